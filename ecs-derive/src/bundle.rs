@@ -1,0 +1,59 @@
+//! `#[derive(Bundle)]`.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{Fields, parse_quote};
+
+use crate::errors::{Errors, written};
+use crate::input::Input;
+
+pub fn expand(input: &Input, errors: &mut Errors) -> TokenStream {
+    let errors_before = errors.count();
+    input.reject_lifetimes("a bundle", errors);
+    let fields = input.struct_fields("a bundle", "of components or bundles", errors);
+    let fields = fields
+        .filter(|_| errors.count() == errors_before)
+        .unwrap_or(&Fields::Unit);
+    let (members, types): (Vec<_>, Vec<_>) = fields
+        .members()
+        .zip(fields.iter().map(|field| &field.ty))
+        .unzip();
+    for (at, ty) in types.iter().enumerate() {
+        let name = written(ty);
+        if name != "()" && types[..at].iter().any(|earlier| written(earlier) == name) {
+            errors.add(
+                ty,
+                format!(
+                    "`{name}` is in this bundle twice; an entity has at most one of each component"
+                ),
+            );
+        }
+    }
+
+    let ecs = &input.ecs;
+    let generic = types.iter().filter(|ty| input.mentions_type_parameter(ty));
+    let bounds = generic.map(|ty| parse_quote!(#ty: #ecs::Bundle));
+    let header = input.impl_header(quote!(Bundle), bounds.chain(input.static_lifetimes()));
+    let taken = errors.as_type(errors_before);
+    let taken = taken.unwrap_or_else(
+        || quote!(Self { #(#members: <#types as #ecs::Bundle>::take(__source)),* }),
+    );
+    quote! {
+        #[automatically_derived]
+        unsafe #header {
+            fn list(__ids: &mut #ecs::__private::Vec<#ecs::ComponentId>) {
+                #(<#types as #ecs::Bundle>::list(__ids);)*
+            }
+
+            #[inline(always)]
+            fn put(self, __sink: &mut impl #ecs::__private::Sink) {
+                #(<#types as #ecs::Bundle>::put(self.#members, __sink);)*
+            }
+
+            #[inline]
+            fn take(__source: &mut impl #ecs::__private::Source) -> Self {
+                #taken
+            }
+        }
+    }
+}

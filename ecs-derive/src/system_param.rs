@@ -1,0 +1,90 @@
+//! `#[derive(SystemParam)]`.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::Index;
+
+use crate::errors::Errors;
+use crate::input::{Input, label};
+
+pub fn expand(input: &Input, errors: &mut Errors) -> TokenStream {
+    let errors_before = errors.count();
+    let fields = input.struct_fields(
+        "a bundle of parameters",
+        "whose fields are system parameters",
+        errors,
+    );
+    if let Some(second) = input.generics.lifetimes().nth(1) {
+        errors.add(
+            second,
+            "a bundle of parameters has at most one lifetime; use the first for every field",
+        );
+    }
+    let (ecs, vis, ty) = (&input.ecs, &input.vis, input.ty());
+    let private = quote!(#ecs::__private);
+    let implement =
+        |param: TokenStream, state: TokenStream, init: TokenStream, fetch: TokenStream| {
+            let header = input.impl_header(quote!(SystemParam), []);
+            quote! {
+                #[automatically_derived]
+                unsafe #header {
+                    type Param<'__w> = #param;
+                    type State = #state;
+
+                    fn init(__setup: &mut #private::Setup<'_>) -> Self::State {
+                        #init
+                    }
+
+                    #[inline]
+                    unsafe fn fetch<'__w>(
+                        __state: &'__w mut Self::State,
+                        __context: #private::Context<'__w>,
+                    ) -> #private::Result<Self::Param<'__w>, #private::Unavailable> {
+                        #fetch
+                    }
+                }
+            }
+        };
+    let (None, Some(fields)) = (errors.as_type(errors_before), fields) else {
+        let error = errors.as_type(errors_before).unwrap_or_default();
+        return implement(error.clone(), error.clone(), error.clone(), error);
+    };
+
+    let members: Vec<_> = fields.members().collect();
+    let (labels, positions) = (
+        members.iter().map(label),
+        (0..members.len()).map(Index::from),
+    );
+    let types_with = |lifetime| {
+        fields
+            .iter()
+            .map(move |field| input.with_lifetime(&field.ty, lifetime))
+    };
+    let (types, static_types, fetched_types) = (
+        fields.iter().map(|field| &field.ty),
+        types_with("static"),
+        types_with("__w"),
+    );
+    let (name, generics) = (&input.name, &input.generics);
+    let (_, arguments, where_clause) = generics.split_for_impl();
+    let implementation = implement(
+        input.with_lifetime(&ty, "__w"),
+        input.with_lifetime(quote!(__State #arguments), "static"),
+        quote!(__State(#(__setup.field::<#static_types>(#labels),)* #private::PhantomData)),
+        quote!(#private::Ok(#name {
+            #(#members: unsafe { <#fetched_types as #ecs::SystemParam>::fetch(&mut __state.#positions, __context) }?),*
+        })),
+    );
+    // A struct of its own, so that a public bundle can have private field types.
+    quote! {
+        const _: () = {
+            #[doc(hidden)]
+            #vis struct __State #generics (
+                #(<#types as #ecs::SystemParam>::State,)*
+                #private::PhantomData<fn() -> #ty>,
+            ) #where_clause;
+
+            #implementation
+        };
+    }
+}

@@ -1,0 +1,60 @@
+//! The instruction sets for which a walk is compiled.
+
+use std::mem::MaybeUninit;
+
+use crate::bits::BLOCK;
+
+/// An instruction set.
+pub trait Cpu {
+    /// Calls `body` with the page's address.
+    ///
+    /// LLVM only knows that a `&mut` aliases nothing when it is a function's argument. It needs
+    /// that to hoist loads and vectorise. Being a method of a type parameter keeps rustc from
+    /// inlining this first, which would lose the fact.
+    ///
+    /// # Safety
+    /// The processor has the instruction set.
+    unsafe fn isolate<T, R>(
+        page: &mut [MaybeUninit<T>; BLOCK],
+        body: impl FnOnce(*mut u8) -> R,
+    ) -> R;
+}
+
+/// What the crate is compiled for.
+pub(super) enum Portable {}
+
+impl Cpu for Portable {
+    #[inline]
+    unsafe fn isolate<T, R>(
+        page: &mut [MaybeUninit<T>; BLOCK],
+        body: impl FnOnce(*mut u8) -> R,
+    ) -> R {
+        body(page.as_mut_ptr().cast())
+    }
+}
+
+/// AVX2 with the bit instructions that came with it. FMA is left out, though Rust would not fuse
+/// float operations anyway, so results have the same bits as on any other path.
+#[cfg(target_arch = "x86_64")]
+pub(super) enum Avx2 {}
+
+#[cfg(target_arch = "x86_64")]
+impl Avx2 {
+    #[inline]
+    pub fn is_available() -> bool {
+        use std::arch::is_x86_feature_detected as has;
+        has!("avx2") && has!("bmi1") && has!("bmi2") && has!("popcnt")
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+impl Cpu for Avx2 {
+    #[inline]
+    #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+    unsafe fn isolate<T, R>(
+        page: &mut [MaybeUninit<T>; BLOCK],
+        body: impl FnOnce(*mut u8) -> R,
+    ) -> R {
+        body(page.as_mut_ptr().cast())
+    }
+}

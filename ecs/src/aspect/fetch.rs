@@ -1,0 +1,160 @@
+//! Getting an aspect from a world.
+
+use super::pool::Handle;
+use super::scope::Scope;
+use super::{Aspect, Entities, Plan};
+use crate::component::ComponentId;
+use crate::error::{Error, or_raise};
+use crate::mask::Mask;
+use crate::selection::Group;
+use crate::world::World;
+
+/// An [`Aspect`] that borrows its world for `'w`.
+///
+/// # Safety
+/// Only the derive implements this. The aspect cannot be used after `'w`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an aspect or a term",
+    label = "not an aspect or a term",
+    note = "the terms are `Inc`, `Exc`, `Opt` and `AnyOf` of `&Component` or `&mut Component`, `Read` and `Matching` of an aspect, and `Entities`",
+    note = "a tuple of terms is an aspect, and so is a struct with `#[derive(Aspect)]`"
+)]
+pub unsafe trait Fetch<'w>: Aspect {
+    #[doc(hidden)]
+    fn fetch(fetcher: &Fetcher<'w>) -> Self;
+}
+
+/// An [`Aspect`] with no `&mut` term, except inside a [`Read`](crate::Read) or a
+/// [`Matching`](crate::Matching).
+///
+/// # Safety
+/// Only the derive implements this. The aspect writes no pool.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` can write, so it cannot come from a shared `&World`",
+    note = "wrap the aspect in `Read<..>`, or use `World::aspect`"
+)]
+pub unsafe trait ReadOnlyAspect: Aspect {}
+
+/// The right to fetch one aspect.
+pub struct Fetcher<'w> {
+    world: &'w World,
+    mask: &'w Mask,
+}
+
+impl<'w> Fetcher<'w> {
+    /// # Safety
+    /// For `'w`, the caller is a reader of the pools that `plan` reads, and the writer of those that
+    /// it writes, which have been lent since the world last grew. `plan` is that of `A`.
+    #[inline(always)]
+    pub(crate) unsafe fn fetch<A: Fetch<'w>>(world: &'w World, plan: &'static Plan) -> A {
+        A::fetch(&Self {
+            world,
+            mask: &plan.mask,
+        })
+    }
+
+    #[inline(always)]
+    pub(super) fn scope(&self) -> Scope {
+        // SAFETY: `Fetch` promises that its terms don't outlive `'w`.
+        unsafe { Scope::new(self.world, self.mask) }
+    }
+
+    #[inline(always)]
+    pub(super) fn handle(&self, id: ComponentId) -> Handle {
+        Handle::new(self.scope(), self.world.store.pool(id))
+    }
+}
+
+impl World {
+    /// An aspect of this world, for use outside a system.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component)] struct Health(i32);
+    /// let mut world = World::new();
+    /// world.spawn(Health(1));
+    /// world.aspect::<Inc<&mut Health>>().for_each(|health| health.0 += 1);
+    /// ```
+    ///
+    /// # Panics
+    /// Where [`try_aspect`](Self::try_aspect) returns an error.
+    #[inline]
+    #[track_caller]
+    pub fn aspect<'w, A: Fetch<'w>>(&'w mut self) -> A {
+        or_raise(self.try_aspect())
+    }
+
+    /// As [`aspect`](Self::aspect), with an error if the aspect borrows a component twice with a
+    /// `&mut`, or contradicts itself.
+    #[inline]
+    pub fn try_aspect<'w, A: Fetch<'w>>(&'w mut self) -> Result<A, Error> {
+        let plan = Plan::of::<A>()?;
+        self.lend_pools(plan)?;
+        // SAFETY: the world is held exclusively for `'w`, and the plan has no aliases.
+        Ok(unsafe { Fetcher::fetch(self, plan) })
+    }
+
+    fn lend_pools(&mut self, plan: &Plan) -> Result<(), Error> {
+        for id in plan.written() {
+            self.register(id)?;
+            self.store.lend(id);
+        }
+        Ok(())
+    }
+
+    /// An aspect that only reads. Any number of them can be in use at once, on any threads.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component)] struct Gold(u32);
+    /// let mut world = World::new();
+    /// world.spawn_batch([Gold(1), Gold(2)]);
+    /// let sum = || world.aspect_ref::<Inc<&Gold>>().iter().map(|gold| gold.0).sum::<u32>();
+    /// std::thread::scope(|threads| {
+    ///     let other = threads.spawn(sum);
+    ///     assert_eq!(sum() + other.join().unwrap(), 6);
+    /// });
+    /// ```
+    ///
+    /// # Panics
+    /// If the aspect contradicts itself.
+    #[inline]
+    #[track_caller]
+    pub fn aspect_ref<'w, A: Fetch<'w> + ReadOnlyAspect>(&'w self) -> A {
+        // SAFETY: a shared world has no writer for `'w`, and the aspect is none.
+        unsafe { Fetcher::fetch(self, or_raise(Plan::of::<A>())) }
+    }
+
+    /// The entities that a mask matches, as an aspect: to count, list, explain, or filter a span or
+    /// a group by. See [`Mask`] for an example.
+    #[inline]
+    pub fn matching<'w>(&'w self, mask: &'w Mask) -> Entities<'w> {
+        Entities::fetch(&Fetcher { world: self, mask })
+    }
+}
+
+impl Group {
+    /// The world's living entities that are not members.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// let mut world = World::new();
+    /// let [a, b] = [(); 2].map(|()| world.spawn(()));
+    /// let mut group = Group::from_iter([a]);
+    /// assert_eq!(group.inverse(&world), Group::from_iter([b]));
+    /// group.invert(&world);
+    /// assert!(group.contains(b) && !group.contains(a));
+    /// ```
+    #[must_use]
+    pub fn inverse(&self, world: &World) -> Self {
+        let all = world.matching(&Mask::default()).entities();
+        all.into_iter()
+            .filter(|&entity| !self.contains(entity))
+            .collect()
+    }
+
+    /// As [`inverse`](Self::inverse), in place.
+    pub fn invert(&mut self, world: &World) {
+        *self = self.inverse(world);
+    }
+}

@@ -1,0 +1,159 @@
+//! The forms in which an aspect yields its values.
+//!
+//! A derived row takes one as its last argument. `MoversRow` is what `for_each` yields,
+//! `MoversRow<RowRef>` what `iter` yields, and `MoversRow<ChunkMut>` what `for_each_chunk` yields.
+
+use std::ptr::NonNull;
+use std::slice;
+
+use crate::bits::BLOCK;
+use crate::component::access::Access;
+use crate::component::{Component, Mut};
+use crate::entity::{Entity, EntityTable};
+
+/// Where an item is: one slot, or in a chunk mode a run of them.
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub struct At {
+    pub(super) block: usize,
+    pub(super) slot: usize,
+    /// The world's whole table.
+    stamps: *const u32,
+    /// In a chunk mode, the run's entities.
+    run: *const [Entity],
+}
+
+impl At {
+    #[inline(always)]
+    pub(super) fn new(entities: &EntityTable, block: usize, slot: usize) -> Self {
+        Self {
+            block,
+            slot,
+            stamps: entities.stamps().as_ptr(),
+            run: &[],
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn in_slot(self, slot: usize) -> Self {
+        Self { slot, ..self }
+    }
+
+    #[inline(always)]
+    pub(super) fn with_run(self, run: &[Entity]) -> Self {
+        Self { run, ..self }
+    }
+
+    /// # Safety
+    /// The slot holds a living entity, and the world has not changed since `new`.
+    #[inline(always)]
+    pub(super) unsafe fn entity(self) -> Entity {
+        let index = self.block * BLOCK + self.slot;
+        // SAFETY: a living entity has a stamp. Without a bounds check, the load goes away whenever
+        // the handle is not used.
+        Entity::new(index, unsafe { self.stamps.add(index).read() })
+    }
+}
+
+/// One of the types in this module.
+pub trait Mode: sealed::Sealed + 'static {
+    /// The form of the entity.
+    type Entity<'a>;
+    /// The form of a `&T` term.
+    type Ref<'a, T: Component>;
+    /// The form of a `&mut T` term.
+    type Mut<'a, T: Component>;
+    /// The read-only counterpart of this mode.
+    type ReadOnly: Mode;
+
+    /// # Safety
+    /// As for `Aspect::item`.
+    #[doc(hidden)]
+    unsafe fn entity<'a>(at: At) -> Self::Entity<'a>;
+
+    /// # Safety
+    /// As for `Aspect::item`, with `first` the value in `at`'s first slot.
+    #[doc(hidden)]
+    unsafe fn read<'a, T: Component>(first: NonNull<T>, at: At) -> Self::Ref<'a, T>;
+
+    /// # Safety
+    /// As for `read`, from a term that may write.
+    #[doc(hidden)]
+    unsafe fn write<'a, T: Component>(first: NonNull<T>, at: At) -> Self::Mut<'a, T>;
+}
+
+macro_rules! mode {
+    (
+        $(#[$doc:meta])* $Mode:ident, read only: $ReadOnly:ident, |$first:ident, $at:ident|
+        $Entity:ty = $entity:expr, $Ref:ty = $read:expr, $Mut:ty = $write:expr
+    ) => {
+        $(#[$doc])*
+        #[derive(Debug)]
+        pub enum $Mode {}
+
+        impl sealed::Sealed for $Mode {}
+
+        #[allow(unused_variables, reason = "rows need no length")]
+        impl Mode for $Mode {
+            type Entity<'a> = $Entity;
+            type Ref<'a, T: Component> = $Ref;
+            type Mut<'a, T: Component> = $Mut;
+            type ReadOnly = $ReadOnly;
+
+            #[inline(always)]
+            unsafe fn entity<'a>($at: At) -> Self::Entity<'a> {
+                // SAFETY: `at` names living entities, and a run's list outlives the item.
+                unsafe { $entity }
+            }
+
+            #[inline(always)]
+            unsafe fn read<'a, T: Component>($first: NonNull<T>, $at: At) -> Self::Ref<'a, T> {
+                // SAFETY: the values are present, side by side, and not written during `'a`.
+                unsafe { $read }
+            }
+
+            #[inline(always)]
+            unsafe fn write<'a, T: Component>($first: NonNull<T>, $at: At) -> Self::Mut<'a, T> {
+                // SAFETY: as in `read`. In a mutable mode, nothing else uses them during `'a`.
+                unsafe { $write }
+            }
+        }
+    };
+}
+
+mode! {
+    /// One entity, with `&mut` terms writable.
+    RowMut, read only: RowRef, |first, at|
+    Entity = at.entity(),
+    &'a T = first.as_ref(),
+    Mut<'a, T> = T::Access::one(&mut *first.as_ptr())
+}
+
+mode! {
+    /// One entity, read-only.
+    RowRef, read only: RowRef, |first, at|
+    Entity = at.entity(),
+    &'a T = first.as_ref(),
+    &'a T = first.as_ref()
+}
+
+mode! {
+    /// A run of entities as slices, with `&mut` terms writable.
+    ChunkMut, read only: ChunkRef, |first, at|
+    &'a [Entity] = &*at.run,
+    &'a [T] = slice::from_raw_parts(first.as_ptr(), at.run.len()),
+    <T::Access as Access>::Slice<'a, T> =
+        T::Access::many(slice::from_raw_parts_mut(first.as_ptr(), at.run.len()))
+}
+
+mode! {
+    /// A run of entities as slices, read-only.
+    ChunkRef, read only: ChunkRef, |first, at|
+    &'a [Entity] = &*at.run,
+    &'a [T] = slice::from_raw_parts(first.as_ptr(), at.run.len()),
+    &'a [T] = slice::from_raw_parts(first.as_ptr(), at.run.len())
+}
+
+mod sealed {
+    pub trait Sealed {}
+}

@@ -1,0 +1,60 @@
+//! Walks that are spread over threads, in ranges of whole blocks.
+
+use std::ops::Range;
+use std::sync::Mutex;
+
+use super::mode::RowRef;
+use super::{Aspect, Read, Row, Survey, walk};
+use crate::panics::{lock, unlocked};
+
+#[inline]
+#[track_caller]
+pub(super) fn for_each<'a, A: Aspect>(aspect: &'a mut A, f: impl Fn(Row<'a, A>) + Sync) {
+    let (aspect, scan) = (&*aspect, Survey::of(aspect).scan());
+    split(scan.store().entities.blocks(), &|blocks| {
+        // SAFETY: the aspect is held exclusively for `'a`, and each block is in one range only.
+        unsafe {
+            walk::fold(aspect, scan.clone().limited_to(blocks), (), |(), row| {
+                f(row)
+            })
+        }
+    });
+}
+
+#[inline]
+#[track_caller]
+pub(super) fn map<'a, A: Aspect, R: Send>(
+    aspect: &'a A,
+    f: impl Fn(Row<'a, A, RowRef>) -> R + Sync,
+) -> Vec<R> {
+    let scan = Survey::of(aspect).scan();
+    let mut parts = Mutex::new(Vec::new());
+    split(scan.store().entities.blocks(), &|blocks| {
+        let (mut part, first) = (Vec::new(), blocks.start);
+        let (aspect, scan) = (Read::from_ref(aspect), scan.clone().limited_to(blocks));
+        // SAFETY: a `Read` yields only shared references, and the aspect is held for `'a`.
+        unsafe { walk::fold(aspect, scan, (), |(), row| part.push(f(row))) };
+        lock(&parts).push((first, part));
+    });
+    let parts = unlocked(&mut parts);
+    parts.sort_unstable_by_key(|&(first, _)| first);
+    let mut results = Vec::with_capacity(parts.iter().map(|(_, part)| part.len()).sum());
+    parts.iter_mut().for_each(|(_, part)| results.append(part));
+    results
+}
+
+/// Calls `work` with ranges that cover `0..blocks` once. It is not generic, so rayon's machinery is
+/// compiled once rather than for each loop.
+#[cfg(feature = "parallel")]
+fn split(blocks: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
+    use rayon::prelude::*;
+    // Many more ranges than threads, as matches may cluster in a few of them.
+    let size = (blocks / (rayon::current_num_threads() * 32)).max(1);
+    let ranges = (0..blocks.div_ceil(size)).into_par_iter().with_max_len(1);
+    ranges.for_each(|range| work(range * size..(range + 1) * size));
+}
+
+#[cfg(not(feature = "parallel"))]
+fn split(blocks: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
+    work(0..blocks);
+}

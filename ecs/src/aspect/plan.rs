@@ -1,0 +1,198 @@
+//! What an aspect type filters on and borrows, worked out once per process.
+#![deny(unsafe_code)]
+
+use std::any::{TypeId, type_name};
+use std::mem;
+
+use super::{Aspect, Term};
+use crate::component::{Component, ComponentId};
+use crate::error::{Error, ErrorKind};
+use crate::mask::{Mask, MaskBuilder};
+use crate::meta::short_name;
+use crate::per_type::PerType;
+
+/// How much of a pool a term uses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Usage {
+    Presence,
+    Read,
+    Write,
+}
+
+impl Usage {
+    /// Whether the two cannot be held at once, even on one thread.
+    pub fn aliases(self, other: Self) -> bool {
+        self.max(other) == Self::Write && self.min(other) >= Self::Read
+    }
+}
+
+pub(crate) struct Borrow {
+    pub id: ComponentId,
+    pub usage: Usage,
+    /// The path of fields to the term, which is empty if the term is the aspect.
+    pub field: String,
+    is_required: bool,
+}
+
+pub(crate) struct Plan {
+    pub mask: Mask,
+    pub borrows: Vec<Borrow>,
+}
+
+impl Plan {
+    #[inline]
+    pub fn of<A: Aspect>() -> Result<&'static Self, Error> {
+        static ALL: PerType<Result<Plan, Error>> = PerType::new();
+        let make = || Self::new(A::describe, type_name::<A>());
+        let plan = ALL.get_or_init(TypeId::of::<A::Key>(), &make);
+        plan.as_ref().map_err(Error::clone)
+    }
+
+    fn new(describe: fn(&mut Description), type_name: &str) -> Result<Self, Error> {
+        let mut description = Description {
+            conditions: Mask::builder(),
+            borrows: Vec::new(),
+            path: Vec::new(),
+            most: Usage::Write,
+            problems: Vec::new(),
+        };
+        let mask = description.resolve(describe);
+        let Description {
+            borrows,
+            mut problems,
+            ..
+        } = description;
+        if problems.is_empty() {
+            problems.extend(overridden_values(&borrows, &mask));
+        }
+        problems.extend(aliased_values(&borrows));
+        let name = short_name(type_name);
+        let in_aspect = |problem| {
+            Error::new(
+                ErrorKind::Conflict,
+                format!("in aspect `{name}`, {problem}"),
+            )
+        };
+        Error::check_all(problems.iter().map(in_aspect).collect())?;
+        Ok(Self { mask, borrows })
+    }
+
+    /// Every component that the aspect names.
+    pub fn components(&self) -> impl Iterator<Item = ComponentId> {
+        self.mask
+            .components()
+            .chain(self.borrows.iter().map(|borrow| borrow.id))
+    }
+
+    pub fn written(&self) -> impl Iterator<Item = ComponentId> {
+        let written = self
+            .borrows
+            .iter()
+            .filter(|borrow| borrow.usage == Usage::Write);
+        written.map(|borrow| borrow.id)
+    }
+}
+
+fn overridden_values(borrows: &[Borrow], mask: &Mask) -> impl Iterator<Item = String> {
+    let required = borrows.iter().filter(|borrow| borrow.is_required);
+    required.filter(|borrow| !mask.inc().contains(&borrow.id)).map(|Borrow { id, field, .. }| {
+        format!(
+            "field `{field}` needs a `{id}` for each row, but a later condition excludes it; wrap \
+             that part in `Matching<..>` to take only its filter"
+        )
+    })
+}
+
+fn aliased_values(borrows: &[Borrow]) -> impl Iterator<Item = String> {
+    borrows.iter().enumerate().filter_map(|(at, second)| {
+        let aliases = |first: &&Borrow| first.id == second.id && first.usage.aliases(second.usage);
+        let first = borrows[..at].iter().find(aliases)?;
+        Some(format!(
+            "fields `{}` and `{}` both borrow `{}`, at least one mutably; {}",
+            first.field,
+            second.field,
+            second.id,
+            aliasing_advice()
+        ))
+    })
+}
+
+pub(crate) fn aliasing_advice() -> &'static str {
+    "borrow its values once, as a pool reaches any entity, and make other selections with \
+     `Matching<..>`; or make both read-only with `Read<..>`; or take turns with a `ParamSet`"
+}
+
+/// Collects an aspect's conditions and borrows.
+pub struct Description {
+    /// Those of the part that is being described.
+    conditions: MaskBuilder,
+    borrows: Vec<Borrow>,
+    path: Vec<&'static str>,
+    /// What the enclosing wrappers allow.
+    most: Usage,
+    problems: Vec<String>,
+}
+
+impl Description {
+    /// Describes a field, or an element of a tuple.
+    pub fn field(&mut self, name: &'static str, describe: fn(&mut Self)) {
+        self.path.push(name);
+        describe(self);
+        self.path.pop();
+    }
+
+    /// As [`field`](Self::field), for one that has no `#[aspect(combine)]`.
+    pub fn term<T: Term>(&mut self, name: &'static str, describe: fn(&mut Self)) {
+        self.field(name, describe);
+    }
+
+    /// Describes a part whose conditions those of the enclosing aspect override.
+    pub fn part(&mut self, order: i32, describe: fn(&mut Self)) {
+        let outer = mem::take(&mut self.conditions);
+        self.conditions = outer.combine(&self.resolve(describe), order);
+    }
+
+    fn resolve(&mut self, describe: fn(&mut Self)) -> Mask {
+        describe(self);
+        mem::take(&mut self.conditions)
+            .build()
+            .unwrap_or_else(|error| {
+                self.problems.push(error.to_string());
+                Mask::default()
+            })
+    }
+
+    /// Describes a part that may use no more than `most` of any pool.
+    pub(super) fn limited_part(&mut self, most: Usage, describe: fn(&mut Self)) {
+        let outer = self.most;
+        self.most = outer.min(most);
+        self.part(0, describe);
+        self.most = outer;
+    }
+
+    /// Adds an `inc` condition.
+    pub fn inc<T: Component>(&mut self) {
+        self.conditions = mem::take(&mut self.conditions).inc::<T>();
+    }
+
+    /// Adds an `exc` condition.
+    pub fn exc<T: Component>(&mut self) {
+        self.conditions = mem::take(&mut self.conditions).exc::<T>();
+    }
+
+    /// Adds an `any` condition.
+    pub fn any<T: Component>(&mut self) {
+        self.conditions = mem::take(&mut self.conditions).any::<T>();
+    }
+
+    pub(super) fn borrow(&mut self, id: ComponentId, usage: Usage, is_required: bool) {
+        if self.most > Usage::Presence {
+            self.borrows.push(Borrow {
+                id,
+                usage: usage.min(self.most),
+                field: self.path.join("."),
+                is_required,
+            });
+        }
+    }
+}

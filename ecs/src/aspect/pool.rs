@@ -1,0 +1,360 @@
+//! A component's values, by entity.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Deref, Index, IndexMut};
+use std::ptr::NonNull;
+
+use once_cell::sync::Lazy;
+
+use super::scope::Scope;
+use crate::component::access::{Access, InPlace};
+use crate::component::{Component, ComponentId, Mut, Value};
+use crate::entity::Entity;
+use crate::error::{Error, ErrorKind};
+use crate::meta::TypeMeta;
+use crate::panics::Panics;
+use crate::storage::RawPool;
+use crate::world::{Change, World};
+
+/// A pool with its scope, and without its type or lifetime.
+#[derive(Clone, Copy)]
+pub(super) struct Handle {
+    pool: NonNull<RawPool>,
+    pub scope: Scope,
+}
+
+// SAFETY: this stands for a shared reference to a pool, which is `Sync`.
+unsafe impl Send for Handle {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Handle {}
+
+/// The type of the empty pool that stands in for those that a world doesn't have.
+#[derive(crate::TagComponent)]
+#[ecs(crate = crate)]
+struct Unregistered;
+
+impl Handle {
+    /// Only a term that reads can be without a pool.
+    #[inline(always)]
+    pub fn new(scope: Scope, pool: Option<&RawPool>) -> Self {
+        #[cold]
+        fn empty() -> &'static RawPool {
+            static EMPTY: Lazy<RawPool> =
+                Lazy::new(|| RawPool::new(ComponentId::of::<Unregistered>()));
+            &EMPTY
+        }
+        Self {
+            pool: pool.unwrap_or_else(|| empty()).into(),
+            scope,
+        }
+    }
+
+    #[inline(always)]
+    pub fn raw(&self) -> &RawPool {
+        // SAFETY: the term that holds this borrows the world, which owns the pool.
+        unsafe { self.pool.as_ref() }
+    }
+
+    #[inline(always)]
+    pub fn has(&self, entity: Entity) -> bool {
+        self.scope.world().is_alive(entity) && self.raw().table().contains(entity.slot())
+    }
+}
+
+/// Reads the `T` of any entity. Every term that borrows values derefs to one.
+///
+/// Indexing panics if the entity is not alive or has no `T`.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Component)] struct Height(f32);
+/// fn is_taller(heights: &Pool<Height>, a: Entity, b: Entity) -> bool {
+///     heights[a].0 > heights[b].0
+/// }
+/// # let mut world = World::new();
+/// let [oak, fern] = [20.0, 0.5].map(|height| world.spawn(Height(height)));
+/// assert!(is_taller(&world.aspect::<Inc<&Height>>(), oak, fern));
+/// assert!(is_taller(&world.aspect::<Opt<&mut Height>>(), oak, fern));
+/// ```
+// Not `Clone`: a `PoolMut` lends one out, and a copy would outlast that loan.
+#[repr(transparent)]
+pub struct Pool<'w, T> {
+    handle: Handle,
+    borrow: PhantomData<&'w World>,
+    component: PhantomData<fn(T) -> T>,
+}
+
+/// Reads, writes, adds and removes the `T` of any entity. Every `&mut` term derefs to one.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Component, Default)] struct Hits(u32);
+/// # let mut world = World::new();
+/// let target = world.spawn(());
+/// let mut hits: Opt<&mut Hits> = world.aspect();
+/// hits.get_or_insert_with(target, Hits::default)?.0 += 1;
+/// hits[target].0 += 1;
+/// assert!(hits.add(target, Hits(0)).is_err());
+/// assert_eq!(hits.remove(target).unwrap().0, 2);
+/// # Ok::<(), ecs::Error>(())
+/// ```
+#[repr(transparent)]
+pub struct PoolMut<'w, T>(Pool<'w, T>);
+
+impl<T: Component> Pool<'_, T> {
+    #[inline(always)]
+    fn world(&self) -> &World {
+        self.handle.scope.world()
+    }
+
+    #[inline(always)]
+    fn find(&self, entity: Entity) -> Option<NonNull<T>> {
+        if !self.world().is_alive(entity) {
+            return None;
+        }
+        // SAFETY: the pool holds `T`s or is empty, and this is a reader of it or its writer.
+        unsafe { self.handle.raw().get(entity.slot()) }
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn find_or_raise(&self, entity: Entity) -> NonNull<T> {
+        match self.find(entity) {
+            Some(value) => value,
+            None => self.world().lacking(entity, ComponentId::of::<T>()).raise(),
+        }
+    }
+
+    /// The entity's `T`, if it is alive and has one.
+    #[inline(always)]
+    pub fn get(&self, entity: Entity) -> Option<&T> {
+        // SAFETY: changing the pool takes `&mut self`.
+        Some(unsafe { self.find(entity)?.as_ref() })
+    }
+
+    /// Whether the entity is alive and has a `T`.
+    #[inline(always)]
+    pub fn has(&self, entity: Entity) -> bool {
+        self.handle.has(entity)
+    }
+
+    /// How many entities have a `T`, whether or not they match the aspect.
+    pub fn len(&self) -> usize {
+        self.handle.raw().table().len()
+    }
+
+    /// Whether no entity has a `T`.
+    pub fn is_empty(&self) -> bool {
+        self.handle.raw().table().occupied().next().is_none()
+    }
+
+    /// The metadata of `T`.
+    pub fn meta(&self) -> &'static TypeMeta {
+        T::meta()
+    }
+}
+
+impl<T: Component> PoolMut<'_, T> {
+    /// The entity's `T`, to change.
+    #[inline(always)]
+    pub fn get_mut(&mut self, entity: Entity) -> Option<Mut<'_, T>> {
+        // SAFETY: this is the writer, and it is borrowed exclusively.
+        Some(T::Access::one(unsafe { self.find(entity)?.as_mut() }))
+    }
+
+    /// The `T` of several entities at once. It is an error if one lacks it, or comes twice.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component)] struct Gold(u32);
+    /// # let mut world = World::new();
+    /// let [rich, poor] = [9, 0].map(|coins| world.spawn(Gold(coins)));
+    /// let mut gold: Inc<&mut Gold> = world.aspect();
+    /// let [a, b] = gold.get_disjoint_mut([rich, poor])?;
+    /// std::mem::swap(a, b);
+    /// assert!(gold[poor].0 == 9 && gold.get_disjoint_mut([rich, rich]).is_err());
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    pub fn get_disjoint_mut<const N: usize>(
+        &mut self,
+        entities: [Entity; N],
+    ) -> Result<[Mut<'_, T>; N], Error> {
+        let mut values = [NonNull::dangling(); N];
+        for (at, &entity) in entities.iter().enumerate() {
+            let lacking = || self.world().lacking(entity, ComponentId::of::<T>());
+            values[at] = self.find(entity).ok_or_else(lacking)?;
+            if entities[..at].contains(&entity) {
+                return Err(asked_twice(entity, ComponentId::of::<T>()));
+            }
+        }
+        // SAFETY: this is the writer, and different living entities have different values.
+        Ok(values.map(|mut value| T::Access::one(unsafe { value.as_mut() })))
+    }
+
+    /// Gives the entity a `T`, and returns the one that it had. It is an error if it is not alive.
+    #[inline(always)]
+    pub fn insert(&mut self, entity: Entity, value: T) -> Result<Option<T>, Error> {
+        let pool = self.0.handle.raw();
+        self.world().check_can_receive(entity, pool.id())?;
+        // SAFETY: this is the writer of a pool of `T`, it is borrowed exclusively, and the entity
+        // is alive.
+        let old = unsafe { pool.insert(entity.slot(), value) };
+        if pool.is_observed {
+            notify_inserted(
+                &self.0.handle,
+                entity,
+                old.as_ref().map(|old| old as &Value),
+            );
+        }
+        Ok(old)
+    }
+
+    /// Gives the entity a `T`. It is an error, and nothing changes, if it has one or is not alive.
+    #[inline(always)]
+    pub fn add(&mut self, entity: Entity, value: T) -> Result<(), Error> {
+        if self.has(entity) {
+            self.world().check_lacks(entity, self.0.handle.raw().id())?;
+        }
+        self.insert(entity, value).map(drop)
+    }
+
+    /// The entity's `T`, made first if it has none. It is an error if the entity is not alive.
+    #[inline]
+    pub fn get_or_insert_with(
+        &mut self,
+        entity: Entity,
+        make: impl FnOnce() -> T,
+    ) -> Result<Mut<'_, T>, Error> {
+        if !self.has(entity) {
+            self.world()
+                .check_can_receive(entity, self.0.handle.raw().id())?;
+            self.insert(entity, make())?;
+        }
+        Ok(self
+            .get_mut(entity)
+            .expect("it was there, or has been inserted"))
+    }
+
+    /// Takes the entity's `T`, if it is alive and has one.
+    #[inline(always)]
+    pub fn remove(&mut self, entity: Entity) -> Option<T> {
+        let pool = self.0.handle.raw();
+        if !self.world().is_alive(entity) {
+            return None;
+        }
+        // SAFETY: this is the writer of a pool of `T`, and it is borrowed exclusively.
+        let value = unsafe { pool.remove::<T>(entity.slot()) }?;
+        if pool.is_observed {
+            notify_removed(&self.0.handle, entity, &value);
+        }
+        Some(value)
+    }
+
+    /// Drops every entity's `T`, whether or not it matches the aspect.
+    pub fn clear(&mut self) {
+        // SAFETY: this is the writer, and it is borrowed exclusively.
+        unsafe { clear(&self.0.handle) }
+    }
+}
+
+/// # Safety
+/// The caller is the pool's writer.
+unsafe fn clear(handle: &Handle) {
+    let (pool, mut panics) = (handle.raw(), Panics::default());
+    for block in pool.table().occupied() {
+        if pool.is_observed {
+            let slots = pool.table().bits(block);
+            handle
+                .scope
+                .world()
+                .notify_removals(pool.id(), block, slots, &mut panics);
+        }
+        // SAFETY: the caller is the writer.
+        unsafe {
+            pool.touch(block);
+            pool.discard(block, !0, &mut panics);
+        }
+    }
+    panics.resume();
+}
+
+#[cold]
+fn notify_inserted(handle: &Handle, entity: Entity, old: Option<&Value>) {
+    let mut panics = Panics::default();
+    handle
+        .scope
+        .world()
+        .notify_inserted(handle.raw().id(), entity, old, &mut panics);
+    panics.resume();
+}
+
+#[cold]
+fn notify_removed(handle: &Handle, entity: Entity, value: &Value) {
+    let mut panics = Panics::default();
+    handle.scope.world().notify(
+        handle.raw().id(),
+        entity,
+        Change::Removed(value),
+        &mut panics,
+    );
+    panics.resume();
+}
+
+#[cold]
+fn asked_twice(entity: Entity, id: ComponentId) -> Error {
+    let message =
+        format!("the `{id}` of entity {entity} is asked for twice; pass different entities");
+    Error::new(ErrorKind::Duplicate, message)
+}
+
+impl<'w, T> Deref for PoolMut<'w, T> {
+    type Target = Pool<'w, T>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Pool<'w, T> {
+        &self.0
+    }
+}
+
+impl<T: Component> Index<Entity> for Pool<'_, T> {
+    type Output = T;
+
+    #[inline(always)]
+    #[track_caller]
+    fn index(&self, entity: Entity) -> &T {
+        // SAFETY: changing the pool takes `&mut self`.
+        unsafe { self.find_or_raise(entity).as_ref() }
+    }
+}
+
+impl<T: Component> Index<Entity> for PoolMut<'_, T> {
+    type Output = T;
+
+    #[inline(always)]
+    #[track_caller]
+    fn index(&self, entity: Entity) -> &T {
+        &self.0[entity]
+    }
+}
+
+impl<T: Component<Access: InPlace>> IndexMut<Entity> for PoolMut<'_, T> {
+    #[inline(always)]
+    #[track_caller]
+    fn index_mut(&mut self, entity: Entity) -> &mut T {
+        // SAFETY: this is the writer, and it is borrowed exclusively.
+        unsafe { self.find_or_raise(entity).as_mut() }
+    }
+}
+
+impl<T: Component> fmt::Debug for Pool<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Pool({} × {})", self.len(), self.meta().name())
+    }
+}
+
+impl<T: Component> fmt::Debug for PoolMut<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}

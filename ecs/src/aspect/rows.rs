@@ -1,0 +1,148 @@
+//! Rows one at a time.
+
+use std::fmt;
+use std::iter::FusedIterator;
+
+use super::mode::{Mode, RowMut};
+use super::{Aspect, At, Read, Row, Survey, walk};
+use crate::bits::{BLOCK, locate, pop_lowest};
+use crate::entity::Entity;
+use crate::mask::Scan;
+
+/// An iterator over an aspect's rows.
+///
+/// `fold`, and all that builds on it (`for_each`, `sum`, `max_by_key`), is as fast as
+/// [`Aspect::for_each`]. A `for` loop goes a row at a time.
+#[must_use = "iterators are lazy"]
+pub struct Rows<'a, A: Aspect> {
+    /// Stands for an exclusive borrow, unless `A` only reads.
+    aspect: &'a A,
+    scan: Scan<'a>,
+    block: A::Block,
+    at: At,
+    /// What is left of `block`.
+    slots: u64,
+}
+
+// SAFETY: this acts as a `&mut A`, and aspects are `Send`.
+unsafe impl<A: Aspect> Send for Rows<'_, A> {}
+// SAFETY: a shared reference gives no rows.
+unsafe impl<A: Aspect> Sync for Rows<'_, A> {}
+
+impl<'a, A: Aspect> Rows<'a, Read<A>> {
+    #[inline]
+    #[track_caller]
+    pub(super) fn shared(aspect: &'a A) -> Self {
+        // SAFETY: a `Read` yields only shared references.
+        unsafe { Self::new(Read::from_ref(aspect)) }
+    }
+}
+
+impl<'a, A: Aspect> Rows<'a, A> {
+    #[inline]
+    #[track_caller]
+    pub(super) fn exclusive(aspect: &'a mut A) -> Self {
+        // SAFETY: the borrow is exclusive.
+        unsafe { Self::new(aspect) }
+    }
+
+    /// # Safety
+    /// Nothing else uses what the aspect's rows can write during `'a`.
+    #[inline]
+    #[track_caller]
+    unsafe fn new(aspect: &'a A) -> Self {
+        let scan = Survey::of(aspect).scan();
+        Self {
+            aspect,
+            block: aspect.block(0, &mut 0),
+            at: At::new(&scan.store().entities, 0, 0),
+            slots: 0,
+            scan,
+        }
+    }
+
+    /// Moves to the next match, whose row may then be made from `block` and the result.
+    #[inline(always)]
+    fn advance(&mut self) -> Option<At> {
+        while self.slots == 0 {
+            (self.at.block, self.slots) = self.scan.next()?;
+            self.block = self.aspect.block(self.at.block, &mut self.slots);
+        }
+        Some(self.at.in_slot(pop_lowest(&mut self.slots)))
+    }
+}
+
+impl<'a, A: Aspect> Iterator for Rows<'a, A> {
+    type Item = Row<'a, A>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let at = self.advance()?;
+        // SAFETY: the slot matches and comes only once, and the aspect is borrowed for `'a`.
+        Some(unsafe { A::item::<RowMut>(&self.block, at) })
+    }
+
+    #[inline]
+    fn fold<B, F: FnMut(B, Self::Item) -> B>(mut self, mut folded: B, mut f: F) -> B {
+        // Earlier rows of a begun block may still be in use, so its pages cannot be isolated.
+        while self.slots != 0
+            && let Some(row) = self.next()
+        {
+            folded = f(folded, row);
+        }
+        // SAFETY: the scan is the aspect's own, and has only blocks left that were not begun.
+        unsafe { walk::fold(self.aspect, self.scan, folded, f) }
+    }
+}
+
+impl<A: Aspect> FusedIterator for Rows<'_, A> {}
+
+impl<A: Aspect> fmt::Debug for Rows<'_, A> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Rows").finish_non_exhaustive()
+    }
+}
+
+/// # Safety
+/// `survey` is the aspect's own. The caller holds the aspect for `'a`; if `M` is mutable,
+/// exclusively, and with no other row of this entity.
+#[inline]
+pub(super) unsafe fn look_up<'a, A: Aspect, M: Mode>(
+    aspect: &A,
+    survey: &Survey,
+    entity: Entity,
+) -> Option<Row<'a, A, M>> {
+    let (store, (index, bit)) = (survey.store(), locate(entity.slot()));
+    if !store.entities.is_alive(entity) {
+        return None;
+    }
+    let mut slots = bit;
+    let block = aspect.block(index, &mut slots);
+    if slots == 0 || survey.unskipped_slots(index) & bit == 0 {
+        return None;
+    }
+    let at = At::new(&store.entities, index, entity.slot() % BLOCK);
+    // SAFETY: loading the block left the slot set, and the caller vouches for the borrow.
+    Some(unsafe { A::item::<M>(&block, at) })
+}
+
+#[inline]
+#[track_caller]
+pub(super) fn pairs<A: Aspect>(aspect: &mut A, mut f: impl for<'a> FnMut(Row<'a, A>, Row<'a, A>)) {
+    let mut outer = Rows::exclusive(aspect);
+    while let Some(first) = outer.advance() {
+        let mut inner = Rows {
+            scan: outer.scan.clone(),
+            ..outer
+        };
+        while let Some(second) = inner.advance() {
+            // SAFETY: `inner` only reaches slots after `first`, and `f` can keep neither row.
+            unsafe {
+                f(
+                    A::item::<RowMut>(&outer.block, first),
+                    A::item::<RowMut>(&inner.block, second),
+                )
+            };
+        }
+    }
+}

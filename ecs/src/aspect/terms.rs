@@ -1,0 +1,310 @@
+//! The terms that name one component.
+
+use std::any::type_name;
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+use std::ptr;
+
+use super::mode::Mode;
+use super::pool::Handle;
+use super::{Aspect, At, Cpu, Description, Fetch, Fetcher, Pool, PoolMut, Read};
+use super::{ReadOnlyAspect, Rows, Survey, Usage};
+use crate::component::{Component, ComponentId};
+use crate::entity::Entity;
+use crate::meta::short_name;
+use crate::storage::{Arrangement, Page};
+
+/// What a field of a derived aspect can be without `#[aspect(combine)]`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a single term",
+    label = "not a term",
+    note = "to nest another aspect or a tuple, put `#[aspect(combine)]` above this field"
+)]
+pub trait Term {}
+
+macro_rules! term_type {
+    ($(#[$doc:meta])* $Term:ident) => {
+        $(#[$doc])*
+        // Invariant, so that neither the component nor the lifetime can be coerced.
+        #[repr(transparent)]
+        pub struct $Term<R>(Handle, PhantomData<fn(R) -> R>);
+
+        impl<R> fmt::Debug for $Term<R> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(&short_name(type_name::<Self>()))
+            }
+        }
+
+        // SAFETY: the `&T` form of a term only reads.
+        unsafe impl<T: Component> ReadOnlyAspect for $Term<&T> {}
+
+        impl<'w, T> Deref for $Term<&'w mut T> {
+            type Target = PoolMut<'w, T>;
+
+            #[inline(always)]
+            fn deref(&self) -> &Self::Target {
+                // SAFETY: both wrap a handle transparently, and the term is its pool's writer. In
+                // a `Read` it is only a reader, but then it is never borrowed mutably.
+                unsafe { &*ptr::from_ref(self).cast() }
+            }
+        }
+
+        impl<T> DerefMut for $Term<&mut T> {
+            #[inline(always)]
+            fn deref_mut(&mut self) -> &mut Self::Target {
+                // SAFETY: both wrap a handle transparently, and the term is its pool's writer.
+                unsafe { &mut *ptr::from_mut(self).cast() }
+            }
+        }
+
+        iterable!([R] $Term<R>);
+    };
+}
+
+/// Lets `for` loops take a reference to a term.
+macro_rules! iterable {
+    ([$($generics:tt)*] $Term:ty) => {
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Term for $Term {}
+
+        impl<'a, $($generics)*> IntoIterator for &'a $Term
+        where
+            $Term: Aspect,
+        {
+            type Item = <Self::IntoIter as Iterator>::Item;
+            type IntoIter = Rows<'a, Read<$Term>>;
+
+            #[inline]
+            #[track_caller]
+            fn into_iter(self) -> Self::IntoIter {
+                Aspect::iter(self)
+            }
+        }
+
+        impl<'a, $($generics)*> IntoIterator for &'a mut $Term
+        where
+            $Term: Aspect,
+        {
+            type Item = <Self::IntoIter as Iterator>::Item;
+            type IntoIter = Rows<'a, $Term>;
+
+            #[inline]
+            #[track_caller]
+            fn into_iter(self) -> Self::IntoIter {
+                Aspect::iter_mut(self)
+            }
+        }
+    };
+}
+pub(super) use iterable;
+
+term_type! {
+    /// `Inc<&T>` or `Inc<&mut T>`: entities must have a `T`. It derefs to a [`Pool`] or a [`PoolMut`].
+    Inc
+}
+
+term_type! {
+    /// `Opt<&T>` or `Opt<&mut T>`: entities may have a `T`. It derefs to a [`Pool`] or a [`PoolMut`].
+    Opt
+}
+
+term_type! {
+    /// As [`Opt`], but entities must have at least one of the aspect's `AnyOf` components.
+    AnyOf
+}
+
+term_type! {
+    /// `Exc<&T>` or `Exc<&mut T>`: entities must lack a `T`.
+    ///
+    /// `Exc<&T>` borrows no values, so it may sit beside a `&mut T`. `Exc<&mut T>` derefs to a
+    /// [`PoolMut`], to add what is lacking.
+    Exc
+}
+
+impl<T> Exc<&T> {
+    /// Whether the entity is alive and has a `T`.
+    #[inline]
+    pub fn has(&self, entity: Entity) -> bool {
+        self.0.has(entity)
+    }
+}
+
+macro_rules! derefs_to_pool {
+    ($($Term:ident),*) => {$(
+        impl<'w, T> Deref for $Term<&'w T> {
+            type Target = Pool<'w, T>;
+
+            #[inline(always)]
+            fn deref(&self) -> &Self::Target {
+                // SAFETY: both wrap a handle transparently, and the term is a reader of its pool.
+                unsafe { &*ptr::from_ref(self).cast() }
+            }
+        }
+    )*};
+}
+
+derefs_to_pool!(Inc, Opt, AnyOf);
+
+/// The slots at which values stop lying side by side, among those that are present.
+#[inline(always)]
+fn storage_breaks<T: Component>() -> u64 {
+    match const { T::STORAGE.arrangement() } {
+        Arrangement::Custom(_) => !0,
+        _ => 0,
+    }
+}
+
+/// The methods that differ with how a term appears in a row.
+macro_rules! row_methods {
+    (required, $usage:ident, $Form:ident, $make:ident) => {
+        type Item<'a, M: Mode> = M::$Form<'a, T>;
+        type Block = Page;
+
+        #[inline(always)]
+        fn survey(&self, survey: &mut Survey) {
+            survey.required_term(self.0.scope, self.0.raw().id());
+        }
+
+        #[inline(always)]
+        fn block(&self, index: usize, slots: &mut u64) -> Page {
+            let page = self.0.raw().page::<T>(index);
+            *slots &= page.bits;
+            page
+        }
+
+        #[inline(always)]
+        fn breaks(_: &Page) -> u64 {
+            storage_breaks::<T>()
+        }
+
+        #[inline(always)]
+        unsafe fn item<'a, M: Mode>(page: &Page, at: At) -> Self::Item<'a, M> {
+            // SAFETY: `block` cleared the slots that have no value.
+            unsafe { M::$make(page.value::<T>(at.block, at.slot), at) }
+        }
+
+        #[inline(always)]
+        unsafe fn isolate<C: Cpu, R>(page: Page, body: impl FnOnce(Page) -> R) -> R {
+            if const {
+                !matches!(
+                    (Usage::$usage, T::STORAGE.arrangement()),
+                    (Usage::Write, Arrangement::Paged)
+                )
+            } {
+                return body(page);
+            }
+            // SAFETY: a block with a match has a page of 64 slots, which only the caller uses.
+            unsafe {
+                C::isolate::<T, R>(
+                    &mut *page.start.cast(),
+                    #[inline(always)]
+                    move |start| body(Page { start, ..page }),
+                )
+            }
+        }
+    };
+    (optional, $usage:ident, $Form:ident, $make:ident) => {
+        type Item<'a, M: Mode> = Option<M::$Form<'a, T>>;
+        type Block = Page;
+
+        #[inline(always)]
+        fn survey(&self, survey: &mut Survey) {
+            survey.term(self.0.scope);
+        }
+
+        #[inline(always)]
+        fn block(&self, index: usize, _: &mut u64) -> Page {
+            self.0.raw().page::<T>(index)
+        }
+
+        #[inline(always)]
+        fn breaks(page: &Page) -> u64 {
+            (page.bits ^ page.bits << 1) | (page.bits & storage_breaks::<T>())
+        }
+
+        #[inline(always)]
+        unsafe fn item<'a, M: Mode>(page: &Page, at: At) -> Self::Item<'a, M> {
+            if page.bits >> at.slot & 1 == 0 {
+                return None;
+            }
+            // SAFETY: the slot has a value, and so has the rest of a run without breaks.
+            Some(unsafe { M::$make(page.value::<T>(at.block, at.slot), at) })
+        }
+
+        #[inline(always)]
+        unsafe fn isolate<C: Cpu, R>(page: Page, body: impl FnOnce(Page) -> R) -> R {
+            body(page)
+        }
+    };
+    (absent, $($unused:ident),*) => {
+        type Item<'a, M: Mode> = ();
+
+        #[inline(always)]
+        fn survey(&self, survey: &mut Survey) {
+            survey.term(self.0.scope);
+        }
+
+        #[inline(always)]
+        unsafe fn item<'a, M: Mode>(_: &(), _: At) -> Self::Item<'a, M> {}
+
+        pageless!();
+    };
+}
+
+/// The methods of a term that reads no page.
+macro_rules! pageless {
+    () => {
+        type Block = ();
+
+        #[inline(always)]
+        fn block(&self, _: usize, _: &mut u64) {}
+
+        #[inline(always)]
+        fn breaks(_: &()) -> u64 {
+            0
+        }
+
+        #[inline(always)]
+        unsafe fn isolate<C: Cpu, R>(block: (), body: impl FnOnce(()) -> R) -> R {
+            body(block)
+        }
+    };
+}
+pub(super) use pageless;
+
+macro_rules! term {
+    ($Term:ident $(, $condition:ident)?; $row:ident, $shared_usage:ident) => {
+        term!($Term, [], $row, $shared_usage, Ref, read $(, $condition)?);
+        term!($Term, [mut], $row, Write, Mut, write $(, $condition)?);
+    };
+    ($Term:ident, [$($mut:tt)?], $row:ident, $usage:ident, $Form:ident, $make:ident $(, $condition:ident)?) => {
+        // SAFETY: it uses its one pool, as it describes.
+        unsafe impl<T: Component> Aspect for $Term<&$($mut)? T> {
+            type Of<'w> = $Term<&'w $($mut)? T>;
+            type Key = Self::Of<'static>;
+
+            fn describe(description: &mut Description) {
+                $(description.$condition::<T>();)?
+                description.borrow(ComponentId::of::<T>(), Usage::$usage, term!(is $row));
+            }
+
+            row_methods!($row, $usage, $Form, $make);
+        }
+
+        // SAFETY: the term is invariant in `'w`.
+        unsafe impl<'w, T: Component> Fetch<'w> for $Term<&'w $($mut)? T> {
+            #[inline(always)]
+            fn fetch(fetcher: &Fetcher<'w>) -> Self {
+                Self(fetcher.handle(ComponentId::of::<T>()), PhantomData)
+            }
+        }
+    };
+    (is required) => { true };
+    (is $other:ident) => { false };
+}
+
+term!(Inc, inc; required, Read);
+term!(Opt; optional, Read);
+term!(AnyOf, any; optional, Read);
+term!(Exc, exc; absent, Presence);

@@ -1,0 +1,77 @@
+//! Tuples of aspects.
+
+use super::mode::Mode;
+use super::{Aspect, At, Cpu, Description, Fetch, Fetcher, ReadOnlyAspect, Survey};
+
+const POSITIONS: [&str; 16] = [
+    "0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11", "12", "13", "14", "15",
+];
+
+/// Isolates each element in turn, and ends with `$last`.
+macro_rules! isolated {
+    ($last:expr;) => { $last };
+    ($last:expr; $A:ident $block:ident $(, $As:ident $blocks:ident)*) => {
+        $A::isolate::<C, R>($block, #[inline(always)] move |$block| isolated!($last; $($As $blocks),*))
+    };
+}
+
+macro_rules! tuple_aspect {
+    ($($A:ident $a:ident),+) => {
+        // SAFETY: each method visits every element.
+        unsafe impl<$($A: Aspect),+> Aspect for ($($A,)+) {
+            type Of<'w> = ($($A::Of<'w>,)+);
+            type Item<'a, M: Mode> = ($($A::Item<'a, M>,)+);
+            type Key = ($($A::Key,)+);
+            type Block = ($($A::Block,)+);
+
+            fn describe(description: &mut Description) {
+                let elements: &[fn(&mut Description)] = &[$($A::describe),+];
+                for (position, &describe) in POSITIONS.into_iter().zip(elements) {
+                    description.field(position, describe);
+                }
+            }
+
+            #[inline(always)]
+            fn survey(&self, survey: &mut Survey) {
+                let ($($a,)+) = self;
+                $($a.survey(survey);)+
+            }
+
+            #[inline(always)]
+            fn block(&self, index: usize, slots: &mut u64) -> Self::Block {
+                let ($($a,)+) = self;
+                ($($a.block(index, slots),)+)
+            }
+
+            #[inline(always)]
+            fn breaks(($($a,)+): &Self::Block) -> u64 {
+                $($A::breaks($a))|+
+            }
+
+            #[inline(always)]
+            unsafe fn item<'a, M: Mode>(($($a,)+): &Self::Block, at: At) -> Self::Item<'a, M> {
+                // SAFETY: the caller vouches for every element.
+                unsafe { ($($A::item::<M>($a, at),)+) }
+            }
+
+            #[inline(always)]
+            unsafe fn isolate<C: Cpu, R>(($($a,)+): Self::Block, body: impl FnOnce(Self::Block) -> R) -> R {
+                // SAFETY: the caller vouches for every element, and no two write one pool.
+                unsafe { isolated!(body(($($a,)+)); $($A $a),+) }
+            }
+        }
+
+        // SAFETY: every element has the lifetime.
+        unsafe impl<'w, $($A: Fetch<'w>),+> Fetch<'w> for ($($A,)+) {
+            #[inline(always)]
+            fn fetch(fetcher: &Fetcher<'w>) -> Self {
+                ($($A::fetch(fetcher),)+)
+            }
+        }
+
+        // SAFETY: no element writes.
+        unsafe impl<$($A: ReadOnlyAspect),+> ReadOnlyAspect for ($($A,)+) {}
+    };
+}
+
+for_each_arity!(tuple_aspect);

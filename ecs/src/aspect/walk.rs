@@ -1,0 +1,224 @@
+//! The hot loop.
+
+use super::cpu::{Cpu, Portable};
+use super::mode::{ChunkMut, RowMut};
+use super::{Aspect, At, Row, Survey};
+use crate::bits::{BLOCK, Runs, pop_lowest};
+use crate::entity::Entity;
+use crate::mask::Scan;
+
+/// Runs at least this long on average are quicker as loops of their own than bit by bit.
+const LONG_RUN: u32 = 12;
+
+/// Folds the rows of the blocks that `scan` has left.
+///
+/// # Safety
+/// `scan` comes from the aspect's survey. For `'a`, the caller has the only use of the aspect's rows
+/// in those blocks, and none of them has been yielded.
+#[inline]
+pub(super) unsafe fn fold<'a, A: Aspect, B>(
+    aspect: &A,
+    scan: Scan<'_>,
+    init: B,
+    f: impl FnMut(B, Row<'a, A>) -> B,
+) -> B {
+    #[cfg(target_arch = "x86_64")]
+    if super::cpu::Avx2::is_available() {
+        // SAFETY: the processor has the features, and the caller vouches for the rest.
+        return unsafe { fold_with_avx2(aspect, scan, init, f) };
+    }
+    // SAFETY: the caller vouches for this.
+    unsafe { fold_portably(aspect, scan, init, f) }
+}
+
+/// # Safety
+/// As for [`fold`], on a processor with these features.
+#[cfg(target_arch = "x86_64")]
+#[inline]
+#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+unsafe fn fold_with_avx2<'a, A: Aspect, B>(
+    aspect: &A,
+    scan: Scan<'_>,
+    init: B,
+    f: impl FnMut(B, Row<'a, A>) -> B,
+) -> B {
+    // SAFETY: the caller vouches for this.
+    unsafe { fold_on::<super::cpu::Avx2, A, B>(aspect, scan, init, f) }
+}
+
+/// # Safety
+/// As for [`fold`].
+#[inline]
+unsafe fn fold_portably<'a, A: Aspect, B>(
+    aspect: &A,
+    scan: Scan<'_>,
+    init: B,
+    f: impl FnMut(B, Row<'a, A>) -> B,
+) -> B {
+    // SAFETY: the caller vouches for this.
+    unsafe { fold_on::<Portable, A, B>(aspect, scan, init, f) }
+}
+
+/// # Safety
+/// As for [`fold`], on a processor that is a `C`.
+#[inline(always)]
+unsafe fn fold_on<'a, C: Cpu, A: Aspect, B>(
+    aspect: &A,
+    scan: Scan<'_>,
+    mut folded: B,
+    mut f: impl FnMut(B, Row<'a, A>) -> B,
+) -> B {
+    let entities = &scan.store().entities;
+    for (index, mut slots) in scan {
+        let block = aspect.block(index, &mut slots);
+        if slots == 0 {
+            continue;
+        }
+        let (at, f) = (At::new(entities, index, 0), &mut f);
+        // SAFETY: the block has matches, each block comes once, and the caller has its rows.
+        folded = unsafe {
+            A::isolate::<C, B>(
+                block,
+                #[inline(always)]
+                move |block| fold_block::<A, B>(&block, at, slots, folded, f),
+            )
+        };
+    }
+    folded
+}
+
+/// Visits `slots` in ascending order, by whichever of three loops suits them.
+///
+/// # Safety
+/// As for `Aspect::item`, for each of `slots`.
+#[inline(always)]
+unsafe fn fold_block<'a, A: Aspect, B>(
+    block: &A::Block,
+    at: At,
+    mut slots: u64,
+    mut folded: B,
+    f: &mut impl FnMut(B, Row<'a, A>) -> B,
+) -> B {
+    macro_rules! visit {
+        ($slot:expr) => {{
+            let at = at.in_slot($slot);
+            // SAFETY: each loop below visits each of `slots` once, and no other.
+            folded = f(folded, unsafe { A::item::<RowMut>(block, at) });
+        }};
+    }
+    if slots == !0 {
+        for slot in 0..BLOCK {
+            visit!(slot);
+        }
+        return folded;
+    }
+    let (count, runs) = (slots.count_ones(), Runs::new(slots, 0));
+    if count >= LONG_RUN * runs.remaining() {
+        for run in runs {
+            for slot in run {
+                visit!(slot);
+            }
+        }
+        return folded;
+    }
+    for _ in 0..count / 4 {
+        visit!(pop_lowest(&mut slots));
+        visit!(pop_lowest(&mut slots));
+        visit!(pop_lowest(&mut slots));
+        visit!(pop_lowest(&mut slots));
+    }
+    while slots != 0 {
+        visit!(pop_lowest(&mut slots));
+    }
+    folded
+}
+
+#[inline]
+#[track_caller]
+pub(super) fn chunks<A: Aspect>(aspect: &mut A, mut f: impl FnMut(Row<'_, A, ChunkMut>)) {
+    let scan = Survey::of(aspect).scan();
+    let entities = &scan.store().entities;
+    let mut handles = [Entity::new(0, 0); BLOCK];
+    for (index, mut slots) in scan {
+        let block = aspect.block(index, &mut slots);
+        for run in Runs::new(slots, A::breaks(&block)) {
+            let (at, handles) = (At::new(entities, index, run.start), &mut handles[run]);
+            // SAFETY: the run's entities match, so they are alive, and no break parts their values.
+            // The aspect is held exclusively, and `f` cannot keep the chunk.
+            unsafe {
+                for (offset, handle) in handles.iter_mut().enumerate() {
+                    *handle = at.in_slot(at.slot + offset).entity();
+                }
+                f(A::item::<ChunkMut>(&block, at.with_run(handles)));
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::prelude::*;
+
+    #[derive(Component)]
+    #[ecs(crate = crate)]
+    struct Value(f32);
+
+    #[derive(Component)]
+    #[ecs(crate = crate)]
+    struct Rate(f32);
+
+    type Both<'w> = (Entities<'w>, Inc<&'w mut Value>, Inc<&'w Rate>);
+
+    /// A block for each loop: full, long runs, and scattered with every remainder of four.
+    const PATTERNS: [u64; 9] = [
+        !0,
+        !0 << 1,
+        !(1 << 20 | 1 << 63),
+        0x5555_5555_5555_5555,
+        1 << 63,
+        0b101,
+        0b1_0101,
+        0,
+        0x8f31_7700_0c1d_e2a9,
+    ];
+
+    fn patterned_world() -> World {
+        let mut world = World::new();
+        let values = (0..PATTERNS.len() * BLOCK).map(|i| Value(1.0 / (i + 3) as f32));
+        for (i, entity) in world.spawn_batch(values).into_iter().enumerate() {
+            if PATTERNS[i / BLOCK] >> (i % BLOCK) & 1 == 1 {
+                world.insert(entity, Rate((i as f32).sqrt())).unwrap();
+            }
+        }
+        world
+    }
+
+    fn step(mut seen: Vec<(Entity, u32)>, (entity, value, rate): Row<Both>) -> Vec<(Entity, u32)> {
+        value.0 = value.0 * rate.0 + 0.1;
+        seen.push((entity, value.0.to_bits()));
+        seen
+    }
+
+    #[test]
+    fn every_path_gives_the_same_rows_and_bits() {
+        let mut expected = Vec::new();
+        for row in patterned_world().aspect::<Both>().iter_mut() {
+            expected = step(expected, row);
+        }
+        assert_eq!(
+            expected.len() as u32,
+            PATTERNS.map(u64::count_ones).iter().sum()
+        );
+
+        let mut world = patterned_world();
+        let both: Both = world.aspect();
+        // SAFETY: the scan is the aspect's own, and nothing else uses the aspect.
+        let portable = unsafe { fold_portably(&both, Survey::of(&both).scan(), Vec::new(), step) };
+        assert_eq!(portable, expected);
+
+        let mut world = patterned_world();
+        let dispatched = world.aspect::<Both>().iter_mut().fold(Vec::new(), step);
+        assert_eq!(dispatched, expected);
+    }
+}

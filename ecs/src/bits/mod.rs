@@ -1,0 +1,118 @@
+//! Words of 64 bits, and sets made of them.
+
+mod set;
+
+use std::ops::Range;
+
+pub(crate) use set::BitSet;
+
+/// The slots in a block, and the blocks under one summary word.
+pub(crate) const BLOCK: usize = 64;
+
+/// The word that holds bit `index`, and that bit within it.
+#[inline(always)]
+pub(crate) const fn locate(index: usize) -> (usize, u64) {
+    (index / BLOCK, 1 << (index % BLOCK))
+}
+
+/// The bits below `position`, which is less than 64.
+#[inline(always)]
+pub(crate) const fn below(position: usize) -> u64 {
+    (1 << position) - 1
+}
+
+/// Clears the lowest set bit and returns its position.
+#[inline(always)]
+pub(crate) const fn pop_lowest(word: &mut u64) -> usize {
+    let position = word.trailing_zeros() as usize;
+    *word &= word.wrapping_sub(1);
+    position
+}
+
+/// The positions of a word's set bits, lowest first.
+#[derive(Clone, Copy)]
+pub(crate) struct Ones(pub u64);
+
+impl Iterator for Ones {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        if self.0 == 0 {
+            return None;
+        }
+        Some(pop_lowest(&mut self.0))
+    }
+}
+
+/// The unbroken runs of a word's set bits, lowest first.
+#[derive(Clone, Copy)]
+pub(crate) struct Runs {
+    firsts: u64,
+    lasts: u64,
+}
+
+impl Runs {
+    /// A set bit in `breaks` starts a new run even where the last one could go on.
+    #[inline(always)]
+    pub fn new(word: u64, breaks: u64) -> Self {
+        let joined = word & (word << 1) & !breaks;
+        Self {
+            firsts: word & !joined,
+            lasts: word & !(joined >> 1),
+        }
+    }
+
+    #[inline(always)]
+    pub fn remaining(&self) -> u32 {
+        self.firsts.count_ones()
+    }
+}
+
+impl Iterator for Runs {
+    type Item = Range<usize>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Range<usize>> {
+        if self.firsts == 0 {
+            return None;
+        }
+        Some(pop_lowest(&mut self.firsts)..pop_lowest(&mut self.lasts) + 1)
+    }
+}
+
+/// Makes a table's capacity at least `len`. Tables span the world, so they grow by a quarter only.
+pub(crate) fn make_room<T>(table: &mut Vec<T>, len: usize) {
+    if len > table.capacity() {
+        let roomy = (table.capacity() + table.capacity() / 4).max(len).max(16);
+        table.reserve_exact(roomy - table.len());
+    }
+}
+
+/// Makes a table's length at least `len`.
+#[inline]
+pub(crate) fn grow<T>(table: &mut Vec<T>, len: usize, fill: impl FnMut() -> T) {
+    if len > table.len() {
+        make_room(table, len);
+        table.resize_with(len, fill);
+    }
+}
+
+/// The bytes that a vector's own buffer takes.
+pub(crate) fn buffer_bytes<T>(vector: &Vec<T>) -> usize {
+    vector.capacity() * size_of::<T>()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn runs_end_at_gaps_and_breaks() {
+        let runs = |word, breaks| Runs::new(word, breaks).collect::<Vec<_>>();
+        assert_eq!(runs(0, !0), []);
+        assert_eq!(runs(0b1110_0101, 0), [0..1, 2..3, 5..8]);
+        assert_eq!(runs(!0, 1 | 1 << 63), [0..63, 63..64]);
+        assert_eq!(runs(0b111, !0), [0..1, 1..2, 2..3]);
+    }
+}

@@ -1,0 +1,124 @@
+use super::{BLOCK, Ones, buffer_bytes, grow, locate};
+
+/// A growable set of indices. One summary bit per word says that the word is not empty.
+#[derive(Clone, Default)]
+pub(crate) struct BitSet {
+    words: Vec<u64>,
+    summary: Vec<u64>,
+}
+
+impl BitSet {
+    #[inline]
+    pub fn word(&self, word: usize) -> u64 {
+        self.words.get(word).copied().unwrap_or(0)
+    }
+
+    #[inline]
+    pub fn summary(&self, region: usize) -> u64 {
+        self.summary.get(region).copied().unwrap_or(0)
+    }
+
+    #[inline]
+    pub fn contains(&self, index: usize) -> bool {
+        let (word, bit) = locate(index);
+        self.word(word) & bit != 0
+    }
+
+    #[inline]
+    pub fn insert(&mut self, index: usize) {
+        let (word, bit) = locate(index);
+        self.insert_bits(word, bit);
+    }
+
+    #[inline]
+    pub fn remove(&mut self, index: usize) {
+        let (word, bit) = locate(index);
+        self.remove_bits(word, bit);
+    }
+
+    #[inline]
+    pub fn insert_bits(&mut self, word: usize, bits: u64) {
+        match self.words.get_mut(word) {
+            Some(held) if *held != 0 => *held |= bits,
+            _ => self.start_word(word, bits),
+        }
+    }
+
+    fn start_word(&mut self, word: usize, bits: u64) {
+        if bits == 0 {
+            return;
+        }
+        let (region, bit) = locate(word);
+        grow(&mut self.words, word + 1, || 0);
+        grow(&mut self.summary, region + 1, || 0);
+        self.words[word] = bits;
+        self.summary[region] |= bit;
+    }
+
+    #[inline]
+    pub fn remove_bits(&mut self, word: usize, bits: u64) {
+        let Some(held) = self.words.get_mut(word) else {
+            return;
+        };
+        *held &= !bits;
+        if *held == 0 {
+            let (region, bit) = locate(word);
+            self.summary[region] &= !bit;
+        }
+    }
+
+    /// The first word at or after `from` that is not empty.
+    pub fn next_word(&self, from: usize) -> Option<usize> {
+        let mut wanted = !0 << (from % BLOCK);
+        for region in from / BLOCK..self.summary.len() {
+            if let Some(word) = Ones(self.summary[region] & wanted).next() {
+                return Some(region * BLOCK + word);
+            }
+            wanted = !0;
+        }
+        None
+    }
+
+    pub fn first(&self) -> Option<usize> {
+        let word = self.next_word(0)?;
+        Some(word * BLOCK + self.words[word].trailing_zeros() as usize)
+    }
+
+    pub fn pop_first(&mut self) -> Option<usize> {
+        let first = self.first()?;
+        self.remove(first);
+        Some(first)
+    }
+
+    pub fn bytes(&self) -> usize {
+        buffer_bytes(&self.words) + buffer_bytes(&self.summary)
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        let last = self.words.iter().rposition(|&word| word != 0);
+        self.words.truncate(last.map_or(0, |last| last + 1));
+        self.summary.truncate(self.words.len().div_ceil(BLOCK));
+        self.words.shrink_to_fit();
+        self.summary.shrink_to_fit();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pops_in_order_across_summary_words() {
+        let mut set = BitSet::default();
+        for index in [300_000, 64, 4096, 0, 4095, 7] {
+            set.insert(index);
+        }
+        set.remove(7);
+        set.remove(1 << 30);
+        set.shrink_to_fit();
+        let popped: Vec<_> = std::iter::from_fn(|| set.pop_first()).collect();
+        assert_eq!(popped, [0, 64, 4095, 4096, 300_000]);
+        set.shrink_to_fit();
+        assert_eq!(set.bytes(), 0);
+    }
+}

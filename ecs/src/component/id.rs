@@ -1,0 +1,176 @@
+//! The process-wide registry of component types.
+
+use std::alloc::Layout;
+use std::any::{Any, TypeId};
+use std::cmp::Ordering;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::marker::PhantomData;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use super::Component;
+use super::descriptor::{Abilities, Descriptor};
+use crate::entity::Kind;
+use crate::meta::TypeMeta;
+use crate::per_type::PerType;
+use crate::storage::Arrangement;
+
+/// A component value whose type is known only at run time.
+pub(crate) type Value = dyn Any + Send + Sync;
+
+/// All that code without the type needs to know about it.
+pub(crate) struct ComponentInfo {
+    index: u32,
+    pub(crate) type_id: TypeId,
+    pub(crate) meta: &'static TypeMeta,
+    pub(crate) kind: Kind,
+    pub(crate) layout: Layout,
+    pub(crate) needs_drop: bool,
+    pub(crate) arrangement: Arrangement,
+    /// Gives an untyped pointer to a value its type back.
+    pub(crate) as_value: fn(*mut u8) -> *mut Value,
+    pub(crate) abilities: Abilities,
+}
+
+impl ComponentInfo {
+    fn of<T: Component>() -> Self {
+        let mut descriptor = Descriptor::new();
+        T::describe(&mut descriptor);
+        let meta = T::meta();
+        Self {
+            index: next_index(),
+            type_id: TypeId::of::<T>(),
+            meta,
+            kind: Kind::of_name(meta.stable_name()),
+            layout: Layout::new::<T>(),
+            needs_drop: std::mem::needs_drop::<T>(),
+            arrangement: T::STORAGE.arrangement(),
+            as_value: |pointer| pointer.cast::<T>(),
+            abilities: descriptor.abilities,
+        }
+    }
+}
+
+fn next_index() -> u32 {
+    static NEXT: AtomicU32 = AtomicU32::new(0);
+    let index = NEXT.fetch_update(Relaxed, Relaxed, |index| index.checked_add(1));
+    index.expect("a program can use at most 4,294,967,295 component types")
+}
+
+/// Stands for a component type at run time. It is the same in every world.
+///
+/// Ids are ordered by `#[meta(id)]` or else by name, so their order is the same in every run.
+///
+/// ```
+/// # use ecs::{ComponentId, prelude::*};
+/// #[derive(Component, Clone)]
+/// struct Health(i32);
+///
+/// let id = ComponentId::of::<Health>();
+/// assert_eq!(id.meta().name(), "Health");
+/// assert!(id.is_cloneable() && !id.is_copy());
+/// ```
+#[derive(Clone, Copy)]
+pub struct ComponentId(&'static ComponentInfo);
+
+impl ComponentId {
+    /// The id of `T`.
+    #[inline]
+    pub fn of<T: Component>() -> Self {
+        static ALL: PerType<ComponentInfo> = PerType::new();
+        // The type's own registry is only a shortcut, so a hand-written one can neither mix types
+        // up nor give one type two ids.
+        let look_up = || Self(ALL.get_or_init(TypeId::of::<T>(), &ComponentInfo::of::<T>));
+        *T::registry().get_or_init(TypeId::of::<T>(), &look_up)
+    }
+
+    /// The type's metadata.
+    pub fn meta(self) -> &'static TypeMeta {
+        self.0.meta
+    }
+
+    /// Whether values can be copied: the type is `Clone` or a tag, or has a copy function.
+    pub fn is_cloneable(self) -> bool {
+        self.0.abilities.copy.is_some()
+    }
+
+    /// Whether the type is known to be `Copy`.
+    pub fn is_copy(self) -> bool {
+        self.0.abilities.is_copy
+    }
+
+    /// A position in tables. It depends on the order of first use, so no result may depend on it.
+    #[inline(always)]
+    pub(crate) fn index(self) -> usize {
+        self.0.index as usize
+    }
+
+    #[inline(always)]
+    pub(crate) fn info(self) -> &'static ComponentInfo {
+        self.0
+    }
+
+    fn sort_key(self) -> (&'static str, &'static str, u32) {
+        (
+            self.meta().stable_name(),
+            self.meta().type_name(),
+            self.0.index,
+        )
+    }
+}
+
+impl PartialEq for ComponentId {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
+
+impl Eq for ComponentId {}
+
+impl Hash for ComponentId {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.kind.hash(state);
+    }
+}
+
+impl Ord for ComponentId {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.sort_key().cmp(&other.sort_key())
+    }
+}
+
+impl PartialOrd for ComponentId {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+/// Prints the type's name as written in code.
+impl fmt::Display for ComponentId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.meta().declared_name())
+    }
+}
+
+/// Prints the name from the type's metadata.
+impl fmt::Debug for ComponentId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.meta().name())
+    }
+}
+
+/// An id that is known to be that of `T`.
+pub(crate) struct Key<T>(ComponentId, PhantomData<fn(T) -> T>);
+
+impl<T: Component> Key<T> {
+    #[inline(always)]
+    pub fn new() -> Self {
+        Self(ComponentId::of::<T>(), PhantomData)
+    }
+
+    #[inline(always)]
+    pub fn id(&self) -> ComponentId {
+        self.0
+    }
+}

@@ -1,0 +1,94 @@
+//! Entity handles, and the choice of slot for a new entity.
+
+mod placement;
+mod table;
+
+use std::fmt;
+use std::num::NonZeroU64;
+
+pub(crate) use placement::{Kind, KindIndex};
+pub(crate) use table::EntityTable;
+
+/// A handle to an entity: a slot's index, and the generation of its occupant.
+///
+/// It takes 8 bytes, and so does `Option<Entity>`. Once the entity is despawned, no call accepts
+/// the handle again, even after its slot is reused. It does not know its world: for that, see
+/// [`LongEntity`](crate::LongEntity).
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Entity(NonZeroU64);
+
+impl Entity {
+    /// A slot's stamp counts spawns and despawns, so it is odd exactly while the slot is occupied.
+    /// Every handle has an odd stamp, and one comparison tells whether it is alive.
+    #[inline(always)]
+    pub(crate) fn new(index: usize, stamp: u32) -> Self {
+        Self(NonZeroU64::MIN | ((index as u64) << 32 | u64::from(stamp)))
+    }
+
+    #[inline(always)]
+    pub(crate) const fn slot(self) -> usize {
+        self.index() as usize
+    }
+
+    #[inline(always)]
+    pub(crate) const fn stamp(self) -> u32 {
+        self.0.get() as u32
+    }
+
+    /// The slot, which no other living entity of the world has.
+    #[inline(always)]
+    pub const fn index(self) -> u32 {
+        (self.0.get() >> 32) as u32
+    }
+
+    /// How many handles the slot gave out before this one.
+    #[inline]
+    pub const fn generation(self) -> u32 {
+        self.stamp() / 2
+    }
+
+    /// The handle as a number, for scripts, physics engines and networks.
+    #[inline]
+    pub const fn to_bits(self) -> u64 {
+        self.0.get()
+    }
+
+    /// The handle with these bits, or `None` if no handle can have them.
+    ///
+    /// Any result is safe to use: one that the world never issued is simply not alive.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// let mut world = World::new();
+    /// let entity = world.spawn(());
+    /// assert_eq!(Entity::from_bits(entity.to_bits()), Some(entity));
+    /// assert_eq!(Entity::from_bits(0), None);
+    /// assert!(!world.is_alive(Entity::from_bits(u64::MAX).unwrap()));
+    /// ```
+    #[inline]
+    pub const fn from_bits(bits: u64) -> Option<Self> {
+        match NonZeroU64::new(bits) {
+            Some(bits) if bits.get() % 2 == 1 => Some(Self(bits)),
+            _ => None,
+        }
+    }
+}
+
+impl From<Entity> for u64 {
+    fn from(entity: Entity) -> Self {
+        entity.to_bits()
+    }
+}
+
+/// Prints the index and the generation, as in `12v0`.
+impl fmt::Display for Entity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}v{}", self.index(), self.generation())
+    }
+}
+
+impl fmt::Debug for Entity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

@@ -1,0 +1,172 @@
+//! Which slot a new entity gets. Each kind fills blocks of its own, lowest free slot first.
+
+use std::collections::HashMap;
+use std::hash::BuildHasherDefault;
+
+use crate::bits::{BitSet, buffer_bytes, grow, make_room};
+use crate::error::{Error, ErrorKind};
+use crate::per_type::AlreadyHashed;
+
+/// One short of all that a `u32` index allows, so that the slot count fits a 32-bit `usize`.
+const MAX_BLOCKS: usize = (1 << 26) - 1;
+
+/// A fixed hash of a set of component types. A collision only makes two kinds share blocks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Kind(u64);
+
+impl Kind {
+    /// FNV-1a, then SplitMix64's finaliser so that sums of similar names don't collide.
+    pub fn of_name(stable_name: &str) -> Self {
+        let mut hash = stable_name
+            .bytes()
+            .fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
+                (hash ^ u64::from(byte)).wrapping_mul(0x0000_0100_0000_01b3)
+            });
+        hash = (hash ^ (hash >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        hash = (hash ^ (hash >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        Self(hash ^ (hash >> 31))
+    }
+
+    /// A sum, so that the order of the components doesn't matter.
+    pub fn with(self, other: Self) -> Self {
+        Self(self.0.wrapping_add(other.0))
+    }
+}
+
+/// A kind's position in one world's list. It has no effect on placement.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct KindIndex(u32);
+
+#[derive(Clone, Copy, Default)]
+struct Block {
+    /// Slots that are alive, reserved or retired.
+    taken: u64,
+    /// Slots that have used up their generations.
+    retired: u64,
+    kind: KindIndex,
+}
+
+/// The blocks of one kind that have a free slot.
+#[derive(Default)]
+struct OpenBlocks {
+    all: BitSet,
+    lowest: Option<usize>,
+}
+
+impl OpenBlocks {
+    fn insert(&mut self, block: usize) {
+        self.all.insert(block);
+        self.lowest = Some(self.lowest.map_or(block, |lowest| lowest.min(block)));
+    }
+
+    fn remove(&mut self, block: usize) {
+        self.all.remove(block);
+        if self.lowest == Some(block) {
+            self.lowest = self.all.first();
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Placement {
+    blocks: Vec<Block>,
+    open: Vec<OpenBlocks>,
+    kinds: HashMap<Kind, KindIndex, BuildHasherDefault<AlreadyHashed>>,
+    /// Blocks with no entity, which can serve any kind.
+    vacant: BitSet,
+}
+
+impl Placement {
+    pub fn index_of(&mut self, kind: Kind) -> KindIndex {
+        *self.kinds.entry(kind).or_insert_with(|| {
+            self.open.push(OpenBlocks::default());
+            KindIndex(self.open.len() as u32 - 1)
+        })
+    }
+
+    /// The block that `kind` fills next, and its free slots. The caller must take at least one.
+    #[inline]
+    pub fn vacancy(&mut self, kind: KindIndex) -> Result<(usize, u64), Error> {
+        let block = match self.open[kind.0 as usize].lowest {
+            Some(block) => block,
+            None => self.open_block(kind)?,
+        };
+        Ok((block, !self.blocks[block].taken))
+    }
+
+    #[cold]
+    fn open_block(&mut self, kind: KindIndex) -> Result<usize, Error> {
+        let block = self.vacant.pop_first().unwrap_or(self.blocks.len());
+        if block == MAX_BLOCKS {
+            let message = format!("the world is full: all {MAX_BLOCKS} blocks of 64 are in use");
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        grow(&mut self.blocks, block + 1, Block::default);
+        self.blocks[block].kind = kind;
+        self.open[kind.0 as usize].insert(block);
+        Ok(block)
+    }
+
+    #[inline]
+    pub fn take(&mut self, block: usize, slots: u64) {
+        let state = &mut self.blocks[block];
+        debug_assert_eq!(state.taken & slots, 0);
+        state.taken |= slots;
+        if state.taken == !0 {
+            self.open[state.kind.0 as usize].remove(block);
+        }
+    }
+
+    /// Frees `slots`, except for those in `retired`, which are never used again.
+    #[inline]
+    pub fn release(&mut self, block: usize, slots: u64, retired: u64) {
+        let state = &mut self.blocks[block];
+        debug_assert_eq!(state.taken & !state.retired & slots, slots);
+        let was_full = state.taken == !0;
+        state.retired |= retired;
+        state.taken &= !slots | retired;
+        if state.taken == state.retired {
+            self.open[state.kind.0 as usize].remove(block);
+            if state.retired != !0 {
+                self.vacant.insert(block);
+            }
+        } else if was_full && state.taken != !0 {
+            self.open[state.kind.0 as usize].insert(block);
+        }
+    }
+
+    /// The slots of `block` that are alive or reserved.
+    #[inline]
+    pub fn in_use(&self, block: usize) -> u64 {
+        let state = self.blocks.get(block);
+        state.map_or(0, |state| state.taken & !state.retired)
+    }
+
+    pub fn reserve(&mut self, blocks: usize) {
+        make_room(&mut self.blocks, blocks);
+    }
+
+    pub fn bytes(&self) -> usize {
+        let open: usize = self.open.iter().map(|open| open.all.bytes()).sum();
+        buffer_bytes(&self.blocks) + buffer_bytes(&self.open) + open + self.vacant.bytes()
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.blocks.shrink_to_fit();
+        self.vacant.shrink_to_fit();
+        for open in &mut self.open {
+            open.all.shrink_to_fit();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    // Kinds decide handles, so a change of hash changes every replay.
+    #[test]
+    fn the_hash_of_a_kind_is_fixed() {
+        assert_eq!(Kind::of_name("position"), Kind(1_052_429_635_838_278_849));
+    }
+}

@@ -1,0 +1,264 @@
+//! Which entities are alive.
+
+use std::sync::Mutex;
+
+use super::Entity;
+use super::placement::{Kind, KindIndex, Placement};
+use crate::bits::{BLOCK, BitSet, Ones, buffer_bytes, grow, locate, make_room, pop_lowest};
+use crate::error::{Error, ErrorKind};
+use crate::panics::{lock, unlocked};
+
+#[derive(Default)]
+pub(crate) struct EntityTable {
+    /// One per slot, in whole blocks. See [`Entity::new`].
+    stamps: Vec<u32>,
+    alive: BitSet,
+    len: usize,
+    /// Locked, because `Commands` reserve handles while systems read the rest.
+    placement: Mutex<Placement>,
+}
+
+impl EntityTable {
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// The number of blocks that have ever held an entity.
+    #[inline]
+    pub fn blocks(&self) -> usize {
+        self.stamps.len() / BLOCK
+    }
+
+    #[inline]
+    pub fn stamps(&self) -> &[u32] {
+        &self.stamps
+    }
+
+    #[inline]
+    pub fn alive(&self) -> &BitSet {
+        &self.alive
+    }
+
+    #[inline(always)]
+    pub fn is_alive(&self, entity: Entity) -> bool {
+        self.stamps.get(entity.slot()) == Some(&entity.stamp())
+    }
+
+    /// The handle of the living entity at `index`.
+    #[inline]
+    pub fn handle(&self, index: usize) -> Entity {
+        Entity::new(index, self.stamps[index])
+    }
+
+    /// Appends the handles of the living entities in `slots` of `block`.
+    #[inline]
+    pub fn list(&self, block: usize, mut slots: u64, list: &mut Vec<Entity>) {
+        let stamps = &self.stamps[block * BLOCK..][..BLOCK];
+        let handle = |slot: usize| Entity::new(block * BLOCK + slot, stamps[slot]);
+        // A range has a trusted length, so the capacity is checked once.
+        if slots == !0 {
+            list.extend((0..BLOCK).map(handle));
+        } else {
+            list.extend((0..slots.count_ones()).map(|_| handle(pop_lowest(&mut slots) % BLOCK)));
+        }
+    }
+
+    #[inline]
+    pub fn check_alive(&self, entity: Entity) -> Result<(), Error> {
+        if self.is_alive(entity) {
+            return Ok(());
+        }
+        Err(self.not_alive(entity, "it cannot be used"))
+    }
+
+    /// Says why `entity` is not alive, and then the `consequence`.
+    #[cold]
+    pub fn not_alive(&self, entity: Entity, consequence: &str) -> Error {
+        let message = if self.is_reserved(&lock(&self.placement), entity) {
+            format!(
+                "entity {entity} is only reserved until its commands are applied, so \
+                 {consequence}; use `commands.insert`, or put the component in `commands.spawn`"
+            )
+        } else {
+            format!(
+                "entity {entity} is not alive, so {consequence}; check a kept handle with \
+                 `is_alive` first"
+            )
+        };
+        Error::new(ErrorKind::NotAlive, message)
+    }
+
+    pub fn kind_index(&mut self, kind: Kind) -> KindIndex {
+        unlocked(&mut self.placement).index_of(kind)
+    }
+
+    /// The block that `kind` fills next and its free slots, of which the caller must
+    /// [`occupy`](Self::occupy) at least one.
+    #[inline]
+    pub fn vacancy(&mut self, kind: KindIndex) -> Result<(usize, u64), Error> {
+        let (block, free) = unlocked(&mut self.placement).vacancy(kind)?;
+        self.cover(block);
+        Ok((block, free))
+    }
+
+    #[inline]
+    fn cover(&mut self, block: usize) {
+        #[cold]
+        fn lengthen(stamps: &mut Vec<u32>, len: usize) {
+            grow(stamps, len, || 0);
+        }
+        if block >= self.blocks() {
+            lengthen(&mut self.stamps, (block + 1) * BLOCK);
+        }
+    }
+
+    pub fn occupy(&mut self, block: usize, slots: u64) {
+        unlocked(&mut self.placement).take(block, slots);
+        let stamps = &mut self.stamps[block * BLOCK..][..BLOCK];
+        if slots == !0 {
+            stamps.iter_mut().for_each(|stamp| *stamp |= 1);
+        } else {
+            Ones(slots).for_each(|slot| stamps[slot] |= 1);
+        }
+        self.alive.insert_bits(block, slots);
+        self.len += slots.count_ones() as usize;
+    }
+
+    #[inline]
+    pub fn spawn(&mut self, kind: KindIndex) -> Result<Entity, Error> {
+        let (block, free) = self.vacancy(kind)?;
+        let slot = free.trailing_zeros() as usize;
+        unlocked(&mut self.placement).take(block, 1 << slot);
+        Ok(self.revive(block * BLOCK + slot))
+    }
+
+    #[inline]
+    fn revive(&mut self, index: usize) -> Entity {
+        self.stamps[index] |= 1;
+        let entity = Entity::new(index, self.stamps[index]);
+        self.alive.insert(index);
+        self.len += 1;
+        entity
+    }
+
+    /// Ends the living entities in `slots`.
+    #[inline]
+    pub fn despawn(&mut self, block: usize, slots: u64) {
+        debug_assert_eq!(self.alive.word(block) & slots, slots);
+        let mut retired = 0;
+        for slot in Ones(slots) {
+            let stamp = &mut self.stamps[block * BLOCK + slot];
+            if *stamp == u32::MAX {
+                *stamp -= 1;
+                retired |= 1 << slot;
+            } else {
+                *stamp += 1;
+            }
+            self.len -= 1;
+        }
+        self.alive.remove_bits(block, slots);
+        unlocked(&mut self.placement).release(block, slots, retired);
+    }
+
+    /// Sets a handle aside. It is not alive until it is claimed.
+    pub fn reserve(&self, kind: Kind) -> Result<Entity, Error> {
+        let mut placement = lock(&self.placement);
+        let kind = placement.index_of(kind);
+        let (block, free) = placement.vacancy(kind)?;
+        let slot = free.trailing_zeros() as usize;
+        placement.take(block, 1 << slot);
+        let index = block * BLOCK + slot;
+        Ok(Entity::new(index, self.stamp(index)))
+    }
+
+    fn stamp(&self, index: usize) -> u32 {
+        self.stamps.get(index).copied().unwrap_or(0)
+    }
+
+    fn is_reserved(&self, placement: &Placement, entity: Entity) -> bool {
+        let (block, bit) = locate(entity.slot());
+        self.stamp(entity.slot()) == entity.stamp() - 1 && placement.in_use(block) & bit != 0
+    }
+
+    /// Brings a reserved entity to life. False if it is not reserved here.
+    #[inline]
+    pub fn claim(&mut self, entity: Entity) -> bool {
+        let (block, bit) = locate(entity.slot());
+        let in_use = unlocked(&mut self.placement).in_use(block);
+        if in_use & bit == 0 || self.stamp(entity.slot()) != entity.stamp() - 1 {
+            return false;
+        }
+        self.cover(block);
+        self.revive(entity.slot());
+        true
+    }
+
+    /// Frees a reserved slot, if it still is. Its handle may have been kept, so it is used up.
+    pub fn cancel(&mut self, entity: Entity) {
+        if self.claim(entity) {
+            let (block, bit) = locate(entity.slot());
+            self.despawn(block, bit);
+        }
+    }
+
+    pub fn reserve_blocks(&mut self, blocks: usize) {
+        make_room(&mut self.stamps, blocks * BLOCK);
+        unlocked(&mut self.placement).reserve(blocks);
+    }
+
+    pub fn bytes(&self) -> usize {
+        buffer_bytes(&self.stamps) + self.alive.bytes() + lock(&self.placement).bytes()
+    }
+
+    /// Stamps stay, or old handles would come back to life.
+    pub fn shrink_to_fit(&mut self) {
+        self.stamps.shrink_to_fit();
+        self.alive.shrink_to_fit();
+        unlocked(&mut self.placement).shrink_to_fit();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn despawn(table: &mut EntityTable, entity: Entity) {
+        let (block, bit) = locate(entity.slot());
+        table.despawn(block, bit);
+    }
+
+    #[test]
+    fn a_slot_retires_when_its_generations_run_out() {
+        let mut table = EntityTable::default();
+        let kind = table.kind_index(Kind::default());
+        let first = table.spawn(kind).unwrap();
+        despawn(&mut table, first);
+        table.stamps.fill(u32::MAX - 1);
+        let mut issued = vec![first];
+        for index in 0..BLOCK {
+            let last = table.spawn(kind).unwrap();
+            assert_eq!((last.slot(), last.generation()), (index, u32::MAX / 2));
+            despawn(&mut table, last);
+            assert!(!table.claim(last));
+            issued.push(last);
+        }
+        assert_eq!(table.spawn(kind).unwrap().slot(), BLOCK);
+        assert!(issued.iter().all(|&entity| !table.is_alive(entity)));
+        assert_eq!(table.len(), 1);
+    }
+
+    #[test]
+    fn a_cancelled_handle_is_never_issued_again() {
+        let mut table = EntityTable::default();
+        let reserved = table.reserve(Kind::default()).unwrap();
+        assert!(!table.is_alive(reserved));
+        table.cancel(reserved);
+        let next = table.reserve(Kind::default()).unwrap();
+        assert_eq!((next.index(), next.generation()), (reserved.index(), 1));
+        assert!(!table.claim(reserved));
+        assert!(table.claim(next));
+        table.cancel(next);
+        assert!(table.is_alive(next));
+    }
+}

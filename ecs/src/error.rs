@@ -1,0 +1,164 @@
+//! The one error type.
+
+use std::error::Error as StdError;
+use std::fmt;
+use std::sync::Arc;
+
+/// What kind of thing went wrong. The [`Error`]'s message gives the names involved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The entity was despawned, is only reserved, or never existed.
+    NotAlive,
+    /// A component, resource, injection, loan, layer or system is not there.
+    Missing,
+    /// Something that must be unique is there already, or is named twice.
+    Duplicate,
+    /// Two borrows alias, or two conditions or declarations contradict each other.
+    Conflict,
+    /// An aspect matched no entity, or several, where one was wanted.
+    NotSingle,
+    /// A component cannot be copied.
+    NotCloneable,
+    /// A pipeline or a long handle belongs to another world.
+    WrongWorld,
+    /// The call does not suit the pipeline's state, such as `run` before `init`.
+    WrongState,
+    /// A limit was reached, or a setting is out of range.
+    Limit,
+    /// An error from the user's own code.
+    Other,
+}
+
+/// A failure that a correct program can meet.
+///
+/// Its message names the system, field, component and entity that are known, and says what to do.
+#[derive(Clone)]
+pub struct Error(Arc<Details>);
+
+#[derive(Clone)]
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    system: Option<String>,
+    cause: Option<Arc<dyn StdError + Send + Sync>>,
+    problems: Vec<Error>,
+}
+
+impl Error {
+    #[cold]
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self(Arc::new(Details {
+            kind,
+            message: message.into(),
+            system: None,
+            cause: None,
+            problems: Vec::new(),
+        }))
+    }
+
+    /// Wraps an error or a message of your own.
+    #[cold]
+    pub fn other(cause: impl Into<Box<dyn StdError + Send + Sync>>) -> Self {
+        Self::from_boxed(cause.into())
+    }
+
+    fn from_boxed(cause: Box<dyn StdError + Send + Sync>) -> Self {
+        match cause.downcast::<Self>() {
+            Ok(ours) => *ours,
+            Err(cause) => Self::new(ErrorKind::Other, cause.to_string())
+                .edit(|details| details.cause = Some(cause.into())),
+        }
+    }
+
+    /// One error for all of `problems`, if there are any.
+    pub(crate) fn check_all(mut problems: Vec<Self>) -> Result<(), Self> {
+        if problems.len() <= 1 {
+            return problems.pop().map_or(Ok(()), Err);
+        }
+        let mut message = format!("{} problems:", problems.len());
+        for problem in &problems {
+            message += &format!("\n- {problem}");
+        }
+        Err(Self::new(problems[0].kind(), message).edit(|details| details.problems = problems))
+    }
+
+    /// Names the system at fault, unless one is named already.
+    pub(crate) fn in_system(self, name: &str) -> Self {
+        self.edit(|details| _ = details.system.get_or_insert_with(|| name.to_owned()))
+    }
+
+    fn edit(mut self, change: impl FnOnce(&mut Details)) -> Self {
+        change(Arc::make_mut(&mut self.0));
+        self
+    }
+
+    /// Panics at the caller's line, for calls that return no `Result`.
+    #[cold]
+    #[track_caller]
+    pub(crate) fn raise(self) -> ! {
+        panic!("{self}")
+    }
+
+    /// The kind of failure; with several [`problems`](Self::problems), that of the first.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The name of the system that failed, if one did.
+    pub fn system(&self) -> Option<&str> {
+        self.0.system.as_deref()
+    }
+
+    /// Each problem that was found: several for a build that failed in several ways, else this one.
+    pub fn problems(&self) -> &[Self] {
+        match self.0.problems.as_slice() {
+            [] => std::slice::from_ref(self),
+            several => several,
+        }
+    }
+
+    /// The error of your own that this one wraps, if it is an `E`.
+    pub fn downcast_ref<E: StdError + 'static>(&self) -> Option<&E> {
+        self.0.cause.as_deref()?.downcast_ref()
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(system) = self.system() {
+            write!(f, "system `{system}`: ")?;
+        }
+        f.write_str(&self.0.message)
+    }
+}
+
+// `main` and `unwrap` print this form, so it is the message too.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl StdError for Error {
+    // The cause's own text is in the message already.
+    fn source(&self) -> Option<&(dyn StdError + 'static)> {
+        self.0.cause.as_deref()?.source()
+    }
+}
+
+/// Unwraps with the error's message, at the caller's line.
+#[inline(always)]
+#[track_caller]
+pub(crate) fn or_raise<T>(result: Result<T, Error>) -> T {
+    match result {
+        Ok(value) => value,
+        Err(error) => error.raise(),
+    }
+}
+
+/// Writes "`a`, `b`".
+pub(crate) fn quoted_list(names: impl IntoIterator<Item = impl fmt::Display>) -> String {
+    let quoted: Vec<String> = names.into_iter().map(|name| format!("`{name}`")).collect();
+    quoted.join(", ")
+}

@@ -1,0 +1,87 @@
+//! A declarative, deterministic entity component system.
+//!
+//! Annotate structs, and a [`Pipeline`] works out the masks, pools and injections when it is built.
+//!
+//! ```
+//! use ecs::prelude::*;
+//!
+//! #[derive(Component)]
+//! struct Position(f32);
+//!
+//! #[derive(Component)]
+//! struct Velocity(f32);
+//!
+//! #[derive(Aspect)]
+//! struct Movers<'w> {
+//!     position: Inc<&'w mut Position>,
+//!     velocity: Inc<&'w Velocity>,
+//! }
+//!
+//! fn movement(mut movers: Movers) {
+//!     movers.for_each(|mover| mover.position.0 += mover.velocity.0);
+//! }
+//!
+//! let mut world = World::new();
+//! let ball = world.spawn((Position(0.0), Velocity(2.0)));
+//! let mut pipeline = Pipeline::builder().add_system(movement).build_and_init(&mut world)?;
+//! pipeline.run(&mut world)?;
+//! assert_eq!(world.get::<Position>(ball).unwrap().0, 2.0);
+//! # Ok::<(), ecs::Error>(())
+//! ```
+//!
+//! Start with [`World`], [`Aspect`], [`SystemParam`] and [`PipelineBuilder`].
+//!
+//! # Features
+//! - `parallel` (default): parallel loops and systems use rayon's threads.
+//! - `tracing`: systems and [`marker`]s are `tracing` spans.
+
+// A module uses only those in its own paragraph and the ones before. See `docs/design.md`.
+#[macro_use]
+mod arity;
+mod bits;
+mod error;
+mod meta;
+mod panics;
+mod per_type;
+
+mod component;
+mod entity;
+mod storage;
+
+mod commands;
+mod mask;
+mod selection;
+mod world;
+
+mod aspect;
+
+mod system;
+
+mod pipeline;
+
+#[doc(hidden)]
+#[path = "private.rs"]
+pub mod __private;
+pub mod prelude;
+
+pub use aspect::{AnyOf, Aspect, Entities, Exc, Fetch, Inc, Matching, Opt, Pool, PoolMut, Read};
+pub use aspect::{ReadOnlyAspect, Row, Rows, mode};
+pub use aspect_ecs_derive::{
+    Aspect, Bundle, Component, Meta, Process, System, SystemParam, TagComponent,
+};
+pub use commands::Commands;
+pub use component::{Component, ComponentId, Mut, TagComponent, access};
+pub use entity::Entity;
+pub use error::{Error, ErrorKind};
+pub use mask::{Mask, MaskBuilder, Mismatch, StaticMask};
+pub use meta::{Color, Meta, TypeMeta};
+pub use pipeline::{Lending, Marker, Module, ModuleConfig, OnFailure, Pipeline, PipelineBuilder};
+pub use pipeline::{Profile, SystemProfile, Timing, marker};
+pub use selection::{Group, GroupIter, Selection, Span, SpanIntoIter};
+pub use storage::{Bundle, Storage, Stored};
+pub use system::{Control, In, Injected, Lent, LentRef, Local, ParamSet, Res, ResMut, Single};
+pub use system::{Destroy, Init, PostDestroy, PostInject, PostRun, PreInit, Process, Run};
+pub use system::{IntoCondition, IntoSystem, Layer, System, SystemConfig, SystemExt, SystemGroup};
+pub use system::{SystemInfo, SystemParam, Target, remove_all};
+pub use world::{Components, DynamicBundle, EntityBuilder, EntityMut, EntityRef, ListenerId};
+pub use world::{LongEntity, Memory, World, WorldConfig, WorldEvent, WorldId};

@@ -1,0 +1,109 @@
+use super::Mask;
+use crate::component::{Component, ComponentId};
+use crate::error::{Error, ErrorKind};
+
+/// Collects the conditions of a [`Mask`].
+#[derive(Clone, Debug, Default)]
+#[must_use = "call `build` to get the mask"]
+pub struct MaskBuilder {
+    inc: Vec<ComponentId>,
+    exc: Vec<ComponentId>,
+    any: Vec<ComponentId>,
+    parts: Vec<(i32, Mask)>,
+}
+
+impl MaskBuilder {
+    /// Requires a `T`.
+    pub fn inc<T: Component>(self) -> Self {
+        self.inc_id(ComponentId::of::<T>())
+    }
+
+    /// Forbids a `T`.
+    pub fn exc<T: Component>(self) -> Self {
+        self.exc_id(ComponentId::of::<T>())
+    }
+
+    /// Adds `T` to the components of which an entity must have at least one.
+    pub fn any<T: Component>(self) -> Self {
+        self.any_id(ComponentId::of::<T>())
+    }
+
+    /// As [`inc`](Self::inc), by id.
+    pub fn inc_id(mut self, id: ComponentId) -> Self {
+        self.inc.push(id);
+        self
+    }
+
+    /// As [`exc`](Self::exc), by id.
+    pub fn exc_id(mut self, id: ComponentId) -> Self {
+        self.exc.push(id);
+        self
+    }
+
+    /// As [`any`](Self::any), by id.
+    pub fn any_id(mut self, id: ComponentId) -> Self {
+        self.any.push(id);
+        self
+    }
+
+    /// Adds another mask's conditions.
+    ///
+    /// Combined masks apply by ascending `order`, then as added, and this builder's own conditions
+    /// come last. Where two contradict each other, the later one wins.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(TagComponent)] struct Enemy;
+    /// # #[derive(TagComponent)] struct Asleep;
+    /// let awake = Mask::builder().inc::<Enemy>().exc::<Asleep>().build()?;
+    /// let asleep = Mask::builder().combine(&awake, 0).inc::<Asleep>().build()?;
+    /// assert_eq!(asleep.to_string(), "inc(Asleep, Enemy)");
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    pub fn combine(mut self, mask: &Mask, order: i32) -> Self {
+        self.parts.push((order, mask.clone()));
+        self
+    }
+
+    /// The mask, or an error if its own conditions both ask for a component and exclude it.
+    pub fn build(mut self) -> Result<Mask, Error> {
+        let mut wanted = self.inc.iter().chain(&self.any);
+        if let Some(id) = wanted.find(|id| self.exc.contains(id)) {
+            let message = format!(
+                "`{id}` is both included and excluded; leave one of the two conditions out"
+            );
+            return Err(Error::new(ErrorKind::Conflict, message));
+        }
+        let own = Mask {
+            inc: self.inc,
+            exc: self.exc,
+            any: vec![self.any],
+        };
+        self.parts.sort_by_key(|&(order, _)| order);
+        let parts = self.parts.into_iter().map(|(_, part)| part);
+        let mut mask = parts.chain([own]).fold(Mask::default(), overridden_by);
+        mask.any.retain(|set| !set.is_empty());
+        mask.any.iter_mut().for_each(make_canonical);
+        make_canonical(&mut mask.any);
+        make_canonical(&mut mask.inc);
+        make_canonical(&mut mask.exc);
+        Ok(mask)
+    }
+}
+
+fn overridden_by(mut mask: Mask, later: Mask) -> Mask {
+    for wanted in mask.any.iter_mut().chain([&mut mask.inc]) {
+        wanted.retain(|id| !later.exc.contains(id));
+    }
+    mask.exc
+        .retain(|&id| later.components().all(|named| named != id));
+    mask.inc.extend(later.inc);
+    mask.exc.extend(later.exc);
+    mask.any.extend(later.any);
+    mask
+}
+
+fn make_canonical<T: Ord>(set: &mut Vec<T>) {
+    set.sort_unstable();
+    set.dedup();
+}

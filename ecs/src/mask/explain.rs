@@ -1,0 +1,50 @@
+//! Why an entity doesn't match.
+
+use std::fmt;
+
+use super::Mask;
+use crate::component::ComponentId;
+use crate::entity::Entity;
+use crate::error::quoted_list;
+use crate::storage::Store;
+
+/// A condition that an entity fails. See [`Aspect::explain`](crate::Aspect::explain).
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Mismatch {
+    /// The entity is not alive.
+    NotAlive,
+    /// It lacks a required component.
+    Lacks(ComponentId),
+    /// It has an excluded component.
+    Has(ComponentId),
+    /// It has none of these, and needs one.
+    LacksAll(Vec<ComponentId>),
+}
+
+impl fmt::Display for Mismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NotAlive => f.write_str("is not alive"),
+            Self::Lacks(id) => write!(f, "lacks `{id}`"),
+            Self::Has(id) => write!(f, "has `{id}`, which is excluded"),
+            Self::LacksAll(ids) => write!(f, "has none of {}", quoted_list(ids)),
+        }
+    }
+}
+
+impl Mask {
+    pub(crate) fn explain(&self, store: &Store, entity: Entity) -> Vec<Mismatch> {
+        if !store.entities.is_alive(entity) {
+            return vec![Mismatch::NotAlive];
+        }
+        let has = |id: &ComponentId| store.table(*id).contains(entity.slot());
+        let lacks = self.inc.iter().copied().filter(|id| !has(id));
+        let excluded = self.exc.iter().copied().filter(has);
+        let unmet = self.any.iter().filter(|set| !set.iter().any(has)).cloned();
+        (lacks.map(Mismatch::Lacks))
+            .chain(excluded.map(Mismatch::Has))
+            .chain(unmet.map(Mismatch::LacksAll))
+            .collect()
+    }
+}

@@ -1,0 +1,137 @@
+//! Filters on the components that an entity has.
+
+mod builder;
+mod explain;
+mod scan;
+
+use std::fmt;
+use std::ops::Deref;
+
+use once_cell::sync::OnceCell;
+
+pub use builder::MaskBuilder;
+pub use explain::Mismatch;
+pub(crate) use scan::Scan;
+
+use crate::component::ComponentId;
+use crate::error::or_raise;
+
+/// A filter: components that an entity must have, must lack, and must have one of.
+///
+/// A mask belongs to no world. Two that state the same conditions are equal, in whatever order they
+/// were given. The default mask matches every entity.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Component)] struct Position(f32);
+/// # #[derive(TagComponent)] struct Frozen;
+/// let moving = Mask::builder().inc::<Position>().exc::<Frozen>().build()?;
+/// assert_eq!(moving.to_string(), "inc(Position) exc(Frozen)");
+///
+/// let mut world = World::new();
+/// let walker = world.spawn(Position(0.0));
+/// world.spawn((Position(1.0), Frozen));
+/// assert_eq!(*world.matching(&moving).entities(), [walker]);
+/// # Ok::<(), ecs::Error>(())
+/// ```
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Mask {
+    inc: Vec<ComponentId>,
+    exc: Vec<ComponentId>,
+    any: Vec<Vec<ComponentId>>,
+}
+
+impl Mask {
+    /// Starts a mask with no conditions.
+    pub fn builder() -> MaskBuilder {
+        MaskBuilder::default()
+    }
+
+    /// The components that an entity must have.
+    pub fn inc(&self) -> &[ComponentId] {
+        &self.inc
+    }
+
+    /// The components that an entity must lack.
+    pub fn exc(&self) -> &[ComponentId] {
+        &self.exc
+    }
+
+    /// The sets of which an entity must have a component each. Each combined mask brings its own.
+    pub fn any(&self) -> impl Iterator<Item = &[ComponentId]> {
+        self.any.iter().map(Vec::as_slice)
+    }
+
+    /// Every component that is named.
+    pub(crate) fn components(&self) -> impl Iterator<Item = ComponentId> {
+        let named = self.inc.iter().chain(&self.exc);
+        named.chain(self.any.iter().flatten()).copied()
+    }
+}
+
+impl fmt::Display for Mask {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let plain = [("inc", self.inc()), ("exc", self.exc())];
+        let clauses = plain.into_iter().chain(self.any().map(|set| ("any", set)));
+        let mut separator = "";
+        for (keyword, ids) in clauses.filter(|(_, ids)| !ids.is_empty()) {
+            let names: Vec<&str> = ids.iter().map(|id| id.meta().name()).collect();
+            write!(f, "{separator}{keyword}({})", names.join(", "))?;
+            separator = " ";
+        }
+        f.write_str(if separator.is_empty() { "all" } else { "" })
+    }
+}
+
+impl fmt::Debug for Mask {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Mask({self})")
+    }
+}
+
+/// A [`Mask`] for a `static`, built on first use.
+///
+/// ```
+/// # use ecs::{StaticMask, prelude::*};
+/// # #[derive(TagComponent)] struct Enemy;
+/// static ENEMIES: StaticMask = StaticMask::new(|mask| mask.inc::<Enemy>());
+///
+/// let mut world = World::new();
+/// world.spawn(Enemy);
+/// assert_eq!(world.matching(&ENEMIES).count(), 1);
+/// ```
+///
+/// # Panics
+/// On use, if the conditions contradict each other.
+pub struct StaticMask {
+    conditions: fn(MaskBuilder) -> MaskBuilder,
+    mask: OnceCell<Mask>,
+}
+
+impl StaticMask {
+    /// A mask with the conditions that the function adds.
+    pub const fn new(conditions: fn(MaskBuilder) -> MaskBuilder) -> Self {
+        Self {
+            conditions,
+            mask: OnceCell::new(),
+        }
+    }
+}
+
+impl Deref for StaticMask {
+    type Target = Mask;
+
+    #[track_caller]
+    fn deref(&self) -> &Mask {
+        or_raise(
+            self.mask
+                .get_or_try_init(|| (self.conditions)(Mask::builder()).build()),
+        )
+    }
+}
+
+impl fmt::Debug for StaticMask {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Mask::fmt(self, f)
+    }
+}

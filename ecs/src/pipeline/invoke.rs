@@ -1,0 +1,134 @@
+//! One system's turn: its conditions, its call, and its timing.
+#![allow(unsafe_code)]
+
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+use super::Runner;
+use super::node::Node;
+use super::program::Step;
+use super::timing::Stopwatch;
+use crate::system::{Failure, Stage};
+
+/// Whether the system ran, or was skipped.
+pub(super) type Outcome = Result<bool, Failure>;
+
+impl Node {
+    /// Takes the turn on this thread.
+    #[inline(always)]
+    pub(super) fn take_turn(
+        &mut self,
+        step: Step,
+        stage: &mut Stage<'_>,
+        is_profiling: bool,
+    ) -> Outcome {
+        self.prepare(step, stage, is_profiling)?;
+        // SAFETY: it has been prepared, and the stage is held exclusively, on its own thread.
+        let outcome = unsafe { self.invoke(step, stage, is_profiling) };
+        self.finish(step, stage, outcome)
+    }
+
+    /// Takes the turn through a user's runner.
+    pub(super) fn take_wrapped_turn(
+        &mut self,
+        step: Step,
+        stage: &mut Stage<'_>,
+        is_profiling: bool,
+        runner: &mut Runner,
+    ) -> Outcome {
+        if step.is_gated && !self.conditions_hold(stage)? {
+            return Ok(false);
+        }
+        let (step, info, mut has_run) = (
+            Step {
+                is_gated: false,
+                ..step
+            },
+            self.info.clone(),
+            false,
+        );
+        let mut call = || match self.take_turn(step, stage, is_profiling) {
+            Ok(ran) => {
+                has_run |= ran;
+                Ok(())
+            }
+            Err(Failure::Error(error)) => Err(error),
+            Err(Failure::Panic(payload)) => resume_unwind(payload),
+        };
+        catch_unwind(AssertUnwindSafe(|| runner(&info, &mut call))).map_err(Failure::Panic)??;
+        Ok(has_run)
+    }
+
+    /// Says whether the method writes an observed pool.
+    #[inline(always)]
+    pub(super) fn prepare(
+        &mut self,
+        step: Step,
+        stage: &mut Stage<'_>,
+        is_profiling: bool,
+    ) -> Result<bool, Failure> {
+        let call = &self.body.methods[step.method as usize].call;
+        if is_profiling {
+            self.records[step.method as usize].count_matches(&call.needs, stage);
+        }
+        Ok(call.prepare(stage)?)
+    }
+
+    /// # Safety
+    /// As for `Call::invoke`, for the method and the conditions, which write no pool.
+    #[inline(always)]
+    pub(super) unsafe fn invoke(
+        &mut self,
+        step: Step,
+        stage: &Stage<'_>,
+        is_profiling: bool,
+    ) -> Outcome {
+        // SAFETY: the caller vouches for this.
+        if step.is_gated && !self.conditions.is_empty() && !unsafe { self.ask_conditions(stage) }? {
+            return Ok(false);
+        }
+        #[cfg(feature = "tracing")]
+        let _span = tracing::info_span!(target: "ecs", "system", name = self.info.name()).entered();
+        let stopwatch = is_profiling.then(Stopwatch::start_system);
+        let call = &mut self.body.methods[step.method as usize].call;
+        // SAFETY: the caller vouches for this.
+        let outcome = unsafe { call.invoke(&mut *self.body.state, &self.info, stage) };
+        if let Some(stopwatch) = stopwatch {
+            let was_skipped = matches!(outcome, Ok(None));
+            stopwatch
+                .stop_system((!was_skipped).then_some(&mut self.records[step.method as usize]));
+        }
+        Ok(outcome?.is_some())
+    }
+
+    #[inline(always)]
+    pub(super) fn finish(
+        &mut self,
+        step: Step,
+        stage: &mut Stage<'_>,
+        outcome: Outcome,
+    ) -> Outcome {
+        let finished = self.body.methods[step.method as usize]
+            .call
+            .finish(stage, outcome.is_ok());
+        outcome.and_then(|ran| finished.map(|()| ran))
+    }
+
+    pub(super) fn conditions_hold(&mut self, stage: &mut Stage<'_>) -> Outcome {
+        // SAFETY: conditions need no preparing, and the stage is held exclusively, on its own thread.
+        unsafe { self.ask_conditions(stage) }
+    }
+
+    /// # Safety
+    /// As for [`invoke`](Self::invoke).
+    #[inline(never)]
+    unsafe fn ask_conditions(&mut self, stage: &Stage<'_>) -> Outcome {
+        for condition in &mut self.conditions {
+            // SAFETY: the caller vouches for this.
+            if unsafe { condition.invoke(&mut *self.body.state, &self.info, stage) }? != Some(true)
+            {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}

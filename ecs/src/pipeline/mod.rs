@@ -1,0 +1,120 @@
+//! Pipelines: systems in order, and running them.
+
+mod batch;
+mod builder;
+mod debugger;
+mod describe;
+mod edit;
+mod execute;
+mod invoke;
+mod layers;
+mod lending;
+mod module;
+mod node;
+mod once;
+mod pace;
+mod profile;
+mod program;
+mod timing;
+
+pub use builder::{OnFailure, PipelineBuilder};
+pub use lending::Lending;
+pub use module::{Module, ModuleConfig};
+pub use profile::{Profile, SystemProfile};
+pub use timing::{Marker, Timing, marker};
+
+use crate::error::Error;
+use crate::system::{Injections, Layer, Process, ProcessId, SystemInfo};
+use crate::world::{World, WorldId};
+use execute::Frames;
+use node::Tree;
+use program::Program;
+
+/// Wraps each system's call in one process.
+type Runner =
+    Box<dyn FnMut(&SystemInfo, &mut dyn FnMut() -> Result<(), Error>) -> Result<(), Error> + Send>;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Phase {
+    Built,
+    Running,
+    /// `destroy` failed, and may be called again.
+    Destroying,
+    Destroyed,
+}
+
+/// Systems in a fixed order, tied to one world.
+///
+/// A system sees all that earlier ones did. The world is flushed at the end of each process.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Component)] struct Age(u32);
+/// fn grow_older(mut ages: Inc<&mut Age>) {
+///     ages.for_each(|age| age.0 += 1);
+/// }
+///
+/// let mut world = World::new();
+/// let tree = world.spawn(Age(0));
+/// let mut pipeline = Pipeline::builder().add_system(grow_older).build(&mut world)?;
+/// pipeline.init(&mut world)?;
+/// for _ in 0..60 {
+///     pipeline.run(&mut world)?;
+/// }
+/// pipeline.destroy(&mut world)?;
+/// assert_eq!(world.get::<Age>(tree).unwrap().0, 60);
+/// # Ok::<(), ecs::Error>(())
+/// ```
+pub struct Pipeline {
+    world: WorldId,
+    phase: Phase,
+    tree: Tree,
+    layers: Vec<Layer>,
+    /// One for each process that has a system.
+    programs: Vec<Program>,
+    injections: Injections,
+    runners: Vec<(ProcessId, Runner)>,
+    on_failure: OnFailure,
+    is_parallel: bool,
+    is_profiling: bool,
+    /// While paused, the processes that have begun and not ended.
+    paused: Option<Frames>,
+}
+
+impl Pipeline {
+    /// Starts a pipeline with no systems.
+    pub fn builder() -> PipelineBuilder {
+        PipelineBuilder::default()
+    }
+
+    /// Runs the pre-init and init processes, once.
+    ///
+    /// If a system fails, `init` may be called again, and skips those that succeeded.
+    pub fn init(&mut self, world: &mut World) -> Result<(), Error> {
+        Lending::new(self).init(world)
+    }
+
+    /// Runs one frame: the run and post-run processes.
+    pub fn run(&mut self, world: &mut World) -> Result<(), Error> {
+        Lending::new(self).run(world)
+    }
+
+    /// Runs one process, such as a `Draw` of your own.
+    pub fn process<P: Process>(&mut self, world: &mut World) -> Result<(), Error> {
+        Lending::new(self).process::<P>(world)
+    }
+
+    /// As [`run`](Self::run), for one group alone. It runs even while it is switched off, but its
+    /// conditions still hold.
+    pub fn run_group(&mut self, name: &str, world: &mut World) -> Result<(), Error> {
+        Lending::new(self).run_group(name, world)
+    }
+
+    /// Runs the destroy and post-destroy processes, in the usual order. Nothing runs afterwards.
+    ///
+    /// If a system fails, `destroy` may be called again, and skips those that succeeded. Dropping a
+    /// pipeline does not call this.
+    pub fn destroy(&mut self, world: &mut World) -> Result<(), Error> {
+        Lending::new(self).destroy(world)
+    }
+}

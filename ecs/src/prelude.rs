@@ -1,0 +1,10 @@
+//! What nearly every program needs: `use ecs::prelude::*;`.
+
+pub use crate::{AnyOf, Aspect, Entities, Exc, Inc, Matching, Opt, Pool, PoolMut, Read};
+pub use crate::{Bundle, Component, DynamicBundle, Entity, Meta, TagComponent, World};
+pub use crate::{
+    Commands, Control, In, Injected, Lent, LentRef, Local, ParamSet, Res, ResMut, Single,
+};
+pub use crate::{Group, Mask, Span};
+pub use crate::{Layer, Module, Pipeline, PipelineBuilder, Process};
+pub use crate::{System, SystemExt, SystemGroup, SystemParam};

@@ -1,0 +1,14 @@
+//! What the derives expand to. None of this is public API, and any release may change it.
+
+pub use std::marker::PhantomData;
+pub use std::option::Option::{None, Some};
+pub use std::primitive::{u64, usize};
+pub use std::result::Result::{self, Ok};
+pub use std::vec::Vec;
+
+pub use crate::aspect::{At, Cpu, Description, Fetcher, Survey};
+pub use crate::component::{Descriptor, probe};
+pub use crate::meta::MetaSpec;
+pub use crate::per_type::PerType;
+pub use crate::storage::{Sink, Source, StorageChoice};
+pub use crate::system::{Context, Declaration, Setup, Unavailable};

@@ -1,0 +1,40 @@
+//! Collections of entity handles that borrow nothing from a world.
+
+mod group;
+mod group_ops;
+mod span;
+
+pub use group::{Group, GroupIter};
+pub use span::{Span, SpanIntoIter};
+
+use crate::entity::Entity;
+
+/// A [`Span`] or a [`Group`], to which an aspect can be limited.
+///
+/// It is sealed because mutable rows rely on no handle coming twice.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a `Span` or a `Group`",
+    note = "collect the entities into a `Span` first, which also drops duplicates"
+)]
+pub trait Selection: sealed::Sealed {
+    #[doc(hidden)]
+    fn handles(&self) -> impl Iterator<Item = Entity>;
+}
+
+impl Selection for Span {
+    fn handles(&self) -> impl Iterator<Item = Entity> {
+        self.iter().copied()
+    }
+}
+
+impl Selection for Group {
+    fn handles(&self) -> impl Iterator<Item = Entity> {
+        self.iter()
+    }
+}
+
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for super::Span {}
+    impl Sealed for super::Group {}
+}

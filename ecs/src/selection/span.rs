@@ -1,0 +1,197 @@
+use std::cell::RefCell;
+use std::cmp::Ordering;
+use std::fmt;
+use std::iter::{Copied, FusedIterator};
+use std::ops::{Deref, Range};
+
+use super::Group;
+use crate::entity::Entity;
+
+/// More than any sane nesting of loops needs.
+const SPARE_BUFFERS: usize = 16;
+
+thread_local! {
+    static SPARE: RefCell<Vec<Vec<Entity>>> = const { RefCell::new(Vec::new()) };
+}
+
+/// A list of entities without duplicates. It derefs to a slice.
+///
+/// It borrows nothing, so a loop over it may change the world freely. Its buffer is recycled, so
+/// making one each frame allocates nothing.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Component)] struct Depth(i32);
+/// let mut world = World::new();
+/// let [far, near] = [9, 1].map(|z| world.spawn(Depth(z)));
+///
+/// let depths: Inc<&Depth> = world.aspect();
+/// let mut sprites = depths.entities();
+/// sprites.sort_by_key(|e| depths[e].0);
+/// assert_eq!((sprites[0], sprites[1]), (near, far));
+/// ```
+#[derive(Default)]
+pub struct Span {
+    entities: Vec<Entity>,
+    is_recycled: bool,
+}
+
+impl Span {
+    /// A span in a recycled buffer. `fill` must add no handle twice.
+    #[inline]
+    pub(crate) fn build(fill: impl FnOnce(&mut Vec<Entity>)) -> Self {
+        let spare = SPARE.try_with(|spare| spare.borrow_mut().pop());
+        let mut span = Self {
+            entities: spare.ok().flatten().unwrap_or_default(),
+            is_recycled: true,
+        };
+        fill(&mut span.entities);
+        span
+    }
+
+    /// A span whose buffer is freed with it, for lists that are large and made once.
+    pub(crate) fn from_unique(entities: Vec<Entity>) -> Self {
+        Self {
+            entities,
+            is_recycled: false,
+        }
+    }
+
+    /// Frees this thread's spare buffers.
+    pub(crate) fn free_spare_buffers() {
+        _ = SPARE.try_with(RefCell::take);
+    }
+
+    /// Sorts by a key. Entities with equal keys keep their order.
+    pub fn sort_by_key<K: Ord>(&mut self, mut key: impl FnMut(Entity) -> K) {
+        self.entities.sort_by_key(|&entity| key(entity));
+    }
+
+    /// Sorts by a comparison. Equal entities keep their order.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component)] struct Height(f32);
+    /// # let mut world = World::new();
+    /// let mut trees = world.spawn_batch([Height(2.5), Height(1.5)]);
+    /// let heights: Inc<&Height> = world.aspect();
+    /// trees.sort_by(|a, b| heights[a].0.total_cmp(&heights[b].0));
+    /// assert_eq!(heights[trees[0]].0, 1.5);
+    /// ```
+    pub fn sort_by(&mut self, mut compare: impl FnMut(Entity, Entity) -> Ordering) {
+        self.entities.sort_by(|&a, &b| compare(a, b));
+    }
+
+    /// Keeps only the entities for which `keep` is true, in their order.
+    pub fn retain(&mut self, mut keep: impl FnMut(Entity) -> bool) {
+        self.entities.retain(|&entity| keep(entity));
+    }
+}
+
+impl Drop for Span {
+    fn drop(&mut self) {
+        if self.is_recycled {
+            self.entities.clear();
+            _ = SPARE.try_with(|spare| {
+                let mut spare = spare.borrow_mut();
+                if spare.len() < SPARE_BUFFERS {
+                    spare.push(std::mem::take(&mut self.entities));
+                }
+            });
+        }
+    }
+}
+
+impl Clone for Span {
+    fn clone(&self) -> Self {
+        Self::build(|list| list.extend_from_slice(self))
+    }
+}
+
+impl PartialEq for Span {
+    fn eq(&self, other: &Self) -> bool {
+        self.entities == other.entities
+    }
+}
+
+impl Eq for Span {}
+
+impl Deref for Span {
+    type Target = [Entity];
+
+    #[inline]
+    fn deref(&self) -> &[Entity] {
+        &self.entities
+    }
+}
+
+impl fmt::Debug for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.entities.fmt(f)
+    }
+}
+
+/// Keeps the first of each handle.
+impl FromIterator<Entity> for Span {
+    fn from_iter<I: IntoIterator<Item = Entity>>(entities: I) -> Self {
+        let mut seen = Group::new();
+        Self::build(|list| list.extend(entities.into_iter().filter(|&e| seen.insert(e))))
+    }
+}
+
+impl From<&Group> for Span {
+    fn from(group: &Group) -> Self {
+        Self::build(|list| list.extend(group))
+    }
+}
+
+impl<'a> IntoIterator for &'a Span {
+    type Item = Entity;
+    type IntoIter = Copied<std::slice::Iter<'a, Entity>>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter().copied()
+    }
+}
+
+impl IntoIterator for Span {
+    type Item = Entity;
+    type IntoIter = SpanIntoIter;
+
+    #[inline]
+    fn into_iter(self) -> SpanIntoIter {
+        SpanIntoIter {
+            positions: 0..self.len(),
+            span: self,
+        }
+    }
+}
+
+/// The entities of a [`Span`], by value.
+#[derive(Clone, Debug)]
+pub struct SpanIntoIter {
+    span: Span,
+    positions: Range<usize>,
+}
+
+impl Iterator for SpanIntoIter {
+    type Item = Entity;
+
+    #[inline]
+    fn next(&mut self) -> Option<Entity> {
+        self.span.get(self.positions.next()?).copied()
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.positions.size_hint()
+    }
+}
+
+impl DoubleEndedIterator for SpanIntoIter {
+    fn next_back(&mut self) -> Option<Entity> {
+        self.span.get(self.positions.next_back()?).copied()
+    }
+}
+
+impl ExactSizeIterator for SpanIntoIter {}
+impl FusedIterator for SpanIntoIter {}

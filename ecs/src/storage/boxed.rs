@@ -1,0 +1,94 @@
+//! Component values outside any pool.
+#![allow(unsafe_code)]
+
+use std::alloc;
+use std::mem::ManuallyDrop;
+use std::ptr;
+
+use super::RawPool;
+use super::slabs::allocated;
+use crate::component::{Component, ComponentId, Value};
+
+/// A value with its id. The two always agree.
+pub struct Boxed {
+    id: ComponentId,
+    value: Box<Value>,
+}
+
+/// The memory of a box, which is freed without dropping what it holds.
+struct Husk(*mut u8, alloc::Layout);
+
+impl Drop for Husk {
+    fn drop(&mut self) {
+        if self.1.size() != 0 {
+            // SAFETY: a husk with a size owns an allocation of its layout.
+            unsafe { alloc::dealloc(self.0, self.1) };
+        }
+    }
+}
+
+impl Boxed {
+    pub(crate) fn new<T: Component>(value: T) -> Self {
+        Self {
+            id: ComponentId::of::<T>(),
+            value: Box::new(value),
+        }
+    }
+
+    /// A copy of `value`, if the type with this id can be copied and `value` is of it.
+    pub(crate) fn copy_of(id: ComponentId, value: &Value) -> Option<Self> {
+        // `Descriptor::copy_with` only accepts functions that return the described type.
+        let value = id.info().abilities.copy.as_ref()?(value)?;
+        Some(Self { id, value })
+    }
+
+    pub(crate) fn id(&self) -> ComponentId {
+        self.id
+    }
+
+    pub(crate) fn value(&self) -> &Value {
+        &*self.value
+    }
+
+    pub(crate) fn downcast_mut<T: Component>(&mut self) -> Option<&mut T> {
+        self.value.downcast_mut()
+    }
+
+    pub(crate) fn downcast<T: Component>(self) -> Option<T> {
+        self.value.downcast().ok().map(|value| *value)
+    }
+
+    /// Gives the value to the living entity at `index`, and returns the one that it had.
+    pub(super) fn move_into(mut self, pool: &mut RawPool, index: usize) -> Option<Self> {
+        assert!(pool.id() == self.id);
+        let layout = self.id.info().layout;
+        if pool.table().contains(index) {
+            let ours = ptr::from_mut(&mut *self.value).cast::<u8>();
+            // SAFETY: `&mut` is the writer, the bit is set, and both hold values of one type.
+            unsafe { ptr::swap_nonoverlapping(ours, pool.locate(index), layout.size()) };
+            return Some(self);
+        }
+        let husk = Husk(Box::into_raw(self.value).cast(), layout);
+        // SAFETY: `&mut` is the writer, the slot is vacant, and the husk won't drop the value.
+        unsafe { pool.put(index, husk.0) };
+        None
+    }
+
+    pub(super) fn move_out(pool: &mut RawPool, index: usize) -> Self {
+        assert!(pool.table().contains(index));
+        let (id, layout) = (pool.id(), pool.id().info().layout);
+        let memory = match layout.size() {
+            0 => ptr::without_provenance_mut(layout.align()),
+            // SAFETY: the layout has a size.
+            _ => allocated(unsafe { alloc::alloc(layout) }, layout),
+        };
+        let husk = Husk(memory, layout);
+        // SAFETY: `&mut` is the writer and the bit is set. Afterwards the memory holds a value of
+        // the pool's type, allocated as a `Box` would have.
+        let value = unsafe {
+            pool.take(index, husk.0);
+            Box::from_raw((id.info().as_value)(ManuallyDrop::new(husk).0))
+        };
+        Self { id, value }
+    }
+}

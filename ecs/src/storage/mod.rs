@@ -1,0 +1,72 @@
+//! Component values in memory. `docs/design.md` explains the layout.
+
+mod batch;
+mod boxed;
+mod bundle;
+mod custom;
+mod packed;
+mod pool;
+mod resources;
+mod slabs;
+mod store;
+mod table;
+
+use std::marker::PhantomData;
+
+pub use boxed::Boxed;
+pub use bundle::{Bundle, Shape, Sink, Source};
+pub use custom::{Storage, Stored};
+pub use pool::Page;
+pub(crate) use pool::RawPool;
+pub(crate) use resources::Resources;
+pub(crate) use store::Store;
+pub(crate) use table::Table;
+
+use crate::component::Component;
+
+/// How a pool keeps its values.
+#[derive(Clone, Copy)]
+pub(crate) enum Arrangement {
+    /// The values have no size, so there are only presence bits.
+    Bits,
+    /// A page of 64 slots for each block.
+    Paged,
+    /// A page that holds only the values present, in slot order.
+    Packed,
+    Custom(fn() -> Box<dyn custom::ErasedStorage>),
+}
+
+impl Arrangement {
+    /// Whether a value's place follows from its slot alone.
+    pub const fn is_slotted(self) -> bool {
+        matches!(self, Self::Bits | Self::Paged)
+    }
+}
+
+/// An [`Arrangement`] that suits `T`.
+pub struct StorageChoice<T>(Arrangement, PhantomData<fn(T) -> T>);
+
+impl<T: Component> StorageChoice<T> {
+    /// The default.
+    pub const PAGED: Self = Self::unless_zero_sized(Arrangement::Paged);
+
+    /// `#[component(storage = Packed)]`.
+    pub const PACKED: Self = Self::unless_zero_sized(Arrangement::Packed);
+
+    /// `#[component(storage = S)]`.
+    pub const fn custom<S: Storage<Component = T>>() -> Self {
+        Self(Arrangement::Custom(custom::erased::<S>), PhantomData)
+    }
+
+    const fn unless_zero_sized(arrangement: Arrangement) -> Self {
+        match size_of::<T>() {
+            0 => Self(Arrangement::Bits, PhantomData),
+            _ => Self(arrangement, PhantomData),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) const fn arrangement(self) -> Arrangement {
+        self.0
+    }
+}

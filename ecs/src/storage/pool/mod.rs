@@ -1,0 +1,227 @@
+//! All the values of one component type.
+//!
+//! A pool is shared by reference among the terms of running systems, so its `unsafe` methods say
+//! what they need. Its *writer* is whoever has the only access to its values; a *reader* runs while
+//! there is no writer. Anyone may read the [`Table`] at any time.
+//!
+//! The invariant: a presence bit is set exactly where there is a live value.
+#![allow(unsafe_code)]
+
+mod erased;
+mod typed;
+
+use std::cell::UnsafeCell;
+use std::ptr;
+
+pub use typed::Page;
+
+use super::custom::ErasedStorage;
+use super::slabs::Slabs;
+use super::{Arrangement, Table, packed};
+use crate::bits::{BLOCK, Ones, buffer_bytes, grow, locate};
+use crate::component::ComponentId;
+
+pub(crate) struct RawPool {
+    table: Table,
+    id: ComponentId,
+    /// Clearing a bit is all that it takes to drop a value.
+    is_plain: bool,
+    /// Hooks or listeners want to hear of each change.
+    pub is_observed: bool,
+    /// The store has this pool on its list of those to merge.
+    pub(super) is_lent: bool,
+    values: UnsafeCell<Values>,
+    touched: UnsafeCell<Touched>,
+}
+
+// SAFETY: components are `Send`, and the pool owns all that its pointers lead to.
+unsafe impl Send for RawPool {}
+// SAFETY: components are `Send + Sync`. Safe methods on `&self` use only the table, which is
+// atomic, and the `unsafe` ones require that a writer is alone.
+unsafe impl Sync for RawPool {}
+
+enum Values {
+    Bits,
+    Paged(Slabs),
+    Packed,
+    Custom(Box<dyn ErasedStorage>),
+}
+
+/// The blocks that gained their first value or lost any, which the store has yet to hear of.
+#[derive(Default)]
+struct Touched {
+    blocks: Vec<u64>,
+    /// The words of `blocks` that are not zero.
+    regions: Vec<usize>,
+}
+
+impl RawPool {
+    pub fn new(id: ComponentId) -> Self {
+        let info = id.info();
+        Self {
+            table: Table::new(),
+            id,
+            is_plain: info.arrangement.is_slotted() && !info.needs_drop,
+            is_observed: false,
+            is_lent: false,
+            values: UnsafeCell::new(match info.arrangement {
+                Arrangement::Bits => Values::Bits,
+                Arrangement::Paged => Values::Paged(Slabs::new(info.layout)),
+                Arrangement::Packed => Values::Packed,
+                Arrangement::Custom(make) => Values::Custom(make()),
+            }),
+            touched: UnsafeCell::default(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn id(&self) -> ComponentId {
+        self.id
+    }
+
+    #[inline(always)]
+    pub fn table(&self) -> &Table {
+        &self.table
+    }
+
+    /// Lets a writer use the first `blocks` blocks.
+    #[cold]
+    pub(super) fn cover(&mut self, blocks: usize) {
+        self.table.cover(blocks);
+        let touched = self.touched.get_mut();
+        grow(
+            &mut touched.blocks,
+            self.table.blocks().div_ceil(BLOCK),
+            || 0,
+        );
+        // So that a writer never allocates for its log.
+        touched
+            .regions
+            .reserve(touched.blocks.len() - touched.regions.len());
+    }
+
+    /// # Safety
+    /// The caller is the writer.
+    #[inline(always)]
+    pub unsafe fn touch(&self, block: usize) {
+        // SAFETY: only the writer uses the log.
+        let touched = unsafe { &mut *self.touched.get() };
+        let (region, bit) = locate(block);
+        let before = touched.blocks[region];
+        touched.blocks[region] = before | bit;
+        if before == 0 {
+            touched.note_region(region);
+        }
+    }
+
+    /// Empties the log, giving each block with its present bits.
+    #[inline]
+    pub(super) fn drain_touched(&mut self, mut visit: impl FnMut(usize, u64)) {
+        let touched = self.touched.get_mut();
+        for region in touched.regions.drain(..) {
+            for at in Ones(std::mem::take(&mut touched.blocks[region])) {
+                let block = region * BLOCK + at;
+                visit(block, self.table.bits(block));
+            }
+        }
+    }
+
+    /// Readies an empty block for its first value, whose bit the caller sets next.
+    ///
+    /// # Safety
+    /// The caller is the writer.
+    #[inline(never)]
+    unsafe fn open_block(&self, block: usize) {
+        let entry = self.table.covered(block);
+        debug_assert_eq!(entry.bits(), 0);
+        // SAFETY: the caller is the writer.
+        unsafe {
+            self.touch(block);
+            match &mut *self.values.get() {
+                Values::Paged(slabs) => entry.set_page(slabs.acquire()),
+                Values::Bits => {
+                    entry.set_page(ptr::without_provenance_mut(self.id.info().layout.align()));
+                }
+                Values::Packed | Values::Custom(_) => {}
+            }
+        }
+        self.table.set_occupied(block, true);
+    }
+
+    /// # Safety
+    /// The caller is the writer, and has just cleared the block's last bit.
+    #[inline(never)]
+    unsafe fn close_block(&self, block: usize) {
+        let entry = self.table.covered(block);
+        debug_assert_eq!(entry.bits(), 0);
+        self.table.set_occupied(block, false);
+        // SAFETY: the caller is the writer. The block was open, so a paged one has a page from
+        // these slabs, and no value is left in it.
+        unsafe {
+            if let Values::Paged(slabs) = &mut *self.values.get() {
+                slabs.release(entry.page());
+            }
+        }
+        entry.set_page(ptr::null_mut());
+    }
+
+    /// Makes room for about `values` more values in full blocks.
+    pub(super) fn reserve(&mut self, values: usize) {
+        if let Values::Paged(slabs) = self.values.get_mut() {
+            slabs.reserve(values.div_ceil(BLOCK));
+        }
+    }
+
+    /// # Safety
+    /// The caller is a reader.
+    pub(super) unsafe fn bytes(&self) -> usize {
+        // SAFETY: there is no writer.
+        let (values, touched) = unsafe { (&*self.values.get(), &*self.touched.get()) };
+        let packed_page = |block| {
+            let len = self.table.bits(block).count_ones() as usize;
+            packed::page_layout(self.id.info().layout, len).size()
+        };
+        let values = match values {
+            Values::Bits => 0,
+            Values::Paged(slabs) => slabs.bytes(),
+            Values::Packed => self.table.occupied().map(packed_page).sum(),
+            Values::Custom(storage) => storage.bytes(),
+        };
+        let log = buffer_bytes(&touched.blocks) + buffer_bytes(&touched.regions);
+        size_of::<Self>() + self.table.bytes() + log + values
+    }
+
+    /// The log must have been drained.
+    pub(super) fn shrink_to_fit(&mut self) {
+        self.table.shrink_to_fit();
+        *self.touched.get_mut() = Touched {
+            blocks: vec![0; self.table.blocks().div_ceil(BLOCK)],
+            regions: Vec::new(),
+        };
+        match self.values.get_mut() {
+            Values::Paged(slabs) if slabs.has_spare() => {
+                let mut exact = Slabs::new(self.id.info().layout);
+                if slabs.in_use() > 0 {
+                    exact.add_slab(slabs.in_use());
+                }
+                for block in self.table.occupied() {
+                    let (entry, page) = (self.table.covered(block), exact.acquire());
+                    // SAFETY: both are whole pages, in different slabs. This moves the values,
+                    // as the old slabs are freed without dropping any.
+                    unsafe { ptr::copy_nonoverlapping(entry.page(), page, exact.page_bytes()) };
+                    entry.set_page(page);
+                }
+                *slabs = exact;
+            }
+            Values::Custom(storage) => storage.shrink_to_fit(),
+            _ => {}
+        }
+    }
+}
+
+impl Touched {
+    #[cold]
+    fn note_region(&mut self, region: usize) {
+        self.regions.push(region);
+    }
+}

@@ -1,0 +1,290 @@
+//! A world's entities and pools, behind a safe interface.
+//!
+//! `&Store` makes its holder a reader of every pool, and `&mut Store` the writer. While systems run,
+//! the code that fetches their terms keeps every safe reader away from the pools being written.
+#![allow(unsafe_code)]
+
+use smallvec::SmallVec;
+
+use super::{Boxed, RawPool, Table};
+use crate::bits::{BLOCK, BitSet, buffer_bytes, grow, locate};
+use crate::component::{Component, ComponentId, Key, Value};
+use crate::entity::{Entity, EntityTable};
+use crate::panics::Panics;
+
+/// Indices of pools. Six fit in the space that a spilled list needs anyway, give or take a word.
+type PoolList = SmallVec<[u32; 6]>;
+
+#[derive(Default)]
+pub(crate) struct Store {
+    /// An entity is only ever ended through [`Store::despawn`], so pools hold no dead one's values.
+    pub entities: EntityTable,
+    /// By [`ComponentId::index`].
+    pools: Vec<Option<Box<RawPool>>>,
+    /// For each block, the pools that have bits in it. Exact after [`Store::merge`].
+    block_pools: Vec<PoolList>,
+    /// The pools that may have logged something since the last merge.
+    lent: Vec<u32>,
+    /// The blocks in which an entity may have no component.
+    maybe_bare: BitSet,
+}
+
+fn registered(pools: &mut [Option<Box<RawPool>>], index: usize) -> &mut RawPool {
+    let pool = pools[index].as_deref_mut();
+    pool.expect("a component is registered before it is written")
+}
+
+impl Store {
+    pub fn add_pool(&mut self, id: ComponentId, capacity: usize) -> &mut RawPool {
+        grow(&mut self.pools, id.index() + 1, || None);
+        let pool = self.pools[id.index()].get_or_insert_with(|| Box::new(RawPool::new(id)));
+        pool.reserve(capacity);
+        pool
+    }
+
+    #[inline(always)]
+    pub fn pool(&self, id: ComponentId) -> Option<&RawPool> {
+        self.pools.get(id.index())?.as_deref()
+    }
+
+    pub fn pools(&self) -> impl Iterator<Item = &RawPool> {
+        self.pools.iter().filter_map(Option::as_deref)
+    }
+
+    pub fn pools_mut(&mut self) -> impl Iterator<Item = &mut RawPool> {
+        self.pools.iter_mut().filter_map(Option::as_deref_mut)
+    }
+
+    #[inline]
+    pub fn table(&self, id: ComponentId) -> &Table {
+        static EMPTY: Table = Table::new();
+        self.pool(id).map_or(&EMPTY, RawPool::table)
+    }
+
+    /// Readies a registered pool for a writer: it covers the world, and its log will be merged.
+    #[inline(always)]
+    pub fn lend(&mut self, id: ComponentId) -> &mut RawPool {
+        #[cold]
+        fn prepare(pool: &mut RawPool, blocks: usize, lent: &mut Vec<u32>) {
+            if pool.table().blocks() < blocks {
+                pool.cover(blocks);
+            }
+            if !std::mem::replace(&mut pool.is_lent, true) {
+                lent.push(pool.id().index() as u32);
+            }
+        }
+        let (pool, blocks) = (
+            registered(&mut self.pools, id.index()),
+            self.entities.blocks(),
+        );
+        if !pool.is_lent || pool.table().blocks() < blocks {
+            prepare(pool, blocks, &mut self.lent);
+        }
+        pool
+    }
+
+    /// Brings the blocks' pool lists up to date with what the pools have logged.
+    #[inline]
+    pub fn merge(&mut self) {
+        if !self.lent.is_empty() {
+            self.merge_lent();
+        }
+    }
+
+    fn merge_lent(&mut self) {
+        grow(&mut self.block_pools, self.entities.blocks(), PoolList::new);
+        for index in self.lent.drain(..) {
+            let pool = registered(&mut self.pools, index as usize);
+            pool.is_lent = false;
+            pool.drain_touched(|block, bits| {
+                let list = &mut self.block_pools[block];
+                match (list.iter().position(|&listed| listed == index), bits) {
+                    (Some(at), 0) => _ = list.remove(at),
+                    (None, 1..) => list.push(index),
+                    _ => {}
+                }
+                self.maybe_bare.insert(block);
+            });
+        }
+    }
+
+    #[inline(always)]
+    pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
+        if !self.entities.is_alive(entity) {
+            return None;
+        }
+        // SAFETY: the pool under `T`'s id holds `T`s, and `&self` is a reader for as long as the
+        // result lives.
+        unsafe {
+            Some(
+                self.pool(ComponentId::of::<T>())?
+                    .get(entity.slot())?
+                    .as_ref(),
+            )
+        }
+    }
+
+    #[inline(always)]
+    pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
+        if !self.entities.is_alive(entity) {
+            return None;
+        }
+        // SAFETY: as in `get`, and `&mut self` is the writer.
+        unsafe {
+            Some(
+                self.pool(ComponentId::of::<T>())?
+                    .get(entity.slot())?
+                    .as_mut(),
+            )
+        }
+    }
+
+    pub fn value(&self, id: ComponentId, entity: Entity) -> Option<&Value> {
+        // SAFETY: `&self` is a reader for as long as the result lives.
+        let value = unsafe { self.pool(id)?.value(entity.slot()) };
+        value.filter(|_| self.entities.is_alive(entity))
+    }
+
+    /// Returns the old value, and whether the pool is observed. The entity must be alive.
+    #[inline(always)]
+    pub fn insert<T: Component>(
+        &mut self,
+        key: &Key<T>,
+        entity: Entity,
+        value: T,
+    ) -> (Option<T>, bool) {
+        debug_assert!(self.entities.is_alive(entity));
+        let pool = self.lend(key.id());
+        // SAFETY: the key vouches for the type, and `&mut` is the writer.
+        (
+            unsafe { pool.insert(entity.slot(), value) },
+            pool.is_observed,
+        )
+    }
+
+    /// Returns the value, and whether the pool is observed.
+    #[inline(always)]
+    pub fn remove<T: Component>(&mut self, key: &Key<T>, entity: Entity) -> Option<(T, bool)> {
+        if !self.entities.is_alive(entity) || self.pool(key.id()).is_none() {
+            return None;
+        }
+        let pool = self.lend(key.id());
+        // SAFETY: the key vouches for the type, and `&mut` is the writer.
+        Some((unsafe { pool.remove(entity.slot()) }?, pool.is_observed))
+    }
+
+    /// As [`Store::insert`].
+    pub fn insert_boxed(&mut self, entity: Entity, value: Boxed) -> (Option<Boxed>, bool) {
+        assert!(self.entities.is_alive(entity));
+        let pool = self.lend(value.id());
+        (value.move_into(pool, entity.slot()), pool.is_observed)
+    }
+
+    /// Removes a value that the entity is known to have.
+    pub fn remove_boxed(&mut self, id: ComponentId, entity: Entity) -> Boxed {
+        Boxed::move_out(self.lend(id), entity.slot())
+    }
+
+    /// Drops the values that `slots` of `block` have in one pool.
+    pub fn discard(&mut self, id: ComponentId, block: usize, slots: u64, panics: &mut Panics) {
+        let pool = self.lend(id);
+        // SAFETY: `&mut` is the writer.
+        unsafe {
+            pool.touch(block);
+            pool.discard(block, slots, panics);
+        }
+    }
+
+    /// Ends the living entities in `slots` of `block`, and drops their components.
+    #[inline]
+    pub fn despawn(&mut self, block: usize, slots: u64, panics: &mut Panics) {
+        self.merge();
+        self.entities.despawn(block, slots);
+        let Some(list) = self.block_pools.get_mut(block) else {
+            return;
+        };
+        let mut any_emptied = false;
+        for &index in list.iter() {
+            let pool = registered(&mut self.pools, index as usize);
+            // SAFETY: `&mut` is the writer.
+            any_emptied |= unsafe { pool.discard(block, slots, panics) };
+        }
+        if any_emptied {
+            let pools = &mut self.pools;
+            list.retain(|index| registered(pools, *index as usize).table().bits(block) != 0);
+        }
+    }
+
+    /// Every pool that has bits in `block`, perhaps some that don't, and perhaps some twice.
+    pub fn pools_in(&self, block: usize) -> impl Iterator<Item = &RawPool> {
+        let listed = self.block_pools.get(block).map_or(&[][..], |list| list);
+        let indices = listed.iter().chain(&self.lent);
+        indices.filter_map(|&index| self.pools[index as usize].as_deref())
+    }
+
+    /// The components of a living entity, in the order of their ids.
+    pub fn components_of(&self, entity: Entity) -> SmallVec<[ComponentId; 16]> {
+        let pools = self.pools_in(entity.slot() / BLOCK);
+        let held = pools.filter(|pool| pool.table().contains(entity.slot()));
+        let mut ids: SmallVec<_> = held.map(RawPool::id).collect();
+        ids.sort_unstable();
+        ids.dedup();
+        ids
+    }
+
+    /// Has the next flush look at an entity that may have been given no component.
+    pub fn mark_maybe_bare(&mut self, entity: Entity) {
+        self.maybe_bare.insert(locate(entity.slot()).0);
+    }
+
+    /// The lowest block that has entities without components, and those entities.
+    pub fn take_bare(&mut self) -> Option<(usize, u64)> {
+        self.merge();
+        while let Some(block) = self.maybe_bare.pop_first() {
+            let mut bare = self.entities.alive().word(block);
+            let mut pools = self.pools_in(block);
+            while bare != 0 {
+                match pools.next() {
+                    Some(pool) => bare &= !pool.table().bits(block),
+                    None => return Some((block, bare)),
+                }
+            }
+        }
+        None
+    }
+
+    pub fn pool_bytes(&self, id: ComponentId) -> usize {
+        // SAFETY: `&self` is a reader.
+        self.pool(id).map_or(0, |pool| unsafe { pool.bytes() })
+    }
+
+    /// The bytes held for entities, as opposed to their components.
+    pub fn entity_bytes(&self) -> usize {
+        let spilled = self.block_pools.iter().filter(|list| list.spilled());
+        let spilled: usize = spilled.map(|list| list.capacity() * size_of::<u32>()).sum();
+        self.entities.bytes() + self.maybe_bare.bytes() + buffer_bytes(&self.block_pools) + spilled
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.merge();
+        let last = self.block_pools.iter().rposition(|list| !list.is_empty());
+        self.block_pools.truncate(last.map_or(0, |last| last + 1));
+        self.block_pools.shrink_to_fit();
+        self.block_pools
+            .iter_mut()
+            .for_each(PoolList::shrink_to_fit);
+        self.maybe_bare.shrink_to_fit();
+        self.entities.shrink_to_fit();
+        self.pools_mut().for_each(RawPool::shrink_to_fit);
+    }
+}
+
+impl Drop for Store {
+    fn drop(&mut self) {
+        let mut panics = Panics::default();
+        for pool in self.pools_mut() {
+            pool.drop_values(&mut panics);
+        }
+        panics.resume();
+    }
+}

@@ -1,0 +1,98 @@
+//! What a system uses, and which uses conflict.
+
+use super::loans::Label;
+use crate::aspect::{Plan, Usage};
+use crate::component::ComponentId;
+
+/// A lent world, or `None` for the pipeline's own.
+pub(crate) type WorldKey = Option<Label>;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Subject {
+    Component(ComponentId),
+    Resource(ComponentId),
+    /// Who is alive, which only a holder of the whole world can change.
+    Entities,
+    World,
+    Loan(Label),
+}
+
+impl Subject {
+    pub fn name(self) -> String {
+        match self {
+            Self::Component(id) => format!("`{id}`"),
+            Self::Resource(id) => format!("resource `{id}`"),
+            Self::Entities => "entities".to_owned(),
+            Self::World => "the whole world".to_owned(),
+            Self::Loan(label) => format!("lent `{}`", label.name()),
+        }
+    }
+}
+
+pub(crate) struct Claim {
+    pub world: WorldKey,
+    pub subject: Subject,
+    pub usage: Usage,
+    /// The parameter and field, for errors.
+    pub(super) origin: String,
+}
+
+impl Claim {
+    fn overlaps(&self, other: &Self) -> bool {
+        match (self.subject, other.subject) {
+            (Subject::Loan(_), _) | (_, Subject::Loan(_)) => self.subject == other.subject,
+            (Subject::World, _) | (_, Subject::World) => self.world == other.world,
+            _ => self.world == other.world && self.subject == other.subject,
+        }
+    }
+
+    pub(super) fn is_exclusive(&self) -> bool {
+        self.subject == Subject::World && self.usage == Usage::Write
+    }
+
+    /// Whether one system cannot hold both.
+    pub(super) fn aliases(&self, other: &Self) -> bool {
+        self.overlaps(other)
+            && (self.usage.aliases(other.usage) || self.is_exclusive() || other.is_exclusive())
+    }
+}
+
+/// All that one function's parameters use.
+#[derive(Default)]
+pub(crate) struct Needs {
+    pub claims: Vec<Claim>,
+    pub aspects: Vec<(WorldKey, &'static Plan)>,
+    /// The pools to lend before each call.
+    pub(super) written: Vec<(WorldKey, ComponentId)>,
+    /// It has a `&mut World`.
+    pub is_exclusive: bool,
+    /// It has `Commands` or `Control`, whose effects come when it returns.
+    pub defers: bool,
+    pub has_commands: bool,
+    /// It has a loan, which may not be `Send`.
+    pub is_pinned: bool,
+}
+
+impl Needs {
+    /// Whether the result could depend on which of the two runs first.
+    pub fn conflicts_with(&self, other: &Self) -> bool {
+        let conflict = |a: &Claim, b: &Claim| a.overlaps(b) && a.usage.max(b.usage) == Usage::Write;
+        self.is_exclusive
+            || other.is_exclusive
+            || self
+                .claims
+                .iter()
+                .any(|a| other.claims.iter().any(|b| conflict(a, b)))
+    }
+
+    /// Whether nothing is left to do when it returns: it has no commands, and sets off no hooks.
+    #[inline]
+    pub fn is_inert(&self) -> bool {
+        !self.defers && !self.is_exclusive && self.written.is_empty()
+    }
+
+    /// The first thing that it can change.
+    pub(super) fn first_change(&self) -> Option<&Claim> {
+        self.claims.iter().find(|claim| claim.usage == Usage::Write)
+    }
+}

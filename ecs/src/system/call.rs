@@ -1,0 +1,263 @@
+//! Calling one function: lending its pools, fetching its parameters, applying its commands.
+#![allow(unsafe_code)]
+
+use std::any::Any;
+use std::cell::RefCell;
+use std::marker::PhantomData;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr::NonNull;
+
+use super::access::{Needs, WorldKey};
+use super::function::Function;
+use super::loans::Label;
+use super::{Injections, Loans, Request, Setup, SystemInfo};
+use crate::commands::Queue;
+use crate::error::{Error, ErrorKind};
+use crate::panics::{Panics, Payload};
+use crate::world::World;
+
+/// Why a function was not called, or did not succeed.
+pub enum Unavailable {
+    /// A parameter says that there is nothing to do.
+    Skip,
+    /// Something is not there. The error is made only if no `Option` absorbs this.
+    Missing(fn() -> Error),
+    /// Something is wrong.
+    Failed(Error),
+}
+
+pub(crate) enum Failure {
+    Error(Error),
+    Panic(Payload),
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
+}
+
+/// The worlds and loans of one call to a pipeline. Shared, it is what running systems fetch from.
+pub(crate) struct Stage<'a> {
+    world: NonNull<World>,
+    loans: &'a Loans<'a>,
+    exclusive: PhantomData<&'a mut World>,
+}
+
+// SAFETY: a shared stage is only used by `Call::invoke`, whose contract keeps conflicting calls
+// apart and calls with loans on the stage's own thread. Worlds are `Send + Sync`.
+unsafe impl Sync for Stage<'_> {}
+
+impl<'a> Stage<'a> {
+    #[inline]
+    pub fn new(world: &'a mut World, loans: &'a mut Loans<'_>) -> Self {
+        Self {
+            world: world.into(),
+            loans,
+            exclusive: PhantomData,
+        }
+    }
+
+    #[inline]
+    pub fn world(&mut self) -> &mut World {
+        // SAFETY: the stage borrows the world exclusively, and so does the result.
+        unsafe { self.world.as_mut() }
+    }
+
+    #[inline]
+    pub fn world_at(&mut self, key: WorldKey) -> Option<&mut World> {
+        let mut world = match key {
+            None => self.world,
+            Some(label) => self.loans.find(label, true)?.cast(),
+        };
+        // SAFETY: a world's label leads to a world, which the stage borrows exclusively.
+        Some(unsafe { world.as_mut() })
+    }
+
+    /// Visits the pipeline's own world, and then the lent ones.
+    #[inline]
+    pub fn each_world(&mut self, mut visit: impl FnMut(&mut World)) {
+        for mut world in [self.world].into_iter().chain(self.loans.worlds()) {
+            // SAFETY: the stage borrows each world exclusively.
+            visit(unsafe { world.as_mut() });
+        }
+    }
+}
+
+/// What parameters are fetched from.
+#[derive(Clone, Copy)]
+pub struct Context<'w> {
+    pub(super) world: NonNull<World>,
+    pub(super) call: &'w CallContext<'w>,
+}
+
+pub(super) struct CallContext<'w> {
+    pub loans: &'w Loans<'w>,
+    pub info: &'w SystemInfo,
+    pub deferred: &'w Deferred,
+}
+
+impl<'w> Context<'w> {
+    /// # Safety
+    /// No `&mut World` exists during `'w`, and the result is only used for what has been claimed.
+    #[inline(always)]
+    pub(super) unsafe fn world(self) -> &'w World {
+        // SAFETY: the caller vouches for this.
+        unsafe { self.world.as_ref() }
+    }
+
+    #[inline]
+    pub(super) fn in_world(self, label: Label) -> Option<Self> {
+        let world = self.call.loans.find(label, true)?.cast();
+        Some(Self { world, ..self })
+    }
+}
+
+/// What a function asks to be done when it returns.
+#[derive(Default)]
+pub(super) struct Deferred {
+    pub queues: Vec<(WorldKey, RefCell<Queue>)>,
+    pub requests: RefCell<Vec<Request>>,
+}
+
+/// A function or a method, with what its parameters need. It yields an `Out`.
+pub(crate) struct Call<Out> {
+    function: Box<dyn Function<Out>>,
+    pub needs: Needs,
+    deferred: Deferred,
+    /// `set_up` found nothing wrong, so the parameters don't alias.
+    is_sound: bool,
+}
+
+impl<Out> Call<Out> {
+    pub(super) fn new(function: Box<dyn Function<Out>>) -> Self {
+        Self {
+            function,
+            needs: Needs::default(),
+            deferred: Deferred::default(),
+            is_sound: false,
+        }
+    }
+
+    pub fn set_up(&mut self, world: &mut World, injections: &Injections) -> Vec<Error> {
+        let mut problems = Vec::new();
+        let mut setup = Setup::new(world, injections, &mut problems);
+        self.function.init(&mut setup);
+        self.deferred.queues = setup
+            .queues
+            .iter()
+            .map(|&key| (key, RefCell::default()))
+            .collect();
+        self.needs = setup.needs;
+        self.is_sound = problems.is_empty();
+        problems
+    }
+
+    /// As [`set_up`](Self::set_up), for a function that decides whether or how often another runs.
+    pub fn set_up_read_only(&mut self, world: &mut World, injections: &Injections) -> Vec<Error> {
+        let mut problems = self.set_up(world, injections);
+        let change = self.needs.first_change().map(|claim| claim.subject.name());
+        if let Some(change) = change.or(self.needs.defers.then(|| "things by commands".to_owned()))
+        {
+            let message = format!(
+                "a condition may only read, but one can change {change}; move that into a system"
+            );
+            problems.push(Error::new(ErrorKind::Conflict, message));
+        }
+        problems
+    }
+
+    /// Lends the pools that the function writes, and says whether any of them is observed.
+    #[inline(always)]
+    pub fn prepare(&self, stage: &mut Stage<'_>) -> Result<bool, Error> {
+        let mut is_observed = false;
+        for &(key, id) in &self.needs.written {
+            // Without its world, the parameter is never fetched.
+            if let Some(world) = stage.world_at(key) {
+                world.register(id)?;
+                is_observed |= world.store.lend(id).is_observed;
+            }
+        }
+        Ok(is_observed)
+    }
+
+    /// Calls the function. `None` means that a parameter had it skipped.
+    ///
+    /// # Safety
+    /// It has been prepared, and the stage has not been borrowed mutably since, except to prepare
+    /// others. No call that it conflicts with is running. If it is pinned, this is the thread that
+    /// made the stage.
+    #[inline(always)]
+    pub unsafe fn invoke(
+        &mut self,
+        receiver: &mut dyn Any,
+        info: &SystemInfo,
+        stage: &Stage<'_>,
+    ) -> Result<Option<Out>, Failure> {
+        assert!(self.is_sound);
+        let call = &CallContext {
+            loans: stage.loans,
+            info,
+            deferred: &self.deferred,
+        };
+        let context = Context {
+            world: stage.world,
+            call,
+        };
+        // SAFETY: the parameters don't alias each other, and the caller vouches for the rest.
+        let function = || unsafe { self.function.call(receiver, context) };
+        match catch_unwind(AssertUnwindSafe(function)) {
+            Ok(Ok(out)) => Ok(Some(out)),
+            Ok(Err(Unavailable::Skip)) => Ok(None),
+            Ok(Err(Unavailable::Missing(error))) => Err(error().into()),
+            Ok(Err(Unavailable::Failed(error))) => Err(error.into()),
+            Err(payload) => Err(Failure::Panic(payload)),
+        }
+    }
+
+    /// Applies the commands of a function that succeeded, or drops those of one that didn't. The
+    /// commands of hooks are applied either way, as the changes that set them off are real.
+    #[inline(always)]
+    pub fn finish(&mut self, stage: &mut Stage<'_>, succeeded: bool) -> Result<(), Failure> {
+        if self.needs.is_inert() {
+            return Ok(());
+        }
+        self.apply_deferred(stage, succeeded)
+    }
+
+    fn apply_deferred(&mut self, stage: &mut Stage<'_>, succeeded: bool) -> Result<(), Failure> {
+        let mut panics = Panics::default();
+        if !succeeded {
+            self.deferred.requests.get_mut().clear();
+        }
+        for (key, queue) in &mut self.deferred.queues {
+            match stage.world_at(*key) {
+                Some(world) if succeeded => world.apply(queue.get_mut(), &mut panics),
+                Some(world) => queue.get_mut().discard(world, &mut panics),
+                None => {}
+            }
+        }
+        stage.each_world(|world| world.apply_hook_commands(&mut panics));
+        panics
+            .into_first()
+            .map_or(Ok(()), |payload| Err(Failure::Panic(payload)))
+    }
+
+    /// Calls a function that only reads.
+    pub fn ask(
+        &mut self,
+        receiver: &mut dyn Any,
+        info: &SystemInfo,
+        stage: &mut Stage<'_>,
+    ) -> Result<Option<Out>, Failure> {
+        self.prepare(stage)?;
+        // SAFETY: it has been prepared, and the stage is held exclusively, on its own thread.
+        unsafe { self.invoke(receiver, info, stage) }
+    }
+
+    /// What the function has asked of the pipeline.
+    #[inline]
+    pub fn requests(&mut self) -> &mut Vec<Request> {
+        self.deferred.requests.get_mut()
+    }
+}

@@ -1,0 +1,172 @@
+//! A system with its settings, before it is in a pipeline.
+
+use std::any::{Any, TypeId};
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::function::Function;
+use super::{Call, Injector, Layer, ProcessId, Run};
+use crate::error::{Error, ErrorKind};
+use crate::meta::TypeMeta;
+
+/// A system or a group with its settings. The methods of [`SystemExt`](crate::SystemExt) make one.
+#[must_use = "add it to a pipeline"]
+pub struct SystemConfig {
+    pub(crate) identity: Identity,
+    pub(crate) name: Arc<str>,
+    pub(crate) meta: &'static TypeMeta,
+    pub(crate) place: Place,
+    pub(crate) body: Body,
+    /// A group's systems.
+    pub(crate) children: Vec<SystemConfig>,
+    pub(crate) is_parallel: bool,
+    pub(crate) is_enabled: bool,
+    pub(crate) conditions: Vec<Call<bool>>,
+    /// Outermost first.
+    pub(crate) paces: Vec<Pace>,
+    /// Bad settings, which are reported when the pipeline is built.
+    pub(crate) problems: Vec<Error>,
+}
+
+/// What makes two systems the same, for `add_unique`.
+#[derive(Clone, PartialEq)]
+pub(crate) enum Identity {
+    Type(TypeId),
+    Group(Arc<str>),
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Place {
+    pub layer: Option<Layer>,
+    pub order: Option<i32>,
+}
+
+impl Place {
+    pub fn or(self, default: Self) -> Self {
+        Self {
+            layer: self.layer.or(default.layer),
+            order: self.order.or(default.order),
+        }
+    }
+}
+
+/// A system's code and state. That of a group is empty.
+pub(crate) struct Body {
+    /// The struct, or `()`.
+    pub state: Box<dyn Any + Send>,
+    pub methods: Vec<Method>,
+    pub injectors: Vec<Injector>,
+}
+
+pub(crate) struct Method {
+    pub call: Call<()>,
+    pub processes: Vec<ProcessId>,
+    /// It was declared for `Run`, so it is the one that `on` moves.
+    is_main: bool,
+    has_moved: bool,
+}
+
+impl Method {
+    pub(super) fn new(process: ProcessId, function: Box<dyn Function<()>>) -> Self {
+        Self {
+            call: Call::new(function),
+            processes: vec![process],
+            is_main: process == ProcessId::of::<Run>(),
+            has_moved: false,
+        }
+    }
+}
+
+/// How many times something runs when its turn comes.
+pub(crate) enum Pace {
+    Every(u32),
+    FixedStep {
+        step: Duration,
+        most_steps: u32,
+        elapsed: Call<Duration>,
+    },
+    RepeatWhile {
+        limit: u32,
+        condition: Call<bool>,
+    },
+}
+
+impl SystemConfig {
+    pub(super) fn new(identity: Identity, meta: &'static TypeMeta) -> Self {
+        Self {
+            identity,
+            name: meta.name().into(),
+            meta,
+            place: Place::default(),
+            body: Body {
+                state: Box::new(()),
+                methods: Vec::new(),
+                injectors: Vec::new(),
+            },
+            children: Vec::new(),
+            is_parallel: false,
+            is_enabled: true,
+            conditions: Vec::new(),
+            paces: Vec::new(),
+            problems: Vec::new(),
+        }
+    }
+
+    pub(super) fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
+        change(&mut self);
+        self
+    }
+
+    pub(super) fn on_process(mut self, process: ProcessId) -> Self {
+        if !self.move_main_methods(process) && matches!(self.identity, Identity::Type(_)) {
+            let message = format!(
+                "`.on::<{process}>()` moves a system's `run`, and this one has none; write \
+                 `#[system(on({process} = method))]` instead"
+            );
+            self.problems.push(Error::new(ErrorKind::Missing, message));
+        }
+        self
+    }
+
+    fn move_main_methods(&mut self, process: ProcessId) -> bool {
+        for child in &mut self.children {
+            child.move_main_methods(process);
+        }
+        let Some(main) = self.body.methods.iter_mut().find(|method| method.is_main) else {
+            return false;
+        };
+        if !std::mem::replace(&mut main.has_moved, true) {
+            main.processes.clear();
+        }
+        if !main.processes.contains(&process) {
+            main.processes.push(process);
+        }
+        true
+    }
+
+    /// `setting` names a number of the pace that must not be zero, if one is.
+    pub(super) fn paced(mut self, pace: Pace, zero_setting: Option<&str>) -> Self {
+        if let Some(setting) = zero_setting {
+            let message = format!("{setting} is zero; it must be more");
+            self.problems.push(Error::new(ErrorKind::Limit, message));
+        }
+        self.paces.push(pace);
+        self
+    }
+
+    /// Whether this, or anything in it, has that identity.
+    pub(crate) fn includes(&self, identity: &Identity) -> bool {
+        self.identity == *identity || self.children.iter().any(|child| child.includes(identity))
+    }
+}
+
+impl fmt::Debug for SystemConfig {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut config = f.debug_struct("SystemConfig");
+        config
+            .field("name", &self.name)
+            .field("place", &self.place)
+            .finish_non_exhaustive()
+    }
+}

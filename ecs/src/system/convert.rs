@@ -1,0 +1,224 @@
+//! What can be added to a pipeline, and the settings that it can be given.
+
+use std::any::TypeId;
+use std::time::Duration;
+
+use super::function::{Callable, Function, Signature};
+use super::{Call, Declaration, Identity, IntoCondition, Layer, Method, Pace, Process, ProcessId};
+use super::{Run, System, SystemConfig, SystemGroup};
+use crate::meta::{MetaSpec, TypeMeta};
+
+/// Anything that can be added to a pipeline: a function or closure whose parameters are all
+/// [`SystemParam`](crate::SystemParam)s, a [`System`] struct, a [`SystemGroup`], or any of those with
+/// settings from [`SystemExt`].
+///
+/// A function returns `()` or `Result<(), E>`. `M` is always inferred.
+pub trait IntoSystem<M> {
+    /// The system with its default settings. Its type no longer depends on the system's.
+    fn into_system(self) -> SystemConfig;
+}
+
+// One impl, so that rustc reports the bound that fails inside it. See `function`.
+impl<S: SystemExt<M>, M: Form<S>> IntoSystem<M> for S {
+    fn into_system(self) -> SystemConfig {
+        M::configure(self)
+    }
+}
+
+/// One of the forms of a system, which `S` is known to have.
+pub trait Form<S> {
+    /// The system with its default settings.
+    fn configure(system: S) -> SystemConfig;
+}
+
+/// A function with the signature `M`.
+pub struct IsFunction<M>(M);
+/// A struct that derives `System`.
+pub struct IsStruct;
+/// A group, or a system that has settings already.
+pub struct IsConfigured;
+
+#[diagnostic::do_not_recommend]
+impl<F: Signature<M>, M> SystemExt<IsFunction<M>> for F {}
+#[diagnostic::do_not_recommend]
+impl<S: System> SystemExt<IsStruct> for S {}
+#[diagnostic::do_not_recommend]
+impl SystemExt<IsConfigured> for SystemConfig {}
+#[diagnostic::do_not_recommend]
+impl SystemExt<IsConfigured> for SystemGroup {}
+
+impl<F: 'static, M: Callable<F, ()>> Form<F> for IsFunction<M> {
+    fn configure(function: F) -> SystemConfig {
+        fn erased(
+            id: TypeId,
+            meta: &'static TypeMeta,
+            function: Box<dyn Function<()>>,
+        ) -> SystemConfig {
+            let mut config = SystemConfig::new(Identity::Type(id), meta);
+            config
+                .body
+                .methods
+                .push(Method::new(ProcessId::of::<Run>(), function));
+            config
+        }
+        erased(
+            TypeId::of::<F>(),
+            MetaSpec::DEFAULT.of::<F>(),
+            M::boxed(function),
+        )
+    }
+}
+
+impl<S: System> Form<S> for IsStruct {
+    fn configure(system: S) -> SystemConfig {
+        Declaration::configure(system)
+    }
+}
+
+impl Form<SystemConfig> for IsConfigured {
+    fn configure(config: SystemConfig) -> SystemConfig {
+        config
+    }
+}
+
+impl Form<SystemGroup> for IsConfigured {
+    fn configure(group: SystemGroup) -> SystemConfig {
+        group.0
+    }
+}
+
+/// The settings of a system or a group.
+///
+/// A switch or a condition governs every process but the lifecycle's (post-inject, the two of `init`
+/// and the two of `destroy`), unless the system has no other. [`every`](Self::every),
+/// [`fixed_step`](Self::fixed_step) and [`repeat_while`](Self::repeat_while) govern its [`Run`], or
+/// without that each of its other recurring processes. They nest in the order given, inside any
+/// conditions.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a system",
+    label = "not a system",
+    note = "a system is a function or closure of up to 16 parameters, a struct with `#[derive(System)]`, or a `SystemGroup`",
+    note = "a module is added with `add_module`"
+)]
+pub trait SystemExt<M>: Sized {
+    /// Puts it in a layer, whatever its attribute or its module says.
+    fn layer(self, layer: Layer) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        M::configure(self).with(|config| config.place.layer = Some(layer))
+    }
+
+    /// Sets its order within its layer, whatever its attribute or its module says. Lower runs first.
+    fn order(self, order: i32) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        M::configure(self).with(|config| config.place.order = Some(order))
+    }
+
+    /// Names it, for errors, profiles and [`Target`](crate::Target)s.
+    fn named(self, name: &str) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        M::configure(self).with(|config| config.name = name.into())
+    }
+
+    /// Has it start switched off.
+    fn disabled(self) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        M::configure(self).with(|config| config.is_enabled = false)
+    }
+
+    /// Calls the function, or the struct's `run`, in process `P` instead. Further calls add processes.
+    fn on<P: Process>(self) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        M::configure(self).on_process(ProcessId::of::<P>())
+    }
+
+    /// Runs it only when `condition`, and any given before, is true.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component)] struct Paused(bool);
+    /// # fn physics() { unreachable!() }
+    /// # let mut world = World::new();
+    /// world.insert_resource(Paused(true));
+    /// world.run_once(physics.run_if(|paused: Res<Paused>| !paused.0))?;
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    fn run_if<C>(self, condition: impl IntoCondition<C>) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        M::configure(self)
+            .with(|config| config.conditions.push(Call::new(condition.into_function())))
+    }
+
+    /// Runs it only on every `turns`th of its turns, first on turn `turns`.
+    fn every(self, turns: u32) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        let zero = (turns == 0).then_some("the interval of `every`");
+        M::configure(self).paced(Pace::Every(turns), zero)
+    }
+
+    /// Runs it once for each whole `step` of the time that `elapsed` has reported.
+    ///
+    /// It runs at most `most_steps` times a turn. Whole steps beyond those are dropped, so a slow
+    /// frame cannot snowball. In a group, all the systems take each step together.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # use std::time::Duration;
+    /// # #[derive(Component)] struct FrameTime(Duration);
+    /// # #[derive(Component)] struct Ticks(u32);
+    /// fn tick(mut ticks: ResMut<Ticks>) {
+    ///     ticks.0 += 1;
+    /// }
+    /// # let mut world = World::new();
+    /// world.insert_resource(FrameTime(Duration::from_millis(35)));
+    /// world.insert_resource(Ticks(0));
+    /// world.run_once(tick.fixed_step(Duration::from_millis(10), 5, |time: Res<FrameTime>| time.0))?;
+    /// assert_eq!(world.resource::<Ticks>().unwrap().0, 3);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    fn fixed_step<C>(
+        self,
+        step: Duration,
+        most_steps: u32,
+        elapsed: impl IntoCondition<C, Duration>,
+    ) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        let zero =
+            (step.is_zero() || most_steps == 0).then_some("the step or the cap of `fixed_step`");
+        let elapsed = Call::new(elapsed.into_function());
+        M::configure(self).paced(
+            Pace::FixedStep {
+                step,
+                most_steps,
+                elapsed,
+            },
+            zero,
+        )
+    }
+
+    /// Runs it again and again while `condition` is true, which is asked before each run. It is an
+    /// error if the condition still holds after `limit` runs.
+    fn repeat_while<C>(self, limit: u32, condition: impl IntoCondition<C>) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        let zero = (limit == 0).then_some("the limit of `repeat_while`");
+        let condition = Call::new(condition.into_function());
+        M::configure(self).paced(Pace::RepeatWhile { limit, condition }, zero)
+    }
+}

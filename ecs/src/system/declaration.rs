@@ -1,0 +1,111 @@
+//! Struct systems.
+
+use std::any::TypeId;
+use std::marker::PhantomData;
+
+use super::function::{CallableMethod, Signature};
+use super::inject::InjectField;
+use super::{Body, Call, Identity, Injector, Layer, Method, Process, ProcessId, SystemConfig};
+use crate::meta::Meta;
+
+/// A system with state of its own and a method for each process that it takes part in. Derive it.
+///
+/// The methods take `&mut self` or `&self`, and then any [`SystemParam`](crate::SystemParam)s.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(TagComponent)] struct Enemy;
+/// #[derive(System, Default)]
+/// #[system(init, run, run_if = is_due, layer = Layer::BEGIN)]
+/// struct Waves {
+///     #[inject]
+///     size: Injected<usize>,
+///     count: u32,
+/// }
+///
+/// impl Waves {
+///     fn init(&mut self) {
+///         self.count = 10;
+///     }
+///     fn is_due(&self, enemies: Inc<&Enemy>) -> bool {
+///         enemies.is_empty()
+///     }
+///     fn run(&mut self, mut commands: Commands) {
+///         self.count += 1;
+///         (0..*self.size).for_each(|_| _ = commands.spawn(Enemy));
+///     }
+/// }
+///
+/// let mut world = World::new();
+/// let builder = Pipeline::builder().inject(3_usize).add_system(Waves::default());
+/// let mut pipeline = builder.build_and_init(&mut world)?;
+/// pipeline.run(&mut world)?;
+/// pipeline.run(&mut world)?;
+/// assert_eq!((world.len(), pipeline.system::<Waves>().unwrap().count), (3, 11));
+/// # Ok::<(), ecs::Error>(())
+/// ```
+pub trait System: Meta + Send + Sized + 'static {
+    #[doc(hidden)]
+    fn declare(declaration: &mut Declaration<Self>);
+}
+
+/// Collects what `#[system(...)]` and `#[inject]` say about `S`.
+pub struct Declaration<S> {
+    config: SystemConfig,
+    methods: Vec<Method>,
+    injectors: Vec<Injector>,
+    system: PhantomData<fn(S) -> S>,
+}
+
+impl<S: System> Declaration<S> {
+    pub(super) fn configure(system: S) -> SystemConfig {
+        let mut declaration = Self {
+            config: SystemConfig::new(Identity::Type(TypeId::of::<S>()), S::meta()),
+            methods: Vec::new(),
+            injectors: Vec::new(),
+            system: PhantomData,
+        };
+        S::declare(&mut declaration);
+        declaration.config.body = Body {
+            state: Box::new(system),
+            methods: declaration.methods,
+            injectors: declaration.injectors,
+        };
+        declaration.config
+    }
+
+    /// Has `method` called in process `P`.
+    pub fn on<P: Process, F: Signature<M>, M: CallableMethod<S, F, ()>>(&mut self, method: F) {
+        self.methods
+            .push(Method::new(ProcessId::of::<P>(), M::boxed(method)));
+    }
+
+    /// Has `method` decide whether the system runs.
+    pub fn run_if<F: Signature<M>, M: CallableMethod<S, F, bool>>(&mut self, method: F) {
+        self.config.conditions.push(Call::new(M::boxed(method)));
+    }
+
+    /// Sets the default layer.
+    pub fn layer(&mut self, layer: Layer) {
+        self.config.place.layer = Some(layer);
+    }
+
+    /// Sets the default order.
+    pub fn order(&mut self, order: i32) {
+        self.config.place.order = Some(order);
+    }
+
+    /// Has a field filled when the pipeline is built.
+    pub fn inject<F: InjectField + 'static>(
+        &mut self,
+        name: &'static str,
+        field: fn(&mut S) -> &mut F,
+    ) {
+        self.injectors.push(Box::new(move |system, injections| {
+            match system.downcast_mut() {
+                Some(system) => field(system).fill(injections, &format!("field `{name}`")),
+                None => Ok(()),
+            }
+        }));
+    }
+}

@@ -1,0 +1,61 @@
+//! Systems: functions and structs, their parameters, and what each needs.
+
+mod access;
+mod call;
+mod config;
+mod convert;
+mod declaration;
+mod function;
+mod group;
+mod info;
+mod inject;
+mod layer;
+mod loans;
+mod params;
+mod process;
+mod setup;
+mod target;
+
+pub(crate) use access::{Needs, Subject};
+pub(crate) use call::{Call, Failure, Stage};
+pub use call::{Context, Unavailable};
+pub use config::SystemConfig;
+pub(crate) use config::{Body, Identity, Method, Pace, Place};
+pub use convert::{IntoSystem, SystemExt};
+pub use declaration::{Declaration, System};
+pub use function::IntoCondition;
+pub use group::SystemGroup;
+pub use info::SystemInfo;
+pub use inject::Injected;
+pub(crate) use inject::{Injections, Injector};
+pub use layer::Layer;
+pub(crate) use loans::Loans;
+pub(crate) use params::Request;
+pub use params::{Control, In, Lent, LentRef, Local, ParamSet, Res, ResMut, Single, SystemParam};
+pub(crate) use process::ProcessId;
+pub use process::{Destroy, Init, PostDestroy, PostInject, PostRun, PreInit, Process, Run};
+pub use setup::Setup;
+pub use target::Target;
+
+use crate::aspect::Opt;
+use crate::component::Component;
+
+/// A system that drops every entity's `T`, for components that last one frame.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Component)] struct Damage(i32);
+/// # fn apply_damage() {}
+/// let mut world = World::new();
+/// let mut pipeline = Pipeline::builder()
+///     .add_system(apply_damage)
+///     .add_system(ecs::remove_all::<Damage>)
+///     .build_and_init(&mut world)?;
+/// let hit = world.spawn(Damage(3));
+/// pipeline.run(&mut world)?;
+/// assert!(!world.has::<Damage>(hit));
+/// # Ok::<(), ecs::Error>(())
+/// ```
+pub fn remove_all<T: Component>(mut pool: Opt<&mut T>) {
+    pool.clear();
+}

@@ -1,0 +1,74 @@
+use std::cell::RefCell;
+use std::fmt;
+
+use crate::system::{Context, Process, ProcessId, Setup, SystemParam, Target, Unavailable};
+
+pub(crate) enum Request {
+    Switch(Target, bool),
+    Process(ProcessId),
+    Break,
+}
+
+/// Asks things of the pipeline, which does them when the system returns, unless it failed.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # fn tutorial() {}
+/// #[derive(Process)]
+/// struct LevelUp;
+///
+/// fn progress(mut control: Control) {
+///     control.set_enabled("tutorial", false);
+///     control.process::<LevelUp>();
+/// }
+///
+/// let mut world = World::new();
+/// let mut pipeline =
+///     Pipeline::builder().add_system(progress).add_system(tutorial).build_and_init(&mut world)?;
+/// pipeline.run(&mut world)?;
+/// assert!(!pipeline.is_enabled("tutorial")?);
+/// # Ok::<(), ecs::Error>(())
+/// ```
+pub struct Control<'w>(&'w RefCell<Vec<Request>>);
+
+impl Control<'_> {
+    /// Switches systems, modules or groups on or off. If there are none, the system has failed.
+    pub fn set_enabled(&mut self, target: impl Into<Target>, enabled: bool) {
+        let request = Request::Switch(target.into(), enabled);
+        self.0.borrow_mut().push(request);
+    }
+
+    /// Runs process `P` before the next system. Such runs may nest 100 deep.
+    pub fn process<P: Process>(&mut self) {
+        self.0
+            .borrow_mut()
+            .push(Request::Process(ProcessId::of::<P>()));
+    }
+
+    /// Pauses the pipeline after this system. See [`Pipeline::step`](crate::Pipeline::step).
+    pub fn request_break(&mut self) {
+        self.0.borrow_mut().push(Request::Break);
+    }
+}
+
+impl fmt::Debug for Control<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Control").finish_non_exhaustive()
+    }
+}
+
+// SAFETY: it uses no world.
+#[diagnostic::do_not_recommend]
+unsafe impl SystemParam for Control<'_> {
+    type Param<'w> = Control<'w>;
+    type State = ();
+
+    fn init(setup: &mut Setup<'_>) {
+        setup.needs.defers = true;
+    }
+
+    #[inline]
+    unsafe fn fetch<'w>((): &'w mut (), context: Context<'w>) -> Result<Control<'w>, Unavailable> {
+        Ok(Control(&context.call.deferred.requests))
+    }
+}

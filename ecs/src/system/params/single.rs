@@ -1,0 +1,88 @@
+use std::fmt;
+use std::ops::{Deref, DerefMut};
+
+use super::Planned;
+use crate::aspect::{Aspect, Row, only_row};
+use crate::entity::Entity;
+use crate::system::{Context, Setup, SystemParam, Unavailable};
+
+/// The row of the one entity that an aspect matches. It derefs to the row.
+///
+/// The system is skipped if there is none, and it is an error if there are several.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Component)] struct Camera { zoom: f32 }
+/// fn zoom(mut camera: Single<Inc<&mut Camera>>) {
+///     camera.zoom *= 2.0;
+/// }
+/// let mut world = World::new();
+/// world.run_once(zoom)?; // Skipped.
+/// let camera = world.spawn(Camera { zoom: 1.0 });
+/// world.run_once(zoom)?;
+/// assert_eq!(world.get::<Camera>(camera).unwrap().zoom, 2.0);
+/// # Ok::<(), ecs::Error>(())
+/// ```
+pub struct Single<'w, A: Aspect> {
+    // Named so that they cannot be taken for fields of the row.
+    single_entity: Entity,
+    single_row: Row<'w, A>,
+}
+
+impl<'w, A: Aspect> Single<'w, A> {
+    /// The entity that matched.
+    pub fn entity(&self) -> Entity {
+        self.single_entity
+    }
+
+    /// The row itself.
+    pub fn into_row(self) -> Row<'w, A> {
+        self.single_row
+    }
+}
+
+impl<'w, A: Aspect> Deref for Single<'w, A> {
+    type Target = Row<'w, A>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.single_row
+    }
+}
+
+impl<A: Aspect> DerefMut for Single<'_, A> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.single_row
+    }
+}
+
+impl<A: Aspect> fmt::Debug for Single<'_, A> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Single").field(&self.single_entity).finish()
+    }
+}
+
+// SAFETY: it claims and uses what the aspect does.
+unsafe impl<A: Aspect> SystemParam for Single<'_, A> {
+    type Param<'w> = Single<'w, A::Of<'w>>;
+    type State = Planned;
+
+    fn init(setup: &mut Setup<'_>) -> Planned {
+        <A as SystemParam>::init(setup)
+    }
+
+    #[inline]
+    unsafe fn fetch<'w>(
+        plan: &'w mut Planned,
+        context: Context<'w>,
+    ) -> Result<Self::Param<'w>, Unavailable> {
+        // SAFETY: the caller vouches for the fetch, whose result borrows for `'w` and is given up.
+        let found = unsafe { only_row(<A as SystemParam>::fetch(plan, context)?) };
+        let (single_entity, single_row) = found
+            .map_err(Unavailable::Failed)?
+            .ok_or(Unavailable::Skip)?;
+        Ok(Single {
+            single_entity,
+            single_row,
+        })
+    }
+}

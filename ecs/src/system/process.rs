@@ -1,0 +1,107 @@
+//! The passes that a pipeline makes over its systems.
+
+use std::any::TypeId;
+use std::fmt;
+
+use crate::meta::{Meta, TypeMeta};
+
+/// One pass over the systems that take part in it, such as [`Run`] or a `Draw` of your own.
+/// Derive it.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Process)]
+/// struct Draw;
+///
+/// fn draw_sky(mut screen: Lent<String>) {
+///     screen.push_str("sky");
+/// }
+///
+/// let (mut world, mut screen) = (World::new(), String::new());
+/// let mut pipeline =
+///     Pipeline::builder().add_system(draw_sky.on::<Draw>()).build_and_init(&mut world)?;
+/// pipeline.lend(&mut screen).process::<Draw>(&mut world)?;
+/// assert_eq!(screen, "sky");
+/// # Ok::<(), ecs::Error>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a process",
+    label = "not a process",
+    note = "add `#[derive(Process)]` to `{Self}`"
+)]
+pub trait Process: Meta + 'static {}
+
+macro_rules! built_in {
+    ($($(#[$doc:meta])* $Process:ident,)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, crate::Process)]
+        #[ecs(crate = crate)]
+        pub struct $Process;
+    )*};
+}
+
+built_in! {
+    /// Runs once, at the end of `build`, when every `#[inject]` field has been filled.
+    PostInject,
+    /// The first half of `Pipeline::init`.
+    PreInit,
+    /// The second half of `Pipeline::init`.
+    Init,
+    /// The first half of `Pipeline::run`, and where a function goes by default.
+    Run,
+    /// The second half of `Pipeline::run`.
+    PostRun,
+    /// The first half of `Pipeline::destroy`.
+    Destroy,
+    /// The second half of `Pipeline::destroy`.
+    PostDestroy,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct ProcessId {
+    type_id: TypeId,
+    meta: fn() -> &'static TypeMeta,
+}
+
+impl ProcessId {
+    #[inline]
+    pub fn of<P: Process>() -> Self {
+        Self {
+            type_id: TypeId::of::<P>(),
+            meta: P::meta,
+        }
+    }
+
+    pub fn init() -> [Self; 2] {
+        [Self::of::<PreInit>(), Self::of::<Init>()]
+    }
+
+    #[inline]
+    pub fn run() -> [Self; 2] {
+        [Self::of::<Run>(), Self::of::<PostRun>()]
+    }
+
+    pub fn destroy() -> [Self; 2] {
+        [Self::of::<Destroy>(), Self::of::<PostDestroy>()]
+    }
+
+    /// Whether it runs once in a system's life.
+    pub fn is_lifecycle(self) -> bool {
+        self == Self::of::<PostInject>()
+            || Self::init().contains(&self)
+            || Self::destroy().contains(&self)
+    }
+}
+
+impl PartialEq for ProcessId {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.type_id == other.type_id
+    }
+}
+
+impl fmt::Display for ProcessId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad((self.meta)().name())
+    }
+}

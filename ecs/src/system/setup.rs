@@ -1,0 +1,224 @@
+//! Collecting what a function's parameters need, when a pipeline is built.
+
+use std::any::type_name;
+
+use super::access::{Claim, Needs, Subject, WorldKey};
+use super::inject::InjectField;
+use super::loans::Label;
+use super::{Injected, Injections, SystemParam};
+use crate::aspect::{Plan, Usage, aliasing_advice};
+use crate::component::ComponentId;
+use crate::error::{Error, ErrorKind};
+use crate::meta::short_name;
+use crate::world::World;
+
+/// What parameters declare themselves to.
+pub struct Setup<'a> {
+    world: &'a mut World,
+    injections: &'a Injections,
+    problems: &'a mut Vec<Error>,
+    pub(super) needs: Needs,
+    /// The worlds for which there is a `Commands`.
+    pub(super) queues: Vec<WorldKey>,
+    /// What encloses the parameter that is being declared.
+    origin: String,
+    in_world: WorldKey,
+    is_optional: bool,
+    is_in_set: bool,
+    parameters: usize,
+}
+
+impl<'a> Setup<'a> {
+    pub(super) fn new(
+        world: &'a mut World,
+        injections: &'a Injections,
+        problems: &'a mut Vec<Error>,
+    ) -> Self {
+        Self {
+            world,
+            injections,
+            problems,
+            needs: Needs::default(),
+            queues: Vec::new(),
+            origin: String::new(),
+            in_world: None,
+            is_optional: false,
+            is_in_set: false,
+            parameters: 0,
+        }
+    }
+
+    /// Declares the function's next parameter.
+    pub(super) fn parameter<P: SystemParam>(&mut self) -> P::State {
+        self.begin_parameter(type_name::<P>());
+        P::init(self)
+    }
+
+    fn begin_parameter(&mut self, type_name: &str) {
+        self.parameters += 1;
+        self.origin = format!(
+            "parameter {} (`{}`)",
+            self.parameters,
+            short_name(type_name)
+        );
+    }
+
+    /// Declares a field of a derived parameter.
+    pub fn field<P: SystemParam>(&mut self, name: &str) -> P::State {
+        let outer = self.origin.len();
+        self.origin += &format!(" field `{name}`");
+        let state = P::init(self);
+        self.origin.truncate(outer);
+        state
+    }
+
+    pub(super) fn optionally<P: SystemParam>(&mut self) -> P::State {
+        let outer = std::mem::replace(&mut self.is_optional, true);
+        let state = P::init(self);
+        self.is_optional = outer;
+        state
+    }
+
+    pub(super) fn in_world<P: SystemParam>(&mut self, label: Label) -> P::State {
+        let outer = self.in_world.replace(label);
+        let state = P::init(self);
+        self.in_world = outer;
+        state
+    }
+
+    /// Declares a member of a set. Its claims go to `set`, where its fellows won't meet them.
+    pub(super) fn set_member<P: SystemParam>(&mut self, set: &mut Vec<Claim>) -> P::State {
+        let (outer, before) = (
+            std::mem::replace(&mut self.is_in_set, true),
+            self.needs.claims.len(),
+        );
+        let state = P::init(self);
+        set.extend(self.needs.claims.drain(before..));
+        self.is_in_set = outer;
+        state
+    }
+
+    pub(super) fn claim(&mut self, subject: Subject, usage: Usage) {
+        self.claim_for_field(subject, usage, "");
+    }
+
+    fn claim_for_field(&mut self, subject: Subject, usage: Usage, field: &str) {
+        let claim = Claim {
+            world: self.in_world,
+            subject,
+            usage,
+            origin: match field {
+                "" => self.origin.clone(),
+                field => format!("{} field `{field}`", self.origin),
+            },
+        };
+        if let Some(earlier) = self
+            .needs
+            .claims
+            .iter()
+            .find(|earlier| earlier.aliases(&claim))
+        {
+            self.report(aliasing(earlier, &claim));
+        }
+        if claim.is_exclusive() && self.is_in_set {
+            self.report(format!(
+                "{} has a `&mut World` in a `ParamSet`; take it alone, as `World::aspect` and \
+                 `World::resource_mut` take turns already",
+                self.origin
+            ));
+        }
+        self.needs.is_exclusive |= claim.is_exclusive();
+        self.needs.is_pinned |= matches!(subject, Subject::Loan(_));
+        self.needs.claims.push(claim);
+    }
+
+    fn report(&mut self, message: String) {
+        // A `&mut World` meets each claim of an aspect in the same way.
+        if self
+            .problems
+            .last()
+            .is_none_or(|last| last.to_string() != message)
+        {
+            self.problems.push(Error::new(ErrorKind::Conflict, message));
+        }
+    }
+
+    /// Lent worlds are not here yet, so their pools are made when they are first written.
+    pub(super) fn register(&mut self, id: ComponentId) {
+        if self.in_world.is_none() {
+            self.problems.extend(self.world.register(id).err());
+        }
+    }
+
+    pub(super) fn aspect(&mut self, plan: Result<&'static Plan, Error>) -> Option<&'static Plan> {
+        let plan = plan
+            .map_err(|error| self.problems.extend_from_slice(error.problems()))
+            .ok()?;
+        let problems = self.problems.len();
+        self.claim(Subject::Entities, Usage::Presence);
+        if self.problems.len() > problems {
+            return Some(plan);
+        }
+        for borrow in &plan.borrows {
+            self.claim_for_field(Subject::Component(borrow.id), borrow.usage, &borrow.field);
+        }
+        for id in plan.mask.components() {
+            self.claim(Subject::Component(id), Usage::Presence);
+        }
+        let mut ids: Vec<_> = plan.components().collect();
+        ids.sort_unstable();
+        ids.dedup();
+        ids.into_iter().for_each(|id| self.register(id));
+        self.needs.aspects.push((self.in_world, plan));
+        self.needs
+            .written
+            .extend(plan.written().map(|id| (self.in_world, id)));
+        Some(plan)
+    }
+
+    /// All of a function's `Commands` for one world share a queue, so they keep their order.
+    pub(super) fn queue(&mut self) -> usize {
+        self.claim(Subject::Entities, Usage::Presence);
+        (self.needs.defers, self.needs.has_commands) = (true, true);
+        let existing = self.queues.iter().position(|&world| world == self.in_world);
+        existing.unwrap_or_else(|| {
+            self.queues.push(self.in_world);
+            self.queues.len() - 1
+        })
+    }
+
+    pub(super) fn injected<T: ?Sized + Send + Sync + 'static>(&mut self) -> Injected<T> {
+        let mut injected = Injected::<T>::default();
+        let problem = injected.fill(self.injections, &self.origin).err();
+        let matters = |error: &Error| !self.is_optional || error.kind() != ErrorKind::Missing;
+        self.problems.extend(problem.filter(matters));
+        injected
+    }
+}
+
+fn aliasing(first: &Claim, second: &Claim) -> String {
+    let (whole, part) = match first.subject {
+        Subject::World => (first, second),
+        _ => (second, first),
+    };
+    if whole.is_exclusive() {
+        return format!(
+            "{} borrows the whole world mutably, so {} cannot use it too; drop that one, and use \
+             `World::aspect`, `World::resource_mut` and the like",
+            whole.origin, part.origin
+        );
+    }
+    let advice = match (whole.subject, part.subject) {
+        (Subject::World, _) => {
+            "name only what is read instead of `&World`, or take turns with a `ParamSet`"
+        }
+        (_, Subject::Component(_)) => aliasing_advice(),
+        _ => "ask for it once, or take turns with a `ParamSet`",
+    };
+    format!(
+        "{} and {} both borrow {}, at least one mutably; {advice}",
+        first.origin,
+        second.origin,
+        part.subject.name()
+    )
+}

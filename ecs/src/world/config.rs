@@ -1,0 +1,42 @@
+/// The settings of a [`World`](crate::World). Settings of your own go in resources.
+///
+/// ```
+/// # use ecs::{WorldConfig, prelude::*};
+/// let config = WorldConfig::new().entity_capacity(10_000).keep_empty_entities(true);
+/// let mut world = World::with_config(config);
+/// let anchor = world.spawn(());
+/// world.flush();
+/// assert!(world.is_alive(anchor));
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[must_use]
+pub struct WorldConfig {
+    pub(super) entity_capacity: usize,
+    pub(super) pool_capacity: usize,
+    pub(super) keeps_empty_entities: bool,
+}
+
+impl WorldConfig {
+    /// The defaults: nothing is allocated ahead, and a flush despawns empty entities.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Makes room for this many entities at the start.
+    pub fn entity_capacity(mut self, entities: u32) -> Self {
+        self.entity_capacity = entities as usize;
+        self
+    }
+
+    /// Makes room for about this many values in each paged pool, when it is first used.
+    pub fn pool_capacity(mut self, values: u32) -> Self {
+        self.pool_capacity = values as usize;
+        self
+    }
+
+    /// Whether an entity without components outlives a flush.
+    pub fn keep_empty_entities(mut self, keep: bool) -> Self {
+        self.keeps_empty_entities = keep;
+        self
+    }
+}

@@ -1,0 +1,81 @@
+//! Telling worlds apart.
+
+use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::World;
+use crate::entity::Entity;
+use crate::error::{Error, ErrorKind};
+
+/// Identifies a [`World`] among all that the process has made. It differs from run to run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct WorldId(u64);
+
+impl WorldId {
+    pub(super) fn next() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        Self(NEXT.fetch_add(1, Relaxed))
+    }
+}
+
+impl fmt::Display for WorldId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "world {}", self.0)
+    }
+}
+
+/// A handle that knows its world, so that no other world accepts it. See [`World::long`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct LongEntity {
+    world: WorldId,
+    entity: Entity,
+}
+
+impl LongEntity {
+    /// The world that the entity belongs to.
+    pub fn world(self) -> WorldId {
+        self.world
+    }
+}
+
+impl World {
+    /// This world's id.
+    #[inline]
+    pub fn id(&self) -> WorldId {
+        self.id
+    }
+
+    /// Ties a handle to this world.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// let (mut game, mut menu) = (World::new(), World::new());
+    /// let (hero, button) = (game.spawn(()), menu.spawn(()));
+    /// assert_eq!(hero, button); // Plain handles cannot tell.
+    ///
+    /// let long = game.long(hero);
+    /// assert_eq!(game.resolve(long)?, hero);
+    /// assert!(menu.resolve(long).is_err());
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    pub fn long(&self, entity: Entity) -> LongEntity {
+        LongEntity {
+            world: self.id,
+            entity,
+        }
+    }
+
+    /// The plain handle, if the entity is of this world and alive.
+    pub fn resolve(&self, long: LongEntity) -> Result<Entity, Error> {
+        let LongEntity { world, entity } = long;
+        if world != self.id {
+            let message = format!(
+                "entity {entity} belongs to {world}, not to {}; resolve it in its own world",
+                self.id
+            );
+            return Err(Error::new(ErrorKind::WrongWorld, message));
+        }
+        self.store.entities.check_alive(entity)?;
+        Ok(entity)
+    }
+}

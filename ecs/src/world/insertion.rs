@@ -1,0 +1,108 @@
+//! Giving an entity the components of a bundle.
+
+use super::World;
+use crate::component::{Component, ComponentId, Key, Value};
+use crate::entity::Entity;
+use crate::error::Error;
+use crate::panics::Panics;
+use crate::storage::{Boxed, Bundle, Shape, Sink};
+
+/// A [`Bundle`] or a [`DynamicBundle`](crate::DynamicBundle): anything that can be spawned.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component or a bundle",
+    label = "not a component or a bundle",
+    note = "add `#[derive(Component)]` to a single value, or `#[derive(Bundle)]` to a struct of components",
+    note = "a tuple holds up to 16 components or bundles, and tuples can be nested"
+)]
+pub trait Components: Send + Sized + 'static {
+    #[doc(hidden)]
+    fn shape(&self) -> Result<&Shape, Error>;
+
+    #[doc(hidden)]
+    fn insert_into(self, insertion: &mut Insertion<'_>);
+}
+
+impl<B: Bundle> Components for B {
+    #[inline(always)]
+    fn shape(&self) -> Result<&Shape, Error> {
+        Shape::of::<B>()
+    }
+
+    #[inline(always)]
+    fn insert_into(self, insertion: &mut Insertion<'_>) {
+        self.put(insertion);
+    }
+}
+
+/// Puts registered components on one living entity, calling hooks and dropping what is replaced.
+pub struct Insertion<'w> {
+    world: &'w mut World,
+    entity: Entity,
+    panics: Panics,
+    was_observed: bool,
+}
+
+impl<'w> Insertion<'w> {
+    #[inline(always)]
+    pub(super) fn new(world: &'w mut World, entity: Entity) -> Self {
+        Self {
+            world,
+            entity,
+            panics: Panics::default(),
+            was_observed: false,
+        }
+    }
+
+    /// For an entity that has just come to life.
+    #[inline(always)]
+    pub(super) fn spawned(world: &'w mut World, entity: Entity, shape: &Shape) -> Self {
+        // A custom storage can panic before it has taken the entity's first component.
+        if shape.ids.is_empty() || shape.is_irregular {
+            world.store.mark_maybe_bare(entity);
+        }
+        let mut insertion = Self::new(world, entity);
+        if insertion.world.observers.is_listening {
+            insertion.was_observed = true;
+            (insertion.world).announce(super::WorldEvent::Spawned(entity), &mut insertion.panics);
+        }
+        insertion
+    }
+
+    pub(super) fn put_boxed(&mut self, value: Boxed) {
+        let id = value.id();
+        let (old, is_observed) = self.world.store.insert_boxed(self.entity, value);
+        if is_observed {
+            self.notify(id, old.as_ref().map(Boxed::value));
+        }
+        self.panics.catch(|| drop(old));
+    }
+
+    #[cold]
+    fn notify(&mut self, id: ComponentId, old: Option<&Value>) {
+        self.was_observed = true;
+        self.world
+            .notify_inserted(id, self.entity, old, &mut self.panics);
+    }
+
+    #[inline(always)]
+    pub(super) fn finish(mut self) {
+        if self.was_observed {
+            self.world.apply_hook_commands(&mut self.panics);
+        }
+        self.panics.resume();
+    }
+}
+
+impl Sink for Insertion<'_> {
+    #[inline(always)]
+    fn put<T: Component>(&mut self, value: T) {
+        let key = Key::<T>::new();
+        let (old, is_observed) = self.world.store.insert(&key, self.entity, value);
+        if is_observed {
+            self.notify(key.id(), old.as_ref().map(|old| old as &Value));
+        }
+        if std::mem::needs_drop::<T>() && old.is_some() {
+            self.panics.catch(|| drop(old));
+        }
+    }
+}

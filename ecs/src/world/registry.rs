@@ -1,0 +1,102 @@
+//! The component types that a world has met.
+
+use super::World;
+use crate::bits::grow;
+use crate::component::ComponentId;
+use crate::entity::KindIndex;
+use crate::error::{Error, ErrorKind};
+use crate::storage::{RawPool, Shape};
+
+impl World {
+    /// Gives the type a pool, if it has none.
+    #[inline(always)]
+    pub(crate) fn register(&mut self, id: ComponentId) -> Result<(), Error> {
+        match self.store.pool(id) {
+            Some(_) => Ok(()),
+            None => self.register_new(id),
+        }
+    }
+
+    #[cold]
+    fn register_new(&mut self, id: ComponentId) -> Result<(), Error> {
+        let meta_id = id.meta().id();
+        if let Some(meta_id) = meta_id
+            && let Some(other) = self.by_meta_id.get(meta_id)
+        {
+            let message = format!(
+                "`{}` and `{}` both have `#[meta(id = {meta_id:?})]`; give one of them another id, \
+                 such as one from `TypeMeta::generate_id()`",
+                other.meta().type_name(),
+                id.meta().type_name()
+            );
+            return Err(Error::new(ErrorKind::Duplicate, message));
+        }
+        self.store
+            .add_pool(id, self.config.pool_capacity)
+            .is_observed = self.observers.is_listening;
+        self.by_meta_id.extend(meta_id.map(|meta_id| (meta_id, id)));
+        self.install_declared_hooks(id);
+        Ok(())
+    }
+
+    /// Registers all of a shape's components, and gives the kind under which it is placed.
+    #[inline]
+    pub(super) fn register_shape(&mut self, shape: &Shape) -> Result<KindIndex, Error> {
+        match shape.serial.and_then(|serial| *self.kinds.get(serial)?) {
+            Some(kind) => Ok(kind),
+            None => self.register_new_shape(shape),
+        }
+    }
+
+    #[inline(never)]
+    fn register_new_shape(&mut self, shape: &Shape) -> Result<KindIndex, Error> {
+        shape.ids.iter().try_for_each(|&id| self.register(id))?;
+        let kind = self.store.entities.kind_index(shape.kind);
+        if let Some(serial) = shape.serial {
+            grow(&mut self.kinds, serial + 1, || None);
+            self.kinds[serial] = Some(kind);
+        }
+        Ok(kind)
+    }
+
+    /// Every component and resource type that this world, or a pipeline built on it, has used.
+    ///
+    /// ```
+    /// # use ecs::{ComponentId, prelude::*};
+    /// #[derive(Component)]
+    /// #[meta(id = "mass", group = "Physics/Bodies", tags("tunable"))]
+    /// struct Mass(f32);
+    ///
+    /// let mut world = World::new();
+    /// world.spawn(Mass(1.0));
+    /// let mass = ComponentId::of::<Mass>();
+    /// assert_eq!(world.components(), [mass]);
+    /// assert_eq!(world.component_with_id("mass"), Some(mass));
+    /// assert_eq!(world.components_in_group("Physics"), [mass]);
+    /// assert_eq!(world.components_with_tag("tunable"), [mass]);
+    /// ```
+    pub fn components(&self) -> Vec<ComponentId> {
+        self.components_where(|_| true)
+    }
+
+    /// The one of [`components`](Self::components) with this `#[meta(id)]`.
+    pub fn component_with_id(&self, id: &str) -> Option<ComponentId> {
+        self.by_meta_id.get(id).copied()
+    }
+
+    /// Those of [`components`](Self::components) in this `#[meta(group)]` or one below it.
+    pub fn components_in_group(&self, path: &str) -> Vec<ComponentId> {
+        self.components_where(|id| id.meta().is_in_group(path))
+    }
+
+    /// Those of [`components`](Self::components) that have this among their `#[meta(tags)]`.
+    pub fn components_with_tag(&self, tag: &str) -> Vec<ComponentId> {
+        self.components_where(|id| id.meta().tags().contains(&tag))
+    }
+
+    fn components_where(&self, keep: impl Fn(&ComponentId) -> bool) -> Vec<ComponentId> {
+        let mut ids: Vec<_> = self.store.pools().map(RawPool::id).filter(keep).collect();
+        ids.sort_unstable();
+        ids
+    }
+}

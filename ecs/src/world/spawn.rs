@@ -1,0 +1,135 @@
+//! Beginning and ending entities.
+
+use super::insertion::Insertion;
+use super::{Components, World};
+use crate::bits::{BLOCK, Ones, locate};
+use crate::entity::Entity;
+use crate::error::{Error, or_raise};
+use crate::panics::Panics;
+use crate::selection::Span;
+use crate::storage::{Bundle, Shape};
+
+impl World {
+    /// Makes an entity with a component, a tuple of them, a bundle, or `()`.
+    ///
+    /// Entities spawned with the same set of components are stored together, so give an entity
+    /// all that it starts with here, rather than inserting afterwards.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component)] struct Position(f32);
+    /// # #[derive(TagComponent)] struct Player;
+    /// let mut world = World::new();
+    /// let hero = world.spawn((Position(0.0), Player));
+    /// assert!(world.has::<Player>(hero));
+    /// ```
+    ///
+    /// # Panics
+    /// Where [`try_spawn`](Self::try_spawn) returns an error.
+    #[inline]
+    #[track_caller]
+    pub fn spawn(&mut self, components: impl Components) -> Entity {
+        or_raise(self.try_spawn(components))
+    }
+
+    /// As [`spawn`](Self::spawn), with an error if a component is named twice, if two component
+    /// types share a `#[meta(id)]`, or if the world is full.
+    #[inline]
+    pub fn try_spawn(&mut self, components: impl Components) -> Result<Entity, Error> {
+        let shape = components.shape()?;
+        let kind = self.register_shape(shape)?;
+        let entity = self.store.entities.spawn(kind)?;
+        let mut insertion = Insertion::spawned(self, entity, shape);
+        components.insert_into(&mut insertion);
+        insertion.finish();
+        Ok(entity)
+    }
+
+    /// Brings a reserved entity to life.
+    #[inline]
+    pub(crate) fn spawn_reserved(
+        &mut self,
+        entity: Entity,
+        components: impl Components,
+    ) -> Result<(), Error> {
+        let shape = components.shape()?;
+        self.register_shape(shape)?;
+        if !self.store.entities.claim(entity) {
+            return Err(self
+                .store
+                .entities
+                .not_alive(entity, "its reservation is gone"));
+        }
+        let mut insertion = Insertion::spawned(self, entity, shape);
+        components.insert_into(&mut insertion);
+        insertion.finish();
+        Ok(())
+    }
+
+    /// Spawns an entity for each bundle, with the handles that single spawns would give, but faster.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component)] struct Position(f32);
+    /// let mut world = World::new();
+    /// let stars = world.spawn_batch((0..1000).map(|i| Position(i as f32)));
+    /// assert_eq!(world.get::<Position>(stars[999]).unwrap().0, 999.0);
+    /// ```
+    ///
+    /// # Panics
+    /// As [`spawn`](Self::spawn). If the iterator panics, what it gave before stays spawned.
+    #[inline]
+    #[track_caller]
+    pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Span {
+        let shape = or_raise(Shape::of::<B>());
+        let kind = or_raise(self.register_shape(shape));
+        let mut spawned = Vec::new();
+        let is_observed = shape.ids.iter().any(|&id| self.is_observed(id));
+        if is_observed || shape.is_irregular || shape.ids.is_empty() {
+            spawned.extend(bundles.into_iter().map(|bundle| self.spawn(bundle)));
+            // A hook may have replaced the world, whose handles would then start over.
+            return spawned.into_iter().collect();
+        }
+        or_raise(
+            self.store
+                .spawn_batch(kind, bundles.into_iter(), &mut spawned),
+        );
+        Span::from_unique(spawned)
+    }
+
+    /// Ends an entity and drops its components. False if it was not alive.
+    #[inline]
+    pub fn despawn(&mut self, entity: Entity) -> bool {
+        if !self.is_alive(entity) {
+            return false;
+        }
+        let (block, bit) = locate(entity.slot());
+        let mut panics = Panics::default();
+        if self.despawn_slots(block, bit, &mut panics) {
+            self.apply_hook_commands(&mut panics);
+        }
+        panics.resume();
+        true
+    }
+
+    /// Ends the living entities in `slots`, and says whether anyone was told.
+    #[inline]
+    pub(super) fn despawn_slots(&mut self, block: usize, slots: u64, panics: &mut Panics) -> bool {
+        let is_observed = self.observers.exist && self.notify_despawns(block, slots, panics);
+        self.store.despawn(block, slots, panics);
+        is_observed
+    }
+
+    #[inline(never)]
+    fn notify_despawns(&mut self, block: usize, slots: u64, panics: &mut Panics) -> bool {
+        self.store.merge();
+        let is_observed =
+            self.observers.is_listening || self.store.pools_in(block).any(|pool| pool.is_observed);
+        if is_observed {
+            for slot in Ones(slots) {
+                self.notify_despawn(self.store.entities.handle(block * BLOCK + slot), panics);
+            }
+        }
+        is_observed
+    }
+}
