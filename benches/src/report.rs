@@ -1,0 +1,184 @@
+//! The tables, in Markdown. Each function says how many rows it printed.
+
+use ecs::prelude::{Component, World};
+
+use crate::allocator::bytes_held_by;
+use crate::data::{position, velocity};
+use crate::libraries::{Aspect, Bevy, Hecs, Library, Sparsey, Specs};
+use crate::measure::{Contender, race};
+use crate::random::Random;
+use crate::workloads::worlds;
+use crate::{Options, pairs, workloads};
+
+struct Table {
+    headings: &'static [&'static str],
+    rows: usize,
+}
+
+impl Table {
+    fn new(headings: &'static [&'static str]) -> Self {
+        Self { headings, rows: 0 }
+    }
+
+    fn row(&mut self, cells: &[String]) {
+        if self.rows == 0 {
+            println!(
+                "\n| {} |\n|{}",
+                self.headings.join(" | "),
+                "---|".repeat(self.headings.len())
+            );
+        }
+        println!("| {} |", cells.join(" | "));
+        self.rows += 1;
+    }
+}
+
+fn time(seconds: f64) -> String {
+    let (value, unit) = match seconds {
+        ..1e-6 => (seconds * 1e9, "ns"),
+        ..1e-3 => (seconds * 1e6, "µs"),
+        _ => (seconds * 1e3, "ms"),
+    };
+    format!(
+        "{value:.*} {unit}",
+        (2.0 - value.log10().floor()).clamp(0.0, 2.0) as usize
+    )
+}
+
+fn verdict(value: f64, target: f64) -> String {
+    format!(
+        "{target} {}",
+        if value <= target { "met" } else { "missed" }
+    )
+}
+
+/// The least of the results whose library's name starts with `family`.
+fn least(results: &[(&'static str, f64)], family: &str) -> Option<(&'static str, f64)> {
+    let members = results.iter().filter(|(name, _)| name.starts_with(family));
+    members.copied().min_by(|a, b| a.1.total_cmp(&b.1))
+}
+
+pub fn speed(options: &Options) -> Result<usize, String> {
+    let mut table = Table::new(&[
+        "Workload",
+        "aspect-ecs",
+        "bevy_ecs",
+        "hecs",
+        "specs",
+        "sparsey",
+        "Ratio to the fastest",
+        "Target",
+    ]);
+    for workload in workloads::all()
+        .iter()
+        .filter(|workload| options.wants(workload.name))
+    {
+        let mut contenders = (workload.contenders)();
+        let medians = race(workload.name, &mut contenders, options.rounds)?;
+        let results: Vec<_> = contenders
+            .iter()
+            .map(|contender| contender.name)
+            .zip(medians)
+            .collect();
+        let (peer, fastest) = least(&results[1..], "").ok_or("no peer takes part")?;
+        let ratio = results[0].1 / fastest;
+        let mut cells = vec![format!("`{}`", workload.name)];
+        cells.extend(
+            table.headings[1..6]
+                .iter()
+                .map(|family| least(&results, family).map_or(String::new(), |best| time(best.1))),
+        );
+        cells.extend([
+            format!("**{ratio:.2}** ({peer})"),
+            verdict(ratio, workload.target),
+        ]);
+        table.row(&cells);
+    }
+    Ok(table.rows)
+}
+
+pub fn pairs(options: &Options) -> Result<usize, String> {
+    let mut table = Table::new(&["Comparison", "What", "Baseline", "Variant", "Ratio"]);
+    for pair in pairs::all().iter().filter(|pair| options.wants(pair.name)) {
+        let mut contenders = (pair.cases)().map(|case| Contender {
+            name: pair.name,
+            case,
+        });
+        let medians = race(pair.name, &mut contenders, options.rounds)?;
+        let ratio = format!("**{:.2}**", medians[1] / medians[0]);
+        table.row(&[
+            format!("`{}`", pair.name),
+            pair.what.to_owned(),
+            time(medians[0]),
+            time(medians[1]),
+            ratio,
+        ]);
+    }
+    Ok(table.rows)
+}
+
+pub fn memory(options: &Options) -> usize {
+    let mut table = Table::new(&[
+        "Bytes per entity",
+        "aspect-ecs",
+        "bevy_ecs",
+        "hecs",
+        "specs",
+        "sparsey",
+        "Target",
+    ]);
+    macro_rules! row {
+        ($name:literal, $entities:literal, $target:literal, |$L:ident| $build:expr) => {{
+            fn bytes<$L: Library>() -> f64 {
+                bytes_held_by(|| $build) as f64 / f64::from($entities)
+            }
+            let all = [
+                bytes::<Aspect>(),
+                bytes::<Bevy<false>>(),
+                bytes::<Hecs>(),
+                bytes::<Specs>(),
+                bytes::<Sparsey<false>>(),
+            ];
+            let mut cells = vec![format!("`{}`", $name)];
+            cells.extend(all.map(|bytes| format!("{bytes:.1}")));
+            cells.push(verdict(all[0], $target));
+            table.row(&cells);
+        }};
+    }
+    if options.wants("memory") {
+        row!("iter_1m", 1_000_000, 107.0, |L| worlds::bodies::<L>(
+            1_000_000
+        )
+        .0);
+        row!("iter_scattered", 100_000, 32.0, |L| worlds::scattered::<L>(
+        ));
+        row!("iter_rare", 1_000_000, 19.0, |L| worlds::rare::<L>());
+        let packed = bytes_held_by(scattered_and_packed) as f64 / 100_000.0;
+        let mut cells = vec![
+            "`iter_scattered`, `Packed`".to_owned(),
+            format!("{packed:.1}"),
+        ];
+        cells.resize(6, String::new());
+        cells.push(verdict(packed, 22.0));
+        table.row(&cells);
+    }
+    table.rows
+}
+
+fn scattered_and_packed() -> World {
+    #[derive(Component)]
+    #[component(storage = Packed)]
+    struct PackedVelocity(#[allow(dead_code, reason = "only its size matters")] [f32; 3]);
+
+    let mut world = World::new();
+    let mut all: Vec<_> = (0..100_000)
+        .map(|id| (world.spawn(position(id)), id))
+        .collect();
+    for &mut (entity, id) in Random::new().pick(&mut all, 25_000) {
+        world
+            .insert(entity, PackedVelocity(velocity(id).0))
+            .unwrap();
+    }
+    world.flush();
+    world
+}
