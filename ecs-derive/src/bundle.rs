@@ -34,7 +34,7 @@ pub fn expand(input: &Input, errors: &mut Errors) -> TokenStream {
     let generic = types.iter().filter(|ty| input.mentions_type_parameter(ty));
     let bounds = generic.map(|ty| parse_quote!(#ty: #ecs::Bundle));
     let header = input.impl_header(quote!(Bundle), bounds.chain(input.static_lifetimes()));
-    let taken = errors.as_type(errors_before);
+    let taken = errors.as_value(errors_before);
     let taken = taken.unwrap_or_else(
         || quote!(Self { #(#members: <#types as #ecs::Bundle>::take(__source)),* }),
     );

@@ -69,7 +69,7 @@ pub fn expand_tag(input: &Input, errors: &mut Errors) -> TokenStream {
     }
     let members = fields.into_iter().flat_map(syn::Fields::members);
     let tag = errors
-        .as_type(errors_before)
+        .as_value(errors_before)
         .unwrap_or_else(|| quote!(Self { #(#members: ::core::default::Default::default()),* }));
     let tag = input.implement_static(
         quote!(TagComponent),

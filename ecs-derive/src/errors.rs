@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use proc_macro2::TokenStream;
-use quote::ToTokens;
+use quote::{ToTokens, quote};
 
 #[derive(Default)]
 pub struct Errors(Vec<syn::Error>);
@@ -17,10 +17,10 @@ impl Errors {
         self.0.len()
     }
 
-    /// A type that is the latest error, if there has been one since the count was `since`.
+    /// An expression that is the latest error, if there has been one since the count was `since`.
     ///
-    /// rustc reports nothing about a value of such a type, and prints a repeated error only once.
-    pub fn as_type(&self, since: usize) -> Option<TokenStream> {
+    /// rustc reports nothing about such a value, and prints a repeated error only once.
+    pub fn as_value(&self, since: usize) -> Option<TokenStream> {
         self.0[since..].last().map(syn::Error::to_compile_error)
     }
 }
@@ -29,6 +29,11 @@ impl ToTokens for Errors {
     fn to_tokens(&self, tokens: &mut TokenStream) {
         tokens.extend(self.0.iter().map(syn::Error::to_compile_error));
     }
+}
+
+/// A type about which rustc reports nothing. A failed macro in a type's place would count as `()`.
+pub fn as_type(error: &TokenStream) -> TokenStream {
+    quote!(<[(); #error] as ::core::iter::IntoIterator>::IntoIter)
 }
 
 /// Tokens as a person would write them, for messages.

@@ -67,6 +67,7 @@ pub fn expand(input: &Input, errors: &mut Errors) -> TokenStream {
         #(#checks)*
         #[automatically_derived]
         #header {
+            #[allow(clippy::needless_update)]
             fn meta() -> &'static #ecs::TypeMeta {
                 #ecs::__private::MetaSpec {
                     description: &[#(#description),*],

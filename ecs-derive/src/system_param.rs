@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::Index;
 
-use crate::errors::Errors;
+use crate::errors::{Errors, as_type};
 use crate::input::{Input, label};
 
 pub fn expand(input: &Input, errors: &mut Errors) -> TokenStream {
@@ -31,7 +31,7 @@ pub fn expand(input: &Input, errors: &mut Errors) -> TokenStream {
                     type Param<'__w> = #param;
                     type State = #state;
 
-                    fn init(__setup: &mut #private::Setup<'_>) -> Self::State {
+                    fn init_state(__setup: &mut #private::Setup<'_>) -> Self::State {
                         #init
                     }
 
@@ -45,9 +45,9 @@ pub fn expand(input: &Input, errors: &mut Errors) -> TokenStream {
                 }
             }
         };
-    let (None, Some(fields)) = (errors.as_type(errors_before), fields) else {
-        let error = errors.as_type(errors_before).unwrap_or_default();
-        return implement(error.clone(), error.clone(), error.clone(), error);
+    let (None, Some(fields)) = (errors.as_value(errors_before), fields) else {
+        let error = errors.as_value(errors_before).unwrap_or_default();
+        return implement(as_type(&error), as_type(&error), error.clone(), error);
     };
 
     let members: Vec<_> = fields.members().collect();

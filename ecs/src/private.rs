@@ -12,3 +12,18 @@ pub use crate::meta::MetaSpec;
 pub use crate::per_type::PerType;
 pub use crate::storage::{Sink, Source, StorageChoice};
 pub use crate::system::{Context, Declaration, Setup, Unavailable};
+
+/// Compiles only if `A` is an aspect. A derived aspect uses this as the length of its [`Gate`].
+pub const fn check_aspect<A: crate::Aspect>() -> usize {
+    0
+}
+
+/// Passes a type through. If working out the length failed, rustc says no more about the result.
+pub trait Gate {
+    /// `T`.
+    type Pass<T>;
+}
+
+impl Gate for [(); 0] {
+    type Pass<T> = T;
+}

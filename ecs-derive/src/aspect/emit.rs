@@ -5,8 +5,9 @@ use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{Generics, Ident, Index, Member, WherePredicate, parse_quote};
 
-use super::Model;
 use super::spelling::{ComponentTerm, is_read_only};
+use super::{Model, gate};
+use crate::errors::as_type;
 use crate::input::{Input, label};
 
 /// The parts of the `Aspect` impl that differ between a real aspect and a stub.
@@ -27,7 +28,7 @@ struct Bodies {
 pub fn aspect(model: &Model<'_>) -> TokenStream {
     let input = &with_component_bounds(model);
     let (ecs, vis, ty) = (&input.ecs, &input.vis, input.ty());
-    let types: Vec<_> = model.fields.iter().map(|field| &field.syntax.ty).collect();
+    let (types, gate) = (gate::field_types(model), gate::declare(model));
     let (generics, (parameters, arguments, where_clause)) =
         (&input.generics, input.generics.split_for_impl());
     let read_only = types
@@ -36,6 +37,7 @@ pub fn aspect(model: &Model<'_>) -> TokenStream {
     let read_only = input.impl_header(quote!(ReadOnlyAspect), read_only);
     let (row, impls) = (row(model, input), implement(input, bodies(model, input)));
     quote! {
+        #gate
         #row
 
         const _: () = {
@@ -66,14 +68,14 @@ pub fn aspect(model: &Model<'_>) -> TokenStream {
 
 /// An aspect made of `error`, so that its uses raise no further errors.
 pub fn stub(input: &Input, error: &TokenStream) -> TokenStream {
-    let part = || error.clone();
+    let (part, broken) = (|| error.clone(), as_type(error));
     let impls = implement(
         input,
         Bodies {
-            of: part(),
-            item_type: part(),
-            key: part(),
-            block_type: part(),
+            of: broken.clone(),
+            item_type: broken.clone(),
+            key: broken.clone(),
+            block_type: broken.clone(),
             describe: part(),
             survey: part(),
             block: part(),
@@ -90,7 +92,7 @@ pub fn stub(input: &Input, error: &TokenStream) -> TokenStream {
     );
     quote! {
         #[doc(hidden)]
-        #vis type #row<'w, A = (), B = (), C = (), D = ()> = (#error, &'w (A, B, C, D));
+        #vis type #row<'w, A = (), B = (), C = (), D = ()> = <(#broken, &'w (A, B, C, D)) as ::core::iter::IntoIterator>::Item;
         #impls
         unsafe #read_only {}
     }
@@ -142,15 +144,15 @@ fn row(model: &Model<'_>, input: &Input) -> TokenStream {
         .params
         .push(parse_quote!(__M: #ecs::mode::Mode = #ecs::mode::#default_mode));
     let where_clause = &generics.where_clause;
-    let fields = model.fields.iter().map(|field| {
-        let (vis, name, ty) = (
-            &field.syntax.vis,
-            row_field(&field.member),
-            &field.syntax.ty,
-        );
-        let doc = format!("What field `{}` yields.", label(&field.member));
-        quote!(#[doc = #doc] #vis #name: <#ty as #ecs::Aspect>::Item<#lifetime, __M>)
-    });
+    let fields = model
+        .fields
+        .iter()
+        .zip(gate::field_types(model))
+        .map(|(field, ty)| {
+            let (vis, name) = (&field.syntax.vis, row_field(&field.member));
+            let doc = format!("What field `{}` yields.", label(&field.member));
+            quote!(#[doc = #doc] #vis #name: <#ty as #ecs::Aspect>::Item<#lifetime, __M>)
+        });
     let doc = format!(
         "What aspect `{}` yields for one entity.",
         input.name.unraw()
@@ -180,7 +182,7 @@ fn bodies(model: &Model<'_>, input: &Input) -> Bodies {
         (&input.ecs, row_name(input), input.generics.split_for_impl());
     let (private, lifetime) = (quote!(#ecs::__private), lifetime(input));
     let members: Vec<_> = model.fields.iter().map(|field| &field.member).collect();
-    let types: Vec<_> = model.fields.iter().map(|field| &field.syntax.ty).collect();
+    let types = gate::field_types(model);
     let positions: Vec<_> = (0..types.len()).map(Index::from).collect();
     let mode = if only_reads(model) {
         quote!(<__M as #ecs::mode::Mode>::ReadOnly)
@@ -230,16 +232,24 @@ fn bodies(model: &Model<'_>, input: &Input) -> Bodies {
 
 fn describe(model: &Model<'_>) -> TokenStream {
     let ecs = &model.input.ecs;
-    let fields = model.fields.iter().map(|field| {
-        let (name, ty) = (label(&field.member), &field.syntax.ty);
-        let describe = quote!(<#ty as #ecs::Aspect>::describe);
-        match (field.is_combined, field.order.clone().unwrap_or(quote!(0))) {
-            (true, order) => quote!(__own.field(#name, |__part| __part.part(#order, #describe));),
-            // A term that is spelled out needs no check, and would only repeat any other error.
-            (false, _) if ComponentTerm::of(ty).is_some() => quote!(__own.field(#name, #describe);),
-            (false, _) => quote!(__own.term::<#ty>(#name, #describe);),
-        }
-    });
+    let fields = model
+        .fields
+        .iter()
+        .zip(gate::field_types(model))
+        .map(|(field, gated)| {
+            let (name, ty) = (label(&field.member), &field.syntax.ty);
+            let describe = quote!(<#gated as #ecs::Aspect>::describe);
+            match (field.is_combined, field.order.clone().unwrap_or(quote!(0))) {
+                (true, order) => {
+                    quote!(__own.field(#name, |__part| __part.part(#order, #describe));)
+                }
+                // A term that is spelled out needs no check, and would only repeat any other error.
+                (false, _) if ComponentTerm::of(ty).is_some() => {
+                    quote!(__own.field(#name, #describe);)
+                }
+                (false, _) => quote!(__own.term::<#ty>(#name, #describe);),
+            }
+        });
     let conditions = model.conditions.iter().map(|(key, component)| {
         let key = Ident::new(&key.to_string(), Span::call_site());
         quote!(__own.#key::<#component>();)

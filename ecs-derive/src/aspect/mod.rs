@@ -2,6 +2,7 @@
 
 mod check;
 mod emit;
+mod gate;
 mod spelling;
 
 use proc_macro2::TokenStream;
@@ -51,7 +52,7 @@ pub fn expand(input: &Input, errors: &mut Errors) -> TokenStream {
         model.fields = fields.members().zip(fields).map(parse).collect();
         check::check(&model, errors);
     }
-    match errors.as_type(errors_before) {
+    match errors.as_value(errors_before) {
         None => emit::aspect(&model),
         Some(error) => emit::stub(input, &error),
     }

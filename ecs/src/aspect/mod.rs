@@ -86,7 +86,7 @@ pub type Row<'a, A, M = RowMut> = <A as Aspect>::Item<'a, M>;
 )]
 pub unsafe trait Aspect: Send + Sync + Sized {
     /// This aspect, borrowing the world for `'w`. A system that is generic over `A` takes `A::Of<'_>`.
-    type Of<'w>: Fetch<'w, Block = Self::Block>;
+    type Of<'w>: Fetch<'w, Block = Self::Block, Of<'w> = Self::Of<'w>>;
 
     /// What the aspect yields in mode `M`. [`Row`] is short for it.
     type Item<'a, M: Mode>;

@@ -14,20 +14,15 @@ use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::meta::TypeMeta;
 use crate::panics::Panics;
-use crate::storage::RawPool;
+use crate::storage::{RawPool, View};
 use crate::world::{Change, World};
 
 /// A pool with its scope, and without its type or lifetime.
 #[derive(Clone, Copy)]
 pub(super) struct Handle {
-    pool: NonNull<RawPool>,
+    pub view: View,
     pub scope: Scope,
 }
-
-// SAFETY: this stands for a shared reference to a pool, which is `Sync`.
-unsafe impl Send for Handle {}
-// SAFETY: as for `Send`.
-unsafe impl Sync for Handle {}
 
 /// The type of the empty pool that stands in for those that a world doesn't have.
 #[derive(crate::TagComponent)]
@@ -44,21 +39,22 @@ impl Handle {
                 Lazy::new(|| RawPool::new(ComponentId::of::<Unregistered>()));
             &EMPTY
         }
-        Self {
-            pool: pool.unwrap_or_else(|| empty()).into(),
-            scope,
-        }
+        let pool = pool.unwrap_or_else(|| empty());
+        // SAFETY: the term that this goes into borrows the world, which owns both.
+        let view = unsafe { View::new(pool, &scope.world().store.entities) };
+        Self { view, scope }
     }
 
     #[inline(always)]
     pub fn raw(&self) -> &RawPool {
-        // SAFETY: the term that holds this borrows the world, which owns the pool.
-        unsafe { self.pool.as_ref() }
+        self.view.pool()
     }
 
     #[inline(always)]
     pub fn has(&self, entity: Entity) -> bool {
-        self.scope.world().is_alive(entity) && self.raw().table().contains(entity.slot())
+        self.view
+            .place(entity)
+            .is_some_and(|place| place.has_value())
     }
 }
 
@@ -110,11 +106,8 @@ impl<T: Component> Pool<'_, T> {
 
     #[inline(always)]
     fn find(&self, entity: Entity) -> Option<NonNull<T>> {
-        if !self.world().is_alive(entity) {
-            return None;
-        }
         // SAFETY: the pool holds `T`s or is empty, and this is a reader of it or its writer.
-        unsafe { self.handle.raw().get(entity.slot()) }
+        unsafe { self.handle.view.get(entity) }
     }
 
     #[inline(always)]
@@ -195,17 +188,14 @@ impl<T: Component> PoolMut<'_, T> {
     /// Gives the entity a `T`, and returns the one that it had. It is an error if it is not alive.
     #[inline(always)]
     pub fn insert(&mut self, entity: Entity, value: T) -> Result<Option<T>, Error> {
-        let pool = self.0.handle.raw();
-        self.world().check_can_receive(entity, pool.id())?;
-        // SAFETY: this is the writer of a pool of `T`, it is borrowed exclusively, and the entity
-        // is alive.
-        let old = unsafe { pool.insert(entity.slot(), value) };
-        if pool.is_observed {
-            notify_inserted(
-                &self.0.handle,
-                entity,
-                old.as_ref().map(|old| old as &Value),
-            );
+        let Handle { view, scope } = self.0.handle;
+        let Some(place) = view.place(entity) else {
+            return Err(scope.world().cannot_receive(entity, view.pool().id()));
+        };
+        // SAFETY: this is the writer of a pool of `T`, and it is borrowed exclusively.
+        let old = unsafe { view.insert(place, value) };
+        if view.is_observed {
+            return Ok(notify_inserted(scope.world(), entity, old));
         }
         Ok(old)
     }
@@ -239,14 +229,11 @@ impl<T: Component> PoolMut<'_, T> {
     /// Takes the entity's `T`, if it is alive and has one.
     #[inline(always)]
     pub fn remove(&mut self, entity: Entity) -> Option<T> {
-        let pool = self.0.handle.raw();
-        if !self.world().is_alive(entity) {
-            return None;
-        }
+        let Handle { view, scope } = self.0.handle;
         // SAFETY: this is the writer of a pool of `T`, and it is borrowed exclusively.
-        let value = unsafe { pool.remove::<T>(entity.slot()) }?;
-        if pool.is_observed {
-            notify_removed(&self.0.handle, entity, &value);
+        let value = unsafe { view.remove::<T>(entity) }?;
+        if view.is_observed {
+            return Some(notify_removed(scope.world(), entity, value));
         }
         Some(value)
     }
@@ -270,7 +257,7 @@ unsafe fn clear(handle: &Handle) {
                 .world()
                 .notify_removals(pool.id(), block, slots, &mut panics);
         }
-        // SAFETY: the caller is the writer.
+        // SAFETY: the caller is the writer, and the block is the table's.
         unsafe {
             pool.touch(block);
             pool.discard(block, !0, &mut panics);
@@ -279,26 +266,28 @@ unsafe fn clear(handle: &Handle) {
     panics.resume();
 }
 
+// These take and return the value, so that the hot path never has to put it in memory.
 #[cold]
-fn notify_inserted(handle: &Handle, entity: Entity, old: Option<&Value>) {
-    let mut panics = Panics::default();
-    handle
-        .scope
-        .world()
-        .notify_inserted(handle.raw().id(), entity, old, &mut panics);
+#[inline(never)]
+fn notify_inserted<T: Component>(world: &World, entity: Entity, old: Option<T>) -> Option<T> {
+    let (mut panics, erased) = (Panics::default(), old.as_ref().map(|old| old as &Value));
+    world.notify_inserted(ComponentId::of::<T>(), entity, erased, &mut panics);
     panics.resume();
+    old
 }
 
 #[cold]
-fn notify_removed(handle: &Handle, entity: Entity, value: &Value) {
+#[inline(never)]
+fn notify_removed<T: Component>(world: &World, entity: Entity, value: T) -> T {
     let mut panics = Panics::default();
-    handle.scope.world().notify(
-        handle.raw().id(),
+    world.notify(
+        ComponentId::of::<T>(),
         entity,
-        Change::Removed(value),
+        Change::Removed(&value),
         &mut panics,
     );
     panics.resume();
+    value
 }
 
 #[cold]

@@ -168,7 +168,7 @@ macro_rules! row_methods {
 
         #[inline(always)]
         fn block(&self, index: usize, slots: &mut u64) -> Page {
-            let page = self.0.raw().page::<T>(index);
+            let page = self.0.view.page::<T>(index);
             *slots &= page.bits;
             page
         }
@@ -215,7 +215,7 @@ macro_rules! row_methods {
 
         #[inline(always)]
         fn block(&self, index: usize, _: &mut u64) -> Page {
-            self.0.raw().page::<T>(index)
+            self.0.view.page::<T>(index)
         }
 
         #[inline(always)]

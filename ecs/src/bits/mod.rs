@@ -9,6 +9,9 @@ pub(crate) use set::BitSet;
 /// The slots in a block, and the blocks under one summary word.
 pub(crate) const BLOCK: usize = 64;
 
+/// Up to this size, a table doubles when it grows.
+const SMALL_TABLE_BYTES: usize = 8 << 10;
+
 /// The word that holds bit `index`, and that bit within it.
 #[inline(always)]
 pub(crate) const fn locate(index: usize) -> (usize, u64) {
@@ -81,10 +84,14 @@ impl Iterator for Runs {
     }
 }
 
-/// Makes a table's capacity at least `len`. Tables span the world, so they grow by a quarter only.
+/// Makes a table's capacity at least `len`. Tables span the world, so a large one grows by an
+/// eighth only.
 pub(crate) fn make_room<T>(table: &mut Vec<T>, len: usize) {
     if len > table.capacity() {
-        let roomy = (table.capacity() + table.capacity() / 4).max(len).max(16);
+        let while_small = table.capacity().min(SMALL_TABLE_BYTES / size_of::<T>());
+        let roomy = (table.capacity() + while_small.max(table.capacity() / 8))
+            .max(len)
+            .max(16);
         table.reserve_exact(roomy - table.len());
     }
 }

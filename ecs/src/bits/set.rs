@@ -44,6 +44,7 @@ impl BitSet {
         }
     }
 
+    #[cold]
     fn start_word(&mut self, word: usize, bits: u64) {
         if bits == 0 {
             return;

@@ -7,12 +7,13 @@ use std::marker::PhantomData;
 use super::{Component, TagComponent, Value};
 
 type CopyFn = Box<dyn Fn(&Value) -> Option<Box<Value>> + Send + Sync>;
+type DebugFn = fn(&Value) -> Option<&dyn fmt::Debug>;
 
 #[derive(Default)]
 pub(crate) struct Abilities {
     pub copy: Option<CopyFn>,
     pub is_copy: bool,
-    pub debug: Option<fn(&Value) -> Option<&dyn fmt::Debug>>,
+    pub debug: Option<DebugFn>,
     attachments: Vec<Box<Value>>,
 }
 

@@ -59,6 +59,7 @@ impl OpenBlocks {
         self.lowest = Some(self.lowest.map_or(block, |lowest| lowest.min(block)));
     }
 
+    #[cold]
     fn remove(&mut self, block: usize) {
         self.all.remove(block);
         if self.lowest == Some(block) {

@@ -128,16 +128,31 @@ impl EntityTable {
     #[inline]
     pub fn spawn(&mut self, kind: KindIndex) -> Result<Entity, Error> {
         let (block, free) = self.vacancy(kind)?;
-        let slot = free.trailing_zeros() as usize;
-        unlocked(&mut self.placement).take(block, 1 << slot);
-        Ok(self.revive(block * BLOCK + slot))
+        let bit = free & free.wrapping_neg();
+        unlocked(&mut self.placement).take(block, bit);
+        Ok(self.revive(block, bit))
+    }
+
+    /// A new entity, or the one that was reserved.
+    #[inline(always)]
+    pub fn spawn_or_claim(
+        &mut self,
+        kind: KindIndex,
+        reserved: Option<Entity>,
+    ) -> Result<Entity, Error> {
+        match reserved {
+            None => self.spawn(kind),
+            Some(entity) if self.claim(entity) => Ok(entity),
+            Some(entity) => Err(self.not_alive(entity, "its reservation is gone")),
+        }
     }
 
     #[inline]
-    fn revive(&mut self, index: usize) -> Entity {
+    fn revive(&mut self, block: usize, bit: u64) -> Entity {
+        let index = block * BLOCK + bit.trailing_zeros() as usize;
         self.stamps[index] |= 1;
         let entity = Entity::new(index, self.stamps[index]);
-        self.alive.insert(index);
+        self.alive.insert_bits(block, bit);
         self.len += 1;
         entity
     }
@@ -190,7 +205,7 @@ impl EntityTable {
             return false;
         }
         self.cover(block);
-        self.revive(entity.slot());
+        self.revive(block, bit);
         true
     }
 

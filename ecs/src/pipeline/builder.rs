@@ -188,6 +188,7 @@ impl PipelineBuilder {
             is_parallel: self.is_parallel,
             is_profiling: false,
             paused: None,
+            spare_frames: Default::default(),
         };
         problems.extend(pipeline.injections.doubles());
         for entry in self.entries {

@@ -5,7 +5,7 @@ use std::panic::resume_unwind;
 
 use smallvec::SmallVec;
 
-use super::invoke::Outcome;
+use super::invoke::{Outcome, run_streak};
 use super::node::NodeId;
 use super::program::{Op, Step};
 use super::{OnFailure, Pipeline};
@@ -44,7 +44,7 @@ pub(super) struct Execution {
     /// The system after which it stopped, if it did.
     pub stopped_after: Option<NodeId>,
     /// What systems have asked for, in that order.
-    requested: SmallVec<[ProcessId; 2]>,
+    requested: SmallVec<[ProcessId; 4]>,
     wants_break: bool,
 }
 
@@ -64,19 +64,22 @@ impl Pipeline {
     /// The frames that run `processes` in turn, for one node or for all.
     #[inline]
     pub(super) fn frames(&self, processes: &[ProcessId], node: Option<NodeId>) -> Frames {
-        let frame = |process: &ProcessId| {
-            let program = self
-                .programs
-                .iter()
-                .position(|program| program.process == *process)?;
-            Some(Frame {
-                program,
-                ops: self.programs[program].span(node)?,
-                runs_left: SmallVec::new(),
-                depth: 0,
-            })
-        };
+        let frame = |&process| self.frame(process, node, 0);
         processes.iter().rev().filter_map(frame).collect()
+    }
+
+    #[inline]
+    fn frame(&self, process: ProcessId, node: Option<NodeId>, depth: u32) -> Option<Frame> {
+        let program = self
+            .programs
+            .iter()
+            .position(|program| program.process == process)?;
+        Some(Frame {
+            program,
+            ops: self.programs[program].span(node)?,
+            runs_left: SmallVec::new(),
+            depth,
+        })
     }
 
     #[inline]
@@ -126,6 +129,9 @@ impl Pipeline {
             self.paused = Some(std::mem::take(&mut execution.frames));
         } else if execution.wants_break {
             self.pause();
+        } else if execution.frames.spilled() {
+            execution.frames.clear();
+            std::mem::swap(&mut self.spare_frames, &mut execution.frames);
         }
         match result {
             Ok(()) => Ok(()),
@@ -154,12 +160,7 @@ impl Pipeline {
                 is_flushed = true;
                 continue;
             }
-            let depth = frame.depth + 1;
-            execution.frames.push(frame);
-            let requested = self.frames(&std::mem::take(&mut execution.requested), None);
-            execution
-                .frames
-                .extend(requested.into_iter().map(|frame| Frame { depth, ..frame }));
+            self.suspend(frame, execution);
             if execution.stopped_after.is_some() {
                 return Ok(());
             }
@@ -168,6 +169,20 @@ impl Pipeline {
             self.settle(stage, flush)?;
         }
         Ok(())
+    }
+
+    /// Puts a frame back, under those of the processes that have been asked for.
+    fn suspend(&mut self, frame: Frame, execution: &mut Execution) {
+        if self.spare_frames.capacity() > execution.frames.capacity() {
+            self.spare_frames.append(&mut execution.frames);
+            std::mem::swap(&mut self.spare_frames, &mut execution.frames);
+        }
+        let depth = frame.depth + 1;
+        execution.frames.push(frame);
+        let requested = execution.requested.drain(..).rev();
+        execution
+            .frames
+            .extend(requested.filter_map(|process| self.frame(process, None, depth)));
     }
 
     /// Does something to each world that may run the user's hooks and commands.
@@ -196,55 +211,59 @@ impl Pipeline {
         let is_plain = !program.is_lifecycle
             && program.runner.is_none()
             && execution.until != Until::OneSystemRan;
-        while !frame.ops.is_empty() {
-            let step = match self.programs[frame.program].ops[frame.ops.start] {
-                Op::Call(step) => step,
-                op => {
-                    frame.ops.start = self.steer(op, frame, stage)?.unwrap_or(frame.ops.start + 1);
-                    continue;
+        while !frame.ops.is_empty()
+            && execution.stopped_after.is_none()
+            && execution.requested.is_empty()
+        {
+            match self.programs[frame.program].ops[frame.ops.start] {
+                Op::Call(step) if is_plain && step.batch > 1 => {
+                    self.take_batch(step, frame, execution, stage)?
                 }
-            };
-            if is_plain && step.batch > 1 {
-                let len = frame.ops.len().min(step.batch as usize);
-                let mut first_failure = Ok(());
-                for (step, outcome) in
-                    self.run_batch(frame.program, &mut frame.ops.start, len, stage)
-                {
-                    match (
-                        self.conclude(step, outcome, frame, execution, stage),
-                        &first_failure,
-                    ) {
-                        (Err(failure), Err(_)) => {
-                            log_failure(&failure, self.tree[step.node].info.name())
-                        }
-                        (concluded, Ok(())) => first_failure = concluded,
-                        (Ok(()), Err(_)) => {}
+                Op::Call(_) if is_plain && !self.is_profiling => {
+                    let ops = &self.programs[frame.program].ops;
+                    if let Some((step, outcome)) =
+                        run_streak(ops, &mut frame.ops, &mut self.tree, stage)
+                    {
+                        self.conclude(step, outcome, frame, execution, stage)?;
                     }
                 }
-                first_failure?;
-            } else {
-                frame.ops.start += 1;
-                let node = &mut self.tree[step.node];
-                if step.is_gated && !node.is_active {
-                    continue;
+                Op::Call(step) => {
+                    frame.ops.start += 1;
+                    if !step.is_gated || self.tree[step.node].is_active {
+                        let outcome = self.take_special_turn(step, frame.program, stage);
+                        self.conclude(step, outcome, frame, execution, stage)?;
+                    }
                 }
-                let outcome = match is_plain {
-                    true => node.take_turn(step, stage, self.is_profiling),
-                    false => self.take_special_turn(step, frame.program, stage),
-                };
-                if is_plain && outcome.is_ok() && !step.has_effects {
-                    continue;
+                op => {
+                    frame.ops.start = self.steer(op, frame, stage)?.unwrap_or(frame.ops.start + 1)
                 }
-                self.conclude(step, outcome, frame, execution, stage)?;
-            }
-            if execution.stopped_after.is_some() || !execution.requested.is_empty() {
-                break;
             }
         }
         Ok(())
     }
 
-    /// A turn with a runner, or one that happens once in a system's life.
+    /// Of several failures in one batch, the first is returned and the others are logged.
+    #[inline(never)]
+    fn take_batch(
+        &mut self,
+        first: Step,
+        frame: &mut Frame,
+        execution: &mut Execution,
+        stage: &mut Stage<'_>,
+    ) -> Result<(), Failure> {
+        let (len, mut result) = (frame.ops.len().min(first.batch as usize), Ok(()));
+        for (step, outcome) in self.run_batch(frame.program, &mut frame.ops.start, len, stage) {
+            match self.conclude(step, outcome, frame, execution, stage) {
+                Err(failure) if result.is_err() => {
+                    log_failure(&failure, self.tree[step.node].info.name())
+                }
+                concluded => result = result.and(concluded),
+            }
+        }
+        result
+    }
+
+    /// A turn that is wrapped, profiled or stepped through, or that happens once in a system's life.
     #[inline(never)]
     fn take_special_turn(&mut self, step: Step, program: usize, stage: &mut Stage<'_>) -> Outcome {
         let (program, node) = (&self.programs[program], &mut self.tree[step.node]);

@@ -1,20 +1,54 @@
 //! One system's turn: its conditions, its call, and its timing.
 #![allow(unsafe_code)]
 
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use super::Runner;
-use super::node::Node;
-use super::program::Step;
+use super::node::{Node, Tree};
+use super::program::{Op, Step};
 use super::timing::Stopwatch;
 use crate::system::{Failure, Stage};
 
 /// Whether the system ran, or was skipped.
 pub(super) type Outcome = Result<bool, Failure>;
 
+/// The usual case, in a tight loop: takes the turns of plain calls from `next` on, until there is
+/// another operation, or an outcome to deal with.
+#[inline(never)]
+pub(super) fn run_streak(
+    ops: &[Op],
+    next: &mut Range<usize>,
+    tree: &mut Tree,
+    stage: &mut Stage<'_>,
+) -> Option<(Step, Outcome)> {
+    let mut rest = &ops[next.clone()];
+    let mut last = None;
+    while let [Op::Call(step @ Step { batch: 1, .. }), after @ ..] = rest {
+        rest = after;
+        let node = &mut tree[step.node];
+        if !node.is_active && step.is_gated {
+            continue;
+        }
+        let outcome = match step.is_bare {
+            // SAFETY: a bare call has nothing to prepare, and the stage is held exclusively, on its
+            // own thread.
+            true => match unsafe { node.call(*step, stage, false) } {
+                Ok(_) => continue,
+                failed => failed,
+            },
+            false => node.take_turn(*step, stage, false),
+        };
+        last = Some((*step, outcome));
+        break;
+    }
+    next.start = next.end - rest.len();
+    last
+}
+
 impl Node {
     /// Takes the turn on this thread.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn take_turn(
         &mut self,
         step: Step,
@@ -86,6 +120,14 @@ impl Node {
         if step.is_gated && !self.conditions.is_empty() && !unsafe { self.ask_conditions(stage) }? {
             return Ok(false);
         }
+        // SAFETY: the caller vouches for this.
+        unsafe { self.call(step, stage, is_profiling) }
+    }
+
+    /// # Safety
+    /// As for `Call::invoke`.
+    #[inline(always)]
+    unsafe fn call(&mut self, step: Step, stage: &Stage<'_>, is_profiling: bool) -> Outcome {
         #[cfg(feature = "tracing")]
         let _span = tracing::info_span!(target: "ecs", "system", name = self.info.name()).entered();
         let stopwatch = is_profiling.then(Stopwatch::start_system);
@@ -110,7 +152,11 @@ impl Node {
         let finished = self.body.methods[step.method as usize]
             .call
             .finish(stage, outcome.is_ok());
-        outcome.and_then(|ran| finished.map(|()| ran))
+        match (outcome, finished) {
+            // A panic outranks an error.
+            (Ok(_) | Err(Failure::Error(_)), Err(panic)) => Err(panic),
+            (outcome, _) => outcome,
+        }
     }
 
     pub(super) fn conditions_hold(&mut self, stage: &mut Stage<'_>) -> Outcome {

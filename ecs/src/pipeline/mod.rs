@@ -79,6 +79,8 @@ pub struct Pipeline {
     is_profiling: bool,
     /// While paused, the processes that have begun and not ended.
     paused: Option<Frames>,
+    /// Keeps the buffer that nested processes needed.
+    spare_frames: Frames,
 }
 
 impl Pipeline {

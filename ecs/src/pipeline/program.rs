@@ -44,8 +44,8 @@ pub(super) struct Step {
     pub method: u32,
     /// The node's switch and conditions are checked as part of the call, and so on its thread.
     pub is_gated: bool,
-    /// It can make requests, or run code that replaces the world.
-    pub has_effects: bool,
+    /// There is nothing to do before or after the call.
+    pub is_bare: bool,
     /// How many steps from this one on can run at once.
     pub batch: u32,
 }
@@ -183,7 +183,7 @@ impl Compiler<'_> {
                     node: id,
                     method,
                     is_gated,
-                    has_effects: !call.needs.is_inert(),
+                    is_bare: call.needs.is_inert() && node.conditions.is_empty(),
                     batch: 1,
                 }));
             }

@@ -82,6 +82,7 @@ macro_rules! tuple_bundle {
     ($($B:ident $value:ident),*) => {
         #[allow(unused_variables, clippy::unused_unit, reason = "for the empty tuple")]
         // SAFETY: it lists and puts its elements in the same order.
+        #[diagnostic::do_not_recommend]
         unsafe impl<$($B: Bundle),*> Bundle for ($($B,)*) {
             fn list(ids: &mut Vec<ComponentId>) {
                 $($B::list(ids);)*

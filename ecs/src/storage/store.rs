@@ -6,8 +6,9 @@
 
 use smallvec::SmallVec;
 
-use super::{Boxed, RawPool, Table};
-use crate::bits::{BLOCK, BitSet, buffer_bytes, grow, locate};
+use super::recipe::Recipes;
+use super::{Boxed, RawPool, Table, View};
+use crate::bits::{BLOCK, BitSet, buffer_bytes, grow, locate, pop_lowest};
 use crate::component::{Component, ComponentId, Key, Value};
 use crate::entity::{Entity, EntityTable};
 use crate::panics::Panics;
@@ -20,13 +21,16 @@ pub(crate) struct Store {
     /// An entity is only ever ended through [`Store::despawn`], so pools hold no dead one's values.
     pub entities: EntityTable,
     /// By [`ComponentId::index`].
-    pools: Vec<Option<Box<RawPool>>>,
+    pub(super) pools: Vec<Option<Box<RawPool>>>,
     /// For each block, the pools that have bits in it. Exact after [`Store::merge`].
     block_pools: Vec<PoolList>,
     /// The pools that may have logged something since the last merge.
     lent: Vec<u32>,
     /// The blocks in which an entity may have no component.
     maybe_bare: BitSet,
+    /// The blocks in which an observed pool may have bits.
+    maybe_observed: BitSet,
+    pub(super) recipes: Recipes,
 }
 
 fn registered(pools: &mut [Option<Box<RawPool>>], index: usize) -> &mut RawPool {
@@ -51,7 +55,7 @@ impl Store {
         self.pools.iter().filter_map(Option::as_deref)
     }
 
-    pub fn pools_mut(&mut self) -> impl Iterator<Item = &mut RawPool> {
+    fn pools_mut(&mut self) -> impl Iterator<Item = &mut RawPool> {
         self.pools.iter_mut().filter_map(Option::as_deref_mut)
     }
 
@@ -96,6 +100,7 @@ impl Store {
         for index in self.lent.drain(..) {
             let pool = registered(&mut self.pools, index as usize);
             pool.is_lent = false;
+            let is_observed = pool.is_observed;
             pool.drain_touched(|block, bits| {
                 let list = &mut self.block_pools[block];
                 match (list.iter().position(|&listed| listed == index), bits) {
@@ -104,39 +109,32 @@ impl Store {
                     _ => {}
                 }
                 self.maybe_bare.insert(block);
+                if is_observed {
+                    self.maybe_observed.insert(block);
+                }
             });
         }
     }
 
+    /// # Safety
+    /// The view is only used while `self` is borrowed.
+    #[inline(always)]
+    unsafe fn view(&self, id: ComponentId) -> Option<View> {
+        // SAFETY: the store owns both.
+        Some(unsafe { View::new(self.pool(id)?, &self.entities) })
+    }
+
     #[inline(always)]
     pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
-        if !self.entities.is_alive(entity) {
-            return None;
-        }
         // SAFETY: the pool under `T`'s id holds `T`s, and `&self` is a reader for as long as the
         // result lives.
-        unsafe {
-            Some(
-                self.pool(ComponentId::of::<T>())?
-                    .get(entity.slot())?
-                    .as_ref(),
-            )
-        }
+        unsafe { Some(self.view(ComponentId::of::<T>())?.get(entity)?.as_ref()) }
     }
 
     #[inline(always)]
     pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
-        if !self.entities.is_alive(entity) {
-            return None;
-        }
         // SAFETY: as in `get`, and `&mut self` is the writer.
-        unsafe {
-            Some(
-                self.pool(ComponentId::of::<T>())?
-                    .get(entity.slot())?
-                    .as_mut(),
-            )
-        }
+        unsafe { Some(self.view(ComponentId::of::<T>())?.get(entity)?.as_mut()) }
     }
 
     pub fn value(&self, id: ComponentId, entity: Entity) -> Option<&Value> {
@@ -153,24 +151,25 @@ impl Store {
         entity: Entity,
         value: T,
     ) -> (Option<T>, bool) {
-        debug_assert!(self.entities.is_alive(entity));
-        let pool = self.lend(key.id());
-        // SAFETY: the key vouches for the type, and `&mut` is the writer.
-        (
-            unsafe { pool.insert(entity.slot(), value) },
-            pool.is_observed,
-        )
+        self.lend(key.id());
+        // SAFETY: the key vouches for the type, and `&mut self` is the writer.
+        unsafe {
+            let view = self.view(key.id()).expect("the pool has been lent");
+            let place = view.place(entity).expect("the entity is alive");
+            (view.insert(place, value), view.is_observed)
+        }
     }
 
     /// Returns the value, and whether the pool is observed.
     #[inline(always)]
     pub fn remove<T: Component>(&mut self, key: &Key<T>, entity: Entity) -> Option<(T, bool)> {
-        if !self.entities.is_alive(entity) || self.pool(key.id()).is_none() {
-            return None;
+        self.pool(key.id())?;
+        self.lend(key.id());
+        // SAFETY: the key vouches for the type, and `&mut self` is the writer.
+        unsafe {
+            let view = self.view(key.id())?;
+            Some((view.remove(entity)?, view.is_observed))
         }
-        let pool = self.lend(key.id());
-        // SAFETY: the key vouches for the type, and `&mut` is the writer.
-        Some((unsafe { pool.remove(entity.slot()) }?, pool.is_observed))
     }
 
     /// As [`Store::insert`].
@@ -188,7 +187,8 @@ impl Store {
     /// Drops the values that `slots` of `block` have in one pool.
     pub fn discard(&mut self, id: ComponentId, block: usize, slots: u64, panics: &mut Panics) {
         let pool = self.lend(id);
-        // SAFETY: `&mut` is the writer.
+        assert!(block < pool.table().blocks());
+        // SAFETY: `&mut` is the writer, and the table covers the block.
         unsafe {
             pool.touch(block);
             pool.discard(block, slots, panics);
@@ -216,7 +216,7 @@ impl Store {
     }
 
     /// Every pool that has bits in `block`, perhaps some that don't, and perhaps some twice.
-    pub fn pools_in(&self, block: usize) -> impl Iterator<Item = &RawPool> {
+    fn pools_in(&self, block: usize) -> impl Iterator<Item = &RawPool> {
         let listed = self.block_pools.get(block).map_or(&[][..], |list| list);
         let indices = listed.iter().chain(&self.lent);
         indices.filter_map(|&index| self.pools[index as usize].as_deref())
@@ -240,17 +240,61 @@ impl Store {
     /// The lowest block that has entities without components, and those entities.
     pub fn take_bare(&mut self) -> Option<(usize, u64)> {
         self.merge();
-        while let Some(block) = self.maybe_bare.pop_first() {
-            let mut bare = self.entities.alive().word(block);
-            let mut pools = self.pools_in(block);
-            while bare != 0 {
-                match pools.next() {
-                    Some(pool) => bare &= !pool.table().bits(block),
-                    None => return Some((block, bare)),
-                }
+        while let Some(region) = self.maybe_bare.next_word(0) {
+            let mut blocks = self.maybe_bare.word(region);
+            let mut found = None;
+            while blocks != 0 && found.is_none() {
+                let block = region * BLOCK + pop_lowest(&mut blocks);
+                found = Some((block, self.bare_slots(block))).filter(|&(_, bare)| bare != 0);
+            }
+            self.maybe_bare.remove_bits(region, !blocks);
+            if found.is_some() {
+                return found;
             }
         }
         None
+    }
+
+    #[inline]
+    fn bare_slots(&self, block: usize) -> u64 {
+        let mut bare = self.entities.alive().word(block);
+        for &index in self.block_pools.get(block).map_or(&[][..], |list| list) {
+            bare &= !self.pools[index as usize]
+                .as_ref()
+                .map_or(0, |pool| pool.table().bits(block));
+            if bare == 0 {
+                break;
+            }
+        }
+        bare
+    }
+
+    /// Sets which pools are observed.
+    pub fn observe(&mut self, is_observed: impl Fn(ComponentId) -> bool) {
+        self.recipes.forget();
+        for pool in self.pools.iter_mut().flatten() {
+            let was_observed = pool.is_observed;
+            pool.is_observed = is_observed(pool.id());
+            if pool.is_observed && !was_observed {
+                pool.table()
+                    .occupied()
+                    .for_each(|block| self.maybe_observed.insert(block));
+            }
+        }
+    }
+
+    /// Whether an observed pool has bits in the block.
+    #[inline]
+    pub fn is_block_observed(&mut self, block: usize) -> bool {
+        self.merge();
+        if !self.maybe_observed.contains(block) {
+            return false;
+        }
+        let is_observed = self.pools_in(block).any(|pool| pool.is_observed);
+        if !is_observed {
+            self.maybe_observed.remove(block);
+        }
+        is_observed
     }
 
     pub fn pool_bytes(&self, id: ComponentId) -> usize {
@@ -262,7 +306,11 @@ impl Store {
     pub fn entity_bytes(&self) -> usize {
         let spilled = self.block_pools.iter().filter(|list| list.spilled());
         let spilled: usize = spilled.map(|list| list.capacity() * size_of::<u32>()).sum();
-        self.entities.bytes() + self.maybe_bare.bytes() + buffer_bytes(&self.block_pools) + spilled
+        self.entities.bytes()
+            + self.maybe_bare.bytes()
+            + self.maybe_observed.bytes()
+            + buffer_bytes(&self.block_pools)
+            + spilled
     }
 
     pub fn shrink_to_fit(&mut self) {
@@ -274,6 +322,7 @@ impl Store {
             .iter_mut()
             .for_each(PoolList::shrink_to_fit);
         self.maybe_bare.shrink_to_fit();
+        self.maybe_observed.shrink_to_fit();
         self.entities.shrink_to_fit();
         self.pools_mut().for_each(RawPool::shrink_to_fit);
     }

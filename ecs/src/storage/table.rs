@@ -59,6 +59,11 @@ impl Table {
     }
 
     #[inline(always)]
+    pub(super) fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    #[inline(always)]
     pub(super) fn entry(&self, block: usize) -> Option<&Entry> {
         self.entries.get(block)
     }

@@ -13,6 +13,12 @@ use crate::meta::{MetaSpec, TypeMeta};
 /// settings from [`SystemExt`].
 ///
 /// A function returns `()` or `Result<(), E>`. `M` is always inferred.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a system",
+    label = "not a system",
+    note = "a system is a function or closure of up to 16 parameters, a struct with `#[derive(System)]`, or a `SystemGroup`",
+    note = "a module is added with `add_module`"
+)]
 pub trait IntoSystem<M> {
     /// The system with its default settings. Its type no longer depends on the system's.
     fn into_system(self) -> SystemConfig;

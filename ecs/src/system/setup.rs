@@ -51,7 +51,7 @@ impl<'a> Setup<'a> {
     /// Declares the function's next parameter.
     pub(super) fn parameter<P: SystemParam>(&mut self) -> P::State {
         self.begin_parameter(type_name::<P>());
-        P::init(self)
+        P::init_state(self)
     }
 
     fn begin_parameter(&mut self, type_name: &str) {
@@ -67,21 +67,21 @@ impl<'a> Setup<'a> {
     pub fn field<P: SystemParam>(&mut self, name: &str) -> P::State {
         let outer = self.origin.len();
         self.origin += &format!(" field `{name}`");
-        let state = P::init(self);
+        let state = P::init_state(self);
         self.origin.truncate(outer);
         state
     }
 
     pub(super) fn optionally<P: SystemParam>(&mut self) -> P::State {
         let outer = std::mem::replace(&mut self.is_optional, true);
-        let state = P::init(self);
+        let state = P::init_state(self);
         self.is_optional = outer;
         state
     }
 
     pub(super) fn in_world<P: SystemParam>(&mut self, label: Label) -> P::State {
         let outer = self.in_world.replace(label);
-        let state = P::init(self);
+        let state = P::init_state(self);
         self.in_world = outer;
         state
     }
@@ -92,7 +92,7 @@ impl<'a> Setup<'a> {
             std::mem::replace(&mut self.is_in_set, true),
             self.needs.claims.len(),
         );
-        let state = P::init(self);
+        let state = P::init_state(self);
         set.extend(self.needs.claims.drain(before..));
         self.is_in_set = outer;
         state

@@ -169,14 +169,16 @@ impl World {
 
     #[inline(always)]
     pub(crate) fn check_can_receive(&self, entity: Entity, id: ComponentId) -> Result<(), Error> {
-        #[cold]
-        fn refusal(world: &World, entity: Entity, id: ComponentId) -> Error {
-            (world.store.entities).not_alive(entity, &format!("it cannot be given `{id}`"))
-        }
         match self.is_alive(entity) {
             true => Ok(()),
-            false => Err(refusal(self, entity, id)),
+            false => Err(self.cannot_receive(entity, id)),
         }
+    }
+
+    #[cold]
+    pub(crate) fn cannot_receive(&self, entity: Entity, id: ComponentId) -> Error {
+        let consequence = format!("it cannot be given `{id}`");
+        self.store.entities.not_alive(entity, &consequence)
     }
 
     #[inline]

@@ -1,9 +1,10 @@
 use std::fmt;
 
-use super::Components;
 use super::debug::Shown;
 use super::insertion::Insertion;
+use super::{Components, World};
 use crate::component::{Component, ComponentId};
+use crate::entity::Entity;
 use crate::error::{Error, or_raise};
 use crate::storage::{Boxed, Bundle, Shape, Sink};
 
@@ -110,6 +111,10 @@ impl Sink for Collect<'_> {
 impl Components for DynamicBundle {
     fn shape(&self) -> Result<&Shape, Error> {
         Ok(&self.shape)
+    }
+
+    fn spawn_in(self, world: &mut World, reserved: Option<Entity>) -> Result<Entity, Error> {
+        world.spawn_dynamic(self, reserved)
     }
 
     fn insert_into(self, insertion: &mut Insertion<'_>) {

@@ -188,12 +188,14 @@ impl World {
         let registry = unlocked(&mut self.observers.registry);
         let is_listening = !registry.listeners.is_empty();
         self.observers.is_listening = is_listening;
-        self.observers.exist |= is_listening;
-        for pool in self.store.pools_mut() {
-            let hooks = registry.hooks.get(pool.id().index());
-            pool.is_observed = is_listening || hooks.is_some_and(|hooks| !hooks.is_empty());
-            self.observers.exist |= pool.is_observed;
-        }
+        self.observers.exist = true;
+        let has_hooks = |id: ComponentId| {
+            registry
+                .hooks
+                .get(id.index())
+                .is_some_and(|hooks| !hooks.is_empty())
+        };
+        self.store.observe(|id| is_listening || has_hooks(id));
     }
 
     pub(super) fn install_declared_hooks(&mut self, id: ComponentId) {

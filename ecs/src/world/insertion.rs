@@ -20,6 +20,9 @@ pub trait Components: Send + Sized + 'static {
 
     #[doc(hidden)]
     fn insert_into(self, insertion: &mut Insertion<'_>);
+
+    #[doc(hidden)]
+    fn spawn_in(self, world: &mut World, reserved: Option<Entity>) -> Result<Entity, Error>;
 }
 
 impl<B: Bundle> Components for B {
@@ -31,6 +34,11 @@ impl<B: Bundle> Components for B {
     #[inline(always)]
     fn insert_into(self, insertion: &mut Insertion<'_>) {
         self.put(insertion);
+    }
+
+    #[inline(always)]
+    fn spawn_in(self, world: &mut World, reserved: Option<Entity>) -> Result<Entity, Error> {
+        world.spawn_bundle(self, reserved)
     }
 }
 
@@ -54,12 +62,7 @@ impl<'w> Insertion<'w> {
     }
 
     /// For an entity that has just come to life.
-    #[inline(always)]
-    pub(super) fn spawned(world: &'w mut World, entity: Entity, shape: &Shape) -> Self {
-        // A custom storage can panic before it has taken the entity's first component.
-        if shape.ids.is_empty() || shape.is_irregular {
-            world.store.mark_maybe_bare(entity);
-        }
+    pub(super) fn spawned(world: &'w mut World, entity: Entity) -> Self {
         let mut insertion = Self::new(world, entity);
         if insertion.world.observers.is_listening {
             insertion.was_observed = true;

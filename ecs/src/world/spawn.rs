@@ -1,13 +1,17 @@
 //! Beginning and ending entities.
 
+use std::any::TypeId;
+
 use super::insertion::Insertion;
-use super::{Components, World};
+use super::{Components, DynamicBundle, World, WorldEvent};
 use crate::bits::{BLOCK, Ones, locate};
 use crate::entity::Entity;
 use crate::error::{Error, or_raise};
 use crate::panics::Panics;
 use crate::selection::Span;
 use crate::storage::{Bundle, Shape};
+
+type ShapeFn = fn() -> Result<&'static Shape, Error>;
 
 impl World {
     /// Makes an entity with a component, a tuple of them, a bundle, or `()`.
@@ -36,13 +40,7 @@ impl World {
     /// types share a `#[meta(id)]`, or if the world is full.
     #[inline]
     pub fn try_spawn(&mut self, components: impl Components) -> Result<Entity, Error> {
-        let shape = components.shape()?;
-        let kind = self.register_shape(shape)?;
-        let entity = self.store.entities.spawn(kind)?;
-        let mut insertion = Insertion::spawned(self, entity, shape);
-        components.insert_into(&mut insertion);
-        insertion.finish();
-        Ok(entity)
+        components.spawn_in(self, None)
     }
 
     /// Brings a reserved entity to life.
@@ -52,18 +50,58 @@ impl World {
         entity: Entity,
         components: impl Components,
     ) -> Result<(), Error> {
-        let shape = components.shape()?;
-        self.register_shape(shape)?;
-        if !self.store.entities.claim(entity) {
-            return Err(self
-                .store
-                .entities
-                .not_alive(entity, "its reservation is gone"));
+        components.spawn_in(self, Some(entity)).map(drop)
+    }
+
+    #[inline(always)]
+    pub(super) fn spawn_bundle<B: Bundle>(
+        &mut self,
+        bundle: B,
+        reserved: Option<Entity>,
+    ) -> Result<Entity, Error> {
+        if !self.store.knows_recipe::<B>() {
+            self.learn_recipe(TypeId::of::<B>(), Shape::of::<B>)?;
         }
-        let mut insertion = Insertion::spawned(self, entity, shape);
-        components.insert_into(&mut insertion);
-        insertion.finish();
+        let (entity, is_observed) = self.store.spawn(bundle, reserved)?;
+        if is_observed {
+            self.react_to_spawn(entity, Shape::of::<B>);
+        }
+        Ok(entity)
+    }
+
+    #[cold]
+    fn learn_recipe(&mut self, bundle: TypeId, shape: ShapeFn) -> Result<(), Error> {
+        let shape = shape()?;
+        let kind = self.register_shape(shape)?;
+        self.store
+            .learn_recipe(bundle, shape, kind, self.observers.is_listening);
         Ok(())
+    }
+
+    #[cold]
+    fn react_to_spawn(&mut self, entity: Entity, shape: ShapeFn) {
+        let mut panics = Panics::default();
+        self.announce(WorldEvent::Spawned(entity), &mut panics);
+        for &id in shape().iter().flat_map(|shape| &shape.ids) {
+            if self.is_observed(id) {
+                self.notify_inserted(id, entity, None, &mut panics);
+            }
+        }
+        self.finish(panics);
+    }
+
+    pub(super) fn spawn_dynamic(
+        &mut self,
+        bundle: DynamicBundle,
+        reserved: Option<Entity>,
+    ) -> Result<Entity, Error> {
+        let kind = self.register_shape(bundle.shape()?)?;
+        let entity = self.store.entities.spawn_or_claim(kind, reserved)?;
+        self.store.mark_maybe_bare(entity);
+        let mut insertion = Insertion::spawned(self, entity);
+        bundle.insert_into(&mut insertion);
+        insertion.finish();
+        Ok(entity)
     }
 
     /// Spawns an entity for each bundle, with the handles that single spawns would give, but faster.
@@ -86,7 +124,10 @@ impl World {
         let mut spawned = Vec::new();
         let is_observed = shape.ids.iter().any(|&id| self.is_observed(id));
         if is_observed || shape.is_irregular || shape.ids.is_empty() {
-            spawned.extend(bundles.into_iter().map(|bundle| self.spawn(bundle)));
+            // Not `extend`, which would trust the size hint.
+            for bundle in bundles {
+                spawned.push(self.spawn(bundle));
+            }
             // A hook may have replaced the world, whose handles would then start over.
             return spawned.into_iter().collect();
         }
@@ -115,21 +156,19 @@ impl World {
     /// Ends the living entities in `slots`, and says whether anyone was told.
     #[inline]
     pub(super) fn despawn_slots(&mut self, block: usize, slots: u64, panics: &mut Panics) -> bool {
-        let is_observed = self.observers.exist && self.notify_despawns(block, slots, panics);
+        let is_observed = self.observers.exist
+            && (self.observers.is_listening || self.store.is_block_observed(block));
+        if is_observed {
+            self.notify_despawns(block, slots, panics);
+        }
         self.store.despawn(block, slots, panics);
         is_observed
     }
 
-    #[inline(never)]
-    fn notify_despawns(&mut self, block: usize, slots: u64, panics: &mut Panics) -> bool {
-        self.store.merge();
-        let is_observed =
-            self.observers.is_listening || self.store.pools_in(block).any(|pool| pool.is_observed);
-        if is_observed {
-            for slot in Ones(slots) {
-                self.notify_despawn(self.store.entities.handle(block * BLOCK + slot), panics);
-            }
+    #[cold]
+    fn notify_despawns(&self, block: usize, slots: u64, panics: &mut Panics) {
+        for slot in Ones(slots) {
+            self.notify_despawn(self.store.entities.handle(block * BLOCK + slot), panics);
         }
-        is_observed
     }
 }

@@ -182,6 +182,7 @@ impl RawPool {
     ///
     /// # Safety
     /// The pool is slotted, and at least one slot is committed before any other use of the pool.
+    #[inline]
     pub(in crate::storage) unsafe fn page_to_fill(&mut self, block: usize) -> *mut u8 {
         if self.table.bits(block) == 0 {
             // SAFETY: `&mut self` makes this the writer.

@@ -8,17 +8,18 @@
 #![allow(unsafe_code)]
 
 mod erased;
-mod typed;
+mod view;
 
 use std::cell::UnsafeCell;
 use std::ptr;
 
-pub use typed::Page;
+pub use view::Page;
+pub(crate) use view::View;
 
 use super::custom::ErasedStorage;
 use super::slabs::Slabs;
 use super::{Arrangement, Table, packed};
-use crate::bits::{BLOCK, Ones, buffer_bytes, grow, locate};
+use crate::bits::{BLOCK, buffer_bytes, grow};
 use crate::component::ComponentId;
 
 pub(crate) struct RawPool {
@@ -50,9 +51,9 @@ enum Values {
 /// The blocks that gained their first value or lost any, which the store has yet to hear of.
 #[derive(Default)]
 struct Touched {
-    blocks: Vec<u64>,
-    /// The words of `blocks` that are not zero.
-    regions: Vec<usize>,
+    /// For each block that the table covers, whether it is in `blocks`.
+    is_listed: Vec<bool>,
+    blocks: Vec<u32>,
 }
 
 impl RawPool {
@@ -88,29 +89,23 @@ impl RawPool {
     #[cold]
     pub(super) fn cover(&mut self, blocks: usize) {
         self.table.cover(blocks);
-        let touched = self.touched.get_mut();
         grow(
-            &mut touched.blocks,
-            self.table.blocks().div_ceil(BLOCK),
-            || 0,
+            &mut self.touched.get_mut().is_listed,
+            self.table.blocks(),
+            || false,
         );
-        // So that a writer never allocates for its log.
-        touched
-            .regions
-            .reserve(touched.blocks.len() - touched.regions.len());
     }
 
     /// # Safety
-    /// The caller is the writer.
+    /// The caller is the writer, and the table covers the block.
     #[inline(always)]
     pub unsafe fn touch(&self, block: usize) {
-        // SAFETY: only the writer uses the log.
-        let touched = unsafe { &mut *self.touched.get() };
-        let (region, bit) = locate(block);
-        let before = touched.blocks[region];
-        touched.blocks[region] = before | bit;
-        if before == 0 {
-            touched.note_region(region);
+        // SAFETY: only the writer uses the log, which covers what the table does.
+        unsafe {
+            let touched = &mut *self.touched.get();
+            if !touched.is_listed.get_unchecked(block) {
+                touched.list(block);
+            }
         }
     }
 
@@ -118,20 +113,19 @@ impl RawPool {
     #[inline]
     pub(super) fn drain_touched(&mut self, mut visit: impl FnMut(usize, u64)) {
         let touched = self.touched.get_mut();
-        for region in touched.regions.drain(..) {
-            for at in Ones(std::mem::take(&mut touched.blocks[region])) {
-                let block = region * BLOCK + at;
-                visit(block, self.table.bits(block));
-            }
+        for block in touched.blocks.drain(..).map(|block| block as usize) {
+            touched.is_listed[block] = false;
+            visit(block, self.table.bits(block));
         }
     }
 
-    /// Readies an empty block for its first value, whose bit the caller sets next.
+    /// Readies an empty block for its first value, whose bit the caller sets next. Returns the page
+    /// of a slotted pool.
     ///
     /// # Safety
     /// The caller is the writer.
-    #[inline(never)]
-    unsafe fn open_block(&self, block: usize) {
+    #[cold]
+    unsafe fn open_block(&self, block: usize) -> *mut u8 {
         let entry = self.table.covered(block);
         debug_assert_eq!(entry.bits(), 0);
         // SAFETY: the caller is the writer.
@@ -146,11 +140,12 @@ impl RawPool {
             }
         }
         self.table.set_occupied(block, true);
+        entry.page()
     }
 
     /// # Safety
     /// The caller is the writer, and has just cleared the block's last bit.
-    #[inline(never)]
+    #[cold]
     unsafe fn close_block(&self, block: usize) {
         let entry = self.table.covered(block);
         debug_assert_eq!(entry.bits(), 0);
@@ -187,7 +182,7 @@ impl RawPool {
             Values::Packed => self.table.occupied().map(packed_page).sum(),
             Values::Custom(storage) => storage.bytes(),
         };
-        let log = buffer_bytes(&touched.blocks) + buffer_bytes(&touched.regions);
+        let log = buffer_bytes(&touched.blocks) + buffer_bytes(&touched.is_listed);
         size_of::<Self>() + self.table.bytes() + log + values
     }
 
@@ -195,8 +190,8 @@ impl RawPool {
     pub(super) fn shrink_to_fit(&mut self) {
         self.table.shrink_to_fit();
         *self.touched.get_mut() = Touched {
-            blocks: vec![0; self.table.blocks().div_ceil(BLOCK)],
-            regions: Vec::new(),
+            is_listed: vec![false; self.table.blocks()],
+            blocks: Vec::new(),
         };
         match self.values.get_mut() {
             Values::Paged(slabs) if slabs.has_spare() => {
@@ -221,7 +216,8 @@ impl RawPool {
 
 impl Touched {
     #[cold]
-    fn note_region(&mut self, region: usize) {
-        self.regions.push(region);
+    fn list(&mut self, block: usize) {
+        self.is_listed[block] = true;
+        self.blocks.push(block as u32);
     }
 }

@@ -63,7 +63,7 @@ unsafe impl SystemParam for Control<'_> {
     type Param<'w> = Control<'w>;
     type State = ();
 
-    fn init(setup: &mut Setup<'_>) {
+    fn init_state(setup: &mut Setup<'_>) {
         setup.needs.defers = true;
     }
 

@@ -43,7 +43,7 @@ unsafe impl<T: 'static> SystemParam for Lent<'_, T> {
     type Param<'w> = Lent<'w, T>;
     type State = ();
 
-    fn init(setup: &mut Setup<'_>) {
+    fn init_state(setup: &mut Setup<'_>) {
         setup.claim(Subject::Loan(Label::value::<T>()), Usage::Write);
     }
 
@@ -61,7 +61,7 @@ unsafe impl<T: 'static> SystemParam for LentRef<'_, T> {
     type Param<'w> = LentRef<'w, T>;
     type State = ();
 
-    fn init(setup: &mut Setup<'_>) {
+    fn init_state(setup: &mut Setup<'_>) {
         setup.claim(Subject::Loan(Label::value::<T>()), Usage::Read);
     }
 
@@ -130,7 +130,7 @@ unsafe impl<L: 'static, P: SystemParam> SystemParam for In<L, P> {
     type Param<'w> = In<L, P::Param<'w>>;
     type State = P::State;
 
-    fn init(setup: &mut Setup<'_>) -> P::State {
+    fn init_state(setup: &mut Setup<'_>) -> P::State {
         setup.in_world::<P>(Label::world::<L>())
     }
 

@@ -61,7 +61,7 @@ use crate::world::World;
 /// ```
 ///
 /// # Safety
-/// Only the derive implements this. `init` claims all that `fetch` uses.
+/// Only the derive implements this. `init_state` claims all that `fetch` uses.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system parameter",
     label = "`{Self}` cannot be passed to a system",
@@ -70,17 +70,17 @@ use crate::world::World;
 )]
 pub unsafe trait SystemParam: Sized {
     /// This parameter, borrowing for `'w`.
-    type Param<'w>: SystemParam<State = Self::State>;
+    type Param<'w>: SystemParam<State = Self::State, Param<'w> = Self::Param<'w>>;
 
     /// What is kept between calls.
     #[doc(hidden)]
     type State: Send + 'static;
 
     #[doc(hidden)]
-    fn init(setup: &mut Setup<'_>) -> Self::State;
+    fn init_state(setup: &mut Setup<'_>) -> Self::State;
 
     /// # Safety
-    /// `state` comes from `init`, which found no problem. For `'w`, the caller has what was claimed
+    /// `state` comes from `init_state`, which found no problem. For `'w`, the caller has what was claimed
     /// there, and the pools to be written have been lent.
     #[doc(hidden)]
     unsafe fn fetch<'w>(
@@ -98,7 +98,7 @@ unsafe impl<A: Aspect> SystemParam for A {
     type Param<'w> = A::Of<'w>;
     type State = Planned;
 
-    fn init(setup: &mut Setup<'_>) -> Planned {
+    fn init_state(setup: &mut Setup<'_>) -> Planned {
         Planned(setup.aspect(Plan::of::<A>()))
     }
 
@@ -119,7 +119,7 @@ unsafe impl SystemParam for Commands<'_> {
     type Param<'w> = Commands<'w>;
     type State = usize;
 
-    fn init(setup: &mut Setup<'_>) -> usize {
+    fn init_state(setup: &mut Setup<'_>) -> usize {
         setup.queue()
     }
 
@@ -143,7 +143,7 @@ unsafe impl SystemParam for &World {
     type Param<'w> = &'w World;
     type State = ();
 
-    fn init(setup: &mut Setup<'_>) {
+    fn init_state(setup: &mut Setup<'_>) {
         setup.claim(Subject::World, Usage::Read);
     }
 
@@ -160,7 +160,7 @@ unsafe impl SystemParam for &mut World {
     type Param<'w> = &'w mut World;
     type State = ();
 
-    fn init(setup: &mut Setup<'_>) {
+    fn init_state(setup: &mut Setup<'_>) {
         setup.claim(Subject::World, Usage::Write);
     }
 
@@ -180,7 +180,7 @@ unsafe impl SystemParam for &SystemInfo {
     type Param<'w> = &'w SystemInfo;
     type State = ();
 
-    fn init(_: &mut Setup<'_>) {}
+    fn init_state(_: &mut Setup<'_>) {}
 
     #[inline]
     unsafe fn fetch<'w>(
@@ -197,7 +197,7 @@ unsafe impl<T: ?Sized + Send + Sync + 'static> SystemParam for Injected<T> {
     type Param<'w> = Self;
     type State = Self;
 
-    fn init(setup: &mut Setup<'_>) -> Self {
+    fn init_state(setup: &mut Setup<'_>) -> Self {
         setup.injected()
     }
 
@@ -217,7 +217,7 @@ unsafe impl<P: SystemParam> SystemParam for Option<P> {
     type Param<'w> = Option<P::Param<'w>>;
     type State = P::State;
 
-    fn init(setup: &mut Setup<'_>) -> P::State {
+    fn init_state(setup: &mut Setup<'_>) -> P::State {
         setup.optionally::<P>()
     }
 
@@ -265,7 +265,7 @@ unsafe impl<T: Default + Send + 'static> SystemParam for Local<'_, T> {
     type Param<'w> = Local<'w, T>;
     type State = T;
 
-    fn init(_: &mut Setup<'_>) -> T {
+    fn init_state(_: &mut Setup<'_>) -> T {
         T::default()
     }
 

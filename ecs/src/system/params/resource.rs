@@ -78,7 +78,7 @@ unsafe impl<T: Component> SystemParam for Res<'_, T> {
     type Param<'w> = Res<'w, T>;
     type State = ComponentId;
 
-    fn init(setup: &mut Setup<'_>) -> ComponentId {
+    fn init_state(setup: &mut Setup<'_>) -> ComponentId {
         claim(setup, ComponentId::of::<T>(), Usage::Read)
     }
 
@@ -97,7 +97,7 @@ unsafe impl<T: Component> SystemParam for ResMut<'_, T> {
     type Param<'w> = ResMut<'w, T>;
     type State = ComponentId;
 
-    fn init(setup: &mut Setup<'_>) -> ComponentId {
+    fn init_state(setup: &mut Setup<'_>) -> ComponentId {
         claim(setup, ComponentId::of::<T>(), Usage::Write)
     }
 

@@ -69,7 +69,7 @@ macro_rules! param_set {
             type Param<'w> = ParamSet<'w, ($($P::Param<'w>,)+)>;
             type State = ($($P::State,)+);
 
-            fn init(setup: &mut Setup<'_>) -> Self::State {
+            fn init_state(setup: &mut Setup<'_>) -> Self::State {
                 let mut claims = Vec::new();
                 let state = ($(setup.set_member::<$P>(&mut claims),)+);
                 setup.needs.claims.append(&mut claims);

@@ -66,8 +66,8 @@ unsafe impl<A: Aspect> SystemParam for Single<'_, A> {
     type Param<'w> = Single<'w, A::Of<'w>>;
     type State = Planned;
 
-    fn init(setup: &mut Setup<'_>) -> Planned {
-        <A as SystemParam>::init(setup)
+    fn init_state(setup: &mut Setup<'_>) -> Planned {
+        <A as SystemParam>::init_state(setup)
     }
 
     #[inline]

@@ -1,0 +1,217 @@
+//! The fast paths, for callers that know the component's type.
+//!
+//! Every generic method here requires that `T` is the pool's type, unless the pool is empty.
+
+use std::any::TypeId;
+use std::mem::{ManuallyDrop, MaybeUninit};
+use std::ptr::{self, NonNull};
+
+use super::RawPool;
+use crate::bits::{BLOCK, below, locate};
+use crate::component::Component;
+use crate::entity::{Entity, EntityTable};
+use crate::storage::Arrangement;
+use crate::storage::table::Entry;
+
+/// One block of a pool as it was at one moment: who has a value, and how to find it.
+#[derive(Clone, Copy)]
+pub struct Page {
+    pub(crate) bits: u64,
+    /// The values, or the pool itself if its storage is custom.
+    pub(crate) start: *mut u8,
+}
+
+impl Page {
+    /// The value of the entity in `slot` of `block`.
+    ///
+    /// # Safety
+    /// This is the page of `block` in a pool of `T`, the slot's bit is set, and no value has been
+    /// added to or removed from the block since. The caller is a reader or the writer.
+    #[inline(always)]
+    pub(crate) unsafe fn value<T: Component>(self, block: usize, slot: usize) -> NonNull<T> {
+        debug_assert!(self.bits >> slot & 1 == 1);
+        // SAFETY: the bit is set, so there is a value at the place that the arrangement gives.
+        unsafe {
+            NonNull::new_unchecked(match const { T::STORAGE.arrangement() } {
+                Arrangement::Bits => ptr::dangling_mut(),
+                Arrangement::Paged => self.start.cast::<T>().add(slot),
+                Arrangement::Packed => {
+                    let position = (self.bits & below(slot)).count_ones() as usize;
+                    self.start.cast::<T>().add(position)
+                }
+                Arrangement::Custom(_) => {
+                    let pool = &*self.start.cast::<RawPool>();
+                    pool.locate(block * BLOCK + slot).cast()
+                }
+            })
+        }
+    }
+}
+
+/// A pool and its world's stamps, with the addresses of both tables at hand, so that a loop over
+/// handles keeps them in registers and checks one bound for both.
+#[derive(Clone, Copy)]
+pub(crate) struct View {
+    pool: NonNull<RawPool>,
+    entries: *const Entry,
+    stamps: *const u32,
+    /// How many blocks both tables cover. For a writer, that is the whole world.
+    blocks: usize,
+    pub is_observed: bool,
+}
+
+// SAFETY: this stands for shared references to a pool and an entity table, which are `Sync`.
+unsafe impl Send for View {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for View {}
+
+/// A living entity's place in a [`View`].
+#[derive(Clone, Copy)]
+pub(crate) struct Place<'a> {
+    entry: &'a Entry,
+    index: usize,
+}
+
+impl Place<'_> {
+    #[inline(always)]
+    pub fn has_value(self) -> bool {
+        self.entry.bits() & locate(self.index).1 != 0
+    }
+}
+
+impl View {
+    /// # Safety
+    /// The view is only used while both are borrowed.
+    #[inline(always)]
+    pub unsafe fn new(pool: &RawPool, entities: &EntityTable) -> Self {
+        Self {
+            pool: pool.into(),
+            entries: pool.table.entries().as_ptr(),
+            stamps: entities.stamps().as_ptr(),
+            blocks: pool.table.blocks().min(entities.blocks()),
+            is_observed: pool.is_observed,
+        }
+    }
+
+    #[inline(always)]
+    pub fn pool(&self) -> &RawPool {
+        // SAFETY: the pool is still borrowed.
+        unsafe { self.pool.as_ref() }
+    }
+
+    #[inline(always)]
+    fn entry(&self, block: usize) -> Option<&Entry> {
+        if block >= self.blocks {
+            return None;
+        }
+        // SAFETY: the table covers the block, and cannot move while the pool is borrowed.
+        Some(unsafe { &*self.entries.add(block) })
+    }
+
+    /// `None` if the entity is not alive, or, for a reader, lies past the pool's last value.
+    #[inline(always)]
+    pub fn place(&self, entity: Entity) -> Option<Place<'_>> {
+        let index = entity.slot();
+        let entry = self.entry(index / BLOCK)?;
+        // SAFETY: the stamps cover every block that `entry` does.
+        if unsafe { self.stamps.add(index).read() } != entity.stamp() {
+            return None;
+        }
+        Some(Place { entry, index })
+    }
+
+    #[inline(always)]
+    pub fn page<T: Component>(&self, block: usize) -> Page {
+        match self.entry(block) {
+            Some(entry) => self.page_of::<T>(entry),
+            None => Page {
+                bits: 0,
+                start: ptr::null_mut(),
+            },
+        }
+    }
+
+    #[inline(always)]
+    fn page_of<T: Component>(&self, entry: &Entry) -> Page {
+        debug_assert!(self.pool().id.info().type_id == TypeId::of::<T>());
+        Page {
+            bits: entry.bits(),
+            start: match const { T::STORAGE.arrangement() } {
+                Arrangement::Bits => ptr::null_mut(),
+                Arrangement::Paged | Arrangement::Packed => entry.page(),
+                Arrangement::Custom(_) => self.pool.as_ptr().cast(),
+            },
+        }
+    }
+
+    /// # Safety
+    /// The caller is a reader or the writer.
+    #[inline(always)]
+    pub unsafe fn get<T: Component>(&self, entity: Entity) -> Option<NonNull<T>> {
+        let Place { entry, index } = self.place(entity)?;
+        let page = self.page_of::<T>(entry);
+        if page.bits & locate(index).1 == 0 {
+            return None;
+        }
+        // SAFETY: the bit is set in a page that was read just now.
+        Some(unsafe { page.value(index / BLOCK, index % BLOCK) })
+    }
+
+    /// Returns the value that was there.
+    ///
+    /// # Safety
+    /// The caller is the writer, and `place` is this view's.
+    #[inline(always)]
+    pub unsafe fn insert<T: Component>(&self, place: Place<'_>, value: T) -> Option<T> {
+        let Place { entry, index } = place;
+        let ((block, bit), page) = (locate(index), self.page_of::<T>(entry));
+        // SAFETY: the caller is the writer. A set bit means a value to replace. A clear one means
+        // a vacant slot, in a page that `open_block` provides if there is none.
+        unsafe {
+            if page.bits & bit != 0 {
+                return Some(page.value::<T>(block, index % BLOCK).replace(value));
+            }
+            if const { !T::STORAGE.arrangement().is_slotted() } {
+                self.pool()
+                    .put(index, ptr::from_ref(&ManuallyDrop::new(value)).cast());
+                return None;
+            }
+            let start = match page.bits {
+                0 => self.pool().open_block(block),
+                _ => page.start,
+            };
+            let bits = page.bits | bit;
+            Page { bits, start }
+                .value::<T>(block, index % BLOCK)
+                .write(value);
+            entry.set_bits(bits);
+        }
+        None
+    }
+
+    /// # Safety
+    /// The caller is the writer.
+    #[inline(always)]
+    pub unsafe fn remove<T: Component>(&self, entity: Entity) -> Option<T> {
+        let Place { entry, index } = self.place(entity)?;
+        let ((block, bit), page) = (locate(index), self.page_of::<T>(entry));
+        if page.bits & bit == 0 {
+            return None;
+        }
+        // SAFETY: the caller is the writer and the bit is set. It is cleared as the value moves out.
+        unsafe {
+            if const { !T::STORAGE.arrangement().is_slotted() } {
+                let mut value = MaybeUninit::<T>::uninit();
+                self.pool().take(index, value.as_mut_ptr().cast());
+                return Some(value.assume_init());
+            }
+            let value = page.value::<T>(block, index % BLOCK).read();
+            entry.set_bits(page.bits ^ bit);
+            if page.bits == bit {
+                self.pool().close_block(block);
+            }
+            self.pool().touch(block);
+            Some(value)
+        }
+    }
+}
