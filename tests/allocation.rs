@@ -1,0 +1,132 @@
+//! What is allocated, as the allocator sees it.
+
+use std::alloc::{GlobalAlloc, Layout};
+use std::cell::Cell;
+use std::time::Duration;
+
+use ecs::prelude::*;
+
+struct Counting;
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+thread_local! {
+    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
+    static BYTES: Cell<isize> = const { Cell::new(0) };
+}
+
+// SAFETY: every call goes to the system allocator as it came.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        BYTES.set(BYTES.get() + layout.size() as isize);
+        // SAFETY: see the impl.
+        unsafe { std::alloc::System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        BYTES.set(BYTES.get() - layout.size() as isize);
+        // SAFETY: see the impl.
+        unsafe { std::alloc::System.dealloc(pointer, layout) }
+    }
+}
+
+#[derive(Component)]
+struct Lifetime(u32);
+
+#[derive(Component)]
+struct Payload([u64; 16]);
+
+#[derive(Component, Default)]
+struct Expired(usize);
+
+#[derive(TagComponent)]
+struct Old;
+
+#[derive(Process)]
+struct Report;
+
+fn age(
+    mut a: (Inc<&mut Lifetime>, Opt<&mut Old>),
+    mut commands: Commands,
+) -> Result<(), ecs::Error> {
+    for e in a.entities() {
+        a.0[e].0 -= 1;
+        match a.0[e].0 {
+            0 => {
+                commands.despawn(e);
+                let heir = commands.spawn(Lifetime(10));
+                commands.insert(heir, Payload([0; 16]));
+                commands.run(|world| world.resource_or_default::<Expired>().0 += 1);
+            }
+            5 => _ = a.1.insert(e, Old)?,
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_warm_run_allocates_nothing() {
+    let mut world = World::new();
+    world.spawn_batch((0..1000).map(|i| Lifetime(1 + i % 10)));
+    world.on_add::<Old>(|e, _, commands| commands.remove::<Payload>(e));
+    let report = |all: Inc<&Payload>, mut sum: Lent<u64>, step: Injected<u64>| {
+        *sum += *step + all.iter().map(|p| p.0[0]).sum::<u64>()
+    };
+    let builder = Pipeline::builder()
+        .inject(1_u64)
+        .add_system(
+            SystemGroup::new("aging")
+                .add_system(age)
+                .run_if(|all: Inc<&Lifetime>| all.count() > 0),
+        )
+        .add_system(
+            (|mut control: Control| control.process::<Report>()).fixed_step(
+                Duration::from_secs(1),
+                2,
+                || Duration::from_secs(2),
+            ),
+        )
+        .add_system(report.on::<Report>())
+        .add_system(ecs::remove_all::<Old>.every(3).on::<ecs::PostRun>());
+    let (mut pipeline, mut reports) = (builder.build_and_init(&mut world).unwrap(), 0_u64);
+    let mut frames =
+        |count| (0..count).for_each(|_| pipeline.lend(&mut reports).run(&mut world).unwrap());
+
+    frames(100);
+    let before = ALLOCATIONS.get();
+    frames(100);
+    assert_eq!(ALLOCATIONS.get() - before, 0);
+    assert_eq!(
+        (reports, world.resource::<Expired>().unwrap().0),
+        (400, 20_000)
+    );
+}
+
+#[test]
+fn memory_stops_growing_and_can_be_given_back() {
+    const COUNT: usize = 50_000;
+    let mut world = World::new();
+    let keeper = world.spawn((Lifetime(1), Payload([7; 16])));
+    let start = BYTES.get();
+    let held = || (BYTES.get() - start) as usize;
+    let mut peaks = Vec::new();
+    for _ in 0..4 {
+        let crowd = world.spawn_batch((0..COUNT).map(|_| (Lifetime(0), Payload([0; 16]))));
+        crowd.into_iter().for_each(|e| assert!(world.despawn(e)));
+        peaks.push(held());
+    }
+    assert_eq!(peaks[1], peaks[3]);
+    assert!(world.memory().total().abs_diff(held()) < held() / 100);
+
+    world.shrink_to_fit();
+    assert!(
+        held() < COUNT * 5,
+        "{} bytes are left of {}",
+        held(),
+        peaks[3]
+    );
+    assert_eq!(world.get::<Payload>(keeper).unwrap().0, [7; 16]);
+}

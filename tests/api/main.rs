@@ -1,0 +1,95 @@
+//! The public API, topic by topic.
+
+mod aspects;
+#[path = "../common/mod.rs"]
+mod common;
+mod control;
+mod debugging;
+mod editing;
+mod failure;
+mod hooks;
+mod injection;
+mod logs;
+mod metadata;
+mod order;
+mod panics;
+mod parameters;
+mod world;
+
+use common::{assert_mentions, panic_message};
+use ecs::prelude::*;
+use ecs::{ErrorKind, SystemConfig};
+
+#[derive(Component, Clone, Copy, Debug, PartialEq)]
+struct Position(i32);
+
+#[derive(Component, Clone, Copy, Debug, PartialEq)]
+struct Velocity(i32);
+
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
+struct Health(i32);
+
+#[derive(TagComponent)]
+struct Frozen;
+
+#[derive(Aspect)]
+struct Movers<'w> {
+    position: Inc<&'w mut Position>,
+    velocity: Inc<&'w Velocity>,
+    frozen: Exc<&'w Frozen>,
+}
+
+#[derive(Process)]
+struct Draw;
+
+/// What systems have said, in order.
+#[derive(Component, Default)]
+struct Said(Vec<&'static str>);
+
+fn says(word: &'static str) -> SystemConfig {
+    (move |mut said: ResMut<Said>| said.0.push(word)).named(word)
+}
+
+/// A world with an initialised pipeline.
+struct Game {
+    world: World,
+    pipeline: Pipeline,
+}
+
+impl Game {
+    fn new(builder: PipelineBuilder) -> Self {
+        let mut world = World::new();
+        world.insert_resource(Said::default());
+        let pipeline = builder.build_and_init(&mut world).unwrap();
+        Self { world, pipeline }
+    }
+
+    /// What has been said since the last call.
+    fn said(&mut self) -> String {
+        std::mem::take(self.world.resource_mut::<Said>().unwrap())
+            .0
+            .join(" ")
+    }
+
+    fn run(&mut self) -> Result<(), ecs::Error> {
+        self.pipeline.run(&mut self.world)
+    }
+
+    fn frame(&mut self) -> String {
+        self.run().unwrap();
+        self.said()
+    }
+}
+
+fn build_error(builder: PipelineBuilder) -> ecs::Error {
+    builder.build(&mut World::new()).unwrap_err()
+}
+
+#[test]
+fn worlds_and_pipelines_can_move_between_threads() {
+    let mut game = Game::new(Pipeline::builder().add_system(says("moved")));
+    assert_eq!(
+        std::thread::spawn(move || game.frame()).join().unwrap(),
+        "moved"
+    );
+}

@@ -1,0 +1,65 @@
+//! Behaviour recorded from other frameworks. See the README beside this file.
+
+mod combine;
+mod groups;
+mod meta;
+mod order;
+mod world;
+
+use ecs::ComponentId;
+use ecs::prelude::*;
+use serde_json::Value;
+
+#[derive(Component, Clone)]
+struct Number<const N: usize>(i32);
+
+#[derive(TagComponent)]
+struct Flag<const N: usize>;
+
+fn component(number: usize) -> ComponentId {
+    [
+        ComponentId::of::<Number<0>>(),
+        ComponentId::of::<Number<1>>(),
+        ComponentId::of::<Number<2>>(),
+        ComponentId::of::<Number<3>>(),
+        ComponentId::of::<Number<4>>(),
+        ComponentId::of::<Number<5>>(),
+        ComponentId::of::<Flag<6>>(),
+        ComponentId::of::<Flag<7>>(),
+    ][number]
+}
+
+fn each_case(trace: &str, check: impl Fn(&Value)) {
+    let path = format!(
+        "{}/tests/conformance/traces/{trace}.jsonl",
+        env!("CARGO_MANIFEST_DIR")
+    );
+    let text = std::fs::read_to_string(path).unwrap();
+    assert!(!text.trim().is_empty());
+    for line in text.lines().filter(|line| !line.trim().is_empty()) {
+        let case: Value = serde_json::from_str(line).unwrap();
+        // Shown only on failure, where the last one is the case at fault.
+        println!("{}", case["name"]);
+        check(&case);
+    }
+}
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().unwrap()
+}
+
+fn number(value: &Value) -> usize {
+    value.as_u64().unwrap() as usize
+}
+
+fn numbers(value: &Value) -> Vec<usize> {
+    list(value).iter().map(number).collect()
+}
+
+/// The creation ordinals of `found`, sorted.
+fn ordinals(found: impl IntoIterator<Item = Entity>, all: &[Entity]) -> Vec<usize> {
+    let ordinal = |entity| all.iter().position(|&e| e == entity).unwrap();
+    let mut ordinals: Vec<_> = found.into_iter().map(ordinal).collect();
+    ordinals.sort();
+    ordinals
+}

@@ -1,0 +1,100 @@
+//! Every way of reading the world must agree with the model.
+
+use ecs::prelude::*;
+
+use crate::operations::{Model, Subject, id};
+use crate::values::*;
+
+pub fn verify(subject: &mut Subject) {
+    let Subject {
+        world,
+        model,
+        handles,
+        mirror,
+    } = subject;
+    assert_eq!(world.len(), model.len());
+    let counted = model
+        .values()
+        .flat_map(|row| row.keys())
+        .filter(|&&kind| is_counted(kind));
+    assert_eq!(live(), counted.count() as isize);
+    if let Some(mirror) = mirror {
+        assert_eq!(&*mirror.lock().unwrap(), model);
+    }
+    for &e in handles.iter().rev().step_by(7) {
+        let expected = model.get(&e).map(|row| {
+            let mut ids: Vec<_> = row.keys().map(|&kind| id(kind)).collect();
+            ids.sort();
+            ids
+        });
+        assert_eq!(world.entity(e).ok().map(|view| view.components()), expected);
+    }
+    for kind in 0..KINDS {
+        with_type!(kind, T => verify_pool::<T>(world, model, handles));
+    }
+    verify_join::<Plain, Rare, Custom>(world, model);
+    verify_join::<Custom, Owning, Rare>(world, model);
+    verify_join::<Rare, Custom, Empty>(world, model);
+    verify_any(world, model);
+}
+
+fn verify_pool<T: Value>(world: &World, model: &Model, handles: &[Entity]) {
+    let pool: Inc<&T> = world.aspect_ref();
+    for &e in handles {
+        let expected = model.get(&e).and_then(|row| row.get(&T::KIND)).copied();
+        assert_eq!(world.get::<T>(e).map(T::get), expected);
+        assert_eq!(pool.get(e).map(T::get), expected);
+    }
+    assert_eq!(
+        pool.len(),
+        model
+            .values()
+            .filter(|row| row.contains_key(&T::KIND))
+            .count()
+    );
+}
+
+fn verify_join<A: Value, B: Value, C: Value>(world: &mut World, model: &Model) {
+    let rows = model.iter().filter(|(_, row)| !row.contains_key(&C::KIND));
+    let expected: Vec<_> = rows
+        .filter_map(|(&e, row)| Some((e, *row.get(&A::KIND)?, row.get(&B::KIND).copied())))
+        .collect();
+    let mut join: (Entities, Inc<&mut A>, Opt<&mut B>, Exc<&C>) = world.aspect();
+
+    let mut walked = Vec::new();
+    join.for_each(|(e, a, b, ())| walked.push((e, a.get(), b.map(|b| b.get()))));
+    let read = |(e, a, b, ()): (Entity, &A, Option<&B>, ())| (e, a.get(), b.map(B::get));
+    assert_eq!(Vec::from_iter(join.iter().map(read)), walked);
+    assert_eq!(
+        Vec::from_iter(join.iter_in(&join.entities()).map(read)),
+        walked
+    );
+    assert_eq!(join.count(), walked.len());
+
+    let mut chunked = Vec::new();
+    join.for_each_chunk(|(entities, a, b, ())| {
+        let rows = entities.iter().enumerate();
+        chunked.extend(rows.map(|(at, &e)| (e, a[at].get(), b.as_ref().map(|b| b[at].get()))));
+    });
+    assert_eq!(chunked, walked);
+    walked.sort();
+    assert_eq!(walked, expected);
+}
+
+fn verify_any(world: &World, model: &Model) {
+    let either: (Entities, AnyOf<&Custom>, AnyOf<&Tag>) = world.aspect_ref();
+    let mut found = either.par_map(|(e, custom, tag)| (e, custom.map(Custom::get), tag.is_some()));
+    found.sort();
+    let all = model.iter().map(|(&e, row)| {
+        (
+            e,
+            row.get(&Custom::KIND).copied(),
+            row.contains_key(&Tag::KIND),
+        )
+    });
+    assert_eq!(
+        found,
+        all.filter(|(_, custom, tag)| custom.is_some() || *tag)
+            .collect::<Vec<_>>()
+    );
+}

@@ -1,0 +1,277 @@
+//! Threads change the speed, never the result.
+
+mod common;
+
+use std::rc::Rc;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::thread::{self, ThreadId};
+use std::time::{Duration, Instant};
+
+use common::on_threads;
+use ecs::prelude::*;
+use ecs::{IntoSystem, SystemConfig};
+use proptest::prelude::*;
+
+#[derive(Component, Debug)]
+struct V<const N: usize>(u32);
+
+fn stir(value: u32, with: u32) -> u32 {
+    (value ^ with).wrapping_mul(0x9e37_79b1).rotate_left(13)
+}
+
+fn write<const A: usize, const B: usize>(mut rows: (Inc<&mut V<A>>, Inc<&V<B>>)) {
+    rows.par_for_each(|(a, b)| a.0 = stir(a.0, b.0));
+}
+
+fn write_unless<const A: usize, const B: usize>(mut rows: (Inc<&mut V<A>>, Exc<&V<B>>)) {
+    rows.for_each(|(a, ())| a.0 = stir(a.0, 1));
+}
+
+fn add<const A: usize, const B: usize>(
+    mut rows: (Exc<&mut V<A>>, Inc<&V<B>>),
+) -> Result<(), ecs::Error> {
+    for e in rows
+        .entities()
+        .into_iter()
+        .filter(|&e| rows.1[e].0.is_multiple_of(3))
+    {
+        rows.0.add(e, V(rows.1[e].0 / 3))?;
+    }
+    Ok(())
+}
+
+fn remove<const A: usize, const B: usize>(mut pool: Inc<&mut V<A>>, others: Matching<Inc<&V<B>>>) {
+    for e in others.entities() {
+        if pool.get(e).is_some_and(|a| a.0 % 5 == 0) {
+            pool.remove(e);
+        }
+    }
+}
+
+fn spawn<const A: usize, const B: usize>(rows: Inc<&V<A>>, mut commands: Commands) {
+    for a in rows.iter().filter(|a| a.0 % 16 == 0).take(40) {
+        commands.spawn((V::<A>(a.0 / 16), V::<B>(stir(a.0, 2))));
+    }
+}
+
+fn despawn<const A: usize, const B: usize>(
+    rows: (Entities, Inc<&V<A>>, Opt<&V<B>>),
+    mut commands: Commands,
+) {
+    let doomed = rows.par_map(|(e, a, b)| {
+        stir(a.0, b.map_or(0, |b| b.0))
+            .is_multiple_of(11)
+            .then_some(e)
+    });
+    doomed
+        .into_iter()
+        .flatten()
+        .for_each(|e| commands.despawn(e));
+}
+
+fn tally<const A: usize, const B: usize>(rows: (Entities, Inc<&V<B>>), mut total: ResMut<V<A>>) {
+    total.0 = rows
+        .iter()
+        .fold(total.0, |total, (e, b)| stir(total, b.0 ^ e.index()));
+}
+
+fn exclusive<const A: usize, const B: usize>(world: &mut World) {
+    let count = world.aspect::<Inc<&V<A>>>().count() as u32;
+    world.spawn(V::<B>(count));
+}
+
+fn is_even<const A: usize>(total: Res<V<A>>) -> bool {
+    total.0.is_multiple_of(2)
+}
+
+fn system_on<const A: usize, const B: usize>(action: usize, gate: usize) -> SystemConfig {
+    let system = match action {
+        0 | 1 => write::<A, B>.into_system(),
+        2 | 3 => write_unless::<A, B>.into_system(),
+        4 | 5 => add::<A, B>.into_system(),
+        6 | 7 => remove::<A, B>.into_system(),
+        8 | 9 => tally::<A, B>.into_system(),
+        10 => spawn::<A, B>.into_system(),
+        11 => despawn::<A, B>.into_system(),
+        _ => exclusive::<A, B>.into_system(),
+    };
+    match gate {
+        0 => system.run_if(is_even::<B>),
+        1 => system.every(2),
+        _ => system,
+    }
+}
+
+const PAIRS: [fn(usize, usize) -> SystemConfig; 8] = [
+    system_on::<0, 1>,
+    system_on::<1, 2>,
+    system_on::<2, 3>,
+    system_on::<3, 4>,
+    system_on::<4, 5>,
+    system_on::<5, 0>,
+    system_on::<0, 3>,
+    system_on::<4, 1>,
+];
+
+/// The whole world as text, in iteration order, and the next handle.
+fn simulate(systems: &[(usize, usize, usize)], builder: PipelineBuilder) -> Vec<String> {
+    let mut world = World::new();
+    world.spawn_batch((0..200).map(|i| (V::<0>(i), V::<1>(i * 7), V::<4>(i * 3))));
+    world.spawn_batch((0..200).map(|i| (V::<2>(i), V::<3>(i * 5), V::<5>(i * 9))));
+    macro_rules! resources {
+        ($($n:literal)*) => { $(world.insert_resource(V::<$n>($n));)* };
+    }
+    resources!(0 1 2 3 4 5);
+    let add = |builder: PipelineBuilder, &(pair, action, gate): &(usize, _, _)| {
+        builder.add_system(PAIRS[pair](action, gate))
+    };
+    let mut pipeline = systems
+        .iter()
+        .fold(builder, add)
+        .build_and_init(&mut world)
+        .unwrap();
+    for frame in 0..6 {
+        // A hook that arrives after the build must still end a batch.
+        if frame == 2 {
+            world.on_remove::<V<2>>(|_, old, commands| _ = commands.spawn(V::<3>(old.0 + 1)));
+            world.on_add::<V<4>>(|e, new, commands| commands.insert(e, V::<0>(new.0)));
+        }
+        pipeline.run(&mut world).unwrap();
+    }
+    let next = world.spawn(V::<0>(0));
+    let all = world
+        .aspect_ref::<Entities>()
+        .iter()
+        .map(|e| format!("{:?}", world.entity(e).unwrap()))
+        .collect::<Vec<_>>();
+    [all, vec![format!("{next} {world:?}")]].concat()
+}
+
+proptest! {
+    #![proptest_config(common::seeded(48))]
+
+    #[test]
+    fn random_pipelines_give_one_world_on_any_number_of_threads(
+        systems in prop::collection::vec((0..PAIRS.len(), 0..13_usize, 0..10_usize), 2..20),
+    ) {
+        let sequential = on_threads(1, || simulate(&systems, Pipeline::builder()));
+        for threads in [1, 2, 8] {
+            let parallel = on_threads(threads, || simulate(&systems, Pipeline::builder().parallel()));
+            prop_assert!(parallel == sequential, "{threads} threads gave another world");
+        }
+    }
+}
+
+/// Lets a system go on only once another is running too.
+#[derive(Default)]
+struct Meeting(AtomicUsize);
+
+impl Meeting {
+    fn attend(&self) -> Result<(), &'static str> {
+        let start = Instant::now();
+        self.0.fetch_add(1, SeqCst);
+        while self.0.load(SeqCst) < 2 {
+            // Only so that a failure is not a hang.
+            if start.elapsed() > Duration::from_secs(60) {
+                return Err("the systems did not overlap");
+            }
+            thread::yield_now();
+        }
+        Ok(())
+    }
+}
+
+fn meet<const N: usize>(
+    _: Inc<&mut V<N>>,
+    _: Inc<&V<9>>,
+    meeting: Injected<Meeting>,
+) -> Result<(), &'static str> {
+    meeting.attend()
+}
+
+#[test]
+fn independent_systems_overlap() {
+    let in_pipeline = Pipeline::builder()
+        .parallel()
+        .add_system(meet::<0>)
+        .add_system(meet::<1>);
+    let group = SystemGroup::new("both")
+        .parallel()
+        .add_system(meet::<0>)
+        .add_system(meet::<1>);
+    for builder in [in_pipeline, Pipeline::builder().add_system(group)] {
+        let mut world = World::new();
+        let mut pipeline = builder
+            .inject(Meeting::default())
+            .build_and_init(&mut world)
+            .unwrap();
+        on_threads(2, || pipeline.run(&mut world)).unwrap();
+        assert_eq!(pipeline.injected::<Meeting>().unwrap().0.load(SeqCst), 2);
+    }
+}
+
+#[test]
+fn systems_stay_on_the_calling_thread_by_default() {
+    fn note(seen: Injected<Mutex<Vec<ThreadId>>>) {
+        seen.lock().unwrap().push(thread::current().id());
+    }
+    let mut world = World::new();
+    let builder = Pipeline::builder()
+        .inject(Mutex::<Vec<ThreadId>>::default())
+        .add_system(note)
+        .add_system(note);
+    let mut pipeline = builder.build_and_init(&mut world).unwrap();
+    pipeline.run(&mut world).unwrap();
+    assert_eq!(
+        *pipeline
+            .injected::<Mutex<Vec<ThreadId>>>()
+            .unwrap()
+            .lock()
+            .unwrap(),
+        [thread::current().id(); 2]
+    );
+}
+
+#[test]
+fn a_loan_that_is_not_send_stays_on_the_calling_thread() {
+    fn borrow(
+        owner: LentRef<Rc<ThreadId>>,
+        meeting: Injected<Meeting>,
+    ) -> Result<(), &'static str> {
+        assert_eq!(**owner, thread::current().id());
+        meeting.attend()
+    }
+    let mut world = World::new();
+    let builder = Pipeline::builder().parallel().inject(Meeting::default());
+    let mut pipeline = builder
+        .add_system(meet::<0>)
+        .add_system(borrow)
+        .build_and_init(&mut world)
+        .unwrap();
+    on_threads(4, || {
+        pipeline
+            .lend_ref(&Rc::new(thread::current().id()))
+            .run(&mut world)
+    })
+    .unwrap();
+}
+
+#[test]
+fn a_panic_in_a_batch_leaves_the_pipeline_whole() {
+    fn explode(mut fuse: Local<bool>, _: Inc<&mut V<0>>) {
+        assert!(std::mem::replace(&mut *fuse, true), "boom");
+    }
+    let mut world = World::new();
+    world.insert_resource(V::<1>(0));
+    let builder = Pipeline::builder()
+        .parallel()
+        .add_system(|mut runs: ResMut<V<1>>| runs.0 += 1);
+    let mut pipeline = builder
+        .add_system(explode)
+        .build_and_init(&mut world)
+        .unwrap();
+    assert_eq!(common::panic_message(|| pipeline.run(&mut world)), "boom");
+    pipeline.run(&mut world).unwrap();
+    assert_eq!(world.resource::<V<1>>().unwrap().0, 2);
+}

@@ -1,0 +1,21 @@
+use ecs::prelude::*;
+
+#[derive(Component)]
+struct Position(f32);
+
+#[derive(Component)]
+struct Velocity(f32);
+
+#[derive(Aspect)]
+struct Movers<'w, 'v> {
+    position: Inc<&'w mut Position>,
+    velocity: Inc<&'v Velocity>,
+}
+
+fn movement(mut movers: Movers) {
+    movers.for_each(|mover| mover.position.0 += 1.0);
+}
+
+fn main() {
+    _ = Pipeline::builder().add_system(movement);
+}

@@ -1,0 +1,15 @@
+use ecs::prelude::*;
+
+#[derive(System, Default)]
+#[system(run)]
+struct Spawner {
+    count: Injected<u32>,
+}
+
+impl Spawner {
+    fn run(&mut self) {}
+}
+
+fn main() {
+    _ = Pipeline::builder().add_system(Spawner::default());
+}

@@ -1,0 +1,26 @@
+use ecs::prelude::*;
+
+#[derive(Component)]
+struct Position(f32);
+
+#[derive(Component)]
+struct Velocity(f32);
+
+#[derive(Aspect)]
+struct Moving<'w> {
+    velocity: Inc<&'w Velocity>,
+}
+
+#[derive(Aspect)]
+struct Movers<'w> {
+    position: Inc<&'w mut Position>,
+    moving: Moving<'w>,
+}
+
+fn movement(mut movers: Movers) {
+    movers.for_each(|mover| mover.position.0 += 1.0);
+}
+
+fn main() {
+    _ = Pipeline::builder().add_system(movement);
+}

@@ -1,0 +1,20 @@
+use ecs::prelude::*;
+
+#[derive(Component)]
+struct Position(f32);
+
+struct Velocity(f32);
+
+#[derive(Aspect)]
+struct Movers<'w> {
+    position: Inc<&'w mut Position>,
+    velocity: Inc<&'w Velocity>,
+}
+
+fn movement(mut movers: Movers) {
+    movers.for_each(|mover| mover.position.0 += 1.0);
+}
+
+fn main() {
+    _ = Pipeline::builder().add_system(movement);
+}

@@ -1,0 +1,7 @@
+use ecs::prelude::*;
+
+struct Spawner;
+
+fn main() {
+    _ = Pipeline::builder().add_system(Spawner);
+}
