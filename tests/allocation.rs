@@ -130,3 +130,67 @@ fn memory_stops_growing_and_can_be_given_back() {
     );
     assert_eq!(world.get::<Payload>(keeper).unwrap().0, [7; 16]);
 }
+
+#[derive(Component, Clone, Copy, PartialEq, Eq, Hash)]
+#[component(index)]
+struct Team(u32);
+
+#[derive(Component, Clone)]
+struct Label([u8; 8]);
+
+#[test]
+fn warm_snapshots_and_restores_allocate_nothing() {
+    let (mut world, mut history) = (World::new(), ecs::History::new(4));
+    let all = world.spawn_batch((0..1000).map(|i| (Team(i % 3), Label([0; 8]))));
+    world.insert_resource(Label(*b"resource"));
+    world.link(all[1], ChildOf, all[0]).unwrap();
+    let recruit = |mut teams: (Inc<&mut Team>, Changed<&Team>), mut commands: Commands| {
+        teams.for_each(|(mut team, ())| team.0 += 1);
+        commands.spawn((Team(0), Old));
+    };
+    let mut pipeline = Pipeline::builder()
+        .add_system(recruit.every(2))
+        .build_and_init(&mut world)
+        .unwrap();
+    let mut rollback = || {
+        for frame in 0..4 {
+            history.record(frame, &mut world).unwrap();
+            pipeline.run(&mut world).unwrap();
+        }
+        history.restore(0, &mut world).unwrap();
+    };
+    (0..10).for_each(|_| rollback());
+    let before = ALLOCATIONS.get();
+    (0..10).for_each(|_| rollback());
+    assert_eq!(ALLOCATIONS.get() - before, 0);
+    assert_eq!(
+        (world.len(), &world.resource::<Label>().unwrap().0),
+        (1000, b"resource")
+    );
+}
+
+#[test]
+fn a_sleeping_reader_costs_bounded_memory() {
+    let mut world = World::new();
+    let sleeper = |_: Changed<&Team>, _: Removed<&Team>, _: EventReader<Team>, _: Collected| {};
+    let mask = Mask::builder().inc::<Team>().build().unwrap();
+    let sleeper = sleeper
+        .reacts_to(&mask, [ecs::Trigger::Entered, ecs::Trigger::Updated])
+        .disabled();
+    let mut pipeline = Pipeline::builder()
+        .add_system(sleeper)
+        .build_and_init(&mut world)
+        .unwrap();
+    world.set_event_capacity::<Team>(100);
+    let mut held_after = |frames| {
+        for frame in 0..frames {
+            let e = world.spawn((Team(frame), Old));
+            world.send(Team(frame));
+            pipeline.run(&mut world).unwrap();
+            world.remove::<Team>(e);
+            world.despawn(e);
+        }
+        BYTES.get()
+    };
+    assert_eq!(held_after(1000), held_after(20_000));
+}

@@ -41,6 +41,12 @@ pub fn expand(input: &Input, errors: &mut Errors) -> TokenStream {
     quote! {
         #[automatically_derived]
         unsafe #header {
+            const MAY_BE_REFUSED: #ecs::__private::bool = false #(|| <#types as #ecs::Bundle>::MAY_BE_REFUSED)*;
+
+            fn inspect(&self, __inspector: #ecs::__private::Inspector<'_>) {
+                #(<#types as #ecs::Bundle>::inspect(&self.#members, __inspector);)*
+            }
+
             fn list(__ids: &mut #ecs::__private::Vec<#ecs::ComponentId>) {
                 #(<#types as #ecs::Bundle>::list(__ids);)*
             }

@@ -7,10 +7,18 @@ use syn::{Data, ExprPath, Type, WherePredicate, parse_quote_spanned};
 use crate::attr::{self, Item};
 use crate::errors::{Errors, written};
 use crate::input::Input;
+use crate::save;
 
-const KEYS: [&str; 10] = [
+const KEYS: [&str; 17] = [
     "storage",
     "replace_only",
+    "track",
+    "index",
+    "unique",
+    "transient",
+    "save",
+    "version",
+    "migrate",
     "clone",
     "copy",
     "debug",
@@ -20,7 +28,10 @@ const KEYS: [&str; 10] = [
     "on_remove",
     "on_world_drop",
 ];
-const TAG_KEYS: [&str; 5] = [
+const TAG_KEYS: [&str; 8] = [
+    "track",
+    "transient",
+    "save",
     "debug",
     "on_add",
     "on_replace",
@@ -31,7 +42,12 @@ const TAG_KEYS: [&str; 5] = [
 /// What `#[component(...)]` says.
 struct Options {
     storage: TokenStream,
-    access: TokenStream,
+    is_replace_only: bool,
+    is_tracked: bool,
+    /// The type is the key of its own index.
+    is_key: bool,
+    /// A statement on the descriptor.
+    saving: Option<TokenStream>,
     bounds: Vec<WherePredicate>,
     /// Calls on the descriptor, each without its receiver.
     settings: Vec<TokenStream>,
@@ -44,11 +60,11 @@ pub fn expand(input: &Input, errors: &mut Errors) -> TokenStream {
             "a component cannot be a union; wrap it in a struct",
         );
     }
-    implement(input, parse(input, &KEYS, errors))
+    implement(input, parse(input, false, errors))
 }
 
 pub fn expand_tag(input: &Input, errors: &mut Errors) -> TokenStream {
-    let mut options = parse(input, &TAG_KEYS, errors);
+    let mut options = parse(input, true, errors);
     options.settings.insert(0, quote!(tag()));
     let errors_before = errors.count();
     let fields = input.struct_fields(
@@ -94,18 +110,23 @@ fn is_marker(ty: &Type) -> bool {
     }
 }
 
-fn parse(input: &Input, keys: &[&'static str], errors: &mut Errors) -> Options {
+fn parse(input: &Input, is_tag: bool, errors: &mut Errors) -> Options {
+    let keys: &[_] = if is_tag { &TAG_KEYS } else { &KEYS };
     input.reject_lifetimes("a component", errors);
     input.reject_inner("component", errors);
     let (ecs, ty) = (&input.ecs, input.ty());
     let thread_safe = quote!(::core::marker::Send + ::core::marker::Sync);
     let mut options = Options {
         storage: quote!(#ecs::__private::StorageChoice::PAGED),
-        access: quote!(Direct),
+        is_replace_only: false,
+        is_tracked: false,
+        is_key: false,
+        saving: None,
         bounds: input.bound_if_generic(thread_safe).into_iter().collect(),
         settings: Vec::new(),
     };
-    for item in attr::items(&input.attrs, "component", keys, errors) {
+    let items = attr::items(&input.attrs, "component", keys, errors);
+    for item in &items {
         let key = &item.key;
         let mut require = |standard_trait: TokenStream| {
             item.flag(errors);
@@ -116,11 +137,39 @@ fn parse(input: &Input, keys: &[&'static str], errors: &mut Errors) -> Options {
             "clone" => require(quote!(::core::clone::Clone)),
             "copy" => require(quote!(::core::marker::Copy)),
             "debug" => require(quote!(::core::fmt::Debug)),
-            "storage" => options.storage = storage(&item, input, errors).unwrap_or(options.storage),
+            "storage" => options.storage = storage(item, input, errors).unwrap_or(options.storage),
             "replace_only" => {
                 item.flag(errors);
-                options.access = quote!(ReplaceOnly);
+                options.is_replace_only = true;
             }
+            "track" | "index" => {
+                item.flag(errors);
+                options.is_tracked = true;
+                options.is_key |= item.name == "index";
+            }
+            "unique" => {
+                (options.is_tracked, options.is_replace_only) = (true, true);
+                options.is_key |= item.is_bare();
+                let index_key = match item.is_bare() {
+                    true => Some(parse_quote_spanned!(key.span()=> Self)),
+                    false => item.value::<Type>(
+                        "no value, or a type that implements `IndexKey`",
+                        "MyKey",
+                        errors,
+                    ),
+                };
+                options
+                    .settings
+                    .extend(index_key.map(|index_key| quote!(unique::<#index_key>())));
+            }
+            "transient" => {
+                item.flag(errors);
+                options.settings.push(quote!(transient()));
+                if items.iter().any(|other| other.name == "save") {
+                    errors.add(key, "saves leave a `transient` type out, so it cannot have `save`; remove one of the two");
+                }
+            }
+            "save" | "version" | "migrate" => {}
             _ => {
                 let function =
                     item.value::<ExprPath>("the path of a function", "Self::my_function", errors);
@@ -129,6 +178,18 @@ fn parse(input: &Input, keys: &[&'static str], errors: &mut Errors) -> Options {
                     .extend(function.map(|function| quote!(#key(#function))));
             }
         }
+    }
+    if is_tag {
+        options.saving = save::setting(input, &items, "save_tag", errors)
+            .map(|_| quote!(#ecs::__if_serde! { __descriptor.save_tag(); }));
+    } else {
+        options.saving = save::setting(input, &items, "save", errors);
+        options.bounds.extend(save::bounds(input, &items));
+    }
+    if options.is_key {
+        options.bounds.extend(input.bound_if_generic(quote!(
+            ::core::clone::Clone + ::core::cmp::Eq + ::core::hash::Hash
+        )));
     }
     options
 }
@@ -151,12 +212,29 @@ fn storage(item: &Item, input: &Input, errors: &mut Errors) -> Option<TokenStrea
 fn implement(input: &Input, options: Options) -> TokenStream {
     let Options {
         storage,
-        access,
+        is_replace_only,
+        is_tracked,
+        is_key,
+        saving,
         bounds,
         settings,
     } = options;
     let ecs = &input.ecs;
     let private = quote!(#ecs::__private);
+    let access = match (is_replace_only, is_tracked) {
+        (true, _) => quote!(ReplaceOnly<#is_tracked>),
+        (false, true) => quote!(Tracked),
+        (false, false) => quote!(Direct),
+    };
+    let key_body = quote! {
+        type Component = Self;
+
+        fn of(component: &Self) -> Self {
+            ::core::clone::Clone::clone(component)
+        }
+    };
+    let index_key =
+        is_key.then(|| input.implement_static(quote!(IndexKey), bounds.clone(), key_body));
     let body = quote! {
         type Access = #ecs::access::#access;
 
@@ -173,8 +251,11 @@ fn implement(input: &Input, options: Options) -> TokenStream {
             #private::probe::Probe(__descriptor).find_clone();
             #private::probe::Probe(__descriptor).find_copy();
             #private::probe::Probe(__descriptor).find_debug();
+            #private::probe::Probe(__descriptor).find_serde();
             #(__descriptor.#settings;)*
+            #saving
         }
     };
-    input.implement_static(quote!(Component), bounds, body)
+    let component = input.implement_static(quote!(Component), bounds, body);
+    quote!(#component #index_key)
 }

@@ -11,6 +11,8 @@ mod errors;
 mod input;
 mod lifetime;
 mod meta;
+mod relation;
+mod save;
 mod system;
 mod system_param;
 
@@ -22,8 +24,9 @@ use input::Input;
 
 /// Implements `Component` and `Meta` for a struct or an enum.
 ///
-/// `#[component(...)]` takes `storage = ..`, `replace_only`, `clone`, `copy`, `debug`,
-/// `copy_with = ..`, `on_add = ..`, `on_replace = ..`, `on_remove = ..` and `on_world_drop = ..`.
+/// `#[component(...)]` takes `storage = ..`, `replace_only`, `track`, `index`, `unique`,
+/// `transient`, `save`, `version = ..`, `migrate(..)`, `clone`, `copy`, `debug`, `copy_with = ..`,
+/// `on_add = ..`, `on_replace = ..`, `on_remove = ..` and `on_world_drop = ..`.
 #[proc_macro_derive(Component, attributes(component, meta, ecs))]
 pub fn derive_component(input: TokenStream) -> TokenStream {
     derive(input, component::expand)
@@ -31,8 +34,8 @@ pub fn derive_component(input: TokenStream) -> TokenStream {
 
 /// Implements `TagComponent`, `Component` and `Meta` for a struct without data.
 ///
-/// `#[component(...)]` takes `debug`, `on_add = ..`, `on_replace = ..`, `on_remove = ..` and
-/// `on_world_drop = ..`.
+/// `#[component(...)]` takes `track`, `transient`, `save`, `debug`, `on_add = ..`,
+/// `on_replace = ..`, `on_remove = ..` and `on_world_drop = ..`.
 #[proc_macro_derive(TagComponent, attributes(component, meta, ecs))]
 pub fn derive_tag_component(input: TokenStream) -> TokenStream {
     derive(input, component::expand_tag)
@@ -41,8 +44,9 @@ pub fn derive_tag_component(input: TokenStream) -> TokenStream {
 /// Implements `Aspect` and `Meta` for a struct of terms with one lifetime, and declares its row:
 /// `MoversRow` for `Movers`.
 ///
-/// On the struct, `#[aspect(inc(..), exc(..), any(..))]` adds conditions that need no field. On a
-/// field, `#[aspect(combine, order = ..)]` nests another aspect.
+/// On the struct, `#[aspect(...)]` adds conditions that need no field: `inc(..)`, `exc(..)`,
+/// `any(..)`, `added(..)`, `changed(..)` and `removed(..)`. On a field,
+/// `#[aspect(combine, order = ..)]` nests another aspect.
 #[proc_macro_derive(Aspect, attributes(aspect, meta, ecs))]
 pub fn derive_aspect(input: TokenStream) -> TokenStream {
     derive(input, aspect::expand)
@@ -57,8 +61,9 @@ pub fn derive_bundle(input: TokenStream) -> TokenStream {
 /// Implements `System` and `Meta`.
 ///
 /// `#[system(...)]` names the methods to call (`post_inject`, `pre_init`, `init`, `run`, `post_run`,
-/// `destroy`, `post_destroy`, `on(Process = method)`), and takes `run_if = method`, `layer = ..` and
-/// `order = ..`. `#[inject]` marks each `Injected` field.
+/// `destroy`, `post_destroy`, `on(Process = method)`), and takes `run_if = method`, `layer = ..`,
+/// `order = ..`, and aspects to react to in `entered(..)`, `updated(..)` and `left(..)`.
+/// `#[inject]` marks each `Injected` field.
 #[proc_macro_derive(System, attributes(system, inject, meta, ecs))]
 pub fn derive_system(input: TokenStream) -> TokenStream {
     derive(input, system::expand)
@@ -68,6 +73,15 @@ pub fn derive_system(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(SystemParam, attributes(meta, ecs))]
 pub fn derive_system_param(input: TokenStream) -> TokenStream {
     derive(input, system_param::expand)
+}
+
+/// Implements `Relation` and `Meta` for the data of a link.
+///
+/// `#[relation(...)]` takes `many_to_many`, `hierarchy`, `on_target_despawn = unlink | despawn`,
+/// `save`, `version = ..` and `migrate(..)`.
+#[proc_macro_derive(Relation, attributes(relation, meta, ecs))]
+pub fn derive_relation(input: TokenStream) -> TokenStream {
+    derive(input, relation::expand)
 }
 
 /// Implements `Process` and `Meta`.

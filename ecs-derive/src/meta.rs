@@ -10,7 +10,7 @@ use crate::attr::{self, Item};
 use crate::errors::Errors;
 use crate::input::Input;
 
-const KEYS: [&str; 7] = [
+pub const KEYS: [&str; 7] = [
     "name",
     "group",
     "color",

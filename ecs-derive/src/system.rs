@@ -19,7 +19,9 @@ const PROCESSES: [(&str, &str); 7] = [
     ("destroy", "Destroy"),
     ("post_destroy", "PostDestroy"),
 ];
-const OTHER_KEYS: [&str; 4] = ["on", "run_if", "layer", "order"];
+const OTHER_KEYS: [&str; 7] = [
+    "on", "run_if", "layer", "order", "entered", "updated", "left",
+];
 
 /// `Draw = draw`.
 struct Handler {
@@ -78,10 +80,21 @@ fn declarations(input: &Input, errors: &mut Errors) -> Vec<TokenStream> {
             }));
             continue;
         }
-        calls.extend(match item.name {
+        let call = match item.name {
             "on" => {
                 handlers.extend(item.list("processes with their methods", "Draw = draw", errors));
                 None
+            }
+            "entered" | "updated" | "left" => {
+                let trigger = Ident::new(
+                    &(item.name[..1].to_uppercase() + &item.name[1..]),
+                    Span::call_site(),
+                );
+                let aspects = item.list::<Type>("aspects", "Movers", errors).into_iter();
+                calls.extend(
+                    aspects.map(|aspect| quote!(reacts_to::<#aspect>(#ecs::Trigger::#trigger))),
+                );
+                continue;
             }
             "run_if" => {
                 let method = item.value::<Ident>("the name of a method", "should_run", errors);
@@ -91,7 +104,8 @@ fn declarations(input: &Input, errors: &mut Errors) -> Vec<TokenStream> {
                 .expression(|_| false, "a `Layer`", "Layer::END", errors)
                 .map(|layer| quote!(layer(#layer))),
             _ => item.order(errors).map(|order| quote!(order(#order))),
-        });
+        };
+        calls.extend(call);
     }
     if handlers.is_empty() && errors.count() == errors_before {
         let message = "this system takes part in no process; name its methods, as in `#[system(run)]`, \

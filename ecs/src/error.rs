@@ -26,6 +26,10 @@ pub enum ErrorKind {
     WrongState,
     /// A limit was reached, or a setting is out of range.
     Limit,
+    /// A save is damaged or too new, or a value cannot be written to one or read from it.
+    BadSave,
+    /// A file or a socket could not be used.
+    Io,
     /// An error from the user's own code.
     Other,
 }
@@ -86,6 +90,17 @@ impl Error {
     /// Names the system at fault, unless one is named already.
     pub(crate) fn in_system(self, name: &str) -> Self {
         self.edit(|details| _ = details.system.get_or_insert_with(|| name.to_owned()))
+    }
+
+    /// Puts what was being done in front of the message.
+    #[cfg(feature = "serde")]
+    pub(crate) fn while_doing(self, context: impl fmt::Display) -> Self {
+        self.edit(|details| details.message = format!("{context}: {}", details.message))
+    }
+
+    #[cfg(feature = "serde")]
+    pub(crate) fn of_kind(self, kind: ErrorKind) -> Self {
+        self.edit(|details| details.kind = kind)
     }
 
     fn edit(mut self, change: impl FnOnce(&mut Details)) -> Self {

@@ -33,6 +33,7 @@
 //!
 //! # Features
 //! - `parallel` (default): parallel loops and systems use rayon's threads.
+//! - `serde`: checksums and saves.
 //! - `tracing`: systems and [`marker`]s are `tracing` spans.
 
 // A module uses only those in its own paragraph and the ones before. See `docs/design.md`.
@@ -54,34 +55,53 @@ mod selection;
 mod world;
 
 mod aspect;
+mod watch;
 
 mod system;
 
 mod pipeline;
+
+mod event;
+mod index;
+mod relation;
+mod snapshot;
+
+#[cfg(feature = "serde")]
+mod save;
 
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
 pub mod prelude;
 
+pub use aspect::{Added, Changed, Removed};
 pub use aspect::{AnyOf, Aspect, Entities, Exc, Fetch, Inc, Matching, Opt, Pool, PoolMut, Read};
 pub use aspect::{ReadOnlyAspect, Row, Rows, mode};
 pub use aspect_ecs_derive::{
-    Aspect, Bundle, Component, Meta, Process, System, SystemParam, TagComponent,
+    Aspect, Bundle, Component, Meta, Process, Relation, System, SystemParam, TagComponent,
 };
 pub use commands::Commands;
 pub use component::{Component, ComponentId, Mut, TagComponent, access};
 pub use entity::Entity;
 pub use error::{Error, ErrorKind};
+pub use event::{EventReader, EventWriter};
+pub use index::{Index, IndexKey};
 pub use mask::{Mask, MaskBuilder, Mismatch, StaticMask};
 pub use meta::{Color, Meta, TypeMeta};
 pub use pipeline::{Lending, Marker, Module, ModuleConfig, OnFailure, Pipeline, PipelineBuilder};
 pub use pipeline::{Profile, SystemProfile, Timing, marker};
+pub use relation::{ChildOf, Hierarchy, Incoming, Links, Outgoing, Relation};
+#[cfg(feature = "serde")]
+pub use save::{Difference, LoadOptions, Loaded, SaveOptions};
 pub use selection::{Group, GroupIter, Selection, Span, SpanIntoIter};
+pub use snapshot::{History, Snapshot};
 pub use storage::{Bundle, Storage, Stored};
-pub use system::{Control, In, Injected, Lent, LentRef, Local, ParamSet, Res, ResMut, Single};
+pub use system::{
+    Collected, Control, In, Injected, Lent, LentRef, Local, ParamSet, Res, ResMut, Single,
+};
 pub use system::{Destroy, Init, PostDestroy, PostInject, PostRun, PreInit, Process, Run};
 pub use system::{IntoCondition, IntoSystem, Layer, System, SystemConfig, SystemExt, SystemGroup};
 pub use system::{SystemInfo, SystemParam, Target, remove_all};
+pub use watch::{Collector, Trigger};
 pub use world::{Components, DynamicBundle, EntityBuilder, EntityMut, EntityRef, ListenerId};
 pub use world::{LongEntity, Memory, World, WorldConfig, WorldEvent, WorldId};

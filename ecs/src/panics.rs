@@ -59,7 +59,7 @@ pub(crate) fn message(payload: &Payload) -> &str {
 
 /// Locks state that is consistent whenever user code runs, so poison means nothing.
 #[inline]
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

@@ -1,7 +1,9 @@
 //! What nearly every program needs: `use ecs::prelude::*;`.
 
+pub use crate::{Added, Changed, Collected, EventReader, EventWriter, Index, Removed};
 pub use crate::{AnyOf, Aspect, Entities, Exc, Inc, Matching, Opt, Pool, PoolMut, Read};
 pub use crate::{Bundle, Component, DynamicBundle, Entity, Meta, TagComponent, World};
+pub use crate::{ChildOf, Incoming, Links, Outgoing, Relation};
 pub use crate::{
     Commands, Control, In, Injected, Lent, LentRef, Local, ParamSet, Res, ResMut, Single,
 };

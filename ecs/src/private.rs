@@ -2,7 +2,7 @@
 
 pub use std::marker::PhantomData;
 pub use std::option::Option::{None, Some};
-pub use std::primitive::{u64, usize};
+pub use std::primitive::{bool, u64, usize};
 pub use std::result::Result::{self, Ok};
 pub use std::vec::Vec;
 
@@ -10,7 +10,10 @@ pub use crate::aspect::{At, Cpu, Description, Fetcher, Survey};
 pub use crate::component::{Descriptor, probe};
 pub use crate::meta::MetaSpec;
 pub use crate::per_type::PerType;
-pub use crate::storage::{Sink, Source, StorageChoice};
+pub use crate::relation::LinkStore;
+#[cfg(feature = "serde")]
+pub use crate::save::{Saveable, Versions};
+pub use crate::storage::{Inspector, Sink, Source, StorageChoice};
 pub use crate::system::{Context, Declaration, Setup, Unavailable};
 
 /// Compiles only if `A` is an aspect. A derived aspect uses this as the length of its [`Gate`].
@@ -26,4 +29,22 @@ pub trait Gate {
 
 impl Gate for [(); 0] {
     type Pass<T> = T;
+}
+
+/// Passes a statement through if saves are available.
+#[cfg(feature = "serde")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __if_serde {
+    ($($statement:tt)*) => { $($statement)* };
+}
+
+/// Says how to make saves available.
+#[cfg(not(feature = "serde"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __if_serde {
+    ($($statement:tt)*) => {
+        ::core::compile_error!("`save` needs the `serde` feature; add `features = [\"serde\"]` to the dependency on aspect-ecs")
+    };
 }

@@ -135,7 +135,7 @@ fn debug_shows_names_and_values() {
     game.world.insert_resource(Health(3));
     assert_eq!(
         format!("{:?}", game.world),
-        "World { len: 1, resources: [Health(3), Said], entities: [0v0 [Frozen, Mood: Calm, Position(1)]] }"
+        "World { len: 1, resources: [Health(3), Said, Seen], entities: [0v0 [Frozen, Mood: Calm, Position(1)]] }"
     );
     assert_eq!(
         format!("{:?}", game.pipeline),

@@ -6,14 +6,20 @@ mod common;
 mod control;
 mod debugging;
 mod editing;
+mod events;
 mod failure;
 mod hooks;
+mod indexes;
 mod injection;
 mod logs;
 mod metadata;
 mod order;
 mod panics;
 mod parameters;
+mod reactive;
+mod relations;
+mod snapshots;
+mod tracking;
 mod world;
 
 use common::{assert_mentions, panic_message};
@@ -42,8 +48,18 @@ struct Movers<'w> {
 #[derive(Process)]
 struct Draw;
 
+fn mask_of<T: Component>() -> Mask {
+    Mask::builder().inc::<T>().build().unwrap()
+}
+
+/// The entities that systems were given, run by run.
+#[derive(Component, Default)]
+#[component(transient)]
+struct Seen(Vec<Vec<Entity>>);
+
 /// What systems have said, in order.
 #[derive(Component, Default)]
+#[component(transient)]
 struct Said(Vec<&'static str>);
 
 fn says(word: &'static str) -> SystemConfig {
@@ -60,6 +76,7 @@ impl Game {
     fn new(builder: PipelineBuilder) -> Self {
         let mut world = World::new();
         world.insert_resource(Said::default());
+        world.insert_resource(Seen::default());
         let pipeline = builder.build_and_init(&mut world).unwrap();
         Self { world, pipeline }
     }
@@ -73,6 +90,12 @@ impl Game {
 
     fn run(&mut self) -> Result<(), ecs::Error> {
         self.pipeline.run(&mut self.world)
+    }
+
+    /// Runs a frame, and returns what systems were given in it.
+    fn seen(&mut self) -> Vec<Vec<Entity>> {
+        self.run().unwrap();
+        std::mem::take(self.world.resource_mut::<Seen>().unwrap()).0
     }
 
     fn frame(&mut self) -> String {

@@ -4,6 +4,7 @@ mod combine;
 mod groups;
 mod meta;
 mod order;
+mod reactive;
 mod world;
 
 use ecs::ComponentId;
@@ -27,6 +28,17 @@ fn component(number: usize) -> ComponentId {
         ComponentId::of::<Flag<6>>(),
         ComponentId::of::<Flag<7>>(),
     ][number]
+}
+
+/// The mask with these lists of components to include, to exclude, and to have one of.
+fn mask([inc, exc, any]: [&Value; 3]) -> Mask {
+    let ids = |list| numbers(list).into_iter().map(component);
+    let mask = ids(inc).fold(Mask::builder(), |mask, id| mask.inc_id(id));
+    let mask = ids(exc).fold(mask, |mask, id| mask.exc_id(id));
+    ids(any)
+        .fold(mask, |mask, id| mask.any_id(id))
+        .build()
+        .unwrap()
 }
 
 fn each_case(trace: &str, check: impl Fn(&Value)) {

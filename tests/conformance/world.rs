@@ -49,7 +49,7 @@ fn through_pool<T: Traced>(world: &mut World, op: &str, e: Entity, value: i32) -
     }
 }
 
-type Route = [fn(&mut World, &str, Entity, i32) -> Value; 8];
+pub type Route = [fn(&mut World, &str, Entity, i32) -> Value; 8];
 
 macro_rules! route {
     ($f:ident) => {
@@ -66,6 +66,8 @@ macro_rules! route {
     };
 }
 
+pub const ROUTES: [Route; 2] = [route!(through_world), route!(through_pool)];
+
 fn replay(case: &Value, route: Route) {
     let (mut world, mut all) = (World::new(), Vec::new());
     for op in list(&case["ops"]) {
@@ -79,13 +81,7 @@ fn replay(case: &Value, route: Route) {
             "flush" => world.flush(),
             "alive" => assert_eq!(&json!(world.is_alive(entity(1))), expected, "{op}"),
             "query" => {
-                let ids = |at: usize| numbers(&op[at]).into_iter().map(component);
-                let mask = ids(1).fold(Mask::builder(), |mask, id| mask.inc_id(id));
-                let mask = ids(2).fold(mask, |mask, id| mask.exc_id(id));
-                let mask = ids(3)
-                    .fold(mask, |mask, id| mask.any_id(id))
-                    .build()
-                    .unwrap();
+                let mask = mask([&op[1], &op[2], &op[3]]);
                 assert_eq!(
                     ordinals(world.matching(&mask).entities(), &all),
                     numbers(expected),
@@ -111,10 +107,10 @@ fn replay(case: &Value, route: Route) {
 
 #[test]
 fn through_the_world() {
-    each_case("world", |case| replay(case, route!(through_world)));
+    each_case("world", |case| replay(case, ROUTES[0]));
 }
 
 #[test]
 fn through_pools() {
-    each_case("world", |case| replay(case, route!(through_pool)));
+    each_case("world", |case| replay(case, ROUTES[1]));
 }

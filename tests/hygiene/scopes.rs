@@ -18,6 +18,10 @@ macro_rules! one_of_each {
         #[derive(::ecs::TagComponent)]
         struct Marked;
 
+        #[derive(::ecs::Relation)]
+        #[relation(hierarchy, on_target_despawn = despawn)]
+        struct Under;
+
         #[derive(::ecs::Bundle)]
         struct Both(Level, Marked);
 
@@ -52,6 +56,8 @@ macro_rules! one_of_each {
         pub fn raised() -> ::core::primitive::u8 {
             let mut world = ::ecs::World::new();
             let e = world.spawn(Both(Level(1), Marked));
+            let top = world.spawn(Marked);
+            world.link(e, Under, top).unwrap();
             world
                 .run_once(Raiser {
                     unused: ::core::option::Option::None,

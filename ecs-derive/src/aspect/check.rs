@@ -8,8 +8,18 @@ use crate::errors::{Errors, written};
 use crate::input::label;
 use crate::lifetime;
 
-const SYSTEM_PARAMETERS: [&str; 8] = [
-    "Res", "ResMut", "Commands", "Local", "Lent", "LentRef", "Injected", "Single",
+const SYSTEM_PARAMETERS: [&str; 11] = [
+    "EventReader",
+    "EventWriter",
+    "Collected",
+    "Res",
+    "ResMut",
+    "Commands",
+    "Local",
+    "Lent",
+    "LentRef",
+    "Injected",
+    "Single",
 ];
 
 pub fn check(model: &Model<'_>, errors: &mut Errors) {
@@ -135,8 +145,11 @@ fn contradictions(model: &Model<'_>, errors: &mut Errors) {
     let declared = model
         .conditions
         .iter()
+        .filter(|(key, _)| key != "removed")
         .map(|(key, component)| (key == "exc", component, component));
-    let filters = terms.iter().filter(|(.., term)| term.name != "Opt");
+    let filters = terms
+        .iter()
+        .filter(|(.., term)| term.name != "Opt" && term.name != "Removed");
     let conditions: Vec<_> = declared
         .chain(filters.map(|(_, ty, term)| (term.name == "Exc", term.component, *ty)))
         .collect();

@@ -101,14 +101,27 @@ pub fn stub(input: &Input, error: &TokenStream) -> TokenStream {
 /// A term on a type parameter implies that it is a component.
 fn with_component_bounds(model: &Model<'_>) -> Input {
     let (mut input, ecs) = (model.input.clone(), &model.input.ecs);
-    let in_terms = model
+    let terms = model
         .fields
         .iter()
-        .filter_map(|field| Some(ComponentTerm::of(&field.syntax.ty)?.component));
-    let components = in_terms.chain(model.conditions.iter().map(|(_, component)| component));
-    let generic = components.filter(|component| model.input.mentions_type_parameter(component));
-    let bounds =
-        generic.map(|component| -> WherePredicate { parse_quote!(#component: #ecs::Component) });
+        .filter_map(|field| ComponentTerm::of(&field.syntax.ty));
+    let conditions = model
+        .conditions
+        .iter()
+        .map(|(key, component)| (key, component));
+    let components = terms
+        .map(|term| (term.name, term.component))
+        .chain(conditions);
+    let generic =
+        components.filter(|(_, component)| model.input.mentions_type_parameter(component));
+    let bounds = generic.map(|(name, component)| -> WherePredicate {
+        match name.to_string().to_lowercase().as_str() {
+            "added" | "changed" | "removed" => {
+                parse_quote!(#component: #ecs::Component<Access: #ecs::access::Tracks>)
+            }
+            _ => parse_quote!(#component: #ecs::Component),
+        }
+    });
     input.generics.make_where_clause().predicates.extend(bounds);
     input
 }
@@ -217,7 +230,7 @@ fn bodies(model: &Model<'_>, input: &Input) -> Bodies {
         block_type: input.with_lifetime(quote!(__Block #arguments), "static"),
         describe: describe(model),
         survey: quote!(#(<#types as #ecs::Aspect>::survey(&self.#members, __survey);)*),
-        block: quote!(__Block(#(<#types as #ecs::Aspect>::block(&self.#members, __index, __slots),)* #private::PhantomData)),
+        block: quote!(__Block(#(<#types as #ecs::Aspect>::block::<#mode>(&self.#members, __index, __slots),)* #private::PhantomData)),
         breaks: quote!(#(<#types as #ecs::Aspect>::breaks(&__block.#positions))|*),
         item: quote!(unsafe {
             #row {
@@ -297,7 +310,7 @@ fn implement(input: &Input, bodies: Bodies) -> TokenStream {
             }
 
             #[inline(always)]
-            fn block(&self, __index: #private::usize, __slots: &mut #private::u64) -> Self::Block {
+            fn block<__M: #ecs::mode::Mode>(&self, __index: #private::usize, __slots: &mut #private::u64) -> Self::Block {
                 #block
             }
 

@@ -17,7 +17,7 @@ use crate::input::Input;
 struct Model<'a> {
     input: &'a Input,
     fields: Vec<AspectField<'a>>,
-    /// From the struct's attribute: `inc`, `exc` or `any`, with a component.
+    /// From the struct's attribute: a key such as `inc`, with a component.
     conditions: Vec<(Ident, Type)>,
 }
 
@@ -35,7 +35,12 @@ pub fn expand(input: &Input, errors: &mut Errors) -> TokenStream {
         fields: Vec::new(),
         conditions: Vec::new(),
     };
-    for item in attr::items(&input.attrs, "aspect", &["inc", "exc", "any"], errors) {
+    for item in attr::items(
+        &input.attrs,
+        "aspect",
+        &["inc", "exc", "any", "added", "changed", "removed"],
+        errors,
+    ) {
         let components = item.list("components", "Enemy, Flying", errors);
         model.conditions.extend(
             components

@@ -5,7 +5,8 @@
 
 use syn::{GenericArgument, Ident, PathArguments, Type};
 
-pub const COMPONENT_TERMS: [&str; 4] = ["Inc", "Exc", "Opt", "AnyOf"];
+pub const COMPONENT_TERMS: [&str; 7] =
+    ["Inc", "Exc", "Opt", "AnyOf", "Added", "Changed", "Removed"];
 
 pub fn ungrouped(ty: &Type) -> &Type {
     match ty {
@@ -54,7 +55,7 @@ impl<'a> ComponentTerm<'a> {
     }
 
     pub fn borrows_values(&self) -> bool {
-        self.is_mutable || self.name != "Exc"
+        self.is_mutable || ["Inc", "Opt", "AnyOf"].iter().any(|name| self.name == name)
     }
 }
 

@@ -12,7 +12,9 @@ use syn::{Attribute, Lit, Meta};
 use crate::errors::Errors;
 
 /// The keys that may come more than once, since each adds to a list.
-const REPEATABLE: [&str; 4] = ["on", "inc", "exc", "any"];
+const REPEATABLE: [&str; 10] = [
+    "on", "inc", "exc", "any", "added", "changed", "removed", "entered", "updated", "left",
+];
 
 pub struct Item {
     pub key: Ident,

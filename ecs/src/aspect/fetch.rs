@@ -43,14 +43,11 @@ pub struct Fetcher<'w> {
 
 impl<'w> Fetcher<'w> {
     /// # Safety
-    /// For `'w`, the caller is a reader of the pools that `plan` reads, and the writer of those that
-    /// it writes, which have been lent since the world last grew. `plan` is that of `A`.
+    /// For `'w`, the caller is a reader of the pools that `A`'s plan reads, and the writer of those
+    /// that it writes, which have been lent since the world last grew.
     #[inline(always)]
-    pub(crate) unsafe fn fetch<A: Fetch<'w>>(world: &'w World, plan: &'static Plan) -> A {
-        A::fetch(&Self {
-            world,
-            mask: &plan.mask,
-        })
+    pub(crate) unsafe fn fetch<A: Fetch<'w>>(world: &'w World, mask: &'w Mask) -> A {
+        A::fetch(&Self { world, mask })
     }
 
     #[inline(always)]
@@ -85,18 +82,18 @@ impl World {
     }
 
     /// As [`aspect`](Self::aspect), with an error if the aspect borrows a component twice with a
-    /// `&mut`, or contradicts itself.
+    /// `&mut`, contradicts itself, or asks for changes, which only a system can.
     #[inline]
     pub fn try_aspect<'w, A: Fetch<'w>>(&'w mut self) -> Result<A, Error> {
-        let plan = Plan::of::<A>()?;
+        let plan = Plan::unbound::<A>()?;
         self.lend_pools(plan)?;
         // SAFETY: the world is held exclusively for `'w`, and the plan has no aliases.
-        Ok(unsafe { Fetcher::fetch(self, plan) })
+        Ok(unsafe { Fetcher::fetch(self, &plan.mask) })
     }
 
     fn lend_pools(&mut self, plan: &Plan) -> Result<(), Error> {
         for id in plan.written() {
-            self.register(id)?;
+            self.register_id(id)?;
             self.store.lend(id);
         }
         Ok(())
@@ -122,7 +119,7 @@ impl World {
     #[track_caller]
     pub fn aspect_ref<'w, A: Fetch<'w> + ReadOnlyAspect>(&'w self) -> A {
         // SAFETY: a shared world has no writer for `'w`, and the aspect is none.
-        unsafe { Fetcher::fetch(self, or_raise(Plan::of::<A>())) }
+        unsafe { Fetcher::fetch(self, &or_raise(Plan::unbound::<A>()).mask) }
     }
 
     /// The entities that a mask matches, as an aspect: to count, list, explain, or filter a span or

@@ -1,6 +1,7 @@
 //! Aspects: which entities a system works on, and which pools it may use.
 #![allow(unsafe_code)]
 
+mod changes;
 mod cpu;
 mod fetch;
 pub mod mode;
@@ -14,6 +15,7 @@ mod tuples;
 mod walk;
 mod wrappers;
 
+pub use changes::{Added, Changed, Removed};
 pub use cpu::Cpu;
 pub use fetch::{Fetch, Fetcher, ReadOnlyAspect};
 pub use mode::At;
@@ -44,6 +46,7 @@ pub type Row<'a, A, M = RowMut> = <A as Aspect>::Item<'a, M>;
 /// | [`Opt`] | none | an `Option` of those | the same |
 /// | [`AnyOf`] | has one of the aspect's `AnyOf` terms | as `Opt` | the same |
 /// | [`Exc`] | lacks `T` | `()` | `has`, or with `&mut` a [`PoolMut`] |
+/// | [`Added`], [`Changed`], [`Removed`] | that happened since the system last ran | `()` | none |
 /// | [`Read`] | another aspect's | its row, read-only | its fields, read-only |
 /// | [`Matching`] | another aspect's | `()` | none |
 /// | [`Entities`] | none | the entity | none |
@@ -86,7 +89,7 @@ pub type Row<'a, A, M = RowMut> = <A as Aspect>::Item<'a, M>;
 )]
 pub unsafe trait Aspect: Send + Sync + Sized {
     /// This aspect, borrowing the world for `'w`. A system that is generic over `A` takes `A::Of<'_>`.
-    type Of<'w>: Fetch<'w, Block = Self::Block, Of<'w> = Self::Of<'w>>;
+    type Of<'w>: for<'other> Fetch<'w, Block = Self::Block, Of<'other> = Self::Of<'other>>;
 
     /// What the aspect yields in mode `M`. [`Row`] is short for it.
     type Item<'a, M: Mode>;
@@ -105,17 +108,17 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     #[doc(hidden)]
     fn survey(&self, survey: &mut Survey);
 
-    /// Loads a block, and clears the `slots` that lack a required value.
+    /// Loads a block for items of mode `M`, and clears the `slots` that lack a required value.
     #[doc(hidden)]
-    fn block(&self, index: usize, slots: &mut u64) -> Self::Block;
+    fn block<M: Mode>(&self, index: usize, slots: &mut u64) -> Self::Block;
 
     /// The slots at which a chunk cannot go on from the slot before.
     #[doc(hidden)]
     fn breaks(block: &Self::Block) -> u64;
 
     /// # Safety
-    /// `block` is the current state of `at`'s block, and `at` lies within the slots that loading it
-    /// left set. For `'a`, the caller holds the aspect, exclusively if `M` is mutable, in which case
+    /// `block` is the current state of `at`'s block, loaded for `M`, and `at` lies within the slots
+    /// that this left set. For `'a`, the caller holds the aspect, exclusively if `M` is mutable, in which case
     /// no other item has these slots.
     #[doc(hidden)]
     unsafe fn item<'a, M: Mode>(block: &Self::Block, at: At) -> Self::Item<'a, M>;
@@ -349,7 +352,7 @@ pub unsafe trait Aspect: Send + Sync + Sized {
         Scope::of(self).explain(entity)
     }
 
-    /// The aspect's filter, or what is wrong with the aspect.
+    /// The aspect's filter, or what is wrong with the aspect. One that asks for changes has none.
     ///
     /// ```
     /// # use ecs::prelude::*;
@@ -365,7 +368,7 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     /// # Ok::<(), ecs::Error>(())
     /// ```
     fn mask() -> Result<&'static Mask, Error> {
-        Plan::of::<Self>().map(|plan| &plan.mask)
+        Plan::unbound::<Self>().map(|plan| &plan.mask)
     }
 }
 

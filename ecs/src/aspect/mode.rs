@@ -10,6 +10,7 @@ use crate::bits::BLOCK;
 use crate::component::access::Access;
 use crate::component::{Component, Mut};
 use crate::entity::{Entity, EntityTable};
+use crate::storage::Mark;
 
 /// Where an item is: one slot, or in a chunk mode a run of them.
 #[doc(hidden)]
@@ -55,6 +56,11 @@ impl At {
     }
 }
 
+/// Whether mutable items of `T` need their page's marks.
+pub(super) const fn marks_writes<T: Component>() -> bool {
+    T::Access::IS_TRACKED && !T::Access::IS_REPLACE_ONLY
+}
+
 /// One of the types in this module.
 pub trait Mode: sealed::Sealed + 'static {
     /// The form of the entity.
@@ -65,6 +71,9 @@ pub trait Mode: sealed::Sealed + 'static {
     type Mut<'a, T: Component>;
     /// The read-only counterpart of this mode.
     type ReadOnly: Mode;
+
+    #[doc(hidden)]
+    const WRITES: bool;
 
     /// # Safety
     /// As for `Aspect::item`.
@@ -77,14 +86,18 @@ pub trait Mode: sealed::Sealed + 'static {
     unsafe fn read<'a, T: Component>(first: NonNull<T>, at: At) -> Self::Ref<'a, T>;
 
     /// # Safety
-    /// As for `read`, from a term that may write.
+    /// As for `read`, from a term that may write, with the `marks` of its page.
     #[doc(hidden)]
-    unsafe fn write<'a, T: Component>(first: NonNull<T>, at: At) -> Self::Mut<'a, T>;
+    unsafe fn write<'a, T: Component>(
+        first: NonNull<T>,
+        marks: *mut u8,
+        at: At,
+    ) -> Self::Mut<'a, T>;
 }
 
 macro_rules! mode {
     (
-        $(#[$doc:meta])* $Mode:ident, read only: $ReadOnly:ident, |$first:ident, $at:ident|
+        $(#[$doc:meta])* $Mode:ident, writes: $writes:literal, read only: $ReadOnly:ident, |$first:ident, $marks:ident, $at:ident|
         $Entity:ty = $entity:expr, $Ref:ty = $read:expr, $Mut:ty = $write:expr
     ) => {
         $(#[$doc])*
@@ -99,6 +112,7 @@ macro_rules! mode {
             type Ref<'a, T: Component> = $Ref;
             type Mut<'a, T: Component> = $Mut;
             type ReadOnly = $ReadOnly;
+            const WRITES: bool = $writes;
 
             #[inline(always)]
             unsafe fn entity<'a>($at: At) -> Self::Entity<'a> {
@@ -113,7 +127,7 @@ macro_rules! mode {
             }
 
             #[inline(always)]
-            unsafe fn write<'a, T: Component>($first: NonNull<T>, $at: At) -> Self::Mut<'a, T> {
+            unsafe fn write<'a, T: Component>($first: NonNull<T>, $marks: *mut u8, $at: At) -> Self::Mut<'a, T> {
                 // SAFETY: as in `read`. In a mutable mode, nothing else uses them during `'a`.
                 unsafe { $write }
             }
@@ -123,15 +137,15 @@ macro_rules! mode {
 
 mode! {
     /// One entity, with `&mut` terms writable.
-    RowMut, read only: RowRef, |first, at|
+    RowMut, writes: true, read only: RowRef, |first, marks, at|
     Entity = at.entity(),
     &'a T = first.as_ref(),
-    Mut<'a, T> = T::Access::one(&mut *first.as_ptr())
+    Mut<'a, T> = T::Access::one(&mut *first.as_ptr(), || &mut *marks.add(at.slot))
 }
 
 mode! {
     /// One entity, read-only.
-    RowRef, read only: RowRef, |first, at|
+    RowRef, writes: false, read only: RowRef, |first, marks, at|
     Entity = at.entity(),
     &'a T = first.as_ref(),
     &'a T = first.as_ref()
@@ -139,16 +153,21 @@ mode! {
 
 mode! {
     /// A run of entities as slices, with `&mut` terms writable.
-    ChunkMut, read only: ChunkRef, |first, at|
+    ChunkMut, writes: true, read only: ChunkRef, |first, marks, at|
     &'a [Entity] = &*at.run,
     &'a [T] = slice::from_raw_parts(first.as_ptr(), at.run.len()),
-    <T::Access as Access>::Slice<'a, T> =
-        T::Access::many(slice::from_raw_parts_mut(first.as_ptr(), at.run.len()))
+    <T::Access as Access>::Plain<'a, [T]> = {
+        if const { marks_writes::<T>() } {
+            let marks = slice::from_raw_parts_mut(marks.add(at.slot), at.run.len());
+            marks.iter_mut().for_each(|marks| *marks |= Mark::Changed as u8);
+        }
+        T::Access::plain(slice::from_raw_parts_mut(first.as_ptr(), at.run.len()))
+    }
 }
 
 mode! {
     /// A run of entities as slices, read-only.
-    ChunkRef, read only: ChunkRef, |first, at|
+    ChunkRef, writes: false, read only: ChunkRef, |first, marks, at|
     &'a [Entity] = &*at.run,
     &'a [T] = slice::from_raw_parts(first.as_ptr(), at.run.len()),
     &'a [T] = slice::from_raw_parts(first.as_ptr(), at.run.len())

@@ -5,11 +5,13 @@ use std::any::{TypeId, type_name};
 use std::mem;
 
 use super::{Aspect, Term};
+use crate::component::access::Tracks;
 use crate::component::{Component, ComponentId};
 use crate::error::{Error, ErrorKind};
-use crate::mask::{Mask, MaskBuilder};
+use crate::mask::{Mask, MaskBuilder, Since};
 use crate::meta::short_name;
 use crate::per_type::PerType;
+use crate::storage::{Mark, MemoId};
 
 /// How much of a pool a term uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,6 +38,8 @@ pub(crate) struct Borrow {
 
 pub(crate) struct Plan {
     pub mask: Mask,
+    /// Not yet bound to a system.
+    pub since: Vec<Since>,
     pub borrows: Vec<Borrow>,
 }
 
@@ -52,6 +56,7 @@ impl Plan {
         let mut description = Description {
             conditions: Mask::builder(),
             borrows: Vec::new(),
+            since: Vec::new(),
             path: Vec::new(),
             most: Usage::Write,
             problems: Vec::new(),
@@ -60,6 +65,7 @@ impl Plan {
         let Description {
             borrows,
             mut problems,
+            since,
             ..
         } = description;
         if problems.is_empty() {
@@ -74,7 +80,11 @@ impl Plan {
             )
         };
         Error::check_all(problems.iter().map(in_aspect).collect())?;
-        Ok(Self { mask, borrows })
+        Ok(Self {
+            mask,
+            since,
+            borrows,
+        })
     }
 
     /// Every component that the aspect names.
@@ -82,6 +92,26 @@ impl Plan {
         self.mask
             .components()
             .chain(self.borrows.iter().map(|borrow| borrow.id))
+            .chain(self.since.iter().map(|since| since.id))
+    }
+
+    /// The plan, for use outside any system.
+    #[inline]
+    pub fn unbound<A: Aspect>() -> Result<&'static Self, Error> {
+        #[cold]
+        fn refusal(aspect: &str, since: &Since) -> Error {
+            let message = format!(
+                "aspect `{}` asks what was `{:?}` since its system last ran, so it can only be a \
+                 system's parameter",
+                short_name(aspect),
+                since.mark
+            );
+            Error::new(ErrorKind::WrongState, message)
+        }
+        let plan = Self::of::<A>()?;
+        plan.since
+            .first()
+            .map_or(Ok(plan), |since| Err(refusal(type_name::<A>(), since)))
     }
 
     pub fn written(&self) -> impl Iterator<Item = ComponentId> {
@@ -127,6 +157,7 @@ pub struct Description {
     /// Those of the part that is being described.
     conditions: MaskBuilder,
     borrows: Vec<Borrow>,
+    since: Vec<Since>,
     path: Vec<&'static str>,
     /// What the enclosing wrappers allow.
     most: Usage,
@@ -183,6 +214,31 @@ impl Description {
     /// Adds an `any` condition.
     pub fn any<T: Component>(&mut self) {
         self.conditions = mem::take(&mut self.conditions).any::<T>();
+    }
+
+    /// Adds an `Added` condition.
+    pub fn added<T: Component<Access: Tracks>>(&mut self) {
+        self.inc::<T>();
+        self.since(ComponentId::of::<T>(), Mark::Added);
+    }
+
+    /// Adds a `Changed` condition.
+    pub fn changed<T: Component<Access: Tracks>>(&mut self) {
+        self.inc::<T>();
+        self.since(ComponentId::of::<T>(), Mark::Changed);
+    }
+
+    /// Adds a `Removed` condition.
+    pub fn removed<T: Component<Access: Tracks>>(&mut self) {
+        self.since(ComponentId::of::<T>(), Mark::Removed);
+    }
+
+    fn since(&mut self, id: ComponentId, mark: Mark) {
+        self.since.push(Since {
+            id,
+            mark,
+            memo: MemoId::default(),
+        });
     }
 
     pub(super) fn borrow(&mut self, id: ComponentId, usage: Usage, is_required: bool) {

@@ -14,7 +14,7 @@ use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::meta::TypeMeta;
 use crate::panics::Panics;
-use crate::storage::{RawPool, View};
+use crate::storage::{Mark, RawPool, View};
 use crate::world::{Change, World};
 
 /// A pool with its scope, and without its type or lifetime.
@@ -153,7 +153,12 @@ impl<T: Component> PoolMut<'_, T> {
     #[inline(always)]
     pub fn get_mut(&mut self, entity: Entity) -> Option<Mut<'_, T>> {
         // SAFETY: this is the writer, and it is borrowed exclusively.
-        Some(T::Access::one(unsafe { self.find(entity)?.as_mut() }))
+        Some(unsafe {
+            self.0
+                .handle
+                .view
+                .lend_value::<T>(entity, self.find(entity)?)
+        })
     }
 
     /// The `T` of several entities at once. It is an error if one lacks it, or comes twice.
@@ -182,7 +187,9 @@ impl<T: Component> PoolMut<'_, T> {
             }
         }
         // SAFETY: this is the writer, and different living entities have different values.
-        Ok(values.map(|mut value| T::Access::one(unsafe { value.as_mut() })))
+        Ok(std::array::from_fn(|at| unsafe {
+            self.0.handle.view.lend_value::<T>(entities[at], values[at])
+        }))
     }
 
     /// Gives the entity a `T`, and returns the one that it had. It is an error if it is not alive.
@@ -192,6 +199,11 @@ impl<T: Component> PoolMut<'_, T> {
         let Some(place) = view.place(entity) else {
             return Err(scope.world().cannot_receive(entity, view.pool().id()));
         };
+        if const { T::Access::IS_REPLACE_ONLY } {
+            scope
+                .world()
+                .check_value(Some(entity), view.pool().id(), &value)?;
+        }
         // SAFETY: this is the writer of a pool of `T`, and it is borrowed exclusively.
         let old = unsafe { view.insert(place, value) };
         if view.is_observed {
@@ -258,10 +270,10 @@ unsafe fn clear(handle: &Handle) {
                 .notify_removals(pool.id(), block, slots, &mut panics);
         }
         // SAFETY: the caller is the writer, and the block is the table's.
-        unsafe {
-            pool.touch(block);
-            pool.discard(block, !0, &mut panics);
-        }
+        unsafe { pool.remove_slots(block, !0, &mut panics) };
+    }
+    if pool.is_observed {
+        handle.scope.world().conclude_change();
     }
     panics.resume();
 }
@@ -272,6 +284,7 @@ unsafe fn clear(handle: &Handle) {
 fn notify_inserted<T: Component>(world: &World, entity: Entity, old: Option<T>) -> Option<T> {
     let (mut panics, erased) = (Panics::default(), old.as_ref().map(|old| old as &Value));
     world.notify_inserted(ComponentId::of::<T>(), entity, erased, &mut panics);
+    world.conclude_change();
     panics.resume();
     old
 }
@@ -286,6 +299,7 @@ fn notify_removed<T: Component>(world: &World, entity: Entity, value: T) -> T {
         Change::Removed(&value),
         &mut panics,
     );
+    world.conclude_change();
     panics.resume();
     value
 }
@@ -331,8 +345,12 @@ impl<T: Component<Access: InPlace>> IndexMut<Entity> for PoolMut<'_, T> {
     #[inline(always)]
     #[track_caller]
     fn index_mut(&mut self, entity: Entity) -> &mut T {
+        let mut value = self.find_or_raise(entity);
         // SAFETY: this is the writer, and it is borrowed exclusively.
-        unsafe { self.find_or_raise(entity).as_mut() }
+        unsafe {
+            self.0.handle.view.mark::<T>(entity.slot(), Mark::Changed);
+            value.as_mut()
+        }
     }
 }
 

@@ -54,7 +54,7 @@ impl<'a, A: Aspect> Rows<'a, A> {
         let scan = Survey::of(aspect).scan();
         Self {
             aspect,
-            block: aspect.block(0, &mut 0),
+            block: aspect.block::<RowMut>(0, &mut 0),
             at: At::new(&scan.store().entities, 0, 0),
             slots: 0,
             scan,
@@ -66,7 +66,7 @@ impl<'a, A: Aspect> Rows<'a, A> {
     fn advance(&mut self) -> Option<At> {
         while self.slots == 0 {
             (self.at.block, self.slots) = self.scan.next()?;
-            self.block = self.aspect.block(self.at.block, &mut self.slots);
+            self.block = self.aspect.block::<RowMut>(self.at.block, &mut self.slots);
         }
         Some(self.at.in_slot(pop_lowest(&mut self.slots)))
     }
@@ -117,7 +117,7 @@ pub(super) unsafe fn look_up<'a, A: Aspect, M: Mode>(
         return None;
     }
     let mut slots = bit;
-    let block = aspect.block(index, &mut slots);
+    let block = aspect.block::<M>(index, &mut slots);
     if slots == 0 || survey.unskipped_slots(index) & bit == 0 {
         return None;
     }

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 use std::ptr;
 
-use super::mode::Mode;
+use super::mode::{Mode, marks_writes};
 use super::pool::Handle;
 use super::{Aspect, At, Cpu, Description, Fetch, Fetcher, Pool, PoolMut, Read};
 use super::{ReadOnlyAspect, Rows, Survey, Usage};
@@ -155,6 +155,25 @@ fn storage_breaks<T: Component>() -> u64 {
     }
 }
 
+#[inline(always)]
+fn load<T: Component, M: Mode>(handle: &Handle, usage: Usage, block: usize, slots: u64) -> Page {
+    let mut page = handle.view.page::<T>(block);
+    if const { M::WRITES && marks_writes::<T>() } && usage == Usage::Write && page.bits & slots != 0
+    {
+        page.marks = handle.raw().marks.open(block);
+    }
+    page
+}
+
+macro_rules! make {
+    (read, $page:ident, $at:ident) => {
+        M::read($page.value::<T>($at.block, $at.slot), $at)
+    };
+    (write, $page:ident, $at:ident) => {
+        M::write($page.value::<T>($at.block, $at.slot), $page.marks, $at)
+    };
+}
+
 /// The methods that differ with how a term appears in a row.
 macro_rules! row_methods {
     (required, $usage:ident, $Form:ident, $make:ident) => {
@@ -167,8 +186,8 @@ macro_rules! row_methods {
         }
 
         #[inline(always)]
-        fn block(&self, index: usize, slots: &mut u64) -> Page {
-            let page = self.0.view.page::<T>(index);
+        fn block<M: Mode>(&self, index: usize, slots: &mut u64) -> Page {
+            let page = load::<T, M>(&self.0, Usage::$usage, index, *slots);
             *slots &= page.bits;
             page
         }
@@ -181,7 +200,7 @@ macro_rules! row_methods {
         #[inline(always)]
         unsafe fn item<'a, M: Mode>(page: &Page, at: At) -> Self::Item<'a, M> {
             // SAFETY: `block` cleared the slots that have no value.
-            unsafe { M::$make(page.value::<T>(at.block, at.slot), at) }
+            unsafe { make!($make, page, at) }
         }
 
         #[inline(always)]
@@ -194,8 +213,28 @@ macro_rules! row_methods {
             } {
                 return body(page);
             }
-            // SAFETY: a block with a match has a page of 64 slots, which only the caller uses.
+            // SAFETY: a block with a match has a page of 64 slots, and if need be as many marks,
+            // which only the caller uses.
             unsafe {
+                if const { marks_writes::<T>() } {
+                    return C::isolate::<T, R>(
+                        &mut *page.start.cast(),
+                        #[inline(always)]
+                        move |start| {
+                            C::isolate::<u8, R>(
+                                &mut *page.marks.cast(),
+                                #[inline(always)]
+                                move |marks| {
+                                    body(Page {
+                                        start,
+                                        marks,
+                                        ..page
+                                    })
+                                },
+                            )
+                        },
+                    );
+                }
                 C::isolate::<T, R>(
                     &mut *page.start.cast(),
                     #[inline(always)]
@@ -214,8 +253,8 @@ macro_rules! row_methods {
         }
 
         #[inline(always)]
-        fn block(&self, index: usize, _: &mut u64) -> Page {
-            self.0.view.page::<T>(index)
+        fn block<M: Mode>(&self, index: usize, slots: &mut u64) -> Page {
+            load::<T, M>(&self.0, Usage::$usage, index, *slots)
         }
 
         #[inline(always)]
@@ -229,7 +268,7 @@ macro_rules! row_methods {
                 return None;
             }
             // SAFETY: the slot has a value, and so has the rest of a run without breaks.
-            Some(unsafe { M::$make(page.value::<T>(at.block, at.slot), at) })
+            Some(unsafe { make!($make, page, at) })
         }
 
         #[inline(always)]
@@ -258,7 +297,7 @@ macro_rules! pageless {
         type Block = ();
 
         #[inline(always)]
-        fn block(&self, _: usize, _: &mut u64) {}
+        fn block<M: Mode>(&self, _: usize, _: &mut u64) {}
 
         #[inline(always)]
         fn breaks(_: &()) -> u64 {

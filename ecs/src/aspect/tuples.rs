@@ -38,9 +38,9 @@ macro_rules! tuple_aspect {
             }
 
             #[inline(always)]
-            fn block(&self, index: usize, slots: &mut u64) -> Self::Block {
+            fn block<M: Mode>(&self, index: usize, slots: &mut u64) -> Self::Block {
                 let ($($a,)+) = self;
-                ($($a.block(index, slots),)+)
+                ($($a.block::<M>(index, slots),)+)
             }
 
             #[inline(always)]

@@ -70,7 +70,7 @@ unsafe fn fold_on<'a, C: Cpu, A: Aspect, B>(
 ) -> B {
     let entities = &scan.store().entities;
     for (index, mut slots) in scan {
-        let block = aspect.block(index, &mut slots);
+        let block = aspect.block::<RowMut>(index, &mut slots);
         if slots == 0 {
             continue;
         }
@@ -140,7 +140,7 @@ pub(super) fn chunks<A: Aspect>(aspect: &mut A, mut f: impl FnMut(Row<'_, A, Chu
     let entities = &scan.store().entities;
     let mut handles = [Entity::new(0, 0); BLOCK];
     for (index, mut slots) in scan {
-        let block = aspect.block(index, &mut slots);
+        let block = aspect.block::<ChunkMut>(index, &mut slots);
         for run in Runs::new(slots, A::breaks(&block)) {
             let (at, handles) = (At::new(entities, index, run.start), &mut handles[run]);
             // SAFETY: the run's entities match, so they are alive, and no break parts their values.

@@ -71,8 +71,8 @@ unsafe impl<A: Aspect> Aspect for Read<A> {
     }
 
     #[inline(always)]
-    fn block(&self, index: usize, slots: &mut u64) -> A::Block {
-        self.0.block(index, slots)
+    fn block<M: Mode>(&self, index: usize, slots: &mut u64) -> A::Block {
+        self.0.block::<M::ReadOnly>(index, slots)
     }
 
     #[inline(always)]

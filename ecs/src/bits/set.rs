@@ -1,10 +1,24 @@
 use super::{BLOCK, Ones, buffer_bytes, grow, locate};
 
 /// A growable set of indices. One summary bit per word says that the word is not empty.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct BitSet {
     words: Vec<u64>,
     summary: Vec<u64>,
+}
+
+impl Clone for BitSet {
+    fn clone(&self) -> Self {
+        Self {
+            words: self.words.clone(),
+            summary: self.summary.clone(),
+        }
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.words.clone_from(&source.words);
+        self.summary.clone_from(&source.summary);
+    }
 }
 
 impl BitSet {
@@ -78,6 +92,25 @@ impl BitSet {
             wanted = !0;
         }
         None
+    }
+
+    /// The words that are not empty, each with its position.
+    pub fn words(&self) -> impl Iterator<Item = (usize, u64)> {
+        let regions = self.summary.iter().enumerate();
+        let positions =
+            regions.flat_map(|(region, &summary)| Ones(summary).map(move |at| region * BLOCK + at));
+        positions.map(|word| (word, self.words[word]))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = usize> {
+        self.words()
+            .flat_map(|(word, bits)| Ones(bits).map(move |at| word * BLOCK + at))
+    }
+
+    pub fn clear(&mut self) {
+        for (region, summary) in self.summary.iter_mut().enumerate() {
+            Ones(std::mem::take(summary)).for_each(|at| self.words[region * BLOCK + at] = 0);
+        }
     }
 
     pub fn first(&self) -> Option<usize> {

@@ -115,7 +115,7 @@ impl<'w> Commands<'w> {
     }
 
     #[inline]
-    fn on_living(
+    pub(crate) fn on_living(
         &mut self,
         name: &'static str,
         entity: Entity,
@@ -129,7 +129,7 @@ impl<'w> Commands<'w> {
 }
 
 #[inline]
-fn log_if_skipped(name: &str, outcome: Result<(), Error>) {
+pub(crate) fn log_if_skipped(name: &str, outcome: Result<(), Error>) {
     #[cold]
     fn log(name: &str, error: &Error) {
         log::warn!(target: "ecs::commands", "skipped `{name}`: {error}");

@@ -2,21 +2,31 @@
 //!
 //! Code that is generic over components and writes to them asks for `T: Component<Access = Direct>`.
 
-use std::ops::Deref;
+use std::fmt;
+use std::ops::{Deref, DerefMut};
+
+use crate::storage::Mark;
 
 /// One of the types in this module.
 pub trait Access: sealed::Sealed + 'static {
     /// What a mutable row or look-up gives for one value.
     type Mut<'a, T: 'a>: Deref<Target = T>;
 
-    /// What a mutable chunk gives for a run of values.
-    type Slice<'a, T: 'a>: Deref<Target = [T]>;
+    /// What is given where single writes are not tracked: for a chunk's slice, and for a resource.
+    type Plain<'a, T: ?Sized + 'a>: Deref<Target = T>;
 
     #[doc(hidden)]
-    fn one<T>(value: &mut T) -> Self::Mut<'_, T>;
+    const IS_TRACKED: bool;
 
     #[doc(hidden)]
-    fn many<T>(values: &mut [T]) -> Self::Slice<'_, T>;
+    const IS_REPLACE_ONLY: bool;
+
+    /// `marks` is called only where a write must be marked.
+    #[doc(hidden)]
+    fn one<'a, T>(value: &'a mut T, marks: impl FnOnce() -> &'a mut u8) -> Self::Mut<'a, T>;
+
+    #[doc(hidden)]
+    fn plain<T: ?Sized>(value: &mut T) -> Self::Plain<'_, T>;
 }
 
 /// An [`Access`] whose values can be changed in place.
@@ -27,48 +37,144 @@ pub trait Access: sealed::Sealed + 'static {
 )]
 pub trait InPlace: Access {}
 
+/// An [`Access`] whose changes are tracked.
+#[diagnostic::on_unimplemented(
+    message = "the changes of this component are not tracked",
+    label = "needs a tracked component",
+    note = "put `#[component(track)]` above the component's type"
+)]
+pub trait Tracks: Access {}
+
 /// The default: mutable access is `&mut T`.
 #[derive(Debug)]
 pub enum Direct {}
 
 impl Access for Direct {
     type Mut<'a, T: 'a> = &'a mut T;
-    type Slice<'a, T: 'a> = &'a mut [T];
+    type Plain<'a, T: ?Sized + 'a> = &'a mut T;
+    const IS_TRACKED: bool = false;
+    const IS_REPLACE_ONLY: bool = false;
 
     #[inline(always)]
-    fn one<T>(value: &mut T) -> &mut T {
+    fn one<'a, T>(value: &'a mut T, _: impl FnOnce() -> &'a mut u8) -> &'a mut T {
         value
     }
 
     #[inline(always)]
-    fn many<T>(values: &mut [T]) -> &mut [T] {
-        values
+    fn plain<T: ?Sized>(value: &mut T) -> &mut T {
+        value
     }
 }
 
 impl InPlace for Direct {}
 
-/// `#[component(replace_only)]`: even mutable access is `&T`, so hooks see every change.
+/// `#[component(track)]`: mutable access is a [`TrackedMut`].
 #[derive(Debug)]
-pub enum ReplaceOnly {}
+pub enum Tracked {}
 
-impl Access for ReplaceOnly {
-    type Mut<'a, T: 'a> = &'a T;
-    type Slice<'a, T: 'a> = &'a [T];
+impl Access for Tracked {
+    type Mut<'a, T: 'a> = TrackedMut<'a, T>;
+    type Plain<'a, T: ?Sized + 'a> = &'a mut T;
+    const IS_TRACKED: bool = true;
+    const IS_REPLACE_ONLY: bool = false;
 
     #[inline(always)]
-    fn one<T>(value: &mut T) -> &T {
+    fn one<'a, T>(value: &'a mut T, marks: impl FnOnce() -> &'a mut u8) -> TrackedMut<'a, T> {
+        TrackedMut {
+            value,
+            marks: marks(),
+        }
+    }
+
+    #[inline(always)]
+    fn plain<T: ?Sized>(value: &mut T) -> &mut T {
+        value
+    }
+}
+
+impl InPlace for Tracked {}
+#[diagnostic::do_not_recommend]
+impl Tracks for Tracked {}
+
+/// `#[component(replace_only)]`: even mutable access is `&T`, so hooks see every change.
+#[derive(Debug)]
+pub enum ReplaceOnly<const IS_TRACKED: bool = false> {}
+
+impl<const IS_TRACKED: bool> Access for ReplaceOnly<IS_TRACKED> {
+    type Mut<'a, T: 'a> = &'a T;
+    type Plain<'a, T: ?Sized + 'a> = &'a T;
+    const IS_TRACKED: bool = IS_TRACKED;
+    const IS_REPLACE_ONLY: bool = true;
+
+    #[inline(always)]
+    fn one<'a, T>(value: &'a mut T, _: impl FnOnce() -> &'a mut u8) -> &'a T {
         value
     }
 
     #[inline(always)]
-    fn many<T>(values: &mut [T]) -> &[T] {
-        values
+    fn plain<T: ?Sized>(value: &mut T) -> &T {
+        value
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl Tracks for ReplaceOnly<true> {}
+
+/// Mutable access to a tracked value. Writing through it marks the entity as changed, and reading
+/// does not.
+pub struct TrackedMut<'a, T> {
+    value: &'a mut T,
+    marks: &'a mut u8,
+}
+
+impl<'a, T> TrackedMut<'a, T> {
+    /// Writes `value`, unless it equals the present one. Says whether it did.
+    #[inline]
+    pub fn set_if_different(&mut self, value: T) -> bool
+    where
+        T: PartialEq,
+    {
+        let is_different = **self != value;
+        if is_different {
+            **self = value;
+        }
+        is_different
+    }
+
+    /// Marks the entity, and gives the plain reference.
+    #[inline(always)]
+    pub fn into_mut(self) -> &'a mut T {
+        *self.marks |= Mark::Changed as u8;
+        self.value
+    }
+}
+
+impl<T> Deref for TrackedMut<'_, T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        self.value
+    }
+}
+
+impl<T> DerefMut for TrackedMut<'_, T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut T {
+        *self.marks |= Mark::Changed as u8;
+        self.value
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for TrackedMut<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.value.fmt(f)
     }
 }
 
 mod sealed {
     pub trait Sealed {}
     impl Sealed for super::Direct {}
-    impl Sealed for super::ReplaceOnly {}
+    impl Sealed for super::Tracked {}
+    impl<const IS_TRACKED: bool> Sealed for super::ReplaceOnly<IS_TRACKED> {}
 }

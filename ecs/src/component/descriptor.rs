@@ -4,15 +4,23 @@ use std::any::Any;
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::{Component, TagComponent, Value};
+use super::copier::Typed;
+use super::{Component, Copier, TagComponent, Value};
 
-type CopyFn = Box<dyn Fn(&Value) -> Option<Box<Value>> + Send + Sync>;
 type DebugFn = fn(&Value) -> Option<&dyn fmt::Debug>;
 
 #[derive(Default)]
 pub(crate) struct Abilities {
-    pub copy: Option<CopyFn>,
+    /// Makes an exact copy, as a snapshot wants.
+    pub clone: Option<Box<dyn Copier>>,
+    /// Takes the place of `clone` when entities are copied.
+    pub custom_copy: Option<Box<dyn Copier>>,
+    /// Copying the bytes makes an exact copy, and there is nothing to drop.
     pub is_copy: bool,
+    /// Snapshots and saves leave it out.
+    pub is_transient: bool,
+    /// A feature keeps it for itself, so it does not go with a copied or moved entity.
+    pub is_internal: bool,
     pub debug: Option<DebugFn>,
     attachments: Vec<Box<Value>>,
 }
@@ -26,7 +34,7 @@ impl Abilities {
 
 /// Collects the abilities of `T`.
 pub struct Descriptor<T> {
-    pub(super) abilities: Abilities,
+    pub(crate) abilities: Abilities,
     component: PhantomData<fn(T) -> T>,
 }
 
@@ -38,10 +46,17 @@ impl<T: Component> Descriptor<T> {
         }
     }
 
-    /// Sets how values are copied. The last call wins.
+    /// Sets how values are copied from one entity to another.
     pub fn copy_with(&mut self, copy: fn(&T) -> T) {
-        let erased = move |value: &Value| Some(Box::new(copy(value.downcast_ref()?)) as Box<Value>);
-        self.abilities.copy = Some(Box::new(erased));
+        self.abilities.custom_copy = Some(Box::new(Typed { copy, assign: None }));
+        self.abilities
+            .clone
+            .get_or_insert_with(|| Box::new(Typed { copy, assign: None }));
+    }
+
+    /// Has snapshots and saves leave the type out.
+    pub fn transient(&mut self) {
+        self.abilities.is_transient = true;
     }
 
     /// Copies a tag by making another.
@@ -49,7 +64,11 @@ impl<T: Component> Descriptor<T> {
     where
         T: TagComponent,
     {
-        self.copy_with(|_| T::make_tag());
+        self.abilities.clone = Some(Box::new(Typed {
+            copy: |_| T::make_tag(),
+            assign: None,
+        }));
+        self.abilities.is_copy = size_of::<T>() == 0 && !std::mem::needs_drop::<T>();
     }
 
     /// Stores something that this layer knows nothing about.
@@ -63,7 +82,7 @@ impl<T: Component> Descriptor<T> {
 /// Method look-up prefers an inherent method whose bounds hold, and else falls back on
 /// [`Lacks`](probe::Lacks), whose methods do nothing.
 pub mod probe {
-    use super::{Component, Descriptor, fmt};
+    use super::{Component, Descriptor, Typed, fmt};
 
     /// Asks about `T`.
     pub struct Probe<'a, T>(pub &'a mut Descriptor<T>);
@@ -71,7 +90,10 @@ pub mod probe {
     impl<T: Component + Clone> Probe<'_, T> {
         /// `T` is `Clone`.
         pub fn find_clone(self) {
-            self.0.copy_with(T::clone);
+            self.0.abilities.clone = Some(Box::new(Typed {
+                copy: T::clone,
+                assign: Some(T::clone_from),
+            }));
         }
     }
 
@@ -97,6 +119,8 @@ pub mod probe {
         fn find_copy(self) {}
         /// Not `Debug`.
         fn find_debug(self) {}
+        /// Not `Serialize` and `Deserialize`, or there is no inspector to use them.
+        fn find_serde(self) {}
     }
 
     impl<T> Lacks for Probe<'_, T> {}

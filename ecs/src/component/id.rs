@@ -9,8 +9,10 @@ use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::Component;
+use super::access::Access;
 use super::descriptor::{Abilities, Descriptor};
 use crate::entity::Kind;
+use crate::error::{Error, ErrorKind, quoted_list};
 use crate::meta::TypeMeta;
 use crate::per_type::PerType;
 use crate::storage::Arrangement;
@@ -26,6 +28,7 @@ pub(crate) struct ComponentInfo {
     pub(crate) kind: Kind,
     pub(crate) layout: Layout,
     pub(crate) needs_drop: bool,
+    pub(crate) is_tracked: bool,
     pub(crate) arrangement: Arrangement,
     /// Gives an untyped pointer to a value its type back.
     pub(crate) as_value: fn(*mut u8) -> *mut Value,
@@ -41,7 +44,11 @@ impl ComponentInfo {
             index: next_index(),
             type_id: TypeId::of::<T>(),
             meta,
-            kind: Kind::of_name(meta.stable_name()),
+            kind: match descriptor.abilities.is_transient {
+                true => Kind::default(),
+                false => Kind::of_name(meta.stable_name()),
+            },
+            is_tracked: T::Access::IS_TRACKED,
             layout: Layout::new::<T>(),
             needs_drop: std::mem::needs_drop::<T>(),
             arrangement: T::STORAGE.arrangement(),
@@ -91,12 +98,40 @@ impl ComponentId {
 
     /// Whether values can be copied: the type is `Clone` or a tag, or has a copy function.
     pub fn is_cloneable(self) -> bool {
-        self.0.abilities.copy.is_some()
+        self.0.abilities.clone.is_some()
     }
 
-    /// Whether the type is known to be `Copy`.
+    /// Whether the type is known to be `Copy`, or is a tag with nothing to drop.
     pub fn is_copy(self) -> bool {
         self.0.abilities.is_copy
+    }
+
+    /// Whether the type has `#[component(transient)]`, so that snapshots and saves leave it out.
+    pub fn is_transient(self) -> bool {
+        self.0.abilities.is_transient
+    }
+
+    /// An error that names each type that cannot be copied, and suggests `Clone` or the `remedy`.
+    pub(crate) fn check_cloneable(
+        ids: impl Iterator<Item = Self>,
+        remedy: &str,
+    ) -> Result<(), Error> {
+        let mut refused: Vec<_> = ids.filter(|id| !id.is_cloneable()).collect();
+        if refused.is_empty() {
+            return Ok(());
+        }
+        refused.sort_unstable();
+        refused.dedup();
+        let message = format!(
+            "{} cannot be copied; derive `Clone` (on a generic type, also add \
+             `#[component(clone)]`), or {remedy}",
+            quoted_list(refused)
+        );
+        Err(Error::new(ErrorKind::NotCloneable, message))
+    }
+
+    pub(crate) fn is_internal(self) -> bool {
+        self.0.abilities.is_internal
     }
 
     /// A position in tables. It depends on the order of first use, so no result may depend on it.

@@ -1,9 +1,11 @@
 //! Component types, and what the runtime knows about each.
 
 pub mod access;
+mod copier;
 mod descriptor;
 mod id;
 
+pub(crate) use copier::Copier;
 pub use descriptor::{Descriptor, probe};
 pub use id::ComponentId;
 pub(crate) use id::{Key, Value};

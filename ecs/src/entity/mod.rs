@@ -1,11 +1,17 @@
 //! Entity handles, and the choice of slot for a new entity.
 
+mod image;
 mod placement;
 mod table;
 
 use std::fmt;
 use std::num::NonZeroU64;
 
+#[cfg(feature = "serde")]
+pub(crate) use image::BlockImage;
+pub(crate) use image::EntityImage;
+#[cfg(feature = "serde")]
+pub(crate) use placement::MAX_BLOCKS;
 pub(crate) use placement::{Kind, KindIndex};
 pub(crate) use table::EntityTable;
 

@@ -3,16 +3,17 @@
 use std::collections::HashMap;
 use std::hash::BuildHasherDefault;
 
+use super::image::BlockImage;
 use crate::bits::{BitSet, buffer_bytes, grow, make_room};
 use crate::error::{Error, ErrorKind};
 use crate::per_type::AlreadyHashed;
 
 /// One short of all that a `u32` index allows, so that the slot count fits a 32-bit `usize`.
-const MAX_BLOCKS: usize = (1 << 26) - 1;
+pub(crate) const MAX_BLOCKS: usize = (1 << 26) - 1;
 
 /// A fixed hash of a set of component types. A collision only makes two kinds share blocks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Kind(u64);
+pub(crate) struct Kind(pub u64);
 
 impl Kind {
     /// FNV-1a, then SplitMix64's finaliser so that sums of similar names don't collide.
@@ -49,6 +50,7 @@ struct Block {
 /// The blocks of one kind that have a free slot.
 #[derive(Default)]
 struct OpenBlocks {
+    kind: Kind,
     all: BitSet,
     lowest: Option<usize>,
 }
@@ -80,7 +82,10 @@ pub(super) struct Placement {
 impl Placement {
     pub fn index_of(&mut self, kind: Kind) -> KindIndex {
         *self.kinds.entry(kind).or_insert_with(|| {
-            self.open.push(OpenBlocks::default());
+            self.open.push(OpenBlocks {
+                kind,
+                ..OpenBlocks::default()
+            });
             KindIndex(self.open.len() as u32 - 1)
         })
     }
@@ -141,6 +146,48 @@ impl Placement {
     pub fn in_use(&self, block: usize) -> u64 {
         let state = self.blocks.get(block);
         state.map_or(0, |state| state.taken & !state.retired)
+    }
+
+    pub fn image(&self, block: usize, alive: u64) -> BlockImage {
+        let Block { retired, kind, .. } = self.blocks[block];
+        let kind = if alive == 0 {
+            Kind::default()
+        } else {
+            self.open[kind.0 as usize].kind
+        };
+        BlockImage {
+            kind,
+            alive,
+            retired,
+        }
+    }
+
+    /// Blocks past the end of `images` become vacant.
+    pub fn restore(&mut self, images: &[BlockImage]) {
+        grow(&mut self.blocks, images.len(), Block::default);
+        self.vacant.clear();
+        for open in &mut self.open {
+            open.all.clear();
+            open.lowest = None;
+        }
+        for block in 0..self.blocks.len() {
+            let BlockImage {
+                kind,
+                alive,
+                retired,
+            } = images.get(block).copied().unwrap_or_default();
+            let (kind, taken) = (self.index_of(kind), alive | retired);
+            self.blocks[block] = Block {
+                taken,
+                retired,
+                kind,
+            };
+            match (alive, taken) {
+                (_, u64::MAX) => {}
+                (0, _) => self.vacant.insert(block),
+                _ => self.open[kind.0 as usize].insert(block),
+            }
+        }
     }
 
     pub fn reserve(&mut self, blocks: usize) {

@@ -2,8 +2,8 @@
 
 use std::sync::Mutex;
 
-use super::Entity;
 use super::placement::{Kind, KindIndex, Placement};
+use super::{Entity, EntityImage};
 use crate::bits::{BLOCK, BitSet, Ones, buffer_bytes, grow, locate, make_room, pop_lowest};
 use crate::error::{Error, ErrorKind};
 use crate::panics::{lock, unlocked};
@@ -215,6 +215,37 @@ impl EntityTable {
             let (block, bit) = locate(entity.slot());
             self.despawn(block, bit);
         }
+    }
+
+    /// Frees a reserved slot whose handle nobody has seen, as if it had never been reserved.
+    #[cfg(feature = "serde")]
+    pub fn unreserve(&mut self, entity: Entity) {
+        let (block, bit) = locate(entity.slot());
+        unlocked(&mut self.placement).release(block, bit, 0);
+    }
+
+    pub fn capture(&self, image: &mut EntityImage) {
+        let placement = lock(&self.placement);
+        image.stamps.clone_from(&self.stamps);
+        image.blocks.clear();
+        image
+            .blocks
+            .extend((0..self.blocks()).map(|block| placement.image(block, self.alive.word(block))));
+        image.trim();
+    }
+
+    /// The table never gets shorter, so what covered it before still covers all that it holds.
+    pub fn restore(&mut self, image: &EntityImage) {
+        grow(&mut self.stamps, image.stamps.len(), || 0);
+        let (used, unused) = self.stamps.split_at_mut(image.stamps.len());
+        used.copy_from_slice(&image.stamps);
+        unused.fill(0);
+        self.alive.clear();
+        for (block, state) in image.blocks.iter().enumerate() {
+            self.alive.insert_bits(block, state.alive);
+        }
+        self.len = image.len();
+        unlocked(&mut self.placement).restore(&image.blocks);
     }
 
     pub fn reserve_blocks(&mut self, blocks: usize) {

@@ -3,10 +3,11 @@
 use std::fmt;
 
 use super::Mask;
+use crate::bits::locate;
 use crate::component::ComponentId;
 use crate::entity::Entity;
 use crate::error::quoted_list;
-use crate::storage::Store;
+use crate::storage::{Mark, Store};
 
 /// A condition that an entity fails. See [`Aspect::explain`](crate::Aspect::explain).
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,6 +21,12 @@ pub enum Mismatch {
     Has(ComponentId),
     /// It has none of these, and needs one.
     LacksAll(Vec<ComponentId>),
+    /// It has not gained this component since the system last ran.
+    NotAdded(ComponentId),
+    /// This component has not changed since the system last ran.
+    NotChanged(ComponentId),
+    /// It has not lost this component since the system last ran.
+    NotRemoved(ComponentId),
 }
 
 impl fmt::Display for Mismatch {
@@ -29,6 +36,11 @@ impl fmt::Display for Mismatch {
             Self::Lacks(id) => write!(f, "lacks `{id}`"),
             Self::Has(id) => write!(f, "has `{id}`, which is excluded"),
             Self::LacksAll(ids) => write!(f, "has none of {}", quoted_list(ids)),
+            Self::NotAdded(id) => write!(f, "has not gained `{id}` since the system last ran"),
+            Self::NotChanged(id) => {
+                write!(f, "has had no change of `{id}` since the system last ran")
+            }
+            Self::NotRemoved(id) => write!(f, "has not lost `{id}` since the system last ran"),
         }
     }
 }
@@ -42,9 +54,20 @@ impl Mask {
         let lacks = self.inc.iter().copied().filter(|id| !has(id));
         let excluded = self.exc.iter().copied().filter(has);
         let unmet = self.any.iter().filter(|set| !set.iter().any(has)).cloned();
+        let (block, bit) = locate(entity.slot());
+        let unmarked = self
+            .since
+            .iter()
+            .filter(|since| since.slots(store, block) & bit == 0);
+        let unmarked = unmarked.map(|since| match since.mark {
+            Mark::Added => Mismatch::NotAdded(since.id),
+            Mark::Changed => Mismatch::NotChanged(since.id),
+            Mark::Removed => Mismatch::NotRemoved(since.id),
+        });
         (lacks.map(Mismatch::Lacks))
             .chain(excluded.map(Mismatch::Has))
             .chain(unmet.map(Mismatch::LacksAll))
+            .chain(unmarked)
             .collect()
     }
 }

@@ -15,6 +15,8 @@ pub(crate) use scan::Scan;
 
 use crate::component::ComponentId;
 use crate::error::or_raise;
+use crate::meta::TypeMeta;
+use crate::storage::{Mark, MemoId};
 
 /// A filter: components that an entity must have, must lack, and must have one of.
 ///
@@ -39,6 +41,17 @@ pub struct Mask {
     inc: Vec<ComponentId>,
     exc: Vec<ComponentId>,
     any: Vec<Vec<ComponentId>>,
+    /// Only the copy that belongs to one system has these.
+    pub(crate) since: Vec<Since>,
+}
+
+/// An `Added`, `Changed` or `Removed` condition.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Since {
+    pub id: ComponentId,
+    pub mark: Mark,
+    /// Holds the slots that meet it.
+    pub memo: MemoId,
 }
 
 impl Mask {
@@ -62,6 +75,25 @@ impl Mask {
         self.any.iter().map(Vec::as_slice)
     }
 
+    /// A text that outlasts the renaming of types with ids.
+    pub(crate) fn stable_name(&self) -> String {
+        self.written_with(TypeMeta::stable_name)
+    }
+
+    fn written_with(&self, name: fn(&TypeMeta) -> &str) -> String {
+        let plain = [("inc", self.inc()), ("exc", self.exc())];
+        let clauses = plain.into_iter().chain(self.any().map(|set| ("any", set)));
+        let clauses = clauses
+            .filter(|(_, ids)| !ids.is_empty())
+            .map(|(keyword, ids)| {
+                let names: Vec<&str> = ids.iter().map(|id| name(id.meta())).collect();
+                format!("{keyword}({})", names.join(", "))
+            });
+        clauses
+            .reduce(|text, clause| text + " " + &clause)
+            .unwrap_or_else(|| "all".to_owned())
+    }
+
     /// Every component that is named.
     pub(crate) fn components(&self) -> impl Iterator<Item = ComponentId> {
         let named = self.inc.iter().chain(&self.exc);
@@ -71,15 +103,7 @@ impl Mask {
 
 impl fmt::Display for Mask {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let plain = [("inc", self.inc()), ("exc", self.exc())];
-        let clauses = plain.into_iter().chain(self.any().map(|set| ("any", set)));
-        let mut separator = "";
-        for (keyword, ids) in clauses.filter(|(_, ids)| !ids.is_empty()) {
-            let names: Vec<&str> = ids.iter().map(|id| id.meta().name()).collect();
-            write!(f, "{separator}{keyword}({})", names.join(", "))?;
-            separator = " ";
-        }
-        f.write_str(if separator.is_empty() { "all" } else { "" })
+        f.write_str(&self.written_with(TypeMeta::name))
     }
 }
 

@@ -2,10 +2,19 @@
 
 use std::ops::Range;
 
-use super::Mask;
+use super::{Mask, Since};
 use crate::bits::{BLOCK, below, locate, pop_lowest};
 use crate::entity::Entity;
 use crate::storage::Store;
+
+impl Since {
+    pub(super) fn slots(&self, store: &Store, block: usize) -> u64 {
+        store
+            .memos
+            .get(self.memo)
+            .map_or(0, |memo| memo.slots.word(block))
+    }
+}
 
 impl Mask {
     /// The slots of `block` that match, apart from the `inc` conditions whose positions are set in
@@ -28,6 +37,9 @@ impl Mask {
         }
         for set in &self.any {
             slots &= set.iter().fold(0, |union, id| union | bits(id));
+        }
+        for since in &self.since {
+            slots &= since.slots(store, block);
         }
         slots
     }
@@ -67,9 +79,15 @@ impl Mask {
             for set in &self.any {
                 candidates &= set.iter().fold(0, |union, id| union | summary(id));
             }
+            for since in &self.since {
+                candidates &= store
+                    .memos
+                    .get(since.memo)
+                    .map_or(0, |memo| memo.slots.summary(index));
+            }
             if candidates != 0 {
                 let skips_all = skipped != 0 && skipped.count_ones() as usize == self.inc.len();
-                let undecided = match skips_all && self.any.is_empty() {
+                let undecided = match skips_all && self.any.is_empty() && self.since.is_empty() {
                     true => self.exc.iter().fold(0, |union, id| union | summary(id)),
                     false => !0,
                 };

@@ -18,8 +18,8 @@ struct Job {
 impl Pipeline {
     /// Runs the batch that starts at `*next` in `program`, and moves `*next` past it.
     ///
-    /// Only its last system can have commands or hooks, so finishing them all afterwards, in order,
-    /// gives the world that running them one by one would.
+    /// Only its last system can have commands or hooks, so finishing that one afterwards gives the
+    /// world that running them one by one would.
     pub(super) fn run_batch(
         &mut self,
         program: usize,
@@ -57,15 +57,21 @@ impl Pipeline {
         // SAFETY: all the jobs have been prepared, the program put no two that conflict in a batch,
         // and this is the stage's thread.
         unsafe { run_together(&mut jobs, stage, self.is_profiling) };
-        let finish = |Job {
-                          step,
-                          node,
-                          outcome,
-                      }| {
+        let mut outcomes = SmallVec::<[(Step, Outcome); 8]>::new();
+        for Job {
+            step,
+            node,
+            outcome,
+        } in jobs
+        {
             self.tree.put_back(step.node, node);
-            (step, self.tree[step.node].finish(step, stage, outcome))
-        };
-        jobs.into_iter().map(finish).chain(unprepared).collect()
+            outcomes.push((step, self.tree[step.node].catch_up(step, stage, outcome)));
+        }
+        if let Some((step, outcome)) = outcomes.pop() {
+            outcomes.push((step, self.tree[step.node].finish(step, stage, outcome)));
+        }
+        outcomes.extend(unprepared);
+        outcomes
     }
 }
 

@@ -58,7 +58,7 @@ fn write_rows(tree: &Tree, id: NodeId, groups: &str, rows: &mut String) {
     let masks = needs
         .iter()
         .flat_map(|needs| &needs.aspects)
-        .map(|(_, plan)| &plan.mask);
+        .map(|(_, aspect)| &aspect.plan.mask);
     let masks = masks.filter(|mask| !mask.components().any(|id| id.meta().is_hidden()));
     let mut writes = subjects(&needs, Usage::Write);
     let mut reads = subjects(&needs, Usage::Read);
@@ -107,7 +107,14 @@ fn subjects(needs: &[&Needs], usage: Usage) -> Vec<String> {
         .filter(|claim| claim.usage == usage)
     {
         let name = match claim.subject {
-            Subject::Component(id) | Subject::Resource(id) if id.meta().is_hidden() => continue,
+            Subject::Component(id)
+            | Subject::Resource(id)
+            | Subject::Events(id)
+            | Subject::Links(id)
+                if id.meta().is_hidden() =>
+            {
+                continue;
+            }
             Subject::Component(id) => format!("{id:?}"),
             Subject::Resource(id) => format!("resource {id:?}"),
             other => other.name().replace('`', ""),

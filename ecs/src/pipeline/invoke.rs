@@ -46,6 +46,15 @@ pub(super) fn run_streak(
     last
 }
 
+/// A later panic outranks an error.
+#[inline(always)]
+fn worse(outcome: Outcome, aftermath: Result<(), Failure>) -> Outcome {
+    match (outcome, aftermath) {
+        (Ok(_) | Err(Failure::Error(_)), Err(panic)) => Err(panic),
+        (outcome, _) => outcome,
+    }
+}
+
 impl Node {
     /// Takes the turn on this thread.
     #[inline(never)]
@@ -58,6 +67,7 @@ impl Node {
         self.prepare(step, stage, is_profiling)?;
         // SAFETY: it has been prepared, and the stage is held exclusively, on its own thread.
         let outcome = unsafe { self.invoke(step, stage, is_profiling) };
+        let outcome = self.catch_up(step, stage, outcome);
         self.finish(step, stage, outcome)
     }
 
@@ -100,11 +110,15 @@ impl Node {
         stage: &mut Stage<'_>,
         is_profiling: bool,
     ) -> Result<bool, Failure> {
-        let call = &self.body.methods[step.method as usize].call;
-        if is_profiling {
-            self.records[step.method as usize].count_matches(&call.needs, stage);
+        for condition in &mut self.conditions {
+            condition.prepare(stage)?;
         }
-        Ok(call.prepare(stage)?)
+        let call = &mut self.body.methods[step.method as usize].call;
+        let is_observed = call.prepare(stage)?;
+        if is_profiling {
+            self.records[step.method as usize].count_matches(call, stage);
+        }
+        Ok(is_observed)
     }
 
     /// # Safety
@@ -118,6 +132,9 @@ impl Node {
     ) -> Outcome {
         // SAFETY: the caller vouches for this.
         if step.is_gated && !self.conditions.is_empty() && !unsafe { self.ask_conditions(stage) }? {
+            return Ok(false);
+        }
+        if !self.body.methods[step.method as usize].call.is_due() {
             return Ok(false);
         }
         // SAFETY: the caller vouches for this.
@@ -142,6 +159,21 @@ impl Node {
         Ok(outcome?.is_some())
     }
 
+    /// Tells the subscriptions of what has run.
+    #[inline(always)]
+    pub(super) fn catch_up(
+        &mut self,
+        step: Step,
+        stage: &mut Stage<'_>,
+        outcome: Outcome,
+    ) -> Outcome {
+        let mut caught_up = self.body.methods[step.method as usize].call.catch_up(stage);
+        for condition in &mut self.conditions {
+            caught_up = caught_up.and(condition.catch_up(stage));
+        }
+        worse(outcome, caught_up)
+    }
+
     #[inline(always)]
     pub(super) fn finish(
         &mut self,
@@ -152,16 +184,16 @@ impl Node {
         let finished = self.body.methods[step.method as usize]
             .call
             .finish(stage, outcome.is_ok());
-        match (outcome, finished) {
-            // A panic outranks an error.
-            (Ok(_) | Err(Failure::Error(_)), Err(panic)) => Err(panic),
-            (outcome, _) => outcome,
-        }
+        worse(outcome, finished)
     }
 
     pub(super) fn conditions_hold(&mut self, stage: &mut Stage<'_>) -> Outcome {
-        // SAFETY: conditions need no preparing, and the stage is held exclusively, on its own thread.
-        unsafe { self.ask_conditions(stage) }
+        for condition in &mut self.conditions {
+            if condition.ask(&mut *self.body.state, &self.info, stage)? != Some(true) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     /// # Safety

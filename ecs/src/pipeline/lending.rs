@@ -162,6 +162,7 @@ impl<'l> Lending<'l> {
         node: Option<NodeId>,
         world: &mut World,
     ) -> Result<(), Error> {
+        world.store.memos.forget_unclaimed();
         let until = match self.pipeline.is_paused() {
             false => Until::Break,
             true if processes

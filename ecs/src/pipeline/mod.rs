@@ -15,6 +15,7 @@ mod once;
 mod pace;
 mod profile;
 mod program;
+mod reactive;
 mod timing;
 
 pub use builder::{OnFailure, PipelineBuilder};

@@ -7,7 +7,7 @@ use super::module::ModuleName;
 use super::timing::Record;
 use super::{Pipeline, layers};
 use crate::error::{Error, ErrorKind};
-use crate::system::{Body, Call, Identity, Injections, Layer, Needs, Pace, ProcessId};
+use crate::system::{Body, Bookmark, Call, Identity, Injections, Layer, Needs, Pace, ProcessId};
 use crate::system::{SystemConfig, SystemInfo, Target};
 use crate::world::World;
 
@@ -39,7 +39,7 @@ pub(super) struct Node {
     pub conditions: Vec<Call<bool>>,
     pub paces: Vec<Pace>,
     /// Where in the world each pace counts, for each process.
-    pub counters: Vec<(usize, ProcessId, usize)>,
+    pub counters: Vec<(usize, ProcessId, Bookmark)>,
     /// The lifecycle processes that each method has been through.
     pub completed: Vec<(usize, ProcessId)>,
 }
@@ -72,22 +72,24 @@ impl Node {
     }
 
     fn set_up(&mut self, world: &mut World, injections: &Injections) -> Vec<Error> {
-        let mut problems = Vec::new();
+        let (mut problems, name) = (Vec::new(), self.info.name());
         for inject in &self.body.injectors {
             problems.extend(inject(&mut *self.body.state, injections).err());
         }
         for method in &mut self.body.methods {
-            problems.extend(method.call.set_up(world, injections));
+            problems.extend(method.call.set_up(name, world, injections));
         }
         for condition in &mut self.conditions {
-            problems.extend(condition.set_up_read_only(world, injections));
+            problems.extend(condition.set_up_read_only(name, world, injections));
         }
         for pace in &mut self.paces {
             problems.extend(match pace {
                 Pace::Every(_) => Vec::new(),
-                Pace::FixedStep { elapsed, .. } => elapsed.set_up_read_only(world, injections),
+                Pace::FixedStep { elapsed, .. } => {
+                    elapsed.set_up_read_only(name, world, injections)
+                }
                 Pace::RepeatWhile { condition, .. } => {
-                    condition.set_up_read_only(world, injections)
+                    condition.set_up_read_only(name, world, injections)
                 }
             });
         }

@@ -28,9 +28,7 @@ impl World {
 
 fn run_alone(mut config: SystemConfig, world: &mut World) -> Result<(), Error> {
     forget_custom_layers(&mut config);
-    let counters = (world.id(), world.counters.len());
     let mut pipeline = Pipeline::builder().add_system(config).build(world)?;
-    let own_counters = counters.1..world.counters.len();
 
     let mut processes = [ProcessId::init(), ProcessId::run()].concat();
     let custom =
@@ -43,12 +41,7 @@ fn run_alone(mut config: SystemConfig, world: &mut World) -> Result<(), Error> {
             .filter(custom),
     );
     processes.extend(ProcessId::destroy());
-    let result = pipeline.run_lifecycle(&processes, None, world);
-
-    if (world.id(), world.counters.len()) == (counters.0, own_counters.end) {
-        world.counters.truncate(own_counters.start);
-    }
-    result
+    pipeline.run_lifecycle(&processes, None, world)
 }
 
 /// There is no builder on which they could have been declared.

@@ -14,8 +14,11 @@ impl Node {
     ) -> Result<u32, Failure> {
         match &mut self.paces[pace] {
             Pace::Every(turns) => {
-                let waited = &mut stage.world().counters[counter];
-                *waited = (*waited + 1) % u64::from(*turns);
+                let waited = &mut self.counters[counter]
+                    .2
+                    .memo(&mut stage.world().store)
+                    .number;
+                *waited = waited.wrapping_add(1) % u64::from(*turns);
                 Ok(u32::from(*waited == 0))
             }
             Pace::FixedStep {
@@ -26,7 +29,10 @@ impl Node {
                 let elapsed = elapsed
                     .ask(&mut *self.body.state, &self.info, stage)?
                     .unwrap_or_default();
-                let carried = &mut stage.world().counters[counter];
+                let carried = &mut self.counters[counter]
+                    .2
+                    .memo(&mut stage.world().store)
+                    .number;
                 let nanoseconds = u128::from(*carried) + elapsed.as_nanos();
                 *carried = u64::try_from(nanoseconds % step.as_nanos()).unwrap_or(u64::MAX);
                 Ok((nanoseconds / step.as_nanos()).min(u128::from(*most_steps)) as u32)

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::Pipeline;
 use super::node::{NodeId, Tree};
-use crate::system::{Method, ProcessId, Run};
+use crate::storage::Role;
+use crate::system::{Bookmark, Method, ProcessId, Run};
 use crate::world::World;
 
 /// `end` is where to go on when the node is skipped or done.
@@ -208,16 +209,20 @@ impl Compiler<'_> {
     }
 
     fn counter(&mut self, id: NodeId, pace: usize) -> usize {
-        let (process, counters) = (self.program.process, &mut self.tree[id].counters);
-        if let Some(&(.., counter)) = counters
+        let (process, node) = (self.program.process, &mut self.tree[id]);
+        let existing = node
+            .counters
             .iter()
-            .find(|held| (held.0, held.1) == (pace, process))
-        {
-            return counter;
-        }
-        counters.push((pace, process, self.world.counters.len()));
-        self.world.counters.push(0);
-        self.world.counters.len() - 1
+            .position(|held| (held.0, held.1) == (pace, process));
+        existing.unwrap_or_else(|| {
+            let mut counter = Bookmark::new(
+                format!("{}: pace of {process}", node.info.name()),
+                Role::Pace,
+            );
+            counter.claim(&mut self.world.store);
+            node.counters.push((pace, process, counter));
+            node.counters.len() - 1
+        })
     }
 }
 

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::marker::PhantomData;
 use std::time::{Duration, Instant};
 
-use crate::system::{Needs, Stage};
+use crate::system::{Call, Stage};
 
 /// How long something has taken, over the times that it ran.
 ///
@@ -57,13 +57,13 @@ pub(super) struct Record {
 
 impl Record {
     #[cold]
-    pub fn count_matches(&mut self, needs: &Needs, stage: &mut Stage<'_>) {
+    pub fn count_matches(&mut self, call: &Call<()>, stage: &mut Stage<'_>) {
         self.matches.clear();
-        for &(world, plan) in &needs.aspects {
+        for (world, mask) in call.masks() {
             self.matches.push(
                 stage
                     .world_at(world)
-                    .map_or(0, |world| plan.mask.count(&world.store)),
+                    .map_or(0, |world| mask.count(&world.store)),
             );
         }
     }

@@ -119,11 +119,7 @@ impl Group {
 
     /// Removes every member, and keeps the memory.
     pub fn clear(&mut self) {
-        let mut from = 0;
-        while let Some(block) = self.slots.next_word(from) {
-            self.slots.remove_bits(block, !0);
-            from = block + 1;
-        }
+        self.slots.clear();
         self.older.clear();
         self.len = 0;
     }

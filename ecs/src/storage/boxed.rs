@@ -7,7 +7,7 @@ use std::ptr;
 
 use super::RawPool;
 use super::slabs::allocated;
-use crate::component::{Component, ComponentId, Value};
+use crate::component::{Component, ComponentId, Copier, Value};
 
 /// A value with its id. The two always agree.
 pub struct Boxed {
@@ -35,11 +35,55 @@ impl Boxed {
         }
     }
 
-    /// A copy of `value`, if the type with this id can be copied and `value` is of it.
+    /// A copy of `value` for another entity, if the type with this id has one and `value` is of it.
     pub(crate) fn copy_of(id: ComponentId, value: &Value) -> Option<Self> {
-        // `Descriptor::copy_with` only accepts functions that return the described type.
-        let value = id.info().abilities.copy.as_ref()?(value)?;
-        Some(Self { id, value })
+        match &id.info().abilities.custom_copy {
+            Some(copier) => Self::copied_by(&**copier, id, value),
+            None => Self::clone_of(id, value),
+        }
+    }
+
+    /// As [`copy_of`](Self::copy_of), for an exact copy.
+    pub(crate) fn clone_of(id: ComponentId, value: &Value) -> Option<Self> {
+        Self::copied_by(id.info().abilities.clone.as_deref()?, id, value)
+    }
+
+    fn copied_by(copier: &dyn Copier, id: ComponentId, value: &Value) -> Option<Self> {
+        let mut boxed = None;
+        copier.copy(value, &mut |copy| {
+            // SAFETY: the copier is that of the id's type, and gives the value up.
+
+            boxed = Some(unsafe { Self::read(id, copy) })
+        });
+        boxed
+    }
+
+    /// # Safety
+    /// `source` holds a value of the id's type, which this takes over.
+    pub(super) unsafe fn read(id: ComponentId, source: *const u8) -> Self {
+        let size = id.info().layout.size();
+        // SAFETY: the closure fills the memory with the value.
+        unsafe { Self::filled(id, |memory| ptr::copy_nonoverlapping(source, memory, size)) }
+    }
+
+    /// # Safety
+    /// Unless it panics, `fill` puts a value of the id's type in the memory.
+    unsafe fn filled(id: ComponentId, fill: impl FnOnce(*mut u8)) -> Self {
+        let layout = id.info().layout;
+        let memory = match layout.size() {
+            0 => ptr::without_provenance_mut(layout.align()),
+            // SAFETY: the layout has a size.
+            _ => allocated(unsafe { alloc::alloc(layout) }, layout),
+        };
+        let husk = Husk(memory, layout);
+        fill(husk.0);
+        // SAFETY: the memory holds a value, and was allocated as a `Box` would have.
+        let value = unsafe { Box::from_raw((id.info().as_value)(ManuallyDrop::new(husk).0)) };
+        Self { id, value }
+    }
+
+    pub(super) fn into_value(self) -> Box<Value> {
+        self.value
     }
 
     pub(crate) fn id(&self) -> ComponentId {
@@ -65,7 +109,7 @@ impl Boxed {
         if pool.table().contains(index) {
             let ours = ptr::from_mut(&mut *self.value).cast::<u8>();
             // SAFETY: `&mut` is the writer, the bit is set, and both hold values of one type.
-            unsafe { ptr::swap_nonoverlapping(ours, pool.locate(index), layout.size()) };
+            unsafe { ptr::swap_nonoverlapping(ours, pool.locate_to_write(index), layout.size()) };
             return Some(self);
         }
         let husk = Husk(Box::into_raw(self.value).cast(), layout);
@@ -76,19 +120,7 @@ impl Boxed {
 
     pub(super) fn move_out(pool: &mut RawPool, index: usize) -> Self {
         assert!(pool.table().contains(index));
-        let (id, layout) = (pool.id(), pool.id().info().layout);
-        let memory = match layout.size() {
-            0 => ptr::without_provenance_mut(layout.align()),
-            // SAFETY: the layout has a size.
-            _ => allocated(unsafe { alloc::alloc(layout) }, layout),
-        };
-        let husk = Husk(memory, layout);
-        // SAFETY: `&mut` is the writer and the bit is set. Afterwards the memory holds a value of
-        // the pool's type, allocated as a `Box` would have.
-        let value = unsafe {
-            pool.take(index, husk.0);
-            Box::from_raw((id.info().as_value)(ManuallyDrop::new(husk).0))
-        };
-        Self { id, value }
+        // SAFETY: `&mut` is the writer and the bit is set, so the value is moved to the memory.
+        unsafe { Self::filled(pool.id(), |memory| pool.take(index, memory)) }
     }
 }

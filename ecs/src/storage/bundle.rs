@@ -4,7 +4,8 @@
 use std::any::TypeId;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use crate::component::{Component, ComponentId};
+use crate::component::access::Access;
+use crate::component::{Component, ComponentId, Value};
 use crate::entity::Kind;
 use crate::error::{Error, ErrorKind};
 use crate::meta::short_name;
@@ -38,8 +39,15 @@ use crate::per_type::PerType;
     note = "a tuple holds up to 16 components or bundles, and tuples can be nested"
 )]
 pub unsafe trait Bundle: Send + Sized + 'static {
+    /// Whether a component can only be replaced, so that a unique index may have a say.
+    #[doc(hidden)]
+    const MAY_BE_REFUSED: bool;
+
     #[doc(hidden)]
     fn list(ids: &mut Vec<ComponentId>);
+
+    #[doc(hidden)]
+    fn inspect(&self, inspector: Inspector<'_>);
 
     #[doc(hidden)]
     fn put(self, sink: &mut impl Sink);
@@ -47,6 +55,9 @@ pub unsafe trait Bundle: Send + Sized + 'static {
     #[doc(hidden)]
     fn take(source: &mut impl Source) -> Self;
 }
+
+/// Is shown each of a bundle's components.
+pub type Inspector<'a> = &'a mut dyn FnMut(ComponentId, &Value);
 
 /// Where a bundle's components go.
 pub trait Sink {
@@ -63,8 +74,14 @@ pub trait Source {
 // SAFETY: it lists and puts one `T`.
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Component> Bundle for T {
+    const MAY_BE_REFUSED: bool = T::Access::IS_REPLACE_ONLY;
+
     fn list(ids: &mut Vec<ComponentId>) {
         ids.push(ComponentId::of::<T>());
+    }
+
+    fn inspect(&self, inspector: Inspector<'_>) {
+        inspector(ComponentId::of::<T>(), self);
     }
 
     #[inline(always)]
@@ -84,8 +101,15 @@ macro_rules! tuple_bundle {
         // SAFETY: it lists and puts its elements in the same order.
         #[diagnostic::do_not_recommend]
         unsafe impl<$($B: Bundle),*> Bundle for ($($B,)*) {
+            const MAY_BE_REFUSED: bool = false $(|| $B::MAY_BE_REFUSED)*;
+
             fn list(ids: &mut Vec<ComponentId>) {
                 $($B::list(ids);)*
+            }
+
+            fn inspect(&self, inspector: Inspector<'_>) {
+                let ($($value,)*) = self;
+                $($value.inspect(inspector);)*
             }
 
             #[inline(always)]

@@ -3,7 +3,12 @@
 mod batch;
 mod boxed;
 mod bundle;
+mod column;
 mod custom;
+mod events;
+mod image;
+mod marks;
+mod memos;
 mod packed;
 mod pool;
 mod recipe;
@@ -11,12 +16,18 @@ mod resources;
 mod slabs;
 mod store;
 mod table;
+mod tracking;
 
 use std::marker::PhantomData;
 
 pub use boxed::Boxed;
-pub use bundle::{Bundle, Shape, Sink, Source};
+pub use bundle::{Bundle, Inspector, Shape, Sink, Source};
+pub(crate) use column::Column;
 pub use custom::{Storage, Stored};
+pub(crate) use events::{EventQueue, Events};
+pub(crate) use image::StoreImage;
+pub(crate) use marks::{Mark, Marks};
+pub(crate) use memos::{KeptMemo, Lease, Memo, MemoId, Memos, Role};
 pub use pool::Page;
 pub(crate) use pool::{RawPool, View};
 pub(crate) use resources::Resources;

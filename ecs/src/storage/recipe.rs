@@ -6,6 +6,7 @@ use std::hash::{Hash, Hasher};
 
 use super::{Bundle, Shape, Sink, Store};
 use crate::bits::{BLOCK, locate};
+use crate::component::access::Access;
 use crate::component::{Component, Key};
 use crate::entity::{Entity, KindIndex};
 use crate::error::Error;
@@ -131,7 +132,7 @@ impl Sink for Newborn<'_> {
         unsafe {
             let index = self.next_pool.read() as usize;
             self.next_pool = self.next_pool.add(1);
-            if const { !T::STORAGE.arrangement().is_slotted() } {
+            if const { !T::STORAGE.arrangement().is_slotted() || T::Access::IS_TRACKED } {
                 self.store.insert(&Key::new(), self.entity, value);
                 return;
             }

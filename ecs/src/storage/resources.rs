@@ -4,8 +4,10 @@
 use std::cell::UnsafeCell;
 use std::ptr::NonNull;
 
+use super::Boxed;
 use crate::bits::grow;
 use crate::component::{Component, ComponentId, Value};
+use crate::panics::Panics;
 
 struct Resource {
     id: ComponentId,
@@ -51,11 +53,62 @@ impl Resources {
         if let Some(held) = self.get_mut() {
             return Some(std::mem::replace(held, value));
         }
-        let id = ComponentId::of::<T>();
-        grow(&mut self.0, id.index() + 1, || None);
-        let value = Box::new(UnsafeCell::new(value));
-        self.0[id.index()] = Some(Resource { id, value });
+        self.put(Boxed::new(value));
         None
+    }
+
+    /// Returns the value that was there.
+    pub fn put(&mut self, value: Boxed) -> Option<Box<Value>> {
+        let (id, old) = (value.id(), self.take(value.id()));
+        grow(&mut self.0, id.index() + 1, || None);
+        // SAFETY: an `UnsafeCell` has the layout of its content.
+        let value =
+            unsafe { Box::from_raw(Box::into_raw(value.into_value()) as *mut UnsafeCell<Value>) };
+        self.0[id.index()] = Some(Resource { id, value });
+        old
+    }
+
+    /// Takes on exact copies of the other's values. Those of transient types stay as they are.
+    pub fn copy_from(&mut self, other: &Self, panics: &mut Panics) {
+        grow(&mut self.0, other.0.len(), || None);
+        for index in 0..self.0.len() {
+            let source = other.0.get(index).and_then(Option::as_ref);
+            let Some(id) = source
+                .or(self.0[index].as_ref())
+                .map(|held| held.id)
+                .filter(|id| !id.is_transient())
+            else {
+                continue;
+            };
+            panics.catch(|| {
+                match (
+                    &mut self.0[index],
+                    other.value(id),
+                    &id.info().abilities.clone,
+                ) {
+                    (Some(held), Some(source), Some(clone)) => {
+                        clone.assign(held.value.get_mut(), source)
+                    }
+                    (_, Some(source), _) => {
+                        _ = Boxed::clone_of(id, source).map(|copy| self.put(copy))
+                    }
+                    (_, None, _) => _ = self.take(id),
+                }
+            });
+        }
+    }
+
+    /// In an order that no result may depend on.
+    pub fn unordered_ids(&self) -> impl Iterator<Item = ComponentId> {
+        self.0.iter().flatten().map(|resource| resource.id)
+    }
+
+    #[inline]
+    pub fn get_or_insert_with<T: Component>(&mut self, make: impl FnOnce() -> T) -> &mut T {
+        if self.get::<T>().is_none() {
+            self.insert(make());
+        }
+        self.get_mut().expect("it was there, or has been inserted")
     }
 
     pub fn remove<T: Component>(&mut self) -> Option<T> {
@@ -69,14 +122,16 @@ impl Resources {
         Some(unsafe { Box::from_raw(UnsafeCell::raw_get(cell)) })
     }
 
+    pub fn clear(&mut self, panics: &mut Panics) {
+        for id in self.ids() {
+            let resource = self.take(id);
+            panics.catch(|| drop(resource));
+        }
+    }
+
     /// In the order of their ids.
     pub fn ids(&self) -> Vec<ComponentId> {
-        let mut ids: Vec<_> = self
-            .0
-            .iter()
-            .flatten()
-            .map(|resource| resource.id)
-            .collect();
+        let mut ids: Vec<_> = self.unordered_ids().collect();
         ids.sort_unstable();
         ids
     }

@@ -7,9 +7,9 @@
 use smallvec::SmallVec;
 
 use super::recipe::Recipes;
-use super::{Boxed, RawPool, Table, View};
+use super::{Boxed, Memos, RawPool, Table, View};
 use crate::bits::{BLOCK, BitSet, buffer_bytes, grow, locate, pop_lowest};
-use crate::component::{Component, ComponentId, Key, Value};
+use crate::component::{Component, ComponentId, Key, Mut, Value};
 use crate::entity::{Entity, EntityTable};
 use crate::panics::Panics;
 
@@ -30,7 +30,11 @@ pub(crate) struct Store {
     maybe_bare: BitSet,
     /// The blocks in which an observed pool may have bits.
     maybe_observed: BitSet,
+    /// The slots that may bear a `Removed` mark.
+    pub(super) maybe_removed: BitSet,
+    pub(super) tracked: Vec<ComponentId>,
     pub(super) recipes: Recipes,
+    pub memos: Memos,
 }
 
 fn registered(pools: &mut [Option<Box<RawPool>>], index: usize) -> &mut RawPool {
@@ -43,6 +47,7 @@ impl Store {
         grow(&mut self.pools, id.index() + 1, || None);
         let pool = self.pools[id.index()].get_or_insert_with(|| Box::new(RawPool::new(id)));
         pool.reserve(capacity);
+        self.tracked.extend(id.info().is_tracked.then_some(id));
         pool
     }
 
@@ -101,7 +106,7 @@ impl Store {
             let pool = registered(&mut self.pools, index as usize);
             pool.is_lent = false;
             let is_observed = pool.is_observed;
-            pool.drain_touched(|block, bits| {
+            pool.drain_touched(|block, bits, removed| {
                 let list = &mut self.block_pools[block];
                 match (list.iter().position(|&listed| listed == index), bits) {
                     (Some(at), 0) => _ = list.remove(at),
@@ -111,6 +116,9 @@ impl Store {
                 self.maybe_bare.insert(block);
                 if is_observed {
                     self.maybe_observed.insert(block);
+                }
+                if removed != 0 {
+                    self.maybe_removed.insert_bits(block, removed);
                 }
             });
         }
@@ -132,9 +140,12 @@ impl Store {
     }
 
     #[inline(always)]
-    pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
+    pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<Mut<'_, T>> {
         // SAFETY: as in `get`, and `&mut self` is the writer.
-        unsafe { Some(self.view(ComponentId::of::<T>())?.get(entity)?.as_mut()) }
+        unsafe {
+            let view = self.view(ComponentId::of::<T>())?;
+            Some(view.lend_value::<T>(entity, view.get(entity)?))
+        }
     }
 
     pub fn value(&self, id: ComponentId, entity: Entity) -> Option<&Value> {
@@ -189,10 +200,7 @@ impl Store {
         let pool = self.lend(id);
         assert!(block < pool.table().blocks());
         // SAFETY: `&mut` is the writer, and the table covers the block.
-        unsafe {
-            pool.touch(block);
-            pool.discard(block, slots, panics);
-        }
+        unsafe { pool.remove_slots(block, slots, panics) };
     }
 
     /// Ends the living entities in `slots` of `block`, and drops their components.
@@ -200,6 +208,9 @@ impl Store {
     pub fn despawn(&mut self, block: usize, slots: u64, panics: &mut Panics) {
         self.merge();
         self.entities.despawn(block, slots);
+        if self.maybe_removed.word(block) & slots != 0 {
+            self.forget_removals(block, slots);
+        }
         let Some(list) = self.block_pools.get_mut(block) else {
             return;
         };
@@ -235,6 +246,13 @@ impl Store {
     /// Has the next flush look at an entity that may have been given no component.
     pub fn mark_maybe_bare(&mut self, entity: Entity) {
         self.maybe_bare.insert(locate(entity.slot()).0);
+    }
+
+    pub(super) fn mark_all_maybe_bare(&mut self) {
+        for region in 0..self.entities.blocks().div_ceil(BLOCK) {
+            self.maybe_bare
+                .insert_bits(region, self.entities.alive().summary(region));
+        }
     }
 
     /// The lowest block that has entities without components, and those entities.
@@ -315,6 +333,7 @@ impl Store {
 
     pub fn shrink_to_fit(&mut self) {
         self.merge();
+        self.deliver_all_marks();
         let last = self.block_pools.iter().rposition(|list| !list.is_empty());
         self.block_pools.truncate(last.map_or(0, |last| last + 1));
         self.block_pools.shrink_to_fit();

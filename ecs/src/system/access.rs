@@ -11,6 +11,9 @@ pub(crate) type WorldKey = Option<Label>;
 pub(crate) enum Subject {
     Component(ComponentId),
     Resource(ComponentId),
+    Events(ComponentId),
+    /// The links of the relation whose store has this id.
+    Links(ComponentId),
     /// Who is alive, which only a holder of the whole world can change.
     Entities,
     World,
@@ -22,6 +25,8 @@ impl Subject {
         match self {
             Self::Component(id) => format!("`{id}`"),
             Self::Resource(id) => format!("resource `{id}`"),
+            Self::Events(id) => format!("events `{id}`"),
+            Self::Links(id) => format!("links `{id}`"),
             Self::Entities => "entities".to_owned(),
             Self::World => "the whole world".to_owned(),
             Self::Loan(label) => format!("lent `{}`", label.name()),
@@ -57,11 +62,19 @@ impl Claim {
     }
 }
 
+/// An aspect of one function.
+#[derive(Clone, Copy)]
+pub(crate) struct Planned {
+    pub plan: &'static Plan,
+    /// The subscription that binds its conditions on changes, if it has any.
+    pub(super) tracker: Option<usize>,
+}
+
 /// All that one function's parameters use.
 #[derive(Default)]
 pub(crate) struct Needs {
     pub claims: Vec<Claim>,
-    pub aspects: Vec<(WorldKey, &'static Plan)>,
+    pub aspects: Vec<(WorldKey, Planned)>,
     /// The pools to lend before each call.
     pub(super) written: Vec<(WorldKey, ComponentId)>,
     /// It has a `&mut World`.
@@ -71,6 +84,7 @@ pub(crate) struct Needs {
     pub has_commands: bool,
     /// It has a loan, which may not be `Send`.
     pub is_pinned: bool,
+    pub(super) is_subscribed: bool,
 }
 
 impl Needs {
@@ -88,7 +102,7 @@ impl Needs {
     /// Whether nothing is left to do when it returns: it has no commands, and sets off no hooks.
     #[inline]
     pub fn is_inert(&self) -> bool {
-        !self.defers && !self.is_exclusive && self.written.is_empty()
+        !self.defers && !self.is_exclusive && self.written.is_empty() && !self.is_subscribed
     }
 
     /// The first thing that it can change.

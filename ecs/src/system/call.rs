@@ -7,12 +7,13 @@ use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::NonNull;
 
-use super::access::{Needs, WorldKey};
+use super::access::{Needs, Planned, WorldKey};
 use super::function::Function;
 use super::loans::Label;
-use super::{Injections, Loans, Request, Setup, SystemInfo};
+use super::{Cause, Injections, Loans, Request, Setup, Subscription, SystemInfo, Tracker};
 use crate::commands::Queue;
 use crate::error::{Error, ErrorKind};
+use crate::mask::Mask;
 use crate::panics::{Panics, Payload};
 use crate::world::World;
 
@@ -101,9 +102,20 @@ impl<'w> Context<'w> {
     /// # Safety
     /// No `&mut World` exists during `'w`, and the result is only used for what has been claimed.
     #[inline(always)]
-    pub(super) unsafe fn world(self) -> &'w World {
+    pub(crate) unsafe fn world(self) -> &'w World {
         // SAFETY: the caller vouches for this.
         unsafe { self.world.as_ref() }
+    }
+
+    #[inline]
+    pub(crate) fn subscription<S: Subscription>(
+        self,
+        position: usize,
+    ) -> Result<&'w S, Unavailable> {
+        self.call
+            .deferred
+            .subscription(position)
+            .ok_or(Unavailable::Skip)
     }
 
     #[inline]
@@ -113,20 +125,57 @@ impl<'w> Context<'w> {
     }
 }
 
-/// What a function asks to be done when it returns.
+/// What is done around each call of a function.
 #[derive(Default)]
 pub(super) struct Deferred {
     pub queues: Vec<(WorldKey, RefCell<Queue>)>,
     pub requests: RefCell<Vec<Request>>,
+    subscriptions: Vec<(WorldKey, Box<dyn Subscription>)>,
+}
+
+impl Deferred {
+    #[inline]
+    fn subscription<S: Subscription>(&self, position: usize) -> Option<&S> {
+        (&*self.subscriptions.get(position)?.1 as &dyn Any).downcast_ref()
+    }
+
+    #[inline]
+    pub fn mask(&self, aspect: Planned) -> &Mask {
+        let tracker = aspect
+            .tracker
+            .and_then(|position| self.subscription::<Tracker>(position));
+        tracker.map_or(&aspect.plan.mask, |tracker| &tracker.mask)
+    }
+
+    fn each_subscription(
+        &mut self,
+        stage: &mut Stage<'_>,
+        visit: fn(&mut dyn Subscription, &mut World) -> Result<(), Error>,
+    ) -> Result<(), Failure> {
+        let visit_all = || {
+            self.subscriptions
+                .iter_mut()
+                .try_for_each(|(key, subscription)| {
+                    stage
+                        .world_at(*key)
+                        .map_or(Ok(()), |world| visit(&mut **subscription, world))
+                })
+        };
+        Ok(catch_unwind(AssertUnwindSafe(visit_all)).map_err(Failure::Panic)??)
+    }
 }
 
 /// A function or a method, with what its parameters need. It yields an `Out`.
 pub(crate) struct Call<Out> {
     function: Box<dyn Function<Out>>,
     pub needs: Needs,
+    /// What it reacts to, until it is set up.
+    pub causes: Vec<Cause>,
     deferred: Deferred,
     /// `set_up` found nothing wrong, so the parameters don't alias.
     is_sound: bool,
+    /// Its subscriptions have yet to hear that it was called.
+    has_run: bool,
 }
 
 impl<Out> Call<Out> {
@@ -134,28 +183,41 @@ impl<Out> Call<Out> {
         Self {
             function,
             needs: Needs::default(),
+            causes: Vec::new(),
             deferred: Deferred::default(),
             is_sound: false,
+            has_run: false,
         }
     }
 
-    pub fn set_up(&mut self, world: &mut World, injections: &Injections) -> Vec<Error> {
+    pub fn set_up(
+        &mut self,
+        system: &str,
+        world: &mut World,
+        injections: &Injections,
+    ) -> Vec<Error> {
         let mut problems = Vec::new();
-        let mut setup = Setup::new(world, injections, &mut problems);
+        let mut setup = Setup::new(system, world, injections, &mut problems);
+        setup.react_to(std::mem::take(&mut self.causes));
         self.function.init(&mut setup);
         self.deferred.queues = setup
             .queues
             .iter()
             .map(|&key| (key, RefCell::default()))
             .collect();
-        self.needs = setup.needs;
+        (self.needs, self.deferred.subscriptions) = (setup.needs, setup.subscriptions);
         self.is_sound = problems.is_empty();
         problems
     }
 
     /// As [`set_up`](Self::set_up), for a function that decides whether or how often another runs.
-    pub fn set_up_read_only(&mut self, world: &mut World, injections: &Injections) -> Vec<Error> {
-        let mut problems = self.set_up(world, injections);
+    pub fn set_up_read_only(
+        &mut self,
+        system: &str,
+        world: &mut World,
+        injections: &Injections,
+    ) -> Vec<Error> {
+        let mut problems = self.set_up(system, world, injections);
         let change = self.needs.first_change().map(|claim| claim.subject.name());
         if let Some(change) = change.or(self.needs.defers.then(|| "things by commands".to_owned()))
         {
@@ -167,18 +229,58 @@ impl<Out> Call<Out> {
         problems
     }
 
-    /// Lends the pools that the function writes, and says whether any of them is observed.
+    /// Catches its subscriptions up, lends the pools that it writes, and says whether any of those
+    /// is observed.
     #[inline(always)]
-    pub fn prepare(&self, stage: &mut Stage<'_>) -> Result<bool, Error> {
+    pub fn prepare(&mut self, stage: &mut Stage<'_>) -> Result<bool, Failure> {
+        if self.needs.is_subscribed {
+            self.deferred
+                .each_subscription(stage, Subscription::before)?;
+        }
         let mut is_observed = false;
         for &(key, id) in &self.needs.written {
             // Without its world, the parameter is never fetched.
             if let Some(world) = stage.world_at(key) {
-                world.register(id)?;
+                world.register_id(id)?;
                 is_observed |= world.store.lend(id).is_observed;
             }
         }
         Ok(is_observed)
+    }
+
+    /// Whether it is worth calling, once it has been prepared.
+    #[inline(always)]
+    pub fn is_due(&self) -> bool {
+        self.deferred
+            .subscriptions
+            .iter()
+            .all(|(_, subscription)| subscription.is_due())
+    }
+
+    /// Tells its subscriptions that the function has run.
+    #[inline(always)]
+    pub fn catch_up(&mut self, stage: &mut Stage<'_>) -> Result<(), Failure> {
+        if !std::mem::take(&mut self.has_run) || !self.needs.is_subscribed {
+            return Ok(());
+        }
+        self.deferred
+            .each_subscription(stage, |subscription, world| {
+                subscription.after(world);
+                Ok(())
+            })
+    }
+
+    /// The filter of each of its aspects, as of the last time that it was prepared.
+    pub fn masks(&self) -> impl Iterator<Item = (WorldKey, &Mask)> {
+        self.needs
+            .aspects
+            .iter()
+            .map(|&(world, aspect)| (world, self.deferred.mask(aspect)))
+    }
+
+    pub fn subscriptions<S: Subscription>(&self) -> impl Iterator<Item = &S> {
+        (0..self.deferred.subscriptions.len())
+            .filter_map(|position| self.deferred.subscription(position))
     }
 
     /// Calls the function. `None` means that a parameter had it skipped.
@@ -206,7 +308,12 @@ impl<Out> Call<Out> {
         };
         // SAFETY: the parameters don't alias each other, and the caller vouches for the rest.
         let function = || unsafe { self.function.call(receiver, context) };
-        match catch_unwind(AssertUnwindSafe(function)) {
+        let outcome = catch_unwind(AssertUnwindSafe(function));
+        self.has_run = !matches!(
+            outcome,
+            Ok(Err(Unavailable::Skip | Unavailable::Missing(_)))
+        );
+        match outcome {
             Ok(Ok(out)) => Ok(Some(out)),
             Ok(Err(Unavailable::Skip)) => Ok(None),
             Ok(Err(Unavailable::Missing(error))) => Err(error().into()),
@@ -252,7 +359,8 @@ impl<Out> Call<Out> {
     ) -> Result<Option<Out>, Failure> {
         self.prepare(stage)?;
         // SAFETY: it has been prepared, and the stage is held exclusively, on its own thread.
-        unsafe { self.invoke(receiver, info, stage) }
+        let answer = unsafe { self.invoke(receiver, info, stage) };
+        self.catch_up(stage).and(answer)
     }
 
     /// What the function has asked of the pipeline.

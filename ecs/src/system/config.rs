@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::function::Function;
-use super::{Call, Injector, Layer, ProcessId, Run};
+use super::{Call, Cause, Injector, Layer, ProcessId, Run};
 use crate::error::{Error, ErrorKind};
 use crate::meta::TypeMeta;
 
@@ -143,6 +143,47 @@ impl SystemConfig {
             main.processes.push(process);
         }
         true
+    }
+
+    pub(super) fn reacting_to(mut self, cause: Cause) -> Self {
+        let has_main = self.body.methods.iter().any(|method| method.is_main);
+        let recurs = |method: &Method| {
+            method
+                .processes
+                .iter()
+                .any(|process| !process.is_lifecycle())
+        };
+        let mut reacting = self
+            .body
+            .methods
+            .iter_mut()
+            .filter(|method| {
+                if has_main {
+                    method.is_main
+                } else {
+                    recurs(method)
+                }
+            })
+            .peekable();
+        let problem = match reacting.peek() {
+            None => Some(
+                "only a system with a `run` or a process of your own can react; give each system of a group its own triggers",
+            ),
+            Some(_) => cause
+                .1
+                .is_empty()
+                .then_some("`reacts_to` has no trigger, so the system would never run"),
+        };
+        for causes in reacting.map(|method| &mut method.call.causes) {
+            // One watch for each mask, so that leaving it is weighed against all its triggers.
+            match causes.iter_mut().find(|(mask, _)| *mask == cause.0) {
+                Some((_, triggers)) => triggers.extend(&cause.1),
+                None => causes.push(cause.clone()),
+            }
+        }
+        self.problems
+            .extend(problem.map(|message| Error::new(ErrorKind::Missing, message)));
+        self
     }
 
     /// `setting` names a number of the pace that must not be zero, if one is.

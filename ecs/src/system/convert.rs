@@ -6,7 +6,9 @@ use std::time::Duration;
 use super::function::{Callable, Function, Signature};
 use super::{Call, Declaration, Identity, IntoCondition, Layer, Method, Pace, Process, ProcessId};
 use super::{Run, System, SystemConfig, SystemGroup};
+use crate::mask::Mask;
 use crate::meta::{MetaSpec, TypeMeta};
+use crate::watch::Trigger;
 
 /// Anything that can be added to a pipeline: a function or closure whose parameters are all
 /// [`SystemParam`](crate::SystemParam)s, a [`System`] struct, a [`SystemGroup`], or any of those with
@@ -164,6 +166,34 @@ pub trait SystemExt<M>: Sized {
     {
         M::configure(self)
             .with(|config| config.conditions.push(Call::new(condition.into_function())))
+    }
+
+    /// Makes it reactive: it runs only when entities have met one of `triggers` for the mask since
+    /// it last ran, and gets them as [`Collected`](crate::Collected). Further calls add masks.
+    ///
+    /// A struct can say the same with `#[system(entered(A), updated(A), left(A))]`, for aspects `A`.
+    ///
+    /// ```
+    /// # use ecs::{Trigger, prelude::*};
+    /// # #[derive(Component)] struct Health(i32);
+    /// fn bury(hurt: Collected, health: Inc<&Health>, mut commands: Commands) {
+    ///     hurt.into_iter().filter(|&e| health[e].0 <= 0).for_each(|e| commands.despawn(e));
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// let bury = bury.reacts_to(Inc::<&Health>::mask()?, [Trigger::Entered, Trigger::Updated]);
+    /// let mut pipeline = Pipeline::builder().add_system(bury).build_and_init(&mut world)?;
+    /// let orc = world.spawn(Health(3));
+    /// world.insert(orc, Health(0))?;
+    /// pipeline.run(&mut world)?;
+    /// assert!(!world.is_alive(orc));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    fn reacts_to(self, mask: &Mask, triggers: impl IntoIterator<Item = Trigger>) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        M::configure(self).reacting_to((mask.clone(), triggers.into_iter().collect()))
     }
 
     /// Runs it only on every `turns`th of its turns, first on turn `turns`.

@@ -5,8 +5,12 @@ use std::marker::PhantomData;
 
 use super::function::{CallableMethod, Signature};
 use super::inject::InjectField;
-use super::{Body, Call, Identity, Injector, Layer, Method, Process, ProcessId, SystemConfig};
+use super::{
+    Body, Call, Cause, Identity, Injector, Layer, Method, Process, ProcessId, SystemConfig,
+};
+use crate::aspect::Aspect;
 use crate::meta::Meta;
+use crate::watch::Trigger;
 
 /// A system with state of its own and a method for each process that it takes part in. Derive it.
 ///
@@ -54,6 +58,7 @@ pub struct Declaration<S> {
     config: SystemConfig,
     methods: Vec<Method>,
     injectors: Vec<Injector>,
+    causes: Vec<Cause>,
     system: PhantomData<fn(S) -> S>,
 }
 
@@ -63,6 +68,7 @@ impl<S: System> Declaration<S> {
             config: SystemConfig::new(Identity::Type(TypeId::of::<S>()), S::meta()),
             methods: Vec::new(),
             injectors: Vec::new(),
+            causes: Vec::new(),
             system: PhantomData,
         };
         S::declare(&mut declaration);
@@ -71,7 +77,10 @@ impl<S: System> Declaration<S> {
             methods: declaration.methods,
             injectors: declaration.injectors,
         };
-        declaration.config
+        declaration
+            .causes
+            .into_iter()
+            .fold(declaration.config, SystemConfig::reacting_to)
     }
 
     /// Has `method` called in process `P`.
@@ -83,6 +92,14 @@ impl<S: System> Declaration<S> {
     /// Has `method` decide whether the system runs.
     pub fn run_if<F: Signature<M>, M: CallableMethod<S, F, bool>>(&mut self, method: F) {
         self.config.conditions.push(Call::new(M::boxed(method)));
+    }
+
+    /// Has the system react to a trigger for the filter of `A`.
+    pub fn reacts_to<A: Aspect>(&mut self, trigger: Trigger) {
+        match A::mask() {
+            Ok(mask) => self.causes.push((mask.clone(), vec![trigger])),
+            Err(error) => self.config.problems.push(error),
+        }
     }
 
     /// Sets the default layer.

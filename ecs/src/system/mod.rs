@@ -13,8 +13,11 @@ mod layer;
 mod loans;
 mod params;
 mod process;
+mod reactive;
 mod setup;
+mod subscription;
 mod target;
+mod tracking;
 
 pub(crate) use access::{Needs, Subject};
 pub(crate) use call::{Call, Failure, Stage};
@@ -31,11 +34,16 @@ pub(crate) use inject::{Injections, Injector};
 pub use layer::Layer;
 pub(crate) use loans::Loans;
 pub(crate) use params::Request;
-pub use params::{Control, In, Lent, LentRef, Local, ParamSet, Res, ResMut, Single, SystemParam};
+pub use params::{
+    Collected, Control, In, Lent, LentRef, Local, ParamSet, Res, ResMut, Single, SystemParam,
+};
 pub(crate) use process::ProcessId;
 pub use process::{Destroy, Init, PostDestroy, PostInject, PostRun, PreInit, Process, Run};
+pub(crate) use reactive::{Cause, Reaction};
 pub use setup::Setup;
+pub(crate) use subscription::{Bookmark, Subscription};
 pub use target::Target;
+pub(crate) use tracking::Tracker;
 
 use crate::aspect::Opt;
 use crate::component::Component;

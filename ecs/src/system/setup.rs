@@ -2,10 +2,10 @@
 
 use std::any::type_name;
 
-use super::access::{Claim, Needs, Subject, WorldKey};
+use super::access::{Claim, Needs, Planned, Subject, WorldKey};
 use super::inject::InjectField;
 use super::loans::Label;
-use super::{Injected, Injections, SystemParam};
+use super::{Injected, Injections, Subscription, SystemParam, Tracker};
 use crate::aspect::{Plan, Usage, aliasing_advice};
 use crate::component::ComponentId;
 use crate::error::{Error, ErrorKind};
@@ -14,12 +14,17 @@ use crate::world::World;
 
 /// What parameters declare themselves to.
 pub struct Setup<'a> {
-    world: &'a mut World,
+    pub(super) world: &'a mut World,
     injections: &'a Injections,
-    problems: &'a mut Vec<Error>,
+    pub(super) problems: &'a mut Vec<Error>,
+    /// The subscription of a reactive system.
+    pub(super) reaction: Option<usize>,
     pub(super) needs: Needs,
     /// The worlds for which there is a `Commands`.
     pub(super) queues: Vec<WorldKey>,
+    pub(super) subscriptions: Vec<(WorldKey, Box<dyn Subscription>)>,
+    /// The system's name, which the keys of its memos begin with.
+    pub(crate) system: &'a str,
     /// What encloses the parameter that is being declared.
     origin: String,
     in_world: WorldKey,
@@ -30,6 +35,7 @@ pub struct Setup<'a> {
 
 impl<'a> Setup<'a> {
     pub(super) fn new(
+        system: &'a str,
         world: &'a mut World,
         injections: &'a Injections,
         problems: &'a mut Vec<Error>,
@@ -40,6 +46,9 @@ impl<'a> Setup<'a> {
             problems,
             needs: Needs::default(),
             queues: Vec::new(),
+            subscriptions: Vec::new(),
+            reaction: None,
+            system,
             origin: String::new(),
             in_world: None,
             is_optional: false,
@@ -98,7 +107,7 @@ impl<'a> Setup<'a> {
         state
     }
 
-    pub(super) fn claim(&mut self, subject: Subject, usage: Usage) {
+    pub(crate) fn claim(&mut self, subject: Subject, usage: Usage) {
         self.claim_for_field(subject, usage, "");
     }
 
@@ -132,7 +141,7 @@ impl<'a> Setup<'a> {
         self.needs.claims.push(claim);
     }
 
-    fn report(&mut self, message: String) {
+    pub(crate) fn report(&mut self, message: String) {
         // A `&mut World` meets each claim of an aspect in the same way.
         if self
             .problems
@@ -144,36 +153,55 @@ impl<'a> Setup<'a> {
     }
 
     /// Lent worlds are not here yet, so their pools are made when they are first written.
-    pub(super) fn register(&mut self, id: ComponentId) {
+    pub(crate) fn register(&mut self, id: ComponentId) {
         if self.in_world.is_none() {
-            self.problems.extend(self.world.register(id).err());
+            self.problems.extend(self.world.register_id(id).err());
         }
     }
 
-    pub(super) fn aspect(&mut self, plan: Result<&'static Plan, Error>) -> Option<&'static Plan> {
+    pub(super) fn aspect(&mut self, plan: Result<&'static Plan, Error>) -> Option<Planned> {
         let plan = plan
             .map_err(|error| self.problems.extend_from_slice(error.problems()))
             .ok()?;
         let problems = self.problems.len();
         self.claim(Subject::Entities, Usage::Presence);
         if self.problems.len() > problems {
-            return Some(plan);
+            return None;
         }
         for borrow in &plan.borrows {
             self.claim_for_field(Subject::Component(borrow.id), borrow.usage, &borrow.field);
         }
-        for id in plan.mask.components() {
+        for id in plan
+            .mask
+            .components()
+            .chain(plan.since.iter().map(|since| since.id))
+        {
             self.claim(Subject::Component(id), Usage::Presence);
         }
         let mut ids: Vec<_> = plan.components().collect();
         ids.sort_unstable();
         ids.dedup();
         ids.into_iter().for_each(|id| self.register(id));
-        self.needs.aspects.push((self.in_world, plan));
+        let tracker =
+            (!plan.since.is_empty()).then(|| self.subscribe(Tracker::new(plan, self.system)));
+        self.needs
+            .aspects
+            .push((self.in_world, Planned { plan, tracker }));
         self.needs
             .written
             .extend(plan.written().map(|id| (self.in_world, id)));
-        Some(plan)
+        Some(Planned { plan, tracker })
+    }
+
+    /// Gives the subscription's position among those of the function.
+    pub(crate) fn subscribe(&mut self, mut subscription: impl Subscription) -> usize {
+        if self.in_world.is_none() {
+            self.problems.extend(subscription.before(self.world).err());
+        }
+        self.needs.is_subscribed = true;
+        self.subscriptions
+            .push((self.in_world, Box::new(subscription)));
+        self.subscriptions.len() - 1
     }
 
     /// All of a function's `Commands` for one world share a queue, so they keep their order.

@@ -65,7 +65,7 @@ impl World {
     #[track_caller]
     pub fn tag_matching<T: TagComponent>(&mut self, mask: &Mask) -> usize {
         let key = Key::<T>::new();
-        or_raise(self.register(key.id()));
+        or_raise(self.register_id(key.id()));
         let is_bits = matches!(T::STORAGE.arrangement(), Arrangement::Bits);
         self.change_blocks(mask, &mut |world, block, slots, panics| {
             let slots = slots & !world.store.table(key.id()).bits(block);

@@ -19,7 +19,7 @@ impl World {
     /// The entity's `T`, to change.
     #[inline]
     pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<Mut<'_, T>> {
-        self.store.get_mut(entity).map(T::Access::one)
+        self.store.get_mut::<T>(entity)
     }
 
     /// Whether the entity is alive and has a `T`.
@@ -51,7 +51,10 @@ impl World {
     pub fn insert<T: Component>(&mut self, entity: Entity, value: T) -> Result<Option<T>, Error> {
         let key = Key::<T>::new();
         self.check_can_receive(entity, key.id())?;
-        self.register(key.id())?;
+        self.register_id(key.id())?;
+        if const { T::Access::IS_REPLACE_ONLY } {
+            self.check_value(Some(entity), key.id(), &value)?;
+        }
         let (old, is_observed) = self.store.insert(&key, entity, value);
         if is_observed {
             self.react_to_insert(key.id(), entity, old.as_ref().map(|old| old as &Value));
@@ -119,6 +122,7 @@ impl World {
             None => self.store.entities.check_alive(entity)?,
         }
         self.register_shape(shape)?;
+        components.check(self, Some(entity))?;
         let mut insertion = Insertion::new(self, entity);
         components.insert_into(&mut insertion);
         insertion.finish();

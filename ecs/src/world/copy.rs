@@ -1,10 +1,12 @@
 //! Copying and moving entities. Copies are all made before anything changes.
 
+use smallvec::SmallVec;
+
 use super::{DynamicBundle, World};
 use crate::bits::locate;
 use crate::component::{Component, ComponentId, Value};
 use crate::entity::Entity;
-use crate::error::{Error, ErrorKind, quoted_list};
+use crate::error::Error;
 use crate::panics::Panics;
 use crate::storage::{Boxed, Shape};
 
@@ -12,18 +14,10 @@ impl DynamicBundle {
     pub(super) fn copy_of<'a>(
         values: impl Iterator<Item = (ComponentId, &'a Value)> + Clone,
     ) -> Result<Self, Error> {
-        let mut refused = values
-            .clone()
-            .filter(|(id, _)| !id.is_cloneable())
-            .peekable();
-        if refused.peek().is_some() {
-            let message = format!(
-                "{} cannot be copied; derive `Clone` (on a generic type, also add \
-                 `#[component(clone)]`), or give `#[component(copy_with = ...)]`",
-                quoted_list(refused.map(|(id, _)| id))
-            );
-            return Err(Error::new(ErrorKind::NotCloneable, message));
-        }
+        ComponentId::check_cloneable(
+            values.clone().map(|(id, _)| id),
+            "give `#[component(copy_with = ...)]`",
+        )?;
         let mut bundle = Self::new();
         let copies = values.filter_map(|(id, value)| Boxed::copy_of(id, value));
         copies.for_each(|copy| bundle.insert_boxed(copy));
@@ -45,7 +39,7 @@ impl World {
     /// ```
     pub fn to_bundle(&self, entity: Entity) -> Result<DynamicBundle, Error> {
         self.store.entities.check_alive(entity)?;
-        let ids = self.store.components_of(entity);
+        let ids = self.own_components(entity);
         DynamicBundle::copy_of(
             ids.iter()
                 .filter_map(|&id| Some((id, self.store.value(id, entity)?))),
@@ -129,8 +123,13 @@ impl World {
     pub fn move_entity_to(&mut self, entity: Entity, other: &mut World) -> Result<Entity, Error> {
         self.store.entities.check_alive(entity)?;
         // Whatever can fail over there comes first, so that the entity is never lost.
-        let shape: Shape = self.store.components_of(entity).into_iter().collect();
+        let shape: Shape = self.own_components(entity).into_iter().collect();
         other.register_shape(&shape)?;
+        for &id in &shape.ids {
+            self.store
+                .value(id, entity)
+                .map_or(Ok(()), |value| other.check_value(None, id, value))?;
+        }
         let moved = other.store.entities.reserve(shape.kind)?;
         let mut panics = Panics::default();
         let bundle = self.dismantle(entity, &mut panics);
@@ -159,12 +158,19 @@ impl World {
         Ok(bundle)
     }
 
+    /// Leaves out what stands for links, which stay behind.
+    fn own_components(&self, entity: Entity) -> SmallVec<[ComponentId; 16]> {
+        let mut ids = self.store.components_of(entity);
+        ids.retain(|id| !id.is_internal());
+        ids
+    }
+
     fn dismantle(&mut self, entity: Entity, panics: &mut Panics) -> DynamicBundle {
         if self.observers.exist {
             self.notify_despawn(entity, panics);
         }
         let mut bundle = DynamicBundle::new();
-        for id in self.store.components_of(entity) {
+        for id in self.own_components(entity) {
             panics.catch(|| bundle.insert_boxed(self.store.remove_boxed(id, entity)));
         }
         let (block, bit) = locate(entity.slot());

@@ -11,7 +11,7 @@ use crate::mask::{Mask, Scan};
 const MOST_ENTITIES_SHOWN: usize = 100;
 
 /// A component's value if it has `Debug`, and else its name.
-pub(super) struct Shown<'a>(pub ComponentId, pub &'a Value);
+pub(crate) struct Shown<'a>(pub ComponentId, pub &'a Value);
 
 impl Debug for Shown<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {

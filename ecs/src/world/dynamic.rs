@@ -55,7 +55,7 @@ impl DynamicBundle {
         self
     }
 
-    pub(super) fn insert_boxed(&mut self, value: Boxed) {
+    pub(crate) fn insert_boxed(&mut self, value: Boxed) {
         match self.position(value.id()) {
             Some(at) => self.values[at] = value,
             None => {
@@ -111,6 +111,12 @@ impl Sink for Collect<'_> {
 impl Components for DynamicBundle {
     fn shape(&self) -> Result<&Shape, Error> {
         Ok(&self.shape)
+    }
+
+    fn check(&self, world: &World, entity: Option<Entity>) -> Result<(), Error> {
+        self.values
+            .iter()
+            .try_for_each(|held| world.check_value(entity, held.id(), held.value()))
     }
 
     fn spawn_in(self, world: &mut World, reserved: Option<Entity>) -> Result<Entity, Error> {

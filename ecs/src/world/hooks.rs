@@ -34,7 +34,7 @@ pub enum WorldEvent {
 pub struct ListenerId(u64);
 
 impl ListenerId {
-    fn next() -> Self {
+    pub(super) fn next() -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         Self(NEXT.fetch_add(1, Relaxed))
     }
@@ -137,7 +137,7 @@ impl World {
 
     #[track_caller]
     fn add_hook(&mut self, component: ComponentId, hook: Hook) -> ListenerId {
-        or_raise(self.register(component));
+        or_raise(self.register_id(component));
         let id = ListenerId::next();
         let hooks = &mut unlocked(&mut self.observers.registry).hooks;
         grow(hooks, component.index() + 1, Vec::new);
@@ -171,7 +171,7 @@ impl World {
         id
     }
 
-    /// Removes a hook or a listener. False if this world doesn't have it.
+    /// Removes a hook, a listener or a watcher. False if this world doesn't have it.
     pub fn remove_listener(&mut self, id: ListenerId) -> bool {
         fn take<T>(list: &mut Vec<(ListenerId, T)>, id: ListenerId) -> Option<T> {
             let at = list.iter().position(|(held, _)| *held == id)?;
@@ -180,13 +180,15 @@ impl World {
         let registry = unlocked(&mut self.observers.registry);
         let listener = take(&mut registry.listeners, id);
         let hook = registry.hooks.iter_mut().find_map(|hooks| take(hooks, id));
+        let reactor = take(&mut registry.reactors.all, id);
         self.mark_observed_pools();
-        listener.is_some() || hook.is_some()
+        listener.is_some() || hook.is_some() || reactor.is_some()
     }
 
-    fn mark_observed_pools(&mut self) {
+    pub(super) fn mark_observed_pools(&mut self) {
         let registry = unlocked(&mut self.observers.registry);
-        let is_listening = !registry.listeners.is_empty();
+        registry.reactors.reindex();
+        let is_listening = !registry.listeners.is_empty() || registry.reactors.follow(None);
         self.observers.is_listening = is_listening;
         self.observers.exist = true;
         let has_hooks = |id: ComponentId| {
@@ -195,7 +197,8 @@ impl World {
                 .get(id.index())
                 .is_some_and(|hooks| !hooks.is_empty())
         };
-        self.store.observe(|id| is_listening || has_hooks(id));
+        self.store
+            .observe(|id| is_listening || has_hooks(id) || registry.reactors.follow(Some(id)));
     }
 
     pub(super) fn install_declared_hooks(&mut self, id: ComponentId) {
@@ -225,6 +228,11 @@ struct Farewell(Box<dyn Fn(&mut World) + Send + Sync>);
 
 /// The hooks that `#[component(...)]` declares.
 impl<T: Component> Descriptor<T> {
+    /// Has `install` called when a world first meets the type.
+    pub(crate) fn on_first_use(&mut self, install: fn(&mut World)) {
+        self.attach(Installer(Box::new(install)));
+    }
+
     /// See [`World::on_add`].
     pub fn on_add(&mut self, hook: fn(Entity, &T, &mut Commands<'_>)) {
         self.attach(Installer(Box::new(move |world| _ = world.on_add(hook))));

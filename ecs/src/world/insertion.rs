@@ -18,6 +18,10 @@ pub trait Components: Send + Sized + 'static {
     #[doc(hidden)]
     fn shape(&self) -> Result<&Shape, Error>;
 
+    /// Asks whether the values may be stored. Their types must be registered.
+    #[doc(hidden)]
+    fn check(&self, world: &World, entity: Option<Entity>) -> Result<(), Error>;
+
     #[doc(hidden)]
     fn insert_into(self, insertion: &mut Insertion<'_>);
 
@@ -29,6 +33,19 @@ impl<B: Bundle> Components for B {
     #[inline(always)]
     fn shape(&self) -> Result<&Shape, Error> {
         Shape::of::<B>()
+    }
+
+    #[inline(always)]
+    fn check(&self, world: &World, entity: Option<Entity>) -> Result<(), Error> {
+        let mut outcome = Ok(());
+        if const { B::MAY_BE_REFUSED } {
+            self.inspect(&mut |id, value| {
+                if outcome.is_ok() {
+                    outcome = world.check_value(entity, id, value);
+                }
+            });
+        }
+        outcome
     }
 
     #[inline(always)]

@@ -12,6 +12,7 @@ mod identity;
 mod insertion;
 mod memory;
 mod observers;
+mod reactors;
 mod registry;
 mod resources;
 mod spawn;
@@ -21,19 +22,21 @@ use std::collections::HashMap;
 
 pub use builder::EntityBuilder;
 pub use config::WorldConfig;
+pub(crate) use debug::Shown;
 pub use dynamic::DynamicBundle;
 pub use hooks::{ListenerId, WorldEvent};
 pub use identity::{LongEntity, WorldId};
 pub use insertion::Components;
 pub use memory::Memory;
 pub(crate) use observers::Change;
+pub(crate) use reactors::{Happening, Reactions, Reactor};
 pub use view::{EntityMut, EntityRef};
 
 use crate::bits::BLOCK;
 use crate::component::ComponentId;
 use crate::entity::{Entity, KindIndex};
 use crate::panics::Panics;
-use crate::storage::{Resources, Store};
+use crate::storage::{Events, Resources, Store};
 use observers::Observers;
 
 /// Holds entities, their components, and resources.
@@ -57,12 +60,13 @@ pub struct World {
     config: WorldConfig,
     pub(crate) store: Store,
     pub(crate) resources: Resources,
+    /// What features keep, such as links and indexes, out of the way of the user's resources.
+    pub(crate) internals: Resources,
+    pub(crate) events: Events,
     observers: Observers,
     /// By the serial of a bundle type's shape, once its components are registered.
     kinds: Vec<Option<KindIndex>>,
     by_meta_id: HashMap<&'static str, ComponentId>,
-    /// What paces systems. It decides what they see, so it is part of the world's state.
-    pub(crate) counters: Vec<u64>,
 }
 
 impl World {
@@ -85,7 +89,8 @@ impl World {
             observers: Observers::default(),
             kinds: Vec::new(),
             by_meta_id: HashMap::new(),
-            counters: Vec::new(),
+            internals: Resources::default(),
+            events: Events::default(),
         }
     }
 
@@ -122,6 +127,9 @@ impl World {
     /// ```
     pub fn flush(&mut self) {
         let mut panics = Panics::default();
+        if self.observers.exist {
+            self.remove_spent_reactors();
+        }
         loop {
             self.apply_hook_commands(&mut panics);
             if self.config.keeps_empty_entities {
@@ -146,7 +154,9 @@ impl Drop for World {
     fn drop(&mut self) {
         let mut panics = Panics::default();
         self.announce_drop(&mut panics);
-        self.drop_resources(&mut panics);
+        self.resources.clear(&mut panics);
+        self.internals.clear(&mut panics);
+        self.events.copy_from(&Events::default(), &mut panics);
         panics.catch(|| self.store = Store::default());
         panics.resume();
     }

@@ -6,6 +6,7 @@
 use std::cell::RefCell;
 use std::sync::{Arc, Mutex};
 
+use super::reactors::{Happening, Reactors};
 use super::{ListenerId, World, WorldEvent};
 use crate::bits::{BLOCK, Ones};
 use crate::commands::{Commands, Queue};
@@ -30,9 +31,6 @@ pub(super) struct Observers {
     pub is_listening: bool,
     /// Only one running system at a time can write an observed pool, so this is not contended.
     pub registry: Mutex<Registry>,
-    /// A clone is held while commands are applied, so that a chain of them loops instead of
-    /// recursing. A flag would stay set if a command panicked or swapped the world out.
-    applying: Arc<()>,
 }
 
 #[derive(Default)]
@@ -40,9 +38,19 @@ pub(super) struct Registry {
     /// By [`ComponentId::index`].
     pub hooks: Vec<Vec<(ListenerId, Hook)>>,
     pub listeners: Vec<(ListenerId, Listener)>,
-    queue: RefCell<Queue>,
+    pub reactors: Reactors,
+    pub commands: Backlog,
+    pub repairs: Backlog,
+}
+
+#[derive(Default)]
+pub(super) struct Backlog {
+    pub queue: RefCell<Queue>,
     /// Takes the queue's place while that is applied.
     spare: Queue,
+    /// A clone is held while commands are applied, so that a chain of them loops instead of
+    /// recursing. A flag would stay set if a command panicked or swapped the world out.
+    applying: Arc<()>,
 }
 
 impl World {
@@ -60,8 +68,9 @@ impl World {
         panics: &mut Panics,
     ) {
         let registry = &mut *lock(&self.observers.registry);
+        registry.reactors.hear(id, entity, change, panics);
         for (_, hook) in registry.hooks.get_mut(id.index()).into_iter().flatten() {
-            let mut commands = Commands::new(&registry.queue, &self.store.entities);
+            let mut commands = Commands::new(&registry.commands.queue, &self.store.entities);
             panics.catch(|| hook(entity, change, &mut commands));
         }
         let event = match change {
@@ -74,12 +83,20 @@ impl World {
 
     #[cold]
     pub(super) fn announce(&self, event: WorldEvent, panics: &mut Panics) {
-        self.tell_listeners(&mut lock(&self.observers.registry), event, panics);
+        let registry = &mut *lock(&self.observers.registry);
+        if let WorldEvent::Spawned(entity) | WorldEvent::Despawned(entity) = event {
+            registry.reactors.note(Happening {
+                entity,
+                replaced: None,
+                component: None,
+            });
+        }
+        self.tell_listeners(registry, event, panics);
     }
 
     fn tell_listeners(&self, registry: &mut Registry, event: WorldEvent, panics: &mut Panics) {
         for (_, listener) in &mut registry.listeners {
-            let mut commands = Commands::new(&registry.queue, &self.store.entities);
+            let mut commands = Commands::new(&registry.commands.queue, &self.store.entities);
             panics.catch(|| listener(event, &mut commands));
         }
     }
@@ -141,10 +158,32 @@ impl World {
     /// Applies a system's commands, and then those of the hooks that they and the system set off.
     pub(crate) fn apply(&mut self, queue: &mut Queue, panics: &mut Panics) {
         if !queue.is_empty() {
-            let _applying = Arc::clone(&self.observers.applying);
+            // Holding this, only repairs are applied, which the commands must not get ahead of.
+            let _applying = Arc::clone(&unlocked(&mut self.observers.registry).commands.applying);
+            self.apply_hook_commands(panics);
             queue.apply(self, panics);
         }
         self.apply_hook_commands(panics);
+    }
+
+    /// Makes several changes, with no repairs or commands in between.
+    pub(crate) fn as_one_change(&mut self, change: impl FnOnce(&mut Self, &mut Panics)) {
+        let held = Arc::clone(&unlocked(&mut self.observers.registry).repairs.applying);
+        let mut panics = Panics::default();
+        change(self, &mut panics);
+        drop(held);
+        self.finish(panics);
+    }
+
+    /// Applies the repairs and commands that changes through `World::aspect` have left.
+    pub(crate) fn settle(&mut self) {
+        self.finish(Panics::default());
+    }
+
+    /// As [`settle`](Self::settle), but runs no command of the user's.
+    pub(crate) fn repair(&mut self) {
+        let _applying = Arc::clone(&unlocked(&mut self.observers.registry).commands.applying);
+        self.settle();
     }
 
     #[inline]
@@ -155,20 +194,37 @@ impl World {
     }
 
     fn drain_hook_queue(&mut self, panics: &mut Panics) {
-        while Arc::strong_count(&self.observers.applying) == 1 {
-            let registry = unlocked(&mut self.observers.registry);
-            if registry.queue.get_mut().is_empty() {
-                break;
-            }
-            let mut queue = registry.queue.replace(std::mem::take(&mut registry.spare));
-            let _applying = Arc::clone(&self.observers.applying);
-            queue.apply(self, panics);
-            unlocked(&mut self.observers.registry).spare = queue;
+        unlocked(&mut self.observers.registry).conclude_change(&self.store);
+        while self.apply_backlog(|registry| &mut registry.repairs, panics)
+            || self.apply_backlog(|registry| &mut registry.commands, panics)
+        {}
+    }
+
+    /// Says whether there was anything to apply.
+    #[inline]
+    fn apply_backlog(
+        &mut self,
+        pick: fn(&mut Registry) -> &mut Backlog,
+        panics: &mut Panics,
+    ) -> bool {
+        let registry = unlocked(&mut self.observers.registry);
+        let is_repairing = Arc::strong_count(&registry.repairs.applying) > 1;
+        let backlog = pick(registry);
+        if backlog.queue.get_mut().is_empty()
+            || is_repairing
+            || Arc::strong_count(&backlog.applying) > 1
+        {
+            return false;
         }
+        let mut queue = backlog.queue.replace(std::mem::take(&mut backlog.spare));
+        let _applying = Arc::clone(&backlog.applying);
+        queue.apply(self, panics);
+        pick(unlocked(&mut self.observers.registry)).spare = queue;
+        true
     }
 
     /// Ends an operation that may have called user code.
-    pub(super) fn finish(&mut self, mut panics: Panics) {
+    pub(crate) fn finish(&mut self, mut panics: Panics) {
         self.apply_hook_commands(&mut panics);
         panics.resume();
     }

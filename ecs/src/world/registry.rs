@@ -5,12 +5,21 @@ use crate::bits::grow;
 use crate::component::ComponentId;
 use crate::entity::KindIndex;
 use crate::error::{Error, ErrorKind};
-use crate::storage::{RawPool, Shape};
+use crate::storage::{Bundle, RawPool, Shape};
 
 impl World {
+    /// Makes a component type, or each in a tuple of them, known to this world.
+    ///
+    /// Any use of a type does that too, and so does building a pipeline that names it. This is for
+    /// a world that is to load a save with types that it has not used yet. It is an error if two
+    /// types share a `#[meta(id)]`.
+    pub fn register<B: Bundle>(&mut self) -> Result<(), Error> {
+        self.register_shape(Shape::of::<B>()?).map(drop)
+    }
+
     /// Gives the type a pool, if it has none.
     #[inline(always)]
-    pub(crate) fn register(&mut self, id: ComponentId) -> Result<(), Error> {
+    pub(crate) fn register_id(&mut self, id: ComponentId) -> Result<(), Error> {
         match self.store.pool(id) {
             Some(_) => Ok(()),
             None => self.register_new(id),
@@ -50,7 +59,7 @@ impl World {
 
     #[inline(never)]
     fn register_new_shape(&mut self, shape: &Shape) -> Result<KindIndex, Error> {
-        shape.ids.iter().try_for_each(|&id| self.register(id))?;
+        shape.ids.iter().try_for_each(|&id| self.register_id(id))?;
         let kind = self.store.entities.kind_index(shape.kind);
         if let Some(serial) = shape.serial {
             grow(&mut self.kinds, serial + 1, || None);
@@ -95,7 +104,12 @@ impl World {
     }
 
     fn components_where(&self, keep: impl Fn(&ComponentId) -> bool) -> Vec<ComponentId> {
-        let mut ids: Vec<_> = self.store.pools().map(RawPool::id).filter(keep).collect();
+        let mut ids: Vec<_> = self
+            .store
+            .pools()
+            .map(RawPool::id)
+            .filter(|id| !id.is_internal() && keep(id))
+            .collect();
         ids.sort_unstable();
         ids
     }

@@ -2,9 +2,12 @@
 
 use super::World;
 use crate::component::access::Access;
-use crate::component::{Component, ComponentId, Mut};
+use crate::component::{Component, ComponentId};
 use crate::error::{Error, ErrorKind, or_raise};
 use crate::panics::Panics;
+
+/// `&mut T`, unless the type can only be replaced. The changes of resources are not tracked.
+type Plain<'a, T> = <<T as Component>::Access as Access>::Plain<'a, T>;
 
 impl World {
     /// Sets the world's `T`, and returns the one that it had.
@@ -24,7 +27,7 @@ impl World {
     /// If another type in this world has the `#[meta(id)]` of `T`.
     #[track_caller]
     pub fn insert_resource<T: Component>(&mut self, value: T) -> Option<T> {
-        or_raise(self.register(ComponentId::of::<T>()));
+        or_raise(self.register_id(ComponentId::of::<T>()));
         self.resources.insert(value)
     }
 
@@ -37,7 +40,7 @@ impl World {
             );
             return Err(Error::new(ErrorKind::Duplicate, message));
         }
-        self.register(id)?;
+        self.register_id(id)?;
         self.resources.insert(value);
         Ok(())
     }
@@ -50,8 +53,8 @@ impl World {
 
     /// The world's `T`, to change.
     #[inline]
-    pub fn resource_mut<T: Component>(&mut self) -> Option<Mut<'_, T>> {
-        self.resources.get_mut().map(T::Access::one)
+    pub fn resource_mut<T: Component>(&mut self) -> Option<Plain<'_, T>> {
+        self.resources.get_mut().map(T::Access::plain)
     }
 
     /// The world's `T`, made from the world first if there is none.
@@ -71,7 +74,7 @@ impl World {
     pub fn resource_or_insert_with<T: Component>(
         &mut self,
         make: impl FnOnce(&mut World) -> T,
-    ) -> Mut<'_, T> {
+    ) -> Plain<'_, T> {
         if self.resource::<T>().is_none() {
             let value = make(self);
             self.insert_resource(value);
@@ -82,7 +85,7 @@ impl World {
 
     /// The world's `T`, set to its default first if there is none.
     #[track_caller]
-    pub fn resource_or_default<T: Component + Default>(&mut self) -> Mut<'_, T> {
+    pub fn resource_or_default<T: Component + Default>(&mut self) -> Plain<'_, T> {
         self.resource_or_insert_with(|_| T::default())
     }
 
@@ -103,14 +106,7 @@ impl World {
     /// ```
     pub fn clear_resources(&mut self) {
         let mut panics = Panics::default();
-        self.drop_resources(&mut panics);
+        self.resources.clear(&mut panics);
         panics.resume();
-    }
-
-    pub(super) fn drop_resources(&mut self, panics: &mut Panics) {
-        for id in self.resources.ids() {
-            let resource = self.resources.take(id);
-            panics.catch(|| drop(resource));
-        }
     }
 }

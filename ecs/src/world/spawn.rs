@@ -37,7 +37,7 @@ impl World {
     }
 
     /// As [`spawn`](Self::spawn), with an error if a component is named twice, if two component
-    /// types share a `#[meta(id)]`, or if the world is full.
+    /// types share a `#[meta(id)]`, if a unique key is taken, or if the world is full.
     #[inline]
     pub fn try_spawn(&mut self, components: impl Components) -> Result<Entity, Error> {
         components.spawn_in(self, None)
@@ -62,6 +62,7 @@ impl World {
         if !self.store.knows_recipe::<B>() {
             self.learn_recipe(TypeId::of::<B>(), Shape::of::<B>)?;
         }
+        bundle.check(self, None)?;
         let (entity, is_observed) = self.store.spawn(bundle, reserved)?;
         if is_observed {
             self.react_to_spawn(entity, Shape::of::<B>);
@@ -90,12 +91,29 @@ impl World {
         self.finish(panics);
     }
 
+    /// Reports an entity that was put together without a word, as if it had been spawned.
+    #[cfg(feature = "serde")]
+    pub(crate) fn announce_arrival(&self, entity: Entity, panics: &mut Panics) {
+        if self.observers.exist {
+            self.announce(WorldEvent::Spawned(entity), panics);
+            for id in self
+                .store
+                .components_of(entity)
+                .into_iter()
+                .filter(|&id| self.is_observed(id))
+            {
+                self.notify_inserted(id, entity, None, panics);
+            }
+        }
+    }
+
     pub(super) fn spawn_dynamic(
         &mut self,
         bundle: DynamicBundle,
         reserved: Option<Entity>,
     ) -> Result<Entity, Error> {
         let kind = self.register_shape(bundle.shape()?)?;
+        bundle.check(self, None)?;
         let entity = self.store.entities.spawn_or_claim(kind, reserved)?;
         self.store.mark_maybe_bare(entity);
         let mut insertion = Insertion::spawned(self, entity);

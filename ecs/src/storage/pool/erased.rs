@@ -6,7 +6,7 @@ use super::{RawPool, Values};
 use crate::bits::{BLOCK, Ones, below, locate};
 use crate::component::Value;
 use crate::panics::Panics;
-use crate::storage::packed;
+use crate::storage::{Mark, packed};
 
 fn count(bits: u64) -> usize {
     bits.count_ones() as usize
@@ -26,6 +26,17 @@ impl RawPool {
         };
         // SAFETY: the bit is set, so the page has a value at this position.
         unsafe { entry.page().add(position * self.id.info().layout.size()) }
+    }
+
+    /// # Safety
+    /// The caller is the writer, and the bit at `index` is set.
+    pub(in crate::storage) unsafe fn locate_to_write(&self, index: usize) -> *mut u8 {
+        let (block, bit) = locate(index);
+        // SAFETY: the caller vouches for this.
+        unsafe {
+            self.mark(block, bit, Mark::Changed);
+            self.locate(index)
+        }
     }
 
     /// # Safety
@@ -70,6 +81,7 @@ impl RawPool {
                 self.open_block(block);
             }
             entry.set_bits(bits | bit);
+            self.mark(block, bit, Mark::Added);
             if !is_stored {
                 ptr::copy_nonoverlapping(source, self.locate(index), layout.size());
             }
@@ -85,6 +97,7 @@ impl RawPool {
         // A custom storage is asked last, as it may panic.
         unsafe {
             self.touch(index / BLOCK);
+            self.mark(index / BLOCK, locate(index).1, Mark::Removed);
             if !matches!(*self.values.get(), Values::Custom(_)) {
                 let size = self.id.info().layout.size();
                 ptr::copy_nonoverlapping(self.locate(index), target, size);
@@ -122,12 +135,30 @@ impl RawPool {
         }
     }
 
+    /// Drops whatever values `slots` have, from entities that live on.
+    ///
+    /// # Safety
+    /// The caller is the writer, and the table covers the block.
+    pub unsafe fn remove_slots(&self, block: usize, slots: u64, panics: &mut Panics) {
+        // SAFETY: the caller vouches for this.
+        unsafe {
+            self.touch(block);
+            self.mark(block, slots & self.table.bits(block), Mark::Removed);
+            self.discard(block, slots, panics);
+        }
+    }
+
     /// Drops whatever values `slots` have, and says whether the block is empty now. It logs nothing.
     ///
     /// # Safety
     /// The caller is the writer.
     #[inline]
-    pub unsafe fn discard(&self, block: usize, slots: u64, panics: &mut Panics) -> bool {
+    pub(in crate::storage) unsafe fn discard(
+        &self,
+        block: usize,
+        slots: u64,
+        panics: &mut Panics,
+    ) -> bool {
         let Some(entry) = self.table.entry(block) else {
             return true;
         };
@@ -152,6 +183,8 @@ impl RawPool {
     /// The caller is the writer, and each of `slots` has a value.
     #[inline(never)]
     unsafe fn drop_each(&self, block: usize, slots: u64, panics: &mut Panics) {
+        // SAFETY: the caller is the writer.
+        unsafe { self.mark(block, slots, Mark::Changed) };
         for index in Ones(slots).map(|slot| block * BLOCK + slot) {
             // SAFETY: the caller is the writer. A panic is caught, so each dropped value has its
             // bit cleared and is never dropped again.
@@ -170,7 +203,7 @@ impl RawPool {
 
     /// Drops every value. The store does this for all pools before it drops them.
     pub(in crate::storage) fn drop_values(&mut self, panics: &mut Panics) {
-        if !self.is_plain {
+        if self.id.info().needs_drop || !self.id.info().arrangement.is_slotted() {
             for block in self.table.occupied() {
                 // SAFETY: `&mut self` makes this the writer.
                 unsafe { self.discard(block, !0, panics) };
@@ -197,5 +230,7 @@ impl RawPool {
         let entry = self.table.covered(block);
         debug_assert_eq!(entry.bits() & slots, 0);
         entry.set_bits(entry.bits() | slots);
+        // SAFETY: `&mut self` makes this the writer.
+        unsafe { self.mark(block, slots, Mark::Added) };
     }
 }

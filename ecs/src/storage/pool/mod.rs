@@ -8,17 +8,19 @@
 #![allow(unsafe_code)]
 
 mod erased;
+mod image;
 mod view;
 
 use std::cell::UnsafeCell;
 use std::ptr;
 
+pub(crate) use image::PoolImage;
 pub use view::Page;
 pub(crate) use view::View;
 
 use super::custom::ErasedStorage;
 use super::slabs::Slabs;
-use super::{Arrangement, Table, packed};
+use super::{Arrangement, Mark, Marks, Table, packed};
 use crate::bits::{BLOCK, buffer_bytes, grow};
 use crate::component::ComponentId;
 
@@ -33,6 +35,8 @@ pub(crate) struct RawPool {
     pub(super) is_lent: bool,
     values: UnsafeCell<Values>,
     touched: UnsafeCell<Touched>,
+    /// Covers what the table does if the type is tracked, and else nothing.
+    pub marks: Marks,
 }
 
 // SAFETY: components are `Send`, and the pool owns all that its pointers lead to.
@@ -62,7 +66,7 @@ impl RawPool {
         Self {
             table: Table::new(),
             id,
-            is_plain: info.arrangement.is_slotted() && !info.needs_drop,
+            is_plain: info.arrangement.is_slotted() && !info.needs_drop && !info.is_tracked,
             is_observed: false,
             is_lent: false,
             values: UnsafeCell::new(match info.arrangement {
@@ -72,6 +76,7 @@ impl RawPool {
                 Arrangement::Custom(make) => Values::Custom(make()),
             }),
             touched: UnsafeCell::default(),
+            marks: Marks::default(),
         }
     }
 
@@ -94,6 +99,25 @@ impl RawPool {
             self.table.blocks(),
             || false,
         );
+        self.cover_marks();
+    }
+
+    fn cover_marks(&mut self) {
+        if self.id.info().is_tracked {
+            self.marks.cover(self.table.blocks());
+        }
+    }
+
+    /// Marks `slots`, if the type is tracked.
+    ///
+    /// # Safety
+    /// The caller is the writer.
+    #[inline]
+    pub(super) unsafe fn mark(&self, block: usize, slots: u64, mark: Mark) {
+        if self.id.info().is_tracked {
+            // SAFETY: the caller is the writer.
+            unsafe { self.marks.set(block, slots, mark) };
+        }
     }
 
     /// # Safety
@@ -109,13 +133,17 @@ impl RawPool {
         }
     }
 
-    /// Empties the log, giving each block with its present bits.
+    /// Empties the log, giving each block with its present bits and the slots marked as removed.
     #[inline]
-    pub(super) fn drain_touched(&mut self, mut visit: impl FnMut(usize, u64)) {
+    pub(super) fn drain_touched(&mut self, mut visit: impl FnMut(usize, u64, u64)) {
         let touched = self.touched.get_mut();
         for block in touched.blocks.drain(..).map(|block| block as usize) {
             touched.is_listed[block] = false;
-            visit(block, self.table.bits(block));
+            visit(
+                block,
+                self.table.bits(block),
+                self.marks.get(block, Mark::Removed),
+            );
         }
     }
 
@@ -161,7 +189,7 @@ impl RawPool {
     }
 
     /// Makes room for about `values` more values in full blocks.
-    pub(super) fn reserve(&mut self, values: usize) {
+    pub fn reserve(&mut self, values: usize) {
         if let Values::Paged(slabs) = self.values.get_mut() {
             slabs.reserve(values.div_ceil(BLOCK));
         }
@@ -183,12 +211,14 @@ impl RawPool {
             Values::Custom(storage) => storage.bytes(),
         };
         let log = buffer_bytes(&touched.blocks) + buffer_bytes(&touched.is_listed);
-        size_of::<Self>() + self.table.bytes() + log + values
+        size_of::<Self>() + self.table.bytes() + self.marks.bytes() + log + values
     }
 
-    /// The log must have been drained.
+    /// The log and the marks must have been drained.
     pub(super) fn shrink_to_fit(&mut self) {
         self.table.shrink_to_fit();
+        self.marks = Marks::default();
+        self.cover_marks();
         *self.touched.get_mut() = Touched {
             is_listed: vec![false; self.table.blocks()],
             blocks: Vec::new(),

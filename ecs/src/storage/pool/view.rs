@@ -8,10 +8,11 @@ use std::ptr::{self, NonNull};
 
 use super::RawPool;
 use crate::bits::{BLOCK, below, locate};
-use crate::component::Component;
+use crate::component::access::Access;
+use crate::component::{Component, Mut};
 use crate::entity::{Entity, EntityTable};
-use crate::storage::Arrangement;
 use crate::storage::table::Entry;
+use crate::storage::{Arrangement, Mark};
 
 /// One block of a pool as it was at one moment: who has a value, and how to find it.
 #[derive(Clone, Copy)]
@@ -19,6 +20,8 @@ pub struct Page {
     pub(crate) bits: u64,
     /// The values, or the pool itself if its storage is custom.
     pub(crate) start: *mut u8,
+    /// The block's marks, if its values are to be written and the type is tracked.
+    pub(crate) marks: *mut u8,
 }
 
 impl Page {
@@ -127,6 +130,7 @@ impl View {
             None => Page {
                 bits: 0,
                 start: ptr::null_mut(),
+                marks: ptr::null_mut(),
             },
         }
     }
@@ -136,6 +140,7 @@ impl View {
         debug_assert!(self.pool().id.info().type_id == TypeId::of::<T>());
         Page {
             bits: entry.bits(),
+            marks: ptr::null_mut(),
             start: match const { T::STORAGE.arrangement() } {
                 Arrangement::Bits => ptr::null_mut(),
                 Arrangement::Paged | Arrangement::Packed => entry.page(),
@@ -157,6 +162,36 @@ impl View {
         Some(unsafe { page.value(index / BLOCK, index % BLOCK) })
     }
 
+    /// Mutable access to a value that [`get`](Self::get) found for the entity.
+    ///
+    /// # Safety
+    /// The caller is the writer, and nothing else uses the entity's value during `'a`.
+    #[inline(always)]
+    pub unsafe fn lend_value<'a, T: Component>(
+        self,
+        entity: Entity,
+        mut value: NonNull<T>,
+    ) -> Mut<'a, T> {
+        let (block, slot) = (entity.slot() / BLOCK, entity.slot() % BLOCK);
+        // SAFETY: the slot's value and marks are the caller's alone.
+        unsafe {
+            T::Access::one(value.as_mut(), || {
+                &mut *self.pool().marks.open(block).add(slot)
+            })
+        }
+    }
+
+    /// # Safety
+    /// The caller is the writer.
+    #[inline(always)]
+    pub unsafe fn mark<T: Component>(&self, index: usize, mark: Mark) {
+        if const { T::Access::IS_TRACKED } {
+            let (block, bit) = locate(index);
+            // SAFETY: the caller is the writer.
+            unsafe { self.pool().marks.set(block, bit, mark) };
+        }
+    }
+
     /// Returns the value that was there.
     ///
     /// # Safety
@@ -169,6 +204,7 @@ impl View {
         // a vacant slot, in a page that `open_block` provides if there is none.
         unsafe {
             if page.bits & bit != 0 {
+                self.mark::<T>(index, Mark::Changed);
                 return Some(page.value::<T>(block, index % BLOCK).replace(value));
             }
             if const { !T::STORAGE.arrangement().is_slotted() } {
@@ -181,10 +217,15 @@ impl View {
                 _ => page.start,
             };
             let bits = page.bits | bit;
-            Page { bits, start }
-                .value::<T>(block, index % BLOCK)
-                .write(value);
+            Page {
+                bits,
+                start,
+                ..page
+            }
+            .value::<T>(block, index % BLOCK)
+            .write(value);
             entry.set_bits(bits);
+            self.mark::<T>(index, Mark::Added);
         }
         None
     }
@@ -211,6 +252,7 @@ impl View {
                 self.pool().close_block(block);
             }
             self.pool().touch(block);
+            self.mark::<T>(index, Mark::Removed);
             Some(value)
         }
     }

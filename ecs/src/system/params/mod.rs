@@ -1,6 +1,7 @@
 //! What a system can ask for.
 #![allow(unsafe_code)]
 
+mod collected;
 mod control;
 mod lent;
 mod resource;
@@ -9,6 +10,7 @@ mod single;
 
 use std::ops::{Deref, DerefMut};
 
+pub use collected::Collected;
 pub use control::Control;
 pub(crate) use control::Request;
 pub use lent::{In, Lent, LentRef};
@@ -16,6 +18,7 @@ pub use resource::{Res, ResMut};
 pub use set::ParamSet;
 pub use single::Single;
 
+use super::access::Planned;
 use super::{Context, Injected, Setup, Subject, SystemInfo, Unavailable};
 use crate::aspect::{Aspect, Fetcher, Plan, Usage};
 use crate::commands::Commands;
@@ -30,6 +33,10 @@ use crate::world::World;
 /// | [`Single`] | the one matching row; skips the system if there is none |
 /// | [`Res`], [`ResMut`] | a resource |
 /// | [`Commands`] | changes that wait until the system returns |
+/// | [`EventReader`](crate::EventReader), [`EventWriter`](crate::EventWriter) | messages |
+/// | [`&Index`](crate::Index) | entities by key |
+/// | [`&Links`](crate::Links), `&mut Links` | a relation |
+/// | [`Collected`] | the entities that woke a reactive system |
 /// | `&World`, `&mut World` | everything |
 /// | [`Local`] | state of the system's own |
 /// | [`Injected`] | a value injected into the pipeline |
@@ -90,26 +97,29 @@ pub unsafe trait SystemParam: Sized {
 }
 
 /// An aspect's plan, which is there unless the build failed.
-pub struct Planned(Option<&'static Plan>);
+pub struct AspectState(Option<Planned>);
 
 // SAFETY: it claims all that its plan borrows.
 #[diagnostic::do_not_recommend]
 unsafe impl<A: Aspect> SystemParam for A {
     type Param<'w> = A::Of<'w>;
-    type State = Planned;
+    type State = AspectState;
 
-    fn init_state(setup: &mut Setup<'_>) -> Planned {
-        Planned(setup.aspect(Plan::of::<A>()))
+    fn init_state(setup: &mut Setup<'_>) -> AspectState {
+        AspectState(setup.aspect(Plan::of::<A>()))
     }
 
     #[inline]
     unsafe fn fetch<'w>(
-        plan: &'w mut Planned,
+        state: &'w mut AspectState,
         context: Context<'w>,
     ) -> Result<A::Of<'w>, Unavailable> {
-        let plan = plan.0.ok_or(Unavailable::Skip)?;
-        // SAFETY: the plan is the aspect's, and the caller has what it claimed.
-        Ok(unsafe { Fetcher::fetch(context.world(), plan) })
+        let mask = context
+            .call
+            .deferred
+            .mask(state.0.ok_or(Unavailable::Skip)?);
+        // SAFETY: the caller has what the aspect's plan claimed.
+        Ok(unsafe { Fetcher::fetch(context.world(), mask) })
     }
 }
 

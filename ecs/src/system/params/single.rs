@@ -1,7 +1,7 @@
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
-use super::Planned;
+use super::AspectState;
 use crate::aspect::{Aspect, Row, only_row};
 use crate::entity::Entity;
 use crate::system::{Context, Setup, SystemParam, Unavailable};
@@ -64,15 +64,15 @@ impl<A: Aspect> fmt::Debug for Single<'_, A> {
 // SAFETY: it claims and uses what the aspect does.
 unsafe impl<A: Aspect> SystemParam for Single<'_, A> {
     type Param<'w> = Single<'w, A::Of<'w>>;
-    type State = Planned;
+    type State = AspectState;
 
-    fn init_state(setup: &mut Setup<'_>) -> Planned {
+    fn init_state(setup: &mut Setup<'_>) -> AspectState {
         <A as SystemParam>::init_state(setup)
     }
 
     #[inline]
     unsafe fn fetch<'w>(
-        plan: &'w mut Planned,
+        plan: &'w mut AspectState,
         context: Context<'w>,
     ) -> Result<Self::Param<'w>, Unavailable> {
         // SAFETY: the caller vouches for the fetch, whose result borrows for `'w` and is given up.

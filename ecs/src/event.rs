@@ -1,0 +1,240 @@
+//! Typed queues for messages that are not entities.
+#![allow(unsafe_code)]
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Deref, Range};
+
+use crate::aspect::Usage;
+use crate::commands::Commands;
+use crate::component::{Component, ComponentId};
+use crate::error::{Error, or_raise};
+use crate::storage::{EventQueue, Role};
+use crate::system::{Bookmark, Context, Setup, Subject, Subscription, SystemParam, Unavailable};
+use crate::world::World;
+
+/// The events of type `E` that were sent since this system last ran, oldest first. It derefs to a
+/// slice.
+///
+/// An event is any component type. It is kept until every reader has had it, so each reader sees it
+/// once, however seldom it runs. A queue holds at most 1,048,576 events, unless
+/// [`World::set_event_capacity`] says otherwise; past that the oldest go, and are
+/// [`missed`](Self::missed).
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Component)] struct Score(u32);
+/// #[derive(Component)]
+/// struct Goal { points: u32 }
+///
+/// fn play(mut goals: EventWriter<Goal>) {
+///     goals.send(Goal { points: 2 });
+/// }
+///
+/// fn tally(goals: EventReader<Goal>, mut score: ResMut<Score>) {
+///     score.0 += goals.iter().map(|goal| goal.points).sum::<u32>();
+/// }
+///
+/// let mut world = World::new();
+/// world.insert_resource(Score(0));
+/// let builder = Pipeline::builder().add_system(play).add_system(tally.every(10));
+/// let mut pipeline = builder.build_and_init(&mut world)?;
+/// (0..30).try_for_each(|_| pipeline.run(&mut world))?;
+/// assert_eq!(world.resource::<Score>().unwrap().0, 60);
+/// # Ok::<(), ecs::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct EventReader<'w, E> {
+    events: &'w [E],
+    missed: u64,
+}
+
+impl<E> EventReader<'_, E> {
+    /// How many events were pushed out of the full queue before this reader came to them.
+    pub fn missed(&self) -> u64 {
+        self.missed
+    }
+}
+
+impl<E> Deref for EventReader<'_, E> {
+    type Target = [E];
+
+    fn deref(&self) -> &[E] {
+        self.events
+    }
+}
+
+impl<'w, E> IntoIterator for EventReader<'w, E> {
+    type Item = &'w E;
+    type IntoIter = std::slice::Iter<'w, E>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.events.iter()
+    }
+}
+
+/// Sends events of type `E`. See [`EventReader`].
+pub struct EventWriter<'w, E>(&'w mut EventQueue, PhantomData<fn(E) -> E>);
+
+impl<E: Component> EventWriter<'_, E> {
+    /// Queues an event for every reader.
+    #[inline]
+    pub fn send(&mut self, event: E) {
+        self.0.send(event);
+    }
+}
+
+impl<E> fmt::Debug for EventWriter<'_, E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("EventWriter").field(&self.0.id()).finish()
+    }
+}
+
+impl World {
+    /// Queues an event for every [`EventReader`].
+    ///
+    /// # Panics
+    /// If another type in this world has the `#[meta(id)]` of `E`.
+    #[track_caller]
+    pub fn send<E: Component>(&mut self, event: E) {
+        or_raise(self.event_queue(ComponentId::of::<E>())).send(event);
+    }
+
+    /// Sets how many unread events of a type are kept.
+    ///
+    /// # Panics
+    /// As [`send`](Self::send).
+    #[track_caller]
+    pub fn set_event_capacity<E: Component>(&mut self, capacity: usize) {
+        or_raise(self.event_queue(ComponentId::of::<E>())).capacity = capacity;
+    }
+
+    fn event_queue(&mut self, id: ComponentId) -> Result<&mut EventQueue, Error> {
+        self.register_id(id)?;
+        Ok(self.events.get_or_add(id))
+    }
+}
+
+impl Commands<'_> {
+    /// Queues [`World::send`].
+    pub fn send<E: Component>(&mut self, event: E) {
+        self.run(|world| world.send(event));
+    }
+}
+
+struct Reading {
+    id: ComponentId,
+    cursor: Bookmark,
+    unread: Range<u64>,
+    missed: u64,
+}
+
+impl Subscription for Reading {
+    fn before(&mut self, world: &mut World) -> Result<(), Error> {
+        let cursor = self.cursor.memo(&mut world.store).number;
+        let queue = world.event_queue(self.id)?;
+        let held = queue.positions();
+        self.unread = cursor.max(queue.read_by_all)..held.end;
+        self.missed = held.start.saturating_sub(self.unread.start);
+        Ok(())
+    }
+
+    fn after(&mut self, world: &mut World) {
+        self.cursor.memo(&mut world.store).number = self.unread.end;
+        let cursors = world
+            .store
+            .memos
+            .with_role(Role::Events(self.id))
+            .map(|memo| memo.number);
+        let queue = world.events.get_or_add(self.id);
+        queue.read_by_all = queue.read_by_all.max(cursors.min().unwrap_or(0));
+        queue.forget_before(queue.read_by_all);
+        if self.missed > 0 {
+            log::warn!(
+                target: "ecs::events",
+                "a reader missed {} `{}` events; run it more often, or call `set_event_capacity`",
+                self.missed, self.id
+            );
+        }
+    }
+}
+
+struct Writing(ComponentId);
+
+impl Subscription for Writing {
+    fn before(&mut self, world: &mut World) -> Result<(), Error> {
+        world.event_queue(self.0).map(drop)
+    }
+}
+
+// SAFETY: it claims to read the queue.
+#[diagnostic::do_not_recommend]
+unsafe impl<E: Component> SystemParam for EventReader<'_, E> {
+    type Param<'w> = EventReader<'w, E>;
+    type State = usize;
+
+    fn init_state(setup: &mut Setup<'_>) -> usize {
+        let id = ComponentId::of::<E>();
+        setup.claim(Subject::Events(id), Usage::Read);
+        let cursor = Bookmark::new(
+            format!("{}: events {}", setup.system, id.meta().stable_name()),
+            Role::Events(id),
+        );
+        setup.subscribe(Reading {
+            id,
+            cursor,
+            unread: 0..0,
+            missed: 0,
+        })
+    }
+
+    unsafe fn fetch<'w>(
+        reading: &'w mut usize,
+        context: Context<'w>,
+    ) -> Result<EventReader<'w, E>, Unavailable> {
+        let Reading {
+            id, unread, missed, ..
+        } = context.subscription(*reading)?;
+        // SAFETY: the claim rules out a writer.
+        let queue = unsafe {
+            &*context
+                .world()
+                .events
+                .pointer(*id)
+                .ok_or(Unavailable::Skip)?
+        };
+        Ok(EventReader {
+            events: queue.slice(unread.clone()),
+            missed: *missed,
+        })
+    }
+}
+
+// SAFETY: it claims to write the queue.
+#[diagnostic::do_not_recommend]
+unsafe impl<E: Component> SystemParam for EventWriter<'_, E> {
+    type Param<'w> = EventWriter<'w, E>;
+    type State = ComponentId;
+
+    fn init_state(setup: &mut Setup<'_>) -> ComponentId {
+        let id = ComponentId::of::<E>();
+        setup.claim(Subject::Events(id), Usage::Write);
+        setup.subscribe(Writing(id));
+        id
+    }
+
+    unsafe fn fetch<'w>(
+        id: &'w mut ComponentId,
+        context: Context<'w>,
+    ) -> Result<EventWriter<'w, E>, Unavailable> {
+        // SAFETY: the claim rules out every other user.
+        let queue = unsafe {
+            &mut *context
+                .world()
+                .events
+                .pointer(*id)
+                .ok_or(Unavailable::Skip)?
+        };
+        Ok(EventWriter(queue, PhantomData))
+    }
+}

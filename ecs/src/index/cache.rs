@@ -1,0 +1,111 @@
+//! Keeping a world's indexes up to date, and handing them out.
+
+use std::marker::PhantomData;
+
+use super::{Index, IndexKey};
+use crate::aspect::Usage;
+use crate::bits::{BLOCK, Ones};
+use crate::component::ComponentId;
+use crate::error::Error;
+use crate::storage::{Role, Store};
+use crate::system::{Bookmark, Context, Setup, Subject, Subscription, SystemParam, Unavailable};
+use crate::world::World;
+
+#[derive(crate::Component)]
+#[ecs(crate = crate)]
+#[component(transient)]
+struct Cache<K: IndexKey> {
+    index: Index<K>,
+    changes: Bookmark,
+}
+
+impl<K: IndexKey> Cache<K> {
+    fn catch_up(&mut self, store: &mut Store) {
+        let id = ComponentId::of::<K::Component>();
+        let memo = self.changes.claim(store);
+        store.deliver_marks(id);
+        // Keys are user code. If one panics, the number stays zero and the next use starts afresh.
+        if std::mem::take(&mut self.changes.memo(store).number) == 0 {
+            self.index = Index::new();
+            let table = store.table(id);
+            let slots = table
+                .occupied()
+                .flat_map(|block| Ones(table.bits(block)).map(move |slot| block * BLOCK + slot));
+            slots.for_each(|slot| self.refile(slot, store));
+        } else if let Some(changes) = store.memos.get(memo) {
+            changes
+                .slots
+                .iter()
+                .for_each(|slot| self.refile(slot, store));
+        }
+        let changes = self.changes.memo(store);
+        changes.slots.clear();
+        changes.number = 1;
+    }
+
+    fn refile(&mut self, slot: usize, store: &Store) {
+        let entity = store.entities.handle(slot);
+        self.index
+            .file(slot, store.get(entity).map(|value| (entity, K::of(value))));
+    }
+}
+
+impl World {
+    /// The [`Index`] for a key, caught up with all that has happened.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component, Clone, Debug, PartialEq, Eq, Hash)]
+    /// #[component(unique)]
+    /// struct NetworkId(u32);
+    ///
+    /// let mut world = World::new();
+    /// let player = world.spawn(NetworkId(7));
+    /// assert_eq!(world.index::<NetworkId>().get(&NetworkId(7)), Some(player));
+    /// assert!(world.try_spawn(NetworkId(7)).is_err());
+    /// ```
+    pub fn index<K: IndexKey>(&mut self) -> &Index<K> {
+        let cache = self.internals.get_or_insert_with(|| Cache {
+            index: Index::new(),
+            changes: Bookmark::new(
+                "index".to_owned(),
+                Role::Cache(ComponentId::of::<K::Component>()),
+            ),
+        });
+        cache.catch_up(&mut self.store);
+        &cache.index
+    }
+}
+
+struct CatchUp<K>(PhantomData<K>);
+
+impl<K: IndexKey> Subscription for CatchUp<K> {
+    fn before(&mut self, world: &mut World) -> Result<(), Error> {
+        world.register_id(ComponentId::of::<K::Component>())?;
+        world.index::<K>();
+        Ok(())
+    }
+}
+
+#[allow(unsafe_code)]
+#[diagnostic::do_not_recommend]
+// SAFETY: an index changes only under a `&mut World`, which the claim rules out.
+unsafe impl<K: IndexKey> SystemParam for &Index<K> {
+    type Param<'w> = &'w Index<K>;
+    type State = ();
+
+    fn init_state(setup: &mut Setup<'_>) {
+        // It borrows no values, but must wait for the systems that write them.
+        setup.claim(
+            Subject::Component(ComponentId::of::<K::Component>()),
+            Usage::Presence,
+        );
+        setup.subscribe(CatchUp::<K>(PhantomData));
+    }
+
+    unsafe fn fetch<'w>((): &'w mut (), context: Context<'w>) -> Result<&'w Index<K>, Unavailable> {
+        // SAFETY: the claim rules out a `&mut World`.
+        let cache = unsafe { context.world() }.internals.get::<Cache<K>>();
+        Ok(&cache.ok_or(Unavailable::Skip)?.index)
+    }
+}

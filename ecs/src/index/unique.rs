@@ -1,0 +1,80 @@
+//! Refusing a value whose key is taken.
+//!
+//! An `Index` catches up between systems. This has to know at once, so it keeps a map of its own.
+
+use std::collections::HashMap;
+
+use super::IndexKey;
+use crate::bits::{BLOCK, Ones};
+use crate::component::access::ReplaceOnly;
+use crate::component::{Component, ComponentId, Descriptor, Value};
+use crate::entity::Entity;
+use crate::error::{Error, ErrorKind};
+use crate::storage::Store;
+use crate::world::{Change, Reactor, Shown};
+
+struct Owners<K>(HashMap<K, Entity>);
+
+fn key<K: IndexKey>(value: &Value) -> Option<K> {
+    value.downcast_ref().map(K::of)
+}
+
+impl<K: IndexKey> Reactor for Owners<K> {
+    fn components(&self) -> Vec<ComponentId> {
+        vec![ComponentId::of::<K::Component>()]
+    }
+
+    fn check(&self, entity: Option<Entity>, value: &Value) -> Result<(), Error> {
+        match key(value).and_then(|key| self.0.get(&key)) {
+            Some(&owner) if Some(owner) != entity => {
+                Err(taken(ComponentId::of::<K::Component>(), value, owner))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn hear(&mut self, entity: Entity, change: Change<'_>) {
+        if let Change::Removed(old) | Change::Replaced { old, .. } = change {
+            key(old).map(|old| self.0.remove(&old));
+        }
+        if let Change::Added(new) | Change::Replaced { new, .. } = change {
+            self.0.extend(key(new).map(|new| (new, entity)));
+        }
+    }
+
+    fn start_afresh(&mut self, store: &Store) {
+        self.0.clear();
+        let table = store.table(ComponentId::of::<K::Component>());
+        for block in table.occupied() {
+            let entities =
+                Ones(table.bits(block)).map(|slot| store.entities.handle(block * BLOCK + slot));
+            self.0
+                .extend(entities.filter_map(|entity| Some((K::of(store.get(entity)?), entity))));
+        }
+    }
+}
+
+#[cold]
+fn taken(id: ComponentId, value: &Value, owner: Entity) -> Error {
+    let message = format!(
+        "`{id}` is unique, and entity {owner} already has the key of `{:?}`; use another value, or \
+         remove that one first",
+        Shown(id, value)
+    );
+    Error::new(ErrorKind::Duplicate, message)
+}
+
+/// Makes a checker that knows no keys yet.
+pub(crate) struct Uniqueness(pub fn() -> Box<dyn Reactor>);
+
+impl<T: Component<Access = ReplaceOnly<true>>> Descriptor<T> {
+    /// Lets no two entities have values with the same `K`.
+    pub fn unique<K: IndexKey<Component = T>>(&mut self) {
+        self.attach(Uniqueness(|| Box::new(Owners::<K>(HashMap::new()))));
+        self.on_first_use(|world| {
+            for Uniqueness(owners) in ComponentId::of::<T>().info().abilities.attachments() {
+                world.add_reactor(owners());
+            }
+        });
+    }
+}

@@ -1,0 +1,199 @@
+//! Links between entities.
+//!
+//! A relation's links live in one store. Two tags mirror it, so that masks can ask for links, and
+//! linked entities outlive a flush. `upkeep` makes the store follow when a tag goes.
+
+mod graph;
+mod links;
+#[cfg(feature = "serde")]
+mod loading;
+mod param;
+mod store;
+mod upkeep;
+
+pub use links::Links;
+#[cfg(feature = "serde")]
+pub(crate) use loading::{first_fault, put_back};
+#[cfg(feature = "inspector")]
+pub(crate) use store::Neighbours;
+pub use store::{Incoming, LinkStore, Outgoing};
+
+use crate::commands::{Commands, log_if_skipped};
+use crate::component::{ComponentId, Descriptor};
+use crate::entity::Entity;
+use crate::error::Error;
+use crate::meta::Meta;
+use crate::per_type::PerType;
+use crate::world::World;
+use graph::SOURCE;
+
+/// A kind of link from a source entity to a target. Its value is the data on each link. Derive it.
+///
+/// By default a source has one target, and is unlinked when that is despawned. `#[relation(...)]`
+/// takes `many_to_many`, `hierarchy` and `on_target_despawn = despawn`. Aspects ask for links with
+/// [`Outgoing`] and [`Incoming`]. Links stay behind when an entity is copied or moved.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Relation)]
+/// #[relation(many_to_many)]
+/// struct Owes(u32);
+///
+/// let mut world = World::new();
+/// let [ann, bob, cy] = [(); 3].map(|()| world.spawn(()));
+/// world.link(ann, Owes(5), cy)?;
+/// world.link(bob, Owes(7), cy)?;
+/// assert_eq!(world.links::<Owes>().sources(cy).map(|(_, debt)| debt.0).sum::<u32>(), 12);
+///
+/// world.despawn(cy);
+/// assert_eq!(world.aspect::<Inc<&Outgoing<Owes>>>().count(), 0);
+/// # Ok::<(), ecs::Error>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a relation",
+    label = "not a relation",
+    note = "add `#[derive(Relation)]` to `{Self}`"
+)]
+pub trait Relation: Meta + Send + Sync + Sized + 'static {
+    #[doc(hidden)]
+    const IS_MANY_TO_MANY: bool;
+
+    #[doc(hidden)]
+    const IS_HIERARCHY: bool;
+
+    #[doc(hidden)]
+    const DESPAWNS_SOURCES: bool;
+
+    #[doc(hidden)]
+    fn describe(descriptor: &mut Descriptor<LinkStore<Self>>);
+}
+
+/// A relation with `#[relation(hierarchy)]`: its links form trees, as a cycle is refused.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a hierarchy",
+    note = "put `#[relation(hierarchy)]` above `{Self}`"
+)]
+pub trait Hierarchy: Relation {}
+
+/// The built-in hierarchy. Despawning a parent despawns all its descendants.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// let mut world = World::new();
+/// let [ship, turret, barrel] = [(); 3].map(|()| world.spawn(()));
+/// world.link(turret, ChildOf, ship)?;
+/// world.link(barrel, ChildOf, turret)?;
+/// assert!(world.links::<ChildOf>().descendants(ship).eq([turret, barrel]));
+/// assert!(world.link(ship, ChildOf, barrel).is_err());
+///
+/// world.despawn(ship);
+/// assert!(world.is_empty());
+/// # Ok::<(), ecs::Error>(())
+/// ```
+#[derive(crate::Relation, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[ecs(crate = crate)]
+#[relation(hierarchy, on_target_despawn = despawn)]
+#[meta(
+    id = "ecs.child_of",
+    description = "Makes the source a child of the target."
+)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    relation(save)
+)]
+pub struct ChildOf;
+
+impl World {
+    /// Links `source` to `target`, and returns the data of the link that this replaces: the one
+    /// between the two, or unless the relation is many-to-many, any other from `source`.
+    ///
+    /// It is an error, and nothing changes, if either is not alive or a hierarchy would get a cycle.
+    /// See [`Relation`] for an example.
+    pub fn link<R: Relation>(
+        &mut self,
+        source: Entity,
+        relation: R,
+        target: Entity,
+    ) -> Result<Option<R>, Error> {
+        if let Some(&dead) = [source, target].iter().find(|&&end| !self.is_alive(end)) {
+            let consequence = format!("it cannot be linked by `{}`", R::meta().declared_name());
+            return Err(self.store.entities.not_alive(dead, &consequence));
+        }
+        self.register_relation::<R>()?;
+        // Stale links could seem to close a cycle.
+        self.repair();
+        let replaced = self.links_mut().link([source, target], relation)?;
+        upkeep::tag::<R>(
+            self,
+            [source, target],
+            replaced.as_ref().map(|(target, _)| *target),
+        );
+        Ok(replaced.map(|(_, data)| data))
+    }
+
+    /// Cuts the link from `source` to `target`, and returns its data if there was one.
+    pub fn unlink<R: Relation>(&mut self, source: Entity, target: Entity) -> Option<R> {
+        let link = self.links::<R>().graph.find([source, target])?;
+        let data = self.links_mut().cut(link);
+        upkeep::untag::<R>(self, &[source, target]);
+        data
+    }
+
+    /// Cuts every link from `source`, and says how many there were.
+    pub fn unlink_all<R: Relation>(&mut self, source: Entity) -> usize {
+        let count = self.links::<R>().graph.count(source, SOURCE);
+        self.remove::<Outgoing<R>>(source);
+        count
+    }
+
+    /// The links of a relation.
+    pub fn links<R: Relation>(&self) -> &Links<R> {
+        #[cold]
+        fn none<R: Relation>() -> &'static Links<R> {
+            static NONE: PerType<Box<crate::component::Value>> = PerType::new();
+            let none =
+                NONE.get_or_init(std::any::TypeId::of::<R>(), &|| Box::new(Links::<R>::new()));
+            none.downcast_ref().expect("it is filed under its relation")
+        }
+        self.internals
+            .get::<LinkStore<R>>()
+            .map_or_else(|| none(), |store| &store.0)
+    }
+
+    /// The links of a relation, to change their data or their order.
+    pub fn links_mut<R: Relation>(&mut self) -> &mut Links<R> {
+        &mut self
+            .internals
+            .get_or_insert_with(|| LinkStore(Links::new()))
+            .0
+    }
+
+    /// As [`register`](Self::register), for a relation.
+    pub fn register_relation<R: Relation>(&mut self) -> Result<(), Error> {
+        self.register_id(ComponentId::of::<LinkStore<R>>())
+    }
+}
+
+impl Commands<'_> {
+    /// Queues [`World::link`]. If that fails, it is skipped and logged.
+    pub fn link<R: Relation>(&mut self, source: Entity, relation: R, target: Entity) {
+        self.run(move |world| {
+            log_if_skipped("link", world.link(source, relation, target).map(drop))
+        });
+    }
+
+    /// Queues [`World::unlink`].
+    pub fn unlink<R: Relation>(&mut self, source: Entity, target: Entity) {
+        self.on_living("unlink", source, move |world, source| {
+            _ = world.unlink::<R>(source, target)
+        });
+    }
+
+    /// Queues [`World::unlink_all`].
+    pub fn unlink_all<R: Relation>(&mut self, source: Entity) {
+        self.on_living("unlink_all", source, |world, source| {
+            _ = world.unlink_all::<R>(source)
+        });
+    }
+}

@@ -1,0 +1,135 @@
+//! The component types that stand for a relation in a world.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::{Links, Relation, upkeep};
+use crate::component::access::{Direct, ReplaceOnly};
+use crate::component::{Component, ComponentId, Descriptor};
+use crate::meta::{Meta, MetaSpec, TypeMeta};
+use crate::per_type::PerType;
+use crate::storage::StorageChoice;
+
+macro_rules! internal_component {
+    ($Type:ident, $Access:ty, |$descriptor:ident| $describe:block) => {
+        #[diagnostic::do_not_recommend]
+        impl<R: Relation> Component for $Type<R> {
+            type Access = $Access;
+            const STORAGE: StorageChoice<Self> = StorageChoice::PAGED;
+
+            #[inline]
+            fn registry() -> &'static PerType<ComponentId> {
+                static REGISTRY: PerType<ComponentId> = PerType::new();
+                &REGISTRY
+            }
+
+            fn describe($descriptor: &mut Descriptor<Self>) {
+                $descriptor.abilities.is_internal = true;
+                $describe
+            }
+        }
+    };
+}
+
+/// Holds a relation's links in a world, under the relation's own metadata.
+pub struct LinkStore<R>(pub(super) Links<R>);
+
+impl<R: Relation> Meta for LinkStore<R> {
+    fn meta() -> &'static TypeMeta {
+        R::meta()
+    }
+}
+
+internal_component!(LinkStore, Direct, |descriptor| {
+    descriptor.on_first_use(upkeep::install::<R>);
+    #[cfg(feature = "inspector")]
+    descriptor.attach(Neighbours(|world, entity, most| {
+        let links = world.links::<R>();
+        [
+            (
+                links.target_count(entity),
+                links
+                    .targets(entity)
+                    .take(most)
+                    .map(|(end, _)| end)
+                    .collect(),
+            ),
+            (
+                links.source_count(entity),
+                links
+                    .sources(entity)
+                    .take(most)
+                    .map(|(end, _)| end)
+                    .collect(),
+            ),
+        ]
+    }));
+    R::describe(descriptor);
+});
+
+/// Counts an entity's targets and its sources, and lists up to a number of each.
+#[cfg(feature = "inspector")]
+pub(crate) struct Neighbours(pub fn(&crate::World, crate::Entity, usize) -> [Counted; 2]);
+
+#[cfg(feature = "inspector")]
+type Counted = (usize, Vec<crate::Entity>);
+
+impl<R: Relation + Clone> Clone for LinkStore<R> {
+    fn clone(&self) -> Self {
+        let mut copy = Self(Links::new());
+        copy.clone_from(self);
+        copy
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        // The data is user code, so the store stays empty until that has been copied.
+        let Links {
+            mut graph,
+            mut data,
+        } = std::mem::replace(&mut self.0, Links::new());
+        data.clone_from(&source.0.data);
+        graph.copy_from(&source.0.graph);
+        self.0 = Links { graph, data };
+    }
+}
+
+macro_rules! link_tag {
+    ($(#[$doc:meta])* $Tag:ident) => {
+        $(#[$doc])*
+        ///
+        /// The world adds and removes it, and removing it cuts those links. It is tracked, and counts
+        /// as replaced whenever the entity gains a further link.
+        pub struct $Tag<R>(pub(super) PhantomData<fn() -> R>);
+
+        impl<R: Relation> Meta for $Tag<R> {
+            fn meta() -> &'static TypeMeta {
+                MetaSpec { hidden: true, ..MetaSpec::DEFAULT }.of::<Self>()
+            }
+        }
+
+        internal_component!($Tag, ReplaceOnly<true>, |descriptor| {
+            descriptor.copy_with(|_| Self(PhantomData));
+            descriptor.abilities.is_copy = true;
+            // A clash of ids is reported when a link is made.
+            descriptor.on_first_use(|world| _ = world.register_relation::<R>());
+        });
+
+        impl<R: Relation> fmt::Debug for $Tag<R> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(Self::meta().name())
+            }
+        }
+    };
+}
+
+link_tag! {
+    /// The component of every entity that is linked to another by `R`, as in
+    /// `Exc<&Outgoing<ChildOf>>` for those without a parent.
+    Outgoing
+}
+
+link_tag! {
+    /// The component of every entity to which another is linked by `R`, as in
+    /// `Inc<&Incoming<ChildOf>>` for parents.
+    Incoming
+}

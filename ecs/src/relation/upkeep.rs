@@ -1,0 +1,100 @@
+//! Keeping a relation's tags and its links in agreement.
+
+use std::marker::PhantomData;
+
+use super::graph::{SOURCE, TARGET};
+use super::{Incoming, Outgoing, Relation};
+use crate::component::ComponentId;
+use crate::entity::Entity;
+use crate::panics::Panics;
+use crate::storage::Store;
+use crate::world::{Happening, Reactions, Reactor, World};
+
+struct Upkeep<R>(PhantomData<R>);
+
+impl<R: Relation> Reactor for Upkeep<R> {
+    fn components(&self) -> Vec<ComponentId> {
+        vec![
+            ComponentId::of::<Outgoing<R>>(),
+            ComponentId::of::<Incoming<R>>(),
+        ]
+    }
+
+    fn react(
+        &mut self,
+        Happening {
+            entity, replaced, ..
+        }: Happening,
+        _: &Store,
+        reactions: &mut Reactions<'_>,
+    ) {
+        if replaced.is_none() {
+            reactions
+                .repairs
+                .run(move |world| repair::<R>(world, entity));
+        }
+    }
+}
+
+pub(super) fn install<R: Relation>(world: &mut World) {
+    let upkeep = Upkeep::<R>(PhantomData);
+    // The tags have no ids that could clash.
+    if upkeep
+        .components()
+        .into_iter()
+        .all(|id| world.register_id(id).is_ok())
+    {
+        world.add_reactor(Box::new(upkeep));
+    }
+}
+
+/// Tags the ends of a new link, which may have taken the place of one to `forsaken`.
+pub(super) fn tag<R: Relation>(
+    world: &mut World,
+    [source, target]: [Entity; 2],
+    forsaken: Option<Entity>,
+) {
+    world.as_one_change(|world, panics| {
+        panics.catch(|| _ = world.insert(source, Outgoing::<R>(PhantomData)));
+        panics.catch(|| _ = world.insert(target, Incoming::<R>(PhantomData)));
+        untag::<R>(world, forsaken.as_slice());
+    });
+}
+
+/// Takes away the tags that stand for no link.
+pub(super) fn untag<R: Relation>(world: &mut World, entities: &[Entity]) {
+    world.as_one_change(|world, panics| {
+        for &entity in entities {
+            if world.links::<R>().graph.first(entity, SOURCE).is_none() {
+                panics.catch(|| _ = world.remove::<Outgoing<R>>(entity));
+            }
+            if world.links::<R>().graph.first(entity, TARGET).is_none() {
+                panics.catch(|| _ = world.remove::<Incoming<R>>(entity));
+            }
+        }
+    });
+}
+
+/// Cuts the links for which the entity has no tag. Despawning a source only queues that one's
+/// repair, so a deep tree needs no stack.
+fn repair<R: Relation>(world: &mut World, entity: Entity) {
+    let (mut panics, is_alive) = (Panics::default(), world.is_alive(entity));
+    let sides = [
+        (SOURCE, TARGET, world.has::<Outgoing<R>>(entity)),
+        (TARGET, SOURCE, world.has::<Incoming<R>>(entity)),
+    ];
+    for (near, far, is_tagged) in sides {
+        while !is_tagged && let Some(link) = world.links::<R>().graph.first(entity, near) {
+            let other = world.links::<R>().graph.ends(link)[far];
+            panics.catch(|| drop(world.links_mut::<R>().cut(link)));
+            match R::DESPAWNS_SOURCES && near == TARGET && !is_alive {
+                true => panics.catch(|| _ = world.despawn(other)),
+                false => panics.catch(|| untag::<R>(world, &[other])),
+            }
+        }
+    }
+    if is_alive {
+        untag::<R>(world, &[entity]);
+    }
+    panics.resume();
+}

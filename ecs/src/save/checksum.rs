@@ -1,0 +1,212 @@
+//! Telling whether two worlds are in the same state, and where they are not.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use serde::Serialize;
+
+use super::document::{Document, Live, Role, Section};
+use super::gather;
+use super::handles::Label;
+use super::hasher::{Hasher, Unhashable};
+use crate::component::{ComponentId, Value};
+use crate::entity::Entity;
+use crate::error::{Error, ErrorKind};
+use crate::world::{Shown, World};
+
+/// The first thing in which two worlds differ. It prints as a sentence. See [`World::diff`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Difference {
+    entity: Option<Entity>,
+    component: Option<ComponentId>,
+    description: String,
+}
+
+impl Difference {
+    /// The entity, unless the difference is in a resource or in the handles that come next.
+    pub fn entity(&self) -> Option<Entity> {
+        self.entity
+    }
+
+    /// The component, resource or relation, if the difference is in one.
+    pub fn component(&self) -> Option<ComponentId> {
+        self.component
+    }
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.description)
+    }
+}
+
+fn refusal(what: impl fmt::Display) -> impl Fn(Unhashable) -> Error {
+    move |cause| {
+        Error::new(
+            ErrorKind::BadSave,
+            format!("`{what}` cannot be serialised: {cause}"),
+        )
+    }
+}
+
+fn handles<'a>(document: &'a Document<Live<'_>>) -> impl Iterator<Item = Entity> + use<'a> {
+    document.entities.iter().filter_map(|label| match label {
+        Label::Handle(handle) => Some(*handle),
+        Label::Name(_) => None,
+    })
+}
+
+impl World {
+    /// A hash of the saved state: handles, placement, and the components, resources and links whose
+    /// types have `save`. Unread events and the progress of systems are left out.
+    ///
+    /// It comes from serialised values, with all NaNs alike and maps in any order. So it is the same
+    /// on every machine and in every build. A `HashSet` is serialised in an order of its own, so use a
+    /// `BTreeSet`. It is an error only if a `Serialize` fails.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component, Debug, serde::Serialize, serde::Deserialize)]
+    /// #[component(save)]
+    /// #[meta(id = "gold")]
+    /// struct Gold(u32);
+    ///
+    /// let (mut ours, mut theirs) = (World::new(), World::new());
+    /// ours.spawn(Gold(5));
+    /// theirs.spawn(Gold(6));
+    ///
+    /// assert_ne!(ours.checksum()?, theirs.checksum()?);
+    /// let difference = ours.diff(&theirs)?.unwrap();
+    /// assert_eq!(difference.to_string(), "`Gold` of entity 0v0: Gold(5) here, and Gold(6) in the other world");
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    pub fn checksum(&self) -> Result<u64, Error> {
+        let ((document, _), mut hasher) = (gather::state(self, None), Hasher::default());
+        let frame = (&document.layout, handles(&document).collect::<Vec<_>>());
+        frame.serialize(&mut hasher).map_err(refusal("World"))?;
+        for Section {
+            id,
+            role,
+            values: live,
+            ..
+        } in &document.sections
+        {
+            let hashed = (id, role)
+                .serialize(&mut hasher)
+                .and_then(|()| (live.codec.hash)(&live.values, &mut hasher));
+            hashed.map_err(refusal(live.id))?;
+        }
+        Ok(hasher.finish())
+    }
+
+    /// Why the [`checksum`](Self::checksum)s of two worlds differ, if they do: the first resource,
+    /// or else the first entity and component. To hunt a desync, load one peer's save beside the other.
+    pub fn diff(&self, other: &World) -> Result<Option<Difference>, Error> {
+        let [ours, theirs] = [self, other].map(|world| gather::state(world, None).0);
+        let (our_facts, their_facts) = (facts(&ours)?, facts(&theirs)?);
+        let subjects: BTreeSet<_> = our_facts.keys().chain(their_facts.keys()).collect();
+        let hash = |fact: Option<&Fact<'_>>| fact.map(|fact| fact.hash);
+        if let Some(&subject) = subjects
+            .into_iter()
+            .find(|subject| hash(our_facts.get(subject)) != hash(their_facts.get(subject)))
+        {
+            let [here, there] =
+                [&our_facts, &their_facts].map(|facts| describe(subject.1, facts.get(&subject)));
+            let name = match subject {
+                (Some(entity), Some(id)) => format!("`{id}` of entity {entity}"),
+                (Some(entity), None) => format!("entity {entity}"),
+                (None, id) => id.map(|id| format!("resource `{id}`")).unwrap_or_default(),
+            };
+            let description = format!("{name}: {here} here, and {there} in the other world");
+            return Ok(Some(Difference {
+                entity: subject.0,
+                component: subject.1,
+                description,
+            }));
+        }
+        let description = match ours.layout == theirs.layout {
+            false => {
+                "the worlds will give out different handles, as their spawns or despawns have differed"
+            }
+            true if self.checksum()? == other.checksum()? => return Ok(None),
+            true => "the worlds have the same links, made in a different order",
+        };
+        Ok(Some(Difference {
+            entity: None,
+            component: None,
+            description: description.to_owned(),
+        }))
+    }
+}
+
+/// An entity, one of its components or relations, or a resource.
+type Subject = (Option<Entity>, Option<ComponentId>);
+
+#[derive(Default)]
+struct Fact<'w> {
+    hash: u64,
+    value: Option<&'w Value>,
+    targets: Vec<Entity>,
+}
+
+fn facts<'w>(document: &Document<Live<'w>>) -> Result<BTreeMap<Subject, Fact<'w>>, Error> {
+    let entities: Vec<_> = handles(document).collect();
+    let mut facts: BTreeMap<_, _> = entities
+        .iter()
+        .map(|&entity| ((Some(entity), None), Fact::default()))
+        .collect();
+    for Section {
+        role, values: live, ..
+    } in &document.sections
+    {
+        let ends: Vec<(Option<Entity>, Option<Entity>)> = match role {
+            Role::Components(owners) => owners
+                .positions()
+                .map(|at| (Some(entities[at]), None))
+                .collect(),
+            Role::Links(links) => links
+                .iter()
+                .map(|ends| ends.map(|end| Some(entities[end as usize])).into())
+                .collect(),
+            Role::Resource | Role::Events { .. } => vec![(None, None)],
+        };
+        for ((owner, target), &value) in ends.into_iter().zip(&live.values) {
+            let (fact, mut hasher) = (
+                facts.entry((owner, Some(live.id))).or_default(),
+                Hasher::default(),
+            );
+            let hashed = (fact.hash, target)
+                .serialize(&mut hasher)
+                .and_then(|()| (live.codec.hash)(&[value], &mut hasher));
+            hashed.map_err(refusal(live.id))?;
+            (fact.hash, fact.value) = (hasher.finish(), Some(value));
+            fact.targets.extend(target);
+        }
+    }
+    Ok(facts)
+}
+
+fn describe(id: Option<ComponentId>, fact: Option<&Fact<'_>>) -> String {
+    match (id, fact) {
+        (_, None) => "none".to_owned(),
+        (_, Some(fact)) if !fact.targets.is_empty() => format!("links to {:?}", fact.targets),
+        (
+            Some(id),
+            Some(&Fact {
+                value: Some(value), ..
+            }),
+        ) if id.info().abilities.debug.is_some() => format!("{:?}", Shown(id, value)),
+        (
+            Some(id),
+            Some(&Fact {
+                value: Some(value), ..
+            }),
+        ) => {
+            let text = super::codec::Codec::of(id)
+                .map(|codec| super::text::write_value((codec.to_text)(value)));
+            text.and_then(Result::ok)
+                .unwrap_or_else(|| "a value".to_owned())
+        }
+        _ => "alive".to_owned(),
+    }
+}

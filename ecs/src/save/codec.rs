@@ -1,0 +1,255 @@
+//! How the values of one type are written, hashed, read and put in a world.
+
+use std::any::{Any, TypeId};
+use std::marker::PhantomData;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::document::Payload;
+use super::guard::Limits;
+use super::hasher::{Hasher, Unhashable};
+use super::source::Fault;
+use super::{binary, text};
+use crate::component::{Component, ComponentId, Descriptor, Key, TagComponent, Value};
+use crate::entity::Entity;
+use crate::panics::Panics;
+use crate::relation::{self, LinkStore, Relation};
+use crate::world::World;
+
+/// A type whose values can be in a save.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be saved",
+    label = "needs serde",
+    note = "add `#[derive(serde::Serialize, serde::Deserialize)]` to `{Self}`"
+)]
+pub trait Saveable: Serialize + DeserializeOwned + Send + Sync + 'static {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> Saveable for T {}
+
+/// The versions of `T` that can be read, of which the first is written.
+pub struct Versions<T>(Codec, PhantomData<fn(T) -> T>);
+
+impl<T: Send + Sync + 'static> Versions<T> {
+    /// Only the present version.
+    // The only bound on `Saveable`, so that a type without serde meets one error.
+    pub fn new(version: u32) -> Self
+    where
+        T: Saveable,
+    {
+        Self(Codec::new::<T>(Vec::new(), |_, _, _, _| {}), PhantomData).migrate::<T>(version)
+    }
+
+    /// Has an earlier version read as an `Old`.
+    #[must_use]
+    pub fn migrate<Old: DeserializeOwned + 'static>(mut self, version: u32) -> Self
+    where
+        T: From<Old>,
+    {
+        self.0
+            .readers
+            .push((version, Box::new(T::from as fn(Old) -> T)));
+        self
+    }
+}
+
+pub(super) trait Reader: Send + Sync {
+    fn read<'s>(&self, payload: &Payload<'s>, count: usize) -> Result<Box<dyn Decoded>, Fault<'s>>;
+}
+
+impl<Old: DeserializeOwned, T: Send + Sync + 'static> Reader for fn(Old) -> T {
+    fn read<'s>(&self, payload: &Payload<'s>, count: usize) -> Result<Box<dyn Decoded>, Fault<'s>> {
+        let mut values = Vec::new();
+        match payload {
+            Payload::Binary(bytes) => {
+                let (limits, mut rest) = (Limits::new(bytes.len()), *bytes);
+                values.reserve(count.min(bytes.len()));
+                for _ in 0..count {
+                    values.push(self(binary::read_value(&mut rest, &limits)?));
+                }
+                binary::check_end(rest)?;
+            }
+            Payload::Text(texts) => {
+                for text in texts {
+                    values.push(self(text::read_value(text)?));
+                }
+            }
+        }
+        Ok(Box::new(values))
+    }
+}
+
+/// A `Vec` of values that have been read.
+pub(super) trait Decoded: Any {
+    fn value(&self, position: usize) -> &Value;
+}
+
+impl<T: Send + Sync + 'static> Decoded for Vec<T> {
+    fn value(&self, position: usize) -> &Value {
+        &self[position]
+    }
+}
+
+/// Where decoded values go. No hook is called.
+pub(super) enum Destination<'a> {
+    /// Living entities that lack the component.
+    Entities(&'a [Entity]),
+    Resource,
+    Events,
+    /// Unless `is_quiet`, links are made as by [`World::link`].
+    Links {
+        ends: &'a [[Entity; 2]],
+        is_quiet: bool,
+    },
+}
+
+type FindFault = fn(&[[u32; 2]]) -> Option<(usize, &'static str)>;
+type Install = fn(Box<dyn Decoded>, Destination<'_>, &mut World, &mut Panics);
+pub(super) type Link<'w> = ([Entity; 2], &'w Value);
+
+/// What only a relation has.
+pub(super) struct Linking {
+    pub list: fn(&World) -> Vec<Link<'_>>,
+    pub first_fault: FindFault,
+}
+
+pub(super) struct Codec {
+    readers: Vec<(u32, Box<dyn Reader>)>,
+    pub to_binary: fn(&[&Value], Vec<u8>) -> postcard::Result<Vec<u8>>,
+    pub to_text: fn(&Value) -> &dyn erased_serde::Serialize,
+    pub hash: fn(&[&Value], &mut Hasher) -> Result<(), Unhashable>,
+    pub install: Install,
+    pub linking: Option<Linking>,
+}
+
+/// The value as it is written: a `T`, or nothing for a tag.
+fn written<T: Saveable>(value: &Value) -> &T {
+    let value: &Value = if TypeId::of::<T>() == TypeId::of::<()>() {
+        &()
+    } else {
+        value
+    };
+    value
+        .downcast_ref()
+        .expect("a codec is given values of its own type")
+}
+
+fn typed<T: 'static>(values: Box<dyn Decoded>) -> Vec<T> {
+    *(values as Box<dyn Any>)
+        .downcast()
+        .expect("a codec installs what it has read")
+}
+
+impl Codec {
+    fn new<T: Saveable>(readers: Vec<(u32, Box<dyn Reader>)>, install: Install) -> Self {
+        Self {
+            readers,
+            to_binary: |values, bytes| {
+                binary::write_values(values.iter().map(|value| written::<T>(*value)), bytes)
+            },
+            to_text: |value| written::<T>(value),
+            hash: |values, hasher| {
+                values
+                    .iter()
+                    .try_for_each(|value| written::<T>(*value).serialize(&mut *hasher))
+            },
+            install,
+            linking: None,
+        }
+    }
+
+    pub fn of(id: ComponentId) -> Option<&'static Self> {
+        id.info().abilities.attachments().next()
+    }
+
+    pub fn version(&self) -> u32 {
+        self.readers[0].0
+    }
+
+    pub fn reader(&self, version: u32) -> Option<&dyn Reader> {
+        self.readers
+            .iter()
+            .find(|(read, _)| *read == version)
+            .map(|(_, reader)| &**reader)
+    }
+}
+
+fn install<T: Component>(
+    values: Box<dyn Decoded>,
+    destination: Destination<'_>,
+    world: &mut World,
+    panics: &mut Panics,
+) {
+    let (key, values) = (Key::<T>::new(), typed::<T>(values).into_iter());
+    match destination {
+        Destination::Entities(entities) => {
+            for (&entity, value) in entities.iter().zip(values) {
+                panics.catch(|| _ = world.store.insert(&key, entity, value));
+            }
+        }
+        Destination::Resource => {
+            values.for_each(|value| panics.catch(|| _ = world.resources.insert(value)))
+        }
+        Destination::Events => {
+            values.for_each(|event| world.events.get_or_add(key.id()).put_back(event))
+        }
+        Destination::Links { .. } => {}
+    }
+}
+
+fn install_links<R: Relation>(
+    values: Box<dyn Decoded>,
+    destination: Destination<'_>,
+    world: &mut World,
+    panics: &mut Panics,
+) {
+    if let Destination::Links { ends, is_quiet } = destination {
+        for (&[source, target], data) in ends.iter().zip(typed::<R>(values)) {
+            match is_quiet {
+                true => relation::put_back(world, [source, target], data),
+                false => panics.catch(|| _ = world.link(source, data, target)),
+            }
+        }
+    }
+}
+
+impl<T: Component> Descriptor<T> {
+    /// Has saves hold the type.
+    pub fn save(&mut self, versions: Versions<T>) {
+        self.attach(Codec {
+            install: install::<T>,
+            ..versions.0
+        });
+    }
+
+    /// Has saves hold a tag, which needs no serde.
+    pub fn save_tag(&mut self)
+    where
+        T: TagComponent,
+    {
+        let make: fn(()) -> T = |()| T::make_tag();
+        self.attach(Codec::new::<()>(vec![(1, Box::new(make))], install::<T>));
+    }
+}
+
+impl<R: Relation> Descriptor<LinkStore<R>> {
+    /// Has saves hold the relation's links.
+    pub fn save_links(&mut self, versions: Versions<R>) {
+        let linking = Linking {
+            list: |world| {
+                world
+                    .links::<R>()
+                    .iter()
+                    .map(|(source, data, target)| ([source, target], data as &Value))
+                    .collect()
+            },
+            first_fault: relation::first_fault::<R>,
+        };
+        self.attach(Codec {
+            linking: Some(linking),
+            install: install_links::<R>,
+            ..versions.0
+        });
+    }
+}

@@ -1,0 +1,187 @@
+//! Listing what a world has to save, in an order that depends only on its state.
+
+use super::codec::{Codec, Link};
+use super::document::{Block, Document, Live, RETIRED, Role, Section};
+use super::handles::Label;
+use crate::bits::{BLOCK, Ones, Runs, below};
+use crate::component::{ComponentId, Value};
+use crate::entity::{Entity, EntityImage};
+use crate::mask::{Mask, Scan};
+use crate::storage::{self, Store};
+use crate::world::World;
+
+/// The entities that are saved: for each block that has any, its index, their slots, and the
+/// position of the first.
+struct Chosen(Vec<(usize, u64, usize)>);
+
+impl Chosen {
+    fn position(&self, entity: Entity) -> Option<u32> {
+        let at = self
+            .0
+            .binary_search_by_key(&(entity.slot() / BLOCK), |&(block, ..)| block)
+            .ok()?;
+        let ((_, slots, first), slot) = (self.0[at], entity.slot() % BLOCK);
+        (slots >> slot & 1 == 1).then(|| first as u32 + (slots & below(slot)).count_ones())
+    }
+
+    fn components<'w>(&self, store: &'w Store, id: ComponentId) -> (Role, Vec<&'w Value>) {
+        let (mut owners, mut values) = (Vec::new(), Vec::new());
+        for &(block, slots, first) in &self.0 {
+            let held = slots & store.table(id).bits(block);
+            for run in Runs::new(held, 0) {
+                let start = first + (slots & below(run.start)).count_ones() as usize;
+                owners.push(start..start + run.len());
+            }
+            values.extend(
+                Ones(held).filter_map(|slot| {
+                    store.value(id, store.entities.handle(block * BLOCK + slot))
+                }),
+            );
+        }
+        (Role::Components(owners.into_iter().collect()), values)
+    }
+}
+
+fn section<'w>(id: ComponentId, role: Role, values: Vec<&'w Value>) -> Option<Section<Live<'w>>> {
+    let codec = Codec::of(id)?;
+    Some(Section {
+        id: id.meta().stable_name().to_owned(),
+        version: codec.version(),
+        role,
+        values: Live { id, codec, values },
+    })
+}
+
+/// The entities that match, or else the whole world; and the types that had to be left out.
+pub(super) fn state<'w>(
+    world: &'w World,
+    mask: Option<&Mask>,
+) -> (Document<Live<'w>>, Vec<ComponentId>) {
+    let (store, mut chosen, mut entities) = (&world.store, Chosen(Vec::new()), Vec::new());
+    for (block, slots) in
+        Scan::new(store, mask.unwrap_or(&Mask::default()), 0).filter(|&(_, slots)| slots != 0)
+    {
+        chosen.0.push((block, slots, entities.len()));
+        store.entities.list(block, slots, &mut entities);
+    }
+    let (mut sections, mut left_out) = (Vec::new(), Vec::new());
+    let mut add = |id: ComponentId, role, values: Vec<&'w Value>| {
+        if !values.is_empty() && !id.is_transient() {
+            match section(id, role, values) {
+                Some(section) => sections.push(section),
+                None => left_out.push(id),
+            }
+        }
+    };
+    for id in world.components() {
+        // One value is enough to tell that a type without `save` is in use.
+        let (role, values) = match Codec::of(id) {
+            Some(_) => chosen.components(store, id),
+            None => Chosen(
+                chosen
+                    .0
+                    .iter()
+                    .copied()
+                    .find(|&(block, slots, _)| slots & store.table(id).bits(block) != 0)
+                    .into_iter()
+                    .collect(),
+            )
+            .components(store, id),
+        };
+        add(id, role, values);
+    }
+    for id in world.resources.ids().into_iter().filter(|_| mask.is_none()) {
+        add(
+            id,
+            Role::Resource,
+            world.resources.value(id).into_iter().collect(),
+        );
+    }
+    for id in world.internals.ids() {
+        let Some(linking) = Codec::of(id).and_then(|codec| codec.linking.as_ref()) else {
+            add(
+                id,
+                Role::Resource,
+                world.internals.value(id).into_iter().collect(),
+            );
+            continue;
+        };
+        let among_chosen = |([source, target], data): Link<'w>| {
+            Some(([chosen.position(source)?, chosen.position(target)?], data))
+        };
+        let (ends, values) = (linking.list)(world)
+            .into_iter()
+            .filter_map(among_chosen)
+            .unzip();
+        add(id, Role::Links(ends), values);
+    }
+    let entities = entities.into_iter().map(Label::Handle).collect();
+    (
+        Document {
+            layout: mask.is_none().then(|| layout(store)),
+            entities,
+            sections,
+            progress: Vec::new(),
+        },
+        left_out,
+    )
+}
+
+fn layout(store: &Store) -> Vec<Block> {
+    let mut image = EntityImage::default();
+    store.entities.capture(&mut image);
+    let blocks = image
+        .blocks
+        .iter()
+        .zip(image.stamps.chunks(BLOCK))
+        .map(|(block, stamps)| {
+            let next = |(slot, stamp): (usize, &u32)| {
+                if block.retired >> slot & 1 == 1 {
+                    RETIRED
+                } else {
+                    stamp.div_ceil(2)
+                }
+            };
+            Block {
+                kind: block.kind.0,
+                generations: stamps.iter().enumerate().map(next).collect(),
+            }
+        });
+    blocks.collect()
+}
+
+/// Adds unread events, and what each system has yet to see.
+pub(super) fn add_progress<'w>(
+    world: &'w World,
+    document: &mut Document<Live<'w>>,
+    left_out: &mut Vec<ComponentId>,
+) {
+    let mut queues: Vec<_> = world
+        .events
+        .queues()
+        .filter(|queue| queue.positions().end > 0)
+        .collect();
+    queues.sort_unstable_by_key(|queue| queue.id());
+    let unread = queues
+        .iter()
+        .filter(|queue| queue.len() > 0)
+        .map(|queue| queue.id());
+    left_out.extend(unread.filter(|&id| !id.is_transient() && Codec::of(id).is_none()));
+    document
+        .sections
+        .extend(queues.into_iter().filter_map(|queue| {
+            let role = Role::Events {
+                first: queue.positions().start,
+                read_by_all: queue.read_by_all,
+                count: queue.len() as u32,
+            };
+            section(queue.id(), role, queue.values().collect())
+        }));
+    // A position means nothing without its queue.
+    let has_meaning = |role| !matches!(role, storage::Role::Events(id) if Codec::of(id).is_none());
+    world
+        .store
+        .memos
+        .capture(&mut document.progress, has_meaning);
+    document.progress.sort_by(|a, b| a.key.cmp(&b.key));
+}

@@ -1,0 +1,115 @@
+//! Putting what has been read in the world. Nothing here can fail.
+
+use super::part::Part;
+use crate::entity::{Entity, EntityImage};
+use crate::panics::Panics;
+use crate::save::codec::{Codec, Decoded, Destination};
+use crate::save::document::Role;
+use crate::storage::{Events, KeptMemo, Resources};
+use crate::world::World;
+
+type Read<'p, 'a, 's> = (&'p Part<'a, 's>, Box<dyn Decoded>);
+
+fn install(
+    (part, values): Read<'_, '_, '_>,
+    handles: &[Entity],
+    is_quiet: bool,
+    world: &mut World,
+    panics: &mut Panics,
+) {
+    let install = part.codec.install;
+    match &part.section.role {
+        Role::Components(owners) => {
+            let owners: Vec<_> = owners.positions().map(|at| handles[at]).collect();
+            world.store.lend(part.id).reserve(owners.len());
+            install(values, Destination::Entities(&owners), world, panics);
+        }
+        Role::Resource => install(values, Destination::Resource, world, panics),
+        Role::Links(ends) => {
+            let ends: Vec<_> = ends
+                .iter()
+                .map(|ends| ends.map(|end| handles[end as usize]))
+                .collect();
+            install(
+                values,
+                Destination::Links {
+                    ends: &ends,
+                    is_quiet,
+                },
+                world,
+                panics,
+            );
+        }
+        &Role::Events {
+            first, read_by_all, ..
+        } => {
+            let queue = world.events.get_or_add(part.id);
+            queue.restart(first, panics);
+            queue.read_by_all = read_by_all;
+            install(values, Destination::Events, world, panics);
+        }
+    }
+}
+
+pub(super) fn exactly<'p, 'a: 'p, 's: 'a>(
+    world: &mut World,
+    image: &EntityImage,
+    handles: &[Entity],
+    parts: impl Iterator<Item = Read<'p, 'a, 's>>,
+    progress: &[KeptMemo],
+) {
+    let mut panics = Panics::default();
+    world.store.start_over(image, &mut panics);
+    world
+        .internals
+        .copy_from(&Resources::default(), &mut panics);
+    world.events.copy_from(&Events::default(), &mut panics);
+    for id in world
+        .resources
+        .ids()
+        .into_iter()
+        .filter(|&id| Codec::of(id).is_some())
+    {
+        panics.catch(|| _ = world.resources.take(id));
+    }
+    parts.for_each(|read| install(read, handles, true, world, &mut panics));
+    world.store.restore_memos(progress);
+    world.start_reactors_afresh(&mut panics);
+    panics.resume();
+}
+
+pub(super) fn by_spawning<'p, 'a: 'p, 's: 'a>(
+    world: &mut World,
+    handles: &[Entity],
+    parts: impl Iterator<Item = Read<'p, 'a, 's>>,
+    replaces: bool,
+) {
+    world.as_one_change(|world, panics| {
+        if replaces {
+            panics.catch(|| _ = world.despawn_all());
+        }
+        for &entity in handles {
+            world.store.entities.claim(entity);
+            world.store.mark_maybe_bare(entity);
+        }
+        let mut links = Vec::new();
+        for read in parts {
+            match read.0.section.role {
+                Role::Links(_) => links.push(read),
+                Role::Events { .. } => panics.catch(|| drop(read)),
+                Role::Resource if !replaces && world.resources.value(read.0.id).is_some() => {
+                    panics.catch(|| drop(read))
+                }
+                Role::Resource | Role::Components(_) => {
+                    install(read, handles, false, world, panics)
+                }
+            }
+        }
+        handles
+            .iter()
+            .for_each(|&entity| world.announce_arrival(entity, panics));
+        links
+            .into_iter()
+            .for_each(|read| install(read, handles, false, world, panics));
+    });
+}

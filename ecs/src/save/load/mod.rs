@@ -1,0 +1,153 @@
+//! Loading: all that can fail comes before the first change.
+
+mod commit;
+mod part;
+
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+use super::LoadOptions;
+use super::document::{Document, Role};
+use super::handles::{Label, Remap};
+use super::seating::Seating;
+use super::source::Source;
+use crate::entity::{Entity, EntityImage, Kind};
+use crate::error::{Error, ErrorKind};
+use crate::selection::Span;
+use crate::storage::KeptMemo;
+use crate::world::World;
+use part::Part;
+
+/// What [`World::load`] brought.
+#[derive(Clone, Debug)]
+pub struct Loaded {
+    entities: Span,
+    labels: Vec<Label>,
+    skipped: Vec<String>,
+}
+
+impl Loaded {
+    /// The entities, in the order of the save.
+    pub fn entities(&self) -> &Span {
+        &self.entities
+    }
+
+    /// Searches for the entity with this label: a name from a text save, or the handle that it had
+    /// when it was saved, such as `"12v0"`.
+    pub fn entity(&self, label: &str) -> Option<Entity> {
+        let label = Label::parse(label);
+        Some(self.entities[self.labels.iter().position(|held| *held == label)?])
+    }
+
+    /// The ids that [`skip_unknown`](LoadOptions::skip_unknown) left out, sorted.
+    pub fn skipped(&self) -> &[String] {
+        &self.skipped
+    }
+}
+
+pub(super) fn load(
+    world: &mut World,
+    bytes: &[u8],
+    options: &LoadOptions,
+) -> Result<Loaded, Error> {
+    let source = Source::new(bytes)?;
+    let Document {
+        layout,
+        entities: labels,
+        sections,
+        progress,
+    } = source.parse()?;
+    world.settle();
+    let (parts, skipped) = Part::resolve(
+        world,
+        &source,
+        sections,
+        labels.len(),
+        options.skips_unknown,
+    )?;
+
+    let mut kinds = vec![Kind::default(); labels.len()];
+    for part in &parts {
+        if let Role::Components(owners) = &part.section.role {
+            owners
+                .positions()
+                .for_each(|at| kinds[at] = kinds[at].with(part.id.info().kind));
+        }
+    }
+    let seating = match layout.filter(|_| options.replaces) {
+        Some(layout) => Seating::exact(&kinds, &labels, &layout)?,
+        None => Seating::reserve(&kinds, &mut world.store.entities)?,
+    };
+    let decode = || {
+        seating
+            .image
+            .iter()
+            .try_for_each(|image| check_progress(&progress, image))?;
+        let neighbours = Some(&*world).filter(|_| !options.replaces);
+        let decode = |part: &Part<'_, '_>| {
+            let values = part.decode()?;
+            part.check(&*values, &seating.handles, neighbours)
+                .map(|()| values)
+        };
+        seating
+            .remap(&labels)
+            .apply(|| parts.iter().map(decode).collect::<Result<Vec<_>, Error>>())
+    };
+    let values = match catch_unwind(AssertUnwindSafe(decode)) {
+        Ok(Ok(values)) => values,
+        failure => {
+            seating.give_up(&mut world.store.entities);
+            failure.unwrap_or_else(|payload| resume_unwind(payload))?
+        }
+    };
+    let parts = parts.iter().zip(values);
+    match &seating.image {
+        Some(image) => commit::exactly(world, image, &seating.handles, parts, &progress),
+        None => commit::by_spawning(world, &seating.handles, parts, options.replaces),
+    }
+    Ok(Loaded {
+        entities: Span::from_unique(seating.handles),
+        labels,
+        skipped,
+    })
+}
+
+/// Reads all of a save that `world` has just written, and drops it.
+pub(super) fn rehearse(world: &mut World, bytes: &[u8]) -> Result<(), Error> {
+    let source = Source::new(bytes)?;
+    let document = source.parse()?;
+    let (parts, _) = Part::resolve(
+        world,
+        &source,
+        document.sections,
+        document.entities.len(),
+        false,
+    )?;
+    let unchanged = Remap {
+        keeps_others: true,
+        ..Remap::default()
+    };
+    unchanged.apply(|| parts.iter().try_for_each(|part| part.decode().map(drop)))
+}
+
+/// Sets of slots take memory by their highest one, so none may lie outside the world.
+fn check_progress(progress: &[KeptMemo], image: &EntityImage) -> Result<(), Error> {
+    let is_inside = |memo: &&KeptMemo| {
+        memo.slots
+            .iter()
+            .all(|&(block, _)| (block as usize) < image.blocks.len())
+            && memo
+                .entities
+                .iter()
+                .all(|entity| entity.slot() < image.stamps.len())
+    };
+    match progress.iter().find(|memo| !is_inside(memo)) {
+        Some(memo) => Err(Error::new(
+            ErrorKind::BadSave,
+            format!(
+                "the progress of {:?} names slots outside the layout",
+                memo.key
+            ),
+        )),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,189 @@
+//! A section whose type is known: checking it, and reading its values.
+
+use std::collections::{BTreeSet, HashSet};
+use std::fmt::Display;
+use std::mem::discriminant;
+
+use crate::component::ComponentId;
+use crate::entity::Entity;
+use crate::error::{Error, ErrorKind};
+use crate::index::Uniqueness;
+use crate::meta::Meta;
+use crate::relation::ChildOf;
+use crate::save::codec::{Codec, Decoded};
+use crate::save::document::{Encoded, Payload, Role, Section};
+use crate::save::guard::WEIGHTLESS_ELEMENTS;
+use crate::save::source::Source;
+use crate::world::{Change, World};
+
+pub(super) struct Part<'a, 's> {
+    pub id: ComponentId,
+    pub codec: &'static Codec,
+    pub section: Section<Encoded<'a>>,
+    source: &'a Source<'s>,
+}
+
+impl<'a, 's> Part<'a, 's> {
+    /// Finds each section's type, and checks its structure. Also returns the ids that were skipped.
+    pub fn resolve(
+        world: &mut World,
+        source: &'a Source<'s>,
+        sections: Vec<Section<Encoded<'a>>>,
+        entities: usize,
+        skips_unknown: bool,
+    ) -> Result<(Vec<Self>, Vec<String>), Error> {
+        let (mut parts, mut skipped, mut seen) = (Vec::new(), BTreeSet::new(), HashSet::new());
+        for section in sections {
+            if section.id == ChildOf::meta().stable_name() {
+                world.register_relation::<ChildOf>()?;
+            }
+            let id = world.component_with_id(&section.id);
+            match id.zip(id.and_then(Codec::of)) {
+                Some((id, codec)) => {
+                    let is_new = seen.insert((id, discriminant(&section.role)));
+                    let part = Self {
+                        id,
+                        codec,
+                        section,
+                        source,
+                    };
+                    part.check_structure(entities, is_new)?;
+                    parts.push(part);
+                }
+                None if skips_unknown => _ = skipped.insert(section.id),
+                None => {
+                    let cause = match id {
+                        Some(id) => format!(
+                            "`{id}` has the id {:?}, but is not saved; give it `save`",
+                            section.id
+                        ),
+                        None => format!(
+                            "no type has the id {:?}; `register` it, or build the pipeline first",
+                            section.id
+                        ),
+                    };
+                    let error = source.error(
+                        section.values.offset,
+                        cause + ", or load with `skip_unknown`",
+                    );
+                    return Err(error.of_kind(ErrorKind::Missing));
+                }
+            }
+        }
+        // The order of a file's fields means nothing.
+        parts.sort_by_key(|part| part.id);
+        Ok((parts, skipped.into_iter().collect()))
+    }
+
+    fn error(&self, cause: impl Display) -> Error {
+        self.source.error(
+            self.section.values.offset,
+            format_args!("{:?} {cause}", self.section.id),
+        )
+    }
+
+    /// Where a value is, as nearly as the form allows.
+    fn offset(&self, position: usize) -> usize {
+        match &self.section.values.payload {
+            Payload::Binary(_) => self.section.values.offset,
+            Payload::Text(values) => self.source.offset(values[position].as_bytes()),
+        }
+    }
+
+    fn check_structure(&self, entities: usize, is_new: bool) -> Result<(), Error> {
+        let is_in_range = match (&self.section.role, &self.codec.linking) {
+            _ if !is_new => return Err(self.error("is there twice")),
+            (Role::Links(_), None) => return Err(self.error("is not a relation")),
+            (Role::Links(ends), Some(_)) => ends
+                .as_flattened()
+                .iter()
+                .all(|&end| (end as usize) < entities),
+            (_, Some(_)) => return Err(self.error("is a relation, so it belongs under `links`")),
+            (Role::Components(owners), None) => owners.end() <= entities as u64,
+            (Role::Resource, None) => true,
+            (
+                &Role::Events {
+                    first,
+                    read_by_all,
+                    count,
+                },
+                None,
+            ) => {
+                let has_data = match self.section.values.payload {
+                    Payload::Binary(bytes) => {
+                        count as usize <= bytes.len().saturating_add(WEIGHTLESS_ELEMENTS)
+                    }
+                    Payload::Text(_) => true,
+                };
+                has_data && first < u64::MAX / 2 && read_by_all <= first + u64::from(count)
+            }
+        };
+        match is_in_range {
+            true => Ok(()),
+            false => Err(self.error("has a count or a position that is out of range")),
+        }
+    }
+
+    pub fn decode(&self) -> Result<Box<dyn Decoded>, Error> {
+        let (id, version, present) = (self.id, self.section.version, self.codec.version());
+        let reader = self.codec.reader(version).ok_or_else(|| match version > present {
+            true => self.error(format_args!("has version {version}, but `{id}` is at version {present}; a newer program may have written it")),
+            false => self.error(format_args!("has version {version}, which `{id}` cannot read; add `migrate({version} = OldType)` to it")),
+        })?;
+        reader
+            .read(&self.section.values.payload, self.section.role.count())
+            .map_err(|fault| {
+                let cause = format_args!(
+                    "this is not version {version} of {:?} (`{id}`): {}",
+                    self.section.id, fault.cause
+                );
+                self.source.error(self.source.offset(fault.at), cause)
+            })
+    }
+
+    /// Whether the values obey their type's rules, among themselves and beside the `neighbours`.
+    pub fn check(
+        &self,
+        values: &dyn Decoded,
+        handles: &[Entity],
+        neighbours: Option<&World>,
+    ) -> Result<(), Error> {
+        if let (Role::Links(ends), Some(linking)) = (&self.section.role, &self.codec.linking)
+            && let Some((at, fault)) = (linking.first_fault)(ends)
+        {
+            return Err(self.source.error(
+                self.offset(at),
+                format_args!("link {} of {:?} {fault}", at + 1, self.section.id),
+            ));
+        }
+        let Role::Components(owners) = &self.section.role else {
+            return Ok(());
+        };
+        for Uniqueness(make) in self.id.info().abilities.attachments() {
+            let mut among_themselves = make();
+            for (at, entity) in owners
+                .positions()
+                .map(|position| handles[position])
+                .enumerate()
+            {
+                let value = values.value(at);
+                if among_themselves.check(Some(entity), value).is_err() {
+                    let cause = format_args!(
+                        "`{}` is unique, but an earlier entity of the save has this key",
+                        self.id
+                    );
+                    return Err(self
+                        .source
+                        .error(self.offset(at), cause)
+                        .of_kind(ErrorKind::Duplicate));
+                }
+                let beside_others =
+                    neighbours.map_or(Ok(()), |world| world.check_value(None, self.id, value));
+                beside_others
+                    .map_err(|error| error.while_doing(self.source.place(self.offset(at))))?;
+                among_themselves.hear(entity, Change::Added(value));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,112 @@
+//! Saves and checksums. `docs/save-format.md` specifies both.
+//!
+//! A world is gathered into a `Document`, which either form writes, and which checksums hash.
+//! Loading parses one, seats its entities, decodes its values, and only then changes the world.
+
+mod binary;
+mod checksum;
+mod codec;
+mod document;
+mod file;
+mod gather;
+mod guard;
+mod handles;
+mod hasher;
+mod load;
+mod options;
+mod seating;
+mod source;
+mod text;
+
+use std::path::Path;
+
+pub use checksum::Difference;
+pub use codec::{Saveable, Versions};
+pub use load::Loaded;
+pub use options::{LoadOptions, SaveOptions};
+#[cfg(feature = "inspector")]
+pub(crate) use text::{read_value, write_value};
+
+use crate::error::Error;
+use crate::world::World;
+
+/// What this release writes, and the newest that it reads.
+const FORMAT: u32 = 1;
+
+impl World {
+    /// Writes the world, or some of its entities, as a save.
+    ///
+    /// It holds the components, resources, events and links whose types have `save`. Others that are
+    /// not `transient` are left out with a warning to the log target `ecs::save`. The result is read
+    /// back before it is returned, so a value that would not load is an error now.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// use ecs::{LoadOptions, SaveOptions};
+    /// use serde::{Deserialize, Serialize};
+    ///
+    /// #[derive(Component, Serialize, Deserialize, Debug, PartialEq)]
+    /// #[component(save)]
+    /// #[meta(id = "health")]
+    /// struct Health(i32);
+    ///
+    /// let mut world = World::new();
+    /// let hero = world.spawn(Health(80));
+    /// let save = world.save(&SaveOptions::binary())?;
+    ///
+    /// let mut later = World::new();
+    /// later.register::<Health>()?;
+    /// later.load(&save, &LoadOptions::replace())?;
+    /// assert_eq!(later.get(hero), Some(&Health(80)));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    pub fn save(&mut self, options: &SaveOptions) -> Result<Vec<u8>, Error> {
+        self.settle();
+        self.store.deliver_all_marks();
+        let (mut document, mut left_out) = gather::state(self, options.mask.as_ref());
+        if options.mask.is_none() {
+            gather::add_progress(self, &mut document, &mut left_out);
+        }
+        let written = match options.is_text {
+            true => text::write(&document).map(String::into_bytes),
+            false => binary::write(&document),
+        };
+        let bytes = written.map_err(|error| error.while_doing("cannot save"))?;
+        load::rehearse(self, &bytes)
+            .map_err(|error| error.while_doing("cannot save, as it would not load again"))?;
+        if !left_out.is_empty() {
+            log::warn!(
+                target: "ecs::save",
+                "{} not saved; give each type `save`, or `transient` if that is meant",
+                crate::error::quoted_list(left_out)
+            );
+        }
+        Ok(bytes)
+    }
+
+    /// As [`save`](Self::save), to a file. It is replaced in one step, so after any failure or crash
+    /// it is either as it was or complete.
+    pub fn save_to(&mut self, path: impl AsRef<Path>, options: &SaveOptions) -> Result<(), Error> {
+        file::replace(path.as_ref(), &self.save(options)?)
+    }
+
+    /// Reads a save of either form. Its types must be [registered](Self::register).
+    ///
+    /// If anything is wrong with it, the error gives the cause and the place, and the world is as it
+    /// was. See [`LoadOptions`] for what becomes of the present entities.
+    pub fn load(&mut self, save: impl AsRef<[u8]>, options: &LoadOptions) -> Result<Loaded, Error> {
+        load::load(self, save.as_ref(), options)
+            .map_err(|error| error.while_doing("cannot load the save"))
+    }
+
+    /// As [`load`](Self::load), from a file.
+    pub fn load_from(
+        &mut self,
+        path: impl AsRef<Path>,
+        options: &LoadOptions,
+    ) -> Result<Loaded, Error> {
+        let path = path.as_ref();
+        load::load(self, &file::read(path)?, options)
+            .map_err(|error| error.while_doing(format_args!("cannot load `{}`", path.display())))
+    }
+}

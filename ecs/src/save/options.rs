@@ -1,0 +1,75 @@
+use crate::mask::Mask;
+
+/// The form of a save, and which entities go in it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct SaveOptions {
+    pub(super) is_text: bool,
+    pub(super) mask: Option<Mask>,
+}
+
+impl SaveOptions {
+    /// The whole world, compact and with a checksum.
+    pub fn binary() -> Self {
+        Self {
+            is_text: false,
+            mask: None,
+        }
+    }
+
+    /// The whole world as RON, for people to read and edit.
+    pub fn text() -> Self {
+        Self {
+            is_text: true,
+            mask: None,
+        }
+    }
+
+    /// Only the entities that match, with the links among them, as for a level or a prefab.
+    pub fn matching(mut self, mask: &Mask) -> Self {
+        self.mask = Some(mask.clone());
+        self
+    }
+}
+
+/// What a load does with the world's present content, and with types that it doesn't know.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct LoadOptions {
+    pub(super) replaces: bool,
+    pub(super) skips_unknown: bool,
+}
+
+impl LoadOptions {
+    /// The save takes the place of all entities.
+    ///
+    /// A save of a whole world comes back exactly, with its handles, so the simulation continues as
+    /// if it had never stopped. As with a snapshot, no hook is called. Resources whose types lack
+    /// `save` stay. With any other save, the entities are despawned and the load is
+    /// [`additive`](Self::additive), except that its resources win.
+    pub fn replace() -> Self {
+        Self {
+            replaces: true,
+            skips_unknown: false,
+        }
+    }
+
+    /// The save's entities are spawned beside the present ones, and hooks are called.
+    ///
+    /// Every [`Entity`](crate::Entity) inside a value, however deeply, is changed to the new handle. One
+    /// that the save lacks becomes a handle that is never alive. Resources are added only where the
+    /// world has none.
+    pub fn additive() -> Self {
+        Self {
+            replaces: false,
+            skips_unknown: false,
+        }
+    }
+
+    /// Leaves out the values whose ids the world doesn't know, rather than failing. See
+    /// [`Loaded::skipped`](crate::Loaded::skipped).
+    pub fn skip_unknown(mut self) -> Self {
+        self.skips_unknown = true;
+        self
+    }
+}

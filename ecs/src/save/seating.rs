@@ -1,0 +1,124 @@
+//! Giving a save's entities their handles, before any value is read.
+
+use super::document::{Block, RETIRED};
+use super::handles::{Label, Remap};
+use crate::bits::{BLOCK, locate};
+use crate::entity::{BlockImage, Entity, EntityImage, EntityTable, Kind, MAX_BLOCKS};
+use crate::error::{Error, ErrorKind};
+
+pub(super) struct Seating {
+    /// By position in the save.
+    pub handles: Vec<Entity>,
+    /// The entities that take the place of the world's. Without it, the handles are reserved there.
+    pub image: Option<EntityImage>,
+}
+
+impl Seating {
+    /// Beside a world's own entities.
+    pub fn reserve(kinds: &[Kind], table: &mut EntityTable) -> Result<Self, Error> {
+        let mut seating = Self {
+            handles: Vec::with_capacity(kinds.len()),
+            image: None,
+        };
+        let reserved = kinds.iter().try_for_each(|&kind| {
+            table
+                .reserve(kind)
+                .map(|handle| seating.handles.push(handle))
+        });
+        reserved.inspect_err(|_| seating.give_up(table))?;
+        Ok(seating)
+    }
+
+    pub fn give_up(&self, table: &mut EntityTable) {
+        if self.image.is_none() {
+            self.handles
+                .iter()
+                .for_each(|&handle| table.unreserve(handle));
+        }
+    }
+
+    /// Where they were. Any that a person has added are spawned afterwards.
+    pub fn exact(kinds: &[Kind], labels: &[Label], layout: &[Block]) -> Result<Self, Error> {
+        let mut image = vacant_image(layout)?;
+        let slots = image.stamps.len();
+        let seat = |label: &Label| match *label {
+            Label::Handle(handle) if handle.slot() < slots => Some(handle),
+            _ => None,
+        };
+        for handle in labels.iter().filter_map(seat) {
+            let (block, bit) = locate(handle.slot());
+            let state = &mut image.blocks[block];
+            if state.alive & bit != 0 {
+                return Err(Error::new(
+                    ErrorKind::BadSave,
+                    format!("two entities have index {}", handle.index()),
+                ));
+            }
+            (state.alive, state.retired) = (state.alive | bit, state.retired & !bit);
+            image.stamps[handle.slot()] = handle.stamp();
+        }
+        let mut table = EntityTable::default();
+        table.restore(&image);
+        let spawn = |(label, &kind)| match seat(label) {
+            Some(handle) => Ok(handle),
+            None => {
+                let kind = table.kind_index(kind);
+                table.spawn(kind)
+            }
+        };
+        let handles = labels
+            .iter()
+            .zip(kinds)
+            .map(spawn)
+            .collect::<Result<_, _>>()?;
+        table.capture(&mut image);
+        Ok(Self {
+            handles,
+            image: Some(image),
+        })
+    }
+
+    pub fn remap(&self, labels: &[Label]) -> Remap {
+        let keeps_others = self.image.is_some();
+        let changes = labels
+            .iter()
+            .zip(&self.handles)
+            .filter(|&(label, &handle)| !keeps_others || *label != Label::Handle(handle));
+        Remap {
+            handles: changes
+                .map(|(label, &handle)| (label.clone(), handle))
+                .collect(),
+            keeps_others,
+        }
+    }
+}
+
+/// The world as it would be if every entity were despawned.
+fn vacant_image(layout: &[Block]) -> Result<EntityImage, Error> {
+    let mut image = EntityImage::default();
+    for (at, Block { kind, generations }) in layout.iter().enumerate() {
+        if at >= MAX_BLOCKS
+            || generations.len() != BLOCK
+            || generations.iter().any(|&generation| generation > RETIRED)
+        {
+            let message = format!(
+                "block {at} of the layout must have {BLOCK} generations, of at most {RETIRED}"
+            );
+            return Err(Error::new(ErrorKind::BadSave, message));
+        }
+        let retired = generations.iter().rev().fold(0, |slots, &generation| {
+            slots << 1 | u64::from(generation == RETIRED)
+        });
+        image.blocks.push(BlockImage {
+            kind: Kind(*kind),
+            alive: 0,
+            retired,
+        });
+        image.stamps.extend(
+            generations
+                .iter()
+                .map(|generation| generation.min(&(RETIRED - 1)) * 2),
+        );
+    }
+    Ok(image)
+}

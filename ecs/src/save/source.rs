@@ -1,0 +1,108 @@
+//! The content of a save, and places in it.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+
+use super::document::{Document, Encoded};
+use super::{FORMAT, binary, text};
+use crate::error::{Error, ErrorKind};
+
+/// Something that is wrong with a save.
+pub(crate) struct Fault<'s> {
+    /// A part of the save that begins at the place.
+    pub(super) at: &'s [u8],
+    pub(crate) cause: String,
+}
+
+impl<'s> Fault<'s> {
+    #[cold]
+    pub(super) fn new(at: &'s (impl AsRef<[u8]> + ?Sized), cause: impl Display) -> Self {
+        Self {
+            at: at.as_ref(),
+            cause: cause.to_string(),
+        }
+    }
+}
+
+pub(super) fn check_format(format: u32, at: &[u8]) -> Result<(), Fault<'_>> {
+    match format {
+        1..=FORMAT => Ok(()),
+        _ => Err(Fault::new(
+            at,
+            format_args!(
+                "it has format {format}, and this program reads formats 1 to {FORMAT}; a newer one may have written it"
+            ),
+        )),
+    }
+}
+
+pub(super) enum Source<'s> {
+    Binary(&'s [u8]),
+    Text(Cow<'s, str>),
+}
+
+impl<'s> Source<'s> {
+    /// Tells the forms apart, and undoes what editors do to text.
+    pub fn new(bytes: &'s [u8]) -> Result<Self, Error> {
+        match bytes.first() {
+            None => return Err(Error::new(ErrorKind::BadSave, "it is empty")),
+            Some(&first) if first == binary::MAGIC[0] => return Ok(Self::Binary(bytes)),
+            Some(_) => {}
+        }
+        let text = str::from_utf8(bytes).map_err(|error| {
+            let valid = Self::Text(String::from_utf8_lossy(&bytes[..error.valid_up_to()]));
+            valid.error(
+                usize::MAX,
+                "it is neither a binary save nor UTF-8 text; have the editor save it as UTF-8",
+            )
+        })?;
+        let text = text.trim_start_matches('\u{feff}');
+        Ok(Self::Text(match text.contains('\r') {
+            true => text.replace("\r\n", "\n").replace('\r', "\n").into(),
+            false => text.into(),
+        }))
+    }
+
+    pub fn parse(&self) -> Result<Document<Encoded<'_>>, Error> {
+        let parsed = match self {
+            Self::Binary(bytes) => binary::read(bytes),
+            Self::Text(text) => text::read(text),
+        };
+        parsed.map_err(|fault| self.error(self.offset(fault.at), fault.cause))
+    }
+
+    pub fn offset(&self, part: &[u8]) -> usize {
+        match self {
+            Self::Binary(bytes) => offset_in(bytes, part),
+            Self::Text(text) => offset_in(text.as_bytes(), part),
+        }
+    }
+
+    pub fn place(&self, offset: usize) -> String {
+        let Self::Text(text) = self else {
+            return format!("byte {offset}");
+        };
+        let before = text.get(..offset).unwrap_or(text);
+        let column = before
+            .chars()
+            .rev()
+            .take_while(|&character| character != '\n')
+            .count();
+        format!(
+            "line {}, column {}",
+            before.matches('\n').count() + 1,
+            column + 1
+        )
+    }
+
+    pub fn error(&self, offset: usize, cause: impl Display) -> Error {
+        Error::new(
+            ErrorKind::BadSave,
+            format!("{}: {cause}", self.place(offset)),
+        )
+    }
+}
+
+pub(super) fn offset_in(whole: &[u8], part: &[u8]) -> usize {
+    part.as_ptr().addr().saturating_sub(whole.as_ptr().addr())
+}

@@ -1,0 +1,9 @@
+//! The text form.
+
+mod read;
+mod write;
+
+pub(super) use read::read;
+pub(crate) use read::read_value;
+pub(super) use write::write;
+pub(crate) use write::write_value;

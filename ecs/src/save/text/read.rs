@@ -1,0 +1,242 @@
+//! Parsing the structure of a text save. Values stay text until their types are known.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fmt;
+use std::marker::PhantomData;
+
+use ron::value::RawValue;
+use serde::de::{DeserializeOwned, Error as _, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+
+use crate::save::document::{Block, Document, Encoded, Payload, Role, Section};
+use crate::save::handles::Label;
+use crate::save::source::{Fault, check_format, offset_in};
+use crate::storage::KeptMemo;
+
+fn fault(text: &str, error: ron::error::SpannedError) -> Fault<'_> {
+    let ron::error::Position { line, col } = error.span.start;
+    let line_start: usize = text
+        .split_inclusive('\n')
+        .take(line.saturating_sub(1))
+        .map(str::len)
+        .sum();
+    let rest = &text[line_start..];
+    let column_start = rest
+        .char_indices()
+        .nth(col.saturating_sub(1))
+        .map_or(rest.len(), |(at, _)| at);
+    Fault::new(rest[column_start..].trim_start(), error.code)
+}
+
+pub(crate) fn read_value<T: DeserializeOwned>(text: &str) -> Result<T, Fault<'_>> {
+    /// Compiles the parser once, rather than for each type.
+    fn parse<'s>(
+        text: &'s str,
+        read: &mut dyn FnMut(&mut dyn erased_serde::Deserializer<'s>) -> erased_serde::Result<()>,
+    ) -> Result<(), Fault<'s>> {
+        let mut parser = ron::Deserializer::from_str(text).map_err(|error| fault(text, error))?;
+        let outcome = read(&mut <dyn erased_serde::Deserializer>::erase(&mut parser))
+            .map_err(ron::Error::custom);
+        outcome
+            .and_then(|()| parser.end())
+            .map_err(|cause| fault(text, parser.span_error(cause)))
+    }
+
+    let mut value = None;
+    parse(text, &mut |parser| {
+        erased_serde::deserialize(parser).map(|read| value = Some(read))
+    })?;
+    value.ok_or_else(|| Fault::new(text, "there is no value"))
+}
+
+/// A string that knows where it stands.
+struct Key<'s> {
+    text: String,
+    at: &'s str,
+}
+
+impl<'de: 's, 's> Deserialize<'de> for Key<'s> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let raw = <&RawValue>::deserialize(deserializer)?;
+        let text = raw
+            .into_rust()
+            .map_err(|_| D::Error::custom("expected a string in double quotes"))?;
+        Ok(Self {
+            text,
+            at: raw.trim().get_ron(),
+        })
+    }
+}
+
+/// A map in the order written, with any key that comes twice.
+struct Entries<'s, V>(Vec<(Key<'s>, V)>);
+
+impl<V> Default for Entries<'_, V> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<'de: 's, 's, V: Deserialize<'de>> Deserialize<'de> for Entries<'s, V> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Collect<'s, V>(PhantomData<Entries<'s, V>>);
+
+        impl<'de: 's, 's, V: Deserialize<'de>> Visitor<'de> for Collect<'s, V> {
+            type Value = Entries<'s, V>;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a map in braces")
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+                std::iter::from_fn(|| map.next_entry().transpose())
+                    .collect::<Result<_, _>>()
+                    .map(Entries)
+            }
+        }
+
+        deserializer.deserialize_map(Collect(PhantomData))
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename = "Save")]
+struct Header {
+    format: u32,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Save<'s> {
+    format: u32,
+    #[serde(default)]
+    versions: BTreeMap<String, u32>,
+    #[serde(default, borrow)]
+    resources: Entries<'s, &'s RawValue>,
+    #[serde(default, borrow)]
+    entities: Entries<'s, Entries<'s, &'s RawValue>>,
+    #[serde(default, borrow)]
+    links: Entries<'s, Vec<(Key<'s>, &'s RawValue, Key<'s>)>>,
+    #[serde(default, borrow)]
+    events: Entries<'s, Queue<'s>>,
+    #[serde(default)]
+    progress: Vec<KeptMemo>,
+    #[serde(default, deserialize_with = "present")]
+    layout: Option<Vec<Block>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Queue<'s> {
+    first: u64,
+    read_by_all: u64,
+    #[serde(borrow)]
+    values: Vec<&'s RawValue>,
+}
+
+fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<Block>>, D::Error> {
+    Vec::deserialize(deserializer).map(Some)
+}
+
+pub(in crate::save) fn read(text: &str) -> Result<Document<Encoded<'_>>, Fault<'_>> {
+    let save: Save<'_> = match ron::from_str(text) {
+        Ok(save) => save,
+        Err(error) => {
+            // A newer format may have any shape, and that is the thing to say.
+            ron::from_str(text).map_or(Ok(()), |Header { format }| {
+                check_format(format, text.as_bytes())
+            })?;
+            return Err(fault(text, error));
+        }
+    };
+    check_format(save.format, text.as_bytes())?;
+    let section = |key: Key<'_>, role, values| Section {
+        version: save.versions.get(&key.text).copied().unwrap_or(1),
+        id: key.text,
+        role,
+        values: Encoded {
+            offset: offset_in(text.as_bytes(), key.at.as_bytes()),
+            payload: Payload::Text(values),
+        },
+    };
+
+    let (mut entities, mut positions) = (Vec::new(), HashMap::new());
+    let mut columns = BTreeMap::new();
+    for (position, (key, components)) in save.entities.0.into_iter().enumerate() {
+        entities.push(Label::parse(&key.text));
+        if positions
+            .insert(Label::parse(&key.text), position as u32)
+            .is_some()
+        {
+            return Err(Fault::new(
+                key.at,
+                format_args!("two entities are labelled {:?}", key.text),
+            ));
+        }
+        for (Key { text, at }, value) in components.0 {
+            let (_, owners, values) = columns.entry(text).or_insert((at, Vec::new(), Vec::new()));
+            if owners.last() == Some(&position) {
+                return Err(Fault::new(
+                    at,
+                    format_args!("entity {:?} has {at} twice", key.text),
+                ));
+            }
+            owners.push(position);
+            values.push(value.get_ron());
+        }
+    }
+    let mut sections = Vec::new();
+    for (text, (at, owners, values)) in columns {
+        sections.push(section(
+            Key { text, at },
+            Role::Components(owners.into_iter().map(|at| at..at + 1).collect()),
+            values,
+        ));
+    }
+    sections.extend(
+        save.resources
+            .0
+            .into_iter()
+            .map(|(key, value)| section(key, Role::Resource, vec![value.get_ron()])),
+    );
+    for (key, links) in save.links.0 {
+        let (mut ends, mut values) = (Vec::new(), Vec::new());
+        for (source, data, target) in links {
+            let [source, target] = [source, target].map(|Key { text, at }| {
+                positions
+                    .get(&Label::parse(&text))
+                    .copied()
+                    .ok_or_else(|| Fault::new(at, format_args!("no entity is labelled {text:?}")))
+            });
+            ends.push([source?, target?]);
+            values.push(data.get_ron());
+        }
+        sections.push(section(key, Role::Links(ends), values));
+    }
+    for (
+        key,
+        Queue {
+            first,
+            read_by_all,
+            values,
+        },
+    ) in save.events.0
+    {
+        let role = Role::Events {
+            first,
+            read_by_all,
+            count: values.len() as u32,
+        };
+        sections.push(section(
+            key,
+            role,
+            values.into_iter().map(RawValue::get_ron).collect(),
+        ));
+    }
+    Ok(Document {
+        layout: save.layout,
+        entities,
+        sections,
+        progress: save.progress,
+    })
+}

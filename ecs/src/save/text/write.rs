@@ -1,0 +1,126 @@
+//! Laying a document out for people: one value to a line.
+
+use std::collections::BTreeMap;
+
+use ron::ser::PrettyConfig;
+
+use crate::error::{Error, ErrorKind};
+use crate::save::FORMAT;
+use crate::save::document::{Document, Live, Role};
+
+/// On one line, and without the names of types, so that they can be renamed.
+pub(crate) fn write_value(value: &dyn erased_serde::Serialize) -> Result<String, ron::Error> {
+    ron::ser::to_string_pretty(value, PrettyConfig::new().depth_limit(0))
+}
+
+fn written(
+    value: &dyn erased_serde::Serialize,
+    what: &dyn std::fmt::Display,
+) -> Result<String, Error> {
+    write_value(value).map_err(|cause| {
+        Error::new(
+            ErrorKind::BadSave,
+            format!("`{what}` cannot be written: {cause}"),
+        )
+    })
+}
+
+/// `head`, then each item on a line of its own, then `tail`.
+fn nest(head: &str, items: impl IntoIterator<Item = String>, tail: char) -> String {
+    let lines: String = items
+        .into_iter()
+        .map(|item| format!("\n    {},", item.replace('\n', "\n    ")))
+        .collect();
+    format!(
+        "{head}{lines}{}{tail}",
+        if lines.is_empty() { "" } else { "\n" }
+    )
+}
+
+pub(in crate::save) fn write(document: &Document<Live<'_>>) -> Result<String, Error> {
+    let mut versions = BTreeMap::new();
+    let mut components = vec![Vec::new(); document.entities.len()];
+    let (mut resources, mut links, mut events) = (Vec::new(), Vec::new(), Vec::new());
+    for section in &document.sections {
+        let Live { id, codec, values } = &section.values;
+        let key = written(&section.id, id)?;
+        let values = values
+            .iter()
+            .map(|value| written((codec.to_text)(*value), id));
+        let values = values.collect::<Result<Vec<_>, _>>()?.into_iter();
+        match &section.role {
+            Role::Components(owners) => {
+                owners
+                    .positions()
+                    .zip(values)
+                    .for_each(|(at, value)| components[at].push(format!("{key}: {value}")));
+            }
+            Role::Resource => resources.extend(values.map(|value| format!("{key}: {value}"))),
+            Role::Links(ends) => {
+                let link = |(ends, data): (&[u32; 2], String)| {
+                    let [source, target] = ends.map(|end| &document.entities[end as usize]);
+                    format!("(\"{source}\", {data}, \"{target}\")")
+                };
+                links.push(nest(
+                    &format!("{key}: ["),
+                    ends.iter().zip(values).map(link),
+                    ']',
+                ));
+            }
+            Role::Events {
+                first, read_by_all, ..
+            } => {
+                events.push(
+                    nest(
+                        &format!("{key}: (first: {first}, read_by_all: {read_by_all}, values: ["),
+                        values,
+                        ']',
+                    ) + ")",
+                );
+            }
+        }
+        versions.extend((section.version != 1).then_some((key, section.version)));
+    }
+    let versions = versions
+        .iter()
+        .map(|(key, version)| format!("{key}: {version}"));
+    let entities = document
+        .entities
+        .iter()
+        .zip(components)
+        .map(|(label, lines)| nest(&format!("\"{label}\": {{"), lines, '}'));
+    let maps = [
+        ("versions", versions.collect()),
+        ("resources", resources),
+        ("entities", entities.collect()),
+        ("links", links),
+        ("events", events),
+    ];
+
+    let mut fields = vec![format!("format: {FORMAT}")];
+    fields.extend(
+        maps.into_iter()
+            .filter(|(_, items)| !items.is_empty())
+            .map(|(name, items)| nest(&format!("{name}: {{"), items, '}')),
+    );
+    if !document.progress.is_empty() {
+        let memos = document
+            .progress
+            .iter()
+            .map(|memo| written(memo, &"progress"));
+        fields.push(nest(
+            "progress: [",
+            memos.collect::<Result<Vec<_>, _>>()?,
+            ']',
+        ));
+    }
+    if let Some(layout) = &document.layout {
+        let blocks = layout.iter().map(|block| written(block, &"layout"));
+        fields.push(nest(
+            "layout: [",
+            blocks.collect::<Result<Vec<_>, _>>()?,
+            ']',
+        ));
+    }
+    Ok(nest("(", fields, ')') + "\n")
+}

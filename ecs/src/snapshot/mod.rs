@@ -1,0 +1,146 @@
+//! Copies of a whole world in memory, for rollback, replay and undo.
+
+mod history;
+
+use std::fmt;
+
+pub use history::History;
+
+use crate::component::ComponentId;
+use crate::error::{Error, ErrorKind};
+use crate::panics::Panics;
+use crate::storage::{Events, Resources, StoreImage};
+use crate::world::World;
+
+/// A world's state at one moment.
+///
+/// It holds entities, generations, placement, components, resources, links and unread events, and
+/// what each system has yet to see: changes, collected entities and the counters of paced systems.
+/// After a [`restore`](World::restore), the same operations give the same handles and order as the
+/// first time.
+///
+/// It does not hold state inside systems (fields, [`Local`](crate::Local)s, switches), so keep what
+/// must roll back in resources. Nor does it hold `#[component(transient)]` values: a transient
+/// resource stays as it is, and a transient component stays on each entity that is alive both
+/// before and after.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Component, Clone, Copy, Debug, PartialEq)]
+/// struct Health(i32);
+///
+/// let mut world = World::new();
+/// let hero = world.spawn(Health(100));
+/// let snapshot = world.snapshot()?;
+///
+/// world.despawn(hero);
+/// let next = world.spawn(Health(5));
+///
+/// world.restore(&snapshot)?;
+/// assert_eq!(world.get(hero), Some(&Health(100)));
+/// assert!(!world.is_alive(next));
+/// # Ok::<(), ecs::Error>(())
+/// ```
+#[derive(Default)]
+pub struct Snapshot {
+    /// User code panicked while it was being taken.
+    is_torn: bool,
+    store: StoreImage,
+    resources: Resources,
+    internals: Resources,
+    events: Events,
+}
+
+impl Snapshot {
+    /// A snapshot of an empty world, for [`World::snapshot_into`] to fill.
+    pub fn new() -> Self {
+        Self::default()
+    }
+}
+
+/// The types of which there are values, besides those in pools.
+fn other_types<'a>(
+    resources: &'a Resources,
+    internals: &'a Resources,
+    events: &'a Events,
+) -> impl Iterator<Item = ComponentId> {
+    let events = events
+        .queues()
+        .filter(|queue| queue.len() > 0)
+        .map(|queue| queue.id());
+    resources
+        .unordered_ids()
+        .chain(internals.unordered_ids())
+        .chain(events)
+}
+
+impl World {
+    /// Takes a [`Snapshot`].
+    ///
+    /// It is an error that names them if there are values that are neither `Clone` nor transient.
+    pub fn snapshot(&mut self) -> Result<Snapshot, Error> {
+        let mut snapshot = Snapshot::new();
+        self.snapshot_into(&mut snapshot)?;
+        Ok(snapshot)
+    }
+
+    /// As [`snapshot`](Self::snapshot), reusing an earlier one's buffers. For plain data, that
+    /// allocates nothing once they are large enough. On an error, the earlier one is as it was.
+    pub fn snapshot_into(&mut self, snapshot: &mut Snapshot) -> Result<(), Error> {
+        self.settle();
+        let types = self.store.components_in_use().chain(other_types(
+            &self.resources,
+            &self.internals,
+            &self.events,
+        ));
+        let remedy = "have snapshots leave it out with `#[component(transient)]`";
+        ComponentId::check_cloneable(types.filter(|id| !id.is_transient()), remedy)?;
+
+        let mut panics = Panics::default();
+        snapshot.is_torn = true;
+        self.store.capture(&mut snapshot.store, &mut panics);
+        snapshot.resources.copy_from(&self.resources, &mut panics);
+        snapshot.internals.copy_from(&self.internals, &mut panics);
+        snapshot.events.copy_from(&self.events, &mut panics);
+        panics.resume();
+        snapshot.is_torn = false;
+        Ok(())
+    }
+
+    /// Puts the world in the state of a [`Snapshot`], which may be of another world.
+    ///
+    /// No hook, listener or watcher is called, as their effects are part of that state. Handles that
+    /// were issued since will be issued again. It is an error, and nothing changes, if the snapshot
+    /// has a type whose `#[meta(id)]` another type has here.
+    pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
+        if snapshot.is_torn {
+            let message =
+                "a `Clone` or `Drop` panicked while this snapshot was taken; take it again";
+            return Err(Error::new(ErrorKind::WrongState, message));
+        }
+        self.settle();
+        let mut types = snapshot.store.components().chain(other_types(
+            &snapshot.resources,
+            &snapshot.internals,
+            &snapshot.events,
+        ));
+        types.try_for_each(|id| self.register_id(id))?;
+
+        let mut panics = Panics::default();
+        self.store.restore(&snapshot.store, &mut panics);
+        self.resources.copy_from(&snapshot.resources, &mut panics);
+        self.internals.copy_from(&snapshot.internals, &mut panics);
+        self.events.copy_from(&snapshot.events, &mut panics);
+        self.start_reactors_afresh(&mut panics);
+        panics.resume();
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Snapshot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Snapshot")
+            .field("entities", &self.store.len())
+            .finish_non_exhaustive()
+    }
+}

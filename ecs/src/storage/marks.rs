@@ -1,0 +1,129 @@
+//! What has happened to a tracked pool's slots since its readers were last told.
+//!
+//! A byte per slot rather than a bit, so that rows on different threads never share a word, and a
+//! loop that writes every row still vectorises.
+#![allow(unsafe_code)]
+
+use std::cell::UnsafeCell;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use crate::bits::{BLOCK, Ones, buffer_bytes, grow};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Mark {
+    /// Anything happened: a write, a gain or a loss.
+    Changed = 1,
+    Added = 2,
+    Removed = 4,
+}
+
+impl Mark {
+    /// The slots of a block that bear this mark.
+    pub(super) fn slots(self, marks: &[u8; BLOCK]) -> u64 {
+        let eighths = marks.as_chunks().0.iter().rev();
+        eighths.fold(0, |slots, &eighth| {
+            let lowest_bits =
+                u64::from_le_bytes(eighth) >> (self as u8).ilog2() & 0x0101_0101_0101_0101;
+            // The product gathers each byte's bit in its top byte.
+            slots << 8 | lowest_bits.wrapping_mul(0x0102_0408_1020_4080) >> 56
+        })
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Marks {
+    slots: Vec<UnsafeCell<[u8; BLOCK]>>,
+    /// The blocks that may have marks, and the regions of 64 blocks that have such a block.
+    blocks: Vec<AtomicBool>,
+    regions: Vec<AtomicBool>,
+}
+
+impl Marks {
+    pub(super) fn cover(&mut self, blocks: usize) {
+        grow(&mut self.slots, blocks, || UnsafeCell::new([0; BLOCK]));
+        grow(&mut self.blocks, blocks, AtomicBool::default);
+        grow(
+            &mut self.regions,
+            blocks.div_ceil(BLOCK),
+            AtomicBool::default,
+        );
+    }
+
+    /// A block's bytes. Whoever has the only use of a slot may write its byte.
+    #[inline]
+    pub fn open(&self, block: usize) -> *mut u8 {
+        if !self.blocks[block].load(Relaxed) {
+            self.blocks[block].store(true, Relaxed);
+            self.regions[block / BLOCK].store(true, Relaxed);
+        }
+        self.slots[block].get().cast()
+    }
+
+    /// Gives `slots` the mark, and `Changed` with it.
+    ///
+    /// # Safety
+    /// The caller is the pool's writer.
+    #[inline]
+    pub unsafe fn set(&self, block: usize, slots: u64, mark: Mark) {
+        let marks = self.open(block);
+        for slot in Ones(slots) {
+            // SAFETY: a block has 64 bytes, which only the writer uses.
+            unsafe { *marks.add(slot) |= mark as u8 | Mark::Changed as u8 };
+        }
+    }
+
+    pub(super) fn get(&mut self, block: usize, mark: Mark) -> u64 {
+        self.slots
+            .get_mut(block)
+            .map_or(0, |marks| mark.slots(marks.get_mut()))
+    }
+
+    pub(super) fn unset(&mut self, block: usize, slots: u64, mark: Mark) {
+        if let Some(marks) = self.slots.get_mut(block) {
+            Ones(slots).for_each(|slot| marks.get_mut()[slot] &= !(mark as u8));
+        }
+    }
+
+    pub(super) fn is_empty(&mut self) -> bool {
+        !self
+            .regions
+            .iter_mut()
+            .fold(false, |any, region| any | *region.get_mut())
+    }
+
+    /// Shows each block that may have marks, and clears them.
+    pub(super) fn drain(&mut self, mut visit: impl FnMut(usize, &[u8; BLOCK])) {
+        for (region, blocks) in self.blocks.chunks_mut(BLOCK).enumerate() {
+            if !std::mem::take(self.regions[region].get_mut()) {
+                continue;
+            }
+            for (block, is_open) in (region * BLOCK..).zip(blocks) {
+                if std::mem::take(is_open.get_mut()) {
+                    visit(
+                        block,
+                        &std::mem::replace(self.slots[block].get_mut(), [0; BLOCK]),
+                    );
+                }
+            }
+        }
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        buffer_bytes(&self.slots) + buffer_bytes(&self.blocks) + buffer_bytes(&self.regions)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bytes_become_bits_in_slot_order() {
+        let (added, removed) = (0x8f31_7700_0c1d_e2a9_u64, 0xff00_0000_0000_0181_u64);
+        let marks = std::array::from_fn(|slot| {
+            (added >> slot & 1) as u8 * 2 + (removed >> slot & 1) as u8 * 4
+        });
+        let found = [Mark::Changed, Mark::Added, Mark::Removed].map(|mark| mark.slots(&marks));
+        assert_eq!(found, [0, added, removed]);
+    }
+}

@@ -1,0 +1,111 @@
+//! Passing the marks of tracked pools on to the memos that wait for them.
+
+use smallvec::SmallVec;
+
+use super::{KeptMemo, Lease, Mark, Memo, RawPool, Role, Store};
+use crate::bits::BitSet;
+use crate::component::ComponentId;
+
+impl Store {
+    /// A memo for a system. See [`Role`] for what it holds.
+    pub fn claim_memo(&mut self, name: &str, role: Role) -> Lease {
+        let (lease, is_new) = self.memos.claim(name, role);
+        if let (Role::Marks(id, _), true) = (role, is_new) {
+            // Earlier removals are none of a new reader's business.
+            self.deliver_marks(id);
+        }
+        if let (Some(memo), true) = (self.memos.get_mut(lease.id), is_new) {
+            begin(memo, role, &self.pools);
+        }
+        self.note_pending_removals();
+        lease
+    }
+
+    fn note_pending_removals(&mut self) {
+        let of_removals = self
+            .memos
+            .leased()
+            .filter(|entry| matches!(entry.role, Role::Marks(_, Mark::Removed)));
+        for (block, slots) in of_removals.flat_map(|entry| entry.memo.slots.words()) {
+            self.maybe_removed.insert_bits(block, slots);
+        }
+    }
+
+    /// Sets the memos to go with pools that have just been refilled.
+    pub fn restore_memos(&mut self, kept: &[KeptMemo]) {
+        // Whatever has happened to the pools is news only to caches.
+        self.deliver_all_marks();
+        for entry in self.memos.leased_mut().filter(|entry| entry.role.is_kept()) {
+            match kept.iter().find(|kept| kept.key == entry.key) {
+                Some(kept) => kept.fill(&mut entry.memo),
+                None => begin(&mut entry.memo, entry.role, &self.pools),
+            }
+        }
+        let is_unclaimed =
+            |kept: &&KeptMemo| self.memos.leased().all(|entry| entry.key != kept.key);
+        self.memos.unclaimed = kept.iter().filter(is_unclaimed).cloned().collect();
+        self.note_pending_removals();
+    }
+
+    /// Brings the readers of one pool's marks up to date.
+    pub fn deliver_marks(&mut self, id: ComponentId) {
+        let Some(Some(pool)) = self.pools.get_mut(id.index()) else {
+            return;
+        };
+        if pool.marks.is_empty() {
+            return;
+        }
+        let readers = self
+            .memos
+            .leased_mut()
+            .filter_map(|entry| match entry.role {
+                Role::Marks(read, mark) if read == id => Some((mark, &mut entry.memo.slots)),
+                Role::Cache(read) if read == id => Some((Mark::Changed, &mut entry.memo.slots)),
+                _ => None,
+            });
+        let mut readers: SmallVec<[(Mark, &mut BitSet); 16]> = readers.collect();
+        pool.marks.drain(|block, marks| {
+            self.maybe_removed
+                .insert_bits(block, Mark::Removed.slots(marks));
+            for (mark, slots) in &mut readers {
+                slots.insert_bits(block, mark.slots(marks));
+            }
+        });
+    }
+
+    pub fn deliver_all_marks(&mut self) {
+        for at in 0..self.tracked.len() {
+            self.deliver_marks(self.tracked[at]);
+        }
+    }
+
+    /// Keeps the next occupants of `slots` from being taken for entities that lost a component.
+    #[cold]
+    pub(super) fn forget_removals(&mut self, block: usize, slots: u64) {
+        self.maybe_removed.remove_bits(block, slots);
+        for id in &self.tracked {
+            if let Some(pool) = &mut self.pools[id.index()] {
+                pool.marks.unset(block, slots, Mark::Removed);
+            }
+        }
+        for entry in self.memos.leased_mut() {
+            if matches!(entry.role, Role::Marks(_, Mark::Removed)) {
+                entry.memo.slots.remove_bits(block, slots);
+            }
+        }
+    }
+}
+
+/// Sets a memo as for a system that has never run, to which all that exists is new.
+fn begin(memo: &mut Memo, role: Role, pools: &[Option<Box<RawPool>>]) {
+    memo.number = 0;
+    memo.slots.clear();
+    memo.entities.clear();
+    if let Role::Marks(id, Mark::Added | Mark::Changed) = role
+        && let Some(Some(pool)) = pools.get(id.index())
+    {
+        for block in pool.table().occupied() {
+            memo.slots.insert_bits(block, pool.table().bits(block));
+        }
+    }
+}

@@ -1,0 +1,55 @@
+use std::ops::Deref;
+
+use crate::entity::Entity;
+use crate::selection::Span;
+use crate::system::{Context, Reaction, Setup, SystemParam, Unavailable};
+
+/// The entities that woke a reactive system, each once. It derefs to a [`Span`].
+///
+/// They are alive and still match, unless the system reacts to
+/// [`Trigger::Left`](crate::Trigger::Left). See [`SystemExt::reacts_to`](crate::SystemExt::reacts_to).
+#[derive(Clone, Copy, Debug)]
+pub struct Collected<'w>(&'w Span);
+
+impl Deref for Collected<'_> {
+    type Target = Span;
+
+    fn deref(&self) -> &Span {
+        self.0
+    }
+}
+
+impl<'w> IntoIterator for Collected<'w> {
+    type Item = Entity;
+    type IntoIter = <&'w Span as IntoIterator>::IntoIter;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
+    }
+}
+
+// SAFETY: it uses no world.
+#[diagnostic::do_not_recommend]
+unsafe impl SystemParam for Collected<'_> {
+    type Param<'w> = Collected<'w>;
+    type State = usize;
+
+    fn init_state(setup: &mut Setup<'_>) -> usize {
+        setup.reaction.unwrap_or_else(|| {
+            let message = "`Collected` is only for a reactive system; add `.reacts_to(mask, triggers)`, or \
+                           `#[system(entered(MyAspect))]`";
+            setup.report(message.to_owned());
+            0
+        })
+    }
+
+    #[inline]
+    unsafe fn fetch<'w>(
+        reaction: &'w mut usize,
+        context: Context<'w>,
+    ) -> Result<Collected<'w>, Unavailable> {
+        Ok(Collected(
+            &context.subscription::<Reaction>(*reaction)?.collected,
+        ))
+    }
+}

@@ -1,0 +1,200 @@
+use super::{Audience, Trigger};
+use crate::entity::Entity;
+use crate::error::{Error, ErrorKind};
+use crate::mask::Mask;
+use crate::selection::Span;
+use crate::storage::{Lease, Memo, MemoId, Role, Store};
+use crate::world::{Reactions, World, WorldId};
+
+/// Gathers the entities that meet its triggers, once each, until it is cleared.
+///
+/// An entity stays collected even if it has since left the mask or been despawned. What has been
+/// gathered is part of the world, so snapshots hold it. Dropping the collector ends the gathering.
+/// Every method is an error with any world but the one that it was made for.
+///
+/// ```
+/// # use ecs::{Collector, Trigger, prelude::*};
+/// # #[derive(Component)] struct Score(u32);
+/// let mut world = World::new();
+/// let mut scorers = Collector::new(&world);
+/// let scored = Mask::builder().inc::<Score>().build()?;
+/// scorers.watch(&scored, [Trigger::Entered, Trigger::Updated], &mut world)?;
+///
+/// let player = world.spawn(Score(0));
+/// world.insert(player, Score(10))?;
+/// assert_eq!(*scorers.entities(&mut world)?, [player]);
+/// scorers.clear(&mut world)?;
+/// assert!(scorers.entities(&mut world)?.is_empty());
+/// # Ok::<(), ecs::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Collector {
+    world: WorldId,
+    /// One for each mask.
+    collections: Vec<Lease>,
+}
+
+struct Collection {
+    memo: MemoId,
+    triggers: Vec<Trigger>,
+    /// An entity that leaves is taken out again, unless leaving is a trigger.
+    keeps_only_members: bool,
+}
+
+/// A collection's number while it gathers.
+const ACTIVE: u64 = 0;
+
+impl Audience for Collection {
+    fn tell(&self, entity: Entity, trigger: Trigger, reactions: &mut Reactions<'_>) {
+        let (memo, is_wanted) = (self.memo, self.triggers.contains(&trigger));
+        if is_wanted || (trigger == Trigger::Left && self.keeps_only_members) {
+            reactions
+                .repairs
+                .run(move |world| match world.store.memos.get_mut(memo) {
+                    Some(memo) if is_wanted && memo.number == ACTIVE => {
+                        _ = memo.entities.insert(entity)
+                    }
+                    Some(memo) => _ = memo.entities.remove(entity),
+                    None => {}
+                });
+        }
+    }
+
+    fn has_left(&self, store: &Store) -> bool {
+        !store.memos.is_leased(self.memo)
+    }
+}
+
+impl Collector {
+    /// An active collector for this world, which watches nothing yet.
+    pub fn new(world: &World) -> Self {
+        Self {
+            world: world.id(),
+            collections: Vec::new(),
+        }
+    }
+
+    /// Gathers the entities that meet one of `triggers` for the mask from now on.
+    pub fn watch(
+        &mut self,
+        mask: &Mask,
+        triggers: impl IntoIterator<Item = Trigger>,
+        world: &mut World,
+    ) -> Result<(), Error> {
+        let is_active = self.is_active(world)?;
+        self.watch_as(
+            "collector",
+            world,
+            mask,
+            triggers.into_iter().collect(),
+            false,
+        )?;
+        self.set_active(is_active, world)
+    }
+
+    pub(crate) fn watch_as(
+        &mut self,
+        owner: &str,
+        world: &mut World,
+        mask: &Mask,
+        triggers: Vec<Trigger>,
+        keeps_only_members: bool,
+    ) -> Result<(), Error> {
+        let lease = world.store.claim_memo(
+            &format!("{owner}: {triggers:?} {}", mask.stable_name()),
+            Role::Collection,
+        );
+        world.add_watch(
+            mask,
+            Collection {
+                memo: lease.id,
+                triggers,
+                keeps_only_members,
+            },
+        )?;
+        self.collections.push(lease);
+        Ok(())
+    }
+
+    /// What has been gathered. Reading does not clear it.
+    pub fn entities(&self, world: &mut World) -> Result<Span, Error> {
+        self.settle(world)?;
+        Ok(self.gathered(&world.store))
+    }
+
+    pub(crate) fn gathered(&self, store: &Store) -> Span {
+        let groups = self
+            .collections
+            .iter()
+            .filter_map(|lease| store.memos.get(lease.id))
+            .map(|memo| &memo.entities);
+        Span::build(|list| {
+            for (at, group) in groups.clone().enumerate() {
+                list.extend(group.iter().filter(|&entity| {
+                    !groups
+                        .clone()
+                        .take(at)
+                        .any(|earlier| earlier.contains(entity))
+                }));
+            }
+        })
+    }
+
+    /// Forgets what has been gathered.
+    pub fn clear(&self, world: &mut World) -> Result<(), Error> {
+        self.settle(world)?;
+        self.forget(&mut world.store);
+        Ok(())
+    }
+
+    pub(crate) fn forget(&self, store: &mut Store) {
+        self.each_memo(store, |memo| memo.entities.clear());
+    }
+
+    /// Starts or stops gathering. Stopping clears it too.
+    pub fn set_active(&self, is_active: bool, world: &mut World) -> Result<(), Error> {
+        self.settle(world)?;
+        self.each_memo(&mut world.store, |memo| {
+            memo.number = if is_active { ACTIVE } else { ACTIVE + 1 }
+        });
+        if !is_active {
+            self.forget(&mut world.store);
+        }
+        Ok(())
+    }
+
+    /// Whether it gathers.
+    pub fn is_active(&self, world: &World) -> Result<bool, Error> {
+        self.check_world(world)?;
+        let first = self
+            .collections
+            .first()
+            .and_then(|lease| world.store.memos.get(lease.id));
+        Ok(first.is_none_or(|memo| memo.number == ACTIVE))
+    }
+
+    fn each_memo(&self, store: &mut Store, mut change: impl FnMut(&mut Memo)) {
+        for lease in &self.collections {
+            store.memos.get_mut(lease.id).map(&mut change);
+        }
+    }
+
+    /// Takes in what was changed through [`World::aspect`].
+    fn settle(&self, world: &mut World) -> Result<(), Error> {
+        self.check_world(world)?;
+        world.settle();
+        Ok(())
+    }
+
+    fn check_world(&self, world: &World) -> Result<(), Error> {
+        if world.id() == self.world {
+            return Ok(());
+        }
+        let message = format!(
+            "this collector was made for {}, but was given {}; make one for each world",
+            self.world,
+            world.id()
+        );
+        Err(Error::new(ErrorKind::WrongWorld, message))
+    }
+}

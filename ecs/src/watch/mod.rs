@@ -1,0 +1,155 @@
+//! Watching a mask for entities that enter it, are updated in it, and leave it.
+
+mod collector;
+
+use std::sync::{Arc, Mutex};
+
+pub use collector::Collector;
+
+use crate::bits::BitSet;
+use crate::component::ComponentId;
+use crate::entity::Entity;
+use crate::error::{Error, or_raise};
+use crate::mask::{Mask, Scan};
+use crate::panics::lock;
+use crate::storage::Store;
+use crate::world::{Happening, ListenerId, Reactions, Reactor, World};
+
+/// What happens to an entity with regard to a mask.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Trigger {
+    /// It began to match.
+    Entered,
+    /// It matches, and a component that the mask asks for was replaced. A write in place is not
+    /// that: see [`Changed`](crate::Changed).
+    Updated,
+    /// It ceased to match, perhaps by being despawned.
+    Left,
+}
+
+/// Who is told of a watch's triggers.
+trait Audience: Send + 'static {
+    fn tell(&self, entity: Entity, trigger: Trigger, reactions: &mut Reactions<'_>);
+
+    fn has_left(&self, _store: &Store) -> bool {
+        false
+    }
+}
+
+struct Watch<A> {
+    mask: Mask,
+    members: BitSet,
+    audience: A,
+}
+
+impl<A: Audience> Reactor for Watch<A> {
+    fn components(&self) -> Vec<ComponentId> {
+        let mut ids: Vec<_> = self.mask.components().collect();
+        ids.sort_unstable();
+        ids.dedup();
+        ids
+    }
+
+    fn follows_lives(&self) -> bool {
+        self.mask.inc().is_empty() && self.mask.any().next().is_none()
+    }
+
+    fn react(
+        &mut self,
+        Happening {
+            entity, replaced, ..
+        }: Happening,
+        store: &Store,
+        reactions: &mut Reactions<'_>,
+    ) {
+        let trigger = match (
+            self.members.contains(entity.slot()),
+            self.mask.matches(store, entity),
+        ) {
+            (false, true) => {
+                self.members.insert(entity.slot());
+                Trigger::Entered
+            }
+            (true, false) => {
+                self.members.remove(entity.slot());
+                Trigger::Left
+            }
+            (true, true) if replaced.is_some() => Trigger::Updated,
+            _ => return,
+        };
+        self.audience.tell(entity, trigger, reactions);
+    }
+
+    fn start_afresh(&mut self, store: &Store) {
+        self.members.clear();
+        Scan::new(store, &self.mask, 0)
+            .for_each(|(block, slots)| self.members.insert_bits(block, slots));
+    }
+
+    fn is_spent(&self, store: &Store) -> bool {
+        self.audience.has_left(store)
+    }
+}
+
+type Callback = dyn FnMut(&mut World, Entity, Trigger) + Send;
+
+/// Its triggers wait among the commands of hooks, which are never applied inside one another. So the
+/// lock is never taken twice.
+struct Watcher(Arc<Mutex<Callback>>);
+
+impl Audience for Watcher {
+    fn tell(&self, entity: Entity, trigger: Trigger, reactions: &mut Reactions<'_>) {
+        let callback = Arc::downgrade(&self.0);
+        reactions.commands.run(move |world| {
+            if let Some(callback) = callback.upgrade() {
+                lock(&callback)(world, entity, trigger);
+            }
+        });
+    }
+}
+
+impl World {
+    /// Calls `watcher` for each entity that enters the mask from now on, is updated in it, or
+    /// leaves it. [`remove_listener`](Self::remove_listener) ends that.
+    ///
+    /// The calls come in order, when the system or the world's method that caused them returns. A
+    /// bundle counts as one change.
+    ///
+    /// ```
+    /// # use ecs::{Trigger, prelude::*};
+    /// # #[derive(Component)] struct Health(i32);
+    /// # #[derive(TagComponent)] struct Hidden;
+    /// let (sender, triggers) = std::sync::mpsc::channel();
+    /// let mut world = World::new();
+    /// let shown = Mask::builder().inc::<Health>().exc::<Hidden>().build()?;
+    /// world.watch(&shown, move |_, _, trigger| sender.send(trigger).unwrap());
+    ///
+    /// let thief = world.spawn(Health(5));
+    /// world.insert(thief, Health(4))?;
+    /// world.insert(thief, Hidden)?;
+    /// let seen: Vec<_> = triggers.try_iter().collect();
+    /// assert_eq!(seen, [Trigger::Entered, Trigger::Updated, Trigger::Left]);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    ///
+    /// # Panics
+    /// If another type in this world has the `#[meta(id)]` of one in the mask.
+    #[track_caller]
+    pub fn watch(
+        &mut self,
+        mask: &Mask,
+        watcher: impl FnMut(&mut World, Entity, Trigger) + Send + 'static,
+    ) -> ListenerId {
+        or_raise(self.add_watch(mask, Watcher(Arc::new(Mutex::new(watcher)))))
+    }
+
+    fn add_watch(&mut self, mask: &Mask, audience: impl Audience) -> Result<ListenerId, Error> {
+        mask.components().try_for_each(|id| self.register_id(id))?;
+        Ok(self.add_reactor(Box::new(Watch {
+            mask: mask.clone(),
+            members: BitSet::default(),
+            audience,
+        })))
+    }
+}

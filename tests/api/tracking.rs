@@ -1,0 +1,123 @@
+use crate::*;
+
+#[derive(Component, Clone, Copy, Debug, PartialEq)]
+#[component(track)]
+struct Score(i32);
+
+fn notes<A: Aspect>(aspect: A::Of<'_>, mut seen: ResMut<Seen>) {
+    seen.0.push(aspect.entities().to_vec());
+}
+
+fn watching<A: Aspect + 'static>() -> Game {
+    Game::new(Pipeline::builder().add_system(notes::<A>))
+}
+
+#[test]
+fn every_route_marks_what_it_writes_and_nothing_else() {
+    type Route = fn(&mut World, Entity, Entity);
+    let routes: [Route; 10] = [
+        |world, e, _| world.get_mut::<Score>(e).unwrap().0 += 1,
+        |world, e, _| _ = world.insert(e, Score(5)),
+        |world, e, _| world.aspect::<Inc<&mut Score>>()[e].0 += 1,
+        |world, e, _| world.aspect::<Inc<&mut Score>>().get_mut(e).unwrap().0 += 1,
+        |world, e, other| {
+            let mut pool = world.aspect::<Inc<&mut Score>>();
+            let [mut written, read] = pool.get_disjoint_mut([e, other]).unwrap();
+            written.0 += read.0;
+        },
+        |world, _, _| {
+            world
+                .aspect::<Inc<&mut Score>>()
+                .for_each(|mut score| _ = score.set_if_different(Score(0)))
+        },
+        |world, _, _| {
+            world
+                .aspect::<Opt<&mut Score>>()
+                .par_for_each(|score| _ = score.unwrap().set_if_different(Score(0)))
+        },
+        |world, _, _| {
+            world
+                .aspect::<(Inc<&mut Score>, Inc<&Frozen>)>()
+                .for_each_chunk(|_| {})
+        },
+        |world, e, other| world.copy_component::<Score>(other, e).unwrap(),
+        |world, e, _| {
+            world
+                .run_once(move |mut commands: Commands| commands.insert(e, Score(2)))
+                .unwrap()
+        },
+    ];
+    for (number, route) in routes.into_iter().enumerate() {
+        let mut game = watching::<Changed<&Score>>();
+        let all = game
+            .world
+            .spawn_batch((0..200).map(|i| Score(i32::from(i == 70))));
+        game.world.insert(all[70], Frozen).unwrap();
+        assert_eq!(game.seen(), [all.to_vec()]);
+        route(&mut game.world, all[70], all[3]);
+        assert_eq!(game.seen(), [[all[70]]], "route {number}");
+        assert_eq!(game.seen(), [[]]);
+    }
+}
+
+#[test]
+fn a_system_hears_of_its_commands_but_not_of_its_own_writes() {
+    let system = |mut scores: (Inc<&mut Score>, Changed<&Score>, Entities),
+                  mut commands: Commands,
+                  mut seen: ResMut<Seen>| {
+        seen.0.push(scores.entities().to_vec());
+        scores.for_each(|(mut score, (), e)| match score.0 {
+            0 => score.0 = 10,
+            1 => commands.insert(e, Score(10)),
+            _ => {}
+        });
+    };
+    let mut game = Game::new(Pipeline::builder().add_system(system));
+    let [written, commanded] = [0, 1].map(|score| game.world.spawn(Score(score)));
+    assert_eq!(game.seen(), [[written, commanded]]);
+    assert_eq!(game.seen(), [[commanded]]);
+    assert_eq!(game.seen(), [[]]);
+}
+
+#[test]
+fn a_slots_next_occupant_has_lost_nothing() {
+    let mut game = watching::<Removed<&Score>>();
+    let [gone, kept] = [(); 2].map(|()| game.world.spawn((Score(0), Frozen)));
+    game.world.remove::<Score>(gone);
+    game.world.remove::<Score>(kept);
+    game.world.despawn(gone);
+    assert_eq!(game.world.spawn((Score(0), Frozen)).index(), gone.index());
+    assert_eq!(game.seen(), [[kept]]);
+}
+
+#[test]
+fn conditions_can_be_attributes_and_are_explained() {
+    #[derive(Aspect)]
+    #[aspect(added(Score))]
+    struct Newcomers<'w> {
+        position: Inc<&'w Position>,
+    }
+
+    let mut game = Game::new(Pipeline::builder().add_system(
+        |new: Newcomers, all: Entities, mut said: ResMut<Said>| {
+            let reasons = new.explain(all.single().unwrap());
+            said.0.push(if reasons.is_empty() {
+                "new"
+            } else {
+                reasons[0].to_string().leak()
+            });
+        },
+    ));
+    game.world.spawn((Score(0), Position(0)));
+    assert_eq!(game.frame(), "new");
+    assert_eq!(
+        game.frame(),
+        "has not gained `Score` since the system last ran"
+    );
+}
+
+#[test]
+fn only_a_system_can_ask_for_changes() {
+    let error = World::new().try_aspect::<Changed<&Score>>().unwrap_err();
+    assert_mentions(error, &["Changed", "system's parameter"]);
+}

@@ -1,0 +1,39 @@
+//! Saves, checksums, and picking a run up again.
+
+mod bad_input;
+mod checksums;
+#[path = "../common/mod.rs"]
+mod common;
+mod fixtures;
+mod forms;
+mod game;
+mod loading;
+mod replay;
+
+use common::assert_mentions;
+use ecs::prelude::*;
+use ecs::{ErrorKind, LoadOptions, SaveOptions};
+use game::*;
+use serde::{Deserialize, Serialize};
+
+fn forms() -> [SaveOptions; 2] {
+    [SaveOptions::binary(), SaveOptions::text()]
+}
+
+/// A fresh world with the save's content.
+fn loaded(save: impl AsRef<[u8]>) -> World {
+    let mut world = empty_world();
+    world.load(save, &LoadOptions::replace()).unwrap();
+    world
+}
+
+/// The error of a load, which must leave the world as it was.
+#[track_caller]
+fn refusal(save: impl AsRef<[u8]>) -> ecs::Error {
+    let mut world = Game::after(3).world;
+    let before = world.save(&SaveOptions::binary()).unwrap();
+    let error = world.load(&save, &LoadOptions::replace()).unwrap_err();
+    assert!(world.save(&SaveOptions::binary()).unwrap() == before);
+    assert_eq!(world.spawn(Mark), Game::after(3).world.spawn(Mark));
+    error
+}
