@@ -38,7 +38,17 @@ pub fn expand(input: &Input, errors: &mut Errors) -> TokenStream {
     let taken = taken.unwrap_or_else(
         || quote!(Self { #(#members: <#types as #ecs::Bundle>::take(__source)),* }),
     );
+    let (generics, _, where_clause) = input.generics.split_for_impl();
+    let ty = input.ty();
     quote! {
+        // Its fields are moved out, and no code of the user's may run meanwhile.
+        const _: () = {
+            trait ABundleCannotImplementDrop {}
+            #[allow(drop_bounds)]
+            impl<__T: ::core::ops::Drop> ABundleCannotImplementDrop for __T {}
+            impl #generics ABundleCannotImplementDrop for #ty #where_clause {}
+        };
+
         #[automatically_derived]
         unsafe #header {
             const MAY_BE_REFUSED: #ecs::__private::bool = false #(|| <#types as #ecs::Bundle>::MAY_BE_REFUSED)*;

@@ -127,7 +127,18 @@ impl Input {
     /// The fields, if this is a struct. `content` completes "it must be a struct ...".
     pub fn struct_fields(&self, what: &str, content: &str, errors: &mut Errors) -> Option<&Fields> {
         let (keyword, kind) = match &self.data {
-            Data::Struct(data) => return Some(&data.fields),
+            Data::Struct(data) => {
+                // The `unsafe` impls repeat each type, and a macro could mean another each time.
+                let mut with_macros = data
+                    .fields
+                    .iter()
+                    .filter(|field| lifetime::calls_macro(field.ty.to_token_stream()));
+                let Some(field) = with_macros.next() else {
+                    return Some(&data.fields);
+                };
+                errors.add(&field.ty, format!("a field of {what} cannot have a macro in its type; name the type with an alias"));
+                return None;
+            }
             Data::Enum(data) => (data.enum_token.to_token_stream(), "an enum"),
             Data::Union(data) => (data.union_token.to_token_stream(), "a union"),
         };

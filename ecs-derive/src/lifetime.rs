@@ -45,3 +45,12 @@ pub fn mentions_ident(tokens: TokenStream, name: &Ident) -> bool {
         _ => false,
     })
 }
+
+pub fn calls_macro(tokens: TokenStream) -> bool {
+    let mut follows_bang = false;
+    tokens.into_iter().any(|token| {
+        let is_bang = matches!(&token, TokenTree::Punct(punct) if punct.as_char() == '!');
+        let is_argument = std::mem::replace(&mut follows_bang, is_bang);
+        matches!(token, TokenTree::Group(group) if is_argument || calls_macro(group.stream()))
+    })
+}

@@ -100,3 +100,14 @@ fn a_history_forgets_the_future_that_is_rewritten() {
     });
     assert_eq!(sizes, [3, 7, 4]);
 }
+
+#[test]
+fn a_relation_without_links_needs_no_clone() {
+    let mut world = World::new();
+    let e = world.spawn(Health(0));
+    world.run_once(|_: &mut Links<Owns>| {}).unwrap();
+    let snapshot = world.snapshot().unwrap();
+    world.link(e, Owns, e).unwrap();
+    world.restore(&snapshot).unwrap();
+    assert!(world.links::<Owns>().is_empty() && !world.has::<Outgoing<Owns>>(e));
+}

@@ -121,3 +121,82 @@ fn only_a_system_can_ask_for_changes() {
     let error = World::new().try_aspect::<Changed<&Score>>().unwrap_err();
     assert_mentions(error, &["Changed", "system's parameter"]);
 }
+
+#[test]
+fn an_aspect_may_have_the_name_of_a_term() {
+    #[derive(Aspect)]
+    struct Read<'w> {
+        score: Inc<&'w mut Score>,
+    }
+
+    #[derive(Aspect)]
+    struct Outer<'w> {
+        #[aspect(combine)]
+        inner: Read<'w>,
+    }
+
+    let mut world = World::new();
+    world.spawn(Score(3));
+    assert_eq!(
+        world
+            .aspect::<Outer>()
+            .iter_mut()
+            .map(|row| row.inner.score.0)
+            .sum::<i32>(),
+        3
+    );
+}
+
+#[test]
+fn news_waits_while_a_parameter_is_refused() {
+    let system = |_: Single<Inc<&Health>>, changed: Changed<&Score>, seen: ResMut<Seen>| {
+        notes::<Changed<&Score>>(changed, seen)
+    };
+    let mut game = Game::new(Pipeline::builder().add_system(system));
+    let [first, second] = [(); 2].map(|()| game.world.spawn((Health(0), Score(0))));
+    assert_eq!(game.run().unwrap_err().kind(), ErrorKind::NotSingle);
+    game.world.despawn(second);
+    assert_eq!(game.seen(), [[first]]);
+}
+
+#[test]
+fn worlds_that_take_turns_under_a_label_each_keep_their_news() {
+    let system = |changed: In<u8, Changed<&Score>>, seen: ResMut<Seen>| {
+        notes::<Changed<&Score>>(changed.into_inner(), seen)
+    };
+    let mut game = Game::new(Pipeline::builder().add_system(system));
+    let mut others = [World::new(), World::new()];
+    others
+        .iter_mut()
+        .for_each(|world| _ = world.spawn(Score(0)));
+    for turn in [0, 1, 0, 1] {
+        game.pipeline
+            .lend_world::<u8>(&mut others[turn])
+            .run(&mut game.world)
+            .unwrap();
+    }
+    assert!(
+        game.world
+            .resource::<Seen>()
+            .unwrap()
+            .0
+            .iter()
+            .map(Vec::len)
+            .eq([1, 1, 0, 0])
+    );
+}
+
+#[test]
+fn a_transient_change_is_still_news_after_a_restore() {
+    #[derive(Component)]
+    #[component(track, transient)]
+    struct Tint(u8);
+
+    let mut game = watching::<Changed<&Tint>>();
+    let e = game.world.spawn((Frozen, Tint(0)));
+    game.seen();
+    let snapshot = game.world.snapshot().unwrap();
+    game.world.get_mut::<Tint>(e).unwrap().0 = 1;
+    game.world.restore(&snapshot).unwrap();
+    assert_eq!(game.seen(), [[e]]);
+}

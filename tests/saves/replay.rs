@@ -18,7 +18,8 @@ proptest! {
         }
         let mut elsewhere = World::new();
         elsewhere.restore(&game.world.snapshot().unwrap()).unwrap();
-        prop_assert_eq!(Game::on(elsewhere).play(10), straight.play(10));
+        prop_assert!(elsewhere.save(&SaveOptions::binary()).is_ok());
+prop_assert_eq!(Game::on(elsewhere).play(10), straight.play(10));
     }
 
     #[test]

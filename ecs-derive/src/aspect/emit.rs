@@ -238,7 +238,12 @@ fn bodies(model: &Model<'_>, input: &Input) -> Bodies {
                 #(#row_fields: <#row_types as #ecs::Aspect>::item::<#mode>(&__block.#positions, __at),)*
             }
         }),
-        isolate: quote!(unsafe { #isolate }),
+        // Whatever the terms turn out to be, their blocks were loaded read-only.
+        isolate: if only_reads(model) {
+            quote!(__body(__block))
+        } else {
+            quote!(unsafe { #isolate })
+        },
         fetch: quote!(Self { #(#members: <#types as #ecs::Fetch<#lifetime>>::fetch(__fetcher)),* }),
     }
 }
@@ -254,7 +259,8 @@ fn describe(model: &Model<'_>) -> TokenStream {
             let describe = quote!(<#gated as #ecs::Aspect>::describe);
             match (field.is_combined, field.order.clone().unwrap_or(quote!(0))) {
                 (true, order) => {
-                    quote!(__own.field(#name, |__part| __part.part(#order, #describe));)
+                    // A constant cannot `return` past the description.
+                    quote!(__own.field(#name, |__part| __part.part(const { #order }, #describe));)
                 }
                 // A term that is spelled out needs no check, and would only repeat any other error.
                 (false, _) if ComponentTerm::of(ty).is_some() => {

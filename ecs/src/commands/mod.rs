@@ -68,6 +68,14 @@ impl<'w> Commands<'w> {
         entity
     }
 
+    /// Queues [`World::spawn_batch`], which is faster than single spawns but gives no handles yet.
+    pub fn spawn_batch<B: Bundle>(
+        &mut self,
+        bundles: impl IntoIterator<Item = B> + Send + 'static,
+    ) {
+        self.run(|world| _ = world.spawn_batch(bundles));
+    }
+
     /// Queues the end of an entity.
     #[inline]
     pub fn despawn(&mut self, entity: Entity) {

@@ -16,6 +16,7 @@ pub use links::Links;
 pub(crate) use loading::{first_fault, put_back};
 #[cfg(feature = "inspector")]
 pub(crate) use store::Neighbours;
+pub(crate) use store::has_no_links;
 pub use store::{Incoming, LinkStore, Outgoing};
 
 use crate::commands::{Commands, log_if_skipped};

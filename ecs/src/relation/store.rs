@@ -42,6 +42,7 @@ impl<R: Relation> Meta for LinkStore<R> {
 
 internal_component!(LinkStore, Direct, |descriptor| {
     descriptor.on_first_use(upkeep::install::<R>);
+    descriptor.attach(IsEmpty(|world| world.links::<R>().is_empty()));
     #[cfg(feature = "inspector")]
     descriptor.attach(Neighbours(|world, entity, most| {
         let links = world.links::<R>();
@@ -66,6 +67,16 @@ internal_component!(LinkStore, Direct, |descriptor| {
     }));
     R::describe(descriptor);
 });
+
+struct IsEmpty(fn(&crate::World) -> bool);
+
+/// Whether the id is that of a relation's store, and the world has no such link.
+pub(crate) fn has_no_links(world: &crate::World, id: ComponentId) -> bool {
+    id.info()
+        .abilities
+        .attachments()
+        .any(|IsEmpty(is_empty)| is_empty(world))
+}
 
 /// Counts an entity's targets and its sources, and lists up to a number of each.
 #[cfg(feature = "inspector")]

@@ -97,7 +97,12 @@ pub(super) fn state<'w>(
             world.resources.value(id).into_iter().collect(),
         );
     }
-    for id in world.internals.ids() {
+    for id in world
+        .internals
+        .ids()
+        .into_iter()
+        .filter(|&id| !crate::relation::has_no_links(world, id))
+    {
         let Some(linking) = Codec::of(id).and_then(|codec| codec.linking.as_ref()) else {
             add(
                 id,

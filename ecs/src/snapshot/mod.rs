@@ -88,12 +88,13 @@ impl World {
     /// allocates nothing once they are large enough. On an error, the earlier one is as it was.
     pub fn snapshot_into(&mut self, snapshot: &mut Snapshot) -> Result<(), Error> {
         self.settle();
+        self.drop_unused_uncloneable_links();
         let types = self.store.components_in_use().chain(other_types(
             &self.resources,
             &self.internals,
             &self.events,
         ));
-        let remedy = "have snapshots leave it out with `#[component(transient)]`";
+        let remedy = "have snapshots leave a component out with `#[component(transient)]`";
         ComponentId::check_cloneable(types.filter(|id| !id.is_transient()), remedy)?;
 
         let mut panics = Panics::default();
@@ -105,6 +106,17 @@ impl World {
         panics.resume();
         snapshot.is_torn = false;
         Ok(())
+    }
+
+    /// A system that only asks for a relation's links is enough to make their store.
+    fn drop_unused_uncloneable_links(&mut self) {
+        let unused = self
+            .internals
+            .unordered_ids()
+            .filter(|&id| !id.is_cloneable() && crate::relation::has_no_links(self, id));
+        for id in unused.collect::<Vec<_>>() {
+            self.internals.take(id);
+        }
     }
 
     /// Puts the world in the state of a [`Snapshot`], which may be of another world.
@@ -125,6 +137,10 @@ impl World {
             &snapshot.events,
         ));
         types.try_for_each(|id| self.register_id(id))?;
+        snapshot
+            .events
+            .queues()
+            .try_for_each(|queue| self.register_id(queue.id()))?;
 
         let mut panics = Panics::default();
         self.store.restore(&snapshot.store, &mut panics);

@@ -93,7 +93,13 @@ pub(crate) struct MemoId {
 #[derive(Debug)]
 pub(crate) struct Lease {
     pub id: MemoId,
-    _token: Arc<()>,
+    token: Arc<()>,
+}
+
+impl Lease {
+    pub fn has_outlived_its_world(&self) -> bool {
+        Arc::weak_count(&self.token) == 0
+    }
 }
 
 pub(super) struct Entry {
@@ -151,7 +157,7 @@ impl Memos {
             Some(at) => self.entries[at] = entry,
             None => self.entries.push(entry),
         }
-        (Lease { id, _token: token }, inherited.is_none())
+        (Lease { id, token }, inherited.is_none())
     }
 
     #[inline]

@@ -27,8 +27,7 @@ impl Resources {
     #[inline(always)]
     pub fn pointer<T>(&self, id: ComponentId) -> Option<NonNull<T>> {
         let resource = self.0.get(id.index())?.as_ref()?;
-        // SAFETY: the pointer comes from a box.
-        Some(unsafe { NonNull::new_unchecked(resource.value.get().cast()) })
+        Some(NonNull::from(&*resource.value).cast())
     }
 
     #[inline]

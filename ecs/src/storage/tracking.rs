@@ -35,7 +35,16 @@ impl Store {
     pub fn restore_memos(&mut self, kept: &[KeptMemo]) {
         // Whatever has happened to the pools is news only to caches.
         self.deliver_all_marks();
-        for entry in self.memos.leased_mut().filter(|entry| entry.role.is_kept()) {
+        // Transient values stay as they are, and so does the news of them.
+        let rolls_back = |role: Role| {
+            role.is_kept()
+                && !matches!(role, Role::Marks(id, Mark::Added | Mark::Changed) if id.is_transient())
+        };
+        for entry in self
+            .memos
+            .leased_mut()
+            .filter(|entry| rolls_back(entry.role))
+        {
             match kept.iter().find(|kept| kept.key == entry.key) {
                 Some(kept) => kept.fill(&mut entry.memo),
                 None => begin(&mut entry.memo, entry.role, &self.pools),

@@ -23,7 +23,9 @@ pub enum Unavailable {
     Skip,
     /// Something is not there. The error is made only if no `Option` absorbs this.
     Missing(fn() -> Error),
-    /// Something is wrong.
+    /// Something is wrong with a parameter.
+    Refused(Error),
+    /// The function was called, and returned an error.
     Failed(Error),
 }
 
@@ -311,13 +313,15 @@ impl<Out> Call<Out> {
         let outcome = catch_unwind(AssertUnwindSafe(function));
         self.has_run = !matches!(
             outcome,
-            Ok(Err(Unavailable::Skip | Unavailable::Missing(_)))
+            Ok(Err(Unavailable::Skip
+                | Unavailable::Missing(_)
+                | Unavailable::Refused(_)))
         );
         match outcome {
             Ok(Ok(out)) => Ok(Some(out)),
             Ok(Err(Unavailable::Skip)) => Ok(None),
             Ok(Err(Unavailable::Missing(error))) => Err(error().into()),
-            Ok(Err(Unavailable::Failed(error))) => Err(error.into()),
+            Ok(Err(Unavailable::Refused(error) | Unavailable::Failed(error))) => Err(error.into()),
             Err(payload) => Err(Failure::Panic(payload)),
         }
     }

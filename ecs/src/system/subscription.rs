@@ -24,7 +24,8 @@ pub(crate) trait Subscription: Any + Send {
 pub(crate) struct Bookmark {
     name: String,
     role: Role,
-    lease: Option<Lease>,
+    /// One for each world, as several may take turns under one label.
+    leases: Vec<Lease>,
 }
 
 impl Bookmark {
@@ -32,21 +33,23 @@ impl Bookmark {
         Self {
             name,
             role,
-            lease: None,
+            leases: Vec::new(),
         }
     }
 
     /// The memo's id in `store`.
     #[inline]
     pub fn claim(&mut self, store: &mut Store) -> MemoId {
-        match &self.lease {
-            Some(lease) if store.memos.get(lease.id).is_some() => lease.id,
-            _ => {
-                self.lease
-                    .insert(store.claim_memo(&self.name, self.role))
-                    .id
-            }
-        }
+        let held = self
+            .leases
+            .iter()
+            .map(|lease| lease.id)
+            .find(|&id| store.memos.get(id).is_some());
+        held.unwrap_or_else(|| {
+            self.leases.retain(|lease| !lease.has_outlived_its_world());
+            self.leases.push(store.claim_memo(&self.name, self.role));
+            self.leases[self.leases.len() - 1].id
+        })
     }
 
     #[inline]

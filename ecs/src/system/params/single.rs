@@ -78,7 +78,7 @@ unsafe impl<A: Aspect> SystemParam for Single<'_, A> {
         // SAFETY: the caller vouches for the fetch, whose result borrows for `'w` and is given up.
         let found = unsafe { only_row(<A as SystemParam>::fetch(plan, context)?) };
         let (single_entity, single_row) = found
-            .map_err(Unavailable::Failed)?
+            .map_err(Unavailable::Refused)?
             .ok_or(Unavailable::Skip)?;
         Ok(Single {
             single_entity,
