@@ -3,20 +3,26 @@
 //! `docs/performance.md` describes the workloads and the method.
 
 mod allocator;
+mod builds;
+mod chart;
+mod comparisons;
 mod data;
 mod libraries;
 mod measure;
-mod pairs;
+
 mod random;
 mod report;
 mod workloads;
 
 use std::process::ExitCode;
 
-const USAGE: &str = "usage: aspect-ecs-benches [--rounds N] [part of a workload's name]...";
+const USAGE: &str = "usage: aspect-ecs-benches [--rounds N] [--chart FILE.svg] [--builds] [part of a workload's name]...";
 
 struct Options {
     rounds: usize,
+    chart: Option<String>,
+    /// Measures build times instead.
+    builds: bool,
     filters: Vec<String>,
 }
 
@@ -24,6 +30,8 @@ impl Options {
     fn parse(mut arguments: impl Iterator<Item = String>) -> Result<Self, String> {
         let mut options = Self {
             rounds: 21,
+            chart: None,
+            builds: false,
             filters: Vec::new(),
         };
         while let Some(argument) = arguments.next() {
@@ -33,6 +41,10 @@ impl Options {
                     .and_then(|rounds| rounds.parse().ok())
                     .filter(|&rounds| rounds > 0);
                 options.rounds = rounds.ok_or("--rounds takes a number above zero")?;
+            } else if argument == "--chart" {
+                options.chart = Some(arguments.next().ok_or("--chart takes a file's name")?);
+            } else if argument == "--builds" {
+                options.builds = true;
             } else if argument.starts_with('-') {
                 return Err(format!("unknown option `{argument}`\n{USAGE}"));
             } else {
@@ -49,9 +61,12 @@ impl Options {
 
 fn run() -> Result<(), String> {
     let options = Options::parse(std::env::args().skip(1))?;
+    if options.builds {
+        return builds::report();
+    }
     allocator::keep_freed_memory();
     libraries::start_threads(2)?;
-    let rows = report::speed(&options)? + report::memory(&options) + report::pairs(&options)?;
+    let rows = report::speed(&options)? + report::memory(&options) + report::comparisons(&options)?;
     match rows {
         0 => Err(format!(
             "no workload matches {:?}\n{USAGE}",

@@ -14,6 +14,10 @@ pub struct Contender {
     pub case: Box<dyn Case>,
 }
 
+pub fn contender(name: &'static str, case: Box<dyn Case>) -> Contender {
+    Contender { name, case }
+}
+
 struct Closures<S, Sample, Checksum>(S, Sample, Checksum);
 
 impl<S, Sample: FnMut(&mut S) -> f64, Checksum: FnMut(&mut S) -> u64> Case
@@ -57,12 +61,13 @@ pub fn back_to_back(runs: u32, mut run: impl FnMut()) -> f64 {
     timed(|| (0..runs).for_each(|_| run())).as_secs_f64() / f64::from(runs)
 }
 
-/// Each contender's median, or an error if their checksums differ.
+/// Each contender's name and median, or an error if they should agree and their checksums differ.
 pub fn race(
     workload: &str,
-    contenders: &mut [Contender],
+    mut contenders: Vec<Contender>,
     rounds: usize,
-) -> Result<Vec<f64>, String> {
+    should_agree: bool,
+) -> Result<Vec<(&'static str, f64)>, String> {
     let mut samples = vec![Vec::new(); contenders.len()];
     for _ in 0..rounds {
         for (contender, samples) in contenders.iter_mut().zip(&mut samples) {
@@ -73,9 +78,10 @@ pub fn race(
         .iter_mut()
         .map(|contender| (contender.name, contender.case.checksum()))
         .collect();
-    if checksums
-        .iter()
-        .any(|(_, checksum)| *checksum != checksums[0].1)
+    if should_agree
+        && checksums
+            .iter()
+            .any(|(_, checksum)| *checksum != checksums[0].1)
     {
         return Err(format!(
             "the checksums of `{workload}` differ: {checksums:x?}"
@@ -85,5 +91,9 @@ pub fn race(
         samples.sort_by(f64::total_cmp);
         samples[samples.len() / 2]
     };
-    Ok(samples.into_iter().map(median).collect())
+    Ok(contenders
+        .iter()
+        .map(|contender| contender.name)
+        .zip(samples.into_iter().map(median))
+        .collect())
 }

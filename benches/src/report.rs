@@ -3,24 +3,25 @@
 use ecs::prelude::{Component, World};
 
 use crate::allocator::bytes_held_by;
+use crate::comparisons::Target;
 use crate::data::{position, velocity};
 use crate::libraries::{Aspect, Bevy, Hecs, Library, Sparsey, Specs};
-use crate::measure::{Contender, race};
+use crate::measure::race;
 use crate::random::Random;
-use crate::workloads::worlds;
-use crate::{Options, pairs, workloads};
+use crate::workloads::{frame, worlds};
+use crate::{Options, chart, comparisons, workloads};
 
-struct Table {
+pub struct Table {
     headings: &'static [&'static str],
     rows: usize,
 }
 
 impl Table {
-    fn new(headings: &'static [&'static str]) -> Self {
+    pub fn new(headings: &'static [&'static str]) -> Self {
         Self { headings, rows: 0 }
     }
 
-    fn row(&mut self, cells: &[String]) {
+    pub fn row(&mut self, cells: &[String]) {
         if self.rows == 0 {
             println!(
                 "\n| {} |\n|{}",
@@ -45,11 +46,12 @@ fn time(seconds: f64) -> String {
     )
 }
 
-fn verdict(value: f64, target: f64) -> String {
-    format!(
-        "{target} {}",
-        if value <= target { "met" } else { "missed" }
-    )
+fn outcome(value: f64, target: f64) -> &'static str {
+    if value <= target { "met" } else { "missed" }
+}
+
+pub fn verdict(value: f64, target: f64) -> String {
+    format!("{target} {}", outcome(value, target))
 }
 
 /// The least of the results whose library's name starts with `family`.
@@ -69,17 +71,12 @@ pub fn speed(options: &Options) -> Result<usize, String> {
         "Ratio to the fastest",
         "Target",
     ]);
+    let mut bars = Vec::new();
     for workload in workloads::all()
         .iter()
         .filter(|workload| options.wants(workload.name))
     {
-        let mut contenders = (workload.contenders)();
-        let medians = race(workload.name, &mut contenders, options.rounds)?;
-        let results: Vec<_> = contenders
-            .iter()
-            .map(|contender| contender.name)
-            .zip(medians)
-            .collect();
+        let results = race(workload.name, (workload.contenders)(), options.rounds, true)?;
         let (peer, fastest) = least(&results[1..], "").ok_or("no peer takes part")?;
         let ratio = results[0].1 / fastest;
         let mut cells = vec![format!("`{}`", workload.name)];
@@ -93,25 +90,61 @@ pub fn speed(options: &Options) -> Result<usize, String> {
             verdict(ratio, workload.target),
         ]);
         table.row(&cells);
+        let against = |family| least(&results, family).map(|(_, time)| results[0].1 / time);
+        bars.push(chart::Bars {
+            name: workload.name,
+            fastest: ratio,
+            bevy: against("bevy_ecs"),
+            hecs: against("hecs"),
+        });
+    }
+    if let Some(path) = &options.chart {
+        std::fs::write(path, chart::svg(&bars))
+            .map_err(|error| format!("cannot write `{path}`: {error}"))?;
     }
     Ok(table.rows)
 }
 
-pub fn pairs(options: &Options) -> Result<usize, String> {
-    let mut table = Table::new(&["Comparison", "What", "Baseline", "Variant", "Ratio"]);
-    for pair in pairs::all().iter().filter(|pair| options.wants(pair.name)) {
-        let mut contenders = (pair.cases)().map(|case| Contender {
-            name: pair.name,
-            case,
-        });
-        let medians = race(pair.name, &mut contenders, options.rounds)?;
-        let ratio = format!("**{:.2}**", medians[1] / medians[0]);
+pub fn comparisons(options: &Options) -> Result<usize, String> {
+    let mut table = Table::new(&[
+        "Comparison",
+        "What",
+        "aspect-ecs",
+        "Against",
+        "Ratio",
+        "Target",
+    ]);
+    for comparison in comparisons::all()
+        .iter()
+        .filter(|comparison| options.wants(&comparison.name))
+    {
+        let results = race(
+            &comparison.name,
+            (comparison.contenders)(),
+            options.rounds,
+            comparison.agrees,
+        )?;
+        let ((_, ours), (baseline, theirs)) = (
+            results[0],
+            least(&results[1..], "").ok_or("there is no baseline")?,
+        );
+        let target = match comparison.target {
+            Target::None => String::new(),
+            Target::Ratio(target) => verdict(ours / theirs, target),
+            Target::Seconds(target) => format!("{} {}", time(target), outcome(ours, target)),
+        };
+        let ratio = format!(
+            "**{:.*}**",
+            if ours / theirs < 0.1 { 3 } else { 2 },
+            ours / theirs
+        );
         table.row(&[
-            format!("`{}`", pair.name),
-            pair.what.to_owned(),
-            time(medians[0]),
-            time(medians[1]),
+            format!("`{}`", comparison.name),
+            comparison.what.clone(),
+            time(ours),
+            format!("{} ({baseline})", time(theirs)),
             ratio,
+            target,
         ]);
     }
     Ok(table.rows)
@@ -160,6 +193,16 @@ pub fn memory(options: &Options) -> usize {
         ];
         cells.resize(6, String::new());
         cells.push(verdict(packed, 22.0));
+        table.row(&cells);
+
+        let [fresh, aged] = [0, 10_000]
+            .map(|frames| bytes_held_by(|| frame::world_after::<Aspect>(frames)) as f64 / 50_000.0);
+        let mut cells = vec![
+            "`frame`, fresh and after 10,000 frames".to_owned(),
+            format!("{fresh:.1}, {aged:.1}"),
+        ];
+        cells.resize(6, String::new());
+        cells.push(format!("× {}", verdict(aged / fresh, 1.15)));
         table.row(&cells);
     }
     table.rows

@@ -51,6 +51,7 @@ pub fn expand(input: &Input, errors: &mut Errors) -> TokenStream {
 
         #[automatically_derived]
         unsafe #header {
+            const LEN: #ecs::__private::usize = 0 #(+ <#types as #ecs::Bundle>::LEN)*;
             const MAY_BE_REFUSED: #ecs::__private::bool = false #(|| <#types as #ecs::Bundle>::MAY_BE_REFUSED)*;
 
             fn inspect(&self, __inspector: #ecs::__private::Inspector<'_>) {

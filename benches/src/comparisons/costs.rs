@@ -1,57 +1,155 @@
-//! aspect-ecs against itself: what threads gain, and what a feature costs those who don't use it.
+//! aspect-ecs against itself: what threads gain, and what size, age and unused features cost.
 
 use ecs::prelude::{Aspect as _, *};
 
+use super::{Comparison, Target};
 use crate::data::*;
-use crate::libraries::{Aspect, Library};
-use crate::measure::{Case, back_to_back, case};
-use crate::workloads::{changes, worlds};
+use crate::libraries::{Aspect, Library, Registered};
+use crate::measure::{Case, back_to_back, case, contender, mean_of, timed};
+use crate::random::Random;
+use crate::workloads::{changes, frame, repeated, worlds};
 
-pub struct Pair {
-    pub name: &'static str,
-    pub what: &'static str,
-    /// The baseline, and the variant.
-    pub cases: fn() -> [Box<dyn Case>; 2],
+type Make = fn() -> Box<dyn Case>;
+
+fn pair(
+    name: &str,
+    what: &str,
+    target: Target,
+    variant: Make,
+    (baseline, make): (&'static str, Make),
+) -> Comparison {
+    Comparison::new(name, what, target, move || {
+        [
+            contender("aspect-ecs", variant()),
+            contender(baseline, make()),
+        ]
+    })
 }
 
-pub fn all() -> Vec<Pair> {
+pub fn all() -> Vec<Comparison> {
+    let plain_churn: Make = || changes::churn::<Aspect>(|_| {});
     vec![
-        Pair {
-            name: "parallel_systems",
-            what: "two heavy systems on two threads, over one thread",
-            cases: || {
-                [
-                    heavy_systems(Pipeline::builder()),
-                    heavy_systems(Pipeline::builder().parallel()),
-                ]
-            },
-        },
-        Pair {
-            name: "hooked_add_remove",
-            what: "`add_remove` while another type has hooks, over none",
-            cases: || {
-                [
-                    changes::add_remove::<Aspect>(|_| {}),
-                    changes::add_remove(hook_another_type),
-                ]
-            },
-        },
-        Pair {
-            name: "hooked_churn",
-            what: "`churn` while another type has hooks, over none",
-            cases: || {
-                [
-                    changes::churn::<Aspect>(|_| {}),
-                    changes::churn(hook_another_type),
-                ]
-            },
-        },
-        Pair {
-            name: "idle_markers",
-            what: "100 systems of 1,000 rows with a marker each and profiling off, over no markers",
-            cases: || [small_systems::<false>(), small_systems::<true>()],
-        },
+        pair(
+            "parallel_systems",
+            "two heavy systems on two threads",
+            Target::Ratio(0.588),
+            || heavy_systems(Pipeline::builder().parallel()),
+            ("one thread", || heavy_systems(Pipeline::builder())),
+        ),
+        pair(
+            "hooked_add_remove",
+            "`add_remove` while another type has hooks",
+            Target::None,
+            || changes::add_remove(hook_another_type),
+            ("no hooks", || changes::add_remove::<Aspect>(|_| {})),
+        ),
+        pair(
+            "hooked_churn",
+            "`churn` while another type has hooks",
+            Target::None,
+            || changes::churn(hook_another_type),
+            ("no hooks", plain_churn),
+        ),
+        pair(
+            "featured_churn",
+            "`churn` while other entities are tracked, indexed and linked",
+            Target::None,
+            || changes::churn(use_every_feature),
+            ("none are", plain_churn),
+        )
+        .of_unlike_worlds(),
+        pair(
+            "idle_markers",
+            "100 systems of 1,000 rows with a marker each, profiling off",
+            Target::None,
+            small_systems::<true>,
+            ("no markers", small_systems::<false>),
+        ),
+        pair(
+            "many_types",
+            "`churn` with 1,000 other component types in use",
+            Target::Ratio(1.1),
+            || changes::churn(use_many_types),
+            ("none", plain_churn),
+        )
+        .of_unlike_worlds(),
+        pair(
+            "aged_frame",
+            "`frame` after 10,000 frames",
+            Target::Ratio(1.15),
+            || frame::frame::<Aspect>(10_000),
+            ("fresh", || frame::frame::<Aspect>(0)),
+        )
+        .of_unlike_worlds(),
+        pair(
+            "survivors",
+            "move the 100 bodies left of 1,000,000",
+            Target::Seconds(2e-6),
+            survivors,
+            ("100 fresh", || {
+                repeated(worlds::bodies(100).0, 2_000, Aspect::move_all)
+            }),
+        )
+        .of_unlike_worlds(),
+        pair(
+            "ten_million",
+            "spawn, move and despawn 10,000,000, per million",
+            Target::Ratio(1.5),
+            || life_cycle(10),
+            ("1,000,000", || life_cycle(1)),
+        ),
     ]
+}
+
+fn use_every_feature(library: &mut Aspect) {
+    #[derive(Component, Clone, PartialEq, Eq, Hash)]
+    #[component(unique)]
+    struct Serial(u32);
+
+    let all = library.0.spawn_batch((0..1_000).map(Serial));
+    all.windows(2)
+        .for_each(|pair| _ = library.0.link(pair[1], ChildOf, pair[0]).unwrap());
+    assert_eq!(library.0.index::<Serial>().get(&Serial(1)), Some(all[1]));
+}
+
+fn use_many_types(library: &mut Aspect) {
+    #[derive(Component)]
+    struct Other<const HUNDREDS: u8, const TENS: u8, const ONES: u8>(
+        #[allow(dead_code, reason = "only its size matters")] u32,
+    );
+
+    let mut bundles = Vec::new();
+    macro_rules! spawn {
+        ($a:tt $b:tt $c:tt) => { bundles.push(DynamicBundle::new().with(Other::<$a, $b, $c>(0))); };
+        ($($digit:tt)*) => {
+            spawn!($($digit)* 0); spawn!($($digit)* 1); spawn!($($digit)* 2); spawn!($($digit)* 3); spawn!($($digit)* 4);
+            spawn!($($digit)* 5); spawn!($($digit)* 6); spawn!($($digit)* 7); spawn!($($digit)* 8); spawn!($($digit)* 9);
+        };
+    }
+    spawn!();
+    bundles.into_iter().for_each(|bundle| _ = library.0.spawn(bundle));
+}
+
+fn survivors() -> Box<dyn Case> {
+    let (mut world, mut handles) = worlds::bodies::<Aspect>(1_000_000);
+    Random::new().pick(&mut handles, 100);
+    world.despawn(&handles[100..]);
+    repeated(world, 2_000, Aspect::move_all)
+}
+
+fn life_cycle(millions: u32) -> Box<dyn Case> {
+    let run = move |left: &mut u64| {
+        let mut library = Aspect::new(Registered::All);
+        timed(|| {
+            let all = library
+                .0
+                .spawn_batch((0..millions * 1_000_000).map(|id| (position(id), velocity(id))));
+            library.move_all();
+            library.despawn(&all);
+            *left += library.0.len() as u64;
+        }) / millions
+    };
+    case(0, move |left| mean_of(1, || run(left)), |left| *left)
 }
 
 fn hook_another_type(library: &mut Aspect) {

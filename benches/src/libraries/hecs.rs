@@ -12,7 +12,7 @@ type Movers = (&'static mut Position, &'static Velocity);
 
 #[derive(Default)]
 pub struct Hecs {
-    world: World,
+    pub world: World,
     movers: PreparedQuery<Movers>,
     unfrozen: PreparedQuery<Without<Movers, &'static Frozen>>,
     data: PreparedQuery<&'static mut Data>,
@@ -185,6 +185,14 @@ impl Library for Hecs {
                 health.0 -= 3;
             }
         });
+    }
+
+    fn read_positions_through_world(&mut self, entities: &[Entity]) -> u64 {
+        total(
+            entities
+                .iter()
+                .map(|&entity| reading(self.world.query_one_mut::<&Position>(entity).ok())),
+        )
     }
 
     fn checksum(&mut self) -> u64 {

@@ -26,6 +26,9 @@ pub enum Registered {
 /// Runs 100 systems that each add 1 to one resource, and gives the resource's value if asked.
 pub type Schedule = Box<dyn FnMut(bool) -> u64>;
 
+/// Runs a frame as five systems with commands, setting these units alight.
+pub type FrameSystems<L> = Box<dyn FnMut(&mut L, &[<L as Library>::Entity])>;
+
 pub trait Library: 'static {
     const NAME: &'static str;
     type Entity: Copy + 'static;
@@ -67,6 +70,19 @@ pub trait Library: 'static {
 
     /// Whatever bookkeeping the library has put off, which belongs to the timed run.
     fn end_run(&mut self) {}
+
+    fn frame_systems(&mut self, _next_id: u32) -> Option<FrameSystems<Self>> {
+        None
+    }
+
+    /// `add_health` and `remove_health` with nothing in hand but the world, as most libraries do them.
+    fn toggle_health_through_world(&mut self, entities: &[Self::Entity]) {
+        self.add_health(entities);
+        self.remove_health(entities);
+    }
+
+    /// `read_positions` with nothing in hand but the world.
+    fn read_positions_through_world(&mut self, entities: &[Self::Entity]) -> u64;
 
     fn schedule() -> Option<Schedule> {
         None

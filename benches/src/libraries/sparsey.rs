@@ -201,6 +201,14 @@ impl<const GROUPED: bool> Library for Sparsey<GROUPED> {
         }
     }
 
+    fn read_positions_through_world(&mut self, entities: &[Entity]) -> u64 {
+        total(
+            entities
+                .iter()
+                .map(|&entity| reading(self.0.borrow::<Position>().get(entity))),
+        )
+    }
+
     fn checksum(&mut self) -> u64 {
         macro_rules! sum {
             ($T:ty) => {{

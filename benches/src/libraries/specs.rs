@@ -275,6 +275,14 @@ impl Library for Specs {
         }))
     }
 
+    fn read_positions_through_world(&mut self, entities: &[Entity]) -> u64 {
+        total(
+            entities
+                .iter()
+                .map(|entity| self.read_positions(std::slice::from_ref(entity))),
+        )
+    }
+
     fn checksum(&mut self) -> u64 {
         macro_rules! sum {
             ($T:ty) => {{

@@ -53,34 +53,61 @@ impl<L: Library> Game<L> {
     }
 
     fn run(&mut self) -> Duration {
+        self.run_by(|game, ignited| {
+            game.world.move_unfrozen();
+            game.scratch.clear();
+            game.world
+                .renew_bullets(&mut game.next_id, &mut game.scratch);
+            game.scratch.clear();
+            game.world.burn(&mut game.scratch);
+            game.world.ignite(ignited);
+            game.world.shoot();
+            game.world.end_run();
+        })
+    }
+
+    fn run_by(&mut self, frame: impl FnOnce(&mut Self, &[L::Entity])) -> Duration {
         if self.burning.len() == FRAMES_ABLAZE {
             self.not_burning
                 .extend(self.burning.pop_front().into_iter().flatten());
         }
         self.random.pick(&mut self.not_burning, IGNITED_EACH_FRAME);
         let ignited: Vec<_> = self.not_burning.drain(..IGNITED_EACH_FRAME).collect();
-        let time = timed(|| {
-            self.world.move_unfrozen();
-            self.scratch.clear();
-            self.world
-                .renew_bullets(&mut self.next_id, &mut self.scratch);
-            self.scratch.clear();
-            self.world.burn(&mut self.scratch);
-            self.world.ignite(&ignited);
-            self.world.shoot();
-            self.world.end_run();
-        });
+        let time = timed(|| frame(self, &ignited));
         self.burning.push_back(ignited);
         time
     }
 }
 
-pub fn frame<L: Library>() -> Box<dyn Case> {
+fn played<L: Library>(extra_frames: u32) -> Game<L> {
     let mut game = Game::<L>::new();
-    (0..40).for_each(|_| _ = game.run());
+    (0..40 + extra_frames).for_each(|_| _ = game.run());
+    game
+}
+
+pub fn frame<L: Library>(extra_frames: u32) -> Box<dyn Case> {
+    case(
+        played::<L>(extra_frames),
+        |game| mean_of(20, || game.run()),
+        |game| game.world.checksum(),
+    )
+}
+
+pub fn world_after<L: Library>(extra_frames: u32) -> L {
+    played(extra_frames).world
+}
+
+pub fn frame_as_systems<L: Library>() -> Box<dyn Case> {
+    let mut game = played::<L>(0);
+    let mut systems = game
+        .world
+        .frame_systems(game.next_id)
+        .expect("the library has a schedule");
+    let mut run =
+        move |game: &mut Game<L>| game.run_by(|game, ignited| systems(&mut game.world, ignited));
     case(
         game,
-        |game| mean_of(20, || game.run()),
+        move |game| mean_of(20, || run(game)),
         |game| game.world.checksum(),
     )
 }

@@ -1,7 +1,7 @@
 //! The workloads, written once for all libraries.
 
 pub mod changes;
-mod frame;
+pub mod frame;
 pub mod worlds;
 
 use crate::libraries::{Aspect, Bevy, Hecs, Library, Sparsey, Specs};
@@ -39,7 +39,7 @@ macro_rules! workload {
 
 pub fn all() -> Vec<Workload> {
     vec![
-        workload!("frame", 0.45, |L| frame::frame::<L>(), also Bevy<true>),
+        workload!("frame", 0.45, |L| frame::frame::<L>(0), also Bevy<true>),
         workload!("spawn_batch", 1.0, |L| changes::spawn(|world: &mut L| {
             world.spawn_batch(0..10_000, None)
         })),
@@ -99,7 +99,7 @@ pub fn all() -> Vec<Workload> {
     ]
 }
 
-fn repeated<L: Library>(world: L, runs: u32, run: fn(&mut L)) -> Box<dyn Case> {
+pub fn repeated<L: Library>(world: L, runs: u32, run: fn(&mut L)) -> Box<dyn Case> {
     case(
         world,
         move |world| back_to_back(runs, || run(world)),

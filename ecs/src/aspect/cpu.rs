@@ -6,6 +6,9 @@ use crate::bits::BLOCK;
 
 /// An instruction set.
 pub trait Cpu {
+    /// Whether it gets all three loops. Each is a copy of the user's closure, which costs build time.
+    const IS_TUNED: bool = true;
+
     /// Calls `body` with the page's address.
     ///
     /// LLVM only knows that a `&mut` aliases nothing when it is a function's argument. It needs
@@ -24,6 +27,9 @@ pub trait Cpu {
 pub(super) enum Portable {}
 
 impl Cpu for Portable {
+    // On x86-64, this is only for the few processors that lack AVX2.
+    const IS_TUNED: bool = cfg!(any(test, not(target_arch = "x86_64")));
+
     #[inline]
     unsafe fn isolate<T, R>(
         page: &mut [MaybeUninit<T>; BLOCK],

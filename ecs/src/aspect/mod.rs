@@ -135,7 +135,7 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     #[inline]
     #[track_caller]
     fn for_each<'a>(&'a mut self, mut f: impl FnMut(Row<'a, Self>)) {
-        let scan = Survey::of(self).scan();
+        let scan = &mut Survey::of(self).scan();
         // SAFETY: the aspect is held exclusively for `'a`, and the scan is its own and fresh.
         unsafe { walk::fold(self, scan, (), move |(), row| f(row)) }
     }

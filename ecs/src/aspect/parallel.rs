@@ -14,9 +14,12 @@ pub(super) fn for_each<'a, A: Aspect>(aspect: &'a mut A, f: impl Fn(Row<'a, A>) 
     split(scan.store().entities.blocks(), &|blocks| {
         // SAFETY: the aspect is held exclusively for `'a`, and each block is in one range only.
         unsafe {
-            walk::fold(aspect, scan.clone().limited_to(blocks), (), |(), row| {
-                f(row)
-            })
+            walk::fold(
+                aspect,
+                &mut scan.clone().limited_to(blocks),
+                (),
+                |(), row| f(row),
+            )
         }
     });
 }
@@ -31,7 +34,7 @@ pub(super) fn map<'a, A: Aspect, R: Send>(
     let mut parts = Mutex::new(Vec::new());
     split(scan.store().entities.blocks(), &|blocks| {
         let (mut part, first) = (Vec::new(), blocks.start);
-        let (aspect, scan) = (Read::from_ref(aspect), scan.clone().limited_to(blocks));
+        let (aspect, scan) = (Read::from_ref(aspect), &mut scan.clone().limited_to(blocks));
         // SAFETY: a `Read` yields only shared references, and the aspect is held for `'a`.
         unsafe { walk::fold(aspect, scan, (), |(), row| part.push(f(row))) };
         lock(&parts).push((first, part));

@@ -91,7 +91,7 @@ impl<'a, A: Aspect> Iterator for Rows<'a, A> {
             folded = f(folded, row);
         }
         // SAFETY: the scan is the aspect's own, and has only blocks left that were not begun.
-        unsafe { walk::fold(self.aspect, self.scan, folded, f) }
+        unsafe { walk::fold(self.aspect, &mut self.scan, folded, f) }
     }
 }
 

@@ -18,7 +18,7 @@ const LONG_RUN: u32 = 12;
 #[inline]
 pub(super) unsafe fn fold<'a, A: Aspect, B>(
     aspect: &A,
-    scan: Scan<'_>,
+    scan: &mut Scan<'_>,
     init: B,
     f: impl FnMut(B, Row<'a, A>) -> B,
 ) -> B {
@@ -38,7 +38,7 @@ pub(super) unsafe fn fold<'a, A: Aspect, B>(
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
 unsafe fn fold_with_avx2<'a, A: Aspect, B>(
     aspect: &A,
-    scan: Scan<'_>,
+    scan: &mut Scan<'_>,
     init: B,
     f: impl FnMut(B, Row<'a, A>) -> B,
 ) -> B {
@@ -51,7 +51,7 @@ unsafe fn fold_with_avx2<'a, A: Aspect, B>(
 #[inline]
 unsafe fn fold_portably<'a, A: Aspect, B>(
     aspect: &A,
-    scan: Scan<'_>,
+    scan: &mut Scan<'_>,
     init: B,
     f: impl FnMut(B, Row<'a, A>) -> B,
 ) -> B {
@@ -64,25 +64,27 @@ unsafe fn fold_portably<'a, A: Aspect, B>(
 #[inline(always)]
 unsafe fn fold_on<'a, C: Cpu, A: Aspect, B>(
     aspect: &A,
-    scan: Scan<'_>,
+    scan: &mut Scan<'_>,
     mut folded: B,
     mut f: impl FnMut(B, Row<'a, A>) -> B,
 ) -> B {
     let entities = &scan.store().entities;
-    for (index, mut slots) in scan {
-        let block = aspect.block::<RowMut>(index, &mut slots);
-        if slots == 0 {
-            continue;
+    while let batch @ [_, ..] = scan.next_batch() {
+        for &(index, mut slots) in batch {
+            let block = aspect.block::<RowMut>(index, &mut slots);
+            if slots == 0 {
+                continue;
+            }
+            let (at, f) = (At::new(entities, index, 0), &mut f);
+            // SAFETY: the block has matches, each block comes once, and the caller has its rows.
+            folded = unsafe {
+                A::isolate::<C, B>(
+                    block,
+                    #[inline(always)]
+                    move |block| fold_block::<C, A, B>(&block, at, slots, folded, f),
+                )
+            };
         }
-        let (at, f) = (At::new(entities, index, 0), &mut f);
-        // SAFETY: the block has matches, each block comes once, and the caller has its rows.
-        folded = unsafe {
-            A::isolate::<C, B>(
-                block,
-                #[inline(always)]
-                move |block| fold_block::<A, B>(&block, at, slots, folded, f),
-            )
-        };
     }
     folded
 }
@@ -92,7 +94,7 @@ unsafe fn fold_on<'a, C: Cpu, A: Aspect, B>(
 /// # Safety
 /// As for `Aspect::item`, for each of `slots`.
 #[inline(always)]
-unsafe fn fold_block<'a, A: Aspect, B>(
+unsafe fn fold_block<'a, C: Cpu, A: Aspect, B>(
     block: &A::Block,
     at: At,
     mut slots: u64,
@@ -106,26 +108,29 @@ unsafe fn fold_block<'a, A: Aspect, B>(
             folded = f(folded, unsafe { A::item::<RowMut>(block, at) });
         }};
     }
-    if slots == !0 {
-        for slot in 0..BLOCK {
-            visit!(slot);
-        }
-        return folded;
-    }
-    let (count, runs) = (slots.count_ones(), Runs::new(slots, 0));
-    if count >= LONG_RUN * runs.remaining() {
-        for run in runs {
-            for slot in run {
+    let count = slots.count_ones();
+    if C::IS_TUNED && count >= 4 {
+        if slots == !0 {
+            for slot in 0..BLOCK {
                 visit!(slot);
             }
+            return folded;
         }
-        return folded;
-    }
-    for _ in 0..count / 4 {
-        visit!(pop_lowest(&mut slots));
-        visit!(pop_lowest(&mut slots));
-        visit!(pop_lowest(&mut slots));
-        visit!(pop_lowest(&mut slots));
+        let runs = Runs::new(slots, 0);
+        if count >= LONG_RUN * runs.remaining() {
+            for run in runs {
+                for slot in run {
+                    visit!(slot);
+                }
+            }
+            return folded;
+        }
+        for _ in 0..count / 4 {
+            visit!(pop_lowest(&mut slots));
+            visit!(pop_lowest(&mut slots));
+            visit!(pop_lowest(&mut slots));
+            visit!(pop_lowest(&mut slots));
+        }
     }
     while slots != 0 {
         visit!(pop_lowest(&mut slots));
@@ -214,7 +219,8 @@ mod tests {
         let mut world = patterned_world();
         let both: Both = world.aspect();
         // SAFETY: the scan is the aspect's own, and nothing else uses the aspect.
-        let portable = unsafe { fold_portably(&both, Survey::of(&both).scan(), Vec::new(), step) };
+        let portable =
+            unsafe { fold_portably(&both, &mut Survey::of(&both).scan(), Vec::new(), step) };
         assert_eq!(portable, expected);
 
         let mut world = patterned_world();

@@ -22,6 +22,13 @@ impl Clone for BitSet {
 }
 
 impl BitSet {
+    pub const fn new() -> Self {
+        Self {
+            words: Vec::new(),
+            summary: Vec::new(),
+        }
+    }
+
     #[inline]
     pub fn word(&self, word: usize) -> u64 {
         self.words.get(word).copied().unwrap_or(0)
@@ -54,15 +61,13 @@ impl BitSet {
     pub fn insert_bits(&mut self, word: usize, bits: u64) {
         match self.words.get_mut(word) {
             Some(held) if *held != 0 => *held |= bits,
+            _ if bits == 0 => {}
             _ => self.start_word(word, bits),
         }
     }
 
-    #[cold]
+    #[inline(never)]
     fn start_word(&mut self, word: usize, bits: u64) {
-        if bits == 0 {
-            return;
-        }
         let (region, bit) = locate(word);
         grow(&mut self.words, word + 1, || 0);
         grow(&mut self.summary, region + 1, || 0);

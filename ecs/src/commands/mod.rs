@@ -7,7 +7,7 @@ use std::fmt;
 
 pub(crate) use queue::Queue;
 
-use crate::component::{Component, ComponentId};
+use crate::component::Component;
 use crate::entity::{Entity, EntityTable};
 use crate::error::{Error, or_raise};
 use crate::storage::{Bundle, Shape};
@@ -79,7 +79,11 @@ impl<'w> Commands<'w> {
     /// Queues the end of an entity.
     #[inline]
     pub fn despawn(&mut self, entity: Entity) {
-        self.on_living("despawn", entity, |world, entity| _ = world.despawn(entity));
+        self.run(move |world| {
+            if !world.despawn(entity) {
+                log_if_dead("despawn", entity, world)
+            }
+        });
     }
 
     /// Queues giving the entity a component or a bundle, replacing what it has of those.
@@ -88,17 +92,20 @@ impl<'w> Commands<'w> {
     /// If a component is named twice.
     #[inline]
     #[track_caller]
-    pub fn insert(&mut self, entity: Entity, components: impl Components) {
-        or_raise(components.shape());
+    pub fn insert<C: Components>(&mut self, entity: Entity, components: C) {
+        if C::MAY_REPEAT {
+            or_raise(components.shape());
+        }
         self.run(move |world| log_if_skipped("insert", world.insert_bundle(entity, components)));
     }
 
     /// Queues dropping the entity's `T`, if it has one.
     #[inline]
     pub fn remove<T: Component>(&mut self, entity: Entity) {
-        let id = ComponentId::of::<T>();
-        self.on_living("remove", entity, move |world, entity| {
-            _ = world.remove_id(entity, id)
+        self.run(move |world| {
+            if world.remove::<T>(entity).is_none() {
+                log_if_dead("remove", entity, world)
+            }
         });
     }
 
@@ -109,8 +116,10 @@ impl<'w> Commands<'w> {
     #[track_caller]
     pub fn remove_bundle<B: Bundle>(&mut self, entity: Entity) {
         or_raise(Shape::of::<B>());
-        self.on_living("remove_bundle", entity, |world, entity| {
-            _ = world.remove_bundle::<B>(entity)
+        self.run(move |world| {
+            if world.remove_bundle::<B>(entity).is_none() {
+                log_if_dead("remove_bundle", entity, world)
+            }
         });
     }
 
@@ -121,18 +130,13 @@ impl<'w> Commands<'w> {
     pub fn run(&mut self, command: impl FnOnce(&mut World) + Send + 'static) {
         self.queue.borrow_mut().push(command);
     }
+}
 
-    #[inline]
-    pub(crate) fn on_living(
-        &mut self,
-        name: &'static str,
-        entity: Entity,
-        command: impl FnOnce(&mut World, Entity) + Send + 'static,
-    ) {
-        self.run(move |world| match world.is_alive(entity) {
-            true => command(world, entity),
-            false => log::warn!(target: "ecs::commands", "skipped `{name}`: entity {entity} is not alive"),
-        });
+/// For a command that found nothing to do.
+#[inline(never)]
+pub(crate) fn log_if_dead(name: &str, entity: Entity, world: &World) {
+    if !world.is_alive(entity) {
+        log::warn!(target: "ecs::commands", "skipped `{name}`: entity {entity} is not alive");
     }
 }
 

@@ -58,7 +58,7 @@ impl Mask {
         let unmarked = self
             .since
             .iter()
-            .filter(|since| since.slots(store, block) & bit == 0);
+            .filter(|since| since.slots(store).word(block) & bit == 0);
         let unmarked = unmarked.map(|since| match since.mark {
             Mark::Added => Mismatch::NotAdded(since.id),
             Mark::Changed => Mismatch::NotChanged(since.id),

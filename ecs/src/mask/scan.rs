@@ -1,47 +1,72 @@
 //! Finding the blocks, and the slots in them, that a mask matches. This reads only presence bits.
 
 use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Mask, Since};
-use crate::bits::{BLOCK, below, locate, pop_lowest};
+use crate::bits::{BLOCK, BitSet, below, locate, pop_lowest};
+use crate::component::ComponentId;
 use crate::entity::Entity;
 use crate::storage::Store;
 
+/// Each condition is applied to this many blocks in a loop of its own, so that finding its table is
+/// paid for once, and the loads of different blocks overlap.
+const BATCH: usize = 32;
+
+/// A block, and those of its slots that match.
+pub(crate) type Match = (usize, u64);
+
 impl Since {
-    pub(super) fn slots(&self, store: &Store, block: usize) -> u64 {
-        store
-            .memos
-            .get(self.memo)
-            .map_or(0, |memo| memo.slots.word(block))
+    pub(super) fn slots<'w>(&self, store: &'w Store) -> &'w BitSet {
+        static NONE: BitSet = BitSet::new();
+        store.memos.get(self.memo).map_or(&NONE, |memo| &memo.slots)
+    }
+}
+
+#[inline(always)]
+fn keep(matches: &mut [Match], wanted: impl Fn(usize) -> u64) {
+    for (block, slots) in matches {
+        *slots &= wanted(*block);
     }
 }
 
 impl Mask {
-    /// The slots of `block` that match, apart from the `inc` conditions whose positions are set in
+    /// Clears the slots that fail a condition, apart from those of `inc` whose positions are set in
     /// `skipped`.
-    #[inline(never)]
-    pub(crate) fn slots(&self, store: &Store, block: usize, skipped: u64) -> u64 {
-        let bits = |id: &_| store.table(*id).bits(block);
+    #[inline(always)]
+    fn narrow(&self, store: &Store, matches: &mut [Match], skipped: u64) {
         // Pools only have bits for living entities.
-        let mut slots = match self.inc.is_empty() {
-            true => store.entities.alive().word(block),
-            false => !0,
-        };
-        for (position, id) in self.inc.iter().enumerate() {
+        if self.inc.is_empty() {
+            keep(matches, |block| store.entities.alive().word(block));
+        }
+        for (position, &id) in self.inc.iter().enumerate() {
             if position >= BLOCK || skipped >> position & 1 == 0 {
-                slots &= bits(id);
+                let table = store.table(id);
+                keep(matches, |block| table.bits(block));
             }
         }
-        for id in &self.exc {
-            slots &= !bits(id);
+        for &id in &self.exc {
+            let table = store.table(id);
+            keep(matches, |block| !table.bits(block));
         }
         for set in &self.any {
-            slots &= set.iter().fold(0, |union, id| union | bits(id));
+            keep(matches, |block| {
+                set.iter()
+                    .fold(0, |union, &id| union | store.table(id).bits(block))
+            });
         }
         for since in &self.since {
-            slots &= since.slots(store, block);
+            let slots = since.slots(store);
+            keep(matches, |block| slots.word(block));
         }
-        slots
+    }
+
+    /// One block of a [`Scan`].
+    #[inline(never)]
+    pub(crate) fn slots(&self, store: &Store, block: usize, skipped: u64) -> u64 {
+        let mut only = [(block, !0)];
+        self.narrow(store, &mut only, skipped);
+        only[0].1
     }
 
     #[inline]
@@ -55,67 +80,68 @@ impl Mask {
         counts.map(|count| count as usize).sum()
     }
 
-    /// The first region with a block in `blocks` that may match.
-    #[inline(never)]
-    fn next_region(&self, store: &Store, blocks: Range<usize>, skipped: u64) -> Option<Region> {
-        let leader = self.inc.first().map(|&id| store.table(id));
-        for index in blocks.start / BLOCK..blocks.end.div_ceil(BLOCK) {
-            let summary = |id: &_| store.table(*id).summary(index);
-            let mut candidates = match leader {
-                Some(table) => table.summary(index),
-                None => store.entities.alive().summary(index),
-            };
-            if candidates == 0 {
-                continue;
-            }
-            let first = index * BLOCK;
-            candidates &= !below(blocks.start.saturating_sub(first));
-            if blocks.end - first < BLOCK {
-                candidates &= below(blocks.end - first);
-            }
-            for id in self.inc.iter().skip(1) {
-                candidates &= summary(id);
-            }
-            for set in &self.any {
-                candidates &= set.iter().fold(0, |union, id| union | summary(id));
-            }
-            for since in &self.since {
-                candidates &= store
-                    .memos
-                    .get(since.memo)
-                    .map_or(0, |memo| memo.slots.summary(index));
-            }
-            if candidates != 0 {
-                let skips_all = skipped != 0 && skipped.count_ones() as usize == self.inc.len();
-                let undecided = match skips_all && self.any.is_empty() && self.since.is_empty() {
-                    true => self.exc.iter().fold(0, |union, id| union | summary(id)),
-                    false => !0,
-                };
-                return Some(Region {
-                    first,
-                    candidates,
-                    undecided,
-                });
+    /// Takes the first blocks that may match off `rest`. `summary` leaves out only some that cannot.
+    #[inline(always)]
+    fn gather(
+        rest: &mut Range<usize>,
+        batch: &mut [Match; BATCH],
+        summary: impl Fn(usize) -> u64,
+    ) -> usize {
+        let (mut len, mut wanted) = (0, !below(rest.start % BLOCK));
+        for region in rest.start / BLOCK..rest.end.div_ceil(BLOCK) {
+            let mut candidates = summary(region) & std::mem::replace(&mut wanted, !0);
+            while candidates != 0 {
+                let block = region * BLOCK + pop_lowest(&mut candidates);
+                if len >= BATCH || block >= rest.end {
+                    rest.start = block;
+                    return len;
+                }
+                batch[len] = (block, !0);
+                len += 1;
             }
         }
-        None
+        rest.start = rest.end;
+        len
     }
 
-    /// The first block at or after `from` with matches, and those. It holds no borrow, so the
-    /// caller can change the world between calls.
-    pub(crate) fn next_match(&self, store: &Store, from: usize) -> Option<(usize, u64)> {
-        let mut scan = Scan::new(store, self, 0).limited_to(from..store.entities.blocks());
-        scan.find(|&(_, slots)| slots != 0)
+    /// Fills the batch with the next blocks, and says how many there are.
+    #[inline(never)]
+    fn refill(
+        &self,
+        store: &Store,
+        rest: &mut Range<usize>,
+        skipped: u64,
+        batch: &mut [Match; BATCH],
+    ) -> usize {
+        let of = |id: &ComponentId, region| store.table(*id).summary(region);
+        let len = match (self.since.first(), &self.inc[..]) {
+            (Some(since), _) => {
+                let slots = since.slots(store);
+                Self::gather(rest, batch, |region| slots.summary(region))
+            }
+            (None, []) => Self::gather(rest, batch, |region| {
+                let of_any = |set: &Vec<_>| set.iter().fold(0, |union, id| union | of(id, region));
+                self.any
+                    .iter()
+                    .map(of_any)
+                    .fold(store.entities.alive().summary(region), |all, set| all & set)
+            }),
+            (None, [first, others @ ..]) => {
+                let (second, others) = others.split_first().unwrap_or((first, &[]));
+                let [first, second] = [first, second].map(|&id| store.table(id).summaries());
+                let regions = first.len().min(second.len());
+                rest.end = rest.end.min(regions * BLOCK);
+                Self::gather(rest, batch, |region| {
+                    match first[region].load(Relaxed) & second[region].load(Relaxed) {
+                        0 => 0,
+                        both => others.iter().fold(both, |all, id| all & of(id, region)),
+                    }
+                })
+            }
+        };
+        self.narrow(store, &mut batch[..len], skipped);
+        len
     }
-}
-
-/// The 64 blocks under one summary word.
-#[derive(Clone, Copy, Default)]
-struct Region {
-    first: usize,
-    candidates: u64,
-    /// The blocks in which the conditions that are not skipped can rule a slot out.
-    undecided: u64,
 }
 
 /// Yields blocks in ascending order, each with its matching slots, of which there may be none.
@@ -127,8 +153,9 @@ pub(crate) struct Scan<'w> {
     store: &'w Store,
     mask: &'w Mask,
     skipped: u64,
-    region: Region,
     rest: Range<usize>,
+    batch: [Match; BATCH],
+    unread: Range<usize>,
 }
 
 impl<'w> Scan<'w> {
@@ -138,8 +165,9 @@ impl<'w> Scan<'w> {
             store,
             mask,
             skipped,
-            region: Region::default(),
             rest: 0..store.entities.blocks(),
+            batch: [(0, 0); BATCH],
+            unread: 0..0,
         }
     }
 
@@ -154,25 +182,33 @@ impl<'w> Scan<'w> {
     pub fn store(&self) -> &'w Store {
         self.store
     }
+
+    /// The next few blocks, which are none only at the end.
+    #[inline(never)]
+    pub fn next_batch(&mut self) -> &[Match] {
+        if self.unread.is_empty() && !self.rest.is_empty() {
+            self.unread =
+                0..self
+                    .mask
+                    .refill(self.store, &mut self.rest, self.skipped, &mut self.batch);
+        }
+        &self.batch[std::mem::take(&mut self.unread)]
+    }
 }
 
 impl Iterator for Scan<'_> {
-    type Item = (usize, u64);
+    type Item = Match;
 
     #[inline(always)]
-    fn next(&mut self) -> Option<(usize, u64)> {
-        if self.region.candidates == 0 {
-            let rest = std::mem::take(&mut self.rest);
-            self.region = self
+    fn next(&mut self) -> Option<Match> {
+        if self.unread.is_empty() {
+            // Working on a copy lets an iterator that holds the scan stay in registers.
+            let (mut rest, mut batch) = (self.rest.clone(), [(0, 0); BATCH]);
+            self.unread = 0..self
                 .mask
-                .next_region(self.store, rest.clone(), self.skipped)?;
-            self.rest = self.region.first + BLOCK..rest.end;
+                .refill(self.store, &mut rest, self.skipped, &mut batch);
+            (self.rest, self.batch) = (rest, batch);
         }
-        let at = pop_lowest(&mut self.region.candidates);
-        let block = self.region.first + at;
-        match self.region.undecided >> at & 1 {
-            0 => Some((block, !0)),
-            _ => Some((block, self.mask.slots(self.store, block, self.skipped))),
-        }
+        Some(self.batch[self.unread.next()? % BATCH])
     }
 }

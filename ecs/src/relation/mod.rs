@@ -19,7 +19,7 @@ pub(crate) use store::Neighbours;
 pub(crate) use store::has_no_links;
 pub use store::{Incoming, LinkStore, Outgoing};
 
-use crate::commands::{Commands, log_if_skipped};
+use crate::commands::{Commands, log_if_dead, log_if_skipped};
 use crate::component::{ComponentId, Descriptor};
 use crate::entity::Entity;
 use crate::error::Error;
@@ -186,15 +186,19 @@ impl Commands<'_> {
 
     /// Queues [`World::unlink`].
     pub fn unlink<R: Relation>(&mut self, source: Entity, target: Entity) {
-        self.on_living("unlink", source, move |world, source| {
-            _ = world.unlink::<R>(source, target)
+        self.run(move |world| {
+            if world.unlink::<R>(source, target).is_none() {
+                log_if_dead("unlink", source, world)
+            }
         });
     }
 
     /// Queues [`World::unlink_all`].
     pub fn unlink_all<R: Relation>(&mut self, source: Entity) {
-        self.on_living("unlink_all", source, |world, source| {
-            _ = world.unlink_all::<R>(source)
+        self.run(move |world| {
+            if world.unlink_all::<R>(source) == 0 {
+                log_if_dead("unlink_all", source, world)
+            }
         });
     }
 }

@@ -59,7 +59,10 @@ unsafe impl<R: Relation> SystemParam for &mut Links<R> {
     ) -> Result<&'w mut Links<R>, Unavailable> {
         // SAFETY: the id is the store's, and the claim rules out every other user.
         unsafe {
-            let store = context.world().internals.pointer::<LinkStore<R>>(*id);
+            let store = context
+                .world()
+                .internals
+                .pointer::<LinkStore<R>>(id.index());
             Ok(&mut store.ok_or(Unavailable::Skip)?.as_mut().0)
         }
     }

@@ -4,13 +4,15 @@
 use smallvec::SmallVec;
 
 use super::{Arrangement, Bundle, Shape, Sink, Store};
-use crate::bits::{BLOCK, below, pop_lowest};
+use crate::bits::{BLOCK, pop_lowest};
 use crate::component::{Component, ComponentId, TagComponent};
 use crate::entity::{Entity, KindIndex};
 use crate::error::Error;
 
 /// Bounds what a wrong size hint can make the entity tables allocate.
 const LARGEST_HINT: usize = 1 << 24;
+
+const PAGES_AT_HAND: usize = 16;
 
 /// Writes one bundle into one slot of its components' pages.
 struct SlotWriter {
@@ -69,7 +71,7 @@ impl Store {
         let shape = Shape::of::<B>()?;
         assert!(!shape.is_irregular);
         self.reserve_batch(shape, bundles.size_hint().0, spawned);
-        let mut pages = SmallVec::<[*mut u8; 16]>::new();
+        let mut pages = SmallVec::<[*mut u8; PAGES_AT_HAND]>::new();
         while let Some(first) = bundles.next() {
             let (block, free) = self.entities.vacancy(kind)?;
             pages.clear();
@@ -122,27 +124,58 @@ impl Store {
     }
 }
 
+/// The slots that have yet to be written. It reports the others once, so that it can stay in a
+/// register until then.
+struct Progress<'a> {
+    all: u64,
+    free: u64,
+    written: &'a mut u64,
+}
+
+impl Drop for Progress<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        *self.written = self.all & !self.free;
+    }
+}
+
 /// Fills the `free` slots, of which there is at least one. False once `rest` has run out.
 #[inline(always)]
 fn fill<B: Bundle>(
     pages: &[*mut u8],
-    mut free: u64,
+    free: u64,
     first: B,
     rest: &mut impl Iterator<Item = B>,
     written: &mut u64,
 ) -> bool {
-    let all = free;
-    let mut put = |bundle: B, slot: usize| {
-        let next_page = pages.as_ptr();
-        bundle.put(&mut SlotWriter { next_page, slot });
-        *written = all & (below(slot) | 1 << slot);
+    // The compiler can tell that writing a component doesn't change a local copy.
+    let mut at_hand = [std::ptr::null_mut(); PAGES_AT_HAND];
+    let pages = match at_hand.get_mut(..B::LEN) {
+        Some(at_hand) => {
+            at_hand.copy_from_slice(pages);
+            at_hand
+        }
+        None => pages,
     };
-    put(first, pop_lowest(&mut free));
-    while free != 0 {
-        let Some(bundle) = rest.next() else {
+    let (mut progress, mut bundle) = (
+        Progress {
+            all: free,
+            free,
+            written,
+        },
+        first,
+    );
+    loop {
+        bundle.put(&mut SlotWriter {
+            next_page: pages.as_ptr(),
+            slot: pop_lowest(&mut progress.free),
+        });
+        if progress.free == 0 {
+            return true;
+        }
+        let Some(next) = rest.next() else {
             return false;
         };
-        put(bundle, pop_lowest(&mut free));
+        bundle = next;
     }
-    true
 }

@@ -39,6 +39,10 @@ use crate::per_type::PerType;
     note = "a tuple holds up to 16 components or bundles, and tuples can be nested"
 )]
 pub unsafe trait Bundle: Send + Sized + 'static {
+    /// How many components it has.
+    #[doc(hidden)]
+    const LEN: usize;
+
     /// Whether a component can only be replaced, so that a unique index may have a say.
     #[doc(hidden)]
     const MAY_BE_REFUSED: bool;
@@ -74,6 +78,7 @@ pub trait Source {
 // SAFETY: it lists and puts one `T`.
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Component> Bundle for T {
+    const LEN: usize = 1;
     const MAY_BE_REFUSED: bool = T::Access::IS_REPLACE_ONLY;
 
     fn list(ids: &mut Vec<ComponentId>) {
@@ -101,6 +106,7 @@ macro_rules! tuple_bundle {
         // SAFETY: it lists and puts its elements in the same order.
         #[diagnostic::do_not_recommend]
         unsafe impl<$($B: Bundle),*> Bundle for ($($B,)*) {
+            const LEN: usize = 0 $(+ $B::LEN)*;
             const MAY_BE_REFUSED: bool = false $(|| $B::MAY_BE_REFUSED)*;
 
             fn list(ids: &mut Vec<ComponentId>) {

@@ -5,9 +5,9 @@
 #![allow(unsafe_code)]
 
 use std::cell::UnsafeCell;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::bits::{BLOCK, Ones, buffer_bytes, grow};
+use crate::bits::{BLOCK, Ones, buffer_bytes, grow, locate};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Mark {
@@ -19,8 +19,15 @@ pub(crate) enum Mark {
 
 impl Mark {
     /// The slots of a block that bear this mark.
+    #[inline]
     pub(super) fn slots(self, marks: &[u8; BLOCK]) -> u64 {
         let eighths = marks.as_chunks().0.iter().rev();
+        let any = eighths
+            .clone()
+            .fold(0, |any, &eighth| any | u64::from_le_bytes(eighth));
+        if any & u64::from_le_bytes([self as u8; 8]) == 0 {
+            return 0;
+        }
         eighths.fold(0, |slots, &eighth| {
             let lowest_bits =
                 u64::from_le_bytes(eighth) >> (self as u8).ilog2() & 0x0101_0101_0101_0101;
@@ -33,28 +40,31 @@ impl Mark {
 #[derive(Default)]
 pub(crate) struct Marks {
     slots: Vec<UnsafeCell<[u8; BLOCK]>>,
-    /// The blocks that may have marks, and the regions of 64 blocks that have such a block.
-    blocks: Vec<AtomicBool>,
-    regions: Vec<AtomicBool>,
+    /// A bit for each block that may have marks, and one for each word of those that is not empty.
+    blocks: Vec<AtomicU64>,
+    regions: Vec<AtomicU64>,
 }
 
 impl Marks {
     pub(super) fn cover(&mut self, blocks: usize) {
         grow(&mut self.slots, blocks, || UnsafeCell::new([0; BLOCK]));
-        grow(&mut self.blocks, blocks, AtomicBool::default);
+        grow(&mut self.blocks, blocks.div_ceil(BLOCK), AtomicU64::default);
         grow(
             &mut self.regions,
-            blocks.div_ceil(BLOCK),
-            AtomicBool::default,
+            blocks.div_ceil(BLOCK * BLOCK),
+            AtomicU64::default,
         );
     }
 
     /// A block's bytes. Whoever has the only use of a slot may write its byte.
     #[inline]
     pub fn open(&self, block: usize) -> *mut u8 {
-        if !self.blocks[block].load(Relaxed) {
-            self.blocks[block].store(true, Relaxed);
-            self.regions[block / BLOCK].store(true, Relaxed);
+        let (region, bit) = locate(block);
+        if self.blocks[region].load(Relaxed) & bit == 0
+            && self.blocks[region].fetch_or(bit, Relaxed) == 0
+        {
+            let (word, bit) = locate(region);
+            self.regions[word].fetch_or(bit, Relaxed);
         }
         self.slots[block].get().cast()
     }
@@ -85,24 +95,21 @@ impl Marks {
     }
 
     pub(super) fn is_empty(&mut self) -> bool {
-        !self
-            .regions
+        self.regions
             .iter_mut()
-            .fold(false, |any, region| any | *region.get_mut())
+            .all(|regions| *regions.get_mut() == 0)
     }
 
     /// Shows each block that may have marks, and clears them.
     pub(super) fn drain(&mut self, mut visit: impl FnMut(usize, &[u8; BLOCK])) {
-        for (region, blocks) in self.blocks.chunks_mut(BLOCK).enumerate() {
-            if !std::mem::take(self.regions[region].get_mut()) {
-                continue;
-            }
-            for (block, is_open) in (region * BLOCK..).zip(blocks) {
-                if std::mem::take(is_open.get_mut()) {
-                    visit(
-                        block,
-                        &std::mem::replace(self.slots[block].get_mut(), [0; BLOCK]),
-                    );
+        for (word, regions) in self.regions.iter_mut().enumerate() {
+            for region in Ones(std::mem::take(regions.get_mut())).map(|at| word * BLOCK + at) {
+                for block in Ones(std::mem::take(self.blocks[region].get_mut()))
+                    .map(|at| region * BLOCK + at)
+                {
+                    let marks = self.slots[block].get_mut();
+                    visit(block, marks);
+                    *marks = [0; BLOCK];
                 }
             }
         }

@@ -23,23 +23,23 @@ unsafe impl Sync for Resource {}
 pub(crate) struct Resources(Vec<Option<Resource>>);
 
 impl Resources {
-    /// The resource, which is a `T` if `id` is `T`'s. It may be written through.
+    /// The resource, which is a `T` if `index` is that of `T`'s id. It may be written through.
     #[inline(always)]
-    pub fn pointer<T>(&self, id: ComponentId) -> Option<NonNull<T>> {
-        let resource = self.0.get(id.index())?.as_ref()?;
+    pub fn pointer<T>(&self, index: usize) -> Option<NonNull<T>> {
+        let resource = self.0.get(index)?.as_ref()?;
         Some(NonNull::from(&*resource.value).cast())
     }
 
     #[inline]
     pub fn get<T: Component>(&self) -> Option<&T> {
         // SAFETY: the slot holds a `T`, and no `ResMut` exists beside a safe reader.
-        unsafe { Some(self.pointer(ComponentId::of::<T>())?.as_ref()) }
+        unsafe { Some(self.pointer(ComponentId::of::<T>().index())?.as_ref()) }
     }
 
     #[inline]
     pub fn get_mut<T: Component>(&mut self) -> Option<&mut T> {
         // SAFETY: the slot holds a `T`, and `&mut self` excludes every other user.
-        unsafe { Some(self.pointer(ComponentId::of::<T>())?.as_mut()) }
+        unsafe { Some(self.pointer(ComponentId::of::<T>().index())?.as_mut()) }
     }
 
     pub fn value(&self, id: ComponentId) -> Option<&Value> {

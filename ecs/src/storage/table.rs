@@ -89,6 +89,11 @@ impl Table {
     }
 
     #[inline]
+    pub fn summaries(&self) -> &[AtomicU64] {
+        &self.summary
+    }
+
+    #[inline]
     pub fn summary(&self, region: usize) -> u64 {
         self.summary
             .get(region)

@@ -311,12 +311,12 @@ impl<Out> Call<Out> {
         // SAFETY: the parameters don't alias each other, and the caller vouches for the rest.
         let function = || unsafe { self.function.call(receiver, context) };
         let outcome = catch_unwind(AssertUnwindSafe(function));
-        self.has_run = !matches!(
-            outcome,
-            Ok(Err(Unavailable::Skip
-                | Unavailable::Missing(_)
-                | Unavailable::Refused(_)))
-        );
+        if let Ok(Ok(out)) = outcome {
+            self.has_run = true;
+            return Ok(Some(out));
+        }
+        std::hint::cold_path();
+        self.has_run = matches!(outcome, Ok(Err(Unavailable::Failed(_))) | Err(_));
         match outcome {
             Ok(Ok(out)) => Ok(Some(out)),
             Ok(Err(Unavailable::Skip)) => Ok(None),

@@ -2,11 +2,13 @@
 //!
 //! Hooks fire for each entity, and their commands are applied when the whole change is done.
 
+use smallvec::SmallVec;
+
 use super::World;
 use crate::bits::{BLOCK, Ones};
 use crate::component::{Component, ComponentId, Key, TagComponent};
 use crate::error::or_raise;
-use crate::mask::Mask;
+use crate::mask::{Mask, Scan};
 use crate::panics::Panics;
 use crate::storage::Arrangement;
 
@@ -130,9 +132,20 @@ impl World {
     ) -> usize {
         let mut panics = Panics::default();
         let (mut from, mut changed) = (0, 0);
-        while let Some((block, slots)) = mask.next_match(&self.store, from) {
-            changed += change(self, block, slots, &mut panics).count_ones() as usize;
-            from = block + 1;
+        loop {
+            // A change stays within its block, so the matches in later ones hold.
+            let batch = SmallVec::<[_; 32]>::from_slice(
+                Scan::new(&self.store, mask, 0)
+                    .limited_to(from..usize::MAX)
+                    .next_batch(),
+            );
+            let Some(&(last, _)) = batch.last() else {
+                break;
+            };
+            for (block, slots) in batch.into_iter().filter(|&(_, slots)| slots != 0) {
+                changed += change(self, block, slots, &mut panics).count_ones() as usize;
+            }
+            from = last + 1;
         }
         self.finish(panics);
         changed

@@ -116,6 +116,10 @@ impl World {
         entity: Entity,
         components: impl Components,
     ) -> Result<(), Error> {
+        let components = match components.insert_if_single(self, entity) {
+            Ok(outcome) => return outcome,
+            Err(several) => several,
+        };
         let shape = components.shape()?;
         match shape.ids.first() {
             Some(&id) => self.check_can_receive(entity, id)?,

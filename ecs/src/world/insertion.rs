@@ -25,11 +25,46 @@ pub trait Components: Send + Sized + 'static {
     #[doc(hidden)]
     fn insert_into(self, insertion: &mut Insertion<'_>);
 
+    /// Inserts a lone component by the quicker route, and gives anything else back.
+    #[doc(hidden)]
+    fn insert_if_single(self, _: &mut World, _: Entity) -> Result<Result<(), Error>, Self> {
+        Err(self)
+    }
+
+    /// Whether it may name a component twice.
+    #[doc(hidden)]
+    const MAY_REPEAT: bool = false;
+
     #[doc(hidden)]
     fn spawn_in(self, world: &mut World, reserved: Option<Entity>) -> Result<Entity, Error>;
 }
 
 impl<B: Bundle> Components for B {
+    const MAY_REPEAT: bool = B::LEN > 1;
+
+    #[inline(always)]
+    fn insert_if_single(
+        self,
+        world: &mut World,
+        entity: Entity,
+    ) -> Result<Result<(), Error>, Self> {
+        struct Single<'w>(&'w mut World, Entity, Result<(), Error>);
+
+        impl Sink for Single<'_> {
+            #[inline(always)]
+            fn put<T: Component>(&mut self, value: T) {
+                self.2 = self.0.insert(self.1, value).map(drop);
+            }
+        }
+
+        if const { B::LEN != 1 } {
+            return Err(self);
+        }
+        let mut single = Single(world, entity, Ok(()));
+        self.put(&mut single);
+        Ok(single.2)
+    }
+
     #[inline(always)]
     fn shape(&self) -> Result<&Shape, Error> {
         Shape::of::<B>()

@@ -1,8 +1,10 @@
+mod systems;
+
 use std::ops::Range;
 
 use ecs::prelude::{Aspect as _, *};
 
-use super::{Library, Registered, Schedule};
+use super::{FrameSystems, Library, Registered, Schedule};
 use crate::data::*;
 
 #[derive(Component)]
@@ -165,6 +167,23 @@ impl Library for Aspect {
 
     fn end_run(&mut self) {
         self.0.flush();
+    }
+
+    fn frame_systems(&mut self, next_id: u32) -> Option<FrameSystems<Self>> {
+        Some(systems::frame(&mut self.0, next_id))
+    }
+
+    fn toggle_health_through_world(&mut self, entities: &[Entity]) {
+        entities
+            .iter()
+            .for_each(|&entity| _ = self.0.insert(entity, Health(100)).unwrap());
+        entities
+            .iter()
+            .for_each(|&entity| _ = self.0.remove::<Health>(entity));
+    }
+
+    fn read_positions_through_world(&mut self, entities: &[Entity]) -> u64 {
+        total(entities.iter().map(|&entity| reading(self.0.get(entity))))
     }
 
     fn schedule() -> Option<Schedule> {

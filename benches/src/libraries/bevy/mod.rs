@@ -1,3 +1,5 @@
+mod systems;
+
 use std::ops::Range;
 
 use bevy_ecs::component::{Mutable, StorageType};
@@ -5,7 +7,7 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::query::{QueryData, QueryFilter};
 use bevy_ecs::schedule::SingleThreadedExecutor;
 
-use super::{Library, Registered};
+use super::{FrameSystems, Library, Registered};
 use crate::data::*;
 
 #[derive(Component)]
@@ -261,6 +263,31 @@ impl<const SPARSE: bool> Library for Bevy<SPARSE> {
     // Without this, the lists of removed components would grow for ever.
     fn end_run(&mut self) {
         self.world.clear_trackers();
+    }
+
+    fn frame_systems(&mut self, next_id: u32) -> Option<FrameSystems<Self>> {
+        let before = self.world.entities().count_spawned();
+        let systems = systems::frame(&mut self.world, next_id);
+        self.built_in += self.world.entities().count_spawned() - before;
+        Some(systems)
+    }
+
+    fn toggle_health_through_world(&mut self, entities: &[Entity]) {
+        entities.iter().for_each(|&entity| {
+            _ = self
+                .world
+                .entity_mut(entity)
+                .insert(Toggled::<_, SPARSE>(Health(100)))
+        });
+        self.remove_health(entities);
+    }
+
+    fn read_positions_through_world(&mut self, entities: &[Entity]) -> u64 {
+        total(
+            entities
+                .iter()
+                .map(|&entity| reading(self.world.get(entity))),
+        )
     }
 
     fn schedule() -> Option<super::Schedule> {

@@ -47,21 +47,21 @@ impl<T> ResMut<'_, T> {
     }
 }
 
-fn claim(setup: &mut Setup<'_>, id: ComponentId, usage: Usage) -> ComponentId {
+fn claim(setup: &mut Setup<'_>, id: ComponentId, usage: Usage) -> usize {
     setup.register(id);
     setup.claim(Subject::Resource(id), usage);
-    id
+    id.index()
 }
 
 /// # Safety
-/// The resource with this id, which is `T`'s, has been claimed.
+/// The resource with this index, which is `T`'s, has been claimed.
 #[inline(always)]
 unsafe fn find<T: Component>(
-    id: ComponentId,
+    index: usize,
     context: Context<'_>,
 ) -> Result<NonNull<T>, Unavailable> {
     // SAFETY: the claim rules out a `&mut World`.
-    let resource = unsafe { context.world() }.resources.pointer(id);
+    let resource = unsafe { context.world() }.resources.pointer(index);
     resource.ok_or(Unavailable::Missing(|| missing(ComponentId::of::<T>())))
 }
 
@@ -76,37 +76,37 @@ fn missing(id: ComponentId) -> Error {
 // SAFETY: it claims to read the resource.
 unsafe impl<T: Component> SystemParam for Res<'_, T> {
     type Param<'w> = Res<'w, T>;
-    type State = ComponentId;
+    type State = usize;
 
-    fn init_state(setup: &mut Setup<'_>) -> ComponentId {
+    fn init_state(setup: &mut Setup<'_>) -> usize {
         claim(setup, ComponentId::of::<T>(), Usage::Read)
     }
 
     #[inline]
     unsafe fn fetch<'w>(
-        id: &'w mut ComponentId,
+        index: &'w mut usize,
         context: Context<'w>,
     ) -> Result<Res<'w, T>, Unavailable> {
         // SAFETY: the claim rules out a writer.
-        Ok(Res(unsafe { find(*id, context)?.as_ref() }))
+        Ok(Res(unsafe { find(*index, context)?.as_ref() }))
     }
 }
 
 // SAFETY: it claims to write the resource.
 unsafe impl<T: Component> SystemParam for ResMut<'_, T> {
     type Param<'w> = ResMut<'w, T>;
-    type State = ComponentId;
+    type State = usize;
 
-    fn init_state(setup: &mut Setup<'_>) -> ComponentId {
+    fn init_state(setup: &mut Setup<'_>) -> usize {
         claim(setup, ComponentId::of::<T>(), Usage::Write)
     }
 
     #[inline]
     unsafe fn fetch<'w>(
-        id: &'w mut ComponentId,
+        index: &'w mut usize,
         context: Context<'w>,
     ) -> Result<ResMut<'w, T>, Unavailable> {
         // SAFETY: the claim rules out every other user.
-        Ok(ResMut(unsafe { find(*id, context)?.as_mut() }))
+        Ok(ResMut(unsafe { find(*index, context)?.as_mut() }))
     }
 }

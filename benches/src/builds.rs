@@ -1,0 +1,162 @@
+//! Build times: of each library alone, and of a generated game.
+
+use std::fmt::Write as _;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use crate::measure::timed;
+use crate::report::{Table, verdict};
+
+const SIZE: usize = 200;
+
+struct Subject {
+    name: &'static str,
+    dependency: String,
+    game: String,
+}
+
+/// Each system walks three components, of which it writes one, and excludes a fourth.
+fn game(
+    prelude: &str,
+    system: fn([usize; 4]) -> String,
+    add: fn(usize) -> String,
+    run: &str,
+) -> String {
+    let mut source = format!("{prelude}\n");
+    for n in 0..SIZE {
+        _ = writeln!(source, "#[derive(Component)] struct C{n}([f32; 3]);");
+        _ = writeln!(
+            source,
+            "fn s{n}{}",
+            system([0, 1, 7, 31].map(|offset| (n + offset) % SIZE))
+        );
+    }
+    let spawn = |n| {
+        format!(
+            "world.spawn((C{n}([0.0; 3]), C{}([1.0; 3]), C{}([2.0; 3])));\n",
+            (n + 1) % SIZE,
+            (n + 7) % SIZE
+        )
+    };
+    let (spawns, systems): (String, String) = (0..SIZE).map(|n| (spawn(n), add(n))).unzip();
+    source
+        + "fn main() {\nlet mut world = World::new();\n"
+        + &spawns
+        + &run.replace("SYSTEMS", &systems)
+        + "\n}\n"
+}
+
+const BODY: &str = "for i in 0..3 { a.0[i] += b.0[i] * c.0[i]; }";
+
+fn subjects() -> [Subject; 2] {
+    let ours = Subject {
+        name: "aspect-ecs",
+        dependency: format!(
+            "aspect-ecs = {{ path = {:?} }}",
+            Path::new(env!("CARGO_MANIFEST_DIR")).join("../ecs")
+        ),
+        game: game(
+            "use ecs::prelude::*;",
+            |[a, b, c, d]| {
+                format!(
+                    "(mut q: (Inc<&mut C{a}>, Inc<&C{b}>, Inc<&C{c}>, Exc<&C{d}>)) {{ q.for_each(|(a, b, c, ())| {BODY}); }}"
+                )
+            },
+            |n| format!("builder = builder.add_system(s{n});\n"),
+            "let mut builder = Pipeline::builder();\nSYSTEMS builder.build_and_init(&mut world).unwrap().run(&mut world).unwrap();",
+        ),
+    };
+    let bevy = Subject {
+        name: "bevy_ecs",
+        dependency: "bevy_ecs = \"0.20\"".to_owned(),
+        game: game(
+            "use bevy_ecs::prelude::*;",
+            |[a, b, c, d]| {
+                format!(
+                    "(mut q: Query<(&mut C{a}, &C{b}, &C{c}), Without<C{d}>>) {{ q.iter_mut().for_each(|(mut a, b, c)| {BODY}); }}"
+                )
+            },
+            |n| format!("schedule.add_systems(s{n});\n"),
+            "let mut schedule = Schedule::default();\nSYSTEMS schedule.run(&mut world);",
+        ),
+    };
+    [ours, bevy]
+}
+
+struct Project(PathBuf);
+
+impl Project {
+    fn write(&self, file: &str, content: &str) -> Result<(), String> {
+        let written = fs::create_dir_all(self.0.join("src"))
+            .and_then(|()| fs::write(self.0.join(file), content));
+        written.map_err(|error| format!("cannot write in `{}`: {error}", self.0.display()))
+    }
+
+    /// The seconds that it took.
+    fn cargo(&self, arguments: &[&str]) -> Result<f64, String> {
+        let (mut command, mut status) = (Command::new("cargo"), None);
+        command
+            .args(arguments)
+            .arg("--quiet")
+            .current_dir(&self.0)
+            .env_remove("CARGO_TARGET_DIR");
+        let time = timed(|| status = command.status().ok());
+        match status.is_some_and(|status| status.success()) {
+            true => Ok(time.as_secs_f64()),
+            false => Err(format!(
+                "`cargo {}` failed in `{}`",
+                arguments.join(" "),
+                self.0.display()
+            )),
+        }
+    }
+}
+
+/// A clean debug build of the library, and a release rebuild of the game.
+fn measure(
+    Subject {
+        name,
+        dependency,
+        game,
+    }: &Subject,
+) -> Result<[f64; 2], String> {
+    let project = Project(
+        Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("target/builds")
+            .join(name),
+    );
+    project.write("Cargo.toml", &format!("[package]\nname = \"game\"\nedition = \"2024\"\n[workspace]\n[dependencies]\n{dependency}\n"))?;
+    project.write("src/main.rs", "fn main() {}")?;
+    project.cargo(&["fetch"])?;
+    project.cargo(&["clean", "--profile", "dev"])?;
+    let clean = project.cargo(&["build"])?;
+    project.cargo(&["build", "--release"])?;
+    project.write("src/main.rs", game)?;
+    let rebuild = project.cargo(&["build", "--release"])?;
+    project.cargo(&["run", "--release"])?;
+    Ok([clean, rebuild])
+}
+
+pub fn report() -> Result<(), String> {
+    let [ours, bevy] = subjects().map(|subject| measure(&subject));
+    let (ours, bevy) = (ours?, bevy?);
+    let mut table = Table::new(&["Build", "aspect-ecs", "bevy_ecs", "Ratio", "Target"]);
+    let rows = [
+        ("the library: clean, debug, default features", 0.25),
+        (
+            "a game of 200 components and 200 systems: rebuild, release",
+            0.5,
+        ),
+    ];
+    for (((what, target), ours), bevy) in rows.into_iter().zip(ours).zip(bevy) {
+        table.row(&[
+            what.to_owned(),
+            format!("{ours:.1} s"),
+            format!("{bevy:.1} s"),
+            format!("**{:.2}**", ours / bevy),
+            verdict(ours / bevy, target),
+        ]);
+    }
+    Ok(())
+}

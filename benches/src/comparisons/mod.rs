@@ -1,0 +1,63 @@
+//! Workloads for which the baseline is one peer, plain memory, or aspect-ecs itself.
+
+mod costs;
+mod saving;
+mod shapes;
+mod styles;
+mod tracking;
+
+use crate::measure::Contender;
+
+pub struct Comparison {
+    pub name: String,
+    pub what: String,
+    pub target: Target,
+    /// The contenders do the same work, so their checksums must be equal.
+    pub agrees: bool,
+    /// The first is measured against the fastest of the rest.
+    pub contenders: Box<dyn Fn() -> Vec<Contender>>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Target {
+    None,
+    Ratio(f64),
+    Seconds(f64),
+}
+
+impl Comparison {
+    fn new<const N: usize>(
+        name: &str,
+        what: &str,
+        target: Target,
+        contenders: impl Fn() -> [Contender; N] + 'static,
+    ) -> Self {
+        Self {
+            name: name.to_owned(),
+            what: what.to_owned(),
+            target,
+            agrees: true,
+            contenders: Box::new(move || contenders().into()),
+        }
+    }
+
+    fn of_unlike_worlds(self) -> Self {
+        Self {
+            agrees: false,
+            ..self
+        }
+    }
+}
+
+pub fn all() -> Vec<Comparison> {
+    [
+        styles::all(),
+        tracking::all(),
+        saving::all(),
+        costs::all(),
+        shapes::all(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
+}
