@@ -46,9 +46,16 @@ pub(crate) struct Plan {
 impl Plan {
     #[inline]
     pub fn of<A: Aspect>() -> Result<&'static Self, Error> {
+        Self::cached(TypeId::of::<A::Key>(), A::describe, type_name::<A>())
+    }
+
+    fn cached(
+        key: TypeId,
+        describe: fn(&mut Description),
+        type_name: &str,
+    ) -> Result<&'static Self, Error> {
         static ALL: PerType<Result<Plan, Error>> = PerType::new();
-        let make = || Self::new(A::describe, type_name::<A>());
-        let plan = ALL.get_or_init(TypeId::of::<A::Key>(), &make);
+        let plan = ALL.get_or_init(key, &|| Self::new(describe, type_name));
         plan.as_ref().map_err(Error::clone)
     }
 
@@ -201,19 +208,28 @@ impl Description {
         self.most = outer;
     }
 
+    #[inline(never)]
+    fn add(
+        &mut self,
+        condition: fn(MaskBuilder, ComponentId) -> MaskBuilder,
+        id: fn() -> ComponentId,
+    ) {
+        self.conditions = condition(mem::take(&mut self.conditions), id());
+    }
+
     /// Adds an `inc` condition.
     pub fn inc<T: Component>(&mut self) {
-        self.conditions = mem::take(&mut self.conditions).inc::<T>();
+        self.add(MaskBuilder::inc_id, ComponentId::of::<T>);
     }
 
     /// Adds an `exc` condition.
     pub fn exc<T: Component>(&mut self) {
-        self.conditions = mem::take(&mut self.conditions).exc::<T>();
+        self.add(MaskBuilder::exc_id, ComponentId::of::<T>);
     }
 
     /// Adds an `any` condition.
     pub fn any<T: Component>(&mut self) {
-        self.conditions = mem::take(&mut self.conditions).any::<T>();
+        self.add(MaskBuilder::any_id, ComponentId::of::<T>);
     }
 
     /// Adds an `Added` condition.

@@ -3,7 +3,7 @@
 use super::cpu::{Cpu, Portable};
 use super::mode::{ChunkMut, RowMut};
 use super::{Aspect, At, Row, Survey};
-use crate::bits::{BLOCK, Runs, pop_lowest};
+use crate::bits::{BLOCK, Ones, Runs, pop_lowest};
 use crate::entity::Entity;
 use crate::mask::Scan;
 
@@ -76,12 +76,21 @@ unsafe fn fold_on<'a, C: Cpu, A: Aspect, B>(
                 continue;
             }
             let (at, f) = (At::new(entities, index, 0), &mut f);
+            if const { !C::IS_TUNED } {
+                for slot in Ones(slots) {
+                    // SAFETY: each of `slots` comes once, and the caller has its row.
+                    folded = f(folded, unsafe {
+                        A::item::<RowMut>(&block, at.in_slot(slot))
+                    });
+                }
+                continue;
+            }
             // SAFETY: the block has matches, each block comes once, and the caller has its rows.
             folded = unsafe {
                 A::isolate::<C, B>(
                     block,
                     #[inline(always)]
-                    move |block| fold_block::<C, A, B>(&block, at, slots, folded, f),
+                    move |block| fold_block::<A, B>(&block, at, slots, folded, f),
                 )
             };
         }
@@ -94,7 +103,7 @@ unsafe fn fold_on<'a, C: Cpu, A: Aspect, B>(
 /// # Safety
 /// As for `Aspect::item`, for each of `slots`.
 #[inline(always)]
-unsafe fn fold_block<'a, C: Cpu, A: Aspect, B>(
+unsafe fn fold_block<'a, A: Aspect, B>(
     block: &A::Block,
     at: At,
     mut slots: u64,
@@ -109,7 +118,7 @@ unsafe fn fold_block<'a, C: Cpu, A: Aspect, B>(
         }};
     }
     let count = slots.count_ones();
-    if C::IS_TUNED && count >= 4 {
+    if count >= 4 {
         if slots == !0 {
             for slot in 0..BLOCK {
                 visit!(slot);

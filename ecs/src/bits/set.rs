@@ -21,6 +21,16 @@ impl Clone for BitSet {
     }
 }
 
+/// A bit for each of up to 64 words that is not zero. In a sparse set, a branch for each would be
+/// mispredicted.
+#[inline]
+fn non_zero(words: &[u64]) -> u64 {
+    words
+        .iter()
+        .rev()
+        .fold(0, |bits, &word| bits << 1 | u64::from(word != 0))
+}
+
 impl BitSet {
     pub const fn new() -> Self {
         Self {
@@ -101,10 +111,24 @@ impl BitSet {
 
     /// The words that are not empty, each with its position.
     pub fn words(&self) -> impl Iterator<Item = (usize, u64)> {
-        let regions = self.summary.iter().enumerate();
-        let positions =
-            regions.flat_map(|(region, &summary)| Ones(summary).map(move |at| region * BLOCK + at));
-        positions.map(|word| (word, self.words[word]))
+        self.positions_from(0).map(|word| (word, self.words[word]))
+    }
+
+    /// Those of the words that are not empty.
+    #[inline]
+    pub fn positions_from(&self, first: usize) -> impl Iterator<Item = usize> {
+        let chunks = self
+            .summary
+            .chunks(BLOCK)
+            .enumerate()
+            .skip(first / BLOCK / BLOCK);
+        let regions = chunks.flat_map(|(chunk, summaries)| {
+            Ones(non_zero(summaries)).map(move |at| chunk * BLOCK + at)
+        });
+        let regions = regions.filter(move |&region| region >= first / BLOCK);
+        regions
+            .flat_map(|region| Ones(self.summary[region]).map(move |at| region * BLOCK + at))
+            .filter(move |&word| word >= first)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = usize> {
@@ -113,8 +137,11 @@ impl BitSet {
     }
 
     pub fn clear(&mut self) {
-        for (region, summary) in self.summary.iter_mut().enumerate() {
-            Ones(std::mem::take(summary)).for_each(|at| self.words[region * BLOCK + at] = 0);
+        for (chunk, summaries) in self.summary.chunks_mut(BLOCK).enumerate() {
+            for at in Ones(non_zero(summaries)) {
+                let first = (chunk * BLOCK + at) * BLOCK;
+                Ones(std::mem::take(&mut summaries[at])).for_each(|at| self.words[first + at] = 0);
+            }
         }
     }
 

@@ -37,25 +37,51 @@ pub(crate) struct ComponentInfo {
 
 impl ComponentInfo {
     fn of<T: Component>() -> Self {
-        let mut descriptor = Descriptor::new();
-        T::describe(&mut descriptor);
-        let meta = T::meta();
+        let mut info = Self::new(
+            TypeId::of::<T>(),
+            T::meta,
+            Layout::new::<T>(),
+            T::STORAGE.arrangement(),
+            |pointer| pointer.cast::<T>(),
+            abilities::<T>,
+        );
+        (info.needs_drop, info.is_tracked) = (std::mem::needs_drop::<T>(), T::Access::IS_TRACKED);
+        info
+    }
+
+    #[inline(never)]
+    fn new(
+        type_id: TypeId,
+        meta: fn() -> &'static TypeMeta,
+        layout: Layout,
+        arrangement: Arrangement,
+        as_value: fn(*mut u8) -> *mut Value,
+        abilities: fn() -> Abilities,
+    ) -> Self {
+        let (meta, abilities) = (meta(), abilities());
+        let kind = match abilities.is_transient {
+            true => Kind::default(),
+            false => Kind::of_name(meta.stable_name()),
+        };
         Self {
             index: next_index(),
-            type_id: TypeId::of::<T>(),
+            type_id,
             meta,
-            kind: match descriptor.abilities.is_transient {
-                true => Kind::default(),
-                false => Kind::of_name(meta.stable_name()),
-            },
-            is_tracked: T::Access::IS_TRACKED,
-            layout: Layout::new::<T>(),
-            needs_drop: std::mem::needs_drop::<T>(),
-            arrangement: T::STORAGE.arrangement(),
-            as_value: |pointer| pointer.cast::<T>(),
-            abilities: descriptor.abilities,
+            kind,
+            layout,
+            needs_drop: false,
+            is_tracked: false,
+            arrangement,
+            as_value,
+            abilities,
         }
     }
+}
+
+fn abilities<T: Component>() -> Abilities {
+    let mut descriptor = Descriptor::new();
+    T::describe(&mut descriptor);
+    descriptor.abilities
 }
 
 fn next_index() -> u32 {

@@ -116,8 +116,21 @@ impl Mask {
         let of = |id: &ComponentId, region| store.table(*id).summary(region);
         let len = match (self.since.first(), &self.inc[..]) {
             (Some(since), _) => {
-                let slots = since.slots(store);
-                Self::gather(rest, batch, |region| slots.summary(region))
+                let (mut len, mut next) = (0, rest.end);
+                _ = since
+                    .slots(store)
+                    .positions_from(rest.start)
+                    .try_for_each(|block| {
+                        if len >= BATCH || block >= rest.end {
+                            next = block;
+                            return None;
+                        }
+                        batch[len] = (block, !0);
+                        len += 1;
+                        Some(())
+                    });
+                rest.start = next;
+                len
             }
             (None, []) => Self::gather(rest, batch, |region| {
                 let of_any = |set: &Vec<_>| set.iter().fold(0, |union, id| union | of(id, region));

@@ -149,9 +149,16 @@ pub struct Shape {
 impl Shape {
     #[inline]
     pub(crate) fn of<B: Bundle>() -> Result<&'static Self, Error> {
+        Self::cached(TypeId::of::<B>(), B::list, std::any::type_name::<B>())
+    }
+
+    fn cached(
+        key: TypeId,
+        list: fn(&mut Vec<ComponentId>),
+        bundle: &str,
+    ) -> Result<&'static Self, Error> {
         static ALL: PerType<Result<Shape, Error>> = PerType::new();
-        let make = || Self::of_listed(B::list, std::any::type_name::<B>());
-        let shape = ALL.get_or_init(TypeId::of::<B>(), &make);
+        let shape = ALL.get_or_init(key, &|| Self::of_listed(list, bundle));
         shape.as_ref().map_err(Error::clone)
     }
 

@@ -122,27 +122,23 @@ struct Newborn<'a> {
     entity: Entity,
 }
 
-impl Sink for Newborn<'_> {
+impl Newborn<'_> {
+    /// Sets the entity's bit in the recipe's next pool, and gives the page in which to write its value.
+    ///
+    /// # Safety
+    /// The recipe has a further pool, which is slotted. The caller writes the value next.
     #[inline(always)]
-    fn put<T: Component>(&mut self, value: T) {
-        let ((block, bit), slot) = (locate(self.entity.slot()), self.entity.slot() % BLOCK);
-        // SAFETY: `Bundle` puts what it lists, in that order, so the recipe's next pool is a
-        // registered one of `T`. The entity is new and no component comes twice, so its slot is
-        // vacant. `&mut Store` is the writer.
+    unsafe fn claim_slot(&mut self) -> *mut u8 {
+        let (block, bit) = locate(self.entity.slot());
+        // SAFETY: a recipe's pools are registered, and `&mut Store` is their writer.
         unsafe {
             let index = self.next_pool.read() as usize;
-            self.next_pool = self.next_pool.add(1);
-            if const { !T::STORAGE.arrangement().is_slotted() || T::Access::IS_TRACKED } {
-                self.store.insert(&Key::new(), self.entity, value);
-                return;
-            }
             let entry = |store: &Store| {
                 let pool = store
                     .pools
                     .get_unchecked(index)
                     .as_deref()
                     .unwrap_unchecked();
-                debug_assert!(pool.id().info().type_id == TypeId::of::<T>());
                 pool.table().entry(block).map(std::ptr::from_ref)
             };
             let (entry, bits, page) = match entry(self.store).map(|entry| (entry, (*entry).bits()))
@@ -154,8 +150,28 @@ impl Sink for Newborn<'_> {
                 }
             };
             debug_assert_eq!(bits & bit, 0);
-            page.cast::<T>().add(slot).write(value);
             (*entry).set_bits(bits | bit);
+            page
         }
+    }
+}
+
+impl Sink for Newborn<'_> {
+    #[inline(always)]
+    fn put<T: Component>(&mut self, value: T) {
+        if const { !T::STORAGE.arrangement().is_slotted() || T::Access::IS_TRACKED } {
+            self.store.insert(&Key::new(), self.entity, value);
+        } else {
+            // SAFETY: `Bundle` puts what it lists, in that order, so the recipe's next pool is that of
+            // `T`. The entity is new and no component comes twice, so its slot is vacant.
+            unsafe {
+                debug_assert_eq!(self.next_pool.read() as usize, Key::<T>::new().id().index());
+                self.claim_slot()
+                    .cast::<T>()
+                    .add(self.entity.slot() % BLOCK)
+                    .write(value);
+            }
+        }
+        self.next_pool = self.next_pool.wrapping_add(1);
     }
 }
