@@ -54,8 +54,8 @@ pub fn expand(input: &Input, errors: &mut Errors) -> TokenStream {
             const LEN: #ecs::__private::usize = 0 #(+ <#types as #ecs::Bundle>::LEN)*;
             const MAY_BE_REFUSED: #ecs::__private::bool = false #(|| <#types as #ecs::Bundle>::MAY_BE_REFUSED)*;
 
-            fn inspect(&self, __inspector: #ecs::__private::Inspector<'_>) {
-                #(<#types as #ecs::Bundle>::inspect(&self.#members, __inspector);)*
+            fn inspect(&self, __viewer: #ecs::__private::Viewer<'_>) {
+                #(<#types as #ecs::Bundle>::inspect(&self.#members, __viewer);)*
             }
 
             fn list(__ids: &mut #ecs::__private::Vec<#ecs::ComponentId>) {

@@ -34,6 +34,7 @@
 //! # Features
 //! - `parallel` (default): parallel loops and systems use rayon's threads.
 //! - `serde`: checksums and saves.
+//! - `inspector`: a live view of a world and its pipeline, in a browser.
 //! - `tracing`: systems and [`marker`]s are `tracing` spans.
 
 // A module uses only those in its own paragraph and the ones before. See `docs/design.md`.
@@ -69,6 +70,9 @@ mod snapshot;
 #[cfg(feature = "serde")]
 mod save;
 
+#[cfg(feature = "inspector")]
+mod inspector;
+
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
@@ -86,6 +90,8 @@ pub use entity::Entity;
 pub use error::{Error, ErrorKind};
 pub use event::{EventReader, EventWriter};
 pub use index::{Index, IndexKey};
+#[cfg(feature = "inspector")]
+pub use inspector::Inspector;
 pub use mask::{Mask, MaskBuilder, Mismatch, StaticMask};
 pub use meta::{Color, Meta, TypeMeta};
 pub use pipeline::{Lending, Marker, Module, ModuleConfig, OnFailure, Pipeline, PipelineBuilder};

@@ -13,7 +13,7 @@ pub use crate::per_type::PerType;
 pub use crate::relation::LinkStore;
 #[cfg(feature = "serde")]
 pub use crate::save::{Saveable, Versions};
-pub use crate::storage::{Inspector, Sink, Source, StorageChoice};
+pub use crate::storage::{Sink, Source, StorageChoice, Viewer};
 pub use crate::system::{Context, Declaration, Setup, Unavailable};
 
 /// Compiles only if `A` is an aspect. A derived aspect uses this as the length of its [`Gate`].

@@ -136,7 +136,7 @@ fn a_hook_may_despawn_the_entity_or_replace_the_world() {
     });
     let warnings = logs::logged(|| _ = world.spawn(Velocity(0)));
     assert!(world.is_empty());
-    assert_mentions(&warnings[0], &["world was replaced"]);
+    assert_mentions(&warnings[0], &["replaced the world"]);
 }
 
 #[test]

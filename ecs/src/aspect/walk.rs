@@ -222,7 +222,7 @@ mod tests {
         }
         assert_eq!(
             expected.len() as u32,
-            PATTERNS.map(u64::count_ones).iter().sum()
+            PATTERNS.map(u64::count_ones).iter().sum::<u32>()
         );
 
         let mut world = patterned_world();

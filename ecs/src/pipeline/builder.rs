@@ -189,6 +189,8 @@ impl PipelineBuilder {
             is_profiling: false,
             paused: None,
             spare_frames: Default::default(),
+            #[cfg(feature = "inspector")]
+            remote: Default::default(),
         };
         problems.extend(pipeline.injections.doubles());
         for entry in self.entries {

@@ -65,10 +65,14 @@ impl Lending<'_> {
         self.check("step", &[Phase::Running], world)?;
         let interrupted = std::mem::take(self.pipeline.paused.get_or_insert_default());
         let next_frame = self.pipeline.frames(&ProcessId::run(), None);
-        for frames in [interrupted, next_frame]
+        for (frames, _is_new) in [(interrupted, false), (next_frame, true)]
             .into_iter()
-            .filter(|frames| !frames.is_empty())
+            .filter(|(frames, _)| !frames.is_empty())
         {
+            #[cfg(feature = "inspector")]
+            {
+                self.pipeline.remote.frames += u64::from(_is_new);
+            }
             let mut execution = Execution::new(frames, Until::OneSystemRan);
             self.execute(&mut execution, world)?;
             if let Some(node) = execution.stopped_after {

@@ -3,9 +3,8 @@
 use std::fmt::{self, Display};
 
 use super::Pipeline;
-use super::node::{Node, NodeId, Tree};
-use crate::aspect::Usage;
-use crate::system::{Needs, Pace, Subject};
+use super::node::{NodeId, Tree};
+use super::outline::{Outline, notes};
 
 const TABLE_HEAD: &str =
     "| System | Runs in | Matches | Reads | Writes | Description |\n|---|---|---|---|---|---|\n";
@@ -28,64 +27,31 @@ impl Pipeline {
     /// ```
     pub fn describe(&self) -> String {
         let mut page = String::from("# Pipeline\n");
-        for &layer in &self.layers {
-            let mut rows = String::new();
-            for &id in self
-                .tree
-                .roots
-                .iter()
-                .filter(|&&id| self.tree[id].info.layer == layer)
-            {
-                write_rows(&self.tree, id, "", &mut rows);
-            }
-            if !rows.is_empty() {
-                page += &format!("\n## {}\n\n{TABLE_HEAD}{rows}", escaped(layer.name()));
-            }
+        for (layer, outlines) in self.outline() {
+            page += &format!("\n## {}\n\n{TABLE_HEAD}", escaped(layer.name()));
+            page.extend(outlines.iter().map(table_row));
         }
         page
     }
 }
 
-fn write_rows(tree: &Tree, id: NodeId, groups: &str, rows: &mut String) {
-    let node = &tree[id];
-    if node.info.meta.is_hidden() {
-        return;
-    }
-    let methods = node.body.methods.iter().map(|method| &method.call.needs);
-    let needs: Vec<&Needs> = methods
-        .chain(node.conditions.iter().map(|condition| &condition.needs))
-        .collect();
-    let masks = needs
-        .iter()
-        .flat_map(|needs| &needs.aspects)
-        .map(|(_, aspect)| &aspect.plan.mask);
-    let masks = masks.filter(|mask| !mask.components().any(|id| id.meta().is_hidden()));
-    let mut writes = subjects(&needs, Usage::Write);
-    let mut reads = subjects(&needs, Usage::Read);
-    reads.retain(|subject| !writes.contains(subject));
-    if needs.iter().any(|needs| needs.has_commands) {
-        writes.push("commands".to_owned());
-    }
-    let path = format!("{groups}{}", node.info.name);
-    let module = node
-        .modules
-        .last()
-        .map_or(String::new(), |module| format!(" ({})", module.name));
+fn table_row(outline: &Outline<'_>) -> String {
+    let module = outline
+        .module
+        .map_or(String::new(), |module| format!(" ({module})"));
     let cells = [
-        path.clone() + &module,
-        joined(
-            tree.processes(&[id])
-                .iter()
-                .map(ToString::to_string)
-                .chain(notes(node)),
-        ),
-        masks
+        outline.path.join(" / ") + &module,
+        joined(&outline.runs_in),
+        outline
+            .masks
+            .iter()
             .map(ToString::to_string)
             .collect::<Vec<_>>()
             .join("; "),
-        joined(reads),
-        joined(writes),
-        node.info
+        joined(&outline.reads),
+        joined(&outline.writes),
+        outline
+            .info
             .meta
             .description()
             .split("\n\n")
@@ -93,59 +59,7 @@ fn write_rows(tree: &Tree, id: NodeId, groups: &str, rows: &mut String) {
             .unwrap_or_default()
             .to_owned(),
     ];
-    *rows += &format!("| {} |\n", cells.map(|cell| escaped(&cell)).join(" | "));
-    for &child in &node.children {
-        write_rows(tree, child, &format!("{path} / "), rows);
-    }
-}
-
-fn subjects(needs: &[&Needs], usage: Usage) -> Vec<String> {
-    let mut names = Vec::new();
-    for claim in needs
-        .iter()
-        .flat_map(|needs| &needs.claims)
-        .filter(|claim| claim.usage == usage)
-    {
-        let name = match claim.subject {
-            Subject::Component(id)
-            | Subject::Resource(id)
-            | Subject::Events(id)
-            | Subject::Links(id)
-                if id.meta().is_hidden() =>
-            {
-                continue;
-            }
-            Subject::Component(id) => format!("{id:?}"),
-            Subject::Resource(id) => format!("resource {id:?}"),
-            other => other.name().replace('`', ""),
-        };
-        let name = claim
-            .world
-            .map_or(name.clone(), |world| format!("{name} in {}", world.name()));
-        if !names.contains(&name) {
-            names.push(name);
-        }
-    }
-    names
-}
-
-/// What governs the node.
-fn notes(node: &Node) -> Vec<String> {
-    let flags = [
-        (!node.is_active, "off"),
-        (!node.conditions.is_empty(), "on a condition"),
-        (node.is_parallel, "parallel"),
-    ];
-    let flags = flags
-        .into_iter()
-        .filter(|&(is_set, _)| is_set)
-        .map(|(_, note)| note.to_owned());
-    let paces = node.paces.iter().map(|pace| match pace {
-        Pace::Every(turns) => format!("every {turns} turns"),
-        Pace::FixedStep { step, .. } => format!("in steps of {step:?}"),
-        Pace::RepeatWhile { limit, .. } => format!("repeated up to {limit} times"),
-    });
-    flags.chain(paces).collect()
+    format!("| {} |\n", cells.map(|cell| escaped(&cell)).join(" | "))
 }
 
 fn escaped(text: &str) -> String {
@@ -162,9 +76,9 @@ pub(super) fn joined(items: impl IntoIterator<Item = impl Display>) -> String {
         .join(", ")
 }
 
-struct Outline<'a>(&'a Tree, NodeId);
+struct Summary<'a>(&'a Tree, NodeId);
 
-impl fmt::Debug for Outline<'_> {
+impl fmt::Debug for Summary<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self(tree, id) = *self;
         let details = tree
@@ -180,7 +94,7 @@ impl fmt::Debug for Outline<'_> {
         if tree[id].is_group() {
             f.write_str(" ")?;
             f.debug_list()
-                .entries(tree[id].children.iter().map(|&child| Outline(tree, child)))
+                .entries(tree[id].children.iter().map(|&child| Summary(tree, child)))
                 .finish()?;
         }
         Ok(())
@@ -197,7 +111,7 @@ impl fmt::Debug for Pipeline {
                 .roots
                 .iter()
                 .filter(|&&id| self.tree[id].info.layer == layer);
-            let systems: Vec<_> = roots.map(|&id| Outline(&self.tree, id)).collect();
+            let systems: Vec<_> = roots.map(|&id| Summary(&self.tree, id)).collect();
             if !systems.is_empty() {
                 pipeline.field(layer.name(), &systems);
             }

@@ -53,13 +53,9 @@ impl Pipeline {
                 disabled.retain(|&other| other != module);
                 disabled.extend((!enabled).then_some(module));
             }
-            let is_in_disabled = node
-                .modules
-                .iter()
-                .any(|module| disabled.contains(&module.type_id));
-            node.is_active = node.is_enabled && !is_in_disabled;
         }
         self.tree.disabled_modules = disabled;
+        self.tree.refresh_switches();
         Ok(())
     }
 

@@ -83,7 +83,7 @@ impl Pipeline {
     }
 
     #[inline]
-    pub(super) fn check_world(&self, world: &World) -> Result<(), Error> {
+    pub(crate) fn check_world(&self, world: &World) -> Result<(), Error> {
         #[cold]
         fn refusal(pipeline: &Pipeline, world: &World) -> Error {
             let message = format!(
@@ -127,6 +127,10 @@ impl Pipeline {
         let result = self.run_frames(execution, stage);
         if execution.stopped_after.is_some() {
             self.paused = Some(std::mem::take(&mut execution.frames));
+            #[cfg(feature = "inspector")]
+            {
+                self.remote.stopped_after = execution.stopped_after;
+            }
         } else if execution.wants_break {
             self.pause();
         } else if execution.frames.spilled() {

@@ -123,6 +123,14 @@ impl<'l> Lending<'l> {
     /// See [`Pipeline::run`].
     pub fn run(&mut self, world: &mut World) -> Result<(), Error> {
         self.check("run", &[Phase::Running], world)?;
+        #[cfg(feature = "inspector")]
+        match (
+            self.pipeline.remote.advance.take(),
+            self.pipeline.is_paused(),
+        ) {
+            (Some(advance), true) => return self.advance(advance, world),
+            (_, is_paused) => self.pipeline.remote.frames += u64::from(!is_paused),
+        }
         self.run_recurring(&ProcessId::run(), None, world)
     }
 

@@ -12,16 +12,21 @@ mod lending;
 mod module;
 mod node;
 mod once;
+mod outline;
 mod pace;
 mod profile;
 mod program;
 mod reactive;
+#[cfg(feature = "inspector")]
+mod remote;
 mod timing;
 
 pub use builder::{OnFailure, PipelineBuilder};
 pub use lending::Lending;
 pub use module::{Module, ModuleConfig};
 pub use profile::{Profile, SystemProfile};
+#[cfg(feature = "inspector")]
+pub(crate) use remote::Advance;
 pub use timing::{Marker, Timing, marker};
 
 use crate::error::Error;
@@ -82,6 +87,8 @@ pub struct Pipeline {
     paused: Option<Frames>,
     /// Keeps the buffer that nested processes needed.
     spare_frames: Frames,
+    #[cfg(feature = "inspector")]
+    pub(crate) remote: remote::Remote,
 }
 
 impl Pipeline {

@@ -19,7 +19,7 @@ pub(super) struct Entry {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct NodeId(u32);
+pub(crate) struct NodeId(pub u32);
 
 pub(super) struct Node {
     pub info: SystemInfo,
@@ -153,6 +153,17 @@ impl Tree {
         self.unordered_mut()
             .for_each(|node| node.children.retain(|&child| child != id));
         doomed.into_iter().map(|id| *self.take_out(id)).collect()
+    }
+
+    /// Works out which nodes are active, after a switch has changed.
+    pub fn refresh_switches(&mut self) {
+        for node in self.nodes.iter_mut().flatten() {
+            node.is_active = node.is_enabled
+                && !node
+                    .modules
+                    .iter()
+                    .any(|module| self.disabled_modules.contains(&module.type_id));
+        }
     }
 
     pub fn find(&self, is_wanted: impl Fn(&Node) -> bool) -> Option<NodeId> {

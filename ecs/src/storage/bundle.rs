@@ -51,7 +51,7 @@ pub unsafe trait Bundle: Send + Sized + 'static {
     fn list(ids: &mut Vec<ComponentId>);
 
     #[doc(hidden)]
-    fn inspect(&self, inspector: Inspector<'_>);
+    fn inspect(&self, viewer: Viewer<'_>);
 
     #[doc(hidden)]
     fn put(self, sink: &mut impl Sink);
@@ -61,7 +61,7 @@ pub unsafe trait Bundle: Send + Sized + 'static {
 }
 
 /// Is shown each of a bundle's components.
-pub type Inspector<'a> = &'a mut dyn FnMut(ComponentId, &Value);
+pub type Viewer<'a> = &'a mut dyn FnMut(ComponentId, &Value);
 
 /// Where a bundle's components go.
 pub trait Sink {
@@ -85,8 +85,8 @@ unsafe impl<T: Component> Bundle for T {
         ids.push(ComponentId::of::<T>());
     }
 
-    fn inspect(&self, inspector: Inspector<'_>) {
-        inspector(ComponentId::of::<T>(), self);
+    fn inspect(&self, viewer: Viewer<'_>) {
+        viewer(ComponentId::of::<T>(), self);
     }
 
     #[inline(always)]
@@ -113,9 +113,9 @@ macro_rules! tuple_bundle {
                 $($B::list(ids);)*
             }
 
-            fn inspect(&self, inspector: Inspector<'_>) {
+            fn inspect(&self, viewer: Viewer<'_>) {
                 let ($($value,)*) = self;
-                $($value.inspect(inspector);)*
+                $($value.inspect(viewer);)*
             }
 
             #[inline(always)]

@@ -21,7 +21,7 @@ mod tracking;
 use std::marker::PhantomData;
 
 pub use boxed::Boxed;
-pub use bundle::{Bundle, Inspector, Shape, Sink, Source};
+pub use bundle::{Bundle, Shape, Sink, Source, Viewer};
 pub(crate) use column::Column;
 pub use custom::{Storage, Stored};
 pub(crate) use events::{EventQueue, Events};

@@ -1,0 +1,142 @@
+//! A live view of a world and its pipeline, in a browser.
+//!
+//! `server` answers HTTP on threads of its own, and passes each `Ask` to the game's thread, which
+//! answers it in `poll`.
+
+mod ask;
+mod edits;
+mod http;
+mod server;
+mod timeline;
+mod values;
+mod views;
+
+use std::fmt;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::{Duration, Instant};
+
+use crate::error::Error;
+use crate::panics;
+use crate::pipeline::Pipeline;
+use crate::world::World;
+use server::{Job, Server};
+use timeline::Timeline;
+
+const DEFAULT_PORT: u16 = 7411;
+/// A poll takes no further request once it has been busy for this long.
+const POLL_BUDGET: Duration = Duration::from_millis(2);
+/// Nobody is watching if the page has been silent for this long.
+const SILENCE: Duration = Duration::from_secs(3);
+
+/// Serves a page that shows a world and its pipeline live, and can edit, pause, step and rewind them.
+///
+/// Only someone who has the token in its [`url`](Self::url) gets in. Dropping it frees the port.
+///
+/// ```no_run
+/// # use ecs::prelude::*;
+/// # let mut world = World::new();
+/// # let mut pipeline = Pipeline::builder().build_and_init(&mut world)?;
+/// let mut inspector = ecs::Inspector::start()?;
+/// loop {
+///     pipeline.run(&mut world)?;
+///     inspector.poll(&mut pipeline, &mut world);
+/// }
+/// # Ok::<(), ecs::Error>(())
+/// ```
+pub struct Inspector {
+    server: Server,
+    /// Exists while somebody is watching.
+    visit: Option<Visit>,
+    timeline: Timeline,
+}
+
+struct Visit {
+    last_request: Instant,
+    was_profiling: bool,
+}
+
+impl Inspector {
+    /// Listens on port 7411 of the loopback interface, and prints the URL to standard error.
+    pub fn start() -> Result<Self, Error> {
+        Self::start_on((Ipv4Addr::LOCALHOST, DEFAULT_PORT))
+    }
+
+    /// As [`start`](Self::start), on another address. With port 0, the system picks a free one.
+    ///
+    /// Nothing is encrypted, so leave loopback only on a network that you trust.
+    pub fn start_on(address: impl Into<SocketAddr>) -> Result<Self, Error> {
+        let server = Server::start(address.into())?;
+        eprintln!("inspector: {}", server.url);
+        Ok(Self {
+            server,
+            visit: None,
+            timeline: Timeline::default(),
+        })
+    }
+
+    /// The page's address, with the token.
+    pub fn url(&self) -> &str {
+        &self.server.url
+    }
+
+    /// Answers the page. Call it once a frame, outside any system, and also while the pipeline is paused.
+    ///
+    /// While the page is open, profiling is on and recent frames are kept as snapshots. Otherwise
+    /// this does next to nothing. It never waits for the network.
+    #[inline]
+    pub fn poll(&mut self, pipeline: &mut Pipeline, world: &mut World) {
+        let first = self.server.jobs.try_recv().ok();
+        if first.is_some() || self.visit.is_some() {
+            self.attend(first, pipeline, world);
+        }
+    }
+
+    #[cold]
+    fn attend(&mut self, first: Option<Job>, pipeline: &mut Pipeline, world: &mut World) {
+        let now = Instant::now();
+        let visit = self.visit.get_or_insert_with(|| Visit {
+            last_request: now,
+            was_profiling: pipeline.is_profiling(),
+        });
+        if first.is_some() {
+            visit.last_request = now;
+        } else if now - visit.last_request > SILENCE {
+            pipeline.set_profiling(visit.was_profiling);
+            self.timeline.rest(pipeline);
+            self.visit = None;
+            return;
+        }
+        pipeline.set_profiling(true);
+        self.timeline.follow(pipeline, world);
+
+        let begun = Instant::now();
+        let more = std::iter::from_fn(|| self.server.jobs.try_recv().ok());
+        for job in first.into_iter().chain(more) {
+            job.answer_with(|ask| {
+                pipeline.check_world(world)?;
+                // A value's `Serialize`, `Deserialize` and hooks are user code.
+                let answer = catch_unwind(AssertUnwindSafe(|| {
+                    ask.answer(pipeline, world, &mut self.timeline)
+                }));
+                answer.unwrap_or_else(|payload| {
+                    Err(Error::other(format!(
+                        "the game panicked: {}",
+                        panics::message(&payload)
+                    )))
+                })
+            });
+            if begun.elapsed() > POLL_BUDGET {
+                break;
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Inspector {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Inspector")
+            .field("is_watched", &self.visit.is_some())
+            .finish_non_exhaustive()
+    }
+}

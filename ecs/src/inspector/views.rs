@@ -1,0 +1,170 @@
+//! What the page is told.
+
+use serde_json::{Value, json};
+
+use super::ask::{Key, component, visible};
+use super::values;
+use crate::bits::{BLOCK, Ones};
+use crate::component::ComponentId;
+use crate::entity::Entity;
+use crate::error::Error;
+use crate::mask::{Mask, Scan};
+use crate::meta::TypeMeta;
+use crate::pipeline::Pipeline;
+use crate::relation::Neighbours;
+use crate::world::World;
+
+const PAGE: usize = 50;
+const MOST_LINKS_SHOWN: usize = 50;
+
+fn labelled(meta: &TypeMeta, mut fields: Value) -> Value {
+    fields["group"] = meta.group().join(" / ").into();
+    fields["color"] = meta.color().to_string().into();
+    fields["description"] = meta.description().into();
+    fields
+}
+
+pub(super) fn types(world: &World) -> Value {
+    let view = |id: ComponentId| {
+        labelled(
+            id.meta(),
+            json!({ "key": id.index(), "name": id.meta().name(), "count": world.store.table(id).len() }),
+        )
+    };
+    visible(world).map(view).collect()
+}
+
+fn shown_components(entity: Entity, world: &World) -> impl Iterator<Item = ComponentId> {
+    world
+        .store
+        .components_of(entity)
+        .into_iter()
+        .filter(|id| !id.meta().is_hidden())
+}
+
+/// Whole blocks are skipped by their counts, so any page of a million entities is quick.
+pub(super) fn entities(
+    world: &World,
+    with: &[Key],
+    without: &[Key],
+    page: usize,
+) -> Result<Value, Error> {
+    let mask = with.iter().try_fold(Mask::builder(), |mask, &key| {
+        component(world, key).map(|id| mask.inc_id(id))
+    })?;
+    let mask = without
+        .iter()
+        .try_fold(mask, |mask, &key| {
+            component(world, key).map(|id| mask.exc_id(id))
+        })?
+        .build()?;
+    let total = mask.count(&world.store);
+    let pages = total.div_ceil(PAGE).max(1);
+    let page = page.min(pages - 1);
+
+    let mut to_skip = page * PAGE;
+    let indices = Scan::new(&world.store, &mask, 0).flat_map(|(block, slots)| {
+        let skipped = to_skip.min(slots.count_ones() as usize);
+        to_skip -= skipped;
+        Ones(if to_skip > 0 { 0 } else { slots })
+            .skip(skipped)
+            .map(move |slot| block * BLOCK + slot)
+    });
+    let row = |index| {
+        let entity = world.store.entities.handle(index);
+        json!({ "entity": entity, "keys": shown_components(entity, world).map(ComponentId::index).collect::<Value>() })
+    };
+    Ok(
+        json!({ "total": total, "page": page, "pages": pages, "rows": indices.take(PAGE).map(row).collect::<Value>() }),
+    )
+}
+
+pub(super) fn entity(entity: Entity, pipeline: &Pipeline, world: &mut World) -> Value {
+    if !world.is_alive(entity) {
+        return json!({ "entity": entity, "alive": false });
+    }
+    world.store.deliver_all_marks();
+    let value = |id| Some(values::view(id, world.store.value(id, entity)?));
+    let components: Value = shown_components(entity, world).filter_map(value).collect();
+    json!({ "entity": entity, "alive": true, "components": components, "links": links(entity, world), "systems": verdicts(entity, pipeline, world) })
+}
+
+fn links(entity: Entity, world: &World) -> Value {
+    let mut links = Vec::new();
+    for id in world
+        .internals
+        .ids()
+        .into_iter()
+        .filter(|id| !id.meta().is_hidden())
+    {
+        for Neighbours(list) in id.info().abilities.attachments() {
+            let sides = [true, false]
+                .into_iter()
+                .zip(list(world, entity, MOST_LINKS_SHOWN))
+                .filter(|(_, (count, _))| *count > 0);
+            links.extend(sides.map(|(is_outgoing, (count, ends))| {
+                labelled(id.meta(), json!({ "name": id.meta().name(), "outgoing": is_outgoing, "count": count, "ends": ends }))
+            }));
+        }
+    }
+    links.into()
+}
+
+/// Why each aspect of each system does or doesn't match.
+fn verdicts(entity: Entity, pipeline: &Pipeline, world: &World) -> Value {
+    let outlines = pipeline
+        .outline()
+        .into_iter()
+        .flat_map(|(_, outlines)| outlines);
+    let verdicts = outlines.flat_map(|outline| {
+        pipeline.bound_masks(outline.id).map(move |mask| {
+            let reasons: Value = mask
+                .explain(&world.store, entity)
+                .iter()
+                .map(ToString::to_string)
+                .collect();
+            json!({ "system": outline.info.name(), "mask": mask.to_string(), "reasons": reasons })
+        })
+    });
+    verdicts.collect()
+}
+
+pub(super) fn resources(world: &World) -> Value {
+    visible(world)
+        .filter_map(|id| Some(values::view(id, world.resources.value(id)?)))
+        .collect()
+}
+
+pub(super) fn pipeline(pipeline: &Pipeline) -> Value {
+    let layers = pipeline.outline().into_iter().map(|(layer, outlines)| {
+        let systems = outlines.into_iter().map(|outline| {
+            let status = pipeline.status(outline.id);
+            let fields = json!({
+                "id": outline.id.0,
+                "name": outline.info.name(),
+                "depth": outline.path.len() - 1,
+                "module": outline.module,
+                "runs_in": outline.runs_in,
+                "masks": outline.masks.iter().map(ToString::to_string).collect::<Value>(),
+                "reads": outline.reads,
+                "writes": outline.writes,
+                "enabled": status.is_enabled,
+                "seconds": status.times.map(|time| time.as_secs_f64()),
+                "matches": status.matches,
+            });
+            labelled(outline.info.meta(), fields)
+        });
+        json!({ "name": layer.name(), "systems": systems.collect::<Value>() })
+    });
+    layers.collect()
+}
+
+pub(super) fn memory(world: &World) -> Value {
+    let memory = world.memory();
+    let pools = memory
+        .pools()
+        .iter()
+        .filter(|(id, _)| !id.meta().is_hidden())
+        .map(|(id, bytes)| json!({ "key": id.index(), "bytes": bytes }));
+    json!({ "total": memory.total(), "entities": memory.entities(), "pools": pools.collect::<Value>() })
+}
