@@ -1,40 +1,13 @@
 //! Helpers for several test programs.
 #![allow(dead_code)]
 
-use std::collections::BTreeMap;
+mod tree;
+
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use ecs::{Component, Storage, Stored};
 use proptest::test_runner::{Config, RngSeed};
-
-/// A storage written outside the crate.
-pub struct Tree<T>(BTreeMap<u32, Stored<T>>);
-
-impl<T> Default for Tree<T> {
-    fn default() -> Self {
-        Self(BTreeMap::new())
-    }
-}
-
-impl<T: Component> Storage for Tree<T> {
-    type Component = T;
-
-    fn insert(&mut self, index: u32, value: Stored<T>) {
-        assert!(self.0.insert(index, value).is_none());
-    }
-
-    fn get(&self, index: u32) -> Option<&Stored<T>> {
-        self.0.get(&index)
-    }
-
-    fn remove(&mut self, index: u32) -> Option<Stored<T>> {
-        self.0.remove(&index)
-    }
-
-    fn bytes(&self) -> usize {
-        self.0.len() * size_of::<Stored<T>>()
-    }
-}
+#[allow(unused_imports)]
+pub use tree::Tree;
 
 /// The same cases in every run. `PROPTEST_CASES` and `PROPTEST_RNG_SEED` give others.
 pub fn seeded(cases: u32) -> Config {
@@ -43,12 +16,17 @@ pub fn seeded(cases: u32) -> Config {
         ..Config::default()
     };
     if std::env::var_os("PROPTEST_CASES").is_none() {
-        config.cases = cases;
+        config.cases = if cfg!(miri) { 2 } else { cases };
     }
     if std::env::var_os("PROPTEST_RNG_SEED").is_none() {
         config.rng_seed = RngSeed::Fixed(1);
     }
     config
+}
+
+/// `size`, or far less under Miri.
+pub const fn sized(size: usize) -> usize {
+    if cfg!(miri) { size.isqrt() } else { size }
 }
 
 pub fn panic_message<T>(code: impl FnOnce() -> T) -> String {

@@ -5,98 +5,12 @@ use std::sync::{Arc, Mutex};
 
 use ecs::prelude::*;
 use ecs::{ComponentId, WorldEvent};
-use proptest::prelude::*;
 
+use crate::op::{Filter, Op, Route};
 use crate::values::*;
 
 pub type Row = BTreeMap<usize, i32>;
 pub type Model = BTreeMap<Entity, Row>;
-
-#[derive(Clone, Copy, Debug)]
-pub enum Route {
-    World,
-    Pool,
-    Commands,
-    Dynamic,
-}
-
-/// Sets of kinds, as bits.
-#[derive(Clone, Copy, Debug)]
-pub struct Filter {
-    inc: u8,
-    exc: u8,
-    any: u8,
-}
-
-/// A `usize` before a kind picks among all the handles there have been, dead ones included.
-#[derive(Clone, Debug)]
-pub enum Op {
-    Spawn(u8, i32, Route),
-    SpawnBatch(usize, usize),
-    Despawn(usize, Route),
-    DespawnMany(usize, usize),
-    Insert(usize, usize, i32, Route),
-    InsertMany(usize, usize, usize),
-    Add(usize, u8, i32),
-    Remove(usize, usize, Route),
-    RemovePair(usize),
-    Copy(usize, usize),
-    Clone(usize),
-    RoundTrip(usize),
-    Bump(usize, usize),
-    DespawnMatching(Filter),
-    TagMatching(Filter),
-    RemoveMatching(Filter, usize),
-    Clear(usize, Route),
-    Flush,
-    Shrink,
-}
-
-pub fn op() -> impl Strategy<Value = Op> {
-    let route = || {
-        prop::sample::select(vec![
-            Route::World,
-            Route::Pool,
-            Route::Commands,
-            Route::Dynamic,
-        ])
-    };
-    let (pick, kind, set, value) = (
-        || 0..10_000_usize,
-        || 0..KINDS,
-        || 0..1_u8 << KINDS,
-        || -999..999,
-    );
-    let few = move || (set(), set(), set()).prop_map(|(a, b, c)| a & b & c);
-    let filter = move || {
-        (few(), few(), few()).prop_map(|(inc, exc, any)| Filter {
-            inc,
-            exc: exc & !inc & !any,
-            any,
-        })
-    };
-    prop_oneof![
-        6 => (set(), value(), route()).prop_map(|(set, value, route)| Op::Spawn(set, value, route)),
-        3 => (0..4_usize, 0..150_usize).prop_map(|(shape, count)| Op::SpawnBatch(shape, count)),
-        4 => (pick(), route()).prop_map(|(e, route)| Op::Despawn(e, route)),
-        2 => (pick(), 1..9_usize).prop_map(|(first, stride)| Op::DespawnMany(first, stride)),
-        6 => (pick(), kind(), value(), route()).prop_map(|(e, kind, value, route)| Op::Insert(e, kind, value, route)),
-        3 => (pick(), kind(), 1..5_usize).prop_map(|(first, kind, stride)| Op::InsertMany(first, kind, stride)),
-        2 => (pick(), few(), value()).prop_map(|(e, set, value)| Op::Add(e, set, value)),
-        6 => (pick(), kind(), route()).prop_map(|(e, kind, route)| Op::Remove(e, kind, route)),
-        1 => pick().prop_map(Op::RemovePair),
-        2 => (pick(), pick()).prop_map(|(from, to)| Op::Copy(from, to)),
-        2 => pick().prop_map(Op::Clone),
-        2 => pick().prop_map(Op::RoundTrip),
-        2 => (kind(), 0..3_usize).prop_map(|(kind, way)| Op::Bump(kind, way)),
-        1 => filter().prop_map(Op::DespawnMatching),
-        1 => filter().prop_map(Op::TagMatching),
-        1 => (filter(), kind()).prop_map(|(filter, kind)| Op::RemoveMatching(filter, kind)),
-        1 => (kind(), route()).prop_map(|(kind, route)| Op::Clear(kind, route)),
-        2 => Just(Op::Flush),
-        1 => Just(Op::Shrink),
-    ]
-}
 
 pub fn id(kind: usize) -> ComponentId {
     with_type!(kind, T => ComponentId::of::<T>())
@@ -139,6 +53,8 @@ pub struct Subject {
     pub handles: Vec<Entity>,
     /// The world as its hooks and its listener have told it.
     pub mirror: Option<Arc<Mutex<Model>>>,
+    /// With the model and the handles as they were then.
+    pub snapshot: (ecs::Snapshot, Model, Vec<Entity>),
 }
 
 fn mirror_values<T: Value>(world: &mut World, mirror: &Arc<Mutex<Model>>) {
@@ -199,6 +115,7 @@ impl Subject {
         Self {
             world,
             model: Model::new(),
+            snapshot: (ecs::Snapshot::new(), Model::new(), handles.clone()),
             handles,
             mirror,
         }
@@ -346,6 +263,17 @@ impl Subject {
                 self.flush_model();
             }
             Op::Shrink => self.world.shrink_to_fit(),
+            Op::Snapshot => {
+                self.world.snapshot_into(&mut self.snapshot.0).unwrap();
+                (self.snapshot.1, self.snapshot.2) = (self.model.clone(), self.handles.clone());
+            }
+            Op::Restore => {
+                self.world.restore(&self.snapshot.0).unwrap();
+                (self.model, self.handles) = (self.snapshot.1.clone(), self.snapshot.2.clone());
+                self.mirror
+                    .iter()
+                    .for_each(|mirror| mirror.lock().unwrap().clone_from(&self.model));
+            }
         }
     }
 

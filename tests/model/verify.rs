@@ -2,19 +2,50 @@
 
 use ecs::prelude::*;
 
+use crate::op::Op;
 use crate::operations::{Model, Subject, id};
 use crate::values::*;
 
-pub fn verify(subject: &mut Subject) {
+/// Runs operations with and without hooks, checking as it goes.
+pub fn check(ops: &[Op]) {
+    // Neither hooks nor shrinking may change handles or their order.
+    let without_shrinking: Vec<_> = ops
+        .iter()
+        .filter(|op| !matches!(op, Op::Shrink))
+        .cloned()
+        .collect();
+    assert_eq!(run(ops, false), run(&without_shrinking, true));
+}
+
+/// Gives the final handles in iteration order.
+fn run(ops: &[Op], is_hooked: bool) -> Vec<Entity> {
+    let mut subject = Subject::new(is_hooked);
+    for (step, op) in ops.iter().enumerate() {
+        subject.apply(op);
+        // Checking borrows pools and so changes what is logged. Some steps go without.
+        if step % 3 == 0 {
+            verify(&mut subject);
+        }
+    }
+    verify(&mut subject);
+    let order = subject.matching(&Mask::default());
+    drop(subject);
+    assert_eq!(live(), 0, "values were leaked or dropped twice");
+    order
+}
+
+fn verify(subject: &mut Subject) {
     let Subject {
         world,
         model,
         handles,
         mirror,
+        snapshot,
     } = subject;
     assert_eq!(world.len(), model.len());
     let counted = model
         .values()
+        .chain(snapshot.1.values())
         .flat_map(|row| row.keys())
         .filter(|&&kind| is_counted(kind));
     assert_eq!(live(), counted.count() as isize);

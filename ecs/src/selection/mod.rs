@@ -9,7 +9,7 @@ pub use span::{Span, SpanIntoIter};
 
 use crate::entity::Entity;
 
-/// A [`Span`] or a [`Group`], to which an aspect can be limited.
+/// A [`Span`], a [`Group`] or what a system has [`Collected`](crate::Collected), to which an aspect can be limited.
 ///
 /// It is sealed because mutable rows rely on no handle coming twice.
 #[diagnostic::on_unimplemented(
@@ -33,7 +33,7 @@ impl Selection for Group {
     }
 }
 
-mod sealed {
+pub(crate) mod sealed {
     pub trait Sealed {}
     impl Sealed for super::Span {}
     impl Sealed for super::Group {}

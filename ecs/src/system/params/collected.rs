@@ -1,7 +1,7 @@
 use std::ops::Deref;
 
 use crate::entity::Entity;
-use crate::selection::Span;
+use crate::selection::{Selection, Span, sealed};
 use crate::system::{Context, Reaction, Setup, SystemParam, Unavailable};
 
 /// The entities that woke a reactive system, each once. It derefs to a [`Span`].
@@ -16,6 +16,14 @@ impl Deref for Collected<'_> {
 
     fn deref(&self) -> &Span {
         self.0
+    }
+}
+
+impl sealed::Sealed for Collected<'_> {}
+
+impl Selection for Collected<'_> {
+    fn handles(&self) -> impl Iterator<Item = Entity> {
+        self.0.handles()
     }
 }
 

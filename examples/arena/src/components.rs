@@ -1,0 +1,113 @@
+//! The game's data. All of it is saved, and so all of it rewinds.
+
+use ecs::prelude::*;
+use macroquad::math::Vec2;
+use serde::{Deserialize, Serialize};
+
+/// Pixels from the top left corner.
+#[derive(Component, Clone, Copy, Serialize, Deserialize)]
+#[component(save, track)]
+#[meta(id = "position", group = "Motion", color = "#62b0ff")]
+pub struct Position(pub Vec2);
+
+/// Pixels a tick.
+#[derive(Component, Clone, Copy, Default, Serialize, Deserialize)]
+#[component(save)]
+#[meta(id = "velocity", group = "Motion", color = "#7fdbda")]
+pub struct Velocity(pub Vec2);
+
+/// Ticks until it vanishes.
+#[derive(Component, Clone, Copy, Serialize, Deserialize)]
+#[component(save)]
+#[meta(id = "lifetime", group = "Motion", color = "#8d97ab")]
+pub struct Lifetime(pub u32);
+
+/// Circles its parent.
+#[derive(Component, Clone, Copy, Serialize, Deserialize)]
+#[component(save)]
+#[meta(id = "turret", group = "Actors", color = "#c792ea")]
+pub struct Turret;
+
+#[derive(TagComponent)]
+#[component(save)]
+#[meta(id = "player", group = "Actors", color = "#5fd394")]
+pub struct Player;
+
+/// Runs at the player, and hurts on contact.
+#[derive(Component, Clone, Copy, Serialize, Deserialize)]
+#[component(save)]
+#[meta(id = "enemy", group = "Actors", color = "#ff7b7b")]
+pub struct Enemy {
+    pub speed: f32,
+    pub radius: f32,
+    pub points: u32,
+}
+
+/// Hits left to take.
+#[derive(Component, Clone, Copy, Serialize, Deserialize)]
+#[component(save)]
+#[meta(id = "health", group = "Combat", color = "#ff9ecb")]
+pub struct Health(pub i32);
+
+#[derive(Component, Clone, Copy, Serialize, Deserialize)]
+#[component(save)]
+#[meta(id = "gun", group = "Combat", color = "#f2bd5c")]
+pub struct Gun {
+    pub ticks_per_shot: u32,
+    pub ticks_until_ready: u32,
+}
+
+#[derive(TagComponent)]
+#[component(save)]
+#[meta(id = "bullet", group = "Combat", color = "#ffe58a")]
+pub struct Bullet;
+
+/// Shot down in this tick.
+#[derive(TagComponent)]
+#[component(save)]
+#[meta(id = "slain", group = "Combat")]
+pub struct Slain;
+
+#[derive(TagComponent)]
+#[component(save)]
+#[meta(id = "spark", group = "Effects", color = "#ffab70")]
+pub struct Spark;
+
+#[derive(Component, Clone, Copy, Default, Serialize, Deserialize)]
+#[component(save)]
+#[meta(id = "score", color = "#f2bd5c")]
+pub struct Score(pub u32);
+
+/// Ticks since the game began.
+#[derive(Component, Clone, Copy, Default, Serialize, Deserialize)]
+#[component(save)]
+#[meta(id = "clock")]
+pub struct Clock(pub u64);
+
+/// The state of the random numbers. As a resource, it rewinds with everything else.
+#[derive(Component, Clone, Copy, Serialize, Deserialize)]
+#[component(save)]
+#[meta(id = "dice", hidden)]
+pub struct Dice(pub u64);
+
+impl Dice {
+    /// From 0 up to 1.
+    pub fn roll(&mut self) -> f32 {
+        self.0 = self
+            .0
+            .wrapping_mul(6_364_136_223_846_793_005)
+            .wrapping_add(1_442_695_040_888_963_407);
+        (self.0 >> 40) as f32 / (1 << 24) as f32
+    }
+
+    pub fn direction(&mut self) -> Vec2 {
+        Vec2::from_angle(self.roll() * std::f32::consts::TAU)
+    }
+}
+
+/// Reads where enemies are.
+#[derive(Aspect)]
+pub struct Enemies<'w> {
+    pub position: Inc<&'w Position>,
+    pub enemy: Inc<&'w Enemy>,
+}

@@ -1,0 +1,84 @@
+use std::path::Path;
+
+use ecs::prelude::*;
+use ecs::{Error, History, LoadOptions, SaveOptions, Snapshot};
+
+use crate::components::{Clock, Dice, Player, Score, Spark};
+use crate::waves::{Wave, Waves};
+use crate::{Input, Rules, TICKS_PER_SECOND, combat, motion, player};
+
+const REWIND_SECONDS: u32 = 10;
+
+/// One game, with its past.
+pub struct Session {
+    pub world: World,
+    pub pipeline: Pipeline,
+    history: History,
+    beginning: Snapshot,
+}
+
+impl Session {
+    /// `builder` has whatever else the host wants to run, such as drawing.
+    pub fn new(rules: Rules, seed: u64, builder: PipelineBuilder) -> Result<Self, Error> {
+        let mut world = World::new();
+        world.insert_resource(Dice(seed));
+        world.insert_resource(Score::default());
+        world.insert_resource(Wave::default());
+        world.insert_resource(Clock::default());
+        // No system of the rules names it, and a save may have it before any has been spawned.
+        world.register::<Spark>()?;
+        let builder = builder
+            .inject(rules)
+            .add_module(player::PlayerControl)
+            .add_module(Waves)
+            .add_module(motion::Motion)
+            .add_module(combat::Combat);
+        let pipeline = builder.build_and_init(&mut world)?;
+        let history = History::new((REWIND_SECONDS * TICKS_PER_SECOND) as usize);
+        Ok(Self {
+            beginning: world.snapshot()?,
+            world,
+            pipeline,
+            history,
+        })
+    }
+
+    fn now(&self) -> u64 {
+        self.world.resource::<Clock>().map_or(0, |clock| clock.0)
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.world.aspect_ref::<Inc<&Player>>().count() == 0
+    }
+
+    pub fn tick(&mut self, input: &Input) -> Result<(), Error> {
+        // Once the game is over the past stays, so that it is never too late to rewind.
+        if !self.is_over() && !self.pipeline.is_paused() {
+            self.history.record(self.now(), &mut self.world)?;
+        }
+        self.pipeline.lend_ref(input).run(&mut self.world)
+    }
+
+    /// Goes back one tick, if there is one to go back to.
+    pub fn rewind(&mut self) -> Result<(), Error> {
+        match self.history.frames().rfind(|&tick| tick < self.now()) {
+            Some(tick) => self.history.restore(tick, &mut self.world),
+            None => Ok(()),
+        }
+    }
+
+    pub fn restart(&mut self) -> Result<(), Error> {
+        self.history.clear();
+        self.world.restore(&self.beginning)
+    }
+
+    pub fn save(&mut self, path: &Path) -> Result<(), Error> {
+        self.world.save_to(path, &SaveOptions::binary())
+    }
+
+    pub fn load(&mut self, path: &Path) -> Result<(), Error> {
+        self.world.load_from(path, &LoadOptions::replace())?;
+        self.history.clear();
+        Ok(())
+    }
+}

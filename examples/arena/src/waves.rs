@@ -1,0 +1,117 @@
+//! Enemies: when they come, and where they go.
+
+use ecs::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::components::*;
+use crate::{Rules, TICKS_PER_SECOND};
+
+/// The wave that is being fought, and the rest that is left before the next.
+#[derive(Component, Clone, Copy, Default, Serialize, Deserialize)]
+#[component(save)]
+#[meta(id = "wave", color = "#ff7b7b")]
+pub struct Wave {
+    pub number: u32,
+    ticks_of_rest: u32,
+}
+
+const RUNNER: (Enemy, Health) = (
+    Enemy {
+        speed: 2.1,
+        radius: 8.0,
+        points: 15,
+    },
+    Health(1),
+);
+const GRUNT: (Enemy, Health) = (
+    Enemy {
+        speed: 1.2,
+        radius: 12.0,
+        points: 10,
+    },
+    Health(2),
+);
+const BRUTE: (Enemy, Health) = (
+    Enemy {
+        speed: 0.7,
+        radius: 22.0,
+        points: 50,
+    },
+    Health(8),
+);
+
+pub(crate) struct Waves;
+
+impl Module for Waves {
+    const LAYER: Option<Layer> = Some(Layer::BEGIN);
+
+    fn import(self, builder: PipelineBuilder) -> PipelineBuilder {
+        builder.add_system(Summoner::default()).add_system(chase)
+    }
+}
+
+/// Sends the next wave once the arena is clear, and rewards the last with a turret.
+#[derive(System, Default)]
+#[system(run, run_if = is_clear)]
+struct Summoner {
+    #[inject]
+    rules: Injected<Rules>,
+}
+
+impl Summoner {
+    fn is_clear(&self, enemies: Enemies) -> bool {
+        enemies.count() == 0
+    }
+
+    fn run(
+        &self,
+        player: Single<Inc<&Player>>,
+        tree: &Links<ChildOf>,
+        mut wave: ResMut<Wave>,
+        mut dice: ResMut<Dice>,
+        mut commands: Commands,
+    ) {
+        if wave.ticks_of_rest > 0 {
+            wave.ticks_of_rest -= 1;
+            return;
+        }
+        let centre = self.rules.arena / 2.0;
+        if wave.number > 0 && tree.source_count(player.entity()) < self.rules.most_turrets {
+            let turret = commands.spawn((
+                Turret,
+                Position(centre),
+                Gun {
+                    ticks_per_shot: 30,
+                    ticks_until_ready: 0,
+                },
+            ));
+            commands.link(turret, ChildOf, player.entity());
+        }
+        for number in 0..self.rules.first_wave + wave.number * (wave.number + 4) {
+            let kind = match number {
+                _ if number % 11 == 10 => BRUTE,
+                _ if number % 4 == 3 => RUNNER,
+                _ => GRUNT,
+            };
+            let outside = centre + dice.direction() * centre.length() * (1.05 + dice.roll() * 0.5);
+            commands.spawn((kind, Position(outside), Velocity::default()));
+        }
+        *wave = Wave {
+            number: wave.number + 1,
+            ticks_of_rest: TICKS_PER_SECOND,
+        };
+    }
+}
+
+fn chase(
+    player: Single<(Inc<&Position>, Inc<&Player>)>,
+    mut chasers: (Enemies, Inc<&mut Velocity>),
+) {
+    let (&Position(goal), _) = player.into_row();
+    chasers.for_each(|(chaser, velocity)| {
+        velocity.0 = velocity.0.lerp(
+            (goal - chaser.position.0).normalize_or_zero() * chaser.enemy.speed,
+            0.06,
+        );
+    });
+}
