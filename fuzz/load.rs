@@ -20,12 +20,14 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         LoadOptions::replace(),
         LoadOptions::additive().skip_unknown(),
     ] {
-        let mut game = Game::after(1);
-        let before = game.world.checksum().unwrap();
-        if game.world.load(&save, &options).is_err() {
-            assert_eq!(game.world.checksum().unwrap(), before);
+        let mut world = empty_world();
+        world.spawn(game::Mark);
+        let before = world.checksum().unwrap();
+        if world.load(&save, &options).is_err() {
+            assert_eq!(world.checksum().unwrap(), before);
             continue;
         }
+        let mut game = Game::on(world);
         game.world.insert_resource(Fate(1));
         game.play(1);
         let mut twin = empty_world();

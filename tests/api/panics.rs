@@ -3,6 +3,9 @@
 use std::cell::{Cell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
+use ecs::{LoadOptions, SaveOptions};
+use serde::{Deserialize, Serialize};
+
 use crate::common::Tree;
 use crate::*;
 
@@ -49,22 +52,51 @@ impl Drop for Fragile {
     }
 }
 
-#[derive(Component, Clone)]
+impl Default for Fragile {
+    fn default() -> Self {
+        user_code();
+        fragile()
+    }
+}
+
+impl Serialize for Fragile {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        user_code();
+        serializer.serialize_unit()
+    }
+}
+
+impl<'de> Deserialize<'de> for Fragile {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        <()>::deserialize(deserializer).map(|()| Self::default())
+    }
+}
+
+#[derive(Relation, Clone, Serialize, Deserialize)]
+#[relation(save, on_target_despawn = despawn)]
+#[meta(id = "holds")]
+struct Holds(Fragile);
+
+#[derive(Component, Clone, Default, Serialize, Deserialize)]
+#[component(save)]
+#[meta(id = "page")]
 struct InPage(Fragile);
 
-#[derive(Component, Clone)]
-#[component(storage = Packed)]
+#[derive(Component, Clone, Serialize, Deserialize)]
+#[component(save, track, storage = Packed)]
+#[meta(id = "pack")]
 struct InPack(Fragile);
 
-#[derive(Component, Clone)]
-#[component(storage = Tree<Self>)]
+#[derive(Component, Clone, Serialize, Deserialize)]
+#[component(save, storage = Tree<Self>)]
+#[meta(id = "tree")]
 struct InTree(Fragile);
 
 fn all_three() -> (InPage, InPack, InTree) {
     (InPage(fragile()), InPack(fragile()), InTree(fragile()))
 }
 
-const OPERATIONS: [fn(&mut World, &[Entity]); 15] = [
+const OPERATIONS: [fn(&mut World, &[Entity]); 24] = [
     |world, e| _ = world.despawn(e[1]),
     |world, _| _ = world.despawn_all(),
     |world, e| _ = world.insert(e[1], InPack(fragile())),
@@ -76,6 +108,50 @@ const OPERATIONS: [fn(&mut World, &[Entity]); 15] = [
     |world, _| _ = world.clear_pool::<InPack>() + world.clear_pool::<InTree>(),
     |world, _| world.aspect::<Opt<&mut InPage>>().clear(),
     |world, _| world.clear_resources(),
+    |world, _| _ = world.snapshot(),
+    |world, e| {
+        let mut snapshot = world.snapshot().unwrap();
+        world.despawn(e[0]);
+        world.snapshot_into(&mut snapshot).unwrap();
+    },
+    |world, e| {
+        let snapshot = world.snapshot().unwrap();
+        world.despawn(e[0]);
+        world.spawn((InPage(fragile()), InTree(fragile())));
+        world.remove_resource::<InPack>();
+        world.restore(&snapshot).unwrap();
+    },
+    |world, _| {
+        _ = world
+            .save(&SaveOptions::binary())
+            .and_then(|save| world.load(save, &LoadOptions::replace()))
+    },
+    |world, _| {
+        _ = world
+            .save(&SaveOptions::text())
+            .and_then(|save| world.load(save, &LoadOptions::additive()))
+    },
+    |world, e| _ = world.link(e[1], Holds(fragile()), e[2]),
+    |world, _| {
+        world.set_event_capacity::<InPage>(0);
+        world.send(InPage(fragile()));
+    },
+    |world, _| {
+        world.remove_resource::<InPage>();
+        world.resource_or_default::<InPage>();
+        _ = world.run_once(|_: Local<Fragile>| user_code());
+    },
+    |world, _| {
+        let mut all = world.aspect::<Entities>().entities();
+        all.sort_by(|a, b| {
+            user_code();
+            b.cmp(&a)
+        });
+        world
+            .aspect::<Inc<&mut InPack>>()
+            .iter_mut_in(&all)
+            .for_each(|mut value| *value = InPack(fragile()));
+    },
     |world, _| _ = world.spawn_batch((0..70).map(|_| InPage(fragile())).inspect(|_| user_code())),
     |world, _| *world = World::new(),
     |world, e| {
@@ -113,6 +189,15 @@ fn check_consistent(world: &World) {
         held.len(),
         all.0.len() + all.1.len() + all.2.len() + resources.iter().flatten().count()
     );
+    let links = world.links::<Holds>();
+    for (source, holds, target) in links.iter() {
+        assert!(world.has::<Outgoing<Holds>>(source) && world.has::<Incoming<Holds>>(target));
+        held.push(holds.0.0);
+    }
+    assert_eq!(
+        world.aspect_ref::<Inc<&Outgoing<Holds>>>().count(),
+        links.len()
+    );
     held.sort();
     DROPPED.with_borrow(|dropped| {
         assert_eq!(
@@ -134,6 +219,9 @@ fn a_panic_at_any_point_drops_each_value_once_and_leaves_a_working_world() {
             let entities: Vec<_> = (0..3).map(|_| world.spawn(all_three())).collect();
             world.insert_resource(InPage(fragile()));
             world.insert_resource(InPack(fragile()));
+            world
+                .link(entities[1], Holds(fragile()), entities[0])
+                .unwrap();
             _ = is_hooked.then(|| world.listen(|_, _| user_code()));
 
             FUSE.set(Some(successes));

@@ -57,6 +57,8 @@ test("a million entities are paged and filtered", async () => {
 test("values are live text under their metadata, and entities in them are links", async () => {
   await pick(3);
   await see('"<b>Thistle</b>"', card("Name"));
+  await see("<b>Thistle</b>", page.locator(".row.selected"));
+  await see("has Follows, which is excluded");
   await see("What the shepherd calls it.", card("Name"));
   assert.equal(await card("Name").evaluate((card) => getComputedStyle(card).borderLeftColor), "rgb(242, 189, 92)");
   const position = await card("Position").locator("pre").innerText();

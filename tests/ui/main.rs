@@ -6,7 +6,7 @@ use std::process::Command;
 const RECORDED_WITH: &str = "rustc 1.95.";
 
 #[test]
-fn ui() {
+fn compile_errors() {
     let cases = trybuild::TestCases::new();
     cases.compile_fail("tests/ui/derive/*.rs");
     let rustc = std::env::var_os("RUSTC").unwrap_or("rustc".into());

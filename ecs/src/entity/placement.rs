@@ -9,7 +9,8 @@ use crate::error::{Error, ErrorKind};
 use crate::per_type::AlreadyHashed;
 
 /// One short of all that a `u32` index allows, so that the slot count fits a 32-bit `usize`.
-pub(crate) const MAX_BLOCKS: usize = (1 << 26) - 1;
+/// The unit tests cannot afford that many.
+pub(crate) const MAX_BLOCKS: usize = if cfg!(test) { 1 << 8 } else { (1 << 26) - 1 };
 
 /// A fixed hash of a set of component types. A collision only makes two kinds share blocks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -103,7 +104,7 @@ impl Placement {
     #[cold]
     fn open_block(&mut self, kind: KindIndex) -> Result<usize, Error> {
         let block = self.vacant.pop_first().unwrap_or(self.blocks.len());
-        if block == MAX_BLOCKS {
+        if block >= MAX_BLOCKS {
             let message = format!("the world is full: all {MAX_BLOCKS} blocks of 64 are in use");
             return Err(Error::new(ErrorKind::Limit, message));
         }

@@ -295,6 +295,24 @@ mod tests {
     }
 
     #[test]
+    fn a_full_world_is_an_error_even_when_its_highest_slot_retires() {
+        let mut table = EntityTable::default();
+        let kind = table.kind_index(Kind::default());
+        let highest = std::iter::from_fn(|| table.spawn(kind).ok())
+            .last()
+            .unwrap();
+        assert_eq!(table.len(), super::super::placement::MAX_BLOCKS * BLOCK);
+        despawn(&mut table, highest);
+        table.stamps[highest.slot()] = u32::MAX - 1;
+        let last = table.spawn(kind).unwrap();
+        despawn(&mut table, last);
+        for full in [table.spawn(kind), table.reserve(Kind::default())] {
+            assert_eq!(full.unwrap_err().kind(), ErrorKind::Limit);
+        }
+        assert!(!table.is_alive(highest) && !table.is_alive(last));
+    }
+
+    #[test]
     fn a_cancelled_handle_is_never_issued_again() {
         let mut table = EntityTable::default();
         let reserved = table.reserve(Kind::default()).unwrap();

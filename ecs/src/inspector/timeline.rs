@@ -13,6 +13,8 @@ use crate::world::World;
 const CHART_FRAMES: usize = 180;
 const MOST_SNAPSHOTS: usize = 256;
 const SNAPSHOT_BYTES: usize = 256 << 20;
+/// A snapshot of a larger world would make the game stutter, so only its paused frames are recorded.
+const LARGEST_LIVE_WORLD: usize = 8 << 20;
 /// Frames go unrecorded as needed, so that snapshots take no more than one part in this many of the time.
 const TIME_SHARE: u32 = 10;
 
@@ -51,13 +53,16 @@ impl Timeline {
         }
         let is_due = pipeline.is_paused() || self.next_snapshot_at.is_none_or(|due| now >= due);
         if is_due && !self.is_recorded && !pipeline.is_halfway() {
-            self.record(world);
+            let bytes = world.memory().total();
+            if bytes <= LARGEST_LIVE_WORLD || pipeline.is_paused() {
+                self.record(bytes, world);
+            }
             self.next_snapshot_at = Some(now + now.elapsed() * TIME_SHARE);
         }
     }
 
-    fn record(&mut self, world: &mut World) {
-        let affordable = (SNAPSHOT_BYTES / world.memory().total().max(1)).clamp(2, MOST_SNAPSHOTS);
+    fn record(&mut self, bytes: usize, world: &mut World) {
+        let affordable = (SNAPSHOT_BYTES / bytes.max(1)).clamp(2, MOST_SNAPSHOTS);
         self.history
             .take_if(|&mut (_, capacity)| capacity > affordable * 2 || capacity * 4 < affordable);
         let (history, _) = self

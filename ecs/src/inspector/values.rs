@@ -73,7 +73,7 @@ pub(super) fn view(id: ComponentId, value: &Value) -> serde_json::Value {
         serialised.or_else(|| debugged(id, value))
     };
     if let Some(text) = text.as_mut().filter(|text| text.len() > LONGEST) {
-        text.truncate(text.floor_char_boundary(LONGEST));
+        *text = text.chars().take(LONGEST).collect();
         text.push('…');
     }
     json!({ "key": id.index(), "text": text, "editable": is_editable })

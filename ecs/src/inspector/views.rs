@@ -8,7 +8,7 @@ use crate::bits::{BLOCK, Ones};
 use crate::component::ComponentId;
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::mask::{Mask, Scan};
+use crate::mask::{Mask, Mismatch, Scan};
 use crate::meta::TypeMeta;
 use crate::pipeline::Pipeline;
 use crate::relation::Neighbours;
@@ -72,7 +72,10 @@ pub(super) fn entities(
     });
     let row = |index| {
         let entity = world.store.entities.handle(index);
-        json!({ "entity": entity, "keys": shown_components(entity, world).map(ComponentId::index).collect::<Value>() })
+        let name = shown_components(entity, world).find(|id| id.meta().name() == "Name");
+        let name = name
+            .and_then(|id| Some(values::view(id, world.store.value(id, entity)?)["text"].take()));
+        json!({ "entity": entity, "name": name, "keys": shown_components(entity, world).map(ComponentId::index).collect::<Value>() })
     };
     Ok(
         json!({ "total": total, "page": page, "pages": pages, "rows": indices.take(PAGE).map(row).collect::<Value>() }),
@@ -118,15 +121,26 @@ fn verdicts(entity: Entity, pipeline: &Pipeline, world: &World) -> Value {
         .flat_map(|(_, outlines)| outlines);
     let verdicts = outlines.flat_map(|outline| {
         pipeline.bound_masks(outline.id).map(move |mask| {
-            let reasons: Value = mask
-                .explain(&world.store, entity)
-                .iter()
-                .map(ToString::to_string)
-                .collect();
-            json!({ "system": outline.info.name(), "mask": mask.to_string(), "reasons": reasons })
+            let reasons: Value = mask.explain(&world.store, entity).iter().map(|reason| in_shown_names(reason, mask)).collect();
+let is_hidden = mask.components().any(|id| id.meta().is_hidden());
+            json!({ "system": outline.info.name(), "mask": if is_hidden { String::new() } else { mask.to_string() }, "reasons": reasons })
         })
     });
     verdicts.collect()
+}
+
+/// A reason is worded for errors, which name types as the code does.
+fn in_shown_names(reason: &Mismatch, mask: &Mask) -> String {
+    mask.components().fold(reason.to_string(), |text, id| {
+        text.replace(
+            &format!("`{id}`"),
+            if id.meta().is_hidden() {
+                "a hidden component"
+            } else {
+                id.meta().name()
+            },
+        )
+    })
 }
 
 pub(super) fn resources(world: &World) -> Value {

@@ -16,8 +16,8 @@ pub use links::Links;
 pub(crate) use loading::{first_fault, put_back};
 #[cfg(feature = "inspector")]
 pub(crate) use store::Neighbours;
-pub(crate) use store::has_no_links;
 pub use store::{Incoming, LinkStore, Outgoing};
+pub(crate) use store::{drop_stray_tags, has_no_links};
 
 use crate::commands::{Commands, log_if_dead, log_if_skipped};
 use crate::component::{ComponentId, Descriptor};

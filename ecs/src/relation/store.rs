@@ -42,7 +42,15 @@ impl<R: Relation> Meta for LinkStore<R> {
 
 internal_component!(LinkStore, Direct, |descriptor| {
     descriptor.on_first_use(upkeep::install::<R>);
-    descriptor.attach(IsEmpty(|world| world.links::<R>().is_empty()));
+    descriptor.attach(Erased {
+        is_empty: |world| world.links::<R>().is_empty(),
+        tags: || {
+            [
+                ComponentId::of::<Outgoing<R>>(),
+                ComponentId::of::<Incoming<R>>(),
+            ]
+        },
+    });
     #[cfg(feature = "inspector")]
     descriptor.attach(Neighbours(|world, entity, most| {
         let links = world.links::<R>();
@@ -68,14 +76,35 @@ internal_component!(LinkStore, Direct, |descriptor| {
     R::describe(descriptor);
 });
 
-struct IsEmpty(fn(&crate::World) -> bool);
+/// What code without the relation's type can ask about it.
+struct Erased {
+    is_empty: fn(&crate::World) -> bool,
+    tags: fn() -> [ComponentId; 2],
+}
+
+/// A store whose `Clone` panicked is left empty, so its tags must go too. Nobody is told.
+pub(crate) fn drop_stray_tags(world: &mut crate::World, panics: &mut crate::panics::Panics) {
+    let relations = world
+        .store
+        .pools()
+        .flat_map(|pool| pool.id().info().abilities.attachments::<Erased>());
+    let stray: Vec<_> = relations
+        .filter(|relation| (relation.is_empty)(world))
+        .flat_map(|relation| (relation.tags)())
+        .collect();
+    for tag in stray {
+        for block in world.store.table(tag).occupied().collect::<Vec<_>>() {
+            world.store.discard(tag, block, !0, panics);
+        }
+    }
+}
 
 /// Whether the id is that of a relation's store, and the world has no such link.
 pub(crate) fn has_no_links(world: &crate::World, id: ComponentId) -> bool {
     id.info()
         .abilities
         .attachments()
-        .any(|IsEmpty(is_empty)| is_empty(world))
+        .any(|Erased { is_empty, .. }| is_empty(world))
 }
 
 /// Counts an entity's targets and its sources, and lists up to a number of each.

@@ -124,6 +124,10 @@ impl World {
     /// No hook, listener or watcher is called, as their effects are part of that state. Handles that
     /// were issued since will be issued again. It is an error, and nothing changes, if the snapshot
     /// has a type whose `#[meta(id)]` another type has here.
+    ///
+    /// # Panics
+    ///
+    /// If a `Clone` or a `Drop` does, once all else has been restored.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
         if snapshot.is_torn {
             let message =
@@ -147,6 +151,9 @@ impl World {
         self.resources.copy_from(&snapshot.resources, &mut panics);
         self.internals.copy_from(&snapshot.internals, &mut panics);
         self.events.copy_from(&snapshot.events, &mut panics);
+        if panics.happened() {
+            crate::relation::drop_stray_tags(self, &mut panics);
+        }
         self.start_reactors_afresh(&mut panics);
         panics.resume();
         Ok(())

@@ -7,6 +7,7 @@ mod column;
 mod custom;
 mod events;
 mod image;
+mod invariants;
 mod marks;
 mod memos;
 mod packed;

@@ -227,7 +227,7 @@ impl Store {
     }
 
     /// Every pool that has bits in `block`, perhaps some that don't, and perhaps some twice.
-    fn pools_in(&self, block: usize) -> impl Iterator<Item = &RawPool> {
+    pub(super) fn pools_in(&self, block: usize) -> impl Iterator<Item = &RawPool> {
         let listed = self.block_pools.get(block).map_or(&[][..], |list| list);
         let indices = listed.iter().chain(&self.lent);
         indices.filter_map(|&index| self.pools[index as usize].as_deref())
@@ -344,12 +344,14 @@ impl Store {
         self.maybe_observed.shrink_to_fit();
         self.entities.shrink_to_fit();
         self.pools_mut().for_each(RawPool::shrink_to_fit);
+        self.debug_assert_consistent();
     }
 }
 
 impl Drop for Store {
     fn drop(&mut self) {
         let mut panics = Panics::default();
+        panics.catch(|| self.debug_assert_consistent());
         for pool in self.pools_mut() {
             pool.drop_values(&mut panics);
         }

@@ -52,6 +52,7 @@ impl Store {
         }
         let is_unclaimed =
             |kept: &&KeptMemo| self.memos.leased().all(|entry| entry.key != kept.key);
+        self.debug_assert_consistent();
         self.memos.unclaimed = kept.iter().filter(is_unclaimed).cloned().collect();
         self.note_pending_removals();
     }

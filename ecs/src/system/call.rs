@@ -315,8 +315,15 @@ impl<Out> Call<Out> {
             self.has_run = true;
             return Ok(Some(out));
         }
-        std::hint::cold_path();
-        self.has_run = matches!(outcome, Ok(Err(Unavailable::Failed(_))) | Err(_));
+        self.sort_out(outcome)
+    }
+
+    #[cold]
+    fn sort_out(
+        &mut self,
+        outcome: Result<Result<Out, Unavailable>, Payload>,
+    ) -> Result<Option<Out>, Failure> {
+        self.has_run = matches!(outcome, Ok(Ok(_) | Err(Unavailable::Failed(_))) | Err(_));
         match outcome {
             Ok(Ok(out)) => Ok(Some(out)),
             Ok(Err(Unavailable::Skip)) => Ok(None),

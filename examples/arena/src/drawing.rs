@@ -125,7 +125,7 @@ fn ship(
 fn centred(text: &str, at: Vec2, size: u16, colour: Color) {
     draw_text(
         text,
-        at.x - measure_text(text, None, size, 1.0).width / 2.0,
+        (at.x - measure_text(text, None, size, 1.0).width / 2.0).round(),
         at.y,
         size.into(),
         colour,

@@ -65,7 +65,7 @@ function filters() {
     dot(type.color), h("span.grow", null, type.name), h("span.mode", null, state.filter[type.key]), h("span.faint", null, count(type.count)));
   return h("aside.pane", null,
     h("input", { type: "search", placeholder: "Find a component", "aria-label": "Find a component", value: state.search, oninput: (event) => change({ search: event.target.value }) }),
-    h("p.faint", null, "Click to require, again to exclude."),
+    h("p.faint", null, "Click: with, then without."),
     groups.map((group) => [h("h3", null, group || "Components"), types.filter((type) => type.group === group).map(row)]));
 }
 
@@ -76,9 +76,9 @@ function entityList() {
     const [index, generation = 0] = event.target.value.trim().split("v");
     if (event.key === "Enter") location.hash = `entities/${index}v${generation}`;
   };
-  const row = ({ entity, keys }) => h("a.row", { href: `#entities/${entity}`, class: entity === state.entity && "selected" },
+  const row = ({ entity, name, keys }) => h("a.row", { href: `#entities/${entity}`, class: entity === state.entity && "selected" },
     h("span.entity", null, entity),
-    h("span.chips", null, keys.map(typeOf).map((type) => h("span.chip", { style: `--color: ${type.color}` }, type.name))));
+    h("span.chips", null, name && h("b.clipped", null, name.match(/"(.*)"/)?.[1] ?? name), keys.map(typeOf).map((type) => h("span.chip", { style: `--color: ${type.color}` }, type.name))));
   return h("div.list", null,
     h("header", null,
       h("b.grow", null, `${count(total)} ${total === 1 ? "entity" : "entities"}`),

@@ -69,6 +69,7 @@ function timeControls() {
     button(paused ? "Resume" : "Pause", paused ? advance("resume") : () => act({ ask: "pause" }), { class: "primary play" }),
     button("Step frame", advance("frame")), button("Step system", advance("system")),
     problem ? h("span.faint.grow.clipped", { title: problem }, `No rewinding: ${problem}`)
+      : snapshots.length === 0 ? h("span.faint.grow.clipped", null, "This world is large, so only paused frames are kept for rewinding.")
       : h("input.grow", { type: "range", min: "0", max: String(Math.max(0, snapshots.length - 1)), value: String(position), "aria-label": "Rewind", title: "Rewind through recent snapshots", oninput: scrub }),
     h("span.frame-number", { class: paused && "paused" }, `${paused ? "Paused at" : "Frame"} ${count(frame)}`));
 }
