@@ -1,0 +1,22 @@
+//! Makes every Rust block of the README and the manual a test.
+#![cfg(doctest)]
+
+macro_rules! pages {
+    ($($Name:ident: $path:literal,)*) => {$(
+        #[doc = include_str!($path)]
+        struct $Name;
+    )*};
+}
+
+pages! {
+    Readme: "../README.md",
+    World: "guide/world.md",
+    Aspects: "guide/aspects.md",
+    Pipeline: "guide/pipeline.md",
+    Reacting: "guide/reacting.md",
+    Relations: "guide/relations.md",
+    Rollback: "guide/rollback.md",
+    Saves: "guide/saves.md",
+    Debugging: "guide/debugging.md",
+    Attributes: "attributes.md",
+}
