@@ -66,6 +66,13 @@ pub fn all() -> Vec<Comparison> {
             ("no markers", small_systems::<false>),
         ),
         pair(
+            "idle_inspector",
+            "an empty frame, and `Inspector::poll` with no client",
+            Target::Seconds(1e-6),
+            || empty_frame(true),
+            ("no poll", || empty_frame(false)),
+        ),
+        pair(
             "many_types",
             "`churn` with 1,000 other component types in use",
             Target::Ratio(1.1),
@@ -101,6 +108,23 @@ pub fn all() -> Vec<Comparison> {
     ]
 }
 
+fn empty_frame(polls: bool) -> Box<dyn Case> {
+    let mut library = worlds::bodies::<Aspect>(1_000).0;
+    let mut pipeline = Pipeline::builder().build_and_init(&mut library.0).unwrap();
+    let mut inspector = polls.then(|| ecs::Inspector::start_on(([127, 0, 0, 1], 0)).unwrap());
+    let mut frame = move |world: &mut World| {
+        pipeline.run(world).unwrap();
+        inspector
+            .iter_mut()
+            .for_each(|inspector| inspector.poll(&mut pipeline, world));
+    };
+    case(
+        library,
+        move |library| back_to_back(10_000, || frame(&mut library.0)),
+        Aspect::checksum,
+    )
+}
+
 fn use_every_feature(library: &mut Aspect) {
     #[derive(Component, Clone, PartialEq, Eq, Hash)]
     #[component(unique)]
@@ -127,7 +151,9 @@ fn use_many_types(library: &mut Aspect) {
         };
     }
     spawn!();
-    bundles.into_iter().for_each(|bundle| _ = library.0.spawn(bundle));
+    bundles
+        .into_iter()
+        .for_each(|bundle| _ = library.0.spawn(bundle));
 }
 
 fn survivors() -> Box<dyn Case> {
