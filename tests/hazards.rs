@@ -191,7 +191,7 @@ macro_rules! in_every_storage {
                 let mut pipeline = Pipeline::builder().add_system(watcher.every(50)).build_and_init(&mut world).unwrap();
                 world.remove::<Value>(all[0]);
                 world.aspect::<Inc<&mut Value>>().remove(all[1]);
-                world.remove_bundle::<(Value,)>(all[2]);
+                world.take_bundle::<(Value,)>(all[2]);
                 world.remove_id(all[3], ecs::ComponentId::of::<Value>());
                 world.clear_pool::<Value>();
                 world.shrink_to_fit();

@@ -73,6 +73,15 @@ impl<'w, E> IntoIterator for EventReader<'w, E> {
     }
 }
 
+impl<'w, E> IntoIterator for &EventReader<'w, E> {
+    type Item = &'w E;
+    type IntoIter = std::slice::Iter<'w, E>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.events.iter()
+    }
+}
+
 /// Sends events of type `E`. See [`EventReader`].
 pub struct EventWriter<'w, E>(&'w mut EventQueue, PhantomData<fn(E) -> E>);
 

@@ -108,7 +108,7 @@ fn a_pool_reaches_entities_that_do_not_match() {
     assert_eq!(
         (
             movers.position.get(all[0]),
-            movers.position.len(),
+            movers.position.stored(),
             movers.position.count()
         ),
         (Some(&Position(-1)), 200, 133)

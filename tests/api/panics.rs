@@ -96,12 +96,13 @@ fn all_three() -> (InPage, InPack, InTree) {
     (InPage(fragile()), InPack(fragile()), InTree(fragile()))
 }
 
-const OPERATIONS: [fn(&mut World, &[Entity]); 24] = [
+const OPERATIONS: [fn(&mut World, &[Entity]); 25] = [
+    |world, e| _ = world.remove_bundle::<(InPage, InTree, Frozen)>(e[0]),
     |world, e| _ = world.despawn(e[1]),
     |world, _| _ = world.despawn_all(),
     |world, e| _ = world.insert(e[1], InPack(fragile())),
     |world, e| _ = world.insert_bundle(e[1], all_three()),
-    |world, e| _ = world.remove_bundle::<(InPage, InTree)>(e[0]),
+    |world, e| _ = world.take_bundle::<(InPage, InTree)>(e[0]),
     |world, e| _ = world.copy_entity(e[0], e[2]),
     |world, e| _ = world.clone_entity(e[0]),
     |world, e| _ = world.take(e[1]),
@@ -187,7 +188,7 @@ fn check_consistent(world: &World) {
         .collect();
     assert_eq!(
         held.len(),
-        all.0.len() + all.1.len() + all.2.len() + resources.iter().flatten().count()
+        all.0.stored() + all.1.stored() + all.2.stored() + resources.iter().flatten().count()
     );
     let links = world.links::<Holds>();
     for (source, holds, target) in links.iter() {

@@ -72,7 +72,12 @@ fn a_restore_calls_no_hook_and_fits_any_world() {
     assert!(other.has::<Frozen>(e));
     assert_eq!(other.spawn(Velocity(0)), world.spawn(Velocity(0)));
 
-    other.restore(&Snapshot::new()).unwrap();
+    assert_mentions(
+        other.restore(&Snapshot::new()).unwrap_err(),
+        &["never taken"],
+    );
+    assert!(other.has::<Frozen>(e));
+    other.restore(&World::new().snapshot().unwrap()).unwrap();
     assert_eq!(format!("{other:?}"), format!("{:?}", World::new()));
 }
 

@@ -20,7 +20,7 @@ fn a_stale_handle_changes_nothing() {
         world.insert(stale, Position(3)).unwrap_err(),
         &["0v0", "not alive", "Position"],
     );
-    assert!(world.insert_bundle(stale, ()).is_err() && world.remove_bundle::<()>(stale).is_none());
+    assert!(world.insert_bundle(stale, ()).is_err() && world.take_bundle::<()>(stale).is_none());
     assert!(world.take(stale).is_err() && world.entity_mut(stale).is_err());
     assert!(
         world.copy_entity(occupant, stale).is_err()

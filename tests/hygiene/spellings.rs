@@ -24,7 +24,7 @@ fn tuple_structs() {
             .sum::<usize>(),
         11
     );
-    assert_eq!(both.0.len(), 2);
+    assert_eq!(both.0.stored(), 2);
 }
 
 #[test]

@@ -115,7 +115,11 @@ impl Subject {
         Self {
             world,
             model: Model::new(),
-            snapshot: (ecs::Snapshot::new(), Model::new(), handles.clone()),
+            snapshot: (
+                World::new().snapshot().unwrap(),
+                Model::new(),
+                handles.clone(),
+            ),
             handles,
             mirror,
         }
@@ -191,7 +195,7 @@ impl Subject {
                     .map(|row| [Rare::KIND, Custom::KIND].map(|kind| row.remove(&kind).unwrap()));
                 assert_eq!(
                     self.world
-                        .remove_bundle::<(Rare, Custom)>(e)
+                        .take_bundle::<(Rare, Custom)>(e)
                         .map(|(a, b)| [a.get(), b.get()]),
                     expected
                 );

@@ -77,7 +77,7 @@ fn verify_pool<T: Value>(world: &World, model: &Model, handles: &[Entity]) {
         assert_eq!(pool.get(e).map(T::get), expected);
     }
     assert_eq!(
-        pool.len(),
+        pool.stored(),
         model
             .values()
             .filter(|row| row.contains_key(&T::KIND))
@@ -100,7 +100,10 @@ fn verify_join<A: Value, B: Value, C: Value>(world: &mut World, model: &Model) {
         Vec::from_iter(join.iter_in(&join.entities()).map(read)),
         walked
     );
-    assert_eq!(join.count(), walked.len());
+    assert_eq!(
+        (join.count(), join.is_empty()),
+        (walked.len(), walked.is_empty())
+    );
 
     let mut chunked = Vec::new();
     join.for_each_chunk(|(entities, a, b, ())| {

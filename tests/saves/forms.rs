@@ -101,6 +101,11 @@ fn a_renamed_type_reads_its_older_versions_and_refuses_others() {
             .load(new.save(&form).unwrap(), &LoadOptions::replace())
             .unwrap_err();
         assert_mentions(error, &["\"health\" has version 3", "newer"]);
+        let unlisted = r#"(format: 1, entities: {"a": {"health": (now: 1, most: 2)}})"#;
+        assert_mentions(
+            new.load(unlisted, &LoadOptions::replace()).unwrap_err(),
+            &[r#"add `versions: {"health": 3}`"#],
+        );
         let second = r#"(format: 1, versions: {"health": 2}, entities: {"a": {"health": (1)}})"#;
         assert_mentions(
             new.load(second, &LoadOptions::replace()).unwrap_err(),

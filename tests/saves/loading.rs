@@ -121,7 +121,15 @@ fn unknown_ids_fail_or_are_listed() {
             .unwrap();
         let error = world.load(&save, &LoadOptions::replace()).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Missing);
-        assert_mentions(error, &["\"plan\"", "register", "skip_unknown"]);
+        assert_mentions(
+            error,
+            &[
+                "\"plan\"",
+                "register",
+                "skip_unknown",
+                "knows \"ecs.child_of\", \"mark\"",
+            ],
+        );
 
         let loaded = world
             .load(&save, &LoadOptions::replace().skip_unknown())
@@ -143,4 +151,57 @@ fn a_taken_key_refuses_the_whole_load() {
     assert_eq!(world.spawn(Team(0)), untried.spawn(Team(0)));
     world.load(prefab, &LoadOptions::replace()).unwrap();
     assert_eq!(world.len(), 2);
+}
+
+#[test]
+fn a_tree_is_copied_by_saving_only_its_entities() {
+    let mut world = empty_world();
+    let [root, leaf, stranger] = [(); 3].map(|()| world.spawn(Mark));
+    world.link(leaf, ChildOf, root).unwrap();
+    world.insert(leaf, Plan::Follow(stranger)).unwrap();
+    let tree = SaveOptions::binary().only(world.links::<ChildOf>().descendants(root).chain([root]));
+    let save = world.save(&tree).unwrap();
+    let copy = world.load(save, &LoadOptions::additive()).unwrap();
+    assert!(
+        world
+            .links::<ChildOf>()
+            .children(copy.entities()[0])
+            .eq([copy.entities()[1]])
+    );
+    assert_eq!((world.len(), copy.dangling()), (5, &[stranger][..]));
+
+    world.insert(root, Plan::Follow(leaf)).unwrap();
+    world.despawn(stranger);
+    let whole = world.save(&SaveOptions::text()).unwrap();
+    let dangling = world
+        .load(whole, &LoadOptions::replace())
+        .unwrap()
+        .dangling()
+        .to_vec();
+    assert!(dangling.contains(&stranger) && !dangling.contains(&leaf));
+}
+
+#[test]
+fn a_new_level_hears_no_event_of_the_old_one() {
+    let mut world = empty_world();
+    let listen = |shouts: EventReader<Shout>, mut heard: Lent<Vec<Entity>>| {
+        assert_eq!(shouts.missed(), 0);
+        for shout in &shouts {
+            heard.push(shout.0);
+        }
+    };
+    let (mut pipeline, mut heard) = (
+        Pipeline::builder()
+            .add_system(listen)
+            .build_and_init(&mut world)
+            .unwrap(),
+        Vec::<Entity>::new(),
+    );
+    let old = world.spawn(Mark);
+    world.send(Shout(old));
+    world.load("(format: 1)", &LoadOptions::replace()).unwrap();
+    let new = world.spawn(Mark);
+    world.send(Shout(new));
+    pipeline.lend(&mut heard).run(&mut world).unwrap();
+    assert_eq!(heard, [new]);
 }

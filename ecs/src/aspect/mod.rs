@@ -320,6 +320,13 @@ pub unsafe trait Aspect: Send + Sync + Sized {
         Scope::of(self).count()
     }
 
+    /// Whether no entity matches.
+    #[inline]
+    #[track_caller]
+    fn is_empty(&self) -> bool {
+        Scope::of(self).is_empty()
+    }
+
     /// Whether the entity is alive and matches.
     #[inline]
     #[track_caller]

@@ -133,13 +133,8 @@ impl<T: Component> Pool<'_, T> {
     }
 
     /// How many entities have a `T`, whether or not they match the aspect.
-    pub fn len(&self) -> usize {
+    pub fn stored(&self) -> usize {
         self.handle.raw().table().len()
-    }
-
-    /// Whether no entity has a `T`.
-    pub fn is_empty(&self) -> bool {
-        self.handle.raw().table().occupied().next().is_none()
     }
 
     /// The metadata of `T`.
@@ -356,7 +351,7 @@ impl<T: Component<Access: InPlace>> IndexMut<Entity> for PoolMut<'_, T> {
 
 impl<T: Component> fmt::Debug for Pool<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Pool({} × {})", self.len(), self.meta().name())
+        write!(f, "Pool({} × {})", self.stored(), self.meta().name())
     }
 }
 

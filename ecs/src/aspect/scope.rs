@@ -67,6 +67,10 @@ impl Scope {
         })
     }
 
+    pub fn is_empty(self) -> bool {
+        self.blocks().all(|(_, slots)| slots == 0)
+    }
+
     pub fn count(self) -> usize {
         self.mask().count(&self.world().store)
     }

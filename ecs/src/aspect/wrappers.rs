@@ -27,7 +27,7 @@ use crate::world::World;
 ///
 /// // Neither parameter writes, so the two can share `Position`.
 /// fn report(movers: Read<Movers>, all: Inc<&Position>) {
-///     assert_eq!(movers.position.len(), all.count());
+///     assert_eq!(movers.position.stored(), all.count());
 /// }
 /// # World::new().run_once(report).unwrap();
 /// ```

@@ -15,8 +15,8 @@ use crate::world::{Components, World};
 
 /// Queues changes, which are applied in order when the system returns.
 ///
-/// A command on an entity that is dead by then is skipped, with a warning to the log target
-/// `ecs::commands`, and the rest still run. If the system fails or panics, none is applied.
+/// A command that fails, as on an entity that is dead by then, is skipped with a warning to the log
+/// target `ecs::commands`, and the rest still run. If the system fails or panics, none is applied.
 ///
 /// It is neither `Send` nor `Sync`, so threads cannot change the order of commands. To decide on
 /// changes in parallel, use [`Aspect::par_map`](crate::Aspect::par_map).
@@ -109,7 +109,7 @@ impl<'w> Commands<'w> {
         });
     }
 
-    /// Queues [`World::remove_bundle`]: the entity loses all of the components if it has them all.
+    /// Queues [`World::remove_bundle`].
     ///
     /// # Panics
     /// If a component is named twice.
@@ -117,10 +117,15 @@ impl<'w> Commands<'w> {
     pub fn remove_bundle<B: Bundle>(&mut self, entity: Entity) {
         or_raise(Shape::of::<B>());
         self.run(move |world| {
-            if world.remove_bundle::<B>(entity).is_none() {
+            if world.remove_bundle::<B>(entity) == 0 {
                 log_if_dead("remove_bundle", entity, world)
             }
         });
+    }
+
+    /// Queues [`World::insert_resource`].
+    pub fn insert_resource<T: Component>(&mut self, value: T) {
+        self.run(|world| _ = world.insert_resource(value));
     }
 
     /// Queues any change.

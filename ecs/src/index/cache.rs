@@ -75,6 +75,19 @@ impl World {
         cache.catch_up(&mut self.store);
         &cache.index
     }
+
+    /// As [`index`](Self::index), with the world lent back, to read what is found.
+    pub fn index_and_world<K: IndexKey>(&mut self) -> (&Index<K>, &World) {
+        self.index::<K>();
+        (
+            &self
+                .internals
+                .get::<Cache<K>>()
+                .expect("it has just caught up")
+                .index,
+            self,
+        )
+    }
 }
 
 struct CatchUp<K>(PhantomData<K>);

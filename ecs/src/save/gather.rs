@@ -7,6 +7,7 @@ use crate::bits::{BLOCK, Ones, Runs, below};
 use crate::component::{ComponentId, Value};
 use crate::entity::{Entity, EntityImage};
 use crate::mask::{Mask, Scan};
+use crate::selection::Group;
 use crate::storage::{self, Store};
 use crate::world::World;
 
@@ -52,14 +53,25 @@ fn section<'w>(id: ComponentId, role: Role, values: Vec<&'w Value>) -> Option<Se
     })
 }
 
-/// The entities that match, or else the whole world; and the types that had to be left out.
+/// Some entities, or else the whole world; and the types that had to be left out.
 pub(super) fn state<'w>(
     world: &'w World,
-    mask: Option<&Mask>,
+    part: Option<&(Mask, Option<Group>)>,
 ) -> (Document<Live<'w>>, Vec<ComponentId>) {
     let (store, mut chosen, mut entities) = (&world.store, Chosen(Vec::new()), Vec::new());
-    for (block, slots) in
-        Scan::new(store, mask.unwrap_or(&Mask::default()), 0).filter(|&(_, slots)| slots != 0)
+    let everything = (Mask::default(), None);
+    let (mask, only) = part.unwrap_or(&everything);
+    let narrowed = |(block, slots)| match only {
+        None => (block, slots),
+        Some(only) => {
+            let members = Ones(slots)
+                .filter(|slot| only.contains(store.entities.handle(block * BLOCK + slot)));
+            (block, members.fold(0, |slots, slot| slots | 1 << slot))
+        }
+    };
+    for (block, slots) in Scan::new(store, mask, 0)
+        .map(narrowed)
+        .filter(|&(_, slots)| slots != 0)
     {
         chosen.0.push((block, slots, entities.len()));
         store.entities.list(block, slots, &mut entities);
@@ -90,7 +102,7 @@ pub(super) fn state<'w>(
         };
         add(id, role, values);
     }
-    for id in world.resources.ids().into_iter().filter(|_| mask.is_none()) {
+    for id in world.resources.ids().into_iter().filter(|_| part.is_none()) {
         add(
             id,
             Role::Resource,
@@ -123,7 +135,7 @@ pub(super) fn state<'w>(
     let entities = entities.into_iter().map(Label::Handle).collect();
     (
         Document {
-            layout: mask.is_none().then(|| layout(store)),
+            layout: part.is_none().then(|| layout(store)),
             entities,
             sections,
             progress: Vec::new(),

@@ -1,7 +1,7 @@
 //! `Entity`'s serde impls, which change handles while a save is loaded.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 
 use serde::de::Error as _;
@@ -43,6 +43,8 @@ pub(super) struct Remap {
     pub handles: HashMap<Label, Entity>,
     /// Handles that are not listed mean what they did, as the whole world comes back.
     pub keeps_others: bool,
+    /// The handles that were met and are not listed.
+    pub others: BTreeSet<Entity>,
 }
 
 thread_local! {
@@ -50,8 +52,8 @@ thread_local! {
 }
 
 impl Remap {
-    /// Has this thread's deserialisers use it during `decode`.
-    pub fn apply<R>(self, decode: impl FnOnce() -> R) -> R {
+    /// Has this thread's deserialisers use it during `decode`. Also returns its `others`.
+    pub fn apply<R>(self, decode: impl FnOnce() -> R) -> (R, BTreeSet<Entity>) {
         struct Restore(Option<Remap>);
 
         impl Drop for Restore {
@@ -61,18 +63,21 @@ impl Remap {
         }
 
         let _outer = Restore(REMAP.replace(Some(self)));
-        decode()
+        (decode(), REMAP.take().unwrap_or_default().others)
     }
 
     fn resolve(&mut self, label: Label) -> Result<Entity, String> {
         match (self.handles.get(&label), label) {
             (Some(&entity), _) => Ok(entity),
             (None, Label::Name(name)) => Err(format!("no entity is labelled {name:?}")),
-            (None, Label::Handle(entity)) if self.keeps_others => Ok(entity),
-            (None, label) => {
+            (None, Label::Handle(entity)) => {
+                self.others.insert(entity);
+                if self.keeps_others {
+                    return Ok(entity);
+                }
                 // No world has this slot. Different handles stay different, as they may be keys.
                 let dead = Entity::new(u32::MAX as usize, (self.handles.len() as u32) << 1);
-                self.handles.insert(label, dead);
+                self.handles.insert(Label::Handle(entity), dead);
                 Ok(dead)
             }
         }

@@ -63,8 +63,8 @@ impl World {
     pub fn save(&mut self, options: &SaveOptions) -> Result<Vec<u8>, Error> {
         self.settle();
         self.store.deliver_all_marks();
-        let (mut document, mut left_out) = gather::state(self, options.mask.as_ref());
-        if options.mask.is_none() {
+        let (mut document, mut left_out) = gather::state(self, options.part.as_ref());
+        if options.part.is_none() {
             gather::add_progress(self, &mut document, &mut left_out);
         }
         let written = match options.is_text {

@@ -1,11 +1,14 @@
+use crate::entity::Entity;
 use crate::mask::Mask;
+use crate::selection::Group;
 
 /// The form of a save, and which entities go in it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct SaveOptions {
     pub(super) is_text: bool,
-    pub(super) mask: Option<Mask>,
+    /// `None` for the whole world.
+    pub(super) part: Option<(Mask, Option<Group>)>,
 }
 
 impl SaveOptions {
@@ -13,7 +16,7 @@ impl SaveOptions {
     pub fn binary() -> Self {
         Self {
             is_text: false,
-            mask: None,
+            part: None,
         }
     }
 
@@ -21,13 +24,20 @@ impl SaveOptions {
     pub fn text() -> Self {
         Self {
             is_text: true,
-            mask: None,
+            part: None,
         }
     }
 
     /// Only the entities that match, with the links among them, as for a level or a prefab.
     pub fn matching(mut self, mask: &Mask) -> Self {
-        self.mask = Some(mask.clone());
+        self.part.get_or_insert_default().0 = mask.clone();
+        self
+    }
+
+    /// As [`matching`](Self::matching), for those of these entities that are alive. With both, an entity
+    /// must pass both.
+    pub fn only(mut self, entities: impl IntoIterator<Item = Entity>) -> Self {
+        self.part.get_or_insert_default().1 = Some(entities.into_iter().collect());
         self
     }
 }
@@ -45,7 +55,7 @@ impl LoadOptions {
     ///
     /// A save of a whole world comes back exactly, with its handles, so the simulation continues as
     /// if it had never stopped. As with a snapshot, no hook is called. Resources whose types lack
-    /// `save` stay. With any other save, the entities are despawned and the load is
+    /// `save` stay. With any other save, the entities are despawned, unread events are dropped, and the load is
     /// [`additive`](Self::additive), except that its resources win.
     pub fn replace() -> Self {
         Self {

@@ -89,6 +89,7 @@ impl Seating {
                 .map(|(label, &handle)| (label.clone(), handle))
                 .collect(),
             keeps_others,
+            ..Remap::default()
         }
     }
 }

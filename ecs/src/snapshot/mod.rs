@@ -43,8 +43,8 @@ use crate::world::World;
 /// ```
 #[derive(Default)]
 pub struct Snapshot {
-    /// User code panicked while it was being taken.
-    is_torn: bool,
+    /// It has been taken, and no user code panicked meanwhile.
+    is_whole: bool,
     store: StoreImage,
     resources: Resources,
     internals: Resources,
@@ -52,7 +52,7 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    /// A snapshot of an empty world, for [`World::snapshot_into`] to fill.
+    /// Empty buffers, for [`World::snapshot_into`] to fill. Until then it cannot be restored.
     pub fn new() -> Self {
         Self::default()
     }
@@ -98,13 +98,13 @@ impl World {
         ComponentId::check_cloneable(types.filter(|id| !id.is_transient()), remedy)?;
 
         let mut panics = Panics::default();
-        snapshot.is_torn = true;
+        snapshot.is_whole = false;
         self.store.capture(&mut snapshot.store, &mut panics);
         snapshot.resources.copy_from(&self.resources, &mut panics);
         snapshot.internals.copy_from(&self.internals, &mut panics);
         snapshot.events.copy_from(&self.events, &mut panics);
         panics.resume();
-        snapshot.is_torn = false;
+        snapshot.is_whole = true;
         Ok(())
     }
 
@@ -129,9 +129,8 @@ impl World {
     ///
     /// If a `Clone` or a `Drop` does, once all else has been restored.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
-        if snapshot.is_torn {
-            let message =
-                "a `Clone` or `Drop` panicked while this snapshot was taken; take it again";
+        if !snapshot.is_whole {
+            let message = "this snapshot was never taken, or user code panicked while it was; fill it with `snapshot_into`";
             return Err(Error::new(ErrorKind::WrongState, message));
         }
         self.settle();

@@ -121,6 +121,16 @@ impl Events {
             .map(|shared| unsafe { &*shared.0.get() })
     }
 
+    /// Has every reader skip what has been sent so far.
+    #[cfg(feature = "serde")]
+    pub fn drop_unread(&mut self, panics: &mut Panics) {
+        for queue in self.0.iter_mut().flatten().map(|shared| shared.0.get_mut()) {
+            let end = queue.positions().end;
+            queue.restart(end, panics);
+            queue.read_by_all = end;
+        }
+    }
+
     /// Takes on the other's events. Those of a transient type are dropped, and left out.
     pub fn copy_from(&mut self, other: &Self, panics: &mut Panics) {
         for queue in self.0.iter_mut().flatten() {

@@ -56,7 +56,7 @@ impl Arrangement {
     }
 }
 
-/// An [`Arrangement`] that suits `T`.
+/// A way of keeping values that suits `T`.
 pub struct StorageChoice<T>(Arrangement, PhantomData<fn(T) -> T>);
 
 impl<T: Component> StorageChoice<T> {

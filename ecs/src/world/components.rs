@@ -106,7 +106,7 @@ impl World {
     /// assert!(!world.has::<Burning>(torch));
     ///
     /// world.insert_bundle(torch, (Burning(5), Light(1.0)))?;
-    /// let (burning, light) = world.remove_bundle::<(Burning, Light)>(torch).unwrap();
+    /// let (burning, light) = world.take_bundle::<(Burning, Light)>(torch).unwrap();
     /// assert_eq!((burning.0, light.0), (5, 1.0));
     /// # Ok::<(), ecs::Error>(())
     /// ```
@@ -148,7 +148,7 @@ impl World {
     /// # Panics
     /// If the bundle names a component twice.
     #[track_caller]
-    pub fn remove_bundle<B: Bundle>(&mut self, entity: Entity) -> Option<B> {
+    pub fn take_bundle<B: Bundle>(&mut self, entity: Entity) -> Option<B> {
         let ids = &or_raise(Shape::of::<B>()).ids;
         if !self.is_alive(entity) || !ids.iter().all(|&id| self.has_id(entity, id)) {
             return None;
@@ -163,16 +163,42 @@ impl World {
         Some(bundle)
     }
 
+    /// Drops whichever of a bundle's components the entity has, and says how many those were.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(TagComponent)] struct Wet;
+    /// # #[derive(TagComponent)] struct Burning;
+    /// # let mut world = World::new();
+    /// let log = world.spawn(Wet);
+    /// assert_eq!(world.remove_bundle::<(Wet, Burning)>(log), 1);
+    /// assert!(!world.has::<Wet>(log));
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If the bundle names a component twice.
+    #[track_caller]
+    pub fn remove_bundle<B: Bundle>(&mut self, entity: Entity) -> usize {
+        self.remove_ids(entity, &or_raise(Shape::of::<B>()).ids)
+    }
+
+    fn remove_ids(&mut self, entity: Entity, ids: &[ComponentId]) -> usize {
+        if !self.is_alive(entity) {
+            return 0;
+        }
+        let ((block, bit), mut panics) = (crate::bits::locate(entity.slot()), Panics::default());
+        let removed = ids
+            .iter()
+            .filter(|&&id| self.discard_slots(id, block, bit, &mut panics) != 0)
+            .count();
+        self.finish(panics);
+        removed
+    }
+
     /// Drops one of the entity's components, by id. False if it is not alive or lacks it.
     pub fn remove_id(&mut self, entity: Entity, id: ComponentId) -> bool {
-        if !self.has_id(entity, id) {
-            return false;
-        }
-        let (block, bit) = crate::bits::locate(entity.slot());
-        let mut panics = Panics::default();
-        self.discard_slots(id, block, bit, &mut panics);
-        self.finish(panics);
-        true
+        self.remove_ids(entity, &[id]) == 1
     }
 
     #[inline(always)]
@@ -224,7 +250,7 @@ impl Source for Removal<'_> {
     fn take<T: Component>(&mut self) -> T {
         let key = Key::<T>::new();
         let removed = self.world.store.remove(&key, self.entity);
-        let (value, is_observed) = removed.expect("`remove_bundle` saw every component");
+        let (value, is_observed) = removed.expect("`take_bundle` saw every component");
         if is_observed {
             (self.world).notify(
                 key.id(),

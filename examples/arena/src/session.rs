@@ -48,7 +48,7 @@ impl Session {
     }
 
     pub fn is_over(&self) -> bool {
-        self.world.aspect_ref::<Inc<&Player>>().count() == 0
+        self.world.aspect_ref::<Inc<&Player>>().is_empty()
     }
 
     pub fn tick(&mut self, input: &Input) -> Result<(), Error> {

@@ -60,7 +60,7 @@ struct Summoner {
 
 impl Summoner {
     fn is_clear(&self, enemies: Enemies) -> bool {
-        enemies.count() == 0
+        enemies.is_empty()
     }
 
     fn run(

@@ -87,6 +87,7 @@ pub(super) fn by_spawning<'p, 'a: 'p, 's: 'a>(
     world.as_one_change(|world, panics| {
         if replaces {
             panics.catch(|| _ = world.despawn_all());
+            world.events.drop_unread(panics);
         }
         for &entity in handles {
             world.store.entities.claim(entity);

@@ -23,6 +23,7 @@ pub struct Loaded {
     entities: Span,
     labels: Vec<Label>,
     skipped: Vec<String>,
+    dangling: Vec<Entity>,
 }
 
 impl Loaded {
@@ -36,6 +37,12 @@ impl Loaded {
     pub fn entity(&self, label: &str) -> Option<Entity> {
         let label = Label::parse(label);
         Some(self.entities[self.labels.iter().position(|held| *held == label)?])
+    }
+
+    /// The handles inside values that name no entity of the save, sorted and as it has them. They are
+    /// those of dead or unsaved entities, or in edited text perhaps mistakes.
+    pub fn dangling(&self) -> &[Entity] {
+        &self.dangling
     }
 
     /// The ids that [`skip_unknown`](LoadOptions::skip_unknown) left out, sorted.
@@ -88,12 +95,19 @@ pub(super) fn load(
             part.check(&*values, &seating.handles, neighbours)
                 .map(|()| values)
         };
-        seating
+        let (values, mut others) = seating
             .remap(&labels)
-            .apply(|| parts.iter().map(decode).collect::<Result<Vec<_>, Error>>())
+            .apply(|| parts.iter().map(decode).collect::<Result<Vec<_>, Error>>());
+        others.retain(|&handle| {
+            seating
+                .image
+                .as_ref()
+                .is_none_or(|image| !image.is_alive(handle))
+        });
+        Ok::<_, Error>((values?, Vec::from_iter(others)))
     };
-    let values = match catch_unwind(AssertUnwindSafe(decode)) {
-        Ok(Ok(values)) => values,
+    let (values, dangling) = match catch_unwind(AssertUnwindSafe(decode)) {
+        Ok(Ok(decoded)) => decoded,
         failure => {
             seating.give_up(&mut world.store.entities);
             failure.unwrap_or_else(|payload| resume_unwind(payload))?
@@ -108,6 +122,7 @@ pub(super) fn load(
         entities: Span::from_unique(seating.handles),
         labels,
         skipped,
+        dangling,
     })
 }
 
@@ -126,7 +141,9 @@ pub(super) fn rehearse(world: &mut World, bytes: &[u8]) -> Result<(), Error> {
         keeps_others: true,
         ..Remap::default()
     };
-    unchanged.apply(|| parts.iter().try_for_each(|part| part.decode().map(drop)))
+    unchanged
+        .apply(|| parts.iter().try_for_each(|part| part.decode().map(drop)))
+        .0
 }
 
 /// Sets of slots take memory by their highest one, so none may lie outside the world.

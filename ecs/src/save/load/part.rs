@@ -58,8 +58,9 @@ impl<'a, 's> Part<'a, 's> {
                             section.id
                         ),
                         None => format!(
-                            "no type has the id {:?}; `register` it, or build the pipeline first",
-                            section.id
+                            "no type has the id {:?} ({}); correct it, or `register` the type",
+                            section.id,
+                            known_ids(world)
                         ),
                     };
                     let error = source.error(
@@ -133,10 +134,11 @@ impl<'a, 's> Part<'a, 's> {
         reader
             .read(&self.section.values.payload, self.section.role.count())
             .map_err(|fault| {
-                let cause = format_args!(
-                    "this is not version {version} of {:?} (`{id}`): {}",
-                    self.section.id, fault.cause
-                );
+                let advice = match self.section.values.payload {
+    Payload::Text(_) if version != present => format!("; if it is written for version {present} and not {version}, add `versions: {{{:?}: {present}}}`", self.section.id),
+    _ => String::new(),
+};
+let cause = format_args!("in {:?} (`{id}`): {}{advice}", self.section.id, fault.cause);
                 self.source.error(self.source.offset(fault.at), cause)
             })
     }
@@ -186,4 +188,27 @@ impl<'a, 's> Part<'a, 's> {
         }
         Ok(())
     }
+}
+
+fn known_ids(world: &World) -> String {
+    const MOST_LISTED: usize = 24;
+    let saved = world
+        .store
+        .pools()
+        .map(|pool| pool.id())
+        .filter(|&id| Codec::of(id).is_some());
+    let ids: BTreeSet<_> = saved
+        .map(|id| id.meta())
+        .chain([ChildOf::meta()])
+        .map(|meta| format!("{:?}", meta.stable_name()))
+        .collect();
+    let more = if ids.len() > MOST_LISTED {
+        ", and more"
+    } else {
+        ""
+    };
+    format!(
+        "the world knows {}{more}",
+        Vec::from_iter(ids.into_iter().take(MOST_LISTED)).join(", ")
+    )
 }

@@ -36,6 +36,15 @@ impl<'w> IntoIterator for Collected<'w> {
     }
 }
 
+impl<'w> IntoIterator for &Collected<'w> {
+    type Item = Entity;
+    type IntoIter = <&'w Span as IntoIterator>::IntoIter;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
+    }
+}
+
 // SAFETY: it uses no world.
 #[diagnostic::do_not_recommend]
 unsafe impl SystemParam for Collected<'_> {

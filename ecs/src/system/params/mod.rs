@@ -73,7 +73,8 @@ use crate::world::World;
     message = "`{Self}` is not a system parameter",
     label = "`{Self}` cannot be passed to a system",
     note = "a resource is taken as `Res<T>` or `ResMut<T>`, components as an aspect such as `Inc<&T>`, and other values as `Local<T>`, `Injected<T>` or `Lent<T>`",
-    note = "a struct of terms needs `#[derive(Aspect)]`, and one of parameters `#[derive(SystemParam)]`"
+    note = "a struct of terms needs `#[derive(Aspect)]`, and one of parameters `#[derive(SystemParam)]`",
+    note = "`World`, `Index` and `Links` are taken by reference"
 )]
 pub unsafe trait SystemParam: Sized {
     /// This parameter, borrowing for `'w`.
