@@ -17,7 +17,7 @@ struct Heat(f32);
 fn diffuse(mut cells: Inc<&mut Heat>) {
     let mean = {
         let _scope = ecs::marker("average");
-        cells.iter().map(|heat| heat.0).sum::<f32>() / cells.len() as f32
+        cells.iter().map(|heat| heat.0).sum::<f32>() / cells.count() as f32
     };
     let _scope = ecs::marker("blend");
     cells.for_each(|heat| heat.0 += (mean - heat.0) * 0.1);
