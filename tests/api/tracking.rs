@@ -98,21 +98,27 @@ fn conditions_can_be_attributes_and_are_explained() {
         position: Inc<&'w Position>,
     }
 
-    let mut game = Game::new(Pipeline::builder().add_system(
-        |new: Newcomers, all: Entities, mut said: ResMut<Said>| {
-            let reasons = new.explain(all.single().unwrap());
-            said.0.push(if reasons.is_empty() {
-                "new"
-            } else {
-                reasons[0].to_string().leak()
-            });
-        },
-    ));
+    let explain = |new: Newcomers, all: Entities, mut reasons: Lent<Vec<String>>| {
+        reasons.extend(
+            new.explain(all.single().unwrap())
+                .iter()
+                .map(ToString::to_string),
+        );
+    };
+    let (mut game, mut reasons) = (
+        Game::new(Pipeline::builder().add_system(explain)),
+        Vec::<String>::new(),
+    );
     game.world.spawn((Score(0), Position(0)));
-    assert_eq!(game.frame(), "new");
+    (0..2).for_each(|_| {
+        game.pipeline
+            .lend(&mut reasons)
+            .run(&mut game.world)
+            .unwrap()
+    });
     assert_eq!(
-        game.frame(),
-        "has not gained `Score` since the system last ran"
+        reasons,
+        ["has not gained `Score` since the system last ran"]
     );
 }
 
