@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::*;
 
 fn leaked(value: &Value) -> &'static str {
-    value.as_str().unwrap().to_owned().leak()
+    for_ever(value.as_str().unwrap().into())
 }
 
 fn type_name(ty: &Value) -> String {
@@ -30,9 +30,13 @@ fn metadata_is_read_alike() {
         let result = match case["kind"].as_str().unwrap() {
             "id" => json!(TypeMeta::is_valid_id(leaked(input))),
             "color" => json!(Color::parse(leaked(input)).map(Color::to_rgb)),
-            "name" => json!(MetaSpec::DEFAULT.resolve(type_name(input).leak()).name()),
+            "name" => json!(
+                MetaSpec::DEFAULT
+                    .resolve(for_ever(type_name(input).into_boxed_str()))
+                    .name()
+            ),
             "group" => {
-                let group = list(input).iter().map(leaked).collect::<Vec<_>>().leak();
+                let group = for_ever::<[_]>(list(input).iter().map(leaked).collect());
                 json!(
                     MetaSpec {
                         group,

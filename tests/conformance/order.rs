@@ -16,7 +16,7 @@ impl<const K: usize> Kind<K> {
 struct Calls(Vec<Value>);
 
 fn layer(name: &Value) -> Option<Layer> {
-    Some(Layer::new(name.as_str()?.to_owned().leak()))
+    Some(Layer::new(for_ever(name.as_str()?.into())))
 }
 
 impl Module for Calls {

@@ -61,7 +61,8 @@ impl Server {
         let failure = |cause: std::io::Error| {
             let advice = match cause.kind() {
                 std::io::ErrorKind::AddrInUse => {
-                    " (another copy of the game may have it; close that, or pass another port to `start_on`)"
+                    " (another copy of the game may have it; close that, or pass another port to \
+                     `start_on`)"
                 }
                 _ => "",
             };

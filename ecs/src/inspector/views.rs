@@ -28,7 +28,11 @@ pub(super) fn types(world: &World) -> Value {
     let view = |id: ComponentId| {
         labelled(
             id.meta(),
-            json!({ "key": id.index(), "name": id.meta().name(), "count": world.store.table(id).len() }),
+            json!({
+                "key": id.index(),
+                "name": id.meta().name(),
+                "count": world.store.table(id).len(),
+            }),
         )
     };
     visible(world).map(view).collect()
@@ -75,11 +79,17 @@ pub(super) fn entities(
         let name = shown_components(entity, world).find(|id| id.meta().name() == "Name");
         let name = name
             .and_then(|id| Some(values::view(id, world.store.value(id, entity)?)["text"].take()));
-        json!({ "entity": entity, "name": name, "keys": shown_components(entity, world).map(ComponentId::index).collect::<Value>() })
+        let keys: Value = shown_components(entity, world)
+            .map(ComponentId::index)
+            .collect();
+        json!({ "entity": entity, "name": name, "keys": keys })
     };
-    Ok(
-        json!({ "total": total, "page": page, "pages": pages, "rows": indices.take(PAGE).map(row).collect::<Value>() }),
-    )
+    Ok(json!({
+        "total": total,
+        "page": page,
+        "pages": pages,
+        "rows": indices.take(PAGE).map(row).collect::<Value>(),
+    }))
 }
 
 pub(super) fn entity(entity: Entity, pipeline: &Pipeline, world: &mut World) -> Value {
@@ -89,7 +99,13 @@ pub(super) fn entity(entity: Entity, pipeline: &Pipeline, world: &mut World) -> 
     world.store.deliver_all_marks();
     let value = |id| Some(values::view(id, world.store.value(id, entity)?));
     let components: Value = shown_components(entity, world).filter_map(value).collect();
-    json!({ "entity": entity, "alive": true, "components": components, "links": links(entity, world), "systems": verdicts(entity, pipeline, world) })
+    json!({
+        "entity": entity,
+        "alive": true,
+        "components": components,
+        "links": links(entity, world),
+        "systems": verdicts(entity, pipeline, world),
+    })
 }
 
 fn links(entity: Entity, world: &World) -> Value {
@@ -106,7 +122,13 @@ fn links(entity: Entity, world: &World) -> Value {
                 .zip(list(world, entity, MOST_LINKS_SHOWN))
                 .filter(|(_, (count, _))| *count > 0);
             links.extend(sides.map(|(is_outgoing, (count, ends))| {
-                labelled(id.meta(), json!({ "name": id.meta().name(), "outgoing": is_outgoing, "count": count, "ends": ends }))
+                let fields = json!({
+                    "name": id.meta().name(),
+                    "outgoing": is_outgoing,
+                    "count": count,
+                    "ends": ends,
+                });
+                labelled(id.meta(), fields)
             }));
         }
     }
@@ -123,7 +145,8 @@ fn verdicts(entity: Entity, pipeline: &Pipeline, world: &World) -> Value {
         pipeline.bound_masks(outline.id).map(move |mask| {
             let reasons: Value = mask.explain(&world.store, entity).iter().map(|reason| in_shown_names(reason, mask)).collect();
 let is_hidden = mask.components().any(|id| id.meta().is_hidden());
-            json!({ "system": outline.info.name(), "mask": if is_hidden { String::new() } else { mask.to_string() }, "reasons": reasons })
+            let mask = (!is_hidden).then(|| mask.to_string());
+json!({ "system": outline.info.name(), "mask": mask.unwrap_or_default(), "reasons": reasons })
         })
     });
     verdicts.collect()
@@ -180,5 +203,6 @@ pub(super) fn memory(world: &World) -> Value {
         .iter()
         .filter(|(id, _)| !id.meta().is_hidden())
         .map(|(id, bytes)| json!({ "key": id.index(), "bytes": bytes }));
-    json!({ "total": memory.total(), "entities": memory.entities(), "pools": pools.collect::<Value>() })
+    let pools: Value = pools.collect();
+    json!({ "total": memory.total(), "entities": memory.entities(), "pools": pools })
 }

@@ -193,7 +193,8 @@ pub(super) fn check_end(rest: &[u8]) -> Result<(), Fault<'_>> {
         left => Err(Fault::new(
             rest,
             format_args!(
-                "{left} bytes are left over; a type whose fields have changed needs a new `version`"
+                "{left} bytes are left over; a type whose fields have changed needs a new \
+                 `version`"
             ),
         )),
     }
@@ -205,8 +206,12 @@ fn explain(cause: postcard::Error) -> String {
         DeserializeUnexpectedEnd, SerdeDeCustom, SerializeSeqLengthUnknown, WontImplement,
     };
     match cause {
-        WontImplement | SerializeSeqLengthUnknown => "the binary form cannot hold serde's `flatten`, `untagged` or `tag`".to_owned(),
-        DeserializeUnexpectedEnd => "the data ends early; a type whose fields have changed needs a new `version`, and none may use `skip_serializing_if`".to_owned(),
+        WontImplement | SerializeSeqLengthUnknown => {
+            "the binary form cannot hold serde's `flatten`, `untagged` or `tag`".to_owned()
+        }
+        DeserializeUnexpectedEnd => "the data ends early; a type whose fields have changed needs \
+                                     a new `version`, and none may use `skip_serializing_if`"
+            .to_owned(),
         SerdeDeCustom => "the value is not one that the type accepts".to_owned(),
         other => other.to_string(),
     }

@@ -30,7 +30,8 @@ pub(super) fn check_format(format: u32, at: &[u8]) -> Result<(), Fault<'_>> {
         _ => Err(Fault::new(
             at,
             format_args!(
-                "it has format {format}, and this program reads formats 1 to {FORMAT}; a newer one may have written it"
+                "it has format {format}, and this program reads formats 1 to {FORMAT}; a newer \
+                 one may have written it"
             ),
         )),
     }

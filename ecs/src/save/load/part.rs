@@ -127,18 +127,31 @@ impl<'a, 's> Part<'a, 's> {
 
     pub fn decode(&self) -> Result<Box<dyn Decoded>, Error> {
         let (id, version, present) = (self.id, self.section.version, self.codec.version());
-        let reader = self.codec.reader(version).ok_or_else(|| match version > present {
-            true => self.error(format_args!("has version {version}, but `{id}` is at version {present}; a newer program may have written it")),
-            false => self.error(format_args!("has version {version}, which `{id}` cannot read; add `migrate({version} = OldType)` to it")),
-        })?;
+        let reader = self
+            .codec
+            .reader(version)
+            .ok_or_else(|| match version > present {
+                true => self.error(format_args!(
+                    "has version {version}, but `{id}` is at version {present}; a newer program \
+                     may have written it"
+                )),
+                false => self.error(format_args!(
+                    "has version {version}, which `{id}` cannot read; add `migrate({version} = \
+                     OldType)` to it"
+                )),
+            })?;
         reader
             .read(&self.section.values.payload, self.section.role.count())
             .map_err(|fault| {
                 let advice = match self.section.values.payload {
-    Payload::Text(_) if version != present => format!("; if it is written for version {present} and not {version}, add `versions: {{{:?}: {present}}}`", self.section.id),
-    _ => String::new(),
-};
-let cause = format_args!("in {:?} (`{id}`): {}{advice}", self.section.id, fault.cause);
+                    Payload::Text(_) if version != present => format!(
+                        "; if it is written for version {present} and not {version}, add \
+                         `versions: {{{:?}: {present}}}`",
+                        self.section.id
+                    ),
+                    _ => String::new(),
+                };
+                let cause = format!("in {:?} (`{id}`): {}{advice}", self.section.id, fault.cause);
                 self.source.error(self.source.offset(fault.at), cause)
             })
     }
@@ -170,7 +183,7 @@ let cause = format_args!("in {:?} (`{id}`): {}{advice}", self.section.id, fault.
             {
                 let value = values.value(at);
                 if among_themselves.check(Some(entity), value).is_err() {
-                    let cause = format_args!(
+                    let cause = format!(
                         "`{}` is unique, but an earlier entity of the save has this key",
                         self.id
                     );
