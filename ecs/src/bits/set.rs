@@ -69,14 +69,19 @@ impl BitSet {
 
     #[inline]
     pub fn insert_bits(&mut self, word: usize, bits: u64) {
+        let (region, bit) = locate(word);
         match self.words.get_mut(word) {
-            Some(held) if *held != 0 => *held |= bits,
             _ if bits == 0 => {}
-            _ => self.start_word(word, bits),
+            // No branch on what is held, as that may have to come from memory.
+            Some(held) => {
+                *held |= bits;
+                self.summary[region] |= bit;
+            }
+            None => self.start_word(word, bits),
         }
     }
 
-    #[inline(never)]
+    #[cold]
     fn start_word(&mut self, word: usize, bits: u64) {
         let (region, bit) = locate(word);
         grow(&mut self.words, word + 1, || 0);

@@ -19,15 +19,32 @@ pub(crate) enum Mark {
 
 impl Mark {
     /// The slots of a block that bear this mark.
-    #[inline]
+    #[inline(always)]
     pub(super) fn slots(self, marks: &[u8; BLOCK]) -> u64 {
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+        // SAFETY: the target has SSE2, and each load is of 16 of the block's bytes.
+        return unsafe {
+            use std::arch::x86_64::{
+                _mm_cvtsi32_si128, _mm_loadu_si128, _mm_movemask_epi8, _mm_sll_epi16,
+            };
+            let to_top_bit = _mm_cvtsi32_si128((self as u8).leading_zeros() as i32);
+            marks
+                .as_chunks::<16>()
+                .0
+                .iter()
+                .rev()
+                .fold(0, |slots, quarter| {
+                    let top_bits =
+                        _mm_sll_epi16(_mm_loadu_si128(quarter.as_ptr().cast()), to_top_bit);
+                    slots << 16 | _mm_movemask_epi8(top_bits) as u64
+                })
+        };
+        #[allow(unreachable_code)]
+        self.slots_portably(marks)
+    }
+
+    fn slots_portably(self, marks: &[u8; BLOCK]) -> u64 {
         let eighths = marks.as_chunks().0.iter().rev();
-        let any = eighths
-            .clone()
-            .fold(0, |any, &eighth| any | u64::from_le_bytes(eighth));
-        if any & u64::from_le_bytes([self as u8; 8]) == 0 {
-            return 0;
-        }
         eighths.fold(0, |slots, &eighth| {
             let lowest_bits =
                 u64::from_le_bytes(eighth) >> (self as u8).ilog2() & 0x0101_0101_0101_0101;
@@ -123,6 +140,14 @@ impl Marks {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn both_ways_of_gathering_agree() {
+        let marks = std::array::from_fn(|slot| (slot * slot / 3 % 8) as u8);
+        for mark in [Mark::Changed, Mark::Added, Mark::Removed] {
+            assert_eq!(mark.slots(&marks), mark.slots_portably(&marks));
+        }
+    }
 
     #[test]
     fn bytes_become_bits_in_slot_order() {

@@ -53,7 +53,7 @@ impl World {
         components.spawn_in(self, Some(entity)).map(drop)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn spawn_bundle<B: Bundle>(
         &mut self,
         bundle: B,
