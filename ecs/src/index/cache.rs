@@ -4,7 +4,6 @@ use std::marker::PhantomData;
 
 use super::{Index, IndexKey};
 use crate::aspect::Usage;
-use crate::bits::{BLOCK, Ones};
 use crate::component::ComponentId;
 use crate::error::Error;
 use crate::storage::{Role, Store};
@@ -27,11 +26,10 @@ impl<K: IndexKey> Cache<K> {
         // Keys are user code. If one panics, the number stays zero and the next use starts afresh.
         if std::mem::take(&mut self.changes.memo(store).number) == 0 {
             self.index = Index::new();
-            let table = store.table(id);
-            let slots = table
-                .occupied()
-                .flat_map(|block| Ones(table.bits(block)).map(move |slot| block * BLOCK + slot));
-            slots.for_each(|slot| self.refile(slot, store));
+            store
+                .table(id)
+                .indices()
+                .for_each(|slot| self.refile(slot, store));
         } else if let Some(changes) = store.memos.get(memo) {
             changes
                 .slots

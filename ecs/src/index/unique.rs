@@ -5,7 +5,6 @@
 use std::collections::HashMap;
 
 use super::IndexKey;
-use crate::bits::{BLOCK, Ones};
 use crate::component::access::ReplaceOnly;
 use crate::component::{Component, ComponentId, Descriptor, Value};
 use crate::entity::Entity;
@@ -45,12 +44,9 @@ impl<K: IndexKey> Reactor for Owners<K> {
     fn start_afresh(&mut self, store: &Store) {
         self.0.clear();
         let table = store.table(ComponentId::of::<K::Component>());
-        for block in table.occupied() {
-            let entities =
-                Ones(table.bits(block)).map(|slot| store.entities.handle(block * BLOCK + slot));
-            self.0
-                .extend(entities.filter_map(|entity| Some((K::of(store.get(entity)?), entity))));
-        }
+        let entities = table.indices().map(|index| store.entities.handle(index));
+        self.0
+            .extend(entities.filter_map(|entity| Some((K::of(store.get(entity)?), entity))));
     }
 }
 

@@ -51,6 +51,13 @@ impl Pipeline {
         Lending::new(self).resume(world)
     }
 
+    /// Whether a pause has interrupted a process.
+    pub(crate) fn is_halfway(&self) -> bool {
+        self.paused
+            .as_ref()
+            .is_some_and(|frames| !frames.is_empty())
+    }
+
     /// Whether a pause keeps `process` from running.
     pub(super) fn holds_back(&self, process: ProcessId) -> bool {
         let mut interrupted = self.paused.iter().flatten();

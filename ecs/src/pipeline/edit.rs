@@ -199,11 +199,7 @@ impl Pipeline {
     fn check_editable(&self, call: &str, world: &World) -> Result<(), Error> {
         self.check_world(world)?;
         self.check_phase(call, &[Phase::Built, Phase::Running])?;
-        if self
-            .paused
-            .as_ref()
-            .is_some_and(|frames| !frames.is_empty())
-        {
+        if self.is_halfway() {
             let message = format!(
                 "`{call}` was called while a process is paused halfway; call `resume` first"
             );

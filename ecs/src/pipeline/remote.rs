@@ -59,12 +59,6 @@ impl Lending<'_> {
 }
 
 impl Pipeline {
-    pub(crate) fn is_halfway(&self) -> bool {
-        self.paused
-            .as_ref()
-            .is_some_and(|frames| !frames.is_empty())
-    }
-
     /// Pauses, and forgets the rest of an interrupted frame.
     pub(crate) fn abandon_frame(&mut self) {
         (self.paused, self.remote.advance) = (Some(Default::default()), None);

@@ -113,6 +113,12 @@ impl Table {
             .flat_map(|region| Ones(self.summary(region)).map(move |at| region * BLOCK + at))
     }
 
+    /// The indices of the entities that have a value, in ascending order.
+    pub fn indices(&self) -> impl Iterator<Item = usize> {
+        self.occupied()
+            .flat_map(|block| Ones(self.bits(block)).map(move |slot| block * BLOCK + slot))
+    }
+
     pub fn len(&self) -> usize {
         let counts = self.occupied().map(|block| self.bits(block).count_ones());
         counts.map(|count| count as usize).sum()

@@ -73,9 +73,7 @@ impl RawPool {
         );
         let mut copied = 0;
         panics.catch(|| {
-            let indices = blocks
-                .iter()
-                .flat_map(|&(block, bits)| Ones(bits).map(move |slot| block * BLOCK + slot));
+            let indices = self.table.indices();
             // SAFETY: `&mut self` keeps the values as they are.
             for value in indices.filter_map(|index| unsafe { self.value(index) }) {
                 values.assign(copied, value);
