@@ -2,8 +2,8 @@
 
 use crate::*;
 
-/// Of the world in the saves, which is `Game::after(14)`, and of that ten frames later.
-const CHECKSUMS: [u64; 2] = [0xd022b2bea6dd1987, 0x343ee21d65b01e2a];
+/// Of the world in the saves, and of that ten frames later, which also holds the order of walks fixed.
+const CHECKSUMS: [u64; 2] = [0xd022b2bea6dd1987, 0x75353d66be27b3c7];
 
 fn fixture(name: &str) -> String {
     format!("{}/tests/saves/fixtures/{name}", env!("CARGO_MANIFEST_DIR"))

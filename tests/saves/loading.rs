@@ -115,7 +115,7 @@ fn a_person_can_add_and_delete_entities_in_a_whole_world() {
 #[test]
 fn unknown_ids_fail_or_are_listed() {
     for form in forms() {
-        let (save, mut world) = (Game::after(6).world.save(&form).unwrap(), World::new());
+        let (save, mut world) = (Game::after(14).world.save(&form).unwrap(), World::new());
         world
             .register::<(Position, Name, Team, Mark, Shout)>()
             .unwrap();
@@ -135,7 +135,7 @@ fn unknown_ids_fail_or_are_listed() {
             .load(&save, &LoadOptions::replace().skip_unknown())
             .unwrap();
         assert_eq!(loaded.skipped(), ["fate", "likes", "plan"]);
-        assert_eq!(world.len(), Game::after(6).world.len());
+        assert_eq!(world.len(), Game::after(14).world.len());
     }
 }
 

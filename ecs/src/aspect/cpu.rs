@@ -48,8 +48,18 @@ pub(super) enum Avx2 {}
 impl Avx2 {
     #[inline]
     pub fn is_available() -> bool {
-        use std::arch::is_x86_feature_detected as has;
-        has!("avx2") && has!("bmi1") && has!("bmi2") && has!("popcnt")
+        use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+        static WAS_FOUND: AtomicBool = AtomicBool::new(false);
+        #[cold]
+        fn detect() -> bool {
+            use std::arch::is_x86_feature_detected as has;
+            let is_found = has!("avx2") && has!("bmi1") && has!("bmi2") && has!("popcnt");
+            if is_found {
+                WAS_FOUND.store(true, Relaxed);
+            }
+            is_found
+        }
+        WAS_FOUND.load(Relaxed) || detect()
     }
 }
 

@@ -1,5 +1,7 @@
 //! Getting an aspect from a world.
 
+use once_cell::sync::Lazy;
+
 use super::pool::Handle;
 use super::scope::Scope;
 use super::{Aspect, Entities, Plan};
@@ -7,6 +9,7 @@ use crate::component::ComponentId;
 use crate::error::{Error, or_raise};
 use crate::mask::Mask;
 use crate::selection::Group;
+use crate::storage::{RawPool, View};
 use crate::world::World;
 
 /// An [`Aspect`] that borrows its world for `'w`.
@@ -39,15 +42,26 @@ pub unsafe trait ReadOnlyAspect: Aspect {}
 pub struct Fetcher<'w> {
     world: &'w World,
     mask: &'w Mask,
+    /// Read once, so that the compiler can share one check of a handle among an aspect's pools.
+    stamps: &'w [u32],
 }
 
 impl<'w> Fetcher<'w> {
+    #[inline(always)]
+    fn new(world: &'w World, mask: &'w Mask) -> Self {
+        Self {
+            world,
+            mask,
+            stamps: world.store.entities.stamps(),
+        }
+    }
+
     /// # Safety
     /// For `'w`, the caller is a reader of the pools that `A`'s plan reads, and the writer of those
     /// that it writes, which have been lent since the world last grew.
     #[inline(always)]
     pub(crate) unsafe fn fetch<A: Fetch<'w>>(world: &'w World, mask: &'w Mask) -> A {
-        A::fetch(&Self { world, mask })
+        A::fetch(&Self::new(world, mask))
     }
 
     #[inline(always)]
@@ -58,8 +72,29 @@ impl<'w> Fetcher<'w> {
 
     #[inline(always)]
     pub(super) fn handle(&self, id: ComponentId) -> Handle {
-        Handle::new(self.scope(), self.world.store.pool(id))
+        let (pool, condition) = find(self.world, self.mask, id);
+        Handle {
+            // SAFETY: the term that this goes into borrows the world, which owns both.
+            view: unsafe { View::new(pool, self.stamps) },
+            scope: self.scope(),
+            condition,
+        }
     }
+}
+
+/// A term's pool and its bit in the mask. Only a term that reads can be without a pool.
+// A copy for each term of each system would cost more build time than it saves at run time.
+#[inline(never)]
+fn find<'w>(world: &'w World, mask: &Mask, id: ComponentId) -> (&'w RawPool, u64) {
+    #[derive(crate::TagComponent)]
+    #[ecs(crate = crate)]
+    struct Unregistered;
+
+    static EMPTY: Lazy<RawPool> = Lazy::new(|| RawPool::new(ComponentId::of::<Unregistered>()));
+    (
+        world.store.pool(id).unwrap_or_else(|| &EMPTY),
+        mask.bit_of_inc(id),
+    )
 }
 
 impl World {
@@ -126,7 +161,7 @@ impl World {
     /// a group by. See [`Mask`] for an example.
     #[inline]
     pub fn matching<'w>(&'w self, mask: &'w Mask) -> Entities<'w> {
-        Entities::fetch(&Fetcher { world: self, mask })
+        Entities::fetch(&Fetcher::new(self, mask))
     }
 }
 

@@ -10,7 +10,7 @@ use crate::component::{Component, ComponentId};
 use crate::error::{Error, ErrorKind};
 use crate::mask::{Mask, MaskBuilder, Since};
 use crate::meta::short_name;
-use crate::per_type::PerType;
+use crate::per_type::PerManyTypes;
 use crate::storage::{Mark, MemoId};
 
 /// How much of a pool a term uses.
@@ -43,19 +43,21 @@ pub(crate) struct Plan {
     pub borrows: Vec<Borrow>,
 }
 
+static PLANS: PerManyTypes<Result<Plan, Error>> = PerManyTypes::new();
+
 impl Plan {
     #[inline]
     pub fn of<A: Aspect>() -> Result<&'static Self, Error> {
         Self::cached(TypeId::of::<A::Key>(), A::describe, type_name::<A>())
     }
 
+    #[inline(never)]
     fn cached(
         key: TypeId,
         describe: fn(&mut Description),
         type_name: &str,
     ) -> Result<&'static Self, Error> {
-        static ALL: PerType<Result<Plan, Error>> = PerType::new();
-        let plan = ALL.get_or_init(key, &|| Self::new(describe, type_name));
+        let plan = PLANS.get_or_init(key, &|| Self::new(describe, type_name));
         plan.as_ref().map_err(Error::clone)
     }
 
@@ -105,20 +107,27 @@ impl Plan {
     /// The plan, for use outside any system.
     #[inline]
     pub fn unbound<A: Aspect>() -> Result<&'static Self, Error> {
-        #[cold]
-        fn refusal(aspect: &str, since: &Since) -> Error {
+        #[inline(never)]
+        fn checked(
+            plan: Result<&'static Plan, Error>,
+            aspect: &str,
+        ) -> Result<&'static Plan, Error> {
+            let plan = plan?;
+            let Some(since) = plan.since.first() else {
+                return Ok(plan);
+            };
             let message = format!(
                 "aspect `{}` asks what was `{:?}` since its system last ran, so it can only be a \
                  system's parameter",
                 short_name(aspect),
                 since.mark
             );
-            Error::new(ErrorKind::WrongState, message)
+            Err(Error::new(ErrorKind::WrongState, message))
         }
-        let plan = Self::of::<A>()?;
-        plan.since
-            .first()
-            .map_or(Ok(plan), |since| Err(refusal(type_name::<A>(), since)))
+        match PLANS.at_root(TypeId::of::<A::Key>()) {
+            Some(Ok(plan)) if plan.since.is_empty() => Ok(plan),
+            _ => checked(Self::of::<A>(), type_name::<A>()),
+        }
     }
 
     pub fn written(&self) -> impl Iterator<Item = ComponentId> {
@@ -190,6 +199,17 @@ impl Description {
         self.conditions = outer.combine(&self.resolve(describe), order);
     }
 
+    /// Those of a tuple.
+    #[inline(never)]
+    pub(super) fn elements(&mut self, elements: &[fn(&mut Self)]) {
+        const POSITIONS: [&str; 16] = [
+            "0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11", "12", "13", "14", "15",
+        ];
+        for (position, &describe) in POSITIONS.into_iter().zip(elements) {
+            self.field(position, describe);
+        }
+    }
+
     fn resolve(&mut self, describe: fn(&mut Self)) -> Mask {
         describe(self);
         mem::take(&mut self.conditions)
@@ -257,10 +277,11 @@ impl Description {
         });
     }
 
-    pub(super) fn borrow(&mut self, id: ComponentId, usage: Usage, is_required: bool) {
+    #[inline(never)]
+    pub(super) fn borrow(&mut self, id: fn() -> ComponentId, usage: Usage, is_required: bool) {
         if self.most > Usage::Presence {
             self.borrows.push(Borrow {
-                id,
+                id: id(),
                 usage: usage.min(self.most),
                 field: self.path.join("."),
                 is_required,

@@ -5,8 +5,6 @@ use std::marker::PhantomData;
 use std::ops::{Deref, Index, IndexMut};
 use std::ptr::NonNull;
 
-use once_cell::sync::Lazy;
-
 use super::scope::Scope;
 use crate::component::access::{Access, InPlace};
 use crate::component::{Component, ComponentId, Mut, Value};
@@ -22,29 +20,11 @@ use crate::world::{Change, World};
 pub(super) struct Handle {
     pub view: View,
     pub scope: Scope,
+    /// The bit of the mask's `inc` condition on this pool, if there is one.
+    pub condition: u64,
 }
 
-/// The type of the empty pool that stands in for those that a world doesn't have.
-#[derive(crate::TagComponent)]
-#[ecs(crate = crate)]
-struct Unregistered;
-
 impl Handle {
-    /// Only a term that reads can be without a pool.
-    #[inline(always)]
-    pub fn new(scope: Scope, pool: Option<&RawPool>) -> Self {
-        #[cold]
-        fn empty() -> &'static RawPool {
-            static EMPTY: Lazy<RawPool> =
-                Lazy::new(|| RawPool::new(ComponentId::of::<Unregistered>()));
-            &EMPTY
-        }
-        let pool = pool.unwrap_or_else(|| empty());
-        // SAFETY: the term that this goes into borrows the world, which owns both.
-        let view = unsafe { View::new(pool, &scope.world().store.entities) };
-        Self { view, scope }
-    }
-
     #[inline(always)]
     pub fn raw(&self) -> &RawPool {
         self.view.pool()
@@ -190,7 +170,7 @@ impl<T: Component> PoolMut<'_, T> {
     /// Gives the entity a `T`, and returns the one that it had. It is an error if it is not alive.
     #[inline(always)]
     pub fn insert(&mut self, entity: Entity, value: T) -> Result<Option<T>, Error> {
-        let Handle { view, scope } = self.0.handle;
+        let Handle { view, scope, .. } = self.0.handle;
         let Some(place) = view.place(entity) else {
             return Err(scope.world().cannot_receive(entity, view.pool().id()));
         };
@@ -236,7 +216,7 @@ impl<T: Component> PoolMut<'_, T> {
     /// Takes the entity's `T`, if it is alive and has one.
     #[inline(always)]
     pub fn remove(&mut self, entity: Entity) -> Option<T> {
-        let Handle { view, scope } = self.0.handle;
+        let Handle { view, scope, .. } = self.0.handle;
         // SAFETY: this is the writer of a pool of `T`, and it is borrowed exclusively.
         let value = unsafe { view.remove::<T>(entity) }?;
         if view.is_observed {

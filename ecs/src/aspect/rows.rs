@@ -5,9 +5,9 @@ use std::iter::FusedIterator;
 
 use super::mode::{Mode, RowMut};
 use super::{Aspect, At, Read, Row, Survey, walk};
-use crate::bits::{BLOCK, locate, pop_lowest};
+use crate::bits::{BLOCK, InWalkOrder, locate};
 use crate::entity::Entity;
-use crate::mask::Scan;
+use crate::mask::Blocks;
 
 /// An iterator over an aspect's rows.
 ///
@@ -17,11 +17,11 @@ use crate::mask::Scan;
 pub struct Rows<'a, A: Aspect> {
     /// Stands for an exclusive borrow, unless `A` only reads.
     aspect: &'a A,
-    scan: Scan<'a>,
+    blocks: Blocks<'a>,
     block: A::Block,
     at: At,
     /// What is left of `block`.
-    slots: u64,
+    slots: InWalkOrder,
 }
 
 // SAFETY: this acts as a `&mut A`, and aspects are `Send`.
@@ -56,19 +56,22 @@ impl<'a, A: Aspect> Rows<'a, A> {
             aspect,
             block: aspect.block::<RowMut>(0, &mut 0),
             at: At::new(&scan.store().entities, 0, 0),
-            slots: 0,
-            scan,
+            slots: InWalkOrder::default(),
+            blocks: scan.one_by_one(),
         }
     }
 
     /// Moves to the next match, whose row may then be made from `block` and the result.
     #[inline(always)]
     fn advance(&mut self) -> Option<At> {
-        while self.slots == 0 {
-            (self.at.block, self.slots) = self.scan.next()?;
-            self.block = self.aspect.block::<RowMut>(self.at.block, &mut self.slots);
+        loop {
+            if let Some(slot) = self.slots.next() {
+                return Some(self.at.in_slot(slot));
+            }
+            let (index, mut slots) = self.blocks.next()?;
+            self.block = self.aspect.block::<RowMut>(index, &mut slots);
+            (self.at.block, self.slots) = (index, InWalkOrder::new(slots));
         }
-        Some(self.at.in_slot(pop_lowest(&mut self.slots)))
     }
 }
 
@@ -83,15 +86,16 @@ impl<'a, A: Aspect> Iterator for Rows<'a, A> {
     }
 
     #[inline]
-    fn fold<B, F: FnMut(B, Self::Item) -> B>(mut self, mut folded: B, mut f: F) -> B {
+    fn fold<B, F: FnMut(B, Self::Item) -> B>(self, mut folded: B, mut f: F) -> B {
         // Earlier rows of a begun block may still be in use, so its pages cannot be isolated.
-        while self.slots != 0
-            && let Some(row) = self.next()
-        {
-            folded = f(folded, row);
+        for slot in self.slots {
+            // SAFETY: as in `next`.
+            folded = f(folded, unsafe {
+                A::item::<RowMut>(&self.block, self.at.in_slot(slot))
+            });
         }
         // SAFETY: the scan is the aspect's own, and has only blocks left that were not begun.
-        unsafe { walk::fold(self.aspect, &mut self.scan, folded, f) }
+        unsafe { walk::fold(self.aspect, &mut self.blocks.into_rest(), folded, f) }
     }
 }
 
@@ -132,7 +136,7 @@ pub(super) fn pairs<A: Aspect>(aspect: &mut A, mut f: impl for<'a> FnMut(Row<'a,
     let mut outer = Rows::exclusive(aspect);
     while let Some(first) = outer.advance() {
         let mut inner = Rows {
-            scan: outer.scan.clone(),
+            blocks: outer.blocks.clone(),
             ..outer
         };
         while let Some(second) = inner.advance() {

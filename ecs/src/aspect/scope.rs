@@ -3,8 +3,9 @@
 use std::ptr::NonNull;
 
 use super::Aspect;
-use crate::bits::{BLOCK, Ones};
-use crate::component::ComponentId;
+use super::pool::Handle;
+use crate::bits::{Fours, indices};
+
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::mask::{Mask, Mismatch, Scan};
@@ -55,20 +56,23 @@ impl Scope {
         unsafe { self.mask.as_ref() }
     }
 
-    fn blocks<'w>(self) -> Scan<'w> {
+    fn scan<'w>(self) -> Scan<'w> {
         Scan::new(&self.world().store, self.mask(), 0)
     }
 
     pub fn entities(self) -> Span {
         let entities = &self.world().store.entities;
         Span::build(|list| {
-            self.blocks()
-                .for_each(|(block, slots)| entities.list(block, slots, list))
+            self.scan().for_each(|block, slots| {
+                for part in Fours::parts(slots).into_iter().filter(|&part| part != 0) {
+                    entities.list(block, part, list);
+                }
+            });
         })
     }
 
     pub fn is_empty(self) -> bool {
-        self.blocks().all(|(_, slots)| slots == 0)
+        self.scan().one_by_one().all(|(_, slots)| slots == 0)
     }
 
     pub fn count(self) -> usize {
@@ -85,8 +89,10 @@ impl Scope {
     }
 
     pub fn at_most_one(self) -> Result<Option<Entity>, Error> {
-        let in_block = |(block, slots)| Ones(slots).map(move |slot| block * BLOCK + slot);
-        let mut matches = self.blocks().flat_map(in_block);
+        let mut matches = self
+            .scan()
+            .one_by_one()
+            .flat_map(|(block, slots)| indices(block, slots));
         match (matches.next(), matches.next()) {
             (first, None) => Ok(first.map(|index| self.world().store.entities.handle(index))),
             _ => Err(self.not_single()),
@@ -136,12 +142,10 @@ impl Survey {
         self.is_mixed |= *self.scope.get_or_insert(scope) != scope;
     }
 
-    #[inline]
-    pub(super) fn required_term(&mut self, scope: Scope, id: ComponentId) {
-        self.term(scope);
-        if let Some(position @ ..BLOCK) = scope.mask().inc().iter().position(|&inc| inc == id) {
-            self.skipped |= 1 << position;
-        }
+    #[inline(always)]
+    pub(super) fn required_term(&mut self, handle: &Handle) {
+        self.term(handle.scope);
+        self.skipped |= handle.condition;
     }
 
     #[inline(always)]

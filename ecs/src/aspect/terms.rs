@@ -182,7 +182,7 @@ macro_rules! row_methods {
 
         #[inline(always)]
         fn survey(&self, survey: &mut Survey) {
-            survey.required_term(self.0.scope, self.0.raw().id());
+            survey.required_term(&self.0);
         }
 
         #[inline(always)]
@@ -325,7 +325,7 @@ macro_rules! term {
 
             fn describe(description: &mut Description) {
                 $(description.$condition::<T>();)?
-                description.borrow(ComponentId::of::<T>(), Usage::$usage, term!(is $row));
+                description.borrow(ComponentId::of::<T>, Usage::$usage, term!(is $row));
             }
 
             row_methods!($row, $usage, $Form, $make);

@@ -3,10 +3,6 @@
 use super::mode::Mode;
 use super::{Aspect, At, Cpu, Description, Fetch, Fetcher, ReadOnlyAspect, Survey};
 
-const POSITIONS: [&str; 16] = [
-    "0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11", "12", "13", "14", "15",
-];
-
 /// Isolates each element in turn, and ends with `$last`.
 macro_rules! isolated {
     ($last:expr;) => { $last };
@@ -25,10 +21,7 @@ macro_rules! tuple_aspect {
             type Block = ($($A::Block,)+);
 
             fn describe(description: &mut Description) {
-                let elements: &[fn(&mut Description)] = &[$($A::describe),+];
-                for (position, &describe) in POSITIONS.into_iter().zip(elements) {
-                    description.field(position, describe);
-                }
+                description.elements(const { &[$($A::describe),+] });
             }
 
             #[inline(always)]

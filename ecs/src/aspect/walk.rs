@@ -3,12 +3,9 @@
 use super::cpu::{Cpu, Portable};
 use super::mode::{ChunkMut, RowMut};
 use super::{Aspect, At, Row, Survey};
-use crate::bits::{BLOCK, Ones, Runs, pop_lowest};
+use crate::bits::{BLOCK, Fours, Ones, Runs, pop_lowest};
 use crate::entity::Entity;
-use crate::mask::Scan;
-
-/// Runs at least this long on average are quicker as loops of their own than bit by bit.
-const LONG_RUN: u32 = 12;
+use crate::mask::{Batch, Scan};
 
 /// Folds the rows of the blocks that `scan` has left.
 ///
@@ -69,19 +66,23 @@ unsafe fn fold_on<'a, C: Cpu, A: Aspect, B>(
     mut f: impl FnMut(B, Row<'a, A>) -> B,
 ) -> B {
     let entities = &scan.store().entities;
-    while let batch @ [_, ..] = scan.next_batch() {
-        for &(index, mut slots) in batch {
+    let batch = &mut Batch::new();
+    while let matches @ [_, ..] = scan.next_batch(batch) {
+        for &(index, mut slots) in matches {
             let block = aspect.block::<RowMut>(index, &mut slots);
             if slots == 0 {
                 continue;
             }
             let (at, f) = (At::new(entities, index, 0), &mut f);
             if const { !C::IS_TUNED } {
-                for slot in Ones(slots) {
-                    // SAFETY: each of `slots` comes once, and the caller has its row.
-                    folded = f(folded, unsafe {
-                        A::item::<RowMut>(&block, at.in_slot(slot))
-                    });
+                let [mut now, mut later] = Fours::parts(slots);
+                while now != 0 {
+                    let at = at.in_slot(pop_lowest(&mut now));
+                    // SAFETY: each slot comes once, and the caller has its row.
+                    folded = f(folded, unsafe { A::item::<RowMut>(&block, at) });
+                    if now == 0 {
+                        (now, later) = (later, 0);
+                    }
                 }
                 continue;
             }
@@ -98,7 +99,7 @@ unsafe fn fold_on<'a, C: Cpu, A: Aspect, B>(
     folded
 }
 
-/// Visits `slots` in ascending order, by whichever of three loops suits them.
+/// Visits `slots` in the order of [`Fours`].
 ///
 /// # Safety
 /// As for `Aspect::item`, for each of `slots`.
@@ -113,36 +114,29 @@ unsafe fn fold_block<'a, A: Aspect, B>(
     macro_rules! visit {
         ($slot:expr) => {{
             let at = at.in_slot($slot);
-            // SAFETY: each loop below visits each of `slots` once, and no other.
+            // SAFETY: the loops below visit each of `slots` once, and no other.
             folded = f(folded, unsafe { A::item::<RowMut>(block, at) });
         }};
     }
-    let count = slots.count_ones();
-    if count >= 4 {
+    // The blocks of a rare component mostly have one match, and no time for more tests.
+    if !slots.is_power_of_two() {
         if slots == !0 {
             for slot in 0..BLOCK {
                 visit!(slot);
             }
             return folded;
         }
-        let runs = Runs::new(slots, 0);
-        if count >= LONG_RUN * runs.remaining() {
-            for run in runs {
-                for slot in run {
-                    visit!(slot);
-                }
-            }
-            return folded;
+        let Fours { firsts, rest } = Fours::of(slots);
+        for first in Ones(firsts) {
+            visit!(first);
+            visit!(first + 1);
+            visit!(first + 2);
+            visit!(first + 3);
         }
-        for _ in 0..count / 4 {
-            visit!(pop_lowest(&mut slots));
-            visit!(pop_lowest(&mut slots));
-            visit!(pop_lowest(&mut slots));
-            visit!(pop_lowest(&mut slots));
-        }
+        slots = rest;
     }
-    while slots != 0 {
-        visit!(pop_lowest(&mut slots));
+    for slot in Ones(slots) {
+        visit!(slot);
     }
     folded
 }
@@ -153,9 +147,10 @@ pub(super) fn chunks<A: Aspect>(aspect: &mut A, mut f: impl FnMut(Row<'_, A, Chu
     let scan = Survey::of(aspect).scan();
     let entities = &scan.store().entities;
     let mut handles = [Entity::new(0, 0); BLOCK];
-    for (index, mut slots) in scan {
+    for (index, mut slots) in scan.one_by_one() {
         let block = aspect.block::<ChunkMut>(index, &mut slots);
-        for run in Runs::new(slots, A::breaks(&block)) {
+        let runs = |part| Runs::new(part, A::breaks(&block));
+        for run in Fours::parts(slots).into_iter().flat_map(runs) {
             let (at, handles) = (At::new(entities, index, run.start), &mut handles[run]);
             // SAFETY: the run's entities match, so they are alive, and no break parts their values.
             // The aspect is held exclusively, and `f` cannot keep the chunk.
@@ -184,7 +179,7 @@ mod tests {
 
     type Both<'w> = (Entities<'w>, Inc<&'w mut Value>, Inc<&'w Rate>);
 
-    /// A block for each loop: full, long runs, and scattered with every remainder of four.
+    /// A block for each loop: full, fours with and without others, and scattered.
     const PATTERNS: [u64; 9] = [
         !0,
         !0 << 1,

@@ -1,9 +1,11 @@
 //! Words of 64 bits, and sets made of them.
 
+mod order;
 mod set;
 
 use std::ops::Range;
 
+pub(crate) use order::{Fours, InWalkOrder};
 pub(crate) use set::BitSet;
 
 /// The slots in a block, and the blocks under one summary word.
@@ -48,6 +50,12 @@ impl Iterator for Ones {
     }
 }
 
+/// The indices that the set bits of word number `word` stand for, lowest first.
+#[inline(always)]
+pub(crate) fn indices(word: usize, bits: u64) -> impl Iterator<Item = usize> {
+    Ones(bits).map(move |at| word * BLOCK + at)
+}
+
 /// The unbroken runs of a word's set bits, lowest first.
 #[derive(Clone, Copy)]
 pub(crate) struct Runs {
@@ -65,11 +73,6 @@ impl Runs {
             lasts: word & !(joined >> 1),
         }
     }
-
-    #[inline(always)]
-    pub fn remaining(&self) -> u32 {
-        self.firsts.count_ones()
-    }
 }
 
 impl Iterator for Runs {
@@ -83,6 +86,11 @@ impl Iterator for Runs {
         Some(pop_lowest(&mut self.firsts)..pop_lowest(&mut self.lasts) + 1)
     }
 }
+
+/// Tells the compiler that the branch which calls this is seldom taken.
+#[cold]
+#[inline(always)]
+pub(crate) fn seldom() {}
 
 /// Makes a table's capacity at least `len`. Tables span the world, so a large one grows by an
 /// eighth only.

@@ -1,4 +1,4 @@
-use super::{BLOCK, Ones, buffer_bytes, grow, locate};
+use super::{BLOCK, Ones, buffer_bytes, grow, indices, locate};
 
 /// A growable set of indices. One summary bit per word says that the word is not empty.
 #[derive(Default)]
@@ -116,36 +116,37 @@ impl BitSet {
 
     /// The words that are not empty, each with its position.
     pub fn words(&self) -> impl Iterator<Item = (usize, u64)> {
-        self.positions_from(0).map(|word| (word, self.words[word]))
+        self.regions_from(0)
+            .flat_map(|region| indices(region, self.summary[region]))
+            .map(|word| (word, self.words[word]))
     }
 
-    /// Those of the words that are not empty.
+    /// The positions of the summary words that are not empty, from `first` on.
     #[inline]
-    pub fn positions_from(&self, first: usize) -> impl Iterator<Item = usize> {
-        let chunks = self
-            .summary
-            .chunks(BLOCK)
+    pub fn regions_from(&self, first: usize) -> impl Iterator<Item = usize> {
+        let chunks = self.summary.get(first..).unwrap_or_default().chunks(BLOCK);
+        chunks
             .enumerate()
-            .skip(first / BLOCK / BLOCK);
-        let regions = chunks.flat_map(|(chunk, summaries)| {
-            Ones(non_zero(summaries)).map(move |at| chunk * BLOCK + at)
-        });
-        let regions = regions.filter(move |&region| region >= first / BLOCK);
-        regions
-            .flat_map(|region| Ones(self.summary[region]).map(move |at| region * BLOCK + at))
-            .filter(move |&word| word >= first)
+            .flat_map(|(chunk, summaries)| indices(chunk, non_zero(summaries)))
+            .map(move |offset| first + offset)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = usize> {
-        self.words()
-            .flat_map(|(word, bits)| Ones(bits).map(move |at| word * BLOCK + at))
+        self.words().flat_map(|(word, bits)| indices(word, bits))
     }
 
     pub fn clear(&mut self) {
+        self.drain(|_, _| {});
+    }
+
+    /// Shows each word that is not empty, with its position, and clears it.
+    #[inline]
+    pub fn drain(&mut self, mut visit: impl FnMut(usize, u64)) {
         for (chunk, summaries) in self.summary.chunks_mut(BLOCK).enumerate() {
             for at in Ones(non_zero(summaries)) {
-                let first = (chunk * BLOCK + at) * BLOCK;
-                Ones(std::mem::take(&mut summaries[at])).for_each(|at| self.words[first + at] = 0);
+                for word in indices(chunk * BLOCK + at, std::mem::take(&mut summaries[at])) {
+                    visit(word, std::mem::take(&mut self.words[word]));
+                }
             }
         }
     }

@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use super::Component;
 use super::access::Access;
 use super::descriptor::{Abilities, Descriptor};
+use crate::bits::seldom;
 use crate::entity::Kind;
 use crate::error::{Error, ErrorKind, quoted_list};
 use crate::meta::TypeMeta;
@@ -35,46 +36,58 @@ pub(crate) struct ComponentInfo {
     pub(crate) abilities: Abilities,
 }
 
-impl ComponentInfo {
-    fn of<T: Component>() -> Self {
-        let mut info = Self::new(
-            TypeId::of::<T>(),
-            T::meta,
-            Layout::new::<T>(),
-            T::STORAGE.arrangement(),
-            |pointer| pointer.cast::<T>(),
-            abilities::<T>,
-        );
-        (info.needs_drop, info.is_tracked) = (std::mem::needs_drop::<T>(), T::Access::IS_TRACKED);
-        info
+/// What the compiler knows of a component type. As constant data, it takes no time to compile.
+struct Blueprint {
+    meta: fn() -> &'static TypeMeta,
+    layout: Layout,
+    needs_drop: bool,
+    is_tracked: bool,
+    arrangement: Arrangement,
+    as_value: fn(*mut u8) -> *mut Value,
+    abilities: fn() -> Abilities,
+}
+
+impl Blueprint {
+    const fn of<T: Component>() -> Self {
+        Self {
+            meta: T::meta,
+            layout: Layout::new::<T>(),
+            needs_drop: std::mem::needs_drop::<T>(),
+            is_tracked: T::Access::IS_TRACKED,
+            arrangement: T::STORAGE.arrangement(),
+            as_value: |pointer| pointer.cast::<T>(),
+            abilities: abilities::<T>,
+        }
     }
 
-    #[inline(never)]
-    fn new(
-        type_id: TypeId,
-        meta: fn() -> &'static TypeMeta,
-        layout: Layout,
-        arrangement: Arrangement,
-        as_value: fn(*mut u8) -> *mut Value,
-        abilities: fn() -> Abilities,
-    ) -> Self {
-        let (meta, abilities) = (meta(), abilities());
+    fn info(&self, type_id: TypeId) -> ComponentInfo {
+        let (meta, abilities) = ((self.meta)(), (self.abilities)());
         let kind = match abilities.is_transient {
             true => Kind::default(),
             false => Kind::of_name(meta.stable_name()),
         };
-        Self {
+        ComponentInfo {
             index: next_index(),
             type_id,
             meta,
             kind,
-            layout,
-            needs_drop: false,
-            is_tracked: false,
-            arrangement,
-            as_value,
+            layout: self.layout,
+            needs_drop: self.needs_drop,
+            is_tracked: self.is_tracked,
+            arrangement: self.arrangement,
+            as_value: self.as_value,
             abilities,
         }
+    }
+
+    /// The type's own registry is only a shortcut, so a hand-written one can neither mix types up
+    /// nor give one type two ids.
+    #[inline(never)]
+    fn look_up(&self, type_id: TypeId, registry: &PerType<ComponentId>) -> ComponentId {
+        static ALL: PerType<ComponentInfo> = PerType::new();
+        *registry.get_or_init(type_id, &|| {
+            ComponentId(ALL.get_or_init(type_id, &|| self.info(type_id)))
+        })
     }
 }
 
@@ -110,11 +123,14 @@ impl ComponentId {
     /// The id of `T`.
     #[inline]
     pub fn of<T: Component>() -> Self {
-        static ALL: PerType<ComponentInfo> = PerType::new();
-        // The type's own registry is only a shortcut, so a hand-written one can neither mix types
-        // up nor give one type two ids.
-        let look_up = || Self(ALL.get_or_init(TypeId::of::<T>(), &ComponentInfo::of::<T>));
-        *T::registry().get_or_init(TypeId::of::<T>(), &look_up)
+        let (type_id, registry) = (TypeId::of::<T>(), T::registry());
+        match registry.at_root(type_id) {
+            Some(&id) => id,
+            None => {
+                seldom();
+                const { &Blueprint::of::<T>() }.look_up(type_id, registry)
+            }
+        }
     }
 
     /// The type's metadata.

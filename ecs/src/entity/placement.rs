@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::hash::BuildHasherDefault;
 
 use super::image::BlockImage;
-use crate::bits::{BitSet, buffer_bytes, grow, make_room};
+use crate::bits::{BLOCK, BitSet, buffer_bytes, grow, make_room};
 use crate::error::{Error, ErrorKind};
 use crate::per_type::AlreadyHashed;
 
@@ -99,6 +99,15 @@ impl Placement {
             None => self.open_block(kind)?,
         };
         Ok((block, !self.blocks[block].taken))
+    }
+
+    /// Takes the slot that `kind` fills next, and gives its block and its place there.
+    #[inline(always)]
+    pub fn take_lowest(&mut self, kind: KindIndex) -> Result<(usize, usize), Error> {
+        let (block, free) = self.vacancy(kind)?;
+        let slot = free.trailing_zeros() as usize % BLOCK;
+        self.take(block, 1 << slot);
+        Ok((block, slot))
     }
 
     #[cold]

@@ -125,12 +125,10 @@ impl EntityTable {
         self.len += slots.count_ones() as usize;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn spawn(&mut self, kind: KindIndex) -> Result<Entity, Error> {
-        let (block, free) = self.vacancy(kind)?;
-        let bit = free & free.wrapping_neg();
-        unlocked(&mut self.placement).take(block, bit);
-        Ok(self.revive(block, bit))
+        let (block, slot) = unlocked(&mut self.placement).take_lowest(kind)?;
+        Ok(self.revive(block, slot))
     }
 
     /// A new entity, or the one that was reserved.
@@ -147,12 +145,15 @@ impl EntityTable {
         }
     }
 
-    #[inline]
-    fn revive(&mut self, block: usize, bit: u64) -> Entity {
-        let index = block * BLOCK + bit.trailing_zeros() as usize;
+    #[inline(always)]
+    fn revive(&mut self, block: usize, slot: usize) -> Entity {
+        let index = block * BLOCK + slot;
+        if index >= self.stamps.len() {
+            self.cover(block);
+        }
         self.stamps[index] |= 1;
         let entity = Entity::new(index, self.stamps[index]);
-        self.alive.insert_bits(block, bit);
+        self.alive.insert_bits(block, 1 << slot);
         self.len += 1;
         entity
     }
@@ -180,9 +181,7 @@ impl EntityTable {
     pub fn reserve(&self, kind: Kind) -> Result<Entity, Error> {
         let mut placement = lock(&self.placement);
         let kind = placement.index_of(kind);
-        let (block, free) = placement.vacancy(kind)?;
-        let slot = free.trailing_zeros() as usize;
-        placement.take(block, 1 << slot);
+        let (block, slot) = placement.take_lowest(kind)?;
         let index = block * BLOCK + slot;
         Ok(Entity::new(index, self.stamp(index)))
     }
@@ -204,8 +203,7 @@ impl EntityTable {
         if in_use & bit == 0 || self.stamp(entity.slot()) != entity.stamp() - 1 {
             return false;
         }
-        self.cover(block);
-        self.revive(block, bit);
+        self.revive(block, entity.slot() % BLOCK);
         true
     }
 

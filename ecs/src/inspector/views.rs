@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::ask::{Key, component, visible};
 use super::values;
-use crate::bits::{BLOCK, Ones};
+use crate::bits;
 use crate::component::ComponentId;
 use crate::entity::Entity;
 use crate::error::Error;
@@ -67,13 +67,13 @@ pub(super) fn entities(
     let page = page.min(pages - 1);
 
     let mut to_skip = page * PAGE;
-    let indices = Scan::new(&world.store, &mask, 0).flat_map(|(block, slots)| {
-        let skipped = to_skip.min(slots.count_ones() as usize);
-        to_skip -= skipped;
-        Ones(if to_skip > 0 { 0 } else { slots })
-            .skip(skipped)
-            .map(move |slot| block * BLOCK + slot)
-    });
+    let indices = Scan::new(&world.store, &mask, 0)
+        .one_by_one()
+        .flat_map(|(block, slots)| {
+            let skipped = to_skip.min(slots.count_ones() as usize);
+            to_skip -= skipped;
+            bits::indices(block, if to_skip > 0 { 0 } else { slots }).skip(skipped)
+        });
     let row = |index| {
         let entity = world.store.entities.handle(index);
         let name = shown_components(entity, world).find(|id| id.meta().name() == "Name");

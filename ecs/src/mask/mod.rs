@@ -11,7 +11,7 @@ use once_cell::sync::OnceCell;
 
 pub use builder::MaskBuilder;
 pub use explain::Mismatch;
-pub(crate) use scan::Scan;
+pub(crate) use scan::{Batch, Blocks, Scan};
 
 use crate::component::ComponentId;
 use crate::error::or_raise;

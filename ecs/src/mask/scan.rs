@@ -1,10 +1,10 @@
 //! Finding the blocks, and the slots in them, that a mask matches. This reads only presence bits.
 
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Mask, Since};
-use crate::bits::{BLOCK, BitSet, below, locate, pop_lowest};
+use crate::bits::{BLOCK, BitSet, below, indices, locate, pop_lowest};
 use crate::component::ComponentId;
 use crate::entity::Entity;
 use crate::storage::Store;
@@ -61,6 +61,15 @@ impl Mask {
         }
     }
 
+    /// What stands for the condition among those that a scan skips. Only the first 64 can be.
+    #[inline]
+    pub(crate) fn bit_of_inc(&self, id: ComponentId) -> u64 {
+        match self.inc.iter().position(|&inc| inc == id) {
+            Some(position @ ..BLOCK) => 1 << position,
+            _ => 0,
+        }
+    }
+
     /// One block of a [`Scan`].
     #[inline(never)]
     pub(crate) fn slots(&self, store: &Store, block: usize, skipped: u64) -> u64 {
@@ -76,88 +85,119 @@ impl Mask {
     }
 
     pub(crate) fn count(&self, store: &Store) -> usize {
-        let counts = Scan::new(store, self, 0).map(|(_, slots)| slots.count_ones());
-        counts.map(|count| count as usize).sum()
+        let mut count = 0;
+        Scan::new(store, self, 0).for_each(|_, slots| count += slots.count_ones() as usize);
+        count
     }
 
-    /// Takes the first blocks that may match off `rest`. `summary` leaves out only some that cannot.
+    /// Shows `visit` each region from that of block `from` on, with those of its blocks that may
+    /// match, until it breaks. A region is the 64 blocks under one summary word.
     #[inline(always)]
-    fn gather(
-        rest: &mut Range<usize>,
-        batch: &mut [Match; BATCH],
-        summary: impl Fn(usize) -> u64,
-    ) -> usize {
-        let (mut len, mut wanted) = (0, !below(rest.start % BLOCK));
-        for region in rest.start / BLOCK..rest.end.div_ceil(BLOCK) {
-            let mut candidates = summary(region) & std::mem::replace(&mut wanted, !0);
-            while candidates != 0 {
-                let block = region * BLOCK + pop_lowest(&mut candidates);
-                if len >= BATCH || block >= rest.end {
-                    rest.start = block;
-                    return len;
-                }
-                batch[len] = (block, !0);
-                len += 1;
-            }
-        }
-        rest.start = rest.end;
-        len
-    }
-
-    /// Fills the batch with the next blocks, and says how many there are.
-    #[inline(never)]
-    fn refill(
+    fn each_region(
         &self,
         store: &Store,
-        rest: &mut Range<usize>,
-        skipped: u64,
-        batch: &mut [Match; BATCH],
-    ) -> usize {
+        from: usize,
+        mut visit: impl FnMut(usize, u64) -> ControlFlow<()>,
+    ) {
+        #[inline(always)]
+        fn each(
+            from: usize,
+            mut regions: impl Iterator<Item = usize>,
+            summary: impl Fn(usize) -> u64,
+            visit: &mut impl FnMut(usize, u64) -> ControlFlow<()>,
+        ) {
+            _ = regions.try_for_each(
+                #[inline(always)]
+                |region| {
+                    let mut candidates = summary(region);
+                    if candidates != 0 && region == from / BLOCK {
+                        candidates &= !below(from % BLOCK);
+                    }
+                    match candidates {
+                        0 => ControlFlow::Continue(()),
+                        _ => visit(region, candidates),
+                    }
+                },
+            );
+        }
         let of = |id: &ComponentId, region| store.table(*id).summary(region);
-        let len = match (self.since.first(), &self.inc[..]) {
+        match (self.since.first(), &self.inc[..]) {
             (Some(since), _) => {
-                let (mut len, mut next) = (0, rest.end);
-                _ = since
-                    .slots(store)
-                    .positions_from(rest.start)
-                    .try_for_each(|block| {
-                        if len >= BATCH || block >= rest.end {
-                            next = block;
-                            return None;
-                        }
-                        batch[len] = (block, !0);
-                        len += 1;
-                        Some(())
-                    });
-                rest.start = next;
-                len
+                let slots = since.slots(store);
+                each(
+                    from,
+                    slots.regions_from(from / BLOCK),
+                    |region| slots.summary(region),
+                    &mut visit,
+                );
             }
-            (None, []) => Self::gather(rest, batch, |region| {
-                let of_any = |set: &Vec<_>| set.iter().fold(0, |union, id| union | of(id, region));
-                self.any
-                    .iter()
-                    .map(of_any)
-                    .fold(store.entities.alive().summary(region), |all, set| all & set)
-            }),
+            (None, []) => {
+                let summary = |region| {
+                    let of_any =
+                        |set: &Vec<_>| set.iter().fold(0, |union, id| union | of(id, region));
+                    let alive = store.entities.alive().summary(region);
+                    self.any
+                        .iter()
+                        .map(of_any)
+                        .fold(alive, |all, set| all & set)
+                };
+                each(
+                    from,
+                    from / BLOCK..store.entities.blocks().div_ceil(BLOCK),
+                    summary,
+                    &mut visit,
+                );
+            }
             (None, [first, others @ ..]) => {
                 let (second, others) = others.split_first().unwrap_or((first, &[]));
                 let [first, second] = [first, second].map(|&id| store.table(id).summaries());
-                let regions = first.len().min(second.len());
-                rest.end = rest.end.min(regions * BLOCK);
-                Self::gather(rest, batch, |region| {
-                    match first[region].load(Relaxed) & second[region].load(Relaxed) {
-                        0 => 0,
-                        both => others.iter().fold(both, |all, id| all & of(id, region)),
-                    }
-                })
+                let summary = |region: usize| match first[region].load(Relaxed)
+                    & second[region].load(Relaxed)
+                {
+                    0 => 0,
+                    both => others.iter().fold(both, |all, id| all & of(id, region)),
+                };
+                each(
+                    from,
+                    from / BLOCK..first.len().min(second.len()),
+                    summary,
+                    &mut visit,
+                );
             }
-        };
-        self.narrow(store, &mut batch[..len], skipped);
-        len
+        }
+    }
+
+    /// The first region from that of block `from` on with blocks that may match, and those blocks.
+    #[inline(never)]
+    fn next_region(&self, store: &Store, from: usize) -> (usize, u64) {
+        let mut found = (0, 0);
+        self.each_region(store, from, |region, candidates| {
+            found = (region, candidates);
+            ControlFlow::Break(())
+        });
+        found
+    }
+
+    /// Whether a scan that skips these conditions has none left to apply.
+    fn is_covered_by(&self, skipped: u64) -> bool {
+        (1..=skipped.trailing_ones() as usize).contains(&self.inc.len())
+            && self.exc.is_empty()
+            && self.any.is_empty()
+            && self.since.is_empty()
     }
 }
 
-/// Yields blocks in ascending order, each with its matching slots, of which there may be none.
+/// Room for [`Scan::next_batch`].
+pub(crate) struct Batch([Match; BATCH]);
+
+impl Batch {
+    #[inline(always)]
+    pub const fn new() -> Self {
+        Self([(0, 0); BATCH])
+    }
+}
+
+/// Finds blocks in ascending order, each with its matching slots, of which there may be none.
 ///
 /// A walk has to load its own terms' bits anyway, so it tells the scan to skip those conditions,
 /// and ANDs them in itself.
@@ -167,8 +207,6 @@ pub(crate) struct Scan<'w> {
     mask: &'w Mask,
     skipped: u64,
     rest: Range<usize>,
-    batch: [Match; BATCH],
-    unread: Range<usize>,
 }
 
 impl<'w> Scan<'w> {
@@ -179,8 +217,6 @@ impl<'w> Scan<'w> {
             mask,
             skipped,
             rest: 0..store.entities.blocks(),
-            batch: [(0, 0); BATCH],
-            unread: 0..0,
         }
     }
 
@@ -197,31 +233,105 @@ impl<'w> Scan<'w> {
     }
 
     /// The next few blocks, which are none only at the end.
-    #[inline(never)]
-    pub fn next_batch(&mut self) -> &[Match] {
-        if self.unread.is_empty() && !self.rest.is_empty() {
-            self.unread =
-                0..self
-                    .mask
-                    .refill(self.store, &mut self.rest, self.skipped, &mut self.batch);
+    #[inline(always)]
+    pub fn next_batch<'b>(&mut self, batch: &'b mut Batch) -> &'b [Match] {
+        if self.rest.is_empty() {
+            return &[];
         }
-        &self.batch[std::mem::take(&mut self.unread)]
+        self.fill(batch)
+    }
+
+    #[inline(never)]
+    fn fill<'b>(&mut self, Batch(batch): &'b mut Batch) -> &'b [Match] {
+        let (mut len, mut next) = (0, self.rest.end);
+        self.mask.each_region(
+            self.store,
+            self.rest.start,
+            #[inline(always)]
+            |region, candidates| {
+                for block in indices(region, candidates) {
+                    if len >= BATCH || block >= next {
+                        next = block;
+                        return ControlFlow::Break(());
+                    }
+                    batch[len] = (block, !0);
+                    len += 1;
+                }
+                ControlFlow::Continue(())
+            },
+        );
+        self.rest.start = next;
+        self.mask
+            .narrow(self.store, &mut batch[..len], self.skipped);
+        &batch[..len]
+    }
+
+    /// Calls `visit` with each block that has a match.
+    #[inline]
+    pub fn for_each(mut self, mut visit: impl FnMut(usize, u64)) {
+        let batch = &mut Batch::new();
+        while let matches @ [_, ..] = self.next_batch(batch) {
+            for &(block, slots) in matches.iter().filter(|(_, slots)| *slots != 0) {
+                visit(block, slots);
+            }
+        }
+    }
+
+    /// The scan must not have been limited.
+    #[inline]
+    pub fn one_by_one(self) -> Blocks<'w> {
+        debug_assert_eq!(self.rest.end, self.store.entities.blocks());
+        Blocks {
+            is_covered: self.mask.is_covered_by(self.skipped),
+            scan: self,
+            candidates: 0,
+        }
     }
 }
 
-impl Iterator for Scan<'_> {
+/// A scan that goes a block at a time. With a batch in it, an iterator could not stay in registers.
+#[derive(Clone)]
+pub(crate) struct Blocks<'w> {
+    scan: Scan<'w>,
+    is_covered: bool,
+    /// What is left of the region in which the scan's rest starts.
+    candidates: u64,
+}
+
+impl<'w> Blocks<'w> {
+    #[inline]
+    pub fn into_rest(self) -> Scan<'w> {
+        self.scan
+    }
+}
+
+impl Iterator for Blocks<'_> {
     type Item = Match;
 
     #[inline(always)]
     fn next(&mut self) -> Option<Match> {
-        if self.unread.is_empty() {
-            // Working on a copy lets an iterator that holds the scan stay in registers.
-            let (mut rest, mut batch) = (self.rest.clone(), [(0, 0); BATCH]);
-            self.unread = 0..self
-                .mask
-                .refill(self.store, &mut rest, self.skipped, &mut batch);
-            (self.rest, self.batch) = (rest, batch);
+        let Scan {
+            store,
+            mask,
+            skipped,
+            ref mut rest,
+        } = self.scan;
+        let mut region = rest.start / BLOCK;
+        if self.candidates == 0 {
+            (region, self.candidates) = mask.next_region(store, rest.start);
+            if self.candidates == 0 {
+                return None;
+            }
         }
-        Some(self.batch[self.unread.next()? % BATCH])
+        let block = region * BLOCK + pop_lowest(&mut self.candidates);
+        rest.start = block + 1;
+        Some((
+            block,
+            if self.is_covered {
+                !0
+            } else {
+                mask.slots(store, block, skipped)
+            },
+        ))
     }
 }

@@ -89,15 +89,21 @@ impl Span {
 }
 
 impl Drop for Span {
+    // Passing the buffer by value lets a loop over the span keep its position in a register.
+    #[inline(always)]
     fn drop(&mut self) {
-        if self.is_recycled {
-            self.entities.clear();
+        #[inline(never)]
+        fn recycle(mut buffer: Vec<Entity>) {
+            buffer.clear();
             _ = SPARE.try_with(|spare| {
                 let mut spare = spare.borrow_mut();
                 if spare.len() < SPARE_BUFFERS {
-                    spare.push(std::mem::take(&mut self.entities));
+                    spare.push(buffer);
                 }
             });
+        }
+        if self.is_recycled {
+            recycle(std::mem::take(&mut self.entities));
         }
     }
 }

@@ -15,16 +15,28 @@ const LARGEST_HINT: usize = 1 << 24;
 const PAGES_AT_HAND: usize = 16;
 
 /// Writes one bundle into one slot of its components' pages.
-struct SlotWriter {
+pub(super) struct SlotWriter {
     next_page: *const *mut u8,
     slot: usize,
+}
+
+impl SlotWriter {
+    /// # Safety
+    /// It is given to one bundle's `put`. `pages` has a slotted page for each component that this lists, in which the slot holds no value.
+    #[inline(always)]
+    pub unsafe fn new(pages: *const *mut u8, slot: usize) -> Self {
+        Self {
+            next_page: pages,
+            slot,
+        }
+    }
 }
 
 impl Sink for SlotWriter {
     #[inline(always)]
     fn put<T: Component>(&mut self, value: T) {
-        // SAFETY: `fill` gives one slotted page for each component that the bundle lists, `Bundle`
-        // promises to put them in that order, and the slot is vacant.
+        // SAFETY: `new` asks for a page with a vacant slot for each component that the bundle lists,
+        // and `Bundle` promises to put them in that order.
         unsafe {
             self.next_page
                 .read()
@@ -69,7 +81,7 @@ impl Store {
         spawned: &mut Vec<Entity>,
     ) -> Result<(), Error> {
         let shape = Shape::of::<B>()?;
-        assert!(!shape.is_irregular);
+        assert!(B::IS_SLOTTED);
         self.reserve_batch(shape, bundles.size_hint().0, spawned);
         let mut pages = SmallVec::<[*mut u8; PAGES_AT_HAND]>::new();
         while let Some(first) = bundles.next() {
@@ -86,7 +98,8 @@ impl Store {
                 block,
                 written: 0,
             };
-            if !fill(&pages, free, first, &mut bundles, &mut filling.written) {
+            // SAFETY: the pages are those of the shape, and no entity has the free slots.
+            if !unsafe { fill(&pages, free, first, &mut bundles, &mut filling.written) } {
                 break;
             }
         }
@@ -140,8 +153,11 @@ impl Drop for Progress<'_> {
 }
 
 /// Fills the `free` slots, of which there is at least one. False once `rest` has run out.
+///
+/// # Safety
+/// `pages` has a slotted page for each of `B`'s components, in which those slots are vacant.
 #[inline(always)]
-fn fill<B: Bundle>(
+unsafe fn fill<B: Bundle>(
     pages: &[*mut u8],
     free: u64,
     first: B,
@@ -165,17 +181,28 @@ fn fill<B: Bundle>(
         },
         first,
     );
-    loop {
-        bundle.put(&mut SlotWriter {
-            next_page: pages.as_ptr(),
-            slot: pop_lowest(&mut progress.free),
-        });
-        if progress.free == 0 {
-            return true;
-        }
-        let Some(next) = rest.next() else {
-            return false;
+    macro_rules! write_and_fetch {
+        ($slot:expr) => {
+            let slot = $slot;
+            // SAFETY: the pages are the bundle's, and each free slot comes once.
+            bundle.put(&mut unsafe { SlotWriter::new(pages.as_ptr(), slot) });
+            if progress.free == 0 {
+                return true;
+            }
+            let Some(next) = rest.next() else {
+                return false;
+            };
+            bundle = next;
         };
-        bundle = next;
+    }
+    // Counting is quicker than finding each bit.
+    if free == !0 {
+        for slot in 0..BLOCK {
+            progress.free <<= 1;
+            write_and_fetch!(slot);
+        }
+    }
+    loop {
+        write_and_fetch!(pop_lowest(&mut progress.free));
     }
 }

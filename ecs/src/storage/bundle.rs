@@ -9,7 +9,7 @@ use crate::component::{Component, ComponentId, Value};
 use crate::entity::Kind;
 use crate::error::{Error, ErrorKind};
 use crate::meta::short_name;
-use crate::per_type::PerType;
+use crate::per_type::PerManyTypes;
 
 /// A component, a tuple of up to 16 bundles, `()`, or a struct that derives this.
 ///
@@ -47,6 +47,10 @@ pub unsafe trait Bundle: Send + Sized + 'static {
     #[doc(hidden)]
     const MAY_BE_REFUSED: bool;
 
+    /// Whether every component has a slot of its own in a page, or needs none.
+    #[doc(hidden)]
+    const IS_SLOTTED: bool;
+
     #[doc(hidden)]
     fn list(ids: &mut Vec<ComponentId>);
 
@@ -80,9 +84,14 @@ pub trait Source {
 unsafe impl<T: Component> Bundle for T {
     const LEN: usize = 1;
     const MAY_BE_REFUSED: bool = T::Access::IS_REPLACE_ONLY;
+    const IS_SLOTTED: bool = T::STORAGE.arrangement().is_slotted();
 
     fn list(ids: &mut Vec<ComponentId>) {
-        ids.push(ComponentId::of::<T>());
+        #[inline(never)]
+        fn push(ids: &mut Vec<ComponentId>, id: fn() -> ComponentId) {
+            ids.push(id());
+        }
+        push(ids, ComponentId::of::<T>);
     }
 
     fn inspect(&self, viewer: Viewer<'_>) {
@@ -108,6 +117,7 @@ macro_rules! tuple_bundle {
         unsafe impl<$($B: Bundle),*> Bundle for ($($B,)*) {
             const LEN: usize = 0 $(+ $B::LEN)*;
             const MAY_BE_REFUSED: bool = false $(|| $B::MAY_BE_REFUSED)*;
+            const IS_SLOTTED: bool = true $(&& $B::IS_SLOTTED)*;
 
             fn list(ids: &mut Vec<ComponentId>) {
                 $($B::list(ids);)*
@@ -140,25 +150,28 @@ for_each_arity!(tuple_bundle);
 pub struct Shape {
     pub(crate) ids: Vec<ComponentId>,
     pub(crate) kind: Kind,
-    /// Some component is packed or has a custom storage.
-    pub(crate) is_irregular: bool,
     /// Numbers the shapes of bundle types, so that a world can remember them in a table.
     pub(crate) serial: Option<usize>,
 }
 
+static SHAPES: PerManyTypes<Result<Shape, Error>> = PerManyTypes::new();
+
 impl Shape {
     #[inline]
     pub(crate) fn of<B: Bundle>() -> Result<&'static Self, Error> {
-        Self::cached(TypeId::of::<B>(), B::list, std::any::type_name::<B>())
+        match SHAPES.at_root(TypeId::of::<B>()) {
+            Some(Ok(shape)) => Ok(shape),
+            _ => Self::cached(TypeId::of::<B>(), B::list, std::any::type_name::<B>()),
+        }
     }
 
+    #[inline(never)]
     fn cached(
         key: TypeId,
         list: fn(&mut Vec<ComponentId>),
         bundle: &str,
     ) -> Result<&'static Self, Error> {
-        static ALL: PerType<Result<Shape, Error>> = PerType::new();
-        let shape = ALL.get_or_init(key, &|| Self::of_listed(list, bundle));
+        let shape = SHAPES.get_or_init(key, &|| Self::of_listed(list, bundle));
         shape.as_ref().map_err(Error::clone)
     }
 
@@ -185,7 +198,6 @@ impl Shape {
     pub(crate) fn push(&mut self, id: ComponentId) {
         self.ids.push(id);
         self.kind = self.kind.with(id.info().kind);
-        self.is_irregular |= !id.info().arrangement.is_slotted();
     }
 }
 

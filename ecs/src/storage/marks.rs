@@ -7,7 +7,7 @@
 use std::cell::UnsafeCell;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::bits::{BLOCK, Ones, buffer_bytes, grow, locate};
+use crate::bits::{BLOCK, Ones, buffer_bytes, grow, indices, locate};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Mark {
@@ -120,10 +120,8 @@ impl Marks {
     /// Shows each block that may have marks, and clears them.
     pub(super) fn drain(&mut self, mut visit: impl FnMut(usize, &[u8; BLOCK])) {
         for (word, regions) in self.regions.iter_mut().enumerate() {
-            for region in Ones(std::mem::take(regions.get_mut())).map(|at| word * BLOCK + at) {
-                for block in Ones(std::mem::take(self.blocks[region].get_mut()))
-                    .map(|at| region * BLOCK + at)
-                {
+            for region in indices(word, std::mem::take(regions.get_mut())) {
+                for block in indices(region, std::mem::take(self.blocks[region].get_mut())) {
                     let marks = self.slots[block].get_mut();
                     visit(block, marks);
                     *marks = [0; BLOCK];

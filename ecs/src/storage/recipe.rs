@@ -2,28 +2,29 @@
 #![allow(unsafe_code)]
 
 use std::any::TypeId;
-use std::hash::{Hash, Hasher};
+use std::sync::atomic::AtomicPtr;
 
-use super::{Bundle, Shape, Sink, Store};
+use super::batch::SlotWriter;
+use super::{Bundle, Mark, Shape, Store};
 use crate::bits::{BLOCK, locate};
-use crate::component::access::Access;
-use crate::component::{Component, Key};
 use crate::entity::{Entity, KindIndex};
 use crate::error::Error;
-use crate::per_type::AlreadyHashed;
+use crate::per_type::hash_of;
 
 const CACHED_RECIPES: usize = 32;
 
-/// What a bundle type comes to in this store.
+/// What a slotted bundle type comes to in this store.
 #[derive(Default)]
 struct Recipe {
     bundle: Option<TypeId>,
     kind: KindIndex,
     /// The indices of registered pools, in the order that the bundle lists its components.
     pools: Vec<u32>,
+    /// For each of those, the page for the entity being spawned. Atomic only to be `Send + Sync`.
+    pages: Vec<AtomicPtr<u8>>,
     is_observed: bool,
-    /// It has no component, or one whose storage may panic before taking it.
-    may_be_bare: bool,
+    /// It has a tracked component, or none at all.
+    needs_marks: bool,
 }
 
 /// A direct-mapped cache. A type's position in it is a constant, once the compiler has folded it.
@@ -33,9 +34,7 @@ pub(super) struct Recipes([Recipe; CACHED_RECIPES]);
 impl Recipes {
     #[inline(always)]
     fn position(bundle: TypeId) -> usize {
-        let mut hasher = AlreadyHashed::default();
-        bundle.hash(&mut hasher);
-        hasher.finish() as usize % CACHED_RECIPES
+        hash_of(bundle) as usize % CACHED_RECIPES
     }
 
     pub fn forget(&mut self) {
@@ -45,8 +44,8 @@ impl Recipes {
 
 impl Store {
     #[inline(always)]
-    pub fn knows_recipe<B: Bundle>(&self) -> bool {
-        self.recipes.0[Recipes::position(TypeId::of::<B>())].bundle == Some(TypeId::of::<B>())
+    pub fn knows_recipe(&self, bundle: TypeId) -> bool {
+        self.recipes.0[Recipes::position(bundle)].bundle == Some(bundle)
     }
 
     /// `shape` must be that of `bundle`, with its components registered.
@@ -58,120 +57,101 @@ impl Store {
         is_listening: bool,
     ) {
         let pool = |&id| self.pool(id).expect("the shape has been registered");
-        let observed = shape
-            .ids
-            .iter()
-            .map(pool)
-            .filter(|pool| pool.is_observed)
-            .count();
+        let is_observed = shape.ids.iter().map(pool).any(|pool| pool.is_observed);
         let recipe = &mut self.recipes.0[Recipes::position(bundle)];
         recipe.pools.clear();
         recipe
             .pools
             .extend(shape.ids.iter().map(|id| id.index() as u32));
+        recipe
+            .pages
+            .resize_with(shape.ids.len(), AtomicPtr::default);
         (recipe.bundle, recipe.kind) = (Some(bundle), kind);
-        recipe.is_observed = is_listening || observed > 0;
-        recipe.may_be_bare = shape.ids.is_empty() || shape.is_irregular;
+        recipe.is_observed = is_listening || is_observed;
+        recipe.needs_marks =
+            shape.ids.is_empty() || shape.ids.iter().any(|id| id.info().is_tracked);
     }
 
-    /// Spawns a bundle whose recipe is known, and says whether anyone wants to hear of it.
+    /// Spawns a slotted bundle whose recipe is known, and says whether anyone wants to hear of it.
     #[inline(always)]
     pub fn spawn<B: Bundle>(
         &mut self,
         bundle: B,
         reserved: Option<Entity>,
     ) -> Result<(Entity, bool), Error> {
-        assert!(self.knows_recipe::<B>());
-        let recipe = &self.recipes.0[Recipes::position(TypeId::of::<B>())];
-        let (next_pool, is_observed, may_be_bare) = (
-            recipe.pools.as_ptr(),
-            recipe.is_observed,
-            recipe.may_be_bare,
-        );
-        let entity = self.entities.spawn_or_claim(recipe.kind, reserved)?;
-        if may_be_bare {
-            self.mark_maybe_bare(entity);
-        }
-        bundle.put(&mut Newborn {
-            store: self,
-            next_pool,
-            entity,
-        });
-        Ok((entity, is_observed))
-    }
-
-    /// Has a pool cover a block, and gives that its page.
-    ///
-    /// # Safety
-    /// The pool is slotted, and the caller sets a bit in the block next.
-    #[cold]
-    unsafe fn open_for_spawn(&mut self, pool: usize, block: usize) -> *mut u8 {
-        let id = self.pools[pool]
-            .as_ref()
-            .expect("a recipe's pools are registered")
-            .id();
-        // SAFETY: the caller vouches for this.
-        unsafe { self.lend(id).page_to_fill(block) }
-    }
-}
-
-/// Gives a new entity the components of a recipe.
-struct Newborn<'a> {
-    store: &'a mut Store,
-    next_pool: *const u32,
-    entity: Entity,
-}
-
-impl Newborn<'_> {
-    /// Sets the entity's bit in the recipe's next pool, and gives the page in which to write its value.
-    ///
-    /// # Safety
-    /// The recipe has a further pool, which is slotted. The caller writes the value next.
-    #[inline(always)]
-    unsafe fn claim_slot(&mut self) -> *mut u8 {
-        let (block, bit) = locate(self.entity.slot());
-        // SAFETY: a recipe's pools are registered, and `&mut Store` is their writer.
+        assert!(B::IS_SLOTTED && self.knows_recipe(TypeId::of::<B>()));
+        let position = Recipes::position(TypeId::of::<B>());
+        // SAFETY: the recipe is that of `B`, which puts a value in each page, runs no other code
+        // and cannot panic. An `AtomicPtr` has the layout of a pointer.
         unsafe {
-            let index = self.next_pool.read() as usize;
-            let entry = |store: &Store| {
-                let pool = store
-                    .pools
-                    .get_unchecked(index)
-                    .as_deref()
-                    .unwrap_unchecked();
-                pool.table().entry(block).map(std::ptr::from_ref)
-            };
-            let (entry, bits, page) = match entry(self.store).map(|entry| (entry, (*entry).bits()))
-            {
-                Some((entry, bits @ 1..)) => (entry, bits, (*entry).page()),
-                _ => {
-                    let page = self.store.open_for_spawn(index, block);
-                    (entry(self.store).unwrap_unchecked(), 0, page)
-                }
-            };
-            debug_assert_eq!(bits & bit, 0);
-            (*entry).set_bits(bits | bit);
-            page
+            let entity = self.seat(position, reserved)?;
+            let recipe = &self.recipes.0[position];
+            bundle.put(&mut SlotWriter::new(
+                recipe.pages.as_ptr().cast(),
+                entity.slot() % BLOCK,
+            ));
+            Ok((entity, recipe.is_observed))
         }
     }
-}
 
-impl Sink for Newborn<'_> {
-    #[inline(always)]
-    fn put<T: Component>(&mut self, value: T) {
-        if const { !T::STORAGE.arrangement().is_slotted() || T::Access::IS_TRACKED } {
-            self.store.insert(&Key::new(), self.entity, value);
-        } else {
-            // SAFETY: `Bundle` puts what it lists, in that order, so the recipe's next pool is that of
-            // `T`. The entity is new and no component comes twice, so its slot is vacant.
-            unsafe {
-                debug_assert_eq!(self.next_pool.read() as usize, Key::<T>::new().id().index());
-                self.claim_slot()
-                    .cast::<T>()
-                    .add(self.entity.slot() % BLOCK)
-                    .write(value);
+    /// Makes an entity with a bit in each of a recipe's pools, and notes their pages in the recipe.
+    /// It is not generic, as a copy for each place that spawns would be slow to compile.
+    ///
+    /// # Safety
+    /// The recipe is known and its pools are slotted. The caller writes the values next.
+    #[inline(never)]
+    unsafe fn seat(&mut self, position: usize, reserved: Option<Entity>) -> Result<Entity, Error> {
+        let recipe = &mut self.recipes.0[position % CACHED_RECIPES];
+        let entity = self.entities.spawn_or_claim(recipe.kind, reserved)?;
+        let (block, bit) = locate(entity.slot());
+        let mut is_done = !recipe.needs_marks;
+        for (&index, page) in recipe.pools.iter().zip(&mut recipe.pages) {
+            // SAFETY: a recipe's pools are registered.
+            let pool = unsafe {
+                self.pools
+                    .get_unchecked(index as usize)
+                    .as_deref()
+                    .unwrap_unchecked()
+            };
+            match pool.table().entry(block).map(|entry| (entry, entry.bits())) {
+                Some((entry, bits @ 1..)) => {
+                    debug_assert_eq!(bits & bit, 0);
+                    entry.set_bits(bits | bit);
+                    *page.get_mut() = entry.page();
+                }
+                _ => is_done = false,
             }
         }
-        self.next_pool = self.next_pool.wrapping_add(1);
+        if !is_done {
+            // SAFETY: the caller vouches for this.
+            unsafe { self.finish_seat(position, entity) };
+        }
+        Ok(entity)
+    }
+
+    /// Opens the pages that were lacking, and leaves marks.
+    ///
+    /// # Safety
+    /// As for [`seat`](Self::seat).
+    #[inline(never)]
+    unsafe fn finish_seat(&mut self, position: usize, entity: Entity) {
+        let (block, bit) = locate(entity.slot());
+        let count = self.recipes.0[position].pools.len();
+        if count == 0 {
+            self.mark_maybe_bare(entity);
+        }
+        for at in 0..count {
+            let pool = self.lend_at(self.recipes.0[position].pools[at] as usize);
+            // SAFETY: the pool is slotted, `&mut` is its writer, and the caller writes the value.
+            let page = unsafe {
+                let page = pool.page_to_fill(block);
+                match pool.table().contains(entity.slot()) {
+                    true => pool.mark(block, bit, Mark::Added),
+                    false => pool.commit(block, bit),
+                }
+                page
+            };
+            *self.recipes.0[position].pages[at].get_mut() = page;
+        }
     }
 }

@@ -7,8 +7,8 @@
 use smallvec::SmallVec;
 
 use super::recipe::Recipes;
-use super::{Boxed, Memos, RawPool, Table, View};
-use crate::bits::{BLOCK, BitSet, buffer_bytes, grow, locate, pop_lowest};
+use super::{Boxed, Mark, Memos, RawPool, Table, View};
+use crate::bits::{BLOCK, BitSet, buffer_bytes, grow, indices, locate, pop_lowest};
 use crate::component::{Component, ComponentId, Key, Mut, Value};
 use crate::entity::{Entity, EntityTable};
 use crate::panics::Panics;
@@ -73,6 +73,11 @@ impl Store {
     /// Readies a registered pool for a writer: it covers the world, and its log will be merged.
     #[inline(always)]
     pub fn lend(&mut self, id: ComponentId) -> &mut RawPool {
+        self.lend_at(id.index())
+    }
+
+    #[inline(always)]
+    pub(super) fn lend_at(&mut self, index: usize) -> &mut RawPool {
         #[cold]
         fn prepare(pool: &mut RawPool, blocks: usize, lent: &mut Vec<u32>) {
             if pool.table().blocks() < blocks {
@@ -82,10 +87,7 @@ impl Store {
                 lent.push(pool.id().index() as u32);
             }
         }
-        let (pool, blocks) = (
-            registered(&mut self.pools, id.index()),
-            self.entities.blocks(),
-        );
+        let (pool, blocks) = (registered(&mut self.pools, index), self.entities.blocks());
         if !pool.is_lent || pool.table().blocks() < blocks {
             prepare(pool, blocks, &mut self.lent);
         }
@@ -105,20 +107,27 @@ impl Store {
         for index in self.lent.drain(..) {
             let pool = registered(&mut self.pools, index as usize);
             pool.is_lent = false;
-            let is_observed = pool.is_observed;
-            pool.drain_touched(|block, bits, removed| {
-                let list = &mut self.block_pools[block];
-                match (list.iter().position(|&listed| listed == index), bits) {
-                    (Some(at), 0) => _ = list.remove(at),
-                    (None, 1..) => list.push(index),
-                    _ => {}
+            let (is_observed, is_tracked) = (pool.is_observed, pool.id().info().is_tracked);
+            pool.drain_touched(|table, marks, region, blocks| {
+                let mut uncovered = 0;
+                for block in indices(region, blocks) {
+                    let (list, bits) = (&mut self.block_pools[block], table.bits(block));
+                    match (list.iter().position(|&listed| listed == index), bits) {
+                        (Some(at), 0) => _ = list.remove(at),
+                        (None, 1..) => list.push(index),
+                        _ => {}
+                    }
+                    if bits != self.entities.alive().word(block) {
+                        uncovered |= locate(block).1;
+                    }
+                    if is_tracked {
+                        self.maybe_removed
+                            .insert_bits(block, marks.get(block, Mark::Removed));
+                    }
                 }
-                self.maybe_bare.insert(block);
+                self.maybe_bare.insert_bits(region, uncovered);
                 if is_observed {
-                    self.maybe_observed.insert(block);
-                }
-                if removed != 0 {
-                    self.maybe_removed.insert_bits(block, removed);
+                    self.maybe_observed.insert_bits(region, blocks);
                 }
             });
         }
@@ -129,7 +138,7 @@ impl Store {
     #[inline(always)]
     unsafe fn view(&self, id: ComponentId) -> Option<View> {
         // SAFETY: the store owns both.
-        Some(unsafe { View::new(self.pool(id)?, &self.entities) })
+        Some(unsafe { View::new(self.pool(id)?, self.entities.stamps()) })
     }
 
     #[inline(always)]

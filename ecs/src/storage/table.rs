@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicPtr, AtomicU64};
 
-use crate::bits::{BLOCK, Ones, buffer_bytes, grow, locate};
+use crate::bits::{BLOCK, buffer_bytes, grow, indices, locate};
 
 /// One block of one pool.
 ///
@@ -109,14 +109,13 @@ impl Table {
 
     /// The blocks that are not empty. Each is looked at when it is reached.
     pub fn occupied(&self) -> impl Iterator<Item = usize> {
-        (0..self.summary.len())
-            .flat_map(|region| Ones(self.summary(region)).map(move |at| region * BLOCK + at))
+        (0..self.summary.len()).flat_map(|region| indices(region, self.summary(region)))
     }
 
     /// The indices of the entities that have a value, in ascending order.
     pub fn indices(&self) -> impl Iterator<Item = usize> {
         self.occupied()
-            .flat_map(|block| Ones(self.bits(block)).map(move |slot| block * BLOCK + slot))
+            .flat_map(|block| indices(block, self.bits(block)))
     }
 
     pub fn len(&self) -> usize {

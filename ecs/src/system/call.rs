@@ -141,7 +141,7 @@ impl Deferred {
         (&*self.subscriptions.get(position)?.1 as &dyn Any).downcast_ref()
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn mask(&self, aspect: Planned) -> &Mask {
         let tracker = aspect
             .tracker

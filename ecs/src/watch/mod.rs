@@ -84,7 +84,7 @@ impl<A: Audience> Reactor for Watch<A> {
     fn start_afresh(&mut self, store: &Store) {
         self.members.clear();
         Scan::new(store, &self.mask, 0)
-            .for_each(|(block, slots)| self.members.insert_bits(block, slots));
+            .for_each(|block, slots| self.members.insert_bits(block, slots));
     }
 
     fn is_spent(&self, store: &Store) -> bool {

@@ -2,13 +2,11 @@
 //!
 //! Hooks fire for each entity, and their commands are applied when the whole change is done.
 
-use smallvec::SmallVec;
-
 use super::World;
-use crate::bits::{BLOCK, Ones};
+use crate::bits::indices;
 use crate::component::{Component, ComponentId, Key, TagComponent};
 use crate::error::or_raise;
-use crate::mask::{Mask, Scan};
+use crate::mask::{Batch, Mask, Scan};
 use crate::panics::Panics;
 use crate::storage::Arrangement;
 
@@ -75,8 +73,8 @@ impl World {
                 world.store.fill_tags::<T>(block, slots);
                 return slots;
             }
-            for slot in Ones(slots) {
-                let entity = world.store.entities.handle(block * BLOCK + slot);
+            for index in indices(block, slots) {
+                let entity = world.store.entities.handle(index);
                 world.store.insert(&key, entity, T::make_tag());
                 world.notify_inserted(key.id(), entity, None, panics);
             }
@@ -131,18 +129,16 @@ impl World {
         change: &mut dyn FnMut(&mut World, usize, u64, &mut Panics) -> u64,
     ) -> usize {
         let mut panics = Panics::default();
-        let (mut from, mut changed) = (0, 0);
+        let (mut from, mut changed, batch) = (0, 0, &mut Batch::new());
         loop {
             // A change stays within its block, so the matches in later ones hold.
-            let batch = SmallVec::<[_; 32]>::from_slice(
-                Scan::new(&self.store, mask, 0)
-                    .limited_to(from..usize::MAX)
-                    .next_batch(),
-            );
-            let Some(&(last, _)) = batch.last() else {
+            let matches = Scan::new(&self.store, mask, 0)
+                .limited_to(from..usize::MAX)
+                .next_batch(batch);
+            let Some(&(last, _)) = matches.last() else {
                 break;
             };
-            for (block, slots) in batch.into_iter().filter(|&(_, slots)| slots != 0) {
+            for &(block, slots) in matches.iter().filter(|(_, slots)| *slots != 0) {
                 changed += change(self, block, slots, &mut panics).count_ones() as usize;
             }
             from = last + 1;

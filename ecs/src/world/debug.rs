@@ -3,7 +3,7 @@
 use std::fmt::{self, Debug, Formatter};
 
 use super::{EntityMut, EntityRef, World};
-use crate::bits::{BLOCK, Ones};
+use crate::bits::indices;
 use crate::component::{ComponentId, Value};
 use crate::mask::{Mask, Scan};
 
@@ -52,7 +52,8 @@ impl Debug for World {
         let resources = resources.filter_map(|id| Some(Shown(id, self.resources.value(id)?)));
         let all = Mask::default();
         let entities = Scan::new(&self.store, &all, 0)
-            .flat_map(|(block, slots)| Ones(slots).map(move |slot| block * BLOCK + slot))
+            .one_by_one()
+            .flat_map(|(block, slots)| indices(block, slots))
             .filter_map(|index| self.entity(self.store.entities.handle(index)).ok());
         let mut world = f.debug_struct("World");
         world.field("len", &self.len());

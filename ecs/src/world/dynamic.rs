@@ -120,7 +120,7 @@ impl Components for DynamicBundle {
     }
 
     fn spawn_in(self, world: &mut World, reserved: Option<Entity>) -> Result<Entity, Error> {
-        world.spawn_dynamic(self, reserved)
+        world.spawn_piecemeal(self, reserved)
     }
 
     fn insert_into(self, insertion: &mut Insertion<'_>) {

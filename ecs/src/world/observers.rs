@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 
 use super::reactors::{Happening, Reactors};
 use super::{ListenerId, World, WorldEvent};
-use crate::bits::{BLOCK, Ones};
+use crate::bits::indices;
 use crate::commands::{Commands, Queue};
 use crate::component::{ComponentId, Value};
 use crate::entity::Entity;
@@ -138,8 +138,8 @@ impl World {
         slots: u64,
         panics: &mut Panics,
     ) {
-        for slot in Ones(slots) {
-            let entity = self.store.entities.handle(block * BLOCK + slot);
+        for index in indices(block, slots) {
+            let entity = self.store.entities.handle(index);
             self.notify_stored(id, entity, Change::Removed, panics);
         }
     }

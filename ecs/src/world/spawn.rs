@@ -3,8 +3,8 @@
 use std::any::TypeId;
 
 use super::insertion::Insertion;
-use super::{Components, DynamicBundle, World, WorldEvent};
-use crate::bits::{BLOCK, Ones, locate};
+use super::{Components, World, WorldEvent};
+use crate::bits::{indices, locate};
 use crate::entity::Entity;
 use crate::error::{Error, or_raise};
 use crate::panics::Panics;
@@ -59,7 +59,10 @@ impl World {
         bundle: B,
         reserved: Option<Entity>,
     ) -> Result<Entity, Error> {
-        if !self.store.knows_recipe::<B>() {
+        if const { !B::IS_SLOTTED } {
+            return self.spawn_piecemeal(bundle, reserved);
+        }
+        if !self.store.knows_recipe(TypeId::of::<B>()) {
             self.learn_recipe(TypeId::of::<B>(), Shape::of::<B>)?;
         }
         bundle.check(self, None)?;
@@ -107,9 +110,10 @@ impl World {
         }
     }
 
-    pub(super) fn spawn_dynamic(
+    /// For components that cannot simply be written to a page.
+    pub(super) fn spawn_piecemeal(
         &mut self,
-        bundle: DynamicBundle,
+        bundle: impl Components,
         reserved: Option<Entity>,
     ) -> Result<Entity, Error> {
         let kind = self.register_shape(bundle.shape()?)?;
@@ -141,7 +145,7 @@ impl World {
         let kind = or_raise(self.register_shape(shape));
         let mut spawned = Vec::new();
         let is_observed = shape.ids.iter().any(|&id| self.is_observed(id));
-        if is_observed || shape.is_irregular || shape.ids.is_empty() {
+        if is_observed || !B::IS_SLOTTED || shape.ids.is_empty() {
             // Not `extend`, which would trust the size hint.
             for bundle in bundles {
                 spawned.push(self.spawn(bundle));
@@ -185,8 +189,8 @@ impl World {
 
     #[cold]
     fn notify_despawns(&self, block: usize, slots: u64, panics: &mut Panics) {
-        for slot in Ones(slots) {
-            self.notify_despawn(self.store.entities.handle(block * BLOCK + slot), panics);
+        for index in indices(block, slots) {
+            self.notify_despawn(self.store.entities.handle(index), panics);
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::ptr;
 
 use super::{RawPool, Values};
-use crate::bits::{BLOCK, Ones, below, locate};
+use crate::bits::{BLOCK, below, indices, locate};
 use crate::component::Value;
 use crate::panics::Panics;
 use crate::storage::{Mark, packed};
@@ -185,7 +185,7 @@ impl RawPool {
     unsafe fn drop_each(&self, block: usize, slots: u64, panics: &mut Panics) {
         // SAFETY: the caller is the writer.
         unsafe { self.mark(block, slots, Mark::Changed) };
-        for index in Ones(slots).map(|slot| block * BLOCK + slot) {
+        for index in indices(block, slots) {
             // SAFETY: the caller is the writer. A panic is caught, so each dropped value has its
             // bit cleared and is never dropped again.
             unsafe {

@@ -3,7 +3,7 @@
 use std::ptr;
 
 use super::RawPool;
-use crate::bits::{BLOCK, Ones};
+use crate::bits::{BLOCK, indices};
 use crate::component::ComponentId;
 use crate::panics::Panics;
 use crate::storage::{Column, Mark};
@@ -114,10 +114,10 @@ impl RawPool {
                 position += BLOCK;
                 continue;
             }
-            for slot in Ones(bits) {
+            for index in indices(block, bits) {
                 let source = image.values.value(position);
                 // SAFETY: the caller vouches for the entity.
-                panics.catch(|| unsafe { self.assign(block * BLOCK + slot, source) });
+                panics.catch(|| unsafe { self.assign(index, source) });
                 position += 1;
             }
         }

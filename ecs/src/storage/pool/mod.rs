@@ -21,7 +21,7 @@ pub(crate) use view::View;
 use super::custom::ErasedStorage;
 use super::slabs::Slabs;
 use super::{Arrangement, Mark, Marks, Table, packed};
-use crate::bits::{BLOCK, buffer_bytes, grow};
+use crate::bits::{BLOCK, BitSet};
 use crate::component::ComponentId;
 
 pub(crate) struct RawPool {
@@ -34,7 +34,8 @@ pub(crate) struct RawPool {
     /// The store has this pool on its list of those to merge.
     pub(super) is_lent: bool,
     values: UnsafeCell<Values>,
-    touched: UnsafeCell<Touched>,
+    /// The blocks that gained their first value or lost any, which the store has yet to hear of.
+    touched: UnsafeCell<BitSet>,
     /// Covers what the table does if the type is tracked, and else nothing.
     pub marks: Marks,
 }
@@ -50,14 +51,6 @@ enum Values {
     Paged(Slabs),
     Packed,
     Custom(Box<dyn ErasedStorage>),
-}
-
-/// The blocks that gained their first value or lost any, which the store has yet to hear of.
-#[derive(Default)]
-struct Touched {
-    /// For each block that the table covers, whether it is in `blocks`.
-    is_listed: Vec<bool>,
-    blocks: Vec<u32>,
 }
 
 impl RawPool {
@@ -94,11 +87,7 @@ impl RawPool {
     #[cold]
     pub(super) fn cover(&mut self, blocks: usize) {
         self.table.cover(blocks);
-        grow(
-            &mut self.touched.get_mut().is_listed,
-            self.table.blocks(),
-            || false,
-        );
+
         self.cover_marks();
     }
 
@@ -121,30 +110,32 @@ impl RawPool {
     }
 
     /// # Safety
-    /// The caller is the writer, and the table covers the block.
+    /// The caller is the writer.
     #[inline(always)]
     pub unsafe fn touch(&self, block: usize) {
-        // SAFETY: only the writer uses the log, which covers what the table does.
-        unsafe {
-            let touched = &mut *self.touched.get();
-            if !touched.is_listed.get_unchecked(block) {
-                touched.list(block);
-            }
+        #[cold]
+        fn log(touched: &mut BitSet, block: usize) {
+            touched.insert(block);
+        }
+        // SAFETY: only the writer uses the log.
+        let touched = unsafe { &mut *self.touched.get() };
+        if !touched.contains(block) {
+            log(touched, block);
         }
     }
 
-    /// Empties the log, giving each block with its present bits and the slots marked as removed.
+    /// Empties the log, giving the table, the marks, each region and its touched blocks.
     #[inline]
-    pub(super) fn drain_touched(&mut self, mut visit: impl FnMut(usize, u64, u64)) {
-        let touched = self.touched.get_mut();
-        for block in touched.blocks.drain(..).map(|block| block as usize) {
-            touched.is_listed[block] = false;
-            visit(
-                block,
-                self.table.bits(block),
-                self.marks.get(block, Mark::Removed),
-            );
-        }
+    pub(super) fn drain_touched(&mut self, mut visit: impl FnMut(&Table, &mut Marks, usize, u64)) {
+        let Self {
+            touched,
+            table,
+            marks,
+            ..
+        } = self;
+        touched
+            .get_mut()
+            .drain(|region, blocks| visit(table, marks, region, blocks));
     }
 
     /// Readies an empty block for its first value, whose bit the caller sets next. Returns the page
@@ -158,7 +149,7 @@ impl RawPool {
         debug_assert_eq!(entry.bits(), 0);
         // SAFETY: the caller is the writer.
         unsafe {
-            self.touch(block);
+            (*self.touched.get()).insert(block);
             match &mut *self.values.get() {
                 Values::Paged(slabs) => entry.set_page(slabs.acquire()),
                 Values::Bits => {
@@ -210,8 +201,8 @@ impl RawPool {
             Values::Packed => self.table.occupied().map(packed_page).sum(),
             Values::Custom(storage) => storage.bytes(),
         };
-        let log = buffer_bytes(&touched.blocks) + buffer_bytes(&touched.is_listed);
-        size_of::<Self>() + self.table.bytes() + self.marks.bytes() + log + values
+
+        size_of::<Self>() + self.table.bytes() + self.marks.bytes() + touched.bytes() + values
     }
 
     /// The log and the marks must have been drained.
@@ -219,10 +210,7 @@ impl RawPool {
         self.table.shrink_to_fit();
         self.marks = Marks::default();
         self.cover_marks();
-        *self.touched.get_mut() = Touched {
-            is_listed: vec![false; self.table.blocks()],
-            blocks: Vec::new(),
-        };
+        *self.touched.get_mut() = BitSet::new();
         match self.values.get_mut() {
             Values::Paged(slabs) if slabs.has_spare() => {
                 let mut exact = Slabs::new(self.id.info().layout);
@@ -241,13 +229,5 @@ impl RawPool {
             Values::Custom(storage) => storage.shrink_to_fit(),
             _ => {}
         }
-    }
-}
-
-impl Touched {
-    #[cold]
-    fn list(&mut self, block: usize) {
-        self.is_listed[block] = true;
-        self.blocks.push(block as u32);
     }
 }

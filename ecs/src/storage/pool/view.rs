@@ -7,10 +7,10 @@ use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ptr::{self, NonNull};
 
 use super::RawPool;
-use crate::bits::{BLOCK, below, locate};
+use crate::bits::{BLOCK, below, locate, seldom};
 use crate::component::access::Access;
 use crate::component::{Component, Mut};
-use crate::entity::{Entity, EntityTable};
+use crate::entity::Entity;
 use crate::storage::table::Entry;
 use crate::storage::{Arrangement, Mark};
 
@@ -84,14 +84,14 @@ impl Place<'_> {
 
 impl View {
     /// # Safety
-    /// The view is only used while both are borrowed.
+    /// `stamps` are those of the pool's world. The view is only used while both are borrowed.
     #[inline(always)]
-    pub unsafe fn new(pool: &RawPool, entities: &EntityTable) -> Self {
+    pub unsafe fn new(pool: &RawPool, stamps: &[u32]) -> Self {
         Self {
             pool: pool.into(),
             entries: pool.table.entries().as_ptr(),
-            stamps: entities.stamps().as_ptr(),
-            blocks: pool.table.blocks().min(entities.blocks()),
+            stamps: stamps.as_ptr(),
+            blocks: pool.table.blocks().min(stamps.len() / BLOCK),
             is_observed: pool.is_observed,
         }
     }
@@ -127,11 +127,14 @@ impl View {
     pub fn page<T: Component>(&self, block: usize) -> Page {
         match self.entry(block) {
             Some(entry) => self.page_of::<T>(entry),
-            None => Page {
-                bits: 0,
-                start: ptr::null_mut(),
-                marks: ptr::null_mut(),
-            },
+            None => {
+                seldom();
+                Page {
+                    bits: 0,
+                    start: ptr::null_mut(),
+                    marks: ptr::null_mut(),
+                }
+            }
         }
     }
 
@@ -155,7 +158,7 @@ impl View {
     pub unsafe fn get<T: Component>(&self, entity: Entity) -> Option<NonNull<T>> {
         let Place { entry, index } = self.place(entity)?;
         let page = self.page_of::<T>(entry);
-        if page.bits & locate(index).1 == 0 {
+        if page.bits >> (index % BLOCK) & 1 == 0 {
             return None;
         }
         // SAFETY: the bit is set in a page that was read just now.
