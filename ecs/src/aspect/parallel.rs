@@ -50,11 +50,19 @@ pub(super) fn map<'a, A: Aspect, R: Send>(
 /// compiled once rather than for each loop.
 #[cfg(feature = "parallel")]
 fn split(blocks: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
-    use rayon::prelude::*;
+    fn halve(blocks: Range<usize>, most: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
+        if blocks.len() <= most {
+            return work(blocks);
+        }
+        let middle = blocks.start + blocks.len() / 2;
+        rayon_core::join(
+            || halve(blocks.start..middle, most, work),
+            || halve(middle..blocks.end, most, work),
+        );
+    }
     // Many more ranges than threads, as matches may cluster in a few of them.
-    let size = (blocks / (rayon::current_num_threads() * 32)).max(1);
-    let ranges = (0..blocks.div_ceil(size)).into_par_iter().with_max_len(1);
-    ranges.for_each(|range| work(range * size..(range + 1) * size));
+    let most = (blocks / (rayon_core::current_num_threads() * 32)).max(1);
+    halve(0..blocks, most, work);
 }
 
 #[cfg(not(feature = "parallel"))]

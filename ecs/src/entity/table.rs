@@ -117,9 +117,9 @@ impl EntityTable {
         unlocked(&mut self.placement).take(block, slots);
         let stamps = &mut self.stamps[block * BLOCK..][..BLOCK];
         if slots == !0 {
-            stamps.iter_mut().for_each(|stamp| *stamp |= 1);
+            stamps.iter_mut().for_each(|stamp| *stamp += 1);
         } else {
-            Ones(slots).for_each(|slot| stamps[slot] |= 1);
+            Ones(slots).for_each(|slot| stamps[slot] += 1);
         }
         self.alive.insert_bits(block, slots);
         self.len += slots.count_ones() as usize;

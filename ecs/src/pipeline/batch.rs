@@ -88,7 +88,7 @@ impl Job {
 /// The jobs have been prepared, no two conflict, and this is the stage's thread.
 #[cfg(feature = "parallel")]
 unsafe fn run_together(jobs: &mut [Job], stage: &Stage<'_>, is_profiling: bool) {
-    rayon::in_place_scope(|scope| {
+    rayon_core::in_place_scope(|scope| {
         let mut here = SmallVec::<[&mut Job; 8]>::new();
         let is_pinned = |job: &Job| {
             job.node

@@ -139,7 +139,7 @@ impl Pipeline {
         }
         match result {
             Ok(()) => Ok(()),
-            Err(Failure::Panic(payload)) => resume_unwind(payload),
+            Err(Failure::Panic(payload)) => resume_unwind(*payload),
             Err(Failure::Error(error)) => {
                 if self.check_world(stage.world()).is_ok() {
                     stage.each_world(World::flush);
@@ -199,7 +199,7 @@ impl Pipeline {
         let mut panics = Panics::default();
         stage.each_world(|world| action(world, &mut panics));
         if let Some(payload) = panics.into_first() {
-            self.fail(Failure::Panic(payload), "(flush)")?;
+            self.fail(Failure::panic(payload), "(flush)")?;
         }
         Ok(self.check_world(stage.world())?)
     }
@@ -333,19 +333,13 @@ impl Pipeline {
         stage: &mut Stage<'_>,
     ) -> Result<(), Failure> {
         let ran = !matches!(outcome, Ok(false));
-        let mut requests = std::mem::take(
-            self.tree[step.node].body.methods[step.method as usize]
-                .call
-                .requests(),
-        );
+        let mut requests = std::mem::take(self.tree[step.node].requests(step));
         let granted = outcome.and_then(|_| {
             let grant = |request| self.grant(request, frame.depth, execution);
             Ok(requests.drain(..).try_for_each(grant)?)
         });
         requests.clear();
-        *self.tree[step.node].body.methods[step.method as usize]
-            .call
-            .requests() = requests;
+        *self.tree[step.node].requests(step) = requests;
         self.or_fail(granted, step.node)?;
         let in_system = |error: Error| error.in_system(self.tree[step.node].info.name());
         self.check_world(stage.world()).map_err(in_system)?;

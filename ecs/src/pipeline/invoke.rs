@@ -8,13 +8,13 @@ use super::Runner;
 use super::node::{Node, Tree};
 use super::program::{Op, Step};
 use super::timing::Stopwatch;
-use crate::system::{Failure, Stage};
+use crate::system::{Failure, Request, Stage};
 
 /// Whether the system ran, or was skipped.
 pub(super) type Outcome = Result<bool, Failure>;
 
 /// The usual case, in a tight loop: takes the turns of plain calls from `next` on, until there is
-/// another operation, or an outcome to deal with.
+/// another operation, or a failure, a request or a replaced world to deal with.
 #[inline(never)]
 pub(super) fn run_streak(
     ops: &[Op],
@@ -22,9 +22,11 @@ pub(super) fn run_streak(
     tree: &mut Tree,
     stage: &mut Stage<'_>,
 ) -> Option<(Step, Outcome)> {
-    let mut rest = &ops[next.clone()];
-    let mut last = None;
-    while let [Op::Call(step @ Step { batch: 1, .. }), after @ ..] = rest {
+    let (mut rest, world) = (&ops[next.clone()], stage.world().id());
+    let last = loop {
+        let [Op::Call(step @ Step { batch: 1, .. }), after @ ..] = rest else {
+            break None;
+        };
         rest = after;
         let node = &mut tree[step.node];
         if !node.is_active && step.is_gated {
@@ -37,11 +39,13 @@ pub(super) fn run_streak(
                 Ok(_) => continue,
                 failed => failed,
             },
-            false => node.take_turn(*step, stage, false),
+            false => match node.take_turn(*step, stage, false) {
+                Ok(_) if node.requests(*step).is_empty() && stage.world().id() == world => continue,
+                outcome => outcome,
+            },
         };
-        last = Some((*step, outcome));
-        break;
-    }
+        break Some((*step, outcome));
+    };
     next.start = next.end - rest.len();
     last
 }
@@ -66,9 +70,26 @@ impl Node {
     ) -> Outcome {
         self.prepare(step, stage, is_profiling)?;
         // SAFETY: it has been prepared, and the stage is held exclusively, on its own thread.
-        let outcome = unsafe { self.invoke(step, stage, is_profiling) };
-        let outcome = self.catch_up(step, stage, outcome);
+        let outcome = match unsafe { self.invoke(step, stage, is_profiling) } {
+            // Merging outcomes would put them in memory, which costs more than a small system does.
+            Ok(ran) => match self.tell_subscriptions(step, stage) {
+                Ok(()) => {
+                    self.body.methods[step.method as usize]
+                        .call
+                        .finish(stage, true)?;
+                    return Ok(ran);
+                }
+                Err(failure) => Err(failure),
+            },
+            Err(failure) => self.catch_up(step, stage, Err(failure)),
+        };
         self.finish(step, stage, outcome)
+    }
+
+    /// What the method has asked of the pipeline.
+    #[inline]
+    pub(super) fn requests(&mut self, step: Step) -> &mut Vec<Request> {
+        self.body.methods[step.method as usize].call.requests()
     }
 
     /// Takes the turn through a user's runner.
@@ -96,9 +117,9 @@ impl Node {
                 Ok(())
             }
             Err(Failure::Error(error)) => Err(error),
-            Err(Failure::Panic(payload)) => resume_unwind(payload),
+            Err(Failure::Panic(payload)) => resume_unwind(*payload),
         };
-        catch_unwind(AssertUnwindSafe(|| runner(&info, &mut call))).map_err(Failure::Panic)??;
+        catch_unwind(AssertUnwindSafe(|| runner(&info, &mut call))).map_err(Failure::panic)??;
         Ok(has_run)
     }
 
@@ -147,34 +168,55 @@ impl Node {
     unsafe fn call(&mut self, step: Step, stage: &Stage<'_>, is_profiling: bool) -> Outcome {
         #[cfg(feature = "tracing")]
         let _span = tracing::info_span!(target: "ecs", "system", name = self.info.name()).entered();
-        let stopwatch = is_profiling.then(Stopwatch::start_system);
-        let call = &mut self.body.methods[step.method as usize].call;
         // SAFETY: the caller vouches for this.
-        let outcome = unsafe { call.invoke(&mut *self.body.state, &self.info, stage) };
-        if let Some(stopwatch) = stopwatch {
-            let was_skipped = matches!(outcome, Ok(None));
-            stopwatch
-                .stop_system((!was_skipped).then_some(&mut self.records[step.method as usize]));
+        unsafe {
+            match is_profiling {
+                true => Ok(self.call_timed(step, stage)?),
+                false => self.call_untimed(step, stage),
+            }
         }
-        Ok(outcome?.is_some())
     }
 
-    /// Tells the subscriptions of what has run.
+    /// # Safety
+    /// As for `Call::invoke`.
     #[inline(always)]
+    unsafe fn call_untimed(&mut self, step: Step, stage: &Stage<'_>) -> Outcome {
+        let call = &mut self.body.methods[step.method as usize].call;
+        // SAFETY: the caller vouches for this.
+        Ok(unsafe { call.invoke(&mut *self.body.state, &self.info, stage) }?.is_some())
+    }
+
+    /// # Safety
+    /// As for `Call::invoke`.
+    #[inline(never)]
+    unsafe fn call_timed(&mut self, step: Step, stage: &Stage<'_>) -> Outcome {
+        let stopwatch = Stopwatch::start_system();
+        // SAFETY: the caller vouches for this.
+        let outcome = unsafe { self.call_untimed(step, stage) };
+        let was_skipped = matches!(outcome, Ok(false));
+        stopwatch.stop_system((!was_skipped).then_some(&mut self.records[step.method as usize]));
+        outcome
+    }
+
     pub(super) fn catch_up(
         &mut self,
         step: Step,
         stage: &mut Stage<'_>,
         outcome: Outcome,
     ) -> Outcome {
+        worse(outcome, self.tell_subscriptions(step, stage))
+    }
+
+    /// Tells them of what has run.
+    #[inline(always)]
+    fn tell_subscriptions(&mut self, step: Step, stage: &mut Stage<'_>) -> Result<(), Failure> {
         let mut caught_up = self.body.methods[step.method as usize].call.catch_up(stage);
         for condition in &mut self.conditions {
             caught_up = caught_up.and(condition.catch_up(stage));
         }
-        worse(outcome, caught_up)
+        caught_up
     }
 
-    #[inline(always)]
     pub(super) fn finish(
         &mut self,
         step: Step,

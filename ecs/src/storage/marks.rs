@@ -54,9 +54,13 @@ impl Mark {
     }
 }
 
+/// One block's bytes, in the one cache line that any write to them has fetched.
+#[repr(align(64))]
+struct Line(UnsafeCell<[u8; BLOCK]>);
+
 #[derive(Default)]
 pub(crate) struct Marks {
-    slots: Vec<UnsafeCell<[u8; BLOCK]>>,
+    slots: Vec<Line>,
     /// A bit for each block that may have marks, and one for each word of those that is not empty.
     blocks: Vec<AtomicU64>,
     regions: Vec<AtomicU64>,
@@ -64,7 +68,9 @@ pub(crate) struct Marks {
 
 impl Marks {
     pub(super) fn cover(&mut self, blocks: usize) {
-        grow(&mut self.slots, blocks, || UnsafeCell::new([0; BLOCK]));
+        grow(&mut self.slots, blocks, || {
+            Line(UnsafeCell::new([0; BLOCK]))
+        });
         grow(&mut self.blocks, blocks.div_ceil(BLOCK), AtomicU64::default);
         grow(
             &mut self.regions,
@@ -83,7 +89,7 @@ impl Marks {
             let (word, bit) = locate(region);
             self.regions[word].fetch_or(bit, Relaxed);
         }
-        self.slots[block].get().cast()
+        self.slots[block].0.get().cast()
     }
 
     /// Gives `slots` the mark, and `Changed` with it.
@@ -102,12 +108,12 @@ impl Marks {
     pub(super) fn get(&mut self, block: usize, mark: Mark) -> u64 {
         self.slots
             .get_mut(block)
-            .map_or(0, |marks| mark.slots(marks.get_mut()))
+            .map_or(0, |marks| mark.slots(marks.0.get_mut()))
     }
 
     pub(super) fn unset(&mut self, block: usize, slots: u64, mark: Mark) {
         if let Some(marks) = self.slots.get_mut(block) {
-            Ones(slots).for_each(|slot| marks.get_mut()[slot] &= !(mark as u8));
+            Ones(slots).for_each(|slot| marks.0.get_mut()[slot] &= !(mark as u8));
         }
     }
 
@@ -122,7 +128,7 @@ impl Marks {
         for (word, regions) in self.regions.iter_mut().enumerate() {
             for region in indices(word, std::mem::take(regions.get_mut())) {
                 for block in indices(region, std::mem::take(self.blocks[region].get_mut())) {
-                    let marks = self.slots[block].get_mut();
+                    let marks = self.slots[block].0.get_mut();
                     visit(block, marks);
                     *marks = [0; BLOCK];
                 }

@@ -31,7 +31,15 @@ pub enum Unavailable {
 
 pub(crate) enum Failure {
     Error(Error),
-    Panic(Payload),
+    /// Boxed again, so that an outcome fits in two registers.
+    Panic(Box<Payload>),
+}
+
+impl Failure {
+    #[cold]
+    pub fn panic(payload: Payload) -> Self {
+        Self::Panic(Box::new(payload))
+    }
 }
 
 impl From<Error> for Failure {
@@ -163,7 +171,7 @@ impl Deferred {
                         .map_or(Ok(()), |world| visit(&mut **subscription, world))
                 })
         };
-        Ok(catch_unwind(AssertUnwindSafe(visit_all)).map_err(Failure::Panic)??)
+        Ok(catch_unwind(AssertUnwindSafe(visit_all)).map_err(Failure::panic)??)
     }
 }
 
@@ -315,7 +323,9 @@ impl<Out> Call<Out> {
             self.has_run = true;
             return Ok(Some(out));
         }
-        self.sort_out(outcome)
+        // Passed on as it is, this result would keep the one above in memory too.
+        let out = self.sort_out(outcome)?;
+        Ok(out)
     }
 
     #[cold]
@@ -329,7 +339,7 @@ impl<Out> Call<Out> {
             Ok(Err(Unavailable::Skip)) => Ok(None),
             Ok(Err(Unavailable::Missing(error))) => Err(error().into()),
             Ok(Err(Unavailable::Refused(error) | Unavailable::Failed(error))) => Err(error.into()),
-            Err(payload) => Err(Failure::Panic(payload)),
+            Err(payload) => Err(Failure::panic(payload)),
         }
     }
 
@@ -358,7 +368,7 @@ impl<Out> Call<Out> {
         stage.each_world(|world| world.apply_hook_commands(&mut panics));
         panics
             .into_first()
-            .map_or(Ok(()), |payload| Err(Failure::Panic(payload)))
+            .map_or(Ok(()), |payload| Err(Failure::panic(payload)))
     }
 
     /// Calls a function that only reads.
