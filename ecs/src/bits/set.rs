@@ -1,4 +1,4 @@
-use super::{BLOCK, Ones, buffer_bytes, grow, indices, locate};
+use super::{BLOCK, Ones, buffer_bytes, grow, indices, locate, seldom};
 
 /// A growable set of indices. One summary bit per word says that the word is not empty.
 #[derive(Default)]
@@ -58,7 +58,13 @@ impl BitSet {
     #[inline]
     pub fn insert(&mut self, index: usize) {
         let (word, bit) = locate(index);
-        self.insert_bits(word, bit);
+        match self.words.get_mut(word) {
+            Some(held @ 1..) => *held |= bit,
+            _ => {
+                seldom();
+                self.insert_bits(word, bit)
+            }
+        }
     }
 
     #[inline]

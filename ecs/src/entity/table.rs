@@ -153,7 +153,7 @@ impl EntityTable {
         }
         self.stamps[index] |= 1;
         let entity = Entity::new(index, self.stamps[index]);
-        self.alive.insert_bits(block, 1 << slot);
+        self.alive.insert(index);
         self.len += 1;
         entity
     }

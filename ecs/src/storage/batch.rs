@@ -3,6 +3,7 @@
 
 use smallvec::SmallVec;
 
+use super::store::registered;
 use super::{Arrangement, Bundle, Shape, Sink, Store};
 use crate::bits::{BLOCK, pop_lowest};
 use crate::component::{Component, ComponentId, TagComponent};
@@ -15,27 +16,15 @@ const LARGEST_HINT: usize = 1 << 24;
 const PAGES_AT_HAND: usize = 16;
 
 /// Writes one bundle into one slot of its components' pages.
-pub(super) struct SlotWriter {
+struct SlotWriter {
     next_page: *const *mut u8,
     slot: usize,
-}
-
-impl SlotWriter {
-    /// # Safety
-    /// It is given to one bundle's `put`. `pages` has a slotted page for each component that this lists, in which the slot holds no value.
-    #[inline(always)]
-    pub unsafe fn new(pages: *const *mut u8, slot: usize) -> Self {
-        Self {
-            next_page: pages,
-            slot,
-        }
-    }
 }
 
 impl Sink for SlotWriter {
     #[inline(always)]
     fn put<T: Component>(&mut self, value: T) {
-        // SAFETY: `new` asks for a page with a vacant slot for each component that the bundle lists,
+        // SAFETY: `fill` gives a page with a vacant slot for each component that the bundle lists,
         // and `Bundle` promises to put them in that order.
         unsafe {
             self.next_page
@@ -112,10 +101,10 @@ impl Store {
         let blocks = (self.entities.len() + count).div_ceil(BLOCK);
         self.entities.reserve_blocks(blocks);
         for &id in &shape.ids {
-            let pool = self.lend(id);
+            let pool = registered(&mut self.pools, id.index());
             pool.reserve(count);
             if pool.table().blocks() < blocks {
-                pool.cover(blocks);
+                pool.cover(blocks, &mut self.recipes);
             }
         }
     }
@@ -184,8 +173,10 @@ unsafe fn fill<B: Bundle>(
     macro_rules! write_and_fetch {
         ($slot:expr) => {
             let slot = $slot;
-            // SAFETY: the pages are the bundle's, and each free slot comes once.
-            bundle.put(&mut unsafe { SlotWriter::new(pages.as_ptr(), slot) });
+            bundle.put(&mut SlotWriter {
+                next_page: pages.as_ptr(),
+                slot,
+            });
             if progress.free == 0 {
                 return true;
             }

@@ -6,12 +6,12 @@ use std::ptr;
 
 use super::slabs::{allocated, repeat};
 
-/// The layout of a page of `len` values. It grows in steps, so most insertions don't reallocate.
+/// The layout of a page of `len` values. It grows by two, which halves the reallocations.
 pub(super) fn page_layout(value: Layout, len: usize) -> Layout {
-    let capacity = if len <= 2 {
+    let capacity = if len <= 1 {
         len
     } else {
-        len.next_multiple_of(4)
+        len.next_multiple_of(2)
     };
     repeat(value, capacity, value.align())
 }

@@ -2,11 +2,12 @@
 #![allow(unsafe_code)]
 
 use std::any::TypeId;
-use std::sync::atomic::AtomicPtr;
+use std::ptr::NonNull;
 
-use super::batch::SlotWriter;
-use super::{Bundle, Mark, Shape, Store};
-use crate::bits::{BLOCK, locate};
+use super::table::Entry;
+use super::{Bundle, Mark, RawPool, Shape, Sink, Store};
+use crate::bits::{BLOCK, locate, seldom};
+use crate::component::Component;
 use crate::entity::{Entity, KindIndex};
 use crate::error::Error;
 use crate::per_type::hash_of;
@@ -18,13 +19,40 @@ const CACHED_RECIPES: usize = 32;
 struct Recipe {
     bundle: Option<TypeId>,
     kind: KindIndex,
-    /// The indices of registered pools, in the order that the bundle lists its components.
-    pools: Vec<u32>,
-    /// For each of those, the page for the entity being spawned. Atomic only to be `Send + Sync`.
-    pages: Vec<AtomicPtr<u8>>,
+    /// One for each component, in the order that the bundle lists them.
+    parts: Vec<Part>,
+    /// The block of the parts' entries. `None` if a table may have moved since they were found.
+    block: Option<usize>,
     is_observed: bool,
     /// It has a tracked component, or none at all.
     needs_marks: bool,
+}
+
+struct Part {
+    /// The index of a registered pool.
+    pool: usize,
+    /// In that pool's table, or an empty one if the table is too short.
+    entry: NonNull<Entry>,
+}
+
+// SAFETY: this stands for a shared reference to an entry, which is `Sync`.
+unsafe impl Send for Part {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Part {}
+
+impl Recipe {
+    #[inline(always)]
+    fn find_entries(&mut self, pools: &[Option<Box<RawPool>>], block: usize) {
+        static EMPTY: Entry = Entry::new();
+        for part in &mut self.parts {
+            let pool = pools[part.pool].as_ref();
+            part.entry = pool
+                .and_then(|pool| pool.table().entry(block))
+                .unwrap_or(&EMPTY)
+                .into();
+        }
+        self.block = Some(block);
+    }
 }
 
 /// A direct-mapped cache. A type's position in it is a constant, once the compiler has folded it.
@@ -39,6 +67,11 @@ impl Recipes {
 
     pub fn forget(&mut self) {
         self.0.iter_mut().for_each(|recipe| recipe.bundle = None);
+    }
+
+    /// For when a pool's table may move.
+    pub fn forget_entries(&mut self) {
+        self.0.iter_mut().for_each(|recipe| recipe.block = None);
     }
 }
 
@@ -59,14 +92,12 @@ impl Store {
         let pool = |&id| self.pool(id).expect("the shape has been registered");
         let is_observed = shape.ids.iter().map(pool).any(|pool| pool.is_observed);
         let recipe = &mut self.recipes.0[Recipes::position(bundle)];
-        recipe.pools.clear();
-        recipe
-            .pools
-            .extend(shape.ids.iter().map(|id| id.index() as u32));
-        recipe
-            .pages
-            .resize_with(shape.ids.len(), AtomicPtr::default);
-        (recipe.bundle, recipe.kind) = (Some(bundle), kind);
+        recipe.parts.clear();
+        recipe.parts.extend(shape.ids.iter().map(|id| Part {
+            pool: id.index(),
+            entry: NonNull::dangling(),
+        }));
+        (recipe.bundle, recipe.kind, recipe.block) = (Some(bundle), kind, None);
         recipe.is_observed = is_listening || is_observed;
         recipe.needs_marks =
             shape.ids.is_empty() || shape.ids.iter().any(|id| id.info().is_tracked);
@@ -81,20 +112,17 @@ impl Store {
     ) -> Result<(Entity, bool), Error> {
         assert!(B::IS_SLOTTED && self.knows_recipe(TypeId::of::<B>()));
         let position = Recipes::position(TypeId::of::<B>());
-        // SAFETY: the recipe is that of `B`, which puts a value in each page, runs no other code
-        // and cannot panic. An `AtomicPtr` has the layout of a pointer.
-        unsafe {
-            let entity = self.seat(position, reserved)?;
-            let recipe = &self.recipes.0[position];
-            bundle.put(&mut SlotWriter::new(
-                recipe.pages.as_ptr().cast(),
-                entity.slot() % BLOCK,
-            ));
-            Ok((entity, recipe.is_observed))
-        }
+        // SAFETY: the recipe is that of `B`, which puts each value, runs no other code and cannot panic.
+        let entity = unsafe { self.seat(position, reserved) }?;
+        let recipe = &self.recipes.0[position];
+        bundle.put(&mut Newborn {
+            next_part: recipe.parts.as_ptr(),
+            slot: entity.slot() % BLOCK,
+        });
+        Ok((entity, recipe.is_observed))
     }
 
-    /// Makes an entity with a bit in each of a recipe's pools, and notes their pages in the recipe.
+    /// Makes an entity with a bit in each of a recipe's pools, and leaves the recipe at its block.
     /// It is not generic, as a copy for each place that spawns would be slow to compile.
     ///
     /// # Safety
@@ -104,22 +132,25 @@ impl Store {
         let recipe = &mut self.recipes.0[position % CACHED_RECIPES];
         let entity = self.entities.spawn_or_claim(recipe.kind, reserved)?;
         let (block, bit) = locate(entity.slot());
+        if recipe.block != Some(block) {
+            seldom();
+            recipe.find_entries(&self.pools, block);
+        }
         let mut is_done = !recipe.needs_marks;
-        for (&index, page) in recipe.pools.iter().zip(&mut recipe.pages) {
-            // SAFETY: a recipe's pools are registered.
-            let pool = unsafe {
-                self.pools
-                    .get_unchecked(index as usize)
-                    .as_deref()
-                    .unwrap_unchecked()
-            };
-            match pool.table().entry(block).map(|entry| (entry, entry.bits())) {
-                Some((entry, bits @ 1..)) => {
-                    debug_assert_eq!(bits & bit, 0);
-                    entry.set_bits(bits | bit);
-                    *page.get_mut() = entry.page();
+        for part in &recipe.parts {
+            debug_assert!(
+                (self.pools[part.pool].as_ref())
+                    .and_then(|pool| pool.table().entry(block))
+                    .is_none_or(|entry| part.entry == entry.into())
+            );
+            // SAFETY: the recipe has a block, so no table has moved since the entry was found.
+            let entry = unsafe { part.entry.as_ref() };
+            match entry.bits() {
+                0 => {
+                    seldom();
+                    is_done = false
                 }
-                _ => is_done = false,
+                bits => entry.set_bits(bits | bit),
             }
         }
         if !is_done {
@@ -136,22 +167,44 @@ impl Store {
     #[inline(never)]
     unsafe fn finish_seat(&mut self, position: usize, entity: Entity) {
         let (block, bit) = locate(entity.slot());
-        let count = self.recipes.0[position].pools.len();
+        let count = self.recipes.0[position].parts.len();
         if count == 0 {
             self.mark_maybe_bare(entity);
         }
         for at in 0..count {
-            let pool = self.lend_at(self.recipes.0[position].pools[at] as usize);
+            let pool = self.lend_at(self.recipes.0[position].parts[at].pool);
             // SAFETY: the pool is slotted, `&mut` is its writer, and the caller writes the value.
-            let page = unsafe {
-                let page = pool.page_to_fill(block);
-                match pool.table().contains(entity.slot()) {
-                    true => pool.mark(block, bit, Mark::Added),
-                    false => pool.commit(block, bit),
+            unsafe {
+                if pool.table().contains(entity.slot()) {
+                    pool.mark(block, bit, Mark::Added);
+                } else {
+                    pool.page_to_fill(block);
+                    pool.commit(block, bit);
                 }
-                page
-            };
-            *self.recipes.0[position].pages[at].get_mut() = page;
+            }
+        }
+        let recipe = &mut self.recipes.0[position];
+        if recipe.block.is_none() {
+            recipe.find_entries(&self.pools, block);
+        }
+    }
+}
+
+/// Writes the values of an entity that has just been seated.
+struct Newborn {
+    next_part: *const Part,
+    slot: usize,
+}
+
+impl Sink for Newborn {
+    #[inline(always)]
+    fn put<T: Component>(&mut self, value: T) {
+        // SAFETY: `Bundle` puts what it lists, in that order, so the next part is that of `T`. Its
+        // entry is that of the entity's block, and has a page in which the slot awaits its value.
+        unsafe {
+            let page = (*self.next_part).entry.as_ref().page();
+            page.cast::<T>().add(self.slot).write(value);
+            self.next_part = self.next_part.add(1);
         }
     }
 }

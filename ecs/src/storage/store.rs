@@ -37,7 +37,7 @@ pub(crate) struct Store {
     pub memos: Memos,
 }
 
-fn registered(pools: &mut [Option<Box<RawPool>>], index: usize) -> &mut RawPool {
+pub(super) fn registered(pools: &mut [Option<Box<RawPool>>], index: usize) -> &mut RawPool {
     let pool = pools[index].as_deref_mut();
     pool.expect("a component is registered before it is written")
 }
@@ -79,9 +79,9 @@ impl Store {
     #[inline(always)]
     pub(super) fn lend_at(&mut self, index: usize) -> &mut RawPool {
         #[cold]
-        fn prepare(pool: &mut RawPool, blocks: usize, lent: &mut Vec<u32>) {
+        fn prepare(pool: &mut RawPool, blocks: usize, lent: &mut Vec<u32>, recipes: &mut Recipes) {
             if pool.table().blocks() < blocks {
-                pool.cover(blocks);
+                pool.cover(blocks, recipes);
             }
             if !std::mem::replace(&mut pool.is_lent, true) {
                 lent.push(pool.id().index() as u32);
@@ -89,7 +89,7 @@ impl Store {
         }
         let (pool, blocks) = (registered(&mut self.pools, index), self.entities.blocks());
         if !pool.is_lent || pool.table().blocks() < blocks {
-            prepare(pool, blocks, &mut self.lent);
+            prepare(pool, blocks, &mut self.lent, &mut self.recipes);
         }
         pool
     }
@@ -352,7 +352,9 @@ impl Store {
         self.maybe_bare.shrink_to_fit();
         self.maybe_observed.shrink_to_fit();
         self.entities.shrink_to_fit();
-        self.pools_mut().for_each(RawPool::shrink_to_fit);
+        for pool in self.pools.iter_mut().flatten() {
+            pool.shrink_to_fit(&mut self.recipes);
+        }
         self.debug_assert_consistent();
     }
 }

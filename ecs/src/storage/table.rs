@@ -9,13 +9,19 @@ use crate::bits::{BLOCK, buffer_bytes, grow, indices, locate};
 ///
 /// Terms that only filter may read `bits` while another term writes it, hence the atomics. There
 /// is only ever one writer, so relaxed loads and stores do.
-#[derive(Default)]
 pub(crate) struct Entry {
     bits: AtomicU64,
     page: AtomicPtr<u8>,
 }
 
 impl Entry {
+    pub(super) const fn new() -> Self {
+        Self {
+            bits: AtomicU64::new(0),
+            page: AtomicPtr::new(std::ptr::null_mut()),
+        }
+    }
+
     #[inline(always)]
     pub fn bits(&self) -> u64 {
         self.bits.load(Relaxed)
@@ -124,10 +130,10 @@ impl Table {
     }
 
     pub(super) fn cover(&mut self, blocks: usize) {
-        grow(&mut self.entries, blocks, Entry::default);
+        grow(&mut self.entries, blocks, Entry::new);
         // Using up the capacity now saves coming back for each new block.
         let blocks = self.entries.capacity();
-        self.entries.resize_with(blocks, Entry::default);
+        self.entries.resize_with(blocks, Entry::new);
         grow(
             &mut self.summary,
             blocks.div_ceil(BLOCK),

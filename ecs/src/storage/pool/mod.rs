@@ -19,6 +19,7 @@ pub use view::Page;
 pub(crate) use view::View;
 
 use super::custom::ErasedStorage;
+use super::recipe::Recipes;
 use super::slabs::Slabs;
 use super::{Arrangement, Mark, Marks, Table, packed};
 use crate::bits::{BLOCK, BitSet};
@@ -85,7 +86,8 @@ impl RawPool {
 
     /// Lets a writer use the first `blocks` blocks.
     #[cold]
-    pub(super) fn cover(&mut self, blocks: usize) {
+    pub(super) fn cover(&mut self, blocks: usize, recipes: &mut Recipes) {
+        recipes.forget_entries();
         self.table.cover(blocks);
 
         self.cover_marks();
@@ -206,7 +208,8 @@ impl RawPool {
     }
 
     /// The log and the marks must have been drained.
-    pub(super) fn shrink_to_fit(&mut self) {
+    pub(super) fn shrink_to_fit(&mut self, recipes: &mut Recipes) {
+        recipes.forget_entries();
         self.table.shrink_to_fit();
         self.marks = Marks::default();
         self.cover_marks();
