@@ -107,7 +107,7 @@ pub use system::{
 };
 pub use system::{Destroy, Init, PostDestroy, PostInject, PostRun, PreInit, Process, Run};
 pub use system::{IntoCondition, IntoSystem, Layer, System, SystemConfig, SystemExt, SystemGroup};
-pub use system::{SystemInfo, SystemParam, Target, remove_all};
+pub use system::{SystemInfo, SystemParam, SystemSelector, remove_all};
 pub use watch::{Collector, Trigger};
 pub use world::{Components, DynamicBundle, EntityBuilder, EntityMut, EntityRef, ListenerId};
 pub use world::{LongEntity, Memory, World, WorldConfig, WorldEvent, WorldId};

@@ -1,7 +1,7 @@
 use ecs::mode::{ChunkMut, RowRef};
 use ecs::{ComponentId, Mismatch};
 
-use crate::common::Tree;
+use crate::common::{Tree, sized};
 use crate::*;
 
 /// 200 movers, of which every third is frozen and every fifth has health.
@@ -72,6 +72,41 @@ fn every_way_of_walking_visits_the_same_rows() {
             );
         }
     }
+}
+
+#[test]
+fn every_way_of_walking_has_the_same_order() {
+    // Full blocks, blocks with holes and lone matches, under several summary words.
+    let mut world = World::new();
+    let all = world.spawn_batch((0..sized(20_000) as i32).map(|i| (Position(i), Velocity(0))));
+    for (i, &e) in all.iter().enumerate() {
+        match (i / 3000 % 4, i * i % 1009) {
+            (1, ..100) => world.add(e, Frozen).unwrap(),
+            (2, 10..) => _ = world.remove::<Velocity>(e),
+            (3, ..200) => _ = world.despawn(e),
+            _ => {}
+        }
+    }
+    fn check<A: Aspect>(mut aspect: (Entities, A)) {
+        let listed = aspect.entities().to_vec();
+        assert!(cfg!(miri) || !listed.is_sorted());
+        let (mut each, mut chunked) = (Vec::new(), Vec::new());
+        aspect.for_each(|(e, _)| each.push(e));
+        aspect.for_each_chunk(|(run, _)| chunked.extend_from_slice(run));
+        assert_eq!(
+            [each, chunked, aspect.par_map(|(e, _)| e)],
+            [&listed[..]; 3]
+        );
+        for begun in (0..listed.len()).step_by(211).chain([listed.len()]) {
+            let mut rows = aspect.iter_mut().map(|(e, _)| e);
+            let mut seen: Vec<_> = (0..begun).map_while(|_| rows.next()).collect();
+            rows.for_each(|e| seen.push(e));
+            assert_eq!(seen, listed, "after {begun}");
+        }
+    }
+    check::<Movers>(world.aspect());
+    check::<(Inc<&mut Position>, Inc<&Velocity>)>(world.aspect());
+    check::<Exc<&Frozen>>(world.aspect());
 }
 
 #[test]

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use ecs::Target;
+use ecs::SystemSelector;
 
 use crate::*;
 
@@ -39,7 +39,7 @@ fn conditions_and_switches_spare_the_lifecycle() {
     );
     assert_eq!(game.frame(), "init");
     game.pipeline
-        .set_enabled(Target::of::<Actor>(), true)
+        .set_enabled(SystemSelector::of::<Actor>(), true)
         .unwrap();
     assert_eq!(game.frame(), "");
     game.pipeline.system_mut::<Actor>().unwrap().0 = true;
@@ -144,7 +144,7 @@ fn a_modules_switch_is_apart_from_its_systems() {
     );
     game.pipeline.set_enabled("music", false).unwrap();
     game.pipeline
-        .set_enabled(Target::of::<Sound>(), false)
+        .set_enabled(SystemSelector::of::<Sound>(), false)
         .unwrap();
     assert_eq!(
         (game.frame(), game.pipeline.is_enabled("Sound").unwrap()),

@@ -1,4 +1,4 @@
-use ecs::Target;
+use ecs::SystemSelector;
 
 use crate::control::Actor;
 use crate::*;
@@ -20,7 +20,7 @@ fn a_system_added_late_has_a_whole_life() {
         .unwrap();
     assert_eq!(game.frame(), "once init run extra end post");
     game.pipeline
-        .remove(Target::of::<Actor>(), &mut game.world)
+        .remove(SystemSelector::of::<Actor>(), &mut game.world)
         .unwrap();
     assert_eq!(game.frame(), "destroy extra end");
     game.pipeline

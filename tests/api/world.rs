@@ -121,6 +121,31 @@ fn kinds_fill_blocks_of_their_own() {
 }
 
 #[test]
+fn a_block_goes_on_filling_after_its_tables_and_pages_move() {
+    let moves: [fn(&mut World); 4] = [
+        |world| _ = world.spawn_batch((0..5000).map(Position)),
+        World::shrink_to_fit,
+        |world| _ = world.clear_pool::<Velocity>(),
+        |world| {
+            let (snapshot, _) = (world.snapshot().unwrap(), world.despawn_all());
+            world.shrink_to_fit();
+            world.restore(&snapshot).unwrap();
+        },
+    ];
+    let mut world = World::new();
+    let first = world.spawn((Position(0), Velocity(0)));
+    for (i, disturb) in (1..).zip(moves) {
+        disturb(&mut world);
+        let next = world.spawn((Position(i), Velocity(-i)));
+        assert_eq!(next.index(), first.index() + i as u32);
+        assert_eq!(
+            (world.get(next), world.get(next)),
+            (Some(&Position(i)), Some(&Velocity(-i)))
+        );
+    }
+}
+
+#[test]
 fn a_tuple_holds_sixteen() {
     let mut world = World::new();
     macro_rules! sixteen {

@@ -7,7 +7,9 @@ use super::node::{Entry, Node, NodeId};
 use super::{Phase, Pipeline};
 use crate::error::{Error, ErrorKind, quoted_list};
 use crate::panics::Panics;
-use crate::system::{IntoSystem, PostInject, ProcessId, System, SystemConfig, SystemInfo, Target};
+use crate::system::{
+    IntoSystem, PostInject, ProcessId, System, SystemConfig, SystemInfo, SystemSelector,
+};
 use crate::world::World;
 
 impl Pipeline {
@@ -41,15 +43,19 @@ impl Pipeline {
     /// Switches systems, modules or groups on or off. It is an error if there are none.
     ///
     /// Each has a switch of its own, and a system runs while its own and all around it are on.
-    pub fn set_enabled(&mut self, target: impl Into<Target>, enabled: bool) -> Result<(), Error> {
-        let target = target.into();
-        self.check_known(&target)?;
+    pub fn set_enabled(
+        &mut self,
+        selector: impl Into<SystemSelector>,
+        enabled: bool,
+    ) -> Result<(), Error> {
+        let selector = selector.into();
+        self.check_known(&selector)?;
         let mut disabled = std::mem::take(&mut self.tree.disabled_modules);
         for node in self.tree.unordered_mut() {
-            if node.is(&target) {
+            if node.is(&selector) {
                 node.is_enabled = enabled;
             }
-            for module in node.modules_picked_by(&target) {
+            for module in node.modules_picked_by(&selector) {
                 disabled.retain(|&other| other != module);
                 disabled.extend((!enabled).then_some(module));
             }
@@ -59,13 +65,13 @@ impl Pipeline {
         Ok(())
     }
 
-    /// Whether the target's own switch is on; with several, whether all are.
-    pub fn is_enabled(&self, target: impl Into<Target>) -> Result<bool, Error> {
-        let target = target.into();
-        self.check_known(&target)?;
+    /// Whether the switch of what it picks is on; with several, whether all are.
+    pub fn is_enabled(&self, selector: impl Into<SystemSelector>) -> Result<bool, Error> {
+        let selector = selector.into();
+        self.check_known(&selector)?;
         let is_off = |node: &Node| {
-            let mut modules = node.modules_picked_by(&target);
-            (node.is(&target) && !node.is_enabled)
+            let mut modules = node.modules_picked_by(&selector);
+            (node.is(&selector) && !node.is_enabled)
                 || modules.any(|module| self.tree.disabled_modules.contains(&module))
         };
         Ok(!self.tree.unordered().any(is_off))
@@ -77,13 +83,13 @@ impl Pipeline {
     /// it is not added. It is an error to add a type that was added as unique.
     ///
     /// ```
-    /// # use ecs::{Target, prelude::*};
+    /// # use ecs::{SystemSelector, prelude::*};
     /// # fn show_fps() {}
     /// let mut world = World::new();
     /// let mut pipeline = Pipeline::builder().build_and_init(&mut world)?;
     /// pipeline.add_unique(show_fps, &mut world)?;
     /// assert!(pipeline.add_unique(show_fps, &mut world).is_err());
-    /// pipeline.remove(Target::function(show_fps), &mut world)?;
+    /// pipeline.remove(SystemSelector::function(show_fps), &mut world)?;
     /// assert_eq!(pipeline.systems().count(), 0);
     /// # Ok::<(), ecs::Error>(())
     /// ```
@@ -154,13 +160,17 @@ impl Pipeline {
     ///
     /// If the pipeline has been initialised, their destroy processes run first. They are removed
     /// even if those fail.
-    pub fn remove(&mut self, target: impl Into<Target>, world: &mut World) -> Result<(), Error> {
-        let target = target.into();
+    pub fn remove(
+        &mut self,
+        selector: impl Into<SystemSelector>,
+        world: &mut World,
+    ) -> Result<(), Error> {
+        let selector = selector.into();
         self.check_editable("remove", world)?;
-        self.check_known(&target)?;
+        self.check_known(&selector)?;
         let mut tops: Vec<NodeId> = Vec::new();
         for id in self.tree.below(&self.tree.roots) {
-            if is_picked(&self.tree[id], &target) && !self.tree.below(&tops).contains(&id) {
+            if is_picked(&self.tree[id], &selector) && !self.tree.below(&tops).contains(&id) {
                 tops.push(id);
             }
         }
@@ -208,10 +218,10 @@ impl Pipeline {
         Ok(())
     }
 
-    fn check_known(&self, target: &Target) -> Result<(), Error> {
-        match self.tree.find(|node| is_picked(node, target)) {
+    fn check_known(&self, selector: &SystemSelector) -> Result<(), Error> {
+        match self.tree.find(|node| is_picked(node, selector)) {
             Some(_) => Ok(()),
-            None => Err(self.unknown("system, module or group", target, |_| true)),
+            None => Err(self.unknown("system, module or group", selector, |_| true)),
         }
     }
 
@@ -238,6 +248,6 @@ impl Pipeline {
     }
 }
 
-fn is_picked(node: &Node, target: &Target) -> bool {
-    node.is(target) || node.modules_picked_by(target).next().is_some()
+fn is_picked(node: &Node, selector: &SystemSelector) -> bool {
+    node.is(selector) || node.modules_picked_by(selector).next().is_some()
 }

@@ -361,7 +361,7 @@ impl Pipeline {
         execution: &mut Execution,
     ) -> Result<(), Error> {
         match request {
-            Request::Switch(target, enabled) => self.set_enabled(target, enabled)?,
+            Request::Switch(selector, enabled) => self.set_enabled(selector, enabled)?,
             Request::Break => execution.wants_break = true,
             Request::Process(process) if depth >= DEEPEST_NESTING => {
                 let message = format!(

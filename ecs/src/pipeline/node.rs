@@ -8,7 +8,7 @@ use super::timing::Record;
 use super::{Pipeline, layers};
 use crate::error::{Error, ErrorKind};
 use crate::system::{Body, Bookmark, Call, Identity, Injections, Layer, Needs, Pace, ProcessId};
-use crate::system::{SystemConfig, SystemInfo, Target};
+use crate::system::{SystemConfig, SystemInfo, SystemSelector};
 use crate::world::World;
 
 /// A system or a group as it was added.
@@ -49,19 +49,19 @@ impl Node {
         matches!(self.identity, Identity::Group(_))
     }
 
-    pub fn is(&self, target: &Target) -> bool {
+    pub fn is(&self, selector: &SystemSelector) -> bool {
         let type_id = match self.identity {
             Identity::Type(type_id) => Some(type_id),
             Identity::Group(_) => None,
         };
-        target.picks(type_id, self.info.name())
+        selector.picks(type_id, self.info.name())
     }
 
-    pub fn modules_picked_by(&self, target: &Target) -> impl Iterator<Item = TypeId> {
+    pub fn modules_picked_by(&self, selector: &SystemSelector) -> impl Iterator<Item = TypeId> {
         let picked = self
             .modules
             .iter()
-            .filter(|module| target.picks(Some(module.type_id), &module.name));
+            .filter(|module| selector.picks(Some(module.type_id), &module.name));
         picked.map(|module| module.type_id)
     }
 

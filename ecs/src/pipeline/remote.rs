@@ -136,7 +136,7 @@ impl Pipeline {
             .map(|(_, mask)| mask)
     }
 
-    /// Unlike a `Target`, this tells two systems of one type and name apart.
+    /// Unlike a `SystemSelector`, this tells two systems of one type and name apart.
     pub(crate) fn switch(&mut self, id: NodeId, enabled: bool) {
         self.tree[id].is_enabled = enabled;
         self.tree.refresh_switches();

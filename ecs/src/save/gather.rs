@@ -25,6 +25,13 @@ impl Chosen {
         (slots >> slot & 1 == 1).then(|| first as u32 + (slots & below(slot)).count_ones())
     }
 
+    fn any_has(&self, store: &Store, id: ComponentId) -> bool {
+        let table = store.table(id);
+        self.0
+            .iter()
+            .any(|&(block, slots, _)| slots & table.bits(block) != 0)
+    }
+
     fn components<'w>(&self, store: &'w Store, id: ComponentId) -> (Role, Vec<&'w Value>) {
         let (mut owners, mut values) = (Vec::new(), Vec::new());
         for &(block, slots, first) in &self.0 {
@@ -77,7 +84,14 @@ pub(super) fn state<'w>(
         chosen.0.push((block, slots, entities.len()));
         store.entities.list(block, slots, &mut entities);
     }
-    let (mut sections, mut left_out) = (Vec::new(), Vec::new());
+    let components = world
+        .components()
+        .into_iter()
+        .filter(|id| !id.is_transient());
+    let (saved, mut left_out): (Vec<_>, Vec<_>) =
+        components.partition(|&id| Codec::of(id).is_some());
+    left_out.retain(|&id| chosen.any_has(store, id));
+    let mut sections = Vec::new();
     let mut add = |id: ComponentId, role, values: Vec<&'w Value>| {
         if !values.is_empty() && !id.is_transient() {
             match section(id, role, values) {
@@ -86,21 +100,8 @@ pub(super) fn state<'w>(
             }
         }
     };
-    for id in world.components() {
-        // One value is enough to tell that a type without `save` is in use.
-        let (role, values) = match Codec::of(id) {
-            Some(_) => chosen.components(store, id),
-            None => Chosen(
-                chosen
-                    .0
-                    .iter()
-                    .copied()
-                    .find(|&(block, slots, _)| slots & store.table(id).bits(block) != 0)
-                    .into_iter()
-                    .collect(),
-            )
-            .components(store, id),
-        };
+    for id in saved {
+        let (role, values) = chosen.components(store, id);
         add(id, role, values);
     }
     for id in world.resources.ids().into_iter().filter(|_| part.is_none()) {

@@ -58,22 +58,6 @@ impl Snapshot {
     }
 }
 
-/// The types of which there are values, besides those in pools.
-fn other_types<'a>(
-    resources: &'a Resources,
-    internals: &'a Resources,
-    events: &'a Events,
-) -> impl Iterator<Item = ComponentId> {
-    let events = events
-        .queues()
-        .filter(|queue| queue.len() > 0)
-        .map(|queue| queue.id());
-    resources
-        .unordered_ids()
-        .chain(internals.unordered_ids())
-        .chain(events)
-}
-
 impl World {
     /// Takes a [`Snapshot`].
     ///
@@ -89,11 +73,11 @@ impl World {
     pub fn snapshot_into(&mut self, snapshot: &mut Snapshot) -> Result<(), Error> {
         self.settle();
         self.drop_unused_uncloneable_links();
-        let types = self.store.components_in_use().chain(other_types(
-            &self.resources,
-            &self.internals,
-            &self.events,
-        ));
+        let unread = self.events.queues().filter(|queue| queue.len() > 0);
+        let types = (self.store.components_in_use())
+            .chain(self.resources.unordered_ids())
+            .chain(self.internals.unordered_ids())
+            .chain(unread.map(|queue| queue.id()));
         let remedy = "have snapshots leave a component out with `#[component(transient)]`";
         ComponentId::check_cloneable(types.filter(|id| !id.is_transient()), remedy)?;
 
@@ -134,16 +118,11 @@ impl World {
             return Err(Error::new(ErrorKind::WrongState, message));
         }
         self.settle();
-        let mut types = snapshot.store.components().chain(other_types(
-            &snapshot.resources,
-            &snapshot.internals,
-            &snapshot.events,
-        ));
-        types.try_for_each(|id| self.register_id(id))?;
-        snapshot
-            .events
-            .queues()
-            .try_for_each(|queue| self.register_id(queue.id()))?;
+        (snapshot.store.components())
+            .chain(snapshot.resources.unordered_ids())
+            .chain(snapshot.internals.unordered_ids())
+            .chain(snapshot.events.queues().map(|queue| queue.id()))
+            .try_for_each(|id| self.register_id(id))?;
 
         let mut panics = Panics::default();
         self.store.restore(&snapshot.store, &mut panics);

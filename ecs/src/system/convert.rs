@@ -125,7 +125,7 @@ pub trait SystemExt<M>: Sized {
         M::configure(self).with(|config| config.place.order = Some(order))
     }
 
-    /// Names it, for errors, profiles and [`Target`](crate::Target)s.
+    /// Names it, for errors, profiles and [`SystemSelector`](crate::SystemSelector)s.
     fn named(self, name: &str) -> SystemConfig
     where
         M: Form<Self>,

@@ -14,9 +14,9 @@ mod loans;
 mod params;
 mod process;
 mod reactive;
+mod selector;
 mod setup;
 mod subscription;
-mod target;
 mod tracking;
 
 pub(crate) use access::{Needs, Subject};
@@ -40,9 +40,9 @@ pub use params::{
 pub(crate) use process::ProcessId;
 pub use process::{Destroy, Init, PostDestroy, PostInject, PostRun, PreInit, Process, Run};
 pub(crate) use reactive::{Cause, Reaction};
+pub use selector::SystemSelector;
 pub use setup::Setup;
 pub(crate) use subscription::{Bookmark, Subscription};
-pub use target::Target;
 pub(crate) use tracking::Tracker;
 
 use crate::aspect::Opt;

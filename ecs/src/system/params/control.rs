@@ -1,10 +1,10 @@
 use std::cell::RefCell;
 use std::fmt;
 
-use crate::system::{Context, Process, ProcessId, Setup, SystemParam, Target, Unavailable};
+use crate::system::{Context, Process, ProcessId, Setup, SystemParam, SystemSelector, Unavailable};
 
 pub(crate) enum Request {
-    Switch(Target, bool),
+    Switch(SystemSelector, bool),
     Process(ProcessId),
     Break,
 }
@@ -33,8 +33,8 @@ pub struct Control<'w>(&'w RefCell<Vec<Request>>);
 
 impl Control<'_> {
     /// Switches systems, modules or groups on or off. If there are none, the system has failed.
-    pub fn set_enabled(&mut self, target: impl Into<Target>, enabled: bool) {
-        let request = Request::Switch(target.into(), enabled);
+    pub fn set_enabled(&mut self, selector: impl Into<SystemSelector>, enabled: bool) {
+        let request = Request::Switch(selector.into(), enabled);
         self.0.borrow_mut().push(request);
     }
 

@@ -8,21 +8,21 @@ use crate::meta::short_name;
 /// picks by name.
 ///
 /// ```
-/// # use ecs::{Target, prelude::*};
+/// # use ecs::{SystemSelector, prelude::*};
 /// # fn wander() {}
 /// # let mut world = World::new();
 /// let mut pipeline = Pipeline::builder().add_system(wander).build(&mut world)?;
-/// pipeline.set_enabled(Target::function(wander), false)?;
+/// pipeline.set_enabled(SystemSelector::function(wander), false)?;
 /// assert!(!pipeline.is_enabled("wander")?);
 /// # Ok::<(), ecs::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Target {
+pub struct SystemSelector {
     type_id: Option<TypeId>,
     name: Cow<'static, str>,
 }
 
-impl Target {
+impl SystemSelector {
     /// The struct systems or the modules of type `T`.
     pub fn of<T: 'static>() -> Self {
         Self {
@@ -44,7 +44,7 @@ impl Target {
     }
 }
 
-impl From<&'static str> for Target {
+impl From<&'static str> for SystemSelector {
     fn from(name: &'static str) -> Self {
         Self {
             type_id: None,
@@ -53,7 +53,7 @@ impl From<&'static str> for Target {
     }
 }
 
-impl From<String> for Target {
+impl From<String> for SystemSelector {
     fn from(name: String) -> Self {
         Self {
             type_id: None,
@@ -62,7 +62,7 @@ impl From<String> for Target {
     }
 }
 
-impl fmt::Display for Target {
+impl fmt::Display for SystemSelector {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.type_id {
             Some(_) => f.pad(&short_name(&self.name)),
