@@ -126,7 +126,12 @@ fn measure(
             .join("target/builds")
             .join(name),
     );
-    project.write("Cargo.toml", &format!("[package]\nname = \"game\"\nedition = \"2024\"\n[workspace]\n[dependencies]\n{dependency}\n"))?;
+    // Cargo builds a dependency incrementally only if it comes by path, which costs a clean build time.
+    let manifest = format!(
+        "[package]\nname = \"game\"\nedition = \"2024\"\n[workspace]\n[dependencies]\n{dependency}\n\
+         [profile.dev.package.\"*\"]\nincremental = false\n"
+    );
+    project.write("Cargo.toml", &manifest)?;
     project.write("src/main.rs", "fn main() {}")?;
     project.cargo(&["fetch"])?;
     project.cargo(&["clean", "--profile", "dev"])?;

@@ -110,6 +110,19 @@ fn every_way_of_walking_has_the_same_order() {
 }
 
 #[test]
+fn rows_that_have_ended_stay_ended() {
+    let mut world = World::new();
+    let last = world.spawn_batch((0..200).map(Position))[199];
+    let system = move |all: Matching<Inc<&Frozen>>, mut frozen: Opt<&mut Frozen>| {
+        let mut rows = all.iter();
+        assert_eq!(rows.next(), None);
+        frozen.insert(last, Frozen).unwrap();
+        assert_eq!((rows.next(), rows.count(), all.count()), (None, 0, 1));
+    };
+    world.run_once(system).unwrap();
+}
+
+#[test]
 fn try_for_each_stops_at_the_first_error() {
     let (mut world, all) = populated();
     let mut visited = 0;

@@ -248,3 +248,53 @@ fn a_panic_at_any_point_drops_each_value_once_and_leaves_a_working_world() {
         }
     }
 }
+
+#[test]
+fn a_storage_that_panics_holds_up_no_other_component_or_hook() {
+    #[derive(Component)]
+    #[component(storage = Full)]
+    struct Refused;
+
+    #[derive(Default)]
+    struct Full;
+
+    impl ecs::Storage for Full {
+        type Component = Refused;
+
+        fn insert(&mut self, _: u32, _: ecs::Stored<Refused>) {
+            panic!("the storage is full");
+        }
+        fn get(&self, _: u32) -> Option<&ecs::Stored<Refused>> {
+            None
+        }
+        fn remove(&mut self, _: u32) -> Option<ecs::Stored<Refused>> {
+            None
+        }
+    }
+
+    let ways: [fn(&mut World); 3] = [
+        |world| _ = world.spawn((Position(1), Refused, Velocity(2))),
+        |world| {
+            _ = world.spawn(
+                DynamicBundle::new()
+                    .with(Position(1))
+                    .with(Refused)
+                    .with(Velocity(2)),
+            )
+        },
+        |world| {
+            let entity = world.spawn(());
+            _ = world.insert_bundle(entity, (Position(1), Refused, Velocity(2)));
+        },
+    ];
+    for way in ways {
+        let mut world = World::new();
+        world.on_add::<Position>(|entity, _, commands| commands.insert(entity, Frozen));
+        assert_eq!(
+            crate::common::panic_message(|| way(&mut world)),
+            "the storage is full"
+        );
+        let rest: (Inc<&Position>, Inc<&Velocity>, Inc<&Frozen>, Exc<&Refused>) = world.aspect();
+        assert_eq!(rest.count(), 1);
+    }
+}

@@ -2,6 +2,7 @@
 
 mod builder;
 mod explain;
+mod matching;
 mod scan;
 
 use std::fmt;

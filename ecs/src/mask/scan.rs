@@ -1,191 +1,15 @@
-//! Finding the blocks, and the slots in them, that a mask matches. This reads only presence bits.
+//! Going through the blocks that a mask matches, in batches or one by one.
 
 use std::ops::{ControlFlow, Range};
-use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Mask, Since};
-use crate::bits::{BLOCK, BitSet, below, indices, locate, pop_lowest};
-use crate::component::ComponentId;
-use crate::entity::Entity;
+use super::Mask;
+use super::matching::Match;
+use crate::bits::{BLOCK, indices, pop_lowest};
 use crate::storage::Store;
 
 /// Each condition is applied to this many blocks in a loop of its own, so that finding its table is
 /// paid for once, and the loads of different blocks overlap.
 const BATCH: usize = 32;
-
-/// A block, and those of its slots that match.
-pub(crate) type Match = (usize, u64);
-
-impl Since {
-    pub(super) fn slots<'w>(&self, store: &'w Store) -> &'w BitSet {
-        static NONE: BitSet = BitSet::new();
-        store.memos.get(self.memo).map_or(&NONE, |memo| &memo.slots)
-    }
-}
-
-#[inline(always)]
-fn keep(matches: &mut [Match], wanted: impl Fn(usize) -> u64) {
-    for (block, slots) in matches {
-        *slots &= wanted(*block);
-    }
-}
-
-impl Mask {
-    /// Clears the slots that fail a condition, apart from those of `inc` whose positions are set in
-    /// `skipped`.
-    #[inline(always)]
-    fn narrow(&self, store: &Store, matches: &mut [Match], skipped: u64) {
-        // Pools only have bits for living entities.
-        if self.inc.is_empty() {
-            keep(matches, |block| store.entities.alive().word(block));
-        }
-        for (position, &id) in self.inc.iter().enumerate() {
-            if position >= BLOCK || skipped >> position & 1 == 0 {
-                let table = store.table(id);
-                keep(matches, |block| table.bits(block));
-            }
-        }
-        for &id in &self.exc {
-            let table = store.table(id);
-            keep(matches, |block| !table.bits(block));
-        }
-        for set in &self.any {
-            keep(matches, |block| {
-                set.iter()
-                    .fold(0, |union, &id| union | store.table(id).bits(block))
-            });
-        }
-        for since in &self.since {
-            let slots = since.slots(store);
-            keep(matches, |block| slots.word(block));
-        }
-    }
-
-    /// What stands for the condition among those that a scan skips. Only the first 64 can be.
-    #[inline]
-    pub(crate) fn bit_of_inc(&self, id: ComponentId) -> u64 {
-        match self.inc.iter().position(|&inc| inc == id) {
-            Some(position @ ..BLOCK) => 1 << position,
-            _ => 0,
-        }
-    }
-
-    /// One block of a [`Scan`].
-    #[inline(never)]
-    pub(crate) fn slots(&self, store: &Store, block: usize, skipped: u64) -> u64 {
-        let mut only = [(block, !0)];
-        self.narrow(store, &mut only, skipped);
-        only[0].1
-    }
-
-    #[inline]
-    pub(crate) fn matches(&self, store: &Store, entity: Entity) -> bool {
-        let (block, bit) = locate(entity.slot());
-        store.entities.is_alive(entity) && self.slots(store, block, 0) & bit != 0
-    }
-
-    pub(crate) fn count(&self, store: &Store) -> usize {
-        let mut count = 0;
-        Scan::new(store, self, 0).for_each(|_, slots| count += slots.count_ones() as usize);
-        count
-    }
-
-    /// Shows `visit` each region from that of block `from` on, with those of its blocks that may
-    /// match, until it breaks. A region is the 64 blocks under one summary word.
-    #[inline(always)]
-    fn each_region(
-        &self,
-        store: &Store,
-        from: usize,
-        mut visit: impl FnMut(usize, u64) -> ControlFlow<()>,
-    ) {
-        #[inline(always)]
-        fn each(
-            from: usize,
-            mut regions: impl Iterator<Item = usize>,
-            summary: impl Fn(usize) -> u64,
-            visit: &mut impl FnMut(usize, u64) -> ControlFlow<()>,
-        ) {
-            _ = regions.try_for_each(
-                #[inline(always)]
-                |region| {
-                    let mut candidates = summary(region);
-                    if candidates != 0 && region == from / BLOCK {
-                        candidates &= !below(from % BLOCK);
-                    }
-                    match candidates {
-                        0 => ControlFlow::Continue(()),
-                        _ => visit(region, candidates),
-                    }
-                },
-            );
-        }
-        let of = |id: &ComponentId, region| store.table(*id).summary(region);
-        match (self.since.first(), &self.inc[..]) {
-            (Some(since), _) => {
-                let slots = since.slots(store);
-                each(
-                    from,
-                    slots.regions_from(from / BLOCK),
-                    |region| slots.summary(region),
-                    &mut visit,
-                );
-            }
-            (None, []) => {
-                let summary = |region| {
-                    let of_any =
-                        |set: &Vec<_>| set.iter().fold(0, |union, id| union | of(id, region));
-                    let alive = store.entities.alive().summary(region);
-                    self.any
-                        .iter()
-                        .map(of_any)
-                        .fold(alive, |all, set| all & set)
-                };
-                each(
-                    from,
-                    from / BLOCK..store.entities.blocks().div_ceil(BLOCK),
-                    summary,
-                    &mut visit,
-                );
-            }
-            (None, [first, others @ ..]) => {
-                let (second, others) = others.split_first().unwrap_or((first, &[]));
-                let [first, second] = [first, second].map(|&id| store.table(id).summaries());
-                let summary = |region: usize| match first[region].load(Relaxed)
-                    & second[region].load(Relaxed)
-                {
-                    0 => 0,
-                    both => others.iter().fold(both, |all, id| all & of(id, region)),
-                };
-                each(
-                    from,
-                    from / BLOCK..first.len().min(second.len()),
-                    summary,
-                    &mut visit,
-                );
-            }
-        }
-    }
-
-    /// The first region from that of block `from` on with blocks that may match, and those blocks.
-    #[inline(never)]
-    fn next_region(&self, store: &Store, from: usize) -> (usize, u64) {
-        let mut found = (0, 0);
-        self.each_region(store, from, |region, candidates| {
-            found = (region, candidates);
-            ControlFlow::Break(())
-        });
-        found
-    }
-
-    /// Whether a scan that skips these conditions has none left to apply.
-    fn is_covered_by(&self, skipped: u64) -> bool {
-        (1..=skipped.trailing_ones() as usize).contains(&self.inc.len())
-            && self.exc.is_empty()
-            && self.any.is_empty()
-            && self.since.is_empty()
-    }
-}
 
 /// Room for [`Scan::next_batch`].
 pub(crate) struct Batch([Match; BATCH]);
@@ -320,6 +144,8 @@ impl Iterator for Blocks<'_> {
         if self.candidates == 0 {
             (region, self.candidates) = mask.next_region(store, rest.start);
             if self.candidates == 0 {
+                // Another term may yet add a match, but the iterator stays ended.
+                rest.start = rest.end;
                 return None;
             }
         }

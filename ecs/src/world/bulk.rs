@@ -75,8 +75,10 @@ impl World {
             }
             for index in indices(block, slots) {
                 let entity = world.store.entities.handle(index);
-                world.store.insert(&key, entity, T::make_tag());
-                world.notify_inserted(key.id(), entity, None, panics);
+                panics.catch(|| _ = world.store.insert(&key, entity, T::make_tag()));
+                if world.has_id(entity, key.id()) {
+                    world.notify_inserted(key.id(), entity, None, panics);
+                }
             }
             slots
         })

@@ -158,9 +158,11 @@ impl World {
             entity,
             panics: Panics::default(),
         };
-        let bundle = B::take(&mut removal);
+        let (mut bundle, mut of_storage) = (None, Panics::default());
+        of_storage.catch(|| bundle = Some(B::take(&mut removal)));
         removal.world.finish(removal.panics);
-        Some(bundle)
+        of_storage.resume();
+        bundle
     }
 
     /// Drops whichever of a bundle's components the entity has, and says how many those were.

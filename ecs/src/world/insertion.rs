@@ -5,7 +5,7 @@ use crate::component::{Component, ComponentId, Key, Value};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::panics::Panics;
-use crate::storage::{Boxed, Bundle, Shape, Sink};
+use crate::storage::{Arrangement, Boxed, Bundle, Shape, Sink};
 
 /// A [`Bundle`] or a [`DynamicBundle`](crate::DynamicBundle): anything that can be spawned.
 #[diagnostic::on_unimplemented(
@@ -125,7 +125,9 @@ impl<'w> Insertion<'w> {
 
     pub(super) fn put_boxed(&mut self, value: Boxed) {
         let id = value.id();
-        let (old, is_observed) = self.world.store.insert_boxed(self.entity, value);
+        let (mut old, mut is_observed) = (None, false);
+        self.panics
+            .catch(|| (old, is_observed) = self.world.store.insert_boxed(self.entity, value));
         if is_observed {
             self.notify(id, old.as_ref().map(Boxed::value));
         }
@@ -152,7 +154,12 @@ impl Sink for Insertion<'_> {
     #[inline(always)]
     fn put<T: Component>(&mut self, value: T) {
         let key = Key::<T>::new();
-        let (old, is_observed) = self.world.store.insert(&key, self.entity, value);
+        let (mut old, mut is_observed) = (None, false);
+        let insert = || (old, is_observed) = self.world.store.insert(&key, self.entity, value);
+        match const { T::STORAGE.arrangement() } {
+            Arrangement::Custom(_) => self.panics.catch(insert),
+            _ => insert(),
+        }
         if is_observed {
             self.notify(key.id(), old.as_ref().map(|old| old as &Value));
         }
