@@ -146,6 +146,34 @@ fn a_block_goes_on_filling_after_its_tables_and_pages_move() {
 }
 
 #[test]
+fn values_gained_at_random_end_up_in_order_and_with_their_owners() {
+    #[derive(Component)]
+    struct Owner(Box<Entity>);
+
+    let mut world = World::new();
+    let all = world.spawn_batch((0..1009 * 64).map(Position));
+    let owners: Vec<_> = (0..1009)
+        .map(|i| all[i * 389 % 1009 * 64 + i % 64])
+        .collect();
+    for &owner in &owners {
+        world.add(owner, Owner(Box::new(owner))).unwrap();
+    }
+    world.flush();
+    assert!(
+        owners
+            .iter()
+            .all(|&e| *world.get::<Owner>(e).unwrap().0 == e)
+    );
+    assert!(
+        world
+            .aspect::<Inc<&Owner>>()
+            .iter()
+            .map(std::ptr::from_ref)
+            .is_sorted()
+    );
+}
+
+#[test]
 fn a_tuple_holds_sixteen() {
     let mut world = World::new();
     macro_rules! sixteen {

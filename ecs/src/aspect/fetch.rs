@@ -118,7 +118,7 @@ impl World {
 
     /// As [`aspect`](Self::aspect), with an error if the aspect borrows a component twice with a
     /// `&mut`, contradicts itself, or asks for changes, which only a system can.
-    #[inline]
+    #[inline(always)]
     pub fn try_aspect<'w, A: Fetch<'w>>(&'w mut self) -> Result<A, Error> {
         let plan = Plan::unbound::<A>()?;
         self.lend_pools(plan)?;

@@ -14,7 +14,7 @@ const USUAL_SLAB_BYTES: usize = 64 << 10;
 /// Bounds what a wrong size hint can make a pool allocate.
 const LARGEST_SLAB_BYTES: usize = 64 << 20;
 
-/// Hands out pages of 64 slots. A page keeps its address until it is released.
+/// Hands out pages of 64 slots.
 pub(super) struct Slabs {
     page: Layout,
     slabs: Vec<(*mut u8, Layout)>,

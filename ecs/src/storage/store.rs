@@ -94,7 +94,7 @@ impl Store {
         pool
     }
 
-    /// Brings the blocks' pool lists up to date with what the pools have logged.
+    /// Brings the blocks' pool lists up to date with what the pools have logged. Values may move.
     #[inline]
     pub fn merge(&mut self) {
         if !self.lent.is_empty() {
@@ -107,6 +107,7 @@ impl Store {
         for index in self.lent.drain(..) {
             let pool = registered(&mut self.pools, index as usize);
             pool.is_lent = false;
+            pool.sort_pages_if_grown();
             let (is_observed, is_tracked) = (pool.is_observed, pool.id().info().is_tracked);
             pool.drain_touched(|table, marks, region, blocks| {
                 let mut uncovered = 0;

@@ -9,6 +9,7 @@
 
 mod erased;
 mod image;
+mod sorting;
 mod view;
 
 use std::cell::UnsafeCell;
@@ -35,6 +36,8 @@ pub(crate) struct RawPool {
     /// The store has this pool on its list of those to merge.
     pub(super) is_lent: bool,
     values: UnsafeCell<Values>,
+    /// The size of its pages in use at which they are next sorted.
+    next_sort_bytes: usize,
     /// The blocks that gained their first value or lost any, which the store has yet to hear of.
     touched: UnsafeCell<BitSet>,
     /// Covers what the table does if the type is tracked, and else nothing.
@@ -69,6 +72,7 @@ impl RawPool {
                 Arrangement::Packed => Values::Packed,
                 Arrangement::Custom(make) => Values::Custom(make()),
             }),
+            next_sort_bytes: sorting::FIRST_SORT_BYTES,
             touched: UnsafeCell::default(),
             marks: Marks::default(),
         }
