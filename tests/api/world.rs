@@ -153,7 +153,7 @@ fn values_gained_at_random_end_up_in_order_and_with_their_owners() {
     let mut world = World::new();
     let all = world.spawn_batch((0..1009 * 64).map(Position));
     let owners: Vec<_> = (0..1009)
-        .map(|i| all[i * 389 % 1009 * 64 + i % 64])
+        .map(|i| all[i * 280 % 1009 * 64 + i % 64])
         .collect();
     for &owner in &owners {
         world.add(owner, Owner(Box::new(owner))).unwrap();

@@ -1,6 +1,6 @@
 //! A copy of one pool's values.
 
-use std::ptr;
+use std::mem::MaybeUninit;
 
 use super::RawPool;
 use crate::bits::{BLOCK, indices};
@@ -43,8 +43,22 @@ impl RawPool {
         self.id.is_copy() && self.id.info().arrangement.is_slotted()
     }
 
-    fn page_bytes(&self) -> usize {
-        BLOCK * self.id.info().layout.size()
+    /// This is no `memcpy`, which on AMD takes up to ten times as long if the two addresses differ
+    /// by just over a multiple of 4 KiB.
+    ///
+    /// # Safety
+    /// Both have room for 64 of the pool's values.
+    unsafe fn copy_page(&self, source: *const u8, target: *mut u8) {
+        type Line = MaybeUninit<[u8; BLOCK]>;
+        for line in 0..self.id.info().layout.size() {
+            // SAFETY: 64 values take as many lines as one takes bytes. A line may hold anything.
+            unsafe {
+                target
+                    .cast::<Line>()
+                    .add(line)
+                    .write(source.cast::<Line>().add(line).read())
+            };
+        }
     }
 
     /// If a `Clone` panics, the image has fewer values than bits, which `restore` refuses.
@@ -61,7 +75,7 @@ impl RawPool {
                 );
                 // SAFETY: the block has a page, for which room was reserved. Vacant slots are copied
                 // as bytes that are never read.
-                unsafe { ptr::copy_nonoverlapping(entry.page(), copy, self.page_bytes()) };
+                unsafe { self.copy_page(entry.page(), copy) };
                 blocks.push((block, entry.bits()));
             }
             return;
@@ -107,7 +121,7 @@ impl RawPool {
                 // `bits` has a value. Those that it overwrites need no dropping.
                 unsafe {
                     let page = self.page_to_fill(block);
-                    ptr::copy_nonoverlapping(image.values.place(position), page, self.page_bytes());
+                    self.copy_page(image.values.place(position), page);
                     self.table.covered(block).set_bits(bits);
                     self.mark(block, bits, Mark::Changed);
                 }
