@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use super::placement::{Kind, KindIndex, Placement};
 use super::{Entity, EntityImage};
-use crate::bits::{BLOCK, BitSet, Ones, buffer_bytes, grow, locate, make_room, pop_lowest};
+use crate::bits::{BLOCK, BitSet, Ones, buffer_bytes, grow, locate, make_room, pop_lowest, seldom};
 use crate::error::{Error, ErrorKind};
 use crate::panics::{lock, unlocked};
 
@@ -163,16 +163,18 @@ impl EntityTable {
     pub fn despawn(&mut self, block: usize, slots: u64) {
         debug_assert_eq!(self.alive.word(block) & slots, slots);
         let mut retired = 0;
+        let (stamps, mut len) = (&mut self.stamps[block * BLOCK..][..BLOCK], self.len);
         for slot in Ones(slots) {
-            let stamp = &mut self.stamps[block * BLOCK + slot];
-            if *stamp == u32::MAX {
-                *stamp -= 1;
+            if stamps[slot] == u32::MAX {
+                seldom();
+                stamps[slot] -= 1;
                 retired |= 1 << slot;
             } else {
-                *stamp += 1;
+                stamps[slot] += 1;
             }
-            self.len -= 1;
+            len -= 1;
         }
+        self.len = len;
         self.alive.remove_bits(block, slots);
         unlocked(&mut self.placement).release(block, slots, retired);
     }

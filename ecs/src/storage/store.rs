@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::recipe::Recipes;
 use super::{Boxed, Mark, Memos, RawPool, Table, View};
-use crate::bits::{BLOCK, BitSet, buffer_bytes, grow, indices, locate, pop_lowest};
+use crate::bits::{BLOCK, BitSet, buffer_bytes, grow, indices, locate, pop_lowest, seldom};
 use crate::component::{Component, ComponentId, Key, Mut, Value};
 use crate::entity::{Entity, EntityTable};
 use crate::panics::Panics;
@@ -228,7 +228,10 @@ impl Store {
         for &index in list.iter() {
             let pool = registered(&mut self.pools, index as usize);
             // SAFETY: `&mut` is the writer.
-            any_emptied |= unsafe { pool.discard(block, slots, panics) };
+            if unsafe { pool.discard(block, slots, panics) } {
+                seldom();
+                any_emptied = true;
+            }
         }
         if any_emptied {
             let pools = &mut self.pools;
