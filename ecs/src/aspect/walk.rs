@@ -134,9 +134,13 @@ unsafe fn fold_block<'a, A: Aspect, B>(
             visit!(first + 3);
         }
         slots = rest;
+        for _ in 0..rest.count_ones() / 2 {
+            visit!(pop_lowest(&mut slots));
+            visit!(pop_lowest(&mut slots));
+        }
     }
-    for slot in Ones(slots) {
-        visit!(slot);
+    if slots != 0 {
+        visit!(slots.trailing_zeros() as usize);
     }
     folded
 }
