@@ -5,7 +5,6 @@ use std::ptr::NonNull;
 use super::Aspect;
 use super::pool::Handle;
 use crate::bits::{Fours, indices};
-
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::mask::{Mask, Mismatch, Scan};

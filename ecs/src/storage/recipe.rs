@@ -7,7 +7,7 @@ use std::ptr::NonNull;
 use super::table::Entry;
 use super::{Bundle, Mark, RawPool, Shape, Sink, Store};
 use crate::bits::{BLOCK, locate, seldom};
-use crate::component::Component;
+use crate::component::{Component, ComponentId};
 use crate::entity::{Entity, KindIndex};
 use crate::error::Error;
 use crate::per_type::hash_of;
@@ -77,7 +77,8 @@ impl Recipes {
 
 impl Store {
     #[inline(always)]
-    pub fn knows_recipe(&self, bundle: TypeId) -> bool {
+    pub fn knows_recipe<B: Bundle>(&self) -> bool {
+        let bundle = TypeId::of::<B>();
         self.recipes.0[Recipes::position(bundle)].bundle == Some(bundle)
     }
 
@@ -110,7 +111,7 @@ impl Store {
         bundle: B,
         reserved: Option<Entity>,
     ) -> Result<(Entity, bool), Error> {
-        assert!(B::IS_SLOTTED && self.knows_recipe(TypeId::of::<B>()));
+        assert!(B::IS_SLOTTED && self.knows_recipe::<B>());
         let position = Recipes::position(TypeId::of::<B>());
         // SAFETY: the recipe is that of `B`, which puts each value, runs no other code and cannot panic.
         let entity = unsafe { self.seat(position, reserved) }?;
@@ -145,6 +146,7 @@ impl Store {
             );
             // SAFETY: the recipe has a block, so no table has moved since the entry was found.
             let entry = unsafe { part.entry.as_ref() };
+            debug_assert_eq!(entry.bits() & bit, 0);
             match entry.bits() {
                 0 => {
                     seldom();
@@ -202,6 +204,7 @@ impl Sink for Newborn {
         // SAFETY: `Bundle` puts what it lists, in that order, so the next part is that of `T`. Its
         // entry is that of the entity's block, and has a page in which the slot awaits its value.
         unsafe {
+            debug_assert_eq!((*self.next_part).pool, ComponentId::of::<T>().index());
             let page = (*self.next_part).entry.as_ref().page();
             page.cast::<T>().add(self.slot).write(value);
             self.next_part = self.next_part.add(1);

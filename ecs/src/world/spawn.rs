@@ -62,7 +62,7 @@ impl World {
         if const { !B::IS_SLOTTED } {
             return self.spawn_piecemeal(bundle, reserved);
         }
-        if !self.store.knows_recipe(TypeId::of::<B>()) {
+        if !self.store.knows_recipe::<B>() {
             self.learn_recipe(TypeId::of::<B>(), Shape::of::<B>)?;
         }
         bundle.check(self, None)?;

@@ -93,7 +93,6 @@ impl RawPool {
     pub(super) fn cover(&mut self, blocks: usize, recipes: &mut Recipes) {
         recipes.forget_entries();
         self.table.cover(blocks);
-
         self.cover_marks();
     }
 
@@ -207,7 +206,6 @@ impl RawPool {
             Values::Packed => self.table.occupied().map(packed_page).sum(),
             Values::Custom(storage) => storage.bytes(),
         };
-
         size_of::<Self>() + self.table.bytes() + self.marks.bytes() + touched.bytes() + values
     }
 
