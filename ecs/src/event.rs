@@ -9,7 +9,7 @@ use crate::aspect::Usage;
 use crate::commands::Commands;
 use crate::component::{Component, ComponentId};
 use crate::error::{Error, or_raise};
-use crate::storage::{EventQueue, Role};
+use crate::storage::{EventQueue, Role, keys};
 use crate::system::{Bookmark, Context, Setup, Subject, Subscription, SystemParam, Unavailable};
 use crate::world::World;
 
@@ -185,10 +185,7 @@ unsafe impl<E: Component> SystemParam for EventReader<'_, E> {
     fn init_state(setup: &mut Setup<'_>) -> usize {
         let id = ComponentId::of::<E>();
         setup.claim(Subject::Events(id), Usage::Read);
-        let cursor = Bookmark::new(
-            format!("{}: events {}", setup.system, id.meta().stable_name()),
-            Role::Events(id),
-        );
+        let cursor = Bookmark::new(keys::events(setup.system, id), Role::Events(id));
         setup.subscribe(Reading {
             id,
             cursor,

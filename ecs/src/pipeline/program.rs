@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Pipeline;
 use super::node::{NodeId, Tree};
-use crate::storage::Role;
+use crate::storage::{Role, keys};
 use crate::system::{Bookmark, Method, ProcessId, Run};
 use crate::world::World;
 
@@ -215,10 +215,8 @@ impl Compiler<'_> {
             .iter()
             .position(|held| (held.0, held.1) == (pace, process));
         existing.unwrap_or_else(|| {
-            let mut counter = Bookmark::new(
-                format!("{}: pace of {process}", node.info.name()),
-                Role::Pace,
-            );
+            let mut counter =
+                Bookmark::new(keys::run_counter(node.info.name(), process), Role::Pace);
             counter.claim(&mut self.world.store);
             node.counters.push((pace, process, counter));
             node.counters.len() - 1

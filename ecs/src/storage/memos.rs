@@ -40,6 +40,8 @@ pub(crate) struct Memo {
     pub entities: Group,
 }
 
+/// Saves contain the names of these fields.
+///
 /// A memo in a snapshot or a save. Its size follows from its content, whatever the world's size.
 #[derive(Clone, Default)]
 #[cfg_attr(
@@ -130,7 +132,7 @@ impl Memos {
         let (mut key, mut number) = (name.to_owned(), 1);
         while self.leased().any(|entry| entry.key == key) {
             number += 1;
-            key = format!("{name} #{number}");
+            key = super::keys::numbered(name, number);
         }
         let inherited = self
             .unclaimed

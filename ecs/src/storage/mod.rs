@@ -8,6 +8,7 @@ mod custom;
 mod events;
 mod image;
 mod invariants;
+pub(crate) mod keys;
 mod marks;
 mod memos;
 mod packed;

@@ -4,7 +4,7 @@ use super::{Bookmark, Subscription};
 use crate::aspect::Plan;
 use crate::error::Error;
 use crate::mask::Mask;
-use crate::storage::Role;
+use crate::storage::{Role, keys};
 use crate::world::World;
 
 pub(crate) struct Tracker {
@@ -18,11 +18,7 @@ impl Tracker {
         let mut mask = plan.mask.clone();
         mask.since.clone_from(&plan.since);
         let bookmarks = plan.since.iter().map(|since| {
-            let name = format!(
-                "{system}: {:?} {}",
-                since.mark,
-                since.id.meta().stable_name()
-            );
+            let name = keys::changes(system, since.mark, since.id);
             Bookmark::new(name, Role::Marks(since.id, since.mark))
         });
         Self {

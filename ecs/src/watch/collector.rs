@@ -3,7 +3,7 @@ use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::mask::Mask;
 use crate::selection::Span;
-use crate::storage::{Lease, Memo, MemoId, Role, Store};
+use crate::storage::{Lease, Memo, MemoId, Role, Store, keys};
 use crate::world::{Reactions, World, WorldId};
 
 /// Gathers the entities that meet its triggers, once each, until it is cleared.
@@ -82,13 +82,8 @@ impl Collector {
         world: &mut World,
     ) -> Result<(), Error> {
         let is_active = self.is_active(world)?;
-        self.watch_as(
-            "collector",
-            world,
-            mask,
-            triggers.into_iter().collect(),
-            false,
-        )?;
+        let triggers = triggers.into_iter().collect();
+        self.watch_as(keys::COLLECTOR, world, mask, triggers, false)?;
         self.set_active(is_active, world)
     }
 
@@ -101,7 +96,7 @@ impl Collector {
         keeps_only_members: bool,
     ) -> Result<(), Error> {
         let lease = world.store.claim_memo(
-            &format!("{owner}: {triggers:?} {}", mask.stable_name()),
+            &keys::collection(owner, &triggers, &mask.stable_name()),
             Role::Collection,
         );
         world.add_watch(
