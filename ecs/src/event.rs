@@ -6,12 +6,12 @@ use std::marker::PhantomData;
 use std::ops::{Deref, Range};
 
 use crate::aspect::Usage;
-use crate::commands::Commands;
 use crate::component::{Component, ComponentId};
 use crate::error::{Error, or_raise};
-use crate::storage::{EventQueue, Role, keys};
+use crate::progress::{Role, keys};
+use crate::resource::EventQueue;
 use crate::system::{Bookmark, Context, Setup, Subject, Subscription, SystemParam, Unavailable};
-use crate::world::World;
+use crate::world::{Commands, World};
 
 /// The events of type `E` that were sent since this system last ran, oldest first. It derefs to a
 /// slice.

@@ -37,41 +37,32 @@
 //! - `inspector`: a live view of a world and its pipeline, in a browser.
 //! - `tracing`: systems and [`marker`]s are `tracing` spans.
 
-// A module uses only those in its own paragraph and the ones before. See `docs/design.md`.
+// `CONTRIBUTING.md` says which of these may use which. The macros in `util` must come first.
 #[macro_use]
-mod arity;
-mod bits;
-mod error;
-mod meta;
-mod panics;
-mod per_type;
-
-mod component;
-mod entity;
-mod storage;
-
-mod commands;
-mod mask;
-mod selection;
-mod world;
+mod util;
 
 mod aspect;
-mod watch;
-
-mod system;
-
-mod pipeline;
-
+mod component;
+mod entity;
+mod error;
 mod event;
 mod index;
-mod relation;
-mod snapshot;
-
-#[cfg(feature = "serde")]
-mod save;
-
 #[cfg(feature = "inspector")]
 mod inspector;
+mod mask;
+mod meta;
+mod pipeline;
+mod progress;
+mod relation;
+mod resource;
+#[cfg(feature = "serde")]
+mod save;
+mod selection;
+mod snapshot;
+mod storage;
+mod system;
+mod watch;
+mod world;
 
 #[doc(hidden)]
 #[path = "private.rs"]
@@ -84,8 +75,8 @@ pub use aspect::{ReadOnlyAspect, Row, Rows, mode};
 pub use aspect_ecs_derive::{
     Aspect, Bundle, Component, Meta, Process, Relation, System, SystemParam, TagComponent,
 };
-pub use commands::Commands;
-pub use component::{Component, ComponentId, Mut, TagComponent, access};
+
+pub use component::{Bundle, Component, ComponentId, Mut, Storage, Stored, TagComponent, access};
 pub use entity::Entity;
 pub use error::{Error, ErrorKind};
 pub use event::{EventReader, EventWriter};
@@ -101,7 +92,7 @@ pub use relation::{ChildOf, Hierarchy, Incoming, Links, Outgoing, Relation};
 pub use save::{Difference, LoadOptions, Loaded, SaveOptions};
 pub use selection::{Group, GroupIter, Selection, Span, SpanIntoIter};
 pub use snapshot::{History, Snapshot};
-pub use storage::{Bundle, Storage, Stored};
+
 pub use system::{
     Collected, Control, In, Injected, Lent, LentRef, Local, ParamSet, Res, ResMut, Single,
 };
@@ -109,5 +100,5 @@ pub use system::{Destroy, Init, PostDestroy, PostInject, PostRun, PreInit, Proce
 pub use system::{IntoCondition, IntoSystem, Layer, System, SystemConfig, SystemExt, SystemGroup};
 pub use system::{SystemInfo, SystemParam, SystemSelector, remove_all};
 pub use watch::{Collector, Trigger};
+pub use world::{Commands, LongEntity, Memory, World, WorldConfig, WorldEvent, WorldId};
 pub use world::{Components, DynamicBundle, EntityBuilder, EntityMut, EntityRef, ListenerId};
-pub use world::{LongEntity, Memory, World, WorldConfig, WorldEvent, WorldId};

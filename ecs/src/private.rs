@@ -7,13 +7,13 @@ pub use std::result::Result::{self, Ok};
 pub use std::vec::Vec;
 
 pub use crate::aspect::{At, Cpu, Description, Fetcher, Survey};
-pub use crate::component::{Descriptor, probe};
+pub use crate::component::{Descriptor, Sink, Source, StorageChoice, Viewer, probe};
 pub use crate::meta::MetaSpec;
-pub use crate::per_type::PerType;
 pub use crate::relation::LinkStore;
 #[cfg(feature = "serde")]
 pub use crate::save::{Saveable, Versions};
-pub use crate::storage::{Sink, Source, StorageChoice, Viewer};
+pub use crate::util::per_type::PerType;
+
 pub use crate::system::{Context, Declaration, Setup, Unavailable};
 
 /// Compiles only if `A` is an aspect. A derived aspect uses this as the length of its [`Gate`].

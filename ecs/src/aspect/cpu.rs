@@ -2,7 +2,7 @@
 
 use std::mem::MaybeUninit;
 
-use crate::bits::BLOCK;
+use crate::util::bits::BLOCK;
 
 /// An instruction set.
 pub trait Cpu {

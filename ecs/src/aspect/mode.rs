@@ -6,11 +6,10 @@
 use std::ptr::NonNull;
 use std::slice;
 
-use crate::bits::BLOCK;
 use crate::component::access::Access;
-use crate::component::{Component, Mut};
+use crate::component::{Component, Mark, Mut};
 use crate::entity::{Entity, EntityTable};
-use crate::storage::Mark;
+use crate::util::bits::BLOCK;
 
 /// Where an item is: one slot, or in a chunk mode a run of them.
 #[doc(hidden)]

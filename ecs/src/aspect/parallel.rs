@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use super::mode::RowRef;
 use super::{Aspect, Read, Row, Survey, walk};
-use crate::panics::{lock, unlocked};
+use crate::util::panics::{lock, unlocked};
 
 #[inline]
 #[track_caller]

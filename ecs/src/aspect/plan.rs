@@ -6,12 +6,12 @@ use std::mem;
 
 use super::{Aspect, Term};
 use crate::component::access::Tracks;
-use crate::component::{Component, ComponentId};
+use crate::component::{Component, ComponentId, Mark};
 use crate::error::{Error, ErrorKind};
 use crate::mask::{Mask, MaskBuilder, Since};
 use crate::meta::short_name;
-use crate::per_type::PerManyTypes;
-use crate::storage::{Mark, MemoId};
+use crate::progress::MemoId;
+use crate::util::per_type::PerManyTypes;
 
 /// How much of a pool a term uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

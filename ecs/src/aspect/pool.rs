@@ -7,12 +7,12 @@ use std::ptr::NonNull;
 
 use super::scope::Scope;
 use crate::component::access::{Access, InPlace};
-use crate::component::{Component, ComponentId, Mut, Value};
+use crate::component::{Component, ComponentId, Mark, Mut, Value};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::meta::TypeMeta;
-use crate::panics::Panics;
-use crate::storage::{Mark, RawPool, View};
+use crate::storage::{RawPool, View};
+use crate::util::panics::Panics;
 use crate::world::{Change, World};
 
 /// A pool with its scope, and without its type or lifetime.

@@ -5,9 +5,9 @@ use std::iter::FusedIterator;
 
 use super::mode::{Mode, RowMut};
 use super::{Aspect, At, Read, Row, Survey, walk};
-use crate::bits::{BLOCK, InWalkOrder, locate};
 use crate::entity::Entity;
 use crate::mask::Blocks;
+use crate::util::bits::{BLOCK, InWalkOrder, locate};
 
 /// An iterator over an aspect's rows.
 ///

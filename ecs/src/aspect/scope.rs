@@ -3,13 +3,13 @@
 use std::ptr::NonNull;
 
 use super::Aspect;
-use super::pool::Handle;
-use crate::bits::{Fours, indices};
+
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::mask::{Mask, Mismatch, Scan};
 use crate::selection::Span;
 use crate::storage::Store;
+use crate::util::bits::{Fours, indices};
 use crate::world::World;
 
 /// A world and a mask, without their lifetime. The term that holds this has it, so a scope must
@@ -142,9 +142,9 @@ impl Survey {
     }
 
     #[inline(always)]
-    pub(super) fn required_term(&mut self, handle: &Handle) {
-        self.term(handle.scope);
-        self.skipped |= handle.condition;
+    pub(super) fn required_term(&mut self, scope: Scope, condition: u64) {
+        self.term(scope);
+        self.skipped |= condition;
     }
 
     #[inline(always)]

@@ -8,12 +8,12 @@ use std::ptr;
 
 use super::mode::{Mode, marks_writes};
 use super::pool::Handle;
-use super::{Aspect, At, Cpu, Description, Fetch, Fetcher, Pool, PoolMut, Read};
-use super::{ReadOnlyAspect, Rows, Survey, Usage};
-use crate::component::{Component, ComponentId};
+use super::{Aspect, At, Cpu, Description, Fetch, Fetcher};
+use super::{Pool, PoolMut, Read, ReadOnlyAspect, Rows, Survey, Usage};
+use crate::component::{Arrangement, Component, ComponentId};
 use crate::entity::Entity;
 use crate::meta::short_name;
-use crate::storage::{Arrangement, Page};
+use crate::storage::Page;
 
 /// What a field of a derived aspect can be without `#[aspect(combine)]`.
 #[diagnostic::on_unimplemented(
@@ -182,7 +182,7 @@ macro_rules! row_methods {
 
         #[inline(always)]
         fn survey(&self, survey: &mut Survey) {
-            survey.required_term(&self.0);
+            survey.required_term(self.0.scope, self.0.condition);
         }
 
         #[inline(always)]

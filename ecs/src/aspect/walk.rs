@@ -3,9 +3,9 @@
 use super::cpu::{Cpu, Portable};
 use super::mode::{ChunkMut, RowMut};
 use super::{Aspect, At, Row, Survey};
-use crate::bits::{BLOCK, Fours, Ones, Runs, pop_lowest};
 use crate::entity::Entity;
 use crate::mask::{Batch, Scan};
+use crate::util::bits::{BLOCK, Fours, Ones, Runs, pop_lowest};
 
 /// Folds the rows of the blocks that `scan` has left.
 ///

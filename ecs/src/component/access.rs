@@ -5,7 +5,14 @@
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
-use crate::storage::Mark;
+/// What has happened to a tracked value. Each is one bit of the byte that a slot has for these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Mark {
+    /// Anything happened: a write, a gain or a loss.
+    Changed = 1,
+    Added = 2,
+    Removed = 4,
+}
 
 /// One of the types in this module.
 pub trait Access: sealed::Sealed + 'static {

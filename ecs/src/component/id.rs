@@ -8,15 +8,14 @@ use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use super::Component;
 use super::access::Access;
 use super::descriptor::{Abilities, Descriptor};
-use crate::bits::seldom;
+use super::{Arrangement, Component};
 use crate::entity::Kind;
 use crate::error::{Error, ErrorKind, quoted_list};
 use crate::meta::TypeMeta;
-use crate::per_type::PerType;
-use crate::storage::Arrangement;
+use crate::util::bits::seldom;
+use crate::util::per_type::PerType;
 
 /// A component value whose type is known only at run time.
 pub(crate) type Value = dyn Any + Send + Sync;

@@ -1,18 +1,26 @@
 //! Component types, and what the runtime knows about each.
 
 pub mod access;
+mod bundle;
 mod copier;
+mod custom;
 mod descriptor;
 mod id;
+mod storage_type;
 
+pub(crate) use access::Mark;
+pub use bundle::{Bundle, Shape, Sink, Source, Viewer};
 pub(crate) use copier::Copier;
+pub(crate) use custom::ErasedStorage;
+pub use custom::{Storage, Stored};
 pub use descriptor::{Descriptor, probe};
 pub use id::ComponentId;
 pub(crate) use id::{Key, Value};
+pub(crate) use storage_type::Arrangement;
+pub use storage_type::StorageChoice;
 
 use crate::meta::Meta;
-use crate::per_type::PerType;
-use crate::storage::StorageChoice;
+use crate::util::per_type::PerType;
 
 /// Data that an entity can have, or the world itself as a resource. Derive it.
 ///

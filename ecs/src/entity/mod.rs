@@ -1,18 +1,18 @@
 //! Entity handles, and the choice of slot for a new entity.
 
-mod image;
 mod placement;
+mod snapshot;
 mod table;
 
 use std::fmt;
 use std::num::NonZeroU64;
 
 #[cfg(feature = "serde")]
-pub(crate) use image::BlockImage;
-pub(crate) use image::EntityImage;
-#[cfg(feature = "serde")]
 pub(crate) use placement::MAX_BLOCKS;
 pub(crate) use placement::{Kind, KindIndex};
+#[cfg(feature = "serde")]
+pub(crate) use snapshot::BlockImage;
+pub(crate) use snapshot::EntityImage;
 pub(crate) use table::EntityTable;
 
 /// A handle to an entity: a slot's index, and the generation of its occupant.

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::hash::BuildHasherDefault;
 
-use super::image::BlockImage;
-use crate::bits::{BLOCK, BitSet, buffer_bytes, grow, make_room};
+use super::snapshot::BlockImage;
 use crate::error::{Error, ErrorKind};
-use crate::per_type::AlreadyHashed;
+use crate::util::bits::{BLOCK, BitSet, buffer_bytes, grow, make_room};
+use crate::util::per_type::AlreadyHashed;
 
 /// One short of all that a `u32` index allows, so that the slot count fits a 32-bit `usize`.
 /// The unit tests cannot afford that many.

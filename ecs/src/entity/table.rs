@@ -4,9 +4,11 @@ use std::sync::Mutex;
 
 use super::placement::{Kind, KindIndex, Placement};
 use super::{Entity, EntityImage};
-use crate::bits::{BLOCK, BitSet, Ones, buffer_bytes, grow, locate, make_room, pop_lowest, seldom};
 use crate::error::{Error, ErrorKind};
-use crate::panics::{lock, unlocked};
+use crate::util::bits::{
+    BLOCK, BitSet, Ones, buffer_bytes, grow, locate, make_room, pop_lowest, seldom,
+};
+use crate::util::panics::{lock, unlocked};
 
 #[derive(Default)]
 pub(crate) struct EntityTable {

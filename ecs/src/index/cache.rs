@@ -6,7 +6,8 @@ use super::{Index, IndexKey};
 use crate::aspect::Usage;
 use crate::component::ComponentId;
 use crate::error::Error;
-use crate::storage::{Role, Store};
+use crate::progress::Role;
+use crate::storage::Store;
 use crate::system::{Bookmark, Context, Setup, Subject, Subscription, SystemParam, Unavailable};
 use crate::world::World;
 

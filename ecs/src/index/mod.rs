@@ -12,10 +12,10 @@ use std::hash::Hash;
 #[cfg(feature = "serde")]
 pub(crate) use unique::Uniqueness;
 
-use crate::bits::grow;
 use crate::component::Component;
 use crate::component::access::Tracks;
 use crate::entity::Entity;
+use crate::util::bits::grow;
 
 /// What an [`Index`] files entities under: a key computed from one tracked component.
 ///

@@ -4,15 +4,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::timeline::Timeline;
+use super::types::{Key, component};
 use super::{edits, views};
-use crate::component::ComponentId;
 use crate::entity::Entity;
-use crate::error::{Error, ErrorKind};
+use crate::error::Error;
 use crate::pipeline::{Advance, Pipeline};
 use crate::world::World;
-
-/// Stands for a component type in the page.
-pub(super) type Key = usize;
 
 /// Without an entity, `Edit` and `Remove` mean the resource.
 #[derive(Deserialize)]
@@ -53,20 +50,6 @@ pub(super) enum Ask {
     Scrub {
         frame: u64,
     },
-}
-
-/// The types that the page may know of.
-pub(super) fn visible(world: &World) -> impl Iterator<Item = ComponentId> + use<> {
-    world
-        .components()
-        .into_iter()
-        .filter(|id| !id.meta().is_hidden())
-}
-
-pub(super) fn component(world: &World, key: Key) -> Result<ComponentId, Error> {
-    visible(world)
-        .find(|id| id.index() == key)
-        .ok_or_else(|| Error::new(ErrorKind::Missing, "the world has no such type"))
 }
 
 impl Ask {

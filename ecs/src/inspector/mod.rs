@@ -8,6 +8,7 @@ mod edits;
 mod http;
 mod server;
 mod timeline;
+mod types;
 mod values;
 mod views;
 
@@ -17,8 +18,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
 use crate::error::Error;
-use crate::panics;
 use crate::pipeline::Pipeline;
+use crate::util::panics;
 use crate::world::World;
 use server::{Job, Server};
 use timeline::Timeline;

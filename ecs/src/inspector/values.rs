@@ -27,7 +27,7 @@ impl<T: Component + Serialize + DeserializeOwned> Probe<'_, T> {
         self.0.attach(Editor {
             erase: |value| Some(value.downcast_ref::<T>()?),
             parse: |text| {
-                save::read_value::<T>(text)
+                save::read_text::<T>(text)
                     .map(Boxed::new)
                     .map_err(|fault| fault.cause)
             },

@@ -2,9 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::ask::{Key, component, visible};
+use super::types::{Key, component, visible};
 use super::values;
-use crate::bits;
 use crate::component::ComponentId;
 use crate::entity::Entity;
 use crate::error::Error;
@@ -12,6 +11,7 @@ use crate::mask::{Mask, Mismatch, Scan};
 use crate::meta::TypeMeta;
 use crate::pipeline::Pipeline;
 use crate::relation::Neighbours;
+use crate::util::bits;
 use crate::world::World;
 
 const PAGE: usize = 50;

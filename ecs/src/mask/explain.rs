@@ -3,11 +3,11 @@
 use std::fmt;
 
 use super::Mask;
-use crate::bits::locate;
-use crate::component::ComponentId;
+use crate::component::{ComponentId, Mark};
 use crate::entity::Entity;
 use crate::error::quoted_list;
-use crate::storage::{Mark, Store};
+use crate::storage::Store;
+use crate::util::bits::locate;
 
 /// A condition that an entity fails. See [`Aspect::explain`](crate::Aspect::explain).
 #[derive(Clone, Debug, PartialEq, Eq)]

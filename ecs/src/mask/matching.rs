@@ -4,10 +4,10 @@ use std::ops::ControlFlow;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Mask, Scan, Since};
-use crate::bits::{BLOCK, BitSet, below, locate};
 use crate::component::ComponentId;
 use crate::entity::Entity;
 use crate::storage::Store;
+use crate::util::bits::{BLOCK, BitSet, below, locate};
 
 /// A block, and those of its slots that match.
 pub(super) type Match = (usize, u64);

@@ -14,10 +14,10 @@ pub use builder::MaskBuilder;
 pub use explain::Mismatch;
 pub(crate) use scan::{Batch, Blocks, Scan};
 
-use crate::component::ComponentId;
+use crate::component::{ComponentId, Mark};
 use crate::error::or_raise;
 use crate::meta::TypeMeta;
-use crate::storage::{Mark, MemoId};
+use crate::progress::MemoId;
 
 /// A filter: components that an entity must have, must lack, and must have one of.
 ///

@@ -4,8 +4,8 @@ use std::ops::{ControlFlow, Range};
 
 use super::Mask;
 use super::matching::Match;
-use crate::bits::{BLOCK, indices, pop_lowest};
 use crate::storage::Store;
+use crate::util::bits::{BLOCK, indices, pop_lowest};
 
 /// Each condition is applied to this many blocks in a loop of its own, so that finding its table is
 /// paid for once, and the loads of different blocks overlap.

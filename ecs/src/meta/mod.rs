@@ -9,7 +9,7 @@ use std::any::{TypeId, type_name};
 pub use color::Color;
 pub(crate) use name::short_name;
 
-use crate::per_type::PerType;
+use crate::util::per_type::PerType;
 
 /// A type with metadata.
 ///

@@ -1,47 +1,31 @@
 //! Pipelines: systems in order, and running them.
 
-mod batch;
-mod builder;
-mod debugger;
-mod describe;
-mod edit;
-mod execute;
-mod invoke;
-mod layers;
-mod lending;
-mod module;
-mod node;
-mod once;
-mod outline;
-mod pace;
-mod profile;
-mod program;
-mod reactive;
-#[cfg(feature = "inspector")]
-mod remote;
+mod build;
+mod debug;
+mod run;
 mod timing;
 
-pub use builder::{OnFailure, PipelineBuilder};
-pub use lending::Lending;
-pub use module::{Module, ModuleConfig};
-pub use profile::{Profile, SystemProfile};
+pub use build::builder::{OnFailure, PipelineBuilder};
+pub use build::module::{Module, ModuleConfig};
+pub use debug::profile::{Profile, SystemProfile};
 #[cfg(feature = "inspector")]
-pub(crate) use remote::Advance;
+pub(crate) use debug::remote::Advance;
+pub use run::lending::Lending;
 pub use timing::{Marker, Timing, marker};
 
 use crate::error::Error;
 use crate::system::{Injections, Layer, Process, ProcessId, SystemInfo};
 use crate::world::{World, WorldId};
-use execute::Frames;
-use node::Tree;
-use program::Program;
+use build::node::Tree;
+use build::program::Program;
+use run::execute::Frames;
 
 /// Wraps each system's call in one process.
 type Runner =
     Box<dyn FnMut(&SystemInfo, &mut dyn FnMut() -> Result<(), Error>) -> Result<(), Error> + Send>;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Phase {
+pub(crate) enum Phase {
     Built,
     Running,
     /// `destroy` failed, and may be called again.
@@ -88,7 +72,7 @@ pub struct Pipeline {
     /// Keeps the buffer that nested processes needed.
     spare_frames: Frames,
     #[cfg(feature = "inspector")]
-    pub(crate) remote: remote::Remote,
+    pub(crate) remote: debug::remote::Remote,
 }
 
 impl Pipeline {

@@ -48,7 +48,7 @@ impl Timing {
 
 /// What has been measured of one method.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Record {
+pub(crate) struct Record {
     pub timing: Timing,
     /// For each aspect among the parameters, before the latest call.
     pub matches: Vec<usize>,

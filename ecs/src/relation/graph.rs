@@ -6,8 +6,8 @@
 use std::collections::HashMap;
 use std::iter::successors;
 
-use crate::bits::{BitSet, grow};
 use crate::entity::Entity;
+use crate::util::bits::{BitSet, grow};
 
 /// A position in [`Graph::links`].
 pub(super) type LinkId = u32;

@@ -19,13 +19,12 @@ pub(crate) use store::Neighbours;
 pub use store::{Incoming, LinkStore, Outgoing};
 pub(crate) use store::{drop_stray_tags, has_no_links};
 
-use crate::commands::{Commands, log_if_dead, log_if_skipped};
 use crate::component::{ComponentId, Descriptor};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::meta::Meta;
-use crate::per_type::PerType;
-use crate::world::World;
+use crate::util::per_type::PerType;
+use crate::world::{Commands, World, log_if_dead, log_if_skipped};
 use graph::SOURCE;
 
 /// A kind of link from a source entity to a target. Its value is the data on each link. Derive it.

@@ -5,10 +5,9 @@ use std::marker::PhantomData;
 
 use super::{Links, Relation, upkeep};
 use crate::component::access::{Direct, ReplaceOnly};
-use crate::component::{Component, ComponentId, Descriptor};
+use crate::component::{Component, ComponentId, Descriptor, StorageChoice};
 use crate::meta::{Meta, MetaSpec, TypeMeta};
-use crate::per_type::PerType;
-use crate::storage::StorageChoice;
+use crate::util::per_type::PerType;
 
 macro_rules! internal_component {
     ($Type:ident, $Access:ty, |$descriptor:ident| $describe:block) => {
@@ -83,7 +82,7 @@ struct Erased {
 }
 
 /// A store whose `Clone` panicked is left empty, so its tags must go too. Nobody is told.
-pub(crate) fn drop_stray_tags(world: &mut crate::World, panics: &mut crate::panics::Panics) {
+pub(crate) fn drop_stray_tags(world: &mut crate::World, panics: &mut crate::util::panics::Panics) {
     let relations = world
         .store
         .pools()

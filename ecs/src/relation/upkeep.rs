@@ -6,8 +6,8 @@ use super::graph::{SOURCE, TARGET};
 use super::{Incoming, Outgoing, Relation};
 use crate::component::ComponentId;
 use crate::entity::Entity;
-use crate::panics::Panics;
 use crate::storage::Store;
+use crate::util::panics::Panics;
 use crate::world::{Happening, Reactions, Reactor, World};
 
 struct Upkeep<R>(PhantomData<R>);

@@ -1,17 +1,16 @@
 //! The binary form.
 
-use postcard::ser_flavors::Flavor;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::FORMAT;
-use super::document::{Block, Document, Encoded, Live, Payload, Section};
-use super::guard::Limits;
+use super::codec::Live;
+use super::document::{Block, Document, Encoded, Payload, Section};
+use super::fault::{Fault, check_format, offset_in};
 use super::handles::{Label, handle};
-use super::source::{Fault, check_format, offset_in};
+use super::value::{check_end, explain, write_binary};
 use crate::error::{Error, ErrorKind};
-use crate::storage::KeptMemo;
+use crate::progress::KeptMemo;
 
 /// No text begins like this.
 pub(super) const MAGIC: [u8; 4] = *b"\x89ECS";
@@ -23,41 +22,6 @@ impl Serialize for Bytes {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_bytes(&self.0)
     }
-}
-
-/// Appends to a buffer that has content already.
-struct Appender(Vec<u8>);
-
-impl Flavor for Appender {
-    type Output = Vec<u8>;
-
-    #[inline(always)]
-    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
-        self.try_extend(&[byte])
-    }
-
-    #[inline(always)]
-    fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
-        self.0.extend_from_slice(bytes);
-        Ok(())
-    }
-
-    fn finalize(self) -> postcard::Result<Vec<u8>> {
-        Ok(self.0)
-    }
-}
-
-pub(super) fn write_values<'a, T: Serialize + 'a>(
-    values: impl IntoIterator<Item = &'a T>,
-    bytes: Vec<u8>,
-) -> postcard::Result<Vec<u8>> {
-    let mut serializer = postcard::Serializer {
-        output: Appender(bytes),
-    };
-    values
-        .into_iter()
-        .try_for_each(|value| value.serialize(&mut serializer))?;
-    serializer.output.finalize()
 }
 
 pub(super) fn write(document: &Document<Live<'_>>) -> Result<Vec<u8>, Error> {
@@ -93,7 +57,7 @@ pub(super) fn write(document: &Document<Live<'_>>) -> Result<Vec<u8>, Error> {
         sections,
         &document.progress,
     );
-    let mut bytes = write_values([&body], [MAGIC, FORMAT.to_le_bytes()].concat())
+    let mut bytes = write_binary([&body], [MAGIC, FORMAT.to_le_bytes()].concat())
         .map_err(|cause| refusal(&"World", cause))?;
     bytes.extend(xxh3_64(&bytes).to_le_bytes());
     Ok(bytes)
@@ -170,49 +134,4 @@ pub(super) fn read(bytes: &[u8]) -> Result<Document<Encoded<'_>>, Fault<'_>> {
         sections: sections.collect(),
         progress,
     })
-}
-
-/// Reads a value off the front of `bytes`.
-#[inline]
-pub(super) fn read_value<'s, T: DeserializeOwned>(
-    bytes: &mut &'s [u8],
-    limits: &Limits,
-) -> Result<T, Fault<'s>> {
-    let mut deserializer = postcard::Deserializer::from_bytes(bytes);
-    let read = T::deserialize(limits.guard(&mut deserializer))
-        .and_then(|value| Ok((value, deserializer.finalize()?)));
-    let (value, rest) = read
-        .map_err(|cause| Fault::new(*bytes, limits.excess().unwrap_or_else(|| explain(cause))))?;
-    *bytes = rest;
-    Ok(value)
-}
-
-pub(super) fn check_end(rest: &[u8]) -> Result<(), Fault<'_>> {
-    match rest.len() {
-        0 => Ok(()),
-        left => Err(Fault::new(
-            rest,
-            format_args!(
-                "{left} bytes are left over; a type whose fields have changed needs a new \
-                 `version`"
-            ),
-        )),
-    }
-}
-
-#[cold]
-fn explain(cause: postcard::Error) -> String {
-    use postcard::Error::{
-        DeserializeUnexpectedEnd, SerdeDeCustom, SerializeSeqLengthUnknown, WontImplement,
-    };
-    match cause {
-        WontImplement | SerializeSeqLengthUnknown => {
-            "the binary form cannot hold serde's `flatten`, `untagged` or `tag`".to_owned()
-        }
-        DeserializeUnexpectedEnd => "the data ends early; a type whose fields have changed needs \
-                                     a new `version`, and none may use `skip_serializing_if`"
-            .to_owned(),
-        SerdeDeCustom => "the value is not one that the type accepts".to_owned(),
-        other => other.to_string(),
-    }
 }

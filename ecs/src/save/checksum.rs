@@ -5,7 +5,8 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::document::{Document, Live, Role, Section};
+use super::codec::Live;
+use super::document::{Document, Role, Section};
 use super::gather;
 use super::handles::Label;
 use super::hasher::{Hasher, Unhashable};

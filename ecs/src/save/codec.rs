@@ -7,14 +7,15 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::document::Payload;
+use super::fault::Fault;
 use super::guard::Limits;
 use super::hasher::{Hasher, Unhashable};
-use super::source::Fault;
-use super::{binary, text};
+use super::read_text;
+use super::value::{check_end, read_binary, write_binary};
 use crate::component::{Component, ComponentId, Descriptor, Key, TagComponent, Value};
 use crate::entity::Entity;
-use crate::panics::Panics;
 use crate::relation::{self, LinkStore, Relation};
+use crate::util::panics::Panics;
 use crate::world::World;
 
 /// A type whose values can be in a save.
@@ -66,13 +67,13 @@ impl<Old: DeserializeOwned, T: Send + Sync + 'static> Reader for fn(Old) -> T {
                 let (limits, mut rest) = (Limits::new(bytes.len()), *bytes);
                 values.reserve(count.min(bytes.len()));
                 for _ in 0..count {
-                    values.push(self(binary::read_value(&mut rest, &limits)?));
+                    values.push(self(read_binary(&mut rest, &limits)?));
                 }
-                binary::check_end(rest)?;
+                check_end(rest)?;
             }
             Payload::Text(texts) => {
                 for text in texts {
-                    values.push(self(text::read_value(text)?));
+                    values.push(self(read_text(text)?));
                 }
             }
         }
@@ -146,7 +147,7 @@ impl Codec {
         Self {
             readers,
             to_binary: |values, bytes| {
-                binary::write_values(values.iter().map(|value| written::<T>(*value)), bytes)
+                write_binary(values.iter().map(|value| written::<T>(*value)), bytes)
             },
             to_text: |value| written::<T>(value),
             hash: |values, hasher| {
@@ -252,4 +253,11 @@ impl<R: Relation> Descriptor<LinkStore<R>> {
             ..versions.0
         });
     }
+}
+
+/// Values that are still in their world.
+pub(super) struct Live<'w> {
+    pub id: ComponentId,
+    pub codec: &'static Codec,
+    pub values: Vec<&'w Value>,
 }

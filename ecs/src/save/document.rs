@@ -5,10 +5,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::codec::Codec;
 use super::handles::Label;
-use crate::component::{ComponentId, Value};
-use crate::storage::KeptMemo;
+use crate::progress::KeptMemo;
 
 pub(super) struct Document<V> {
     /// Only the save of a whole world has this.
@@ -99,13 +97,6 @@ impl FromIterator<Range<usize>> for Owners {
         }
         Self(runs)
     }
-}
-
-/// Values that are still in their world.
-pub(super) struct Live<'w> {
-    pub id: ComponentId,
-    pub codec: &'static Codec,
-    pub values: Vec<&'w Value>,
 }
 
 /// Values that are still in their file.

@@ -1,14 +1,15 @@
 //! Listing what a world has to save, in an order that depends only on its state.
 
-use super::codec::{Codec, Link};
-use super::document::{Block, Document, Live, RETIRED, Role, Section};
+use super::codec::{Codec, Link, Live};
+use super::document::{Block, Document, RETIRED, Role, Section};
 use super::handles::Label;
-use crate::bits::{BLOCK, Ones, Runs, below};
 use crate::component::{ComponentId, Value};
 use crate::entity::{Entity, EntityImage};
 use crate::mask::{Mask, Scan};
+use crate::progress;
 use crate::selection::Group;
-use crate::storage::{self, Store};
+use crate::storage::Store;
+use crate::util::bits::{BLOCK, Ones, Runs, below};
 use crate::world::World;
 
 /// The entities that are saved: for each block that has any, its index, their slots, and the
@@ -197,7 +198,7 @@ pub(super) fn add_progress<'w>(
             section(queue.id(), role, queue.values().collect())
         }));
     // A position means nothing without its queue.
-    let has_meaning = |role| !matches!(role, storage::Role::Events(id) if Codec::of(id).is_none());
+    let has_meaning = |role| !matches!(role, progress::Role::Events(id) if Codec::of(id).is_none());
     world
         .store
         .memos

@@ -7,6 +7,7 @@ mod binary;
 mod checksum;
 mod codec;
 mod document;
+mod fault;
 mod file;
 mod gather;
 mod guard;
@@ -17,6 +18,7 @@ mod options;
 mod seating;
 mod source;
 mod text;
+mod value;
 
 use std::path::Path;
 
@@ -25,7 +27,7 @@ pub use codec::{Saveable, Versions};
 pub use load::Loaded;
 pub use options::{LoadOptions, SaveOptions};
 #[cfg(feature = "inspector")]
-pub(crate) use text::{read_value, write_value};
+pub(crate) use {text::write_value, value::read_text};
 
 use crate::error::Error;
 use crate::world::World;

@@ -2,9 +2,9 @@
 
 use super::document::{Block, RETIRED};
 use super::handles::{Label, Remap};
-use crate::bits::{BLOCK, locate};
 use crate::entity::{BlockImage, Entity, EntityImage, EntityTable, Kind, MAX_BLOCKS};
 use crate::error::{Error, ErrorKind};
+use crate::util::bits::{BLOCK, locate};
 
 pub(super) struct Seating {
     /// By position in the save.

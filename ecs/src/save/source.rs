@@ -4,38 +4,9 @@ use std::borrow::Cow;
 use std::fmt::Display;
 
 use super::document::{Document, Encoded};
-use super::{FORMAT, binary, text};
+use super::fault::offset_in;
+use super::{binary, text};
 use crate::error::{Error, ErrorKind};
-
-/// Something that is wrong with a save.
-pub(crate) struct Fault<'s> {
-    /// A part of the save that begins at the place.
-    pub(super) at: &'s [u8],
-    pub(crate) cause: String,
-}
-
-impl<'s> Fault<'s> {
-    #[cold]
-    pub(super) fn new(at: &'s (impl AsRef<[u8]> + ?Sized), cause: impl Display) -> Self {
-        Self {
-            at: at.as_ref(),
-            cause: cause.to_string(),
-        }
-    }
-}
-
-pub(super) fn check_format(format: u32, at: &[u8]) -> Result<(), Fault<'_>> {
-    match format {
-        1..=FORMAT => Ok(()),
-        _ => Err(Fault::new(
-            at,
-            format_args!(
-                "it has format {format}, and this program reads formats 1 to {FORMAT}; a newer \
-                 one may have written it"
-            ),
-        )),
-    }
-}
 
 pub(super) enum Source<'s> {
     Binary(&'s [u8]),
@@ -102,8 +73,4 @@ impl<'s> Source<'s> {
             format!("{}: {cause}", self.place(offset)),
         )
     }
-}
-
-pub(super) fn offset_in(whole: &[u8], part: &[u8]) -> usize {
-    part.as_ptr().addr().saturating_sub(whole.as_ptr().addr())
 }

@@ -2,8 +2,8 @@ use std::collections::{BTreeSet, btree_set};
 use std::fmt;
 use std::iter::FusedIterator;
 
-use crate::bits::{BLOCK, BitSet, Ones, grow};
 use crate::entity::Entity;
+use crate::util::bits::{BLOCK, BitSet, Ones, grow};
 
 /// A set of entity handles, with O(1) insertion, removal and look-up.
 ///

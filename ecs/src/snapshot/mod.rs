@@ -8,8 +8,9 @@ pub use history::History;
 
 use crate::component::ComponentId;
 use crate::error::{Error, ErrorKind};
-use crate::panics::Panics;
-use crate::storage::{Events, Resources, StoreImage};
+use crate::resource::{Events, Resources};
+use crate::storage::StoreImage;
+use crate::util::panics::Panics;
 use crate::world::World;
 
 /// A world's state at one moment.

@@ -1,7 +1,7 @@
 //! What debug builds check when a store is restored, loaded, shrunk or dropped.
 
 use super::Store;
-use crate::bits::{BLOCK, Ones};
+use crate::util::bits::{BLOCK, Ones};
 
 impl Store {
     /// Panics in a debug build if the tables disagree with each other. `docs/safety.md` has the rules.

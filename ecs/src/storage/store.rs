@@ -6,12 +6,13 @@
 
 use smallvec::SmallVec;
 
-use super::recipe::Recipes;
-use super::{Boxed, Mark, Memos, RawPool, Table, View};
-use crate::bits::{BLOCK, BitSet, buffer_bytes, grow, indices, locate, pop_lowest, seldom};
-use crate::component::{Component, ComponentId, Key, Mut, Value};
+use super::spawn::cache::Recipes;
+use super::{Boxed, RawPool, Table, View};
+use crate::component::{Component, ComponentId, Key, Mark, Mut, Value};
 use crate::entity::{Entity, EntityTable};
-use crate::panics::Panics;
+use crate::progress::Memos;
+use crate::util::bits::{BLOCK, BitSet, buffer_bytes, grow, indices, locate, pop_lowest, seldom};
+use crate::util::panics::Panics;
 
 /// Indices of pools. Six fit in the space that a spilled list needs anyway, give or take a word.
 type PoolList = SmallVec<[u32; 6]>;
@@ -81,7 +82,8 @@ impl Store {
         #[cold]
         fn prepare(pool: &mut RawPool, blocks: usize, lent: &mut Vec<u32>, recipes: &mut Recipes) {
             if pool.table().blocks() < blocks {
-                pool.cover(blocks, recipes);
+                recipes.forget_entries();
+                pool.cover(blocks);
             }
             if !std::mem::replace(&mut pool.is_lent, true) {
                 lent.push(pool.id().index() as u32);
@@ -197,12 +199,12 @@ impl Store {
     pub fn insert_boxed(&mut self, entity: Entity, value: Boxed) -> (Option<Boxed>, bool) {
         assert!(self.entities.is_alive(entity));
         let pool = self.lend(value.id());
-        (value.move_into(pool, entity.slot()), pool.is_observed)
+        (pool.put_boxed(entity.slot(), value), pool.is_observed)
     }
 
     /// Removes a value that the entity is known to have.
     pub fn remove_boxed(&mut self, id: ComponentId, entity: Entity) -> Boxed {
-        Boxed::move_out(self.lend(id), entity.slot())
+        self.lend(id).take_boxed(entity.slot())
     }
 
     /// Drops the values that `slots` of `block` have in one pool.
@@ -356,9 +358,8 @@ impl Store {
         self.maybe_bare.shrink_to_fit();
         self.maybe_observed.shrink_to_fit();
         self.entities.shrink_to_fit();
-        for pool in self.pools.iter_mut().flatten() {
-            pool.shrink_to_fit(&mut self.recipes);
-        }
+        self.recipes.forget_entries();
+        self.pools_mut().for_each(RawPool::shrink_to_fit);
         self.debug_assert_consistent();
     }
 }

@@ -2,9 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::{KeptMemo, Lease, Mark, Memo, RawPool, Role, Store};
-use crate::bits::BitSet;
-use crate::component::ComponentId;
+use super::{RawPool, Store};
+use crate::component::{ComponentId, Mark};
+use crate::progress::{KeptMemo, Lease, Memo, Role};
+use crate::util::bits::BitSet;
 
 impl Store {
     /// A memo for a system. See [`Role`] for what it holds.

@@ -11,11 +11,10 @@ use super::access::{Needs, Planned, WorldKey};
 use super::function::Function;
 use super::loans::Label;
 use super::{Cause, Injections, Loans, Request, Setup, Subscription, SystemInfo, Tracker};
-use crate::commands::Queue;
 use crate::error::{Error, ErrorKind};
 use crate::mask::Mask;
-use crate::panics::{Panics, Payload};
-use crate::world::World;
+use crate::util::panics::{Panics, Payload};
+use crate::world::{Queue, World};
 
 /// Why a function was not called, or did not succeed.
 pub enum Unavailable {

@@ -3,6 +3,7 @@
 use std::any::TypeId;
 use std::fmt;
 
+use crate::error::{Error, ErrorKind};
 use crate::meta::{Meta, TypeMeta};
 
 /// One pass over the systems that take part in it, such as [`Run`] or a `Draw` of your own.
@@ -83,6 +84,17 @@ impl ProcessId {
 
     pub fn destroy() -> [Self; 2] {
         [Self::of::<Destroy>(), Self::of::<PostDestroy>()]
+    }
+
+    /// Refuses a process that cannot be asked for.
+    pub fn check_recurring(self) -> Result<(), Error> {
+        if self.is_lifecycle() {
+            let message = format!(
+                "process `{self}` runs only once; leave it to `build`, `init` and `destroy`"
+            );
+            return Err(Error::new(ErrorKind::WrongState, message));
+        }
+        Ok(())
     }
 
     /// Whether it runs once in a system's life.

@@ -3,7 +3,8 @@
 use std::any::Any;
 
 use crate::error::Error;
-use crate::storage::{Lease, Memo, MemoId, Role, Store};
+use crate::progress::{Lease, Memo, MemoId, Role};
+use crate::storage::Store;
 use crate::world::World;
 
 /// Neither method may spawn, despawn or apply commands, as other systems have been prepared.

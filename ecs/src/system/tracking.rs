@@ -4,7 +4,7 @@ use super::{Bookmark, Subscription};
 use crate::aspect::Plan;
 use crate::error::Error;
 use crate::mask::Mask;
-use crate::storage::{Role, keys};
+use crate::progress::{Role, keys};
 use crate::world::World;
 
 pub(crate) struct Tracker {

@@ -2,8 +2,9 @@ use super::{Audience, Trigger};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::mask::Mask;
+use crate::progress::{Lease, Memo, MemoId, Role, keys};
 use crate::selection::Span;
-use crate::storage::{Lease, Memo, MemoId, Role, Store, keys};
+use crate::storage::Store;
 use crate::world::{Reactions, World, WorldId};
 
 /// Gathers the entities that meet its triggers, once each, until it is cleared.

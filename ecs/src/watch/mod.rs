@@ -6,13 +6,13 @@ use std::sync::{Arc, Mutex};
 
 pub use collector::Collector;
 
-use crate::bits::BitSet;
 use crate::component::ComponentId;
 use crate::entity::Entity;
 use crate::error::{Error, or_raise};
 use crate::mask::{Mask, Scan};
-use crate::panics::lock;
 use crate::storage::Store;
+use crate::util::bits::BitSet;
+use crate::util::panics::lock;
 use crate::world::{Happening, ListenerId, Reactions, Reactor, World};
 
 /// What happens to an entity with regard to a mask.

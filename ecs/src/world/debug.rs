@@ -3,9 +3,9 @@
 use std::fmt::{self, Debug, Formatter};
 
 use super::{EntityMut, EntityRef, World};
-use crate::bits::indices;
 use crate::component::{ComponentId, Value};
 use crate::mask::{Mask, Scan};
+use crate::util::bits::indices;
 
 /// Keeps the dump of a large world readable.
 const MOST_ENTITIES_SHOWN: usize = 100;

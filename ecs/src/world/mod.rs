@@ -1,43 +1,38 @@
 //! The world: entities, their components, and resources.
 
-mod builder;
-mod bulk;
-mod components;
+mod commands;
 mod config;
-mod copy;
 mod debug;
-mod dynamic;
-mod hooks;
+mod entities;
 mod identity;
-mod insertion;
 mod memory;
-mod observers;
-mod reactors;
+mod observe;
 mod registry;
 mod resources;
-mod spawn;
-mod view;
 
 use std::collections::HashMap;
 
-pub use builder::EntityBuilder;
+pub use commands::Commands;
+pub(crate) use commands::{Queue, log_if_dead, log_if_skipped};
 pub use config::WorldConfig;
 pub(crate) use debug::Shown;
-pub use dynamic::DynamicBundle;
-pub use hooks::{ListenerId, WorldEvent};
+pub use entities::builder::EntityBuilder;
+pub use entities::dynamic::DynamicBundle;
+pub use entities::insertion::Components;
+pub use entities::view::{EntityMut, EntityRef};
 pub use identity::{LongEntity, WorldId};
-pub use insertion::Components;
 pub use memory::Memory;
-pub(crate) use observers::Change;
-pub(crate) use reactors::{Happening, Reactions, Reactor};
-pub use view::{EntityMut, EntityRef};
+pub use observe::hooks::{ListenerId, WorldEvent};
+pub(crate) use observe::observers::Change;
+pub(crate) use observe::reactors::{Happening, Reactions, Reactor};
 
-use crate::bits::BLOCK;
 use crate::component::ComponentId;
 use crate::entity::{Entity, KindIndex};
-use crate::panics::Panics;
-use crate::storage::{Events, Resources, Store};
-use observers::Observers;
+use crate::resource::{Events, Resources};
+use crate::storage::Store;
+use crate::util::bits::BLOCK;
+use crate::util::panics::Panics;
+use observe::observers::Observers;
 
 /// Holds entities, their components, and resources.
 ///

@@ -1,11 +1,11 @@
 //! The component types that a world has met.
 
 use super::World;
-use crate::bits::grow;
-use crate::component::ComponentId;
+use crate::component::{Bundle, ComponentId, Shape};
 use crate::entity::KindIndex;
 use crate::error::{Error, ErrorKind};
-use crate::storage::{Bundle, RawPool, Shape};
+use crate::storage::RawPool;
+use crate::util::bits::grow;
 
 impl World {
     /// Makes a component type, or each in a tuple of them, known to this world.

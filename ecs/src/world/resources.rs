@@ -4,7 +4,7 @@ use super::World;
 use crate::component::access::Access;
 use crate::component::{Component, ComponentId};
 use crate::error::{Error, ErrorKind, or_raise};
-use crate::panics::Panics;
+use crate::util::panics::Panics;
 
 /// `&mut T`, unless the type can only be replaced. The changes of resources are not tracked.
 type Plain<'a, T> = <<T as Component>::Access as Access>::Plain<'a, T>;

@@ -2,10 +2,11 @@
 
 use super::part::Part;
 use crate::entity::{Entity, EntityImage};
-use crate::panics::Panics;
+use crate::progress::KeptMemo;
+use crate::resource::{Events, Resources};
 use crate::save::codec::{Codec, Decoded, Destination};
 use crate::save::document::Role;
-use crate::storage::{Events, KeptMemo, Resources};
+use crate::util::panics::Panics;
 use crate::world::World;
 
 type Read<'p, 'a, 's> = (&'p Part<'a, 's>, Box<dyn Decoded>);

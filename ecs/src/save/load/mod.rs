@@ -12,8 +12,8 @@ use super::seating::Seating;
 use super::source::Source;
 use crate::entity::{Entity, EntityImage, Kind};
 use crate::error::{Error, ErrorKind};
+use crate::progress::KeptMemo;
 use crate::selection::Span;
-use crate::storage::KeptMemo;
 use crate::world::World;
 use part::Part;
 

@@ -4,6 +4,6 @@ mod read;
 mod write;
 
 pub(super) use read::read;
-pub(crate) use read::read_value;
+
 pub(super) use write::write;
 pub(crate) use write::write_value;

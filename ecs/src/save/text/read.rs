@@ -5,49 +5,14 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use ron::value::RawValue;
-use serde::de::{DeserializeOwned, Error as _, MapAccess, Visitor};
+use serde::de::{Error as _, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
+use crate::progress::KeptMemo;
 use crate::save::document::{Block, Document, Encoded, Payload, Role, Section};
+use crate::save::fault::{Fault, check_format, offset_in};
 use crate::save::handles::Label;
-use crate::save::source::{Fault, check_format, offset_in};
-use crate::storage::KeptMemo;
-
-fn fault(text: &str, error: ron::error::SpannedError) -> Fault<'_> {
-    let ron::error::Position { line, col } = error.span.start;
-    let line_start: usize = text
-        .split_inclusive('\n')
-        .take(line.saturating_sub(1))
-        .map(str::len)
-        .sum();
-    let rest = &text[line_start..];
-    let column_start = rest
-        .char_indices()
-        .nth(col.saturating_sub(1))
-        .map_or(rest.len(), |(at, _)| at);
-    Fault::new(rest[column_start..].trim_start(), error.code)
-}
-
-pub(crate) fn read_value<T: DeserializeOwned>(text: &str) -> Result<T, Fault<'_>> {
-    /// Compiles the parser once, rather than for each type.
-    fn parse<'s>(
-        text: &'s str,
-        read: &mut dyn FnMut(&mut dyn erased_serde::Deserializer<'s>) -> erased_serde::Result<()>,
-    ) -> Result<(), Fault<'s>> {
-        let mut parser = ron::Deserializer::from_str(text).map_err(|error| fault(text, error))?;
-        let outcome = read(&mut <dyn erased_serde::Deserializer>::erase(&mut parser))
-            .map_err(ron::Error::custom);
-        outcome
-            .and_then(|()| parser.end())
-            .map_err(|cause| fault(text, parser.span_error(cause)))
-    }
-
-    let mut value = None;
-    parse(text, &mut |parser| {
-        erased_serde::deserialize(parser).map(|read| value = Some(read))
-    })?;
-    value.ok_or_else(|| Fault::new(text, "there is no value"))
-}
+use crate::save::value::text_fault;
 
 /// A string that knows where it stands.
 struct Key<'s> {
@@ -146,7 +111,7 @@ pub(in crate::save) fn read(text: &str) -> Result<Document<Encoded<'_>>, Fault<'
             ron::from_str(text).map_or(Ok(()), |Header { format }| {
                 check_format(format, text.as_bytes())
             })?;
-            return Err(fault(text, error));
+            return Err(text_fault(text, error));
         }
     };
     check_format(save.format, text.as_bytes())?;

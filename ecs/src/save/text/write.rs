@@ -6,7 +6,8 @@ use ron::ser::PrettyConfig;
 
 use crate::error::{Error, ErrorKind};
 use crate::save::FORMAT;
-use crate::save::document::{Document, Live, Role};
+use crate::save::codec::Live;
+use crate::save::document::{Document, Role};
 
 /// On one line, and without the names of types, so that they can be renamed.
 pub(crate) fn write_value(value: &dyn erased_serde::Serialize) -> Result<String, ron::Error> {

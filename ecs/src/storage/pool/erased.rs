@@ -1,12 +1,15 @@
 //! Operations for any arrangement, compiled once for all component types.
+#![allow(unsafe_code)]
 
 use std::ptr;
 
-use super::{RawPool, Values};
-use crate::bits::{BLOCK, below, indices, locate};
-use crate::component::Value;
-use crate::panics::Panics;
-use crate::storage::{Mark, packed};
+use super::RawPool;
+use super::raw_pool::Values;
+use crate::component::{Mark, Value};
+use crate::storage::raw::boxed::Boxed;
+use crate::storage::raw::packed;
+use crate::util::bits::{BLOCK, below, indices, locate};
+use crate::util::panics::Panics;
 
 fn count(bits: u64) -> usize {
     bits.count_ones() as usize
@@ -30,7 +33,7 @@ impl RawPool {
 
     /// # Safety
     /// The caller is the writer, and the bit at `index` is set.
-    pub(in crate::storage) unsafe fn locate_to_write(&self, index: usize) -> *mut u8 {
+    pub(super) unsafe fn locate_to_write(&self, index: usize) -> *mut u8 {
         let (block, bit) = locate(index);
         // SAFETY: the caller vouches for this.
         unsafe {
@@ -52,7 +55,7 @@ impl RawPool {
     /// # Safety
     /// The caller is the writer. The entity at `index` is alive and has no value yet. `source`
     /// holds a value of the pool's type.
-    pub(in crate::storage) unsafe fn put(&self, index: usize, source: *const u8) {
+    pub(super) unsafe fn put(&self, index: usize, source: *const u8) {
         let (block, bit) = locate(index);
         let (entry, layout) = (self.table.covered(block), self.id.info().layout);
         let bits = entry.bits();
@@ -92,7 +95,7 @@ impl RawPool {
     ///
     /// # Safety
     /// The caller is the writer, the bit at `index` is set, and `target` has room for the value.
-    pub(in crate::storage) unsafe fn take(&self, index: usize, target: *mut u8) {
+    pub(super) unsafe fn take(&self, index: usize, target: *mut u8) {
         // SAFETY: the caller is the writer, and the value's bit is cleared once it has been copied.
         // A custom storage is asked last, as it may panic.
         unsafe {
@@ -107,6 +110,33 @@ impl RawPool {
                 storage.take(index, target);
             }
         }
+    }
+
+    /// Gives the value to the living entity at `index`, and returns the one that it had.
+    pub(in crate::storage) fn put_boxed(
+        &mut self,
+        index: usize,
+        mut value: Boxed,
+    ) -> Option<Boxed> {
+        assert!(value.id() == self.id);
+        if self.table.contains(index) {
+            let size = self.id.info().layout.size();
+            // SAFETY: `&mut self` is the writer, the bit is set, and both hold values of one type.
+            unsafe {
+                ptr::swap_nonoverlapping(value.as_mut_ptr(), self.locate_to_write(index), size)
+            };
+            return Some(value);
+        }
+        // SAFETY: `&mut self` is the writer, the slot is vacant, and the box gives its value up.
+        value.move_with(|source| unsafe { self.put(index, source) });
+        None
+    }
+
+    /// Takes a value that is known to be there.
+    pub(in crate::storage) fn take_boxed(&mut self, index: usize) -> Boxed {
+        assert!(self.table.contains(index));
+        // SAFETY: `&mut self` is the writer and the bit is set, so the value moves to the memory.
+        unsafe { Boxed::filled(self.id, |memory| self.take(index, memory)) }
     }
 
     /// Clears a bit without dropping its value.

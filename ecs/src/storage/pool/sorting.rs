@@ -2,11 +2,13 @@
 //!
 //! Pages are handed out as blocks need them, so a component that entities gain at random has its
 //! pages at random.
+#![allow(unsafe_code)]
 
 use std::mem::MaybeUninit;
 use std::ptr;
 
-use super::{RawPool, Values};
+use super::RawPool;
+use super::raw_pool::Values;
 
 /// A smaller pool stays in the cache, in whatever order.
 pub(super) const FIRST_SORT_BYTES: usize = 256 << 10;

@@ -1,18 +1,17 @@
 //! The fast paths, for callers that know the component's type.
 //!
 //! Every generic method here requires that `T` is the pool's type, unless the pool is empty.
+#![allow(unsafe_code)]
 
 use std::any::TypeId;
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ptr::{self, NonNull};
 
-use super::RawPool;
-use crate::bits::{BLOCK, below, locate, seldom};
+use super::{Entry, RawPool};
 use crate::component::access::Access;
-use crate::component::{Component, Mut};
+use crate::component::{Arrangement, Component, Mark, Mut};
 use crate::entity::Entity;
-use crate::storage::table::Entry;
-use crate::storage::{Arrangement, Mark};
+use crate::util::bits::{BLOCK, below, locate, seldom};
 
 /// One block of a pool as it was at one moment: who has a value, and how to find it.
 #[derive(Clone, Copy)]

@@ -21,9 +21,8 @@ pub use single::Single;
 use super::access::Planned;
 use super::{Context, Injected, Setup, Subject, SystemInfo, Unavailable};
 use crate::aspect::{Aspect, Fetcher, Plan, Usage};
-use crate::commands::Commands;
 use crate::error::Error;
-use crate::world::World;
+use crate::world::{Commands, World};
 
 /// Something that a system can take as a parameter.
 ///

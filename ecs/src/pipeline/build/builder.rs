@@ -1,0 +1,224 @@
+use std::fmt;
+use std::sync::Arc;
+
+use super::layers::{self, LayerRule, Side};
+use super::module::{Module, ModuleName};
+use super::node::{Entry, Tree};
+use crate::error::Error;
+use crate::pipeline::{Phase, Pipeline, Runner};
+use crate::system::{Injections, IntoSystem, Layer, Place};
+use crate::system::{PostInject, Process, ProcessId, SystemConfig, SystemInfo};
+use crate::world::World;
+
+/// What a pipeline does when a system returns an error or panics. Either way that system's commands
+/// are dropped, and the world and the pipeline stay usable.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum OnFailure {
+    /// The process stops. An error is returned with the system's name, and a panic unwinds.
+    #[default]
+    Stop,
+    /// The failure goes to the log target `ecs::pipeline`, and the next system runs.
+    Log,
+}
+
+/// Collects the systems, layers and injected values of a [`Pipeline`].
+///
+/// Nothing is checked until [`build`](Self::build), which reports every problem at once.
+#[derive(Default)]
+#[must_use = "call `build` to get the pipeline"]
+pub struct PipelineBuilder {
+    entries: Vec<Entry>,
+    layer_rules: Vec<LayerRule>,
+    injections: Injections,
+    runners: Vec<(ProcessId, Runner)>,
+    on_failure: OnFailure,
+    is_parallel: bool,
+    /// The modules being imported, outermost first, and the default place that they give.
+    modules: Vec<ModuleName>,
+    default_place: Place,
+}
+
+impl PipelineBuilder {
+    /// Adds a system or a group. A type may be added any number of times.
+    pub fn add_system<M>(self, system: impl IntoSystem<M>) -> Self {
+        self.add(system.into_system(), false)
+    }
+
+    /// Adds a system, unless one of its type has been added, in whatever layer, module or group.
+    pub fn add_unique<M>(self, system: impl IntoSystem<M>) -> Self {
+        self.add(system.into_system(), true)
+    }
+
+    fn add(mut self, mut config: SystemConfig, is_unique: bool) -> Self {
+        let mut earlier = self.entries.iter_mut();
+        if is_unique
+            && let Some(entry) = earlier.find(|entry| entry.config.includes(&config.identity))
+        {
+            entry.is_unique |= entry.config.identity == config.identity;
+            return self;
+        }
+        config.place = config.place.or(self.default_place);
+        self.entries.push(Entry {
+            config,
+            modules: self.modules.clone(),
+            is_unique,
+        });
+        self
+    }
+
+    /// Imports a module, here and now.
+    pub fn add_module<M: Module>(mut self, module: M) -> Self {
+        let outer = (self.modules.clone(), self.default_place);
+        self.modules.push(ModuleName::of::<M>());
+        self.default_place = module.place().0.or(self.default_place);
+        self = module.import(self);
+        (self.modules, self.default_place) = outer;
+        self
+    }
+
+    /// Places `layer` directly before `anchor`.
+    ///
+    /// Either may be used, and `anchor` declared, earlier or later. Of two layers put in the same
+    /// place, the one declared last is next to the anchor. Declaring a layer again is fine, as long
+    /// as the declarations agree.
+    pub fn layer_before(mut self, layer: Layer, anchor: Layer) -> Self {
+        self.layer_rules.push(LayerRule {
+            layer,
+            side: Side::Before,
+            anchor,
+        });
+        self
+    }
+
+    /// As [`layer_before`](Self::layer_before), directly after `anchor`.
+    pub fn layer_after(mut self, layer: Layer, anchor: Layer) -> Self {
+        self.layer_rules.push(LayerRule {
+            layer,
+            side: Side::After,
+            anchor,
+        });
+        self
+    }
+
+    /// Gives `value` to every [`Injected<T>`](crate::Injected), whether added before or after.
+    pub fn inject<T: Send + Sync + 'static>(self, value: T) -> Self {
+        self.inject_shared(Arc::new(value))
+    }
+
+    /// As [`inject`](Self::inject), for a value that is shared already, or a trait object.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # use std::sync::Arc;
+    /// # trait Font: Send + Sync {}
+    /// # struct Mono;
+    /// # impl Font for Mono {}
+    /// // One value, reachable under both types.
+    /// let mono = Arc::new(Mono);
+    /// let builder = Pipeline::builder().inject_shared(mono.clone()).inject_shared::<dyn Font>(mono);
+    /// assert!(builder.injected::<Mono>().is_some() && builder.injected::<dyn Font>().is_some());
+    /// ```
+    pub fn inject_shared<T: ?Sized + Send + Sync + 'static>(mut self, value: Arc<T>) -> Self {
+        self.injections.insert(value);
+        self
+    }
+
+    /// The `T` that has been injected so far, as a module's configuration.
+    pub fn injected<T: ?Sized + 'static>(&self) -> Option<Arc<T>> {
+        self.injections.get()
+    }
+
+    /// Wraps each system's call in process `P`, replacing any earlier runner.
+    ///
+    /// The runner may make the call any number of times. The process stays on the calling thread.
+    ///
+    /// ```
+    /// # use ecs::{Run, prelude::*};
+    /// # fn think() {}
+    /// let builder = Pipeline::builder().add_system(think).runner::<Run>(|system, call| {
+    ///     println!("before {}", system.name());
+    ///     call()
+    /// });
+    /// # let mut world = World::new();
+    /// # builder.build_and_init(&mut world).unwrap().run(&mut world).unwrap();
+    /// ```
+    pub fn runner<P: Process>(
+        mut self,
+        runner: impl FnMut(&SystemInfo, &mut dyn FnMut() -> Result<(), Error>) -> Result<(), Error>
+        + Send
+        + 'static,
+    ) -> Self {
+        let process = ProcessId::of::<P>();
+        self.runners.retain(|(earlier, _)| *earlier != process);
+        self.runners.push((process, Box::new(runner)));
+        self
+    }
+
+    /// Lets neighbouring systems whose access doesn't conflict run at once, on rayon's threads.
+    ///
+    /// The world ends exactly as on one thread, handles included, unless a system fails or systems
+    /// share state through interior mutability. Without the `parallel` feature this does nothing.
+    pub fn parallel(mut self) -> Self {
+        self.is_parallel = true;
+        self
+    }
+
+    /// Sets what happens when a system fails.
+    pub fn on_failure(mut self, policy: OnFailure) -> Self {
+        self.on_failure = policy;
+        self
+    }
+
+    /// Orders the systems, makes their masks and pools, checks their access, fills their `#[inject]`
+    /// fields, and then runs the [`PostInject`] process.
+    ///
+    /// The error lists every problem that was found.
+    pub fn build(self, world: &mut World) -> Result<Pipeline, Error> {
+        let mut problems = Vec::new();
+        let mut pipeline = Pipeline {
+            world: world.id(),
+            phase: Phase::Built,
+            tree: Tree::default(),
+            layers: layers::resolve(&self.layer_rules, &mut problems),
+            programs: Vec::new(),
+            injections: self.injections,
+            runners: self.runners,
+            on_failure: self.on_failure,
+            is_parallel: self.is_parallel,
+            is_profiling: false,
+            paused: None,
+            spare_frames: Default::default(),
+            #[cfg(feature = "inspector")]
+            remote: Default::default(),
+        };
+        problems.extend(pipeline.injections.doubles());
+        for entry in self.entries {
+            pipeline.adopt(entry, world, &mut problems);
+        }
+        Error::check_all(problems)?;
+        pipeline.compile(world);
+        pipeline.run_lifecycle(&[ProcessId::of::<PostInject>()], None, world)?;
+        Ok(pipeline)
+    }
+
+    /// [`build`](Self::build), and then [`Pipeline::init`].
+    pub fn build_and_init(self, world: &mut World) -> Result<Pipeline, Error> {
+        let mut pipeline = self.build(world)?;
+        pipeline.init(world)?;
+        Ok(pipeline)
+    }
+}
+
+impl fmt::Debug for PipelineBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let systems: Vec<_> = self
+            .entries
+            .iter()
+            .map(|entry| &entry.config.name)
+            .collect();
+        f.debug_struct("PipelineBuilder")
+            .field("systems", &systems)
+            .finish_non_exhaustive()
+    }
+}

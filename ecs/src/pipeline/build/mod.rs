@@ -1,0 +1,8 @@
+//! Collecting systems, putting them in order, and compiling them into programs.
+
+pub(super) mod builder;
+mod edit;
+mod layers;
+pub(super) mod module;
+pub(super) mod node;
+pub(super) mod program;

@@ -1,0 +1,299 @@
+//! The systems and groups of a pipeline, as a tree.
+
+use std::any::TypeId;
+use std::ops::{Index, IndexMut};
+
+use super::layers;
+use super::module::ModuleName;
+use crate::error::{Error, ErrorKind};
+use crate::pipeline::Pipeline;
+use crate::pipeline::timing::Record;
+use crate::system::{Body, Bookmark, Call, Identity, Injections, Layer};
+use crate::system::{Needs, Pace, ProcessId, SystemConfig, SystemInfo, SystemSelector};
+use crate::world::World;
+
+/// A system or a group as it was added.
+pub(crate) struct Entry {
+    pub config: SystemConfig,
+    pub modules: Vec<ModuleName>,
+    pub is_unique: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct NodeId(pub u32);
+
+pub(crate) struct Node {
+    pub info: SystemInfo,
+    pub identity: Identity,
+    pub modules: Vec<ModuleName>,
+    pub is_unique: bool,
+    pub body: Body,
+    /// One for each method.
+    pub records: Vec<Record>,
+    /// In the order that they run.
+    pub children: Vec<NodeId>,
+    pub is_parallel: bool,
+    /// Its own switch.
+    pub is_enabled: bool,
+    /// Its own switch and those of its modules.
+    pub is_active: bool,
+    pub conditions: Vec<Call<bool>>,
+    pub paces: Vec<Pace>,
+    /// Where in the world each pace counts, for each process.
+    pub counters: Vec<(usize, ProcessId, Bookmark)>,
+    /// The lifecycle processes that each method has been through.
+    pub completed: Vec<(usize, ProcessId)>,
+}
+
+impl Node {
+    pub fn is_group(&self) -> bool {
+        matches!(self.identity, Identity::Group(_))
+    }
+
+    pub fn is(&self, selector: &SystemSelector) -> bool {
+        let type_id = match self.identity {
+            Identity::Type(type_id) => Some(type_id),
+            Identity::Group(_) => None,
+        };
+        selector.picks(type_id, self.info.name())
+    }
+
+    pub fn modules_picked_by(&self, selector: &SystemSelector) -> impl Iterator<Item = TypeId> {
+        let picked = self
+            .modules
+            .iter()
+            .filter(|module| selector.picks(Some(module.type_id), &module.name));
+        picked.map(|module| module.type_id)
+    }
+
+    /// What a call to one method needs, with the conditions that come before it.
+    pub fn needs(&self, method: usize) -> impl Iterator<Item = &Needs> {
+        let conditions = self.conditions.iter().map(|condition| &condition.needs);
+        conditions.chain([&self.body.methods[method].call.needs])
+    }
+
+    fn set_up(&mut self, world: &mut World, injections: &Injections) -> Vec<Error> {
+        let (mut problems, name) = (Vec::new(), self.info.name());
+        for inject in &self.body.injectors {
+            problems.extend(inject(&mut *self.body.state, injections).err());
+        }
+        for method in &mut self.body.methods {
+            problems.extend(method.call.set_up(name, world, injections));
+        }
+        for condition in &mut self.conditions {
+            problems.extend(condition.set_up_read_only(name, world, injections));
+        }
+        for pace in &mut self.paces {
+            problems.extend(match pace {
+                Pace::Every(_) => Vec::new(),
+                Pace::FixedStep { elapsed, .. } => {
+                    elapsed.set_up_read_only(name, world, injections)
+                }
+                Pace::RepeatWhile { condition, .. } => {
+                    condition.set_up_read_only(name, world, injections)
+                }
+            });
+        }
+        problems
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Tree {
+    /// A slot is empty once its node is removed, and while the node is out on another thread.
+    nodes: Vec<Option<Box<Node>>>,
+    /// In the order that they run.
+    pub roots: Vec<NodeId>,
+    pub disabled_modules: Vec<TypeId>,
+}
+
+impl Index<NodeId> for Tree {
+    type Output = Node;
+
+    #[inline]
+    fn index(&self, id: NodeId) -> &Node {
+        self.nodes[id.0 as usize]
+            .as_deref()
+            .expect("the node is in the tree")
+    }
+}
+
+impl IndexMut<NodeId> for Tree {
+    #[inline]
+    fn index_mut(&mut self, id: NodeId) -> &mut Node {
+        self.nodes[id.0 as usize]
+            .as_deref_mut()
+            .expect("the node is in the tree")
+    }
+}
+
+impl Tree {
+    fn insert(&mut self, node: Node) -> NodeId {
+        let vacant = self.nodes.iter().position(Option::is_none);
+        let id = NodeId(vacant.unwrap_or(self.nodes.len()) as u32);
+        self.nodes
+            .resize_with(self.nodes.len().max(id.0 as usize + 1), || None);
+        self.put_back(id, Box::new(node));
+        id
+    }
+
+    pub fn take_out(&mut self, id: NodeId) -> Box<Node> {
+        self.nodes[id.0 as usize]
+            .take()
+            .expect("the node is in the tree")
+    }
+
+    pub fn put_back(&mut self, id: NodeId, node: Box<Node>) {
+        self.nodes[id.0 as usize] = Some(node);
+    }
+
+    /// Takes a node out of the tree for good, with all below it.
+    pub fn detach(&mut self, id: NodeId) -> Vec<Node> {
+        let doomed = self.below(&[id]);
+        self.roots.retain(|&root| root != id);
+        self.unordered_mut()
+            .for_each(|node| node.children.retain(|&child| child != id));
+        doomed.into_iter().map(|id| *self.take_out(id)).collect()
+    }
+
+    /// Works out which nodes are active, after a switch has changed.
+    pub fn refresh_switches(&mut self) {
+        for node in self.nodes.iter_mut().flatten() {
+            node.is_active = node.is_enabled
+                && !node
+                    .modules
+                    .iter()
+                    .any(|module| self.disabled_modules.contains(&module.type_id));
+        }
+    }
+
+    pub fn find(&self, is_wanted: impl Fn(&Node) -> bool) -> Option<NodeId> {
+        let at = self
+            .nodes
+            .iter()
+            .position(|node| node.as_deref().is_some_and(&is_wanted))?;
+        Some(NodeId(at as u32))
+    }
+
+    pub fn unordered(&self) -> impl Iterator<Item = &Node> {
+        self.nodes.iter().filter_map(Option::as_deref)
+    }
+
+    pub fn unordered_mut(&mut self) -> impl Iterator<Item = &mut Node> {
+        self.nodes.iter_mut().filter_map(Option::as_deref_mut)
+    }
+
+    /// `tops` and all below them, in the order that they run.
+    pub fn below(&self, tops: &[NodeId]) -> Vec<NodeId> {
+        let with_children = |&id| [id].into_iter().chain(self.below(&self[id].children));
+        tops.iter().flat_map(with_children).collect()
+    }
+
+    pub fn in_order(&self) -> impl Iterator<Item = &Node> {
+        self.below(&self.roots).into_iter().map(|id| &self[id])
+    }
+
+    /// The processes in which `tops` and all below them take part, each once.
+    pub fn processes(&self, tops: &[NodeId]) -> Vec<ProcessId> {
+        let methods = self
+            .below(tops)
+            .into_iter()
+            .flat_map(|id| &self[id].body.methods);
+        let mut processes = Vec::new();
+        for &process in methods.flat_map(|method| &method.processes) {
+            if !processes.contains(&process) {
+                processes.push(process);
+            }
+        }
+        processes
+    }
+
+    /// Adds `id` to `siblings`, after all that don't come later.
+    fn place(&self, siblings: &mut Vec<NodeId>, id: NodeId, layers: &[Layer]) {
+        let rank = |id: NodeId| {
+            (
+                layers::position(layers, self[id].info.layer),
+                self[id].info.order,
+            )
+        };
+        siblings.insert(
+            siblings.partition_point(|&sibling| rank(sibling) <= rank(id)),
+            id,
+        );
+    }
+}
+
+impl Pipeline {
+    /// Checks and wires a system, and gives it its place. It runs once the pipeline is compiled.
+    pub(crate) fn adopt(
+        &mut self,
+        entry: Entry,
+        world: &mut World,
+        problems: &mut Vec<Error>,
+    ) -> NodeId {
+        let id = self.make_node(entry.config, Layer::BASIC, world, problems);
+        (self.tree[id].modules, self.tree[id].is_unique) = (entry.modules, entry.is_unique);
+        let mut roots = std::mem::take(&mut self.tree.roots);
+        self.tree.place(&mut roots, id, &self.layers);
+        self.tree.roots = roots;
+        id
+    }
+
+    fn make_node(
+        &mut self,
+        config: SystemConfig,
+        default_layer: Layer,
+        world: &mut World,
+        problems: &mut Vec<Error>,
+    ) -> NodeId {
+        let layer = config.place.layer.unwrap_or(default_layer);
+        let mut node = Node {
+            info: SystemInfo {
+                name: config.name,
+                meta: config.meta,
+                layer,
+                order: config.place.order.unwrap_or(0),
+            },
+            identity: config.identity,
+            modules: Vec::new(),
+            is_unique: false,
+            records: config
+                .body
+                .methods
+                .iter()
+                .map(|_| Record::default())
+                .collect(),
+            body: config.body,
+            children: Vec::new(),
+            is_parallel: config.is_parallel,
+            is_enabled: config.is_enabled,
+            is_active: config.is_enabled,
+            conditions: config.conditions,
+            paces: config.paces,
+            counters: Vec::new(),
+            completed: Vec::new(),
+        };
+        let mut own = config.problems;
+        if config.place.layer.is_some() && !self.layers.contains(&layer) {
+            own.push(layers::undeclared(layer, ""));
+        }
+        own.extend(node.set_up(world, &self.injections));
+        problems.extend(
+            own.into_iter()
+                .map(|problem| problem.in_system(node.info.name())),
+        );
+        for child in config.children {
+            let child = self.make_node(child, layer, world, problems);
+            self.tree.place(&mut node.children, child, &self.layers);
+        }
+        let is_namesake = |other: &Node| other.is_group() && other.info.name == node.info.name;
+        if node.is_group() && self.tree.unordered().any(is_namesake) {
+            let message = format!(
+                "two groups are named `{}`; rename one, or merge them",
+                node.info.name
+            );
+            problems.push(Error::new(ErrorKind::Duplicate, message));
+        }
+        self.tree.insert(node)
+    }
+}

@@ -1,0 +1,248 @@
+//! A process, flattened into a list of operations, so that it can be paused between any two systems.
+
+use std::ops::Range;
+
+use super::node::{NodeId, Tree};
+use crate::pipeline::Pipeline;
+use crate::progress::{Role, keys};
+use crate::system::{Bookmark, Method, ProcessId, Run};
+use crate::world::World;
+
+/// `end` is where to go on when the node is skipped or done.
+#[derive(Clone, Copy)]
+pub(crate) enum Op {
+    /// Skips a node that is switched off.
+    Switch {
+        node: NodeId,
+        end: usize,
+    },
+    /// Skips a node whose conditions don't hold.
+    Conditions {
+        node: NodeId,
+        end: usize,
+    },
+    /// Works out how often a pace lets its node run. `Repeat` comes next.
+    Begin {
+        node: NodeId,
+        pace: usize,
+        counter: usize,
+    },
+    /// Starts one more run, or leaves.
+    Repeat {
+        node: NodeId,
+        pace: usize,
+        end: usize,
+    },
+    Jump {
+        to: usize,
+    },
+    Call(Step),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Step {
+    pub node: NodeId,
+    pub method: u32,
+    /// The node's switch and conditions are checked as part of the call, and so on its thread.
+    pub is_gated: bool,
+    /// There is nothing to do before or after the call.
+    pub is_bare: bool,
+    /// How many steps from this one on can run at once.
+    pub batch: u32,
+}
+
+pub(crate) struct Program {
+    pub process: ProcessId,
+    pub is_lifecycle: bool,
+    pub runner: Option<usize>,
+    pub ops: Vec<Op>,
+    spans: Vec<(NodeId, Range<usize>)>,
+}
+
+impl Program {
+    /// The operations of one node, without a group's own switch, or with `None` all of them.
+    pub fn span(&self, node: Option<NodeId>) -> Option<Range<usize>> {
+        let Some(node) = node else {
+            return Some(0..self.ops.len());
+        };
+        let (_, span) = self.spans.iter().find(|(id, _)| *id == node)?;
+        let skips_switch = !self.is_lifecycle && matches!(self.ops[span.start], Op::Switch { .. });
+        Some(span.start + usize::from(skips_switch)..span.end)
+    }
+}
+
+impl Pipeline {
+    pub(crate) fn compile(&mut self, world: &mut World) {
+        self.programs.clear();
+        for process in self.tree.processes(&self.tree.roots) {
+            let roots = self.tree.roots.clone();
+            let mut compiler = Compiler {
+                program: Program {
+                    process,
+                    is_lifecycle: process.is_lifecycle(),
+                    runner: self
+                        .runners
+                        .iter()
+                        .position(|(wrapped, _)| *wrapped == process),
+                    ops: Vec::new(),
+                    spans: Vec::new(),
+                },
+                tree: &mut self.tree,
+                world,
+            };
+            compiler.siblings(&roots, self.is_parallel);
+            self.programs.push(compiler.program);
+        }
+    }
+}
+
+struct Compiler<'a> {
+    program: Program,
+    tree: &'a mut Tree,
+    world: &'a mut World,
+}
+
+impl Compiler<'_> {
+    fn siblings(&mut self, nodes: &[NodeId], is_parallel: bool) {
+        let first = self.program.ops.len();
+        for &id in nodes {
+            self.node(id, is_parallel);
+        }
+        let may_batch = !self.program.is_lifecycle && self.program.runner.is_none();
+        if cfg!(feature = "parallel") && is_parallel && may_batch {
+            for at in first..self.program.ops.len() {
+                let batch = batch_len(self.tree, &self.program.ops[at..]);
+                if let Op::Call(step) = &mut self.program.ops[at] {
+                    step.batch = batch.max(1) as u32;
+                }
+            }
+        }
+    }
+
+    fn node(&mut self, id: NodeId, is_parallel: bool) {
+        let (process, processes) = (self.program.process, self.tree.processes(&[id]));
+        if !processes.contains(&process) {
+            return;
+        }
+        let run = ProcessId::of::<Run>();
+        let is_governed =
+            !process.is_lifecycle() || processes.iter().all(|other| other.is_lifecycle());
+        let is_paced = !process.is_lifecycle() && (process == run || !processes.contains(&run));
+        let node = &self.tree[id];
+        let paces = if is_paced { node.paces.len() } else { 0 };
+        let has_gates = is_governed && (node.is_group() || paces > 0);
+
+        let start = self.program.ops.len();
+        if has_gates {
+            self.program.ops.extend([
+                Op::Switch { node: id, end: 0 },
+                Op::Conditions { node: id, end: 0 },
+            ]);
+        }
+        self.paced(id, 0..paces, is_governed && !has_gates, is_parallel);
+        if has_gates {
+            self.land_here(start);
+            self.land_here(start + 1);
+        }
+        self.program.spans.push((id, start..self.program.ops.len()));
+    }
+
+    fn paced(&mut self, id: NodeId, mut paces: Range<usize>, is_gated: bool, is_parallel: bool) {
+        let Some(pace) = paces.next() else {
+            return self.body(id, is_gated, is_parallel);
+        };
+        let counter = self.counter(id, pace);
+        let repeat = self.program.ops.len() + 1;
+        self.program.ops.extend([
+            Op::Begin {
+                node: id,
+                pace,
+                counter,
+            },
+            Op::Repeat {
+                node: id,
+                pace,
+                end: 0,
+            },
+        ]);
+        self.paced(id, paces, is_gated, is_parallel);
+        self.program.ops.push(Op::Jump { to: repeat });
+        self.land_here(repeat);
+    }
+
+    fn body(&mut self, id: NodeId, is_gated: bool, is_parallel: bool) {
+        let node = &self.tree[id];
+        for (
+            method,
+            Method {
+                processes, call, ..
+            },
+        ) in (0..).zip(&node.body.methods)
+        {
+            if processes.contains(&self.program.process) {
+                self.program.ops.push(Op::Call(Step {
+                    node: id,
+                    method,
+                    is_gated,
+                    is_bare: call.needs.is_inert() && node.conditions.is_empty(),
+                    batch: 1,
+                }));
+            }
+        }
+        if node.is_group() {
+            self.siblings(&node.children.clone(), is_parallel || node.is_parallel);
+            // Keeps a batch from running on past the group's end.
+            self.program.ops.push(Op::Jump {
+                to: self.program.ops.len() + 1,
+            });
+        }
+    }
+
+    /// Has the operation at `at` skip to what is compiled next.
+    fn land_here(&mut self, at: usize) {
+        let here = self.program.ops.len();
+        if let Op::Switch { end, .. } | Op::Conditions { end, .. } | Op::Repeat { end, .. } =
+            &mut self.program.ops[at]
+        {
+            *end = here;
+        }
+    }
+
+    fn counter(&mut self, id: NodeId, pace: usize) -> usize {
+        let (process, node) = (self.program.process, &mut self.tree[id]);
+        let existing = node
+            .counters
+            .iter()
+            .position(|held| (held.0, held.1) == (pace, process));
+        existing.unwrap_or_else(|| {
+            let mut counter =
+                Bookmark::new(keys::run_counter(node.info.name(), process), Role::Pace);
+            counter.claim(&mut self.world.store);
+            node.counters.push((pace, process, counter));
+            node.counters.len() - 1
+        })
+    }
+}
+
+/// How many steps at the start of `ops` have no conflict, and no deferred effect before the last.
+fn batch_len(tree: &Tree, ops: &[Op]) -> usize {
+    let needs = |step: &Step| tree[step.node].needs(step.method as usize);
+    let mut batch: Vec<Step> = Vec::new();
+    for op in ops {
+        let Op::Call(step @ Step { is_gated: true, .. }) = op else {
+            break;
+        };
+        let conflicts = |earlier: &Step| {
+            earlier.node == step.node
+                || needs(earlier).any(|a| needs(step).any(|b| a.conflicts_with(b)))
+        };
+        if batch.iter().any(conflicts) {
+            break;
+        }
+        batch.push(*step);
+        if needs(step).any(|needs| needs.defers) {
+            break;
+        }
+    }
+    batch.len()
+}

@@ -1,0 +1,103 @@
+//! Pausing a pipeline, and stepping through it.
+
+use crate::error::Error;
+use crate::pipeline::run::execute::{Execution, Until};
+use crate::pipeline::run::lending::Lending;
+use crate::pipeline::{Phase, Pipeline};
+use crate::system::{ProcessId, SystemInfo};
+use crate::world::World;
+
+impl Pipeline {
+    /// Pauses before the next frame, as [`Control::request_break`](crate::Control::request_break)
+    /// does after a system.
+    ///
+    /// While paused, `run` does nothing, nor does a process that was interrupted. Other processes
+    /// still run, so the game can go on drawing.
+    pub fn pause(&mut self) {
+        self.paused.get_or_insert_default();
+    }
+
+    /// Whether the pipeline is paused.
+    pub fn is_paused(&self) -> bool {
+        self.paused.is_some()
+    }
+
+    /// Runs the next system that isn't skipped, says which it was, and pauses. After a frame's last
+    /// system comes the next frame's first. `None` means that a whole frame had none to run.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// fn watch(mut control: Control) {
+    ///     control.request_break();
+    /// }
+    /// fn first() {}
+    /// fn second() {}
+    ///
+    /// let mut world = World::new();
+    /// let builder = Pipeline::builder().add_system(watch).add_system(first).add_system(second);
+    /// let mut pipeline = builder.build_and_init(&mut world)?;
+    /// pipeline.run(&mut world)?;
+    /// assert!(pipeline.is_paused());
+    /// assert_eq!(pipeline.step(&mut world)?.unwrap().name(), "first");
+    /// pipeline.resume(&mut world)?; // Runs `second`.
+    /// assert!(!pipeline.is_paused());
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    pub fn step(&mut self, world: &mut World) -> Result<Option<SystemInfo>, Error> {
+        Lending::new(self).step(world)
+    }
+
+    /// Ends the pause, and finishes whatever it interrupted.
+    pub fn resume(&mut self, world: &mut World) -> Result<(), Error> {
+        Lending::new(self).resume(world)
+    }
+
+    /// Whether a pause has interrupted a process.
+    pub(crate) fn is_halfway(&self) -> bool {
+        self.paused
+            .as_ref()
+            .is_some_and(|frames| !frames.is_empty())
+    }
+
+    /// Whether a pause keeps `process` from running.
+    pub(crate) fn holds_back(&self, process: ProcessId) -> bool {
+        let mut interrupted = self.paused.iter().flatten();
+        ProcessId::run().contains(&process)
+            || interrupted.any(|frame| self.programs[frame.program].process == process)
+    }
+}
+
+impl Lending<'_> {
+    /// See [`Pipeline::step`].
+    pub fn step(&mut self, world: &mut World) -> Result<Option<SystemInfo>, Error> {
+        self.check("step", &[Phase::Running], world)?;
+        let interrupted = std::mem::take(self.pipeline.paused.get_or_insert_default());
+        let next_frame = self.pipeline.frames(&ProcessId::run(), None);
+        for (frames, _is_new) in [(interrupted, false), (next_frame, true)]
+            .into_iter()
+            .filter(|(frames, _)| !frames.is_empty())
+        {
+            #[cfg(feature = "inspector")]
+            {
+                self.pipeline.remote.frames += u64::from(_is_new);
+            }
+            let mut execution = Execution::new(frames, Until::OneSystemRan);
+            self.execute(&mut execution, world)?;
+            if let Some(node) = execution.stopped_after {
+                return Ok(Some(self.pipeline.tree[node].info.clone()));
+            }
+        }
+        Ok(None)
+    }
+
+    /// See [`Pipeline::resume`].
+    pub fn resume(&mut self, world: &mut World) -> Result<(), Error> {
+        self.check("resume", &[Phase::Running], world)?;
+        match self.pipeline.paused.take() {
+            Some(frames) if !frames.is_empty() => {
+                self.execute(&mut Execution::new(frames, Until::Break), world)
+            }
+            _ => Ok(()),
+        }
+    }
+}

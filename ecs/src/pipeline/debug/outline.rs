@@ -1,0 +1,134 @@
+//! What there is to say about each system, for people. Whatever is hidden is left out.
+
+use crate::aspect::Usage;
+use crate::mask::Mask;
+use crate::pipeline::Pipeline;
+use crate::pipeline::build::node::{Node, NodeId};
+use crate::system::{Layer, Needs, Pace, Subject, SystemInfo};
+
+/// A system or a group.
+pub(crate) struct Outline<'p> {
+    #[cfg(feature = "inspector")]
+    pub id: NodeId,
+    pub info: &'p SystemInfo,
+    /// The names of the groups around it, and its own.
+    pub path: Vec<&'p str>,
+    pub module: Option<&'p str>,
+    /// Its processes, and what governs it.
+    pub runs_in: Vec<String>,
+    pub masks: Vec<&'p Mask>,
+    pub reads: Vec<String>,
+    pub writes: Vec<String>,
+}
+
+impl Pipeline {
+    /// The layers that have something to show, each with its systems in order.
+    pub(crate) fn outline(&self) -> Vec<(Layer, Vec<Outline<'_>>)> {
+        let of_layer = |&layer| {
+            let mut outlines = Vec::new();
+            let roots = self
+                .tree
+                .roots
+                .iter()
+                .filter(|&&id| self.tree[id].info.layer == layer);
+            roots.for_each(|&id| self.add_outlines(id, &[], &mut outlines));
+            (!outlines.is_empty()).then_some((layer, outlines))
+        };
+        self.layers.iter().filter_map(of_layer).collect()
+    }
+
+    fn add_outlines<'p>(&'p self, id: NodeId, groups: &[&'p str], outlines: &mut Vec<Outline<'p>>) {
+        let node = &self.tree[id];
+        if node.info.meta.is_hidden() {
+            return;
+        }
+        let methods = node.body.methods.iter().map(|method| &method.call.needs);
+        let needs: Vec<&Needs> = methods
+            .chain(node.conditions.iter().map(|condition| &condition.needs))
+            .collect();
+        let masks = needs
+            .iter()
+            .flat_map(|needs| &needs.aspects)
+            .map(|(_, aspect)| &aspect.plan.mask);
+        let (mut reads, mut writes) = (
+            subjects(&needs, Usage::Read),
+            subjects(&needs, Usage::Write),
+        );
+        reads.retain(|subject| !writes.contains(subject));
+        if needs.iter().any(|needs| needs.has_commands) {
+            writes.push("commands".to_owned());
+        }
+        let path = [groups, &[node.info.name()]].concat();
+        outlines.push(Outline {
+            #[cfg(feature = "inspector")]
+            id,
+            info: &node.info,
+            path: path.clone(),
+            module: node.modules.last().map(|module| module.name.as_str()),
+            runs_in: self
+                .tree
+                .processes(&[id])
+                .iter()
+                .map(ToString::to_string)
+                .chain(notes(node))
+                .collect(),
+            masks: masks
+                .filter(|mask| !mask.components().any(|id| id.meta().is_hidden()))
+                .collect(),
+            reads,
+            writes,
+        });
+        node.children
+            .iter()
+            .for_each(|&child| self.add_outlines(child, &path, outlines));
+    }
+}
+
+fn subjects(needs: &[&Needs], usage: Usage) -> Vec<String> {
+    let mut names = Vec::new();
+    for claim in needs
+        .iter()
+        .flat_map(|needs| &needs.claims)
+        .filter(|claim| claim.usage == usage)
+    {
+        let name = match claim.subject {
+            Subject::Component(id)
+            | Subject::Resource(id)
+            | Subject::Events(id)
+            | Subject::Links(id)
+                if id.meta().is_hidden() =>
+            {
+                continue;
+            }
+            Subject::Component(id) => format!("{id:?}"),
+            Subject::Resource(id) => format!("resource {id:?}"),
+            other => other.name().replace('`', ""),
+        };
+        let name = claim
+            .world
+            .map_or(name.clone(), |world| format!("{name} in {}", world.name()));
+        if !names.contains(&name) {
+            names.push(name);
+        }
+    }
+    names
+}
+
+/// What governs the node.
+pub(crate) fn notes(node: &Node) -> Vec<String> {
+    let flags = [
+        (!node.is_active, "off"),
+        (!node.conditions.is_empty(), "on a condition"),
+        (node.is_parallel, "parallel"),
+    ];
+    let flags = flags
+        .into_iter()
+        .filter(|&(is_set, _)| is_set)
+        .map(|(_, note)| note.to_owned());
+    let paces = node.paces.iter().map(|pace| match pace {
+        Pace::Every(turns) => format!("every {turns} turns"),
+        Pace::FixedStep { step, .. } => format!("in steps of {step:?}"),
+        Pace::RepeatWhile { limit, .. } => format!("repeated up to {limit} times"),
+    });
+    flags.chain(paces).collect()
+}

@@ -1,0 +1,143 @@
+//! Looking at a pipeline and steering it from outside the game loop.
+//!
+//! Only the loop has the loans that systems need, so a step waits for its next call of `run`.
+
+use std::time::Duration;
+
+use crate::error::Error;
+use crate::mask::Mask;
+use crate::pipeline::Pipeline;
+use crate::pipeline::build::node::NodeId;
+use crate::pipeline::run::execute::{Execution, Until};
+use crate::pipeline::run::lending::Lending;
+use crate::pipeline::timing::Record;
+use crate::system::ProcessId;
+use crate::world::World;
+
+#[derive(Clone, Copy, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Advance {
+    System,
+    Frame,
+    Resume,
+}
+
+#[derive(Default)]
+pub(crate) struct Remote {
+    /// What the next `run` does instead of nothing.
+    pub advance: Option<Advance>,
+    /// How many frames have begun.
+    pub frames: u64,
+    pub stopped_after: Option<NodeId>,
+}
+
+/// One system's state and measurements, summed over its methods.
+#[derive(Default)]
+pub(crate) struct Status {
+    pub is_enabled: bool,
+    /// The last, the mean and the worst.
+    pub times: [Duration; 3],
+    pub matches: Vec<usize>,
+}
+
+impl Lending<'_> {
+    pub(crate) fn advance(&mut self, advance: Advance, world: &mut World) -> Result<(), Error> {
+        let is_halfway = self.pipeline.is_halfway();
+        match advance {
+            Advance::System => self.step(world).map(drop),
+            Advance::Resume => self.resume(world),
+            Advance::Frame if is_halfway => {
+                let outcome = self.resume(world);
+                self.pipeline.pause();
+                outcome
+            }
+            Advance::Frame => {
+                self.pipeline.remote.frames += 1;
+                let frames = self.pipeline.frames(&ProcessId::run(), None);
+                self.execute(&mut Execution::new(frames, Until::Break), world)
+            }
+        }
+    }
+}
+
+impl Pipeline {
+    /// Pauses, and forgets the rest of an interrupted frame.
+    pub(crate) fn abandon_frame(&mut self) {
+        (self.paused, self.remote.advance) = (Some(Default::default()), None);
+    }
+
+    pub(crate) fn is_profiling(&self) -> bool {
+        self.is_profiling
+    }
+
+    pub(crate) fn status(&self, id: NodeId) -> Status {
+        let mut status = Status {
+            is_enabled: self.tree[id].is_enabled,
+            ..Status::default()
+        };
+        for (_, record) in self.recurring_records(&self.tree.below(&[id])) {
+            let times = [
+                record.timing.last(),
+                record.timing.mean(),
+                record.timing.worst(),
+            ];
+            status
+                .times
+                .iter_mut()
+                .zip(times)
+                .for_each(|(sum, time)| *sum += time);
+        }
+        status.matches.extend(
+            self.tree[id]
+                .records
+                .iter()
+                .flat_map(|record| &record.matches),
+        );
+        status
+    }
+
+    /// The sum of the latest times of the systems that are switched on.
+    pub(crate) fn busy_time(&self) -> Duration {
+        let all = self.tree.below(&self.tree.roots);
+        self.recurring_records(&all)
+            .filter(|&(id, _)| self.tree[id].is_active)
+            .map(|(_, record)| record.timing.last())
+            .sum()
+    }
+
+    fn recurring_records(&self, ids: &[NodeId]) -> impl Iterator<Item = (NodeId, &Record)> {
+        ids.iter().flat_map(|&id| {
+            let methods = self.tree[id]
+                .body
+                .methods
+                .iter()
+                .zip(&self.tree[id].records);
+            methods
+                .filter(|(method, _)| {
+                    method
+                        .processes
+                        .iter()
+                        .any(|process| !process.is_lifecycle())
+                })
+                .map(move |(_, record)| (id, record))
+        })
+    }
+
+    /// The filters of a system's aspects in the pipeline's own world, with their conditions on changes.
+    pub(crate) fn bound_masks(&self, id: NodeId) -> impl Iterator<Item = &Mask> {
+        let masks = self.tree[id]
+            .body
+            .methods
+            .iter()
+            .flat_map(|method| method.call.masks());
+        masks
+            .filter(|(world, _)| world.is_none())
+            .map(|(_, mask)| mask)
+    }
+
+    /// Unlike a `SystemSelector`, this tells two systems of one type and name apart.
+    pub(crate) fn switch(&mut self, id: NodeId, enabled: bool) {
+        self.tree[id].is_enabled = enabled;
+        self.tree.refresh_switches();
+    }
+}

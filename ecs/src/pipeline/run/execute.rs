@@ -1,0 +1,416 @@
+//! The interpreter of programs.
+
+use std::ops::Range;
+use std::panic::resume_unwind;
+
+use smallvec::SmallVec;
+
+use super::invoke::{Outcome, run_streak};
+use crate::error::{Error, ErrorKind};
+use crate::pipeline::Pipeline;
+use crate::pipeline::build::builder::OnFailure;
+use crate::pipeline::build::node::NodeId;
+use crate::pipeline::build::program::{Op, Step};
+use crate::system::{Failure, Loans, ProcessId, Request, Stage};
+use crate::util::panics::{self, Panics};
+use crate::world::World;
+
+/// How deep processes that systems ask for may nest, so that a cycle is an error and not a hang.
+const DEEPEST_NESTING: u32 = 100;
+
+/// A process that has begun, or waits to.
+pub(crate) struct Frame {
+    pub program: usize,
+    ops: Range<usize>,
+    /// The runs left for each pace that has begun, innermost last.
+    runs_left: SmallVec<[u32; 4]>,
+    depth: u32,
+}
+
+/// The last one runs first.
+pub(crate) type Frames = SmallVec<[Frame; 2]>;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Until {
+    /// Breaks are ignored, or in the lifecycle take effect afterwards.
+    Done,
+    Break,
+    OneSystemRan,
+}
+
+/// One call's progress.
+pub(crate) struct Execution {
+    pub frames: Frames,
+    pub until: Until,
+    /// The system after which it stopped, if it did.
+    pub stopped_after: Option<NodeId>,
+    /// What systems have asked for, in that order.
+    requested: SmallVec<[ProcessId; 4]>,
+    wants_break: bool,
+}
+
+impl Execution {
+    pub fn new(frames: Frames, until: Until) -> Self {
+        Self {
+            frames,
+            until,
+            stopped_after: None,
+            requested: SmallVec::new(),
+            wants_break: false,
+        }
+    }
+}
+
+impl Pipeline {
+    /// The frames that run `processes` in turn, for one node or for all.
+    #[inline]
+    pub(crate) fn frames(&self, processes: &[ProcessId], node: Option<NodeId>) -> Frames {
+        let frame = |&process| self.frame(process, node, 0);
+        processes.iter().rev().filter_map(frame).collect()
+    }
+
+    #[inline]
+    fn frame(&self, process: ProcessId, node: Option<NodeId>, depth: u32) -> Option<Frame> {
+        let program = self
+            .programs
+            .iter()
+            .position(|program| program.process == process)?;
+        Some(Frame {
+            program,
+            ops: self.programs[program].span(node)?,
+            runs_left: SmallVec::new(),
+            depth,
+        })
+    }
+
+    #[inline]
+    pub(crate) fn check_world(&self, world: &World) -> Result<(), Error> {
+        #[cold]
+        fn refusal(pipeline: &Pipeline, world: &World) -> Error {
+            let message = format!(
+                "this pipeline was built on {}, but now has {}; build a pipeline for each world, or \
+                 pass the other with `lend_world`",
+                pipeline.world,
+                world.id()
+            );
+            Error::new(ErrorKind::WrongWorld, message)
+        }
+        match world.id() == self.world {
+            true => Ok(()),
+            false => Err(refusal(self, world)),
+        }
+    }
+
+    /// Runs lifecycle processes without loans, for one node or for all.
+    pub(crate) fn run_lifecycle(
+        &mut self,
+        processes: &[ProcessId],
+        node: Option<NodeId>,
+        world: &mut World,
+    ) -> Result<(), Error> {
+        let frames = self.frames(processes, node);
+        // A process ends with a flush, which is not wanted where there is no process to speak of.
+        if frames.is_empty() {
+            return Ok(());
+        }
+        let mut loans = Loans::default();
+        self.execute(
+            &mut Execution::new(frames, Until::Done),
+            &mut Stage::new(world, &mut loans),
+        )
+    }
+
+    pub(crate) fn execute(
+        &mut self,
+        execution: &mut Execution,
+        stage: &mut Stage<'_>,
+    ) -> Result<(), Error> {
+        let result = self.run_frames(execution, stage);
+        if execution.stopped_after.is_some() {
+            self.paused = Some(std::mem::take(&mut execution.frames));
+            #[cfg(feature = "inspector")]
+            {
+                self.remote.stopped_after = execution.stopped_after;
+            }
+        } else if execution.wants_break {
+            self.pause();
+        } else if execution.frames.spilled() {
+            execution.frames.clear();
+            std::mem::swap(&mut self.spare_frames, &mut execution.frames);
+        }
+        match result {
+            Ok(()) => Ok(()),
+            Err(Failure::Panic(payload)) => resume_unwind(*payload),
+            Err(Failure::Error(error)) => {
+                if self.check_world(stage.world()).is_ok() {
+                    stage.each_world(World::flush);
+                }
+                Err(error)
+            }
+        }
+    }
+
+    fn run_frames(
+        &mut self,
+        execution: &mut Execution,
+        stage: &mut Stage<'_>,
+    ) -> Result<(), Failure> {
+        // Or they would be applied after the first system, or after the first batch on threads.
+        self.settle(stage, World::apply_hook_commands)?;
+        let mut is_flushed = false;
+        while let Some(mut frame) = execution.frames.pop() {
+            self.run_frame(&mut frame, execution, stage)?;
+            if execution.stopped_after.is_none() && execution.requested.is_empty() {
+                self.settle(stage, flush)?;
+                is_flushed = true;
+                continue;
+            }
+            self.suspend(frame, execution);
+            if execution.stopped_after.is_some() {
+                return Ok(());
+            }
+        }
+        if !is_flushed {
+            self.settle(stage, flush)?;
+        }
+        Ok(())
+    }
+
+    /// Puts a frame back, under those of the processes that have been asked for.
+    fn suspend(&mut self, frame: Frame, execution: &mut Execution) {
+        if self.spare_frames.capacity() > execution.frames.capacity() {
+            self.spare_frames.append(&mut execution.frames);
+            std::mem::swap(&mut self.spare_frames, &mut execution.frames);
+        }
+        let depth = frame.depth + 1;
+        execution.frames.push(frame);
+        let requested = execution.requested.drain(..).rev();
+        execution
+            .frames
+            .extend(requested.filter_map(|process| self.frame(process, None, depth)));
+    }
+
+    /// Does something to each world that may run the user's hooks and commands.
+    #[inline]
+    fn settle(
+        &self,
+        stage: &mut Stage<'_>,
+        action: fn(&mut World, &mut Panics),
+    ) -> Result<(), Failure> {
+        let mut panics = Panics::default();
+        stage.each_world(|world| action(world, &mut panics));
+        if let Some(payload) = panics.into_first() {
+            self.fail(Failure::panic(payload), "(flush)")?;
+        }
+        Ok(self.check_world(stage.world())?)
+    }
+
+    /// Runs a frame to its end, or until a system asks for a process or a stop is due.
+    fn run_frame(
+        &mut self,
+        frame: &mut Frame,
+        execution: &mut Execution,
+        stage: &mut Stage<'_>,
+    ) -> Result<(), Failure> {
+        let program = &self.programs[frame.program];
+        let is_plain = !program.is_lifecycle
+            && program.runner.is_none()
+            && execution.until != Until::OneSystemRan;
+        while !frame.ops.is_empty()
+            && execution.stopped_after.is_none()
+            && execution.requested.is_empty()
+        {
+            match self.programs[frame.program].ops[frame.ops.start] {
+                Op::Call(step) if is_plain && step.batch > 1 => {
+                    self.take_batch(step, frame, execution, stage)?
+                }
+                Op::Call(_) if is_plain && !self.is_profiling => {
+                    let ops = &self.programs[frame.program].ops;
+                    if let Some((step, outcome)) =
+                        run_streak(ops, &mut frame.ops, &mut self.tree, stage)
+                    {
+                        self.conclude(step, outcome, frame, execution, stage)?;
+                    }
+                }
+                Op::Call(step) => {
+                    frame.ops.start += 1;
+                    if !step.is_gated || self.tree[step.node].is_active {
+                        let outcome = self.take_special_turn(step, frame.program, stage);
+                        self.conclude(step, outcome, frame, execution, stage)?;
+                    }
+                }
+                op => {
+                    frame.ops.start = self.steer(op, frame, stage)?.unwrap_or(frame.ops.start + 1)
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Of several failures in one batch, the first is returned and the others are logged.
+    #[inline(never)]
+    fn take_batch(
+        &mut self,
+        first: Step,
+        frame: &mut Frame,
+        execution: &mut Execution,
+        stage: &mut Stage<'_>,
+    ) -> Result<(), Failure> {
+        let (len, mut result) = (frame.ops.len().min(first.batch as usize), Ok(()));
+        for (step, outcome) in self.run_batch(frame.program, &mut frame.ops.start, len, stage) {
+            match self.conclude(step, outcome, frame, execution, stage) {
+                Err(failure) if result.is_err() => {
+                    log_failure(&failure, self.tree[step.node].info.name())
+                }
+                concluded => result = result.and(concluded),
+            }
+        }
+        result
+    }
+
+    /// A turn that is wrapped, profiled or stepped through, or that happens once in a system's life.
+    #[inline(never)]
+    fn take_special_turn(&mut self, step: Step, program: usize, stage: &mut Stage<'_>) -> Outcome {
+        let (program, node) = (&self.programs[program], &mut self.tree[step.node]);
+        let turn = (step.method as usize, program.process);
+        if node.completed.contains(&turn) {
+            return Ok(false);
+        }
+        let ran = match program.runner {
+            Some(runner) => {
+                node.take_wrapped_turn(step, stage, self.is_profiling, &mut self.runners[runner].1)
+            }
+            None => node.take_turn(step, stage, self.is_profiling),
+        }?;
+        if program.is_lifecycle {
+            node.completed.push(turn);
+        }
+        Ok(ran)
+    }
+
+    /// Carries out an operation other than a call, and says where to jump to, if anywhere.
+    #[inline(never)]
+    fn steer(
+        &mut self,
+        op: Op,
+        frame: &mut Frame,
+        stage: &mut Stage<'_>,
+    ) -> Result<Option<usize>, Failure> {
+        Ok(match op {
+            Op::Call(_) => None,
+            Op::Jump { to } => Some(to),
+            Op::Switch { node, end } => (!self.tree[node].is_active).then_some(end),
+            Op::Conditions { node, end } => {
+                let hold = self.tree[node].conditions_hold(stage);
+                (!self.or_fail(hold, node)?).then_some(end)
+            }
+            Op::Begin {
+                node,
+                pace,
+                counter,
+            } => {
+                let runs = self.tree[node].begin_pace(pace, counter, stage);
+                frame.runs_left.push(self.or_fail(runs, node)?);
+                None
+            }
+            Op::Repeat { node, pace, end } => {
+                let runs_left = frame.runs_left.pop().unwrap_or(0);
+                let goes_on = self.tree[node].continue_pace(pace, runs_left, stage);
+                let goes_on = self.or_fail(goes_on, node)?;
+                frame.runs_left.extend(goes_on.then(|| runs_left - 1));
+                (!goes_on).then_some(end)
+            }
+        })
+    }
+
+    /// Deals with a turn's failure and requests.
+    #[inline(never)]
+    fn conclude(
+        &mut self,
+        step: Step,
+        outcome: Outcome,
+        frame: &Frame,
+        execution: &mut Execution,
+        stage: &mut Stage<'_>,
+    ) -> Result<(), Failure> {
+        let ran = !matches!(outcome, Ok(false));
+        let mut requests = std::mem::take(self.tree[step.node].requests(step));
+        let granted = outcome.and_then(|_| {
+            let grant = |request| self.grant(request, frame.depth, execution);
+            Ok(requests.drain(..).try_for_each(grant)?)
+        });
+        requests.clear();
+        *self.tree[step.node].requests(step) = requests;
+        self.or_fail(granted, step.node)?;
+        let in_system = |error: Error| error.in_system(self.tree[step.node].info.name());
+        self.check_world(stage.world()).map_err(in_system)?;
+        let stops = match execution.until {
+            Until::Done => false,
+            Until::Break => execution.wants_break,
+            Until::OneSystemRan => ran,
+        };
+        if stops {
+            execution.stopped_after = Some(step.node);
+        }
+        Ok(())
+    }
+
+    fn grant(
+        &mut self,
+        request: Request,
+        depth: u32,
+        execution: &mut Execution,
+    ) -> Result<(), Error> {
+        match request {
+            Request::Switch(selector, enabled) => self.set_enabled(selector, enabled)?,
+            Request::Break => execution.wants_break = true,
+            Request::Process(process) if depth >= DEEPEST_NESTING => {
+                let message = format!(
+                    "process `{process}` was asked for {DEEPEST_NESTING} processes deep; make sure \
+                     that systems which ask for each other's process come to an end"
+                );
+                return Err(Error::new(ErrorKind::Limit, message));
+            }
+            Request::Process(process) => {
+                process.check_recurring()?;
+                execution.requested.push(process);
+            }
+        }
+        Ok(())
+    }
+
+    /// The value, or its default if there is a failure that the policy lets pass.
+    fn or_fail<T: Default>(&self, result: Result<T, Failure>, node: NodeId) -> Result<T, Failure> {
+        result.or_else(|failure| {
+            self.fail(failure, self.tree[node].info.name())
+                .map(|()| T::default())
+        })
+    }
+
+    #[cold]
+    fn fail(&self, failure: Failure, system: &str) -> Result<(), Failure> {
+        match (self.on_failure, failure) {
+            (OnFailure::Log, failure) => {
+                log_failure(&failure, system);
+                Ok(())
+            }
+            (OnFailure::Stop, Failure::Error(error)) => Err(error.in_system(system).into()),
+            (OnFailure::Stop, panic) => Err(panic),
+        }
+    }
+}
+
+fn flush(world: &mut World, panics: &mut Panics) {
+    panics.catch(|| world.flush());
+}
+
+fn log_failure(failure: &Failure, system: &str) {
+    match failure {
+        Failure::Error(error) => {
+            log::error!(target: "ecs::pipeline", "{}", error.clone().in_system(system))
+        }
+        Failure::Panic(payload) => {
+            log::error!(target: "ecs::pipeline", "system `{system}` panicked: {}", panics::message(payload));
+        }
+    }
+}

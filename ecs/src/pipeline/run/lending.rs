@@ -1,0 +1,194 @@
+//! Calls to a pipeline, with what the game loop lends for them.
+
+use std::fmt;
+
+use super::execute::{Execution, Until};
+use crate::error::{Error, ErrorKind};
+use crate::pipeline::build::node::NodeId;
+use crate::pipeline::{Phase, Pipeline};
+use crate::system::{Loans, Process, ProcessId, Stage};
+use crate::world::World;
+
+/// A pipeline together with loans. Its methods are those of [`Pipeline`].
+///
+/// ```
+/// # use ecs::prelude::*;
+/// struct Input {
+///     jump: bool,
+/// }
+///
+/// fn control(input: LentRef<Input>, mut sounds: Lent<Vec<&'static str>>) {
+///     if input.jump {
+///         sounds.push("boing");
+///     }
+/// }
+///
+/// let (mut world, mut sounds) = (World::new(), Vec::<&str>::new());
+/// let mut pipeline = Pipeline::builder().add_system(control).build_and_init(&mut world)?;
+/// pipeline.lend_ref(&Input { jump: true }).lend(&mut sounds).run(&mut world)?;
+/// assert_eq!(sounds, ["boing"]);
+/// # Ok::<(), ecs::Error>(())
+/// ```
+#[must_use = "nothing runs until `run` or a like method is called"]
+pub struct Lending<'l> {
+    pub(crate) pipeline: &'l mut Pipeline,
+    loans: Loans<'l>,
+}
+
+impl Pipeline {
+    /// Lends a value to [`Lent<T>`](crate::Lent) and [`LentRef<T>`](crate::LentRef) parameters.
+    pub fn lend<'l, T: 'static>(&'l mut self, value: &'l mut T) -> Lending<'l> {
+        Lending::new(self).lend(value)
+    }
+
+    /// Lends a value to [`LentRef<T>`](crate::LentRef) parameters.
+    pub fn lend_ref<'l, T: 'static>(&'l mut self, value: &'l T) -> Lending<'l> {
+        Lending::new(self).lend_ref(value)
+    }
+
+    /// Lends a further world to [`In<L, _>`](crate::In) parameters. It is flushed with the first.
+    pub fn lend_world<'l, L: 'static>(&'l mut self, world: &'l mut World) -> Lending<'l> {
+        Lending::new(self).lend_world::<L>(world)
+    }
+
+    pub(crate) fn check_phase(&self, call: &str, allowed: &[Phase]) -> Result<(), Error> {
+        let reason = match self.phase {
+            phase if allowed.contains(&phase) => return Ok(()),
+            Phase::Built => {
+                "before `init` has succeeded; call `init` first, or use `build_and_init`"
+            }
+            Phase::Running => "again; call it once, and not after `build_and_init`",
+            Phase::Destroying | Phase::Destroyed => "after `destroy`; build a new pipeline",
+        };
+        Err(Error::new(
+            ErrorKind::WrongState,
+            format!("`{call}` was called {reason}"),
+        ))
+    }
+
+    fn group(&self, name: &str) -> Result<NodeId, Error> {
+        let group = self
+            .tree
+            .find(|node| node.is_group() && node.info.name() == name);
+        group.ok_or_else(|| self.unknown("group", &name, |node| node.is_group()))
+    }
+}
+
+impl<'l> Lending<'l> {
+    #[inline]
+    pub(crate) fn new(pipeline: &'l mut Pipeline) -> Self {
+        Self {
+            pipeline,
+            loans: Loans::default(),
+        }
+    }
+
+    /// See [`Pipeline::lend`].
+    pub fn lend<T: 'static>(mut self, value: &'l mut T) -> Self {
+        self.loans.lend(value);
+        self
+    }
+
+    /// See [`Pipeline::lend_ref`].
+    pub fn lend_ref<T: 'static>(mut self, value: &'l T) -> Self {
+        self.loans.lend_ref(value);
+        self
+    }
+
+    /// See [`Pipeline::lend_world`].
+    pub fn lend_world<L: 'static>(mut self, world: &'l mut World) -> Self {
+        self.loans.lend_world::<L>(world);
+        self
+    }
+
+    /// See [`Pipeline::init`].
+    pub fn init(&mut self, world: &mut World) -> Result<(), Error> {
+        self.check("init", &[Phase::Built], world)?;
+        let frames = self.pipeline.frames(&ProcessId::init(), None);
+        self.execute(&mut Execution::new(frames, Until::Done), world)?;
+        self.pipeline.phase = Phase::Running;
+        Ok(())
+    }
+
+    /// See [`Pipeline::run`].
+    pub fn run(&mut self, world: &mut World) -> Result<(), Error> {
+        self.check("run", &[Phase::Running], world)?;
+        #[cfg(feature = "inspector")]
+        match (
+            self.pipeline.remote.advance.take(),
+            self.pipeline.is_paused(),
+        ) {
+            (Some(advance), true) => return self.advance(advance, world),
+            (_, is_paused) => self.pipeline.remote.frames += u64::from(!is_paused),
+        }
+        self.run_recurring(&ProcessId::run(), None, world)
+    }
+
+    /// See [`Pipeline::process`].
+    pub fn process<P: Process>(&mut self, world: &mut World) -> Result<(), Error> {
+        self.check("process", &[Phase::Running], world)?;
+        ProcessId::of::<P>().check_recurring()?;
+        self.run_recurring(&[ProcessId::of::<P>()], None, world)
+    }
+
+    /// See [`Pipeline::run_group`].
+    pub fn run_group(&mut self, name: &str, world: &mut World) -> Result<(), Error> {
+        self.check("run_group", &[Phase::Running], world)?;
+        self.run_recurring(&ProcessId::run(), Some(self.pipeline.group(name)?), world)
+    }
+
+    /// See [`Pipeline::destroy`].
+    pub fn destroy(&mut self, world: &mut World) -> Result<(), Error> {
+        self.check("destroy", &[Phase::Running, Phase::Destroying], world)?;
+        self.pipeline.phase = Phase::Destroying;
+        let frames = self.pipeline.frames(&ProcessId::destroy(), None);
+        self.execute(&mut Execution::new(frames, Until::Done), world)?;
+        (self.pipeline.phase, self.pipeline.paused) = (Phase::Destroyed, None);
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn check(&self, call: &str, allowed: &[Phase], world: &World) -> Result<(), Error> {
+        self.pipeline.check_world(world)?;
+        self.pipeline.check_phase(call, allowed)?;
+        self.loans.check_unique()
+    }
+
+    fn run_recurring(
+        &mut self,
+        processes: &[ProcessId],
+        node: Option<NodeId>,
+        world: &mut World,
+    ) -> Result<(), Error> {
+        world.store.memos.forget_unclaimed();
+        let until = match self.pipeline.is_paused() {
+            false => Until::Break,
+            true if processes
+                .iter()
+                .any(|&process| self.pipeline.holds_back(process)) =>
+            {
+                return Ok(());
+            }
+            true => Until::Done,
+        };
+        let frames = self.pipeline.frames(processes, node);
+        self.execute(&mut Execution::new(frames, until), world)
+    }
+
+    pub(crate) fn execute(
+        &mut self,
+        execution: &mut Execution,
+        world: &mut World,
+    ) -> Result<(), Error> {
+        self.pipeline
+            .execute(execution, &mut Stage::new(world, &mut self.loans))
+    }
+}
+
+impl fmt::Debug for Lending<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Lending")
+            .field("pipeline", self.pipeline)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,8 @@
+//! Running the programs.
+
+mod batch;
+pub(super) mod execute;
+mod invoke;
+pub(super) mod lending;
+mod once;
+mod pace;

@@ -1,0 +1,64 @@
+//! How often a paced node runs.
+
+use crate::error::{Error, ErrorKind};
+use crate::pipeline::build::node::Node;
+use crate::system::{Failure, Pace, Stage};
+
+impl Node {
+    /// How many runs this turn may have.
+    pub(crate) fn begin_pace(
+        &mut self,
+        pace: usize,
+        counter: usize,
+        stage: &mut Stage<'_>,
+    ) -> Result<u32, Failure> {
+        match &mut self.paces[pace] {
+            Pace::Every(turns) => {
+                let waited = &mut self.counters[counter]
+                    .2
+                    .memo(&mut stage.world().store)
+                    .number;
+                *waited = waited.wrapping_add(1) % u64::from(*turns);
+                Ok(u32::from(*waited == 0))
+            }
+            Pace::FixedStep {
+                step,
+                most_steps,
+                elapsed,
+            } => {
+                let elapsed = elapsed
+                    .ask(&mut *self.body.state, &self.info, stage)?
+                    .unwrap_or_default();
+                let carried = &mut self.counters[counter]
+                    .2
+                    .memo(&mut stage.world().store)
+                    .number;
+                let nanoseconds = u128::from(*carried) + elapsed.as_nanos();
+                *carried = u64::try_from(nanoseconds % step.as_nanos()).unwrap_or(u64::MAX);
+                Ok((nanoseconds / step.as_nanos()).min(u128::from(*most_steps)) as u32)
+            }
+            Pace::RepeatWhile { limit, .. } => Ok(*limit),
+        }
+    }
+
+    /// Whether to run once more, with `runs_left` of those that `begin_pace` allowed.
+    pub(crate) fn continue_pace(
+        &mut self,
+        pace: usize,
+        runs_left: u32,
+        stage: &mut Stage<'_>,
+    ) -> Result<bool, Failure> {
+        let Pace::RepeatWhile { limit, condition } = &mut self.paces[pace] else {
+            return Ok(runs_left > 0);
+        };
+        let holds = condition.ask(&mut *self.body.state, &self.info, stage)? == Some(true);
+        if holds && runs_left == 0 {
+            let message = format!(
+                "the condition of `repeat_while` still holds after {limit} runs; make the system \
+                 end it, or raise the limit"
+            );
+            return Err(Error::new(ErrorKind::Limit, message).into());
+        }
+        Ok(holds)
+    }
+}

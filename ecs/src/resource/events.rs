@@ -1,0 +1,151 @@
+//! The queues of a world's events.
+#![allow(unsafe_code)]
+
+use std::cell::UnsafeCell;
+use std::ops::Range;
+
+use crate::component::{Component, ComponentId, Value};
+use crate::storage::Column;
+use crate::util::bits::grow;
+use crate::util::panics::Panics;
+
+const DEFAULT_CAPACITY: usize = 1 << 20;
+
+/// Events have consecutive positions, counted from the first that was ever sent.
+pub(crate) struct EventQueue {
+    values: Column,
+    /// Leading values that count as gone. They are dropped in bulk, once they are the greater part.
+    stale: usize,
+    first: u64,
+    /// The events before this were read by every reader. Those up to `first` were pushed out.
+    pub read_by_all: u64,
+    pub capacity: usize,
+}
+
+impl EventQueue {
+    fn new(id: ComponentId) -> Self {
+        Self {
+            values: Column::new(id),
+            stale: 0,
+            first: 0,
+            read_by_all: 0,
+            capacity: DEFAULT_CAPACITY,
+        }
+    }
+
+    pub fn id(&self) -> ComponentId {
+        self.values.id()
+    }
+
+    pub fn len(&self) -> usize {
+        self.values.len() - self.stale
+    }
+
+    pub fn positions(&self) -> Range<u64> {
+        self.first..self.first + self.len() as u64
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = &Value> {
+        (self.stale..self.values.len()).map(|at| self.values.value(at))
+    }
+
+    /// Those of the events at `positions` that are still here.
+    pub fn slice<E: Component>(&self, positions: Range<u64>) -> &[E] {
+        let offset =
+            |position: u64| position.saturating_sub(self.first).min(self.len() as u64) as usize;
+        let end = offset(positions.end);
+        &self.values.as_slice()[self.stale..][offset(positions.start).min(end)..end]
+    }
+
+    #[inline]
+    pub fn send<E: Component>(&mut self, event: E) {
+        self.values.push(event);
+        if self.len() > self.capacity {
+            self.forget_before(self.positions().end - self.capacity as u64);
+        }
+    }
+
+    pub fn forget_before(&mut self, position: u64) {
+        let count = position.saturating_sub(self.first).min(self.len() as u64);
+        self.first += count;
+        self.stale += count as usize;
+        if self.stale > self.len() {
+            let mut panics = Panics::default();
+            self.values
+                .drop_range(0..std::mem::take(&mut self.stale), &mut panics);
+            panics.resume();
+        }
+    }
+
+    /// Empties the queue, and has the next event take `position`.
+    pub fn restart(&mut self, position: u64, panics: &mut Panics) {
+        (self.first, self.read_by_all, self.stale) = (position, 0, 0);
+        self.values.clear(panics);
+    }
+
+    /// Appends an event that was sent before, whatever the capacity.
+    #[cfg(feature = "serde")]
+    pub fn put_back<E: Component>(&mut self, event: E) {
+        self.values.push(event);
+    }
+}
+
+struct Shared(UnsafeCell<EventQueue>);
+
+// SAFETY: a queue is written through `&Events` only by an `EventWriter`, while the pipeline keeps
+// all its other users away.
+unsafe impl Sync for Shared {}
+
+/// By [`ComponentId::index`].
+#[derive(Default)]
+pub(crate) struct Events(Vec<Option<Box<Shared>>>);
+
+impl Events {
+    pub fn get_or_add(&mut self, id: ComponentId) -> &mut EventQueue {
+        grow(&mut self.0, id.index() + 1, || None);
+        let new = || Box::new(Shared(UnsafeCell::new(EventQueue::new(id))));
+        self.0[id.index()].get_or_insert_with(new).0.get_mut()
+    }
+
+    /// It may be written through.
+    #[inline]
+    pub fn pointer(&self, id: ComponentId) -> Option<*mut EventQueue> {
+        Some(self.0.get(id.index())?.as_ref()?.0.get())
+    }
+
+    pub fn queues(&self) -> impl Iterator<Item = &EventQueue> {
+        // SAFETY: no `EventWriter` exists beside a safe reader.
+        self.0
+            .iter()
+            .flatten()
+            .map(|shared| unsafe { &*shared.0.get() })
+    }
+
+    /// Has every reader skip what has been sent so far.
+    #[cfg(feature = "serde")]
+    pub fn drop_unread(&mut self, panics: &mut Panics) {
+        for queue in self.0.iter_mut().flatten().map(|shared| shared.0.get_mut()) {
+            let end = queue.positions().end;
+            queue.restart(end, panics);
+            queue.read_by_all = end;
+        }
+    }
+
+    /// Takes on the other's events. Those of a transient type are dropped, and left out.
+    pub fn copy_from(&mut self, other: &Self, panics: &mut Panics) {
+        for queue in self.0.iter_mut().flatten() {
+            queue.0.get_mut().restart(0, panics);
+        }
+        for source in other.queues() {
+            let queue = self.get_or_add(source.id());
+            if source.id().is_transient() {
+                (queue.first, queue.read_by_all) = (source.positions().end, source.positions().end);
+                continue;
+            }
+            (queue.first, queue.read_by_all) = (source.first, source.read_by_all);
+            source
+                .values()
+                .for_each(|value| panics.catch(|| queue.values.push_clone(value)));
+        }
+    }
+}

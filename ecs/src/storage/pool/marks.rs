@@ -1,0 +1,158 @@
+//! What has happened to a tracked pool's slots since its readers were last told.
+//!
+//! A byte per slot rather than a bit, so that rows on different threads never share a word, and a
+//! loop that writes every row still vectorises.
+#![allow(unsafe_code)]
+
+use std::cell::UnsafeCell;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use crate::component::Mark;
+use crate::util::bits::{BLOCK, Ones, buffer_bytes, grow, indices, locate};
+
+impl Mark {
+    /// The slots of a block that bear this mark.
+    #[inline(always)]
+    pub(in crate::storage) fn slots(self, marks: &[u8; BLOCK]) -> u64 {
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+        // SAFETY: the target has SSE2, and each load is of 16 of the block's bytes.
+        return unsafe {
+            use std::arch::x86_64::{
+                _mm_cvtsi32_si128, _mm_loadu_si128, _mm_movemask_epi8, _mm_sll_epi16,
+            };
+            let to_top_bit = _mm_cvtsi32_si128((self as u8).leading_zeros() as i32);
+            marks
+                .as_chunks::<16>()
+                .0
+                .iter()
+                .rev()
+                .fold(0, |slots, quarter| {
+                    let top_bits =
+                        _mm_sll_epi16(_mm_loadu_si128(quarter.as_ptr().cast()), to_top_bit);
+                    slots << 16 | _mm_movemask_epi8(top_bits) as u64
+                })
+        };
+        #[allow(unreachable_code)]
+        self.slots_portably(marks)
+    }
+
+    fn slots_portably(self, marks: &[u8; BLOCK]) -> u64 {
+        let eighths = marks.as_chunks().0.iter().rev();
+        eighths.fold(0, |slots, &eighth| {
+            let lowest_bits =
+                u64::from_le_bytes(eighth) >> (self as u8).ilog2() & 0x0101_0101_0101_0101;
+            // The product gathers each byte's bit in its top byte.
+            slots << 8 | lowest_bits.wrapping_mul(0x0102_0408_1020_4080) >> 56
+        })
+    }
+}
+
+/// One block's bytes, in the one cache line that any write to them has fetched.
+#[repr(align(64))]
+struct Line(UnsafeCell<[u8; BLOCK]>);
+
+#[derive(Default)]
+pub(crate) struct Marks {
+    slots: Vec<Line>,
+    /// A bit for each block that may have marks, and one for each word of those that is not empty.
+    blocks: Vec<AtomicU64>,
+    regions: Vec<AtomicU64>,
+}
+
+impl Marks {
+    pub(in crate::storage) fn cover(&mut self, blocks: usize) {
+        grow(&mut self.slots, blocks, || {
+            Line(UnsafeCell::new([0; BLOCK]))
+        });
+        grow(&mut self.blocks, blocks.div_ceil(BLOCK), AtomicU64::default);
+        grow(
+            &mut self.regions,
+            blocks.div_ceil(BLOCK * BLOCK),
+            AtomicU64::default,
+        );
+    }
+
+    /// A block's bytes. Whoever has the only use of a slot may write its byte.
+    #[inline]
+    pub fn open(&self, block: usize) -> *mut u8 {
+        let (region, bit) = locate(block);
+        if self.blocks[region].load(Relaxed) & bit == 0
+            && self.blocks[region].fetch_or(bit, Relaxed) == 0
+        {
+            let (word, bit) = locate(region);
+            self.regions[word].fetch_or(bit, Relaxed);
+        }
+        self.slots[block].0.get().cast()
+    }
+
+    /// Gives `slots` the mark, and `Changed` with it.
+    ///
+    /// # Safety
+    /// The caller is the pool's writer.
+    #[inline]
+    pub unsafe fn set(&self, block: usize, slots: u64, mark: Mark) {
+        let marks = self.open(block);
+        for slot in Ones(slots) {
+            // SAFETY: a block has 64 bytes, which only the writer uses.
+            unsafe { *marks.add(slot) |= mark as u8 | Mark::Changed as u8 };
+        }
+    }
+
+    pub(in crate::storage) fn get(&mut self, block: usize, mark: Mark) -> u64 {
+        self.slots
+            .get_mut(block)
+            .map_or(0, |marks| mark.slots(marks.0.get_mut()))
+    }
+
+    pub(in crate::storage) fn unset(&mut self, block: usize, slots: u64, mark: Mark) {
+        if let Some(marks) = self.slots.get_mut(block) {
+            Ones(slots).for_each(|slot| marks.0.get_mut()[slot] &= !(mark as u8));
+        }
+    }
+
+    pub(in crate::storage) fn is_empty(&mut self) -> bool {
+        self.regions
+            .iter_mut()
+            .all(|regions| *regions.get_mut() == 0)
+    }
+
+    /// Shows each block that may have marks, and clears them.
+    pub(in crate::storage) fn drain(&mut self, mut visit: impl FnMut(usize, &[u8; BLOCK])) {
+        for (word, regions) in self.regions.iter_mut().enumerate() {
+            for region in indices(word, std::mem::take(regions.get_mut())) {
+                for block in indices(region, std::mem::take(self.blocks[region].get_mut())) {
+                    let marks = self.slots[block].0.get_mut();
+                    visit(block, marks);
+                    *marks = [0; BLOCK];
+                }
+            }
+        }
+    }
+
+    pub(in crate::storage) fn bytes(&self) -> usize {
+        buffer_bytes(&self.slots) + buffer_bytes(&self.blocks) + buffer_bytes(&self.regions)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_ways_of_gathering_agree() {
+        let marks = std::array::from_fn(|slot| (slot * slot / 3 % 8) as u8);
+        for mark in [Mark::Changed, Mark::Added, Mark::Removed] {
+            assert_eq!(mark.slots(&marks), mark.slots_portably(&marks));
+        }
+    }
+
+    #[test]
+    fn bytes_become_bits_in_slot_order() {
+        let (added, removed) = (0x8f31_7700_0c1d_e2a9_u64, 0xff00_0000_0000_0181_u64);
+        let marks = std::array::from_fn(|slot| {
+            (added >> slot & 1) as u8 * 2 + (removed >> slot & 1) as u8 * 4
+        });
+        let found = [Mark::Changed, Mark::Added, Mark::Removed].map(|mark| mark.slots(&marks));
+        assert_eq!(found, [0, added, removed]);
+    }
+}

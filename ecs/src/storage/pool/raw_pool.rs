@@ -1,0 +1,224 @@
+//! The pool itself, and how its blocks gain and lose their pages.
+#![allow(unsafe_code)]
+
+use std::cell::UnsafeCell;
+use std::ptr;
+
+use super::marks::Marks;
+use super::{Table, sorting};
+use crate::component::{Arrangement, ComponentId, ErasedStorage, Mark};
+use crate::storage::raw::packed;
+use crate::storage::raw::slabs::Slabs;
+use crate::util::bits::{BLOCK, BitSet};
+
+pub(crate) struct RawPool {
+    pub(super) table: Table,
+    pub(super) id: ComponentId,
+    /// Clearing a bit is all that it takes to drop a value.
+    pub(super) is_plain: bool,
+    /// Hooks or listeners want to hear of each change.
+    pub is_observed: bool,
+    /// The store has this pool on its list of those to merge.
+    pub(in crate::storage) is_lent: bool,
+    pub(super) values: UnsafeCell<Values>,
+    /// The size of its pages in use at which they are next sorted.
+    pub(super) next_sort_bytes: usize,
+    /// The blocks that gained their first value or lost any, which the store has yet to hear of.
+    touched: UnsafeCell<BitSet>,
+    /// Covers what the table does if the type is tracked, and else nothing.
+    pub marks: Marks,
+}
+
+// SAFETY: components are `Send`, and the pool owns all that its pointers lead to.
+unsafe impl Send for RawPool {}
+// SAFETY: components are `Send + Sync`. Safe methods on `&self` use only the table, which is
+// atomic, and the `unsafe` ones require that a writer is alone.
+unsafe impl Sync for RawPool {}
+
+pub(super) enum Values {
+    Bits,
+    Paged(Slabs),
+    Packed,
+    Custom(Box<dyn ErasedStorage>),
+}
+
+impl RawPool {
+    pub fn new(id: ComponentId) -> Self {
+        let info = id.info();
+        Self {
+            table: Table::new(),
+            id,
+            is_plain: info.arrangement.is_slotted() && !info.needs_drop && !info.is_tracked,
+            is_observed: false,
+            is_lent: false,
+            values: UnsafeCell::new(match info.arrangement {
+                Arrangement::Bits => Values::Bits,
+                Arrangement::Paged => Values::Paged(Slabs::new(info.layout)),
+                Arrangement::Packed => Values::Packed,
+                Arrangement::Custom(make) => Values::Custom(make()),
+            }),
+            next_sort_bytes: sorting::FIRST_SORT_BYTES,
+            touched: UnsafeCell::default(),
+            marks: Marks::default(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn id(&self) -> ComponentId {
+        self.id
+    }
+
+    #[inline(always)]
+    pub fn table(&self) -> &Table {
+        &self.table
+    }
+
+    /// Lets a writer use the first `blocks` blocks.
+    #[cold]
+    pub(in crate::storage) fn cover(&mut self, blocks: usize) {
+        self.table.cover(blocks);
+        self.cover_marks();
+    }
+
+    fn cover_marks(&mut self) {
+        if self.id.info().is_tracked {
+            self.marks.cover(self.table.blocks());
+        }
+    }
+
+    /// Marks `slots`, if the type is tracked.
+    ///
+    /// # Safety
+    /// The caller is the writer.
+    #[inline]
+    pub(in crate::storage) unsafe fn mark(&self, block: usize, slots: u64, mark: Mark) {
+        if self.id.info().is_tracked {
+            // SAFETY: the caller is the writer.
+            unsafe { self.marks.set(block, slots, mark) };
+        }
+    }
+
+    /// # Safety
+    /// The caller is the writer.
+    #[inline(always)]
+    pub unsafe fn touch(&self, block: usize) {
+        #[cold]
+        fn log(touched: &mut BitSet, block: usize) {
+            touched.insert(block);
+        }
+        // SAFETY: only the writer uses the log.
+        let touched = unsafe { &mut *self.touched.get() };
+        if !touched.contains(block) {
+            log(touched, block);
+        }
+    }
+
+    /// Empties the log, giving the table, the marks, each region and its touched blocks.
+    #[inline]
+    pub(in crate::storage) fn drain_touched(
+        &mut self,
+        mut visit: impl FnMut(&Table, &mut Marks, usize, u64),
+    ) {
+        let Self {
+            touched,
+            table,
+            marks,
+            ..
+        } = self;
+        touched
+            .get_mut()
+            .drain(|region, blocks| visit(table, marks, region, blocks));
+    }
+
+    /// Readies an empty block for its first value, whose bit the caller sets next. Returns the page
+    /// of a slotted pool.
+    ///
+    /// # Safety
+    /// The caller is the writer.
+    #[cold]
+    pub(super) unsafe fn open_block(&self, block: usize) -> *mut u8 {
+        let entry = self.table.covered(block);
+        debug_assert_eq!(entry.bits(), 0);
+        // SAFETY: the caller is the writer.
+        unsafe {
+            (*self.touched.get()).insert(block);
+            match &mut *self.values.get() {
+                Values::Paged(slabs) => entry.set_page(slabs.acquire()),
+                Values::Bits => {
+                    entry.set_page(ptr::without_provenance_mut(self.id.info().layout.align()));
+                }
+                Values::Packed | Values::Custom(_) => {}
+            }
+        }
+        self.table.set_occupied(block, true);
+        entry.page()
+    }
+
+    /// # Safety
+    /// The caller is the writer, and has just cleared the block's last bit.
+    #[cold]
+    pub(super) unsafe fn close_block(&self, block: usize) {
+        let entry = self.table.covered(block);
+        debug_assert_eq!(entry.bits(), 0);
+        self.table.set_occupied(block, false);
+        // SAFETY: the caller is the writer. The block was open, so a paged one has a page from
+        // these slabs, and no value is left in it.
+        unsafe {
+            if let Values::Paged(slabs) = &mut *self.values.get() {
+                slabs.release(entry.page());
+            }
+        }
+        entry.set_page(ptr::null_mut());
+    }
+
+    /// Makes room for about `values` more values in full blocks.
+    pub fn reserve(&mut self, values: usize) {
+        if let Values::Paged(slabs) = self.values.get_mut() {
+            slabs.reserve(values.div_ceil(BLOCK));
+        }
+    }
+
+    /// # Safety
+    /// The caller is a reader.
+    pub(in crate::storage) unsafe fn bytes(&self) -> usize {
+        // SAFETY: there is no writer.
+        let (values, touched) = unsafe { (&*self.values.get(), &*self.touched.get()) };
+        let packed_page = |block| {
+            let len = self.table.bits(block).count_ones() as usize;
+            packed::page_layout(self.id.info().layout, len).size()
+        };
+        let values = match values {
+            Values::Bits => 0,
+            Values::Paged(slabs) => slabs.bytes(),
+            Values::Packed => self.table.occupied().map(packed_page).sum(),
+            Values::Custom(storage) => storage.bytes(),
+        };
+        size_of::<Self>() + self.table.bytes() + self.marks.bytes() + touched.bytes() + values
+    }
+
+    /// The log and the marks must have been drained.
+    pub(in crate::storage) fn shrink_to_fit(&mut self) {
+        self.table.shrink_to_fit();
+        self.marks = Marks::default();
+        self.cover_marks();
+        *self.touched.get_mut() = BitSet::new();
+        match self.values.get_mut() {
+            Values::Paged(slabs) if slabs.has_spare() => {
+                let mut exact = Slabs::new(self.id.info().layout);
+                if slabs.in_use() > 0 {
+                    exact.add_slab(slabs.in_use());
+                }
+                for block in self.table.occupied() {
+                    let (entry, page) = (self.table.covered(block), exact.acquire());
+                    // SAFETY: both are whole pages, in different slabs. This moves the values,
+                    // as the old slabs are freed without dropping any.
+                    unsafe { ptr::copy_nonoverlapping(entry.page(), page, exact.page_bytes()) };
+                    entry.set_page(page);
+                }
+                *slabs = exact;
+            }
+            Values::Custom(storage) => storage.shrink_to_fit(),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! A copy of one pool's values.
+#![allow(unsafe_code)]
+
+use std::mem::MaybeUninit;
+
+use super::RawPool;
+use crate::component::{ComponentId, Mark};
+use crate::storage::Column;
+use crate::util::bits::{BLOCK, indices};
+use crate::util::panics::Panics;
+
+pub(crate) struct PoolImage {
+    /// The blocks that are not empty, in ascending order, each with its presence bits.
+    blocks: Vec<(usize, u64)>,
+    /// One value for each bit; or if the pool goes by pages, no value, and a page for each block in
+    /// the spare capacity.
+    values: Column,
+}
+
+impl PoolImage {
+    pub fn new(id: ComponentId) -> Self {
+        Self {
+            blocks: Vec::new(),
+            values: Column::new(id),
+        }
+    }
+
+    pub fn id(&self) -> ComponentId {
+        self.values.id()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.blocks.is_empty()
+    }
+
+    pub fn clear(&mut self, panics: &mut Panics) {
+        self.blocks.clear();
+        self.values.clear(panics);
+    }
+}
+
+impl RawPool {
+    fn goes_by_pages(&self) -> bool {
+        self.id.is_copy() && self.id.info().arrangement.is_slotted()
+    }
+
+    /// This is no `memcpy`, which on AMD takes up to ten times as long if the two addresses differ
+    /// by just over a multiple of 4 KiB.
+    ///
+    /// # Safety
+    /// Both have room for 64 of the pool's values.
+    unsafe fn copy_page(&self, source: *const u8, target: *mut u8) {
+        type Line = MaybeUninit<[u8; BLOCK]>;
+        for line in 0..self.id.info().layout.size() {
+            // SAFETY: 64 values take as many lines as one takes bytes. A line may hold anything.
+            unsafe {
+                target
+                    .cast::<Line>()
+                    .add(line)
+                    .write(source.cast::<Line>().add(line).read())
+            };
+        }
+    }
+
+    /// If a `Clone` panics, the image has fewer values than bits, which `restore` refuses.
+    pub(in crate::storage) fn capture(&mut self, image: &mut PoolImage, panics: &mut Panics) {
+        assert!(image.id() == self.id);
+        let PoolImage { blocks, values } = image;
+        blocks.clear();
+        if self.goes_by_pages() {
+            values.reserve(self.table.occupied().count() * BLOCK);
+            for block in self.table.occupied() {
+                let (entry, copy) = (
+                    self.table.covered(block),
+                    values.place(blocks.len() * BLOCK),
+                );
+                // SAFETY: the block has a page, for which room was reserved. Vacant slots are copied
+                // as bytes that are never read.
+                unsafe { self.copy_page(entry.page(), copy) };
+                blocks.push((block, entry.bits()));
+            }
+            return;
+        }
+        blocks.extend(
+            self.table
+                .occupied()
+                .map(|block| (block, self.table.bits(block))),
+        );
+        let mut copied = 0;
+        panics.catch(|| {
+            let indices = self.table.indices();
+            // SAFETY: `&mut self` keeps the values as they are.
+            for value in indices.filter_map(|index| unsafe { self.value(index) }) {
+                values.assign(copied, value);
+                copied += 1;
+            }
+        });
+        values.drop_range(copied.min(values.len())..values.len(), panics);
+    }
+
+    /// Makes the pool equal to an image. A value whose `Clone` panics is left as it was, or out.
+    ///
+    /// # Safety
+    /// The table covers the image's blocks, and the entities in them are alive.
+    pub(in crate::storage) unsafe fn restore(&mut self, image: &PoolImage, panics: &mut Panics) {
+        assert!(image.id() == self.id);
+        let mut wanted = image.blocks.iter().copied().peekable();
+        for block in self.table.occupied() {
+            while wanted.next_if(|&(earlier, _)| earlier < block).is_some() {}
+            let kept = wanted
+                .next_if(|&(same, _)| same == block)
+                .map_or(0, |(_, bits)| bits);
+            if self.table.bits(block) & !kept != 0 {
+                // SAFETY: `&mut self` is the writer, and the block is the table's.
+                unsafe { self.remove_slots(block, !kept, panics) };
+            }
+        }
+        let mut position = 0;
+        for &(block, bits) in &image.blocks {
+            if self.goes_by_pages() {
+                // SAFETY: the pool is slotted, and the image has a page of its type, in which each of
+                // `bits` has a value. Those that it overwrites need no dropping.
+                unsafe {
+                    let page = self.page_to_fill(block);
+                    self.copy_page(image.values.place(position), page);
+                    self.table.covered(block).set_bits(bits);
+                    self.mark(block, bits, Mark::Changed);
+                }
+                position += BLOCK;
+                continue;
+            }
+            for index in indices(block, bits) {
+                let source = image.values.value(position);
+                // SAFETY: the caller vouches for the entity.
+                panics.catch(|| unsafe { self.assign(index, source) });
+                position += 1;
+            }
+        }
+    }
+
+    /// # Safety
+    /// The table covers `index`, where there is a living entity.
+    unsafe fn assign(&mut self, index: usize, source: &crate::component::Value) {
+        let info = self.id.info();
+        let Some(clone) = &info.abilities.clone else {
+            return;
+        };
+        // SAFETY: `&mut self` is the writer. A set bit means a value of the pool's type, and the
+        // copier gives up one of that type.
+        unsafe {
+            match self.table.contains(index) {
+                true => clone.assign(&mut *(info.as_value)(self.locate_to_write(index)), source),
+                false => clone.copy(source, &mut |copy| self.put(index, copy)),
+            }
+        }
+    }
+}

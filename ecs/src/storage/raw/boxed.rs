@@ -1,0 +1,113 @@
+//! Component values outside any pool.
+#![allow(unsafe_code)]
+
+use std::alloc;
+use std::mem::ManuallyDrop;
+use std::ptr;
+
+use super::slabs::allocated;
+use crate::component::{Component, ComponentId, Copier, Value};
+
+/// A value with its id. The two always agree.
+pub struct Boxed {
+    id: ComponentId,
+    value: Box<Value>,
+}
+
+/// The memory of a box, which is freed without dropping what it holds.
+struct Husk(*mut u8, alloc::Layout);
+
+impl Drop for Husk {
+    fn drop(&mut self) {
+        if self.1.size() != 0 {
+            // SAFETY: a husk with a size owns an allocation of its layout.
+            unsafe { alloc::dealloc(self.0, self.1) };
+        }
+    }
+}
+
+impl Boxed {
+    pub(crate) fn new<T: Component>(value: T) -> Self {
+        Self {
+            id: ComponentId::of::<T>(),
+            value: Box::new(value),
+        }
+    }
+
+    /// A copy of `value` for another entity, if the type with this id has one and `value` is of it.
+    pub(crate) fn copy_of(id: ComponentId, value: &Value) -> Option<Self> {
+        match &id.info().abilities.custom_copy {
+            Some(copier) => Self::copied_by(&**copier, id, value),
+            None => Self::clone_of(id, value),
+        }
+    }
+
+    /// As [`copy_of`](Self::copy_of), for an exact copy.
+    pub(crate) fn clone_of(id: ComponentId, value: &Value) -> Option<Self> {
+        Self::copied_by(id.info().abilities.clone.as_deref()?, id, value)
+    }
+
+    fn copied_by(copier: &dyn Copier, id: ComponentId, value: &Value) -> Option<Self> {
+        let mut boxed = None;
+        copier.copy(value, &mut |copy| {
+            // SAFETY: the copier is that of the id's type, and gives the value up.
+
+            boxed = Some(unsafe { Self::read(id, copy) })
+        });
+        boxed
+    }
+
+    /// # Safety
+    /// `source` holds a value of the id's type, which this takes over.
+    unsafe fn read(id: ComponentId, source: *const u8) -> Self {
+        let size = id.info().layout.size();
+        // SAFETY: the closure fills the memory with the value.
+        unsafe { Self::filled(id, |memory| ptr::copy_nonoverlapping(source, memory, size)) }
+    }
+
+    /// # Safety
+    /// Unless it panics, `fill` puts a value of the id's type in the memory.
+    pub(in crate::storage) unsafe fn filled(id: ComponentId, fill: impl FnOnce(*mut u8)) -> Self {
+        let layout = id.info().layout;
+        let memory = match layout.size() {
+            0 => ptr::without_provenance_mut(layout.align()),
+            // SAFETY: the layout has a size.
+            _ => allocated(unsafe { alloc::alloc(layout) }, layout),
+        };
+        let husk = Husk(memory, layout);
+        fill(husk.0);
+        // SAFETY: the memory holds a value, and was allocated as a `Box` would have.
+        let value = unsafe { Box::from_raw((id.info().as_value)(ManuallyDrop::new(husk).0)) };
+        Self { id, value }
+    }
+
+    pub(crate) fn into_value(self) -> Box<Value> {
+        self.value
+    }
+
+    pub(crate) fn id(&self) -> ComponentId {
+        self.id
+    }
+
+    pub(crate) fn value(&self) -> &Value {
+        &*self.value
+    }
+
+    pub(crate) fn downcast_mut<T: Component>(&mut self) -> Option<&mut T> {
+        self.value.downcast_mut()
+    }
+
+    pub(crate) fn downcast<T: Component>(self) -> Option<T> {
+        self.value.downcast().ok().map(|value| *value)
+    }
+
+    /// Hands the value's address to `take`, and frees the box without dropping the value.
+    pub(in crate::storage) fn move_with(self, take: impl FnOnce(*const u8)) {
+        let husk = Husk(Box::into_raw(self.value).cast(), self.id.info().layout);
+        take(husk.0);
+    }
+
+    pub(in crate::storage) fn as_mut_ptr(&mut self) -> *mut u8 {
+        ptr::from_mut(&mut *self.value).cast()
+    }
+}

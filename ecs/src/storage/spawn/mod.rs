@@ -1,0 +1,4 @@
+//! Spawning bundles by writing their values straight into pages.
+
+pub(super) mod cache;
+mod write;

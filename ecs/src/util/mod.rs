@@ -1,0 +1,7 @@
+//! Small tools that know nothing about entities.
+
+#[macro_use]
+mod arity;
+pub(crate) mod bits;
+pub(crate) mod panics;
+pub(crate) mod per_type;

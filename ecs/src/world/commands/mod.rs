@@ -1,0 +1,162 @@
+//! Changes to a world that wait until it is free to change.
+
+mod queue;
+
+use std::cell::RefCell;
+use std::fmt;
+
+pub(crate) use queue::Queue;
+
+use super::{Components, World};
+use crate::component::{Bundle, Component, Shape};
+use crate::entity::{Entity, EntityTable};
+use crate::error::{Error, or_raise};
+
+/// Queues changes, which are applied in order when the system returns.
+///
+/// A command that fails, as on an entity that is dead by then, is skipped with a warning to the log
+/// target `ecs::commands`, and the rest still run. If the system fails or panics, none is applied.
+///
+/// It is neither `Send` nor `Sync`, so threads cannot change the order of commands. To decide on
+/// changes in parallel, use [`Aspect::par_map`](crate::Aspect::par_map).
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Component)] struct Fuse(u32);
+/// # #[derive(TagComponent)] struct Explosion;
+/// fn burn(mut fuses: (Entities, Inc<&mut Fuse>), mut commands: Commands) {
+///     fuses.for_each(|(bomb, fuse)| {
+///         fuse.0 -= 1;
+///         if fuse.0 == 0 {
+///             commands.despawn(bomb);
+///             commands.spawn(Explosion);
+///         }
+///     });
+/// }
+///
+/// let mut world = World::new();
+/// let bomb = world.spawn(Fuse(1));
+/// world.run_once(burn)?;
+/// assert!(!world.is_alive(bomb) && world.len() == 1);
+/// # Ok::<(), ecs::Error>(())
+/// ```
+pub struct Commands<'w> {
+    queue: &'w RefCell<Queue>,
+    entities: &'w EntityTable,
+}
+
+impl<'w> Commands<'w> {
+    #[inline]
+    pub(crate) fn new(queue: &'w RefCell<Queue>, entities: &'w EntityTable) -> Self {
+        Self { queue, entities }
+    }
+
+    /// Queues a spawn, and returns the handle that the entity will have.
+    ///
+    /// Until then the handle is only reserved: it can be stored and given to other commands, but
+    /// pools refuse it.
+    ///
+    /// # Panics
+    /// If a component is named twice, or the world is full.
+    #[inline]
+    #[track_caller]
+    pub fn spawn(&mut self, components: impl Components) -> Entity {
+        let entity = or_raise(self.entities.reserve(or_raise(components.shape()).kind));
+        self.queue.borrow_mut().note_reserved(entity);
+        self.run(move |world| log_if_skipped("spawn", world.spawn_reserved(entity, components)));
+        entity
+    }
+
+    /// Queues [`World::spawn_batch`], which is faster than single spawns but gives no handles yet.
+    pub fn spawn_batch<B: Bundle>(
+        &mut self,
+        bundles: impl IntoIterator<Item = B> + Send + 'static,
+    ) {
+        self.run(|world| _ = world.spawn_batch(bundles));
+    }
+
+    /// Queues the end of an entity.
+    #[inline]
+    pub fn despawn(&mut self, entity: Entity) {
+        self.run(move |world| {
+            if !world.despawn(entity) {
+                log_if_dead("despawn", entity, world)
+            }
+        });
+    }
+
+    /// Queues giving the entity a component or a bundle, replacing what it has of those.
+    ///
+    /// # Panics
+    /// If a component is named twice.
+    #[inline]
+    #[track_caller]
+    pub fn insert<C: Components>(&mut self, entity: Entity, components: C) {
+        if C::MAY_REPEAT {
+            or_raise(components.shape());
+        }
+        self.run(move |world| log_if_skipped("insert", world.insert_bundle(entity, components)));
+    }
+
+    /// Queues dropping the entity's `T`, if it has one.
+    #[inline]
+    pub fn remove<T: Component>(&mut self, entity: Entity) {
+        self.run(move |world| {
+            if world.remove::<T>(entity).is_none() {
+                log_if_dead("remove", entity, world)
+            }
+        });
+    }
+
+    /// Queues [`World::remove_bundle`].
+    ///
+    /// # Panics
+    /// If a component is named twice.
+    #[track_caller]
+    pub fn remove_bundle<B: Bundle>(&mut self, entity: Entity) {
+        or_raise(Shape::of::<B>());
+        self.run(move |world| {
+            if world.remove_bundle::<B>(entity) == 0 {
+                log_if_dead("remove_bundle", entity, world)
+            }
+        });
+    }
+
+    /// Queues [`World::insert_resource`].
+    pub fn insert_resource<T: Component>(&mut self, value: T) {
+        self.run(|world| _ = world.insert_resource(value));
+    }
+
+    /// Queues any change.
+    ///
+    /// The commands of the hooks that it sets off are applied after all that are queued by then.
+    #[inline]
+    pub fn run(&mut self, command: impl FnOnce(&mut World) + Send + 'static) {
+        self.queue.borrow_mut().push(command);
+    }
+}
+
+/// For a command that found nothing to do.
+#[inline(never)]
+pub(crate) fn log_if_dead(name: &str, entity: Entity, world: &World) {
+    if !world.is_alive(entity) {
+        log::warn!(target: "ecs::commands", "skipped `{name}`: entity {entity} is not alive");
+    }
+}
+
+#[inline]
+pub(crate) fn log_if_skipped(name: &str, outcome: Result<(), Error>) {
+    #[cold]
+    fn log(name: &str, error: &Error) {
+        log::warn!(target: "ecs::commands", "skipped `{name}`: {error}");
+    }
+    if let Err(error) = outcome {
+        log(name, &error);
+    }
+}
+
+impl fmt::Debug for Commands<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Commands").finish_non_exhaustive()
+    }
+}

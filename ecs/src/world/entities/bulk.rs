@@ -1,0 +1,150 @@
+//! Changes to everything that a mask matches, a block at a time.
+//!
+//! Hooks fire for each entity, and their commands are applied when the whole change is done.
+
+use crate::component::{Arrangement, Component, ComponentId, Key, TagComponent};
+use crate::error::or_raise;
+use crate::mask::{Batch, Mask, Scan};
+use crate::util::bits::indices;
+use crate::util::panics::Panics;
+use crate::world::World;
+
+impl World {
+    /// Despawns every entity that matches, and says how many there were.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(TagComponent)] struct Bullet;
+    /// # #[derive(TagComponent)] struct Player;
+    /// let mut world = World::new();
+    /// world.spawn(Player);
+    /// world.spawn_batch((0..500).map(|_| Bullet));
+    /// assert_eq!(world.despawn_matching(&Mask::builder().inc::<Bullet>().build()?), 500);
+    /// assert_eq!(world.len(), 1);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    pub fn despawn_matching(&mut self, mask: &Mask) -> usize {
+        self.change_blocks(mask, &mut |world, block, slots, panics| {
+            world.despawn_slots(block, slots, panics);
+            slots
+        })
+    }
+
+    /// Despawns every entity, and says how many there were. Resources and hooks stay.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component)] struct Score(u32);
+    /// let mut world = World::new();
+    /// world.insert_resource(Score(7));
+    /// world.spawn(Score(1));
+    /// world.despawn_all();
+    /// assert!(world.is_empty() && world.resource::<Score>().is_some());
+    /// ```
+    pub fn despawn_all(&mut self) -> usize {
+        self.despawn_matching(&Mask::default())
+    }
+
+    /// Adds a tag to every entity that matches and lacks it, and says how many there were.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(TagComponent)] struct Enemy;
+    /// # #[derive(TagComponent)] struct Frozen;
+    /// let mut world = World::new();
+    /// world.spawn_batch((0..100).map(|_| Enemy));
+    /// let enemies = Mask::builder().inc::<Enemy>().build()?;
+    /// assert_eq!(world.tag_matching::<Frozen>(&enemies), 100);
+    /// assert_eq!(world.remove_matching::<Frozen>(&enemies), 100);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    ///
+    /// # Panics
+    /// If another type in this world has the tag's `#[meta(id)]`.
+    #[track_caller]
+    pub fn tag_matching<T: TagComponent>(&mut self, mask: &Mask) -> usize {
+        let key = Key::<T>::new();
+        or_raise(self.register_id(key.id()));
+        let is_bits = matches!(T::STORAGE.arrangement(), Arrangement::Bits);
+        self.change_blocks(mask, &mut |world, block, slots, panics| {
+            let slots = slots & !world.store.table(key.id()).bits(block);
+            if is_bits && !world.is_observed(key.id()) {
+                world.store.fill_tags::<T>(block, slots);
+                return slots;
+            }
+            for index in indices(block, slots) {
+                let entity = world.store.entities.handle(index);
+                panics.catch(|| _ = world.store.insert(&key, entity, T::make_tag()));
+                if world.has_id(entity, key.id()) {
+                    world.notify_inserted(key.id(), entity, None, panics);
+                }
+            }
+            slots
+        })
+    }
+
+    /// Drops the `T` of every entity that matches, and says how many had one.
+    /// See [`tag_matching`](Self::tag_matching) for an example.
+    pub fn remove_matching<T: Component>(&mut self, mask: &Mask) -> usize {
+        let id = ComponentId::of::<T>();
+        self.change_blocks(mask, &mut |world, block, slots, panics| {
+            world.discard_slots(id, block, slots, panics)
+        })
+    }
+
+    /// Drops every entity's `T`, and says how many had one.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component)] struct Damage(i32);
+    /// let mut world = World::new();
+    /// world.spawn_batch([Damage(1), Damage(2)]);
+    /// assert_eq!(world.clear_pool::<Damage>(), 2);
+    /// ```
+    pub fn clear_pool<T: Component>(&mut self) -> usize {
+        self.remove_matching::<T>(&or_raise(Mask::builder().inc::<T>().build()))
+    }
+
+    /// Drops the values that `slots` have, and returns the slots that had one.
+    pub(crate) fn discard_slots(
+        &mut self,
+        id: ComponentId,
+        block: usize,
+        slots: u64,
+        panics: &mut Panics,
+    ) -> u64 {
+        let slots = slots & self.store.table(id).bits(block);
+        if slots != 0 {
+            if self.is_observed(id) {
+                self.notify_removals(id, block, slots, panics);
+            }
+            self.store.discard(id, block, slots, panics);
+        }
+        slots
+    }
+
+    /// `change` gets each block's matches, and returns those that it changed.
+    fn change_blocks(
+        &mut self,
+        mask: &Mask,
+        change: &mut dyn FnMut(&mut World, usize, u64, &mut Panics) -> u64,
+    ) -> usize {
+        let mut panics = Panics::default();
+        let (mut from, mut changed, batch) = (0, 0, &mut Batch::new());
+        loop {
+            // A change stays within its block, so the matches in later ones hold.
+            let matches = Scan::new(&self.store, mask, 0)
+                .limited_to(from..usize::MAX)
+                .next_batch(batch);
+            let Some(&(last, _)) = matches.last() else {
+                break;
+            };
+            for &(block, slots) in matches.iter().filter(|(_, slots)| *slots != 0) {
+                changed += change(self, block, slots, &mut panics).count_ones() as usize;
+            }
+            from = last + 1;
+        }
+        self.finish(panics);
+        changed
+    }
+}

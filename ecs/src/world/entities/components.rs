@@ -1,0 +1,267 @@
+//! Reading and changing the components of one entity.
+
+use super::insertion::{Components, Insertion};
+use crate::component::access::Access;
+use crate::component::{Bundle, Component, ComponentId, Key, Mut, Shape, Source, Value};
+use crate::entity::Entity;
+use crate::error::{Error, ErrorKind, or_raise};
+use crate::util::panics::Panics;
+use crate::world::World;
+use crate::world::observe::observers::Change;
+
+impl World {
+    /// The entity's `T`, if it is alive and has one.
+    #[inline]
+    pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
+        self.store.get(entity)
+    }
+
+    /// The entity's `T`, to change.
+    #[inline]
+    pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<Mut<'_, T>> {
+        self.store.get_mut::<T>(entity)
+    }
+
+    /// Whether the entity is alive and has a `T`.
+    #[inline]
+    pub fn has<T: Component>(&self, entity: Entity) -> bool {
+        self.has_id(entity, ComponentId::of::<T>())
+    }
+
+    /// As [`has`](Self::has), by id.
+    #[inline]
+    pub fn has_id(&self, entity: Entity, id: ComponentId) -> bool {
+        self.is_alive(entity) && self.store.table(id).contains(entity.slot())
+    }
+
+    /// Gives the entity a `T`, and returns the one that it had. It is an error if it is not alive.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Debug, PartialEq)] struct Health(i32);
+    /// let mut world = World::new();
+    /// let hero = world.spawn(());
+    /// assert_eq!(world.insert(hero, Health(5))?, None);
+    /// assert_eq!(world.insert(hero, Health(9))?, Some(Health(5)));
+    /// assert!(world.add(hero, Health(1)).is_err());
+    /// assert_eq!(world.remove::<Health>(hero), Some(Health(9)));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    #[inline]
+    pub fn insert<T: Component>(&mut self, entity: Entity, value: T) -> Result<Option<T>, Error> {
+        let key = Key::<T>::new();
+        self.check_can_receive(entity, key.id())?;
+        self.register_id(key.id())?;
+        if const { T::Access::IS_REPLACE_ONLY } {
+            self.check_value(Some(entity), key.id(), &value)?;
+        }
+        let (old, is_observed) = self.store.insert(&key, entity, value);
+        if is_observed {
+            self.react_to_insert(key.id(), entity, old.as_ref().map(|old| old as &Value));
+        }
+        Ok(old)
+    }
+
+    #[cold]
+    fn react_to_insert(&mut self, id: ComponentId, entity: Entity, old: Option<&Value>) {
+        let mut panics = Panics::default();
+        self.notify_inserted(id, entity, old, &mut panics);
+        self.finish(panics);
+    }
+
+    /// Gives the entity a `T`. It is an error, and nothing changes, if it has one or is not alive.
+    #[inline]
+    pub fn add<T: Component>(&mut self, entity: Entity, value: T) -> Result<(), Error> {
+        self.check_lacks(entity, ComponentId::of::<T>())?;
+        self.insert(entity, value).map(drop)
+    }
+
+    /// Takes the entity's `T`, if it is alive and has one.
+    #[inline]
+    pub fn remove<T: Component>(&mut self, entity: Entity) -> Option<T> {
+        let key = Key::<T>::new();
+        let (value, is_observed) = self.store.remove(&key, entity)?;
+        if is_observed {
+            self.react_to_remove(key.id(), entity, &value);
+        }
+        Some(value)
+    }
+
+    #[cold]
+    fn react_to_remove(&mut self, id: ComponentId, entity: Entity, value: &Value) {
+        let mut panics = Panics::default();
+        self.notify(id, entity, Change::Removed(value), &mut panics);
+        self.finish(panics);
+    }
+
+    /// Gives the entity all of a bundle's components, replacing those that it has.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component)] struct Burning(u32);
+    /// # #[derive(Component)] struct Light(f32);
+    /// let mut world = World::new();
+    /// let torch = world.spawn(Light(0.0));
+    /// assert!(world.add_bundle(torch, (Burning(5), Light(1.0))).is_err());
+    /// assert!(!world.has::<Burning>(torch));
+    ///
+    /// world.insert_bundle(torch, (Burning(5), Light(1.0)))?;
+    /// let (burning, light) = world.take_bundle::<(Burning, Light)>(torch).unwrap();
+    /// assert_eq!((burning.0, light.0), (5, 1.0));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    #[inline]
+    pub fn insert_bundle(
+        &mut self,
+        entity: Entity,
+        components: impl Components,
+    ) -> Result<(), Error> {
+        let components = match components.insert_if_single(self, entity) {
+            Ok(outcome) => return outcome,
+            Err(several) => several,
+        };
+        let shape = components.shape()?;
+        match shape.ids.first() {
+            Some(&id) => self.check_can_receive(entity, id)?,
+            None => self.store.entities.check_alive(entity)?,
+        }
+        self.register_shape(shape)?;
+        components.check(self, Some(entity))?;
+        let mut insertion = Insertion::new(self, entity);
+        components.insert_into(&mut insertion);
+        insertion.finish();
+        Ok(())
+    }
+
+    /// As [`insert_bundle`](Self::insert_bundle), but it is an error, and nothing changes, if the
+    /// entity has any of the components.
+    pub fn add_bundle(&mut self, entity: Entity, components: impl Components) -> Result<(), Error> {
+        let ids = &components.shape()?.ids;
+        ids.iter()
+            .try_for_each(|&id| self.check_lacks(entity, id))?;
+        self.insert_bundle(entity, components)
+    }
+
+    /// Takes all of a bundle's components. If the entity lacks any, nothing changes.
+    /// See [`insert_bundle`](Self::insert_bundle) for an example.
+    ///
+    /// # Panics
+    /// If the bundle names a component twice.
+    #[track_caller]
+    pub fn take_bundle<B: Bundle>(&mut self, entity: Entity) -> Option<B> {
+        let ids = &or_raise(Shape::of::<B>()).ids;
+        if !self.is_alive(entity) || !ids.iter().all(|&id| self.has_id(entity, id)) {
+            return None;
+        }
+        let mut removal = Removal {
+            world: self,
+            entity,
+            panics: Panics::default(),
+        };
+        let (mut bundle, mut of_storage) = (None, Panics::default());
+        of_storage.catch(|| bundle = Some(B::take(&mut removal)));
+        removal.world.finish(removal.panics);
+        of_storage.resume();
+        bundle
+    }
+
+    /// Drops whichever of a bundle's components the entity has, and says how many those were.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(TagComponent)] struct Wet;
+    /// # #[derive(TagComponent)] struct Burning;
+    /// # let mut world = World::new();
+    /// let log = world.spawn(Wet);
+    /// assert_eq!(world.remove_bundle::<(Wet, Burning)>(log), 1);
+    /// assert!(!world.has::<Wet>(log));
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If the bundle names a component twice.
+    #[track_caller]
+    pub fn remove_bundle<B: Bundle>(&mut self, entity: Entity) -> usize {
+        self.remove_ids(entity, &or_raise(Shape::of::<B>()).ids)
+    }
+
+    fn remove_ids(&mut self, entity: Entity, ids: &[ComponentId]) -> usize {
+        if !self.is_alive(entity) {
+            return 0;
+        }
+        let ((block, bit), mut panics) =
+            (crate::util::bits::locate(entity.slot()), Panics::default());
+        let removed = ids
+            .iter()
+            .filter(|&&id| self.discard_slots(id, block, bit, &mut panics) != 0)
+            .count();
+        self.finish(panics);
+        removed
+    }
+
+    /// Drops one of the entity's components, by id. False if it is not alive or lacks it.
+    pub fn remove_id(&mut self, entity: Entity, id: ComponentId) -> bool {
+        self.remove_ids(entity, &[id]) == 1
+    }
+
+    #[inline(always)]
+    pub(crate) fn check_can_receive(&self, entity: Entity, id: ComponentId) -> Result<(), Error> {
+        match self.is_alive(entity) {
+            true => Ok(()),
+            false => Err(self.cannot_receive(entity, id)),
+        }
+    }
+
+    #[cold]
+    pub(crate) fn cannot_receive(&self, entity: Entity, id: ComponentId) -> Error {
+        let consequence = format!("it cannot be given `{id}`");
+        self.store.entities.not_alive(entity, &consequence)
+    }
+
+    #[inline]
+    pub(crate) fn check_lacks(&self, entity: Entity, id: ComponentId) -> Result<(), Error> {
+        #[cold]
+        fn refusal(entity: Entity, id: ComponentId) -> Error {
+            let message = format!("entity {entity} already has `{id}`; use `insert` to replace it");
+            Error::new(ErrorKind::Duplicate, message)
+        }
+        match self.has_id(entity, id) {
+            true => Err(refusal(entity, id)),
+            false => Ok(()),
+        }
+    }
+
+    /// Says why the entity has no value to give.
+    #[cold]
+    pub(crate) fn lacking(&self, entity: Entity, id: ComponentId) -> Error {
+        if !self.is_alive(entity) {
+            return (self.store.entities).not_alive(entity, &format!("it has no `{id}`"));
+        }
+        let message = format!("entity {entity} has no `{id}`; use `get` or `has` where it may not");
+        Error::new(ErrorKind::Missing, message)
+    }
+}
+
+/// Takes components that the entity is known to have.
+struct Removal<'w> {
+    world: &'w mut World,
+    entity: Entity,
+    panics: Panics,
+}
+
+impl Source for Removal<'_> {
+    fn take<T: Component>(&mut self) -> T {
+        let key = Key::<T>::new();
+        let removed = self.world.store.remove(&key, self.entity);
+        let (value, is_observed) = removed.expect("`take_bundle` saw every component");
+        if is_observed {
+            (self.world).notify(
+                key.id(),
+                self.entity,
+                Change::Removed(&value),
+                &mut self.panics,
+            );
+        }
+        value
+    }
+}

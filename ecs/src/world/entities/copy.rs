@@ -1,0 +1,181 @@
+//! Copying and moving entities. Copies are all made before anything changes.
+
+use smallvec::SmallVec;
+
+use super::dynamic::DynamicBundle;
+use crate::component::{Component, ComponentId, Shape, Value};
+use crate::entity::Entity;
+use crate::error::Error;
+use crate::storage::Boxed;
+use crate::util::bits::locate;
+use crate::util::panics::Panics;
+use crate::world::World;
+
+impl DynamicBundle {
+    pub(crate) fn copy_of<'a>(
+        values: impl Iterator<Item = (ComponentId, &'a Value)> + Clone,
+    ) -> Result<Self, Error> {
+        ComponentId::check_cloneable(
+            values.clone().map(|(id, _)| id),
+            "give `#[component(copy_with = ...)]`",
+        )?;
+        let mut bundle = Self::new();
+        let copies = values.filter_map(|(id, value)| Boxed::copy_of(id, value));
+        copies.for_each(|copy| bundle.insert_boxed(copy));
+        Ok(bundle)
+    }
+}
+
+impl World {
+    /// Copies of all the entity's components. It is an error that names any that cannot be copied.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone)] struct Health(i32);
+    /// let mut world = World::new();
+    /// let rat = world.spawn(Health(3));
+    /// let prefab = world.to_bundle(rat)?;
+    /// assert_eq!(prefab.get::<Health>().unwrap().0, 3);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    pub fn to_bundle(&self, entity: Entity) -> Result<DynamicBundle, Error> {
+        self.store.entities.check_alive(entity)?;
+        let ids = self.own_components(entity);
+        DynamicBundle::copy_of(
+            ids.iter()
+                .filter_map(|&id| Some((id, self.store.value(id, entity)?))),
+        )
+    }
+
+    /// Copies the `T` of `from` onto `to`, replacing the one that it has.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone)] struct Team(u8);
+    /// # let mut world = World::new();
+    /// let (tower, arrow) = (world.spawn(Team(2)), world.spawn(()));
+    /// world.copy_component::<Team>(tower, arrow)?;
+    /// assert_eq!(world.get::<Team>(arrow).unwrap().0, 2);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    pub fn copy_component<T: Component>(&mut self, from: Entity, to: Entity) -> Result<(), Error> {
+        let id = ComponentId::of::<T>();
+        let value = self
+            .store
+            .value(id, from)
+            .ok_or_else(|| self.lacking(from, id))?;
+        self.check_can_receive(to, id)?;
+        let copy = DynamicBundle::copy_of([(id, value)].into_iter())?;
+        self.insert_bundle(to, copy)
+    }
+
+    /// Copies every component of `from` onto `to`, which keeps its others.
+    ///
+    /// If one cannot be copied, the error names it and nothing changes.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone)] struct Health(i32);
+    /// # #[derive(TagComponent)] struct Player;
+    /// # let mut world = World::new();
+    /// let (bear, druid) = (world.spawn(Health(300)), world.spawn((Health(40), Player)));
+    /// world.copy_entity(bear, druid)?;
+    /// assert!(world.get::<Health>(druid).unwrap().0 == 300 && world.has::<Player>(druid));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    pub fn copy_entity(&mut self, from: Entity, to: Entity) -> Result<(), Error> {
+        self.store.entities.check_alive(to)?;
+        self.insert_bundle(to, self.to_bundle(from)?)
+    }
+
+    /// Spawns a copy of the entity.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone)] struct Health(i32);
+    /// let (mut world, mut preview) = (World::new(), World::new());
+    /// let sheep = world.spawn(Health(8));
+    /// let twin = world.clone_entity(sheep)?;
+    /// let shown = world.clone_entity_to(twin, &mut preview)?;
+    /// assert_eq!((world.len(), preview.get::<Health>(shown).unwrap().0), (2, 8));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    pub fn clone_entity(&mut self, entity: Entity) -> Result<Entity, Error> {
+        self.try_spawn(self.to_bundle(entity)?)
+    }
+
+    /// As [`clone_entity`](Self::clone_entity), into another world. Handles inside the components
+    /// are copied as they are.
+    pub fn clone_entity_to(&self, entity: Entity, other: &mut World) -> Result<Entity, Error> {
+        other.try_spawn(self.to_bundle(entity)?)
+    }
+
+    /// Moves the entity to another world, and returns its handle there. It needs no `Clone`.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component)] struct Health(i32);
+    /// let (mut town, mut dungeon) = (World::new(), World::new());
+    /// let hero = town.spawn(Health(8));
+    /// let hero = town.move_entity_to(hero, &mut dungeon)?;
+    /// assert!(town.is_empty() && dungeon.has::<Health>(hero));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    pub fn move_entity_to(&mut self, entity: Entity, other: &mut World) -> Result<Entity, Error> {
+        self.store.entities.check_alive(entity)?;
+        // Whatever can fail over there comes first, so that the entity is never lost.
+        let shape: Shape = self.own_components(entity).into_iter().collect();
+        other.register_shape(&shape)?;
+        for &id in &shape.ids {
+            self.store
+                .value(id, entity)
+                .map_or(Ok(()), |value| other.check_value(None, id, value))?;
+        }
+        let moved = other.store.entities.reserve(shape.kind)?;
+        let mut panics = Panics::default();
+        let bundle = self.dismantle(entity, &mut panics);
+        let mut arrival = Ok(());
+        panics.catch(|| arrival = other.spawn_reserved(moved, bundle));
+        self.finish(panics);
+        arrival.map(|()| moved)
+    }
+
+    /// Despawns the entity, and returns its components.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component)] struct Gold(u32);
+    /// let mut world = World::new();
+    /// let purse = world.spawn(Gold(12));
+    /// let pocketed = world.take(purse)?;
+    /// assert!(world.is_empty() && pocketed.get::<Gold>().is_some());
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    pub fn take(&mut self, entity: Entity) -> Result<DynamicBundle, Error> {
+        self.store.entities.check_alive(entity)?;
+        let mut panics = Panics::default();
+        let bundle = self.dismantle(entity, &mut panics);
+        self.finish(panics);
+        Ok(bundle)
+    }
+
+    /// Leaves out what stands for links, which stay behind.
+    fn own_components(&self, entity: Entity) -> SmallVec<[ComponentId; 16]> {
+        let mut ids = self.store.components_of(entity);
+        ids.retain(|id| !id.is_internal());
+        ids
+    }
+
+    fn dismantle(&mut self, entity: Entity, panics: &mut Panics) -> DynamicBundle {
+        if self.observers.exist {
+            self.notify_despawn(entity, panics);
+        }
+        let mut bundle = DynamicBundle::new();
+        for id in self.own_components(entity) {
+            panics.catch(|| bundle.insert_boxed(self.store.remove_boxed(id, entity)));
+        }
+        let (block, bit) = locate(entity.slot());
+        self.store.despawn(block, bit, panics);
+        bundle
+    }
+}

@@ -1,0 +1,10 @@
+//! The methods of a world that make, change and end entities.
+
+pub(super) mod builder;
+mod bulk;
+mod components;
+mod copy;
+pub(super) mod dynamic;
+pub(super) mod insertion;
+mod spawn;
+pub(super) mod view;

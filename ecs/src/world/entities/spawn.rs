@@ -1,0 +1,197 @@
+//! Beginning and ending entities.
+
+use std::any::TypeId;
+
+use super::insertion::{Components, Insertion};
+use crate::component::{Bundle, Shape};
+use crate::entity::Entity;
+use crate::error::{Error, or_raise};
+use crate::selection::Span;
+use crate::util::bits::{indices, locate};
+use crate::util::panics::Panics;
+use crate::world::World;
+use crate::world::observe::hooks::WorldEvent;
+
+type ShapeFn = fn() -> Result<&'static Shape, Error>;
+
+impl World {
+    /// Makes an entity with a component, a tuple of them, a bundle, or `()`.
+    ///
+    /// Entities spawned with the same set of components are stored together, so give an entity
+    /// all that it starts with here, rather than inserting afterwards.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component)] struct Position(f32);
+    /// # #[derive(TagComponent)] struct Player;
+    /// let mut world = World::new();
+    /// let hero = world.spawn((Position(0.0), Player));
+    /// assert!(world.has::<Player>(hero));
+    /// ```
+    ///
+    /// # Panics
+    /// Where [`try_spawn`](Self::try_spawn) returns an error.
+    #[inline]
+    #[track_caller]
+    pub fn spawn(&mut self, components: impl Components) -> Entity {
+        or_raise(self.try_spawn(components))
+    }
+
+    /// As [`spawn`](Self::spawn), with an error if a component is named twice, if two component
+    /// types share a `#[meta(id)]`, if a unique key is taken, or if the world is full.
+    #[inline]
+    pub fn try_spawn(&mut self, components: impl Components) -> Result<Entity, Error> {
+        components.spawn_in(self, None)
+    }
+
+    /// Brings a reserved entity to life.
+    #[inline]
+    pub(crate) fn spawn_reserved(
+        &mut self,
+        entity: Entity,
+        components: impl Components,
+    ) -> Result<(), Error> {
+        components.spawn_in(self, Some(entity)).map(drop)
+    }
+
+    #[inline(always)]
+    pub(crate) fn spawn_bundle<B: Bundle>(
+        &mut self,
+        bundle: B,
+        reserved: Option<Entity>,
+    ) -> Result<Entity, Error> {
+        if const { !B::IS_SLOTTED } {
+            return self.spawn_piecemeal(bundle, reserved);
+        }
+        if !self.store.knows_recipe::<B>() {
+            self.learn_recipe(TypeId::of::<B>(), Shape::of::<B>)?;
+        }
+        bundle.check(self, None)?;
+        let (entity, is_observed) = self.store.spawn(bundle, reserved)?;
+        if is_observed {
+            self.react_to_spawn(entity, Shape::of::<B>);
+        }
+        Ok(entity)
+    }
+
+    #[cold]
+    fn learn_recipe(&mut self, bundle: TypeId, shape: ShapeFn) -> Result<(), Error> {
+        let shape = shape()?;
+        let kind = self.register_shape(shape)?;
+        self.store
+            .learn_recipe(bundle, shape, kind, self.observers.is_listening);
+        Ok(())
+    }
+
+    #[cold]
+    fn react_to_spawn(&mut self, entity: Entity, shape: ShapeFn) {
+        let mut panics = Panics::default();
+        self.announce(WorldEvent::Spawned(entity), &mut panics);
+        for &id in shape().iter().flat_map(|shape| &shape.ids) {
+            if self.is_observed(id) {
+                self.notify_inserted(id, entity, None, &mut panics);
+            }
+        }
+        self.finish(panics);
+    }
+
+    /// Reports an entity that was put together without a word, as if it had been spawned.
+    #[cfg(feature = "serde")]
+    pub(crate) fn announce_arrival(&self, entity: Entity, panics: &mut Panics) {
+        if self.observers.exist {
+            self.announce(WorldEvent::Spawned(entity), panics);
+            for id in self
+                .store
+                .components_of(entity)
+                .into_iter()
+                .filter(|&id| self.is_observed(id))
+            {
+                self.notify_inserted(id, entity, None, panics);
+            }
+        }
+    }
+
+    /// For components that cannot simply be written to a page.
+    pub(crate) fn spawn_piecemeal(
+        &mut self,
+        bundle: impl Components,
+        reserved: Option<Entity>,
+    ) -> Result<Entity, Error> {
+        let kind = self.register_shape(bundle.shape()?)?;
+        bundle.check(self, None)?;
+        let entity = self.store.entities.spawn_or_claim(kind, reserved)?;
+        self.store.mark_maybe_bare(entity);
+        let mut insertion = Insertion::spawned(self, entity);
+        bundle.insert_into(&mut insertion);
+        insertion.finish();
+        Ok(entity)
+    }
+
+    /// Spawns an entity for each bundle, with the handles that single spawns would give, but faster.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component)] struct Position(f32);
+    /// let mut world = World::new();
+    /// let stars = world.spawn_batch((0..1000).map(|i| Position(i as f32)));
+    /// assert_eq!(world.get::<Position>(stars[999]).unwrap().0, 999.0);
+    /// ```
+    ///
+    /// # Panics
+    /// As [`spawn`](Self::spawn). If the iterator panics, what it gave before stays spawned.
+    #[inline]
+    #[track_caller]
+    pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Span {
+        let shape = or_raise(Shape::of::<B>());
+        let kind = or_raise(self.register_shape(shape));
+        let mut spawned = Vec::new();
+        let is_observed = shape.ids.iter().any(|&id| self.is_observed(id));
+        if is_observed || !B::IS_SLOTTED || shape.ids.is_empty() {
+            // Not `extend`, which would trust the size hint.
+            for bundle in bundles {
+                spawned.push(self.spawn(bundle));
+            }
+            // A hook may have replaced the world, whose handles would then start over.
+            return spawned.into_iter().collect();
+        }
+        or_raise(
+            self.store
+                .spawn_batch(kind, bundles.into_iter(), &mut spawned),
+        );
+        Span::from_unique(spawned)
+    }
+
+    /// Ends an entity and drops its components. False if it was not alive.
+    #[inline]
+    pub fn despawn(&mut self, entity: Entity) -> bool {
+        if !self.is_alive(entity) {
+            return false;
+        }
+        let (block, bit) = locate(entity.slot());
+        let mut panics = Panics::default();
+        if self.despawn_slots(block, bit, &mut panics) {
+            self.apply_hook_commands(&mut panics);
+        }
+        panics.resume();
+        true
+    }
+
+    /// Ends the living entities in `slots`, and says whether anyone was told.
+    #[inline]
+    pub(crate) fn despawn_slots(&mut self, block: usize, slots: u64, panics: &mut Panics) -> bool {
+        let is_observed = self.observers.exist
+            && (self.observers.is_listening || self.store.is_block_observed(block));
+        if is_observed {
+            self.notify_despawns(block, slots, panics);
+        }
+        self.store.despawn(block, slots, panics);
+        is_observed
+    }
+
+    #[cold]
+    fn notify_despawns(&self, block: usize, slots: u64, panics: &mut Panics) {
+        for index in indices(block, slots) {
+            self.notify_despawn(self.store.entities.handle(index), panics);
+        }
+    }
+}
