@@ -111,7 +111,7 @@ impl Error {
     /// Panics at the caller's line, for calls that return no `Result`.
     #[cold]
     #[track_caller]
-    pub(crate) fn raise(self) -> ! {
+    pub(crate) fn panic(self) -> ! {
         panic!("{self}")
     }
 
@@ -165,10 +165,10 @@ impl StdError for Error {
 /// Unwraps with the error's message, at the caller's line.
 #[inline(always)]
 #[track_caller]
-pub(crate) fn or_raise<T>(result: Result<T, Error>) -> T {
+pub(crate) fn or_panic<T>(result: Result<T, Error>) -> T {
     match result {
         Ok(value) => value,
-        Err(error) => error.raise(),
+        Err(error) => error.panic(),
     }
 }
 

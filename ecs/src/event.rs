@@ -7,10 +7,12 @@ use std::ops::{Deref, Range};
 
 use crate::aspect::Usage;
 use crate::component::{Component, ComponentId};
-use crate::error::{Error, or_raise};
+use crate::error::{Error, or_panic};
 use crate::progress::{Role, keys};
 use crate::resource::EventQueue;
-use crate::system::{Bookmark, Context, Setup, Subject, Subscription, SystemParam, Unavailable};
+use crate::system::{
+    AccessTarget, Context, ParamHook, ProgressKey, Setup, SystemParam, Unavailable,
+};
 use crate::world::{Commands, World};
 
 /// The events of type `E` that were sent since this system last ran, oldest first. It derefs to a
@@ -106,7 +108,7 @@ impl World {
     /// If another type in this world has the `#[meta(id)]` of `E`.
     #[track_caller]
     pub fn send<E: Component>(&mut self, event: E) {
-        or_raise(self.event_queue(ComponentId::of::<E>())).send(event);
+        or_panic(self.event_queue(ComponentId::of::<E>())).send(event);
     }
 
     /// Sets how many unread events of a type are kept.
@@ -115,7 +117,7 @@ impl World {
     /// As [`send`](Self::send).
     #[track_caller]
     pub fn set_event_capacity<E: Component>(&mut self, capacity: usize) {
-        or_raise(self.event_queue(ComponentId::of::<E>())).capacity = capacity;
+        or_panic(self.event_queue(ComponentId::of::<E>())).capacity = capacity;
     }
 
     fn event_queue(&mut self, id: ComponentId) -> Result<&mut EventQueue, Error> {
@@ -133,12 +135,12 @@ impl Commands<'_> {
 
 struct Reading {
     id: ComponentId,
-    cursor: Bookmark,
+    cursor: ProgressKey,
     unread: Range<u64>,
     missed: u64,
 }
 
-impl Subscription for Reading {
+impl ParamHook for Reading {
     fn before(&mut self, world: &mut World) -> Result<(), Error> {
         let cursor = self.cursor.memo(&mut world.store).number;
         let queue = world.event_queue(self.id)?;
@@ -152,7 +154,7 @@ impl Subscription for Reading {
         self.cursor.memo(&mut world.store).number = self.unread.end;
         let cursors = world
             .store
-            .memos
+            .progress
             .with_role(Role::Events(self.id))
             .map(|memo| memo.number);
         let queue = world.events.get_or_add(self.id);
@@ -170,7 +172,7 @@ impl Subscription for Reading {
 
 struct Writing(ComponentId);
 
-impl Subscription for Writing {
+impl ParamHook for Writing {
     fn before(&mut self, world: &mut World) -> Result<(), Error> {
         world.event_queue(self.0).map(drop)
     }
@@ -184,9 +186,9 @@ unsafe impl<E: Component> SystemParam for EventReader<'_, E> {
 
     fn init_state(setup: &mut Setup<'_>) -> usize {
         let id = ComponentId::of::<E>();
-        setup.claim(Subject::Events(id), Usage::Read);
-        let cursor = Bookmark::new(keys::events(setup.system, id), Role::Events(id));
-        setup.subscribe(Reading {
+        setup.claim(AccessTarget::Events(id), Usage::Read);
+        let cursor = ProgressKey::new(keys::events(setup.system, id), Role::Events(id));
+        setup.add_hook(Reading {
             id,
             cursor,
             unread: 0..0,
@@ -200,7 +202,7 @@ unsafe impl<E: Component> SystemParam for EventReader<'_, E> {
     ) -> Result<EventReader<'w, E>, Unavailable> {
         let Reading {
             id, unread, missed, ..
-        } = context.subscription(*reading)?;
+        } = context.param_hook(*reading)?;
         // SAFETY: the claim rules out a writer.
         let queue = unsafe {
             &*context
@@ -224,8 +226,8 @@ unsafe impl<E: Component> SystemParam for EventWriter<'_, E> {
 
     fn init_state(setup: &mut Setup<'_>) -> ComponentId {
         let id = ComponentId::of::<E>();
-        setup.claim(Subject::Events(id), Usage::Write);
-        setup.subscribe(Writing(id));
+        setup.claim(AccessTarget::Events(id), Usage::Write);
+        setup.add_hook(Writing(id));
         id
     }
 

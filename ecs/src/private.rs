@@ -6,7 +6,7 @@ pub use std::primitive::{bool, u64, usize};
 pub use std::result::Result::{self, Ok};
 pub use std::vec::Vec;
 
-pub use crate::aspect::{At, Cpu, Description, Fetcher, Survey};
+pub use crate::aspect::{At, Cpu, Description, Fetcher, TermCheck};
 pub use crate::component::{Descriptor, Sink, Source, StorageChoice, Viewer, probe};
 pub use crate::meta::MetaSpec;
 pub use crate::relation::LinkStore;

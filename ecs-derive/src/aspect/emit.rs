@@ -17,11 +17,11 @@ struct Bodies {
     key: TokenStream,
     block_type: TokenStream,
     describe: TokenStream,
-    survey: TokenStream,
+    check_terms: TokenStream,
     block: TokenStream,
     breaks: TokenStream,
     item: TokenStream,
-    isolate: TokenStream,
+    with_noalias: TokenStream,
     fetch: TokenStream,
 }
 
@@ -77,11 +77,11 @@ pub fn stub(input: &Input, error: &TokenStream) -> TokenStream {
             key: broken.clone(),
             block_type: broken.clone(),
             describe: part(),
-            survey: part(),
+            check_terms: part(),
             block: part(),
             breaks: part(),
             item: part(),
-            isolate: part(),
+            with_noalias: part(),
             fetch: part(),
         },
     );
@@ -219,8 +219,8 @@ fn bodies(model: &Model<'_>, input: &Input) -> Bodies {
         .map(|at| format_ident!("__page{at}"))
         .collect();
     let innermost = quote!(__body(__Block(#(#pages,)* #private::PhantomData)));
-    let isolate = types.iter().zip(&pages).zip(&positions).rfold(innermost, |inner, ((ty, page), at)| {
-        quote!(<#ty as #ecs::Aspect>::isolate::<__C, __R>(__block.#at, #[inline(always)] move |#page| #inner))
+    let with_noalias = types.iter().zip(&pages).zip(&positions).rfold(innermost, |inner, ((ty, page), at)| {
+        quote!(<#ty as #ecs::Aspect>::with_noalias::<__C, __R>(__block.#at, #[inline(always)] move |#page| #inner))
     });
 
     Bodies {
@@ -229,7 +229,7 @@ fn bodies(model: &Model<'_>, input: &Input) -> Bodies {
         key: input.with_lifetime(input.ty(), "static"),
         block_type: input.with_lifetime(quote!(__Block #arguments), "static"),
         describe: describe(model),
-        survey: quote!(#(<#types as #ecs::Aspect>::survey(&self.#members, __survey);)*),
+        check_terms: quote!(#(<#types as #ecs::Aspect>::check_terms(&self.#members, __check);)*),
         block: quote!(__Block(#(<#types as #ecs::Aspect>::block::<#mode>(&self.#members, __index, __slots),)* #private::PhantomData)),
         breaks: quote!(#(<#types as #ecs::Aspect>::breaks(&__block.#positions))|*),
         item: quote!(unsafe {
@@ -239,10 +239,10 @@ fn bodies(model: &Model<'_>, input: &Input) -> Bodies {
             }
         }),
         // Whatever the terms turn out to be, their blocks were loaded read-only.
-        isolate: if only_reads(model) {
+        with_noalias: if only_reads(model) {
             quote!(__body(__block))
         } else {
-            quote!(unsafe { #isolate })
+            quote!(unsafe { #with_noalias })
         },
         fetch: quote!(Self { #(#members: <#types as #ecs::Fetch<#lifetime>>::fetch(__fetcher)),* }),
     }
@@ -283,11 +283,11 @@ fn implement(input: &Input, bodies: Bodies) -> TokenStream {
         key,
         block_type,
         describe,
-        survey,
+        check_terms,
         block,
         breaks,
         item,
-        isolate,
+        with_noalias,
         fetch,
     } = bodies;
     let (ecs, lifetime) = (&input.ecs, lifetime(input));
@@ -311,8 +311,8 @@ fn implement(input: &Input, bodies: Bodies) -> TokenStream {
             }
 
             #[inline(always)]
-            fn survey(&self, __survey: &mut #private::Survey) {
-                #survey
+            fn check_terms(&self, __check: &mut #private::TermCheck) {
+                #check_terms
             }
 
             #[inline(always)]
@@ -331,11 +331,11 @@ fn implement(input: &Input, bodies: Bodies) -> TokenStream {
             }
 
             #[inline(always)]
-            unsafe fn isolate<__C: #private::Cpu, __R>(
+            unsafe fn with_noalias<__C: #private::Cpu, __R>(
                 __block: Self::Block,
                 __body: impl ::core::ops::FnOnce(Self::Block) -> __R,
             ) -> __R {
-                #isolate
+                #with_noalias
             }
         }
 

@@ -4,10 +4,10 @@ use std::any::type_name;
 use std::fmt;
 use std::marker::PhantomData;
 
+use super::context::QueryContext;
 use super::mode::Mode;
-use super::scope::Scope;
 use super::terms::{iterable, pageless};
-use super::{Aspect, At, Cpu, Description, Fetch, Fetcher, Read, Rows, Survey, Term};
+use super::{Aspect, At, Cpu, Description, Fetch, Fetcher, Read, Rows, Term, TermCheck};
 use crate::component::Component;
 use crate::component::access::Tracks;
 use crate::meta::short_name;
@@ -15,7 +15,7 @@ use crate::meta::short_name;
 macro_rules! change_term {
     ($(#[$doc:meta])* $Term:ident, $condition:ident) => {
         $(#[$doc])*
-        pub struct $Term<R>(Scope, PhantomData<fn(R) -> R>);
+        pub struct $Term<R>(QueryContext, PhantomData<fn(R) -> R>);
 
         // SAFETY: it uses only the mask.
         unsafe impl<T: Component<Access: Tracks>> Aspect for $Term<&T> {
@@ -28,8 +28,8 @@ macro_rules! change_term {
             }
 
             #[inline(always)]
-            fn survey(&self, survey: &mut Survey) {
-                survey.term(self.0);
+            fn check_terms(&self, check: &mut TermCheck) {
+                check.term(self.0);
             }
 
             #[inline(always)]
@@ -42,7 +42,7 @@ macro_rules! change_term {
         unsafe impl<'w, T: Component<Access: Tracks>> Fetch<'w> for $Term<&'w T> {
             #[inline(always)]
             fn fetch(fetcher: &Fetcher<'w>) -> Self {
-                Self(fetcher.scope(), PhantomData)
+                Self(fetcher.context(), PhantomData)
             }
         }
 

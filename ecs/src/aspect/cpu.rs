@@ -17,7 +17,7 @@ pub trait Cpu {
     ///
     /// # Safety
     /// The processor has the instruction set.
-    unsafe fn isolate<T, R>(
+    unsafe fn with_noalias<T, R>(
         page: &mut [MaybeUninit<T>; BLOCK],
         body: impl FnOnce(*mut u8) -> R,
     ) -> R;
@@ -31,7 +31,7 @@ impl Cpu for Portable {
     const IS_TUNED: bool = cfg!(any(test, not(target_arch = "x86_64")));
 
     #[inline]
-    unsafe fn isolate<T, R>(
+    unsafe fn with_noalias<T, R>(
         page: &mut [MaybeUninit<T>; BLOCK],
         body: impl FnOnce(*mut u8) -> R,
     ) -> R {
@@ -67,7 +67,7 @@ impl Avx2 {
 impl Cpu for Avx2 {
     #[inline]
     #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-    unsafe fn isolate<T, R>(
+    unsafe fn with_noalias<T, R>(
         page: &mut [MaybeUninit<T>; BLOCK],
         body: impl FnOnce(*mut u8) -> R,
     ) -> R {

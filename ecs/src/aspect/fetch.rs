@@ -2,11 +2,11 @@
 
 use once_cell::sync::Lazy;
 
-use super::pool::Handle;
-use super::scope::Scope;
+use super::context::QueryContext;
+use super::pool::PoolPtr;
 use super::{Aspect, Entities, Plan};
 use crate::component::ComponentId;
-use crate::error::{Error, or_raise};
+use crate::error::{Error, or_panic};
 use crate::mask::Mask;
 use crate::selection::Group;
 use crate::storage::{RawPool, View};
@@ -43,7 +43,7 @@ pub struct Fetcher<'w> {
     world: &'w World,
     mask: &'w Mask,
     /// Read once, so that the compiler can share one check of a handle among an aspect's pools.
-    stamps: &'w [u32],
+    generations: &'w [u32],
 }
 
 impl<'w> Fetcher<'w> {
@@ -52,7 +52,7 @@ impl<'w> Fetcher<'w> {
         Self {
             world,
             mask,
-            stamps: world.store.entities.stamps(),
+            generations: world.store.entities.generations(),
         }
     }
 
@@ -65,18 +65,18 @@ impl<'w> Fetcher<'w> {
     }
 
     #[inline(always)]
-    pub(super) fn scope(&self) -> Scope {
+    pub(super) fn context(&self) -> QueryContext {
         // SAFETY: `Fetch` promises that its terms don't outlive `'w`.
-        unsafe { Scope::new(self.world, self.mask) }
+        unsafe { QueryContext::new(self.world, self.mask) }
     }
 
     #[inline(always)]
-    pub(super) fn handle(&self, id: ComponentId) -> Handle {
+    pub(super) fn pool(&self, id: ComponentId) -> PoolPtr {
         let (pool, condition) = find(self.world, self.mask, id);
-        Handle {
+        PoolPtr {
             // SAFETY: the term that this goes into borrows the world, which owns both.
-            view: unsafe { View::new(pool, self.stamps) },
-            scope: self.scope(),
+            view: unsafe { View::new(pool, self.generations) },
+            context: self.context(),
             condition,
         }
     }
@@ -113,7 +113,7 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn aspect<'w, A: Fetch<'w>>(&'w mut self) -> A {
-        or_raise(self.try_aspect())
+        or_panic(self.try_aspect())
     }
 
     /// As [`aspect`](Self::aspect), with an error if the aspect borrows a component twice with a
@@ -121,15 +121,15 @@ impl World {
     #[inline(always)]
     pub fn try_aspect<'w, A: Fetch<'w>>(&'w mut self) -> Result<A, Error> {
         let plan = Plan::unbound::<A>()?;
-        self.lend_pools(plan)?;
+        self.prepare_writes(plan)?;
         // SAFETY: the world is held exclusively for `'w`, and the plan has no aliases.
         Ok(unsafe { Fetcher::fetch(self, &plan.mask) })
     }
 
-    fn lend_pools(&mut self, plan: &Plan) -> Result<(), Error> {
+    fn prepare_writes(&mut self, plan: &Plan) -> Result<(), Error> {
         for id in plan.written() {
             self.register_id(id)?;
-            self.store.lend(id);
+            self.store.prepare_write(id);
         }
         Ok(())
     }
@@ -142,7 +142,7 @@ impl World {
     /// let mut world = World::new();
     /// world.spawn_batch([Gold(1), Gold(2)]);
     /// let sum = || world.aspect_ref::<Inc<&Gold>>().iter().map(|gold| gold.0).sum::<u32>();
-    /// std::thread::scope(|threads| {
+    /// std::thread::context(|threads| {
     ///     let other = threads.spawn(sum);
     ///     assert_eq!(sum() + other.join().unwrap(), 6);
     /// });
@@ -154,7 +154,7 @@ impl World {
     #[track_caller]
     pub fn aspect_ref<'w, A: Fetch<'w> + ReadOnlyAspect>(&'w self) -> A {
         // SAFETY: a shared world has no writer for `'w`, and the aspect is none.
-        unsafe { Fetcher::fetch(self, &or_raise(Plan::unbound::<A>()).mask) }
+        unsafe { Fetcher::fetch(self, &or_panic(Plan::unbound::<A>()).mask) }
     }
 
     /// The entities that a mask matches, as an aspect: to count, list, explain, or filter a span or

@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 mod changes;
+mod context;
 mod cpu;
 mod fetch;
 pub mod mode;
@@ -9,13 +10,13 @@ mod parallel;
 mod plan;
 mod pool;
 mod rows;
-mod scope;
 mod terms;
 mod tuples;
 mod walk;
 mod wrappers;
 
 pub use changes::{Added, Changed, Removed};
+pub use context::TermCheck;
 pub use cpu::Cpu;
 pub use fetch::{Fetch, Fetcher, ReadOnlyAspect};
 pub use mode::At;
@@ -23,7 +24,6 @@ pub use plan::Description;
 pub(crate) use plan::{Plan, Usage, aliasing_advice};
 pub use pool::{Pool, PoolMut};
 pub use rows::Rows;
-pub use scope::Survey;
 pub use terms::{AnyOf, Exc, Inc, Opt, Term};
 pub use wrappers::{Entities, Matching, Read};
 
@@ -31,8 +31,8 @@ use crate::entity::Entity;
 use crate::error::Error;
 use crate::mask::{Mask, Mismatch};
 use crate::selection::{Group, Selection, Span};
+use context::QueryContext;
 use mode::{ChunkMut, Mode, RowMut, RowRef};
-use scope::Scope;
 
 /// What aspect `A` yields for one entity, or in another [`mode`].
 pub type Row<'a, A, M = RowMut> = <A as Aspect>::Item<'a, M>;
@@ -106,7 +106,7 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     fn describe(description: &mut Description);
 
     #[doc(hidden)]
-    fn survey(&self, survey: &mut Survey);
+    fn check_terms(&self, check: &mut TermCheck);
 
     /// Loads a block for items of mode `M`, and clears the `slots` that lack a required value.
     #[doc(hidden)]
@@ -129,13 +129,14 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     /// The caller holds the aspect exclusively, `block` has a match, no item of it exists yet, and
     /// the processor is a `C`.
     #[doc(hidden)]
-    unsafe fn isolate<C: Cpu, R>(block: Self::Block, body: impl FnOnce(Self::Block) -> R) -> R;
+    unsafe fn with_noalias<C: Cpu, R>(block: Self::Block, body: impl FnOnce(Self::Block) -> R)
+    -> R;
 
     /// Calls `f` with each row. This is the fastest way to walk an aspect.
     #[inline]
     #[track_caller]
     fn for_each<'a>(&'a mut self, mut f: impl FnMut(Row<'a, Self>)) {
-        let scan = &mut Survey::of(self).scan();
+        let scan = &mut TermCheck::of(self).scan();
         // SAFETY: the aspect is held exclusively for `'a`, and the scan is its own and fresh.
         unsafe { walk::fold(self, scan, (), move |(), row| f(row)) }
     }
@@ -237,9 +238,9 @@ pub unsafe trait Aspect: Send + Sync + Sized {
         &'a self,
         selection: &'a impl Selection,
     ) -> impl Iterator<Item = Row<'a, Self, RowRef>> {
-        let survey = Survey::of(self);
-        // SAFETY: the aspect is held for `'a`, and the survey is its own.
-        (selection.handles()).filter_map(move |e| unsafe { rows::look_up(self, &survey, e) })
+        let check = TermCheck::of(self);
+        // SAFETY: the aspect is held for `'a`, and the term check is its own.
+        (selection.handles()).filter_map(move |e| unsafe { rows::look_up(self, &check, e) })
     }
 
     /// The rows of those in a span or group that match, in its order.
@@ -264,10 +265,10 @@ pub unsafe trait Aspect: Send + Sync + Sized {
         &'a mut self,
         selection: &'a impl Selection,
     ) -> impl Iterator<Item = Row<'a, Self>> {
-        let (aspect, survey) = (&*self, Survey::of(self));
-        // SAFETY: the aspect is held exclusively for `'a`, and the survey is its own. No handle
+        let (aspect, check) = (&*self, TermCheck::of(self));
+        // SAFETY: the aspect is held exclusively for `'a`, and the term check is its own. No handle
         // comes twice, and no two living handles share a slot.
-        (selection.handles()).filter_map(move |e| unsafe { rows::look_up(aspect, &survey, e) })
+        (selection.handles()).filter_map(move |e| unsafe { rows::look_up(aspect, &check, e) })
     }
 
     /// The entity's read-only row, if it matches.
@@ -275,7 +276,7 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     #[track_caller]
     fn row(&self, entity: Entity) -> Option<Row<'_, Self, RowRef>> {
         // SAFETY: the aspect is held for as long as the row lives.
-        unsafe { rows::look_up(self, &Survey::of(self), entity) }
+        unsafe { rows::look_up(self, &TermCheck::of(self), entity) }
     }
 
     /// The entity's row, if it matches.
@@ -283,22 +284,22 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     #[track_caller]
     fn row_mut(&mut self, entity: Entity) -> Option<Row<'_, Self>> {
         // SAFETY: the aspect is held exclusively for as long as the row lives.
-        unsafe { rows::look_up(self, &Survey::of(self), entity) }
+        unsafe { rows::look_up(self, &TermCheck::of(self), entity) }
     }
 
     /// The entities that match now. The list borrows nothing, so a loop over it may add and remove.
     #[inline]
     #[track_caller]
     fn entities(&self) -> Span {
-        Scope::of(self).entities()
+        QueryContext::of(self).entities()
     }
 
     /// Those in a span or group that match, in its order.
     /// See [`iter_mut_in`](Self::iter_mut_in) for an example.
     #[track_caller]
     fn entities_in(&self, selection: &impl Selection) -> Span {
-        let scope = Scope::of(self);
-        Span::build(|list| list.extend(selection.handles().filter(|&e| scope.contains(e))))
+        let context = QueryContext::of(self);
+        Span::build(|list| list.extend(selection.handles().filter(|&e| context.contains(e))))
     }
 
     /// The entities that match now, as a set.
@@ -317,29 +318,29 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     #[inline]
     #[track_caller]
     fn count(&self) -> usize {
-        Scope::of(self).count()
+        QueryContext::of(self).count()
     }
 
     /// Whether no entity matches.
     #[inline]
     #[track_caller]
     fn is_empty(&self) -> bool {
-        Scope::of(self).is_empty()
+        QueryContext::of(self).is_empty()
     }
 
     /// Whether the entity is alive and matches.
     #[inline]
     #[track_caller]
     fn contains(&self, entity: Entity) -> bool {
-        Scope::of(self).contains(entity)
+        QueryContext::of(self).contains(entity)
     }
 
     /// The one entity that matches. It is an error if there is none, or more.
     #[inline]
     #[track_caller]
     fn single(&self) -> Result<Entity, Error> {
-        let scope = Scope::of(self);
-        scope.at_most_one()?.ok_or_else(|| scope.not_single())
+        let context = QueryContext::of(self);
+        context.at_most_one()?.ok_or_else(|| context.not_single())
     }
 
     /// The conditions that the entity fails. There are none if it matches.
@@ -356,7 +357,7 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     /// ```
     #[track_caller]
     fn explain(&self, entity: Entity) -> Vec<Mismatch> {
-        Scope::of(self).explain(entity)
+        QueryContext::of(self).explain(entity)
     }
 
     /// The aspect's filter, or what is wrong with the aspect. One that asks for changes has none.
@@ -388,10 +389,10 @@ pub(crate) unsafe fn only_row<'w, A: Aspect>(
 ) -> Result<Option<(Entity, Row<'w, A>)>, Error> {
     // A user's `Drop` impl could reach the pools while the row lives.
     let aspect = &*std::mem::ManuallyDrop::new(aspect);
-    let Some(entity) = Scope::of(aspect).at_most_one()? else {
+    let Some(entity) = QueryContext::of(aspect).at_most_one()? else {
         return Ok(None);
     };
     // SAFETY: this is the only row that the aspect will ever give.
-    let row = unsafe { rows::look_up(aspect, &Survey::of(aspect), entity) };
+    let row = unsafe { rows::look_up(aspect, &TermCheck::of(aspect), entity) };
     Ok(row.map(|row| (entity, row)))
 }

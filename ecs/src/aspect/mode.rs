@@ -7,7 +7,7 @@ use std::ptr::NonNull;
 use std::slice;
 
 use crate::component::access::Access;
-use crate::component::{Component, Mark, Mut};
+use crate::component::{ChangeFlag, Component, Mut};
 use crate::entity::{Entity, EntityTable};
 use crate::util::bits::BLOCK;
 
@@ -18,7 +18,7 @@ pub struct At {
     pub(super) block: usize,
     pub(super) slot: usize,
     /// The world's whole table.
-    stamps: *const u32,
+    generations: *const u32,
     /// In a chunk mode, the run's entities.
     run: *const [Entity],
 }
@@ -29,7 +29,7 @@ impl At {
         Self {
             block,
             slot,
-            stamps: entities.stamps().as_ptr(),
+            generations: entities.generations().as_ptr(),
             run: &[],
         }
     }
@@ -49,14 +49,14 @@ impl At {
     #[inline(always)]
     pub(super) unsafe fn entity(self) -> Entity {
         let index = self.block * BLOCK + self.slot;
-        // SAFETY: a living entity has a stamp. Without a bounds check, the load goes away whenever
+        // SAFETY: a living entity has a raw generation. Without a bounds check, the load goes away whenever
         // the handle is not used.
-        Entity::new(index, unsafe { self.stamps.add(index).read() })
+        Entity::new(index, unsafe { self.generations.add(index).read() })
     }
 }
 
 /// Whether mutable items of `T` need their page's marks.
-pub(super) const fn marks_writes<T: Component>() -> bool {
+pub(super) const fn tracks_writes<T: Component>() -> bool {
     T::Access::IS_TRACKED && !T::Access::IS_REPLACE_ONLY
 }
 
@@ -85,18 +85,18 @@ pub trait Mode: sealed::Sealed + 'static {
     unsafe fn read<'a, T: Component>(first: NonNull<T>, at: At) -> Self::Ref<'a, T>;
 
     /// # Safety
-    /// As for `read`, from a term that may write, with the `marks` of its page.
+    /// As for `read`, from a term that may write, with the `flags` of its page.
     #[doc(hidden)]
     unsafe fn write<'a, T: Component>(
         first: NonNull<T>,
-        marks: *mut u8,
+        flags: *mut u8,
         at: At,
     ) -> Self::Mut<'a, T>;
 }
 
 macro_rules! mode {
     (
-        $(#[$doc:meta])* $Mode:ident, writes: $writes:literal, read only: $ReadOnly:ident, |$first:ident, $marks:ident, $at:ident|
+        $(#[$doc:meta])* $Mode:ident, writes: $writes:literal, read only: $ReadOnly:ident, |$first:ident, $flags:ident, $at:ident|
         $Entity:ty = $entity:expr, $Ref:ty = $read:expr, $Mut:ty = $write:expr
     ) => {
         $(#[$doc])*
@@ -126,7 +126,7 @@ macro_rules! mode {
             }
 
             #[inline(always)]
-            unsafe fn write<'a, T: Component>($first: NonNull<T>, $marks: *mut u8, $at: At) -> Self::Mut<'a, T> {
+            unsafe fn write<'a, T: Component>($first: NonNull<T>, $flags: *mut u8, $at: At) -> Self::Mut<'a, T> {
                 // SAFETY: as in `read`. In a mutable mode, nothing else uses them during `'a`.
                 unsafe { $write }
             }
@@ -136,15 +136,15 @@ macro_rules! mode {
 
 mode! {
     /// One entity, with `&mut` terms writable.
-    RowMut, writes: true, read only: RowRef, |first, marks, at|
+    RowMut, writes: true, read only: RowRef, |first, flags, at|
     Entity = at.entity(),
     &'a T = first.as_ref(),
-    Mut<'a, T> = T::Access::one(&mut *first.as_ptr(), || &mut *marks.add(at.slot))
+    Mut<'a, T> = T::Access::one(&mut *first.as_ptr(), || &mut *flags.add(at.slot))
 }
 
 mode! {
     /// One entity, read-only.
-    RowRef, writes: false, read only: RowRef, |first, marks, at|
+    RowRef, writes: false, read only: RowRef, |first, flags, at|
     Entity = at.entity(),
     &'a T = first.as_ref(),
     &'a T = first.as_ref()
@@ -152,13 +152,13 @@ mode! {
 
 mode! {
     /// A run of entities as slices, with `&mut` terms writable.
-    ChunkMut, writes: true, read only: ChunkRef, |first, marks, at|
+    ChunkMut, writes: true, read only: ChunkRef, |first, flags, at|
     &'a [Entity] = &*at.run,
     &'a [T] = slice::from_raw_parts(first.as_ptr(), at.run.len()),
     <T::Access as Access>::Plain<'a, [T]> = {
-        if const { marks_writes::<T>() } {
-            let marks = slice::from_raw_parts_mut(marks.add(at.slot), at.run.len());
-            marks.iter_mut().for_each(|marks| *marks |= Mark::Changed as u8);
+        if const { tracks_writes::<T>() } {
+            let flags = slice::from_raw_parts_mut(flags.add(at.slot), at.run.len());
+            flags.iter_mut().for_each(|flags| *flags |= ChangeFlag::Changed as u8);
         }
         T::Access::plain(slice::from_raw_parts_mut(first.as_ptr(), at.run.len()))
     }
@@ -166,7 +166,7 @@ mode! {
 
 mode! {
     /// A run of entities as slices, read-only.
-    ChunkRef, writes: false, read only: ChunkRef, |first, marks, at|
+    ChunkRef, writes: false, read only: ChunkRef, |first, flags, at|
     &'a [Entity] = &*at.run,
     &'a [T] = slice::from_raw_parts(first.as_ptr(), at.run.len()),
     &'a [T] = slice::from_raw_parts(first.as_ptr(), at.run.len())

@@ -4,13 +4,13 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use super::mode::RowRef;
-use super::{Aspect, Read, Row, Survey, walk};
+use super::{Aspect, Read, Row, TermCheck, walk};
 use crate::util::panics::{lock, unlocked};
 
 #[inline]
 #[track_caller]
 pub(super) fn for_each<'a, A: Aspect>(aspect: &'a mut A, f: impl Fn(Row<'a, A>) + Sync) {
-    let (aspect, scan) = (&*aspect, Survey::of(aspect).scan());
+    let (aspect, scan) = (&*aspect, TermCheck::of(aspect).scan());
     split(scan.store().entities.blocks(), &|blocks| {
         // SAFETY: the aspect is held exclusively for `'a`, and each block is in one range only.
         unsafe {
@@ -30,7 +30,7 @@ pub(super) fn map<'a, A: Aspect, R: Send>(
     aspect: &'a A,
     f: impl Fn(Row<'a, A, RowRef>) -> R + Sync,
 ) -> Vec<R> {
-    let scan = Survey::of(aspect).scan();
+    let scan = TermCheck::of(aspect).scan();
     let mut parts = Mutex::new(Vec::new());
     split(scan.store().entities.blocks(), &|blocks| {
         let (mut part, first) = (Vec::new(), blocks.start);

@@ -6,11 +6,11 @@ use std::mem;
 
 use super::{Aspect, Term};
 use crate::component::access::Tracks;
-use crate::component::{Component, ComponentId, Mark};
+use crate::component::{ChangeFlag, Component, ComponentId};
 use crate::error::{Error, ErrorKind};
-use crate::mask::{Mask, MaskBuilder, Since};
+use crate::mask::{ChangeFilter, Mask, MaskBuilder};
 use crate::meta::short_name;
-use crate::progress::MemoId;
+use crate::progress::ProgressId;
 use crate::util::per_type::PerManyTypes;
 
 /// How much of a pool a term uses.
@@ -39,7 +39,7 @@ pub(crate) struct Borrow {
 pub(crate) struct Plan {
     pub mask: Mask,
     /// Not yet bound to a system.
-    pub since: Vec<Since>,
+    pub changes: Vec<ChangeFilter>,
     pub borrows: Vec<Borrow>,
 }
 
@@ -65,7 +65,7 @@ impl Plan {
         let mut description = Description {
             conditions: Mask::builder(),
             borrows: Vec::new(),
-            since: Vec::new(),
+            changes: Vec::new(),
             path: Vec::new(),
             most: Usage::Write,
             problems: Vec::new(),
@@ -74,7 +74,7 @@ impl Plan {
         let Description {
             borrows,
             mut problems,
-            since,
+            changes,
             ..
         } = description;
         if problems.is_empty() {
@@ -91,7 +91,7 @@ impl Plan {
         Error::check_all(problems.iter().map(in_aspect).collect())?;
         Ok(Self {
             mask,
-            since,
+            changes,
             borrows,
         })
     }
@@ -101,7 +101,7 @@ impl Plan {
         self.mask
             .components()
             .chain(self.borrows.iter().map(|borrow| borrow.id))
-            .chain(self.since.iter().map(|since| since.id))
+            .chain(self.changes.iter().map(|changes| changes.id))
     }
 
     /// The plan, for use outside any system.
@@ -113,19 +113,19 @@ impl Plan {
             aspect: &str,
         ) -> Result<&'static Plan, Error> {
             let plan = plan?;
-            let Some(since) = plan.since.first() else {
+            let Some(changes) = plan.changes.first() else {
                 return Ok(plan);
             };
             let message = format!(
                 "aspect `{}` asks what was `{:?}` since its system last ran, so it can only be a \
                  system's parameter",
                 short_name(aspect),
-                since.mark
+                changes.flag
             );
             Err(Error::new(ErrorKind::WrongState, message))
         }
         match PLANS.at_root(TypeId::of::<A::Key>()) {
-            Some(Ok(plan)) if plan.since.is_empty() => Ok(plan),
+            Some(Ok(plan)) if plan.changes.is_empty() => Ok(plan),
             _ => checked(Self::of::<A>(), type_name::<A>()),
         }
     }
@@ -173,7 +173,7 @@ pub struct Description {
     /// Those of the part that is being described.
     conditions: MaskBuilder,
     borrows: Vec<Borrow>,
-    since: Vec<Since>,
+    changes: Vec<ChangeFilter>,
     path: Vec<&'static str>,
     /// What the enclosing wrappers allow.
     most: Usage,
@@ -255,25 +255,25 @@ impl Description {
     /// Adds an `Added` condition.
     pub fn added<T: Component<Access: Tracks>>(&mut self) {
         self.inc::<T>();
-        self.since(ComponentId::of::<T>(), Mark::Added);
+        self.changes(ComponentId::of::<T>(), ChangeFlag::Added);
     }
 
     /// Adds a `Changed` condition.
     pub fn changed<T: Component<Access: Tracks>>(&mut self) {
         self.inc::<T>();
-        self.since(ComponentId::of::<T>(), Mark::Changed);
+        self.changes(ComponentId::of::<T>(), ChangeFlag::Changed);
     }
 
     /// Adds a `Removed` condition.
     pub fn removed<T: Component<Access: Tracks>>(&mut self) {
-        self.since(ComponentId::of::<T>(), Mark::Removed);
+        self.changes(ComponentId::of::<T>(), ChangeFlag::Removed);
     }
 
-    fn since(&mut self, id: ComponentId, mark: Mark) {
-        self.since.push(Since {
+    fn changes(&mut self, id: ComponentId, flag: ChangeFlag) {
+        self.changes.push(ChangeFilter {
             id,
-            mark,
-            memo: MemoId::default(),
+            flag,
+            memo: ProgressId::default(),
         });
     }
 

@@ -5,26 +5,26 @@ use std::marker::PhantomData;
 use std::ops::{Deref, Index, IndexMut};
 use std::ptr::NonNull;
 
-use super::scope::Scope;
+use super::context::QueryContext;
 use crate::component::access::{Access, InPlace};
-use crate::component::{Component, ComponentId, Mark, Mut, Value};
+use crate::component::{ChangeFlag, Component, ComponentId, Mut, Value};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::meta::TypeMeta;
 use crate::storage::{RawPool, View};
-use crate::util::panics::Panics;
+use crate::util::panics::DeferredPanic;
 use crate::world::{Change, World};
 
-/// A pool with its scope, and without its type or lifetime.
+/// A pool with its context, and without its type or lifetime.
 #[derive(Clone, Copy)]
-pub(super) struct Handle {
+pub(super) struct PoolPtr {
     pub view: View,
-    pub scope: Scope,
+    pub context: QueryContext,
     /// The bit of the mask's `inc` condition on this pool, if there is one.
     pub condition: u64,
 }
 
-impl Handle {
+impl PoolPtr {
     #[inline(always)]
     pub fn raw(&self) -> &RawPool {
         self.view.pool()
@@ -56,7 +56,7 @@ impl Handle {
 // Not `Clone`: a `PoolMut` lends one out, and a copy would outlast that loan.
 #[repr(transparent)]
 pub struct Pool<'w, T> {
-    handle: Handle,
+    ptr: PoolPtr,
     borrow: PhantomData<&'w World>,
     component: PhantomData<fn(T) -> T>,
 }
@@ -81,21 +81,21 @@ pub struct PoolMut<'w, T>(Pool<'w, T>);
 impl<T: Component> Pool<'_, T> {
     #[inline(always)]
     fn world(&self) -> &World {
-        self.handle.scope.world()
+        self.ptr.context.world()
     }
 
     #[inline(always)]
     fn find(&self, entity: Entity) -> Option<NonNull<T>> {
         // SAFETY: the pool holds `T`s or is empty, and this is a reader of it or its writer.
-        unsafe { self.handle.view.get(entity) }
+        unsafe { self.ptr.view.get(entity) }
     }
 
     #[inline(always)]
     #[track_caller]
-    fn find_or_raise(&self, entity: Entity) -> NonNull<T> {
+    fn find_or_panic(&self, entity: Entity) -> NonNull<T> {
         match self.find(entity) {
             Some(value) => value,
-            None => self.world().lacking(entity, ComponentId::of::<T>()).raise(),
+            None => self.world().lacking(entity, ComponentId::of::<T>()).panic(),
         }
     }
 
@@ -109,12 +109,12 @@ impl<T: Component> Pool<'_, T> {
     /// Whether the entity is alive and has a `T`.
     #[inline(always)]
     pub fn has(&self, entity: Entity) -> bool {
-        self.handle.has(entity)
+        self.ptr.has(entity)
     }
 
     /// How many entities have a `T`, whether or not they match the aspect.
     pub fn stored(&self) -> usize {
-        self.handle.raw().table().len()
+        self.ptr.raw().table().len()
     }
 
     /// The metadata of `T`.
@@ -128,12 +128,7 @@ impl<T: Component> PoolMut<'_, T> {
     #[inline(always)]
     pub fn get_mut(&mut self, entity: Entity) -> Option<Mut<'_, T>> {
         // SAFETY: this is the writer, and it is borrowed exclusively.
-        Some(unsafe {
-            self.0
-                .handle
-                .view
-                .lend_value::<T>(entity, self.find(entity)?)
-        })
+        Some(unsafe { self.0.ptr.view.value_mut::<T>(entity, self.find(entity)?) })
     }
 
     /// The `T` of several entities at once. It is an error if one lacks it, or comes twice.
@@ -163,26 +158,26 @@ impl<T: Component> PoolMut<'_, T> {
         }
         // SAFETY: this is the writer, and different living entities have different values.
         Ok(std::array::from_fn(|at| unsafe {
-            self.0.handle.view.lend_value::<T>(entities[at], values[at])
+            self.0.ptr.view.value_mut::<T>(entities[at], values[at])
         }))
     }
 
     /// Gives the entity a `T`, and returns the one that it had. It is an error if it is not alive.
     #[inline(always)]
     pub fn insert(&mut self, entity: Entity, value: T) -> Result<Option<T>, Error> {
-        let Handle { view, scope, .. } = self.0.handle;
+        let PoolPtr { view, context, .. } = self.0.ptr;
         let Some(place) = view.place(entity) else {
-            return Err(scope.world().cannot_receive(entity, view.pool().id()));
+            return Err(context.world().cannot_receive(entity, view.pool().id()));
         };
         if const { T::Access::IS_REPLACE_ONLY } {
-            scope
+            context
                 .world()
                 .check_value(Some(entity), view.pool().id(), &value)?;
         }
         // SAFETY: this is the writer of a pool of `T`, and it is borrowed exclusively.
         let old = unsafe { view.insert(place, value) };
         if view.is_observed {
-            return Ok(notify_inserted(scope.world(), entity, old));
+            return Ok(notify_inserted(context.world(), entity, old));
         }
         Ok(old)
     }
@@ -191,7 +186,7 @@ impl<T: Component> PoolMut<'_, T> {
     #[inline(always)]
     pub fn add(&mut self, entity: Entity, value: T) -> Result<(), Error> {
         if self.has(entity) {
-            self.world().check_lacks(entity, self.0.handle.raw().id())?;
+            self.world().check_lacks(entity, self.0.ptr.raw().id())?;
         }
         self.insert(entity, value).map(drop)
     }
@@ -205,7 +200,7 @@ impl<T: Component> PoolMut<'_, T> {
     ) -> Result<Mut<'_, T>, Error> {
         if !self.has(entity) {
             self.world()
-                .check_can_receive(entity, self.0.handle.raw().id())?;
+                .check_can_receive(entity, self.0.ptr.raw().id())?;
             self.insert(entity, make())?;
         }
         Ok(self
@@ -216,11 +211,11 @@ impl<T: Component> PoolMut<'_, T> {
     /// Takes the entity's `T`, if it is alive and has one.
     #[inline(always)]
     pub fn remove(&mut self, entity: Entity) -> Option<T> {
-        let Handle { view, scope, .. } = self.0.handle;
+        let PoolPtr { view, context, .. } = self.0.ptr;
         // SAFETY: this is the writer of a pool of `T`, and it is borrowed exclusively.
         let value = unsafe { view.remove::<T>(entity) }?;
         if view.is_observed {
-            return Some(notify_removed(scope.world(), entity, value));
+            return Some(notify_removed(context.world(), entity, value));
         }
         Some(value)
     }
@@ -228,19 +223,18 @@ impl<T: Component> PoolMut<'_, T> {
     /// Drops every entity's `T`, whether or not it matches the aspect.
     pub fn clear(&mut self) {
         // SAFETY: this is the writer, and it is borrowed exclusively.
-        unsafe { clear(&self.0.handle) }
+        unsafe { clear(&self.0.ptr) }
     }
 }
 
 /// # Safety
 /// The caller is the pool's writer.
-unsafe fn clear(handle: &Handle) {
-    let (pool, mut panics) = (handle.raw(), Panics::default());
+unsafe fn clear(ptr: &PoolPtr) {
+    let (pool, mut panics) = (ptr.raw(), DeferredPanic::default());
     for block in pool.table().occupied() {
         if pool.is_observed {
             let slots = pool.table().bits(block);
-            handle
-                .scope
+            ptr.context
                 .world()
                 .notify_removals(pool.id(), block, slots, &mut panics);
         }
@@ -248,7 +242,7 @@ unsafe fn clear(handle: &Handle) {
         unsafe { pool.remove_slots(block, !0, &mut panics) };
     }
     if pool.is_observed {
-        handle.scope.world().conclude_change();
+        ptr.context.world().conclude_change();
     }
     panics.resume();
 }
@@ -257,7 +251,10 @@ unsafe fn clear(handle: &Handle) {
 #[cold]
 #[inline(never)]
 fn notify_inserted<T: Component>(world: &World, entity: Entity, old: Option<T>) -> Option<T> {
-    let (mut panics, erased) = (Panics::default(), old.as_ref().map(|old| old as &Value));
+    let (mut panics, erased) = (
+        DeferredPanic::default(),
+        old.as_ref().map(|old| old as &Value),
+    );
     world.notify_inserted(ComponentId::of::<T>(), entity, erased, &mut panics);
     world.conclude_change();
     panics.resume();
@@ -267,7 +264,7 @@ fn notify_inserted<T: Component>(world: &World, entity: Entity, old: Option<T>) 
 #[cold]
 #[inline(never)]
 fn notify_removed<T: Component>(world: &World, entity: Entity, value: T) -> T {
-    let mut panics = Panics::default();
+    let mut panics = DeferredPanic::default();
     world.notify(
         ComponentId::of::<T>(),
         entity,
@@ -302,7 +299,7 @@ impl<T: Component> Index<Entity> for Pool<'_, T> {
     #[track_caller]
     fn index(&self, entity: Entity) -> &T {
         // SAFETY: changing the pool takes `&mut self`.
-        unsafe { self.find_or_raise(entity).as_ref() }
+        unsafe { self.find_or_panic(entity).as_ref() }
     }
 }
 
@@ -320,10 +317,13 @@ impl<T: Component<Access: InPlace>> IndexMut<Entity> for PoolMut<'_, T> {
     #[inline(always)]
     #[track_caller]
     fn index_mut(&mut self, entity: Entity) -> &mut T {
-        let mut value = self.find_or_raise(entity);
+        let mut value = self.find_or_panic(entity);
         // SAFETY: this is the writer, and it is borrowed exclusively.
         unsafe {
-            self.0.handle.view.mark::<T>(entity.slot(), Mark::Changed);
+            self.0
+                .ptr
+                .view
+                .set_flag::<T>(entity.slot(), ChangeFlag::Changed);
             value.as_mut()
         }
     }

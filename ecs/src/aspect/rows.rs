@@ -4,7 +4,7 @@ use std::fmt;
 use std::iter::FusedIterator;
 
 use super::mode::{Mode, RowMut};
-use super::{Aspect, At, Read, Row, Survey, walk};
+use super::{Aspect, At, Read, Row, TermCheck, walk};
 use crate::entity::Entity;
 use crate::mask::Blocks;
 use crate::util::bits::{BLOCK, InWalkOrder, locate};
@@ -51,7 +51,7 @@ impl<'a, A: Aspect> Rows<'a, A> {
     #[inline]
     #[track_caller]
     unsafe fn new(aspect: &'a A) -> Self {
-        let scan = Survey::of(aspect).scan();
+        let scan = TermCheck::of(aspect).scan();
         Self {
             aspect,
             block: aspect.block::<RowMut>(0, &mut 0),
@@ -108,21 +108,21 @@ impl<A: Aspect> fmt::Debug for Rows<'_, A> {
 }
 
 /// # Safety
-/// `survey` is the aspect's own. The caller holds the aspect for `'a`; if `M` is mutable,
+/// `check` is the aspect's own. The caller holds the aspect for `'a`; if `M` is mutable,
 /// exclusively, and with no other row of this entity.
 #[inline]
 pub(super) unsafe fn look_up<'a, A: Aspect, M: Mode>(
     aspect: &A,
-    survey: &Survey,
+    check: &TermCheck,
     entity: Entity,
 ) -> Option<Row<'a, A, M>> {
-    let (store, (index, bit)) = (survey.store(), locate(entity.slot()));
+    let (store, (index, bit)) = (check.store(), locate(entity.slot()));
     if !store.entities.is_alive(entity) {
         return None;
     }
     let mut slots = bit;
     let block = aspect.block::<M>(index, &mut slots);
-    if slots == 0 || survey.unskipped_slots(index) & bit == 0 {
+    if slots == 0 || check.unskipped_slots(index) & bit == 0 {
         return None;
     }
     let at = At::new(&store.entities, index, entity.slot() % BLOCK);

@@ -6,11 +6,11 @@ use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 use std::ptr;
 
-use super::mode::{Mode, marks_writes};
-use super::pool::Handle;
+use super::mode::{Mode, tracks_writes};
+use super::pool::PoolPtr;
 use super::{Aspect, At, Cpu, Description, Fetch, Fetcher};
-use super::{Pool, PoolMut, Read, ReadOnlyAspect, Rows, Survey, Usage};
-use crate::component::{Arrangement, Component, ComponentId};
+use super::{Pool, PoolMut, Read, ReadOnlyAspect, Rows, TermCheck, Usage};
+use crate::component::{Component, ComponentId, StorageType};
 use crate::entity::Entity;
 use crate::meta::short_name;
 use crate::storage::Page;
@@ -28,7 +28,7 @@ macro_rules! term_type {
         $(#[$doc])*
         // Invariant, so that neither the component nor the lifetime can be coerced.
         #[repr(transparent)]
-        pub struct $Term<R>(Handle, PhantomData<fn(R) -> R>);
+        pub struct $Term<R>(PoolPtr, PhantomData<fn(R) -> R>);
 
         impl<R> fmt::Debug for $Term<R> {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -149,18 +149,20 @@ derefs_to_pool!(Inc, Opt, AnyOf);
 /// The slots at which values stop lying side by side, among those that are present.
 #[inline(always)]
 fn storage_breaks<T: Component>() -> u64 {
-    match const { T::STORAGE.arrangement() } {
-        Arrangement::Custom(_) => !0,
+    match const { T::STORAGE.storage_type() } {
+        StorageType::Custom(_) => !0,
         _ => 0,
     }
 }
 
 #[inline(always)]
-fn load<T: Component, M: Mode>(handle: &Handle, usage: Usage, block: usize, slots: u64) -> Page {
-    let mut page = handle.view.page::<T>(block);
-    if const { M::WRITES && marks_writes::<T>() } && usage == Usage::Write && page.bits & slots != 0
+fn load<T: Component, M: Mode>(pool: &PoolPtr, usage: Usage, block: usize, slots: u64) -> Page {
+    let mut page = pool.view.page::<T>(block);
+    if const { M::WRITES && tracks_writes::<T>() }
+        && usage == Usage::Write
+        && page.bits & slots != 0
     {
-        page.marks = handle.raw().marks.open(block);
+        page.flags = pool.raw().flags.open(block);
     }
     page
 }
@@ -170,7 +172,7 @@ macro_rules! make {
         M::read($page.value::<T>($at.block, $at.slot), $at)
     };
     (write, $page:ident, $at:ident) => {
-        M::write($page.value::<T>($at.block, $at.slot), $page.marks, $at)
+        M::write($page.value::<T>($at.block, $at.slot), $page.flags, $at)
     };
 }
 
@@ -181,8 +183,8 @@ macro_rules! row_methods {
         type Block = Page;
 
         #[inline(always)]
-        fn survey(&self, survey: &mut Survey) {
-            survey.required_term(self.0.scope, self.0.condition);
+        fn check_terms(&self, check: &mut TermCheck) {
+            check.required_term(self.0.context, self.0.condition);
         }
 
         #[inline(always)]
@@ -204,11 +206,11 @@ macro_rules! row_methods {
         }
 
         #[inline(always)]
-        unsafe fn isolate<C: Cpu, R>(page: Page, body: impl FnOnce(Page) -> R) -> R {
+        unsafe fn with_noalias<C: Cpu, R>(page: Page, body: impl FnOnce(Page) -> R) -> R {
             if const {
                 !matches!(
-                    (Usage::$usage, T::STORAGE.arrangement()),
-                    (Usage::Write, Arrangement::Paged)
+                    (Usage::$usage, T::STORAGE.storage_type()),
+                    (Usage::Write, StorageType::Paged)
                 )
             } {
                 return body(page);
@@ -216,18 +218,18 @@ macro_rules! row_methods {
             // SAFETY: a block with a match has a page of 64 slots, and if need be as many marks,
             // which only the caller uses.
             unsafe {
-                if const { marks_writes::<T>() } {
-                    return C::isolate::<T, R>(
+                if const { tracks_writes::<T>() } {
+                    return C::with_noalias::<T, R>(
                         &mut *page.start.cast(),
                         #[inline(always)]
                         move |start| {
-                            C::isolate::<u8, R>(
-                                &mut *page.marks.cast(),
+                            C::with_noalias::<u8, R>(
+                                &mut *page.flags.cast(),
                                 #[inline(always)]
-                                move |marks| {
+                                move |flags| {
                                     body(Page {
                                         start,
-                                        marks,
+                                        flags,
                                         ..page
                                     })
                                 },
@@ -235,7 +237,7 @@ macro_rules! row_methods {
                         },
                     );
                 }
-                C::isolate::<T, R>(
+                C::with_noalias::<T, R>(
                     &mut *page.start.cast(),
                     #[inline(always)]
                     move |start| body(Page { start, ..page }),
@@ -248,8 +250,8 @@ macro_rules! row_methods {
         type Block = Page;
 
         #[inline(always)]
-        fn survey(&self, survey: &mut Survey) {
-            survey.term(self.0.scope);
+        fn check_terms(&self, check: &mut TermCheck) {
+            check.term(self.0.context);
         }
 
         #[inline(always)]
@@ -272,7 +274,7 @@ macro_rules! row_methods {
         }
 
         #[inline(always)]
-        unsafe fn isolate<C: Cpu, R>(page: Page, body: impl FnOnce(Page) -> R) -> R {
+        unsafe fn with_noalias<C: Cpu, R>(page: Page, body: impl FnOnce(Page) -> R) -> R {
             body(page)
         }
     };
@@ -280,8 +282,8 @@ macro_rules! row_methods {
         type Item<'a, M: Mode> = ();
 
         #[inline(always)]
-        fn survey(&self, survey: &mut Survey) {
-            survey.term(self.0.scope);
+        fn check_terms(&self, check: &mut TermCheck) {
+            check.term(self.0.context);
         }
 
         #[inline(always)]
@@ -305,7 +307,7 @@ macro_rules! pageless {
         }
 
         #[inline(always)]
-        unsafe fn isolate<C: Cpu, R>(block: (), body: impl FnOnce(()) -> R) -> R {
+        unsafe fn with_noalias<C: Cpu, R>(block: (), body: impl FnOnce(()) -> R) -> R {
             body(block)
         }
     };
@@ -335,7 +337,7 @@ macro_rules! term {
         unsafe impl<'w, T: Component> Fetch<'w> for $Term<&'w $($mut)? T> {
             #[inline(always)]
             fn fetch(fetcher: &Fetcher<'w>) -> Self {
-                Self(fetcher.handle(ComponentId::of::<T>()), PhantomData)
+                Self(fetcher.pool(ComponentId::of::<T>()), PhantomData)
             }
         }
     };

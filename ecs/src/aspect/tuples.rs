@@ -1,13 +1,13 @@
 //! Tuples of aspects.
 
 use super::mode::Mode;
-use super::{Aspect, At, Cpu, Description, Fetch, Fetcher, ReadOnlyAspect, Survey};
+use super::{Aspect, At, Cpu, Description, Fetch, Fetcher, ReadOnlyAspect, TermCheck};
 
 /// Isolates each element in turn, and ends with `$last`.
-macro_rules! isolated {
+macro_rules! nest_noalias {
     ($last:expr;) => { $last };
     ($last:expr; $A:ident $block:ident $(, $As:ident $blocks:ident)*) => {
-        $A::isolate::<C, R>($block, #[inline(always)] move |$block| isolated!($last; $($As $blocks),*))
+        $A::with_noalias::<C, R>($block, #[inline(always)] move |$block| nest_noalias!($last; $($As $blocks),*))
     };
 }
 
@@ -25,9 +25,9 @@ macro_rules! tuple_aspect {
             }
 
             #[inline(always)]
-            fn survey(&self, survey: &mut Survey) {
+            fn check_terms(&self, check: &mut TermCheck) {
                 let ($($a,)+) = self;
-                $($a.survey(survey);)+
+                $($a.check_terms(check);)+
             }
 
             #[inline(always)]
@@ -48,9 +48,9 @@ macro_rules! tuple_aspect {
             }
 
             #[inline(always)]
-            unsafe fn isolate<C: Cpu, R>(($($a,)+): Self::Block, body: impl FnOnce(Self::Block) -> R) -> R {
+            unsafe fn with_noalias<C: Cpu, R>(($($a,)+): Self::Block, body: impl FnOnce(Self::Block) -> R) -> R {
                 // SAFETY: the caller vouches for every element, and no two write one pool.
-                unsafe { isolated!(body(($($a,)+)); $($A $a),+) }
+                unsafe { nest_noalias!(body(($($a,)+)); $($A $a),+) }
             }
         }
 

@@ -2,7 +2,7 @@
 
 use super::cpu::{Cpu, Portable};
 use super::mode::{ChunkMut, RowMut};
-use super::{Aspect, At, Row, Survey};
+use super::{Aspect, At, Row, TermCheck};
 use crate::entity::Entity;
 use crate::mask::{Batch, Scan};
 use crate::util::bits::{BLOCK, Fours, Ones, Runs, pop_lowest};
@@ -10,7 +10,7 @@ use crate::util::bits::{BLOCK, Fours, Ones, Runs, pop_lowest};
 /// Folds the rows of the blocks that `scan` has left.
 ///
 /// # Safety
-/// `scan` comes from the aspect's survey. For `'a`, the caller has the only use of the aspect's rows
+/// `scan` comes from the aspect's term check. For `'a`, the caller has the only use of the aspect's rows
 /// in those blocks, and none of them has been yielded.
 #[inline]
 pub(super) unsafe fn fold<'a, A: Aspect, B>(
@@ -88,7 +88,7 @@ unsafe fn fold_on<'a, C: Cpu, A: Aspect, B>(
             }
             // SAFETY: the block has matches, each block comes once, and the caller has its rows.
             folded = unsafe {
-                A::isolate::<C, B>(
+                A::with_noalias::<C, B>(
                     block,
                     #[inline(always)]
                     move |block| fold_block::<A, B>(&block, at, slots, folded, f),
@@ -148,7 +148,7 @@ unsafe fn fold_block<'a, A: Aspect, B>(
 #[inline]
 #[track_caller]
 pub(super) fn chunks<A: Aspect>(aspect: &mut A, mut f: impl FnMut(Row<'_, A, ChunkMut>)) {
-    let scan = Survey::of(aspect).scan();
+    let scan = TermCheck::of(aspect).scan();
     let entities = &scan.store().entities;
     let mut handles = [Entity::new(0, 0); BLOCK];
     for (index, mut slots) in scan.one_by_one() {
@@ -228,7 +228,7 @@ mod tests {
         let both: Both = world.aspect();
         // SAFETY: the scan is the aspect's own, and nothing else uses the aspect.
         let portable =
-            unsafe { fold_portably(&both, &mut Survey::of(&both).scan(), Vec::new(), step) };
+            unsafe { fold_portably(&both, &mut TermCheck::of(&both).scan(), Vec::new(), step) };
         assert_eq!(portable, expected);
 
         let mut world = patterned_world();

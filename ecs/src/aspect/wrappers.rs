@@ -6,11 +6,11 @@ use std::mem::ManuallyDrop;
 use std::ops::Deref;
 use std::ptr;
 
+use super::context::QueryContext;
 use super::mode::Mode;
-use super::scope::Scope;
 use super::terms::{iterable, pageless};
 use super::{
-    Aspect, At, Cpu, Description, Fetch, Fetcher, ReadOnlyAspect, Rows, Survey, Term, Usage,
+    Aspect, At, Cpu, Description, Fetch, Fetcher, ReadOnlyAspect, Rows, Term, TermCheck, Usage,
 };
 use crate::entity::Entity;
 use crate::world::World;
@@ -66,8 +66,8 @@ unsafe impl<A: Aspect> Aspect for Read<A> {
     }
 
     #[inline(always)]
-    fn survey(&self, survey: &mut Survey) {
-        self.0.survey(survey);
+    fn check_terms(&self, check: &mut TermCheck) {
+        self.0.check_terms(check);
     }
 
     #[inline(always)]
@@ -87,7 +87,7 @@ unsafe impl<A: Aspect> Aspect for Read<A> {
     }
 
     #[inline(always)]
-    unsafe fn isolate<C: Cpu, R>(block: A::Block, body: impl FnOnce(A::Block) -> R) -> R {
+    unsafe fn with_noalias<C: Cpu, R>(block: A::Block, body: impl FnOnce(A::Block) -> R) -> R {
         body(block)
     }
 }
@@ -118,7 +118,7 @@ iterable!([A] Read<A>);
 /// }
 /// # World::new().run_once(chase).unwrap();
 /// ```
-pub struct Matching<A>(Scope, PhantomData<fn(A) -> A>);
+pub struct Matching<A>(QueryContext, PhantomData<fn(A) -> A>);
 
 // SAFETY: it uses only the mask, which reads presence bits.
 unsafe impl<A: Aspect> Aspect for Matching<A> {
@@ -131,8 +131,8 @@ unsafe impl<A: Aspect> Aspect for Matching<A> {
     }
 
     #[inline(always)]
-    fn survey(&self, survey: &mut Survey) {
-        survey.term(self.0);
+    fn check_terms(&self, check: &mut TermCheck) {
+        check.term(self.0);
     }
 
     #[inline(always)]
@@ -145,7 +145,7 @@ unsafe impl<A: Aspect> Aspect for Matching<A> {
 unsafe impl<'w, A: Fetch<'w>> Fetch<'w> for Matching<A> {
     #[inline(always)]
     fn fetch(fetcher: &Fetcher<'w>) -> Self {
-        Self(fetcher.scope(), PhantomData)
+        Self(fetcher.context(), PhantomData)
     }
 }
 
@@ -164,7 +164,7 @@ impl<A> fmt::Debug for Matching<A> {
 ///
 /// The row of a derived aspect has an `entity` field without this.
 #[derive(Clone, Copy)]
-pub struct Entities<'w>(Scope, PhantomData<&'w World>);
+pub struct Entities<'w>(QueryContext, PhantomData<&'w World>);
 
 impl Entities<'_> {
     /// Whether the entity is alive, whether or not it matches.
@@ -183,8 +183,8 @@ unsafe impl Aspect for Entities<'_> {
     fn describe(_: &mut Description) {}
 
     #[inline(always)]
-    fn survey(&self, survey: &mut Survey) {
-        survey.term(self.0);
+    fn check_terms(&self, check: &mut TermCheck) {
+        check.term(self.0);
     }
 
     #[inline(always)]
@@ -200,7 +200,7 @@ unsafe impl Aspect for Entities<'_> {
 unsafe impl<'w> Fetch<'w> for Entities<'w> {
     #[inline(always)]
     fn fetch(fetcher: &Fetcher<'w>) -> Self {
-        Self(fetcher.scope(), PhantomData)
+        Self(fetcher.context(), PhantomData)
     }
 }
 

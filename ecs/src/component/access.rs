@@ -7,7 +7,7 @@ use std::ops::{Deref, DerefMut};
 
 /// What has happened to a tracked value. Each is one bit of the byte that a slot has for these.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Mark {
+pub(crate) enum ChangeFlag {
     /// Anything happened: a write, a gain or a loss.
     Changed = 1,
     Added = 2,
@@ -28,9 +28,9 @@ pub trait Access: sealed::Sealed + 'static {
     #[doc(hidden)]
     const IS_REPLACE_ONLY: bool;
 
-    /// `marks` is called only where a write must be marked.
+    /// `flags` is called only where a write must be marked.
     #[doc(hidden)]
-    fn one<'a, T>(value: &'a mut T, marks: impl FnOnce() -> &'a mut u8) -> Self::Mut<'a, T>;
+    fn one<'a, T>(value: &'a mut T, flags: impl FnOnce() -> &'a mut u8) -> Self::Mut<'a, T>;
 
     #[doc(hidden)]
     fn plain<T: ?Sized>(value: &mut T) -> Self::Plain<'_, T>;
@@ -86,10 +86,10 @@ impl Access for Tracked {
     const IS_REPLACE_ONLY: bool = false;
 
     #[inline(always)]
-    fn one<'a, T>(value: &'a mut T, marks: impl FnOnce() -> &'a mut u8) -> TrackedMut<'a, T> {
+    fn one<'a, T>(value: &'a mut T, flags: impl FnOnce() -> &'a mut u8) -> TrackedMut<'a, T> {
         TrackedMut {
             value,
-            marks: marks(),
+            flags: flags(),
         }
     }
 
@@ -131,7 +131,7 @@ impl Tracks for ReplaceOnly<true> {}
 /// does not.
 pub struct TrackedMut<'a, T> {
     value: &'a mut T,
-    marks: &'a mut u8,
+    flags: &'a mut u8,
 }
 
 impl<'a, T> TrackedMut<'a, T> {
@@ -151,7 +151,7 @@ impl<'a, T> TrackedMut<'a, T> {
     /// Marks the entity, and gives the plain reference.
     #[inline(always)]
     pub fn into_mut(self) -> &'a mut T {
-        *self.marks |= Mark::Changed as u8;
+        *self.flags |= ChangeFlag::Changed as u8;
         self.value
     }
 }
@@ -168,7 +168,7 @@ impl<T> Deref for TrackedMut<'_, T> {
 impl<T> DerefMut for TrackedMut<'_, T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut T {
-        *self.marks |= Mark::Changed as u8;
+        *self.flags |= ChangeFlag::Changed as u8;
         self.value
     }
 }

@@ -84,7 +84,7 @@ pub trait Source {
 unsafe impl<T: Component> Bundle for T {
     const LEN: usize = 1;
     const MAY_BE_REFUSED: bool = T::Access::IS_REPLACE_ONLY;
-    const IS_SLOTTED: bool = T::STORAGE.arrangement().is_slotted();
+    const IS_SLOTTED: bool = T::STORAGE.storage_type().is_slotted();
 
     fn list(ids: &mut Vec<ComponentId>) {
         #[inline(never)]
@@ -147,20 +147,20 @@ for_each_arity!(tuple_bundle);
 
 /// A set of component types, each named once.
 #[derive(Default)]
-pub struct Shape {
+pub struct BundleLayout {
     pub(crate) ids: Vec<ComponentId>,
     pub(crate) kind: Kind,
-    /// Numbers the shapes of bundle types, so that a world can remember them in a table.
+    /// Numbers the layouts of bundle types, so that a world can remember them in a table.
     pub(crate) serial: Option<usize>,
 }
 
-static SHAPES: PerManyTypes<Result<Shape, Error>> = PerManyTypes::new();
+static LAYOUTS: PerManyTypes<Result<BundleLayout, Error>> = PerManyTypes::new();
 
-impl Shape {
+impl BundleLayout {
     #[inline]
     pub(crate) fn of<B: Bundle>() -> Result<&'static Self, Error> {
-        match SHAPES.at_root(TypeId::of::<B>()) {
-            Some(Ok(shape)) => Ok(shape),
+        match LAYOUTS.at_root(TypeId::of::<B>()) {
+            Some(Ok(layout)) => Ok(layout),
             _ => Self::cached(TypeId::of::<B>(), B::list, std::any::type_name::<B>()),
         }
     }
@@ -171,17 +171,17 @@ impl Shape {
         list: fn(&mut Vec<ComponentId>),
         bundle: &str,
     ) -> Result<&'static Self, Error> {
-        let shape = SHAPES.get_or_init(key, &|| Self::of_listed(list, bundle));
-        shape.as_ref().map_err(Error::clone)
+        let layout = LAYOUTS.get_or_init(key, &|| Self::of_listed(list, bundle));
+        layout.as_ref().map_err(Error::clone)
     }
 
     fn of_listed(list: fn(&mut Vec<ComponentId>), bundle: &str) -> Result<Self, Error> {
         static NEXT_SERIAL: AtomicUsize = AtomicUsize::new(0);
         let mut ids = Vec::new();
         list(&mut ids);
-        let mut shape = Self::default();
+        let mut layout = Self::default();
         for id in ids {
-            if shape.ids.contains(&id) {
+            if layout.ids.contains(&id) {
                 let message = format!(
                     "bundle `{}` names component `{id}` twice; an entity has at most one of each, \
                      so leave one out",
@@ -189,10 +189,10 @@ impl Shape {
                 );
                 return Err(Error::new(ErrorKind::Duplicate, message));
             }
-            shape.push(id);
+            layout.push(id);
         }
-        shape.serial = Some(NEXT_SERIAL.fetch_add(1, Relaxed));
-        Ok(shape)
+        layout.serial = Some(NEXT_SERIAL.fetch_add(1, Relaxed));
+        Ok(layout)
     }
 
     pub(crate) fn push(&mut self, id: ComponentId) {
@@ -201,10 +201,10 @@ impl Shape {
     }
 }
 
-impl FromIterator<ComponentId> for Shape {
+impl FromIterator<ComponentId> for BundleLayout {
     fn from_iter<I: IntoIterator<Item = ComponentId>>(ids: I) -> Self {
-        let mut shape = Self::default();
-        ids.into_iter().for_each(|id| shape.push(id));
-        shape
+        let mut layout = Self::default();
+        ids.into_iter().for_each(|id| layout.push(id));
+        layout
     }
 }

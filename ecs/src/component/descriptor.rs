@@ -10,7 +10,7 @@ use super::{Component, Copier, TagComponent, Value};
 type DebugFn = fn(&Value) -> Option<&dyn fmt::Debug>;
 
 #[derive(Default)]
-pub(crate) struct Abilities {
+pub(crate) struct ComponentVTable {
     /// Makes an exact copy, as a snapshot wants.
     pub clone: Option<Box<dyn Copier>>,
     /// Takes the place of `clone` when entities are copied.
@@ -25,7 +25,7 @@ pub(crate) struct Abilities {
     attachments: Vec<Box<Value>>,
 }
 
-impl Abilities {
+impl ComponentVTable {
     /// What a higher layer attached to the type.
     pub fn attachments<A: Any>(&self) -> impl Iterator<Item = &A> {
         self.attachments.iter().filter_map(|any| any.downcast_ref())
@@ -34,29 +34,29 @@ impl Abilities {
 
 /// Collects the abilities of `T`.
 pub struct Descriptor<T> {
-    pub(crate) abilities: Abilities,
+    pub(crate) vtable: ComponentVTable,
     component: PhantomData<fn(T) -> T>,
 }
 
 impl<T: Component> Descriptor<T> {
     pub(super) fn new() -> Self {
         Self {
-            abilities: Abilities::default(),
+            vtable: ComponentVTable::default(),
             component: PhantomData,
         }
     }
 
     /// Sets how values are copied from one entity to another.
     pub fn copy_with(&mut self, copy: fn(&T) -> T) {
-        self.abilities.custom_copy = Some(Box::new(Typed { copy, assign: None }));
-        self.abilities
+        self.vtable.custom_copy = Some(Box::new(Typed { copy, assign: None }));
+        self.vtable
             .clone
             .get_or_insert_with(|| Box::new(Typed { copy, assign: None }));
     }
 
     /// Has snapshots and saves leave the type out.
     pub fn transient(&mut self) {
-        self.abilities.is_transient = true;
+        self.vtable.is_transient = true;
     }
 
     /// Copies a tag by making another.
@@ -64,16 +64,16 @@ impl<T: Component> Descriptor<T> {
     where
         T: TagComponent,
     {
-        self.abilities.clone = Some(Box::new(Typed {
+        self.vtable.clone = Some(Box::new(Typed {
             copy: |_| T::make_tag(),
             assign: None,
         }));
-        self.abilities.is_copy = size_of::<T>() == 0 && !std::mem::needs_drop::<T>();
+        self.vtable.is_copy = size_of::<T>() == 0 && !std::mem::needs_drop::<T>();
     }
 
     /// Stores something that this layer knows nothing about.
     pub(crate) fn attach(&mut self, attachment: impl Any + Send + Sync) {
-        self.abilities.attachments.push(Box::new(attachment));
+        self.vtable.attachments.push(Box::new(attachment));
     }
 }
 
@@ -90,7 +90,7 @@ pub mod probe {
     impl<T: Component + Clone> Probe<'_, T> {
         /// `T` is `Clone`.
         pub fn find_clone(self) {
-            self.0.abilities.clone = Some(Box::new(Typed {
+            self.0.vtable.clone = Some(Box::new(Typed {
                 copy: T::clone,
                 assign: Some(T::clone_from),
             }));
@@ -100,14 +100,14 @@ pub mod probe {
     impl<T: Component + Copy> Probe<'_, T> {
         /// `T` is `Copy`.
         pub fn find_copy(self) {
-            self.0.abilities.is_copy = true;
+            self.0.vtable.is_copy = true;
         }
     }
 
     impl<T: Component + fmt::Debug> Probe<'_, T> {
         /// `T` is `Debug`.
         pub fn find_debug(self) {
-            self.0.abilities.debug = Some(|value| Some(value.downcast_ref::<T>()?));
+            self.0.vtable.debug = Some(|value| Some(value.downcast_ref::<T>()?));
         }
     }
 

@@ -9,12 +9,12 @@ use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::access::Access;
-use super::descriptor::{Abilities, Descriptor};
-use super::{Arrangement, Component};
+use super::descriptor::{ComponentVTable, Descriptor};
+use super::{Component, StorageType};
 use crate::entity::Kind;
 use crate::error::{Error, ErrorKind, quoted_list};
 use crate::meta::TypeMeta;
-use crate::util::bits::seldom;
+use crate::util::bits::cold_path;
 use crate::util::per_type::PerType;
 
 /// A component value whose type is known only at run time.
@@ -29,10 +29,10 @@ pub(crate) struct ComponentInfo {
     pub(crate) layout: Layout,
     pub(crate) needs_drop: bool,
     pub(crate) is_tracked: bool,
-    pub(crate) arrangement: Arrangement,
+    pub(crate) storage_type: StorageType,
     /// Gives an untyped pointer to a value its type back.
     pub(crate) as_value: fn(*mut u8) -> *mut Value,
-    pub(crate) abilities: Abilities,
+    pub(crate) vtable: ComponentVTable,
 }
 
 /// What the compiler knows of a component type. As constant data, it takes no time to compile.
@@ -41,9 +41,9 @@ struct Blueprint {
     layout: Layout,
     needs_drop: bool,
     is_tracked: bool,
-    arrangement: Arrangement,
+    storage_type: StorageType,
     as_value: fn(*mut u8) -> *mut Value,
-    abilities: fn() -> Abilities,
+    vtable: fn() -> ComponentVTable,
 }
 
 impl Blueprint {
@@ -53,15 +53,15 @@ impl Blueprint {
             layout: Layout::new::<T>(),
             needs_drop: std::mem::needs_drop::<T>(),
             is_tracked: T::Access::IS_TRACKED,
-            arrangement: T::STORAGE.arrangement(),
+            storage_type: T::STORAGE.storage_type(),
             as_value: |pointer| pointer.cast::<T>(),
-            abilities: abilities::<T>,
+            vtable: vtable::<T>,
         }
     }
 
     fn info(&self, type_id: TypeId) -> ComponentInfo {
-        let (meta, abilities) = ((self.meta)(), (self.abilities)());
-        let kind = match abilities.is_transient {
+        let (meta, vtable) = ((self.meta)(), (self.vtable)());
+        let kind = match vtable.is_transient {
             true => Kind::default(),
             false => Kind::of_name(meta.stable_name()),
         };
@@ -73,9 +73,9 @@ impl Blueprint {
             layout: self.layout,
             needs_drop: self.needs_drop,
             is_tracked: self.is_tracked,
-            arrangement: self.arrangement,
+            storage_type: self.storage_type,
             as_value: self.as_value,
-            abilities,
+            vtable,
         }
     }
 
@@ -90,10 +90,10 @@ impl Blueprint {
     }
 }
 
-fn abilities<T: Component>() -> Abilities {
+fn vtable<T: Component>() -> ComponentVTable {
     let mut descriptor = Descriptor::new();
     T::describe(&mut descriptor);
-    descriptor.abilities
+    descriptor.vtable
 }
 
 fn next_index() -> u32 {
@@ -126,7 +126,7 @@ impl ComponentId {
         match registry.at_root(type_id) {
             Some(&id) => id,
             None => {
-                seldom();
+                cold_path();
                 const { &Blueprint::of::<T>() }.look_up(type_id, registry)
             }
         }
@@ -139,17 +139,17 @@ impl ComponentId {
 
     /// Whether values can be copied: the type is `Clone` or a tag, or has a copy function.
     pub fn is_cloneable(self) -> bool {
-        self.0.abilities.clone.is_some()
+        self.0.vtable.clone.is_some()
     }
 
     /// Whether the type is known to be `Copy`, or is a tag with nothing to drop.
     pub fn is_copy(self) -> bool {
-        self.0.abilities.is_copy
+        self.0.vtable.is_copy
     }
 
     /// Whether the type has `#[component(transient)]`, so that snapshots and saves leave it out.
     pub fn is_transient(self) -> bool {
-        self.0.abilities.is_transient
+        self.0.vtable.is_transient
     }
 
     /// An error that names each type that cannot be copied, and suggests `Clone` or the `remedy`.
@@ -172,7 +172,7 @@ impl ComponentId {
     }
 
     pub(crate) fn is_internal(self) -> bool {
-        self.0.abilities.is_internal
+        self.0.vtable.is_internal
     }
 
     /// A position in tables. It depends on the order of first use, so no result may depend on it.

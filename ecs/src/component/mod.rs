@@ -8,16 +8,16 @@ mod descriptor;
 mod id;
 mod storage_type;
 
-pub(crate) use access::Mark;
-pub use bundle::{Bundle, Shape, Sink, Source, Viewer};
+pub(crate) use access::ChangeFlag;
+pub use bundle::{Bundle, BundleLayout, Sink, Source, Viewer};
 pub(crate) use copier::Copier;
 pub(crate) use custom::ErasedStorage;
 pub use custom::{Storage, Stored};
 pub use descriptor::{Descriptor, probe};
 pub use id::ComponentId;
 pub(crate) use id::{Key, Value};
-pub(crate) use storage_type::Arrangement;
 pub use storage_type::StorageChoice;
+pub(crate) use storage_type::StorageType;
 
 use crate::meta::Meta;
 use crate::util::per_type::PerType;

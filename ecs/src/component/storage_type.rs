@@ -6,7 +6,7 @@ use super::{Component, Storage, custom};
 
 /// How a pool keeps its values.
 #[derive(Clone, Copy)]
-pub(crate) enum Arrangement {
+pub(crate) enum StorageType {
     /// The values have no size, so there are only presence bits.
     Bits,
     /// A page of 64 slots for each block.
@@ -16,7 +16,7 @@ pub(crate) enum Arrangement {
     Custom(fn() -> Box<dyn custom::ErasedStorage>),
 }
 
-impl Arrangement {
+impl StorageType {
     /// Whether a value's place follows from its slot alone.
     pub const fn is_slotted(self) -> bool {
         matches!(self, Self::Bits | Self::Paged)
@@ -24,29 +24,29 @@ impl Arrangement {
 }
 
 /// A way of keeping values that suits `T`.
-pub struct StorageChoice<T>(Arrangement, PhantomData<fn(T) -> T>);
+pub struct StorageChoice<T>(StorageType, PhantomData<fn(T) -> T>);
 
 impl<T: Component> StorageChoice<T> {
     /// The default.
-    pub const PAGED: Self = Self::unless_zero_sized(Arrangement::Paged);
+    pub const PAGED: Self = Self::unless_zero_sized(StorageType::Paged);
 
     /// `#[component(storage = Packed)]`.
-    pub const PACKED: Self = Self::unless_zero_sized(Arrangement::Packed);
+    pub const PACKED: Self = Self::unless_zero_sized(StorageType::Packed);
 
     /// `#[component(storage = S)]`.
     pub const fn custom<S: Storage<Component = T>>() -> Self {
-        Self(Arrangement::Custom(custom::erased::<S>), PhantomData)
+        Self(StorageType::Custom(custom::erased::<S>), PhantomData)
     }
 
-    const fn unless_zero_sized(arrangement: Arrangement) -> Self {
+    const fn unless_zero_sized(storage_type: StorageType) -> Self {
         match size_of::<T>() {
-            0 => Self(Arrangement::Bits, PhantomData),
-            _ => Self(arrangement, PhantomData),
+            0 => Self(StorageType::Bits, PhantomData),
+            _ => Self(storage_type, PhantomData),
         }
     }
 
     #[inline(always)]
-    pub(crate) const fn arrangement(self) -> Arrangement {
+    pub(crate) const fn storage_type(self) -> StorageType {
         self.0
     }
 }

@@ -11,8 +11,8 @@ use std::num::NonZeroU64;
 pub(crate) use placement::MAX_BLOCKS;
 pub(crate) use placement::{Kind, KindIndex};
 #[cfg(feature = "serde")]
-pub(crate) use snapshot::BlockImage;
-pub(crate) use snapshot::EntityImage;
+pub(crate) use snapshot::BlockSnapshot;
+pub(crate) use snapshot::EntitySnapshot;
 pub(crate) use table::EntityTable;
 
 /// A handle to an entity: a slot's index, and the generation of its occupant.
@@ -24,11 +24,11 @@ pub(crate) use table::EntityTable;
 pub struct Entity(NonZeroU64);
 
 impl Entity {
-    /// A slot's stamp counts spawns and despawns, so it is odd exactly while the slot is occupied.
-    /// Every handle has an odd stamp, and one comparison tells whether it is alive.
+    /// A slot's raw generation counts spawns and despawns, so it is odd exactly while the slot is occupied.
+    /// Every handle has an odd raw generation, and one comparison tells whether it is alive.
     #[inline(always)]
-    pub(crate) fn new(index: usize, stamp: u32) -> Self {
-        Self(NonZeroU64::MIN | ((index as u64) << 32 | u64::from(stamp)))
+    pub(crate) fn new(index: usize, raw_generation: u32) -> Self {
+        Self(NonZeroU64::MIN | ((index as u64) << 32 | u64::from(raw_generation)))
     }
 
     #[inline(always)]
@@ -37,7 +37,7 @@ impl Entity {
     }
 
     #[inline(always)]
-    pub(crate) const fn stamp(self) -> u32 {
+    pub(crate) const fn raw_generation(self) -> u32 {
         self.0.get() as u32
     }
 
@@ -50,7 +50,7 @@ impl Entity {
     /// How many handles the slot gave out before this one.
     #[inline]
     pub const fn generation(self) -> u32 {
-        self.stamp() / 2
+        self.raw_generation() / 2
     }
 
     /// The handle as a number, for scripts, physics engines and networks.

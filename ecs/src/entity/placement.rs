@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::hash::BuildHasherDefault;
 
-use super::snapshot::BlockImage;
+use super::snapshot::BlockSnapshot;
 use crate::error::{Error, ErrorKind};
 use crate::util::bits::{BLOCK, BitSet, buffer_bytes, grow, make_room};
 use crate::util::per_type::AlreadyHashed;
@@ -158,34 +158,34 @@ impl Placement {
         state.map_or(0, |state| state.taken & !state.retired)
     }
 
-    pub fn image(&self, block: usize, alive: u64) -> BlockImage {
+    pub fn snapshot(&self, block: usize, alive: u64) -> BlockSnapshot {
         let Block { retired, kind, .. } = self.blocks[block];
         let kind = if alive == 0 {
             Kind::default()
         } else {
             self.open[kind.0 as usize].kind
         };
-        BlockImage {
+        BlockSnapshot {
             kind,
             alive,
             retired,
         }
     }
 
-    /// Blocks past the end of `images` become vacant.
-    pub fn restore(&mut self, images: &[BlockImage]) {
-        grow(&mut self.blocks, images.len(), Block::default);
+    /// Blocks past the end of `snapshots` become vacant.
+    pub fn restore(&mut self, snapshots: &[BlockSnapshot]) {
+        grow(&mut self.blocks, snapshots.len(), Block::default);
         self.vacant.clear();
         for open in &mut self.open {
             open.all.clear();
             open.lowest = None;
         }
         for block in 0..self.blocks.len() {
-            let BlockImage {
+            let BlockSnapshot {
                 kind,
                 alive,
                 retired,
-            } = images.get(block).copied().unwrap_or_default();
+            } = snapshots.get(block).copied().unwrap_or_default();
             let (kind, taken) = (self.index_of(kind), alive | retired);
             self.blocks[block] = Block {
                 taken,

@@ -3,17 +3,17 @@
 use std::sync::Mutex;
 
 use super::placement::{Kind, KindIndex, Placement};
-use super::{Entity, EntityImage};
+use super::{Entity, EntitySnapshot};
 use crate::error::{Error, ErrorKind};
 use crate::util::bits::{
-    BLOCK, BitSet, Ones, buffer_bytes, grow, locate, make_room, pop_lowest, seldom,
+    BLOCK, BitSet, Ones, buffer_bytes, cold_path, grow, locate, make_room, pop_lowest,
 };
 use crate::util::panics::{lock, unlocked};
 
 #[derive(Default)]
 pub(crate) struct EntityTable {
     /// One per slot, in whole blocks. See [`Entity::new`].
-    stamps: Vec<u32>,
+    generations: Vec<u32>,
     alive: BitSet,
     len: usize,
     /// Locked, because `Commands` reserve handles while systems read the rest.
@@ -29,12 +29,12 @@ impl EntityTable {
     /// The number of blocks that have ever held an entity.
     #[inline]
     pub fn blocks(&self) -> usize {
-        self.stamps.len() / BLOCK
+        self.generations.len() / BLOCK
     }
 
     #[inline]
-    pub fn stamps(&self) -> &[u32] {
-        &self.stamps
+    pub fn generations(&self) -> &[u32] {
+        &self.generations
     }
 
     #[inline]
@@ -44,20 +44,20 @@ impl EntityTable {
 
     #[inline(always)]
     pub fn is_alive(&self, entity: Entity) -> bool {
-        self.stamps.get(entity.slot()) == Some(&entity.stamp())
+        self.generations.get(entity.slot()) == Some(&entity.raw_generation())
     }
 
     /// The handle of the living entity at `index`.
     #[inline]
     pub fn handle(&self, index: usize) -> Entity {
-        Entity::new(index, self.stamps[index])
+        Entity::new(index, self.generations[index])
     }
 
     /// Appends the handles of the living entities in `slots` of `block`.
     #[inline]
     pub fn list(&self, block: usize, mut slots: u64, list: &mut Vec<Entity>) {
-        let stamps = &self.stamps[block * BLOCK..][..BLOCK];
-        let handle = |slot: usize| Entity::new(block * BLOCK + slot, stamps[slot]);
+        let generations = &self.generations[block * BLOCK..][..BLOCK];
+        let handle = |slot: usize| Entity::new(block * BLOCK + slot, generations[slot]);
         // A range has a trusted length, so the capacity is checked once.
         if slots == !0 {
             list.extend((0..BLOCK).map(handle));
@@ -100,28 +100,30 @@ impl EntityTable {
     #[inline]
     pub fn vacancy(&mut self, kind: KindIndex) -> Result<(usize, u64), Error> {
         let (block, free) = unlocked(&mut self.placement).vacancy(kind)?;
-        self.cover(block);
+        self.grow_to(block);
         Ok((block, free))
     }
 
     #[inline]
-    fn cover(&mut self, block: usize) {
+    fn grow_to(&mut self, block: usize) {
         #[cold]
-        fn lengthen(stamps: &mut Vec<u32>, len: usize) {
-            grow(stamps, len, || 0);
+        fn lengthen(generations: &mut Vec<u32>, len: usize) {
+            grow(generations, len, || 0);
         }
         if block >= self.blocks() {
-            lengthen(&mut self.stamps, (block + 1) * BLOCK);
+            lengthen(&mut self.generations, (block + 1) * BLOCK);
         }
     }
 
     pub fn occupy(&mut self, block: usize, slots: u64) {
         unlocked(&mut self.placement).take(block, slots);
-        let stamps = &mut self.stamps[block * BLOCK..][..BLOCK];
+        let generations = &mut self.generations[block * BLOCK..][..BLOCK];
         if slots == !0 {
-            stamps.iter_mut().for_each(|stamp| *stamp += 1);
+            generations
+                .iter_mut()
+                .for_each(|raw_generation| *raw_generation += 1);
         } else {
-            Ones(slots).for_each(|slot| stamps[slot] += 1);
+            Ones(slots).for_each(|slot| generations[slot] += 1);
         }
         self.alive.insert_bits(block, slots);
         self.len += slots.count_ones() as usize;
@@ -150,11 +152,11 @@ impl EntityTable {
     #[inline(always)]
     fn revive(&mut self, block: usize, slot: usize) -> Entity {
         let index = block * BLOCK + slot;
-        if index >= self.stamps.len() {
-            self.cover(block);
+        if index >= self.generations.len() {
+            self.grow_to(block);
         }
-        self.stamps[index] |= 1;
-        let entity = Entity::new(index, self.stamps[index]);
+        self.generations[index] |= 1;
+        let entity = Entity::new(index, self.generations[index]);
         self.alive.insert(index);
         self.len += 1;
         entity
@@ -165,14 +167,14 @@ impl EntityTable {
     pub fn despawn(&mut self, block: usize, slots: u64) {
         debug_assert_eq!(self.alive.word(block) & slots, slots);
         let mut retired = 0;
-        let (stamps, mut len) = (&mut self.stamps[block * BLOCK..][..BLOCK], self.len);
+        let (generations, mut len) = (&mut self.generations[block * BLOCK..][..BLOCK], self.len);
         for slot in Ones(slots) {
-            if stamps[slot] == u32::MAX {
-                seldom();
-                stamps[slot] -= 1;
+            if generations[slot] == u32::MAX {
+                cold_path();
+                generations[slot] -= 1;
                 retired |= 1 << slot;
             } else {
-                stamps[slot] += 1;
+                generations[slot] += 1;
             }
             len -= 1;
         }
@@ -187,16 +189,17 @@ impl EntityTable {
         let kind = placement.index_of(kind);
         let (block, slot) = placement.take_lowest(kind)?;
         let index = block * BLOCK + slot;
-        Ok(Entity::new(index, self.stamp(index)))
+        Ok(Entity::new(index, self.raw_generation(index)))
     }
 
-    fn stamp(&self, index: usize) -> u32 {
-        self.stamps.get(index).copied().unwrap_or(0)
+    fn raw_generation(&self, index: usize) -> u32 {
+        self.generations.get(index).copied().unwrap_or(0)
     }
 
     fn is_reserved(&self, placement: &Placement, entity: Entity) -> bool {
         let (block, bit) = locate(entity.slot());
-        self.stamp(entity.slot()) == entity.stamp() - 1 && placement.in_use(block) & bit != 0
+        self.raw_generation(entity.slot()) == entity.raw_generation() - 1
+            && placement.in_use(block) & bit != 0
     }
 
     /// Brings a reserved entity to life. False if it is not reserved here.
@@ -204,7 +207,7 @@ impl EntityTable {
     pub fn claim(&mut self, entity: Entity) -> bool {
         let (block, bit) = locate(entity.slot());
         let in_use = unlocked(&mut self.placement).in_use(block);
-        if in_use & bit == 0 || self.stamp(entity.slot()) != entity.stamp() - 1 {
+        if in_use & bit == 0 || self.raw_generation(entity.slot()) != entity.raw_generation() - 1 {
             return false;
         }
         self.revive(block, entity.slot() % BLOCK);
@@ -226,42 +229,42 @@ impl EntityTable {
         unlocked(&mut self.placement).release(block, bit, 0);
     }
 
-    pub fn capture(&self, image: &mut EntityImage) {
+    pub fn capture(&self, snapshot: &mut EntitySnapshot) {
         let placement = lock(&self.placement);
-        image.stamps.clone_from(&self.stamps);
-        image.blocks.clear();
-        image
-            .blocks
-            .extend((0..self.blocks()).map(|block| placement.image(block, self.alive.word(block))));
-        image.trim();
+        snapshot.generations.clone_from(&self.generations);
+        snapshot.blocks.clear();
+        snapshot.blocks.extend(
+            (0..self.blocks()).map(|block| placement.snapshot(block, self.alive.word(block))),
+        );
+        snapshot.trim();
     }
 
     /// The table never gets shorter, so what covered it before still covers all that it holds.
-    pub fn restore(&mut self, image: &EntityImage) {
-        grow(&mut self.stamps, image.stamps.len(), || 0);
-        let (used, unused) = self.stamps.split_at_mut(image.stamps.len());
-        used.copy_from_slice(&image.stamps);
+    pub fn restore(&mut self, snapshot: &EntitySnapshot) {
+        grow(&mut self.generations, snapshot.generations.len(), || 0);
+        let (used, unused) = self.generations.split_at_mut(snapshot.generations.len());
+        used.copy_from_slice(&snapshot.generations);
         unused.fill(0);
         self.alive.clear();
-        for (block, state) in image.blocks.iter().enumerate() {
+        for (block, state) in snapshot.blocks.iter().enumerate() {
             self.alive.insert_bits(block, state.alive);
         }
-        self.len = image.len();
-        unlocked(&mut self.placement).restore(&image.blocks);
+        self.len = snapshot.len();
+        unlocked(&mut self.placement).restore(&snapshot.blocks);
     }
 
     pub fn reserve_blocks(&mut self, blocks: usize) {
-        make_room(&mut self.stamps, blocks * BLOCK);
+        make_room(&mut self.generations, blocks * BLOCK);
         unlocked(&mut self.placement).reserve(blocks);
     }
 
     pub fn bytes(&self) -> usize {
-        buffer_bytes(&self.stamps) + self.alive.bytes() + lock(&self.placement).bytes()
+        buffer_bytes(&self.generations) + self.alive.bytes() + lock(&self.placement).bytes()
     }
 
     /// Stamps stay, or old handles would come back to life.
     pub fn shrink_to_fit(&mut self) {
-        self.stamps.shrink_to_fit();
+        self.generations.shrink_to_fit();
         self.alive.shrink_to_fit();
         unlocked(&mut self.placement).shrink_to_fit();
     }
@@ -282,7 +285,7 @@ mod tests {
         let kind = table.kind_index(Kind::default());
         let first = table.spawn(kind).unwrap();
         despawn(&mut table, first);
-        table.stamps.fill(u32::MAX - 1);
+        table.generations.fill(u32::MAX - 1);
         let mut issued = vec![first];
         for index in 0..BLOCK {
             let last = table.spawn(kind).unwrap();
@@ -305,7 +308,7 @@ mod tests {
             .unwrap();
         assert_eq!(table.len(), super::super::placement::MAX_BLOCKS * BLOCK);
         despawn(&mut table, highest);
-        table.stamps[highest.slot()] = u32::MAX - 1;
+        table.generations[highest.slot()] = u32::MAX - 1;
         let last = table.spawn(kind).unwrap();
         despawn(&mut table, last);
         for full in [table.spawn(kind), table.reserve(Kind::default())] {

@@ -8,7 +8,9 @@ use crate::component::ComponentId;
 use crate::error::Error;
 use crate::progress::Role;
 use crate::storage::Store;
-use crate::system::{Bookmark, Context, Setup, Subject, Subscription, SystemParam, Unavailable};
+use crate::system::{
+    AccessTarget, Context, ParamHook, ProgressKey, Setup, SystemParam, Unavailable,
+};
 use crate::world::World;
 
 #[derive(crate::Component)]
@@ -16,14 +18,14 @@ use crate::world::World;
 #[component(transient)]
 struct Cache<K: IndexKey> {
     index: Index<K>,
-    changes: Bookmark,
+    changes: ProgressKey,
 }
 
 impl<K: IndexKey> Cache<K> {
     fn catch_up(&mut self, store: &mut Store) {
         let id = ComponentId::of::<K::Component>();
         let memo = self.changes.claim(store);
-        store.deliver_marks(id);
+        store.deliver_changes(id);
         // Keys are user code. If one panics, the number stays zero and the next use starts afresh.
         if std::mem::take(&mut self.changes.memo(store).number) == 0 {
             self.index = Index::new();
@@ -31,7 +33,7 @@ impl<K: IndexKey> Cache<K> {
                 .table(id)
                 .indices()
                 .for_each(|slot| self.refile(slot, store));
-        } else if let Some(changes) = store.memos.get(memo) {
+        } else if let Some(changes) = store.progress.get(memo) {
             changes
                 .slots
                 .iter()
@@ -66,7 +68,7 @@ impl World {
     pub fn index<K: IndexKey>(&mut self) -> &Index<K> {
         let cache = self.internals.get_or_insert_with(|| Cache {
             index: Index::new(),
-            changes: Bookmark::new(
+            changes: ProgressKey::new(
                 "index".to_owned(),
                 Role::Cache(ComponentId::of::<K::Component>()),
             ),
@@ -91,7 +93,7 @@ impl World {
 
 struct CatchUp<K>(PhantomData<K>);
 
-impl<K: IndexKey> Subscription for CatchUp<K> {
+impl<K: IndexKey> ParamHook for CatchUp<K> {
     fn before(&mut self, world: &mut World) -> Result<(), Error> {
         world.register_id(ComponentId::of::<K::Component>())?;
         world.index::<K>();
@@ -109,10 +111,10 @@ unsafe impl<K: IndexKey> SystemParam for &Index<K> {
     fn init_state(setup: &mut Setup<'_>) {
         // It borrows no values, but must wait for the systems that write them.
         setup.claim(
-            Subject::Component(ComponentId::of::<K::Component>()),
+            AccessTarget::Component(ComponentId::of::<K::Component>()),
             Usage::Presence,
         );
-        setup.subscribe(CatchUp::<K>(PhantomData));
+        setup.add_hook(CatchUp::<K>(PhantomData));
     }
 
     unsafe fn fetch<'w>((): &'w mut (), context: Context<'w>) -> Result<&'w Index<K>, Unavailable> {

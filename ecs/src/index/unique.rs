@@ -32,7 +32,7 @@ impl<K: IndexKey> Reactor for Owners<K> {
         }
     }
 
-    fn hear(&mut self, entity: Entity, change: Change<'_>) {
+    fn on_change(&mut self, entity: Entity, change: Change<'_>) {
         if let Change::Removed(old) | Change::Replaced { old, .. } = change {
             key(old).map(|old| self.0.remove(&old));
         }
@@ -41,7 +41,7 @@ impl<K: IndexKey> Reactor for Owners<K> {
         }
     }
 
-    fn start_afresh(&mut self, store: &Store) {
+    fn reset(&mut self, store: &Store) {
         self.0.clear();
         let table = store.table(ComponentId::of::<K::Component>());
         let entities = table.indices().map(|index| store.entities.handle(index));
@@ -68,7 +68,7 @@ impl<T: Component<Access = ReplaceOnly<true>>> Descriptor<T> {
     pub fn unique<K: IndexKey<Component = T>>(&mut self) {
         self.attach(Uniqueness(|| Box::new(Owners::<K>(HashMap::new()))));
         self.on_first_use(|world| {
-            for Uniqueness(owners) in ComponentId::of::<T>().info().abilities.attachments() {
+            for Uniqueness(owners) in ComponentId::of::<T>().info().vtable.attachments() {
                 world.add_reactor(owners());
             }
         });

@@ -36,7 +36,7 @@ impl<T: Component + Serialize + DeserializeOwned> Probe<'_, T> {
 }
 
 fn editor(id: ComponentId) -> Option<&'static Editor> {
-    id.info().abilities.attachments().next()
+    id.info().vtable.attachments().next()
 }
 
 fn serialised(id: ComponentId, value: &Value) -> Option<String> {
@@ -55,7 +55,7 @@ fn serialised(id: ComponentId, value: &Value) -> Option<String> {
 }
 
 fn debugged(id: ComponentId, value: &Value) -> Option<String> {
-    let value = id.info().abilities.debug?(value)?;
+    let value = id.info().vtable.debug?(value)?;
     Some(format!("{value:?}"))
         .filter(|short| short.len() <= SHORT)
         .or_else(|| Some(format!("{value:#?}")))

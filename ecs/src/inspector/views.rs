@@ -96,7 +96,7 @@ pub(super) fn entity(entity: Entity, pipeline: &Pipeline, world: &mut World) -> 
     if !world.is_alive(entity) {
         return json!({ "entity": entity, "alive": false });
     }
-    world.store.deliver_all_marks();
+    world.store.deliver_all_changes();
     let value = |id| Some(values::view(id, world.store.value(id, entity)?));
     let components: Value = shown_components(entity, world).filter_map(value).collect();
     json!({
@@ -116,7 +116,7 @@ fn links(entity: Entity, world: &World) -> Value {
         .into_iter()
         .filter(|id| !id.meta().is_hidden())
     {
-        for Neighbours(list) in id.info().abilities.attachments() {
+        for Neighbours(list) in id.info().vtable.attachments() {
             let sides = [true, false]
                 .into_iter()
                 .zip(list(world, entity, MOST_LINKS_SHOWN))

@@ -78,7 +78,7 @@ impl MaskBuilder {
             inc: self.inc,
             exc: self.exc,
             any: vec![self.any],
-            since: Vec::new(),
+            changes: Vec::new(),
         };
         self.parts.sort_by_key(|&(order, _)| order);
         let parts = self.parts.into_iter().map(|(_, part)| part);

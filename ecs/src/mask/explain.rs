@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::Mask;
-use crate::component::{ComponentId, Mark};
+use crate::component::{ChangeFlag, ComponentId};
 use crate::entity::Entity;
 use crate::error::quoted_list;
 use crate::storage::Store;
@@ -56,13 +56,13 @@ impl Mask {
         let unmet = self.any.iter().filter(|set| !set.iter().any(has)).cloned();
         let (block, bit) = locate(entity.slot());
         let unmarked = self
-            .since
+            .changes
             .iter()
-            .filter(|since| since.slots(store).word(block) & bit == 0);
-        let unmarked = unmarked.map(|since| match since.mark {
-            Mark::Added => Mismatch::NotAdded(since.id),
-            Mark::Changed => Mismatch::NotChanged(since.id),
-            Mark::Removed => Mismatch::NotRemoved(since.id),
+            .filter(|changes| changes.slots(store).word(block) & bit == 0);
+        let unmarked = unmarked.map(|changes| match changes.flag {
+            ChangeFlag::Added => Mismatch::NotAdded(changes.id),
+            ChangeFlag::Changed => Mismatch::NotChanged(changes.id),
+            ChangeFlag::Removed => Mismatch::NotRemoved(changes.id),
         });
         (lacks.map(Mismatch::Lacks))
             .chain(excluded.map(Mismatch::Has))

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Mask, Scan, Since};
+use super::{ChangeFilter, Mask, Scan};
 use crate::component::ComponentId;
 use crate::entity::Entity;
 use crate::storage::Store;
@@ -12,10 +12,13 @@ use crate::util::bits::{BLOCK, BitSet, below, locate};
 /// A block, and those of its slots that match.
 pub(super) type Match = (usize, u64);
 
-impl Since {
+impl ChangeFilter {
     pub(super) fn slots<'w>(&self, store: &'w Store) -> &'w BitSet {
         static NONE: BitSet = BitSet::new();
-        store.memos.get(self.memo).map_or(&NONE, |memo| &memo.slots)
+        store
+            .progress
+            .get(self.memo)
+            .map_or(&NONE, |memo| &memo.slots)
     }
 }
 
@@ -51,8 +54,8 @@ impl Mask {
                     .fold(0, |union, &id| union | store.table(id).bits(block))
             });
         }
-        for since in &self.since {
-            let slots = since.slots(store);
+        for changes in &self.changes {
+            let slots = changes.slots(store);
             keep(matches, |block| slots.word(block));
         }
     }
@@ -117,9 +120,9 @@ impl Mask {
             );
         }
         let of = |id: &ComponentId, region| store.table(*id).summary(region);
-        match (self.since.first(), &self.inc[..]) {
-            (Some(since), _) => {
-                let slots = since.slots(store);
+        match (self.changes.first(), &self.inc[..]) {
+            (Some(changes), _) => {
+                let slots = changes.slots(store);
                 each(
                     from,
                     slots.regions_from(from / BLOCK),
@@ -179,6 +182,6 @@ impl Mask {
         (1..=skipped.trailing_ones() as usize).contains(&self.inc.len())
             && self.exc.is_empty()
             && self.any.is_empty()
-            && self.since.is_empty()
+            && self.changes.is_empty()
     }
 }

@@ -14,10 +14,10 @@ pub use builder::MaskBuilder;
 pub use explain::Mismatch;
 pub(crate) use scan::{Batch, Blocks, Scan};
 
-use crate::component::{ComponentId, Mark};
-use crate::error::or_raise;
+use crate::component::{ChangeFlag, ComponentId};
+use crate::error::or_panic;
 use crate::meta::TypeMeta;
-use crate::progress::MemoId;
+use crate::progress::ProgressId;
 
 /// A filter: components that an entity must have, must lack, and must have one of.
 ///
@@ -43,16 +43,16 @@ pub struct Mask {
     exc: Vec<ComponentId>,
     any: Vec<Vec<ComponentId>>,
     /// Only the copy that belongs to one system has these.
-    pub(crate) since: Vec<Since>,
+    pub(crate) changes: Vec<ChangeFilter>,
 }
 
 /// An `Added`, `Changed` or `Removed` condition.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Since {
+pub(crate) struct ChangeFilter {
     pub id: ComponentId,
-    pub mark: Mark,
+    pub flag: ChangeFlag,
     /// Holds the slots that meet it.
-    pub memo: MemoId,
+    pub memo: ProgressId,
 }
 
 impl Mask {
@@ -148,7 +148,7 @@ impl Deref for StaticMask {
 
     #[track_caller]
     fn deref(&self) -> &Mask {
-        or_raise(
+        or_panic(
             self.mask
                 .get_or_try_init(|| (self.conditions)(Mask::builder()).build()),
         )

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::marker::PhantomData;
 use std::time::{Duration, Instant};
 
-use crate::system::{Call, Stage};
+use crate::system::{Call, RunContext};
 
 /// How long something has taken, over the times that it ran.
 ///
@@ -57,11 +57,11 @@ pub(crate) struct Record {
 
 impl Record {
     #[cold]
-    pub fn count_matches(&mut self, call: &Call<()>, stage: &mut Stage<'_>) {
+    pub fn count_matches(&mut self, call: &Call<()>, context: &mut RunContext<'_>) {
         self.matches.clear();
         for (world, mask) in call.masks() {
             self.matches.push(
-                stage
+                context
                     .world_at(world)
                     .map_or(0, |world| mask.count(&world.store)),
             );

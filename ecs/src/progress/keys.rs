@@ -4,16 +4,16 @@
 
 use std::fmt::{Debug, Display};
 
-use crate::component::{ComponentId, Mark};
+use crate::component::{ChangeFlag, ComponentId};
 
 /// The owner of a [`collection`] that belongs to no system.
 pub(crate) const COLLECTOR: &str = "collector";
 
-pub(crate) fn changes(system: &str, mark: Mark, id: ComponentId) -> String {
-    let condition = match mark {
-        Mark::Added => "Added",
-        Mark::Changed => "Changed",
-        Mark::Removed => "Removed",
+pub(crate) fn changes(system: &str, flag: ChangeFlag, id: ComponentId) -> String {
+    let condition = match flag {
+        ChangeFlag::Added => "Added",
+        ChangeFlag::Changed => "Changed",
+        ChangeFlag::Removed => "Removed",
     };
     format!("{system}: {condition} {}", id.meta().stable_name())
 }

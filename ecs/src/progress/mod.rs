@@ -8,7 +8,7 @@ pub(crate) mod keys;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
-use crate::component::{ComponentId, Mark};
+use crate::component::{ChangeFlag, ComponentId};
 use crate::entity::Entity;
 use crate::selection::Group;
 use crate::util::bits::BitSet;
@@ -16,10 +16,10 @@ use crate::util::bits::BitSet;
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Role {
     /// `number` counts towards a paced system's next run.
-    Pace,
+    RunRate,
     /// `slots` have gained the mark since they were last cleared.
-    Marks(ComponentId, Mark),
-    /// As `Marks` with `Changed`, for a cache, which snapshots and saves leave out. `number` is zero
+    Changes(ComponentId, ChangeFlag),
+    /// As `ChangeFlags` with `Changed`, for a cache, which snapshots and saves leave out. `number` is zero
     /// while the cache must start afresh.
     Cache(ComponentId),
     /// `number` is the position of the next event to read.
@@ -35,7 +35,7 @@ impl Role {
 }
 
 #[derive(Default)]
-pub(crate) struct Memo {
+pub(crate) struct SystemProgress {
     pub number: u64,
     pub slots: BitSet,
     pub entities: Group,
@@ -50,7 +50,7 @@ pub(crate) struct Memo {
     derive(serde::Serialize, serde::Deserialize),
     serde(default, deny_unknown_fields)
 )]
-pub(crate) struct KeptMemo {
+pub(crate) struct SavedProgress {
     pub key: String,
     pub number: u64,
     /// Blocks, each with some of its slots.
@@ -58,7 +58,7 @@ pub(crate) struct KeptMemo {
     pub entities: Vec<Entity>,
 }
 
-impl KeptMemo {
+impl SavedProgress {
     fn fill_from(&mut self, entry: &Entry) {
         self.key.clone_from(&entry.key);
         self.number = entry.memo.number;
@@ -74,7 +74,7 @@ impl KeptMemo {
         self.entities.extend(&entry.memo.entities);
     }
 
-    pub(crate) fn fill(&self, memo: &mut Memo) {
+    pub(crate) fn fill(&self, memo: &mut SystemProgress) {
         memo.number = self.number;
         memo.slots.clear();
         self.slots
@@ -87,19 +87,19 @@ impl KeptMemo {
 
 /// Finds a memo in its own world, and nothing in any other or once the place is reused.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct MemoId {
+pub(crate) struct ProgressId {
     position: usize,
     serial: u64,
 }
 
 /// Keeps a memo in use.
 #[derive(Debug)]
-pub(crate) struct Lease {
-    pub id: MemoId,
+pub(crate) struct ProgressHandle {
+    pub id: ProgressId,
     token: Arc<()>,
 }
 
-impl Lease {
+impl ProgressHandle {
     pub fn has_outlived_its_world(&self) -> bool {
         Arc::weak_count(&self.token) == 0
     }
@@ -108,7 +108,7 @@ impl Lease {
 pub(crate) struct Entry {
     pub key: String,
     pub role: Role,
-    pub memo: Memo,
+    pub memo: SystemProgress,
     serial: u64,
     token: Weak<()>,
 }
@@ -120,15 +120,15 @@ impl Entry {
 }
 
 #[derive(Default)]
-pub(crate) struct Memos {
+pub(crate) struct ProgressTable {
     entries: Vec<Entry>,
     /// Restored or loaded for systems that have not been built yet.
-    pub(crate) unclaimed: Vec<KeptMemo>,
+    pub(crate) unclaimed: Vec<SavedProgress>,
 }
 
-impl Memos {
+impl ProgressTable {
     /// A memo under `name`, or a numbered variant if that is in use. Says whether it is a new one.
-    pub(crate) fn claim(&mut self, name: &str, role: Role) -> (Lease, bool) {
+    pub(crate) fn claim(&mut self, name: &str, role: Role) -> (ProgressHandle, bool) {
         static NEXT_SERIAL: AtomicU64 = AtomicU64::new(1);
         let (mut key, mut number) = (name.to_owned(), 1);
         while self.leased().any(|entry| entry.key == key) {
@@ -139,7 +139,7 @@ impl Memos {
             .unclaimed
             .iter()
             .position(|kept| kept.key == key && role.is_kept());
-        let mut memo = Memo::default();
+        let mut memo = SystemProgress::default();
         if let Some(at) = inherited {
             self.unclaimed.remove(at).fill(&mut memo);
         }
@@ -152,7 +152,7 @@ impl Memos {
             token: Arc::downgrade(&token),
         };
         let vacant = self.entries.iter().position(|entry| !entry.is_leased());
-        let id = MemoId {
+        let id = ProgressId {
             position: vacant.unwrap_or(self.entries.len()),
             serial: entry.serial,
         };
@@ -160,22 +160,22 @@ impl Memos {
             Some(at) => self.entries[at] = entry,
             None => self.entries.push(entry),
         }
-        (Lease { id, token }, inherited.is_none())
+        (ProgressHandle { id, token }, inherited.is_none())
     }
 
     #[inline]
-    pub fn get(&self, id: MemoId) -> Option<&Memo> {
+    pub fn get(&self, id: ProgressId) -> Option<&SystemProgress> {
         let entry = self.entries.get(id.position)?;
         (entry.serial == id.serial).then_some(&entry.memo)
     }
 
     #[inline]
-    pub fn get_mut(&mut self, id: MemoId) -> Option<&mut Memo> {
+    pub fn get_mut(&mut self, id: ProgressId) -> Option<&mut SystemProgress> {
         let entry = self.entries.get_mut(id.position)?;
         (entry.serial == id.serial).then_some(&mut entry.memo)
     }
 
-    pub fn is_leased(&self, id: MemoId) -> bool {
+    pub fn is_leased(&self, id: ProgressId) -> bool {
         self.get(id).is_some() && self.entries[id.position].is_leased()
     }
 
@@ -187,19 +187,19 @@ impl Memos {
         self.entries.iter_mut().filter(|entry| entry.is_leased())
     }
 
-    pub fn with_role(&self, role: Role) -> impl Iterator<Item = &Memo> {
+    pub fn with_role(&self, role: Role) -> impl Iterator<Item = &SystemProgress> {
         self.leased()
             .filter(move |entry| entry.role == role)
             .map(|entry| &entry.memo)
     }
 
     /// Fills `kept` with the memos of the wanted roles, reusing its buffers.
-    pub fn capture(&self, kept: &mut Vec<KeptMemo>, is_wanted: impl Fn(Role) -> bool) {
+    pub fn capture(&self, kept: &mut Vec<SavedProgress>, is_wanted: impl Fn(Role) -> bool) {
         let entries = || {
             self.leased()
                 .filter(|entry| entry.role.is_kept() && is_wanted(entry.role))
         };
-        kept.resize_with(entries().count(), KeptMemo::default);
+        kept.resize_with(entries().count(), SavedProgress::default);
         kept.iter_mut()
             .zip(entries())
             .for_each(|(kept, entry)| kept.fill_from(entry));

@@ -1,7 +1,7 @@
 //! Links between entities.
 //!
 //! A relation's links live in one store. Two tags mirror it, so that masks can ask for links, and
-//! linked entities outlive a flush. `upkeep` makes the store follow when a tag goes.
+//! linked entities outlive a flush. `tag_sync` makes the store follow when a tag goes.
 
 mod graph;
 mod links;
@@ -9,7 +9,7 @@ mod links;
 mod loading;
 mod param;
 mod store;
-mod upkeep;
+mod tag_sync;
 
 pub use links::Links;
 #[cfg(feature = "serde")]
@@ -124,7 +124,7 @@ impl World {
         // Stale links could seem to close a cycle.
         self.repair();
         let replaced = self.links_mut().link([source, target], relation)?;
-        upkeep::tag::<R>(
+        tag_sync::tag::<R>(
             self,
             [source, target],
             replaced.as_ref().map(|(target, _)| *target),
@@ -136,7 +136,7 @@ impl World {
     pub fn unlink<R: Relation>(&mut self, source: Entity, target: Entity) -> Option<R> {
         let link = self.links::<R>().graph.find([source, target])?;
         let data = self.links_mut().cut(link);
-        upkeep::untag::<R>(self, &[source, target]);
+        tag_sync::untag::<R>(self, &[source, target]);
         data
     }
 

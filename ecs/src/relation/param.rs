@@ -7,12 +7,12 @@ use super::{LinkStore, Links, Relation};
 use crate::aspect::Usage;
 use crate::component::ComponentId;
 use crate::error::Error;
-use crate::system::{Context, Setup, Subject, Subscription, SystemParam, Unavailable};
+use crate::system::{AccessTarget, Context, ParamHook, Setup, SystemParam, Unavailable};
 use crate::world::World;
 
 struct MakeStore<R>(PhantomData<R>);
 
-impl<R: Relation> Subscription for MakeStore<R> {
+impl<R: Relation> ParamHook for MakeStore<R> {
     fn before(&mut self, world: &mut World) -> Result<(), Error> {
         world.links_mut::<R>();
         Ok(())
@@ -22,7 +22,7 @@ impl<R: Relation> Subscription for MakeStore<R> {
 fn claim<R: Relation>(setup: &mut Setup<'_>, usage: Usage) -> ComponentId {
     let id = ComponentId::of::<LinkStore<R>>();
     setup.register(id);
-    setup.claim(Subject::Links(id), usage);
+    setup.claim(AccessTarget::Links(id), usage);
     id
 }
 
@@ -49,7 +49,7 @@ unsafe impl<R: Relation> SystemParam for &mut Links<R> {
     type State = ComponentId;
 
     fn init_state(setup: &mut Setup<'_>) -> ComponentId {
-        setup.subscribe(MakeStore::<R>(PhantomData));
+        setup.add_hook(MakeStore::<R>(PhantomData));
         claim::<R>(setup, Usage::Write)
     }
 

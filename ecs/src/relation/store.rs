@@ -3,7 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::{Links, Relation, upkeep};
+use super::{Links, Relation, tag_sync};
 use crate::component::access::{Direct, ReplaceOnly};
 use crate::component::{Component, ComponentId, Descriptor, StorageChoice};
 use crate::meta::{Meta, MetaSpec, TypeMeta};
@@ -23,7 +23,7 @@ macro_rules! internal_component {
             }
 
             fn describe($descriptor: &mut Descriptor<Self>) {
-                $descriptor.abilities.is_internal = true;
+                $descriptor.vtable.is_internal = true;
                 $describe
             }
         }
@@ -40,7 +40,7 @@ impl<R: Relation> Meta for LinkStore<R> {
 }
 
 internal_component!(LinkStore, Direct, |descriptor| {
-    descriptor.on_first_use(upkeep::install::<R>);
+    descriptor.on_first_use(tag_sync::install::<R>);
     descriptor.attach(Erased {
         is_empty: |world| world.links::<R>().is_empty(),
         tags: || {
@@ -82,11 +82,14 @@ struct Erased {
 }
 
 /// A store whose `Clone` panicked is left empty, so its tags must go too. Nobody is told.
-pub(crate) fn drop_stray_tags(world: &mut crate::World, panics: &mut crate::util::panics::Panics) {
+pub(crate) fn drop_stray_tags(
+    world: &mut crate::World,
+    panics: &mut crate::util::panics::DeferredPanic,
+) {
     let relations = world
         .store
         .pools()
-        .flat_map(|pool| pool.id().info().abilities.attachments::<Erased>());
+        .flat_map(|pool| pool.id().info().vtable.attachments::<Erased>());
     let stray: Vec<_> = relations
         .filter(|relation| (relation.is_empty)(world))
         .flat_map(|relation| (relation.tags)())
@@ -101,7 +104,7 @@ pub(crate) fn drop_stray_tags(world: &mut crate::World, panics: &mut crate::util
 /// Whether the id is that of a relation's store, and the world has no such link.
 pub(crate) fn has_no_links(world: &crate::World, id: ComponentId) -> bool {
     id.info()
-        .abilities
+        .vtable
         .attachments()
         .any(|Erased { is_empty, .. }| is_empty(world))
 }
@@ -148,7 +151,7 @@ macro_rules! link_tag {
 
         internal_component!($Tag, ReplaceOnly<true>, |descriptor| {
             descriptor.copy_with(|_| Self(PhantomData));
-            descriptor.abilities.is_copy = true;
+            descriptor.vtable.is_copy = true;
             // A clash of ids is reported when a link is made.
             descriptor.on_first_use(|world| _ = world.register_relation::<R>());
         });

@@ -7,7 +7,7 @@ use std::ops::Range;
 use crate::component::{Component, ComponentId, Value};
 use crate::storage::Column;
 use crate::util::bits::grow;
-use crate::util::panics::Panics;
+use crate::util::panics::DeferredPanic;
 
 const DEFAULT_CAPACITY: usize = 1 << 20;
 
@@ -70,7 +70,7 @@ impl EventQueue {
         self.first += count;
         self.stale += count as usize;
         if self.stale > self.len() {
-            let mut panics = Panics::default();
+            let mut panics = DeferredPanic::default();
             self.values
                 .drop_range(0..std::mem::take(&mut self.stale), &mut panics);
             panics.resume();
@@ -78,7 +78,7 @@ impl EventQueue {
     }
 
     /// Empties the queue, and has the next event take `position`.
-    pub fn restart(&mut self, position: u64, panics: &mut Panics) {
+    pub fn restart(&mut self, position: u64, panics: &mut DeferredPanic) {
         (self.first, self.read_by_all, self.stale) = (position, 0, 0);
         self.values.clear(panics);
     }
@@ -123,7 +123,7 @@ impl Events {
 
     /// Has every reader skip what has been sent so far.
     #[cfg(feature = "serde")]
-    pub fn drop_unread(&mut self, panics: &mut Panics) {
+    pub fn drop_unread(&mut self, panics: &mut DeferredPanic) {
         for queue in self.0.iter_mut().flatten().map(|shared| shared.0.get_mut()) {
             let end = queue.positions().end;
             queue.restart(end, panics);
@@ -132,7 +132,7 @@ impl Events {
     }
 
     /// Takes on the other's events. Those of a transient type are dropped, and left out.
-    pub fn copy_from(&mut self, other: &Self, panics: &mut Panics) {
+    pub fn copy_from(&mut self, other: &Self, panics: &mut DeferredPanic) {
         for queue in self.0.iter_mut().flatten() {
             queue.0.get_mut().restart(0, panics);
         }

@@ -7,7 +7,7 @@ use std::ptr::NonNull;
 use crate::component::{Component, ComponentId, Value};
 use crate::storage::Boxed;
 use crate::util::bits::grow;
-use crate::util::panics::Panics;
+use crate::util::panics::DeferredPanic;
 
 struct Resource {
     id: ComponentId,
@@ -68,7 +68,7 @@ impl Resources {
     }
 
     /// Takes on exact copies of the other's values. Those of transient types stay as they are.
-    pub fn copy_from(&mut self, other: &Self, panics: &mut Panics) {
+    pub fn copy_from(&mut self, other: &Self, panics: &mut DeferredPanic) {
         grow(&mut self.0, other.0.len(), || None);
         for index in 0..self.0.len() {
             let source = other.0.get(index).and_then(Option::as_ref);
@@ -79,12 +79,8 @@ impl Resources {
             else {
                 continue;
             };
-            panics.catch(|| {
-                match (
-                    &mut self.0[index],
-                    other.value(id),
-                    &id.info().abilities.clone,
-                ) {
+            panics.catch(
+                || match (&mut self.0[index], other.value(id), &id.info().vtable.clone) {
                     (Some(held), Some(source), Some(clone)) => {
                         clone.assign(held.value.get_mut(), source)
                     }
@@ -92,8 +88,8 @@ impl Resources {
                         _ = Boxed::clone_of(id, source).map(|copy| self.put(copy))
                     }
                     (_, None, _) => _ = self.take(id),
-                }
-            });
+                },
+            );
         }
     }
 
@@ -121,7 +117,7 @@ impl Resources {
         Some(unsafe { Box::from_raw(UnsafeCell::raw_get(cell)) })
     }
 
-    pub fn clear(&mut self, panics: &mut Panics) {
+    pub fn clear(&mut self, panics: &mut DeferredPanic) {
         for id in self.ids() {
             let resource = self.take(id);
             panics.catch(|| drop(resource));

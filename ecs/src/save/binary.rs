@@ -10,7 +10,7 @@ use super::fault::{Fault, check_format, offset_in};
 use super::handles::{Label, handle};
 use super::value::{check_end, explain, write_binary};
 use crate::error::{Error, ErrorKind};
-use crate::progress::KeptMemo;
+use crate::progress::SavedProgress;
 
 /// No text begins like this.
 pub(super) const MAGIC: [u8; 4] = *b"\x89ECS";
@@ -70,7 +70,7 @@ struct Body<'s> {
     entities: Vec<(u32, u32)>,
     #[serde(borrow)]
     sections: Vec<Section<&'s [u8]>>,
-    progress: Vec<KeptMemo>,
+    progress: Vec<SavedProgress>,
 }
 
 pub(super) fn read(bytes: &[u8]) -> Result<Document<Encoded<'_>>, Fault<'_>> {

@@ -196,7 +196,7 @@ fn describe(id: Option<ComponentId>, fact: Option<&Fact<'_>>) -> String {
             Some(&Fact {
                 value: Some(value), ..
             }),
-        ) if id.info().abilities.debug.is_some() => format!("{:?}", Shown(id, value)),
+        ) if id.info().vtable.debug.is_some() => format!("{:?}", Shown(id, value)),
         (
             Some(id),
             Some(&Fact {

@@ -15,7 +15,7 @@ use super::value::{check_end, read_binary, write_binary};
 use crate::component::{Component, ComponentId, Descriptor, Key, TagComponent, Value};
 use crate::entity::Entity;
 use crate::relation::{self, LinkStore, Relation};
-use crate::util::panics::Panics;
+use crate::util::panics::DeferredPanic;
 use crate::world::World;
 
 /// A type whose values can be in a save.
@@ -106,7 +106,7 @@ pub(super) enum Destination<'a> {
 }
 
 type FindFault = fn(&[[u32; 2]]) -> Option<(usize, &'static str)>;
-type Install = fn(Box<dyn Decoded>, Destination<'_>, &mut World, &mut Panics);
+type Install = fn(Box<dyn Decoded>, Destination<'_>, &mut World, &mut DeferredPanic);
 pub(super) type Link<'w> = ([Entity; 2], &'w Value);
 
 /// What only a relation has.
@@ -161,7 +161,7 @@ impl Codec {
     }
 
     pub fn of(id: ComponentId) -> Option<&'static Self> {
-        id.info().abilities.attachments().next()
+        id.info().vtable.attachments().next()
     }
 
     pub fn version(&self) -> u32 {
@@ -180,7 +180,7 @@ fn install<T: Component>(
     values: Box<dyn Decoded>,
     destination: Destination<'_>,
     world: &mut World,
-    panics: &mut Panics,
+    panics: &mut DeferredPanic,
 ) {
     let (key, values) = (Key::<T>::new(), typed::<T>(values).into_iter());
     match destination {
@@ -203,7 +203,7 @@ fn install_links<R: Relation>(
     values: Box<dyn Decoded>,
     destination: Destination<'_>,
     world: &mut World,
-    panics: &mut Panics,
+    panics: &mut DeferredPanic,
 ) {
     if let Destination::Links { ends, is_quiet } = destination {
         for (&[source, target], data) in ends.iter().zip(typed::<R>(values)) {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::handles::Label;
-use crate::progress::KeptMemo;
+use crate::progress::SavedProgress;
 
 pub(super) struct Document<V> {
     /// Only the save of a whole world has this.
@@ -14,7 +14,7 @@ pub(super) struct Document<V> {
     /// Sections name entities by their positions here.
     pub entities: Vec<Label>,
     pub sections: Vec<Section<V>>,
-    pub progress: Vec<KeptMemo>,
+    pub progress: Vec<SavedProgress>,
 }
 
 /// 64 slots of a world.

@@ -4,7 +4,7 @@ use super::codec::{Codec, Link, Live};
 use super::document::{Block, Document, RETIRED, Role, Section};
 use super::handles::Label;
 use crate::component::{ComponentId, Value};
-use crate::entity::{Entity, EntityImage};
+use crate::entity::{Entity, EntitySnapshot};
 use crate::mask::{Mask, Scan};
 use crate::progress;
 use crate::selection::Group;
@@ -148,23 +148,23 @@ pub(super) fn state<'w>(
 }
 
 fn layout(store: &Store) -> Vec<Block> {
-    let mut image = EntityImage::default();
-    store.entities.capture(&mut image);
-    let blocks = image
+    let mut snapshot = EntitySnapshot::default();
+    store.entities.capture(&mut snapshot);
+    let blocks = snapshot
         .blocks
         .iter()
-        .zip(image.stamps.chunks(BLOCK))
-        .map(|(block, stamps)| {
-            let next = |(slot, stamp): (usize, &u32)| {
+        .zip(snapshot.generations.chunks(BLOCK))
+        .map(|(block, generations)| {
+            let next = |(slot, raw_generation): (usize, &u32)| {
                 if block.retired >> slot & 1 == 1 {
                     RETIRED
                 } else {
-                    stamp.div_ceil(2)
+                    raw_generation.div_ceil(2)
                 }
             };
             Block {
                 kind: block.kind.0,
-                generations: stamps.iter().enumerate().map(next).collect(),
+                generations: generations.iter().enumerate().map(next).collect(),
             }
         });
     blocks.collect()
@@ -201,7 +201,7 @@ pub(super) fn add_progress<'w>(
     let has_meaning = |role| !matches!(role, progress::Role::Events(id) if Codec::of(id).is_none());
     world
         .store
-        .memos
+        .progress
         .capture(&mut document.progress, has_meaning);
     document.progress.sort_by(|a, b| a.key.cmp(&b.key));
 }

@@ -14,8 +14,8 @@ mod guard;
 mod handles;
 mod hasher;
 mod load;
+mod mapping;
 mod options;
-mod seating;
 mod source;
 mod text;
 mod value;
@@ -64,7 +64,7 @@ impl World {
     /// ```
     pub fn save(&mut self, options: &SaveOptions) -> Result<Vec<u8>, Error> {
         self.settle();
-        self.store.deliver_all_marks();
+        self.store.deliver_all_changes();
         let (mut document, mut left_out) = gather::state(self, options.part.as_ref());
         if options.part.is_none() {
             gather::add_progress(self, &mut document, &mut left_out);
@@ -74,7 +74,7 @@ impl World {
             false => binary::write(&document),
         };
         let bytes = written.map_err(|error| error.while_doing("cannot save"))?;
-        load::rehearse(self, &bytes)
+        load::read_back(self, &bytes)
             .map_err(|error| error.while_doing("cannot save, as it would not load again"))?;
         if !left_out.is_empty() {
             log::warn!(

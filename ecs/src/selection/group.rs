@@ -29,8 +29,8 @@ use crate::util::bits::{BLOCK, BitSet, Ones, grow};
 #[derive(Clone, Default)]
 pub struct Group {
     slots: BitSet,
-    /// For each slot in `slots`, the stamp of its newest member.
-    stamps: Vec<Option<Box<[u32; BLOCK]>>>,
+    /// For each slot in `slots`, the raw generation of its newest member.
+    generations: Vec<Option<Box<[u32; BLOCK]>>>,
     /// Members that share their slot with a newer one. Usually there are none.
     older: BTreeSet<Entity>,
     len: usize,
@@ -54,17 +54,17 @@ impl Group {
 
     #[inline]
     fn newest(&self, index: usize) -> Option<Entity> {
-        let stamps = self.stamps.get(index / BLOCK)?.as_deref()?;
-        let member = Entity::new(index, stamps[index % BLOCK]);
+        let generations = self.generations.get(index / BLOCK)?.as_deref()?;
+        let member = Entity::new(index, generations[index % BLOCK]);
         self.slots.contains(index).then_some(member)
     }
 
     #[inline]
     fn set_newest(&mut self, entity: Entity) {
         let block = entity.slot() / BLOCK;
-        grow(&mut self.stamps, block + 1, || None);
-        let stamps = self.stamps[block].get_or_insert_with(|| Box::new([0; BLOCK]));
-        stamps[entity.slot() % BLOCK] = entity.stamp();
+        grow(&mut self.generations, block + 1, || None);
+        let generations = self.generations[block].get_or_insert_with(|| Box::new([0; BLOCK]));
+        generations[entity.slot() % BLOCK] = entity.raw_generation();
         self.slots.insert(entity.slot());
     }
 

@@ -9,8 +9,8 @@ pub use history::History;
 use crate::component::ComponentId;
 use crate::error::{Error, ErrorKind};
 use crate::resource::{Events, Resources};
-use crate::storage::StoreImage;
-use crate::util::panics::Panics;
+use crate::storage::StoreSnapshot;
+use crate::util::panics::DeferredPanic;
 use crate::world::World;
 
 /// A world's state at one moment.
@@ -46,7 +46,7 @@ use crate::world::World;
 pub struct Snapshot {
     /// It has been taken, and no user code panicked meanwhile.
     is_whole: bool,
-    store: StoreImage,
+    store: StoreSnapshot,
     resources: Resources,
     internals: Resources,
     events: Events,
@@ -82,7 +82,7 @@ impl World {
         let remedy = "have snapshots leave a component out with `#[component(transient)]`";
         ComponentId::check_cloneable(types.filter(|id| !id.is_transient()), remedy)?;
 
-        let mut panics = Panics::default();
+        let mut panics = DeferredPanic::default();
         snapshot.is_whole = false;
         self.store.capture(&mut snapshot.store, &mut panics);
         snapshot.resources.copy_from(&self.resources, &mut panics);
@@ -125,7 +125,7 @@ impl World {
             .chain(snapshot.events.queues().map(|queue| queue.id()))
             .try_for_each(|id| self.register_id(id))?;
 
-        let mut panics = Panics::default();
+        let mut panics = DeferredPanic::default();
         self.store.restore(&snapshot.store, &mut panics);
         self.resources.copy_from(&snapshot.resources, &mut panics);
         self.internals.copy_from(&snapshot.internals, &mut panics);

@@ -10,8 +10,8 @@ impl Store {
             return;
         }
         let entities = &self.entities;
-        for (block, stamps) in entities.stamps().chunks(BLOCK).enumerate() {
-            let odd = (0..BLOCK).filter(|&slot| stamps[slot] % 2 == 1);
+        for (block, generations) in entities.generations().chunks(BLOCK).enumerate() {
+            let odd = (0..BLOCK).filter(|&slot| generations[slot] % 2 == 1);
             assert!(
                 odd.eq(Ones(entities.alive().word(block))),
                 "the stamps of block {block} disagree with its living slots"

@@ -9,8 +9,8 @@ mod store;
 mod tracking;
 
 pub use pool::Page;
-pub(crate) use pool::{RawPool, Table, View};
+pub(crate) use pool::{PageTable, RawPool, View};
 pub use raw::boxed::Boxed;
 pub(crate) use raw::column::Column;
-pub(crate) use snapshot::StoreImage;
+pub(crate) use snapshot::StoreSnapshot;
 pub(crate) use store::Store;

@@ -1,24 +1,24 @@
 //! A copy of a whole store.
 #![allow(unsafe_code)]
 
-use super::pool::PoolImage;
+use super::pool::PoolSnapshot;
 use super::{RawPool, Store};
 use crate::component::ComponentId;
-use crate::entity::EntityImage;
-use crate::progress::KeptMemo;
+use crate::entity::EntitySnapshot;
+use crate::progress::SavedProgress;
 use crate::util::bits::{BLOCK, Ones, grow};
-use crate::util::panics::Panics;
+use crate::util::panics::DeferredPanic;
 
 /// Only [`Store::capture`] fills one, so its pools have values only for its living entities.
 #[derive(Default)]
-pub(crate) struct StoreImage {
-    entities: EntityImage,
+pub(crate) struct StoreSnapshot {
+    entities: EntitySnapshot,
     /// By [`ComponentId::index`].
-    pools: Vec<Option<PoolImage>>,
-    memos: Vec<KeptMemo>,
+    pools: Vec<Option<PoolSnapshot>>,
+    progress: Vec<SavedProgress>,
 }
 
-impl StoreImage {
+impl StoreSnapshot {
     pub fn len(&self) -> usize {
         self.entities.len()
     }
@@ -29,7 +29,7 @@ impl StoreImage {
             .iter()
             .flatten()
             .filter(|pool| !pool.is_empty())
-            .map(PoolImage::id)
+            .map(PoolSnapshot::id)
     }
 }
 
@@ -41,17 +41,17 @@ impl Store {
             .map(RawPool::id)
     }
 
-    /// Every type in use must be transient or cloneable. After a panic, the image is not to be used.
-    pub fn capture(&mut self, image: &mut StoreImage, panics: &mut Panics) {
-        self.deliver_all_marks();
-        self.entities.capture(&mut image.entities);
-        self.memos.capture(&mut image.memos, |_| true);
-        grow(&mut image.pools, self.pools.len(), || None);
-        for (index, copy) in image.pools.iter_mut().enumerate() {
+    /// Every type in use must be transient or cloneable. After a panic, the snapshot is not to be used.
+    pub fn capture(&mut self, snapshot: &mut StoreSnapshot, panics: &mut DeferredPanic) {
+        self.deliver_all_changes();
+        self.entities.capture(&mut snapshot.entities);
+        self.progress.capture(&mut snapshot.progress, |_| true);
+        grow(&mut snapshot.pools, self.pools.len(), || None);
+        for (index, copy) in snapshot.pools.iter_mut().enumerate() {
             match (self.pools.get_mut(index), copy) {
                 (Some(Some(pool)), copy) if !pool.id().is_transient() => {
                     pool.capture(
-                        copy.get_or_insert_with(|| PoolImage::new(pool.id())),
+                        copy.get_or_insert_with(|| PoolSnapshot::new(pool.id())),
                         panics,
                     );
                 }
@@ -61,17 +61,17 @@ impl Store {
         }
     }
 
-    /// The image's components must be registered.
-    pub fn restore(&mut self, image: &StoreImage, panics: &mut Panics) {
+    /// The snapshot's components must be registered.
+    pub fn restore(&mut self, snapshot: &StoreSnapshot, panics: &mut DeferredPanic) {
         for index in 0..self.pools.len() {
             let Some(id) = self.pools[index].as_ref().map(|pool| pool.id()) else {
                 continue;
             };
             if id.is_transient() {
-                self.discard_all_but_survivors(id, &image.entities, panics);
+                self.discard_all_but_survivors(id, &snapshot.entities, panics);
             }
         }
-        self.entities.restore(&image.entities);
+        self.entities.restore(&snapshot.entities);
         for index in 0..self.pools.len() {
             let Some(id) = self.pools[index]
                 .as_ref()
@@ -80,29 +80,29 @@ impl Store {
             else {
                 continue;
             };
-            let empty = PoolImage::new(id);
-            let copy = image
+            let empty = PoolSnapshot::new(id);
+            let copy = snapshot
                 .pools
                 .get(index)
                 .and_then(Option::as_ref)
                 .unwrap_or(&empty);
-            // SAFETY: a lent pool covers the world, whose entities are the image's now.
-            unsafe { self.lend(id).restore(copy, panics) };
+            // SAFETY: a lent pool covers the world, whose entities are the snapshot's now.
+            unsafe { self.prepare_write(id).restore(copy, panics) };
         }
-        self.mark_all_maybe_bare();
-        self.restore_memos(&image.memos);
+        self.mark_all_maybe_empty();
+        self.restore_progress(&snapshot.progress);
     }
 
-    /// Drops the values of the entities that `image` doesn't have.
+    /// Drops the values of the entities that `snapshot` doesn't have.
     fn discard_all_but_survivors(
         &mut self,
         id: ComponentId,
-        image: &EntityImage,
-        panics: &mut Panics,
+        snapshot: &EntitySnapshot,
+        panics: &mut DeferredPanic,
     ) {
         for block in 0..self.table(id).blocks() {
             let doomed = Ones(self.table(id).bits(block))
-                .filter(|slot| !image.is_alive(self.entities.handle(block * BLOCK + slot)));
+                .filter(|slot| !snapshot.is_alive(self.entities.handle(block * BLOCK + slot)));
             let doomed = doomed.fold(0, |slots, slot| slots | 1 << slot);
             if doomed != 0 {
                 self.discard(id, block, doomed, panics);
@@ -112,11 +112,11 @@ impl Store {
 
     /// Drops every value, and takes on other entities, which have no components yet.
     #[cfg(feature = "serde")]
-    pub fn start_over(&mut self, entities: &EntityImage, panics: &mut Panics) {
+    pub fn start_over(&mut self, entities: &EntitySnapshot, panics: &mut DeferredPanic) {
         for id in self.components_in_use().collect::<Vec<_>>() {
-            self.discard_all_but_survivors(id, &EntityImage::default(), panics);
+            self.discard_all_but_survivors(id, &EntitySnapshot::default(), panics);
         }
         self.entities.restore(entities);
-        self.mark_all_maybe_bare();
+        self.mark_all_maybe_empty();
     }
 }

@@ -7,12 +7,14 @@
 use smallvec::SmallVec;
 
 use super::spawn::cache::Recipes;
-use super::{Boxed, RawPool, Table, View};
-use crate::component::{Component, ComponentId, Key, Mark, Mut, Value};
+use super::{Boxed, PageTable, RawPool, View};
+use crate::component::{ChangeFlag, Component, ComponentId, Key, Mut, Value};
 use crate::entity::{Entity, EntityTable};
-use crate::progress::Memos;
-use crate::util::bits::{BLOCK, BitSet, buffer_bytes, grow, indices, locate, pop_lowest, seldom};
-use crate::util::panics::Panics;
+use crate::progress::ProgressTable;
+use crate::util::bits::{
+    BLOCK, BitSet, buffer_bytes, cold_path, grow, indices, locate, pop_lowest,
+};
+use crate::util::panics::DeferredPanic;
 
 /// Indices of pools. Six fit in the space that a spilled list needs anyway, give or take a word.
 type PoolList = SmallVec<[u32; 6]>;
@@ -26,16 +28,16 @@ pub(crate) struct Store {
     /// For each block, the pools that have bits in it. Exact after [`Store::merge`].
     block_pools: Vec<PoolList>,
     /// The pools that may have logged something since the last merge.
-    lent: Vec<u32>,
+    prepared: Vec<u32>,
     /// The blocks in which an entity may have no component.
-    maybe_bare: BitSet,
+    maybe_empty: BitSet,
     /// The blocks in which an observed pool may have bits.
     maybe_observed: BitSet,
     /// The slots that may bear a `Removed` mark.
     pub(super) maybe_removed: BitSet,
     pub(super) tracked: Vec<ComponentId>,
     pub(super) recipes: Recipes,
-    pub memos: Memos,
+    pub progress: ProgressTable,
 }
 
 pub(super) fn registered(pools: &mut [Option<Box<RawPool>>], index: usize) -> &mut RawPool {
@@ -66,32 +68,37 @@ impl Store {
     }
 
     #[inline]
-    pub fn table(&self, id: ComponentId) -> &Table {
-        static EMPTY: Table = Table::new();
+    pub fn table(&self, id: ComponentId) -> &PageTable {
+        static EMPTY: PageTable = PageTable::new();
         self.pool(id).map_or(&EMPTY, RawPool::table)
     }
 
     /// Readies a registered pool for a writer: it covers the world, and its log will be merged.
     #[inline(always)]
-    pub fn lend(&mut self, id: ComponentId) -> &mut RawPool {
-        self.lend_at(id.index())
+    pub fn prepare_write(&mut self, id: ComponentId) -> &mut RawPool {
+        self.prepare_write_at(id.index())
     }
 
     #[inline(always)]
-    pub(super) fn lend_at(&mut self, index: usize) -> &mut RawPool {
+    pub(super) fn prepare_write_at(&mut self, index: usize) -> &mut RawPool {
         #[cold]
-        fn prepare(pool: &mut RawPool, blocks: usize, lent: &mut Vec<u32>, recipes: &mut Recipes) {
+        fn prepare(
+            pool: &mut RawPool,
+            blocks: usize,
+            prepared: &mut Vec<u32>,
+            recipes: &mut Recipes,
+        ) {
             if pool.table().blocks() < blocks {
                 recipes.forget_entries();
-                pool.cover(blocks);
+                pool.grow_to(blocks);
             }
-            if !std::mem::replace(&mut pool.is_lent, true) {
-                lent.push(pool.id().index() as u32);
+            if !std::mem::replace(&mut pool.is_prepared, true) {
+                prepared.push(pool.id().index() as u32);
             }
         }
         let (pool, blocks) = (registered(&mut self.pools, index), self.entities.blocks());
-        if !pool.is_lent || pool.table().blocks() < blocks {
-            prepare(pool, blocks, &mut self.lent, &mut self.recipes);
+        if !pool.is_prepared || pool.table().blocks() < blocks {
+            prepare(pool, blocks, &mut self.prepared, &mut self.recipes);
         }
         pool
     }
@@ -99,19 +106,19 @@ impl Store {
     /// Brings the blocks' pool lists up to date with what the pools have logged. Values may move.
     #[inline]
     pub fn merge(&mut self) {
-        if !self.lent.is_empty() {
-            self.merge_lent();
+        if !self.prepared.is_empty() {
+            self.merge_prepared();
         }
     }
 
-    fn merge_lent(&mut self) {
+    fn merge_prepared(&mut self) {
         grow(&mut self.block_pools, self.entities.blocks(), PoolList::new);
-        for index in self.lent.drain(..) {
+        for index in self.prepared.drain(..) {
             let pool = registered(&mut self.pools, index as usize);
-            pool.is_lent = false;
+            pool.is_prepared = false;
             pool.sort_pages_if_grown();
             let (is_observed, is_tracked) = (pool.is_observed, pool.id().info().is_tracked);
-            pool.drain_touched(|table, marks, region, blocks| {
+            pool.drain_touched(|table, flags, region, blocks| {
                 let mut uncovered = 0;
                 for block in indices(region, blocks) {
                     let (list, bits) = (&mut self.block_pools[block], table.bits(block));
@@ -125,10 +132,10 @@ impl Store {
                     }
                     if is_tracked {
                         self.maybe_removed
-                            .insert_bits(block, marks.get(block, Mark::Removed));
+                            .insert_bits(block, flags.get(block, ChangeFlag::Removed));
                     }
                 }
-                self.maybe_bare.insert_bits(region, uncovered);
+                self.maybe_empty.insert_bits(region, uncovered);
                 if is_observed {
                     self.maybe_observed.insert_bits(region, blocks);
                 }
@@ -141,7 +148,7 @@ impl Store {
     #[inline(always)]
     unsafe fn view(&self, id: ComponentId) -> Option<View> {
         // SAFETY: the store owns both.
-        Some(unsafe { View::new(self.pool(id)?, self.entities.stamps()) })
+        Some(unsafe { View::new(self.pool(id)?, self.entities.generations()) })
     }
 
     #[inline(always)]
@@ -156,7 +163,7 @@ impl Store {
         // SAFETY: as in `get`, and `&mut self` is the writer.
         unsafe {
             let view = self.view(ComponentId::of::<T>())?;
-            Some(view.lend_value::<T>(entity, view.get(entity)?))
+            Some(view.value_mut::<T>(entity, view.get(entity)?))
         }
     }
 
@@ -174,7 +181,7 @@ impl Store {
         entity: Entity,
         value: T,
     ) -> (Option<T>, bool) {
-        self.lend(key.id());
+        self.prepare_write(key.id());
         // SAFETY: the key vouches for the type, and `&mut self` is the writer.
         unsafe {
             let view = self.view(key.id()).expect("the pool has been lent");
@@ -187,7 +194,7 @@ impl Store {
     #[inline(always)]
     pub fn remove<T: Component>(&mut self, key: &Key<T>, entity: Entity) -> Option<(T, bool)> {
         self.pool(key.id())?;
-        self.lend(key.id());
+        self.prepare_write(key.id());
         // SAFETY: the key vouches for the type, and `&mut self` is the writer.
         unsafe {
             let view = self.view(key.id())?;
@@ -198,18 +205,24 @@ impl Store {
     /// As [`Store::insert`].
     pub fn insert_boxed(&mut self, entity: Entity, value: Boxed) -> (Option<Boxed>, bool) {
         assert!(self.entities.is_alive(entity));
-        let pool = self.lend(value.id());
+        let pool = self.prepare_write(value.id());
         (pool.put_boxed(entity.slot(), value), pool.is_observed)
     }
 
     /// Removes a value that the entity is known to have.
     pub fn remove_boxed(&mut self, id: ComponentId, entity: Entity) -> Boxed {
-        self.lend(id).take_boxed(entity.slot())
+        self.prepare_write(id).take_boxed(entity.slot())
     }
 
     /// Drops the values that `slots` of `block` have in one pool.
-    pub fn discard(&mut self, id: ComponentId, block: usize, slots: u64, panics: &mut Panics) {
-        let pool = self.lend(id);
+    pub fn discard(
+        &mut self,
+        id: ComponentId,
+        block: usize,
+        slots: u64,
+        panics: &mut DeferredPanic,
+    ) {
+        let pool = self.prepare_write(id);
         assert!(block < pool.table().blocks());
         // SAFETY: `&mut` is the writer, and the table covers the block.
         unsafe { pool.remove_slots(block, slots, panics) };
@@ -217,7 +230,7 @@ impl Store {
 
     /// Ends the living entities in `slots` of `block`, and drops their components.
     #[inline]
-    pub fn despawn(&mut self, block: usize, slots: u64, panics: &mut Panics) {
+    pub fn despawn(&mut self, block: usize, slots: u64, panics: &mut DeferredPanic) {
         self.merge();
         self.entities.despawn(block, slots);
         if self.maybe_removed.word(block) & slots != 0 {
@@ -231,7 +244,7 @@ impl Store {
             let pool = registered(&mut self.pools, index as usize);
             // SAFETY: `&mut` is the writer.
             if unsafe { pool.discard(block, slots, panics) } {
-                seldom();
+                cold_path();
                 any_emptied = true;
             }
         }
@@ -244,7 +257,7 @@ impl Store {
     /// Every pool that has bits in `block`, perhaps some that don't, and perhaps some twice.
     pub(super) fn pools_in(&self, block: usize) -> impl Iterator<Item = &RawPool> {
         let listed = self.block_pools.get(block).map_or(&[][..], |list| list);
-        let indices = listed.iter().chain(&self.lent);
+        let indices = listed.iter().chain(&self.prepared);
         indices.filter_map(|&index| self.pools[index as usize].as_deref())
     }
 
@@ -259,28 +272,28 @@ impl Store {
     }
 
     /// Has the next flush look at an entity that may have been given no component.
-    pub fn mark_maybe_bare(&mut self, entity: Entity) {
-        self.maybe_bare.insert(locate(entity.slot()).0);
+    pub fn mark_maybe_empty(&mut self, entity: Entity) {
+        self.maybe_empty.insert(locate(entity.slot()).0);
     }
 
-    pub(super) fn mark_all_maybe_bare(&mut self) {
+    pub(super) fn mark_all_maybe_empty(&mut self) {
         for region in 0..self.entities.blocks().div_ceil(BLOCK) {
-            self.maybe_bare
+            self.maybe_empty
                 .insert_bits(region, self.entities.alive().summary(region));
         }
     }
 
     /// The lowest block that has entities without components, and those entities.
-    pub fn take_bare(&mut self) -> Option<(usize, u64)> {
+    pub fn take_empty(&mut self) -> Option<(usize, u64)> {
         self.merge();
-        while let Some(region) = self.maybe_bare.next_word(0) {
-            let mut blocks = self.maybe_bare.word(region);
+        while let Some(region) = self.maybe_empty.next_word(0) {
+            let mut blocks = self.maybe_empty.word(region);
             let mut found = None;
             while blocks != 0 && found.is_none() {
                 let block = region * BLOCK + pop_lowest(&mut blocks);
-                found = Some((block, self.bare_slots(block))).filter(|&(_, bare)| bare != 0);
+                found = Some((block, self.empty_entities(block))).filter(|&(_, empty)| empty != 0);
             }
-            self.maybe_bare.remove_bits(region, !blocks);
+            self.maybe_empty.remove_bits(region, !blocks);
             if found.is_some() {
                 return found;
             }
@@ -289,17 +302,17 @@ impl Store {
     }
 
     #[inline]
-    fn bare_slots(&self, block: usize) -> u64 {
-        let mut bare = self.entities.alive().word(block);
+    fn empty_entities(&self, block: usize) -> u64 {
+        let mut empty = self.entities.alive().word(block);
         for &index in self.block_pools.get(block).map_or(&[][..], |list| list) {
-            bare &= !self.pools[index as usize]
+            empty &= !self.pools[index as usize]
                 .as_ref()
                 .map_or(0, |pool| pool.table().bits(block));
-            if bare == 0 {
+            if empty == 0 {
                 break;
             }
         }
-        bare
+        empty
     }
 
     /// Sets which pools are observed.
@@ -340,7 +353,7 @@ impl Store {
         let spilled = self.block_pools.iter().filter(|list| list.spilled());
         let spilled: usize = spilled.map(|list| list.capacity() * size_of::<u32>()).sum();
         self.entities.bytes()
-            + self.maybe_bare.bytes()
+            + self.maybe_empty.bytes()
             + self.maybe_observed.bytes()
             + buffer_bytes(&self.block_pools)
             + spilled
@@ -348,14 +361,14 @@ impl Store {
 
     pub fn shrink_to_fit(&mut self) {
         self.merge();
-        self.deliver_all_marks();
+        self.deliver_all_changes();
         let last = self.block_pools.iter().rposition(|list| !list.is_empty());
         self.block_pools.truncate(last.map_or(0, |last| last + 1));
         self.block_pools.shrink_to_fit();
         self.block_pools
             .iter_mut()
             .for_each(PoolList::shrink_to_fit);
-        self.maybe_bare.shrink_to_fit();
+        self.maybe_empty.shrink_to_fit();
         self.maybe_observed.shrink_to_fit();
         self.entities.shrink_to_fit();
         self.recipes.forget_entries();
@@ -366,7 +379,7 @@ impl Store {
 
 impl Drop for Store {
     fn drop(&mut self) {
-        let mut panics = Panics::default();
+        let mut panics = DeferredPanic::default();
         panics.catch(|| self.debug_assert_consistent());
         for pool in self.pools_mut() {
             pool.drop_values(&mut panics);

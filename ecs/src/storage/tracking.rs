@@ -3,19 +3,19 @@
 use smallvec::SmallVec;
 
 use super::{RawPool, Store};
-use crate::component::{ComponentId, Mark};
-use crate::progress::{KeptMemo, Lease, Memo, Role};
+use crate::component::{ChangeFlag, ComponentId};
+use crate::progress::{ProgressHandle, Role, SavedProgress, SystemProgress};
 use crate::util::bits::BitSet;
 
 impl Store {
     /// A memo for a system. See [`Role`] for what it holds.
-    pub fn claim_memo(&mut self, name: &str, role: Role) -> Lease {
-        let (lease, is_new) = self.memos.claim(name, role);
-        if let (Role::Marks(id, _), true) = (role, is_new) {
+    pub fn claim_progress(&mut self, name: &str, role: Role) -> ProgressHandle {
+        let (lease, is_new) = self.progress.claim(name, role);
+        if let (Role::Changes(id, _), true) = (role, is_new) {
             // Earlier removals are none of a new reader's business.
-            self.deliver_marks(id);
+            self.deliver_changes(id);
         }
-        if let (Some(memo), true) = (self.memos.get_mut(lease.id), is_new) {
+        if let (Some(memo), true) = (self.progress.get_mut(lease.id), is_new) {
             begin(memo, role, &self.pools);
         }
         self.note_pending_removals();
@@ -24,25 +24,25 @@ impl Store {
 
     fn note_pending_removals(&mut self) {
         let of_removals = self
-            .memos
+            .progress
             .leased()
-            .filter(|entry| matches!(entry.role, Role::Marks(_, Mark::Removed)));
+            .filter(|entry| matches!(entry.role, Role::Changes(_, ChangeFlag::Removed)));
         for (block, slots) in of_removals.flat_map(|entry| entry.memo.slots.words()) {
             self.maybe_removed.insert_bits(block, slots);
         }
     }
 
     /// Sets the memos to go with pools that have just been refilled.
-    pub fn restore_memos(&mut self, kept: &[KeptMemo]) {
+    pub fn restore_progress(&mut self, kept: &[SavedProgress]) {
         // Whatever has happened to the pools is news only to caches.
-        self.deliver_all_marks();
+        self.deliver_all_changes();
         // Transient values stay as they are, and so does the news of them.
         let rolls_back = |role: Role| {
             role.is_kept()
-                && !matches!(role, Role::Marks(id, Mark::Added | Mark::Changed) if id.is_transient())
+                && !matches!(role, Role::Changes(id, ChangeFlag::Added | ChangeFlag::Changed) if id.is_transient())
         };
         for entry in self
-            .memos
+            .progress
             .leased_mut()
             .filter(|entry| rolls_back(entry.role))
         {
@@ -52,41 +52,43 @@ impl Store {
             }
         }
         let is_unclaimed =
-            |kept: &&KeptMemo| self.memos.leased().all(|entry| entry.key != kept.key);
+            |kept: &&SavedProgress| self.progress.leased().all(|entry| entry.key != kept.key);
         self.debug_assert_consistent();
-        self.memos.unclaimed = kept.iter().filter(is_unclaimed).cloned().collect();
+        self.progress.unclaimed = kept.iter().filter(is_unclaimed).cloned().collect();
         self.note_pending_removals();
     }
 
     /// Brings the readers of one pool's marks up to date.
-    pub fn deliver_marks(&mut self, id: ComponentId) {
+    pub fn deliver_changes(&mut self, id: ComponentId) {
         let Some(Some(pool)) = self.pools.get_mut(id.index()) else {
             return;
         };
-        if pool.marks.is_empty() {
+        if pool.flags.is_empty() {
             return;
         }
         let readers = self
-            .memos
+            .progress
             .leased_mut()
             .filter_map(|entry| match entry.role {
-                Role::Marks(read, mark) if read == id => Some((mark, &mut entry.memo.slots)),
-                Role::Cache(read) if read == id => Some((Mark::Changed, &mut entry.memo.slots)),
+                Role::Changes(read, flag) if read == id => Some((flag, &mut entry.memo.slots)),
+                Role::Cache(read) if read == id => {
+                    Some((ChangeFlag::Changed, &mut entry.memo.slots))
+                }
                 _ => None,
             });
-        let mut readers: SmallVec<[(Mark, &mut BitSet); 16]> = readers.collect();
-        pool.marks.drain(|block, marks| {
+        let mut readers: SmallVec<[(ChangeFlag, &mut BitSet); 16]> = readers.collect();
+        pool.flags.drain(|block, flags| {
             self.maybe_removed
-                .insert_bits(block, Mark::Removed.slots(marks));
-            for (mark, slots) in &mut readers {
-                slots.insert_bits(block, mark.slots(marks));
+                .insert_bits(block, ChangeFlag::Removed.slots(flags));
+            for (flag, slots) in &mut readers {
+                slots.insert_bits(block, flag.slots(flags));
             }
         });
     }
 
-    pub fn deliver_all_marks(&mut self) {
+    pub fn deliver_all_changes(&mut self) {
         for at in 0..self.tracked.len() {
-            self.deliver_marks(self.tracked[at]);
+            self.deliver_changes(self.tracked[at]);
         }
     }
 
@@ -96,11 +98,11 @@ impl Store {
         self.maybe_removed.remove_bits(block, slots);
         for id in &self.tracked {
             if let Some(pool) = &mut self.pools[id.index()] {
-                pool.marks.unset(block, slots, Mark::Removed);
+                pool.flags.unset(block, slots, ChangeFlag::Removed);
             }
         }
-        for entry in self.memos.leased_mut() {
-            if matches!(entry.role, Role::Marks(_, Mark::Removed)) {
+        for entry in self.progress.leased_mut() {
+            if matches!(entry.role, Role::Changes(_, ChangeFlag::Removed)) {
                 entry.memo.slots.remove_bits(block, slots);
             }
         }
@@ -108,11 +110,11 @@ impl Store {
 }
 
 /// Sets a memo as for a system that has never run, to which all that exists is new.
-fn begin(memo: &mut Memo, role: Role, pools: &[Option<Box<RawPool>>]) {
+fn begin(memo: &mut SystemProgress, role: Role, pools: &[Option<Box<RawPool>>]) {
     memo.number = 0;
     memo.slots.clear();
     memo.entities.clear();
-    if let Role::Marks(id, Mark::Added | Mark::Changed) = role
+    if let Role::Changes(id, ChangeFlag::Added | ChangeFlag::Changed) = role
         && let Some(Some(pool)) = pools.get(id.index())
     {
         for block in pool.table().occupied() {

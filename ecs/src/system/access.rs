@@ -1,6 +1,6 @@
 //! What a system uses, and which uses conflict.
 
-use super::loans::Label;
+use super::borrows::Label;
 use crate::aspect::{Plan, Usage};
 use crate::component::ComponentId;
 
@@ -8,7 +8,7 @@ use crate::component::ComponentId;
 pub(crate) type WorldKey = Option<Label>;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Subject {
+pub(crate) enum AccessTarget {
     Component(ComponentId),
     Resource(ComponentId),
     Events(ComponentId),
@@ -17,10 +17,10 @@ pub(crate) enum Subject {
     /// Who is alive, which only a holder of the whole world can change.
     Entities,
     World,
-    Loan(Label),
+    ExternalBorrow(Label),
 }
 
-impl Subject {
+impl AccessTarget {
     pub fn name(self) -> String {
         match self {
             Self::Component(id) => format!("`{id}`"),
@@ -29,30 +29,32 @@ impl Subject {
             Self::Links(id) => format!("links `{id}`"),
             Self::Entities => "entities".to_owned(),
             Self::World => "the whole world".to_owned(),
-            Self::Loan(label) => format!("lent `{}`", label.name()),
+            Self::ExternalBorrow(label) => format!("lent `{}`", label.name()),
         }
     }
 }
 
-pub(crate) struct Claim {
+pub(crate) struct AccessEntry {
     pub world: WorldKey,
-    pub subject: Subject,
+    pub target: AccessTarget,
     pub usage: Usage,
     /// The parameter and field, for errors.
     pub(super) origin: String,
 }
 
-impl Claim {
+impl AccessEntry {
     fn overlaps(&self, other: &Self) -> bool {
-        match (self.subject, other.subject) {
-            (Subject::Loan(_), _) | (_, Subject::Loan(_)) => self.subject == other.subject,
-            (Subject::World, _) | (_, Subject::World) => self.world == other.world,
-            _ => self.world == other.world && self.subject == other.subject,
+        match (self.target, other.target) {
+            (AccessTarget::ExternalBorrow(_), _) | (_, AccessTarget::ExternalBorrow(_)) => {
+                self.target == other.target
+            }
+            (AccessTarget::World, _) | (_, AccessTarget::World) => self.world == other.world,
+            _ => self.world == other.world && self.target == other.target,
         }
     }
 
     pub(super) fn is_exclusive(&self) -> bool {
-        self.subject == Subject::World && self.usage == Usage::Write
+        self.target == AccessTarget::World && self.usage == Usage::Write
     }
 
     /// Whether one system cannot hold both.
@@ -66,14 +68,14 @@ impl Claim {
 #[derive(Clone, Copy)]
 pub(crate) struct Planned {
     pub plan: &'static Plan,
-    /// The subscription that binds its conditions on changes, if it has any.
+    /// The parameter hook that binds its conditions on changes, if it has any.
     pub(super) tracker: Option<usize>,
 }
 
 /// All that one function's parameters use.
 #[derive(Default)]
-pub(crate) struct Needs {
-    pub claims: Vec<Claim>,
+pub(crate) struct SystemAccess {
+    pub entries: Vec<AccessEntry>,
     pub aspects: Vec<(WorldKey, Planned)>,
     /// The pools to lend before each call.
     pub(super) written: Vec<(WorldKey, ComponentId)>,
@@ -83,30 +85,34 @@ pub(crate) struct Needs {
     pub defers: bool,
     pub has_commands: bool,
     /// It has a loan, which may not be `Send`.
-    pub is_pinned: bool,
-    pub(super) is_subscribed: bool,
+    pub is_non_send: bool,
+    pub(super) has_param_hooks: bool,
 }
 
-impl Needs {
+impl SystemAccess {
     /// Whether the result could depend on which of the two runs first.
     pub fn conflicts_with(&self, other: &Self) -> bool {
-        let conflict = |a: &Claim, b: &Claim| a.overlaps(b) && a.usage.max(b.usage) == Usage::Write;
+        let conflict = |a: &AccessEntry, b: &AccessEntry| {
+            a.overlaps(b) && a.usage.max(b.usage) == Usage::Write
+        };
         self.is_exclusive
             || other.is_exclusive
             || self
-                .claims
+                .entries
                 .iter()
-                .any(|a| other.claims.iter().any(|b| conflict(a, b)))
+                .any(|a| other.entries.iter().any(|b| conflict(a, b)))
     }
 
     /// Whether nothing is left to do when it returns: it has no commands, and sets off no hooks.
     #[inline]
     pub fn is_inert(&self) -> bool {
-        !self.defers && !self.is_exclusive && self.written.is_empty() && !self.is_subscribed
+        !self.defers && !self.is_exclusive && self.written.is_empty() && !self.has_param_hooks
     }
 
     /// The first thing that it can change.
-    pub(super) fn first_change(&self) -> Option<&Claim> {
-        self.claims.iter().find(|claim| claim.usage == Usage::Write)
+    pub(super) fn first_change(&self) -> Option<&AccessEntry> {
+        self.entries
+            .iter()
+            .find(|claim| claim.usage == Usage::Write)
     }
 }

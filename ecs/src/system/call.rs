@@ -7,13 +7,13 @@ use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::NonNull;
 
-use super::access::{Needs, Planned, WorldKey};
+use super::access::{Planned, SystemAccess, WorldKey};
+use super::borrows::Label;
 use super::function::Function;
-use super::loans::Label;
-use super::{Cause, Injections, Loans, Request, Setup, Subscription, SystemInfo, Tracker};
+use super::{Cause, ExternalBorrows, Injections, ParamHook, Request, Setup, SystemInfo, Tracker};
 use crate::error::{Error, ErrorKind};
 use crate::mask::Mask;
-use crate::util::panics::{Panics, Payload};
+use crate::util::panics::{DeferredPanic, Payload};
 use crate::world::{Queue, World};
 
 /// Why a function was not called, or did not succeed.
@@ -48,29 +48,29 @@ impl From<Error> for Failure {
 }
 
 /// The worlds and loans of one call to a pipeline. Shared, it is what running systems fetch from.
-pub(crate) struct Stage<'a> {
+pub(crate) struct RunContext<'a> {
     world: NonNull<World>,
-    loans: &'a Loans<'a>,
+    borrows: &'a ExternalBorrows<'a>,
     exclusive: PhantomData<&'a mut World>,
 }
 
-// SAFETY: a shared stage is only used by `Call::invoke`, whose contract keeps conflicting calls
-// apart and calls with loans on the stage's own thread. Worlds are `Send + Sync`.
-unsafe impl Sync for Stage<'_> {}
+// SAFETY: a shared run context is only used by `Call::invoke`, whose contract keeps conflicting calls
+// apart and calls with loans on the run context's own thread. Worlds are `Send + Sync`.
+unsafe impl Sync for RunContext<'_> {}
 
-impl<'a> Stage<'a> {
+impl<'a> RunContext<'a> {
     #[inline]
-    pub fn new(world: &'a mut World, loans: &'a mut Loans<'_>) -> Self {
+    pub fn new(world: &'a mut World, borrows: &'a mut ExternalBorrows<'_>) -> Self {
         Self {
             world: world.into(),
-            loans,
+            borrows,
             exclusive: PhantomData,
         }
     }
 
     #[inline]
     pub fn world(&mut self) -> &mut World {
-        // SAFETY: the stage borrows the world exclusively, and so does the result.
+        // SAFETY: the run context borrows the world exclusively, and so does the result.
         unsafe { self.world.as_mut() }
     }
 
@@ -78,17 +78,17 @@ impl<'a> Stage<'a> {
     pub fn world_at(&mut self, key: WorldKey) -> Option<&mut World> {
         let mut world = match key {
             None => self.world,
-            Some(label) => self.loans.find(label, true)?.cast(),
+            Some(label) => self.borrows.find(label, true)?.cast(),
         };
-        // SAFETY: a world's label leads to a world, which the stage borrows exclusively.
+        // SAFETY: a world's label leads to a world, which the run context borrows exclusively.
         Some(unsafe { world.as_mut() })
     }
 
     /// Visits the pipeline's own world, and then the lent ones.
     #[inline]
     pub fn each_world(&mut self, mut visit: impl FnMut(&mut World)) {
-        for mut world in [self.world].into_iter().chain(self.loans.worlds()) {
-            // SAFETY: the stage borrows each world exclusively.
+        for mut world in [self.world].into_iter().chain(self.borrows.worlds()) {
+            // SAFETY: the run context borrows each world exclusively.
             visit(unsafe { world.as_mut() });
         }
     }
@@ -102,7 +102,7 @@ pub struct Context<'w> {
 }
 
 pub(super) struct CallContext<'w> {
-    pub loans: &'w Loans<'w>,
+    pub borrows: &'w ExternalBorrows<'w>,
     pub info: &'w SystemInfo,
     pub deferred: &'w Deferred,
 }
@@ -117,19 +117,16 @@ impl<'w> Context<'w> {
     }
 
     #[inline]
-    pub(crate) fn subscription<S: Subscription>(
-        self,
-        position: usize,
-    ) -> Result<&'w S, Unavailable> {
+    pub(crate) fn param_hook<S: ParamHook>(self, position: usize) -> Result<&'w S, Unavailable> {
         self.call
             .deferred
-            .subscription(position)
+            .param_hook(position)
             .ok_or(Unavailable::Skip)
     }
 
     #[inline]
     pub(super) fn in_world(self, label: Label) -> Option<Self> {
-        let world = self.call.loans.find(label, true)?.cast();
+        let world = self.call.borrows.find(label, true)?.cast();
         Some(Self { world, ..self })
     }
 }
@@ -139,35 +136,35 @@ impl<'w> Context<'w> {
 pub(super) struct Deferred {
     pub queues: Vec<(WorldKey, RefCell<Queue>)>,
     pub requests: RefCell<Vec<Request>>,
-    subscriptions: Vec<(WorldKey, Box<dyn Subscription>)>,
+    param_hooks: Vec<(WorldKey, Box<dyn ParamHook>)>,
 }
 
 impl Deferred {
     #[inline]
-    fn subscription<S: Subscription>(&self, position: usize) -> Option<&S> {
-        (&*self.subscriptions.get(position)?.1 as &dyn Any).downcast_ref()
+    fn param_hook<S: ParamHook>(&self, position: usize) -> Option<&S> {
+        (&*self.param_hooks.get(position)?.1 as &dyn Any).downcast_ref()
     }
 
     #[inline(never)]
     pub fn mask(&self, aspect: Planned) -> &Mask {
         let tracker = aspect
             .tracker
-            .and_then(|position| self.subscription::<Tracker>(position));
+            .and_then(|position| self.param_hook::<Tracker>(position));
         tracker.map_or(&aspect.plan.mask, |tracker| &tracker.mask)
     }
 
-    fn each_subscription(
+    fn each_hook(
         &mut self,
-        stage: &mut Stage<'_>,
-        visit: fn(&mut dyn Subscription, &mut World) -> Result<(), Error>,
+        context: &mut RunContext<'_>,
+        visit: fn(&mut dyn ParamHook, &mut World) -> Result<(), Error>,
     ) -> Result<(), Failure> {
         let visit_all = || {
-            self.subscriptions
+            self.param_hooks
                 .iter_mut()
-                .try_for_each(|(key, subscription)| {
-                    stage
+                .try_for_each(|(key, param_hook)| {
+                    context
                         .world_at(*key)
-                        .map_or(Ok(()), |world| visit(&mut **subscription, world))
+                        .map_or(Ok(()), |world| visit(&mut **param_hook, world))
                 })
         };
         Ok(catch_unwind(AssertUnwindSafe(visit_all)).map_err(Failure::panic)??)
@@ -177,13 +174,13 @@ impl Deferred {
 /// A function or a method, with what its parameters need. It yields an `Out`.
 pub(crate) struct Call<Out> {
     function: Box<dyn Function<Out>>,
-    pub needs: Needs,
+    pub access: SystemAccess,
     /// What it reacts to, until it is set up.
     pub causes: Vec<Cause>,
     deferred: Deferred,
     /// `set_up` found nothing wrong, so the parameters don't alias.
     is_sound: bool,
-    /// Its subscriptions have yet to hear that it was called.
+    /// Its parameter hooks have yet to hear that it was called.
     has_run: bool,
 }
 
@@ -191,7 +188,7 @@ impl<Out> Call<Out> {
     pub(super) fn new(function: Box<dyn Function<Out>>) -> Self {
         Self {
             function,
-            needs: Needs::default(),
+            access: SystemAccess::default(),
             causes: Vec::new(),
             deferred: Deferred::default(),
             is_sound: false,
@@ -214,7 +211,7 @@ impl<Out> Call<Out> {
             .iter()
             .map(|&key| (key, RefCell::default()))
             .collect();
-        (self.needs, self.deferred.subscriptions) = (setup.needs, setup.subscriptions);
+        (self.access, self.deferred.param_hooks) = (setup.access, setup.param_hooks);
         self.is_sound = problems.is_empty();
         problems
     }
@@ -227,8 +224,8 @@ impl<Out> Call<Out> {
         injections: &Injections,
     ) -> Vec<Error> {
         let mut problems = self.set_up(system, world, injections);
-        let change = self.needs.first_change().map(|claim| claim.subject.name());
-        if let Some(change) = change.or(self.needs.defers.then(|| "things by commands".to_owned()))
+        let change = self.access.first_change().map(|claim| claim.target.name());
+        if let Some(change) = change.or(self.access.defers.then(|| "things by commands".to_owned()))
         {
             let message = format!(
                 "a condition may only read, but one can change {change}; move that into a system"
@@ -238,20 +235,19 @@ impl<Out> Call<Out> {
         problems
     }
 
-    /// Catches its subscriptions up, lends the pools that it writes, and says whether any of those
+    /// Catches its parameter hooks up, lends the pools that it writes, and says whether any of those
     /// is observed.
     #[inline(always)]
-    pub fn prepare(&mut self, stage: &mut Stage<'_>) -> Result<bool, Failure> {
-        if self.needs.is_subscribed {
-            self.deferred
-                .each_subscription(stage, Subscription::before)?;
+    pub fn prepare(&mut self, context: &mut RunContext<'_>) -> Result<bool, Failure> {
+        if self.access.has_param_hooks {
+            self.deferred.each_hook(context, ParamHook::before)?;
         }
         let mut is_observed = false;
-        for &(key, id) in &self.needs.written {
+        for &(key, id) in &self.access.written {
             // Without its world, the parameter is never fetched.
-            if let Some(world) = stage.world_at(key) {
+            if let Some(world) = context.world_at(key) {
                 world.register_id(id)?;
-                is_observed |= world.store.lend(id).is_observed;
+                is_observed |= world.store.prepare_write(id).is_observed;
             }
         }
         Ok(is_observed)
@@ -261,58 +257,57 @@ impl<Out> Call<Out> {
     #[inline(always)]
     pub fn is_due(&self) -> bool {
         self.deferred
-            .subscriptions
+            .param_hooks
             .iter()
-            .all(|(_, subscription)| subscription.is_due())
+            .all(|(_, param_hook)| param_hook.is_due())
     }
 
-    /// Tells its subscriptions that the function has run.
+    /// Tells its parameter hooks that the function has run.
     #[inline(always)]
-    pub fn catch_up(&mut self, stage: &mut Stage<'_>) -> Result<(), Failure> {
-        if !std::mem::take(&mut self.has_run) || !self.needs.is_subscribed {
+    pub fn catch_up(&mut self, context: &mut RunContext<'_>) -> Result<(), Failure> {
+        if !std::mem::take(&mut self.has_run) || !self.access.has_param_hooks {
             return Ok(());
         }
-        self.deferred
-            .each_subscription(stage, |subscription, world| {
-                subscription.after(world);
-                Ok(())
-            })
+        self.deferred.each_hook(context, |param_hook, world| {
+            param_hook.after(world);
+            Ok(())
+        })
     }
 
     /// The filter of each of its aspects, as of the last time that it was prepared.
     pub fn masks(&self) -> impl Iterator<Item = (WorldKey, &Mask)> {
-        self.needs
+        self.access
             .aspects
             .iter()
             .map(|&(world, aspect)| (world, self.deferred.mask(aspect)))
     }
 
-    pub fn subscriptions<S: Subscription>(&self) -> impl Iterator<Item = &S> {
-        (0..self.deferred.subscriptions.len())
-            .filter_map(|position| self.deferred.subscription(position))
+    pub fn param_hooks<S: ParamHook>(&self) -> impl Iterator<Item = &S> {
+        (0..self.deferred.param_hooks.len())
+            .filter_map(|position| self.deferred.param_hook(position))
     }
 
     /// Calls the function. `None` means that a parameter had it skipped.
     ///
     /// # Safety
-    /// It has been prepared, and the stage has not been borrowed mutably since, except to prepare
-    /// others. No call that it conflicts with is running. If it is pinned, this is the thread that
-    /// made the stage.
+    /// It has been prepared, and the run context has not been borrowed mutably since, except to prepare
+    /// others. No call that it conflicts with is running. If it is non-`Send`, this is the thread that
+    /// made the run context.
     #[inline(always)]
     pub unsafe fn invoke(
         &mut self,
         receiver: &mut dyn Any,
         info: &SystemInfo,
-        stage: &Stage<'_>,
+        context: &RunContext<'_>,
     ) -> Result<Option<Out>, Failure> {
         assert!(self.is_sound);
         let call = &CallContext {
-            loans: stage.loans,
+            borrows: context.borrows,
             info,
             deferred: &self.deferred,
         };
         let context = Context {
-            world: stage.world,
+            world: context.world,
             call,
         };
         // SAFETY: the parameters don't alias each other, and the caller vouches for the rest.
@@ -345,26 +340,30 @@ impl<Out> Call<Out> {
     /// Applies the commands of a function that succeeded, or drops those of one that didn't. The
     /// commands of hooks are applied either way, as the changes that set them off are real.
     #[inline(always)]
-    pub fn finish(&mut self, stage: &mut Stage<'_>, succeeded: bool) -> Result<(), Failure> {
-        if self.needs.is_inert() {
+    pub fn finish(&mut self, context: &mut RunContext<'_>, succeeded: bool) -> Result<(), Failure> {
+        if self.access.is_inert() {
             return Ok(());
         }
-        self.apply_deferred(stage, succeeded)
+        self.apply_deferred(context, succeeded)
     }
 
-    fn apply_deferred(&mut self, stage: &mut Stage<'_>, succeeded: bool) -> Result<(), Failure> {
-        let mut panics = Panics::default();
+    fn apply_deferred(
+        &mut self,
+        context: &mut RunContext<'_>,
+        succeeded: bool,
+    ) -> Result<(), Failure> {
+        let mut panics = DeferredPanic::default();
         if !succeeded {
             self.deferred.requests.get_mut().clear();
         }
         for (key, queue) in &mut self.deferred.queues {
-            match stage.world_at(*key) {
+            match context.world_at(*key) {
                 Some(world) if succeeded => world.apply(queue.get_mut(), &mut panics),
                 Some(world) => queue.get_mut().discard(world, &mut panics),
                 None => {}
             }
         }
-        stage.each_world(|world| world.apply_hook_commands(&mut panics));
+        context.each_world(|world| world.apply_hook_commands(&mut panics));
         panics
             .into_first()
             .map_or(Ok(()), |payload| Err(Failure::panic(payload)))
@@ -375,12 +374,12 @@ impl<Out> Call<Out> {
         &mut self,
         receiver: &mut dyn Any,
         info: &SystemInfo,
-        stage: &mut Stage<'_>,
+        context: &mut RunContext<'_>,
     ) -> Result<Option<Out>, Failure> {
-        self.prepare(stage)?;
-        // SAFETY: it has been prepared, and the stage is held exclusively, on its own thread.
-        let answer = unsafe { self.invoke(receiver, info, stage) };
-        self.catch_up(stage).and(answer)
+        self.prepare(context)?;
+        // SAFETY: it has been prepared, and the run context is held exclusively, on its own thread.
+        let answer = unsafe { self.invoke(receiver, info, context) };
+        self.catch_up(context).and(answer)
     }
 
     /// What the function has asked of the pipeline.

@@ -24,7 +24,7 @@ pub struct SystemConfig {
     pub(crate) is_enabled: bool,
     pub(crate) conditions: Vec<Call<bool>>,
     /// Outermost first.
-    pub(crate) paces: Vec<Pace>,
+    pub(crate) rates: Vec<RunRate>,
     /// Bad settings, which are reported when the pipeline is built.
     pub(crate) problems: Vec<Error>,
 }
@@ -79,7 +79,7 @@ impl Method {
 }
 
 /// How many times something runs when its turn comes.
-pub(crate) enum Pace {
+pub(crate) enum RunRate {
     Every(u32),
     FixedStep {
         step: Duration,
@@ -108,7 +108,7 @@ impl SystemConfig {
             is_parallel: false,
             is_enabled: true,
             conditions: Vec::new(),
-            paces: Vec::new(),
+            rates: Vec::new(),
             problems: Vec::new(),
         }
     }
@@ -186,13 +186,13 @@ impl SystemConfig {
         self
     }
 
-    /// `setting` names a number of the pace that must not be zero, if one is.
-    pub(super) fn paced(mut self, pace: Pace, zero_setting: Option<&str>) -> Self {
+    /// `setting` names a number of the run rate that must not be zero, if one is.
+    pub(super) fn with_rate(mut self, rate: RunRate, zero_setting: Option<&str>) -> Self {
         if let Some(setting) = zero_setting {
             let message = format!("{setting} is zero; it must be more");
             self.problems.push(Error::new(ErrorKind::Limit, message));
         }
-        self.paces.push(pace);
+        self.rates.push(rate);
         self
     }
 

@@ -4,7 +4,9 @@ use std::any::TypeId;
 use std::time::Duration;
 
 use super::function::{Callable, Function, Signature};
-use super::{Call, Declaration, Identity, IntoCondition, Layer, Method, Pace, Process, ProcessId};
+use super::{
+    Call, Declaration, Identity, IntoCondition, Layer, Method, Process, ProcessId, RunRate,
+};
 use super::{Run, System, SystemConfig, SystemGroup};
 use crate::mask::Mask;
 use crate::meta::{MetaSpec, TypeMeta};
@@ -202,7 +204,7 @@ pub trait SystemExt<M>: Sized {
         M: Form<Self>,
     {
         let zero = (turns == 0).then_some("the interval of `every`");
-        M::configure(self).paced(Pace::Every(turns), zero)
+        M::configure(self).with_rate(RunRate::Every(turns), zero)
     }
 
     /// Runs it once for each whole `step` of the time that `elapsed` has reported.
@@ -237,8 +239,8 @@ pub trait SystemExt<M>: Sized {
         let zero =
             (step.is_zero() || most_steps == 0).then_some("the step or the cap of `fixed_step`");
         let elapsed = Call::new(elapsed.into_function());
-        M::configure(self).paced(
-            Pace::FixedStep {
+        M::configure(self).with_rate(
+            RunRate::FixedStep {
                 step,
                 most_steps,
                 elapsed,
@@ -255,6 +257,6 @@ pub trait SystemExt<M>: Sized {
     {
         let zero = (limit == 0).then_some("the limit of `repeat_while`");
         let condition = Call::new(condition.into_function());
-        M::configure(self).paced(Pace::RepeatWhile { limit, condition }, zero)
+        M::configure(self).with_rate(RunRate::RepeatWhile { limit, condition }, zero)
     }
 }

@@ -1,6 +1,7 @@
 //! Systems: functions and structs, their parameters, and what each needs.
 
 mod access;
+mod borrows;
 mod call;
 mod config;
 mod convert;
@@ -10,20 +11,20 @@ mod group;
 mod info;
 mod inject;
 mod layer;
-mod loans;
+mod param_hook;
 mod params;
 mod process;
 mod reactive;
 mod selector;
 mod setup;
-mod subscription;
 mod tracking;
 
-pub(crate) use access::{Needs, Subject};
-pub(crate) use call::{Call, Failure, Stage};
+pub(crate) use access::{AccessTarget, SystemAccess};
+pub(crate) use borrows::ExternalBorrows;
+pub(crate) use call::{Call, Failure, RunContext};
 pub use call::{Context, Unavailable};
 pub use config::SystemConfig;
-pub(crate) use config::{Body, Identity, Method, Pace, Place};
+pub(crate) use config::{Body, Identity, Method, Place, RunRate};
 pub use convert::{IntoSystem, SystemExt};
 pub use declaration::{Declaration, System};
 pub use function::IntoCondition;
@@ -32,7 +33,7 @@ pub use info::SystemInfo;
 pub use inject::Injected;
 pub(crate) use inject::{Injections, Injector};
 pub use layer::Layer;
-pub(crate) use loans::Loans;
+pub(crate) use param_hook::{ParamHook, ProgressKey};
 pub(crate) use params::Request;
 pub use params::{
     Collected, Control, In, Lent, LentRef, Local, ParamSet, Res, ResMut, Single, SystemParam,
@@ -42,7 +43,6 @@ pub use process::{Destroy, Init, PostDestroy, PostInject, PostRun, PreInit, Proc
 pub(crate) use reactive::{Cause, Reaction};
 pub use selector::SystemSelector;
 pub use setup::Setup;
-pub(crate) use subscription::{Bookmark, Subscription};
 pub(crate) use tracking::Tracker;
 
 use crate::aspect::Opt;

@@ -1,6 +1,6 @@
 //! Systems that run only when entities have entered, been updated in or left a mask.
 
-use super::{Setup, Subscription};
+use super::{ParamHook, Setup};
 use crate::error::Error;
 use crate::mask::Mask;
 use crate::selection::Span;
@@ -15,7 +15,7 @@ pub(crate) struct Reaction {
     pub(super) collected: Span,
 }
 
-impl Subscription for Reaction {
+impl ParamHook for Reaction {
     fn before(&mut self, world: &mut World) -> Result<(), Error> {
         self.collected = self.collector.gathered(&world.store);
         Ok(())
@@ -43,7 +43,7 @@ impl Setup<'_> {
                     .err(),
             );
         }
-        self.reaction = Some(self.subscribe(Reaction {
+        self.reaction = Some(self.add_hook(Reaction {
             collector,
             collected: Span::default(),
         }));

@@ -2,10 +2,10 @@
 
 use std::any::type_name;
 
-use super::access::{Claim, Needs, Planned, Subject, WorldKey};
+use super::access::{AccessEntry, AccessTarget, Planned, SystemAccess, WorldKey};
+use super::borrows::Label;
 use super::inject::InjectField;
-use super::loans::Label;
-use super::{Injected, Injections, Subscription, SystemParam, Tracker};
+use super::{Injected, Injections, ParamHook, SystemParam, Tracker};
 use crate::aspect::{Plan, Usage, aliasing_advice};
 use crate::component::ComponentId;
 use crate::error::{Error, ErrorKind};
@@ -17,12 +17,12 @@ pub struct Setup<'a> {
     pub(super) world: &'a mut World,
     injections: &'a Injections,
     pub(super) problems: &'a mut Vec<Error>,
-    /// The subscription of a reactive system.
+    /// The parameter hook of a reactive system.
     pub(super) reaction: Option<usize>,
-    pub(super) needs: Needs,
+    pub(super) access: SystemAccess,
     /// The worlds for which there is a `Commands`.
     pub(super) queues: Vec<WorldKey>,
-    pub(super) subscriptions: Vec<(WorldKey, Box<dyn Subscription>)>,
+    pub(super) param_hooks: Vec<(WorldKey, Box<dyn ParamHook>)>,
     /// The system's name, which the keys of its memos begin with.
     pub(crate) system: &'a str,
     /// What encloses the parameter that is being declared.
@@ -44,9 +44,9 @@ impl<'a> Setup<'a> {
             world,
             injections,
             problems,
-            needs: Needs::default(),
+            access: SystemAccess::default(),
             queues: Vec::new(),
-            subscriptions: Vec::new(),
+            param_hooks: Vec::new(),
             reaction: None,
             system,
             origin: String::new(),
@@ -96,25 +96,25 @@ impl<'a> Setup<'a> {
     }
 
     /// Declares a member of a set. Its claims go to `set`, where its fellows won't meet them.
-    pub(super) fn set_member<P: SystemParam>(&mut self, set: &mut Vec<Claim>) -> P::State {
+    pub(super) fn set_member<P: SystemParam>(&mut self, set: &mut Vec<AccessEntry>) -> P::State {
         let (outer, before) = (
             std::mem::replace(&mut self.is_in_set, true),
-            self.needs.claims.len(),
+            self.access.entries.len(),
         );
         let state = P::init_state(self);
-        set.extend(self.needs.claims.drain(before..));
+        set.extend(self.access.entries.drain(before..));
         self.is_in_set = outer;
         state
     }
 
-    pub(crate) fn claim(&mut self, subject: Subject, usage: Usage) {
-        self.claim_for_field(subject, usage, "");
+    pub(crate) fn claim(&mut self, target: AccessTarget, usage: Usage) {
+        self.claim_for_field(target, usage, "");
     }
 
-    fn claim_for_field(&mut self, subject: Subject, usage: Usage, field: &str) {
-        let claim = Claim {
+    fn claim_for_field(&mut self, target: AccessTarget, usage: Usage, field: &str) {
+        let claim = AccessEntry {
             world: self.in_world,
-            subject,
+            target,
             usage,
             origin: match field {
                 "" => self.origin.clone(),
@@ -122,8 +122,8 @@ impl<'a> Setup<'a> {
             },
         };
         if let Some(earlier) = self
-            .needs
-            .claims
+            .access
+            .entries
             .iter()
             .find(|earlier| earlier.aliases(&claim))
         {
@@ -136,9 +136,9 @@ impl<'a> Setup<'a> {
                 self.origin
             ));
         }
-        self.needs.is_exclusive |= claim.is_exclusive();
-        self.needs.is_pinned |= matches!(subject, Subject::Loan(_));
-        self.needs.claims.push(claim);
+        self.access.is_exclusive |= claim.is_exclusive();
+        self.access.is_non_send |= matches!(target, AccessTarget::ExternalBorrow(_));
+        self.access.entries.push(claim);
     }
 
     pub(crate) fn report(&mut self, message: String) {
@@ -164,50 +164,53 @@ impl<'a> Setup<'a> {
             .map_err(|error| self.problems.extend_from_slice(error.problems()))
             .ok()?;
         let problems = self.problems.len();
-        self.claim(Subject::Entities, Usage::Presence);
+        self.claim(AccessTarget::Entities, Usage::Presence);
         if self.problems.len() > problems {
             return None;
         }
         for borrow in &plan.borrows {
-            self.claim_for_field(Subject::Component(borrow.id), borrow.usage, &borrow.field);
+            self.claim_for_field(
+                AccessTarget::Component(borrow.id),
+                borrow.usage,
+                &borrow.field,
+            );
         }
         for id in plan
             .mask
             .components()
-            .chain(plan.since.iter().map(|since| since.id))
+            .chain(plan.changes.iter().map(|changes| changes.id))
         {
-            self.claim(Subject::Component(id), Usage::Presence);
+            self.claim(AccessTarget::Component(id), Usage::Presence);
         }
         let mut ids: Vec<_> = plan.components().collect();
         ids.sort_unstable();
         ids.dedup();
         ids.into_iter().for_each(|id| self.register(id));
         let tracker =
-            (!plan.since.is_empty()).then(|| self.subscribe(Tracker::new(plan, self.system)));
-        self.needs
+            (!plan.changes.is_empty()).then(|| self.add_hook(Tracker::new(plan, self.system)));
+        self.access
             .aspects
             .push((self.in_world, Planned { plan, tracker }));
-        self.needs
+        self.access
             .written
             .extend(plan.written().map(|id| (self.in_world, id)));
         Some(Planned { plan, tracker })
     }
 
-    /// Gives the subscription's position among those of the function.
-    pub(crate) fn subscribe(&mut self, mut subscription: impl Subscription) -> usize {
+    /// Gives the parameter hook's position among those of the function.
+    pub(crate) fn add_hook(&mut self, mut param_hook: impl ParamHook) -> usize {
         if self.in_world.is_none() {
-            self.problems.extend(subscription.before(self.world).err());
+            self.problems.extend(param_hook.before(self.world).err());
         }
-        self.needs.is_subscribed = true;
-        self.subscriptions
-            .push((self.in_world, Box::new(subscription)));
-        self.subscriptions.len() - 1
+        self.access.has_param_hooks = true;
+        self.param_hooks.push((self.in_world, Box::new(param_hook)));
+        self.param_hooks.len() - 1
     }
 
     /// All of a function's `Commands` for one world share a queue, so they keep their order.
     pub(super) fn queue(&mut self) -> usize {
-        self.claim(Subject::Entities, Usage::Presence);
-        (self.needs.defers, self.needs.has_commands) = (true, true);
+        self.claim(AccessTarget::Entities, Usage::Presence);
+        (self.access.defers, self.access.has_commands) = (true, true);
         let existing = self.queues.iter().position(|&world| world == self.in_world);
         existing.unwrap_or_else(|| {
             self.queues.push(self.in_world);
@@ -224,9 +227,9 @@ impl<'a> Setup<'a> {
     }
 }
 
-fn aliasing(first: &Claim, second: &Claim) -> String {
-    let (whole, part) = match first.subject {
-        Subject::World => (first, second),
+fn aliasing(first: &AccessEntry, second: &AccessEntry) -> String {
+    let (whole, part) = match first.target {
+        AccessTarget::World => (first, second),
         _ => (second, first),
     };
     if whole.is_exclusive() {
@@ -236,17 +239,17 @@ fn aliasing(first: &Claim, second: &Claim) -> String {
             whole.origin, part.origin
         );
     }
-    let advice = match (whole.subject, part.subject) {
-        (Subject::World, _) => {
+    let advice = match (whole.target, part.target) {
+        (AccessTarget::World, _) => {
             "name only what is read instead of `&World`, or take turns with a `ParamSet`"
         }
-        (_, Subject::Component(_)) => aliasing_advice(),
+        (_, AccessTarget::Component(_)) => aliasing_advice(),
         _ => "ask for it once, or take turns with a `ParamSet`",
     };
     format!(
         "{} and {} both borrow {}, at least one mutably; {advice}",
         first.origin,
         second.origin,
-        part.subject.name()
+        part.target.name()
     )
 }

@@ -1,6 +1,6 @@
 //! Binding an aspect's `Added`, `Changed` and `Removed` conditions to one system.
 
-use super::{Bookmark, Subscription};
+use super::{ParamHook, ProgressKey};
 use crate::aspect::Plan;
 use crate::error::Error;
 use crate::mask::Mask;
@@ -8,46 +8,46 @@ use crate::progress::{Role, keys};
 use crate::world::World;
 
 pub(crate) struct Tracker {
-    /// The aspect's mask, with the conditions bound to `bookmarks`.
+    /// The aspect's mask, with the conditions bound to `keys`.
     pub mask: Mask,
-    bookmarks: Vec<Bookmark>,
+    keys: Vec<ProgressKey>,
 }
 
 impl Tracker {
     pub fn new(plan: &Plan, system: &str) -> Self {
         let mut mask = plan.mask.clone();
-        mask.since.clone_from(&plan.since);
-        let bookmarks = plan.since.iter().map(|since| {
-            let name = keys::changes(system, since.mark, since.id);
-            Bookmark::new(name, Role::Marks(since.id, since.mark))
+        mask.changes.clone_from(&plan.changes);
+        let keys = plan.changes.iter().map(|changes| {
+            let name = keys::changes(system, changes.flag, changes.id);
+            ProgressKey::new(name, Role::Changes(changes.id, changes.flag))
         });
         Self {
             mask,
-            bookmarks: bookmarks.collect(),
+            keys: keys.collect(),
         }
     }
 }
 
-impl Subscription for Tracker {
+impl ParamHook for Tracker {
     fn before(&mut self, world: &mut World) -> Result<(), Error> {
-        for (since, bookmark) in self.mask.since.iter_mut().zip(&mut self.bookmarks) {
-            since.memo = bookmark.claim(&mut world.store);
+        for (changes, key) in self.mask.changes.iter_mut().zip(&mut self.keys) {
+            changes.memo = key.claim(&mut world.store);
         }
         self.mask
-            .since
+            .changes
             .iter()
-            .for_each(|since| world.store.deliver_marks(since.id));
+            .for_each(|changes| world.store.deliver_changes(changes.id));
         Ok(())
     }
 
     fn after(&mut self, world: &mut World) {
         // The system's own writes are no news to it.
         self.mask
-            .since
+            .changes
             .iter()
-            .for_each(|since| world.store.deliver_marks(since.id));
-        self.bookmarks
+            .for_each(|changes| world.store.deliver_changes(changes.id));
+        self.keys
             .iter_mut()
-            .for_each(|bookmark| bookmark.memo(&mut world.store).slots.clear());
+            .for_each(|key| key.memo(&mut world.store).slots.clear());
     }
 }

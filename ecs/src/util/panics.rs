@@ -13,9 +13,9 @@ pub(crate) type Payload = Box<dyn Any + Send>;
     clippy::box_collection,
     reason = "one word to set and test on hot paths"
 )]
-pub(crate) struct Panics(Option<Box<Vec<Payload>>>);
+pub(crate) struct DeferredPanic(Option<Box<Vec<Payload>>>);
 
-impl Panics {
+impl DeferredPanic {
     #[inline]
     pub fn catch(&mut self, user_code: impl FnOnce()) {
         if let Err(payload) = catch_unwind(AssertUnwindSafe(user_code)) {

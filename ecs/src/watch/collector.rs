@@ -1,11 +1,11 @@
-use super::{Audience, Trigger};
+use super::{Trigger, TriggerSink};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::mask::Mask;
-use crate::progress::{Lease, Memo, MemoId, Role, keys};
+use crate::progress::{ProgressHandle, ProgressId, Role, SystemProgress, keys};
 use crate::selection::Span;
 use crate::storage::Store;
-use crate::world::{Reactions, World, WorldId};
+use crate::world::{DeferredQueues, World, WorldId};
 
 /// Gathers the entities that meet its triggers, once each, until it is cleared.
 ///
@@ -32,11 +32,11 @@ use crate::world::{Reactions, World, WorldId};
 pub struct Collector {
     world: WorldId,
     /// One for each mask.
-    collections: Vec<Lease>,
+    collections: Vec<ProgressHandle>,
 }
 
 struct Collection {
-    memo: MemoId,
+    memo: ProgressId,
     triggers: Vec<Trigger>,
     /// An entity that leaves is taken out again, unless leaving is a trigger.
     keeps_only_members: bool,
@@ -45,13 +45,13 @@ struct Collection {
 /// A collection's number while it gathers.
 const ACTIVE: u64 = 0;
 
-impl Audience for Collection {
-    fn tell(&self, entity: Entity, trigger: Trigger, reactions: &mut Reactions<'_>) {
+impl TriggerSink for Collection {
+    fn tell(&self, entity: Entity, trigger: Trigger, queues: &mut DeferredQueues<'_>) {
         let (memo, is_wanted) = (self.memo, self.triggers.contains(&trigger));
         if is_wanted || (trigger == Trigger::Left && self.keeps_only_members) {
-            reactions
+            queues
                 .repairs
-                .run(move |world| match world.store.memos.get_mut(memo) {
+                .run(move |world| match world.store.progress.get_mut(memo) {
                     Some(memo) if is_wanted && memo.number == ACTIVE => {
                         _ = memo.entities.insert(entity)
                     }
@@ -61,8 +61,8 @@ impl Audience for Collection {
         }
     }
 
-    fn has_left(&self, store: &Store) -> bool {
-        !store.memos.is_leased(self.memo)
+    fn is_expired(&self, store: &Store) -> bool {
+        !store.progress.is_leased(self.memo)
     }
 }
 
@@ -96,7 +96,7 @@ impl Collector {
         triggers: Vec<Trigger>,
         keeps_only_members: bool,
     ) -> Result<(), Error> {
-        let lease = world.store.claim_memo(
+        let lease = world.store.claim_progress(
             &keys::collection(owner, &triggers, &mask.stable_name()),
             Role::Collection,
         );
@@ -122,7 +122,7 @@ impl Collector {
         let groups = self
             .collections
             .iter()
-            .filter_map(|lease| store.memos.get(lease.id))
+            .filter_map(|lease| store.progress.get(lease.id))
             .map(|memo| &memo.entities);
         Span::build(|list| {
             for (at, group) in groups.clone().enumerate() {
@@ -165,13 +165,13 @@ impl Collector {
         let first = self
             .collections
             .first()
-            .and_then(|lease| world.store.memos.get(lease.id));
+            .and_then(|lease| world.store.progress.get(lease.id));
         Ok(first.is_none_or(|memo| memo.number == ACTIVE))
     }
 
-    fn each_memo(&self, store: &mut Store, mut change: impl FnMut(&mut Memo)) {
+    fn each_memo(&self, store: &mut Store, mut change: impl FnMut(&mut SystemProgress)) {
         for lease in &self.collections {
-            store.memos.get_mut(lease.id).map(&mut change);
+            store.progress.get_mut(lease.id).map(&mut change);
         }
     }
 

@@ -8,12 +8,12 @@ pub use collector::Collector;
 
 use crate::component::ComponentId;
 use crate::entity::Entity;
-use crate::error::{Error, or_raise};
+use crate::error::{Error, or_panic};
 use crate::mask::{Mask, Scan};
 use crate::storage::Store;
 use crate::util::bits::BitSet;
 use crate::util::panics::lock;
-use crate::world::{Happening, ListenerId, Reactions, Reactor, World};
+use crate::world::{DeferredQueues, Happening, ListenerId, Reactor, World};
 
 /// What happens to an entity with regard to a mask.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -29,10 +29,10 @@ pub enum Trigger {
 }
 
 /// Who is told of a watch's triggers.
-trait Audience: Send + 'static {
-    fn tell(&self, entity: Entity, trigger: Trigger, reactions: &mut Reactions<'_>);
+trait TriggerSink: Send + 'static {
+    fn tell(&self, entity: Entity, trigger: Trigger, queues: &mut DeferredQueues<'_>);
 
-    fn has_left(&self, _store: &Store) -> bool {
+    fn is_expired(&self, _store: &Store) -> bool {
         false
     }
 }
@@ -40,10 +40,10 @@ trait Audience: Send + 'static {
 struct Watch<A> {
     mask: Mask,
     members: BitSet,
-    audience: A,
+    sink: A,
 }
 
-impl<A: Audience> Reactor for Watch<A> {
+impl<A: TriggerSink> Reactor for Watch<A> {
     fn components(&self) -> Vec<ComponentId> {
         let mut ids: Vec<_> = self.mask.components().collect();
         ids.sort_unstable();
@@ -55,13 +55,13 @@ impl<A: Audience> Reactor for Watch<A> {
         self.mask.inc().is_empty() && self.mask.any().next().is_none()
     }
 
-    fn react(
+    fn after_change(
         &mut self,
         Happening {
             entity, replaced, ..
         }: Happening,
         store: &Store,
-        reactions: &mut Reactions<'_>,
+        queues: &mut DeferredQueues<'_>,
     ) {
         let trigger = match (
             self.members.contains(entity.slot()),
@@ -78,17 +78,17 @@ impl<A: Audience> Reactor for Watch<A> {
             (true, true) if replaced.is_some() => Trigger::Updated,
             _ => return,
         };
-        self.audience.tell(entity, trigger, reactions);
+        self.sink.tell(entity, trigger, queues);
     }
 
-    fn start_afresh(&mut self, store: &Store) {
+    fn reset(&mut self, store: &Store) {
         self.members.clear();
         Scan::new(store, &self.mask, 0)
             .for_each(|block, slots| self.members.insert_bits(block, slots));
     }
 
-    fn is_spent(&self, store: &Store) -> bool {
-        self.audience.has_left(store)
+    fn is_expired(&self, store: &Store) -> bool {
+        self.sink.is_expired(store)
     }
 }
 
@@ -98,10 +98,10 @@ type Callback = dyn FnMut(&mut World, Entity, Trigger) + Send;
 /// lock is never taken twice.
 struct Watcher(Arc<Mutex<Callback>>);
 
-impl Audience for Watcher {
-    fn tell(&self, entity: Entity, trigger: Trigger, reactions: &mut Reactions<'_>) {
+impl TriggerSink for Watcher {
+    fn tell(&self, entity: Entity, trigger: Trigger, queues: &mut DeferredQueues<'_>) {
         let callback = Arc::downgrade(&self.0);
-        reactions.commands.run(move |world| {
+        queues.commands.run(move |world| {
             if let Some(callback) = callback.upgrade() {
                 lock(&callback)(world, entity, trigger);
             }
@@ -141,15 +141,15 @@ impl World {
         mask: &Mask,
         watcher: impl FnMut(&mut World, Entity, Trigger) + Send + 'static,
     ) -> ListenerId {
-        or_raise(self.add_watch(mask, Watcher(Arc::new(Mutex::new(watcher)))))
+        or_panic(self.add_watch(mask, Watcher(Arc::new(Mutex::new(watcher)))))
     }
 
-    fn add_watch(&mut self, mask: &Mask, audience: impl Audience) -> Result<ListenerId, Error> {
+    fn add_watch(&mut self, mask: &Mask, sink: impl TriggerSink) -> Result<ListenerId, Error> {
         mask.components().try_for_each(|id| self.register_id(id))?;
         Ok(self.add_reactor(Box::new(Watch {
             mask: mask.clone(),
             members: BitSet::default(),
-            audience,
+            sink,
         })))
     }
 }

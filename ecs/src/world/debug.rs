@@ -16,7 +16,7 @@ pub(crate) struct Shown<'a>(pub ComponentId, pub &'a Value);
 impl Debug for Shown<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Self(id, value) = *self;
-        let Some(value) = id.info().abilities.debug.and_then(|debug| debug(value)) else {
+        let Some(value) = id.info().vtable.debug.and_then(|debug| debug(value)) else {
             return id.fmt(f);
         };
         // A derived `Debug` starts with the type's name, so only a different one is added.

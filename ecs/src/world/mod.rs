@@ -24,14 +24,14 @@ pub use identity::{LongEntity, WorldId};
 pub use memory::Memory;
 pub use observe::hooks::{ListenerId, WorldEvent};
 pub(crate) use observe::observers::Change;
-pub(crate) use observe::reactors::{Happening, Reactions, Reactor};
+pub(crate) use observe::reactors::{DeferredQueues, Happening, Reactor};
 
 use crate::component::ComponentId;
 use crate::entity::{Entity, KindIndex};
 use crate::resource::{Events, Resources};
 use crate::storage::Store;
 use crate::util::bits::BLOCK;
-use crate::util::panics::Panics;
+use crate::util::panics::DeferredPanic;
 use observe::observers::Observers;
 
 /// Holds entities, their components, and resources.
@@ -59,7 +59,7 @@ pub struct World {
     pub(crate) internals: Resources,
     pub(crate) events: Events,
     observers: Observers,
-    /// By the serial of a bundle type's shape, once its components are registered.
+    /// By the serial of a bundle type's layout, once its components are registered.
     kinds: Vec<Option<KindIndex>>,
     by_meta_id: HashMap<&'static str, ComponentId>,
 }
@@ -121,7 +121,7 @@ impl World {
     /// assert!(!world.is_alive(click));
     /// ```
     pub fn flush(&mut self) {
-        let mut panics = Panics::default();
+        let mut panics = DeferredPanic::default();
         if self.observers.exist {
             self.remove_spent_reactors();
         }
@@ -130,7 +130,7 @@ impl World {
             if self.config.keeps_empty_entities {
                 break;
             }
-            let Some((block, slots)) = self.store.take_bare() else {
+            let Some((block, slots)) = self.store.take_empty() else {
                 break;
             };
             self.despawn_slots(block, slots, &mut panics);
@@ -147,7 +147,7 @@ impl Default for World {
 
 impl Drop for World {
     fn drop(&mut self) {
-        let mut panics = Panics::default();
+        let mut panics = DeferredPanic::default();
         self.announce_drop(&mut panics);
         self.resources.clear(&mut panics);
         self.internals.clear(&mut panics);

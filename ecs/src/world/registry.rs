@@ -1,7 +1,7 @@
 //! The component types that a world has met.
 
 use super::World;
-use crate::component::{Bundle, ComponentId, Shape};
+use crate::component::{Bundle, BundleLayout, ComponentId};
 use crate::entity::KindIndex;
 use crate::error::{Error, ErrorKind};
 use crate::storage::RawPool;
@@ -14,7 +14,7 @@ impl World {
     /// a world that is to load a save with types that it has not used yet. It is an error if two
     /// types share a `#[meta(id)]`.
     pub fn register<B: Bundle>(&mut self) -> Result<(), Error> {
-        self.register_shape(Shape::of::<B>()?).map(drop)
+        self.register_layout(BundleLayout::of::<B>()?).map(drop)
     }
 
     /// Gives the type a pool, if it has none.
@@ -48,20 +48,20 @@ impl World {
         Ok(())
     }
 
-    /// Registers all of a shape's components, and gives the kind under which it is placed.
+    /// Registers all of a layout's components, and gives the kind under which it is placed.
     #[inline]
-    pub(super) fn register_shape(&mut self, shape: &Shape) -> Result<KindIndex, Error> {
-        match shape.serial.and_then(|serial| *self.kinds.get(serial)?) {
+    pub(super) fn register_layout(&mut self, layout: &BundleLayout) -> Result<KindIndex, Error> {
+        match layout.serial.and_then(|serial| *self.kinds.get(serial)?) {
             Some(kind) => Ok(kind),
-            None => self.register_new_shape(shape),
+            None => self.register_new_layout(layout),
         }
     }
 
     #[inline(never)]
-    fn register_new_shape(&mut self, shape: &Shape) -> Result<KindIndex, Error> {
-        shape.ids.iter().try_for_each(|&id| self.register_id(id))?;
-        let kind = self.store.entities.kind_index(shape.kind);
-        if let Some(serial) = shape.serial {
+    fn register_new_layout(&mut self, layout: &BundleLayout) -> Result<KindIndex, Error> {
+        layout.ids.iter().try_for_each(|&id| self.register_id(id))?;
+        let kind = self.store.entities.kind_index(layout.kind);
+        if let Some(serial) = layout.serial {
             grow(&mut self.kinds, serial + 1, || None);
             self.kinds[serial] = Some(kind);
         }

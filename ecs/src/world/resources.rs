@@ -3,8 +3,8 @@
 use super::World;
 use crate::component::access::Access;
 use crate::component::{Component, ComponentId};
-use crate::error::{Error, ErrorKind, or_raise};
-use crate::util::panics::Panics;
+use crate::error::{Error, ErrorKind, or_panic};
+use crate::util::panics::DeferredPanic;
 
 /// `&mut T`, unless the type can only be replaced. The changes of resources are not tracked.
 type Plain<'a, T> = <<T as Component>::Access as Access>::Plain<'a, T>;
@@ -27,7 +27,7 @@ impl World {
     /// If another type in this world has the `#[meta(id)]` of `T`.
     #[track_caller]
     pub fn insert_resource<T: Component>(&mut self, value: T) -> Option<T> {
-        or_raise(self.register_id(ComponentId::of::<T>()));
+        or_panic(self.register_id(ComponentId::of::<T>()));
         self.resources.insert(value)
     }
 
@@ -105,7 +105,7 @@ impl World {
     /// assert!(world.resource::<Score>().is_none());
     /// ```
     pub fn clear_resources(&mut self) {
-        let mut panics = Panics::default();
+        let mut panics = DeferredPanic::default();
         self.resources.clear(&mut panics);
         panics.resume();
     }

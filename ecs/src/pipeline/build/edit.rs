@@ -8,7 +8,7 @@ use crate::error::{Error, ErrorKind, quoted_list};
 use crate::pipeline::{Phase, Pipeline};
 use crate::system::{IntoSystem, PostInject, ProcessId, Reaction};
 use crate::system::{System, SystemConfig, SystemInfo, SystemSelector};
-use crate::util::panics::Panics;
+use crate::util::panics::DeferredPanic;
 use crate::watch::Collector;
 use crate::world::World;
 
@@ -128,7 +128,7 @@ impl Pipeline {
             );
             return Err(Error::new(ErrorKind::Duplicate, message));
         }
-        let (mut problems, mut panics) = (Vec::new(), Panics::default());
+        let (mut problems, mut panics) = (Vec::new(), DeferredPanic::default());
         let id = self.adopt(
             Entry {
                 config,
@@ -184,7 +184,7 @@ impl Pipeline {
     }
 
     fn retire(&mut self, tops: &[NodeId], world: &mut World) -> Result<(), Error> {
-        let (mut problems, mut panics) = (Vec::new(), Panics::default());
+        let (mut problems, mut panics) = (Vec::new(), DeferredPanic::default());
         if self.phase == Phase::Running {
             for process in ProcessId::destroy() {
                 for &id in tops {
@@ -270,7 +270,7 @@ impl Pipeline {
     fn collectors(&self) -> impl Iterator<Item = &Collector> {
         let methods = self.tree.unordered().flat_map(|node| &node.body.methods);
         methods
-            .flat_map(|method| method.call.subscriptions::<Reaction>())
+            .flat_map(|method| method.call.param_hooks::<Reaction>())
             .map(|reaction| &reaction.collector)
     }
 }

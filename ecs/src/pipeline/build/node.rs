@@ -8,8 +8,8 @@ use super::module::ModuleName;
 use crate::error::{Error, ErrorKind};
 use crate::pipeline::Pipeline;
 use crate::pipeline::timing::Record;
-use crate::system::{Body, Bookmark, Call, Identity, Injections, Layer};
-use crate::system::{Needs, Pace, ProcessId, SystemConfig, SystemInfo, SystemSelector};
+use crate::system::{Body, Call, Identity, Injections, Layer, ProgressKey};
+use crate::system::{ProcessId, RunRate, SystemAccess, SystemConfig, SystemInfo, SystemSelector};
 use crate::world::World;
 
 /// A system or a group as it was added.
@@ -38,9 +38,9 @@ pub(crate) struct Node {
     /// Its own switch and those of its modules.
     pub is_active: bool,
     pub conditions: Vec<Call<bool>>,
-    pub paces: Vec<Pace>,
-    /// Where in the world each pace counts, for each process.
-    pub counters: Vec<(usize, ProcessId, Bookmark)>,
+    pub rates: Vec<RunRate>,
+    /// Where in the world each run rate counts, for each process.
+    pub counters: Vec<(usize, ProcessId, ProgressKey)>,
     /// The lifecycle processes that each method has been through.
     pub completed: Vec<(usize, ProcessId)>,
 }
@@ -67,9 +67,9 @@ impl Node {
     }
 
     /// What a call to one method needs, with the conditions that come before it.
-    pub fn needs(&self, method: usize) -> impl Iterator<Item = &Needs> {
-        let conditions = self.conditions.iter().map(|condition| &condition.needs);
-        conditions.chain([&self.body.methods[method].call.needs])
+    pub fn access(&self, method: usize) -> impl Iterator<Item = &SystemAccess> {
+        let conditions = self.conditions.iter().map(|condition| &condition.access);
+        conditions.chain([&self.body.methods[method].call.access])
     }
 
     fn set_up(&mut self, world: &mut World, injections: &Injections) -> Vec<Error> {
@@ -83,13 +83,13 @@ impl Node {
         for condition in &mut self.conditions {
             problems.extend(condition.set_up_read_only(name, world, injections));
         }
-        for pace in &mut self.paces {
-            problems.extend(match pace {
-                Pace::Every(_) => Vec::new(),
-                Pace::FixedStep { elapsed, .. } => {
+        for rate in &mut self.rates {
+            problems.extend(match rate {
+                RunRate::Every(_) => Vec::new(),
+                RunRate::FixedStep { elapsed, .. } => {
                     elapsed.set_up_read_only(name, world, injections)
                 }
-                Pace::RepeatWhile { condition, .. } => {
+                RunRate::RepeatWhile { condition, .. } => {
                     condition.set_up_read_only(name, world, injections)
                 }
             });
@@ -269,7 +269,7 @@ impl Pipeline {
             is_enabled: config.is_enabled,
             is_active: config.is_enabled,
             conditions: config.conditions,
-            paces: config.paces,
+            rates: config.rates,
             counters: Vec::new(),
             completed: Vec::new(),
         };

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::node::{NodeId, Tree};
 use crate::pipeline::Pipeline;
 use crate::progress::{Role, keys};
-use crate::system::{Bookmark, Method, ProcessId, Run};
+use crate::system::{Method, ProcessId, ProgressKey, Run};
 use crate::world::World;
 
 /// `end` is where to go on when the node is skipped or done.
@@ -21,16 +21,16 @@ pub(crate) enum Op {
         node: NodeId,
         end: usize,
     },
-    /// Works out how often a pace lets its node run. `Repeat` comes next.
+    /// Works out how often a run rate lets its node run. `Repeat` comes next.
     Begin {
         node: NodeId,
-        pace: usize,
+        rate: usize,
         counter: usize,
     },
     /// Starts one more run, or leaves.
     Repeat {
         node: NodeId,
-        pace: usize,
+        rate: usize,
         end: usize,
     },
     Jump {
@@ -46,7 +46,7 @@ pub(crate) struct Step {
     /// The node's switch and conditions are checked as part of the call, and so on its thread.
     pub is_gated: bool,
     /// There is nothing to do before or after the call.
-    pub is_bare: bool,
+    pub is_inert: bool,
     /// How many steps from this one on can run at once.
     pub batch: u32,
 }
@@ -127,10 +127,10 @@ impl Compiler<'_> {
         let run = ProcessId::of::<Run>();
         let is_governed =
             !process.is_lifecycle() || processes.iter().all(|other| other.is_lifecycle());
-        let is_paced = !process.is_lifecycle() && (process == run || !processes.contains(&run));
+        let has_rates = !process.is_lifecycle() && (process == run || !processes.contains(&run));
         let node = &self.tree[id];
-        let paces = if is_paced { node.paces.len() } else { 0 };
-        let has_gates = is_governed && (node.is_group() || paces > 0);
+        let rates = if has_rates { node.rates.len() } else { 0 };
+        let has_gates = is_governed && (node.is_group() || rates > 0);
 
         let start = self.program.ops.len();
         if has_gates {
@@ -139,7 +139,7 @@ impl Compiler<'_> {
                 Op::Conditions { node: id, end: 0 },
             ]);
         }
-        self.paced(id, 0..paces, is_governed && !has_gates, is_parallel);
+        self.with_rate(id, 0..rates, is_governed && !has_gates, is_parallel);
         if has_gates {
             self.land_here(start);
             self.land_here(start + 1);
@@ -147,25 +147,31 @@ impl Compiler<'_> {
         self.program.spans.push((id, start..self.program.ops.len()));
     }
 
-    fn paced(&mut self, id: NodeId, mut paces: Range<usize>, is_gated: bool, is_parallel: bool) {
-        let Some(pace) = paces.next() else {
+    fn with_rate(
+        &mut self,
+        id: NodeId,
+        mut rates: Range<usize>,
+        is_gated: bool,
+        is_parallel: bool,
+    ) {
+        let Some(rate) = rates.next() else {
             return self.body(id, is_gated, is_parallel);
         };
-        let counter = self.counter(id, pace);
+        let counter = self.counter(id, rate);
         let repeat = self.program.ops.len() + 1;
         self.program.ops.extend([
             Op::Begin {
                 node: id,
-                pace,
+                rate,
                 counter,
             },
             Op::Repeat {
                 node: id,
-                pace,
+                rate,
                 end: 0,
             },
         ]);
-        self.paced(id, paces, is_gated, is_parallel);
+        self.with_rate(id, rates, is_gated, is_parallel);
         self.program.ops.push(Op::Jump { to: repeat });
         self.land_here(repeat);
     }
@@ -184,7 +190,7 @@ impl Compiler<'_> {
                     node: id,
                     method,
                     is_gated,
-                    is_bare: call.needs.is_inert() && node.conditions.is_empty(),
+                    is_inert: call.access.is_inert() && node.conditions.is_empty(),
                     batch: 1,
                 }));
             }
@@ -208,17 +214,17 @@ impl Compiler<'_> {
         }
     }
 
-    fn counter(&mut self, id: NodeId, pace: usize) -> usize {
+    fn counter(&mut self, id: NodeId, rate: usize) -> usize {
         let (process, node) = (self.program.process, &mut self.tree[id]);
         let existing = node
             .counters
             .iter()
-            .position(|held| (held.0, held.1) == (pace, process));
+            .position(|held| (held.0, held.1) == (rate, process));
         existing.unwrap_or_else(|| {
             let mut counter =
-                Bookmark::new(keys::run_counter(node.info.name(), process), Role::Pace);
+                ProgressKey::new(keys::run_counter(node.info.name(), process), Role::RunRate);
             counter.claim(&mut self.world.store);
-            node.counters.push((pace, process, counter));
+            node.counters.push((rate, process, counter));
             node.counters.len() - 1
         })
     }
@@ -226,7 +232,7 @@ impl Compiler<'_> {
 
 /// How many steps at the start of `ops` have no conflict, and no deferred effect before the last.
 fn batch_len(tree: &Tree, ops: &[Op]) -> usize {
-    let needs = |step: &Step| tree[step.node].needs(step.method as usize);
+    let access = |step: &Step| tree[step.node].access(step.method as usize);
     let mut batch: Vec<Step> = Vec::new();
     for op in ops {
         let Op::Call(step @ Step { is_gated: true, .. }) = op else {
@@ -234,13 +240,13 @@ fn batch_len(tree: &Tree, ops: &[Op]) -> usize {
         };
         let conflicts = |earlier: &Step| {
             earlier.node == step.node
-                || needs(earlier).any(|a| needs(step).any(|b| a.conflicts_with(b)))
+                || access(earlier).any(|a| access(step).any(|b| a.conflicts_with(b)))
         };
         if batch.iter().any(conflicts) {
             break;
         }
         batch.push(*step);
-        if needs(step).any(|needs| needs.defers) {
+        if access(step).any(|access| access.defers) {
             break;
         }
     }

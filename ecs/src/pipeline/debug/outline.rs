@@ -4,7 +4,7 @@ use crate::aspect::Usage;
 use crate::mask::Mask;
 use crate::pipeline::Pipeline;
 use crate::pipeline::build::node::{Node, NodeId};
-use crate::system::{Layer, Needs, Pace, Subject, SystemInfo};
+use crate::system::{AccessTarget, Layer, RunRate, SystemAccess, SystemInfo};
 
 /// A system or a group.
 pub(crate) struct Outline<'p> {
@@ -42,20 +42,20 @@ impl Pipeline {
         if node.info.meta.is_hidden() {
             return;
         }
-        let methods = node.body.methods.iter().map(|method| &method.call.needs);
-        let needs: Vec<&Needs> = methods
-            .chain(node.conditions.iter().map(|condition| &condition.needs))
+        let methods = node.body.methods.iter().map(|method| &method.call.access);
+        let access: Vec<&SystemAccess> = methods
+            .chain(node.conditions.iter().map(|condition| &condition.access))
             .collect();
-        let masks = needs
+        let masks = access
             .iter()
-            .flat_map(|needs| &needs.aspects)
+            .flat_map(|access| &access.aspects)
             .map(|(_, aspect)| &aspect.plan.mask);
         let (mut reads, mut writes) = (
-            subjects(&needs, Usage::Read),
-            subjects(&needs, Usage::Write),
+            targets(&access, Usage::Read),
+            targets(&access, Usage::Write),
         );
-        reads.retain(|subject| !writes.contains(subject));
-        if needs.iter().any(|needs| needs.has_commands) {
+        reads.retain(|target| !writes.contains(target));
+        if access.iter().any(|access| access.has_commands) {
             writes.push("commands".to_owned());
         }
         let path = [groups, &[node.info.name()]].concat();
@@ -84,24 +84,24 @@ impl Pipeline {
     }
 }
 
-fn subjects(needs: &[&Needs], usage: Usage) -> Vec<String> {
+fn targets(access: &[&SystemAccess], usage: Usage) -> Vec<String> {
     let mut names = Vec::new();
-    for claim in needs
+    for claim in access
         .iter()
-        .flat_map(|needs| &needs.claims)
+        .flat_map(|access| &access.entries)
         .filter(|claim| claim.usage == usage)
     {
-        let name = match claim.subject {
-            Subject::Component(id)
-            | Subject::Resource(id)
-            | Subject::Events(id)
-            | Subject::Links(id)
+        let name = match claim.target {
+            AccessTarget::Component(id)
+            | AccessTarget::Resource(id)
+            | AccessTarget::Events(id)
+            | AccessTarget::Links(id)
                 if id.meta().is_hidden() =>
             {
                 continue;
             }
-            Subject::Component(id) => format!("{id:?}"),
-            Subject::Resource(id) => format!("resource {id:?}"),
+            AccessTarget::Component(id) => format!("{id:?}"),
+            AccessTarget::Resource(id) => format!("resource {id:?}"),
             other => other.name().replace('`', ""),
         };
         let name = claim
@@ -125,10 +125,10 @@ pub(crate) fn notes(node: &Node) -> Vec<String> {
         .into_iter()
         .filter(|&(is_set, _)| is_set)
         .map(|(_, note)| note.to_owned());
-    let paces = node.paces.iter().map(|pace| match pace {
-        Pace::Every(turns) => format!("every {turns} turns"),
-        Pace::FixedStep { step, .. } => format!("in steps of {step:?}"),
-        Pace::RepeatWhile { limit, .. } => format!("repeated up to {limit} times"),
+    let rates = node.rates.iter().map(|rate| match rate {
+        RunRate::Every(turns) => format!("every {turns} turns"),
+        RunRate::FixedStep { step, .. } => format!("in steps of {step:?}"),
+        RunRate::RepeatWhile { limit, .. } => format!("repeated up to {limit} times"),
     });
-    flags.chain(paces).collect()
+    flags.chain(rates).collect()
 }

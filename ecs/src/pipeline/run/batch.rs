@@ -7,7 +7,7 @@ use super::invoke::Outcome;
 use crate::pipeline::Pipeline;
 use crate::pipeline::build::node::Node;
 use crate::pipeline::build::program::{Op, Step};
-use crate::system::Stage;
+use crate::system::RunContext;
 
 struct Job {
     step: Step,
@@ -25,7 +25,7 @@ impl Pipeline {
         program: usize,
         next: &mut usize,
         len: usize,
-        stage: &mut Stage<'_>,
+        context: &mut RunContext<'_>,
     ) -> SmallVec<[(Step, Outcome); 8]> {
         let mut jobs = SmallVec::<[Job; 8]>::new();
         let mut unprepared = None;
@@ -35,7 +35,7 @@ impl Pipeline {
             if !self.tree[step.node].is_active {
                 continue;
             }
-            match self.tree[step.node].prepare(step, stage, self.is_profiling) {
+            match self.tree[step.node].prepare(step, context, self.is_profiling) {
                 Ok(is_observed) => {
                     let node = self.tree.take_out(step.node);
                     jobs.push(Job {
@@ -55,8 +55,8 @@ impl Pipeline {
             }
         }
         // SAFETY: all the jobs have been prepared, the program put no two that conflict in a batch,
-        // and this is the stage's thread.
-        unsafe { run_together(&mut jobs, stage, self.is_profiling) };
+        // and this is the run context's thread.
+        unsafe { run_together(&mut jobs, context, self.is_profiling) };
         let mut outcomes = SmallVec::<[(Step, Outcome); 8]>::new();
         for Job {
             step,
@@ -65,10 +65,10 @@ impl Pipeline {
         } in jobs
         {
             self.tree.put_back(step.node, node);
-            outcomes.push((step, self.tree[step.node].catch_up(step, stage, outcome)));
+            outcomes.push((step, self.tree[step.node].catch_up(step, context, outcome)));
         }
         if let Some((step, outcome)) = outcomes.pop() {
-            outcomes.push((step, self.tree[step.node].finish(step, stage, outcome)));
+            outcomes.push((step, self.tree[step.node].finish(step, context, outcome)));
         }
         outcomes.extend(unprepared);
         outcomes
@@ -78,46 +78,46 @@ impl Pipeline {
 impl Job {
     /// # Safety
     /// As for `Node::invoke`.
-    unsafe fn run(&mut self, stage: &Stage<'_>, is_profiling: bool) {
+    unsafe fn run(&mut self, context: &RunContext<'_>, is_profiling: bool) {
         // SAFETY: the caller vouches for this.
-        self.outcome = unsafe { self.node.invoke(self.step, stage, is_profiling) };
+        self.outcome = unsafe { self.node.invoke(self.step, context, is_profiling) };
     }
 }
 
 /// # Safety
-/// The jobs have been prepared, no two conflict, and this is the stage's thread.
+/// The jobs have been prepared, no two conflict, and this is the run context's thread.
 #[cfg(feature = "parallel")]
-unsafe fn run_together(jobs: &mut [Job], stage: &Stage<'_>, is_profiling: bool) {
+unsafe fn run_together(jobs: &mut [Job], context: &RunContext<'_>, is_profiling: bool) {
     rayon_core::in_place_scope(|scope| {
         let mut here = SmallVec::<[&mut Job; 8]>::new();
-        let is_pinned = |job: &Job| {
+        let is_non_send = |job: &Job| {
             job.node
-                .needs(job.step.method as usize)
-                .any(|needs| needs.is_pinned)
+                .access(job.step.method as usize)
+                .any(|access| access.is_non_send)
         };
-        let any_is_pinned = jobs.iter().any(is_pinned);
+        let any_is_non_send = jobs.iter().any(is_non_send);
         for job in jobs {
             // This thread would only wait otherwise, so it takes the first job.
-            if is_pinned(job) || (here.is_empty() && !any_is_pinned) {
+            if is_non_send(job) || (here.is_empty() && !any_is_non_send) {
                 here.push(job);
             } else {
-                // SAFETY: the job is not pinned, and the caller vouches for the rest.
-                scope.spawn(move |_| unsafe { job.run(stage, is_profiling) });
+                // SAFETY: the job is not non-`Send`, and the caller vouches for the rest.
+                scope.spawn(move |_| unsafe { job.run(context, is_profiling) });
             }
         }
         for job in here {
             // SAFETY: `in_place_scope` runs this on the calling thread.
-            unsafe { job.run(stage, is_profiling) };
+            unsafe { job.run(context, is_profiling) };
         }
     });
 }
 
 /// # Safety
-/// The jobs have been prepared, and this is the stage's thread.
+/// The jobs have been prepared, and this is the run context's thread.
 #[cfg(not(feature = "parallel"))]
-unsafe fn run_together(jobs: &mut [Job], stage: &Stage<'_>, is_profiling: bool) {
+unsafe fn run_together(jobs: &mut [Job], context: &RunContext<'_>, is_profiling: bool) {
     for job in jobs {
         // SAFETY: the caller vouches for this.
-        unsafe { job.run(stage, is_profiling) };
+        unsafe { job.run(context, is_profiling) };
     }
 }

@@ -5,14 +5,14 @@ use std::panic::resume_unwind;
 
 use smallvec::SmallVec;
 
-use super::invoke::{Outcome, run_streak};
+use super::invoke::{Outcome, run_sequential};
 use crate::error::{Error, ErrorKind};
 use crate::pipeline::Pipeline;
 use crate::pipeline::build::builder::OnFailure;
 use crate::pipeline::build::node::NodeId;
 use crate::pipeline::build::program::{Op, Step};
-use crate::system::{Failure, Loans, ProcessId, Request, Stage};
-use crate::util::panics::{self, Panics};
+use crate::system::{ExternalBorrows, Failure, ProcessId, Request, RunContext};
+use crate::util::panics::{self, DeferredPanic};
 use crate::world::World;
 
 /// How deep processes that systems ask for may nest, so that a cycle is an error and not a hang.
@@ -22,7 +22,7 @@ const DEEPEST_NESTING: u32 = 100;
 pub(crate) struct Frame {
     pub program: usize,
     ops: Range<usize>,
-    /// The runs left for each pace that has begun, innermost last.
+    /// The runs left for each run rate that has begun, innermost last.
     runs_left: SmallVec<[u32; 4]>,
     depth: u32,
 }
@@ -113,19 +113,19 @@ impl Pipeline {
         if frames.is_empty() {
             return Ok(());
         }
-        let mut loans = Loans::default();
+        let mut borrows = ExternalBorrows::default();
         self.execute(
             &mut Execution::new(frames, Until::Done),
-            &mut Stage::new(world, &mut loans),
+            &mut RunContext::new(world, &mut borrows),
         )
     }
 
     pub(crate) fn execute(
         &mut self,
         execution: &mut Execution,
-        stage: &mut Stage<'_>,
+        context: &mut RunContext<'_>,
     ) -> Result<(), Error> {
-        let result = self.run_frames(execution, stage);
+        let result = self.run_frames(execution, context);
         if execution.stopped_after.is_some() {
             self.paused = Some(std::mem::take(&mut execution.frames));
             #[cfg(feature = "inspector")]
@@ -142,8 +142,8 @@ impl Pipeline {
             Ok(()) => Ok(()),
             Err(Failure::Panic(payload)) => resume_unwind(*payload),
             Err(Failure::Error(error)) => {
-                if self.check_world(stage.world()).is_ok() {
-                    stage.each_world(World::flush);
+                if self.check_world(context.world()).is_ok() {
+                    context.each_world(World::flush);
                 }
                 Err(error)
             }
@@ -153,15 +153,15 @@ impl Pipeline {
     fn run_frames(
         &mut self,
         execution: &mut Execution,
-        stage: &mut Stage<'_>,
+        context: &mut RunContext<'_>,
     ) -> Result<(), Failure> {
         // Or they would be applied after the first system, or after the first batch on threads.
-        self.settle(stage, World::apply_hook_commands)?;
+        self.settle(context, World::apply_hook_commands)?;
         let mut is_flushed = false;
         while let Some(mut frame) = execution.frames.pop() {
-            self.run_frame(&mut frame, execution, stage)?;
+            self.run_frame(&mut frame, execution, context)?;
             if execution.stopped_after.is_none() && execution.requested.is_empty() {
-                self.settle(stage, flush)?;
+                self.settle(context, flush)?;
                 is_flushed = true;
                 continue;
             }
@@ -171,7 +171,7 @@ impl Pipeline {
             }
         }
         if !is_flushed {
-            self.settle(stage, flush)?;
+            self.settle(context, flush)?;
         }
         Ok(())
     }
@@ -194,15 +194,15 @@ impl Pipeline {
     #[inline]
     fn settle(
         &self,
-        stage: &mut Stage<'_>,
-        action: fn(&mut World, &mut Panics),
+        context: &mut RunContext<'_>,
+        action: fn(&mut World, &mut DeferredPanic),
     ) -> Result<(), Failure> {
-        let mut panics = Panics::default();
-        stage.each_world(|world| action(world, &mut panics));
+        let mut panics = DeferredPanic::default();
+        context.each_world(|world| action(world, &mut panics));
         if let Some(payload) = panics.into_first() {
             self.fail(Failure::panic(payload), "(flush)")?;
         }
-        Ok(self.check_world(stage.world())?)
+        Ok(self.check_world(context.world())?)
     }
 
     /// Runs a frame to its end, or until a system asks for a process or a stop is due.
@@ -210,7 +210,7 @@ impl Pipeline {
         &mut self,
         frame: &mut Frame,
         execution: &mut Execution,
-        stage: &mut Stage<'_>,
+        context: &mut RunContext<'_>,
     ) -> Result<(), Failure> {
         let program = &self.programs[frame.program];
         let is_plain = !program.is_lifecycle
@@ -222,25 +222,27 @@ impl Pipeline {
         {
             match self.programs[frame.program].ops[frame.ops.start] {
                 Op::Call(step) if is_plain && step.batch > 1 => {
-                    self.take_batch(step, frame, execution, stage)?
+                    self.conclude_batch(step, frame, execution, context)?
                 }
                 Op::Call(_) if is_plain && !self.is_profiling => {
                     let ops = &self.programs[frame.program].ops;
                     if let Some((step, outcome)) =
-                        run_streak(ops, &mut frame.ops, &mut self.tree, stage)
+                        run_sequential(ops, &mut frame.ops, &mut self.tree, context)
                     {
-                        self.conclude(step, outcome, frame, execution, stage)?;
+                        self.conclude(step, outcome, frame, execution, context)?;
                     }
                 }
                 Op::Call(step) => {
                     frame.ops.start += 1;
                     if !step.is_gated || self.tree[step.node].is_active {
-                        let outcome = self.take_special_turn(step, frame.program, stage);
-                        self.conclude(step, outcome, frame, execution, stage)?;
+                        let outcome = self.run_special(step, frame.program, context);
+                        self.conclude(step, outcome, frame, execution, context)?;
                     }
                 }
                 op => {
-                    frame.ops.start = self.steer(op, frame, stage)?.unwrap_or(frame.ops.start + 1)
+                    frame.ops.start = self
+                        .steer(op, frame, context)?
+                        .unwrap_or(frame.ops.start + 1)
                 }
             }
         }
@@ -249,16 +251,16 @@ impl Pipeline {
 
     /// Of several failures in one batch, the first is returned and the others are logged.
     #[inline(never)]
-    fn take_batch(
+    fn conclude_batch(
         &mut self,
         first: Step,
         frame: &mut Frame,
         execution: &mut Execution,
-        stage: &mut Stage<'_>,
+        context: &mut RunContext<'_>,
     ) -> Result<(), Failure> {
         let (len, mut result) = (frame.ops.len().min(first.batch as usize), Ok(()));
-        for (step, outcome) in self.run_batch(frame.program, &mut frame.ops.start, len, stage) {
-            match self.conclude(step, outcome, frame, execution, stage) {
+        for (step, outcome) in self.run_batch(frame.program, &mut frame.ops.start, len, context) {
+            match self.conclude(step, outcome, frame, execution, context) {
                 Err(failure) if result.is_err() => {
                     log_failure(&failure, self.tree[step.node].info.name())
                 }
@@ -270,17 +272,20 @@ impl Pipeline {
 
     /// A turn that is wrapped, profiled or stepped through, or that happens once in a system's life.
     #[inline(never)]
-    fn take_special_turn(&mut self, step: Step, program: usize, stage: &mut Stage<'_>) -> Outcome {
+    fn run_special(&mut self, step: Step, program: usize, context: &mut RunContext<'_>) -> Outcome {
         let (program, node) = (&self.programs[program], &mut self.tree[step.node]);
         let turn = (step.method as usize, program.process);
         if node.completed.contains(&turn) {
             return Ok(false);
         }
         let ran = match program.runner {
-            Some(runner) => {
-                node.take_wrapped_turn(step, stage, self.is_profiling, &mut self.runners[runner].1)
-            }
-            None => node.take_turn(step, stage, self.is_profiling),
+            Some(runner) => node.run_wrapped(
+                step,
+                context,
+                self.is_profiling,
+                &mut self.runners[runner].1,
+            ),
+            None => node.run(step, context, self.is_profiling),
         }?;
         if program.is_lifecycle {
             node.completed.push(turn);
@@ -294,28 +299,28 @@ impl Pipeline {
         &mut self,
         op: Op,
         frame: &mut Frame,
-        stage: &mut Stage<'_>,
+        context: &mut RunContext<'_>,
     ) -> Result<Option<usize>, Failure> {
         Ok(match op {
             Op::Call(_) => None,
             Op::Jump { to } => Some(to),
             Op::Switch { node, end } => (!self.tree[node].is_active).then_some(end),
             Op::Conditions { node, end } => {
-                let hold = self.tree[node].conditions_hold(stage);
+                let hold = self.tree[node].conditions_hold(context);
                 (!self.or_fail(hold, node)?).then_some(end)
             }
             Op::Begin {
                 node,
-                pace,
+                rate,
                 counter,
             } => {
-                let runs = self.tree[node].begin_pace(pace, counter, stage);
+                let runs = self.tree[node].begin_rate(rate, counter, context);
                 frame.runs_left.push(self.or_fail(runs, node)?);
                 None
             }
-            Op::Repeat { node, pace, end } => {
+            Op::Repeat { node, rate, end } => {
                 let runs_left = frame.runs_left.pop().unwrap_or(0);
-                let goes_on = self.tree[node].continue_pace(pace, runs_left, stage);
+                let goes_on = self.tree[node].continue_rate(rate, runs_left, context);
                 let goes_on = self.or_fail(goes_on, node)?;
                 frame.runs_left.extend(goes_on.then(|| runs_left - 1));
                 (!goes_on).then_some(end)
@@ -331,7 +336,7 @@ impl Pipeline {
         outcome: Outcome,
         frame: &Frame,
         execution: &mut Execution,
-        stage: &mut Stage<'_>,
+        context: &mut RunContext<'_>,
     ) -> Result<(), Failure> {
         let ran = !matches!(outcome, Ok(false));
         let mut requests = std::mem::take(self.tree[step.node].requests(step));
@@ -343,7 +348,7 @@ impl Pipeline {
         *self.tree[step.node].requests(step) = requests;
         self.or_fail(granted, step.node)?;
         let in_system = |error: Error| error.in_system(self.tree[step.node].info.name());
-        self.check_world(stage.world()).map_err(in_system)?;
+        self.check_world(context.world()).map_err(in_system)?;
         let stops = match execution.until {
             Until::Done => false,
             Until::Break => execution.wants_break,
@@ -400,7 +405,7 @@ impl Pipeline {
     }
 }
 
-fn flush(world: &mut World, panics: &mut Panics) {
+fn flush(world: &mut World, panics: &mut DeferredPanic) {
     panics.catch(|| world.flush());
 }
 

@@ -8,7 +8,7 @@ use crate::pipeline::Runner;
 use crate::pipeline::build::node::{Node, Tree};
 use crate::pipeline::build::program::{Op, Step};
 use crate::pipeline::timing::Stopwatch;
-use crate::system::{Failure, Request, Stage};
+use crate::system::{Failure, Request, RunContext};
 
 /// Whether the system ran, or was skipped.
 pub(crate) type Outcome = Result<bool, Failure>;
@@ -16,13 +16,13 @@ pub(crate) type Outcome = Result<bool, Failure>;
 /// The usual case, in a tight loop: takes the turns of plain calls from `next` on, until there is
 /// another operation, or a failure, a request or a replaced world to deal with.
 #[inline(never)]
-pub(crate) fn run_streak(
+pub(crate) fn run_sequential(
     ops: &[Op],
     next: &mut Range<usize>,
     tree: &mut Tree,
-    stage: &mut Stage<'_>,
+    context: &mut RunContext<'_>,
 ) -> Option<(Step, Outcome)> {
-    let (mut rest, world) = (&ops[next.clone()], stage.world().id());
+    let (mut rest, world) = (&ops[next.clone()], context.world().id());
     let last = loop {
         let [Op::Call(step @ Step { batch: 1, .. }), after @ ..] = rest else {
             break None;
@@ -32,15 +32,17 @@ pub(crate) fn run_streak(
         if !node.is_active && step.is_gated {
             continue;
         }
-        let outcome = match step.is_bare {
-            // SAFETY: a bare call has nothing to prepare, and the stage is held exclusively, on its
+        let outcome = match step.is_inert {
+            // SAFETY: a bare call has nothing to prepare, and the run context is held exclusively, on its
             // own thread.
-            true => match unsafe { node.call(*step, stage, false) } {
+            true => match unsafe { node.call(*step, context, false) } {
                 Ok(_) => continue,
                 failed => failed,
             },
-            false => match node.take_turn(*step, stage, false) {
-                Ok(_) if node.requests(*step).is_empty() && stage.world().id() == world => continue,
+            false => match node.run(*step, context, false) {
+                Ok(_) if node.requests(*step).is_empty() && context.world().id() == world => {
+                    continue;
+                }
                 outcome => outcome,
             },
         };
@@ -62,28 +64,28 @@ fn worse(outcome: Outcome, aftermath: Result<(), Failure>) -> Outcome {
 impl Node {
     /// Takes the turn on this thread.
     #[inline(never)]
-    pub(crate) fn take_turn(
+    pub(crate) fn run(
         &mut self,
         step: Step,
-        stage: &mut Stage<'_>,
+        context: &mut RunContext<'_>,
         is_profiling: bool,
     ) -> Outcome {
-        self.prepare(step, stage, is_profiling)?;
-        // SAFETY: it has been prepared, and the stage is held exclusively, on its own thread.
-        let outcome = match unsafe { self.invoke(step, stage, is_profiling) } {
+        self.prepare(step, context, is_profiling)?;
+        // SAFETY: it has been prepared, and the run context is held exclusively, on its own thread.
+        let outcome = match unsafe { self.invoke(step, context, is_profiling) } {
             // Merging outcomes would put them in memory, which costs more than a small system does.
-            Ok(ran) => match self.tell_subscriptions(step, stage) {
+            Ok(ran) => match self.run_after_hooks(step, context) {
                 Ok(()) => {
                     self.body.methods[step.method as usize]
                         .call
-                        .finish(stage, true)?;
+                        .finish(context, true)?;
                     return Ok(ran);
                 }
                 Err(failure) => Err(failure),
             },
-            Err(failure) => self.catch_up(step, stage, Err(failure)),
+            Err(failure) => self.catch_up(step, context, Err(failure)),
         };
-        self.finish(step, stage, outcome)
+        self.finish(step, context, outcome)
     }
 
     /// What the method has asked of the pipeline.
@@ -93,14 +95,14 @@ impl Node {
     }
 
     /// Takes the turn through a user's runner.
-    pub(crate) fn take_wrapped_turn(
+    pub(crate) fn run_wrapped(
         &mut self,
         step: Step,
-        stage: &mut Stage<'_>,
+        context: &mut RunContext<'_>,
         is_profiling: bool,
         runner: &mut Runner,
     ) -> Outcome {
-        if step.is_gated && !self.conditions_hold(stage)? {
+        if step.is_gated && !self.conditions_hold(context)? {
             return Ok(false);
         }
         let (step, info, mut has_run) = (
@@ -111,7 +113,7 @@ impl Node {
             self.info.clone(),
             false,
         );
-        let mut call = || match self.take_turn(step, stage, is_profiling) {
+        let mut call = || match self.run(step, context, is_profiling) {
             Ok(ran) => {
                 has_run |= ran;
                 Ok(())
@@ -128,16 +130,16 @@ impl Node {
     pub(crate) fn prepare(
         &mut self,
         step: Step,
-        stage: &mut Stage<'_>,
+        context: &mut RunContext<'_>,
         is_profiling: bool,
     ) -> Result<bool, Failure> {
         for condition in &mut self.conditions {
-            condition.prepare(stage)?;
+            condition.prepare(context)?;
         }
         let call = &mut self.body.methods[step.method as usize].call;
-        let is_observed = call.prepare(stage)?;
+        let is_observed = call.prepare(context)?;
         if is_profiling {
-            self.records[step.method as usize].count_matches(call, stage);
+            self.records[step.method as usize].count_matches(call, context);
         }
         Ok(is_observed)
     }
@@ -148,31 +150,32 @@ impl Node {
     pub(crate) unsafe fn invoke(
         &mut self,
         step: Step,
-        stage: &Stage<'_>,
+        context: &RunContext<'_>,
         is_profiling: bool,
     ) -> Outcome {
         // SAFETY: the caller vouches for this.
-        if step.is_gated && !self.conditions.is_empty() && !unsafe { self.ask_conditions(stage) }? {
+        if step.is_gated && !self.conditions.is_empty() && !unsafe { self.ask_conditions(context) }?
+        {
             return Ok(false);
         }
         if !self.body.methods[step.method as usize].call.is_due() {
             return Ok(false);
         }
         // SAFETY: the caller vouches for this.
-        unsafe { self.call(step, stage, is_profiling) }
+        unsafe { self.call(step, context, is_profiling) }
     }
 
     /// # Safety
     /// As for `Call::invoke`.
     #[inline(always)]
-    unsafe fn call(&mut self, step: Step, stage: &Stage<'_>, is_profiling: bool) -> Outcome {
+    unsafe fn call(&mut self, step: Step, context: &RunContext<'_>, is_profiling: bool) -> Outcome {
         #[cfg(feature = "tracing")]
         let _span = tracing::info_span!(target: "ecs", "system", name = self.info.name()).entered();
         // SAFETY: the caller vouches for this.
         unsafe {
             match is_profiling {
-                true => Ok(self.call_timed(step, stage)?),
-                false => self.call_untimed(step, stage),
+                true => Ok(self.call_timed(step, context)?),
+                false => self.call_untimed(step, context),
             }
         }
     }
@@ -180,19 +183,19 @@ impl Node {
     /// # Safety
     /// As for `Call::invoke`.
     #[inline(always)]
-    unsafe fn call_untimed(&mut self, step: Step, stage: &Stage<'_>) -> Outcome {
+    unsafe fn call_untimed(&mut self, step: Step, context: &RunContext<'_>) -> Outcome {
         let call = &mut self.body.methods[step.method as usize].call;
         // SAFETY: the caller vouches for this.
-        Ok(unsafe { call.invoke(&mut *self.body.state, &self.info, stage) }?.is_some())
+        Ok(unsafe { call.invoke(&mut *self.body.state, &self.info, context) }?.is_some())
     }
 
     /// # Safety
     /// As for `Call::invoke`.
     #[inline(never)]
-    unsafe fn call_timed(&mut self, step: Step, stage: &Stage<'_>) -> Outcome {
+    unsafe fn call_timed(&mut self, step: Step, context: &RunContext<'_>) -> Outcome {
         let stopwatch = Stopwatch::start_system();
         // SAFETY: the caller vouches for this.
-        let outcome = unsafe { self.call_untimed(step, stage) };
+        let outcome = unsafe { self.call_untimed(step, context) };
         let was_skipped = matches!(outcome, Ok(false));
         stopwatch.stop_system((!was_skipped).then_some(&mut self.records[step.method as usize]));
         outcome
@@ -201,18 +204,20 @@ impl Node {
     pub(crate) fn catch_up(
         &mut self,
         step: Step,
-        stage: &mut Stage<'_>,
+        context: &mut RunContext<'_>,
         outcome: Outcome,
     ) -> Outcome {
-        worse(outcome, self.tell_subscriptions(step, stage))
+        worse(outcome, self.run_after_hooks(step, context))
     }
 
     /// Tells them of what has run.
     #[inline(always)]
-    fn tell_subscriptions(&mut self, step: Step, stage: &mut Stage<'_>) -> Result<(), Failure> {
-        let mut caught_up = self.body.methods[step.method as usize].call.catch_up(stage);
+    fn run_after_hooks(&mut self, step: Step, context: &mut RunContext<'_>) -> Result<(), Failure> {
+        let mut caught_up = self.body.methods[step.method as usize]
+            .call
+            .catch_up(context);
         for condition in &mut self.conditions {
-            caught_up = caught_up.and(condition.catch_up(stage));
+            caught_up = caught_up.and(condition.catch_up(context));
         }
         caught_up
     }
@@ -220,18 +225,18 @@ impl Node {
     pub(crate) fn finish(
         &mut self,
         step: Step,
-        stage: &mut Stage<'_>,
+        context: &mut RunContext<'_>,
         outcome: Outcome,
     ) -> Outcome {
         let finished = self.body.methods[step.method as usize]
             .call
-            .finish(stage, outcome.is_ok());
+            .finish(context, outcome.is_ok());
         worse(outcome, finished)
     }
 
-    pub(crate) fn conditions_hold(&mut self, stage: &mut Stage<'_>) -> Outcome {
+    pub(crate) fn conditions_hold(&mut self, context: &mut RunContext<'_>) -> Outcome {
         for condition in &mut self.conditions {
-            if condition.ask(&mut *self.body.state, &self.info, stage)? != Some(true) {
+            if condition.ask(&mut *self.body.state, &self.info, context)? != Some(true) {
                 return Ok(false);
             }
         }
@@ -241,10 +246,11 @@ impl Node {
     /// # Safety
     /// As for [`invoke`](Self::invoke).
     #[inline(never)]
-    unsafe fn ask_conditions(&mut self, stage: &Stage<'_>) -> Outcome {
+    unsafe fn ask_conditions(&mut self, context: &RunContext<'_>) -> Outcome {
         for condition in &mut self.conditions {
             // SAFETY: the caller vouches for this.
-            if unsafe { condition.invoke(&mut *self.body.state, &self.info, stage) }? != Some(true)
+            if unsafe { condition.invoke(&mut *self.body.state, &self.info, context) }?
+                != Some(true)
             {
                 return Ok(false);
             }

@@ -6,7 +6,7 @@ use super::execute::{Execution, Until};
 use crate::error::{Error, ErrorKind};
 use crate::pipeline::build::node::NodeId;
 use crate::pipeline::{Phase, Pipeline};
-use crate::system::{Loans, Process, ProcessId, Stage};
+use crate::system::{ExternalBorrows, Process, ProcessId, RunContext};
 use crate::world::World;
 
 /// A pipeline together with loans. Its methods are those of [`Pipeline`].
@@ -32,7 +32,7 @@ use crate::world::World;
 #[must_use = "nothing runs until `run` or a like method is called"]
 pub struct Lending<'l> {
     pub(crate) pipeline: &'l mut Pipeline,
-    loans: Loans<'l>,
+    borrows: ExternalBorrows<'l>,
 }
 
 impl Pipeline {
@@ -79,25 +79,25 @@ impl<'l> Lending<'l> {
     pub(crate) fn new(pipeline: &'l mut Pipeline) -> Self {
         Self {
             pipeline,
-            loans: Loans::default(),
+            borrows: ExternalBorrows::default(),
         }
     }
 
     /// See [`Pipeline::lend`].
     pub fn lend<T: 'static>(mut self, value: &'l mut T) -> Self {
-        self.loans.lend(value);
+        self.borrows.lend(value);
         self
     }
 
     /// See [`Pipeline::lend_ref`].
     pub fn lend_ref<T: 'static>(mut self, value: &'l T) -> Self {
-        self.loans.lend_ref(value);
+        self.borrows.lend_ref(value);
         self
     }
 
     /// See [`Pipeline::lend_world`].
     pub fn lend_world<L: 'static>(mut self, world: &'l mut World) -> Self {
-        self.loans.lend_world::<L>(world);
+        self.borrows.lend_world::<L>(world);
         self
     }
 
@@ -151,7 +151,7 @@ impl<'l> Lending<'l> {
     pub(crate) fn check(&self, call: &str, allowed: &[Phase], world: &World) -> Result<(), Error> {
         self.pipeline.check_world(world)?;
         self.pipeline.check_phase(call, allowed)?;
-        self.loans.check_unique()
+        self.borrows.check_unique()
     }
 
     fn run_recurring(
@@ -160,7 +160,7 @@ impl<'l> Lending<'l> {
         node: Option<NodeId>,
         world: &mut World,
     ) -> Result<(), Error> {
-        world.store.memos.forget_unclaimed();
+        world.store.progress.forget_unclaimed();
         let until = match self.pipeline.is_paused() {
             false => Until::Break,
             true if processes
@@ -181,7 +181,7 @@ impl<'l> Lending<'l> {
         world: &mut World,
     ) -> Result<(), Error> {
         self.pipeline
-            .execute(execution, &mut Stage::new(world, &mut self.loans))
+            .execute(execution, &mut RunContext::new(world, &mut self.borrows))
     }
 }
 

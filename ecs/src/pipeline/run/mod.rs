@@ -5,4 +5,4 @@ pub(super) mod execute;
 mod invoke;
 pub(super) mod lending;
 mod once;
-mod pace;
+mod rate;

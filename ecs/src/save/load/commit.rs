@@ -1,12 +1,12 @@
 //! Putting what has been read in the world. Nothing here can fail.
 
 use super::part::Part;
-use crate::entity::{Entity, EntityImage};
-use crate::progress::KeptMemo;
+use crate::entity::{Entity, EntitySnapshot};
+use crate::progress::SavedProgress;
 use crate::resource::{Events, Resources};
 use crate::save::codec::{Codec, Decoded, Destination};
 use crate::save::document::Role;
-use crate::util::panics::Panics;
+use crate::util::panics::DeferredPanic;
 use crate::world::World;
 
 type Read<'p, 'a, 's> = (&'p Part<'a, 's>, Box<dyn Decoded>);
@@ -16,13 +16,13 @@ fn install(
     handles: &[Entity],
     is_quiet: bool,
     world: &mut World,
-    panics: &mut Panics,
+    panics: &mut DeferredPanic,
 ) {
     let install = part.codec.install;
     match &part.section.role {
         Role::Components(owners) => {
             let owners: Vec<_> = owners.positions().map(|at| handles[at]).collect();
-            world.store.lend(part.id).reserve(owners.len());
+            world.store.prepare_write(part.id).reserve(owners.len());
             install(values, Destination::Entities(&owners), world, panics);
         }
         Role::Resource => install(values, Destination::Resource, world, panics),
@@ -54,13 +54,13 @@ fn install(
 
 pub(super) fn exactly<'p, 'a: 'p, 's: 'a>(
     world: &mut World,
-    image: &EntityImage,
+    snapshot: &EntitySnapshot,
     handles: &[Entity],
     parts: impl Iterator<Item = Read<'p, 'a, 's>>,
-    progress: &[KeptMemo],
+    progress: &[SavedProgress],
 ) {
-    let mut panics = Panics::default();
-    world.store.start_over(image, &mut panics);
+    let mut panics = DeferredPanic::default();
+    world.store.start_over(snapshot, &mut panics);
     world
         .internals
         .copy_from(&Resources::default(), &mut panics);
@@ -74,7 +74,7 @@ pub(super) fn exactly<'p, 'a: 'p, 's: 'a>(
         panics.catch(|| _ = world.resources.take(id));
     }
     parts.for_each(|read| install(read, handles, true, world, &mut panics));
-    world.store.restore_memos(progress);
+    world.store.restore_progress(progress);
     world.start_reactors_afresh(&mut panics);
     panics.resume();
 }
@@ -92,7 +92,7 @@ pub(super) fn by_spawning<'p, 'a: 'p, 's: 'a>(
         }
         for &entity in handles {
             world.store.entities.claim(entity);
-            world.store.mark_maybe_bare(entity);
+            world.store.mark_maybe_empty(entity);
         }
         let mut links = Vec::new();
         for read in parts {

@@ -8,11 +8,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use super::LoadOptions;
 use super::document::{Document, Role};
 use super::handles::{Label, Remap};
-use super::seating::Seating;
+use super::mapping::EntityMapping;
 use super::source::Source;
-use crate::entity::{Entity, EntityImage, Kind};
+use crate::entity::{Entity, EntitySnapshot, Kind};
 use crate::error::{Error, ErrorKind};
-use crate::progress::KeptMemo;
+use crate::progress::SavedProgress;
 use crate::selection::Span;
 use crate::world::World;
 use part::Part;
@@ -80,46 +80,46 @@ pub(super) fn load(
                 .for_each(|at| kinds[at] = kinds[at].with(part.id.info().kind));
         }
     }
-    let seating = match layout.filter(|_| options.replaces) {
-        Some(layout) => Seating::exact(&kinds, &labels, &layout)?,
-        None => Seating::reserve(&kinds, &mut world.store.entities)?,
+    let mapping = match layout.filter(|_| options.replaces) {
+        Some(layout) => EntityMapping::exact(&kinds, &labels, &layout)?,
+        None => EntityMapping::reserve(&kinds, &mut world.store.entities)?,
     };
     let decode = || {
-        seating
-            .image
+        mapping
+            .snapshot
             .iter()
-            .try_for_each(|image| check_progress(&progress, image))?;
+            .try_for_each(|snapshot| check_progress(&progress, snapshot))?;
         let neighbours = Some(&*world).filter(|_| !options.replaces);
         let decode = |part: &Part<'_, '_>| {
             let values = part.decode()?;
-            part.check(&*values, &seating.handles, neighbours)
+            part.check(&*values, &mapping.handles, neighbours)
                 .map(|()| values)
         };
-        let (values, mut others) = seating
+        let (values, mut others) = mapping
             .remap(&labels)
             .apply(|| parts.iter().map(decode).collect::<Result<Vec<_>, Error>>());
         others.retain(|&handle| {
-            seating
-                .image
+            mapping
+                .snapshot
                 .as_ref()
-                .is_none_or(|image| !image.is_alive(handle))
+                .is_none_or(|snapshot| !snapshot.is_alive(handle))
         });
         Ok::<_, Error>((values?, Vec::from_iter(others)))
     };
     let (values, dangling) = match catch_unwind(AssertUnwindSafe(decode)) {
         Ok(Ok(decoded)) => decoded,
         failure => {
-            seating.give_up(&mut world.store.entities);
+            mapping.give_up(&mut world.store.entities);
             failure.unwrap_or_else(|payload| resume_unwind(payload))?
         }
     };
     let parts = parts.iter().zip(values);
-    match &seating.image {
-        Some(image) => commit::exactly(world, image, &seating.handles, parts, &progress),
-        None => commit::by_spawning(world, &seating.handles, parts, options.replaces),
+    match &mapping.snapshot {
+        Some(snapshot) => commit::exactly(world, snapshot, &mapping.handles, parts, &progress),
+        None => commit::by_spawning(world, &mapping.handles, parts, options.replaces),
     }
     Ok(Loaded {
-        entities: Span::from_unique(seating.handles),
+        entities: Span::from_unique(mapping.handles),
         labels,
         skipped,
         dangling,
@@ -127,7 +127,7 @@ pub(super) fn load(
 }
 
 /// Reads all of a save that `world` has just written, and drops it.
-pub(super) fn rehearse(world: &mut World, bytes: &[u8]) -> Result<(), Error> {
+pub(super) fn read_back(world: &mut World, bytes: &[u8]) -> Result<(), Error> {
     let source = Source::new(bytes)?;
     let document = source.parse()?;
     let (parts, _) = Part::resolve(
@@ -147,15 +147,15 @@ pub(super) fn rehearse(world: &mut World, bytes: &[u8]) -> Result<(), Error> {
 }
 
 /// Sets of slots take memory by their highest one, so none may lie outside the world.
-fn check_progress(progress: &[KeptMemo], image: &EntityImage) -> Result<(), Error> {
-    let is_inside = |memo: &&KeptMemo| {
+fn check_progress(progress: &[SavedProgress], snapshot: &EntitySnapshot) -> Result<(), Error> {
+    let is_inside = |memo: &&SavedProgress| {
         memo.slots
             .iter()
-            .all(|&(block, _)| (block as usize) < image.blocks.len())
+            .all(|&(block, _)| (block as usize) < snapshot.blocks.len())
             && memo
                 .entities
                 .iter()
-                .all(|entity| entity.slot() < image.stamps.len())
+                .all(|entity| entity.slot() < snapshot.generations.len())
     };
     match progress.iter().find(|memo| !is_inside(memo)) {
         Some(memo) => Err(Error::new(

@@ -174,7 +174,7 @@ impl<'a, 's> Part<'a, 's> {
         let Role::Components(owners) = &self.section.role else {
             return Ok(());
         };
-        for Uniqueness(make) in self.id.info().abilities.attachments() {
+        for Uniqueness(make) in self.id.info().vtable.attachments() {
             let mut among_themselves = make();
             for (at, entity) in owners
                 .positions()
@@ -196,7 +196,7 @@ impl<'a, 's> Part<'a, 's> {
                     neighbours.map_or(Ok(()), |world| world.check_value(None, self.id, value));
                 beside_others
                     .map_err(|error| error.while_doing(self.source.place(self.offset(at))))?;
-                among_themselves.hear(entity, Change::Added(value));
+                among_themselves.on_change(entity, Change::Added(value));
             }
         }
         Ok(())

@@ -8,7 +8,7 @@ use ron::value::RawValue;
 use serde::de::{Error as _, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use crate::progress::KeptMemo;
+use crate::progress::SavedProgress;
 use crate::save::document::{Block, Document, Encoded, Payload, Role, Section};
 use crate::save::fault::{Fault, check_format, offset_in};
 use crate::save::handles::Label;
@@ -85,7 +85,7 @@ struct Save<'s> {
     #[serde(default, borrow)]
     events: Entries<'s, Queue<'s>>,
     #[serde(default)]
-    progress: Vec<KeptMemo>,
+    progress: Vec<SavedProgress>,
     #[serde(default, deserialize_with = "present")]
     layout: Option<Vec<Block>>,
 }
@@ -107,7 +107,7 @@ pub(in crate::save) fn read(text: &str) -> Result<Document<Encoded<'_>>, Fault<'
     let save: Save<'_> = match ron::from_str(text) {
         Ok(save) => save,
         Err(error) => {
-            // A newer format may have any shape, and that is the thing to say.
+            // A newer format may have any layout, and that is the thing to say.
             ron::from_str(text).map_or(Ok(()), |Header { format }| {
                 check_format(format, text.as_bytes())
             })?;

@@ -105,13 +105,13 @@ pub(in crate::save) fn write(document: &Document<Live<'_>>) -> Result<String, Er
             .map(|(name, items)| nest(&format!("{name}: {{"), items, '}')),
     );
     if !document.progress.is_empty() {
-        let memos = document
+        let progress = document
             .progress
             .iter()
             .map(|memo| written(memo, &"progress"));
         fields.push(nest(
             "progress: [",
-            memos.collect::<Result<Vec<_>, _>>()?,
+            progress.collect::<Result<Vec<_>, _>>()?,
             ']',
         ));
     }

@@ -1,15 +1,15 @@
-//! Operations for any arrangement, compiled once for all component types.
+//! Operations for any storage type, compiled once for all component types.
 #![allow(unsafe_code)]
 
 use std::ptr;
 
 use super::RawPool;
 use super::raw_pool::Values;
-use crate::component::{Mark, Value};
+use crate::component::{ChangeFlag, Value};
 use crate::storage::raw::boxed::Boxed;
 use crate::storage::raw::packed;
 use crate::util::bits::{BLOCK, below, indices, locate};
-use crate::util::panics::Panics;
+use crate::util::panics::DeferredPanic;
 
 fn count(bits: u64) -> usize {
     bits.count_ones() as usize
@@ -37,7 +37,7 @@ impl RawPool {
         let (block, bit) = locate(index);
         // SAFETY: the caller vouches for this.
         unsafe {
-            self.mark(block, bit, Mark::Changed);
+            self.set_flag(block, bit, ChangeFlag::Changed);
             self.locate(index)
         }
     }
@@ -84,7 +84,7 @@ impl RawPool {
                 self.open_block(block);
             }
             entry.set_bits(bits | bit);
-            self.mark(block, bit, Mark::Added);
+            self.set_flag(block, bit, ChangeFlag::Added);
             if !is_stored {
                 ptr::copy_nonoverlapping(source, self.locate(index), layout.size());
             }
@@ -100,7 +100,7 @@ impl RawPool {
         // A custom storage is asked last, as it may panic.
         unsafe {
             self.touch(index / BLOCK);
-            self.mark(index / BLOCK, locate(index).1, Mark::Removed);
+            self.set_flag(index / BLOCK, locate(index).1, ChangeFlag::Removed);
             if !matches!(*self.values.get(), Values::Custom(_)) {
                 let size = self.id.info().layout.size();
                 ptr::copy_nonoverlapping(self.locate(index), target, size);
@@ -169,11 +169,11 @@ impl RawPool {
     ///
     /// # Safety
     /// The caller is the writer, and the table covers the block.
-    pub unsafe fn remove_slots(&self, block: usize, slots: u64, panics: &mut Panics) {
+    pub unsafe fn remove_slots(&self, block: usize, slots: u64, panics: &mut DeferredPanic) {
         // SAFETY: the caller vouches for this.
         unsafe {
             self.touch(block);
-            self.mark(block, slots & self.table.bits(block), Mark::Removed);
+            self.set_flag(block, slots & self.table.bits(block), ChangeFlag::Removed);
             self.discard(block, slots, panics);
         }
     }
@@ -187,7 +187,7 @@ impl RawPool {
         &self,
         block: usize,
         slots: u64,
-        panics: &mut Panics,
+        panics: &mut DeferredPanic,
     ) -> bool {
         let Some(entry) = self.table.entry(block) else {
             return true;
@@ -212,9 +212,9 @@ impl RawPool {
     /// # Safety
     /// The caller is the writer, and each of `slots` has a value.
     #[inline(never)]
-    unsafe fn drop_each(&self, block: usize, slots: u64, panics: &mut Panics) {
+    unsafe fn drop_each(&self, block: usize, slots: u64, panics: &mut DeferredPanic) {
         // SAFETY: the caller is the writer.
-        unsafe { self.mark(block, slots, Mark::Changed) };
+        unsafe { self.set_flag(block, slots, ChangeFlag::Changed) };
         for index in indices(block, slots) {
             // SAFETY: the caller is the writer. A panic is caught, so each dropped value has its
             // bit cleared and is never dropped again.
@@ -232,8 +232,8 @@ impl RawPool {
     }
 
     /// Drops every value. The store does this for all pools before it drops them.
-    pub(in crate::storage) fn drop_values(&mut self, panics: &mut Panics) {
-        if self.id.info().needs_drop || !self.id.info().arrangement.is_slotted() {
+    pub(in crate::storage) fn drop_values(&mut self, panics: &mut DeferredPanic) {
+        if self.id.info().needs_drop || !self.id.info().storage_type.is_slotted() {
             for block in self.table.occupied() {
                 // SAFETY: `&mut self` makes this the writer.
                 unsafe { self.discard(block, !0, panics) };
@@ -261,6 +261,6 @@ impl RawPool {
         debug_assert_eq!(entry.bits() & slots, 0);
         entry.set_bits(entry.bits() | slots);
         // SAFETY: `&mut self` makes this the writer.
-        unsafe { self.mark(block, slots, Mark::Added) };
+        unsafe { self.set_flag(block, slots, ChangeFlag::Added) };
     }
 }

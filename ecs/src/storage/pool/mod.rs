@@ -2,12 +2,12 @@
 //!
 //! A pool is shared by reference among the terms of running systems, so its `unsafe` methods say
 //! what they need. Its *writer* is whoever has the only access to its values; a *reader* runs while
-//! there is no writer. Anyone may read the [`Table`] at any time.
+//! there is no writer. Anyone may read the [`PageTable`] at any time.
 //!
 //! The invariant: a presence bit is set exactly where there is a live value.
 
 mod erased;
-mod marks;
+mod flags;
 mod raw_pool;
 mod snapshot;
 mod sorting;
@@ -15,7 +15,7 @@ mod table;
 mod view;
 
 pub(crate) use raw_pool::RawPool;
-pub(super) use snapshot::PoolImage;
-pub(crate) use table::{Entry, Table};
+pub(super) use snapshot::PoolSnapshot;
+pub(crate) use table::{Entry, PageTable};
 pub use view::Page;
 pub(crate) use view::View;

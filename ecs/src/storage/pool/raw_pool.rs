@@ -4,29 +4,29 @@
 use std::cell::UnsafeCell;
 use std::ptr;
 
-use super::marks::Marks;
-use super::{Table, sorting};
-use crate::component::{Arrangement, ComponentId, ErasedStorage, Mark};
+use super::flags::ChangeFlags;
+use super::{PageTable, sorting};
+use crate::component::{ChangeFlag, ComponentId, ErasedStorage, StorageType};
 use crate::storage::raw::packed;
 use crate::storage::raw::slabs::Slabs;
 use crate::util::bits::{BLOCK, BitSet};
 
 pub(crate) struct RawPool {
-    pub(super) table: Table,
+    pub(super) table: PageTable,
     pub(super) id: ComponentId,
     /// Clearing a bit is all that it takes to drop a value.
     pub(super) is_plain: bool,
     /// Hooks or listeners want to hear of each change.
     pub is_observed: bool,
     /// The store has this pool on its list of those to merge.
-    pub(in crate::storage) is_lent: bool,
+    pub(in crate::storage) is_prepared: bool,
     pub(super) values: UnsafeCell<Values>,
     /// The size of its pages in use at which they are next sorted.
     pub(super) next_sort_bytes: usize,
     /// The blocks that gained their first value or lost any, which the store has yet to hear of.
     touched: UnsafeCell<BitSet>,
     /// Covers what the table does if the type is tracked, and else nothing.
-    pub marks: Marks,
+    pub flags: ChangeFlags,
 }
 
 // SAFETY: components are `Send`, and the pool owns all that its pointers lead to.
@@ -46,20 +46,20 @@ impl RawPool {
     pub fn new(id: ComponentId) -> Self {
         let info = id.info();
         Self {
-            table: Table::new(),
+            table: PageTable::new(),
             id,
-            is_plain: info.arrangement.is_slotted() && !info.needs_drop && !info.is_tracked,
+            is_plain: info.storage_type.is_slotted() && !info.needs_drop && !info.is_tracked,
             is_observed: false,
-            is_lent: false,
-            values: UnsafeCell::new(match info.arrangement {
-                Arrangement::Bits => Values::Bits,
-                Arrangement::Paged => Values::Paged(Slabs::new(info.layout)),
-                Arrangement::Packed => Values::Packed,
-                Arrangement::Custom(make) => Values::Custom(make()),
+            is_prepared: false,
+            values: UnsafeCell::new(match info.storage_type {
+                StorageType::Bits => Values::Bits,
+                StorageType::Paged => Values::Paged(Slabs::new(info.layout)),
+                StorageType::Packed => Values::Packed,
+                StorageType::Custom(make) => Values::Custom(make()),
             }),
             next_sort_bytes: sorting::FIRST_SORT_BYTES,
             touched: UnsafeCell::default(),
-            marks: Marks::default(),
+            flags: ChangeFlags::default(),
         }
     }
 
@@ -69,20 +69,20 @@ impl RawPool {
     }
 
     #[inline(always)]
-    pub fn table(&self) -> &Table {
+    pub fn table(&self) -> &PageTable {
         &self.table
     }
 
     /// Lets a writer use the first `blocks` blocks.
     #[cold]
-    pub(in crate::storage) fn cover(&mut self, blocks: usize) {
-        self.table.cover(blocks);
-        self.cover_marks();
+    pub(in crate::storage) fn grow_to(&mut self, blocks: usize) {
+        self.table.grow_to(blocks);
+        self.grow_flags();
     }
 
-    fn cover_marks(&mut self) {
+    fn grow_flags(&mut self) {
         if self.id.info().is_tracked {
-            self.marks.cover(self.table.blocks());
+            self.flags.grow_to(self.table.blocks());
         }
     }
 
@@ -91,10 +91,10 @@ impl RawPool {
     /// # Safety
     /// The caller is the writer.
     #[inline]
-    pub(in crate::storage) unsafe fn mark(&self, block: usize, slots: u64, mark: Mark) {
+    pub(in crate::storage) unsafe fn set_flag(&self, block: usize, slots: u64, flag: ChangeFlag) {
         if self.id.info().is_tracked {
             // SAFETY: the caller is the writer.
-            unsafe { self.marks.set(block, slots, mark) };
+            unsafe { self.flags.set(block, slots, flag) };
         }
     }
 
@@ -117,17 +117,17 @@ impl RawPool {
     #[inline]
     pub(in crate::storage) fn drain_touched(
         &mut self,
-        mut visit: impl FnMut(&Table, &mut Marks, usize, u64),
+        mut visit: impl FnMut(&PageTable, &mut ChangeFlags, usize, u64),
     ) {
         let Self {
             touched,
             table,
-            marks,
+            flags,
             ..
         } = self;
         touched
             .get_mut()
-            .drain(|region, blocks| visit(table, marks, region, blocks));
+            .drain(|region, blocks| visit(table, flags, region, blocks));
     }
 
     /// Readies an empty block for its first value, whose bit the caller sets next. Returns the page
@@ -193,14 +193,14 @@ impl RawPool {
             Values::Packed => self.table.occupied().map(packed_page).sum(),
             Values::Custom(storage) => storage.bytes(),
         };
-        size_of::<Self>() + self.table.bytes() + self.marks.bytes() + touched.bytes() + values
+        size_of::<Self>() + self.table.bytes() + self.flags.bytes() + touched.bytes() + values
     }
 
     /// The log and the marks must have been drained.
     pub(in crate::storage) fn shrink_to_fit(&mut self) {
         self.table.shrink_to_fit();
-        self.marks = Marks::default();
-        self.cover_marks();
+        self.flags = ChangeFlags::default();
+        self.grow_flags();
         *self.touched.get_mut() = BitSet::new();
         match self.values.get_mut() {
             Values::Paged(slabs) if slabs.has_spare() => {

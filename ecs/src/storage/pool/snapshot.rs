@@ -4,12 +4,12 @@
 use std::mem::MaybeUninit;
 
 use super::RawPool;
-use crate::component::{ComponentId, Mark};
+use crate::component::{ChangeFlag, ComponentId};
 use crate::storage::Column;
 use crate::util::bits::{BLOCK, indices};
-use crate::util::panics::Panics;
+use crate::util::panics::DeferredPanic;
 
-pub(crate) struct PoolImage {
+pub(crate) struct PoolSnapshot {
     /// The blocks that are not empty, in ascending order, each with its presence bits.
     blocks: Vec<(usize, u64)>,
     /// One value for each bit; or if the pool goes by pages, no value, and a page for each block in
@@ -17,7 +17,7 @@ pub(crate) struct PoolImage {
     values: Column,
 }
 
-impl PoolImage {
+impl PoolSnapshot {
     pub fn new(id: ComponentId) -> Self {
         Self {
             blocks: Vec::new(),
@@ -33,7 +33,7 @@ impl PoolImage {
         self.blocks.is_empty()
     }
 
-    pub fn clear(&mut self, panics: &mut Panics) {
+    pub fn clear(&mut self, panics: &mut DeferredPanic) {
         self.blocks.clear();
         self.values.clear(panics);
     }
@@ -41,7 +41,7 @@ impl PoolImage {
 
 impl RawPool {
     fn goes_by_pages(&self) -> bool {
-        self.id.is_copy() && self.id.info().arrangement.is_slotted()
+        self.id.is_copy() && self.id.info().storage_type.is_slotted()
     }
 
     /// This is no `memcpy`, which on AMD takes up to ten times as long if the two addresses differ
@@ -62,10 +62,14 @@ impl RawPool {
         }
     }
 
-    /// If a `Clone` panics, the image has fewer values than bits, which `restore` refuses.
-    pub(in crate::storage) fn capture(&mut self, image: &mut PoolImage, panics: &mut Panics) {
-        assert!(image.id() == self.id);
-        let PoolImage { blocks, values } = image;
+    /// If a `Clone` panics, the snapshot has fewer values than bits, which `restore` refuses.
+    pub(in crate::storage) fn capture(
+        &mut self,
+        snapshot: &mut PoolSnapshot,
+        panics: &mut DeferredPanic,
+    ) {
+        assert!(snapshot.id() == self.id);
+        let PoolSnapshot { blocks, values } = snapshot;
         blocks.clear();
         if self.goes_by_pages() {
             values.reserve(self.table.occupied().count() * BLOCK);
@@ -98,13 +102,17 @@ impl RawPool {
         values.drop_range(copied.min(values.len())..values.len(), panics);
     }
 
-    /// Makes the pool equal to an image. A value whose `Clone` panics is left as it was, or out.
+    /// Makes the pool equal to a snapshot. A value whose `Clone` panics is left as it was, or out.
     ///
     /// # Safety
-    /// The table covers the image's blocks, and the entities in them are alive.
-    pub(in crate::storage) unsafe fn restore(&mut self, image: &PoolImage, panics: &mut Panics) {
-        assert!(image.id() == self.id);
-        let mut wanted = image.blocks.iter().copied().peekable();
+    /// The table covers the snapshot's blocks, and the entities in them are alive.
+    pub(in crate::storage) unsafe fn restore(
+        &mut self,
+        snapshot: &PoolSnapshot,
+        panics: &mut DeferredPanic,
+    ) {
+        assert!(snapshot.id() == self.id);
+        let mut wanted = snapshot.blocks.iter().copied().peekable();
         for block in self.table.occupied() {
             while wanted.next_if(|&(earlier, _)| earlier < block).is_some() {}
             let kept = wanted
@@ -116,21 +124,21 @@ impl RawPool {
             }
         }
         let mut position = 0;
-        for &(block, bits) in &image.blocks {
+        for &(block, bits) in &snapshot.blocks {
             if self.goes_by_pages() {
-                // SAFETY: the pool is slotted, and the image has a page of its type, in which each of
+                // SAFETY: the pool is slotted, and the snapshot has a page of its type, in which each of
                 // `bits` has a value. Those that it overwrites need no dropping.
                 unsafe {
                     let page = self.page_to_fill(block);
-                    self.copy_page(image.values.place(position), page);
+                    self.copy_page(snapshot.values.place(position), page);
                     self.table.covered(block).set_bits(bits);
-                    self.mark(block, bits, Mark::Changed);
+                    self.set_flag(block, bits, ChangeFlag::Changed);
                 }
                 position += BLOCK;
                 continue;
             }
             for index in indices(block, bits) {
-                let source = image.values.value(position);
+                let source = snapshot.values.value(position);
                 // SAFETY: the caller vouches for the entity.
                 panics.catch(|| unsafe { self.assign(index, source) });
                 position += 1;
@@ -142,7 +150,7 @@ impl RawPool {
     /// The table covers `index`, where there is a living entity.
     unsafe fn assign(&mut self, index: usize, source: &crate::component::Value) {
         let info = self.id.info();
-        let Some(clone) = &info.abilities.clone else {
+        let Some(clone) = &info.vtable.clone else {
             return;
         };
         // SAFETY: `&mut self` is the writer. A set bit means a value of the pool's type, and the

@@ -45,13 +45,13 @@ impl Entry {
 
 /// A table may be shorter than the world: the blocks past its end are empty.
 #[derive(Default)]
-pub(crate) struct Table {
+pub(crate) struct PageTable {
     entries: Vec<Entry>,
     /// One bit per block that is not empty.
     summary: Vec<AtomicU64>,
 }
 
-impl Table {
+impl PageTable {
     pub(in crate::storage) const fn new() -> Self {
         Self {
             entries: Vec::new(),
@@ -129,7 +129,7 @@ impl Table {
         counts.map(|count| count as usize).sum()
     }
 
-    pub(in crate::storage) fn cover(&mut self, blocks: usize) {
+    pub(in crate::storage) fn grow_to(&mut self, blocks: usize) {
         grow(&mut self.entries, blocks, Entry::new);
         // Using up the capacity now saves coming back for each new block.
         let blocks = self.entries.capacity();

@@ -9,9 +9,9 @@ use std::ptr::{self, NonNull};
 
 use super::{Entry, RawPool};
 use crate::component::access::Access;
-use crate::component::{Arrangement, Component, Mark, Mut};
+use crate::component::{ChangeFlag, Component, Mut, StorageType};
 use crate::entity::Entity;
-use crate::util::bits::{BLOCK, below, locate, seldom};
+use crate::util::bits::{BLOCK, below, cold_path, locate};
 
 /// One block of a pool as it was at one moment: who has a value, and how to find it.
 #[derive(Clone, Copy)]
@@ -20,7 +20,7 @@ pub struct Page {
     /// The values, or the pool itself if its storage is custom.
     pub(crate) start: *mut u8,
     /// The block's marks, if its values are to be written and the type is tracked.
-    pub(crate) marks: *mut u8,
+    pub(crate) flags: *mut u8,
 }
 
 impl Page {
@@ -32,16 +32,16 @@ impl Page {
     #[inline(always)]
     pub(crate) unsafe fn value<T: Component>(self, block: usize, slot: usize) -> NonNull<T> {
         debug_assert!(self.bits >> slot & 1 == 1);
-        // SAFETY: the bit is set, so there is a value at the place that the arrangement gives.
+        // SAFETY: the bit is set, so there is a value at the place that the storage type gives.
         unsafe {
-            NonNull::new_unchecked(match const { T::STORAGE.arrangement() } {
-                Arrangement::Bits => ptr::dangling_mut(),
-                Arrangement::Paged => self.start.cast::<T>().add(slot),
-                Arrangement::Packed => {
+            NonNull::new_unchecked(match const { T::STORAGE.storage_type() } {
+                StorageType::Bits => ptr::dangling_mut(),
+                StorageType::Paged => self.start.cast::<T>().add(slot),
+                StorageType::Packed => {
                     let position = (self.bits & below(slot)).count_ones() as usize;
                     self.start.cast::<T>().add(position)
                 }
-                Arrangement::Custom(_) => {
+                StorageType::Custom(_) => {
                     let pool = &*self.start.cast::<RawPool>();
                     pool.locate(block * BLOCK + slot).cast()
                 }
@@ -50,13 +50,13 @@ impl Page {
     }
 }
 
-/// A pool and its world's stamps, with the addresses of both tables at hand, so that a loop over
+/// A pool and its world's raw generations, with the addresses of both tables at hand, so that a loop over
 /// handles keeps them in registers and checks one bound for both.
 #[derive(Clone, Copy)]
 pub(crate) struct View {
     pool: NonNull<RawPool>,
     entries: *const Entry,
-    stamps: *const u32,
+    generations: *const u32,
     /// How many blocks both tables cover. For a writer, that is the whole world.
     blocks: usize,
     pub is_observed: bool,
@@ -83,14 +83,14 @@ impl Place<'_> {
 
 impl View {
     /// # Safety
-    /// `stamps` are those of the pool's world. The view is only used while both are borrowed.
+    /// `generations` are those of the pool's world. The view is only used while both are borrowed.
     #[inline(always)]
-    pub unsafe fn new(pool: &RawPool, stamps: &[u32]) -> Self {
+    pub unsafe fn new(pool: &RawPool, generations: &[u32]) -> Self {
         Self {
             pool: pool.into(),
             entries: pool.table.entries().as_ptr(),
-            stamps: stamps.as_ptr(),
-            blocks: pool.table.blocks().min(stamps.len() / BLOCK),
+            generations: generations.as_ptr(),
+            blocks: pool.table.blocks().min(generations.len() / BLOCK),
             is_observed: pool.is_observed,
         }
     }
@@ -115,8 +115,8 @@ impl View {
     pub fn place(&self, entity: Entity) -> Option<Place<'_>> {
         let index = entity.slot();
         let entry = self.entry(index / BLOCK)?;
-        // SAFETY: the stamps cover every block that `entry` does.
-        if unsafe { self.stamps.add(index).read() } != entity.stamp() {
+        // SAFETY: the raw generations cover every block that `entry` does.
+        if unsafe { self.generations.add(index).read() } != entity.raw_generation() {
             return None;
         }
         Some(Place { entry, index })
@@ -127,11 +127,11 @@ impl View {
         match self.entry(block) {
             Some(entry) => self.page_of::<T>(entry),
             None => {
-                seldom();
+                cold_path();
                 Page {
                     bits: 0,
                     start: ptr::null_mut(),
-                    marks: ptr::null_mut(),
+                    flags: ptr::null_mut(),
                 }
             }
         }
@@ -142,11 +142,11 @@ impl View {
         debug_assert!(self.pool().id.info().type_id == TypeId::of::<T>());
         Page {
             bits: entry.bits(),
-            marks: ptr::null_mut(),
-            start: match const { T::STORAGE.arrangement() } {
-                Arrangement::Bits => ptr::null_mut(),
-                Arrangement::Paged | Arrangement::Packed => entry.page(),
-                Arrangement::Custom(_) => self.pool.as_ptr().cast(),
+            flags: ptr::null_mut(),
+            start: match const { T::STORAGE.storage_type() } {
+                StorageType::Bits => ptr::null_mut(),
+                StorageType::Paged | StorageType::Packed => entry.page(),
+                StorageType::Custom(_) => self.pool.as_ptr().cast(),
             },
         }
     }
@@ -169,7 +169,7 @@ impl View {
     /// # Safety
     /// The caller is the writer, and nothing else uses the entity's value during `'a`.
     #[inline(always)]
-    pub unsafe fn lend_value<'a, T: Component>(
+    pub unsafe fn value_mut<'a, T: Component>(
         self,
         entity: Entity,
         mut value: NonNull<T>,
@@ -178,7 +178,7 @@ impl View {
         // SAFETY: the slot's value and marks are the caller's alone.
         unsafe {
             T::Access::one(value.as_mut(), || {
-                &mut *self.pool().marks.open(block).add(slot)
+                &mut *self.pool().flags.open(block).add(slot)
             })
         }
     }
@@ -186,11 +186,11 @@ impl View {
     /// # Safety
     /// The caller is the writer.
     #[inline(always)]
-    pub unsafe fn mark<T: Component>(&self, index: usize, mark: Mark) {
+    pub unsafe fn set_flag<T: Component>(&self, index: usize, flag: ChangeFlag) {
         if const { T::Access::IS_TRACKED } {
             let (block, bit) = locate(index);
             // SAFETY: the caller is the writer.
-            unsafe { self.pool().marks.set(block, bit, mark) };
+            unsafe { self.pool().flags.set(block, bit, flag) };
         }
     }
 
@@ -206,10 +206,10 @@ impl View {
         // a vacant slot, in a page that `open_block` provides if there is none.
         unsafe {
             if page.bits & bit != 0 {
-                self.mark::<T>(index, Mark::Changed);
+                self.set_flag::<T>(index, ChangeFlag::Changed);
                 return Some(page.value::<T>(block, index % BLOCK).replace(value));
             }
-            if const { !T::STORAGE.arrangement().is_slotted() } {
+            if const { !T::STORAGE.storage_type().is_slotted() } {
                 self.pool()
                     .put(index, ptr::from_ref(&ManuallyDrop::new(value)).cast());
                 return None;
@@ -227,7 +227,7 @@ impl View {
             .value::<T>(block, index % BLOCK)
             .write(value);
             entry.set_bits(bits);
-            self.mark::<T>(index, Mark::Added);
+            self.set_flag::<T>(index, ChangeFlag::Added);
         }
         None
     }
@@ -243,7 +243,7 @@ impl View {
         }
         // SAFETY: the caller is the writer and the bit is set. It is cleared as the value moves out.
         unsafe {
-            if const { !T::STORAGE.arrangement().is_slotted() } {
+            if const { !T::STORAGE.storage_type().is_slotted() } {
                 let mut value = MaybeUninit::<T>::uninit();
                 self.pool().take(index, value.as_mut_ptr().cast());
                 return Some(value.assume_init());
@@ -254,7 +254,7 @@ impl View {
                 self.pool().close_block(block);
             }
             self.pool().touch(block);
-            self.mark::<T>(index, Mark::Removed);
+            self.set_flag::<T>(index, ChangeFlag::Removed);
             Some(value)
         }
     }

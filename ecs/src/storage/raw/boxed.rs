@@ -15,12 +15,12 @@ pub struct Boxed {
 }
 
 /// The memory of a box, which is freed without dropping what it holds.
-struct Husk(*mut u8, alloc::Layout);
+struct DeallocGuard(*mut u8, alloc::Layout);
 
-impl Drop for Husk {
+impl Drop for DeallocGuard {
     fn drop(&mut self) {
         if self.1.size() != 0 {
-            // SAFETY: a husk with a size owns an allocation of its layout.
+            // SAFETY: a guard with a size owns an allocation of its layout.
             unsafe { alloc::dealloc(self.0, self.1) };
         }
     }
@@ -36,7 +36,7 @@ impl Boxed {
 
     /// A copy of `value` for another entity, if the type with this id has one and `value` is of it.
     pub(crate) fn copy_of(id: ComponentId, value: &Value) -> Option<Self> {
-        match &id.info().abilities.custom_copy {
+        match &id.info().vtable.custom_copy {
             Some(copier) => Self::copied_by(&**copier, id, value),
             None => Self::clone_of(id, value),
         }
@@ -44,7 +44,7 @@ impl Boxed {
 
     /// As [`copy_of`](Self::copy_of), for an exact copy.
     pub(crate) fn clone_of(id: ComponentId, value: &Value) -> Option<Self> {
-        Self::copied_by(id.info().abilities.clone.as_deref()?, id, value)
+        Self::copied_by(id.info().vtable.clone.as_deref()?, id, value)
     }
 
     fn copied_by(copier: &dyn Copier, id: ComponentId, value: &Value) -> Option<Self> {
@@ -74,10 +74,10 @@ impl Boxed {
             // SAFETY: the layout has a size.
             _ => allocated(unsafe { alloc::alloc(layout) }, layout),
         };
-        let husk = Husk(memory, layout);
-        fill(husk.0);
+        let guard = DeallocGuard(memory, layout);
+        fill(guard.0);
         // SAFETY: the memory holds a value, and was allocated as a `Box` would have.
-        let value = unsafe { Box::from_raw((id.info().as_value)(ManuallyDrop::new(husk).0)) };
+        let value = unsafe { Box::from_raw((id.info().as_value)(ManuallyDrop::new(guard).0)) };
         Self { id, value }
     }
 
@@ -103,8 +103,8 @@ impl Boxed {
 
     /// Hands the value's address to `take`, and frees the box without dropping the value.
     pub(in crate::storage) fn move_with(self, take: impl FnOnce(*const u8)) {
-        let husk = Husk(Box::into_raw(self.value).cast(), self.id.info().layout);
-        take(husk.0);
+        let guard = DeallocGuard(Box::into_raw(self.value).cast(), self.id.info().layout);
+        take(guard.0);
     }
 
     pub(in crate::storage) fn as_mut_ptr(&mut self) -> *mut u8 {

@@ -8,7 +8,7 @@ use std::{ptr, slice};
 
 use super::slabs::{allocated, repeat};
 use crate::component::{Component, ComponentId, Value};
-use crate::util::panics::Panics;
+use crate::util::panics::DeferredPanic;
 
 pub(crate) struct Column {
     id: ComponentId,
@@ -97,7 +97,7 @@ impl Column {
     pub fn push_clone(&mut self, value: &Value) {
         let info = self.id.info();
         self.reserve(1);
-        if let Some(clone) = &info.abilities.clone {
+        if let Some(clone) = &info.vtable.clone {
             clone.copy(value, &mut |copy| {
                 // SAFETY: the copier gives up one value of its type, for which there is room.
                 unsafe { ptr::copy_nonoverlapping(copy, self.place(self.len), info.layout.size()) };
@@ -123,7 +123,7 @@ impl Column {
     /// Overwrites a value with an exact copy of `source`, or appends one at the end.
     pub fn assign(&mut self, position: usize, source: &Value) {
         let info = self.id.info();
-        match &info.abilities.clone {
+        match &info.vtable.clone {
             // SAFETY: there is a value of the column's type, and `&mut self` is its only user.
             Some(clone) if position < self.len => clone.assign(
                 unsafe { &mut *(info.as_value)(self.place(position)) },
@@ -134,7 +134,7 @@ impl Column {
     }
 
     /// Drops some values, and closes the gap.
-    pub fn drop_range(&mut self, doomed: Range<usize>, panics: &mut Panics) {
+    pub fn drop_range(&mut self, doomed: Range<usize>, panics: &mut DeferredPanic) {
         assert!(doomed.start <= doomed.end && doomed.end <= self.len);
         let (info, rest) = (self.id.info(), self.len - doomed.end);
         // SAFETY: a panic is caught, so each value is dropped once. The rest then take their place.
@@ -151,14 +151,14 @@ impl Column {
         self.len = doomed.start + rest;
     }
 
-    pub fn clear(&mut self, panics: &mut Panics) {
+    pub fn clear(&mut self, panics: &mut DeferredPanic) {
         self.drop_range(0..self.len, panics);
     }
 }
 
 impl Drop for Column {
     fn drop(&mut self) {
-        let mut panics = Panics::default();
+        let mut panics = DeferredPanic::default();
         self.clear(&mut panics);
         if self.bytes() != 0 {
             // SAFETY: `grow` allocated it with this layout.

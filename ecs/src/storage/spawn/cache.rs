@@ -4,12 +4,12 @@
 use std::any::TypeId;
 use std::ptr::NonNull;
 
-use crate::component::{Bundle, Component, ComponentId, Mark, Shape, Sink};
+use crate::component::{Bundle, BundleLayout, ChangeFlag, Component, ComponentId, Sink};
 use crate::entity::{Entity, KindIndex};
 use crate::error::Error;
 use crate::storage::pool::{Entry, RawPool};
 use crate::storage::store::Store;
-use crate::util::bits::{BLOCK, locate, seldom};
+use crate::util::bits::{BLOCK, cold_path, locate};
 use crate::util::per_type::hash_of;
 
 const CACHED_RECIPES: usize = 32;
@@ -25,7 +25,7 @@ struct Recipe {
     block: Option<usize>,
     is_observed: bool,
     /// It has a tracked component, or none at all.
-    needs_marks: bool,
+    needs_flags: bool,
 }
 
 struct Part {
@@ -82,26 +82,26 @@ impl Store {
         self.recipes.0[Recipes::position(bundle)].bundle == Some(bundle)
     }
 
-    /// `shape` must be that of `bundle`, with its components registered.
+    /// `layout` must be that of `bundle`, with its components registered.
     pub fn learn_recipe(
         &mut self,
         bundle: TypeId,
-        shape: &Shape,
+        layout: &BundleLayout,
         kind: KindIndex,
         is_listening: bool,
     ) {
         let pool = |&id| self.pool(id).expect("the shape has been registered");
-        let is_observed = shape.ids.iter().map(pool).any(|pool| pool.is_observed);
+        let is_observed = layout.ids.iter().map(pool).any(|pool| pool.is_observed);
         let recipe = &mut self.recipes.0[Recipes::position(bundle)];
         recipe.parts.clear();
-        recipe.parts.extend(shape.ids.iter().map(|id| Part {
+        recipe.parts.extend(layout.ids.iter().map(|id| Part {
             pool: id.index(),
             entry: NonNull::dangling(),
         }));
         (recipe.bundle, recipe.kind, recipe.block) = (Some(bundle), kind, None);
         recipe.is_observed = is_listening || is_observed;
-        recipe.needs_marks =
-            shape.ids.is_empty() || shape.ids.iter().any(|id| id.info().is_tracked);
+        recipe.needs_flags =
+            layout.ids.is_empty() || layout.ids.iter().any(|id| id.info().is_tracked);
     }
 
     /// Spawns a slotted bundle whose recipe is known, and says whether anyone wants to hear of it.
@@ -114,9 +114,9 @@ impl Store {
         assert!(B::IS_SLOTTED && self.knows_recipe::<B>());
         let position = Recipes::position(TypeId::of::<B>());
         // SAFETY: the recipe is that of `B`, which puts each value, runs no other code and cannot panic.
-        let entity = unsafe { self.seat(position, reserved) }?;
+        let entity = unsafe { self.alloc_entity(position, reserved) }?;
         let recipe = &self.recipes.0[position];
-        bundle.put(&mut Newborn {
+        bundle.put(&mut BundleWriter {
             next_part: recipe.parts.as_ptr(),
             slot: entity.slot() % BLOCK,
         });
@@ -129,15 +129,19 @@ impl Store {
     /// # Safety
     /// The recipe is known and its pools are slotted. The caller writes the values next.
     #[inline(never)]
-    unsafe fn seat(&mut self, position: usize, reserved: Option<Entity>) -> Result<Entity, Error> {
+    unsafe fn alloc_entity(
+        &mut self,
+        position: usize,
+        reserved: Option<Entity>,
+    ) -> Result<Entity, Error> {
         let recipe = &mut self.recipes.0[position % CACHED_RECIPES];
         let entity = self.entities.spawn_or_claim(recipe.kind, reserved)?;
         let (block, bit) = locate(entity.slot());
         if recipe.block != Some(block) {
-            seldom();
+            cold_path();
             recipe.find_entries(&self.pools, block);
         }
-        let mut is_done = !recipe.needs_marks;
+        let mut is_done = !recipe.needs_flags;
         for part in &recipe.parts {
             debug_assert!(
                 (self.pools[part.pool].as_ref())
@@ -149,7 +153,7 @@ impl Store {
             debug_assert_eq!(entry.bits() & bit, 0);
             match entry.bits() {
                 0 => {
-                    seldom();
+                    cold_path();
                     is_done = false
                 }
                 bits => entry.set_bits(bits | bit),
@@ -157,7 +161,7 @@ impl Store {
         }
         if !is_done {
             // SAFETY: the caller vouches for this.
-            unsafe { self.finish_seat(position, entity) };
+            unsafe { self.finish_alloc(position, entity) };
         }
         Ok(entity)
     }
@@ -165,20 +169,20 @@ impl Store {
     /// Opens the pages that were lacking, and leaves marks.
     ///
     /// # Safety
-    /// As for [`seat`](Self::seat).
+    /// As for [`alloc_entity`](Self::alloc_entity).
     #[inline(never)]
-    unsafe fn finish_seat(&mut self, position: usize, entity: Entity) {
+    unsafe fn finish_alloc(&mut self, position: usize, entity: Entity) {
         let (block, bit) = locate(entity.slot());
         let count = self.recipes.0[position].parts.len();
         if count == 0 {
-            self.mark_maybe_bare(entity);
+            self.mark_maybe_empty(entity);
         }
         for at in 0..count {
-            let pool = self.lend_at(self.recipes.0[position].parts[at].pool);
+            let pool = self.prepare_write_at(self.recipes.0[position].parts[at].pool);
             // SAFETY: the pool is slotted, `&mut` is its writer, and the caller writes the value.
             unsafe {
                 if pool.table().contains(entity.slot()) {
-                    pool.mark(block, bit, Mark::Added);
+                    pool.set_flag(block, bit, ChangeFlag::Added);
                 } else {
                     pool.page_to_fill(block);
                     pool.commit(block, bit);
@@ -193,12 +197,12 @@ impl Store {
 }
 
 /// Writes the values of an entity that has just been seated.
-struct Newborn {
+struct BundleWriter {
     next_part: *const Part,
     slot: usize,
 }
 
-impl Sink for Newborn {
+impl Sink for BundleWriter {
     #[inline(always)]
     fn put<T: Component>(&mut self, value: T) {
         // SAFETY: `Bundle` puts what it lists, in that order, so the next part is that of `T`. Its

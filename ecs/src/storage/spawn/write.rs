@@ -3,7 +3,9 @@
 
 use smallvec::SmallVec;
 
-use crate::component::{Arrangement, Bundle, Component, ComponentId, Shape, Sink, TagComponent};
+use crate::component::{
+    Bundle, BundleLayout, Component, ComponentId, Sink, StorageType, TagComponent,
+};
 use crate::entity::{Entity, KindIndex};
 use crate::error::Error;
 use crate::storage::store::{Store, registered};
@@ -40,7 +42,7 @@ impl Sink for SlotWriter {
 /// kept even if the user's iterator panics.
 struct Filling<'a> {
     store: &'a mut Store,
-    shape: &'a Shape,
+    layout: &'a BundleLayout,
     spawned: &'a mut Vec<Entity>,
     block: usize,
     written: u64,
@@ -48,9 +50,13 @@ struct Filling<'a> {
 
 impl Drop for Filling<'_> {
     fn drop(&mut self) {
-        for &id in &self.shape.ids {
+        for &id in &self.layout.ids {
             // SAFETY: `written` has the slots into which a whole bundle was put.
-            unsafe { self.store.lend(id).commit(self.block, self.written) };
+            unsafe {
+                self.store
+                    .prepare_write(id)
+                    .commit(self.block, self.written)
+            };
         }
         self.store.entities.occupy(self.block, self.written);
         self.store
@@ -68,25 +74,25 @@ impl Store {
         mut bundles: impl Iterator<Item = B>,
         spawned: &mut Vec<Entity>,
     ) -> Result<(), Error> {
-        let shape = Shape::of::<B>()?;
+        let layout = BundleLayout::of::<B>()?;
         assert!(B::IS_SLOTTED);
-        self.reserve_batch(shape, bundles.size_hint().0, spawned);
+        self.reserve_batch(layout, bundles.size_hint().0, spawned);
         let mut pages = SmallVec::<[*mut u8; PAGES_AT_HAND]>::new();
         while let Some(first) = bundles.next() {
             let (block, free) = self.entities.vacancy(kind)?;
             pages.clear();
-            for &id in &shape.ids {
+            for &id in &layout.ids {
                 // SAFETY: the pool is slotted, and `first` is written and committed below.
-                pages.push(unsafe { self.lend(id).page_to_fill(block) });
+                pages.push(unsafe { self.prepare_write(id).page_to_fill(block) });
             }
             let mut filling = Filling {
                 store: self,
-                shape,
+                layout,
                 spawned,
                 block,
                 written: 0,
             };
-            // SAFETY: the pages are those of the shape, and no entity has the free slots.
+            // SAFETY: the pages are those of the layout, and no entity has the free slots.
             if !unsafe { fill(&pages, free, first, &mut bundles, &mut filling.written) } {
                 break;
             }
@@ -94,17 +100,17 @@ impl Store {
         Ok(())
     }
 
-    fn reserve_batch(&mut self, shape: &Shape, hint: usize, spawned: &mut Vec<Entity>) {
+    fn reserve_batch(&mut self, layout: &BundleLayout, hint: usize, spawned: &mut Vec<Entity>) {
         let count = hint.min(LARGEST_HINT);
         spawned.reserve(count);
         let blocks = (self.entities.len() + count).div_ceil(BLOCK);
         self.entities.reserve_blocks(blocks);
-        for &id in &shape.ids {
+        for &id in &layout.ids {
             let pool = registered(&mut self.pools, id.index());
             pool.reserve(count);
             if pool.table().blocks() < blocks {
                 self.recipes.forget_entries();
-                pool.cover(blocks);
+                pool.grow_to(blocks);
             }
         }
     }
@@ -112,11 +118,11 @@ impl Store {
     /// Gives a tag to the living entities in `slots`, which lack it. `T` must be registered, and
     /// kept as bits.
     pub fn fill_tags<T: TagComponent>(&mut self, block: usize, slots: u64) {
-        assert!(matches!(T::STORAGE.arrangement(), Arrangement::Bits));
+        assert!(matches!(T::STORAGE.storage_type(), StorageType::Bits));
         // Each bit stands for a value, which the pool drops in the end.
         (0..slots.count_ones()).for_each(|_| std::mem::forget(T::make_tag()));
         if slots != 0 {
-            let pool = self.lend(ComponentId::of::<T>());
+            let pool = self.prepare_write(ComponentId::of::<T>());
             // SAFETY: the pool is slotted, and its values have no bytes to write.
             unsafe {
                 pool.page_to_fill(block);

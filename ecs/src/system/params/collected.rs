@@ -66,7 +66,7 @@ unsafe impl SystemParam for Collected<'_> {
         context: Context<'w>,
     ) -> Result<Collected<'w>, Unavailable> {
         Ok(Collected(
-            &context.subscription::<Reaction>(*reaction)?.collected,
+            &context.param_hook::<Reaction>(*reaction)?.collected,
         ))
     }
 }

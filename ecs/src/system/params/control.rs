@@ -64,7 +64,7 @@ unsafe impl SystemParam for Control<'_> {
     type State = ();
 
     fn init_state(setup: &mut Setup<'_>) {
-        setup.needs.defers = true;
+        setup.access.defers = true;
     }
 
     #[inline]

@@ -3,8 +3,8 @@ use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
 use crate::aspect::Usage;
-use crate::system::loans::Label;
-use crate::system::{Context, Setup, Subject, SystemParam, Unavailable};
+use crate::system::borrows::Label;
+use crate::system::{AccessTarget, Context, Setup, SystemParam, Unavailable};
 
 /// What the game loop lent with [`Pipeline::lend`](crate::Pipeline::lend) for this call.
 ///
@@ -44,15 +44,18 @@ unsafe impl<T: 'static> SystemParam for Lent<'_, T> {
     type State = ();
 
     fn init_state(setup: &mut Setup<'_>) {
-        setup.claim(Subject::Loan(Label::value::<T>()), Usage::Write);
+        setup.claim(
+            AccessTarget::ExternalBorrow(Label::value::<T>()),
+            Usage::Write,
+        );
     }
 
     #[inline]
     unsafe fn fetch<'w>((): &'w mut (), context: Context<'w>) -> Result<Lent<'w, T>, Unavailable> {
-        let loan = context.call.loans.find(Label::value::<T>(), true);
-        let loan = loan.ok_or(Unavailable::Missing(|| Label::value::<T>().not_lent(true)))?;
+        let borrow = context.call.borrows.find(Label::value::<T>(), true);
+        let borrow = borrow.ok_or(Unavailable::Missing(|| Label::value::<T>().not_lent(true)))?;
         // SAFETY: the loan is a `&mut T`, and the claim rules out every other user.
-        Ok(Lent(unsafe { loan.cast().as_mut() }))
+        Ok(Lent(unsafe { borrow.cast().as_mut() }))
     }
 }
 
@@ -62,7 +65,10 @@ unsafe impl<T: 'static> SystemParam for LentRef<'_, T> {
     type State = ();
 
     fn init_state(setup: &mut Setup<'_>) {
-        setup.claim(Subject::Loan(Label::value::<T>()), Usage::Read);
+        setup.claim(
+            AccessTarget::ExternalBorrow(Label::value::<T>()),
+            Usage::Read,
+        );
     }
 
     #[inline]
@@ -70,10 +76,10 @@ unsafe impl<T: 'static> SystemParam for LentRef<'_, T> {
         (): &'w mut (),
         context: Context<'w>,
     ) -> Result<LentRef<'w, T>, Unavailable> {
-        let loan = context.call.loans.find(Label::value::<T>(), false);
-        let loan = loan.ok_or(Unavailable::Missing(|| Label::value::<T>().not_lent(false)))?;
+        let borrow = context.call.borrows.find(Label::value::<T>(), false);
+        let borrow = borrow.ok_or(Unavailable::Missing(|| Label::value::<T>().not_lent(false)))?;
         // SAFETY: the loan refers to a `T`, and the claim rules out a writer.
-        Ok(LentRef(unsafe { loan.cast().as_ref() }))
+        Ok(LentRef(unsafe { borrow.cast().as_ref() }))
     }
 }
 

@@ -19,7 +19,7 @@ pub use set::ParamSet;
 pub use single::Single;
 
 use super::access::Planned;
-use super::{Context, Injected, Setup, Subject, SystemInfo, Unavailable};
+use super::{AccessTarget, Context, Injected, Setup, SystemInfo, Unavailable};
 use crate::aspect::{Aspect, Fetcher, Plan, Usage};
 use crate::error::Error;
 use crate::world::{Commands, World};
@@ -154,7 +154,7 @@ unsafe impl SystemParam for &World {
     type State = ();
 
     fn init_state(setup: &mut Setup<'_>) {
-        setup.claim(Subject::World, Usage::Read);
+        setup.claim(AccessTarget::World, Usage::Read);
     }
 
     #[inline]
@@ -171,7 +171,7 @@ unsafe impl SystemParam for &mut World {
     type State = ();
 
     fn init_state(setup: &mut Setup<'_>) {
-        setup.claim(Subject::World, Usage::Write);
+        setup.claim(AccessTarget::World, Usage::Write);
     }
 
     #[inline]

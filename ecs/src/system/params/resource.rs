@@ -5,7 +5,7 @@ use crate::aspect::Usage;
 use crate::component::access::InPlace;
 use crate::component::{Component, ComponentId};
 use crate::error::{Error, ErrorKind};
-use crate::system::{Context, Setup, Subject, SystemParam, Unavailable};
+use crate::system::{AccessTarget, Context, Setup, SystemParam, Unavailable};
 
 /// Reads the world's `T`. It is an error if there is none, unless this is in an `Option`.
 #[derive(Debug)]
@@ -49,7 +49,7 @@ impl<T> ResMut<'_, T> {
 
 fn claim(setup: &mut Setup<'_>, id: ComponentId, usage: Usage) -> usize {
     setup.register(id);
-    setup.claim(Subject::Resource(id), usage);
+    setup.claim(AccessTarget::Resource(id), usage);
     id.index()
 }
 

@@ -70,9 +70,9 @@ macro_rules! param_set {
             type State = ($($P::State,)+);
 
             fn init_state(setup: &mut Setup<'_>) -> Self::State {
-                let mut claims = Vec::new();
-                let state = ($(setup.set_member::<$P>(&mut claims),)+);
-                setup.needs.claims.append(&mut claims);
+                let mut entries = Vec::new();
+                let state = ($(setup.set_member::<$P>(&mut entries),)+);
+                setup.access.entries.append(&mut entries);
                 state
             }
 

@@ -90,7 +90,7 @@ impl Iterator for Runs {
 /// Tells the compiler that the branch which calls this is seldom taken.
 #[cold]
 #[inline(always)]
-pub(crate) fn seldom() {}
+pub(crate) fn cold_path() {}
 
 /// Makes a table's capacity at least `len`. Tables span the world, so a large one grows by an
 /// eighth only.

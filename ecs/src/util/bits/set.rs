@@ -1,4 +1,4 @@
-use super::{BLOCK, Ones, buffer_bytes, grow, indices, locate, seldom};
+use super::{BLOCK, Ones, buffer_bytes, cold_path, grow, indices, locate};
 
 /// A growable set of indices. One summary bit per word says that the word is not empty.
 #[derive(Default)]
@@ -61,7 +61,7 @@ impl BitSet {
         match self.words.get_mut(word) {
             Some(held @ 1..) => *held |= bit,
             _ => {
-                seldom();
+                cold_path();
                 self.insert_bits(word, bit)
             }
         }

@@ -8,9 +8,9 @@ use std::fmt;
 pub(crate) use queue::Queue;
 
 use super::{Components, World};
-use crate::component::{Bundle, Component, Shape};
+use crate::component::{Bundle, BundleLayout, Component};
 use crate::entity::{Entity, EntityTable};
-use crate::error::{Error, or_raise};
+use crate::error::{Error, or_panic};
 
 /// Queues changes, which are applied in order when the system returns.
 ///
@@ -61,7 +61,7 @@ impl<'w> Commands<'w> {
     #[inline]
     #[track_caller]
     pub fn spawn(&mut self, components: impl Components) -> Entity {
-        let entity = or_raise(self.entities.reserve(or_raise(components.shape()).kind));
+        let entity = or_panic(self.entities.reserve(or_panic(components.layout()).kind));
         self.queue.borrow_mut().note_reserved(entity);
         self.run(move |world| log_if_skipped("spawn", world.spawn_reserved(entity, components)));
         entity
@@ -93,7 +93,7 @@ impl<'w> Commands<'w> {
     #[track_caller]
     pub fn insert<C: Components>(&mut self, entity: Entity, components: C) {
         if C::MAY_REPEAT {
-            or_raise(components.shape());
+            or_panic(components.layout());
         }
         self.run(move |world| log_if_skipped("insert", world.insert_bundle(entity, components)));
     }
@@ -114,7 +114,7 @@ impl<'w> Commands<'w> {
     /// If a component is named twice.
     #[track_caller]
     pub fn remove_bundle<B: Bundle>(&mut self, entity: Entity) {
-        or_raise(Shape::of::<B>());
+        or_panic(BundleLayout::of::<B>());
         self.run(move |world| {
             if world.remove_bundle::<B>(entity) == 0 {
                 log_if_dead("remove_bundle", entity, world)

@@ -4,7 +4,7 @@ use std::any::{Any, TypeId};
 use std::collections::VecDeque;
 
 use crate::entity::Entity;
-use crate::util::panics::Panics;
+use crate::util::panics::DeferredPanic;
 use crate::world::{World, WorldId};
 
 /// The queued commands of one closure type, unboxed.
@@ -89,7 +89,7 @@ impl Queue {
     }
 
     /// Applies every command, even after one has panicked.
-    pub fn apply(&mut self, world: &mut World, panics: &mut Panics) {
+    pub fn apply(&mut self, world: &mut World, panics: &mut DeferredPanic) {
         let intended = world.id();
         self.drain(Some((world, intended)), panics);
         // A command may replace the world, and the rest mean nothing in the new one.
@@ -101,12 +101,12 @@ impl Queue {
     }
 
     /// Drops every command, and frees the handles that they reserved.
-    pub fn discard(&mut self, world: &mut World, panics: &mut Panics) {
+    pub fn discard(&mut self, world: &mut World, panics: &mut DeferredPanic) {
         self.drain(None, panics);
         self.cancel_unclaimed(world);
     }
 
-    fn drain(&mut self, mut world: Option<(&mut World, WorldId)>, panics: &mut Panics) {
+    fn drain(&mut self, mut world: Option<(&mut World, WorldId)>, panics: &mut DeferredPanic) {
         for Run {
             lane,
             len: mut left,

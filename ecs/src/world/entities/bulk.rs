@@ -2,11 +2,11 @@
 //!
 //! Hooks fire for each entity, and their commands are applied when the whole change is done.
 
-use crate::component::{Arrangement, Component, ComponentId, Key, TagComponent};
-use crate::error::or_raise;
+use crate::component::{Component, ComponentId, Key, StorageType, TagComponent};
+use crate::error::or_panic;
 use crate::mask::{Batch, Mask, Scan};
 use crate::util::bits::indices;
-use crate::util::panics::Panics;
+use crate::util::panics::DeferredPanic;
 use crate::world::World;
 
 impl World {
@@ -64,8 +64,8 @@ impl World {
     #[track_caller]
     pub fn tag_matching<T: TagComponent>(&mut self, mask: &Mask) -> usize {
         let key = Key::<T>::new();
-        or_raise(self.register_id(key.id()));
-        let is_bits = matches!(T::STORAGE.arrangement(), Arrangement::Bits);
+        or_panic(self.register_id(key.id()));
+        let is_bits = matches!(T::STORAGE.storage_type(), StorageType::Bits);
         self.change_blocks(mask, &mut |world, block, slots, panics| {
             let slots = slots & !world.store.table(key.id()).bits(block);
             if is_bits && !world.is_observed(key.id()) {
@@ -102,7 +102,7 @@ impl World {
     /// assert_eq!(world.clear_pool::<Damage>(), 2);
     /// ```
     pub fn clear_pool<T: Component>(&mut self) -> usize {
-        self.remove_matching::<T>(&or_raise(Mask::builder().inc::<T>().build()))
+        self.remove_matching::<T>(&or_panic(Mask::builder().inc::<T>().build()))
     }
 
     /// Drops the values that `slots` have, and returns the slots that had one.
@@ -111,7 +111,7 @@ impl World {
         id: ComponentId,
         block: usize,
         slots: u64,
-        panics: &mut Panics,
+        panics: &mut DeferredPanic,
     ) -> u64 {
         let slots = slots & self.store.table(id).bits(block);
         if slots != 0 {
@@ -127,9 +127,9 @@ impl World {
     fn change_blocks(
         &mut self,
         mask: &Mask,
-        change: &mut dyn FnMut(&mut World, usize, u64, &mut Panics) -> u64,
+        change: &mut dyn FnMut(&mut World, usize, u64, &mut DeferredPanic) -> u64,
     ) -> usize {
-        let mut panics = Panics::default();
+        let mut panics = DeferredPanic::default();
         let (mut from, mut changed, batch) = (0, 0, &mut Batch::new());
         loop {
             // A change stays within its block, so the matches in later ones hold.

@@ -2,10 +2,10 @@
 
 use super::insertion::{Components, Insertion};
 use crate::component::access::Access;
-use crate::component::{Bundle, Component, ComponentId, Key, Mut, Shape, Source, Value};
+use crate::component::{Bundle, BundleLayout, Component, ComponentId, Key, Mut, Source, Value};
 use crate::entity::Entity;
-use crate::error::{Error, ErrorKind, or_raise};
-use crate::util::panics::Panics;
+use crate::error::{Error, ErrorKind, or_panic};
+use crate::util::panics::DeferredPanic;
 use crate::world::World;
 use crate::world::observe::observers::Change;
 
@@ -64,7 +64,7 @@ impl World {
 
     #[cold]
     fn react_to_insert(&mut self, id: ComponentId, entity: Entity, old: Option<&Value>) {
-        let mut panics = Panics::default();
+        let mut panics = DeferredPanic::default();
         self.notify_inserted(id, entity, old, &mut panics);
         self.finish(panics);
     }
@@ -89,7 +89,7 @@ impl World {
 
     #[cold]
     fn react_to_remove(&mut self, id: ComponentId, entity: Entity, value: &Value) {
-        let mut panics = Panics::default();
+        let mut panics = DeferredPanic::default();
         self.notify(id, entity, Change::Removed(value), &mut panics);
         self.finish(panics);
     }
@@ -120,12 +120,12 @@ impl World {
             Ok(outcome) => return outcome,
             Err(several) => several,
         };
-        let shape = components.shape()?;
-        match shape.ids.first() {
+        let layout = components.layout()?;
+        match layout.ids.first() {
             Some(&id) => self.check_can_receive(entity, id)?,
             None => self.store.entities.check_alive(entity)?,
         }
-        self.register_shape(shape)?;
+        self.register_layout(layout)?;
         components.check(self, Some(entity))?;
         let mut insertion = Insertion::new(self, entity);
         components.insert_into(&mut insertion);
@@ -136,7 +136,7 @@ impl World {
     /// As [`insert_bundle`](Self::insert_bundle), but it is an error, and nothing changes, if the
     /// entity has any of the components.
     pub fn add_bundle(&mut self, entity: Entity, components: impl Components) -> Result<(), Error> {
-        let ids = &components.shape()?.ids;
+        let ids = &components.layout()?.ids;
         ids.iter()
             .try_for_each(|&id| self.check_lacks(entity, id))?;
         self.insert_bundle(entity, components)
@@ -149,16 +149,16 @@ impl World {
     /// If the bundle names a component twice.
     #[track_caller]
     pub fn take_bundle<B: Bundle>(&mut self, entity: Entity) -> Option<B> {
-        let ids = &or_raise(Shape::of::<B>()).ids;
+        let ids = &or_panic(BundleLayout::of::<B>()).ids;
         if !self.is_alive(entity) || !ids.iter().all(|&id| self.has_id(entity, id)) {
             return None;
         }
         let mut removal = Removal {
             world: self,
             entity,
-            panics: Panics::default(),
+            panics: DeferredPanic::default(),
         };
-        let (mut bundle, mut of_storage) = (None, Panics::default());
+        let (mut bundle, mut of_storage) = (None, DeferredPanic::default());
         of_storage.catch(|| bundle = Some(B::take(&mut removal)));
         removal.world.finish(removal.panics);
         of_storage.resume();
@@ -182,15 +182,17 @@ impl World {
     /// If the bundle names a component twice.
     #[track_caller]
     pub fn remove_bundle<B: Bundle>(&mut self, entity: Entity) -> usize {
-        self.remove_ids(entity, &or_raise(Shape::of::<B>()).ids)
+        self.remove_ids(entity, &or_panic(BundleLayout::of::<B>()).ids)
     }
 
     fn remove_ids(&mut self, entity: Entity, ids: &[ComponentId]) -> usize {
         if !self.is_alive(entity) {
             return 0;
         }
-        let ((block, bit), mut panics) =
-            (crate::util::bits::locate(entity.slot()), Panics::default());
+        let ((block, bit), mut panics) = (
+            crate::util::bits::locate(entity.slot()),
+            DeferredPanic::default(),
+        );
         let removed = ids
             .iter()
             .filter(|&&id| self.discard_slots(id, block, bit, &mut panics) != 0)
@@ -246,7 +248,7 @@ impl World {
 struct Removal<'w> {
     world: &'w mut World,
     entity: Entity,
-    panics: Panics,
+    panics: DeferredPanic,
 }
 
 impl Source for Removal<'_> {

@@ -3,12 +3,12 @@
 use smallvec::SmallVec;
 
 use super::dynamic::DynamicBundle;
-use crate::component::{Component, ComponentId, Shape, Value};
+use crate::component::{BundleLayout, Component, ComponentId, Value};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::storage::Boxed;
 use crate::util::bits::locate;
-use crate::util::panics::Panics;
+use crate::util::panics::DeferredPanic;
 use crate::world::World;
 
 impl DynamicBundle {
@@ -124,15 +124,15 @@ impl World {
     pub fn move_entity_to(&mut self, entity: Entity, other: &mut World) -> Result<Entity, Error> {
         self.store.entities.check_alive(entity)?;
         // Whatever can fail over there comes first, so that the entity is never lost.
-        let shape: Shape = self.own_components(entity).into_iter().collect();
-        other.register_shape(&shape)?;
-        for &id in &shape.ids {
+        let layout: BundleLayout = self.own_components(entity).into_iter().collect();
+        other.register_layout(&layout)?;
+        for &id in &layout.ids {
             self.store
                 .value(id, entity)
                 .map_or(Ok(()), |value| other.check_value(None, id, value))?;
         }
-        let moved = other.store.entities.reserve(shape.kind)?;
-        let mut panics = Panics::default();
+        let moved = other.store.entities.reserve(layout.kind)?;
+        let mut panics = DeferredPanic::default();
         let bundle = self.dismantle(entity, &mut panics);
         let mut arrival = Ok(());
         panics.catch(|| arrival = other.spawn_reserved(moved, bundle));
@@ -153,7 +153,7 @@ impl World {
     /// ```
     pub fn take(&mut self, entity: Entity) -> Result<DynamicBundle, Error> {
         self.store.entities.check_alive(entity)?;
-        let mut panics = Panics::default();
+        let mut panics = DeferredPanic::default();
         let bundle = self.dismantle(entity, &mut panics);
         self.finish(panics);
         Ok(bundle)
@@ -166,7 +166,7 @@ impl World {
         ids
     }
 
-    fn dismantle(&mut self, entity: Entity, panics: &mut Panics) -> DynamicBundle {
+    fn dismantle(&mut self, entity: Entity, panics: &mut DeferredPanic) -> DynamicBundle {
         if self.observers.exist {
             self.notify_despawn(entity, panics);
         }

@@ -1,9 +1,9 @@
 use std::fmt;
 
 use super::insertion::{Components, Insertion};
-use crate::component::{Bundle, Component, ComponentId, Shape, Sink};
+use crate::component::{Bundle, BundleLayout, Component, ComponentId, Sink};
 use crate::entity::Entity;
-use crate::error::{Error, or_raise};
+use crate::error::{Error, or_panic};
 use crate::storage::Boxed;
 use crate::world::World;
 use crate::world::debug::Shown;
@@ -27,7 +27,7 @@ use crate::world::debug::Shown;
 #[derive(Default)]
 pub struct DynamicBundle {
     /// Names the values, in their order.
-    shape: Shape,
+    layout: BundleLayout,
     values: Vec<Boxed>,
 }
 
@@ -43,7 +43,7 @@ impl DynamicBundle {
     /// If `bundle` itself names a component twice.
     #[track_caller]
     pub fn insert<B: Bundle>(&mut self, bundle: B) {
-        or_raise(Shape::of::<B>());
+        or_panic(BundleLayout::of::<B>());
         bundle.put(&mut Collect(self));
     }
 
@@ -59,14 +59,14 @@ impl DynamicBundle {
         match self.position(value.id()) {
             Some(at) => self.values[at] = value,
             None => {
-                self.shape.push(value.id());
+                self.layout.push(value.id());
                 self.values.push(value);
             }
         }
     }
 
     fn position(&self, id: ComponentId) -> Option<usize> {
-        self.shape.ids.iter().position(|&held| held == id)
+        self.layout.ids.iter().position(|&held| held == id)
     }
 
     /// The `T`, if there is one.
@@ -85,13 +85,13 @@ impl DynamicBundle {
     /// Takes the `T` out.
     pub fn remove<T: Component>(&mut self) -> Option<T> {
         let value = self.values.remove(self.position(ComponentId::of::<T>())?);
-        self.shape = self.values.iter().map(Boxed::id).collect();
+        self.layout = self.values.iter().map(Boxed::id).collect();
         value.downcast()
     }
 
     /// The types of the components, in the order that they were first added.
     pub fn components(&self) -> &[ComponentId] {
-        &self.shape.ids
+        &self.layout.ids
     }
 
     /// A copy, as of a prefab. It is an error if a component cannot be copied.
@@ -109,8 +109,8 @@ impl Sink for Collect<'_> {
 }
 
 impl Components for DynamicBundle {
-    fn shape(&self) -> Result<&Shape, Error> {
-        Ok(&self.shape)
+    fn layout(&self) -> Result<&BundleLayout, Error> {
+        Ok(&self.layout)
     }
 
     fn check(&self, world: &World, entity: Option<Entity>) -> Result<(), Error> {
@@ -120,7 +120,7 @@ impl Components for DynamicBundle {
     }
 
     fn spawn_in(self, world: &mut World, reserved: Option<Entity>) -> Result<Entity, Error> {
-        world.spawn_piecemeal(self, reserved)
+        world.spawn_erased(self, reserved)
     }
 
     fn insert_into(self, insertion: &mut Insertion<'_>) {

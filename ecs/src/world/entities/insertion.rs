@@ -1,10 +1,12 @@
 //! Giving an entity the components of a bundle.
 
-use crate::component::{Arrangement, Bundle, Component, ComponentId, Key, Shape, Sink, Value};
+use crate::component::{
+    Bundle, BundleLayout, Component, ComponentId, Key, Sink, StorageType, Value,
+};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::storage::Boxed;
-use crate::util::panics::Panics;
+use crate::util::panics::DeferredPanic;
 use crate::world::World;
 use crate::world::observe::hooks::WorldEvent;
 
@@ -17,7 +19,7 @@ use crate::world::observe::hooks::WorldEvent;
 )]
 pub trait Components: Send + Sized + 'static {
     #[doc(hidden)]
-    fn shape(&self) -> Result<&Shape, Error>;
+    fn layout(&self) -> Result<&BundleLayout, Error>;
 
     /// Asks whether the values may be stored. Their types must be registered.
     #[doc(hidden)]
@@ -67,8 +69,8 @@ impl<B: Bundle> Components for B {
     }
 
     #[inline(always)]
-    fn shape(&self) -> Result<&Shape, Error> {
-        Shape::of::<B>()
+    fn layout(&self) -> Result<&BundleLayout, Error> {
+        BundleLayout::of::<B>()
     }
 
     #[inline(always)]
@@ -99,7 +101,7 @@ impl<B: Bundle> Components for B {
 pub struct Insertion<'w> {
     world: &'w mut World,
     entity: Entity,
-    panics: Panics,
+    panics: DeferredPanic,
     was_observed: bool,
 }
 
@@ -109,7 +111,7 @@ impl<'w> Insertion<'w> {
         Self {
             world,
             entity,
-            panics: Panics::default(),
+            panics: DeferredPanic::default(),
             was_observed: false,
         }
     }
@@ -157,8 +159,8 @@ impl Sink for Insertion<'_> {
         let key = Key::<T>::new();
         let (mut old, mut is_observed) = (None, false);
         let insert = || (old, is_observed) = self.world.store.insert(&key, self.entity, value);
-        match const { T::STORAGE.arrangement() } {
-            Arrangement::Custom(_) => self.panics.catch(insert),
+        match const { T::STORAGE.storage_type() } {
+            StorageType::Custom(_) => self.panics.catch(insert),
             _ => insert(),
         }
         if is_observed {

@@ -3,16 +3,16 @@
 use std::any::TypeId;
 
 use super::insertion::{Components, Insertion};
-use crate::component::{Bundle, Shape};
+use crate::component::{Bundle, BundleLayout};
 use crate::entity::Entity;
-use crate::error::{Error, or_raise};
+use crate::error::{Error, or_panic};
 use crate::selection::Span;
 use crate::util::bits::{indices, locate};
-use crate::util::panics::Panics;
+use crate::util::panics::DeferredPanic;
 use crate::world::World;
 use crate::world::observe::hooks::WorldEvent;
 
-type ShapeFn = fn() -> Result<&'static Shape, Error>;
+type LayoutFn = fn() -> Result<&'static BundleLayout, Error>;
 
 impl World {
     /// Makes an entity with a component, a tuple of them, a bundle, or `()`.
@@ -34,7 +34,7 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn spawn(&mut self, components: impl Components) -> Entity {
-        or_raise(self.try_spawn(components))
+        or_panic(self.try_spawn(components))
     }
 
     /// As [`spawn`](Self::spawn), with an error if a component is named twice, if two component
@@ -61,33 +61,33 @@ impl World {
         reserved: Option<Entity>,
     ) -> Result<Entity, Error> {
         if const { !B::IS_SLOTTED } {
-            return self.spawn_piecemeal(bundle, reserved);
+            return self.spawn_erased(bundle, reserved);
         }
         if !self.store.knows_recipe::<B>() {
-            self.learn_recipe(TypeId::of::<B>(), Shape::of::<B>)?;
+            self.learn_recipe(TypeId::of::<B>(), BundleLayout::of::<B>)?;
         }
         bundle.check(self, None)?;
         let (entity, is_observed) = self.store.spawn(bundle, reserved)?;
         if is_observed {
-            self.react_to_spawn(entity, Shape::of::<B>);
+            self.react_to_spawn(entity, BundleLayout::of::<B>);
         }
         Ok(entity)
     }
 
     #[cold]
-    fn learn_recipe(&mut self, bundle: TypeId, shape: ShapeFn) -> Result<(), Error> {
-        let shape = shape()?;
-        let kind = self.register_shape(shape)?;
+    fn learn_recipe(&mut self, bundle: TypeId, layout: LayoutFn) -> Result<(), Error> {
+        let layout = layout()?;
+        let kind = self.register_layout(layout)?;
         self.store
-            .learn_recipe(bundle, shape, kind, self.observers.is_listening);
+            .learn_recipe(bundle, layout, kind, self.observers.is_listening);
         Ok(())
     }
 
     #[cold]
-    fn react_to_spawn(&mut self, entity: Entity, shape: ShapeFn) {
-        let mut panics = Panics::default();
+    fn react_to_spawn(&mut self, entity: Entity, layout: LayoutFn) {
+        let mut panics = DeferredPanic::default();
         self.announce(WorldEvent::Spawned(entity), &mut panics);
-        for &id in shape().iter().flat_map(|shape| &shape.ids) {
+        for &id in layout().iter().flat_map(|layout| &layout.ids) {
             if self.is_observed(id) {
                 self.notify_inserted(id, entity, None, &mut panics);
             }
@@ -97,7 +97,7 @@ impl World {
 
     /// Reports an entity that was put together without a word, as if it had been spawned.
     #[cfg(feature = "serde")]
-    pub(crate) fn announce_arrival(&self, entity: Entity, panics: &mut Panics) {
+    pub(crate) fn announce_arrival(&self, entity: Entity, panics: &mut DeferredPanic) {
         if self.observers.exist {
             self.announce(WorldEvent::Spawned(entity), panics);
             for id in self
@@ -112,15 +112,15 @@ impl World {
     }
 
     /// For components that cannot simply be written to a page.
-    pub(crate) fn spawn_piecemeal(
+    pub(crate) fn spawn_erased(
         &mut self,
         bundle: impl Components,
         reserved: Option<Entity>,
     ) -> Result<Entity, Error> {
-        let kind = self.register_shape(bundle.shape()?)?;
+        let kind = self.register_layout(bundle.layout()?)?;
         bundle.check(self, None)?;
         let entity = self.store.entities.spawn_or_claim(kind, reserved)?;
-        self.store.mark_maybe_bare(entity);
+        self.store.mark_maybe_empty(entity);
         let mut insertion = Insertion::spawned(self, entity);
         bundle.insert_into(&mut insertion);
         insertion.finish();
@@ -142,11 +142,11 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Span {
-        let shape = or_raise(Shape::of::<B>());
-        let kind = or_raise(self.register_shape(shape));
+        let layout = or_panic(BundleLayout::of::<B>());
+        let kind = or_panic(self.register_layout(layout));
         let mut spawned = Vec::new();
-        let is_observed = shape.ids.iter().any(|&id| self.is_observed(id));
-        if is_observed || !B::IS_SLOTTED || shape.ids.is_empty() {
+        let is_observed = layout.ids.iter().any(|&id| self.is_observed(id));
+        if is_observed || !B::IS_SLOTTED || layout.ids.is_empty() {
             // Not `extend`, which would trust the size hint.
             for bundle in bundles {
                 spawned.push(self.spawn(bundle));
@@ -154,7 +154,7 @@ impl World {
             // A hook may have replaced the world, whose handles would then start over.
             return spawned.into_iter().collect();
         }
-        or_raise(
+        or_panic(
             self.store
                 .spawn_batch(kind, bundles.into_iter(), &mut spawned),
         );
@@ -168,7 +168,7 @@ impl World {
             return false;
         }
         let (block, bit) = locate(entity.slot());
-        let mut panics = Panics::default();
+        let mut panics = DeferredPanic::default();
         if self.despawn_slots(block, bit, &mut panics) {
             self.apply_hook_commands(&mut panics);
         }
@@ -178,7 +178,12 @@ impl World {
 
     /// Ends the living entities in `slots`, and says whether anyone was told.
     #[inline]
-    pub(crate) fn despawn_slots(&mut self, block: usize, slots: u64, panics: &mut Panics) -> bool {
+    pub(crate) fn despawn_slots(
+        &mut self,
+        block: usize,
+        slots: u64,
+        panics: &mut DeferredPanic,
+    ) -> bool {
         let is_observed = self.observers.exist
             && (self.observers.is_listening || self.store.is_block_observed(block));
         if is_observed {
@@ -189,7 +194,7 @@ impl World {
     }
 
     #[cold]
-    fn notify_despawns(&self, block: usize, slots: u64, panics: &mut Panics) {
+    fn notify_despawns(&self, block: usize, slots: u64, panics: &mut DeferredPanic) {
         for index in indices(block, slots) {
             self.notify_despawn(self.store.entities.handle(index), panics);
         }

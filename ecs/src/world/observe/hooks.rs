@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use super::observers::{Change, Hook};
 use crate::component::{Component, ComponentId, Descriptor};
 use crate::entity::Entity;
-use crate::error::or_raise;
+use crate::error::or_panic;
 use crate::util::bits::grow;
-use crate::util::panics::{Panics, unlocked};
+use crate::util::panics::{DeferredPanic, unlocked};
 use crate::world::World;
 use crate::world::commands::Commands;
 
@@ -137,7 +137,7 @@ impl World {
 
     #[track_caller]
     fn add_hook(&mut self, component: ComponentId, hook: Hook) -> ListenerId {
-        or_raise(self.register_id(component));
+        or_panic(self.register_id(component));
         let id = ListenerId::next();
         let hooks = &mut unlocked(&mut self.observers.registry).hooks;
         grow(hooks, component.index() + 1, Vec::new);
@@ -202,19 +202,19 @@ impl World {
     }
 
     pub(crate) fn install_declared_hooks(&mut self, id: ComponentId) {
-        for Installer(install) in id.info().abilities.attachments() {
+        for Installer(install) in id.info().vtable.attachments() {
             install(self);
         }
     }
 
-    pub(crate) fn announce_drop(&mut self, panics: &mut Panics) {
+    pub(crate) fn announce_drop(&mut self, panics: &mut DeferredPanic) {
         if self.observers.is_listening {
             self.announce(WorldEvent::Dropped, panics);
         }
         self.apply_hook_commands(panics);
         for id in self.resources.ids() {
-            for Farewell(farewell) in id.info().abilities.attachments() {
-                panics.catch(|| farewell(self));
+            for DropHook(hook) in id.info().vtable.attachments() {
+                panics.catch(|| hook(self));
             }
         }
     }
@@ -224,7 +224,7 @@ impl World {
 struct Installer(Box<dyn Fn(&mut World) + Send + Sync>);
 
 /// Hands a resource to its `on_world_drop` function.
-struct Farewell(Box<dyn Fn(&mut World) + Send + Sync>);
+struct DropHook(Box<dyn Fn(&mut World) + Send + Sync>);
 
 /// The hooks that `#[component(...)]` declares.
 impl<T: Component> Descriptor<T> {
@@ -250,7 +250,7 @@ impl<T: Component> Descriptor<T> {
 
     /// Called with the resource, if the world has it when it is dropped.
     pub fn on_world_drop(&mut self, hook: fn(T, &mut World)) {
-        self.attach(Farewell(Box::new(move |world| {
+        self.attach(DropHook(Box::new(move |world| {
             if let Some(resource) = world.remove_resource() {
                 hook(resource, world);
             }

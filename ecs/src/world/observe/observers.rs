@@ -11,7 +11,7 @@ use super::reactors::{Happening, Reactors};
 use crate::component::{ComponentId, Value};
 use crate::entity::Entity;
 use crate::util::bits::indices;
-use crate::util::panics::{Panics, lock, unlocked};
+use crate::util::panics::{DeferredPanic, lock, unlocked};
 use crate::world::World;
 use crate::world::commands::{Commands, Queue};
 
@@ -66,10 +66,10 @@ impl World {
         id: ComponentId,
         entity: Entity,
         change: Change<'_>,
-        panics: &mut Panics,
+        panics: &mut DeferredPanic,
     ) {
         let registry = &mut *lock(&self.observers.registry);
-        registry.reactors.hear(id, entity, change, panics);
+        registry.reactors.on_change(id, entity, change, panics);
         for (_, hook) in registry.hooks.get_mut(id.index()).into_iter().flatten() {
             let mut commands = Commands::new(&registry.commands.queue, &self.store.entities);
             panics.catch(|| hook(entity, change, &mut commands));
@@ -83,7 +83,7 @@ impl World {
     }
 
     #[cold]
-    pub(crate) fn announce(&self, event: WorldEvent, panics: &mut Panics) {
+    pub(crate) fn announce(&self, event: WorldEvent, panics: &mut DeferredPanic) {
         let registry = &mut *lock(&self.observers.registry);
         if let WorldEvent::Spawned(entity) | WorldEvent::Despawned(entity) = event {
             registry.reactors.note(Happening {
@@ -95,7 +95,12 @@ impl World {
         self.tell_listeners(registry, event, panics);
     }
 
-    fn tell_listeners(&self, registry: &mut Registry, event: WorldEvent, panics: &mut Panics) {
+    fn tell_listeners(
+        &self,
+        registry: &mut Registry,
+        event: WorldEvent,
+        panics: &mut DeferredPanic,
+    ) {
         for (_, listener) in &mut registry.listeners {
             let mut commands = Commands::new(&registry.commands.queue, &self.store.entities);
             panics.catch(|| listener(event, &mut commands));
@@ -108,7 +113,7 @@ impl World {
         id: ComponentId,
         entity: Entity,
         change: impl FnOnce(&'a Value) -> Change<'a>,
-        panics: &mut Panics,
+        panics: &mut DeferredPanic,
     ) {
         let mut stored = None;
         // A custom storage is user code too.
@@ -124,7 +129,7 @@ impl World {
         id: ComponentId,
         entity: Entity,
         old: Option<&Value>,
-        panics: &mut Panics,
+        panics: &mut DeferredPanic,
     ) {
         let change = |new| old.map_or(Change::Added(new), |old| Change::Replaced { old, new });
         self.notify_stored(id, entity, change, panics);
@@ -137,7 +142,7 @@ impl World {
         id: ComponentId,
         block: usize,
         slots: u64,
-        panics: &mut Panics,
+        panics: &mut DeferredPanic,
     ) {
         for index in indices(block, slots) {
             let entity = self.store.entities.handle(index);
@@ -147,7 +152,7 @@ impl World {
 
     /// Reports the end of an entity, which the caller brings about next.
     #[cold]
-    pub(crate) fn notify_despawn(&self, entity: Entity, panics: &mut Panics) {
+    pub(crate) fn notify_despawn(&self, entity: Entity, panics: &mut DeferredPanic) {
         for id in self.store.components_of(entity) {
             if self.is_observed(id) {
                 self.notify_stored(id, entity, Change::Removed, panics);
@@ -157,7 +162,7 @@ impl World {
     }
 
     /// Applies a system's commands, and then those of the hooks that they and the system set off.
-    pub(crate) fn apply(&mut self, queue: &mut Queue, panics: &mut Panics) {
+    pub(crate) fn apply(&mut self, queue: &mut Queue, panics: &mut DeferredPanic) {
         if !queue.is_empty() {
             // Holding this, only repairs are applied, which the commands must not get ahead of.
             let _applying = Arc::clone(&unlocked(&mut self.observers.registry).commands.applying);
@@ -168,9 +173,9 @@ impl World {
     }
 
     /// Makes several changes, with no repairs or commands in between.
-    pub(crate) fn as_one_change(&mut self, change: impl FnOnce(&mut Self, &mut Panics)) {
+    pub(crate) fn as_one_change(&mut self, change: impl FnOnce(&mut Self, &mut DeferredPanic)) {
         let held = Arc::clone(&unlocked(&mut self.observers.registry).repairs.applying);
-        let mut panics = Panics::default();
+        let mut panics = DeferredPanic::default();
         change(self, &mut panics);
         drop(held);
         self.finish(panics);
@@ -178,7 +183,7 @@ impl World {
 
     /// Applies the repairs and commands that changes through `World::aspect` have left.
     pub(crate) fn settle(&mut self) {
-        self.finish(Panics::default());
+        self.finish(DeferredPanic::default());
     }
 
     /// As [`settle`](Self::settle), but runs no command of the user's.
@@ -188,13 +193,13 @@ impl World {
     }
 
     #[inline]
-    pub(crate) fn apply_hook_commands(&mut self, panics: &mut Panics) {
+    pub(crate) fn apply_hook_commands(&mut self, panics: &mut DeferredPanic) {
         if self.observers.exist {
             self.drain_hook_queue(panics);
         }
     }
 
-    fn drain_hook_queue(&mut self, panics: &mut Panics) {
+    fn drain_hook_queue(&mut self, panics: &mut DeferredPanic) {
         unlocked(&mut self.observers.registry).conclude_change(&self.store);
         while self.apply_backlog(|registry| &mut registry.repairs, panics)
             || self.apply_backlog(|registry| &mut registry.commands, panics)
@@ -206,7 +211,7 @@ impl World {
     fn apply_backlog(
         &mut self,
         pick: fn(&mut Registry) -> &mut Backlog,
-        panics: &mut Panics,
+        panics: &mut DeferredPanic,
     ) -> bool {
         let registry = unlocked(&mut self.observers.registry);
         let is_repairing = Arc::strong_count(&registry.repairs.applying) > 1;
@@ -225,7 +230,7 @@ impl World {
     }
 
     /// Ends an operation that may have called user code.
-    pub(crate) fn finish(&mut self, mut panics: Panics) {
+    pub(crate) fn finish(&mut self, mut panics: DeferredPanic) {
         self.apply_hook_commands(&mut panics);
         panics.resume();
     }

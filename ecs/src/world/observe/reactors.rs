@@ -7,7 +7,7 @@ use crate::entity::Entity;
 use crate::error::Error;
 use crate::storage::Store;
 use crate::util::bits::grow;
-use crate::util::panics::{Panics, lock, unlocked};
+use crate::util::panics::{DeferredPanic, lock, unlocked};
 use crate::world::World;
 use crate::world::commands::Commands;
 
@@ -21,7 +21,7 @@ pub(crate) struct Happening {
     pub(crate) component: Option<ComponentId>,
 }
 
-pub(crate) struct Reactions<'a> {
+pub(crate) struct DeferredQueues<'a> {
     /// Applied before the world is used again, even between two commands of a system.
     pub repairs: Commands<'a>,
     /// Applied with the commands of hooks.
@@ -43,16 +43,22 @@ pub(crate) trait Reactor: Send {
     }
 
     /// Called when a hook is, with the values.
-    fn hear(&mut self, _entity: Entity, _change: Change<'_>) {}
+    fn on_change(&mut self, _entity: Entity, _change: Change<'_>) {}
 
     /// Called when the change is complete. Systems may be running, so it reads only presence bits.
-    fn react(&mut self, _happening: Happening, _store: &Store, _reactions: &mut Reactions<'_>) {}
+    fn after_change(
+        &mut self,
+        _happening: Happening,
+        _store: &Store,
+        _reactions: &mut DeferredQueues<'_>,
+    ) {
+    }
 
     /// Called when it is added, and when the world's content has been replaced.
-    fn start_afresh(&mut self, _store: &Store) {}
+    fn reset(&mut self, _store: &Store) {}
 
     /// Whether nobody needs it any more.
-    fn is_spent(&self, _store: &Store) -> bool {
+    fn is_expired(&self, _store: &Store) -> bool {
         false
     }
 }
@@ -84,15 +90,15 @@ impl Reactors {
         !followers(&self.by_component, &self.of_lives, component).is_empty()
     }
 
-    pub fn hear(
+    pub fn on_change(
         &mut self,
         id: ComponentId,
         entity: Entity,
         change: Change<'_>,
-        panics: &mut Panics,
+        panics: &mut DeferredPanic,
     ) {
         for &position in followers(&self.by_component, &[], Some(id)) {
-            panics.catch(|| self.all[position].1.hear(entity, change));
+            panics.catch(|| self.all[position].1.on_change(entity, change));
         }
         let replaced = matches!(change, Change::Replaced { .. }).then_some(id);
         self.note(Happening {
@@ -128,13 +134,13 @@ impl Registry {
             of_lives,
             journal,
         } = &mut self.reactors;
-        let mut reactions = Reactions {
+        let mut queues = DeferredQueues {
             repairs: Commands::new(&self.repairs.queue, &store.entities),
             commands: Commands::new(&self.commands.queue, &store.entities),
         };
         for happening in journal.drain(..) {
             for &position in followers(by_component, of_lives, happening.component) {
-                all[position].1.react(happening, store, &mut reactions);
+                all[position].1.after_change(happening, store, &mut queues);
             }
         }
     }
@@ -145,7 +151,7 @@ impl World {
     pub(crate) fn add_reactor(&mut self, mut reactor: Box<dyn Reactor>) -> ListenerId {
         let (id, registry) = (ListenerId::next(), unlocked(&mut self.observers.registry));
         registry.conclude_change(&self.store);
-        reactor.start_afresh(&self.store);
+        reactor.reset(&self.store);
         registry.reactors.all.push((id, reactor));
         self.mark_observed_pools();
         id
@@ -154,15 +160,15 @@ impl World {
     pub(crate) fn remove_spent_reactors(&mut self) {
         let reactors = &mut unlocked(&mut self.observers.registry).reactors.all;
         let before = reactors.len();
-        reactors.retain(|(_, reactor)| !reactor.is_spent(&self.store));
+        reactors.retain(|(_, reactor)| !reactor.is_expired(&self.store));
         if reactors.len() < before {
             self.mark_observed_pools();
         }
     }
 
-    pub(crate) fn start_reactors_afresh(&mut self, panics: &mut Panics) {
+    pub(crate) fn start_reactors_afresh(&mut self, panics: &mut DeferredPanic) {
         for (_, reactor) in &mut unlocked(&mut self.observers.registry).reactors.all {
-            panics.catch(|| reactor.start_afresh(&self.store));
+            panics.catch(|| reactor.reset(&self.store));
         }
     }
 

@@ -7,13 +7,13 @@
 use std::cell::UnsafeCell;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::component::Mark;
+use crate::component::ChangeFlag;
 use crate::util::bits::{BLOCK, Ones, buffer_bytes, grow, indices, locate};
 
-impl Mark {
+impl ChangeFlag {
     /// The slots of a block that bear this mark.
     #[inline(always)]
-    pub(in crate::storage) fn slots(self, marks: &[u8; BLOCK]) -> u64 {
+    pub(in crate::storage) fn slots(self, flags: &[u8; BLOCK]) -> u64 {
         #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
         // SAFETY: the target has SSE2, and each load is of 16 of the block's bytes.
         return unsafe {
@@ -21,7 +21,7 @@ impl Mark {
                 _mm_cvtsi32_si128, _mm_loadu_si128, _mm_movemask_epi8, _mm_sll_epi16,
             };
             let to_top_bit = _mm_cvtsi32_si128((self as u8).leading_zeros() as i32);
-            marks
+            flags
                 .as_chunks::<16>()
                 .0
                 .iter()
@@ -33,11 +33,11 @@ impl Mark {
                 })
         };
         #[allow(unreachable_code)]
-        self.slots_portably(marks)
+        self.slots_portably(flags)
     }
 
-    fn slots_portably(self, marks: &[u8; BLOCK]) -> u64 {
-        let eighths = marks.as_chunks().0.iter().rev();
+    fn slots_portably(self, flags: &[u8; BLOCK]) -> u64 {
+        let eighths = flags.as_chunks().0.iter().rev();
         eighths.fold(0, |slots, &eighth| {
             let lowest_bits =
                 u64::from_le_bytes(eighth) >> (self as u8).ilog2() & 0x0101_0101_0101_0101;
@@ -52,15 +52,15 @@ impl Mark {
 struct Line(UnsafeCell<[u8; BLOCK]>);
 
 #[derive(Default)]
-pub(crate) struct Marks {
+pub(crate) struct ChangeFlags {
     slots: Vec<Line>,
     /// A bit for each block that may have marks, and one for each word of those that is not empty.
     blocks: Vec<AtomicU64>,
     regions: Vec<AtomicU64>,
 }
 
-impl Marks {
-    pub(in crate::storage) fn cover(&mut self, blocks: usize) {
+impl ChangeFlags {
+    pub(in crate::storage) fn grow_to(&mut self, blocks: usize) {
         grow(&mut self.slots, blocks, || {
             Line(UnsafeCell::new([0; BLOCK]))
         });
@@ -90,23 +90,23 @@ impl Marks {
     /// # Safety
     /// The caller is the pool's writer.
     #[inline]
-    pub unsafe fn set(&self, block: usize, slots: u64, mark: Mark) {
-        let marks = self.open(block);
+    pub unsafe fn set(&self, block: usize, slots: u64, flag: ChangeFlag) {
+        let flags = self.open(block);
         for slot in Ones(slots) {
             // SAFETY: a block has 64 bytes, which only the writer uses.
-            unsafe { *marks.add(slot) |= mark as u8 | Mark::Changed as u8 };
+            unsafe { *flags.add(slot) |= flag as u8 | ChangeFlag::Changed as u8 };
         }
     }
 
-    pub(in crate::storage) fn get(&mut self, block: usize, mark: Mark) -> u64 {
+    pub(in crate::storage) fn get(&mut self, block: usize, flag: ChangeFlag) -> u64 {
         self.slots
             .get_mut(block)
-            .map_or(0, |marks| mark.slots(marks.0.get_mut()))
+            .map_or(0, |flags| flag.slots(flags.0.get_mut()))
     }
 
-    pub(in crate::storage) fn unset(&mut self, block: usize, slots: u64, mark: Mark) {
-        if let Some(marks) = self.slots.get_mut(block) {
-            Ones(slots).for_each(|slot| marks.0.get_mut()[slot] &= !(mark as u8));
+    pub(in crate::storage) fn unset(&mut self, block: usize, slots: u64, flag: ChangeFlag) {
+        if let Some(flags) = self.slots.get_mut(block) {
+            Ones(slots).for_each(|slot| flags.0.get_mut()[slot] &= !(flag as u8));
         }
     }
 
@@ -121,9 +121,9 @@ impl Marks {
         for (word, regions) in self.regions.iter_mut().enumerate() {
             for region in indices(word, std::mem::take(regions.get_mut())) {
                 for block in indices(region, std::mem::take(self.blocks[region].get_mut())) {
-                    let marks = self.slots[block].0.get_mut();
-                    visit(block, marks);
-                    *marks = [0; BLOCK];
+                    let flags = self.slots[block].0.get_mut();
+                    visit(block, flags);
+                    *flags = [0; BLOCK];
                 }
             }
         }
@@ -140,19 +140,20 @@ mod tests {
 
     #[test]
     fn both_ways_of_gathering_agree() {
-        let marks = std::array::from_fn(|slot| (slot * slot / 3 % 8) as u8);
-        for mark in [Mark::Changed, Mark::Added, Mark::Removed] {
-            assert_eq!(mark.slots(&marks), mark.slots_portably(&marks));
+        let flags = std::array::from_fn(|slot| (slot * slot / 3 % 8) as u8);
+        for flag in [ChangeFlag::Changed, ChangeFlag::Added, ChangeFlag::Removed] {
+            assert_eq!(flag.slots(&flags), flag.slots_portably(&flags));
         }
     }
 
     #[test]
     fn bytes_become_bits_in_slot_order() {
         let (added, removed) = (0x8f31_7700_0c1d_e2a9_u64, 0xff00_0000_0000_0181_u64);
-        let marks = std::array::from_fn(|slot| {
+        let flags = std::array::from_fn(|slot| {
             (added >> slot & 1) as u8 * 2 + (removed >> slot & 1) as u8 * 4
         });
-        let found = [Mark::Changed, Mark::Added, Mark::Removed].map(|mark| mark.slots(&marks));
+        let found = [ChangeFlag::Changed, ChangeFlag::Added, ChangeFlag::Removed]
+            .map(|flag| flag.slots(&flags));
         assert_eq!(found, [0, added, removed]);
     }
 }

@@ -2,56 +2,56 @@
 
 use crate::error::{Error, ErrorKind};
 use crate::pipeline::build::node::Node;
-use crate::system::{Failure, Pace, Stage};
+use crate::system::{Failure, RunContext, RunRate};
 
 impl Node {
     /// How many runs this turn may have.
-    pub(crate) fn begin_pace(
+    pub(crate) fn begin_rate(
         &mut self,
-        pace: usize,
+        rate: usize,
         counter: usize,
-        stage: &mut Stage<'_>,
+        context: &mut RunContext<'_>,
     ) -> Result<u32, Failure> {
-        match &mut self.paces[pace] {
-            Pace::Every(turns) => {
+        match &mut self.rates[rate] {
+            RunRate::Every(turns) => {
                 let waited = &mut self.counters[counter]
                     .2
-                    .memo(&mut stage.world().store)
+                    .memo(&mut context.world().store)
                     .number;
                 *waited = waited.wrapping_add(1) % u64::from(*turns);
                 Ok(u32::from(*waited == 0))
             }
-            Pace::FixedStep {
+            RunRate::FixedStep {
                 step,
                 most_steps,
                 elapsed,
             } => {
                 let elapsed = elapsed
-                    .ask(&mut *self.body.state, &self.info, stage)?
+                    .ask(&mut *self.body.state, &self.info, context)?
                     .unwrap_or_default();
                 let carried = &mut self.counters[counter]
                     .2
-                    .memo(&mut stage.world().store)
+                    .memo(&mut context.world().store)
                     .number;
                 let nanoseconds = u128::from(*carried) + elapsed.as_nanos();
                 *carried = u64::try_from(nanoseconds % step.as_nanos()).unwrap_or(u64::MAX);
                 Ok((nanoseconds / step.as_nanos()).min(u128::from(*most_steps)) as u32)
             }
-            Pace::RepeatWhile { limit, .. } => Ok(*limit),
+            RunRate::RepeatWhile { limit, .. } => Ok(*limit),
         }
     }
 
-    /// Whether to run once more, with `runs_left` of those that `begin_pace` allowed.
-    pub(crate) fn continue_pace(
+    /// Whether to run once more, with `runs_left` of those that `begin_rate` allowed.
+    pub(crate) fn continue_rate(
         &mut self,
-        pace: usize,
+        rate: usize,
         runs_left: u32,
-        stage: &mut Stage<'_>,
+        context: &mut RunContext<'_>,
     ) -> Result<bool, Failure> {
-        let Pace::RepeatWhile { limit, condition } = &mut self.paces[pace] else {
+        let RunRate::RepeatWhile { limit, condition } = &mut self.rates[rate] else {
             return Ok(runs_left > 0);
         };
-        let holds = condition.ask(&mut *self.body.state, &self.info, stage)? == Some(true);
+        let holds = condition.ask(&mut *self.body.state, &self.info, context)? == Some(true);
         if holds && runs_left == 0 {
             let message = format!(
                 "the condition of `repeat_while` still holds after {limit} runs; make the system \

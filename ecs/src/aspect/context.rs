@@ -12,22 +12,22 @@ use crate::storage::Store;
 use crate::util::bits::{Fours, indices};
 use crate::world::World;
 
-/// A world and a mask, without their lifetime. The term that holds this has it, so a scope must
+/// A world and a mask, without their lifetime. The term that holds this has it, so a context must
 /// only be used while that term is borrowed.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Scope {
+pub(super) struct QueryContext {
     world: NonNull<World>,
     mask: NonNull<Mask>,
 }
 
 // SAFETY: this stands for shared references to a world and a mask, which are both `Sync`.
-unsafe impl Send for Scope {}
+unsafe impl Send for QueryContext {}
 // SAFETY: as for `Send`.
-unsafe impl Sync for Scope {}
+unsafe impl Sync for QueryContext {}
 
-impl Scope {
+impl QueryContext {
     /// # Safety
-    /// The scope goes into a term that cannot outlive either borrow.
+    /// The context goes into a term that cannot outlive either borrow.
     #[inline(always)]
     pub unsafe fn new(world: &World, mask: &Mask) -> Self {
         Self {
@@ -39,7 +39,7 @@ impl Scope {
     #[inline]
     #[track_caller]
     pub fn of(aspect: &impl Aspect) -> Self {
-        Survey::of(aspect).scope()
+        TermCheck::of(aspect).context()
     }
 
     /// Other terms may be writing pools, so only a pool's own term reads its values through this.
@@ -111,62 +111,64 @@ impl Scope {
 
 /// What an aspect's terms report before a walk.
 ///
-/// A derive cannot add fields, so each term carries its own scope, and safe code can put terms of
-/// different scopes side by side. Their blocks would mean different entities.
-pub struct Survey {
-    scope: Option<Scope>,
+/// A derive cannot add fields, so each term carries its own context, and safe code can put terms of
+/// different contexts side by side. Their blocks would mean different entities.
+pub struct TermCheck {
+    context: Option<QueryContext>,
     is_mixed: bool,
     /// The positions of the mask's `inc` conditions that the terms check themselves.
     skipped: u64,
 }
 
-impl Survey {
+impl TermCheck {
     #[inline(always)]
     #[track_caller]
     pub(super) fn of<A: Aspect>(aspect: &A) -> Self {
-        let mut survey = Self {
-            scope: None,
+        let mut check = Self {
+            context: None,
             is_mixed: false,
             skipped: 0,
         };
-        aspect.survey(&mut survey);
-        if survey.is_mixed {
+        aspect.check_terms(&mut check);
+        if check.is_mixed {
             mixed(std::any::type_name::<A>());
         }
-        survey
+        check
     }
 
     #[inline(always)]
-    pub(super) fn term(&mut self, scope: Scope) {
-        self.is_mixed |= *self.scope.get_or_insert(scope) != scope;
+    pub(super) fn term(&mut self, context: QueryContext) {
+        self.is_mixed |= *self.context.get_or_insert(context) != context;
     }
 
     #[inline(always)]
-    pub(super) fn required_term(&mut self, scope: Scope, condition: u64) {
-        self.term(scope);
+    pub(super) fn required_term(&mut self, context: QueryContext, condition: u64) {
+        self.term(context);
         self.skipped |= condition;
     }
 
     #[inline(always)]
-    fn scope(&self) -> Scope {
-        self.scope.expect("an aspect has at least one term")
+    fn context(&self) -> QueryContext {
+        self.context.expect("an aspect has at least one term")
     }
 
     #[inline(always)]
     pub(super) fn store<'w>(&self) -> &'w Store {
-        &self.scope().world().store
+        &self.context().world().store
     }
 
     /// A scan whose slots the aspect must still narrow, by loading the block.
     #[inline(always)]
     pub(super) fn scan<'w>(&self) -> Scan<'w> {
-        Scan::new(self.store(), self.scope().mask(), self.skipped)
+        Scan::new(self.store(), self.context().mask(), self.skipped)
     }
 
     /// One block of [`scan`](Self::scan).
     #[inline]
     pub(super) fn unskipped_slots(&self, block: usize) -> u64 {
-        self.scope().mask().slots(self.store(), block, self.skipped)
+        self.context()
+            .mask()
+            .slots(self.store(), block, self.skipped)
     }
 }
 

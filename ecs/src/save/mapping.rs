@@ -2,35 +2,35 @@
 
 use super::document::{Block, RETIRED};
 use super::handles::{Label, Remap};
-use crate::entity::{BlockImage, Entity, EntityImage, EntityTable, Kind, MAX_BLOCKS};
+use crate::entity::{BlockSnapshot, Entity, EntitySnapshot, EntityTable, Kind, MAX_BLOCKS};
 use crate::error::{Error, ErrorKind};
 use crate::util::bits::{BLOCK, locate};
 
-pub(super) struct Seating {
+pub(super) struct EntityMapping {
     /// By position in the save.
     pub handles: Vec<Entity>,
     /// The entities that take the place of the world's. Without it, the handles are reserved there.
-    pub image: Option<EntityImage>,
+    pub snapshot: Option<EntitySnapshot>,
 }
 
-impl Seating {
+impl EntityMapping {
     /// Beside a world's own entities.
     pub fn reserve(kinds: &[Kind], table: &mut EntityTable) -> Result<Self, Error> {
-        let mut seating = Self {
+        let mut mapping = Self {
             handles: Vec::with_capacity(kinds.len()),
-            image: None,
+            snapshot: None,
         };
         let reserved = kinds.iter().try_for_each(|&kind| {
             table
                 .reserve(kind)
-                .map(|handle| seating.handles.push(handle))
+                .map(|handle| mapping.handles.push(handle))
         });
-        reserved.inspect_err(|_| seating.give_up(table))?;
-        Ok(seating)
+        reserved.inspect_err(|_| mapping.give_up(table))?;
+        Ok(mapping)
     }
 
     pub fn give_up(&self, table: &mut EntityTable) {
-        if self.image.is_none() {
+        if self.snapshot.is_none() {
             self.handles
                 .iter()
                 .for_each(|&handle| table.unreserve(handle));
@@ -39,15 +39,15 @@ impl Seating {
 
     /// Where they were. Any that a person has added are spawned afterwards.
     pub fn exact(kinds: &[Kind], labels: &[Label], layout: &[Block]) -> Result<Self, Error> {
-        let mut image = vacant_image(layout)?;
-        let slots = image.stamps.len();
-        let seat = |label: &Label| match *label {
+        let mut snapshot = vacant_snapshot(layout)?;
+        let slots = snapshot.generations.len();
+        let alloc_entity = |label: &Label| match *label {
             Label::Handle(handle) if handle.slot() < slots => Some(handle),
             _ => None,
         };
-        for handle in labels.iter().filter_map(seat) {
+        for handle in labels.iter().filter_map(alloc_entity) {
             let (block, bit) = locate(handle.slot());
-            let state = &mut image.blocks[block];
+            let state = &mut snapshot.blocks[block];
             if state.alive & bit != 0 {
                 return Err(Error::new(
                     ErrorKind::BadSave,
@@ -55,11 +55,11 @@ impl Seating {
                 ));
             }
             (state.alive, state.retired) = (state.alive | bit, state.retired & !bit);
-            image.stamps[handle.slot()] = handle.stamp();
+            snapshot.generations[handle.slot()] = handle.raw_generation();
         }
         let mut table = EntityTable::default();
-        table.restore(&image);
-        let spawn = |(label, &kind)| match seat(label) {
+        table.restore(&snapshot);
+        let spawn = |(label, &kind)| match alloc_entity(label) {
             Some(handle) => Ok(handle),
             None => {
                 let kind = table.kind_index(kind);
@@ -71,15 +71,15 @@ impl Seating {
             .zip(kinds)
             .map(spawn)
             .collect::<Result<_, _>>()?;
-        table.capture(&mut image);
+        table.capture(&mut snapshot);
         Ok(Self {
             handles,
-            image: Some(image),
+            snapshot: Some(snapshot),
         })
     }
 
     pub fn remap(&self, labels: &[Label]) -> Remap {
-        let keeps_others = self.image.is_some();
+        let keeps_others = self.snapshot.is_some();
         let changes = labels
             .iter()
             .zip(&self.handles)
@@ -95,8 +95,8 @@ impl Seating {
 }
 
 /// The world as it would be if every entity were despawned.
-fn vacant_image(layout: &[Block]) -> Result<EntityImage, Error> {
-    let mut image = EntityImage::default();
+fn vacant_snapshot(layout: &[Block]) -> Result<EntitySnapshot, Error> {
+    let mut snapshot = EntitySnapshot::default();
     for (at, Block { kind, generations }) in layout.iter().enumerate() {
         if at >= MAX_BLOCKS
             || generations.len() != BLOCK
@@ -110,16 +110,16 @@ fn vacant_image(layout: &[Block]) -> Result<EntityImage, Error> {
         let retired = generations.iter().rev().fold(0, |slots, &generation| {
             slots << 1 | u64::from(generation == RETIRED)
         });
-        image.blocks.push(BlockImage {
+        snapshot.blocks.push(BlockSnapshot {
             kind: Kind(*kind),
             alive: 0,
             retired,
         });
-        image.stamps.extend(
+        snapshot.generations.extend(
             generations
                 .iter()
                 .map(|generation| generation.min(&(RETIRED - 1)) * 2),
         );
     }
-    Ok(image)
+    Ok(snapshot)
 }

@@ -61,7 +61,7 @@ impl Label {
     }
 }
 
-struct Loan {
+struct ExternalBorrow {
     label: Label,
     /// Points to the label's type, or to a world.
     pointer: NonNull<()>,
@@ -70,12 +70,12 @@ struct Loan {
 
 /// Borrows that last for `'l`, with their types erased.
 #[derive(Default)]
-pub(crate) struct Loans<'l> {
-    loans: SmallVec<[Loan; 8]>,
-    borrows: PhantomData<&'l mut ()>,
+pub(crate) struct ExternalBorrows<'l> {
+    borrows: SmallVec<[ExternalBorrow; 8]>,
+    lifetime: PhantomData<&'l mut ()>,
 }
 
-impl<'l> Loans<'l> {
+impl<'l> ExternalBorrows<'l> {
     pub fn lend<T: 'static>(&mut self, value: &'l mut T) {
         self.push(Label::value::<T>(), NonNull::from(value).cast(), true);
     }
@@ -89,7 +89,7 @@ impl<'l> Loans<'l> {
     }
 
     fn push(&mut self, label: Label, pointer: NonNull<()>, is_mutable: bool) {
-        self.loans.push(Loan {
+        self.borrows.push(ExternalBorrow {
             label,
             pointer,
             is_mutable,
@@ -98,8 +98,8 @@ impl<'l> Loans<'l> {
 
     #[inline]
     pub fn check_unique(&self) -> Result<(), Error> {
-        for (at, Loan { label, .. }) in self.loans.iter().enumerate() {
-            if self.loans[..at]
+        for (at, ExternalBorrow { label, .. }) in self.borrows.iter().enumerate() {
+            if self.borrows[..at]
                 .iter()
                 .any(|earlier| earlier.label == *label)
             {
@@ -115,13 +115,13 @@ impl<'l> Loans<'l> {
 
     #[inline]
     pub(super) fn find(&self, label: Label, mutably: bool) -> Option<NonNull<()>> {
-        let loan = self.loans.iter().find(|loan| loan.label == label)?;
-        (loan.is_mutable || !mutably).then_some(loan.pointer)
+        let borrow = self.borrows.iter().find(|borrow| borrow.label == label)?;
+        (borrow.is_mutable || !mutably).then_some(borrow.pointer)
     }
 
     #[inline]
     pub(super) fn worlds(&self) -> impl Iterator<Item = NonNull<World>> {
-        let worlds = self.loans.iter().filter(|loan| loan.label.is_world);
-        worlds.map(|loan| loan.pointer.cast())
+        let worlds = self.borrows.iter().filter(|borrow| borrow.label.is_world);
+        worlds.map(|borrow| borrow.pointer.cast())
     }
 }

@@ -7,12 +7,12 @@ use super::{Incoming, Outgoing, Relation};
 use crate::component::ComponentId;
 use crate::entity::Entity;
 use crate::storage::Store;
-use crate::util::panics::Panics;
-use crate::world::{Happening, Reactions, Reactor, World};
+use crate::util::panics::DeferredPanic;
+use crate::world::{DeferredQueues, Happening, Reactor, World};
 
-struct Upkeep<R>(PhantomData<R>);
+struct TagSync<R>(PhantomData<R>);
 
-impl<R: Relation> Reactor for Upkeep<R> {
+impl<R: Relation> Reactor for TagSync<R> {
     fn components(&self) -> Vec<ComponentId> {
         vec![
             ComponentId::of::<Outgoing<R>>(),
@@ -20,31 +20,29 @@ impl<R: Relation> Reactor for Upkeep<R> {
         ]
     }
 
-    fn react(
+    fn after_change(
         &mut self,
         Happening {
             entity, replaced, ..
         }: Happening,
         _: &Store,
-        reactions: &mut Reactions<'_>,
+        queues: &mut DeferredQueues<'_>,
     ) {
         if replaced.is_none() {
-            reactions
-                .repairs
-                .run(move |world| repair::<R>(world, entity));
+            queues.repairs.run(move |world| repair::<R>(world, entity));
         }
     }
 }
 
 pub(super) fn install<R: Relation>(world: &mut World) {
-    let upkeep = Upkeep::<R>(PhantomData);
+    let tag_sync = TagSync::<R>(PhantomData);
     // The tags have no ids that could clash.
-    if upkeep
+    if tag_sync
         .components()
         .into_iter()
         .all(|id| world.register_id(id).is_ok())
     {
-        world.add_reactor(Box::new(upkeep));
+        world.add_reactor(Box::new(tag_sync));
     }
 }
 
@@ -78,7 +76,7 @@ pub(super) fn untag<R: Relation>(world: &mut World, entities: &[Entity]) {
 /// Cuts the links for which the entity has no tag. Despawning a source only queues that one's
 /// repair, so a deep tree needs no stack.
 fn repair<R: Relation>(world: &mut World, entity: Entity) {
-    let (mut panics, is_alive) = (Panics::default(), world.is_alive(entity));
+    let (mut panics, is_alive) = (DeferredPanic::default(), world.is_alive(entity));
     let sides = [
         (SOURCE, TARGET, world.has::<Outgoing<R>>(entity)),
         (TARGET, SOURCE, world.has::<Incoming<R>>(entity)),
