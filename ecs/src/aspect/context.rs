@@ -3,13 +3,12 @@
 use std::ptr::NonNull;
 
 use super::Aspect;
-
-use crate::entity::Entity;
+use crate::entity::{Entity, Slot};
 use crate::error::{Error, ErrorKind};
 use crate::mask::{Mask, Mismatch, Scan};
 use crate::selection::Span;
 use crate::storage::Store;
-use crate::util::bits::{Fours, indices};
+use crate::util::bits::Fours;
 use crate::world::World;
 
 /// A world and a mask, without their lifetime. The term that holds this has it, so a context must
@@ -88,12 +87,9 @@ impl QueryContext {
     }
 
     pub fn at_most_one(self) -> Result<Option<Entity>, Error> {
-        let mut matches = self
-            .scan()
-            .one_by_one()
-            .flat_map(|(block, slots)| indices(block, slots));
+        let mut matches = self.scan().one_by_one().flat_map(Slot::each);
         match (matches.next(), matches.next()) {
-            (first, None) => Ok(first.map(|index| self.world().store.entities.handle(index))),
+            (first, None) => Ok(first.map(|slot| self.world().store.entities.entity_at(slot))),
             _ => Err(self.not_single()),
         }
     }

@@ -8,15 +8,14 @@ use std::slice;
 
 use crate::component::access::Access;
 use crate::component::{ChangeFlag, Component, Mut};
-use crate::entity::{Entity, EntityTable};
-use crate::util::bits::BLOCK;
+use crate::entity::{Entity, EntityTable, Slot};
 
 /// Where an item is: one slot, or in a chunk mode a run of them.
 #[doc(hidden)]
 #[derive(Clone, Copy)]
 pub struct At {
     pub(super) block: usize,
-    pub(super) slot: usize,
+    pub(super) offset: usize,
     /// The world's whole table.
     generations: *const u32,
     /// In a chunk mode, the run's entities.
@@ -25,18 +24,18 @@ pub struct At {
 
 impl At {
     #[inline(always)]
-    pub(super) fn new(entities: &EntityTable, block: usize, slot: usize) -> Self {
+    pub(super) fn new(entities: &EntityTable, block: usize, offset: usize) -> Self {
         Self {
             block,
-            slot,
+            offset,
             generations: entities.generations().as_ptr(),
             run: &[],
         }
     }
 
     #[inline(always)]
-    pub(super) fn in_slot(self, slot: usize) -> Self {
-        Self { slot, ..self }
+    pub(super) fn with_offset(self, offset: usize) -> Self {
+        Self { offset, ..self }
     }
 
     #[inline(always)]
@@ -48,10 +47,10 @@ impl At {
     /// The slot holds a living entity, and the world has not changed since `new`.
     #[inline(always)]
     pub(super) unsafe fn entity(self) -> Entity {
-        let index = self.block * BLOCK + self.slot;
+        let slot = Slot::new(self.block, self.offset);
         // SAFETY: a living entity has a raw generation. Without a bounds check, the load goes away whenever
         // the handle is not used.
-        Entity::new(index, unsafe { self.generations.add(index).read() })
+        slot.entity(unsafe { self.generations.add(slot.position()).read() })
     }
 }
 
@@ -139,7 +138,7 @@ mode! {
     RowMut, writes: true, read only: RowRef, |first, flags, at|
     Entity = at.entity(),
     &'a T = first.as_ref(),
-    Mut<'a, T> = T::Access::one(&mut *first.as_ptr(), || &mut *flags.add(at.slot))
+    Mut<'a, T> = T::Access::one(&mut *first.as_ptr(), || &mut *flags.add(at.offset))
 }
 
 mode! {
@@ -157,7 +156,7 @@ mode! {
     &'a [T] = slice::from_raw_parts(first.as_ptr(), at.run.len()),
     <T::Access as Access>::Plain<'a, [T]> = {
         if const { tracks_writes::<T>() } {
-            let flags = slice::from_raw_parts_mut(flags.add(at.slot), at.run.len());
+            let flags = slice::from_raw_parts_mut(flags.add(at.offset), at.run.len());
             flags.iter_mut().for_each(|flags| *flags |= ChangeFlag::Changed as u8);
         }
         T::Access::plain(slice::from_raw_parts_mut(first.as_ptr(), at.run.len()))

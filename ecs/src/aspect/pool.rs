@@ -8,10 +8,10 @@ use std::ptr::NonNull;
 use super::context::QueryContext;
 use crate::component::access::{Access, InPlace};
 use crate::component::{ChangeFlag, Component, ComponentId, Mut, Value};
-use crate::entity::Entity;
+use crate::entity::{Entity, Slot};
 use crate::error::{Error, ErrorKind};
 use crate::meta::TypeMeta;
-use crate::storage::{RawPool, View};
+use crate::storage::{Found, RawPool, View};
 use crate::util::panics::DeferredPanic;
 use crate::world::{Change, World};
 
@@ -85,14 +85,14 @@ impl<T: Component> Pool<'_, T> {
     }
 
     #[inline(always)]
-    fn find(&self, entity: Entity) -> Option<NonNull<T>> {
+    fn find(&self, entity: Entity) -> Option<Found<T>> {
         // SAFETY: the pool holds `T`s or is empty, and this is a reader of it or its writer.
         unsafe { self.ptr.view.get(entity) }
     }
 
     #[inline(always)]
     #[track_caller]
-    fn find_or_panic(&self, entity: Entity) -> NonNull<T> {
+    fn find_or_panic(&self, entity: Entity) -> Found<T> {
         match self.find(entity) {
             Some(value) => value,
             None => self.world().lacking(entity, ComponentId::of::<T>()).panic(),
@@ -103,7 +103,7 @@ impl<T: Component> Pool<'_, T> {
     #[inline(always)]
     pub fn get(&self, entity: Entity) -> Option<&T> {
         // SAFETY: changing the pool takes `&mut self`.
-        Some(unsafe { self.find(entity)?.as_ref() })
+        Some(unsafe { self.find(entity)?.1.as_ref() })
     }
 
     /// Whether the entity is alive and has a `T`.
@@ -128,7 +128,7 @@ impl<T: Component> PoolMut<'_, T> {
     #[inline(always)]
     pub fn get_mut(&mut self, entity: Entity) -> Option<Mut<'_, T>> {
         // SAFETY: this is the writer, and it is borrowed exclusively.
-        Some(unsafe { self.0.ptr.view.value_mut::<T>(entity, self.find(entity)?) })
+        Some(unsafe { self.0.ptr.view.value_mut::<T>(self.find(entity)?) })
     }
 
     /// The `T` of several entities at once. It is an error if one lacks it, or comes twice.
@@ -148,7 +148,7 @@ impl<T: Component> PoolMut<'_, T> {
         &mut self,
         entities: [Entity; N],
     ) -> Result<[Mut<'_, T>; N], Error> {
-        let mut values = [NonNull::dangling(); N];
+        let mut values = [(Slot::new(0, 0), NonNull::dangling()); N];
         for (at, &entity) in entities.iter().enumerate() {
             let lacking = || self.world().lacking(entity, ComponentId::of::<T>());
             values[at] = self.find(entity).ok_or_else(lacking)?;
@@ -157,9 +157,7 @@ impl<T: Component> PoolMut<'_, T> {
             }
         }
         // SAFETY: this is the writer, and different living entities have different values.
-        Ok(std::array::from_fn(|at| unsafe {
-            self.0.ptr.view.value_mut::<T>(entities[at], values[at])
-        }))
+        Ok(values.map(|found| unsafe { self.0.ptr.view.value_mut::<T>(found) }))
     }
 
     /// Gives the entity a `T`, and returns the one that it had. It is an error if it is not alive.
@@ -299,7 +297,7 @@ impl<T: Component> Index<Entity> for Pool<'_, T> {
     #[track_caller]
     fn index(&self, entity: Entity) -> &T {
         // SAFETY: changing the pool takes `&mut self`.
-        unsafe { self.find_or_panic(entity).as_ref() }
+        unsafe { self.find_or_panic(entity).1.as_ref() }
     }
 }
 
@@ -317,13 +315,10 @@ impl<T: Component<Access: InPlace>> IndexMut<Entity> for PoolMut<'_, T> {
     #[inline(always)]
     #[track_caller]
     fn index_mut(&mut self, entity: Entity) -> &mut T {
-        let mut value = self.find_or_panic(entity);
+        let (slot, mut value) = self.find_or_panic(entity);
         // SAFETY: this is the writer, and it is borrowed exclusively.
         unsafe {
-            self.0
-                .ptr
-                .view
-                .set_flag::<T>(entity.slot(), ChangeFlag::Changed);
+            self.0.ptr.view.set_flag::<T>(slot, ChangeFlag::Changed);
             value.as_mut()
         }
     }

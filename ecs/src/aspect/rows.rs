@@ -7,7 +7,7 @@ use super::mode::{Mode, RowMut};
 use super::{Aspect, At, Read, Row, TermCheck, walk};
 use crate::entity::Entity;
 use crate::mask::Blocks;
-use crate::util::bits::{BLOCK, InWalkOrder, locate};
+use crate::util::bits::InWalkOrder;
 
 /// An iterator over an aspect's rows.
 ///
@@ -66,7 +66,7 @@ impl<'a, A: Aspect> Rows<'a, A> {
     fn advance(&mut self) -> Option<At> {
         loop {
             if let Some(slot) = self.slots.next() {
-                return Some(self.at.in_slot(slot));
+                return Some(self.at.with_offset(slot));
             }
             let (index, mut slots) = self.blocks.next()?;
             self.block = self.aspect.block::<RowMut>(index, &mut slots);
@@ -91,7 +91,7 @@ impl<'a, A: Aspect> Iterator for Rows<'a, A> {
         for slot in self.slots {
             // SAFETY: as in `next`.
             folded = f(folded, unsafe {
-                A::item::<RowMut>(&self.block, self.at.in_slot(slot))
+                A::item::<RowMut>(&self.block, self.at.with_offset(slot))
             });
         }
         // SAFETY: the scan is the aspect's own, and has only blocks left that were not begun.
@@ -116,16 +116,15 @@ pub(super) unsafe fn look_up<'a, A: Aspect, M: Mode>(
     check: &TermCheck,
     entity: Entity,
 ) -> Option<Row<'a, A, M>> {
-    let (store, (index, bit)) = (check.store(), locate(entity.slot()));
-    if !store.entities.is_alive(entity) {
-        return None;
-    }
+    let store = check.store();
+    let slot = store.entities.slot_of(entity)?;
+    let (index, bit) = slot.locate();
     let mut slots = bit;
     let block = aspect.block::<M>(index, &mut slots);
     if slots == 0 || check.unskipped_slots(index) & bit == 0 {
         return None;
     }
-    let at = At::new(&store.entities, index, entity.slot() % BLOCK);
+    let at = At::new(&store.entities, index, slot.offset());
     // SAFETY: loading the block left the slot set, and the caller vouches for the borrow.
     Some(unsafe { A::item::<M>(&block, at) })
 }

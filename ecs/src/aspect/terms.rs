@@ -169,10 +169,10 @@ fn load<T: Component, M: Mode>(pool: &PoolPtr, usage: Usage, block: usize, slots
 
 macro_rules! make {
     (read, $page:ident, $at:ident) => {
-        M::read($page.value::<T>($at.block, $at.slot), $at)
+        M::read($page.value::<T>($at.block, $at.offset), $at)
     };
     (write, $page:ident, $at:ident) => {
-        M::write($page.value::<T>($at.block, $at.slot), $page.flags, $at)
+        M::write($page.value::<T>($at.block, $at.offset), $page.flags, $at)
     };
 }
 
@@ -266,7 +266,7 @@ macro_rules! row_methods {
 
         #[inline(always)]
         unsafe fn item<'a, M: Mode>(page: &Page, at: At) -> Self::Item<'a, M> {
-            if page.bits >> at.slot & 1 == 0 {
+            if page.bits >> at.offset & 1 == 0 {
                 return None;
             }
             // SAFETY: the slot has a value, and so has the rest of a run without breaks.

@@ -77,7 +77,7 @@ unsafe fn fold_on<'a, C: Cpu, A: Aspect, B>(
             if const { !C::IS_TUNED } {
                 let [mut now, mut later] = Fours::parts(slots);
                 while now != 0 {
-                    let at = at.in_slot(pop_lowest(&mut now));
+                    let at = at.with_offset(pop_lowest(&mut now));
                     // SAFETY: each slot comes once, and the caller has its row.
                     folded = f(folded, unsafe { A::item::<RowMut>(&block, at) });
                     if now == 0 {
@@ -113,7 +113,7 @@ unsafe fn fold_block<'a, A: Aspect, B>(
 ) -> B {
     macro_rules! visit {
         ($slot:expr) => {{
-            let at = at.in_slot($slot);
+            let at = at.with_offset($slot);
             // SAFETY: the loops below visit each of `slots` once, and no other.
             folded = f(folded, unsafe { A::item::<RowMut>(block, at) });
         }};
@@ -160,7 +160,7 @@ pub(super) fn chunks<A: Aspect>(aspect: &mut A, mut f: impl FnMut(Row<'_, A, Chu
             // The aspect is held exclusively, and `f` cannot keep the chunk.
             unsafe {
                 for (offset, handle) in handles.iter_mut().enumerate() {
-                    *handle = at.in_slot(at.slot + offset).entity();
+                    *handle = at.with_offset(at.offset + offset).entity();
                 }
                 f(A::item::<ChunkMut>(&block, at.with_run(handles)));
             }

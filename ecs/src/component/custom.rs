@@ -101,15 +101,15 @@ impl<T> fmt::Debug for Stored<T> {
 pub(crate) trait ErasedStorage: Send + Sync {
     /// # Safety
     /// `source` holds a value of the stored type, which this takes over even if it panics.
-    unsafe fn put(&mut self, index: usize, source: *const u8);
+    unsafe fn put(&mut self, index: u32, source: *const u8);
 
     /// # Safety
     /// `target` has room for a value of the stored type.
-    unsafe fn take(&mut self, index: usize, target: *mut u8);
+    unsafe fn take(&mut self, index: u32, target: *mut u8);
 
     /// The result may be written through, and differs for each index.
-    fn locate(&self, index: usize) -> *mut u8;
-    fn discard(&mut self, index: usize);
+    fn locate(&self, index: u32) -> *mut u8;
+    fn discard(&mut self, index: u32);
     fn bytes(&self) -> usize;
     fn shrink_to_fit(&mut self);
 }
@@ -128,12 +128,12 @@ pub(super) fn erased<S: Storage>() -> Box<dyn ErasedStorage> {
 }
 
 impl<S: Storage> Checked<S> {
-    fn owns(&self, index: usize, stored: &Stored<S::Component>) -> bool {
-        stored.owner == self.owner && stored.index as usize == index
+    fn owns(&self, index: u32, stored: &Stored<S::Component>) -> bool {
+        stored.owner == self.owner && stored.index == index
     }
 
-    fn remove(&mut self, index: usize) -> S::Component {
-        match self.storage.remove(index as u32) {
+    fn remove(&mut self, index: u32) -> S::Component {
+        match self.storage.remove(index) {
             Some(stored) if self.owns(index, &stored) => stored.value.into_inner(),
             _ => lost(type_name::<S>(), index),
         }
@@ -141,30 +141,30 @@ impl<S: Storage> Checked<S> {
 }
 
 impl<S: Storage> ErasedStorage for Checked<S> {
-    unsafe fn put(&mut self, index: usize, source: *const u8) {
+    unsafe fn put(&mut self, index: u32, source: *const u8) {
         let stored = Stored {
             // SAFETY: the caller gives the value up.
             value: UnsafeCell::new(unsafe { source.cast::<S::Component>().read() }),
             owner: self.owner,
-            index: index as u32,
+            index,
         };
-        self.storage.insert(index as u32, stored);
+        self.storage.insert(index, stored);
     }
 
-    unsafe fn take(&mut self, index: usize, target: *mut u8) {
+    unsafe fn take(&mut self, index: u32, target: *mut u8) {
         let value = self.remove(index);
         // SAFETY: the caller provides the room.
         unsafe { target.cast::<S::Component>().write(value) };
     }
 
-    fn locate(&self, index: usize) -> *mut u8 {
-        match self.storage.get(index as u32) {
+    fn locate(&self, index: u32) -> *mut u8 {
+        match self.storage.get(index) {
             Some(stored) if self.owns(index, stored) => stored.value.get().cast(),
             _ => lost(type_name::<S>(), index),
         }
     }
 
-    fn discard(&mut self, index: usize) {
+    fn discard(&mut self, index: u32) {
         drop(self.remove(index));
     }
 
@@ -178,7 +178,7 @@ impl<S: Storage> ErasedStorage for Checked<S> {
 }
 
 #[cold]
-fn lost(storage: &str, index: usize) -> ! {
+fn lost(storage: &str, index: u32) -> ! {
     panic!(
         "storage `{}` did not return the value that it was given for index {index}",
         short_name(storage)

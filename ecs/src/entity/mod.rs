@@ -1,6 +1,7 @@
 //! Entity handles, and the choice of slot for a new entity.
 
 mod placement;
+mod slot;
 mod snapshot;
 mod table;
 
@@ -10,6 +11,7 @@ use std::num::NonZeroU64;
 #[cfg(feature = "serde")]
 pub(crate) use placement::MAX_BLOCKS;
 pub(crate) use placement::{Kind, KindIndex};
+pub(crate) use slot::Slot;
 #[cfg(feature = "serde")]
 pub(crate) use snapshot::BlockSnapshot;
 pub(crate) use snapshot::EntitySnapshot;
@@ -31,8 +33,10 @@ impl Entity {
         Self(NonZeroU64::MIN | ((index as u64) << 32 | u64::from(raw_generation)))
     }
 
+    /// The [`index`](Self::index), for tables that are keyed by who an entity is. Where its values
+    /// are is a [`Slot`].
     #[inline(always)]
-    pub(crate) const fn slot(self) -> usize {
+    pub(crate) const fn key(self) -> usize {
         self.index() as usize
     }
 

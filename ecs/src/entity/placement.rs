@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::hash::BuildHasherDefault;
 
+use super::Slot;
 use super::snapshot::BlockSnapshot;
 use crate::error::{Error, ErrorKind};
 use crate::util::bits::{BLOCK, BitSet, buffer_bytes, grow, make_room};
@@ -101,13 +102,13 @@ impl Placement {
         Ok((block, !self.blocks[block].taken))
     }
 
-    /// Takes the slot that `kind` fills next, and gives its block and its place there.
+    /// Takes the slot that `kind` fills next.
     #[inline(always)]
-    pub fn take_lowest(&mut self, kind: KindIndex) -> Result<(usize, usize), Error> {
+    pub fn take_lowest(&mut self, kind: KindIndex) -> Result<Slot, Error> {
         let (block, free) = self.vacancy(kind)?;
-        let slot = free.trailing_zeros() as usize % BLOCK;
-        self.take(block, 1 << slot);
-        Ok((block, slot))
+        let offset = free.trailing_zeros() as usize % BLOCK;
+        self.take(block, 1 << offset);
+        Ok(Slot::new(block, offset))
     }
 
     #[cold]

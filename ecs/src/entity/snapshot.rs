@@ -1,6 +1,6 @@
 //! All that decides which entities are alive, and which handles come next.
 
-use super::Kind;
+use super::{Entity, Kind, Slot};
 use crate::util::bits::BLOCK;
 
 /// An entity table without its reservations, and without anything that depends on its history.
@@ -20,8 +20,28 @@ pub(crate) struct BlockSnapshot {
 }
 
 impl EntitySnapshot {
-    pub fn is_alive(&self, entity: super::Entity) -> bool {
-        self.generations.get(entity.slot()) == Some(&entity.raw_generation())
+    pub fn is_alive(&self, entity: Entity) -> bool {
+        Slot::find(entity, |slot| {
+            self.generations.get(slot.position()).copied()
+        })
+        .is_some()
+    }
+
+    /// Whether the entity's slot is in one of the blocks.
+    #[cfg(feature = "serde")]
+    pub fn covers(&self, entity: Entity) -> bool {
+        Slot::of(entity).block() < self.blocks.len()
+    }
+
+    /// Makes a covered entity alive. False if another one has its slot.
+    #[cfg(feature = "serde")]
+    pub fn add(&mut self, entity: Entity) -> bool {
+        let (block, bit) = Slot::of(entity).locate();
+        let state = &mut self.blocks[block];
+        let was_free = state.alive & bit == 0;
+        (state.alive, state.retired) = (state.alive | bit, state.retired & !bit);
+        self.generations[Slot::of(entity).position()] = entity.raw_generation();
+        was_free
     }
 
     pub fn len(&self) -> usize {

@@ -3,11 +3,9 @@
 use std::sync::Mutex;
 
 use super::placement::{Kind, KindIndex, Placement};
-use super::{Entity, EntitySnapshot};
+use super::{Entity, EntitySnapshot, Slot};
 use crate::error::{Error, ErrorKind};
-use crate::util::bits::{
-    BLOCK, BitSet, Ones, buffer_bytes, cold_path, grow, locate, make_room, pop_lowest,
-};
+use crate::util::bits::{BLOCK, BitSet, Ones, buffer_bytes, cold_path, grow, make_room};
 use crate::util::panics::{lock, unlocked};
 
 #[derive(Default)]
@@ -44,40 +42,21 @@ impl EntityTable {
 
     #[inline(always)]
     pub fn is_alive(&self, entity: Entity) -> bool {
-        self.generations.get(entity.slot()) == Some(&entity.raw_generation())
+        self.slot_of(entity).is_some()
     }
 
-    /// The handle of the living entity at `index`.
+    /// The entity's slot, or an error that says why it has none.
     #[inline]
-    pub fn handle(&self, index: usize) -> Entity {
-        Entity::new(index, self.generations[index])
-    }
-
-    /// Appends the handles of the living entities in `slots` of `block`.
-    #[inline]
-    pub fn list(&self, block: usize, mut slots: u64, list: &mut Vec<Entity>) {
-        let generations = &self.generations[block * BLOCK..][..BLOCK];
-        let handle = |slot: usize| Entity::new(block * BLOCK + slot, generations[slot]);
-        // A range has a trusted length, so the capacity is checked once.
-        if slots == !0 {
-            list.extend((0..BLOCK).map(handle));
-        } else {
-            list.extend((0..slots.count_ones()).map(|_| handle(pop_lowest(&mut slots) % BLOCK)));
-        }
-    }
-
-    #[inline]
-    pub fn check_alive(&self, entity: Entity) -> Result<(), Error> {
-        if self.is_alive(entity) {
-            return Ok(());
-        }
-        Err(self.not_alive(entity, "it cannot be used"))
+    pub fn check_alive(&self, entity: Entity) -> Result<Slot, Error> {
+        let slot = self.slot_of(entity);
+        slot.ok_or_else(|| self.not_alive(entity, "it cannot be used"))
     }
 
     /// Says why `entity` is not alive, and then the `consequence`.
     #[cold]
     pub fn not_alive(&self, entity: Entity, consequence: &str) -> Error {
-        let message = if self.is_reserved(&lock(&self.placement), entity) {
+        let in_use = lock(&self.placement).in_use(Slot::of(entity).block());
+        let message = if self.is_reserved(entity, in_use) {
             format!(
                 "entity {entity} is only reserved until its commands are applied, so \
                  {consequence}; use `commands.insert`, or put the component in `commands.spawn`"
@@ -123,7 +102,7 @@ impl EntityTable {
                 .iter_mut()
                 .for_each(|raw_generation| *raw_generation += 1);
         } else {
-            Ones(slots).for_each(|slot| generations[slot] += 1);
+            Ones(slots).for_each(|offset| generations[offset] += 1);
         }
         self.alive.insert_bits(block, slots);
         self.len += slots.count_ones() as usize;
@@ -131,8 +110,8 @@ impl EntityTable {
 
     #[inline(always)]
     pub fn spawn(&mut self, kind: KindIndex) -> Result<Entity, Error> {
-        let (block, slot) = unlocked(&mut self.placement).take_lowest(kind)?;
-        Ok(self.revive(block, slot))
+        let slot = unlocked(&mut self.placement).take_lowest(kind)?;
+        Ok(self.revive(slot))
     }
 
     /// A new entity, or the one that was reserved.
@@ -150,14 +129,13 @@ impl EntityTable {
     }
 
     #[inline(always)]
-    fn revive(&mut self, block: usize, slot: usize) -> Entity {
-        let index = block * BLOCK + slot;
-        if index >= self.generations.len() {
-            self.grow_to(block);
+    fn revive(&mut self, slot: Slot) -> Entity {
+        if slot.position() >= self.generations.len() {
+            self.grow_to(slot.block());
         }
-        self.generations[index] |= 1;
-        let entity = Entity::new(index, self.generations[index]);
-        self.alive.insert(index);
+        self.generations[slot.position()] |= 1;
+        let entity = self.entity_at(slot);
+        self.alive.insert(slot.position());
         self.len += 1;
         entity
     }
@@ -168,13 +146,13 @@ impl EntityTable {
         debug_assert_eq!(self.alive.word(block) & slots, slots);
         let mut retired = 0;
         let (generations, mut len) = (&mut self.generations[block * BLOCK..][..BLOCK], self.len);
-        for slot in Ones(slots) {
-            if generations[slot] == u32::MAX {
+        for offset in Ones(slots) {
+            if generations[offset] == u32::MAX {
                 cold_path();
-                generations[slot] -= 1;
-                retired |= 1 << slot;
+                generations[offset] -= 1;
+                retired |= 1 << offset;
             } else {
-                generations[slot] += 1;
+                generations[offset] += 1;
             }
             len -= 1;
         }
@@ -187,37 +165,36 @@ impl EntityTable {
     pub fn reserve(&self, kind: Kind) -> Result<Entity, Error> {
         let mut placement = lock(&self.placement);
         let kind = placement.index_of(kind);
-        let (block, slot) = placement.take_lowest(kind)?;
-        let index = block * BLOCK + slot;
-        Ok(Entity::new(index, self.raw_generation(index)))
+        let slot = placement.take_lowest(kind)?;
+        Ok(slot.entity(self.raw_generation(slot)))
     }
 
-    fn raw_generation(&self, index: usize) -> u32 {
-        self.generations.get(index).copied().unwrap_or(0)
+    fn raw_generation(&self, slot: Slot) -> u32 {
+        self.generations.get(slot.position()).copied().unwrap_or(0)
     }
 
-    fn is_reserved(&self, placement: &Placement, entity: Entity) -> bool {
-        let (block, bit) = locate(entity.slot());
-        self.raw_generation(entity.slot()) == entity.raw_generation() - 1
-            && placement.in_use(block) & bit != 0
+    /// `in_use` has the slots of the entity's block that are alive or reserved.
+    #[inline]
+    fn is_reserved(&self, entity: Entity, in_use: u64) -> bool {
+        let slot = Slot::of(entity);
+        in_use & slot.locate().1 != 0 && self.raw_generation(slot) == entity.raw_generation() - 1
     }
 
     /// Brings a reserved entity to life. False if it is not reserved here.
     #[inline]
     pub fn claim(&mut self, entity: Entity) -> bool {
-        let (block, bit) = locate(entity.slot());
-        let in_use = unlocked(&mut self.placement).in_use(block);
-        if in_use & bit == 0 || self.raw_generation(entity.slot()) != entity.raw_generation() - 1 {
-            return false;
+        let in_use = unlocked(&mut self.placement).in_use(Slot::of(entity).block());
+        let is_reserved = self.is_reserved(entity, in_use);
+        if is_reserved {
+            self.revive(Slot::of(entity));
         }
-        self.revive(block, entity.slot() % BLOCK);
-        true
+        is_reserved
     }
 
     /// Frees a reserved slot, if it still is. Its handle may have been kept, so it is used up.
     pub fn cancel(&mut self, entity: Entity) {
         if self.claim(entity) {
-            let (block, bit) = locate(entity.slot());
+            let (block, bit) = Slot::of(entity).locate();
             self.despawn(block, bit);
         }
     }
@@ -225,7 +202,7 @@ impl EntityTable {
     /// Frees a reserved slot whose handle nobody has seen, as if it had never been reserved.
     #[cfg(feature = "serde")]
     pub fn unreserve(&mut self, entity: Entity) {
-        let (block, bit) = locate(entity.slot());
+        let (block, bit) = Slot::of(entity).locate();
         unlocked(&mut self.placement).release(block, bit, 0);
     }
 
@@ -275,7 +252,7 @@ mod tests {
     use super::*;
 
     fn despawn(table: &mut EntityTable, entity: Entity) {
-        let (block, bit) = locate(entity.slot());
+        let (block, bit) = Slot::of(entity).locate();
         table.despawn(block, bit);
     }
 
@@ -289,12 +266,12 @@ mod tests {
         let mut issued = vec![first];
         for index in 0..BLOCK {
             let last = table.spawn(kind).unwrap();
-            assert_eq!((last.slot(), last.generation()), (index, u32::MAX / 2));
+            assert_eq!((last.key(), last.generation()), (index, u32::MAX / 2));
             despawn(&mut table, last);
             assert!(!table.claim(last));
             issued.push(last);
         }
-        assert_eq!(table.spawn(kind).unwrap().slot(), BLOCK);
+        assert_eq!(table.spawn(kind).unwrap().key(), BLOCK);
         assert!(issued.iter().all(|&entity| !table.is_alive(entity)));
         assert_eq!(table.len(), 1);
     }
@@ -308,7 +285,7 @@ mod tests {
             .unwrap();
         assert_eq!(table.len(), super::super::placement::MAX_BLOCKS * BLOCK);
         despawn(&mut table, highest);
-        table.generations[highest.slot()] = u32::MAX - 1;
+        table.generations[highest.key()] = u32::MAX - 1;
         let last = table.spawn(kind).unwrap();
         despawn(&mut table, last);
         for full in [table.spawn(kind), table.reserve(Kind::default())] {

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use super::{Index, IndexKey};
 use crate::aspect::Usage;
 use crate::component::ComponentId;
+use crate::entity::Slot;
 use crate::error::Error;
 use crate::progress::Role;
 use crate::storage::Store;
@@ -31,12 +32,13 @@ impl<K: IndexKey> Cache<K> {
             self.index = Index::new();
             store
                 .table(id)
-                .indices()
+                .slots()
                 .for_each(|slot| self.refile(slot, store));
         } else if let Some(changes) = store.progress.get(memo) {
             changes
                 .slots
-                .iter()
+                .words()
+                .flat_map(Slot::each)
                 .for_each(|slot| self.refile(slot, store));
         }
         let changes = self.changes.memo(store);
@@ -44,10 +46,12 @@ impl<K: IndexKey> Cache<K> {
         changes.number = 1;
     }
 
-    fn refile(&mut self, slot: usize, store: &Store) {
-        let entity = store.entities.handle(slot);
-        self.index
-            .file(slot, store.get(entity).map(|value| (entity, K::of(value))));
+    fn refile(&mut self, slot: Slot, store: &Store) {
+        let entity = store.entities.entity_at(slot);
+        self.index.file(
+            slot.position(),
+            store.get(entity).map(|value| (entity, K::of(value))),
+        );
     }
 }
 

@@ -44,7 +44,7 @@ impl<K: IndexKey> Reactor for Owners<K> {
     fn reset(&mut self, store: &Store) {
         self.0.clear();
         let table = store.table(ComponentId::of::<K::Component>());
-        let entities = table.indices().map(|index| store.entities.handle(index));
+        let entities = table.slots().map(|slot| store.entities.entity_at(slot));
         self.0
             .extend(entities.filter_map(|entity| Some((K::of(store.get(entity)?), entity))));
     }

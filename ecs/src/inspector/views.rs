@@ -5,13 +5,12 @@ use serde_json::{Value, json};
 use super::types::{Key, component, visible};
 use super::values;
 use crate::component::ComponentId;
-use crate::entity::Entity;
+use crate::entity::{Entity, Slot};
 use crate::error::Error;
 use crate::mask::{Mask, Mismatch, Scan};
 use crate::meta::TypeMeta;
 use crate::pipeline::Pipeline;
 use crate::relation::Neighbours;
-use crate::util::bits;
 use crate::world::World;
 
 const PAGE: usize = 50;
@@ -67,15 +66,15 @@ pub(super) fn entities(
     let page = page.min(pages - 1);
 
     let mut to_skip = page * PAGE;
-    let indices = Scan::new(&world.store, &mask, 0)
+    let slots = Scan::new(&world.store, &mask, 0)
         .one_by_one()
         .flat_map(|(block, slots)| {
             let skipped = to_skip.min(slots.count_ones() as usize);
             to_skip -= skipped;
-            bits::indices(block, if to_skip > 0 { 0 } else { slots }).skip(skipped)
+            Slot::each((block, if to_skip > 0 { 0 } else { slots })).skip(skipped)
         });
-    let row = |index| {
-        let entity = world.store.entities.handle(index);
+    let row = |slot| {
+        let entity = world.store.entities.entity_at(slot);
         let name = shown_components(entity, world).find(|id| id.meta().name() == "Name");
         let name = name
             .and_then(|id| Some(values::view(id, world.store.value(id, entity)?)["text"].take()));
@@ -88,7 +87,7 @@ pub(super) fn entities(
         "total": total,
         "page": page,
         "pages": pages,
-        "rows": indices.take(PAGE).map(row).collect::<Value>(),
+        "rows": slots.take(PAGE).map(row).collect::<Value>(),
     }))
 }
 

@@ -7,7 +7,6 @@ use crate::component::{ChangeFlag, ComponentId};
 use crate::entity::Entity;
 use crate::error::quoted_list;
 use crate::storage::Store;
-use crate::util::bits::locate;
 
 /// A condition that an entity fails. See [`Aspect::explain`](crate::Aspect::explain).
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,14 +46,14 @@ impl fmt::Display for Mismatch {
 
 impl Mask {
     pub(crate) fn explain(&self, store: &Store, entity: Entity) -> Vec<Mismatch> {
-        if !store.entities.is_alive(entity) {
+        let Some(slot) = store.entities.slot_of(entity) else {
             return vec![Mismatch::NotAlive];
-        }
-        let has = |id: &ComponentId| store.table(*id).contains(entity.slot());
+        };
+        let has = |id: &ComponentId| store.table(*id).contains(slot);
         let lacks = self.inc.iter().copied().filter(|id| !has(id));
         let excluded = self.exc.iter().copied().filter(has);
         let unmet = self.any.iter().filter(|set| !set.iter().any(has)).cloned();
-        let (block, bit) = locate(entity.slot());
+        let (block, bit) = slot.locate();
         let unmarked = self
             .changes
             .iter()

@@ -5,9 +5,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::{ChangeFilter, Mask, Scan};
 use crate::component::ComponentId;
-use crate::entity::Entity;
+use crate::entity::{Entity, Slot};
 use crate::storage::Store;
-use crate::util::bits::{BLOCK, BitSet, below, locate};
+use crate::util::bits::{BLOCK, BitSet, below};
 
 /// A block, and those of its slots that match.
 pub(super) type Match = (usize, u64);
@@ -79,8 +79,8 @@ impl Mask {
 
     #[inline]
     pub(crate) fn matches(&self, store: &Store, entity: Entity) -> bool {
-        let (block, bit) = locate(entity.slot());
-        store.entities.is_alive(entity) && self.slots(store, block, 0) & bit != 0
+        let slot = store.entities.slot_of(entity).map(Slot::locate);
+        slot.is_some_and(|(block, bit)| self.slots(store, block, 0) & bit != 0)
     }
 
     pub(crate) fn count(&self, store: &Store) -> usize {

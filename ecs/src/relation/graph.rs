@@ -49,9 +49,9 @@ fn some(link: LinkId) -> Option<LinkId> {
 pub(super) struct Graph {
     links: Vec<Link>,
     vacant: Vec<LinkId>,
-    /// By slot.
+    /// By [`Entity::key`].
     lists: Vec<[List; 2]>,
-    /// The slots of all targets.
+    /// The keys of all targets.
     targets: BitSet,
     /// Only where a source may have several links.
     by_ends: Option<HashMap<[Entity; 2], LinkId>>,
@@ -93,7 +93,7 @@ impl Graph {
     fn list(&self, entity: Entity, side: Side) -> List {
         let list = self
             .lists
-            .get(entity.slot())
+            .get(entity.key())
             .map_or(EMPTY, |lists| lists[side]);
         match self.links.get(list.first as usize) {
             Some(first) if first.ends[side] == entity => list,
@@ -139,11 +139,11 @@ impl Graph {
         self.next_rank += 1;
         grow(
             &mut self.lists,
-            ends[SOURCE].slot().max(ends[TARGET].slot()) + 1,
+            ends[SOURCE].key().max(ends[TARGET].key()) + 1,
             || [EMPTY; 2],
         );
         for side in [SOURCE, TARGET] {
-            let list = &mut self.lists[ends[side].slot()][side];
+            let list = &mut self.lists[ends[side].key()][side];
             link.previous[side] = std::mem::replace(&mut list.last, id);
             list.len += 1;
             match link.previous[side] {
@@ -153,7 +153,7 @@ impl Graph {
         }
         grow(&mut self.links, id as usize + 1, || link);
         self.links[id as usize] = link;
-        self.targets.insert(ends[TARGET].slot());
+        self.targets.insert(ends[TARGET].key());
         self.by_ends
             .as_mut()
             .map(|by_ends| by_ends.insert(ends, id));
@@ -169,7 +169,7 @@ impl Graph {
             ..
         } = self.links[id as usize];
         for side in [SOURCE, TARGET] {
-            let list = &mut self.lists[ends[side].slot()][side];
+            let list = &mut self.lists[ends[side].key()][side];
             list.len -= 1;
             match previous[side] {
                 NONE => list.first = next[side],
@@ -181,17 +181,15 @@ impl Graph {
             }
         }
         if previous[TARGET] == NONE && next[TARGET] == NONE {
-            self.targets.remove(ends[TARGET].slot());
+            self.targets.remove(ends[TARGET].key());
         }
         self.by_ends.as_mut().map(|by_ends| by_ends.remove(&ends));
         self.vacant.push(id);
     }
 
-    /// The first link to each target, by the target's slot.
+    /// The first link to each target, by the target's key.
     fn first_links(&self) -> impl Iterator<Item = LinkId> {
-        self.targets
-            .iter()
-            .map(|slot| self.lists[slot][TARGET].first)
+        self.targets.iter().map(|key| self.lists[key][TARGET].first)
     }
 
     /// Every link, in an order that keeps that of each list.
@@ -223,12 +221,12 @@ impl Graph {
     pub fn below(&self, root: Entity) -> impl Iterator<Item = LinkId> {
         successors(self.first(root, TARGET), move |&id| {
             let mut link = &self.links[id as usize];
-            let mut next = self.lists[link.ends[SOURCE].slot()][TARGET].first;
+            let mut next = self.lists[link.ends[SOURCE].key()][TARGET].first;
             while next == NONE {
                 next = link.next[TARGET];
                 if next == NONE {
                     let parent = Some(link.ends[TARGET]).filter(|&parent| parent != root)?;
-                    link = &self.links[self.lists[parent.slot()][SOURCE].first as usize];
+                    link = &self.links[self.lists[parent.key()][SOURCE].first as usize];
                 }
             }
             Some(next)
@@ -237,7 +235,7 @@ impl Graph {
 
     pub fn roots(&self) -> impl Iterator<Item = Entity> {
         let parents = self.first_links().map(|link| self.ends(link)[TARGET]);
-        parents.filter(|parent| self.lists[parent.slot()][SOURCE].len == 0)
+        parents.filter(|parent| self.lists[parent.key()][SOURCE].len == 0)
     }
 
     /// The `n`th ancestor has at least `n` descendants, so the shorter walk decides. That keeps

@@ -4,12 +4,12 @@ use super::codec::{Codec, Link, Live};
 use super::document::{Block, Document, RETIRED, Role, Section};
 use super::handles::Label;
 use crate::component::{ComponentId, Value};
-use crate::entity::{Entity, EntitySnapshot};
+use crate::entity::{EntitySnapshot, Slot};
 use crate::mask::{Mask, Scan};
 use crate::progress;
 use crate::selection::Group;
 use crate::storage::Store;
-use crate::util::bits::{BLOCK, Ones, Runs, below};
+use crate::util::bits::{BLOCK, Runs, below};
 use crate::world::World;
 
 /// The entities that are saved: for each block that has any, its index, their slots, and the
@@ -17,13 +17,11 @@ use crate::world::World;
 struct Chosen(Vec<(usize, u64, usize)>);
 
 impl Chosen {
-    fn position(&self, entity: Entity) -> Option<u32> {
-        let at = self
-            .0
-            .binary_search_by_key(&(entity.slot() / BLOCK), |&(block, ..)| block)
-            .ok()?;
-        let ((_, slots, first), slot) = (self.0[at], entity.slot() % BLOCK);
-        (slots >> slot & 1 == 1).then(|| first as u32 + (slots & below(slot)).count_ones())
+    fn position(&self, slot: Slot) -> Option<u32> {
+        let (block, bit) = slot.locate();
+        let at = self.0.binary_search_by_key(&block, |&(block, ..)| block);
+        let (_, slots, first) = self.0[at.ok()?];
+        (slots & bit != 0).then(|| first as u32 + (slots & (bit - 1)).count_ones())
     }
 
     fn any_has(&self, store: &Store, id: ComponentId) -> bool {
@@ -41,11 +39,7 @@ impl Chosen {
                 let start = first + (slots & below(run.start)).count_ones() as usize;
                 owners.push(start..start + run.len());
             }
-            values.extend(
-                Ones(held).filter_map(|slot| {
-                    store.value(id, store.entities.handle(block * BLOCK + slot))
-                }),
-            );
+            values.extend(Slot::each((block, held)).filter_map(|slot| store.value_at(id, slot)));
         }
         (Role::Components(owners.into_iter().collect()), values)
     }
@@ -72,9 +66,12 @@ pub(super) fn state<'w>(
     let narrowed = |(block, slots)| match only {
         None => (block, slots),
         Some(only) => {
-            let members = Ones(slots)
-                .filter(|slot| only.contains(store.entities.handle(block * BLOCK + slot)));
-            (block, members.fold(0, |slots, slot| slots | 1 << slot))
+            let members = Slot::each((block, slots))
+                .filter(|&slot| only.contains(store.entities.entity_at(slot)));
+            (
+                block,
+                members.fold(0, |slots, slot| slots | slot.locate().1),
+            )
         }
     };
     for (block, slots) in Scan::new(store, mask, 0)
@@ -126,9 +123,9 @@ pub(super) fn state<'w>(
             );
             continue;
         };
-        let among_chosen = |([source, target], data): Link<'w>| {
-            Some(([chosen.position(source)?, chosen.position(target)?], data))
-        };
+        let position = |entity| chosen.position(store.entities.slot_of(entity)?);
+        let among_chosen =
+            |([from, to], data): Link<'w>| Some(([position(from)?, position(to)?], data));
         let (ends, values) = (linking.list)(world)
             .into_iter()
             .filter_map(among_chosen)

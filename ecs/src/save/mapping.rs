@@ -4,7 +4,7 @@ use super::document::{Block, RETIRED};
 use super::handles::{Label, Remap};
 use crate::entity::{BlockSnapshot, Entity, EntitySnapshot, EntityTable, Kind, MAX_BLOCKS};
 use crate::error::{Error, ErrorKind};
-use crate::util::bits::{BLOCK, locate};
+use crate::util::bits::BLOCK;
 
 pub(super) struct EntityMapping {
     /// By position in the save.
@@ -40,28 +40,20 @@ impl EntityMapping {
     /// Where they were. Any that a person has added are spawned afterwards.
     pub fn exact(kinds: &[Kind], labels: &[Label], layout: &[Block]) -> Result<Self, Error> {
         let mut snapshot = vacant_snapshot(layout)?;
-        let slots = snapshot.generations.len();
-        let alloc_entity = |label: &Label| match *label {
-            Label::Handle(handle) if handle.slot() < slots => Some(handle),
-            _ => None,
-        };
-        for handle in labels.iter().filter_map(alloc_entity) {
-            let (block, bit) = locate(handle.slot());
-            let state = &mut snapshot.blocks[block];
-            if state.alive & bit != 0 {
-                return Err(Error::new(
-                    ErrorKind::BadSave,
-                    format!("two entities have index {}", handle.index()),
-                ));
+        for label in labels {
+            if let Label::Handle(handle) = *label
+                && snapshot.covers(handle)
+                && !snapshot.add(handle)
+            {
+                let message = format!("two entities have index {}", handle.index());
+                return Err(Error::new(ErrorKind::BadSave, message));
             }
-            (state.alive, state.retired) = (state.alive | bit, state.retired & !bit);
-            snapshot.generations[handle.slot()] = handle.raw_generation();
         }
         let mut table = EntityTable::default();
         table.restore(&snapshot);
-        let spawn = |(label, &kind)| match alloc_entity(label) {
-            Some(handle) => Ok(handle),
-            None => {
+        let spawn = |(label, &kind): (&Label, _)| match *label {
+            Label::Handle(handle) if snapshot.covers(handle) => Ok(handle),
+            _ => {
                 let kind = table.kind_index(kind);
                 table.spawn(kind)
             }

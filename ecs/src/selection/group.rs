@@ -61,24 +61,24 @@ impl Group {
 
     #[inline]
     fn set_newest(&mut self, entity: Entity) {
-        let block = entity.slot() / BLOCK;
+        let block = entity.key() / BLOCK;
         grow(&mut self.generations, block + 1, || None);
         let generations = self.generations[block].get_or_insert_with(|| Box::new([0; BLOCK]));
-        generations[entity.slot() % BLOCK] = entity.raw_generation();
-        self.slots.insert(entity.slot());
+        generations[entity.key() % BLOCK] = entity.raw_generation();
+        self.slots.insert(entity.key());
     }
 
     /// Whether this very handle is a member.
     #[inline]
     pub fn contains(&self, entity: Entity) -> bool {
-        let newest = self.newest(entity.slot());
+        let newest = self.newest(entity.key());
         newest.is_some_and(|newest| newest == entity || self.older.contains(&entity))
     }
 
     /// Adds a member, and says whether it is new.
     #[inline]
     pub fn insert(&mut self, entity: Entity) -> bool {
-        let is_new = match self.newest(entity.slot()) {
+        let is_new = match self.newest(entity.key()) {
             Some(newest) if newest >= entity => newest != entity && self.older.insert(entity),
             displaced => {
                 self.older.extend(displaced);
@@ -93,9 +93,9 @@ impl Group {
     /// Removes a member, and says whether it was one.
     #[inline]
     pub fn remove(&mut self, entity: Entity) -> bool {
-        let was_member = if self.newest(entity.slot()) == Some(entity) {
-            self.slots.remove(entity.slot());
-            let mut same_slot = self.older.range(Entity::new(entity.slot(), 0)..entity);
+        let was_member = if self.newest(entity.key()) == Some(entity) {
+            self.slots.remove(entity.key());
+            let mut same_slot = self.older.range(Entity::new(entity.key(), 0)..entity);
             if let Some(&successor) = same_slot.next_back() {
                 self.older.remove(&successor);
                 self.set_newest(successor);

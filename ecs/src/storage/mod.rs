@@ -9,7 +9,7 @@ mod store;
 mod tracking;
 
 pub use pool::Page;
-pub(crate) use pool::{PageTable, RawPool, View};
+pub(crate) use pool::{Found, PageTable, RawPool, View};
 pub use raw::boxed::Boxed;
 pub(crate) use raw::column::Column;
 pub(crate) use snapshot::StoreSnapshot;

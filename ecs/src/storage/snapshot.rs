@@ -4,9 +4,9 @@
 use super::pool::PoolSnapshot;
 use super::{RawPool, Store};
 use crate::component::ComponentId;
-use crate::entity::EntitySnapshot;
+use crate::entity::{EntitySnapshot, Slot};
 use crate::progress::SavedProgress;
-use crate::util::bits::{BLOCK, Ones, grow};
+use crate::util::bits::grow;
 use crate::util::panics::DeferredPanic;
 
 /// Only [`Store::capture`] fills one, so its pools have values only for its living entities.
@@ -101,9 +101,9 @@ impl Store {
         panics: &mut DeferredPanic,
     ) {
         for block in 0..self.table(id).blocks() {
-            let doomed = Ones(self.table(id).bits(block))
-                .filter(|slot| !snapshot.is_alive(self.entities.handle(block * BLOCK + slot)));
-            let doomed = doomed.fold(0, |slots, slot| slots | 1 << slot);
+            let doomed = Slot::each((block, self.table(id).bits(block)))
+                .filter(|&slot| !snapshot.is_alive(self.entities.entity_at(slot)));
+            let doomed = doomed.fold(0, |slots, slot| slots | slot.locate().1);
             if doomed != 0 {
                 self.discard(id, block, doomed, panics);
             }

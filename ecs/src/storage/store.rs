@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::spawn::cache::Recipes;
 use super::{Boxed, PageTable, RawPool, View};
 use crate::component::{ChangeFlag, Component, ComponentId, Key, Mut, Value};
-use crate::entity::{Entity, EntityTable};
+use crate::entity::{Entity, EntityTable, Slot};
 use crate::progress::ProgressTable;
 use crate::util::bits::{
     BLOCK, BitSet, buffer_bytes, cold_path, grow, indices, locate, pop_lowest,
@@ -155,7 +155,7 @@ impl Store {
     pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
         // SAFETY: the pool under `T`'s id holds `T`s, and `&self` is a reader for as long as the
         // result lives.
-        unsafe { Some(self.view(ComponentId::of::<T>())?.get(entity)?.as_ref()) }
+        unsafe { Some(self.view(ComponentId::of::<T>())?.get(entity)?.1.as_ref()) }
     }
 
     #[inline(always)]
@@ -163,14 +163,17 @@ impl Store {
         // SAFETY: as in `get`, and `&mut self` is the writer.
         unsafe {
             let view = self.view(ComponentId::of::<T>())?;
-            Some(view.value_mut::<T>(entity, view.get(entity)?))
+            Some(view.value_mut::<T>(view.get(entity)?))
         }
     }
 
     pub fn value(&self, id: ComponentId, entity: Entity) -> Option<&Value> {
+        self.value_at(id, self.entities.slot_of(entity)?)
+    }
+
+    pub fn value_at(&self, id: ComponentId, slot: Slot) -> Option<&Value> {
         // SAFETY: `&self` is a reader for as long as the result lives.
-        let value = unsafe { self.pool(id)?.value(entity.slot()) };
-        value.filter(|_| self.entities.is_alive(entity))
+        unsafe { self.pool(id)?.value(slot) }
     }
 
     /// Returns the old value, and whether the pool is observed. The entity must be alive.
@@ -204,14 +207,9 @@ impl Store {
 
     /// As [`Store::insert`].
     pub fn insert_boxed(&mut self, entity: Entity, value: Boxed) -> (Option<Boxed>, bool) {
-        assert!(self.entities.is_alive(entity));
+        let slot = self.entities.slot_of(entity).expect("the entity is alive");
         let pool = self.prepare_write(value.id());
-        (pool.put_boxed(entity.slot(), value), pool.is_observed)
-    }
-
-    /// Removes a value that the entity is known to have.
-    pub fn remove_boxed(&mut self, id: ComponentId, entity: Entity) -> Boxed {
-        self.prepare_write(id).take_boxed(entity.slot())
+        (pool.put_boxed(slot, value), pool.is_observed)
     }
 
     /// Drops the values that `slots` of `block` have in one pool.
@@ -261,10 +259,14 @@ impl Store {
         indices.filter_map(|&index| self.pools[index as usize].as_deref())
     }
 
-    /// The components of a living entity, in the order of their ids.
+    /// The entity's components, in the order of their ids. A dead entity has none.
     pub fn components_of(&self, entity: Entity) -> SmallVec<[ComponentId; 16]> {
-        let pools = self.pools_in(entity.slot() / BLOCK);
-        let held = pools.filter(|pool| pool.table().contains(entity.slot()));
+        let Some(slot) = self.entities.slot_of(entity) else {
+            return SmallVec::new();
+        };
+        let held = self
+            .pools_in(slot.block())
+            .filter(|pool| pool.table().contains(slot));
         let mut ids: SmallVec<_> = held.map(RawPool::id).collect();
         ids.sort_unstable();
         ids.dedup();
@@ -273,7 +275,8 @@ impl Store {
 
     /// Has the next flush look at an entity that may have been given no component.
     pub fn mark_maybe_empty(&mut self, entity: Entity) {
-        self.maybe_empty.insert(locate(entity.slot()).0);
+        self.maybe_empty
+            .insert(self.entities.last_slot_of(entity).block());
     }
 
     pub(super) fn mark_all_maybe_empty(&mut self) {

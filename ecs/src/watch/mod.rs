@@ -63,16 +63,15 @@ impl<A: TriggerSink> Reactor for Watch<A> {
         store: &Store,
         queues: &mut DeferredQueues<'_>,
     ) {
-        let trigger = match (
-            self.members.contains(entity.slot()),
-            self.mask.matches(store, entity),
-        ) {
+        let slot = store.entities.last_slot_of(entity).position();
+        let was_member = self.members.contains(slot);
+        let trigger = match (was_member, self.mask.matches(store, entity)) {
             (false, true) => {
-                self.members.insert(entity.slot());
+                self.members.insert(slot);
                 Trigger::Entered
             }
             (true, false) => {
-                self.members.remove(entity.slot());
+                self.members.remove(slot);
                 Trigger::Left
             }
             (true, true) if replaced.is_some() => Trigger::Updated,

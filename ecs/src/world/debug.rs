@@ -4,8 +4,8 @@ use std::fmt::{self, Debug, Formatter};
 
 use super::{EntityMut, EntityRef, World};
 use crate::component::{ComponentId, Value};
+use crate::entity::Slot;
 use crate::mask::{Mask, Scan};
-use crate::util::bits::indices;
 
 /// Keeps the dump of a large world readable.
 const MOST_ENTITIES_SHOWN: usize = 100;
@@ -53,8 +53,8 @@ impl Debug for World {
         let all = Mask::default();
         let entities = Scan::new(&self.store, &all, 0)
             .one_by_one()
-            .flat_map(|(block, slots)| indices(block, slots))
-            .filter_map(|index| self.entity(self.store.entities.handle(index)).ok());
+            .flat_map(Slot::each)
+            .filter_map(|slot| self.entity(self.store.entities.entity_at(slot)).ok());
         let mut world = f.debug_struct("World");
         world.field("len", &self.len());
         world.field("resources", &resources.collect::<Vec<_>>());

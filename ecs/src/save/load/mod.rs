@@ -146,25 +146,19 @@ pub(super) fn read_back(world: &mut World, bytes: &[u8]) -> Result<(), Error> {
         .0
 }
 
-/// Sets of slots take memory by their highest one, so none may lie outside the world.
+/// A set of slots takes memory up to its highest one, so none may lie outside the world.
 fn check_progress(progress: &[SavedProgress], snapshot: &EntitySnapshot) -> Result<(), Error> {
-    let is_inside = |memo: &&SavedProgress| {
-        memo.slots
-            .iter()
-            .all(|&(block, _)| (block as usize) < snapshot.blocks.len())
-            && memo
-                .entities
-                .iter()
-                .all(|entity| entity.slot() < snapshot.generations.len())
-    };
-    match progress.iter().find(|memo| !is_inside(memo)) {
-        Some(memo) => Err(Error::new(
-            ErrorKind::BadSave,
-            format!(
+    for saved in progress {
+        let mut blocks = saved.slots.iter().map(|&(block, _)| block as usize);
+        if blocks.any(|block| block >= snapshot.blocks.len())
+            || !saved.entities.iter().all(|&entity| snapshot.covers(entity))
+        {
+            let message = format!(
                 "the progress of {:?} names slots outside the layout",
-                memo.key
-            ),
-        )),
-        None => Ok(()),
+                saved.key
+            );
+            return Err(Error::new(ErrorKind::BadSave, message));
+        }
     }
+    Ok(())
 }

@@ -6,9 +6,10 @@ use std::ptr;
 use super::RawPool;
 use super::raw_pool::Values;
 use crate::component::{ChangeFlag, Value};
+use crate::entity::Slot;
 use crate::storage::raw::boxed::Boxed;
 use crate::storage::raw::packed;
-use crate::util::bits::{BLOCK, below, indices, locate};
+use crate::util::bits::below;
 use crate::util::panics::DeferredPanic;
 
 fn count(bits: u64) -> usize {
@@ -17,46 +18,46 @@ fn count(bits: u64) -> usize {
 
 impl RawPool {
     /// # Safety
-    /// The caller is a reader or the writer, and the bit at `index` is set.
-    pub unsafe fn locate(&self, index: usize) -> *mut u8 {
-        debug_assert!(self.table.contains(index));
-        let (entry, slot) = (self.table.covered(index / BLOCK), index % BLOCK);
+    /// The caller is a reader or the writer, and the slot's bit is set.
+    pub unsafe fn locate(&self, slot: Slot) -> *mut u8 {
+        debug_assert!(self.table.contains(slot));
+        let (entry, offset) = (self.table.covered(slot.block()), slot.offset());
         // SAFETY: nobody else changes the values.
         let position = match unsafe { &*self.values.get() } {
-            Values::Bits | Values::Paged(_) => slot,
-            Values::Packed => count(entry.bits() & below(slot)),
-            Values::Custom(storage) => return storage.locate(index),
+            Values::Bits | Values::Paged(_) => offset,
+            Values::Packed => count(entry.bits() & below(offset)),
+            Values::Custom(storage) => return storage.locate(slot.entity_index()),
         };
         // SAFETY: the bit is set, so the page has a value at this position.
         unsafe { entry.page().add(position * self.id.info().layout.size()) }
     }
 
     /// # Safety
-    /// The caller is the writer, and the bit at `index` is set.
-    pub(super) unsafe fn locate_to_write(&self, index: usize) -> *mut u8 {
-        let (block, bit) = locate(index);
+    /// The caller is the writer, and the slot's bit is set.
+    pub(super) unsafe fn locate_to_write(&self, slot: Slot) -> *mut u8 {
+        let (block, bit) = slot.locate();
         // SAFETY: the caller vouches for this.
         unsafe {
             self.set_flag(block, bit, ChangeFlag::Changed);
-            self.locate(index)
+            self.locate(slot)
         }
     }
 
     /// # Safety
     /// The caller is a reader or the writer, and the value stays as it is while the result lives.
-    pub unsafe fn value(&self, index: usize) -> Option<&Value> {
+    pub unsafe fn value(&self, slot: Slot) -> Option<&Value> {
         // SAFETY: the bit is set, and `as_value` is that of the pool's type.
-        let present = || unsafe { &*(self.id.info().as_value)(self.locate(index)) };
-        self.table.contains(index).then(present)
+        let present = || unsafe { &*(self.id.info().as_value)(self.locate(slot)) };
+        self.table.contains(slot).then(present)
     }
 
     /// Moves a value in. It is taken over even if a custom storage panics.
     ///
     /// # Safety
-    /// The caller is the writer. The entity at `index` is alive and has no value yet. `source`
+    /// The caller is the writer. The entity in `slot` is alive and has no value yet. `source`
     /// holds a value of the pool's type.
-    pub(super) unsafe fn put(&self, index: usize, source: *const u8) {
-        let (block, bit) = locate(index);
+    pub(super) unsafe fn put(&self, slot: Slot, source: *const u8) {
+        let (block, bit) = slot.locate();
         let (entry, layout) = (self.table.covered(block), self.id.info().layout);
         let bits = entry.bits();
         debug_assert_eq!(bits & bit, 0);
@@ -66,7 +67,7 @@ impl RawPool {
             let mut is_stored = false;
             match &mut *self.values.get() {
                 Values::Custom(storage) => {
-                    storage.put(index, source);
+                    storage.put(slot.entity_index(), source);
                     is_stored = true;
                 }
                 Values::Packed => {
@@ -86,7 +87,7 @@ impl RawPool {
             entry.set_bits(bits | bit);
             self.set_flag(block, bit, ChangeFlag::Added);
             if !is_stored {
-                ptr::copy_nonoverlapping(source, self.locate(index), layout.size());
+                ptr::copy_nonoverlapping(source, self.locate(slot), layout.size());
             }
         }
     }
@@ -94,57 +95,53 @@ impl RawPool {
     /// Moves a value out.
     ///
     /// # Safety
-    /// The caller is the writer, the bit at `index` is set, and `target` has room for the value.
-    pub(super) unsafe fn take(&self, index: usize, target: *mut u8) {
+    /// The caller is the writer, the slot's bit is set, and `target` has room for the value.
+    pub(super) unsafe fn take(&self, slot: Slot, target: *mut u8) {
         // SAFETY: the caller is the writer, and the value's bit is cleared once it has been copied.
         // A custom storage is asked last, as it may panic.
         unsafe {
-            self.touch(index / BLOCK);
-            self.set_flag(index / BLOCK, locate(index).1, ChangeFlag::Removed);
+            self.touch(slot.block());
+            self.set_flag(slot.block(), slot.locate().1, ChangeFlag::Removed);
             if !matches!(*self.values.get(), Values::Custom(_)) {
                 let size = self.id.info().layout.size();
-                ptr::copy_nonoverlapping(self.locate(index), target, size);
+                ptr::copy_nonoverlapping(self.locate(slot), target, size);
             }
-            self.vacate(index);
+            self.vacate(slot);
             if let Values::Custom(storage) = &mut *self.values.get() {
-                storage.take(index, target);
+                storage.take(slot.entity_index(), target);
             }
         }
     }
 
-    /// Gives the value to the living entity at `index`, and returns the one that it had.
-    pub(in crate::storage) fn put_boxed(
-        &mut self,
-        index: usize,
-        mut value: Boxed,
-    ) -> Option<Boxed> {
+    /// Gives the value to the living entity in `slot`, and returns the one that it had.
+    pub(in crate::storage) fn put_boxed(&mut self, slot: Slot, mut value: Boxed) -> Option<Boxed> {
         assert!(value.id() == self.id);
-        if self.table.contains(index) {
+        if self.table.contains(slot) {
             let size = self.id.info().layout.size();
             // SAFETY: `&mut self` is the writer, the bit is set, and both hold values of one type.
             unsafe {
-                ptr::swap_nonoverlapping(value.as_mut_ptr(), self.locate_to_write(index), size)
+                ptr::swap_nonoverlapping(value.as_mut_ptr(), self.locate_to_write(slot), size)
             };
             return Some(value);
         }
         // SAFETY: `&mut self` is the writer, the slot is vacant, and the box gives its value up.
-        value.move_with(|source| unsafe { self.put(index, source) });
+        value.move_with(|source| unsafe { self.put(slot, source) });
         None
     }
 
     /// Takes a value that is known to be there.
-    pub(in crate::storage) fn take_boxed(&mut self, index: usize) -> Boxed {
-        assert!(self.table.contains(index));
+    pub fn take_boxed(&mut self, slot: Slot) -> Boxed {
+        assert!(self.table.contains(slot));
         // SAFETY: `&mut self` is the writer and the bit is set, so the value moves to the memory.
-        unsafe { Boxed::filled(self.id, |memory| self.take(index, memory)) }
+        unsafe { Boxed::filled(self.id, |memory| self.take(slot, memory)) }
     }
 
     /// Clears a bit without dropping its value.
     ///
     /// # Safety
-    /// The caller is the writer, and the bit at `index` is set.
-    unsafe fn vacate(&self, index: usize) {
-        let (block, bit) = locate(index);
+    /// The caller is the writer, and the slot's bit is set.
+    unsafe fn vacate(&self, slot: Slot) {
+        let (block, bit) = slot.locate();
         let (entry, layout) = (self.table.covered(block), self.id.info().layout);
         let bits = entry.bits();
         entry.set_bits(bits & !bit);
@@ -215,18 +212,18 @@ impl RawPool {
     unsafe fn drop_each(&self, block: usize, slots: u64, panics: &mut DeferredPanic) {
         // SAFETY: the caller is the writer.
         unsafe { self.set_flag(block, slots, ChangeFlag::Changed) };
-        for index in indices(block, slots) {
+        for slot in Slot::each((block, slots)) {
             // SAFETY: the caller is the writer. A panic is caught, so each dropped value has its
             // bit cleared and is never dropped again.
             unsafe {
                 panics.catch(|| {
                     if let Values::Custom(storage) = &mut *self.values.get() {
-                        storage.discard(index);
+                        storage.discard(slot.entity_index());
                     } else {
-                        (self.id.info().as_value)(self.locate(index)).drop_in_place();
+                        (self.id.info().as_value)(self.locate(slot)).drop_in_place();
                     }
                 });
-                self.vacate(index);
+                self.vacate(slot);
             }
         }
     }

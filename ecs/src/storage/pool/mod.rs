@@ -18,4 +18,4 @@ pub(crate) use raw_pool::RawPool;
 pub(super) use snapshot::PoolSnapshot;
 pub(crate) use table::{Entry, PageTable};
 pub use view::Page;
-pub(crate) use view::View;
+pub(crate) use view::{Found, View};

@@ -5,8 +5,9 @@ use std::mem::MaybeUninit;
 
 use super::RawPool;
 use crate::component::{ChangeFlag, ComponentId};
+use crate::entity::Slot;
 use crate::storage::Column;
-use crate::util::bits::{BLOCK, indices};
+use crate::util::bits::BLOCK;
 use crate::util::panics::DeferredPanic;
 
 pub(crate) struct PoolSnapshot {
@@ -92,9 +93,9 @@ impl RawPool {
         );
         let mut copied = 0;
         panics.catch(|| {
-            let indices = self.table.indices();
+            let slots = self.table.slots();
             // SAFETY: `&mut self` keeps the values as they are.
-            for value in indices.filter_map(|index| unsafe { self.value(index) }) {
+            for value in slots.filter_map(|slot| unsafe { self.value(slot) }) {
                 values.assign(copied, value);
                 copied += 1;
             }
@@ -137,18 +138,18 @@ impl RawPool {
                 position += BLOCK;
                 continue;
             }
-            for index in indices(block, bits) {
+            for slot in Slot::each((block, bits)) {
                 let source = snapshot.values.value(position);
                 // SAFETY: the caller vouches for the entity.
-                panics.catch(|| unsafe { self.assign(index, source) });
+                panics.catch(|| unsafe { self.assign(slot, source) });
                 position += 1;
             }
         }
     }
 
     /// # Safety
-    /// The table covers `index`, where there is a living entity.
-    unsafe fn assign(&mut self, index: usize, source: &crate::component::Value) {
+    /// The table covers `slot`, where there is a living entity.
+    unsafe fn assign(&mut self, slot: Slot, source: &crate::component::Value) {
         let info = self.id.info();
         let Some(clone) = &info.vtable.clone else {
             return;
@@ -156,9 +157,9 @@ impl RawPool {
         // SAFETY: `&mut self` is the writer. A set bit means a value of the pool's type, and the
         // copier gives up one of that type.
         unsafe {
-            match self.table.contains(index) {
-                true => clone.assign(&mut *(info.as_value)(self.locate_to_write(index)), source),
-                false => clone.copy(source, &mut |copy| self.put(index, copy)),
+            match self.table.contains(slot) {
+                true => clone.assign(&mut *(info.as_value)(self.locate_to_write(slot)), source),
+                false => clone.copy(source, &mut |copy| self.put(slot, copy)),
             }
         }
     }

@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicPtr, AtomicU64};
 
+use crate::entity::Slot;
 use crate::util::bits::{BLOCK, buffer_bytes, grow, indices, locate};
 
 /// One block of one pool.
@@ -89,8 +90,8 @@ impl PageTable {
     }
 
     #[inline(always)]
-    pub fn contains(&self, index: usize) -> bool {
-        let (block, bit) = locate(index);
+    pub fn contains(&self, slot: Slot) -> bool {
+        let (block, bit) = slot.locate();
         self.bits(block) & bit != 0
     }
 
@@ -118,10 +119,10 @@ impl PageTable {
         (0..self.summary.len()).flat_map(|region| indices(region, self.summary(region)))
     }
 
-    /// The indices of the entities that have a value, in ascending order.
-    pub fn indices(&self) -> impl Iterator<Item = usize> {
+    /// The slots that have a value, in ascending order.
+    pub fn slots(&self) -> impl Iterator<Item = Slot> {
         self.occupied()
-            .flat_map(|block| indices(block, self.bits(block)))
+            .flat_map(|block| Slot::each((block, self.bits(block))))
     }
 
     pub fn len(&self) -> usize {

@@ -10,8 +10,8 @@ use std::ptr::{self, NonNull};
 use super::{Entry, RawPool};
 use crate::component::access::Access;
 use crate::component::{ChangeFlag, Component, Mut, StorageType};
-use crate::entity::Entity;
-use crate::util::bits::{BLOCK, below, cold_path, locate};
+use crate::entity::{Entity, Slot};
+use crate::util::bits::{BLOCK, below, cold_path};
 
 /// One block of a pool as it was at one moment: who has a value, and how to find it.
 #[derive(Clone, Copy)]
@@ -30,20 +30,20 @@ impl Page {
     /// This is the page of `block` in a pool of `T`, the slot's bit is set, and no value has been
     /// added to or removed from the block since. The caller is a reader or the writer.
     #[inline(always)]
-    pub(crate) unsafe fn value<T: Component>(self, block: usize, slot: usize) -> NonNull<T> {
-        debug_assert!(self.bits >> slot & 1 == 1);
+    pub(crate) unsafe fn value<T: Component>(self, block: usize, offset: usize) -> NonNull<T> {
+        debug_assert!(self.bits >> offset & 1 == 1);
         // SAFETY: the bit is set, so there is a value at the place that the storage type gives.
         unsafe {
             NonNull::new_unchecked(match const { T::STORAGE.storage_type() } {
                 StorageType::Bits => ptr::dangling_mut(),
-                StorageType::Paged => self.start.cast::<T>().add(slot),
+                StorageType::Paged => self.start.cast::<T>().add(offset),
                 StorageType::Packed => {
-                    let position = (self.bits & below(slot)).count_ones() as usize;
+                    let position = (self.bits & below(offset)).count_ones() as usize;
                     self.start.cast::<T>().add(position)
                 }
                 StorageType::Custom(_) => {
                     let pool = &*self.start.cast::<RawPool>();
-                    pool.locate(block * BLOCK + slot).cast()
+                    pool.locate(Slot::new(block, offset)).cast()
                 }
             })
         }
@@ -67,17 +67,20 @@ unsafe impl Send for View {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for View {}
 
+/// A value, and the slot that has it.
+pub(crate) type Found<T> = (Slot, NonNull<T>);
+
 /// A living entity's place in a [`View`].
 #[derive(Clone, Copy)]
 pub(crate) struct Place<'a> {
     entry: &'a Entry,
-    index: usize,
+    slot: Slot,
 }
 
 impl Place<'_> {
     #[inline(always)]
     pub fn has_value(self) -> bool {
-        self.entry.bits() & locate(self.index).1 != 0
+        self.entry.bits() & self.slot.locate().1 != 0
     }
 }
 
@@ -113,13 +116,13 @@ impl View {
     /// `None` if the entity is not alive, or, for a reader, lies past the pool's last value.
     #[inline(always)]
     pub fn place(&self, entity: Entity) -> Option<Place<'_>> {
-        let index = entity.slot();
-        let entry = self.entry(index / BLOCK)?;
-        // SAFETY: the raw generations cover every block that `entry` does.
-        if unsafe { self.generations.add(index).read() } != entity.raw_generation() {
-            return None;
-        }
-        Some(Place { entry, index })
+        let slot = Slot::find(entity, |slot| {
+            // SAFETY: the raw generations cover the first `blocks` blocks.
+            (slot.block() < self.blocks)
+                .then(|| unsafe { self.generations.add(slot.position()).read() })
+        })?;
+        let entry = self.entry(slot.block())?;
+        Some(Place { entry, slot })
     }
 
     #[inline(always)]
@@ -154,41 +157,35 @@ impl View {
     /// # Safety
     /// The caller is a reader or the writer.
     #[inline(always)]
-    pub unsafe fn get<T: Component>(&self, entity: Entity) -> Option<NonNull<T>> {
-        let Place { entry, index } = self.place(entity)?;
+    pub unsafe fn get<T: Component>(&self, entity: Entity) -> Option<Found<T>> {
+        let Place { entry, slot } = self.place(entity)?;
         let page = self.page_of::<T>(entry);
-        if page.bits >> (index % BLOCK) & 1 == 0 {
+        if page.bits >> (slot.offset()) & 1 == 0 {
             return None;
         }
         // SAFETY: the bit is set in a page that was read just now.
-        Some(unsafe { page.value(index / BLOCK, index % BLOCK) })
+        Some((slot, unsafe { page.value(slot.block(), slot.offset()) }))
     }
 
-    /// Mutable access to a value that [`get`](Self::get) found for the entity.
+    /// Mutable access to what [`get`](Self::get) found.
     ///
     /// # Safety
-    /// The caller is the writer, and nothing else uses the entity's value during `'a`.
+    /// The caller is the writer, and nothing else uses this value during `'a`.
     #[inline(always)]
-    pub unsafe fn value_mut<'a, T: Component>(
-        self,
-        entity: Entity,
-        mut value: NonNull<T>,
-    ) -> Mut<'a, T> {
-        let (block, slot) = (entity.slot() / BLOCK, entity.slot() % BLOCK);
-        // SAFETY: the slot's value and marks are the caller's alone.
+    pub unsafe fn value_mut<'a, T: Component>(self, (slot, mut value): Found<T>) -> Mut<'a, T> {
+        // SAFETY: only the caller uses the slot's value and its change flags.
         unsafe {
-            T::Access::one(value.as_mut(), || {
-                &mut *self.pool().flags.open(block).add(slot)
-            })
+            let flags = || &mut *self.pool().flags.open(slot.block()).add(slot.offset());
+            T::Access::one(value.as_mut(), flags)
         }
     }
 
     /// # Safety
     /// The caller is the writer.
     #[inline(always)]
-    pub unsafe fn set_flag<T: Component>(&self, index: usize, flag: ChangeFlag) {
+    pub unsafe fn set_flag<T: Component>(&self, slot: Slot, flag: ChangeFlag) {
         if const { T::Access::IS_TRACKED } {
-            let (block, bit) = locate(index);
+            let (block, bit) = slot.locate();
             // SAFETY: the caller is the writer.
             unsafe { self.pool().flags.set(block, bit, flag) };
         }
@@ -200,18 +197,18 @@ impl View {
     /// The caller is the writer, and `place` is this view's.
     #[inline(always)]
     pub unsafe fn insert<T: Component>(&self, place: Place<'_>, value: T) -> Option<T> {
-        let Place { entry, index } = place;
-        let ((block, bit), page) = (locate(index), self.page_of::<T>(entry));
+        let Place { entry, slot } = place;
+        let ((block, bit), page) = (slot.locate(), self.page_of::<T>(entry));
         // SAFETY: the caller is the writer. A set bit means a value to replace. A clear one means
         // a vacant slot, in a page that `open_block` provides if there is none.
         unsafe {
             if page.bits & bit != 0 {
-                self.set_flag::<T>(index, ChangeFlag::Changed);
-                return Some(page.value::<T>(block, index % BLOCK).replace(value));
+                self.set_flag::<T>(slot, ChangeFlag::Changed);
+                return Some(page.value::<T>(block, slot.offset()).replace(value));
             }
             if const { !T::STORAGE.storage_type().is_slotted() } {
                 self.pool()
-                    .put(index, ptr::from_ref(&ManuallyDrop::new(value)).cast());
+                    .put(slot, ptr::from_ref(&ManuallyDrop::new(value)).cast());
                 return None;
             }
             let start = match page.bits {
@@ -219,15 +216,12 @@ impl View {
                 _ => page.start,
             };
             let bits = page.bits | bit;
-            Page {
-                bits,
-                start,
-                ..page
-            }
-            .value::<T>(block, index % BLOCK)
-            .write(value);
+            let flags = page.flags;
+            Page { bits, start, flags }
+                .value::<T>(block, slot.offset())
+                .write(value);
             entry.set_bits(bits);
-            self.set_flag::<T>(index, ChangeFlag::Added);
+            self.set_flag::<T>(slot, ChangeFlag::Added);
         }
         None
     }
@@ -236,8 +230,8 @@ impl View {
     /// The caller is the writer.
     #[inline(always)]
     pub unsafe fn remove<T: Component>(&self, entity: Entity) -> Option<T> {
-        let Place { entry, index } = self.place(entity)?;
-        let ((block, bit), page) = (locate(index), self.page_of::<T>(entry));
+        let Place { entry, slot } = self.place(entity)?;
+        let ((block, bit), page) = (slot.locate(), self.page_of::<T>(entry));
         if page.bits & bit == 0 {
             return None;
         }
@@ -245,16 +239,16 @@ impl View {
         unsafe {
             if const { !T::STORAGE.storage_type().is_slotted() } {
                 let mut value = MaybeUninit::<T>::uninit();
-                self.pool().take(index, value.as_mut_ptr().cast());
+                self.pool().take(slot, value.as_mut_ptr().cast());
                 return Some(value.assume_init());
             }
-            let value = page.value::<T>(block, index % BLOCK).read();
+            let value = page.value::<T>(block, slot.offset()).read();
             entry.set_bits(page.bits ^ bit);
             if page.bits == bit {
                 self.pool().close_block(block);
             }
             self.pool().touch(block);
-            self.set_flag::<T>(index, ChangeFlag::Removed);
+            self.set_flag::<T>(slot, ChangeFlag::Removed);
             Some(value)
         }
     }

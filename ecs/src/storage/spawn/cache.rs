@@ -9,7 +9,7 @@ use crate::entity::{Entity, KindIndex};
 use crate::error::Error;
 use crate::storage::pool::{Entry, RawPool};
 use crate::storage::store::Store;
-use crate::util::bits::{BLOCK, cold_path, locate};
+use crate::util::bits::cold_path;
 use crate::util::per_type::hash_of;
 
 const CACHED_RECIPES: usize = 32;
@@ -118,7 +118,7 @@ impl Store {
         let recipe = &self.recipes.0[position];
         bundle.put(&mut BundleWriter {
             next_part: recipe.parts.as_ptr(),
-            slot: entity.slot() % BLOCK,
+            slot: self.entities.last_slot_of(entity).offset(),
         });
         Ok((entity, recipe.is_observed))
     }
@@ -136,7 +136,7 @@ impl Store {
     ) -> Result<Entity, Error> {
         let recipe = &mut self.recipes.0[position % CACHED_RECIPES];
         let entity = self.entities.spawn_or_claim(recipe.kind, reserved)?;
-        let (block, bit) = locate(entity.slot());
+        let (block, bit) = self.entities.last_slot_of(entity).locate();
         if recipe.block != Some(block) {
             cold_path();
             recipe.find_entries(&self.pools, block);
@@ -172,7 +172,7 @@ impl Store {
     /// As for [`alloc_entity`](Self::alloc_entity).
     #[inline(never)]
     unsafe fn finish_alloc(&mut self, position: usize, entity: Entity) {
-        let (block, bit) = locate(entity.slot());
+        let (block, bit) = self.entities.last_slot_of(entity).locate();
         let count = self.recipes.0[position].parts.len();
         if count == 0 {
             self.mark_maybe_empty(entity);
@@ -181,7 +181,7 @@ impl Store {
             let pool = self.prepare_write_at(self.recipes.0[position].parts[at].pool);
             // SAFETY: the pool is slotted, `&mut` is its writer, and the caller writes the value.
             unsafe {
-                if pool.table().contains(entity.slot()) {
+                if pool.table().bits(block) & bit != 0 {
                     pool.set_flag(block, bit, ChangeFlag::Added);
                 } else {
                     pool.page_to_fill(block);

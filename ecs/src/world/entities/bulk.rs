@@ -3,9 +3,9 @@
 //! Hooks fire for each entity, and their commands are applied when the whole change is done.
 
 use crate::component::{Component, ComponentId, Key, StorageType, TagComponent};
+use crate::entity::Slot;
 use crate::error::or_panic;
 use crate::mask::{Batch, Mask, Scan};
-use crate::util::bits::indices;
 use crate::util::panics::DeferredPanic;
 use crate::world::World;
 
@@ -72,8 +72,8 @@ impl World {
                 world.store.fill_tags::<T>(block, slots);
                 return slots;
             }
-            for index in indices(block, slots) {
-                let entity = world.store.entities.handle(index);
+            for slot in Slot::each((block, slots)) {
+                let entity = world.store.entities.entity_at(slot);
                 panics.catch(|| _ = world.store.insert(&key, entity, T::make_tag()));
                 if world.has_id(entity, key.id()) {
                     world.notify_inserted(key.id(), entity, None, panics);

@@ -31,7 +31,8 @@ impl World {
     /// As [`has`](Self::has), by id.
     #[inline]
     pub fn has_id(&self, entity: Entity, id: ComponentId) -> bool {
-        self.is_alive(entity) && self.store.table(id).contains(entity.slot())
+        let slot = self.store.entities.slot_of(entity);
+        slot.is_some_and(|slot| self.store.table(id).contains(slot))
     }
 
     /// Gives the entity a `T`, and returns the one that it had. It is an error if it is not alive.
@@ -123,7 +124,7 @@ impl World {
         let layout = components.layout()?;
         match layout.ids.first() {
             Some(&id) => self.check_can_receive(entity, id)?,
-            None => self.store.entities.check_alive(entity)?,
+            None => _ = self.store.entities.check_alive(entity)?,
         }
         self.register_layout(layout)?;
         components.check(self, Some(entity))?;
@@ -186,13 +187,10 @@ impl World {
     }
 
     fn remove_ids(&mut self, entity: Entity, ids: &[ComponentId]) -> usize {
-        if !self.is_alive(entity) {
+        let Some(slot) = self.store.entities.slot_of(entity) else {
             return 0;
-        }
-        let ((block, bit), mut panics) = (
-            crate::util::bits::locate(entity.slot()),
-            DeferredPanic::default(),
-        );
+        };
+        let ((block, bit), mut panics) = (slot.locate(), DeferredPanic::default());
         let removed = ids
             .iter()
             .filter(|&&id| self.discard_slots(id, block, bit, &mut panics) != 0)

@@ -7,7 +7,6 @@ use crate::component::{BundleLayout, Component, ComponentId, Value};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::storage::Boxed;
-use crate::util::bits::locate;
 use crate::util::panics::DeferredPanic;
 use crate::world::World;
 
@@ -167,14 +166,15 @@ impl World {
     }
 
     fn dismantle(&mut self, entity: Entity, panics: &mut DeferredPanic) -> DynamicBundle {
+        let slot = self.store.entities.last_slot_of(entity);
         if self.observers.exist {
             self.notify_despawn(entity, panics);
         }
         let mut bundle = DynamicBundle::new();
         for id in self.own_components(entity) {
-            panics.catch(|| bundle.insert_boxed(self.store.remove_boxed(id, entity)));
+            panics.catch(|| bundle.insert_boxed(self.store.prepare_write(id).take_boxed(slot)));
         }
-        let (block, bit) = locate(entity.slot());
+        let (block, bit) = slot.locate();
         self.store.despawn(block, bit, panics);
         bundle
     }

@@ -4,10 +4,9 @@ use std::any::TypeId;
 
 use super::insertion::{Components, Insertion};
 use crate::component::{Bundle, BundleLayout};
-use crate::entity::Entity;
+use crate::entity::{Entity, Slot};
 use crate::error::{Error, or_panic};
 use crate::selection::Span;
-use crate::util::bits::{indices, locate};
 use crate::util::panics::DeferredPanic;
 use crate::world::World;
 use crate::world::observe::hooks::WorldEvent;
@@ -164,10 +163,9 @@ impl World {
     /// Ends an entity and drops its components. False if it was not alive.
     #[inline]
     pub fn despawn(&mut self, entity: Entity) -> bool {
-        if !self.is_alive(entity) {
+        let Some((block, bit)) = self.store.entities.slot_of(entity).map(Slot::locate) else {
             return false;
-        }
-        let (block, bit) = locate(entity.slot());
+        };
         let mut panics = DeferredPanic::default();
         if self.despawn_slots(block, bit, &mut panics) {
             self.apply_hook_commands(&mut panics);
@@ -195,8 +193,8 @@ impl World {
 
     #[cold]
     fn notify_despawns(&self, block: usize, slots: u64, panics: &mut DeferredPanic) {
-        for index in indices(block, slots) {
-            self.notify_despawn(self.store.entities.handle(index), panics);
+        for slot in Slot::each((block, slots)) {
+            self.notify_despawn(self.store.entities.entity_at(slot), panics);
         }
     }
 }

@@ -84,10 +84,7 @@ impl<'w> EntityRef<'w> {
 
     /// The types of its components, in the order of their ids.
     pub fn components(self) -> Vec<ComponentId> {
-        match self.world.is_alive(self.entity) {
-            true => self.world.store.components_of(self.entity).to_vec(),
-            false => Vec::new(),
-        }
+        self.world.store.components_of(self.entity).to_vec()
     }
 }
 

@@ -9,8 +9,7 @@ use std::sync::{Arc, Mutex};
 use super::hooks::{ListenerId, WorldEvent};
 use super::reactors::{Happening, Reactors};
 use crate::component::{ComponentId, Value};
-use crate::entity::Entity;
-use crate::util::bits::indices;
+use crate::entity::{Entity, Slot};
 use crate::util::panics::{DeferredPanic, lock, unlocked};
 use crate::world::World;
 use crate::world::commands::{Commands, Queue};
@@ -144,8 +143,8 @@ impl World {
         slots: u64,
         panics: &mut DeferredPanic,
     ) {
-        for index in indices(block, slots) {
-            let entity = self.store.entities.handle(index);
+        for slot in Slot::each((block, slots)) {
+            let entity = self.store.entities.entity_at(slot);
             self.notify_stored(id, entity, Change::Removed, panics);
         }
     }
