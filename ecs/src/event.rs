@@ -8,7 +8,7 @@ use std::ops::{Deref, Range};
 use crate::aspect::Usage;
 use crate::component::{Component, ComponentId};
 use crate::error::{Error, or_panic};
-use crate::progress::{Role, keys};
+use crate::progress::{EventCursor, keys};
 use crate::resource::EventQueue;
 use crate::system::{
     AccessTarget, Context, ParamHook, ProgressKey, Setup, SystemParam, Unavailable,
@@ -135,14 +135,14 @@ impl Commands<'_> {
 
 struct Reading {
     id: ComponentId,
-    cursor: ProgressKey,
+    cursor: ProgressKey<EventCursor>,
     unread: Range<u64>,
     missed: u64,
 }
 
 impl ParamHook for Reading {
     fn before(&mut self, world: &mut World) -> Result<(), Error> {
-        let cursor = self.cursor.memo(&mut world.store).number;
+        let cursor = self.cursor.get(&mut world.store).1;
         let queue = world.event_queue(self.id)?;
         let held = queue.positions();
         self.unread = cursor.max(queue.read_by_all)..held.end;
@@ -151,12 +151,9 @@ impl ParamHook for Reading {
     }
 
     fn after(&mut self, world: &mut World) {
-        self.cursor.memo(&mut world.store).number = self.unread.end;
-        let cursors = world
-            .store
-            .progress
-            .with_role(Role::Events(self.id))
-            .map(|memo| memo.number);
+        self.cursor.get(&mut world.store).1 = self.unread.end;
+        let cursors = world.store.progress.all::<EventCursor>();
+        let cursors = cursors.filter_map(|cursor| (cursor.0 == self.id).then_some(cursor.1));
         let queue = world.events.get_or_add(self.id);
         queue.read_by_all = queue.read_by_all.max(cursors.min().unwrap_or(0));
         queue.forget_before(queue.read_by_all);
@@ -187,7 +184,7 @@ unsafe impl<E: Component> SystemParam for EventReader<'_, E> {
     fn init_state(setup: &mut Setup<'_>) -> usize {
         let id = ComponentId::of::<E>();
         setup.claim(AccessTarget::Events(id), Usage::Read);
-        let cursor = ProgressKey::new(keys::events(setup.system, id), Role::Events(id));
+        let cursor = ProgressKey::new(keys::events(setup.system, id), EventCursor(id, 0));
         setup.add_hook(Reading {
             id,
             cursor,

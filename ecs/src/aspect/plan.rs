@@ -101,7 +101,7 @@ impl Plan {
         self.mask
             .components()
             .chain(self.borrows.iter().map(|borrow| borrow.id))
-            .chain(self.changes.iter().map(|changes| changes.id))
+            .chain(self.changes.iter().map(|filter| filter.id))
     }
 
     /// The plan, for use outside any system.
@@ -113,14 +113,14 @@ impl Plan {
             aspect: &str,
         ) -> Result<&'static Plan, Error> {
             let plan = plan?;
-            let Some(changes) = plan.changes.first() else {
+            let Some(filter) = plan.changes.first() else {
                 return Ok(plan);
             };
             let message = format!(
                 "aspect `{}` asks what was `{:?}` since its system last ran, so it can only be a \
                  system's parameter",
                 short_name(aspect),
-                changes.flag
+                filter.flag
             );
             Err(Error::new(ErrorKind::WrongState, message))
         }
@@ -273,7 +273,7 @@ impl Description {
         self.changes.push(ChangeFilter {
             id,
             flag,
-            memo: ProgressId::default(),
+            unseen: ProgressId::default(),
         });
     }
 

@@ -4,10 +4,10 @@ use std::marker::PhantomData;
 
 use super::{Index, IndexKey};
 use crate::aspect::Usage;
-use crate::component::ComponentId;
+use crate::component::{ChangeFlag, ComponentId};
 use crate::entity::Slot;
 use crate::error::Error;
-use crate::progress::Role;
+use crate::progress::UnseenChanges;
 use crate::storage::Store;
 use crate::system::{
     AccessTarget, Context, ParamHook, ProgressKey, Setup, SystemParam, Unavailable,
@@ -19,31 +19,34 @@ use crate::world::World;
 #[component(transient)]
 struct Cache<K: IndexKey> {
     index: Index<K>,
-    changes: ProgressKey,
+    changes: ProgressKey<UnseenChanges>,
+    /// False while it catches up. Keys are user code, and after a panic the index is built anew.
+    is_valid: bool,
 }
 
 impl<K: IndexKey> Cache<K> {
-    fn catch_up(&mut self, store: &mut Store) {
+    fn new() -> Self {
         let id = ComponentId::of::<K::Component>();
-        let memo = self.changes.claim(store);
-        store.deliver_changes(id);
-        // Keys are user code. If one panics, the number stays zero and the next use starts afresh.
-        if std::mem::take(&mut self.changes.memo(store).number) == 0 {
-            self.index = Index::new();
-            store
-                .table(id)
-                .slots()
-                .for_each(|slot| self.refile(slot, store));
-        } else if let Some(changes) = store.progress.get(memo) {
-            changes
-                .slots
-                .words()
-                .flat_map(Slot::each)
-                .for_each(|slot| self.refile(slot, store));
+        let unseen = UnseenChanges::new(id, ChangeFlag::Changed, true);
+        Self {
+            index: Index::new(),
+            changes: ProgressKey::new("index".to_owned(), unseen),
+            is_valid: false,
         }
-        let changes = self.changes.memo(store);
-        changes.slots.clear();
-        changes.number = 1;
+    }
+
+    fn catch_up(&mut self, store: &mut Store) {
+        let (id, unseen) = (ComponentId::of::<K::Component>(), self.changes.claim(store));
+        store.deliver_changes(id);
+        if !std::mem::take(&mut self.is_valid) {
+            self.index = Index::new();
+            (store.table(id).slots()).for_each(|slot| self.refile(slot, store));
+        } else if let Some(unseen) = store.progress.get::<UnseenChanges>(unseen) {
+            let slots = unseen.slots.words().flat_map(Slot::each);
+            slots.for_each(|slot| self.refile(slot, store));
+        }
+        self.changes.get(store).slots.clear();
+        self.is_valid = true;
     }
 
     fn refile(&mut self, slot: Slot, store: &Store) {
@@ -70,13 +73,7 @@ impl World {
     /// assert!(world.try_spawn(NetworkId(7)).is_err());
     /// ```
     pub fn index<K: IndexKey>(&mut self) -> &Index<K> {
-        let cache = self.internals.get_or_insert_with(|| Cache {
-            index: Index::new(),
-            changes: ProgressKey::new(
-                "index".to_owned(),
-                Role::Cache(ComponentId::of::<K::Component>()),
-            ),
-        });
+        let cache = self.internals.get_or_insert_with(Cache::new);
         cache.catch_up(&mut self.store);
         &cache.index
     }

@@ -57,11 +57,11 @@ impl Mask {
         let unmarked = self
             .changes
             .iter()
-            .filter(|changes| changes.slots(store).word(block) & bit == 0);
-        let unmarked = unmarked.map(|changes| match changes.flag {
-            ChangeFlag::Added => Mismatch::NotAdded(changes.id),
-            ChangeFlag::Changed => Mismatch::NotChanged(changes.id),
-            ChangeFlag::Removed => Mismatch::NotRemoved(changes.id),
+            .filter(|filter| filter.slots(store).word(block) & bit == 0);
+        let unmarked = unmarked.map(|filter| match filter.flag {
+            ChangeFlag::Added => Mismatch::NotAdded(filter.id),
+            ChangeFlag::Changed => Mismatch::NotChanged(filter.id),
+            ChangeFlag::Removed => Mismatch::NotRemoved(filter.id),
         });
         (lacks.map(Mismatch::Lacks))
             .chain(excluded.map(Mismatch::Has))

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::{ChangeFilter, Mask, Scan};
 use crate::component::ComponentId;
 use crate::entity::{Entity, Slot};
+use crate::progress::UnseenChanges;
 use crate::storage::Store;
 use crate::util::bits::{BLOCK, BitSet, below};
 
@@ -15,10 +16,8 @@ pub(super) type Match = (usize, u64);
 impl ChangeFilter {
     pub(super) fn slots<'w>(&self, store: &'w Store) -> &'w BitSet {
         static NONE: BitSet = BitSet::new();
-        store
-            .progress
-            .get(self.memo)
-            .map_or(&NONE, |memo| &memo.slots)
+        let unseen = store.progress.get::<UnseenChanges>(self.unseen);
+        unseen.map_or(&NONE, |unseen| &unseen.slots)
     }
 }
 
@@ -54,8 +53,8 @@ impl Mask {
                     .fold(0, |union, &id| union | store.table(id).bits(block))
             });
         }
-        for changes in &self.changes {
-            let slots = changes.slots(store);
+        for filter in &self.changes {
+            let slots = filter.slots(store);
             keep(matches, |block| slots.word(block));
         }
     }
@@ -121,8 +120,8 @@ impl Mask {
         }
         let of = |id: &ComponentId, region| store.table(*id).summary(region);
         match (self.changes.first(), &self.inc[..]) {
-            (Some(changes), _) => {
-                let slots = changes.slots(store);
+            (Some(filter), _) => {
+                let slots = filter.slots(store);
                 each(
                     from,
                     slots.regions_from(from / BLOCK),

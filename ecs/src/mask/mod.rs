@@ -52,7 +52,7 @@ pub(crate) struct ChangeFilter {
     pub id: ComponentId,
     pub flag: ChangeFlag,
     /// Holds the slots that meet it.
-    pub memo: ProgressId,
+    pub unseen: ProgressId,
 }
 
 impl Mask {

@@ -1,98 +1,25 @@
 //! What a world remembers for systems: how far each has counted, and what each has yet to see.
 //!
 //! This decides what systems do next, so it lives in the world, where snapshots and saves hold it.
-//! They know a memo by its key, which is the same whenever the same pipelines are built.
+//! They file it under a key, which is the same whenever the same pipelines are built.
 
 pub(crate) mod keys;
+mod state;
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
-use crate::component::{ChangeFlag, ComponentId};
-use crate::entity::Entity;
-use crate::selection::Group;
-use crate::util::bits::BitSet;
+pub(crate) use state::{Collection, EventCursor, RunCounter, UnseenChanges};
+pub(crate) use state::{SavedProgress, State, SystemProgress};
 
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Role {
-    /// `number` counts towards a paced system's next run.
-    RunRate,
-    /// `slots` have gained the mark since they were last cleared.
-    Changes(ComponentId, ChangeFlag),
-    /// As `ChangeFlags` with `Changed`, for a cache, which snapshots and saves leave out. `number` is zero
-    /// while the cache must start afresh.
-    Cache(ComponentId),
-    /// `number` is the position of the next event to read.
-    Events(ComponentId),
-    /// `entities` have been collected, and `number` is zero while more are.
-    Collection,
-}
-
-impl Role {
-    pub(crate) fn is_kept(self) -> bool {
-        !matches!(self, Self::Cache(_))
-    }
-}
-
-#[derive(Default)]
-pub(crate) struct SystemProgress {
-    pub number: u64,
-    pub slots: BitSet,
-    pub entities: Group,
-}
-
-/// Saves contain the names of these fields.
-///
-/// A memo in a snapshot or a save. Its size follows from its content, whatever the world's size.
-#[derive(Clone, Default)]
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Serialize, serde::Deserialize),
-    serde(default, deny_unknown_fields)
-)]
-pub(crate) struct SavedProgress {
-    pub key: String,
-    pub number: u64,
-    /// Blocks, each with some of its slots.
-    pub slots: Vec<(u32, u64)>,
-    pub entities: Vec<Entity>,
-}
-
-impl SavedProgress {
-    fn fill_from(&mut self, entry: &Entry) {
-        self.key.clone_from(&entry.key);
-        self.number = entry.memo.number;
-        self.slots.clear();
-        self.slots.extend(
-            entry
-                .memo
-                .slots
-                .words()
-                .map(|(block, slots)| (block as u32, slots)),
-        );
-        self.entities.clear();
-        self.entities.extend(&entry.memo.entities);
-    }
-
-    pub(crate) fn fill(&self, memo: &mut SystemProgress) {
-        memo.number = self.number;
-        memo.slots.clear();
-        self.slots
-            .iter()
-            .for_each(|&(block, slots)| memo.slots.insert_bits(block as usize, slots));
-        memo.entities.clear();
-        memo.entities.extend(self.entities.iter().copied());
-    }
-}
-
-/// Finds a memo in its own world, and nothing in any other or once the place is reused.
+/// Finds progress in its own world, and nothing in any other or once its place has been reused.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct ProgressId {
     position: usize,
     serial: u64,
 }
 
-/// Keeps a memo in use.
+/// The world keeps an entry up to date for as long as its handle exists.
 #[derive(Debug)]
 pub(crate) struct ProgressHandle {
     pub id: ProgressId,
@@ -105,16 +32,15 @@ impl ProgressHandle {
     }
 }
 
-pub(crate) struct Entry {
-    pub key: String,
-    pub role: Role,
-    pub memo: SystemProgress,
+struct Entry {
+    key: String,
+    progress: SystemProgress,
     serial: u64,
     token: Weak<()>,
 }
 
 impl Entry {
-    fn is_leased(&self) -> bool {
+    fn is_in_use(&self) -> bool {
         self.token.strong_count() > 0
     }
 }
@@ -123,87 +49,94 @@ impl Entry {
 pub(crate) struct ProgressTable {
     entries: Vec<Entry>,
     /// Restored or loaded for systems that have not been built yet.
-    pub(crate) unclaimed: Vec<SavedProgress>,
+    unclaimed: Vec<SavedProgress>,
 }
 
 impl ProgressTable {
-    /// A memo under `name`, or a numbered variant if that is in use. Says whether it is a new one.
-    pub(crate) fn claim(&mut self, name: &str, role: Role) -> (ProgressHandle, bool) {
+    /// Files `progress` under `name`, or under a numbered variant if that is in use. What has been
+    /// loaded under that key takes its place.
+    pub fn claim(&mut self, name: &str, mut progress: SystemProgress) -> ProgressHandle {
         static NEXT_SERIAL: AtomicU64 = AtomicU64::new(1);
         let (mut key, mut number) = (name.to_owned(), 1);
-        while self.leased().any(|entry| entry.key == key) {
+        while self.in_use().any(|entry| entry.key == key) {
             number += 1;
             key = keys::numbered(name, number);
         }
-        let inherited = self
-            .unclaimed
-            .iter()
-            .position(|kept| kept.key == key && role.is_kept());
-        let mut memo = SystemProgress::default();
-        if let Some(at) = inherited {
-            self.unclaimed.remove(at).fill(&mut memo);
+        let loaded = self.unclaimed.iter().position(|saved| saved.key == key);
+        if let Some(at) = loaded.filter(|_| progress.is_saved()) {
+            progress.load(&self.unclaimed.remove(at));
         }
-        let token = Arc::new(());
+        let (serial, token) = (NEXT_SERIAL.fetch_add(1, Relaxed), Arc::new(()));
         let entry = Entry {
             key,
-            role,
-            memo,
-            serial: NEXT_SERIAL.fetch_add(1, Relaxed),
+            progress,
+            serial,
             token: Arc::downgrade(&token),
         };
-        let vacant = self.entries.iter().position(|entry| !entry.is_leased());
-        let id = ProgressId {
-            position: vacant.unwrap_or(self.entries.len()),
-            serial: entry.serial,
-        };
+        let vacant = self.entries.iter().position(|entry| !entry.is_in_use());
+        let position = vacant.unwrap_or(self.entries.len());
         match vacant {
             Some(at) => self.entries[at] = entry,
             None => self.entries.push(entry),
         }
-        (ProgressHandle { id, token }, inherited.is_none())
+        let id = ProgressId { position, serial };
+        ProgressHandle { id, token }
     }
 
     #[inline]
-    pub fn get(&self, id: ProgressId) -> Option<&SystemProgress> {
+    pub fn get<S: State>(&self, id: ProgressId) -> Option<&S> {
         let entry = self.entries.get(id.position)?;
-        (entry.serial == id.serial).then_some(&entry.memo)
+        S::of(&entry.progress).filter(|_| entry.serial == id.serial)
     }
 
     #[inline]
-    pub fn get_mut(&mut self, id: ProgressId) -> Option<&mut SystemProgress> {
+    pub fn get_mut<S: State>(&mut self, id: ProgressId) -> Option<&mut S> {
         let entry = self.entries.get_mut(id.position)?;
-        (entry.serial == id.serial).then_some(&mut entry.memo)
+        S::of_mut(&mut entry.progress).filter(|_| entry.serial == id.serial)
     }
 
-    pub fn is_leased(&self, id: ProgressId) -> bool {
-        self.get(id).is_some() && self.entries[id.position].is_leased()
+    pub fn is_in_use(&self, id: ProgressId) -> bool {
+        let entry = self.entries.get(id.position);
+        entry.is_some_and(|entry| entry.serial == id.serial && entry.is_in_use())
     }
 
-    pub(crate) fn leased(&self) -> impl Iterator<Item = &Entry> {
-        self.entries.iter().filter(|entry| entry.is_leased())
+    fn in_use(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(|entry| entry.is_in_use())
     }
 
-    pub(crate) fn leased_mut(&mut self) -> impl Iterator<Item = &mut Entry> {
-        self.entries.iter_mut().filter(|entry| entry.is_leased())
+    /// All the progress of one kind.
+    pub fn all<S: State + 'static>(&mut self) -> impl Iterator<Item = &mut S> {
+        let in_use = self.entries.iter_mut().filter(|entry| entry.is_in_use());
+        in_use.filter_map(|entry| S::of_mut(&mut entry.progress))
     }
 
-    pub fn with_role(&self, role: Role) -> impl Iterator<Item = &SystemProgress> {
-        self.leased()
-            .filter(move |entry| entry.role == role)
-            .map(|entry| &entry.memo)
+    /// Fills `saved` with the wanted progress, reusing its buffers.
+    pub fn capture(&self, saved: &mut Vec<SavedProgress>, is_wanted: fn(&SystemProgress) -> bool) {
+        let is_wanted = |entry: &&Entry| entry.progress.is_saved() && is_wanted(&entry.progress);
+        let count = self.in_use().filter(is_wanted).count();
+        saved.resize_with(count, SavedProgress::default);
+        for (saved, entry) in saved.iter_mut().zip(self.in_use().filter(is_wanted)) {
+            saved.key.clone_from(&entry.key);
+            entry.progress.save(saved);
+        }
+        saved.extend_from_slice(&self.unclaimed);
     }
 
-    /// Fills `kept` with the memos of the wanted roles, reusing its buffers.
-    pub fn capture(&self, kept: &mut Vec<SavedProgress>, is_wanted: impl Fn(Role) -> bool) {
-        let entries = || {
-            self.leased()
-                .filter(|entry| entry.role.is_kept() && is_wanted(entry.role))
-        };
-        kept.resize_with(entries().count(), SavedProgress::default);
-        kept.iter_mut()
-            .zip(entries())
-            .for_each(|(kept, entry)| kept.fill_from(entry));
-        kept.extend_from_slice(&self.unclaimed);
+    /// Calls `restore` with each entry and what is saved under its key, and keeps the rest of
+    /// `saved` for systems that are built later.
+    pub fn restore(
+        &mut self,
+        saved: &[SavedProgress],
+        restore: impl Fn(&mut SystemProgress, Option<&SavedProgress>),
+    ) {
+        for entry in &mut self.entries {
+            if entry.is_in_use() && entry.progress.is_saved() {
+                let found = saved.iter().find(|saved| saved.key == entry.key);
+                restore(&mut entry.progress, found);
+            }
+        }
+        let is_unclaimed = |saved: &&SavedProgress| self.in_use().all(|own| own.key != saved.key);
+        self.unclaimed = saved.iter().filter(is_unclaimed).cloned().collect();
     }
 
     /// Once the game runs, the systems that are still missing are gone for good.

@@ -6,7 +6,7 @@ use super::handles::Label;
 use crate::component::{ComponentId, Value};
 use crate::entity::{EntitySnapshot, Slot};
 use crate::mask::{Mask, Scan};
-use crate::progress;
+use crate::progress::{EventCursor, State};
 use crate::selection::Group;
 use crate::storage::Store;
 use crate::util::bits::{BLOCK, Runs, below};
@@ -195,10 +195,11 @@ pub(super) fn add_progress<'w>(
             section(queue.id(), role, queue.values().collect())
         }));
     // A position means nothing without its queue.
-    let has_meaning = |role| !matches!(role, progress::Role::Events(id) if Codec::of(id).is_none());
     world
         .store
         .progress
-        .capture(&mut document.progress, has_meaning);
+        .capture(&mut document.progress, |progress| {
+            EventCursor::of(progress).is_none_or(|cursor| Codec::of(cursor.0).is_some())
+        });
     document.progress.sort_by(|a, b| a.key.cmp(&b.key));
 }

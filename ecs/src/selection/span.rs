@@ -57,6 +57,17 @@ impl Span {
         }
     }
 
+    /// The members of each group in turn, without those that an earlier one has.
+    pub(crate) fn union<'a>(groups: impl Iterator<Item = &'a Group> + Clone) -> Self {
+        Self::build(|list| {
+            for (at, group) in groups.clone().enumerate() {
+                let is_new =
+                    |&entity: &Entity| !groups.clone().take(at).any(|g| g.contains(entity));
+                list.extend(group.iter().filter(is_new));
+            }
+        })
+    }
+
     /// Frees this thread's spare buffers.
     pub(crate) fn free_spare_buffers() {
         _ = SPARE.try_with(RefCell::take);

@@ -1,64 +1,49 @@
-//! Passing the marks of tracked pools on to the memos that wait for them.
+//! Passing the change flags of tracked pools on to the systems that wait for them.
 
 use smallvec::SmallVec;
 
 use super::{RawPool, Store};
 use crate::component::{ChangeFlag, ComponentId};
-use crate::progress::{ProgressHandle, Role, SavedProgress, SystemProgress};
-use crate::util::bits::BitSet;
+use crate::progress::{ProgressHandle, SavedProgress, SystemProgress, UnseenChanges};
 
 impl Store {
-    /// A memo for a system. See [`Role`] for what it holds.
-    pub fn claim_progress(&mut self, name: &str, role: Role) -> ProgressHandle {
-        let (lease, is_new) = self.progress.claim(name, role);
-        if let (Role::Changes(id, _), true) = (role, is_new) {
-            // Earlier removals are none of a new reader's business.
-            self.deliver_changes(id);
+    /// Starts keeping progress for a system, as for one that has never run.
+    pub fn claim_progress(&mut self, name: &str, mut progress: SystemProgress) -> ProgressHandle {
+        if let SystemProgress::Changes(changes) = &progress {
+            // What was removed before now goes only to the readers that were there at the time.
+            self.deliver_changes(changes.id);
         }
-        if let (Some(memo), true) = (self.progress.get_mut(lease.id), is_new) {
-            begin(memo, role, &self.pools);
-        }
-        self.note_pending_removals();
-        lease
+        reset(&mut progress, &self.pools);
+        let handle = self.progress.claim(name, progress);
+        self.note_unseen_removals();
+        handle
     }
 
-    fn note_pending_removals(&mut self) {
-        let of_removals = self
-            .progress
-            .leased()
-            .filter(|entry| matches!(entry.role, Role::Changes(_, ChangeFlag::Removed)));
-        for (block, slots) in of_removals.flat_map(|entry| entry.memo.slots.words()) {
+    fn note_unseen_removals(&mut self) {
+        let readers = self.progress.all::<UnseenChanges>();
+        let removals = readers.filter(|changes| changes.flag == ChangeFlag::Removed);
+        for (block, slots) in removals.flat_map(|changes| changes.slots.words()) {
             self.maybe_removed.insert_bits(block, slots);
         }
     }
 
-    /// Sets the memos to go with pools that have just been refilled.
-    pub fn restore_progress(&mut self, kept: &[SavedProgress]) {
-        // Whatever has happened to the pools is news only to caches.
+    /// Sets the systems' progress to go with pools that have just been refilled.
+    pub fn restore_progress(&mut self, saved: &[SavedProgress]) {
+        // Refilling has set flags. Only caches keep them, as the other readers are overwritten.
         self.deliver_all_changes();
-        // Transient values stay as they are, and so does the news of them.
-        let rolls_back = |role: Role| {
-            role.is_kept()
-                && !matches!(role, Role::Changes(id, ChangeFlag::Added | ChangeFlag::Changed) if id.is_transient())
-        };
-        for entry in self
-            .progress
-            .leased_mut()
-            .filter(|entry| rolls_back(entry.role))
-        {
-            match kept.iter().find(|kept| kept.key == entry.key) {
-                Some(kept) => kept.fill(&mut entry.memo),
-                None => begin(&mut entry.memo, entry.role, &self.pools),
-            }
-        }
-        let is_unclaimed =
-            |kept: &&SavedProgress| self.progress.leased().all(|entry| entry.key != kept.key);
+        self.progress
+            .restore(saved, |progress, saved| match (progress, saved) {
+                // A restore leaves transient values alone, so their readers must still see them.
+                (SystemProgress::Changes(changes), _)
+                    if changes.id.is_transient() && changes.flag != ChangeFlag::Removed => {}
+                (progress, Some(saved)) => progress.load(saved),
+                (progress, None) => reset(progress, &self.pools),
+            });
+        self.note_unseen_removals();
         self.debug_assert_consistent();
-        self.progress.unclaimed = kept.iter().filter(is_unclaimed).cloned().collect();
-        self.note_pending_removals();
     }
 
-    /// Brings the readers of one pool's marks up to date.
+    /// Moves one pool's change flags into the sets of its readers.
     pub fn deliver_changes(&mut self, id: ComponentId) {
         let Some(Some(pool)) = self.pools.get_mut(id.index()) else {
             return;
@@ -66,22 +51,13 @@ impl Store {
         if pool.flags.is_empty() {
             return;
         }
-        let readers = self
-            .progress
-            .leased_mut()
-            .filter_map(|entry| match entry.role {
-                Role::Changes(read, flag) if read == id => Some((flag, &mut entry.memo.slots)),
-                Role::Cache(read) if read == id => {
-                    Some((ChangeFlag::Changed, &mut entry.memo.slots))
-                }
-                _ => None,
-            });
-        let mut readers: SmallVec<[(ChangeFlag, &mut BitSet); 16]> = readers.collect();
+        let readers = self.progress.all::<UnseenChanges>();
+        let mut readers: SmallVec<[_; 16]> = readers.filter(|reader| reader.id == id).collect();
         pool.flags.drain(|block, flags| {
-            self.maybe_removed
-                .insert_bits(block, ChangeFlag::Removed.slots(flags));
-            for (flag, slots) in &mut readers {
-                slots.insert_bits(block, flag.slots(flags));
+            let removed = ChangeFlag::Removed.slots(flags);
+            self.maybe_removed.insert_bits(block, removed);
+            for reader in &mut readers {
+                reader.slots.insert_bits(block, reader.flag.slots(flags));
             }
         });
     }
@@ -92,7 +68,7 @@ impl Store {
         }
     }
 
-    /// Keeps the next occupants of `slots` from being taken for entities that lost a component.
+    /// Keeps the next entities in `slots` from being taken for ones that have lost a component.
     #[cold]
     pub(super) fn forget_removals(&mut self, block: usize, slots: u64) {
         self.maybe_removed.remove_bits(block, slots);
@@ -101,24 +77,23 @@ impl Store {
                 pool.flags.unset(block, slots, ChangeFlag::Removed);
             }
         }
-        for entry in self.progress.leased_mut() {
-            if matches!(entry.role, Role::Changes(_, ChangeFlag::Removed)) {
-                entry.memo.slots.remove_bits(block, slots);
+        for changes in self.progress.all::<UnseenChanges>() {
+            if changes.flag == ChangeFlag::Removed {
+                changes.slots.remove_bits(block, slots);
             }
         }
     }
 }
 
-/// Sets a memo as for a system that has never run, to which all that exists is new.
-fn begin(memo: &mut SystemProgress, role: Role, pools: &[Option<Box<RawPool>>]) {
-    memo.number = 0;
-    memo.slots.clear();
-    memo.entities.clear();
-    if let Role::Changes(id, ChangeFlag::Added | ChangeFlag::Changed) = role
-        && let Some(Some(pool)) = pools.get(id.index())
+/// Sets the progress of a system that has never run. To such a system, every value is new.
+fn reset(progress: &mut SystemProgress, pools: &[Option<Box<RawPool>>]) {
+    progress.load(&SavedProgress::default());
+    if let SystemProgress::Changes(changes) = progress
+        && changes.flag != ChangeFlag::Removed
+        && let Some(Some(pool)) = pools.get(changes.id.index())
     {
         for block in pool.table().occupied() {
-            memo.slots.insert_bits(block, pool.table().bits(block));
+            changes.slots.insert_bits(block, pool.table().bits(block));
         }
     }
 }

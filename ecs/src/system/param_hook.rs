@@ -1,9 +1,9 @@
-//! What a parameter has done in the world before and after each call of its function.
+//! The work that a parameter does in the world before and after each call of its function.
 
 use std::any::Any;
 
 use crate::error::Error;
-use crate::progress::{ProgressHandle, ProgressId, Role, SystemProgress};
+use crate::progress::{ProgressHandle, ProgressId, State};
 use crate::storage::Store;
 use crate::world::World;
 
@@ -21,41 +21,37 @@ pub(crate) trait ParamHook: Any + Send {
     }
 }
 
-/// A memo that is claimed from whichever world turns up.
-pub(crate) struct ProgressKey {
+/// A system's progress of kind `S`, which is claimed from each world that the system meets.
+pub(crate) struct ProgressKey<S> {
     name: String,
-    role: Role,
-    /// One for each world, as several may take turns under one label.
-    leases: Vec<ProgressHandle>,
+    initial: S,
+    /// One for each world, as the game may lend different ones under one label.
+    handles: Vec<ProgressHandle>,
 }
 
-impl ProgressKey {
-    pub fn new(name: String, role: Role) -> Self {
+impl<S: State> ProgressKey<S> {
+    pub fn new(name: String, initial: S) -> Self {
         Self {
             name,
-            role,
-            leases: Vec::new(),
+            initial,
+            handles: Vec::new(),
         }
     }
 
-    /// The memo's id in `store`.
     #[inline]
     pub fn claim(&mut self, store: &mut Store) -> ProgressId {
-        let held = self
-            .leases
-            .iter()
-            .map(|lease| lease.id)
-            .find(|&id| store.progress.get(id).is_some());
-        held.unwrap_or_else(|| {
-            self.leases.retain(|lease| !lease.has_outlived_its_world());
-            self.leases
-                .push(store.claim_progress(&self.name, self.role));
-            self.leases[self.leases.len() - 1].id
+        let mut ids = self.handles.iter().map(|handle| handle.id);
+        let claimed = ids.find(|&id| store.progress.get::<S>(id).is_some());
+        claimed.unwrap_or_else(|| {
+            self.handles.retain(|old| !old.has_outlived_its_world());
+            let handle = store.claim_progress(&self.name, self.initial.clone().erase());
+            self.handles.push(handle);
+            self.handles[self.handles.len() - 1].id
         })
     }
 
     #[inline]
-    pub fn memo<'w>(&mut self, store: &'w mut Store) -> &'w mut SystemProgress {
+    pub fn get<'w>(&mut self, store: &'w mut Store) -> &'w mut S {
         let id = self.claim(store);
         store.progress.get_mut(id).expect("it has been claimed")
     }

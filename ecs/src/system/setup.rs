@@ -178,7 +178,7 @@ impl<'a> Setup<'a> {
         for id in plan
             .mask
             .components()
-            .chain(plan.changes.iter().map(|changes| changes.id))
+            .chain(plan.changes.iter().map(|filter| filter.id))
         {
             self.claim(AccessTarget::Component(id), Usage::Presence);
         }

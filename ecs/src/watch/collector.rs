@@ -2,7 +2,7 @@ use super::{Trigger, TriggerSink};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::mask::Mask;
-use crate::progress::{ProgressHandle, ProgressId, Role, SystemProgress, keys};
+use crate::progress::{Collection, ProgressHandle, ProgressId, SystemProgress, keys};
 use crate::selection::Span;
 use crate::storage::Store;
 use crate::world::{DeferredQueues, World, WorldId};
@@ -35,34 +35,30 @@ pub struct Collector {
     collections: Vec<ProgressHandle>,
 }
 
-struct Collection {
-    memo: ProgressId,
+/// Puts the entities that meet its triggers in a [`Collection`].
+struct Gatherer {
+    collection: ProgressId,
     triggers: Vec<Trigger>,
     /// An entity that leaves is taken out again, unless leaving is a trigger.
     keeps_only_members: bool,
 }
 
-/// A collection's number while it gathers.
-const ACTIVE: u64 = 0;
-
-impl TriggerSink for Collection {
+impl TriggerSink for Gatherer {
     fn tell(&self, entity: Entity, trigger: Trigger, queues: &mut DeferredQueues<'_>) {
-        let (memo, is_wanted) = (self.memo, self.triggers.contains(&trigger));
+        let (id, is_wanted) = (self.collection, self.triggers.contains(&trigger));
         if is_wanted || (trigger == Trigger::Left && self.keeps_only_members) {
-            queues
-                .repairs
-                .run(move |world| match world.store.progress.get_mut(memo) {
-                    Some(memo) if is_wanted && memo.number == ACTIVE => {
-                        _ = memo.entities.insert(entity)
-                    }
-                    Some(memo) => _ = memo.entities.remove(entity),
-                    None => {}
-                });
+            queues.repairs.run(move |world| {
+                _ = match world.store.progress.get_mut::<Collection>(id) {
+                    Some(held) if is_wanted && !held.is_stopped => held.entities.insert(entity),
+                    Some(held) => held.entities.remove(entity),
+                    None => false,
+                }
+            });
         }
     }
 
     fn is_expired(&self, store: &Store) -> bool {
-        !store.progress.is_leased(self.memo)
+        !store.progress.is_in_use(self.collection)
     }
 }
 
@@ -96,19 +92,16 @@ impl Collector {
         triggers: Vec<Trigger>,
         keeps_only_members: bool,
     ) -> Result<(), Error> {
-        let lease = world.store.claim_progress(
-            &keys::collection(owner, &triggers, &mask.stable_name()),
-            Role::Collection,
-        );
-        world.add_watch(
-            mask,
-            Collection {
-                memo: lease.id,
-                triggers,
-                keeps_only_members,
-            },
-        )?;
-        self.collections.push(lease);
+        let key = keys::collection(owner, &triggers, &mask.stable_name());
+        let empty = SystemProgress::Collected(Collection::default());
+        let handle = world.store.claim_progress(&key, empty);
+        let gatherer = Gatherer {
+            collection: handle.id,
+            triggers,
+            keeps_only_members,
+        };
+        world.add_watch(mask, gatherer)?;
+        self.collections.push(handle);
         Ok(())
     }
 
@@ -119,21 +112,11 @@ impl Collector {
     }
 
     pub(crate) fn gathered(&self, store: &Store) -> Span {
-        let groups = self
-            .collections
-            .iter()
-            .filter_map(|lease| store.progress.get(lease.id))
-            .map(|memo| &memo.entities);
-        Span::build(|list| {
-            for (at, group) in groups.clone().enumerate() {
-                list.extend(group.iter().filter(|&entity| {
-                    !groups
-                        .clone()
-                        .take(at)
-                        .any(|earlier| earlier.contains(entity))
-                }));
-            }
-        })
+        Span::union(self.collections(store).map(|held| &held.entities))
+    }
+
+    fn collections<'w>(&self, store: &'w Store) -> impl Iterator<Item = &'w Collection> + Clone {
+        (self.collections.iter()).filter_map(|handle| store.progress.get(handle.id))
     }
 
     /// Forgets what has been gathered.
@@ -144,15 +127,13 @@ impl Collector {
     }
 
     pub(crate) fn forget(&self, store: &mut Store) {
-        self.each_memo(store, |memo| memo.entities.clear());
+        self.change(store, |collection| collection.entities.clear());
     }
 
     /// Starts or stops gathering. Stopping clears it too.
     pub fn set_active(&self, is_active: bool, world: &mut World) -> Result<(), Error> {
         self.settle(world)?;
-        self.each_memo(&mut world.store, |memo| {
-            memo.number = if is_active { ACTIVE } else { ACTIVE + 1 }
-        });
+        self.change(&mut world.store, |held| held.is_stopped = !is_active);
         if !is_active {
             self.forget(&mut world.store);
         }
@@ -162,16 +143,12 @@ impl Collector {
     /// Whether it gathers.
     pub fn is_active(&self, world: &World) -> Result<bool, Error> {
         self.check_world(world)?;
-        let first = self
-            .collections
-            .first()
-            .and_then(|lease| world.store.progress.get(lease.id));
-        Ok(first.is_none_or(|memo| memo.number == ACTIVE))
+        Ok(self.collections(&world.store).all(|held| !held.is_stopped))
     }
 
-    fn each_memo(&self, store: &mut Store, mut change: impl FnMut(&mut SystemProgress)) {
-        for lease in &self.collections {
-            store.progress.get_mut(lease.id).map(&mut change);
+    fn change(&self, store: &mut Store, mut change: impl FnMut(&mut Collection)) {
+        for handle in &self.collections {
+            store.progress.get_mut(handle.id).map(&mut change);
         }
     }
 

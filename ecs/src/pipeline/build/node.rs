@@ -8,8 +8,9 @@ use super::module::ModuleName;
 use crate::error::{Error, ErrorKind};
 use crate::pipeline::Pipeline;
 use crate::pipeline::timing::Record;
-use crate::system::{Body, Call, Identity, Injections, Layer, ProgressKey};
-use crate::system::{ProcessId, RunRate, SystemAccess, SystemConfig, SystemInfo, SystemSelector};
+use crate::progress::RunCounter;
+use crate::system::{Body, Call, Identity, Injections, Layer, ProcessId};
+use crate::system::{ProgressKey, RunRate, SystemAccess, SystemConfig, SystemInfo, SystemSelector};
 use crate::world::World;
 
 /// A system or a group as it was added.
@@ -40,7 +41,7 @@ pub(crate) struct Node {
     pub conditions: Vec<Call<bool>>,
     pub rates: Vec<RunRate>,
     /// Where in the world each run rate counts, for each process.
-    pub counters: Vec<(usize, ProcessId, ProgressKey)>,
+    pub counters: Vec<(usize, ProcessId, ProgressKey<RunCounter>)>,
     /// The lifecycle processes that each method has been through.
     pub completed: Vec<(usize, ProcessId)>,
 }

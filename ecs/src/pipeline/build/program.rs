@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::node::{NodeId, Tree};
 use crate::pipeline::Pipeline;
-use crate::progress::{Role, keys};
+use crate::progress::{RunCounter, keys};
 use crate::system::{Method, ProcessId, ProgressKey, Run};
 use crate::world::World;
 
@@ -221,8 +221,8 @@ impl Compiler<'_> {
             .iter()
             .position(|held| (held.0, held.1) == (rate, process));
         existing.unwrap_or_else(|| {
-            let mut counter =
-                ProgressKey::new(keys::run_counter(node.info.name(), process), Role::RunRate);
+            let key = keys::run_counter(node.info.name(), process);
+            let mut counter = ProgressKey::new(key, RunCounter(0));
             counter.claim(&mut self.world.store);
             node.counters.push((rate, process, counter));
             node.counters.len() - 1

@@ -12,12 +12,10 @@ impl Node {
         counter: usize,
         context: &mut RunContext<'_>,
     ) -> Result<u32, Failure> {
+        let (.., counter) = &mut self.counters[counter];
         match &mut self.rates[rate] {
             RunRate::Every(turns) => {
-                let waited = &mut self.counters[counter]
-                    .2
-                    .memo(&mut context.world().store)
-                    .number;
+                let waited = &mut counter.get(&mut context.world().store).0;
                 *waited = waited.wrapping_add(1) % u64::from(*turns);
                 Ok(u32::from(*waited == 0))
             }
@@ -29,10 +27,7 @@ impl Node {
                 let elapsed = elapsed
                     .ask(&mut *self.body.state, &self.info, context)?
                     .unwrap_or_default();
-                let carried = &mut self.counters[counter]
-                    .2
-                    .memo(&mut context.world().store)
-                    .number;
+                let carried = &mut counter.get(&mut context.world().store).0;
                 let nanoseconds = u128::from(*carried) + elapsed.as_nanos();
                 *carried = u64::try_from(nanoseconds % step.as_nanos()).unwrap_or(u64::MAX);
                 Ok((nanoseconds / step.as_nanos()).min(u128::from(*most_steps)) as u32)

@@ -1,0 +1,135 @@
+//! The kinds of progress, and the one form in which all of them are saved.
+
+use crate::component::{ChangeFlag, ComponentId};
+use crate::entity::Entity;
+use crate::selection::Group;
+use crate::util::bits::BitSet;
+
+/// Counts towards the next run: frames for `every`, and nanoseconds for `fixed_step`.
+#[derive(Clone)]
+pub(crate) struct RunCounter(pub u64);
+
+/// The slots whose component has been given `flag` since their reader last looked.
+#[derive(Clone)]
+pub(crate) struct UnseenChanges {
+    pub id: ComponentId,
+    pub flag: ChangeFlag,
+    pub slots: BitSet,
+    /// The reader is a cache such as an index. It is not saved, and a restore is a change to it.
+    pub is_cache: bool,
+}
+
+impl UnseenChanges {
+    pub fn new(id: ComponentId, flag: ChangeFlag, is_cache: bool) -> Self {
+        Self {
+            id,
+            flag,
+            slots: BitSet::new(),
+            is_cache,
+        }
+    }
+}
+
+/// An event type, and the position of the next event to read.
+#[derive(Clone)]
+pub(crate) struct EventCursor(pub ComponentId, pub u64);
+
+/// What a collector has gathered for one mask.
+#[derive(Clone, Default)]
+pub(crate) struct Collection {
+    pub entities: Group,
+    pub is_stopped: bool,
+}
+
+/// One of the kinds of [`SystemProgress`].
+pub(crate) trait State: Clone {
+    fn erase(self) -> SystemProgress;
+    fn of(progress: &SystemProgress) -> Option<&Self>;
+    fn of_mut(progress: &mut SystemProgress) -> Option<&mut Self>;
+}
+
+macro_rules! system_progress {
+    ($($Variant:ident($State:ty)),*) => {
+        /// One thing that a world remembers for one system.
+        pub(crate) enum SystemProgress { $($Variant($State)),* }
+
+        $(impl State for $State {
+            fn erase(self) -> SystemProgress {
+                SystemProgress::$Variant(self)
+            }
+
+            #[inline]
+            fn of(progress: &SystemProgress) -> Option<&Self> {
+                if let SystemProgress::$Variant(state) = progress { Some(state) } else { None }
+            }
+
+            #[inline]
+            fn of_mut(progress: &mut SystemProgress) -> Option<&mut Self> {
+                if let SystemProgress::$Variant(state) = progress { Some(state) } else { None }
+            }
+        })*
+    };
+}
+
+system_progress! {
+    Runs(RunCounter), Changes(UnseenChanges), Events(EventCursor), Collected(Collection)
+}
+
+/// Progress in a snapshot or a save. Its size follows from its content, whatever the world's size.
+///
+/// Saves contain the names of these fields. A kind leaves those that it has no use for empty.
+#[derive(Clone, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(default, deny_unknown_fields))]
+pub(crate) struct SavedProgress {
+    pub key: String,
+    pub number: u64,
+    /// Blocks, each with some of its slots.
+    pub slots: Vec<(u32, u64)>,
+    pub entities: Vec<Entity>,
+}
+
+impl SystemProgress {
+    pub fn is_saved(&self) -> bool {
+        !matches!(self, Self::Changes(changes) if changes.is_cache)
+    }
+
+    /// Overwrites all of `saved` but its key, and reuses its buffers.
+    pub(super) fn save(&self, saved: &mut SavedProgress) {
+        saved.number = 0;
+        saved.slots.clear();
+        saved.entities.clear();
+        match self {
+            Self::Runs(RunCounter(number)) | Self::Events(EventCursor(_, number)) => {
+                saved.number = *number
+            }
+            Self::Changes(changes) => {
+                let narrow = |(block, slots)| (block as u32, slots);
+                saved.slots.extend(changes.slots.words().map(narrow));
+            }
+            Self::Collected(collection) => {
+                saved.number = collection.is_stopped.into();
+                saved.entities.extend(&collection.entities);
+            }
+        }
+    }
+
+    pub fn load(&mut self, saved: &SavedProgress) {
+        match self {
+            Self::Runs(RunCounter(number)) | Self::Events(EventCursor(_, number)) => {
+                *number = saved.number
+            }
+            Self::Changes(changes) => {
+                changes.slots.clear();
+                for &(block, slots) in &saved.slots {
+                    changes.slots.insert_bits(block as usize, slots);
+                }
+            }
+            Self::Collected(collection) => {
+                collection.is_stopped = saved.number != 0;
+                collection.entities.clear();
+                collection.entities.extend(saved.entities.iter().copied());
+            }
+        }
+    }
+}
