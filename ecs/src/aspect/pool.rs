@@ -13,7 +13,7 @@ use crate::error::{Error, ErrorKind};
 use crate::meta::TypeMeta;
 use crate::storage::{Found, RawPool, View};
 use crate::util::panics::DeferredPanic;
-use crate::world::{Change, World};
+use crate::world::World;
 
 /// A pool with its context, and without its type or lifetime.
 #[derive(Clone, Copy)]
@@ -231,16 +231,17 @@ unsafe fn clear(ptr: &PoolPtr) {
     let (pool, mut panics) = (ptr.raw(), DeferredPanic::default());
     for block in pool.table().occupied() {
         if pool.is_observed {
-            let slots = pool.table().bits(block);
-            ptr.context
-                .world()
-                .notify_removals(pool.id(), block, slots, &mut panics);
+            for slot in Slot::each((block, pool.table().bits(block))) {
+                ptr.context
+                    .world()
+                    .notify_removing(pool.id(), slot, &mut panics);
+            }
         }
         // SAFETY: the caller is the writer, and the block is the table's.
         unsafe { pool.remove_slots(block, !0, &mut panics) };
     }
     if pool.is_observed {
-        ptr.context.world().conclude_change();
+        ptr.context.world().after_change();
     }
     panics.resume();
 }
@@ -254,7 +255,7 @@ fn notify_inserted<T: Component>(world: &World, entity: Entity, old: Option<T>) 
         old.as_ref().map(|old| old as &Value),
     );
     world.notify_inserted(ComponentId::of::<T>(), entity, erased, &mut panics);
-    world.conclude_change();
+    world.after_change();
     panics.resume();
     old
 }
@@ -263,13 +264,9 @@ fn notify_inserted<T: Component>(world: &World, entity: Entity, old: Option<T>) 
 #[inline(never)]
 fn notify_removed<T: Component>(world: &World, entity: Entity, value: T) -> T {
     let mut panics = DeferredPanic::default();
-    world.notify(
-        ComponentId::of::<T>(),
-        entity,
-        Change::Removed(&value),
-        &mut panics,
-    );
-    world.conclude_change();
+    let id = ComponentId::of::<T>();
+    world.notify_value(id, entity, [Some(&value), None], &mut panics);
+    world.after_change();
     panics.resume();
     value
 }

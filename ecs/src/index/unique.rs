@@ -10,7 +10,7 @@ use crate::component::{Component, ComponentId, Descriptor, Value};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::storage::Store;
-use crate::world::{Change, Reactor, Shown};
+use crate::world::{ChangeEvent, Commands, Observer, Rank, Shown};
 
 struct Owners<K>(HashMap<K, Entity>);
 
@@ -18,7 +18,7 @@ fn key<K: IndexKey>(value: &Value) -> Option<K> {
     value.downcast_ref().map(K::of)
 }
 
-impl<K: IndexKey> Reactor for Owners<K> {
+impl<K: IndexKey> Observer for Owners<K> {
     fn components(&self) -> Vec<ComponentId> {
         vec![ComponentId::of::<K::Component>()]
     }
@@ -32,13 +32,10 @@ impl<K: IndexKey> Reactor for Owners<K> {
         }
     }
 
-    fn on_change(&mut self, entity: Entity, change: Change<'_>) {
-        if let Change::Removed(old) | Change::Replaced { old, .. } = change {
-            key(old).map(|old| self.0.remove(&old));
-        }
-        if let Change::Added(new) | Change::Replaced { new, .. } = change {
-            self.0.extend(key(new).map(|new| (new, entity)));
-        }
+    fn on_change(&mut self, change: ChangeEvent<'_>, _: &mut Commands<'_>) {
+        change.old.and_then(key).map(|old| self.0.remove(&old));
+        let owner = change.event.parts().map(|(entity, _)| entity);
+        self.0.extend(change.new.and_then(key).zip(owner));
     }
 
     fn reset(&mut self, store: &Store) {
@@ -60,17 +57,20 @@ fn taken(id: ComponentId, value: &Value, owner: Entity) -> Error {
     Error::new(ErrorKind::Duplicate, message)
 }
 
-/// Makes a checker that knows no keys yet.
-pub(crate) struct Uniqueness(pub fn() -> Box<dyn Reactor>);
+/// Says which of some values is the first whose key an earlier one has.
+#[cfg(feature = "serde")]
+pub(crate) struct Uniqueness(pub fn(&[&Value]) -> Option<usize>);
 
 impl<T: Component<Access = ReplaceOnly<true>>> Descriptor<T> {
     /// Lets no two entities have values with the same `K`.
     pub fn unique<K: IndexKey<Component = T>>(&mut self) {
-        self.attach(Uniqueness(|| Box::new(Owners::<K>(HashMap::new()))));
+        #[cfg(feature = "serde")]
+        self.attach(Uniqueness(|values| {
+            let mut seen = std::collections::HashSet::new();
+            (values.iter()).position(|value| !seen.insert(key::<K>(*value)))
+        }));
         self.on_first_use(|world| {
-            for Uniqueness(owners) in ComponentId::of::<T>().info().vtable.attachments() {
-                world.add_reactor(owners());
-            }
+            world.add_observer(Rank::Feature, Box::new(Owners::<K>(HashMap::new())));
         });
     }
 }

@@ -23,6 +23,7 @@ use crate::component::{ComponentId, Descriptor};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::meta::Meta;
+use crate::util::panics::DeferredPanic;
 use crate::util::per_type::PerType;
 use crate::world::{Commands, World, log_if_dead, log_if_skipped};
 use graph::SOURCE;
@@ -122,7 +123,9 @@ impl World {
         }
         self.register_relation::<R>()?;
         // Stale links could seem to close a cycle.
-        self.repair();
+        let hold = self.hold_hook_commands();
+        self.end_change(DeferredPanic::default());
+        drop(hold);
         let replaced = self.links_mut().link([source, target], relation)?;
         tag_sync::tag::<R>(
             self,

@@ -8,11 +8,11 @@ use crate::component::ComponentId;
 use crate::entity::Entity;
 use crate::storage::Store;
 use crate::util::panics::DeferredPanic;
-use crate::world::{DeferredQueues, Happening, Reactor, World};
+use crate::world::{DeferredQueues, Observer, Rank, World, WorldEvent};
 
 struct TagSync<R>(PhantomData<R>);
 
-impl<R: Relation> Reactor for TagSync<R> {
+impl<R: Relation> Observer for TagSync<R> {
     fn components(&self) -> Vec<ComponentId> {
         vec![
             ComponentId::of::<Outgoing<R>>(),
@@ -20,15 +20,8 @@ impl<R: Relation> Reactor for TagSync<R> {
         ]
     }
 
-    fn after_change(
-        &mut self,
-        Happening {
-            entity, replaced, ..
-        }: Happening,
-        _: &Store,
-        queues: &mut DeferredQueues<'_>,
-    ) {
-        if replaced.is_none() {
+    fn after_change(&mut self, event: WorldEvent, _: &Store, queues: &mut DeferredQueues<'_>) {
+        if let WorldEvent::Added(entity, _) | WorldEvent::Removed(entity, _) = event {
             queues.repairs.run(move |world| repair::<R>(world, entity));
         }
     }
@@ -42,7 +35,7 @@ pub(super) fn install<R: Relation>(world: &mut World) {
         .into_iter()
         .all(|id| world.register_id(id).is_ok())
     {
-        world.add_reactor(Box::new(tag_sync));
+        world.add_observer(Rank::Feature, Box::new(tag_sync));
     }
 }
 

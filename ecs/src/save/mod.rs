@@ -30,6 +30,7 @@ pub use options::{LoadOptions, SaveOptions};
 pub(crate) use {text::write_value, value::read_text};
 
 use crate::error::Error;
+use crate::util::panics::DeferredPanic;
 use crate::world::World;
 
 /// What this release writes, and the newest that it reads.
@@ -63,7 +64,7 @@ impl World {
     /// # Ok::<(), ecs::Error>(())
     /// ```
     pub fn save(&mut self, options: &SaveOptions) -> Result<Vec<u8>, Error> {
-        self.settle();
+        self.end_change(DeferredPanic::default());
         self.store.deliver_all_changes();
         let (mut document, mut left_out) = gather::state(self, options.part.as_ref());
         if options.part.is_none() {

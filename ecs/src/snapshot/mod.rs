@@ -72,7 +72,7 @@ impl World {
     /// As [`snapshot`](Self::snapshot), reusing an earlier one's buffers. For plain data, that
     /// allocates nothing once they are large enough. On an error, the earlier one is as it was.
     pub fn snapshot_into(&mut self, snapshot: &mut Snapshot) -> Result<(), Error> {
-        self.settle();
+        self.end_change(DeferredPanic::default());
         self.drop_unused_uncloneable_links();
         let unread = self.events.queues().filter(|queue| queue.len() > 0);
         let types = (self.store.components_in_use())
@@ -118,7 +118,7 @@ impl World {
             let message = "this snapshot was never taken, or user code panicked while it was; fill it with `snapshot_into`";
             return Err(Error::new(ErrorKind::WrongState, message));
         }
-        self.settle();
+        self.end_change(DeferredPanic::default());
         (snapshot.store.components())
             .chain(snapshot.resources.unordered_ids())
             .chain(snapshot.internals.unordered_ids())
@@ -133,7 +133,7 @@ impl World {
         if panics.happened() {
             crate::relation::drop_stray_tags(self, &mut panics);
         }
-        self.start_reactors_afresh(&mut panics);
+        self.reset_observers(&mut panics);
         panics.resume();
         Ok(())
     }

@@ -358,12 +358,12 @@ impl<Out> Call<Out> {
         }
         for (key, queue) in &mut self.deferred.queues {
             match context.world_at(*key) {
-                Some(world) if succeeded => world.apply(queue.get_mut(), &mut panics),
+                Some(world) if succeeded => world.apply_commands(queue.get_mut(), &mut panics),
                 Some(world) => queue.get_mut().discard(world, &mut panics),
                 None => {}
             }
         }
-        context.each_world(|world| world.apply_hook_commands(&mut panics));
+        context.each_world(|world| world.apply_deferred(&mut panics));
         panics
             .into_first()
             .map_or(Ok(()), |payload| Err(Failure::panic(payload)))

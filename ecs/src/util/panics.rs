@@ -23,6 +23,13 @@ impl DeferredPanic {
         }
     }
 
+    /// As [`catch`](Self::catch), with the result if there was no panic.
+    pub fn catch_value<T>(&mut self, user_code: impl FnOnce() -> T) -> Option<T> {
+        let mut result = None;
+        self.catch(|| result = Some(user_code()));
+        result
+    }
+
     #[cold]
     fn keep(&mut self, payload: Payload) {
         self.0.get_or_insert_default().push(payload);

@@ -5,6 +5,7 @@ use crate::mask::Mask;
 use crate::progress::{Collection, ProgressHandle, ProgressId, SystemProgress, keys};
 use crate::selection::Span;
 use crate::storage::Store;
+use crate::util::panics::DeferredPanic;
 use crate::world::{DeferredQueues, World, WorldId};
 
 /// Gathers the entities that meet its triggers, once each, until it is cleared.
@@ -155,7 +156,7 @@ impl Collector {
     /// Takes in what was changed through [`World::aspect`].
     fn settle(&self, world: &mut World) -> Result<(), Error> {
         self.check_world(world)?;
-        world.settle();
+        world.end_change(DeferredPanic::default());
         Ok(())
     }
 

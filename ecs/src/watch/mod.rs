@@ -13,7 +13,7 @@ use crate::mask::{Mask, Scan};
 use crate::storage::Store;
 use crate::util::bits::BitSet;
 use crate::util::panics::lock;
-use crate::world::{DeferredQueues, Happening, ListenerId, Reactor, World};
+use crate::world::{DeferredQueues, ListenerId, Observer, Rank, World, WorldEvent};
 
 /// What happens to an entity with regard to a mask.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -43,7 +43,7 @@ struct Watch<A> {
     sink: A,
 }
 
-impl<A: TriggerSink> Reactor for Watch<A> {
+impl<A: TriggerSink> Observer for Watch<A> {
     fn components(&self) -> Vec<ComponentId> {
         let mut ids: Vec<_> = self.mask.components().collect();
         ids.sort_unstable();
@@ -51,18 +51,14 @@ impl<A: TriggerSink> Reactor for Watch<A> {
         ids
     }
 
-    fn follows_lives(&self) -> bool {
+    fn follows_spawns(&self) -> bool {
         self.mask.inc().is_empty() && self.mask.any().next().is_none()
     }
 
-    fn after_change(
-        &mut self,
-        Happening {
-            entity, replaced, ..
-        }: Happening,
-        store: &Store,
-        queues: &mut DeferredQueues<'_>,
-    ) {
+    fn after_change(&mut self, event: WorldEvent, store: &Store, queues: &mut DeferredQueues<'_>) {
+        let Some((entity, _)) = event.parts() else {
+            return;
+        };
         let slot = store.entities.last_slot_of(entity).position();
         let was_member = self.members.contains(slot);
         let trigger = match (was_member, self.mask.matches(store, entity)) {
@@ -74,7 +70,7 @@ impl<A: TriggerSink> Reactor for Watch<A> {
                 self.members.remove(slot);
                 Trigger::Left
             }
-            (true, true) if replaced.is_some() => Trigger::Updated,
+            (true, true) if matches!(event, WorldEvent::Replaced(..)) => Trigger::Updated,
             _ => return,
         };
         self.sink.tell(entity, trigger, queues);
@@ -145,10 +141,13 @@ impl World {
 
     fn add_watch(&mut self, mask: &Mask, sink: impl TriggerSink) -> Result<ListenerId, Error> {
         mask.components().try_for_each(|id| self.register_id(id))?;
-        Ok(self.add_reactor(Box::new(Watch {
-            mask: mask.clone(),
-            members: BitSet::default(),
-            sink,
-        })))
+        Ok(self.add_observer(
+            Rank::Feature,
+            Box::new(Watch {
+                mask: mask.clone(),
+                members: BitSet::default(),
+                sink,
+            }),
+        ))
     }
 }

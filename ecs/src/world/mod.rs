@@ -22,9 +22,9 @@ pub use entities::insertion::Components;
 pub use entities::view::{EntityMut, EntityRef};
 pub use identity::{LongEntity, WorldId};
 pub use memory::Memory;
+pub(crate) use observe::deferred::DeferredQueues;
 pub use observe::hooks::{ListenerId, WorldEvent};
-pub(crate) use observe::observers::Change;
-pub(crate) use observe::reactors::{DeferredQueues, Happening, Reactor};
+pub(crate) use observe::observer::{ChangeEvent, Observer, Rank};
 
 use crate::component::ComponentId;
 use crate::entity::{Entity, KindIndex};
@@ -32,7 +32,7 @@ use crate::resource::{Events, Resources};
 use crate::storage::Store;
 use crate::util::bits::BLOCK;
 use crate::util::panics::DeferredPanic;
-use observe::observers::Observers;
+use observe::observer::Observers;
 
 /// Holds entities, their components, and resources.
 ///
@@ -58,7 +58,7 @@ pub struct World {
     /// What features keep, such as links and indexes, out of the way of the user's resources.
     pub(crate) internals: Resources,
     pub(crate) events: Events,
-    observers: Observers,
+    pub(crate) observers: Observers,
     /// By the serial of a bundle type's layout, once its components are registered.
     kinds: Vec<Option<KindIndex>>,
     by_meta_id: HashMap<&'static str, ComponentId>,
@@ -123,10 +123,10 @@ impl World {
     pub fn flush(&mut self) {
         let mut panics = DeferredPanic::default();
         if self.observers.exist {
-            self.remove_spent_reactors();
+            self.remove_expired_observers();
         }
         loop {
-            self.apply_hook_commands(&mut panics);
+            self.apply_deferred(&mut panics);
             if self.config.keeps_empty_entities {
                 break;
             }

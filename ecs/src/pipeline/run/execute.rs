@@ -156,7 +156,7 @@ impl Pipeline {
         context: &mut RunContext<'_>,
     ) -> Result<(), Failure> {
         // Or they would be applied after the first system, or after the first batch on threads.
-        self.settle(context, World::apply_hook_commands)?;
+        self.settle(context, World::apply_deferred)?;
         let mut is_flushed = false;
         while let Some(mut frame) = execution.frames.pop() {
             self.run_frame(&mut frame, execution, context)?;

@@ -75,7 +75,7 @@ pub(super) fn exactly<'p, 'a: 'p, 's: 'a>(
     }
     parts.for_each(|read| install(read, handles, true, world, &mut panics));
     world.store.restore_progress(progress);
-    world.start_reactors_afresh(&mut panics);
+    world.reset_observers(&mut panics);
     panics.resume();
 }
 
@@ -107,9 +107,9 @@ pub(super) fn by_spawning<'p, 'a: 'p, 's: 'a>(
                 }
             }
         }
-        handles
-            .iter()
-            .for_each(|&entity| world.announce_arrival(entity, panics));
+        for &entity in handles.iter().filter(|_| world.observers.exist) {
+            world.notify_spawned(entity, &world.store.components_of(entity), panics);
+        }
         links
             .into_iter()
             .for_each(|read| install(read, handles, false, world, panics));

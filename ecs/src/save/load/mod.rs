@@ -14,6 +14,7 @@ use crate::entity::{Entity, EntitySnapshot, Kind};
 use crate::error::{Error, ErrorKind};
 use crate::progress::SavedProgress;
 use crate::selection::Span;
+use crate::util::panics::DeferredPanic;
 use crate::world::World;
 use part::Part;
 
@@ -63,7 +64,7 @@ pub(super) fn load(
         sections,
         progress,
     } = source.parse()?;
-    world.settle();
+    world.end_change(DeferredPanic::default());
     let (parts, skipped) = Part::resolve(
         world,
         &source,
@@ -92,8 +93,7 @@ pub(super) fn load(
         let neighbours = Some(&*world).filter(|_| !options.replaces);
         let decode = |part: &Part<'_, '_>| {
             let values = part.decode()?;
-            part.check(&*values, &mapping.handles, neighbours)
-                .map(|()| values)
+            part.check(&*values, neighbours).map(|()| values)
         };
         let (values, mut others) = mapping
             .remap(&labels)

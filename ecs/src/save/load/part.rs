@@ -5,7 +5,6 @@ use std::fmt::Display;
 use std::mem::discriminant;
 
 use crate::component::ComponentId;
-use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::index::Uniqueness;
 use crate::meta::Meta;
@@ -14,7 +13,7 @@ use crate::save::codec::{Codec, Decoded};
 use crate::save::document::{Encoded, Payload, Role, Section};
 use crate::save::guard::WEIGHTLESS_ELEMENTS;
 use crate::save::source::Source;
-use crate::world::{Change, World};
+use crate::world::World;
 
 pub(super) struct Part<'a, 's> {
     pub id: ComponentId,
@@ -157,12 +156,7 @@ impl<'a, 's> Part<'a, 's> {
     }
 
     /// Whether the values obey their type's rules, among themselves and beside the `neighbours`.
-    pub fn check(
-        &self,
-        values: &dyn Decoded,
-        handles: &[Entity],
-        neighbours: Option<&World>,
-    ) -> Result<(), Error> {
+    pub fn check(&self, values: &dyn Decoded, neighbours: Option<&World>) -> Result<(), Error> {
         if let (Role::Links(ends), Some(linking)) = (&self.section.role, &self.codec.linking)
             && let Some((at, fault)) = (linking.first_fault)(ends)
         {
@@ -171,32 +165,22 @@ impl<'a, 's> Part<'a, 's> {
                 format_args!("link {} of {:?} {fault}", at + 1, self.section.id),
             ));
         }
-        let Role::Components(owners) = &self.section.role else {
+        let Role::Components(_) = &self.section.role else {
             return Ok(());
         };
-        for Uniqueness(make) in self.id.info().vtable.attachments() {
-            let mut among_themselves = make();
-            for (at, entity) in owners
-                .positions()
-                .map(|position| handles[position])
-                .enumerate()
-            {
-                let value = values.value(at);
-                if among_themselves.check(Some(entity), value).is_err() {
-                    let cause = format!(
-                        "`{}` is unique, but an earlier entity of the save has this key",
-                        self.id
-                    );
-                    return Err(self
-                        .source
-                        .error(self.offset(at), cause)
-                        .of_kind(ErrorKind::Duplicate));
-                }
-                let beside_others =
+        for Uniqueness(first_repeat) in self.id.info().vtable.attachments() {
+            let values = Vec::from_iter((0..self.section.role.count()).map(|at| values.value(at)));
+            if let Some(at) = first_repeat(&values) {
+                let id = self.id;
+                let cause =
+                    format!("`{id}` is unique, but an earlier entity of the save has this key");
+                let error = self.source.error(self.offset(at), cause);
+                return Err(error.of_kind(ErrorKind::Duplicate));
+            }
+            for (at, &value) in values.iter().enumerate() {
+                let checked =
                     neighbours.map_or(Ok(()), |world| world.check_value(None, self.id, value));
-                beside_others
-                    .map_err(|error| error.while_doing(self.source.place(self.offset(at))))?;
-                among_themselves.on_change(entity, Change::Added(value));
+                checked.map_err(|error| error.while_doing(self.source.place(self.offset(at))))?;
             }
         }
         Ok(())

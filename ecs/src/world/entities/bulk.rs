@@ -75,9 +75,7 @@ impl World {
             for slot in Slot::each((block, slots)) {
                 let entity = world.store.entities.entity_at(slot);
                 panics.catch(|| _ = world.store.insert(&key, entity, T::make_tag()));
-                if world.has_id(entity, key.id()) {
-                    world.notify_inserted(key.id(), entity, None, panics);
-                }
+                world.notify_inserted(key.id(), entity, None, panics);
             }
             slots
         })
@@ -116,7 +114,7 @@ impl World {
         let slots = slots & self.store.table(id).bits(block);
         if slots != 0 {
             if self.is_observed(id) {
-                self.notify_removals(id, block, slots, panics);
+                Slot::each((block, slots)).for_each(|slot| self.notify_removing(id, slot, panics));
             }
             self.store.discard(id, block, slots, panics);
         }
@@ -144,7 +142,7 @@ impl World {
             }
             from = last + 1;
         }
-        self.finish(panics);
+        self.end_change(panics);
         changed
     }
 }

@@ -7,7 +7,6 @@ use crate::entity::Entity;
 use crate::error::{Error, ErrorKind, or_panic};
 use crate::util::panics::DeferredPanic;
 use crate::world::World;
-use crate::world::observe::observers::Change;
 
 impl World {
     /// The entity's `T`, if it is alive and has one.
@@ -67,7 +66,7 @@ impl World {
     fn react_to_insert(&mut self, id: ComponentId, entity: Entity, old: Option<&Value>) {
         let mut panics = DeferredPanic::default();
         self.notify_inserted(id, entity, old, &mut panics);
-        self.finish(panics);
+        self.end_change(panics);
     }
 
     /// Gives the entity a `T`. It is an error, and nothing changes, if it has one or is not alive.
@@ -91,8 +90,8 @@ impl World {
     #[cold]
     fn react_to_remove(&mut self, id: ComponentId, entity: Entity, value: &Value) {
         let mut panics = DeferredPanic::default();
-        self.notify(id, entity, Change::Removed(value), &mut panics);
-        self.finish(panics);
+        self.notify_value(id, entity, [Some(value), None], &mut panics);
+        self.end_change(panics);
     }
 
     /// Gives the entity all of a bundle's components, replacing those that it has.
@@ -159,9 +158,9 @@ impl World {
             entity,
             panics: DeferredPanic::default(),
         };
-        let (mut bundle, mut of_storage) = (None, DeferredPanic::default());
-        of_storage.catch(|| bundle = Some(B::take(&mut removal)));
-        removal.world.finish(removal.panics);
+        let mut of_storage = DeferredPanic::default();
+        let bundle = of_storage.catch_value(|| B::take(&mut removal));
+        removal.world.end_change(removal.panics);
         of_storage.resume();
         bundle
     }
@@ -195,7 +194,7 @@ impl World {
             .iter()
             .filter(|&&id| self.discard_slots(id, block, bit, &mut panics) != 0)
             .count();
-        self.finish(panics);
+        self.end_change(panics);
         removed
     }
 
@@ -255,12 +254,8 @@ impl Source for Removal<'_> {
         let removed = self.world.store.remove(&key, self.entity);
         let (value, is_observed) = removed.expect("`take_bundle` saw every component");
         if is_observed {
-            (self.world).notify(
-                key.id(),
-                self.entity,
-                Change::Removed(&value),
-                &mut self.panics,
-            );
+            let (id, panics) = (key.id(), &mut self.panics);
+            (self.world).notify_value(id, self.entity, [Some(&value), None], panics);
         }
         value
     }

@@ -135,7 +135,7 @@ impl World {
         let bundle = self.dismantle(entity, &mut panics);
         let mut arrival = Ok(());
         panics.catch(|| arrival = other.spawn_reserved(moved, bundle));
-        self.finish(panics);
+        self.end_change(panics);
         arrival.map(|()| moved)
     }
 
@@ -154,7 +154,7 @@ impl World {
         self.store.entities.check_alive(entity)?;
         let mut panics = DeferredPanic::default();
         let bundle = self.dismantle(entity, &mut panics);
-        self.finish(panics);
+        self.end_change(panics);
         Ok(bundle)
     }
 
@@ -168,7 +168,7 @@ impl World {
     fn dismantle(&mut self, entity: Entity, panics: &mut DeferredPanic) -> DynamicBundle {
         let slot = self.store.entities.last_slot_of(entity);
         if self.observers.exist {
-            self.notify_despawn(entity, panics);
+            self.notify_despawning(slot.locate(), panics);
         }
         let mut bundle = DynamicBundle::new();
         for id in self.own_components(entity) {

@@ -8,7 +8,6 @@ use crate::error::Error;
 use crate::storage::Boxed;
 use crate::util::panics::DeferredPanic;
 use crate::world::World;
-use crate::world::observe::hooks::WorldEvent;
 
 /// A [`Bundle`] or a [`DynamicBundle`](crate::DynamicBundle): anything that can be spawned.
 #[diagnostic::on_unimplemented(
@@ -121,7 +120,7 @@ impl<'w> Insertion<'w> {
         let mut insertion = Self::new(world, entity);
         if insertion.world.observers.is_listening {
             insertion.was_observed = true;
-            (insertion.world).announce(WorldEvent::Spawned(entity), &mut insertion.panics);
+            (insertion.world).notify_spawned(entity, &[], &mut insertion.panics);
         }
         insertion
     }
@@ -147,7 +146,7 @@ impl<'w> Insertion<'w> {
     #[inline(always)]
     pub(crate) fn finish(mut self) {
         if self.was_observed {
-            self.world.apply_hook_commands(&mut self.panics);
+            self.world.apply_deferred(&mut self.panics);
         }
         self.panics.resume();
     }

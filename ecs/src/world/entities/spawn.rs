@@ -9,7 +9,6 @@ use crate::error::{Error, or_panic};
 use crate::selection::Span;
 use crate::util::panics::DeferredPanic;
 use crate::world::World;
-use crate::world::observe::hooks::WorldEvent;
 
 type LayoutFn = fn() -> Result<&'static BundleLayout, Error>;
 
@@ -85,29 +84,8 @@ impl World {
     #[cold]
     fn react_to_spawn(&mut self, entity: Entity, layout: LayoutFn) {
         let mut panics = DeferredPanic::default();
-        self.announce(WorldEvent::Spawned(entity), &mut panics);
-        for &id in layout().iter().flat_map(|layout| &layout.ids) {
-            if self.is_observed(id) {
-                self.notify_inserted(id, entity, None, &mut panics);
-            }
-        }
-        self.finish(panics);
-    }
-
-    /// Reports an entity that was put together without a word, as if it had been spawned.
-    #[cfg(feature = "serde")]
-    pub(crate) fn announce_arrival(&self, entity: Entity, panics: &mut DeferredPanic) {
-        if self.observers.exist {
-            self.announce(WorldEvent::Spawned(entity), panics);
-            for id in self
-                .store
-                .components_of(entity)
-                .into_iter()
-                .filter(|&id| self.is_observed(id))
-            {
-                self.notify_inserted(id, entity, None, panics);
-            }
-        }
+        self.notify_spawned(entity, &or_panic(layout()).ids, &mut panics);
+        self.end_change(panics);
     }
 
     /// For components that cannot simply be written to a page.
@@ -168,7 +146,7 @@ impl World {
         };
         let mut panics = DeferredPanic::default();
         if self.despawn_slots(block, bit, &mut panics) {
-            self.apply_hook_commands(&mut panics);
+            self.apply_deferred(&mut panics);
         }
         panics.resume();
         true
@@ -185,16 +163,9 @@ impl World {
         let is_observed = self.observers.exist
             && (self.observers.is_listening || self.store.is_block_observed(block));
         if is_observed {
-            self.notify_despawns(block, slots, panics);
+            self.notify_despawning((block, slots), panics);
         }
         self.store.despawn(block, slots, panics);
         is_observed
-    }
-
-    #[cold]
-    fn notify_despawns(&self, block: usize, slots: u64, panics: &mut DeferredPanic) {
-        for slot in Slot::each((block, slots)) {
-            self.notify_despawn(self.store.entities.entity_at(slot), panics);
-        }
     }
 }

@@ -2,12 +2,11 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::observers::{Change, Hook};
-use crate::component::{Component, ComponentId, Descriptor};
+use super::observer::{ChangeEvent, Observer, Rank};
+use crate::component::{Component, ComponentId, Descriptor, Value};
 use crate::entity::Entity;
 use crate::error::or_panic;
-use crate::util::bits::grow;
-use crate::util::panics::{DeferredPanic, unlocked};
+use crate::util::panics::DeferredPanic;
 use crate::world::World;
 use crate::world::commands::Commands;
 
@@ -27,6 +26,38 @@ pub enum WorldEvent {
     Despawned(Entity),
     /// The world is being dropped. It is still whole, and commands are still applied.
     Dropped,
+}
+
+impl WorldEvent {
+    /// The entity, and the component if the event concerns one.
+    pub(crate) fn parts(self) -> Option<(Entity, Option<ComponentId>)> {
+        match self {
+            Self::Spawned(entity) | Self::Despawned(entity) => Some((entity, None)),
+            Self::Added(e, id) | Self::Replaced(e, id) | Self::Removed(e, id) => {
+                Some((e, Some(id)))
+            }
+            Self::Dropped => None,
+        }
+    }
+
+    pub(super) fn component(self) -> Option<ComponentId> {
+        self.parts()?.1
+    }
+}
+
+type Callback = Box<dyn FnMut(ChangeEvent<'_>, &mut Commands<'_>) + Send>;
+
+/// A hook with its component, or a listener.
+struct UserObserver(Option<ComponentId>, Callback);
+
+impl Observer for UserObserver {
+    fn components(&self) -> Vec<ComponentId> {
+        Vec::from_iter(self.0)
+    }
+
+    fn on_change(&mut self, change: ChangeEvent<'_>, commands: &mut Commands<'_>) {
+        (self.1)(change, commands);
+    }
 }
 
 /// Stands for a hook or a listener, for [`World::remove_listener`].
@@ -64,14 +95,11 @@ impl World {
         &mut self,
         mut hook: impl FnMut(Entity, &T, &mut Commands<'_>) + Send + 'static,
     ) -> ListenerId {
-        let hook: Hook = Box::new(move |entity, change, commands| {
-            if let Change::Added(value) = change
-                && let Some(value) = value.downcast_ref()
-            {
-                hook(entity, value, commands);
+        self.add_hook::<T>(Box::new(move |change, commands| {
+            if let (WorldEvent::Added(entity, _), Some(new)) = (change.event, typed(change.new)) {
+                hook(entity, new, commands);
             }
-        });
-        self.add_hook(ComponentId::of::<T>(), hook)
+        }))
     }
 
     /// Calls `hook` with the old and the new value whenever a `T` is inserted over another.
@@ -97,14 +125,13 @@ impl World {
         &mut self,
         mut hook: impl FnMut(Entity, &T, &T, &mut Commands<'_>) + Send + 'static,
     ) -> ListenerId {
-        let hook: Hook = Box::new(move |entity, change, commands| {
-            if let Change::Replaced { old, new } = change
-                && let (Some(old), Some(new)) = (old.downcast_ref(), new.downcast_ref())
+        self.add_hook::<T>(Box::new(move |change, commands| {
+            if let (WorldEvent::Replaced(entity, _), Some(old), Some(new)) =
+                (change.event, typed(change.old), typed(change.new))
             {
                 hook(entity, old, new, commands);
             }
-        });
-        self.add_hook(ComponentId::of::<T>(), hook)
+        }))
     }
 
     /// Calls `hook` whenever an entity loses a `T`, also by being despawned, but not when the
@@ -125,25 +152,18 @@ impl World {
         &mut self,
         mut hook: impl FnMut(Entity, &T, &mut Commands<'_>) + Send + 'static,
     ) -> ListenerId {
-        let hook: Hook = Box::new(move |entity, change, commands| {
-            if let Change::Removed(value) = change
-                && let Some(value) = value.downcast_ref()
-            {
-                hook(entity, value, commands);
+        self.add_hook::<T>(Box::new(move |change, commands| {
+            if let (WorldEvent::Removed(entity, _), Some(old)) = (change.event, typed(change.old)) {
+                hook(entity, old, commands);
             }
-        });
-        self.add_hook(ComponentId::of::<T>(), hook)
+        }))
     }
 
     #[track_caller]
-    fn add_hook(&mut self, component: ComponentId, hook: Hook) -> ListenerId {
-        or_panic(self.register_id(component));
-        let id = ListenerId::next();
-        let hooks = &mut unlocked(&mut self.observers.registry).hooks;
-        grow(hooks, component.index() + 1, Vec::new);
-        hooks[component.index()].push((id, hook));
-        self.mark_observed_pools();
-        id
+    fn add_hook<T: Component>(&mut self, hook: Callback) -> ListenerId {
+        let id = ComponentId::of::<T>();
+        or_panic(self.register_id(id));
+        self.add_observer(Rank::Hook, Box::new(UserObserver(Some(id), hook)))
     }
 
     /// Calls `listener` for every [`WorldEvent`], after any hooks, and as hooks are called.
@@ -162,43 +182,10 @@ impl World {
     /// ```
     pub fn listen(
         &mut self,
-        listener: impl FnMut(WorldEvent, &mut Commands<'_>) + Send + 'static,
+        mut listener: impl FnMut(WorldEvent, &mut Commands<'_>) + Send + 'static,
     ) -> ListenerId {
-        let id = ListenerId::next();
-        let registry = unlocked(&mut self.observers.registry);
-        registry.listeners.push((id, Box::new(listener)));
-        self.mark_observed_pools();
-        id
-    }
-
-    /// Removes a hook, a listener or a watcher. False if this world doesn't have it.
-    pub fn remove_listener(&mut self, id: ListenerId) -> bool {
-        fn take<T>(list: &mut Vec<(ListenerId, T)>, id: ListenerId) -> Option<T> {
-            let at = list.iter().position(|(held, _)| *held == id)?;
-            Some(list.remove(at).1)
-        }
-        let registry = unlocked(&mut self.observers.registry);
-        let listener = take(&mut registry.listeners, id);
-        let hook = registry.hooks.iter_mut().find_map(|hooks| take(hooks, id));
-        let reactor = take(&mut registry.reactors.all, id);
-        self.mark_observed_pools();
-        listener.is_some() || hook.is_some() || reactor.is_some()
-    }
-
-    pub(crate) fn mark_observed_pools(&mut self) {
-        let registry = unlocked(&mut self.observers.registry);
-        registry.reactors.reindex();
-        let is_listening = !registry.listeners.is_empty() || registry.reactors.follow(None);
-        self.observers.is_listening = is_listening;
-        self.observers.exist = true;
-        let has_hooks = |id: ComponentId| {
-            registry
-                .hooks
-                .get(id.index())
-                .is_some_and(|hooks| !hooks.is_empty())
-        };
-        self.store
-            .observe(|id| is_listening || has_hooks(id) || registry.reactors.follow(Some(id)));
+        let listener: Callback = Box::new(move |change, commands| listener(change.event, commands));
+        self.add_observer(Rank::Listener, Box::new(UserObserver(None, listener)))
     }
 
     pub(crate) fn install_declared_hooks(&mut self, id: ComponentId) {
@@ -208,16 +195,18 @@ impl World {
     }
 
     pub(crate) fn announce_drop(&mut self, panics: &mut DeferredPanic) {
-        if self.observers.is_listening {
-            self.announce(WorldEvent::Dropped, panics);
-        }
-        self.apply_hook_commands(panics);
+        self.notify_dropping(panics);
+        self.apply_deferred(panics);
         for id in self.resources.ids() {
             for DropHook(hook) in id.info().vtable.attachments() {
                 panics.catch(|| hook(self));
             }
         }
     }
+}
+
+fn typed<T: Component>(value: Option<&Value>) -> Option<&T> {
+    value?.downcast_ref()
 }
 
 /// Adds a declared hook to a world that has just met its type.

@@ -1,0 +1,154 @@
+//! Calling the observers of an event.
+
+use super::deferred::DeferredQueues;
+use super::hooks::WorldEvent;
+use super::observer::{ChangeEvent, Rank, Registry};
+use crate::component::{ComponentId, Value};
+use crate::entity::{Entity, Slot};
+use crate::error::Error;
+use crate::storage::Store;
+use crate::util::panics::{DeferredPanic, lock};
+use crate::world::{Commands, World};
+
+impl World {
+    #[inline]
+    pub(crate) fn is_observed(&self, id: ComponentId) -> bool {
+        self.store.pool(id).is_some_and(|pool| pool.is_observed)
+    }
+
+    /// Reports an event that has no values, or one whose values the caller has at hand.
+    #[cold]
+    fn notify(
+        &self,
+        event: WorldEvent,
+        [old, new]: [Option<&Value>; 2],
+        panics: &mut DeferredPanic,
+    ) {
+        let registry = &mut *lock(&self.observers.registry);
+        let followers = match event {
+            WorldEvent::Dropped => &[],
+            _ => registry.followers.of(event.component()),
+        };
+        if (followers.first()).is_some_and(|&at| registry.all[at].rank == Rank::Feature) {
+            registry.journal.push(event);
+        }
+        let commands = &mut Commands::new(&registry.commands.queue, &self.store.entities);
+        for &at in followers.iter().chain(&registry.followers.listeners) {
+            let change = ChangeEvent { event, old, new };
+            panics.catch(|| registry.all[at].observer.on_change(change, commands));
+        }
+    }
+
+    /// Reports that the entity's value was `old` and is `new`. Either may be missing.
+    pub(crate) fn notify_value(
+        &self,
+        id: ComponentId,
+        entity: Entity,
+        values: [Option<&Value>; 2],
+        panics: &mut DeferredPanic,
+    ) {
+        let event = match values {
+            [None, None] => return,
+            [None, Some(_)] => WorldEvent::Added(entity, id),
+            [Some(_), Some(_)] => WorldEvent::Replaced(entity, id),
+            [Some(_), None] => WorldEvent::Removed(entity, id),
+        };
+        self.notify(event, values, panics);
+    }
+
+    /// Reports the value that the entity has just been given, if the pool is observed.
+    #[cold]
+    pub(crate) fn notify_inserted(
+        &self,
+        id: ComponentId,
+        entity: Entity,
+        old: Option<&Value>,
+        panics: &mut DeferredPanic,
+    ) {
+        if let Some(new) = self.observed_value(id, entity, panics) {
+            self.notify_value(id, entity, [old, Some(new)], panics);
+        }
+    }
+
+    /// Reports a value that the caller drops next, if the pool is observed.
+    #[cold]
+    pub(crate) fn notify_removing(&self, id: ComponentId, slot: Slot, panics: &mut DeferredPanic) {
+        let entity = self.store.entities.entity_at(slot);
+        let old = self.observed_value(id, entity, panics);
+        self.notify_value(id, entity, [old, None], panics);
+    }
+
+    fn observed_value(
+        &self,
+        id: ComponentId,
+        entity: Entity,
+        panics: &mut DeferredPanic,
+    ) -> Option<&Value> {
+        // A custom storage is user code, so even finding a value may panic.
+        panics.catch_value(|| self.is_observed(id).then(|| self.store.value(id, entity))?)?
+    }
+
+    /// Reports a new entity, and those of its components that are in place.
+    #[cold]
+    pub(crate) fn notify_spawned(
+        &self,
+        entity: Entity,
+        ids: &[ComponentId],
+        panics: &mut DeferredPanic,
+    ) {
+        self.notify(WorldEvent::Spawned(entity), [None; 2], panics);
+        for &id in ids {
+            self.notify_inserted(id, entity, None, panics);
+        }
+    }
+
+    /// Reports the end of the entities in `slots`, which the caller despawns next.
+    #[cold]
+    pub(crate) fn notify_despawning(&self, slots: (usize, u64), panics: &mut DeferredPanic) {
+        for slot in Slot::each(slots) {
+            let entity = self.store.entities.entity_at(slot);
+            for id in self.store.components_of(entity) {
+                self.notify_removing(id, slot, panics);
+            }
+            self.notify(WorldEvent::Despawned(entity), [None; 2], panics);
+        }
+    }
+
+    pub(super) fn notify_dropping(&self, panics: &mut DeferredPanic) {
+        self.notify(WorldEvent::Dropped, [None; 2], panics);
+    }
+
+    /// Tells the features that a change is complete.
+    pub(crate) fn after_change(&self) {
+        lock(&self.observers.registry).after_change(&self.store);
+    }
+
+    /// Asks the features whether the value may be stored. Its type must be registered.
+    #[inline(never)]
+    pub(crate) fn check_value(
+        &self,
+        entity: Option<Entity>,
+        id: ComponentId,
+        value: &Value,
+    ) -> Result<(), Error> {
+        if !self.is_observed(id) {
+            return Ok(());
+        }
+        let Registry { all, followers, .. } = &*lock(&self.observers.registry);
+        (followers.of(Some(id)).iter()).try_for_each(|&at| all[at].observer.check(entity, value))
+    }
+}
+
+impl Registry {
+    pub fn after_change(&mut self, store: &Store) {
+        let queues = &mut DeferredQueues {
+            repairs: Commands::new(&self.repairs.queue, &store.entities),
+            commands: Commands::new(&self.commands.queue, &store.entities),
+        };
+        for event in self.journal.drain(..) {
+            for &at in self.followers.of(event.component()) {
+                self.all[at].observer.after_change(event, store, queues);
+            }
+        }
+    }
+}
