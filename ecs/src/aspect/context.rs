@@ -6,9 +6,7 @@ use super::Aspect;
 use crate::entity::{Entity, Slot};
 use crate::error::{Error, ErrorKind};
 use crate::mask::{Mask, Mismatch, Scan};
-use crate::selection::Span;
 use crate::storage::Store;
-use crate::util::bits::Fours;
 use crate::world::World;
 
 /// A world and a mask, without their lifetime. The term that holds this has it, so a context must
@@ -54,19 +52,8 @@ impl QueryContext {
         unsafe { self.mask.as_ref() }
     }
 
-    fn scan<'w>(self) -> Scan<'w> {
+    pub fn scan<'w>(self) -> Scan<'w> {
         Scan::new(&self.world().store, self.mask(), 0)
-    }
-
-    pub fn entities(self) -> Span {
-        let entities = &self.world().store.entities;
-        Span::build(|list| {
-            self.scan().for_each(|block, slots| {
-                for part in Fours::parts(slots).into_iter().filter(|&part| part != 0) {
-                    entities.list(block, part, list);
-                }
-            });
-        })
     }
 
     pub fn is_empty(self) -> bool {

@@ -291,7 +291,7 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     #[inline]
     #[track_caller]
     fn entities(&self) -> Span {
-        QueryContext::of(self).entities()
+        walk::entities(QueryContext::of(self).scan())
     }
 
     /// Those in a span or group that match, in its order.
@@ -299,7 +299,9 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     #[track_caller]
     fn entities_in(&self, selection: &impl Selection) -> Span {
         let context = QueryContext::of(self);
-        Span::build(|list| list.extend(selection.handles().filter(|&e| context.contains(e))))
+        let matches = selection.handles().filter(|&e| context.contains(e));
+        // SAFETY: a `Selection` has no handle twice.
+        unsafe { Span::build(|list| list.extend(matches)) }
     }
 
     /// The entities that match now, as a set.

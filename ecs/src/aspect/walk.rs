@@ -5,6 +5,7 @@ use super::mode::{ChunkMut, RowMut};
 use super::{Aspect, At, Row, TermCheck};
 use crate::entity::Entity;
 use crate::mask::{Batch, Scan};
+use crate::selection::Span;
 use crate::util::bits::{BLOCK, Fours, Ones, Runs, pop_lowest};
 
 /// Folds the rows of the blocks that `scan` has left.
@@ -166,6 +167,20 @@ pub(super) fn chunks<A: Aspect>(aspect: &mut A, mut f: impl FnMut(Row<'_, A, Chu
             }
         }
     }
+}
+
+/// The entities that a scan finds, in the order of a walk.
+pub(super) fn entities(scan: Scan<'_>) -> Span {
+    let entities = &scan.store().entities;
+    let fill = |list: &mut Vec<Entity>| {
+        scan.for_each(|block, slots| {
+            for part in Fours::parts(slots).into_iter().filter(|&part| part != 0) {
+                entities.list(block, part, list);
+            }
+        });
+    };
+    // SAFETY: a scan gives each block once, and the two parts of a block share no slot.
+    unsafe { Span::build(fill) }
 }
 
 #[cfg(test)]

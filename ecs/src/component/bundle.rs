@@ -2,7 +2,6 @@
 #![allow(unsafe_code)]
 
 use std::any::TypeId;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::component::access::Access;
 use crate::component::{Component, ComponentId, Value};
@@ -150,8 +149,8 @@ for_each_arity!(tuple_bundle);
 pub struct BundleLayout {
     pub(crate) ids: Vec<ComponentId>,
     pub(crate) kind: Kind,
-    /// Numbers the layouts of bundle types, so that a world can remember them in a table.
-    pub(crate) serial: Option<usize>,
+    /// The bundle type that has this layout, unless it was put together at run time. Spawning trusts it.
+    bundle: Option<TypeId>,
 }
 
 static LAYOUTS: PerManyTypes<Result<BundleLayout, Error>> = PerManyTypes::new();
@@ -171,12 +170,15 @@ impl BundleLayout {
         list: fn(&mut Vec<ComponentId>),
         bundle: &str,
     ) -> Result<&'static Self, Error> {
-        let layout = LAYOUTS.get_or_init(key, &|| Self::of_listed(list, bundle));
+        let layout = LAYOUTS.get_or_init(key, &|| Self::of_listed(key, list, bundle));
         layout.as_ref().map_err(Error::clone)
     }
 
-    fn of_listed(list: fn(&mut Vec<ComponentId>), bundle: &str) -> Result<Self, Error> {
-        static NEXT_SERIAL: AtomicUsize = AtomicUsize::new(0);
+    fn of_listed(
+        key: TypeId,
+        list: fn(&mut Vec<ComponentId>),
+        bundle: &str,
+    ) -> Result<Self, Error> {
         let mut ids = Vec::new();
         list(&mut ids);
         let mut layout = Self::default();
@@ -191,8 +193,12 @@ impl BundleLayout {
             }
             layout.push(id);
         }
-        layout.serial = Some(NEXT_SERIAL.fetch_add(1, Relaxed));
+        layout.bundle = Some(key);
         Ok(layout)
+    }
+
+    pub(crate) fn bundle(&self) -> Option<TypeId> {
+        self.bundle
     }
 
     pub(crate) fn push(&mut self, id: ComponentId) {

@@ -1,8 +1,13 @@
+//! A list of entities without duplicates.
+#![allow(unsafe_code)]
+
 use std::cell::RefCell;
 use std::cmp::Ordering;
 use std::fmt;
 use std::iter::{Copied, FusedIterator};
 use std::ops::{Deref, Range};
+
+use smallvec::SmallVec;
 
 use super::Group;
 use crate::entity::Entity;
@@ -37,9 +42,12 @@ pub struct Span {
 }
 
 impl Span {
-    /// A span in a recycled buffer. `fill` must add no handle twice.
+    /// A span in a recycled buffer.
+    ///
+    /// # Safety
+    /// `fill` adds no handle twice, as an aspect gives a mutable row for each.
     #[inline]
-    pub(crate) fn build(fill: impl FnOnce(&mut Vec<Entity>)) -> Self {
+    pub(crate) unsafe fn build(fill: impl FnOnce(&mut Vec<Entity>)) -> Self {
         let spare = SPARE.try_with(|spare| spare.borrow_mut().pop());
         let mut span = Self {
             entities: spare.ok().flatten().unwrap_or_default(),
@@ -50,22 +58,33 @@ impl Span {
     }
 
     /// A span whose buffer is freed with it, for lists that are large and made once.
-    pub(crate) fn from_unique(entities: Vec<Entity>) -> Self {
+    ///
+    /// # Safety
+    /// No handle is there twice.
+    pub(crate) unsafe fn from_unique(entities: Vec<Entity>) -> Self {
         Self {
             entities,
             is_recycled: false,
         }
     }
 
+    /// As [`from_unique`](Self::from_unique), keeping the first of each handle.
+    pub(crate) fn without_repeats(mut entities: Vec<Entity>) -> Self {
+        let mut seen = Group::new();
+        entities.retain(|&entity| seen.insert(entity));
+        // SAFETY: the group has let each handle through once.
+        unsafe { Self::from_unique(entities) }
+    }
+
     /// The members of each group in turn, without those that an earlier one has.
-    pub(crate) fn union<'a>(groups: impl Iterator<Item = &'a Group> + Clone) -> Self {
-        Self::build(|list| {
-            for (at, group) in groups.clone().enumerate() {
-                let is_new =
-                    |&entity: &Entity| !groups.clone().take(at).any(|g| g.contains(entity));
-                list.extend(group.iter().filter(is_new));
-            }
-        })
+    pub(crate) fn union<'a>(groups: impl Iterator<Item = &'a Group>) -> Self {
+        let groups = SmallVec::<[&Group; 4]>::from_iter(groups);
+        let new_members = groups.iter().enumerate().flat_map(|(at, group)| {
+            let earlier = &groups[..at];
+            (group.iter()).filter(move |&entity| !earlier.iter().any(|g| g.contains(entity)))
+        });
+        // SAFETY: a group has no handle twice, and those of earlier groups are left out.
+        unsafe { Self::build(|list| new_members.for_each(|entity| list.push(entity))) }
     }
 
     /// Frees this thread's spare buffers.
@@ -121,7 +140,8 @@ impl Drop for Span {
 
 impl Clone for Span {
     fn clone(&self) -> Self {
-        Self::build(|list| list.extend_from_slice(self))
+        // SAFETY: a span has no handle twice.
+        unsafe { Self::build(|list| list.extend_from_slice(self)) }
     }
 }
 
@@ -152,13 +172,15 @@ impl fmt::Debug for Span {
 impl FromIterator<Entity> for Span {
     fn from_iter<I: IntoIterator<Item = Entity>>(entities: I) -> Self {
         let mut seen = Group::new();
-        Self::build(|list| list.extend(entities.into_iter().filter(|&e| seen.insert(e))))
+        // SAFETY: the group lets each handle through once.
+        unsafe { Self::build(|list| list.extend(entities.into_iter().filter(|&e| seen.insert(e)))) }
     }
 }
 
 impl From<&Group> for Span {
     fn from(group: &Group) -> Self {
-        Self::build(|list| list.extend(group))
+        // SAFETY: a group has no handle twice.
+        unsafe { Self::build(|list| list.extend(group)) }
     }
 }
 

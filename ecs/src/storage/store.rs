@@ -6,7 +6,7 @@
 
 use smallvec::SmallVec;
 
-use super::spawn::cache::Recipes;
+use super::spawn::cache::SpawnCache;
 use super::{Boxed, PageTable, RawPool, View};
 use crate::component::{ChangeFlag, Component, ComponentId, Key, Mut, Value};
 use crate::entity::{Entity, EntityTable, Slot};
@@ -36,7 +36,7 @@ pub(crate) struct Store {
     /// The slots that may bear a `Removed` mark.
     pub(super) maybe_removed: BitSet,
     pub(super) tracked: Vec<ComponentId>,
-    pub(super) recipes: Recipes,
+    pub bundles: SpawnCache,
     pub progress: ProgressTable,
 }
 
@@ -86,10 +86,10 @@ impl Store {
             pool: &mut RawPool,
             blocks: usize,
             prepared: &mut Vec<u32>,
-            recipes: &mut Recipes,
+            bundles: &mut SpawnCache,
         ) {
             if pool.table().blocks() < blocks {
-                recipes.forget_entries();
+                bundles.forget_entries();
                 pool.grow_to(blocks);
             }
             if !std::mem::replace(&mut pool.is_prepared, true) {
@@ -98,7 +98,7 @@ impl Store {
         }
         let (pool, blocks) = (registered(&mut self.pools, index), self.entities.blocks());
         if !pool.is_prepared || pool.table().blocks() < blocks {
-            prepare(pool, blocks, &mut self.prepared, &mut self.recipes);
+            prepare(pool, blocks, &mut self.prepared, &mut self.bundles);
         }
         pool
     }
@@ -320,7 +320,7 @@ impl Store {
 
     /// Sets which pools are observed.
     pub fn observe(&mut self, is_observed: impl Fn(ComponentId) -> bool) {
-        self.recipes.forget();
+        self.bundles = SpawnCache::default();
         for pool in self.pools.iter_mut().flatten() {
             let was_observed = pool.is_observed;
             pool.is_observed = is_observed(pool.id());
@@ -374,7 +374,7 @@ impl Store {
         self.maybe_empty.shrink_to_fit();
         self.maybe_observed.shrink_to_fit();
         self.entities.shrink_to_fit();
-        self.recipes.forget_entries();
+        self.bundles.forget_entries();
         self.pools_mut().for_each(RawPool::shrink_to_fit);
         self.debug_assert_consistent();
     }

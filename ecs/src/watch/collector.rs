@@ -116,7 +116,7 @@ impl Collector {
         Span::union(self.collections(store).map(|held| &held.entities))
     }
 
-    fn collections<'w>(&self, store: &'w Store) -> impl Iterator<Item = &'w Collection> + Clone {
+    fn collections<'w>(&self, store: &'w Store) -> impl Iterator<Item = &'w Collection> {
         (self.collections.iter()).filter_map(|handle| store.progress.get(handle.id))
     }
 

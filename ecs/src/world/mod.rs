@@ -27,7 +27,7 @@ pub use observe::hooks::{ListenerId, WorldEvent};
 pub(crate) use observe::observer::{ChangeEvent, Observer, Rank};
 
 use crate::component::ComponentId;
-use crate::entity::{Entity, KindIndex};
+use crate::entity::Entity;
 use crate::resource::{Events, Resources};
 use crate::storage::Store;
 use crate::util::bits::BLOCK;
@@ -59,8 +59,7 @@ pub struct World {
     pub(crate) internals: Resources,
     pub(crate) events: Events,
     pub(crate) observers: Observers,
-    /// By the serial of a bundle type's layout, once its components are registered.
-    kinds: Vec<Option<KindIndex>>,
+
     by_meta_id: HashMap<&'static str, ComponentId>,
 }
 
@@ -82,7 +81,7 @@ impl World {
             store,
             resources: Resources::default(),
             observers: Observers::default(),
-            kinds: Vec::new(),
+
             by_meta_id: HashMap::new(),
             internals: Resources::default(),
             events: Events::default(),

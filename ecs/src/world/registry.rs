@@ -5,7 +5,6 @@ use crate::component::{Bundle, BundleLayout, ComponentId};
 use crate::entity::KindIndex;
 use crate::error::{Error, ErrorKind};
 use crate::storage::RawPool;
-use crate::util::bits::grow;
 
 impl World {
     /// Makes a component type, or each in a tuple of them, known to this world.
@@ -51,8 +50,11 @@ impl World {
     /// Registers all of a layout's components, and gives the kind under which it is placed.
     #[inline]
     pub(super) fn register_layout(&mut self, layout: &BundleLayout) -> Result<KindIndex, Error> {
-        match layout.serial.and_then(|serial| *self.kinds.get(serial)?) {
-            Some(kind) => Ok(kind),
+        match layout
+            .bundle()
+            .and_then(|bundle| self.store.bundles.find(bundle))
+        {
+            Some(position) => Ok(self.store.bundles.kind(position)),
             None => self.register_new_layout(layout),
         }
     }
@@ -60,12 +62,10 @@ impl World {
     #[inline(never)]
     fn register_new_layout(&mut self, layout: &BundleLayout) -> Result<KindIndex, Error> {
         layout.ids.iter().try_for_each(|&id| self.register_id(id))?;
-        let kind = self.store.entities.kind_index(layout.kind);
-        if let Some(serial) = layout.serial {
-            grow(&mut self.kinds, serial + 1, || None);
-            self.kinds[serial] = Some(kind);
+        if layout.bundle().is_some() {
+            self.store.cache_bundle(layout, self.observers.is_listening);
         }
-        Ok(kind)
+        Ok(self.store.entities.kind_index(layout.kind))
     }
 
     /// Every component and resource type that this world, or a pipeline built on it, has used.

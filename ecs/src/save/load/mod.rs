@@ -119,7 +119,7 @@ pub(super) fn load(
         None => commit::by_spawning(world, &mapping.handles, parts, options.replaces),
     }
     Ok(Loaded {
-        entities: Span::from_unique(mapping.handles),
+        entities: Span::without_repeats(mapping.handles),
         labels,
         skipped,
         dangling,

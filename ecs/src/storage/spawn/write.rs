@@ -1,41 +1,74 @@
-//! Spawning and tagging many entities a block at a time.
+//! Making entities and writing their values: one at a time, or a block at a time.
 #![allow(unsafe_code)]
 
 use smallvec::SmallVec;
+use std::any::TypeId;
 
-use crate::component::{
-    Bundle, BundleLayout, Component, ComponentId, Sink, StorageType, TagComponent,
-};
+use super::cache::Part;
+use crate::component::{Bundle, BundleLayout, ChangeFlag, Component};
+use crate::component::{ComponentId, Sink, StorageType, TagComponent};
 use crate::entity::{Entity, KindIndex};
 use crate::error::Error;
+use crate::selection::Span;
 use crate::storage::store::{Store, registered};
-use crate::util::bits::{BLOCK, pop_lowest};
+use crate::util::bits::{BLOCK, cold_path, pop_lowest};
 
 /// Bounds what a wrong size hint can make the entity tables allocate.
 const LARGEST_HINT: usize = 1 << 24;
 
 const PAGES_AT_HAND: usize = 16;
 
-/// Writes one bundle into one slot of its components' pages.
-struct SlotWriter {
-    next_page: *const *mut u8,
-    slot: usize,
+/// Leads to the page of one of a bundle's components.
+trait PageSource {
+    /// # Safety
+    /// No pool's table has moved since this was made.
+    unsafe fn page(&self) -> *mut u8;
 }
 
-impl Sink for SlotWriter {
+impl PageSource for *mut u8 {
+    #[inline(always)]
+    unsafe fn page(&self) -> *mut u8 {
+        *self
+    }
+}
+
+impl PageSource for Part {
+    #[inline(always)]
+    unsafe fn page(&self) -> *mut u8 {
+        // SAFETY: the entry's table has not moved.
+        unsafe { (**self.entry.as_ptr()).page() }
+    }
+}
+
+/// Writes the components of one bundle, each to the same offset in its own page.
+struct BundleWriter<P> {
+    next: *const P,
+    offset: usize,
+}
+
+impl<P: PageSource> Sink for BundleWriter<P> {
     #[inline(always)]
     fn put<T: Component>(&mut self, value: T) {
-        // SAFETY: `fill` gives a page with a vacant slot for each component that the bundle lists,
-        // and `Bundle` promises to put them in that order.
+        // SAFETY: only `write` makes a writer, and `Bundle` puts its components in the order that
+        // it lists them. So the next page is one of `T`, in which the offset is vacant.
         unsafe {
-            self.next_page
-                .read()
+            (*self.next)
+                .page()
                 .cast::<T>()
-                .add(self.slot)
+                .add(self.offset)
                 .write(value);
-            self.next_page = self.next_page.add(1);
+            self.next = self.next.add(1);
         }
     }
+}
+
+/// # Safety
+/// For each component that `B` lists, `pages` leads to a slotted page in which `offset` is vacant.
+#[inline(always)]
+unsafe fn write<B: Bundle>(bundle: B, pages: &[impl PageSource], offset: usize) {
+    debug_assert_eq!(pages.len(), B::LEN);
+    let next = pages.as_ptr();
+    bundle.put(&mut BundleWriter { next, offset });
 }
 
 /// A block being filled. Dropping it makes the entities written so far alive, so that they are
@@ -58,22 +91,117 @@ impl Drop for Filling<'_> {
                     .commit(self.block, self.written)
             };
         }
-        self.store.entities.occupy(self.block, self.written);
-        self.store
-            .entities
-            .list(self.block, self.written, self.spawned);
+        let entities = &mut self.store.entities;
+        entities.occupy(self.block, self.written);
+        entities.list(self.block, self.written, self.spawned);
     }
 }
 
 impl Store {
+    /// Spawns a slotted bundle whose info is at `position`, and says whether it is observed.
+    #[inline(always)]
+    pub fn spawn<B: Bundle>(
+        &mut self,
+        position: usize,
+        bundle: B,
+        reserved: Option<Entity>,
+    ) -> Result<(Entity, bool), Error> {
+        assert!(B::IS_SLOTTED && self.bundles.infos[position].bundle == Some(TypeId::of::<B>()));
+        // SAFETY: the info is that of `B`, whose pools are slotted. `write` follows, which runs no
+        // user code and cannot panic. The parts lead to the pages of the entity's block.
+        unsafe {
+            let entity = self.alloc_entity(position, reserved)?;
+            let info = self.bundles.infos.get_unchecked(position);
+            let slot = self.entities.last_slot_of(entity);
+            write(bundle, &info.parts, slot.offset());
+            Ok((entity, info.is_observed))
+        }
+    }
+
+    /// Makes an entity, sets its bit in each of a bundle's pools, and points the parts at its block.
+    /// It is not generic, as a copy for each place that spawns would be slow to compile.
+    ///
+    /// # Safety
+    /// There is an info at `position`, and its pools are slotted. The caller writes the values next.
+    #[inline(never)]
+    unsafe fn alloc_entity(
+        &mut self,
+        position: usize,
+        reserved: Option<Entity>,
+    ) -> Result<Entity, Error> {
+        // SAFETY: there is an info at `position`.
+        let info = unsafe { self.bundles.infos.get_unchecked_mut(position) };
+        let entity = self.entities.spawn_or_claim(info.kind, reserved)?;
+        let (block, bit) = self.entities.last_slot_of(entity).locate();
+        if info.block != Some(block) {
+            cold_path();
+            info.find_entries(&self.pools, block);
+        }
+        let mut is_done = !info.has_more_to_do;
+        for part in &mut info.parts {
+            let entry = part.entry.get_mut().cast_const();
+            let table = || self.pools[part.pool].as_ref().map(|pool| pool.table());
+            debug_assert!(
+                table()
+                    .and_then(|table| table.entry(block))
+                    .is_none_or(|now| entry == now)
+            );
+            // SAFETY: the info has a block, so no table has moved since the entry was found.
+            let entry = unsafe { &*entry };
+            debug_assert_eq!(entry.bits() & bit, 0);
+            match entry.bits() {
+                0 => {
+                    cold_path();
+                    is_done = false
+                }
+                bits => entry.set_bits(bits | bit),
+            }
+        }
+        if !is_done {
+            // SAFETY: the pools are slotted, and our caller writes the values next.
+            unsafe { self.finish_alloc(position, entity) };
+        }
+        Ok(entity)
+    }
+
+    /// Gives the block the pages that it lacks, and flags the tracked values as added.
+    ///
+    /// # Safety
+    /// As for [`alloc_entity`](Self::alloc_entity).
+    #[inline(never)]
+    unsafe fn finish_alloc(&mut self, position: usize, entity: Entity) {
+        let (block, bit) = self.entities.last_slot_of(entity).locate();
+        let count = self.bundles.infos[position].parts.len();
+        if count == 0 {
+            self.mark_maybe_empty(entity);
+        }
+        for at in 0..count {
+            let pool = self.prepare_write_at(self.bundles.infos[position].parts[at].pool);
+            // SAFETY: the pool is slotted, `&mut` is its writer, and the value is written next.
+            unsafe {
+                if pool.table().bits(block) & bit != 0 {
+                    pool.set_flag(block, bit, ChangeFlag::Added);
+                } else {
+                    pool.page_to_fill(block);
+                    pool.commit(block, bit);
+                }
+            }
+        }
+        let info = &mut self.bundles.infos[position];
+        if info.block.is_none() {
+            info.find_entries(&self.pools, block);
+        }
+    }
+
     /// Spawns as if one at a time. The bundle's components must be registered and slotted.
     #[inline]
     pub fn spawn_batch<B: Bundle>(
         &mut self,
         kind: KindIndex,
         mut bundles: impl Iterator<Item = B>,
-        spawned: &mut Vec<Entity>,
-    ) -> Result<(), Error> {
+    ) -> Result<Span, Error> {
+        let mut list = Vec::new();
+        let spawned = &mut list;
         let layout = BundleLayout::of::<B>()?;
         assert!(B::IS_SLOTTED);
         self.reserve_batch(layout, bundles.size_hint().0, spawned);
@@ -97,7 +225,8 @@ impl Store {
                 break;
             }
         }
-        Ok(())
+        // SAFETY: each handle in the list is that of a different new entity.
+        Ok(unsafe { Span::from_unique(list) })
     }
 
     fn reserve_batch(&mut self, layout: &BundleLayout, hint: usize, spawned: &mut Vec<Entity>) {
@@ -109,7 +238,7 @@ impl Store {
             let pool = registered(&mut self.pools, id.index());
             pool.reserve(count);
             if pool.table().blocks() < blocks {
-                self.recipes.forget_entries();
+                self.bundles.forget_entries();
                 pool.grow_to(blocks);
             }
         }
@@ -147,7 +276,7 @@ impl Drop for Progress<'_> {
     }
 }
 
-/// Fills the `free` slots, of which there is at least one. False once `rest` has run out.
+/// Fills the `free` slots. False once `rest` has run out.
 ///
 /// # Safety
 /// `pages` has a slotted page for each of `B`'s components, in which those slots are vacant.
@@ -155,10 +284,11 @@ impl Drop for Progress<'_> {
 unsafe fn fill<B: Bundle>(
     pages: &[*mut u8],
     free: u64,
-    first: B,
+    mut bundle: B,
     rest: &mut impl Iterator<Item = B>,
     written: &mut u64,
 ) -> bool {
+    assert!(free != 0);
     // The compiler can tell that writing a component doesn't change a local copy.
     let mut at_hand = [std::ptr::null_mut(); PAGES_AT_HAND];
     let pages = match at_hand.get_mut(..B::LEN) {
@@ -168,21 +298,13 @@ unsafe fn fill<B: Bundle>(
         }
         None => pages,
     };
-    let (mut progress, mut bundle) = (
-        Progress {
-            all: free,
-            free,
-            written,
-        },
-        first,
-    );
+    let all = free;
+    let mut progress = Progress { all, free, written };
     macro_rules! write_and_fetch {
         ($slot:expr) => {
-            let slot = $slot;
-            bundle.put(&mut SlotWriter {
-                next_page: pages.as_ptr(),
-                slot,
-            });
+            let offset = $slot;
+            // SAFETY: the offset is one of `free`, and each of those comes once.
+            unsafe { write(bundle, pages, offset) };
             if progress.free == 0 {
                 return true;
             }

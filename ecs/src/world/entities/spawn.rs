@@ -61,11 +61,12 @@ impl World {
         if const { !B::IS_SLOTTED } {
             return self.spawn_erased(bundle, reserved);
         }
-        if !self.store.knows_recipe::<B>() {
-            self.learn_recipe(TypeId::of::<B>(), BundleLayout::of::<B>)?;
-        }
+        let position = match self.store.bundles.find(TypeId::of::<B>()) {
+            Some(position) => position,
+            None => self.cache_bundle(BundleLayout::of::<B>)?,
+        };
         bundle.check(self, None)?;
-        let (entity, is_observed) = self.store.spawn(bundle, reserved)?;
+        let (entity, is_observed) = self.store.spawn(position, bundle, reserved)?;
         if is_observed {
             self.react_to_spawn(entity, BundleLayout::of::<B>);
         }
@@ -73,12 +74,10 @@ impl World {
     }
 
     #[cold]
-    fn learn_recipe(&mut self, bundle: TypeId, layout: LayoutFn) -> Result<(), Error> {
+    fn cache_bundle(&mut self, layout: LayoutFn) -> Result<usize, Error> {
         let layout = layout()?;
-        let kind = self.register_layout(layout)?;
-        self.store
-            .learn_recipe(bundle, layout, kind, self.observers.is_listening);
-        Ok(())
+        layout.ids.iter().try_for_each(|&id| self.register_id(id))?;
+        Ok(self.store.cache_bundle(layout, self.observers.is_listening))
     }
 
     #[cold]
@@ -121,21 +120,17 @@ impl World {
     pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Span {
         let layout = or_panic(BundleLayout::of::<B>());
         let kind = or_panic(self.register_layout(layout));
-        let mut spawned = Vec::new();
         let is_observed = layout.ids.iter().any(|&id| self.is_observed(id));
         if is_observed || !B::IS_SLOTTED || layout.ids.is_empty() {
+            let mut spawned = Vec::new();
             // Not `extend`, which would trust the size hint.
             for bundle in bundles {
                 spawned.push(self.spawn(bundle));
             }
             // A hook may have replaced the world, whose handles would then start over.
-            return spawned.into_iter().collect();
+            return Span::without_repeats(spawned);
         }
-        or_panic(
-            self.store
-                .spawn_batch(kind, bundles.into_iter(), &mut spawned),
-        );
-        Span::from_unique(spawned)
+        or_panic(self.store.spawn_batch(kind, bundles.into_iter()))
     }
 
     /// Ends an entity and drops its components. False if it was not alive.
