@@ -205,8 +205,9 @@ unsafe impl<E: Component> SystemParam for EventReader<'_, E> {
             &*context
                 .world()
                 .events
-                .pointer(*id)
+                .pointer(id.index())
                 .ok_or(Unavailable::Skip)?
+                .as_ptr()
         };
         Ok(EventReader {
             events: queue.slice(unread.clone()),
@@ -237,8 +238,9 @@ unsafe impl<E: Component> SystemParam for EventWriter<'_, E> {
             &mut *context
                 .world()
                 .events
-                .pointer(*id)
+                .pointer(id.index())
                 .ok_or(Unavailable::Skip)?
+                .as_ptr()
         };
         Ok(EventWriter(queue, PhantomData))
     }

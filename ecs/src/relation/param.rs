@@ -62,7 +62,8 @@ unsafe impl<R: Relation> SystemParam for &mut Links<R> {
             let store = context
                 .world()
                 .internals
-                .pointer::<LinkStore<R>>(id.index());
+                .pointer(id.index())
+                .map(|store| store.cast::<LinkStore<R>>());
             Ok(&mut store.ok_or(Unavailable::Skip)?.as_mut().0)
         }
     }

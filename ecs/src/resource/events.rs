@@ -1,12 +1,10 @@
 //! The queues of a world's events.
-#![allow(unsafe_code)]
 
-use std::cell::UnsafeCell;
 use std::ops::Range;
 
+use super::cells::Cells;
 use crate::component::{Component, ComponentId, Value};
 use crate::storage::Column;
-use crate::util::bits::grow;
 use crate::util::panics::DeferredPanic;
 
 const DEFAULT_CAPACITY: usize = 1 << 20;
@@ -71,8 +69,8 @@ impl EventQueue {
         self.stale += count as usize;
         if self.stale > self.len() {
             let mut panics = DeferredPanic::default();
-            self.values
-                .drop_range(0..std::mem::take(&mut self.stale), &mut panics);
+            let stale = std::mem::take(&mut self.stale);
+            self.values.drop_range(0..stale, &mut panics);
             panics.resume();
         }
     }
@@ -90,41 +88,21 @@ impl EventQueue {
     }
 }
 
-struct Shared(UnsafeCell<EventQueue>);
-
-// SAFETY: a queue is written through `&Events` only by an `EventWriter`, while the pipeline keeps
-// all its other users away.
-unsafe impl Sync for Shared {}
-
-/// By [`ComponentId::index`].
-#[derive(Default)]
-pub(crate) struct Events(Vec<Option<Box<Shared>>>);
+pub(crate) type Events = Cells<EventQueue>;
 
 impl Events {
     pub fn get_or_add(&mut self, id: ComponentId) -> &mut EventQueue {
-        grow(&mut self.0, id.index() + 1, || None);
-        let new = || Box::new(Shared(UnsafeCell::new(EventQueue::new(id))));
-        self.0[id.index()].get_or_insert_with(new).0.get_mut()
-    }
-
-    /// It may be written through.
-    #[inline]
-    pub fn pointer(&self, id: ComponentId) -> Option<*mut EventQueue> {
-        Some(self.0.get(id.index())?.as_ref()?.0.get())
+        self.value_or_insert_with(id, EventQueue::new)
     }
 
     pub fn queues(&self) -> impl Iterator<Item = &EventQueue> {
-        // SAFETY: no `EventWriter` exists beside a safe reader.
-        self.0
-            .iter()
-            .flatten()
-            .map(|shared| unsafe { &*shared.0.get() })
+        self.iter().map(|(_, queue)| queue)
     }
 
     /// Has every reader skip what has been sent so far.
     #[cfg(feature = "serde")]
     pub fn drop_unread(&mut self, panics: &mut DeferredPanic) {
-        for queue in self.0.iter_mut().flatten().map(|shared| shared.0.get_mut()) {
+        for (_, queue) in self.iter_mut() {
             let end = queue.positions().end;
             queue.restart(end, panics);
             queue.read_by_all = end;
@@ -133,8 +111,8 @@ impl Events {
 
     /// Takes on the other's events. Those of a transient type are dropped, and left out.
     pub fn copy_from(&mut self, other: &Self, panics: &mut DeferredPanic) {
-        for queue in self.0.iter_mut().flatten() {
-            queue.0.get_mut().restart(0, panics);
+        for (_, queue) in self.iter_mut() {
+            queue.restart(0, panics);
         }
         for source in other.queues() {
             let queue = self.get_or_add(source.id());
@@ -143,9 +121,9 @@ impl Events {
                 continue;
             }
             (queue.first, queue.read_by_all) = (source.first, source.read_by_all);
-            source
-                .values()
-                .for_each(|value| panics.catch(|| queue.values.push_clone(value)));
+            for value in source.values() {
+                panics.catch(|| queue.values.push_clone(value));
+            }
         }
     }
 }

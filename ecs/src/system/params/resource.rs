@@ -61,7 +61,10 @@ unsafe fn find<T: Component>(
     context: Context<'_>,
 ) -> Result<NonNull<T>, Unavailable> {
     // SAFETY: the claim rules out a `&mut World`.
-    let resource = unsafe { context.world() }.resources.pointer(index);
+    let resource = unsafe { context.world() }
+        .resources
+        .pointer(index)
+        .map(NonNull::cast);
     resource.ok_or(Unavailable::Missing(|| missing(ComponentId::of::<T>())))
 }
 
