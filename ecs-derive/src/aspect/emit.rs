@@ -311,7 +311,7 @@ fn implement(input: &Input, bodies: Bodies) -> TokenStream {
             }
 
             #[inline(always)]
-            fn check_terms(&self, __check: &mut #private::TermCheck) {
+            fn check_terms<'__a>(&'__a self, __check: &mut #private::TermCheck<'__a>) {
                 #check_terms
             }
 

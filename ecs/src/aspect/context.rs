@@ -1,59 +1,27 @@
 //! The world and the mask that a term belongs to.
 
-use std::ptr::NonNull;
-
 use super::Aspect;
 use crate::entity::{Entity, Slot};
 use crate::error::{Error, ErrorKind};
-use crate::mask::{Mask, Mismatch, Scan};
-use crate::storage::Store;
-use crate::world::World;
+use crate::mask::{Mask, Scan};
+use crate::storage::Presence;
+use crate::world::WorldCell;
 
-/// A world and a mask, without their lifetime. The term that holds this has it, so a context must
-/// only be used while that term is borrowed.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct QueryContext {
-    world: NonNull<World>,
-    mask: NonNull<Mask>,
+#[derive(Clone, Copy)]
+pub(super) struct QueryContext<'w> {
+    pub world: WorldCell<'w>,
+    pub mask: &'w Mask,
 }
 
-// SAFETY: this stands for shared references to a world and a mask, which are both `Sync`.
-unsafe impl Send for QueryContext {}
-// SAFETY: as for `Send`.
-unsafe impl Sync for QueryContext {}
-
-impl QueryContext {
-    /// # Safety
-    /// The context goes into a term that cannot outlive either borrow.
-    #[inline(always)]
-    pub unsafe fn new(world: &World, mask: &Mask) -> Self {
-        Self {
-            world: world.into(),
-            mask: mask.into(),
-        }
-    }
-
+impl<'w> QueryContext<'w> {
     #[inline]
     #[track_caller]
-    pub fn of(aspect: &impl Aspect) -> Self {
+    pub fn of(aspect: &'w impl Aspect) -> Self {
         TermCheck::of(aspect).context()
     }
 
-    /// Other terms may be writing pools, so only a pool's own term reads its values through this.
-    #[inline(always)]
-    pub fn world<'w>(self) -> &'w World {
-        // SAFETY: the term that this came from borrows the world.
-        unsafe { self.world.as_ref() }
-    }
-
-    #[inline(always)]
-    pub fn mask<'w>(self) -> &'w Mask {
-        // SAFETY: the term that this came from borrows the mask.
-        unsafe { self.mask.as_ref() }
-    }
-
-    pub fn scan<'w>(self) -> Scan<'w> {
-        Scan::new(&self.world().store, self.mask(), 0)
+    pub fn scan(self) -> Scan<'w> {
+        Scan::new(self.world.presence(), self.mask, 0)
     }
 
     pub fn is_empty(self) -> bool {
@@ -61,22 +29,18 @@ impl QueryContext {
     }
 
     pub fn count(self) -> usize {
-        self.mask().count(&self.world().store)
+        self.mask.count(self.world.presence())
     }
 
     #[inline]
     pub fn contains(self, entity: Entity) -> bool {
-        self.mask().matches(&self.world().store, entity)
-    }
-
-    pub fn explain(self, entity: Entity) -> Vec<Mismatch> {
-        self.mask().explain(&self.world().store, entity)
+        self.mask.matches(self.world.presence(), entity)
     }
 
     pub fn at_most_one(self) -> Result<Option<Entity>, Error> {
         let mut matches = self.scan().one_by_one().flat_map(Slot::each);
         match (matches.next(), matches.next()) {
-            (first, None) => Ok(first.map(|slot| self.world().store.entities.entity_at(slot))),
+            (first, None) => Ok(first.map(|slot| self.world.entities().entity_at(slot))),
             _ => Err(self.not_single()),
         }
     }
@@ -86,7 +50,7 @@ impl QueryContext {
         let message = format!(
             "{} entities match `{}`, where exactly one should; walk the aspect to handle any number",
             self.count(),
-            self.mask()
+            self.mask
         );
         Error::new(ErrorKind::NotSingle, message)
     }
@@ -96,17 +60,17 @@ impl QueryContext {
 ///
 /// A derive cannot add fields, so each term carries its own context, and safe code can put terms of
 /// different contexts side by side. Their blocks would mean different entities.
-pub struct TermCheck {
-    context: Option<QueryContext>,
+pub struct TermCheck<'w> {
+    context: Option<QueryContext<'w>>,
     is_mixed: bool,
     /// The positions of the mask's `inc` conditions that the terms check themselves.
     skipped: u64,
 }
 
-impl TermCheck {
+impl<'w> TermCheck<'w> {
     #[inline(always)]
     #[track_caller]
-    pub(super) fn of<A: Aspect>(aspect: &A) -> Self {
+    pub(super) fn of<A: Aspect>(aspect: &'w A) -> Self {
         let mut check = Self {
             context: None,
             is_mixed: false,
@@ -120,38 +84,37 @@ impl TermCheck {
     }
 
     #[inline(always)]
-    pub(super) fn term(&mut self, context: QueryContext) {
-        self.is_mixed |= *self.context.get_or_insert(context) != context;
+    pub(super) fn term(&mut self, context: QueryContext<'w>) {
+        let first = self.context.get_or_insert(context);
+        self.is_mixed |= !first.world.is(context.world) || !std::ptr::eq(first.mask, context.mask);
     }
 
     #[inline(always)]
-    pub(super) fn required_term(&mut self, context: QueryContext, condition: u64) {
+    pub(super) fn required_term(&mut self, context: QueryContext<'w>, condition: u64) {
         self.term(context);
         self.skipped |= condition;
     }
 
     #[inline(always)]
-    fn context(&self) -> QueryContext {
+    fn context(&self) -> QueryContext<'w> {
         self.context.expect("an aspect has at least one term")
     }
 
     #[inline(always)]
-    pub(super) fn store<'w>(&self) -> &'w Store {
-        &self.context().world().store
+    pub(super) fn store(&self) -> Presence<'w> {
+        self.context().world.presence()
     }
 
     /// A scan whose slots the aspect must still narrow, by loading the block.
     #[inline(always)]
-    pub(super) fn scan<'w>(&self) -> Scan<'w> {
-        Scan::new(self.store(), self.context().mask(), self.skipped)
+    pub(super) fn scan(&self) -> Scan<'w> {
+        Scan::new(self.store(), self.context().mask, self.skipped)
     }
 
     /// One block of [`scan`](Self::scan).
     #[inline]
     pub(super) fn unskipped_slots(&self, block: usize) -> u64 {
-        self.context()
-            .mask()
-            .slots(self.store(), block, self.skipped)
+        self.context().mask.slots(self.store(), block, self.skipped)
     }
 }
 

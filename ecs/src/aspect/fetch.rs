@@ -1,6 +1,7 @@
 //! Getting an aspect from a world.
 
 use once_cell::sync::Lazy;
+use std::mem::transmute;
 
 use super::context::QueryContext;
 use super::pool::PoolPtr;
@@ -10,7 +11,7 @@ use crate::error::{Error, or_panic};
 use crate::mask::Mask;
 use crate::selection::Group;
 use crate::storage::{RawPool, View};
-use crate::world::World;
+use crate::world::{World, WorldCell};
 
 /// An [`Aspect`] that borrows its world for `'w`.
 ///
@@ -38,21 +39,29 @@ pub unsafe trait Fetch<'w>: Aspect {
 )]
 pub unsafe trait ReadOnlyAspect: Aspect {}
 
+/// A context inside a term such as `Inc<&'w T>`, whose struct has no lifetime parameter to give it.
+pub(super) struct TermContext(QueryContext<'static>);
+
+impl TermContext {
+    #[inline(always)]
+    pub fn get(&self) -> QueryContext<'_> {
+        self.0
+    }
+}
+
 /// The right to fetch one aspect.
 pub struct Fetcher<'w> {
-    world: &'w World,
-    mask: &'w Mask,
+    pub(super) context: QueryContext<'w>,
     /// Read once, so that the compiler can share one check of a handle among an aspect's pools.
     generations: &'w [u32],
 }
 
 impl<'w> Fetcher<'w> {
     #[inline(always)]
-    fn new(world: &'w World, mask: &'w Mask) -> Self {
+    fn new(world: WorldCell<'w>, mask: &'w Mask) -> Self {
         Self {
-            world,
-            mask,
-            generations: world.store.entities.generations(),
+            context: QueryContext { world, mask },
+            generations: world.entities().generations(),
         }
     }
 
@@ -60,23 +69,28 @@ impl<'w> Fetcher<'w> {
     /// For `'w`, the caller is a reader of the pools that `A`'s plan reads, and the writer of those
     /// that it writes, which have been lent since the world last grew.
     #[inline(always)]
-    pub(crate) unsafe fn fetch<A: Fetch<'w>>(world: &'w World, mask: &'w Mask) -> A {
+    pub(crate) unsafe fn fetch<A: Fetch<'w>>(world: WorldCell<'w>, mask: &'w Mask) -> A {
         A::fetch(&Self::new(world, mask))
     }
 
+    /// # Safety
+    /// The result goes into a term that cannot outlive `'w`.
     #[inline(always)]
-    pub(super) fn context(&self) -> QueryContext {
-        // SAFETY: `Fetch` promises that its terms don't outlive `'w`.
-        unsafe { QueryContext::new(self.world, self.mask) }
+    pub(super) unsafe fn term_context(&self) -> TermContext {
+        // SAFETY: the lifetime is gone only from the type, as `get` shortens it again.
+        TermContext(unsafe { transmute::<QueryContext<'w>, QueryContext<'static>>(self.context) })
     }
 
+    /// # Safety
+    /// As for [`term_context`](Self::term_context).
     #[inline(always)]
-    pub(super) fn pool(&self, id: ComponentId) -> PoolPtr {
-        let (pool, condition) = find(self.world, self.mask, id);
+    pub(super) unsafe fn pool(&self, id: ComponentId) -> PoolPtr {
+        let (pool, condition) = find(self.context, id);
+        // SAFETY: the world owns the pool and the generations, and the term borrows it for `'w`.
+        let (view, context) = unsafe { (View::new(pool, self.generations), self.term_context()) };
         PoolPtr {
-            // SAFETY: the term that this goes into borrows the world, which owns both.
-            view: unsafe { View::new(pool, self.generations) },
-            context: self.context(),
+            view,
+            context,
             condition,
         }
     }
@@ -85,16 +99,14 @@ impl<'w> Fetcher<'w> {
 /// A term's pool and its bit in the mask. Only a term that reads can be without a pool.
 // A copy for each term of each system would cost more build time than it saves at run time.
 #[inline(never)]
-fn find<'w>(world: &'w World, mask: &Mask, id: ComponentId) -> (&'w RawPool, u64) {
+fn find(context: QueryContext<'_>, id: ComponentId) -> (&RawPool, u64) {
     #[derive(crate::TagComponent)]
     #[ecs(crate = crate)]
     struct Unregistered;
 
     static EMPTY: Lazy<RawPool> = Lazy::new(|| RawPool::new(ComponentId::of::<Unregistered>()));
-    (
-        world.store.pool(id).unwrap_or_else(|| &EMPTY),
-        mask.bit_of_inc(id),
-    )
+    let pool = context.world.presence().pool(id);
+    (pool.unwrap_or_else(|| &EMPTY), context.mask.bit_of_inc(id))
 }
 
 impl World {
@@ -123,7 +135,7 @@ impl World {
         let plan = Plan::unbound::<A>()?;
         self.prepare_writes(plan)?;
         // SAFETY: the world is held exclusively for `'w`, and the plan has no aliases.
-        Ok(unsafe { Fetcher::fetch(self, &plan.mask) })
+        Ok(unsafe { Fetcher::fetch(self.cell(), &plan.mask) })
     }
 
     fn prepare_writes(&mut self, plan: &Plan) -> Result<(), Error> {
@@ -154,14 +166,14 @@ impl World {
     #[track_caller]
     pub fn aspect_ref<'w, A: Fetch<'w> + ReadOnlyAspect>(&'w self) -> A {
         // SAFETY: a shared world has no writer for `'w`, and the aspect is none.
-        unsafe { Fetcher::fetch(self, &or_panic(Plan::unbound::<A>()).mask) }
+        unsafe { Fetcher::fetch(self.cell(), &or_panic(Plan::unbound::<A>()).mask) }
     }
 
     /// The entities that a mask matches, as an aspect: to count, list, explain, or filter a span or
     /// a group by. See [`Mask`] for an example.
     #[inline]
     pub fn matching<'w>(&'w self, mask: &'w Mask) -> Entities<'w> {
-        Entities::fetch(&Fetcher::new(self, mask))
+        Entities::fetch(&Fetcher::new(self.cell(), mask))
     }
 }
 

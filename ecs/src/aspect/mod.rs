@@ -1,31 +1,31 @@
 //! Aspects: which entities a system works on, and which pools it may use.
 #![allow(unsafe_code)]
 
-mod changes;
+mod compound;
 mod context;
 mod cpu;
 mod fetch;
+mod filters;
 pub mod mode;
 mod parallel;
 mod plan;
 mod pool;
 mod rows;
 mod terms;
-mod tuples;
-mod walk;
-mod wrappers;
 
-pub use changes::{Added, Changed, Removed};
+mod walk;
+
+pub use compound::Read;
 pub use context::TermCheck;
 pub use cpu::Cpu;
 pub use fetch::{Fetch, Fetcher, ReadOnlyAspect};
+pub use filters::{Added, Changed, Entities, Matching, Removed};
 pub use mode::At;
 pub use plan::Description;
 pub(crate) use plan::{Plan, Usage, aliasing_advice};
 pub use pool::{Pool, PoolMut};
 pub use rows::Rows;
 pub use terms::{AnyOf, Exc, Inc, Opt, Term};
-pub use wrappers::{Entities, Matching, Read};
 
 use crate::entity::Entity;
 use crate::error::Error;
@@ -106,7 +106,7 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     fn describe(description: &mut Description);
 
     #[doc(hidden)]
-    fn check_terms(&self, check: &mut TermCheck);
+    fn check_terms<'a>(&'a self, check: &mut TermCheck<'a>);
 
     /// Loads a block for items of mode `M`, and clears the `slots` that lack a required value.
     #[doc(hidden)]
@@ -359,7 +359,8 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     /// ```
     #[track_caller]
     fn explain(&self, entity: Entity) -> Vec<Mismatch> {
-        QueryContext::of(self).explain(entity)
+        let context = QueryContext::of(self);
+        context.mask.explain(context.world.presence(), entity)
     }
 
     /// The aspect's filter, or what is wrong with the aspect. One that asks for changes has none.

@@ -11,7 +11,7 @@ use crate::util::panics::{lock, unlocked};
 #[track_caller]
 pub(super) fn for_each<'a, A: Aspect>(aspect: &'a mut A, f: impl Fn(Row<'a, A>) + Sync) {
     let (aspect, scan) = (&*aspect, TermCheck::of(aspect).scan());
-    split(scan.store().entities.blocks(), &|blocks| {
+    split(scan.store().entities().blocks(), &|blocks| {
         // SAFETY: the aspect is held exclusively for `'a`, and each block is in one range only.
         unsafe {
             walk::fold(
@@ -32,7 +32,7 @@ pub(super) fn map<'a, A: Aspect, R: Send>(
 ) -> Vec<R> {
     let scan = TermCheck::of(aspect).scan();
     let mut parts = Mutex::new(Vec::new());
-    split(scan.store().entities.blocks(), &|blocks| {
+    split(scan.store().entities().blocks(), &|blocks| {
         let (mut part, first) = (Vec::new(), blocks.start);
         let (aspect, scan) = (Read::from_ref(aspect), &mut scan.clone().limited_to(blocks));
         // SAFETY: a `Read` yields only shared references, and the aspect is held for `'a`.

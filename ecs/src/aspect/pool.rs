@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::ops::{Deref, Index, IndexMut};
 use std::ptr::NonNull;
 
-use super::context::QueryContext;
+use super::fetch::TermContext;
 use crate::component::access::{Access, InPlace};
 use crate::component::{ChangeFlag, Component, ComponentId, Mut, Value};
 use crate::entity::{Entity, Slot};
@@ -13,13 +13,12 @@ use crate::error::{Error, ErrorKind};
 use crate::meta::TypeMeta;
 use crate::storage::{Found, RawPool, View};
 use crate::util::panics::DeferredPanic;
-use crate::world::World;
+use crate::world::{World, WorldCell};
 
 /// A pool with its context, and without its type or lifetime.
-#[derive(Clone, Copy)]
 pub(super) struct PoolPtr {
     pub view: View,
-    pub context: QueryContext,
+    pub context: TermContext,
     /// The bit of the mask's `inc` condition on this pool, if there is one.
     pub condition: u64,
 }
@@ -80,8 +79,8 @@ pub struct PoolMut<'w, T>(Pool<'w, T>);
 
 impl<T: Component> Pool<'_, T> {
     #[inline(always)]
-    fn world(&self) -> &World {
-        self.ptr.context.world()
+    fn world(&self) -> WorldCell<'_> {
+        self.ptr.context.get().world
     }
 
     #[inline(always)]
@@ -163,19 +162,17 @@ impl<T: Component> PoolMut<'_, T> {
     /// Gives the entity a `T`, and returns the one that it had. It is an error if it is not alive.
     #[inline(always)]
     pub fn insert(&mut self, entity: Entity, value: T) -> Result<Option<T>, Error> {
-        let PoolPtr { view, context, .. } = self.0.ptr;
+        let (view, world) = (self.0.ptr.view, self.world());
         let Some(place) = view.place(entity) else {
-            return Err(context.world().cannot_receive(entity, view.pool().id()));
+            return Err(world.cannot_receive(entity, view.pool().id()));
         };
         if const { T::Access::IS_REPLACE_ONLY } {
-            context
-                .world()
-                .check_value(Some(entity), view.pool().id(), &value)?;
+            world.check_value(Some(entity), view.pool().id(), &value)?;
         }
         // SAFETY: this is the writer of a pool of `T`, and it is borrowed exclusively.
         let old = unsafe { view.insert(place, value) };
         if view.is_observed {
-            return Ok(notify_inserted(context.world(), entity, old));
+            return Ok(notify(self, entity, old));
         }
         Ok(old)
     }
@@ -209,11 +206,11 @@ impl<T: Component> PoolMut<'_, T> {
     /// Takes the entity's `T`, if it is alive and has one.
     #[inline(always)]
     pub fn remove(&mut self, entity: Entity) -> Option<T> {
-        let PoolPtr { view, context, .. } = self.0.ptr;
+        let view = self.0.ptr.view;
         // SAFETY: this is the writer of a pool of `T`, and it is borrowed exclusively.
         let value = unsafe { view.remove::<T>(entity) }?;
         if view.is_observed {
-            return Some(notify_removed(context.world(), entity, value));
+            return notify(self, entity, Some(value));
         }
         Some(value)
     }
@@ -228,47 +225,41 @@ impl<T: Component> PoolMut<'_, T> {
 /// # Safety
 /// The caller is the pool's writer.
 unsafe fn clear(ptr: &PoolPtr) {
-    let (pool, mut panics) = (ptr.raw(), DeferredPanic::default());
+    let (pool, world, mut panics) = (ptr.raw(), ptr.context.get().world, DeferredPanic::default());
     for block in pool.table().occupied() {
-        if pool.is_observed {
-            for slot in Slot::each((block, pool.table().bits(block))) {
-                ptr.context
-                    .world()
-                    .notify_removing(pool.id(), slot, &mut panics);
-            }
+        let observed = if pool.is_observed {
+            pool.table().bits(block)
+        } else {
+            0
+        };
+        for slot in Slot::each((block, observed)) {
+            // SAFETY: the caller is the writer, and observers cannot reach the pool.
+            let old = panics.catch_value(|| unsafe { pool.value(slot) }).flatten();
+            let entity = world.entities().entity_at(slot);
+            world.notify_value(pool.id(), entity, [old, None], &mut panics);
         }
         // SAFETY: the caller is the writer, and the block is the table's.
         unsafe { pool.remove_slots(block, !0, &mut panics) };
     }
     if pool.is_observed {
-        ptr.context.world().after_change();
+        world.after_change();
     }
     panics.resume();
 }
 
-// These take and return the value, so that the hot path never has to put it in memory.
+/// This takes and returns the old value, so that the hot path never has to put it in memory.
 #[cold]
 #[inline(never)]
-fn notify_inserted<T: Component>(world: &World, entity: Entity, old: Option<T>) -> Option<T> {
-    let (mut panics, erased) = (
-        DeferredPanic::default(),
-        old.as_ref().map(|old| old as &Value),
-    );
-    world.notify_inserted(ComponentId::of::<T>(), entity, erased, &mut panics);
-    world.after_change();
+fn notify<T: Component>(pool: &Pool<'_, T>, entity: Entity, old: Option<T>) -> Option<T> {
+    let mut panics = DeferredPanic::default();
+    // A custom storage is user code, so even finding the new value may panic.
+    if let Some(new) = panics.catch_value(|| pool.get(entity)) {
+        let values = [old.as_ref(), new].map(|value| Some(value? as &Value));
+        (pool.world()).notify_value(ComponentId::of::<T>(), entity, values, &mut panics);
+    }
+    pool.world().after_change();
     panics.resume();
     old
-}
-
-#[cold]
-#[inline(never)]
-fn notify_removed<T: Component>(world: &World, entity: Entity, value: T) -> T {
-    let mut panics = DeferredPanic::default();
-    let id = ComponentId::of::<T>();
-    world.notify_value(id, entity, [Some(&value), None], &mut panics);
-    world.after_change();
-    panics.resume();
-    value
 }
 
 #[cold]

@@ -55,7 +55,7 @@ impl<'a, A: Aspect> Rows<'a, A> {
         Self {
             aspect,
             block: aspect.block::<RowMut>(0, &mut 0),
-            at: At::new(&scan.store().entities, 0, 0),
+            at: At::new(scan.store().entities(), 0, 0),
             slots: InWalkOrder::default(),
             blocks: scan.one_by_one(),
         }
@@ -113,18 +113,18 @@ impl<A: Aspect> fmt::Debug for Rows<'_, A> {
 #[inline]
 pub(super) unsafe fn look_up<'a, A: Aspect, M: Mode>(
     aspect: &A,
-    check: &TermCheck,
+    check: &TermCheck<'_>,
     entity: Entity,
 ) -> Option<Row<'a, A, M>> {
     let store = check.store();
-    let slot = store.entities.slot_of(entity)?;
+    let slot = store.entities().slot_of(entity)?;
     let (index, bit) = slot.locate();
     let mut slots = bit;
     let block = aspect.block::<M>(index, &mut slots);
     if slots == 0 || check.unskipped_slots(index) & bit == 0 {
         return None;
     }
-    let at = At::new(&store.entities, index, slot.offset());
+    let at = At::new(store.entities(), index, slot.offset());
     // SAFETY: loading the block left the slot set, and the caller vouches for the borrow.
     Some(unsafe { A::item::<M>(&block, at) })
 }

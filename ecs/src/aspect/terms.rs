@@ -183,8 +183,8 @@ macro_rules! row_methods {
         type Block = Page;
 
         #[inline(always)]
-        fn check_terms(&self, check: &mut TermCheck) {
-            check.required_term(self.0.context, self.0.condition);
+        fn check_terms<'a>(&'a self, check: &mut TermCheck<'a>) {
+            check.required_term(self.0.context.get(), self.0.condition);
         }
 
         #[inline(always)]
@@ -250,8 +250,8 @@ macro_rules! row_methods {
         type Block = Page;
 
         #[inline(always)]
-        fn check_terms(&self, check: &mut TermCheck) {
-            check.term(self.0.context);
+        fn check_terms<'a>(&'a self, check: &mut TermCheck<'a>) {
+            check.term(self.0.context.get());
         }
 
         #[inline(always)]
@@ -282,8 +282,8 @@ macro_rules! row_methods {
         type Item<'a, M: Mode> = ();
 
         #[inline(always)]
-        fn check_terms(&self, check: &mut TermCheck) {
-            check.term(self.0.context);
+        fn check_terms<'a>(&'a self, check: &mut TermCheck<'a>) {
+            check.term(self.0.context.get());
         }
 
         #[inline(always)]
@@ -337,7 +337,8 @@ macro_rules! term {
         unsafe impl<'w, T: Component> Fetch<'w> for $Term<&'w $($mut)? T> {
             #[inline(always)]
             fn fetch(fetcher: &Fetcher<'w>) -> Self {
-                Self(fetcher.pool(ComponentId::of::<T>()), PhantomData)
+                // SAFETY: the term has the lifetime `'w`.
+                Self(unsafe { fetcher.pool(ComponentId::of::<T>()) }, PhantomData)
             }
         }
     };

@@ -66,7 +66,7 @@ unsafe fn fold_on<'a, C: Cpu, A: Aspect, B>(
     mut folded: B,
     mut f: impl FnMut(B, Row<'a, A>) -> B,
 ) -> B {
-    let entities = &scan.store().entities;
+    let entities = scan.store().entities();
     let batch = &mut Batch::new();
     while let matches @ [_, ..] = scan.next_batch(batch) {
         for &(index, mut slots) in matches {
@@ -150,7 +150,7 @@ unsafe fn fold_block<'a, A: Aspect, B>(
 #[track_caller]
 pub(super) fn chunks<A: Aspect>(aspect: &mut A, mut f: impl FnMut(Row<'_, A, ChunkMut>)) {
     let scan = TermCheck::of(aspect).scan();
-    let entities = &scan.store().entities;
+    let entities = scan.store().entities();
     let mut handles = [Entity::new(0, 0); BLOCK];
     for (index, mut slots) in scan.one_by_one() {
         let block = aspect.block::<ChunkMut>(index, &mut slots);
@@ -171,7 +171,7 @@ pub(super) fn chunks<A: Aspect>(aspect: &mut A, mut f: impl FnMut(Row<'_, A, Chu
 
 /// The entities that a scan finds, in the order of a walk.
 pub(super) fn entities(scan: Scan<'_>) -> Span {
-    let entities = &scan.store().entities;
+    let entities = scan.store().entities();
     let fill = |list: &mut Vec<Entity>| {
         scan.for_each(|block, slots| {
             for part in Fours::parts(slots).into_iter().filter(|&part| part != 0) {

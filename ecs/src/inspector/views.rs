@@ -61,12 +61,12 @@ pub(super) fn entities(
             component(world, key).map(|id| mask.exc_id(id))
         })?
         .build()?;
-    let total = mask.count(&world.store);
+    let total = mask.count(world.store.presence());
     let pages = total.div_ceil(PAGE).max(1);
     let page = page.min(pages - 1);
 
     let mut to_skip = page * PAGE;
-    let slots = Scan::new(&world.store, &mask, 0)
+    let slots = Scan::new(world.store.presence(), &mask, 0)
         .one_by_one()
         .flat_map(|(block, slots)| {
             let skipped = to_skip.min(slots.count_ones() as usize);
@@ -142,7 +142,7 @@ fn verdicts(entity: Entity, pipeline: &Pipeline, world: &World) -> Value {
         .flat_map(|(_, outlines)| outlines);
     let verdicts = outlines.flat_map(|outline| {
         pipeline.bound_masks(outline.id).map(move |mask| {
-            let reasons: Value = mask.explain(&world.store, entity).iter().map(|reason| in_shown_names(reason, mask)).collect();
+            let reasons: Value = mask.explain(world.store.presence(), entity).iter().map(|reason| in_shown_names(reason, mask)).collect();
 let is_hidden = mask.components().any(|id| id.meta().is_hidden());
             let mask = (!is_hidden).then(|| mask.to_string());
 json!({ "system": outline.info.name(), "mask": mask.unwrap_or_default(), "reasons": reasons })

@@ -6,7 +6,7 @@ use super::Mask;
 use crate::component::{ChangeFlag, ComponentId};
 use crate::entity::Entity;
 use crate::error::quoted_list;
-use crate::storage::Store;
+use crate::storage::Presence;
 
 /// A condition that an entity fails. See [`Aspect::explain`](crate::Aspect::explain).
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,8 +45,8 @@ impl fmt::Display for Mismatch {
 }
 
 impl Mask {
-    pub(crate) fn explain(&self, store: &Store, entity: Entity) -> Vec<Mismatch> {
-        let Some(slot) = store.entities.slot_of(entity) else {
+    pub(crate) fn explain(&self, store: Presence<'_>, entity: Entity) -> Vec<Mismatch> {
+        let Some(slot) = store.entities().slot_of(entity) else {
             return vec![Mismatch::NotAlive];
         };
         let has = |id: &ComponentId| store.table(*id).contains(slot);

@@ -7,16 +7,16 @@ use super::{ChangeFilter, Mask, Scan};
 use crate::component::ComponentId;
 use crate::entity::{Entity, Slot};
 use crate::progress::UnseenChanges;
-use crate::storage::Store;
+use crate::storage::Presence;
 use crate::util::bits::{BLOCK, BitSet, below};
 
 /// A block, and those of its slots that match.
 pub(super) type Match = (usize, u64);
 
 impl ChangeFilter {
-    pub(super) fn slots<'w>(&self, store: &'w Store) -> &'w BitSet {
+    pub(super) fn slots<'w>(&self, store: Presence<'w>) -> &'w BitSet {
         static NONE: BitSet = BitSet::new();
-        let unseen = store.progress.get::<UnseenChanges>(self.unseen);
+        let unseen = store.progress().get::<UnseenChanges>(self.unseen);
         unseen.map_or(&NONE, |unseen| &unseen.slots)
     }
 }
@@ -32,10 +32,10 @@ impl Mask {
     /// Clears the slots that fail a condition, apart from those of `inc` whose positions are set in
     /// `skipped`.
     #[inline(always)]
-    pub(super) fn narrow(&self, store: &Store, matches: &mut [Match], skipped: u64) {
+    pub(super) fn narrow(&self, store: Presence<'_>, matches: &mut [Match], skipped: u64) {
         // Pools only have bits for living entities.
         if self.inc.is_empty() {
-            keep(matches, |block| store.entities.alive().word(block));
+            keep(matches, |block| store.entities().alive().word(block));
         }
         for (position, &id) in self.inc.iter().enumerate() {
             if position >= BLOCK || skipped >> position & 1 == 0 {
@@ -70,19 +70,19 @@ impl Mask {
 
     /// One block of a [`Scan`].
     #[inline(never)]
-    pub(crate) fn slots(&self, store: &Store, block: usize, skipped: u64) -> u64 {
+    pub(crate) fn slots(&self, store: Presence<'_>, block: usize, skipped: u64) -> u64 {
         let mut only = [(block, !0)];
         self.narrow(store, &mut only, skipped);
         only[0].1
     }
 
     #[inline]
-    pub(crate) fn matches(&self, store: &Store, entity: Entity) -> bool {
-        let slot = store.entities.slot_of(entity).map(Slot::locate);
+    pub(crate) fn matches(&self, store: Presence<'_>, entity: Entity) -> bool {
+        let slot = store.entities().slot_of(entity).map(Slot::locate);
         slot.is_some_and(|(block, bit)| self.slots(store, block, 0) & bit != 0)
     }
 
-    pub(crate) fn count(&self, store: &Store) -> usize {
+    pub(crate) fn count(&self, store: Presence<'_>) -> usize {
         let mut count = 0;
         Scan::new(store, self, 0).for_each(|_, slots| count += slots.count_ones() as usize);
         count
@@ -93,7 +93,7 @@ impl Mask {
     #[inline(always)]
     pub(super) fn each_region(
         &self,
-        store: &Store,
+        store: Presence<'_>,
         from: usize,
         mut visit: impl FnMut(usize, u64) -> ControlFlow<()>,
     ) {
@@ -133,7 +133,7 @@ impl Mask {
                 let summary = |region| {
                     let of_any =
                         |set: &Vec<_>| set.iter().fold(0, |union, id| union | of(id, region));
-                    let alive = store.entities.alive().summary(region);
+                    let alive = store.entities().alive().summary(region);
                     self.any
                         .iter()
                         .map(of_any)
@@ -141,7 +141,7 @@ impl Mask {
                 };
                 each(
                     from,
-                    from / BLOCK..store.entities.blocks().div_ceil(BLOCK),
+                    from / BLOCK..store.entities().blocks().div_ceil(BLOCK),
                     summary,
                     &mut visit,
                 );
@@ -167,7 +167,7 @@ impl Mask {
 
     /// The first region from that of block `from` on with blocks that may match, and those blocks.
     #[inline(never)]
-    pub(super) fn next_region(&self, store: &Store, from: usize) -> (usize, u64) {
+    pub(super) fn next_region(&self, store: Presence<'_>, from: usize) -> (usize, u64) {
         let mut found = (0, 0);
         self.each_region(store, from, |region, candidates| {
             found = (region, candidates);

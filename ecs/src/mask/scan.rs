@@ -4,7 +4,7 @@ use std::ops::{ControlFlow, Range};
 
 use super::Mask;
 use super::matching::Match;
-use crate::storage::Store;
+use crate::storage::Presence;
 use crate::util::bits::{BLOCK, indices, pop_lowest};
 
 /// Each condition is applied to this many blocks in a loop of its own, so that finding its table is
@@ -27,7 +27,7 @@ impl Batch {
 /// and ANDs them in itself.
 #[derive(Clone)]
 pub(crate) struct Scan<'w> {
-    store: &'w Store,
+    store: Presence<'w>,
     mask: &'w Mask,
     skipped: u64,
     rest: Range<usize>,
@@ -35,12 +35,12 @@ pub(crate) struct Scan<'w> {
 
 impl<'w> Scan<'w> {
     #[inline]
-    pub fn new(store: &'w Store, mask: &'w Mask, skipped: u64) -> Self {
+    pub fn new(store: Presence<'w>, mask: &'w Mask, skipped: u64) -> Self {
         Self {
             store,
             mask,
             skipped,
-            rest: 0..store.entities.blocks(),
+            rest: 0..store.entities().blocks(),
         }
     }
 
@@ -52,7 +52,7 @@ impl<'w> Scan<'w> {
     }
 
     #[inline]
-    pub fn store(&self) -> &'w Store {
+    pub fn store(&self) -> Presence<'w> {
         self.store
     }
 
@@ -104,7 +104,7 @@ impl<'w> Scan<'w> {
     /// The scan must not have been limited.
     #[inline]
     pub fn one_by_one(self) -> Blocks<'w> {
-        debug_assert_eq!(self.rest.end, self.store.entities.blocks());
+        debug_assert_eq!(self.rest.end, self.store.entities().blocks());
         Blocks {
             is_covered: self.mask.is_covered_by(self.skipped),
             scan: self,

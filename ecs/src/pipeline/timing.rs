@@ -63,7 +63,7 @@ impl Record {
             self.matches.push(
                 context
                     .world_at(world)
-                    .map_or(0, |world| mask.count(&world.store)),
+                    .map_or(0, |world| mask.count(world.store.presence())),
             );
         }
     }

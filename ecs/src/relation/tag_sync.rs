@@ -6,7 +6,7 @@ use super::graph::{SOURCE, TARGET};
 use super::{Incoming, Outgoing, Relation};
 use crate::component::ComponentId;
 use crate::entity::Entity;
-use crate::storage::Store;
+use crate::storage::Presence;
 use crate::util::panics::DeferredPanic;
 use crate::world::{DeferredQueues, Observer, Rank, World, WorldEvent};
 
@@ -20,7 +20,12 @@ impl<R: Relation> Observer for TagSync<R> {
         ]
     }
 
-    fn after_change(&mut self, event: WorldEvent, _: &Store, queues: &mut DeferredQueues<'_>) {
+    fn after_change(
+        &mut self,
+        event: WorldEvent,
+        _: Presence<'_>,
+        queues: &mut DeferredQueues<'_>,
+    ) {
         if let WorldEvent::Added(entity, _) | WorldEvent::Removed(entity, _) = event {
             queues.repairs.run(move |world| repair::<R>(world, entity));
         }

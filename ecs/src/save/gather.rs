@@ -74,7 +74,7 @@ pub(super) fn state<'w>(
             )
         }
     };
-    for (block, slots) in Scan::new(store, mask, 0)
+    for (block, slots) in Scan::new(store.presence(), mask, 0)
         .one_by_one()
         .map(narrowed)
         .filter(|&(_, slots)| slots != 0)

@@ -2,6 +2,7 @@
 
 mod invariants;
 mod pool;
+mod presence;
 mod raw;
 mod snapshot;
 mod spawn;
@@ -10,6 +11,7 @@ mod tracking;
 
 pub use pool::Page;
 pub(crate) use pool::{Found, PageTable, RawPool, View};
+pub(crate) use presence::Presence;
 pub use raw::boxed::Boxed;
 pub(crate) use raw::column::Column;
 pub(crate) use snapshot::StoreSnapshot;

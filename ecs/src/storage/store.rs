@@ -1,7 +1,7 @@
 //! A world's entities and pools, behind a safe interface.
 //!
 //! `&Store` makes its holder a reader of every pool, and `&mut Store` the writer. While systems run,
-//! the code that fetches their terms keeps every safe reader away from the pools being written.
+//! they get neither, but only a [`Presence`](super::Presence) and the pools that they have claimed.
 #![allow(unsafe_code)]
 
 use smallvec::SmallVec;

@@ -10,7 +10,7 @@ use crate::component::ComponentId;
 use crate::entity::Entity;
 use crate::error::{Error, or_panic};
 use crate::mask::{Mask, Scan};
-use crate::storage::Store;
+use crate::storage::{Presence, Store};
 use crate::util::bits::BitSet;
 use crate::util::panics::lock;
 use crate::world::{DeferredQueues, ListenerId, Observer, Rank, World, WorldEvent};
@@ -55,11 +55,16 @@ impl<A: TriggerSink> Observer for Watch<A> {
         self.mask.inc().is_empty() && self.mask.any().next().is_none()
     }
 
-    fn after_change(&mut self, event: WorldEvent, store: &Store, queues: &mut DeferredQueues<'_>) {
+    fn after_change(
+        &mut self,
+        event: WorldEvent,
+        store: Presence<'_>,
+        queues: &mut DeferredQueues<'_>,
+    ) {
         let Some((entity, _)) = event.parts() else {
             return;
         };
-        let slot = store.entities.last_slot_of(entity).position();
+        let slot = store.entities().last_slot_of(entity).position();
         let was_member = self.members.contains(slot);
         let trigger = match (was_member, self.mask.matches(store, entity)) {
             (false, true) => {
@@ -78,7 +83,7 @@ impl<A: TriggerSink> Observer for Watch<A> {
 
     fn reset(&mut self, store: &Store) {
         self.members.clear();
-        Scan::new(store, &self.mask, 0)
+        Scan::new(store.presence(), &self.mask, 0)
             .for_each(|block, slots| self.members.insert_bits(block, slots));
     }
 

@@ -51,7 +51,7 @@ impl Debug for World {
         let resources = self.resources.ids().into_iter();
         let resources = resources.filter_map(|id| Some(Shown(id, self.resources.value(id)?)));
         let all = Mask::default();
-        let entities = Scan::new(&self.store, &all, 0)
+        let entities = Scan::new(self.store.presence(), &all, 0)
             .one_by_one()
             .flat_map(Slot::each)
             .filter_map(|slot| self.entity(self.store.entities.entity_at(slot)).ok());

@@ -1,5 +1,6 @@
 //! The world: entities, their components, and resources.
 
+mod cell;
 mod commands;
 mod config;
 mod debug;
@@ -12,6 +13,7 @@ mod resources;
 
 use std::collections::HashMap;
 
+pub(crate) use cell::WorldCell;
 pub use commands::Commands;
 pub(crate) use commands::{Queue, log_if_dead, log_if_skipped};
 pub use config::WorldConfig;

@@ -178,8 +178,9 @@ impl<'a, 's> Part<'a, 's> {
                 return Err(error.of_kind(ErrorKind::Duplicate));
             }
             for (at, &value) in values.iter().enumerate() {
-                let checked =
-                    neighbours.map_or(Ok(()), |world| world.check_value(None, self.id, value));
+                let checked = neighbours.map_or(Ok(()), |world| {
+                    world.cell().check_value(None, self.id, value)
+                });
                 checked.map_err(|error| error.while_doing(self.source.place(self.offset(at))))?;
             }
         }

@@ -119,7 +119,7 @@ unsafe impl<A: Aspect> SystemParam for A {
             .deferred
             .mask(state.0.ok_or(Unavailable::Skip)?);
         // SAFETY: the caller has what the aspect's plan claimed.
-        Ok(unsafe { Fetcher::fetch(context.world(), mask) })
+        Ok(unsafe { Fetcher::fetch(context.world().cell(), mask) })
     }
 }
 

@@ -68,7 +68,7 @@ impl World {
         let is_bits = matches!(T::STORAGE.storage_type(), StorageType::Bits);
         self.change_blocks(mask, &mut |world, block, slots, panics| {
             let slots = slots & !world.store.table(key.id()).bits(block);
-            if is_bits && !world.is_observed(key.id()) {
+            if is_bits && !world.cell().is_observed(key.id()) {
                 world.store.fill_tags::<T>(block, slots);
                 return slots;
             }
@@ -113,7 +113,7 @@ impl World {
     ) -> u64 {
         let slots = slots & self.store.table(id).bits(block);
         if slots != 0 {
-            if self.is_observed(id) {
+            if self.cell().is_observed(id) {
                 Slot::each((block, slots)).for_each(|slot| self.notify_removing(id, slot, panics));
             }
             self.store.discard(id, block, slots, panics);
@@ -131,7 +131,7 @@ impl World {
         let (mut from, mut changed, batch) = (0, 0, &mut Batch::new());
         loop {
             // A change stays within its block, so the matches in later ones hold.
-            let matches = Scan::new(&self.store, mask, 0)
+            let matches = Scan::new(self.store.presence(), mask, 0)
                 .limited_to(from..usize::MAX)
                 .next_batch(batch);
             let Some(&(last, _)) = matches.last() else {

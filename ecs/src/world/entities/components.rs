@@ -7,6 +7,7 @@ use crate::entity::Entity;
 use crate::error::{Error, ErrorKind, or_panic};
 use crate::util::panics::DeferredPanic;
 use crate::world::World;
+use crate::world::cell::WorldCell;
 
 impl World {
     /// The entity's `T`, if it is alive and has one.
@@ -30,8 +31,7 @@ impl World {
     /// As [`has`](Self::has), by id.
     #[inline]
     pub fn has_id(&self, entity: Entity, id: ComponentId) -> bool {
-        let slot = self.store.entities.slot_of(entity);
-        slot.is_some_and(|slot| self.store.table(id).contains(slot))
+        self.cell().has_id(entity, id)
     }
 
     /// Gives the entity a `T`, and returns the one that it had. It is an error if it is not alive.
@@ -50,10 +50,10 @@ impl World {
     #[inline]
     pub fn insert<T: Component>(&mut self, entity: Entity, value: T) -> Result<Option<T>, Error> {
         let key = Key::<T>::new();
-        self.check_can_receive(entity, key.id())?;
+        self.cell().check_can_receive(entity, key.id())?;
         self.register_id(key.id())?;
         if const { T::Access::IS_REPLACE_ONLY } {
-            self.check_value(Some(entity), key.id(), &value)?;
+            self.cell().check_value(Some(entity), key.id(), &value)?;
         }
         let (old, is_observed) = self.store.insert(&key, entity, value);
         if is_observed {
@@ -72,7 +72,7 @@ impl World {
     /// Gives the entity a `T`. It is an error, and nothing changes, if it has one or is not alive.
     #[inline]
     pub fn add<T: Component>(&mut self, entity: Entity, value: T) -> Result<(), Error> {
-        self.check_lacks(entity, ComponentId::of::<T>())?;
+        self.cell().check_lacks(entity, ComponentId::of::<T>())?;
         self.insert(entity, value).map(drop)
     }
 
@@ -90,7 +90,8 @@ impl World {
     #[cold]
     fn react_to_remove(&mut self, id: ComponentId, entity: Entity, value: &Value) {
         let mut panics = DeferredPanic::default();
-        self.notify_value(id, entity, [Some(value), None], &mut panics);
+        self.cell()
+            .notify_value(id, entity, [Some(value), None], &mut panics);
         self.end_change(panics);
     }
 
@@ -122,7 +123,7 @@ impl World {
         };
         let layout = components.layout()?;
         match layout.ids.first() {
-            Some(&id) => self.check_can_receive(entity, id)?,
+            Some(&id) => self.cell().check_can_receive(entity, id)?,
             None => _ = self.store.entities.check_alive(entity)?,
         }
         self.register_layout(layout)?;
@@ -138,7 +139,7 @@ impl World {
     pub fn add_bundle(&mut self, entity: Entity, components: impl Components) -> Result<(), Error> {
         let ids = &components.layout()?.ids;
         ids.iter()
-            .try_for_each(|&id| self.check_lacks(entity, id))?;
+            .try_for_each(|&id| self.cell().check_lacks(entity, id))?;
         self.insert_bundle(entity, components)
     }
 
@@ -202,23 +203,31 @@ impl World {
     pub fn remove_id(&mut self, entity: Entity, id: ComponentId) -> bool {
         self.remove_ids(entity, &[id]) == 1
     }
+}
+
+impl WorldCell<'_> {
+    #[inline]
+    fn has_id(self, entity: Entity, id: ComponentId) -> bool {
+        let slot = self.entities().slot_of(entity);
+        slot.is_some_and(|slot| self.presence().table(id).contains(slot))
+    }
 
     #[inline(always)]
-    pub(crate) fn check_can_receive(&self, entity: Entity, id: ComponentId) -> Result<(), Error> {
-        match self.is_alive(entity) {
+    pub fn check_can_receive(self, entity: Entity, id: ComponentId) -> Result<(), Error> {
+        match self.entities().is_alive(entity) {
             true => Ok(()),
             false => Err(self.cannot_receive(entity, id)),
         }
     }
 
     #[cold]
-    pub(crate) fn cannot_receive(&self, entity: Entity, id: ComponentId) -> Error {
+    pub fn cannot_receive(self, entity: Entity, id: ComponentId) -> Error {
         let consequence = format!("it cannot be given `{id}`");
-        self.store.entities.not_alive(entity, &consequence)
+        self.entities().not_alive(entity, &consequence)
     }
 
     #[inline]
-    pub(crate) fn check_lacks(&self, entity: Entity, id: ComponentId) -> Result<(), Error> {
+    pub fn check_lacks(self, entity: Entity, id: ComponentId) -> Result<(), Error> {
         #[cold]
         fn refusal(entity: Entity, id: ComponentId) -> Error {
             let message = format!("entity {entity} already has `{id}`; use `insert` to replace it");
@@ -232,9 +241,11 @@ impl World {
 
     /// Says why the entity has no value to give.
     #[cold]
-    pub(crate) fn lacking(&self, entity: Entity, id: ComponentId) -> Error {
-        if !self.is_alive(entity) {
-            return (self.store.entities).not_alive(entity, &format!("it has no `{id}`"));
+    pub fn lacking(self, entity: Entity, id: ComponentId) -> Error {
+        if !self.entities().is_alive(entity) {
+            return self
+                .entities()
+                .not_alive(entity, &format!("it has no `{id}`"));
         }
         let message = format!("entity {entity} has no `{id}`; use `get` or `has` where it may not");
         Error::new(ErrorKind::Missing, message)
@@ -255,7 +266,9 @@ impl Source for Removal<'_> {
         let (value, is_observed) = removed.expect("`take_bundle` saw every component");
         if is_observed {
             let (id, panics) = (key.id(), &mut self.panics);
-            (self.world).notify_value(id, self.entity, [Some(&value), None], panics);
+            self.world
+                .cell()
+                .notify_value(id, self.entity, [Some(&value), None], panics);
         }
         value
     }

@@ -62,8 +62,8 @@ impl World {
         let value = self
             .store
             .value(id, from)
-            .ok_or_else(|| self.lacking(from, id))?;
-        self.check_can_receive(to, id)?;
+            .ok_or_else(|| self.cell().lacking(from, id))?;
+        self.cell().check_can_receive(to, id)?;
         let copy = DynamicBundle::copy_of([(id, value)].into_iter())?;
         self.insert_bundle(to, copy)
     }
@@ -128,7 +128,7 @@ impl World {
         for &id in &layout.ids {
             self.store
                 .value(id, entity)
-                .map_or(Ok(()), |value| other.check_value(None, id, value))?;
+                .map_or(Ok(()), |value| other.cell().check_value(None, id, value))?;
         }
         let moved = other.store.entities.reserve(layout.kind)?;
         let mut panics = DeferredPanic::default();

@@ -116,7 +116,7 @@ impl Components for DynamicBundle {
     fn check(&self, world: &World, entity: Option<Entity>) -> Result<(), Error> {
         self.values
             .iter()
-            .try_for_each(|held| world.check_value(entity, held.id(), held.value()))
+            .try_for_each(|held| world.cell().check_value(entity, held.id(), held.value()))
     }
 
     fn spawn_in(self, world: &mut World, reserved: Option<Entity>) -> Result<Entity, Error> {

@@ -78,7 +78,7 @@ impl<B: Bundle> Components for B {
         if const { B::MAY_BE_REFUSED } {
             self.inspect(&mut |id, value| {
                 if outcome.is_ok() {
-                    outcome = world.check_value(entity, id, value);
+                    outcome = world.cell().check_value(entity, id, value);
                 }
             });
         }

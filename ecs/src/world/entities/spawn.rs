@@ -120,7 +120,7 @@ impl World {
     pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Span {
         let layout = or_panic(BundleLayout::of::<B>());
         let kind = or_panic(self.register_layout(layout));
-        let is_observed = layout.ids.iter().any(|&id| self.is_observed(id));
+        let is_observed = layout.ids.iter().any(|&id| self.cell().is_observed(id));
         if is_observed || !B::IS_SLOTTED || layout.ids.is_empty() {
             let mut spawned = Vec::new();
             // Not `extend`, which would trust the size hint.

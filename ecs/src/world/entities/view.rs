@@ -125,7 +125,10 @@ impl EntityMut<'_> {
     ) -> Result<&mut Self, Error> {
         match self.get_mut::<T>().map(change) {
             Some(()) => Ok(self),
-            None => Err(self.world.lacking(self.entity, ComponentId::of::<T>())),
+            None => Err(self
+                .world
+                .cell()
+                .lacking(self.entity, ComponentId::of::<T>())),
         }
     }
 

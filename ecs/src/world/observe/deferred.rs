@@ -39,7 +39,7 @@ impl World {
     pub(crate) fn apply_deferred(&mut self, panics: &mut DeferredPanic) {
         #[inline(never)]
         fn apply(world: &mut World, panics: &mut DeferredPanic) {
-            unlocked(&mut world.observers.registry).after_change(&world.store);
+            unlocked(&mut world.observers.registry).after_change(world.store.presence());
             while world.apply_backlog(|registry| &mut registry.repairs, panics)
                 || world.apply_backlog(|registry| &mut registry.commands, panics)
             {}

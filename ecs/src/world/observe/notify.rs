@@ -6,25 +6,28 @@ use super::observer::{ChangeEvent, Rank, Registry};
 use crate::component::{ComponentId, Value};
 use crate::entity::{Entity, Slot};
 use crate::error::Error;
-use crate::storage::Store;
+use crate::storage::Presence;
 use crate::util::panics::{DeferredPanic, lock};
+use crate::world::cell::WorldCell;
 use crate::world::{Commands, World};
 
-impl World {
+impl WorldCell<'_> {
     #[inline]
-    pub(crate) fn is_observed(&self, id: ComponentId) -> bool {
-        self.store.pool(id).is_some_and(|pool| pool.is_observed)
+    pub fn is_observed(self, id: ComponentId) -> bool {
+        self.presence()
+            .pool(id)
+            .is_some_and(|pool| pool.is_observed)
     }
 
     /// Reports an event that has no values, or one whose values the caller has at hand.
     #[cold]
     fn notify(
-        &self,
+        self,
         event: WorldEvent,
         [old, new]: [Option<&Value>; 2],
         panics: &mut DeferredPanic,
     ) {
-        let registry = &mut *lock(&self.observers.registry);
+        let registry = &mut *lock(&self.observers().registry);
         let followers = match event {
             WorldEvent::Dropped => &[],
             _ => registry.followers.of(event.component()),
@@ -32,7 +35,7 @@ impl World {
         if (followers.first()).is_some_and(|&at| registry.all[at].rank == Rank::Feature) {
             registry.journal.push(event);
         }
-        let commands = &mut Commands::new(&registry.commands.queue, &self.store.entities);
+        let commands = &mut Commands::new(&registry.commands.queue, self.entities());
         for &at in followers.iter().chain(&registry.followers.listeners) {
             let change = ChangeEvent { event, old, new };
             panics.catch(|| registry.all[at].observer.on_change(change, commands));
@@ -40,8 +43,8 @@ impl World {
     }
 
     /// Reports that the entity's value was `old` and is `new`. Either may be missing.
-    pub(crate) fn notify_value(
-        &self,
+    pub fn notify_value(
+        self,
         id: ComponentId,
         entity: Entity,
         values: [Option<&Value>; 2],
@@ -56,6 +59,28 @@ impl World {
         self.notify(event, values, panics);
     }
 
+    /// Tells the features that a change is complete.
+    pub fn after_change(self) {
+        lock(&self.observers().registry).after_change(self.presence());
+    }
+
+    /// Asks the features whether the value may be stored. Its type must be registered.
+    #[inline(never)]
+    pub fn check_value(
+        self,
+        entity: Option<Entity>,
+        id: ComponentId,
+        value: &Value,
+    ) -> Result<(), Error> {
+        if !self.is_observed(id) {
+            return Ok(());
+        }
+        let Registry { all, followers, .. } = &*lock(&self.observers().registry);
+        (followers.of(Some(id)).iter()).try_for_each(|&at| all[at].observer.check(entity, value))
+    }
+}
+
+impl World {
     /// Reports the value that the entity has just been given, if the pool is observed.
     #[cold]
     pub(crate) fn notify_inserted(
@@ -66,7 +91,8 @@ impl World {
         panics: &mut DeferredPanic,
     ) {
         if let Some(new) = self.observed_value(id, entity, panics) {
-            self.notify_value(id, entity, [old, Some(new)], panics);
+            self.cell()
+                .notify_value(id, entity, [old, Some(new)], panics);
         }
     }
 
@@ -75,7 +101,7 @@ impl World {
     pub(crate) fn notify_removing(&self, id: ComponentId, slot: Slot, panics: &mut DeferredPanic) {
         let entity = self.store.entities.entity_at(slot);
         let old = self.observed_value(id, entity, panics);
-        self.notify_value(id, entity, [old, None], panics);
+        self.cell().notify_value(id, entity, [old, None], panics);
     }
 
     fn observed_value(
@@ -85,7 +111,11 @@ impl World {
         panics: &mut DeferredPanic,
     ) -> Option<&Value> {
         // A custom storage is user code, so even finding a value may panic.
-        panics.catch_value(|| self.is_observed(id).then(|| self.store.value(id, entity))?)?
+        panics.catch_value(|| {
+            self.cell()
+                .is_observed(id)
+                .then(|| self.store.value(id, entity))?
+        })?
     }
 
     /// Reports a new entity, and those of its components that are in place.
@@ -96,7 +126,8 @@ impl World {
         ids: &[ComponentId],
         panics: &mut DeferredPanic,
     ) {
-        self.notify(WorldEvent::Spawned(entity), [None; 2], panics);
+        self.cell()
+            .notify(WorldEvent::Spawned(entity), [None; 2], panics);
         for &id in ids {
             self.notify_inserted(id, entity, None, panics);
         }
@@ -110,40 +141,21 @@ impl World {
             for id in self.store.components_of(entity) {
                 self.notify_removing(id, slot, panics);
             }
-            self.notify(WorldEvent::Despawned(entity), [None; 2], panics);
+            self.cell()
+                .notify(WorldEvent::Despawned(entity), [None; 2], panics);
         }
     }
 
     pub(super) fn notify_dropping(&self, panics: &mut DeferredPanic) {
-        self.notify(WorldEvent::Dropped, [None; 2], panics);
-    }
-
-    /// Tells the features that a change is complete.
-    pub(crate) fn after_change(&self) {
-        lock(&self.observers.registry).after_change(&self.store);
-    }
-
-    /// Asks the features whether the value may be stored. Its type must be registered.
-    #[inline(never)]
-    pub(crate) fn check_value(
-        &self,
-        entity: Option<Entity>,
-        id: ComponentId,
-        value: &Value,
-    ) -> Result<(), Error> {
-        if !self.is_observed(id) {
-            return Ok(());
-        }
-        let Registry { all, followers, .. } = &*lock(&self.observers.registry);
-        (followers.of(Some(id)).iter()).try_for_each(|&at| all[at].observer.check(entity, value))
+        self.cell().notify(WorldEvent::Dropped, [None; 2], panics);
     }
 }
 
 impl Registry {
-    pub fn after_change(&mut self, store: &Store) {
+    pub fn after_change(&mut self, store: Presence<'_>) {
         let queues = &mut DeferredQueues {
-            repairs: Commands::new(&self.repairs.queue, &store.entities),
-            commands: Commands::new(&self.commands.queue, &store.entities),
+            repairs: Commands::new(&self.repairs.queue, store.entities()),
+            commands: Commands::new(&self.commands.queue, store.entities()),
         };
         for event in self.journal.drain(..) {
             for &at in self.followers.of(event.component()) {

@@ -7,7 +7,7 @@ use super::hooks::{ListenerId, WorldEvent};
 use crate::component::{ComponentId, Value};
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::storage::Store;
+use crate::storage::{Presence, Store};
 use crate::util::bits::grow;
 use crate::util::panics::{DeferredPanic, unlocked};
 use crate::world::{Commands, World};
@@ -39,7 +39,7 @@ pub(crate) trait Observer: Send {
     fn on_change(&mut self, _change: ChangeEvent<'_>, _commands: &mut Commands<'_>) {}
 
     /// Called for a feature when the whole change is done.
-    fn after_change(&mut self, _: WorldEvent, _: &Store, _: &mut DeferredQueues<'_>) {}
+    fn after_change(&mut self, _: WorldEvent, _: Presence<'_>, _: &mut DeferredQueues<'_>) {}
 
     /// Called when it is added, and when a restore or a load has replaced the world's content.
     fn reset(&mut self, _store: &Store) {}
@@ -130,7 +130,7 @@ impl World {
         mut observer: Box<dyn Observer>,
     ) -> ListenerId {
         // A new observer starts from the present state, so it must not be told of earlier events.
-        self.after_change();
+        self.cell().after_change();
         observer.reset(&self.store);
         let (id, Registry { all, followers, .. }) = (ListenerId::next(), self.registry());
         all.push(Entry { id, rank, observer });

@@ -1,0 +1,219 @@
+//! The terms that borrow no values.
+
+use std::any::type_name;
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::context::QueryContext;
+use super::fetch::TermContext;
+use super::mode::Mode;
+use super::terms::{iterable, pageless};
+use super::{Aspect, At, Cpu, Description, Fetch, Fetcher, Read, ReadOnlyAspect, Rows};
+use super::{Term, TermCheck, Usage};
+use crate::component::Component;
+use crate::component::access::Tracks;
+use crate::entity::Entity;
+use crate::meta::short_name;
+
+macro_rules! change_term {
+    ($(#[$doc:meta])* $Term:ident, $condition:ident) => {
+        $(#[$doc])*
+        pub struct $Term<R>(TermContext, PhantomData<fn(R) -> R>);
+
+        // SAFETY: it uses only the mask.
+        unsafe impl<T: Component<Access: Tracks>> Aspect for $Term<&T> {
+            type Of<'w> = $Term<&'w T>;
+            type Item<'a, M: Mode> = ();
+            type Key = Self::Of<'static>;
+
+            fn describe(description: &mut Description) {
+                description.$condition::<T>();
+            }
+
+            #[inline(always)]
+            fn check_terms<'a>(&'a self, check: &mut TermCheck<'a>) {
+                check.term(self.0.get());
+            }
+
+            #[inline(always)]
+            unsafe fn item<'a, M: Mode>(_: &(), _: At) -> Self::Item<'a, M> {}
+
+            pageless!();
+        }
+
+        // SAFETY: the term is invariant in `'w`.
+        unsafe impl<'w, T: Component<Access: Tracks>> Fetch<'w> for $Term<&'w T> {
+            #[inline(always)]
+            fn fetch(fetcher: &Fetcher<'w>) -> Self {
+                // SAFETY: the term has the lifetime `'w`.
+                Self(unsafe { fetcher.term_context() }, PhantomData)
+            }
+        }
+
+        iterable!([R] $Term<R>);
+
+        impl<R> fmt::Debug for $Term<R> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(&short_name(type_name::<Self>()))
+            }
+        }
+    };
+}
+
+change_term! {
+    /// `Added<&T>`: entities must have a `T` that they gained since this system last ran.
+    /// See [`Changed`].
+    Added, added
+}
+
+change_term! {
+    /// `Changed<&T>`: entities must have a `T` that was gained, replaced or written to since this
+    /// system last ran, however long ago that was.
+    ///
+    /// `T` needs `#[component(track)]`. The term borrows no values, so it sits beside a `&mut T`. On
+    /// a system's first run, every `T` is new. What a system writes through its own pools it is not
+    /// told of; what its commands do, it is.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component)]
+    /// #[component(track)]
+    /// struct Health(i32);
+    /// # #[derive(Component)] struct Redraws(usize);
+    ///
+    /// fn redraw_bars(hurt: (Inc<&Health>, Changed<&Health>), mut redraws: ResMut<Redraws>) {
+    ///     redraws.0 = hurt.count();
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// # world.insert_resource(Redraws(0));
+    /// let orcs = world.spawn_batch((0..100).map(|_| Health(10)));
+    /// let mut pipeline = Pipeline::builder().add_system(redraw_bars).build_and_init(&mut world)?;
+    /// pipeline.run(&mut world)?;
+    /// world.get_mut::<Health>(orcs[7]).unwrap().0 -= 1;
+    /// pipeline.run(&mut world)?;
+    /// assert_eq!(world.resource::<Redraws>().unwrap().0, 1);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    Changed, changed
+}
+
+change_term! {
+    /// `Removed<&T>`: entities must have lost a `T` since this system last ran, even if they have
+    /// another by now. See [`Changed`].
+    ///
+    /// An aspect matches only living entities. To hear of despawned ones too, react to
+    /// [`Trigger::Left`](crate::Trigger::Left).
+    Removed, removed
+}
+
+/// Another aspect's filter alone. It borrows no values, so it sits beside any `&mut`.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Component)] struct Position(f32);
+/// # #[derive(TagComponent)] struct Player;
+/// fn chase(mut all: Inc<&mut Position>, players: Matching<(Inc<&Position>, Inc<&Player>)>) {
+///     let Ok(player) = players.single() else { return };
+///     let goal = all[player].0;
+///     all.for_each(|position| position.0 += (goal - position.0) / 2.0);
+/// }
+/// # World::new().run_once(chase).unwrap();
+/// ```
+pub struct Matching<A>(TermContext, PhantomData<fn(A) -> A>);
+
+// SAFETY: it uses only the mask, which reads presence bits.
+unsafe impl<A: Aspect> Aspect for Matching<A> {
+    type Of<'w> = Matching<A::Of<'w>>;
+    type Item<'a, M: Mode> = ();
+    type Key = Matching<A::Key>;
+
+    fn describe(description: &mut Description) {
+        description.limited_part(Usage::Presence, A::describe);
+    }
+
+    #[inline(always)]
+    fn check_terms<'a>(&'a self, check: &mut TermCheck<'a>) {
+        check.term(self.0.get());
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a, M: Mode>(_: &(), _: At) -> Self::Item<'a, M> {}
+
+    pageless!();
+}
+
+// SAFETY: it is invariant in `A`, which has the lifetime.
+unsafe impl<'w, A: Fetch<'w>> Fetch<'w> for Matching<A> {
+    #[inline(always)]
+    fn fetch(fetcher: &Fetcher<'w>) -> Self {
+        // SAFETY: the term is invariant in `A`, which cannot outlive `'w`.
+        Self(unsafe { fetcher.term_context() }, PhantomData)
+    }
+}
+
+// SAFETY: it has no pool.
+unsafe impl<A: Aspect> ReadOnlyAspect for Matching<A> {}
+
+iterable!([A] Matching<A>);
+
+impl<A> fmt::Debug for Matching<A> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Matching({})", self.0.get().mask)
+    }
+}
+
+/// Puts the entity in a tuple's row. By itself, it matches every entity.
+///
+/// The row of a derived aspect has an `entity` field without this.
+#[derive(Clone, Copy)]
+pub struct Entities<'w>(QueryContext<'w>);
+
+impl Entities<'_> {
+    /// Whether the entity is alive, whether or not it matches.
+    #[inline]
+    pub fn is_alive(&self, entity: Entity) -> bool {
+        self.0.world.entities().is_alive(entity)
+    }
+}
+
+// SAFETY: it reads only generations, which no term writes.
+unsafe impl Aspect for Entities<'_> {
+    type Of<'w> = Entities<'w>;
+    type Item<'a, M: Mode> = M::Entity<'a>;
+    type Key = Entities<'static>;
+
+    fn describe(_: &mut Description) {}
+
+    #[inline(always)]
+    fn check_terms<'a>(&'a self, check: &mut TermCheck<'a>) {
+        check.term(self.0);
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a, M: Mode>(_: &(), at: At) -> Self::Item<'a, M> {
+        // SAFETY: the caller vouches for this.
+        unsafe { M::entity(at) }
+    }
+
+    pageless!();
+}
+
+// SAFETY: it borrows for `'w`.
+unsafe impl<'w> Fetch<'w> for Entities<'w> {
+    #[inline(always)]
+    fn fetch(fetcher: &Fetcher<'w>) -> Self {
+        Self(fetcher.context)
+    }
+}
+
+// SAFETY: it has no pool.
+unsafe impl ReadOnlyAspect for Entities<'_> {}
+
+iterable!(['w] Entities<'w>);
+
+impl fmt::Debug for Entities<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Entities({})", self.0.mask)
+    }
+}

@@ -1,0 +1,41 @@
+//! The part of a store that anyone may read at any time.
+
+use super::{PageTable, RawPool, Store};
+use crate::component::ComponentId;
+use crate::entity::EntityTable;
+use crate::progress::ProgressTable;
+
+/// Says who is alive and who has which component, and reaches no value. Unlike `&Store`, it may be
+/// used while systems write pools.
+#[derive(Clone, Copy)]
+pub(crate) struct Presence<'w>(&'w Store);
+
+impl Store {
+    #[inline(always)]
+    pub fn presence(&self) -> Presence<'_> {
+        Presence(self)
+    }
+}
+
+impl<'w> Presence<'w> {
+    #[inline(always)]
+    pub fn entities(self) -> &'w EntityTable {
+        &self.0.entities
+    }
+
+    /// The safe methods of a shared pool reach no value either.
+    #[inline(always)]
+    pub fn pool(self, id: ComponentId) -> Option<&'w RawPool> {
+        self.0.pool(id)
+    }
+
+    #[inline(always)]
+    pub fn table(self, id: ComponentId) -> &'w PageTable {
+        self.0.table(id)
+    }
+
+    #[inline(always)]
+    pub fn progress(self) -> &'w ProgressTable {
+        &self.0.progress
+    }
+}

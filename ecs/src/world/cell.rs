@@ -1,0 +1,60 @@
+//! The view of a world that running systems share.
+
+use std::ptr::NonNull;
+
+use super::World;
+use super::observe::observer::Observers;
+use crate::component::Value;
+use crate::entity::EntityTable;
+use crate::resource::EventQueue;
+use crate::storage::Presence;
+
+/// A world whose pools and resources may be in the hands of running systems.
+///
+/// `&World` would let its holder read any value. This gives references only to what is always safe
+/// to read, and raw pointers to the rest.
+#[derive(Clone, Copy)]
+pub(crate) struct WorldCell<'w>(&'w World);
+
+impl World {
+    #[inline(always)]
+    pub(crate) fn cell(&self) -> WorldCell<'_> {
+        WorldCell(self)
+    }
+}
+
+impl<'w> WorldCell<'w> {
+    #[inline(always)]
+    pub fn is(self, other: WorldCell<'_>) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+
+    #[inline(always)]
+    pub fn presence(self) -> Presence<'w> {
+        self.0.store.presence()
+    }
+
+    #[inline(always)]
+    pub fn entities(self) -> &'w EntityTable {
+        &self.0.store.entities
+    }
+
+    pub(super) fn observers(self) -> &'w Observers {
+        &self.0.observers
+    }
+
+    #[inline(always)]
+    pub fn resource(self, index: usize) -> Option<NonNull<Value>> {
+        self.0.resources.pointer(index)
+    }
+
+    #[inline(always)]
+    pub fn internal(self, index: usize) -> Option<NonNull<Value>> {
+        self.0.internals.pointer(index)
+    }
+
+    #[inline(always)]
+    pub fn events(self, index: usize) -> Option<NonNull<EventQueue>> {
+        self.0.events.pointer(index)
+    }
+}
