@@ -1,18 +1,15 @@
 //! Typed queues for messages that are not entities.
-#![allow(unsafe_code)]
 
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, Range};
 
-use crate::aspect::Usage;
 use crate::component::{Component, ComponentId};
 use crate::error::{Error, or_panic};
 use crate::progress::{EventCursor, keys};
 use crate::resource::EventQueue;
-use crate::system::{
-    AccessTarget, Context, ParamHook, ProgressKey, Setup, SystemParam, Unavailable,
-};
+use crate::system::{Context, ParamHook, ProgressKey, ReadToken};
+use crate::system::{SafeParam, Setup, Unavailable, WriteToken, safe_params};
 use crate::world::{Commands, World};
 
 /// The events of type `E` that were sent since this system last ran, oldest first. It derefs to a
@@ -167,48 +164,29 @@ impl ParamHook for Reading {
     }
 }
 
-struct Writing(ComponentId);
-
-impl ParamHook for Writing {
-    fn before(&mut self, world: &mut World) -> Result<(), Error> {
-        world.event_queue(self.0).map(drop)
-    }
-}
-
-// SAFETY: it claims to read the queue.
-#[diagnostic::do_not_recommend]
-unsafe impl<E: Component> SystemParam for EventReader<'_, E> {
+impl<E: Component> SafeParam for EventReader<'_, E> {
     type Param<'w> = EventReader<'w, E>;
-    type State = usize;
+    type State = (ReadToken<EventQueue>, usize);
 
-    fn init_state(setup: &mut Setup<'_>) -> usize {
+    fn init(setup: &mut Setup<'_>) -> Self::State {
         let id = ComponentId::of::<E>();
-        setup.claim(AccessTarget::Events(id), Usage::Read);
         let cursor = ProgressKey::new(keys::events(setup.system, id), EventCursor(id, 0));
-        setup.add_hook(Reading {
+        let reading = Reading {
             id,
             cursor,
             unread: 0..0,
             missed: 0,
-        })
+        };
+        (ReadToken::events(setup, id), setup.add_hook(reading))
     }
 
-    unsafe fn fetch<'w>(
-        reading: &'w mut usize,
+    #[inline]
+    fn get<'w>(
+        (token, reading): &'w mut Self::State,
         context: Context<'w>,
-    ) -> Result<EventReader<'w, E>, Unavailable> {
-        let Reading {
-            id, unread, missed, ..
-        } = context.param_hook(*reading)?;
-        // SAFETY: the claim rules out a writer.
-        let queue = unsafe {
-            &*context
-                .world()
-                .events
-                .pointer(id.index())
-                .ok_or(Unavailable::Skip)?
-                .as_ptr()
-        };
+    ) -> Result<Self::Param<'w>, Unavailable> {
+        let Reading { unread, missed, .. } = context.param_hook(*reading)?;
+        let queue = token.read(context).ok_or(Unavailable::Skip)?;
         Ok(EventReader {
             events: queue.slice(unread.clone()),
             missed: *missed,
@@ -216,32 +194,26 @@ unsafe impl<E: Component> SystemParam for EventReader<'_, E> {
     }
 }
 
-// SAFETY: it claims to write the queue.
-#[diagnostic::do_not_recommend]
-unsafe impl<E: Component> SystemParam for EventWriter<'_, E> {
+impl<E: Component> SafeParam for EventWriter<'_, E> {
     type Param<'w> = EventWriter<'w, E>;
-    type State = ComponentId;
+    type State = WriteToken<EventQueue>;
 
-    fn init_state(setup: &mut Setup<'_>) -> ComponentId {
-        let id = ComponentId::of::<E>();
-        setup.claim(AccessTarget::Events(id), Usage::Write);
-        setup.add_hook(Writing(id));
-        id
+    fn init(setup: &mut Setup<'_>) -> Self::State {
+        setup.before_each_call(|world| world.event_queue(ComponentId::of::<E>()).map(drop));
+        WriteToken::events(setup, ComponentId::of::<E>())
     }
 
-    unsafe fn fetch<'w>(
-        id: &'w mut ComponentId,
+    #[inline]
+    fn get<'w>(
+        token: &'w mut Self::State,
         context: Context<'w>,
-    ) -> Result<EventWriter<'w, E>, Unavailable> {
-        // SAFETY: the claim rules out every other user.
-        let queue = unsafe {
-            &mut *context
-                .world()
-                .events
-                .pointer(id.index())
-                .ok_or(Unavailable::Skip)?
-                .as_ptr()
-        };
+    ) -> Result<Self::Param<'w>, Unavailable> {
+        let queue = token.write(context).ok_or(Unavailable::Skip)?;
         Ok(EventWriter(queue, PhantomData))
     }
+}
+
+safe_params! {
+    #[diagnostic::do_not_recommend] [E: Component] EventReader<'_, E>;
+    #[diagnostic::do_not_recommend] [E: Component] EventWriter<'_, E>;
 }

@@ -1,23 +1,20 @@
 //! Keeping a world's indexes up to date, and handing them out.
 
-use std::marker::PhantomData;
-
 use super::{Index, IndexKey};
 use crate::aspect::Usage;
 use crate::component::{ChangeFlag, ComponentId};
 use crate::entity::Slot;
-use crate::error::Error;
 use crate::progress::UnseenChanges;
 use crate::storage::Store;
-use crate::system::{
-    AccessTarget, Context, ParamHook, ProgressKey, Setup, SystemParam, Unavailable,
-};
+use crate::system::{AccessTarget, Context, ProgressKey, ReadToken};
+use crate::system::{SafeParam, Setup, Unavailable, safe_params};
 use crate::world::World;
 
 #[derive(crate::Component)]
 #[ecs(crate = crate)]
 #[component(transient)]
-struct Cache<K: IndexKey> {
+#[meta(hidden)]
+pub struct Cache<K: IndexKey> {
     index: Index<K>,
     changes: ProgressKey<UnseenChanges>,
     /// False while it catches up. Keys are user code, and after a panic the index is built anew.
@@ -81,46 +78,35 @@ impl World {
     /// As [`index`](Self::index), with the world lent back, to read what is found.
     pub fn index_and_world<K: IndexKey>(&mut self) -> (&Index<K>, &World) {
         self.index::<K>();
-        (
-            &self
-                .internals
-                .get::<Cache<K>>()
-                .expect("it has just caught up")
-                .index,
-            self,
-        )
+        let cache = self.internals.get::<Cache<K>>();
+        (&cache.expect("it has just caught up").index, self)
     }
 }
 
-struct CatchUp<K>(PhantomData<K>);
-
-impl<K: IndexKey> ParamHook for CatchUp<K> {
-    fn before(&mut self, world: &mut World) -> Result<(), Error> {
-        world.register_id(ComponentId::of::<K::Component>())?;
-        world.index::<K>();
-        Ok(())
-    }
-}
-
-#[allow(unsafe_code)]
-#[diagnostic::do_not_recommend]
-// SAFETY: an index changes only under a `&mut World`, which the claim rules out.
-unsafe impl<K: IndexKey> SystemParam for &Index<K> {
+impl<K: IndexKey> SafeParam for &Index<K> {
     type Param<'w> = &'w Index<K>;
-    type State = ();
+    type State = ReadToken<Cache<K>>;
 
-    fn init_state(setup: &mut Setup<'_>) {
+    fn init(setup: &mut Setup<'_>) -> Self::State {
+        let id = ComponentId::of::<K::Component>();
         // It borrows no values, but must wait for the systems that write them.
-        setup.claim(
-            AccessTarget::Component(ComponentId::of::<K::Component>()),
-            Usage::Presence,
-        );
-        setup.add_hook(CatchUp::<K>(PhantomData));
+        setup.claim(AccessTarget::Component(id), Usage::Presence);
+        setup.before_each_call(|world| {
+            world.index::<K>();
+            world.register_id(ComponentId::of::<K::Component>())
+        });
+        ReadToken::internal(setup)
     }
 
-    unsafe fn fetch<'w>((): &'w mut (), context: Context<'w>) -> Result<&'w Index<K>, Unavailable> {
-        // SAFETY: the claim rules out a `&mut World`.
-        let cache = unsafe { context.world() }.internals.get::<Cache<K>>();
-        Ok(&cache.ok_or(Unavailable::Skip)?.index)
+    #[inline]
+    fn get<'w>(
+        token: &'w mut Self::State,
+        context: Context<'w>,
+    ) -> Result<Self::Param<'w>, Unavailable> {
+        Ok(&token.read(context).ok_or(Unavailable::Skip)?.index)
     }
+}
+
+safe_params! {
+    #[diagnostic::do_not_recommend] [K: IndexKey] &Index<K>;
 }

@@ -24,7 +24,6 @@ use crate::entity::Entity;
 use crate::error::Error;
 use crate::meta::Meta;
 use crate::util::panics::DeferredPanic;
-use crate::util::per_type::PerType;
 use crate::world::{Commands, World, log_if_dead, log_if_skipped};
 use graph::SOURCE;
 
@@ -152,16 +151,7 @@ impl World {
 
     /// The links of a relation.
     pub fn links<R: Relation>(&self) -> &Links<R> {
-        #[cold]
-        fn none<R: Relation>() -> &'static Links<R> {
-            static NONE: PerType<Box<crate::component::Value>> = PerType::new();
-            let none =
-                NONE.get_or_init(std::any::TypeId::of::<R>(), &|| Box::new(Links::<R>::new()));
-            none.downcast_ref().expect("it is filed under its relation")
-        }
-        self.internals
-            .get::<LinkStore<R>>()
-            .map_or_else(|| none(), |store| &store.0)
+        LinkStore::links(self.internals.get())
     }
 
     /// The links of a relation, to change their data or their order.

@@ -1,70 +1,50 @@
 //! Links as system parameters.
-#![allow(unsafe_code)]
-
-use std::marker::PhantomData;
 
 use super::{LinkStore, Links, Relation};
-use crate::aspect::Usage;
 use crate::component::ComponentId;
-use crate::error::Error;
-use crate::system::{AccessTarget, Context, ParamHook, Setup, SystemParam, Unavailable};
-use crate::world::World;
+use crate::system::{Context, ReadToken, SafeParam, Setup, Unavailable, WriteToken, safe_params};
 
-struct MakeStore<R>(PhantomData<R>);
-
-impl<R: Relation> ParamHook for MakeStore<R> {
-    fn before(&mut self, world: &mut World) -> Result<(), Error> {
-        world.links_mut::<R>();
-        Ok(())
-    }
-}
-
-fn claim<R: Relation>(setup: &mut Setup<'_>, usage: Usage) -> ComponentId {
-    let id = ComponentId::of::<LinkStore<R>>();
-    setup.register(id);
-    setup.claim(AccessTarget::Links(id), usage);
-    id
-}
-
-// SAFETY: it claims to read the links.
-#[diagnostic::do_not_recommend]
-unsafe impl<R: Relation> SystemParam for &Links<R> {
+impl<R: Relation> SafeParam for &Links<R> {
     type Param<'w> = &'w Links<R>;
-    type State = ();
+    type State = ReadToken<LinkStore<R>>;
 
-    fn init_state(setup: &mut Setup<'_>) {
-        claim::<R>(setup, Usage::Read);
+    fn init(setup: &mut Setup<'_>) -> Self::State {
+        setup.register(ComponentId::of::<LinkStore<R>>());
+        ReadToken::internal(setup)
     }
 
-    unsafe fn fetch<'w>((): &'w mut (), context: Context<'w>) -> Result<&'w Links<R>, Unavailable> {
-        // SAFETY: the claim rules out a writer.
-        Ok(unsafe { context.world() }.links())
+    #[inline]
+    fn get<'w>(
+        token: &'w mut Self::State,
+        context: Context<'w>,
+    ) -> Result<Self::Param<'w>, Unavailable> {
+        Ok(LinkStore::links(token.read(context)))
     }
 }
 
-// SAFETY: it claims to write the links.
-#[diagnostic::do_not_recommend]
-unsafe impl<R: Relation> SystemParam for &mut Links<R> {
+impl<R: Relation> SafeParam for &mut Links<R> {
     type Param<'w> = &'w mut Links<R>;
-    type State = ComponentId;
+    type State = WriteToken<LinkStore<R>>;
 
-    fn init_state(setup: &mut Setup<'_>) -> ComponentId {
-        setup.add_hook(MakeStore::<R>(PhantomData));
-        claim::<R>(setup, Usage::Write)
+    fn init(setup: &mut Setup<'_>) -> Self::State {
+        setup.before_each_call(|world| {
+            world.links_mut::<R>();
+            Ok(())
+        });
+        setup.register(ComponentId::of::<LinkStore<R>>());
+        WriteToken::internal(setup)
     }
 
-    unsafe fn fetch<'w>(
-        id: &'w mut ComponentId,
+    #[inline]
+    fn get<'w>(
+        token: &'w mut Self::State,
         context: Context<'w>,
-    ) -> Result<&'w mut Links<R>, Unavailable> {
-        // SAFETY: the id is the store's, and the claim rules out every other user.
-        unsafe {
-            let store = context
-                .world()
-                .internals
-                .pointer(id.index())
-                .map(|store| store.cast::<LinkStore<R>>());
-            Ok(&mut store.ok_or(Unavailable::Skip)?.as_mut().0)
-        }
+    ) -> Result<Self::Param<'w>, Unavailable> {
+        Ok(&mut token.write(context).ok_or(Unavailable::Skip)?.0)
     }
+}
+
+safe_params! {
+    #[diagnostic::do_not_recommend] [R: Relation] &Links<R>;
+    #[diagnostic::do_not_recommend] [R: Relation] &mut Links<R>;
 }

@@ -1,11 +1,12 @@
 //! The component types that stand for a relation in a world.
 
+use std::any::TypeId;
 use std::fmt;
 use std::marker::PhantomData;
 
 use super::{Links, Relation, tag_sync};
 use crate::component::access::{Direct, ReplaceOnly};
-use crate::component::{Component, ComponentId, Descriptor, StorageChoice};
+use crate::component::{Component, ComponentId, Descriptor, StorageChoice, Value};
 use crate::meta::{Meta, MetaSpec, TypeMeta};
 use crate::util::per_type::PerType;
 
@@ -32,6 +33,20 @@ macro_rules! internal_component {
 
 /// Holds a relation's links in a world, under the relation's own metadata.
 pub struct LinkStore<R>(pub(super) Links<R>);
+
+impl<R: Relation> LinkStore<R> {
+    /// A world has no store until its first link is made.
+    #[inline]
+    pub(super) fn links(store: Option<&Self>) -> &Links<R> {
+        #[cold]
+        fn none<R: Relation>() -> &'static Links<R> {
+            static NONE: PerType<Box<Value>> = PerType::new();
+            let none = NONE.get_or_init(TypeId::of::<R>(), &|| Box::new(Links::<R>::new()));
+            none.downcast_ref().expect("it is filed under its relation")
+        }
+        store.map_or_else(|| none(), |store| &store.0)
+    }
+}
 
 impl<R: Relation> Meta for LinkStore<R> {
     fn meta() -> &'static TypeMeta {

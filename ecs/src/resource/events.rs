@@ -10,7 +10,7 @@ use crate::util::panics::DeferredPanic;
 const DEFAULT_CAPACITY: usize = 1 << 20;
 
 /// Events have consecutive positions, counted from the first that was ever sent.
-pub(crate) struct EventQueue {
+pub struct EventQueue {
     values: Column,
     /// Leading values that count as gone. They are dropped in bulk, once they are the greater part.
     stale: usize,
@@ -76,7 +76,7 @@ impl EventQueue {
     }
 
     /// Empties the queue, and has the next event take `position`.
-    pub fn restart(&mut self, position: u64, panics: &mut DeferredPanic) {
+    pub(crate) fn restart(&mut self, position: u64, panics: &mut DeferredPanic) {
         (self.first, self.read_by_all, self.stale) = (position, 0, 0);
         self.values.clear(panics);
     }

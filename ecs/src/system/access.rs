@@ -12,12 +12,12 @@ pub(crate) enum AccessTarget {
     Component(ComponentId),
     Resource(ComponentId),
     Events(ComponentId),
-    /// The links of the relation whose store has this id.
-    Links(ComponentId),
+    /// What a feature keeps in the world. Only a relation's links can be written, or so be in conflict.
+    Internal(ComponentId),
     /// Who is alive, which only a holder of the whole world can change.
     Entities,
     World,
-    ExternalBorrow(Label),
+    Lent(Label),
 }
 
 impl AccessTarget {
@@ -26,10 +26,10 @@ impl AccessTarget {
             Self::Component(id) => format!("`{id}`"),
             Self::Resource(id) => format!("resource `{id}`"),
             Self::Events(id) => format!("events `{id}`"),
-            Self::Links(id) => format!("links `{id}`"),
+            Self::Internal(id) => format!("links `{id}`"),
             Self::Entities => "entities".to_owned(),
             Self::World => "the whole world".to_owned(),
-            Self::ExternalBorrow(label) => format!("lent `{}`", label.name()),
+            Self::Lent(label) => format!("lent `{}`", label.name()),
         }
     }
 }
@@ -45,9 +45,7 @@ pub(crate) struct AccessEntry {
 impl AccessEntry {
     fn overlaps(&self, other: &Self) -> bool {
         match (self.target, other.target) {
-            (AccessTarget::ExternalBorrow(_), _) | (_, AccessTarget::ExternalBorrow(_)) => {
-                self.target == other.target
-            }
+            (AccessTarget::Lent(_), _) | (_, AccessTarget::Lent(_)) => self.target == other.target,
             (AccessTarget::World, _) | (_, AccessTarget::World) => self.world == other.world,
             _ => self.world == other.world && self.target == other.target,
         }

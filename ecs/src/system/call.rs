@@ -14,7 +14,7 @@ use super::{Cause, ExternalBorrows, Injections, ParamHook, Request, Setup, Syste
 use crate::error::{Error, ErrorKind};
 use crate::mask::Mask;
 use crate::util::panics::{DeferredPanic, Payload};
-use crate::world::{Queue, World};
+use crate::world::{Queue, World, WorldCell};
 
 /// Why a function was not called, or did not succeed.
 pub enum Unavailable {
@@ -109,11 +109,11 @@ pub(super) struct CallContext<'w> {
 
 impl<'w> Context<'w> {
     /// # Safety
-    /// No `&mut World` exists during `'w`, and the result is only used for what has been claimed.
+    /// No `&mut World` exists during `'w`, which any claim in this world guarantees.
     #[inline(always)]
-    pub(crate) unsafe fn world(self) -> &'w World {
-        // SAFETY: the caller vouches for this.
-        unsafe { self.world.as_ref() }
+    pub(super) unsafe fn world(self) -> WorldCell<'w> {
+        // SAFETY: the world outlives the call, and nobody borrows it mutably.
+        unsafe { self.world.as_ref() }.cell()
     }
 
     #[inline]
@@ -134,6 +134,8 @@ impl<'w> Context<'w> {
 /// What is done around each call of a function.
 #[derive(Default)]
 pub(super) struct Deferred {
+    /// The [`Setup::serial`] of the function.
+    pub serial: u64,
     pub queues: Vec<(WorldKey, RefCell<Queue>)>,
     pub requests: RefCell<Vec<Request>>,
     param_hooks: Vec<(WorldKey, Box<dyn ParamHook>)>,
@@ -206,12 +208,15 @@ impl<Out> Call<Out> {
         let mut setup = Setup::new(system, world, injections, &mut problems);
         setup.react_to(std::mem::take(&mut self.causes));
         self.function.init(&mut setup);
-        self.deferred.queues = setup
-            .queues
-            .iter()
-            .map(|&key| (key, RefCell::default()))
-            .collect();
-        (self.access, self.deferred.param_hooks) = (setup.access, setup.param_hooks);
+        let Setup {
+            serial,
+            queues,
+            access,
+            param_hooks,
+            ..
+        } = setup;
+        (self.access, self.deferred.serial) = (access, serial);
+        (self.deferred.queues, self.deferred.param_hooks) = (queues, param_hooks);
         self.is_sound = problems.is_empty();
         problems
     }

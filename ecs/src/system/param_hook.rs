@@ -21,6 +21,12 @@ pub(crate) trait ParamHook: Any + Send {
     }
 }
 
+impl ParamHook for fn(&mut World) -> Result<(), Error> {
+    fn before(&mut self, world: &mut World) -> Result<(), Error> {
+        self(world)
+    }
+}
+
 /// A system's progress of kind `S`, which is claimed from each world that the system meets.
 pub(crate) struct ProgressKey<S> {
     name: String,

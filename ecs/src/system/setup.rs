@@ -1,6 +1,8 @@
 //! Collecting what a function's parameters need, when a pipeline is built.
 
 use std::any::type_name;
+use std::cell::RefCell;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::access::{AccessEntry, AccessTarget, Planned, SystemAccess, WorldKey};
 use super::borrows::Label;
@@ -10,10 +12,12 @@ use crate::aspect::{Plan, Usage, aliasing_advice};
 use crate::component::ComponentId;
 use crate::error::{Error, ErrorKind};
 use crate::meta::short_name;
-use crate::world::World;
+use crate::world::{Queue, World};
 
 /// What parameters declare themselves to.
 pub struct Setup<'a> {
+    /// Differs for each function that is set up.
+    pub(super) serial: u64,
     pub(super) world: &'a mut World,
     injections: &'a Injections,
     pub(super) problems: &'a mut Vec<Error>,
@@ -21,7 +25,7 @@ pub struct Setup<'a> {
     pub(super) reaction: Option<usize>,
     pub(super) access: SystemAccess,
     /// The worlds for which there is a `Commands`.
-    pub(super) queues: Vec<WorldKey>,
+    pub(super) queues: Vec<(WorldKey, RefCell<Queue>)>,
     pub(super) param_hooks: Vec<(WorldKey, Box<dyn ParamHook>)>,
     /// The system's name, which the keys of its memos begin with.
     pub(crate) system: &'a str,
@@ -40,7 +44,9 @@ impl<'a> Setup<'a> {
         injections: &'a Injections,
         problems: &'a mut Vec<Error>,
     ) -> Self {
+        static NEXT_SERIAL: AtomicU64 = AtomicU64::new(1);
         Self {
+            serial: NEXT_SERIAL.fetch_add(1, Relaxed),
             world,
             injections,
             problems,
@@ -137,7 +143,7 @@ impl<'a> Setup<'a> {
             ));
         }
         self.access.is_exclusive |= claim.is_exclusive();
-        self.access.is_non_send |= matches!(target, AccessTarget::ExternalBorrow(_));
+        self.access.is_non_send |= matches!(target, AccessTarget::Lent(_));
         self.access.entries.push(claim);
     }
 
@@ -207,13 +213,21 @@ impl<'a> Setup<'a> {
         self.param_hooks.len() - 1
     }
 
+    /// Adds a hook that needs no state.
+    pub(crate) fn before_each_call(&mut self, prepare: fn(&mut World) -> Result<(), Error>) {
+        self.add_hook(prepare);
+    }
+
     /// All of a function's `Commands` for one world share a queue, so they keep their order.
     pub(super) fn queue(&mut self) -> usize {
         self.claim(AccessTarget::Entities, Usage::Presence);
         (self.access.defers, self.access.has_commands) = (true, true);
-        let existing = self.queues.iter().position(|&world| world == self.in_world);
+        let existing = self
+            .queues
+            .iter()
+            .position(|(world, _)| *world == self.in_world);
         existing.unwrap_or_else(|| {
-            self.queues.push(self.in_world);
+            self.queues.push((self.in_world, RefCell::default()));
             self.queues.len() - 1
         })
     }

@@ -95,7 +95,7 @@ fn targets(access: &[&SystemAccess], usage: Usage) -> Vec<String> {
             AccessTarget::Component(id)
             | AccessTarget::Resource(id)
             | AccessTarget::Events(id)
-            | AccessTarget::Links(id)
+            | AccessTarget::Internal(id)
                 if id.meta().is_hidden() =>
             {
                 continue;

@@ -1,8 +1,9 @@
 use std::ops::Deref;
 
+use super::{SafeParam, safe_params};
 use crate::entity::Entity;
 use crate::selection::{Selection, Span, sealed};
-use crate::system::{Context, Reaction, Setup, SystemParam, Unavailable};
+use crate::system::{Context, Reaction, Setup, Unavailable};
 
 /// The entities that woke a reactive system, each once. It derefs to a [`Span`].
 ///
@@ -45,13 +46,11 @@ impl<'w> IntoIterator for &Collected<'w> {
     }
 }
 
-// SAFETY: it uses no world.
-#[diagnostic::do_not_recommend]
-unsafe impl SystemParam for Collected<'_> {
+impl SafeParam for Collected<'_> {
     type Param<'w> = Collected<'w>;
     type State = usize;
 
-    fn init_state(setup: &mut Setup<'_>) -> usize {
+    fn init(setup: &mut Setup<'_>) -> usize {
         setup.reaction.unwrap_or_else(|| {
             let message = "`Collected` is only for a reactive system; add `.reacts_to(mask, triggers)`, or \
                            `#[system(entered(MyAspect))]`";
@@ -61,12 +60,15 @@ unsafe impl SystemParam for Collected<'_> {
     }
 
     #[inline]
-    unsafe fn fetch<'w>(
+    fn get<'w>(
         reaction: &'w mut usize,
         context: Context<'w>,
     ) -> Result<Collected<'w>, Unavailable> {
-        Ok(Collected(
-            &context.param_hook::<Reaction>(*reaction)?.collected,
-        ))
+        let reaction: &Reaction = context.param_hook(*reaction)?;
+        Ok(Collected(&reaction.collected))
     }
+}
+
+safe_params! {
+    #[diagnostic::do_not_recommend] [] Collected<'_>;
 }

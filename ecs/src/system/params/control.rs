@@ -1,7 +1,8 @@
 use std::cell::RefCell;
 use std::fmt;
 
-use crate::system::{Context, Process, ProcessId, Setup, SystemParam, SystemSelector, Unavailable};
+use super::{SafeParam, safe_params};
+use crate::system::{Context, Process, ProcessId, Setup, SystemSelector, Unavailable};
 
 pub(crate) enum Request {
     Switch(SystemSelector, bool),
@@ -57,18 +58,20 @@ impl fmt::Debug for Control<'_> {
     }
 }
 
-// SAFETY: it uses no world.
-#[diagnostic::do_not_recommend]
-unsafe impl SystemParam for Control<'_> {
+impl SafeParam for Control<'_> {
     type Param<'w> = Control<'w>;
     type State = ();
 
-    fn init_state(setup: &mut Setup<'_>) {
+    fn init(setup: &mut Setup<'_>) {
         setup.access.defers = true;
     }
 
     #[inline]
-    unsafe fn fetch<'w>((): &'w mut (), context: Context<'w>) -> Result<Control<'w>, Unavailable> {
+    fn get<'w>((): &'w mut (), context: Context<'w>) -> Result<Control<'w>, Unavailable> {
         Ok(Control(&context.call.deferred.requests))
     }
+}
+
+safe_params! {
+    #[diagnostic::do_not_recommend] [] Control<'_>;
 }

@@ -2,9 +2,9 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
-use crate::aspect::Usage;
+use super::{ReadToken, SafeParam, WriteToken, safe_params};
 use crate::system::borrows::Label;
-use crate::system::{AccessTarget, Context, Setup, SystemParam, Unavailable};
+use crate::system::{Context, Setup, Unavailable};
 
 /// What the game loop lent with [`Pipeline::lend`](crate::Pipeline::lend) for this call.
 ///
@@ -38,49 +38,45 @@ impl<T> Deref for LentRef<'_, T> {
     }
 }
 
-// SAFETY: it claims to write the loan, which also pins it to the lender's thread.
-unsafe impl<T: 'static> SystemParam for Lent<'_, T> {
+impl<T: 'static> SafeParam for Lent<'_, T> {
     type Param<'w> = Lent<'w, T>;
-    type State = ();
+    type State = WriteToken<T>;
 
-    fn init_state(setup: &mut Setup<'_>) {
-        setup.claim(
-            AccessTarget::ExternalBorrow(Label::value::<T>()),
-            Usage::Write,
-        );
+    fn init(setup: &mut Setup<'_>) -> Self::State {
+        WriteToken::lent(setup)
     }
 
     #[inline]
-    unsafe fn fetch<'w>((): &'w mut (), context: Context<'w>) -> Result<Lent<'w, T>, Unavailable> {
-        let borrow = context.call.borrows.find(Label::value::<T>(), true);
-        let borrow = borrow.ok_or(Unavailable::Missing(|| Label::value::<T>().not_lent(true)))?;
-        // SAFETY: the loan is a `&mut T`, and the claim rules out every other user.
-        Ok(Lent(unsafe { borrow.cast().as_mut() }))
+    fn get<'w>(
+        token: &'w mut Self::State,
+        context: Context<'w>,
+    ) -> Result<Self::Param<'w>, Unavailable> {
+        let missing = Unavailable::Missing(|| Label::value::<T>().not_lent(true));
+        token.write(context).map(Lent).ok_or(missing)
     }
 }
 
-// SAFETY: it claims to read the loan, which also pins it to the lender's thread.
-unsafe impl<T: 'static> SystemParam for LentRef<'_, T> {
+impl<T: 'static> SafeParam for LentRef<'_, T> {
     type Param<'w> = LentRef<'w, T>;
-    type State = ();
+    type State = ReadToken<T>;
 
-    fn init_state(setup: &mut Setup<'_>) {
-        setup.claim(
-            AccessTarget::ExternalBorrow(Label::value::<T>()),
-            Usage::Read,
-        );
+    fn init(setup: &mut Setup<'_>) -> Self::State {
+        ReadToken::lent(setup)
     }
 
     #[inline]
-    unsafe fn fetch<'w>(
-        (): &'w mut (),
+    fn get<'w>(
+        token: &'w mut Self::State,
         context: Context<'w>,
-    ) -> Result<LentRef<'w, T>, Unavailable> {
-        let borrow = context.call.borrows.find(Label::value::<T>(), false);
-        let borrow = borrow.ok_or(Unavailable::Missing(|| Label::value::<T>().not_lent(false)))?;
-        // SAFETY: the loan refers to a `T`, and the claim rules out a writer.
-        Ok(LentRef(unsafe { borrow.cast().as_ref() }))
+    ) -> Result<Self::Param<'w>, Unavailable> {
+        let missing = Unavailable::Missing(|| Label::value::<T>().not_lent(false));
+        token.read(context).map(LentRef).ok_or(missing)
     }
+}
+
+safe_params! {
+    [T: 'static] Lent<'_, T>;
+    [T: 'static] LentRef<'_, T>;
 }
 
 /// The parameter `P`, from the world that is lent under the label `L`. It derefs to `P`.
@@ -102,7 +98,7 @@ unsafe impl<T: 'static> SystemParam for LentRef<'_, T> {
 /// assert_eq!(game.len(), 1);
 /// # Ok::<(), ecs::Error>(())
 /// ```
-pub struct In<L, P>(P, PhantomData<fn() -> L>);
+pub struct In<L, P>(pub(super) P, pub(super) PhantomData<fn() -> L>);
 
 impl<L, P> In<L, P> {
     /// The parameter itself.
@@ -128,26 +124,5 @@ impl<L, P> DerefMut for In<L, P> {
 impl<L, P: fmt::Debug> fmt::Debug for In<L, P> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("In").field(&self.0).finish()
-    }
-}
-
-// SAFETY: `P` claims and fetches in the same lent world.
-unsafe impl<L: 'static, P: SystemParam> SystemParam for In<L, P> {
-    type Param<'w> = In<L, P::Param<'w>>;
-    type State = P::State;
-
-    fn init_state(setup: &mut Setup<'_>) -> P::State {
-        setup.in_world::<P>(Label::world::<L>())
-    }
-
-    #[inline]
-    unsafe fn fetch<'w>(
-        state: &'w mut P::State,
-        context: Context<'w>,
-    ) -> Result<Self::Param<'w>, Unavailable> {
-        let context = context.in_world(Label::world::<L>());
-        let context = context.ok_or(Unavailable::Missing(|| Label::world::<L>().not_lent(true)))?;
-        // SAFETY: the caller vouches for this.
-        Ok(In(unsafe { P::fetch(state, context) }?, PhantomData))
     }
 }

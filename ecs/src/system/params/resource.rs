@@ -1,11 +1,10 @@
 use std::ops::{Deref, DerefMut};
-use std::ptr::NonNull;
 
-use crate::aspect::Usage;
+use super::{ReadToken, SafeParam, WriteToken, safe_params};
 use crate::component::access::InPlace;
 use crate::component::{Component, ComponentId};
 use crate::error::{Error, ErrorKind};
-use crate::system::{AccessTarget, Context, Setup, SystemParam, Unavailable};
+use crate::system::{Context, Setup, Unavailable};
 
 /// Reads the world's `T`. It is an error if there is none, unless this is in an `Option`.
 #[derive(Debug)]
@@ -47,27 +46,6 @@ impl<T> ResMut<'_, T> {
     }
 }
 
-fn claim(setup: &mut Setup<'_>, id: ComponentId, usage: Usage) -> usize {
-    setup.register(id);
-    setup.claim(AccessTarget::Resource(id), usage);
-    id.index()
-}
-
-/// # Safety
-/// The resource with this index, which is `T`'s, has been claimed.
-#[inline(always)]
-unsafe fn find<T: Component>(
-    index: usize,
-    context: Context<'_>,
-) -> Result<NonNull<T>, Unavailable> {
-    // SAFETY: the claim rules out a `&mut World`.
-    let resource = unsafe { context.world() }
-        .resources
-        .pointer(index)
-        .map(NonNull::cast);
-    resource.ok_or(Unavailable::Missing(|| missing(ComponentId::of::<T>())))
-}
-
 fn missing(id: ComponentId) -> Error {
     let message = format!(
         "the world has no resource `{id}`; call `world.insert_resource` first, or take \
@@ -76,40 +54,43 @@ fn missing(id: ComponentId) -> Error {
     Error::new(ErrorKind::Missing, message)
 }
 
-// SAFETY: it claims to read the resource.
-unsafe impl<T: Component> SystemParam for Res<'_, T> {
+impl<T: Component> SafeParam for Res<'_, T> {
     type Param<'w> = Res<'w, T>;
-    type State = usize;
+    type State = ReadToken<T>;
 
-    fn init_state(setup: &mut Setup<'_>) -> usize {
-        claim(setup, ComponentId::of::<T>(), Usage::Read)
+    fn init(setup: &mut Setup<'_>) -> Self::State {
+        ReadToken::resource(setup)
     }
 
     #[inline]
-    unsafe fn fetch<'w>(
-        index: &'w mut usize,
+    fn get<'w>(
+        token: &'w mut Self::State,
         context: Context<'w>,
-    ) -> Result<Res<'w, T>, Unavailable> {
-        // SAFETY: the claim rules out a writer.
-        Ok(Res(unsafe { find(*index, context)?.as_ref() }))
+    ) -> Result<Self::Param<'w>, Unavailable> {
+        let missing = Unavailable::Missing(|| missing(ComponentId::of::<T>()));
+        token.read(context).map(Res).ok_or(missing)
     }
 }
 
-// SAFETY: it claims to write the resource.
-unsafe impl<T: Component> SystemParam for ResMut<'_, T> {
+impl<T: Component> SafeParam for ResMut<'_, T> {
     type Param<'w> = ResMut<'w, T>;
-    type State = usize;
+    type State = WriteToken<T>;
 
-    fn init_state(setup: &mut Setup<'_>) -> usize {
-        claim(setup, ComponentId::of::<T>(), Usage::Write)
+    fn init(setup: &mut Setup<'_>) -> Self::State {
+        WriteToken::resource(setup)
     }
 
     #[inline]
-    unsafe fn fetch<'w>(
-        index: &'w mut usize,
+    fn get<'w>(
+        token: &'w mut Self::State,
         context: Context<'w>,
-    ) -> Result<ResMut<'w, T>, Unavailable> {
-        // SAFETY: the claim rules out every other user.
-        Ok(ResMut(unsafe { find(*index, context)?.as_mut() }))
+    ) -> Result<Self::Param<'w>, Unavailable> {
+        let missing = Unavailable::Missing(|| missing(ComponentId::of::<T>()));
+        token.write(context).map(ResMut).ok_or(missing)
     }
+}
+
+safe_params! {
+    [T: Component] Res<'_, T>;
+    [T: Component] ResMut<'_, T>;
 }

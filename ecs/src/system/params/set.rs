@@ -1,3 +1,6 @@
+//! Parameters that conflict, handed out one at a time.
+#![allow(unsafe_code)]
+
 use std::fmt;
 
 use crate::system::{Context, Setup, SystemParam, Unavailable};

@@ -1,10 +1,8 @@
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
-use super::AspectState;
-use crate::aspect::{Aspect, Row, only_row};
+use crate::aspect::{Aspect, Row};
 use crate::entity::Entity;
-use crate::system::{Context, Setup, SystemParam, Unavailable};
 
 /// The row of the one entity that an aspect matches. It derefs to the row.
 ///
@@ -25,8 +23,8 @@ use crate::system::{Context, Setup, SystemParam, Unavailable};
 /// ```
 pub struct Single<'w, A: Aspect> {
     // Named so that they cannot be taken for fields of the row.
-    single_entity: Entity,
-    single_row: Row<'w, A>,
+    pub(super) single_entity: Entity,
+    pub(super) single_row: Row<'w, A>,
 }
 
 impl<'w, A: Aspect> Single<'w, A> {
@@ -58,31 +56,5 @@ impl<A: Aspect> DerefMut for Single<'_, A> {
 impl<A: Aspect> fmt::Debug for Single<'_, A> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Single").field(&self.single_entity).finish()
-    }
-}
-
-// SAFETY: it claims and uses what the aspect does.
-unsafe impl<A: Aspect> SystemParam for Single<'_, A> {
-    type Param<'w> = Single<'w, A::Of<'w>>;
-    type State = AspectState;
-
-    fn init_state(setup: &mut Setup<'_>) -> AspectState {
-        <A as SystemParam>::init_state(setup)
-    }
-
-    #[inline]
-    unsafe fn fetch<'w>(
-        plan: &'w mut AspectState,
-        context: Context<'w>,
-    ) -> Result<Self::Param<'w>, Unavailable> {
-        // SAFETY: the caller vouches for the fetch, whose result borrows for `'w` and is given up.
-        let found = unsafe { only_row(<A as SystemParam>::fetch(plan, context)?) };
-        let (single_entity, single_row) = found
-            .map_err(Unavailable::Refused)?
-            .ok_or(Unavailable::Skip)?;
-        Ok(Single {
-            single_entity,
-            single_row,
-        })
     }
 }
