@@ -4,8 +4,6 @@ use std::cell::{Cell, RefCell};
 use std::marker::PhantomData;
 use std::time::{Duration, Instant};
 
-use crate::system::{Call, RunContext};
-
 /// How long something has taken, over the times that it ran.
 ///
 /// On `wasm32-unknown-unknown`, which has no clock, every time is zero.
@@ -53,20 +51,6 @@ pub(crate) struct Record {
     /// For each aspect among the parameters, before the latest call.
     pub matches: Vec<usize>,
     pub markers: Vec<(&'static str, Timing)>,
-}
-
-impl Record {
-    #[cold]
-    pub fn count_matches(&mut self, call: &Call<()>, context: &mut RunContext<'_>) {
-        self.matches.clear();
-        for (world, mask) in call.masks() {
-            self.matches.push(
-                context
-                    .world_at(world)
-                    .map_or(0, |world| mask.count(world.store.presence())),
-            );
-        }
-    }
 }
 
 thread_local! {

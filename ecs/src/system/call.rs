@@ -54,8 +54,8 @@ pub(crate) struct RunContext<'a> {
     exclusive: PhantomData<&'a mut World>,
 }
 
-// SAFETY: a shared run context is only used by `Call::invoke`, whose contract keeps conflicting calls
-// apart and calls with loans on the run context's own thread. Worlds are `Send + Sync`.
+// SAFETY: a shared context is only used through a `Prepared`, which keeps conflicting calls apart
+// and calls with lent values on the context's own thread. Worlds are `Send + Sync`.
 unsafe impl Sync for RunContext<'_> {}
 
 impl<'a> RunContext<'a> {
@@ -75,13 +75,17 @@ impl<'a> RunContext<'a> {
     }
 
     #[inline]
+    fn find(&self, key: WorldKey) -> Option<NonNull<World>> {
+        match key {
+            None => Some(self.world),
+            Some(label) => self.borrows.find(label, true).map(NonNull::cast),
+        }
+    }
+
+    #[inline]
     pub fn world_at(&mut self, key: WorldKey) -> Option<&mut World> {
-        let mut world = match key {
-            None => self.world,
-            Some(label) => self.borrows.find(label, true)?.cast(),
-        };
-        // SAFETY: a world's label leads to a world, which the run context borrows exclusively.
-        Some(unsafe { world.as_mut() })
+        // SAFETY: a world's label leads to a world, which the context borrows exclusively.
+        Some(unsafe { self.find(key)?.as_mut() })
     }
 
     /// Visits the pipeline's own world, and then the lent ones.
@@ -118,10 +122,8 @@ impl<'w> Context<'w> {
 
     #[inline]
     pub(crate) fn param_hook<S: ParamHook>(self, position: usize) -> Result<&'w S, Unavailable> {
-        self.call
-            .deferred
-            .param_hook(position)
-            .ok_or(Unavailable::Skip)
+        let hook = self.call.deferred.param_hook(position);
+        hook.ok_or(Unavailable::Skip)
     }
 
     #[inline]
@@ -149,25 +151,21 @@ impl Deferred {
 
     #[inline(never)]
     pub fn mask(&self, aspect: Planned) -> &Mask {
-        let tracker = aspect
-            .tracker
-            .and_then(|position| self.param_hook::<Tracker>(position));
+        let tracker = aspect.tracker.and_then(|at| self.param_hook::<Tracker>(at));
         tracker.map_or(&aspect.plan.mask, |tracker| &tracker.mask)
     }
 
     fn each_hook(
         &mut self,
-        context: &mut RunContext<'_>,
+        run: &mut RunContext<'_>,
         visit: fn(&mut dyn ParamHook, &mut World) -> Result<(), Error>,
     ) -> Result<(), Failure> {
         let visit_all = || {
-            self.param_hooks
-                .iter_mut()
-                .try_for_each(|(key, param_hook)| {
-                    context
-                        .world_at(*key)
-                        .map_or(Ok(()), |world| visit(&mut **param_hook, world))
-                })
+            for (key, hook) in &mut self.param_hooks {
+                run.world_at(*key)
+                    .map_or(Ok(()), |world| visit(&mut **hook, world))?;
+            }
+            Ok::<_, Error>(())
         };
         Ok(catch_unwind(AssertUnwindSafe(visit_all)).map_err(Failure::panic)??)
     }
@@ -182,6 +180,8 @@ pub(crate) struct Call<Out> {
     deferred: Deferred,
     /// `set_up` found nothing wrong, so the parameters don't alias.
     is_sound: bool,
+    /// It is sound, and there is nothing to do before or after it is called.
+    is_inert: bool,
     /// Its parameter hooks have yet to hear that it was called.
     has_run: bool,
 }
@@ -194,6 +194,7 @@ impl<Out> Call<Out> {
             causes: Vec::new(),
             deferred: Deferred::default(),
             is_sound: false,
+            is_inert: false,
             has_run: false,
         }
     }
@@ -218,6 +219,7 @@ impl<Out> Call<Out> {
         (self.access, self.deferred.serial) = (access, serial);
         (self.deferred.queues, self.deferred.param_hooks) = (queues, param_hooks);
         self.is_sound = problems.is_empty();
+        self.is_inert = self.is_sound && self.access.is_inert();
         problems
     }
 
@@ -240,40 +242,65 @@ impl<Out> Call<Out> {
         problems
     }
 
-    /// Catches its parameter hooks up, lends the pools that it writes, and says whether any of those
-    /// is observed.
+    /// Runs its parameter hooks, and readies the pools that it writes.
     #[inline(always)]
-    pub fn prepare(&mut self, context: &mut RunContext<'_>) -> Result<bool, Failure> {
+    pub fn prepare<'a>(
+        &'a mut self,
+        run: &'a mut RunContext<'_>,
+    ) -> Result<Prepared<'a, Out>, Failure> {
         if self.access.has_param_hooks {
-            self.deferred.each_hook(context, ParamHook::before)?;
+            self.deferred.each_hook(run, ParamHook::before)?;
         }
         let mut is_observed = false;
         for &(key, id) in &self.access.written {
             // Without its world, the parameter is never fetched.
-            if let Some(world) = context.world_at(key) {
+            if let Some(world) = run.world_at(key) {
                 world.register_id(id)?;
                 is_observed |= world.store.prepare_write(id).is_observed;
             }
         }
-        Ok(is_observed)
+        // SAFETY: it has just been prepared, and we have the only use of the context.
+        let prepared = unsafe { self.assume_prepared(run) };
+        Ok(Prepared {
+            is_observed,
+            ..prepared
+        })
     }
 
-    /// Whether it is worth calling, once it has been prepared.
+    /// A quicker [`prepare`](Self::prepare), for a call that is known to need none.
     #[inline(always)]
-    pub fn is_due(&self) -> bool {
-        self.deferred
-            .param_hooks
-            .iter()
-            .all(|(_, param_hook)| param_hook.is_due())
+    pub fn prepare_inert<'a>(&'a mut self, run: &'a mut RunContext<'_>) -> Prepared<'a, Out> {
+        assert!(self.is_inert);
+        Prepared {
+            call: self,
+            run,
+            is_observed: false,
+            thread_bound: PhantomData,
+        }
+    }
+
+    /// # Safety
+    /// It has been prepared, and since then the context has been borrowed mutably only to prepare
+    /// others. While the result exists, no call that it conflicts with runs. If it is non-`Send`,
+    /// this is the thread that made the context.
+    #[inline(always)]
+    pub unsafe fn assume_prepared<'a>(&'a mut self, run: &'a RunContext<'_>) -> Prepared<'a, Out> {
+        assert!(self.is_sound);
+        Prepared {
+            call: self,
+            run,
+            is_observed: false,
+            thread_bound: PhantomData,
+        }
     }
 
     /// Tells its parameter hooks that the function has run.
     #[inline(always)]
-    pub fn catch_up(&mut self, context: &mut RunContext<'_>) -> Result<(), Failure> {
+    pub fn catch_up(&mut self, run: &mut RunContext<'_>) -> Result<(), Failure> {
         if !std::mem::take(&mut self.has_run) || !self.access.has_param_hooks {
             return Ok(());
         }
-        self.deferred.each_hook(context, |param_hook, world| {
+        self.deferred.each_hook(run, |param_hook, world| {
             param_hook.after(world);
             Ok(())
         })
@@ -281,10 +308,8 @@ impl<Out> Call<Out> {
 
     /// The filter of each of its aspects, as of the last time that it was prepared.
     pub fn masks(&self) -> impl Iterator<Item = (WorldKey, &Mask)> {
-        self.access
-            .aspects
-            .iter()
-            .map(|&(world, aspect)| (world, self.deferred.mask(aspect)))
+        let aspects = self.access.aspects.iter();
+        aspects.map(|&(world, aspect)| (world, self.deferred.mask(aspect)))
     }
 
     pub fn param_hooks<S: ParamHook>(&self) -> impl Iterator<Item = &S> {
@@ -292,71 +317,17 @@ impl<Out> Call<Out> {
             .filter_map(|position| self.deferred.param_hook(position))
     }
 
-    /// Calls the function. `None` means that a parameter had it skipped.
-    ///
-    /// # Safety
-    /// It has been prepared, and the run context has not been borrowed mutably since, except to prepare
-    /// others. No call that it conflicts with is running. If it is non-`Send`, this is the thread that
-    /// made the run context.
-    #[inline(always)]
-    pub unsafe fn invoke(
-        &mut self,
-        receiver: &mut dyn Any,
-        info: &SystemInfo,
-        context: &RunContext<'_>,
-    ) -> Result<Option<Out>, Failure> {
-        assert!(self.is_sound);
-        let call = &CallContext {
-            borrows: context.borrows,
-            info,
-            deferred: &self.deferred,
-        };
-        let context = Context {
-            world: context.world,
-            call,
-        };
-        // SAFETY: the parameters don't alias each other, and the caller vouches for the rest.
-        let function = || unsafe { self.function.call(receiver, context) };
-        let outcome = catch_unwind(AssertUnwindSafe(function));
-        if let Ok(Ok(out)) = outcome {
-            self.has_run = true;
-            return Ok(Some(out));
-        }
-        // Passed on as it is, this result would keep the one above in memory too.
-        let out = self.sort_out(outcome)?;
-        Ok(out)
-    }
-
-    #[cold]
-    fn sort_out(
-        &mut self,
-        outcome: Result<Result<Out, Unavailable>, Payload>,
-    ) -> Result<Option<Out>, Failure> {
-        self.has_run = matches!(outcome, Ok(Ok(_) | Err(Unavailable::Failed(_))) | Err(_));
-        match outcome {
-            Ok(Ok(out)) => Ok(Some(out)),
-            Ok(Err(Unavailable::Skip)) => Ok(None),
-            Ok(Err(Unavailable::Missing(error))) => Err(error().into()),
-            Ok(Err(Unavailable::Refused(error) | Unavailable::Failed(error))) => Err(error.into()),
-            Err(payload) => Err(Failure::panic(payload)),
-        }
-    }
-
     /// Applies the commands of a function that succeeded, or drops those of one that didn't. The
     /// commands of hooks are applied either way, as the changes that set them off are real.
     #[inline(always)]
-    pub fn finish(&mut self, context: &mut RunContext<'_>, succeeded: bool) -> Result<(), Failure> {
-        if self.access.is_inert() {
+    pub fn finish(&mut self, run: &mut RunContext<'_>, succeeded: bool) -> Result<(), Failure> {
+        if self.is_inert {
             return Ok(());
         }
-        self.apply_deferred(context, succeeded)
+        self.apply_deferred(run, succeeded)
     }
 
-    fn apply_deferred(
-        &mut self,
-        context: &mut RunContext<'_>,
-        succeeded: bool,
-    ) -> Result<(), Failure> {
+    fn apply_deferred(&mut self, run: &mut RunContext<'_>, succeeded: bool) -> Result<(), Failure> {
         let mut panics = DeferredPanic::default();
         if !succeeded {
             self.deferred.requests.get_mut().clear();
@@ -368,10 +339,9 @@ impl<Out> Call<Out> {
                 None => {}
             }
         }
-        context.each_world(|world| world.apply_deferred(&mut panics));
-        panics
-            .into_first()
-            .map_or(Ok(()), |payload| Err(Failure::panic(payload)))
+        run.each_world(|world| world.apply_deferred(&mut panics));
+        let panic = panics.into_first().map(Failure::panic);
+        panic.map_or(Ok(()), Err)
     }
 
     /// Calls a function that only reads.
@@ -379,17 +349,87 @@ impl<Out> Call<Out> {
         &mut self,
         receiver: &mut dyn Any,
         info: &SystemInfo,
-        context: &mut RunContext<'_>,
+        run: &mut RunContext<'_>,
     ) -> Result<Option<Out>, Failure> {
-        self.prepare(context)?;
-        // SAFETY: it has been prepared, and the run context is held exclusively, on its own thread.
-        let answer = unsafe { self.invoke(receiver, info, context) };
-        self.catch_up(context).and(answer)
+        let answer = self.prepare(run)?.invoke(receiver, info);
+        self.catch_up(run).and(answer)
     }
 
     /// What the function has asked of the pipeline.
     #[inline]
     pub fn requests(&mut self) -> &mut Vec<Request> {
         self.deferred.requests.get_mut()
+    }
+}
+
+/// A call whose parameters may be fetched now. While this exists, nothing can undo that.
+pub(crate) struct Prepared<'a, Out> {
+    call: &'a mut Call<Out>,
+    run: &'a RunContext<'a>,
+    /// It writes a pool that has observers.
+    pub is_observed: bool,
+    thread_bound: PhantomData<*const ()>,
+}
+
+impl<Out> Prepared<'_, Out> {
+    /// Whether there is any reason to call it.
+    #[inline(always)]
+    pub fn is_due(&self) -> bool {
+        let hooks = &self.call.deferred.param_hooks;
+        hooks.iter().all(|(_, hook)| hook.is_due())
+    }
+
+    /// How many entities each of its aspects matches.
+    pub fn matches(&self) -> impl Iterator<Item = usize> {
+        self.call.masks().map(|(key, mask)| {
+            // SAFETY: the world outlives the context, and a `&mut World` is only made by `invoke`.
+            let world = self
+                .run
+                .find(key)
+                .map(|world| unsafe { world.as_ref() }.cell());
+            world.map_or(0, |world| mask.count(world.presence()))
+        })
+    }
+
+    /// Calls the function. `None` means that a parameter had it skipped.
+    #[inline(always)]
+    pub fn invoke(self, receiver: &mut dyn Any, info: &SystemInfo) -> Result<Option<Out>, Failure> {
+        let Call {
+            function,
+            deferred,
+            has_run,
+            ..
+        } = self.call;
+        let RunContext { world, borrows, .. } = *self.run;
+        let call = &CallContext {
+            borrows,
+            info,
+            deferred,
+        };
+        // SAFETY: the call is prepared and sound, so it has all that its parameters have claimed.
+        let function = || unsafe { function.call(receiver, Context { world, call }) };
+        let outcome = catch_unwind(AssertUnwindSafe(function));
+        if let Ok(Ok(out)) = outcome {
+            *has_run = true;
+            return Ok(Some(out));
+        }
+        // Returning this result as it is would make the compiler keep the one above in memory too.
+        let out = classify(outcome, has_run)?;
+        Ok(out)
+    }
+}
+
+#[cold]
+fn classify<Out>(
+    outcome: Result<Result<Out, Unavailable>, Payload>,
+    has_run: &mut bool,
+) -> Result<Option<Out>, Failure> {
+    *has_run = matches!(outcome, Ok(Ok(_) | Err(Unavailable::Failed(_))) | Err(_));
+    match outcome {
+        Ok(Ok(out)) => Ok(Some(out)),
+        Ok(Err(Unavailable::Skip)) => Ok(None),
+        Ok(Err(Unavailable::Missing(error))) => Err(error().into()),
+        Ok(Err(Unavailable::Refused(error) | Unavailable::Failed(error))) => Err(error.into()),
+        Err(payload) => Err(Failure::panic(payload)),
     }
 }

@@ -21,7 +21,7 @@ mod tracking;
 
 pub(crate) use access::{AccessTarget, SystemAccess};
 pub(crate) use borrows::ExternalBorrows;
-pub(crate) use call::{Call, Failure, RunContext};
+pub(crate) use call::{Call, Failure, Prepared, RunContext};
 pub use call::{Context, Unavailable};
 pub use config::SystemConfig;
 pub(crate) use config::{Body, Identity, Method, Place, RunRate};

@@ -3,11 +3,11 @@
 
 use smallvec::SmallVec;
 
-use super::invoke::Outcome;
+use super::invoke::{Outcome, Prepare, worse};
 use crate::pipeline::Pipeline;
 use crate::pipeline::build::node::Node;
 use crate::pipeline::build::program::{Op, Step};
-use crate::system::RunContext;
+use crate::system::{Call, Failure, Prepared, RunContext};
 
 struct Job {
     step: Step,
@@ -25,7 +25,7 @@ impl Pipeline {
         program: usize,
         next: &mut usize,
         len: usize,
-        context: &mut RunContext<'_>,
+        run: &mut RunContext<'_>,
     ) -> SmallVec<[(Step, Outcome); 8]> {
         let mut jobs = SmallVec::<[Job; 8]>::new();
         let mut unprepared = None;
@@ -35,13 +35,14 @@ impl Pipeline {
             if !self.tree[step.node].is_active {
                 continue;
             }
-            match self.tree[step.node].prepare(step, context, self.is_profiling) {
+            match self.tree[step.node].prepare_all(step, run) {
                 Ok(is_observed) => {
                     let node = self.tree.take_out(step.node);
+                    let outcome = Ok(false);
                     jobs.push(Job {
                         step,
                         node,
-                        outcome: Ok(false),
+                        outcome,
                     });
                     // Hooks can come and go, so this end of a batch is found at run time.
                     if is_observed {
@@ -56,44 +57,62 @@ impl Pipeline {
         }
         // SAFETY: all the jobs have been prepared, the program put no two that conflict in a batch,
         // and this is the run context's thread.
-        unsafe { run_together(&mut jobs, context, self.is_profiling) };
+        unsafe { run_together(&mut jobs, run, self.is_profiling) };
         let mut outcomes = SmallVec::<[(Step, Outcome); 8]>::new();
-        for Job {
-            step,
-            node,
-            outcome,
-        } in jobs
-        {
-            self.tree.put_back(step.node, node);
-            outcomes.push((step, self.tree[step.node].catch_up(step, context, outcome)));
+        for mut job in jobs {
+            let outcome = worse(job.outcome, job.node.run_after_hooks(job.step, run));
+            self.tree.put_back(job.step.node, job.node);
+            outcomes.push((job.step, outcome));
         }
         if let Some((step, outcome)) = outcomes.pop() {
-            outcomes.push((step, self.tree[step.node].finish(step, context, outcome)));
+            let finished = self.tree[step.node].call(step).finish(run, outcome.is_ok());
+            outcomes.push((step, worse(outcome, finished)));
         }
         outcomes.extend(unprepared);
         outcomes
     }
 }
 
+impl Node {
+    /// Prepares the method and its conditions, and says whether it writes an observed pool.
+    fn prepare_all(&mut self, step: Step, run: &mut RunContext<'_>) -> Result<bool, Failure> {
+        for condition in &mut self.conditions {
+            condition.prepare(run)?;
+        }
+        Ok(self.call(step).prepare(run)?.is_observed)
+    }
+}
+
 impl Job {
     /// # Safety
-    /// As for `Node::invoke`.
-    unsafe fn run(&mut self, context: &RunContext<'_>, is_profiling: bool) {
-        // SAFETY: the caller vouches for this.
-        self.outcome = unsafe { self.node.invoke(self.step, context, is_profiling) };
+    /// As for `Call::assume_prepared`, for the job's method and its conditions.
+    unsafe fn run(&mut self, run: &RunContext<'_>, is_profiling: bool) {
+        struct InBatch<'a>(&'a RunContext<'a>);
+
+        impl Prepare for InBatch<'_> {
+            fn prepare<'a, Out>(
+                &'a mut self,
+                call: &'a mut Call<Out>,
+            ) -> Result<Prepared<'a, Out>, Failure> {
+                // SAFETY: `Node::invoke` passes only the job's calls, which `prepare_all` has
+                // prepared, and which conflict with no other job's.
+                Ok(unsafe { call.assume_prepared(self.0) })
+            }
+        }
+
+        self.outcome = self.node.invoke(self.step, &mut InBatch(run), is_profiling);
     }
 }
 
 /// # Safety
 /// The jobs have been prepared, no two conflict, and this is the run context's thread.
 #[cfg(feature = "parallel")]
-unsafe fn run_together(jobs: &mut [Job], context: &RunContext<'_>, is_profiling: bool) {
+unsafe fn run_together(jobs: &mut [Job], run: &RunContext<'_>, is_profiling: bool) {
     rayon_core::in_place_scope(|scope| {
         let mut here = SmallVec::<[&mut Job; 8]>::new();
         let is_non_send = |job: &Job| {
-            job.node
-                .access(job.step.method as usize)
-                .any(|access| access.is_non_send)
+            let mut accesses = job.node.access(job.step.method as usize);
+            accesses.any(|access| access.is_non_send)
         };
         let any_is_non_send = jobs.iter().any(is_non_send);
         for job in jobs {
@@ -101,13 +120,13 @@ unsafe fn run_together(jobs: &mut [Job], context: &RunContext<'_>, is_profiling:
             if is_non_send(job) || (here.is_empty() && !any_is_non_send) {
                 here.push(job);
             } else {
-                // SAFETY: the job is not non-`Send`, and the caller vouches for the rest.
-                scope.spawn(move |_| unsafe { job.run(context, is_profiling) });
+                // SAFETY: the job may run on any thread, is prepared, and conflicts with no other.
+                scope.spawn(move |_| unsafe { job.run(run, is_profiling) });
             }
         }
         for job in here {
             // SAFETY: `in_place_scope` runs this on the calling thread.
-            unsafe { job.run(context, is_profiling) };
+            unsafe { job.run(run, is_profiling) };
         }
     });
 }
@@ -115,9 +134,9 @@ unsafe fn run_together(jobs: &mut [Job], context: &RunContext<'_>, is_profiling:
 /// # Safety
 /// The jobs have been prepared, and this is the run context's thread.
 #[cfg(not(feature = "parallel"))]
-unsafe fn run_together(jobs: &mut [Job], context: &RunContext<'_>, is_profiling: bool) {
+unsafe fn run_together(jobs: &mut [Job], run: &RunContext<'_>, is_profiling: bool) {
     for job in jobs {
-        // SAFETY: the caller vouches for this.
-        unsafe { job.run(context, is_profiling) };
+        // SAFETY: the job is prepared, and runs alone on the context's thread.
+        unsafe { job.run(run, is_profiling) };
     }
 }

@@ -123,9 +123,9 @@ impl Pipeline {
     pub(crate) fn execute(
         &mut self,
         execution: &mut Execution,
-        context: &mut RunContext<'_>,
+        run: &mut RunContext<'_>,
     ) -> Result<(), Error> {
-        let result = self.run_frames(execution, context);
+        let result = self.run_frames(execution, run);
         if execution.stopped_after.is_some() {
             self.paused = Some(std::mem::take(&mut execution.frames));
             #[cfg(feature = "inspector")]
@@ -142,8 +142,8 @@ impl Pipeline {
             Ok(()) => Ok(()),
             Err(Failure::Panic(payload)) => resume_unwind(*payload),
             Err(Failure::Error(error)) => {
-                if self.check_world(context.world()).is_ok() {
-                    context.each_world(World::flush);
+                if self.check_world(run.world()).is_ok() {
+                    run.each_world(World::flush);
                 }
                 Err(error)
             }
@@ -153,15 +153,15 @@ impl Pipeline {
     fn run_frames(
         &mut self,
         execution: &mut Execution,
-        context: &mut RunContext<'_>,
+        run: &mut RunContext<'_>,
     ) -> Result<(), Failure> {
         // Or they would be applied after the first system, or after the first batch on threads.
-        self.settle(context, World::apply_deferred)?;
+        self.settle(run, World::apply_deferred)?;
         let mut is_flushed = false;
         while let Some(mut frame) = execution.frames.pop() {
-            self.run_frame(&mut frame, execution, context)?;
+            self.run_frame(&mut frame, execution, run)?;
             if execution.stopped_after.is_none() && execution.requested.is_empty() {
-                self.settle(context, flush)?;
+                self.settle(run, flush)?;
                 is_flushed = true;
                 continue;
             }
@@ -171,7 +171,7 @@ impl Pipeline {
             }
         }
         if !is_flushed {
-            self.settle(context, flush)?;
+            self.settle(run, flush)?;
         }
         Ok(())
     }
@@ -194,15 +194,15 @@ impl Pipeline {
     #[inline]
     fn settle(
         &self,
-        context: &mut RunContext<'_>,
+        run: &mut RunContext<'_>,
         action: fn(&mut World, &mut DeferredPanic),
     ) -> Result<(), Failure> {
         let mut panics = DeferredPanic::default();
-        context.each_world(|world| action(world, &mut panics));
+        run.each_world(|world| action(world, &mut panics));
         if let Some(payload) = panics.into_first() {
             self.fail(Failure::panic(payload), "(flush)")?;
         }
-        Ok(self.check_world(context.world())?)
+        Ok(self.check_world(run.world())?)
     }
 
     /// Runs a frame to its end, or until a system asks for a process or a stop is due.
@@ -210,7 +210,7 @@ impl Pipeline {
         &mut self,
         frame: &mut Frame,
         execution: &mut Execution,
-        context: &mut RunContext<'_>,
+        run: &mut RunContext<'_>,
     ) -> Result<(), Failure> {
         let program = &self.programs[frame.program];
         let is_plain = !program.is_lifecycle
@@ -222,28 +222,24 @@ impl Pipeline {
         {
             match self.programs[frame.program].ops[frame.ops.start] {
                 Op::Call(step) if is_plain && step.batch > 1 => {
-                    self.conclude_batch(step, frame, execution, context)?
+                    self.conclude_batch(step, frame, execution, run)?
                 }
                 Op::Call(_) if is_plain && !self.is_profiling => {
                     let ops = &self.programs[frame.program].ops;
                     if let Some((step, outcome)) =
-                        run_sequential(ops, &mut frame.ops, &mut self.tree, context)
+                        run_sequential(ops, &mut frame.ops, &mut self.tree, run)
                     {
-                        self.conclude(step, outcome, frame, execution, context)?;
+                        self.conclude(step, outcome, frame, execution, run)?;
                     }
                 }
                 Op::Call(step) => {
                     frame.ops.start += 1;
                     if !step.is_gated || self.tree[step.node].is_active {
-                        let outcome = self.run_special(step, frame.program, context);
-                        self.conclude(step, outcome, frame, execution, context)?;
+                        let outcome = self.run_special(step, frame.program, run);
+                        self.conclude(step, outcome, frame, execution, run)?;
                     }
                 }
-                op => {
-                    frame.ops.start = self
-                        .steer(op, frame, context)?
-                        .unwrap_or(frame.ops.start + 1)
-                }
+                op => frame.ops.start = self.steer(op, frame, run)?.unwrap_or(frame.ops.start + 1),
             }
         }
         Ok(())
@@ -256,11 +252,11 @@ impl Pipeline {
         first: Step,
         frame: &mut Frame,
         execution: &mut Execution,
-        context: &mut RunContext<'_>,
+        run: &mut RunContext<'_>,
     ) -> Result<(), Failure> {
         let (len, mut result) = (frame.ops.len().min(first.batch as usize), Ok(()));
-        for (step, outcome) in self.run_batch(frame.program, &mut frame.ops.start, len, context) {
-            match self.conclude(step, outcome, frame, execution, context) {
+        for (step, outcome) in self.run_batch(frame.program, &mut frame.ops.start, len, run) {
+            match self.conclude(step, outcome, frame, execution, run) {
                 Err(failure) if result.is_err() => {
                     log_failure(&failure, self.tree[step.node].info.name())
                 }
@@ -272,20 +268,17 @@ impl Pipeline {
 
     /// A turn that is wrapped, profiled or stepped through, or that happens once in a system's life.
     #[inline(never)]
-    fn run_special(&mut self, step: Step, program: usize, context: &mut RunContext<'_>) -> Outcome {
+    fn run_special(&mut self, step: Step, program: usize, run: &mut RunContext<'_>) -> Outcome {
         let (program, node) = (&self.programs[program], &mut self.tree[step.node]);
         let turn = (step.method as usize, program.process);
         if node.completed.contains(&turn) {
             return Ok(false);
         }
         let ran = match program.runner {
-            Some(runner) => node.run_wrapped(
-                step,
-                context,
-                self.is_profiling,
-                &mut self.runners[runner].1,
-            ),
-            None => node.run(step, context, self.is_profiling),
+            Some(runner) => {
+                node.run_wrapped(step, run, self.is_profiling, &mut self.runners[runner].1)
+            }
+            None => node.run(step, run, self.is_profiling),
         }?;
         if program.is_lifecycle {
             node.completed.push(turn);
@@ -299,14 +292,14 @@ impl Pipeline {
         &mut self,
         op: Op,
         frame: &mut Frame,
-        context: &mut RunContext<'_>,
+        run: &mut RunContext<'_>,
     ) -> Result<Option<usize>, Failure> {
         Ok(match op {
             Op::Call(_) => None,
             Op::Jump { to } => Some(to),
             Op::Switch { node, end } => (!self.tree[node].is_active).then_some(end),
             Op::Conditions { node, end } => {
-                let hold = self.tree[node].conditions_hold(context);
+                let hold = self.tree[node].conditions_hold(run);
                 (!self.or_fail(hold, node)?).then_some(end)
             }
             Op::Begin {
@@ -314,13 +307,13 @@ impl Pipeline {
                 rate,
                 counter,
             } => {
-                let runs = self.tree[node].begin_rate(rate, counter, context);
+                let runs = self.tree[node].begin_rate(rate, counter, run);
                 frame.runs_left.push(self.or_fail(runs, node)?);
                 None
             }
             Op::Repeat { node, rate, end } => {
                 let runs_left = frame.runs_left.pop().unwrap_or(0);
-                let goes_on = self.tree[node].continue_rate(rate, runs_left, context);
+                let goes_on = self.tree[node].continue_rate(rate, runs_left, run);
                 let goes_on = self.or_fail(goes_on, node)?;
                 frame.runs_left.extend(goes_on.then(|| runs_left - 1));
                 (!goes_on).then_some(end)
@@ -336,19 +329,19 @@ impl Pipeline {
         outcome: Outcome,
         frame: &Frame,
         execution: &mut Execution,
-        context: &mut RunContext<'_>,
+        run: &mut RunContext<'_>,
     ) -> Result<(), Failure> {
         let ran = !matches!(outcome, Ok(false));
-        let mut requests = std::mem::take(self.tree[step.node].requests(step));
+        let mut requests = std::mem::take(self.tree[step.node].call(step).requests());
         let granted = outcome.and_then(|_| {
             let grant = |request| self.grant(request, frame.depth, execution);
             Ok(requests.drain(..).try_for_each(grant)?)
         });
         requests.clear();
-        *self.tree[step.node].requests(step) = requests;
+        *self.tree[step.node].call(step).requests() = requests;
         self.or_fail(granted, step.node)?;
         let in_system = |error: Error| error.in_system(self.tree[step.node].info.name());
-        self.check_world(context.world()).map_err(in_system)?;
+        self.check_world(run.world()).map_err(in_system)?;
         let stops = match execution.until {
             Until::Done => false,
             Until::Break => execution.wants_break,

@@ -1,28 +1,46 @@
-//! One system's turn: its conditions, its call, and its timing.
-#![allow(unsafe_code)]
+//! One run of one system: its conditions, its call, and its timing.
 
+use std::any::Any;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use crate::pipeline::Runner;
 use crate::pipeline::build::node::{Node, Tree};
 use crate::pipeline::build::program::{Op, Step};
-use crate::pipeline::timing::Stopwatch;
-use crate::system::{Failure, Request, RunContext};
+use crate::pipeline::timing::{Record, Stopwatch};
+use crate::system::{Call, Failure, Prepared, RunContext, SystemInfo};
 
 /// Whether the system ran, or was skipped.
-pub(crate) type Outcome = Result<bool, Failure>;
+pub(super) type Outcome = Result<bool, Failure>;
 
-/// The usual case, in a tight loop: takes the turns of plain calls from `next` on, until there is
-/// another operation, or a failure, a request or a replaced world to deal with.
+/// Readies a system's calls: now if it runs alone, and beforehand if it is in a batch.
+pub(super) trait Prepare {
+    fn prepare<'a, Out>(
+        &'a mut self,
+        call: &'a mut Call<Out>,
+    ) -> Result<Prepared<'a, Out>, Failure>;
+}
+
+impl Prepare for RunContext<'_> {
+    #[inline(always)]
+    fn prepare<'a, Out>(
+        &'a mut self,
+        call: &'a mut Call<Out>,
+    ) -> Result<Prepared<'a, Out>, Failure> {
+        call.prepare(self)
+    }
+}
+
+/// The usual case, in a tight loop. Runs the plain calls from `next` on, until it comes to another
+/// operation, a failure, a request or a replaced world.
 #[inline(never)]
-pub(crate) fn run_sequential(
+pub(super) fn run_sequential(
     ops: &[Op],
     next: &mut Range<usize>,
     tree: &mut Tree,
-    context: &mut RunContext<'_>,
+    run: &mut RunContext<'_>,
 ) -> Option<(Step, Outcome)> {
-    let (mut rest, world) = (&ops[next.clone()], context.world().id());
+    let (mut rest, world) = (&ops[next.clone()], run.world().id());
     let last = loop {
         let [Op::Call(step @ Step { batch: 1, .. }), after @ ..] = rest else {
             break None;
@@ -32,19 +50,21 @@ pub(crate) fn run_sequential(
         if !node.is_active && step.is_gated {
             continue;
         }
-        let outcome = match step.is_inert {
-            // SAFETY: a bare call has nothing to prepare, and the run context is held exclusively, on its
-            // own thread.
-            true => match unsafe { node.call(*step, context, false) } {
+        let outcome = if step.is_inert {
+            let call = node.body.methods[step.method as usize]
+                .call
+                .prepare_inert(run);
+            match call_traced(call, &mut *node.body.state, &node.info) {
                 Ok(_) => continue,
                 failed => failed,
-            },
-            false => match node.run(*step, context, false) {
-                Ok(_) if node.requests(*step).is_empty() && context.world().id() == world => {
+            }
+        } else {
+            match node.run(*step, run, false) {
+                Ok(_) if node.call(*step).requests().is_empty() && run.world().id() == world => {
                     continue;
                 }
                 outcome => outcome,
-            },
+            }
         };
         break Some((*step, outcome));
     };
@@ -52,68 +72,68 @@ pub(crate) fn run_sequential(
     last
 }
 
-/// A later panic outranks an error.
 #[inline(always)]
-fn worse(outcome: Outcome, aftermath: Result<(), Failure>) -> Outcome {
-    match (outcome, aftermath) {
-        (Ok(_) | Err(Failure::Error(_)), Err(panic)) => Err(panic),
+fn call_traced(call: Prepared<'_, ()>, state: &mut dyn Any, info: &SystemInfo) -> Outcome {
+    #[cfg(feature = "tracing")]
+    let _span = tracing::info_span!(target: "ecs", "system", name = info.name()).entered();
+    Ok(call.invoke(state, info)?.is_some())
+}
+
+#[inline(never)]
+fn timed(record: &mut Record, call: impl FnOnce() -> Outcome) -> Outcome {
+    let stopwatch = Stopwatch::start_system();
+    let outcome = call();
+    stopwatch.stop_system((!matches!(outcome, Ok(false))).then_some(record));
+    outcome
+}
+
+/// The failure to report, if both steps have one. A panic is never replaced.
+#[inline(always)]
+pub(super) fn worse(outcome: Outcome, later: Result<(), Failure>) -> Outcome {
+    match (outcome, later) {
+        (Ok(_) | Err(Failure::Error(_)), Err(failure)) => Err(failure),
         (outcome, _) => outcome,
     }
 }
 
 impl Node {
-    /// Takes the turn on this thread.
+    #[inline(always)]
+    pub(super) fn call(&mut self, step: Step) -> &mut Call<()> {
+        &mut self.body.methods[step.method as usize].call
+    }
+
+    /// Runs the system on this thread.
     #[inline(never)]
-    pub(crate) fn run(
+    pub(super) fn run(
         &mut self,
         step: Step,
-        context: &mut RunContext<'_>,
+        run: &mut RunContext<'_>,
         is_profiling: bool,
     ) -> Outcome {
-        self.prepare(step, context, is_profiling)?;
-        // SAFETY: it has been prepared, and the run context is held exclusively, on its own thread.
-        let outcome = match unsafe { self.invoke(step, context, is_profiling) } {
+        let outcome = match self.invoke(step, run, is_profiling) {
             // Merging outcomes would put them in memory, which costs more than a small system does.
-            Ok(ran) => match self.run_after_hooks(step, context) {
-                Ok(()) => {
-                    self.body.methods[step.method as usize]
-                        .call
-                        .finish(context, true)?;
-                    return Ok(ran);
-                }
+            Ok(ran) => match self.run_after_hooks(step, run) {
+                Ok(()) => return self.call(step).finish(run, true).map(|()| ran),
                 Err(failure) => Err(failure),
             },
-            Err(failure) => self.catch_up(step, context, Err(failure)),
+            failed => worse(failed, self.run_after_hooks(step, run)),
         };
-        self.finish(step, context, outcome)
+        worse(outcome, self.call(step).finish(run, false))
     }
 
-    /// What the method has asked of the pipeline.
-    #[inline]
-    pub(crate) fn requests(&mut self, step: Step) -> &mut Vec<Request> {
-        self.body.methods[step.method as usize].call.requests()
-    }
-
-    /// Takes the turn through a user's runner.
-    pub(crate) fn run_wrapped(
+    /// Runs the system through a user's runner.
+    pub(super) fn run_wrapped(
         &mut self,
-        step: Step,
-        context: &mut RunContext<'_>,
+        mut step: Step,
+        run: &mut RunContext<'_>,
         is_profiling: bool,
         runner: &mut Runner,
     ) -> Outcome {
-        if step.is_gated && !self.conditions_hold(context)? {
+        if std::mem::take(&mut step.is_gated) && !self.conditions_hold(run)? {
             return Ok(false);
         }
-        let (step, info, mut has_run) = (
-            Step {
-                is_gated: false,
-                ..step
-            },
-            self.info.clone(),
-            false,
-        );
-        let mut call = || match self.run(step, context, is_profiling) {
+        let (info, mut has_run) = (self.info.clone(), false);
+        let mut call = || match self.run(step, run, is_profiling) {
             Ok(ran) => {
                 has_run |= ran;
                 Ok(())
@@ -125,133 +145,58 @@ impl Node {
         Ok(has_run)
     }
 
-    /// Says whether the method writes an observed pool.
+    /// Asks the conditions, and calls the method if they hold.
     #[inline(always)]
-    pub(crate) fn prepare(
+    pub(super) fn invoke(
         &mut self,
         step: Step,
-        context: &mut RunContext<'_>,
-        is_profiling: bool,
-    ) -> Result<bool, Failure> {
-        for condition in &mut self.conditions {
-            condition.prepare(context)?;
-        }
-        let call = &mut self.body.methods[step.method as usize].call;
-        let is_observed = call.prepare(context)?;
-        if is_profiling {
-            self.records[step.method as usize].count_matches(call, context);
-        }
-        Ok(is_observed)
-    }
-
-    /// # Safety
-    /// As for `Call::invoke`, for the method and the conditions, which write no pool.
-    #[inline(always)]
-    pub(crate) unsafe fn invoke(
-        &mut self,
-        step: Step,
-        context: &RunContext<'_>,
+        run: &mut impl Prepare,
         is_profiling: bool,
     ) -> Outcome {
-        // SAFETY: the caller vouches for this.
-        if step.is_gated && !self.conditions.is_empty() && !unsafe { self.ask_conditions(context) }?
-        {
-            return Ok(false);
+        let is_wanted = self.conditions.is_empty() || !step.is_gated || self.ask_conditions(run)?;
+        let (method, state) = (step.method as usize, &mut *self.body.state);
+        let call = run.prepare(&mut self.body.methods[method].call)?;
+        if is_profiling {
+            self.records[method].matches.clear();
+            self.records[method].matches.extend(call.matches());
         }
-        if !self.body.methods[step.method as usize].call.is_due() {
-            return Ok(false);
+        match is_wanted && call.is_due() {
+            false => Ok(false),
+            true if !is_profiling => call_traced(call, state, &self.info),
+            true => timed(&mut self.records[method], || {
+                call_traced(call, state, &self.info)
+            }),
         }
-        // SAFETY: the caller vouches for this.
-        unsafe { self.call(step, context, is_profiling) }
     }
 
-    /// # Safety
-    /// As for `Call::invoke`.
+    /// Tells the parameter hooks of the method and its conditions what has run.
     #[inline(always)]
-    unsafe fn call(&mut self, step: Step, context: &RunContext<'_>, is_profiling: bool) -> Outcome {
-        #[cfg(feature = "tracing")]
-        let _span = tracing::info_span!(target: "ecs", "system", name = self.info.name()).entered();
-        // SAFETY: the caller vouches for this.
-        unsafe {
-            match is_profiling {
-                true => Ok(self.call_timed(step, context)?),
-                false => self.call_untimed(step, context),
-            }
+    pub(super) fn run_after_hooks(
+        &mut self,
+        step: Step,
+        run: &mut RunContext<'_>,
+    ) -> Result<(), Failure> {
+        let mut result = self.call(step).catch_up(run);
+        for condition in &mut self.conditions {
+            result = result.and(condition.catch_up(run));
         }
+        result
     }
 
-    /// # Safety
-    /// As for `Call::invoke`.
-    #[inline(always)]
-    unsafe fn call_untimed(&mut self, step: Step, context: &RunContext<'_>) -> Outcome {
-        let call = &mut self.body.methods[step.method as usize].call;
-        // SAFETY: the caller vouches for this.
-        Ok(unsafe { call.invoke(&mut *self.body.state, &self.info, context) }?.is_some())
-    }
-
-    /// # Safety
-    /// As for `Call::invoke`.
-    #[inline(never)]
-    unsafe fn call_timed(&mut self, step: Step, context: &RunContext<'_>) -> Outcome {
-        let stopwatch = Stopwatch::start_system();
-        // SAFETY: the caller vouches for this.
-        let outcome = unsafe { self.call_untimed(step, context) };
-        let was_skipped = matches!(outcome, Ok(false));
-        stopwatch.stop_system((!was_skipped).then_some(&mut self.records[step.method as usize]));
+    /// Asks the conditions of a group, or of a system that may then run any number of times.
+    pub(super) fn conditions_hold(&mut self, run: &mut RunContext<'_>) -> Outcome {
+        let mut outcome = self.ask_conditions(run);
+        for condition in &mut self.conditions {
+            outcome = worse(outcome, condition.catch_up(run));
+        }
         outcome
     }
 
-    pub(crate) fn catch_up(
-        &mut self,
-        step: Step,
-        context: &mut RunContext<'_>,
-        outcome: Outcome,
-    ) -> Outcome {
-        worse(outcome, self.run_after_hooks(step, context))
-    }
-
-    /// Tells them of what has run.
-    #[inline(always)]
-    fn run_after_hooks(&mut self, step: Step, context: &mut RunContext<'_>) -> Result<(), Failure> {
-        let mut caught_up = self.body.methods[step.method as usize]
-            .call
-            .catch_up(context);
-        for condition in &mut self.conditions {
-            caught_up = caught_up.and(condition.catch_up(context));
-        }
-        caught_up
-    }
-
-    pub(crate) fn finish(
-        &mut self,
-        step: Step,
-        context: &mut RunContext<'_>,
-        outcome: Outcome,
-    ) -> Outcome {
-        let finished = self.body.methods[step.method as usize]
-            .call
-            .finish(context, outcome.is_ok());
-        worse(outcome, finished)
-    }
-
-    pub(crate) fn conditions_hold(&mut self, context: &mut RunContext<'_>) -> Outcome {
-        for condition in &mut self.conditions {
-            if condition.ask(&mut *self.body.state, &self.info, context)? != Some(true) {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
-
-    /// # Safety
-    /// As for [`invoke`](Self::invoke).
     #[inline(never)]
-    unsafe fn ask_conditions(&mut self, context: &RunContext<'_>) -> Outcome {
+    fn ask_conditions(&mut self, run: &mut impl Prepare) -> Outcome {
         for condition in &mut self.conditions {
-            // SAFETY: the caller vouches for this.
-            if unsafe { condition.invoke(&mut *self.body.state, &self.info, context) }?
-                != Some(true)
-            {
+            let condition = run.prepare(condition)?;
+            if condition.invoke(&mut *self.body.state, &self.info)? != Some(true) {
                 return Ok(false);
             }
         }

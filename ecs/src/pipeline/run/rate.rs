@@ -10,12 +10,12 @@ impl Node {
         &mut self,
         rate: usize,
         counter: usize,
-        context: &mut RunContext<'_>,
+        run: &mut RunContext<'_>,
     ) -> Result<u32, Failure> {
         let (.., counter) = &mut self.counters[counter];
         match &mut self.rates[rate] {
             RunRate::Every(turns) => {
-                let waited = &mut counter.get(&mut context.world().store).0;
+                let waited = &mut counter.get(&mut run.world().store).0;
                 *waited = waited.wrapping_add(1) % u64::from(*turns);
                 Ok(u32::from(*waited == 0))
             }
@@ -25,9 +25,9 @@ impl Node {
                 elapsed,
             } => {
                 let elapsed = elapsed
-                    .ask(&mut *self.body.state, &self.info, context)?
+                    .ask(&mut *self.body.state, &self.info, run)?
                     .unwrap_or_default();
-                let carried = &mut counter.get(&mut context.world().store).0;
+                let carried = &mut counter.get(&mut run.world().store).0;
                 let nanoseconds = u128::from(*carried) + elapsed.as_nanos();
                 *carried = u64::try_from(nanoseconds % step.as_nanos()).unwrap_or(u64::MAX);
                 Ok((nanoseconds / step.as_nanos()).min(u128::from(*most_steps)) as u32)
@@ -41,12 +41,12 @@ impl Node {
         &mut self,
         rate: usize,
         runs_left: u32,
-        context: &mut RunContext<'_>,
+        run: &mut RunContext<'_>,
     ) -> Result<bool, Failure> {
         let RunRate::RepeatWhile { limit, condition } = &mut self.rates[rate] else {
             return Ok(runs_left > 0);
         };
-        let holds = condition.ask(&mut *self.body.state, &self.info, context)? == Some(true);
+        let holds = condition.ask(&mut *self.body.state, &self.info, run)? == Some(true);
         if holds && runs_left == 0 {
             let message = format!(
                 "the condition of `repeat_while` still holds after {limit} runs; make the system \
