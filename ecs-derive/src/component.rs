@@ -256,6 +256,6 @@ fn implement(input: &Input, options: Options) -> TokenStream {
             #saving
         }
     };
-    let component = input.implement_static(quote!(Component), bounds, body);
-    quote!(#component #index_key)
+    let header = input.impl_header(quote!(Component), input.static_lifetimes().chain(bounds));
+    quote!(#[automatically_derived] unsafe #header { #body } #index_key)
 }

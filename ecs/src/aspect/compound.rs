@@ -1,4 +1,5 @@
 //! Aspects that are made of other aspects: `Read` and tuples.
+#![allow(unsafe_code)]
 
 use std::mem::ManuallyDrop;
 use std::ops::Deref;

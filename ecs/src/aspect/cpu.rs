@@ -1,4 +1,5 @@
 //! The instruction sets for which a walk is compiled.
+#![allow(unsafe_code)]
 
 use std::mem::MaybeUninit;
 

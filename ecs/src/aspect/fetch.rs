@@ -1,4 +1,5 @@
 //! Getting an aspect from a world.
+#![allow(unsafe_code)]
 
 use once_cell::sync::Lazy;
 use std::mem::transmute;

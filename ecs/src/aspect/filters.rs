@@ -1,4 +1,5 @@
 //! The terms that borrow no values.
+#![allow(unsafe_code)]
 
 use std::any::type_name;
 use std::fmt;

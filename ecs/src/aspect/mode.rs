@@ -2,6 +2,7 @@
 //!
 //! A derived row takes one as its last argument. `MoversRow` is what `for_each` yields,
 //! `MoversRow<RowRef>` what `iter` yields, and `MoversRow<ChunkMut>` what `for_each_chunk` yields.
+#![allow(unsafe_code)]
 
 use std::ptr::NonNull;
 use std::slice;

@@ -1,4 +1,4 @@
-//! Walks that are spread over threads, in ranges of whole blocks.
+//! Spreading a walk over threads, in ranges of whole blocks.
 
 use std::ops::Range;
 use std::sync::Mutex;
@@ -9,34 +9,15 @@ use crate::util::panics::{lock, unlocked};
 
 #[inline]
 #[track_caller]
-pub(super) fn for_each<'a, A: Aspect>(aspect: &'a mut A, f: impl Fn(Row<'a, A>) + Sync) {
-    let (aspect, scan) = (&*aspect, TermCheck::of(aspect).scan());
-    split(scan.store().entities().blocks(), &|blocks| {
-        // SAFETY: the aspect is held exclusively for `'a`, and each block is in one range only.
-        unsafe {
-            walk::fold(
-                aspect,
-                &mut scan.clone().limited_to(blocks),
-                (),
-                |(), row| f(row),
-            )
-        }
-    });
-}
-
-#[inline]
-#[track_caller]
 pub(super) fn map<'a, A: Aspect, R: Send>(
     aspect: &'a A,
     f: impl Fn(Row<'a, A, RowRef>) -> R + Sync,
 ) -> Vec<R> {
-    let scan = TermCheck::of(aspect).scan();
+    let blocks = TermCheck::of(aspect).store().entities().blocks();
     let mut parts = Mutex::new(Vec::new());
-    split(scan.store().entities().blocks(), &|blocks| {
+    split(blocks, &|blocks| {
         let (mut part, first) = (Vec::new(), blocks.start);
-        let (aspect, scan) = (Read::from_ref(aspect), &mut scan.clone().limited_to(blocks));
-        // SAFETY: a `Read` yields only shared references, and the aspect is held for `'a`.
-        unsafe { walk::fold(aspect, scan, (), |(), row| part.push(f(row))) };
+        walk::for_each_in(aspect, blocks, |row| part.push(f(row)));
         lock(&parts).push((first, part));
     });
     let parts = unlocked(&mut parts);
@@ -49,7 +30,7 @@ pub(super) fn map<'a, A: Aspect, R: Send>(
 /// Calls `work` with ranges that cover `0..blocks` once. It is not generic, so rayon's machinery is
 /// compiled once rather than for each loop.
 #[cfg(feature = "parallel")]
-fn split(blocks: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
+pub(super) fn split(blocks: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
     fn halve(blocks: Range<usize>, most: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
         if blocks.len() <= most {
             return work(blocks);
@@ -66,6 +47,6 @@ fn split(blocks: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
 }
 
 #[cfg(not(feature = "parallel"))]
-fn split(blocks: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
+pub(super) fn split(blocks: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
     work(0..blocks);
 }

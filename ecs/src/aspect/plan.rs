@@ -1,5 +1,4 @@
 //! What an aspect type filters on and borrows, worked out once per process.
-#![deny(unsafe_code)]
 
 use std::any::{TypeId, type_name};
 use std::mem;

@@ -1,4 +1,5 @@
 //! A component's values, by entity.
+#![allow(unsafe_code)]
 
 use std::fmt;
 use std::marker::PhantomData;

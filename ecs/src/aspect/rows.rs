@@ -1,4 +1,5 @@
 //! Rows one at a time.
+#![allow(unsafe_code)]
 
 use std::fmt;
 use std::iter::FusedIterator;

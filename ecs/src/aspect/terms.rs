@@ -1,4 +1,5 @@
 //! The terms that name one component.
+#![allow(unsafe_code)]
 
 use std::any::type_name;
 use std::fmt;

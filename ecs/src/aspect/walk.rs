@@ -1,12 +1,14 @@
 //! The hot loop.
+#![allow(unsafe_code)]
 
 use super::cpu::{Cpu, Portable};
 use super::mode::{ChunkMut, RowMut};
-use super::{Aspect, At, Row, TermCheck};
+use super::{Aspect, At, Read, Row, TermCheck};
 use crate::entity::Entity;
 use crate::mask::{Batch, Scan};
 use crate::selection::Span;
 use crate::util::bits::{BLOCK, Fours, Ones, Runs, pop_lowest};
+use std::ops::Range;
 
 /// Folds the rows of the blocks that `scan` has left.
 ///
@@ -181,6 +183,18 @@ pub(super) fn entities(scan: Scan<'_>) -> Span {
     };
     // SAFETY: a scan gives each block once, and the two parts of a block share no slot.
     unsafe { Span::build(fill) }
+}
+
+/// Calls `f` with each read-only row in a range of blocks.
+#[inline]
+pub(super) fn for_each_in<'a, A: Aspect>(
+    aspect: &'a A,
+    blocks: Range<usize>,
+    mut f: impl FnMut(Row<'a, A, RowRef>),
+) {
+    let scan = &mut TermCheck::of(aspect).scan().limited_to(blocks);
+    // SAFETY: the scan is the aspect's own, and a `Read` yields only shared references.
+    unsafe { fold(Read::from_ref(aspect), scan, (), |(), row| f(row)) };
 }
 
 #[cfg(test)]

@@ -15,8 +15,8 @@ pub(crate) struct ComponentVTable {
     pub clone: Option<Box<dyn Copier>>,
     /// Takes the place of `clone` when entities are copied.
     pub custom_copy: Option<Box<dyn Copier>>,
-    /// Copying the bytes makes an exact copy, and there is nothing to drop.
-    pub is_copy: bool,
+    /// Copying the bytes makes an exact copy, and there is nothing to drop. Unsafe code trusts this.
+    pub(super) is_copy: bool,
     /// Snapshots and saves leave it out.
     pub is_transient: bool,
     /// A feature keeps it for itself, so it does not go with a copied or moved entity.
@@ -64,10 +64,12 @@ impl<T: Component> Descriptor<T> {
     where
         T: TagComponent,
     {
-        self.vtable.clone = Some(Box::new(Typed {
-            copy: |_| T::make_tag(),
-            assign: None,
-        }));
+        self.clone_with(|_| T::make_tag());
+    }
+
+    /// Sets how exact copies are made. Values without a size or a destructor count as `Copy`.
+    pub(crate) fn clone_with(&mut self, copy: fn(&T) -> T) {
+        self.vtable.clone = Some(Box::new(Typed { copy, assign: None }));
         self.vtable.is_copy = size_of::<T>() == 0 && !std::mem::needs_drop::<T>();
     }
 

@@ -79,8 +79,7 @@ impl Blueprint {
         }
     }
 
-    /// The type's own registry is only a shortcut, so a hand-written one can neither mix types up
-    /// nor give one type two ids.
+    /// The type's own registry is only a shortcut. One table gives out all ids, so no type has two.
     #[inline(never)]
     fn look_up(&self, type_id: TypeId, registry: &PerType<ComponentId>) -> ComponentId {
         static ALL: PerType<ComponentInfo> = PerType::new();

@@ -6,30 +6,10 @@ use std::marker::PhantomData;
 
 use super::{Links, Relation, tag_sync};
 use crate::component::access::{Direct, ReplaceOnly};
+use crate::component::internal_component;
 use crate::component::{Component, ComponentId, Descriptor, StorageChoice, Value};
 use crate::meta::{Meta, MetaSpec, TypeMeta};
 use crate::util::per_type::PerType;
-
-macro_rules! internal_component {
-    ($Type:ident, $Access:ty, |$descriptor:ident| $describe:block) => {
-        #[diagnostic::do_not_recommend]
-        impl<R: Relation> Component for $Type<R> {
-            type Access = $Access;
-            const STORAGE: StorageChoice<Self> = StorageChoice::PAGED;
-
-            #[inline]
-            fn registry() -> &'static PerType<ComponentId> {
-                static REGISTRY: PerType<ComponentId> = PerType::new();
-                &REGISTRY
-            }
-
-            fn describe($descriptor: &mut Descriptor<Self>) {
-                $descriptor.vtable.is_internal = true;
-                $describe
-            }
-        }
-    };
-}
 
 /// Holds a relation's links in a world, under the relation's own metadata.
 pub struct LinkStore<R>(pub(super) Links<R>);
@@ -54,7 +34,7 @@ impl<R: Relation> Meta for LinkStore<R> {
     }
 }
 
-internal_component!(LinkStore, Direct, |descriptor| {
+internal_component!(LinkStore<R: Relation>, Direct, |descriptor| {
     descriptor.on_first_use(tag_sync::install::<R>);
     descriptor.attach(Erased {
         is_empty: |world| world.links::<R>().is_empty(),
@@ -164,9 +144,8 @@ macro_rules! link_tag {
             }
         }
 
-        internal_component!($Tag, ReplaceOnly<true>, |descriptor| {
-            descriptor.copy_with(|_| Self(PhantomData));
-            descriptor.vtable.is_copy = true;
+        internal_component!($Tag<R: Relation>, ReplaceOnly<true>, |descriptor| {
+            descriptor.clone_with(|_| Self(PhantomData));
             // A clash of ids is reported when a link is made.
             descriptor.on_first_use(|world| _ = world.register_relation::<R>());
         });

@@ -1,7 +1,7 @@
 //! A copy of a whole store.
-#![allow(unsafe_code)]
 
 use super::pool::PoolSnapshot;
+use super::store::registered;
 use super::{RawPool, Store};
 use crate::component::ComponentId;
 use crate::entity::{EntitySnapshot, Slot};
@@ -64,33 +64,26 @@ impl Store {
     /// The snapshot's components must be registered.
     pub fn restore(&mut self, snapshot: &StoreSnapshot, panics: &mut DeferredPanic) {
         for index in 0..self.pools.len() {
-            let Some(id) = self.pools[index].as_ref().map(|pool| pool.id()) else {
-                continue;
-            };
-            if id.is_transient() {
+            if let Some(id) = self.id_at(index).filter(|id| id.is_transient()) {
                 self.discard_all_but_survivors(id, &snapshot.entities, panics);
             }
         }
         self.entities.restore(&snapshot.entities);
         for index in 0..self.pools.len() {
-            let Some(id) = self.pools[index]
-                .as_ref()
-                .map(|pool| pool.id())
-                .filter(|id| !id.is_transient())
-            else {
-                continue;
-            };
-            let empty = PoolSnapshot::new(id);
-            let copy = snapshot
-                .pools
-                .get(index)
-                .and_then(Option::as_ref)
-                .unwrap_or(&empty);
-            // SAFETY: a lent pool covers the world, whose entities are the snapshot's now.
-            unsafe { self.prepare_write(id).restore(copy, panics) };
+            if let Some(id) = self.id_at(index).filter(|id| !id.is_transient()) {
+                let empty = PoolSnapshot::new(id);
+                let copy = snapshot.pools.get(index).and_then(Option::as_ref);
+                self.prepare_write(id);
+                let pool = registered(&mut self.pools, index);
+                pool.restore(copy.unwrap_or(&empty), self.entities.alive(), panics);
+            }
         }
         self.mark_all_maybe_empty();
         self.restore_progress(&snapshot.progress);
+    }
+
+    fn id_at(&self, index: usize) -> Option<ComponentId> {
+        self.pools[index].as_ref().map(|pool| pool.id())
     }
 
     /// Drops the values of the entities that `snapshot` doesn't have.

@@ -11,6 +11,7 @@ use super::access::{Planned, SystemAccess, WorldKey};
 use super::borrows::Label;
 use super::function::Function;
 use super::{Cause, ExternalBorrows, Injections, ParamHook, Request, Setup, SystemInfo, Tracker};
+use crate::aspect::context;
 use crate::error::{Error, ErrorKind};
 use crate::mask::Mask;
 use crate::util::panics::{DeferredPanic, Payload};

@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::cell::UnsafeCell;
+use std::mem::MaybeUninit;
 use std::ptr;
 
 use super::flags::ChangeFlags;
@@ -169,6 +170,20 @@ impl RawPool {
             }
         }
         entry.set_page(ptr::null_mut());
+    }
+
+    /// Has two occupied blocks of a paged pool trade pages, and take their values along.
+    pub(super) fn swap_pages(&mut self, a: usize, b: usize) {
+        let Values::Paged(slabs) = self.values.get_mut() else {
+            return;
+        };
+        let (a, b) = (self.table.covered(a), self.table.covered(b));
+        let (page_a, page_b, bytes) = (a.page(), b.page(), slabs.page_bytes());
+        assert!(a.bits() != 0 && b.bits() != 0 && page_a != page_b);
+        // SAFETY: these are two whole pages, which `&mut self` has the only use of.
+        unsafe { ptr::swap_nonoverlapping::<MaybeUninit<u8>>(page_a.cast(), page_b.cast(), bytes) };
+        a.set_page(page_b);
+        b.set_page(page_a);
     }
 
     /// Makes room for about `values` more values in full blocks.

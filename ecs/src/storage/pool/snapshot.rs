@@ -7,7 +7,7 @@ use super::RawPool;
 use crate::component::{ChangeFlag, ComponentId};
 use crate::entity::Slot;
 use crate::storage::Column;
-use crate::util::bits::BLOCK;
+use crate::util::bits::{BLOCK, BitSet};
 use crate::util::panics::DeferredPanic;
 
 pub(crate) struct PoolSnapshot {
@@ -104,15 +104,15 @@ impl RawPool {
     }
 
     /// Makes the pool equal to a snapshot. A value whose `Clone` panics is left as it was, or out.
-    ///
-    /// # Safety
-    /// The table covers the snapshot's blocks, and the entities in them are alive.
-    pub(in crate::storage) unsafe fn restore(
+    /// The table must cover the snapshot's blocks.
+    pub(in crate::storage) fn restore(
         &mut self,
         snapshot: &PoolSnapshot,
+        alive: &BitSet,
         panics: &mut DeferredPanic,
     ) {
-        assert!(snapshot.id() == self.id);
+        let is_alive = |&(block, bits): &(usize, u64)| bits & !alive.word(block) == 0;
+        assert!(snapshot.id() == self.id && snapshot.blocks.iter().all(is_alive));
         let mut wanted = snapshot.blocks.iter().copied().peekable();
         for block in self.table.occupied() {
             while wanted.next_if(|&(earlier, _)| earlier < block).is_some() {}
@@ -140,7 +140,7 @@ impl RawPool {
             }
             for slot in Slot::each((block, bits)) {
                 let source = snapshot.values.value(position);
-                // SAFETY: the caller vouches for the entity.
+                // SAFETY: the entity is alive, as was asserted above.
                 panics.catch(|| unsafe { self.assign(slot, source) });
                 position += 1;
             }

@@ -2,16 +2,13 @@
 //!
 //! Pages are handed out as blocks need them, so a component that entities gain at random has its
 //! pages at random.
-#![allow(unsafe_code)]
-
-use std::mem::MaybeUninit;
-use std::ptr;
 
 use super::RawPool;
 use super::raw_pool::Values;
+use crate::storage::raw::slabs::SINGLE_PAGES;
 
-/// A smaller pool stays in the cache, in whatever order.
-pub(super) const FIRST_SORT_BYTES: usize = 256 << 10;
+/// A smaller pool stays in the cache, in whatever order. Checked builds sort small pools too.
+pub(super) const FIRST_SORT_BYTES: usize = if SINGLE_PAGES { 512 } else { 256 << 10 };
 
 /// Prefetching stops at the end of a page of memory, so larger pages gain nothing.
 const LARGEST_PAGE_BYTES: usize = 2 << 10;
@@ -24,46 +21,26 @@ impl RawPool {
             let (page_bytes, bytes) = (slabs.page_bytes(), slabs.page_bytes() * slabs.in_use());
             if bytes >= self.next_sort_bytes && page_bytes <= LARGEST_PAGE_BYTES {
                 self.next_sort_bytes = bytes.saturating_add(bytes / 2);
-                // SAFETY: the pool is paged, and that is the size of its pages.
-                unsafe { self.sort_pages(page_bytes) };
+                self.sort_pages();
             }
         }
     }
 
-    /// # Safety
-    /// Each occupied block has a page of its own, of `page_bytes`.
     #[cold]
-    unsafe fn sort_pages(&mut self, page_bytes: usize) {
-        let entries: Vec<_> = self
-            .table
-            .occupied()
-            .map(|block| self.table.covered(block))
-            .collect();
-        let steps_back = entries
-            .windows(2)
-            .filter(|pair| pair[0].page() > pair[1].page());
-        if steps_back.count() < entries.len() / 4 {
+    fn sort_pages(&mut self) {
+        let blocks = Vec::from_iter(self.table.occupied());
+        let page = |at: usize| self.table.covered(blocks[at]).page();
+        let steps_back = (1..blocks.len()).filter(|&at| page(at - 1) > page(at));
+        if steps_back.count() < blocks.len() / 4 {
             return;
         }
-        // For each page by address, the entry that has it. In the end, each has its own position.
-        let mut owners: Vec<usize> = (0..entries.len()).collect();
-        owners.sort_unstable_by_key(|&owner| entries[owner].page());
+        // For each page in the order of addresses, the position of the block that has it.
+        let mut owners = Vec::from_iter(0..blocks.len());
+        owners.sort_unstable_by_key(|&owner| page(owner));
         for position in 0..owners.len() {
             while owners[position] != position {
                 let owner = owners[position];
-                let (a, b) = (entries[owner], entries[owners[owner]]);
-                let (page_a, page_b) = (a.page(), b.page());
-                // SAFETY: these are two different entries, and `&mut self` is the only user of
-                // their pages. Each entry follows its values.
-                unsafe {
-                    ptr::swap_nonoverlapping::<MaybeUninit<u8>>(
-                        page_a.cast(),
-                        page_b.cast(),
-                        page_bytes,
-                    )
-                };
-                a.set_page(page_b);
-                b.set_page(page_a);
+                self.swap_pages(blocks[owner], blocks[owners[owner]]);
                 owners.swap(position, owner);
             }
         }

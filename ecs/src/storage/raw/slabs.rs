@@ -6,6 +6,10 @@ use std::ptr;
 
 use crate::util::bits::{BLOCK, buffer_bytes};
 
+/// Each page is an allocation of its own, and is freed when it is released. That is slow, but lets
+/// a sanitizer see an overrun between pages, or the use of a released one.
+pub(in crate::storage) const SINGLE_PAGES: bool = cfg!(any(fuzzing, ecs_single_pages));
+
 const CACHE_LINE: usize = 64;
 
 /// Bounds what a pool wastes, while runs of pages stay long enough to prefetch.
@@ -80,6 +84,13 @@ impl Slabs {
     /// `page` came from `acquire` on this allocator, and is not used again.
     pub unsafe fn release(&mut self, page: *mut u8) {
         self.in_use -= 1;
+        if SINGLE_PAGES {
+            let at = self.slabs.iter().rposition(|&(start, _)| start == page);
+            let (_, layout) = self.slabs.swap_remove(at.expect("the page is one of ours"));
+            self.capacity -= 1;
+            // SAFETY: the page is a whole slab, which `add_slab` allocated with this layout.
+            return unsafe { alloc::dealloc(page, layout) };
+        }
         // SAFETY: the caller gives the page up.
         unsafe { self.link(page) };
     }
@@ -103,7 +114,7 @@ impl Slabs {
 
     #[cold]
     pub fn add_slab(&mut self, pages: usize) {
-        let pages = pages.max(1);
+        let pages = if SINGLE_PAGES { 1 } else { pages.max(1) };
         let layout = repeat(self.page, pages, self.page.align());
         while self.fresh_pages > 0 {
             let page = self.take_fresh();

@@ -1,14 +1,100 @@
-//! Sets of components that are spawned, inserted or removed together.
+//! The traits that the derives for components and bundles implement.
 #![allow(unsafe_code)]
 
-use std::any::TypeId;
+use super::access::{self, Access};
+use super::{ComponentId, Descriptor, StorageChoice, Value};
+use crate::meta::Meta;
+use crate::util::per_type::PerType;
 
-use crate::component::access::Access;
-use crate::component::{Component, ComponentId, Value};
-use crate::entity::Kind;
-use crate::error::{Error, ErrorKind};
-use crate::meta::short_name;
-use crate::util::per_type::PerManyTypes;
+/// Data that an entity can have, or the world itself as a resource. Derive it.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Component)]
+/// struct Position(f32, f32);
+///
+/// // Rare and large, so its pages hold only the values that are present.
+/// #[derive(Component)]
+/// #[component(storage = Packed)]
+/// struct Inventory([u32; 200]);
+///
+/// let mut world = World::new();
+/// let chest = world.spawn((Position(0.0, 1.0), Inventory([7; 200])));
+/// assert_eq!(world.get::<Inventory>(chest).unwrap().0[199], 7);
+/// ```
+///
+/// # Safety
+/// Only the derives implement this. `registry` returns the same `static` each time and cannot
+/// panic, as ids are looked up while the world is half changed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component",
+    label = "not a component",
+    note = "add `#[derive(Component)]` to `{Self}`, or wrap it in a struct of your own that has it"
+)]
+pub unsafe trait Component: Meta + Send + Sync + Sized + 'static {
+    /// What mutable access to a value yields.
+    type Access: access::Access;
+
+    #[doc(hidden)]
+    const STORAGE: StorageChoice<Self>;
+
+    #[doc(hidden)]
+    fn registry() -> &'static PerType<ComponentId>;
+
+    #[doc(hidden)]
+    fn describe(descriptor: &mut Descriptor<Self>);
+}
+
+/// A component without data, which takes one bit per entity. Derive it.
+///
+/// A tag can always be copied, with or without `Clone`.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(TagComponent)]
+/// struct Frozen;
+///
+/// let mut world = World::new();
+/// let statue = world.spawn(Frozen);
+/// assert!(world.has::<Frozen>(statue));
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a tag",
+    label = "not a tag",
+    note = "add `#[derive(TagComponent)]` to `{Self}`, if it holds no data"
+)]
+pub trait TagComponent: Component {
+    #[doc(hidden)]
+    fn make_tag() -> Self;
+}
+
+/// What mutable access to a `T` yields: `&mut T`, unless its [`Component::Access`] says otherwise.
+pub type Mut<'a, T> = <<T as Component>::Access as access::Access>::Mut<'a, T>;
+
+/// Implements [`Component`] for a generic type that a feature keeps for itself.
+macro_rules! internal_component {
+    ($Type:ident<$P:ident: $Bound:ident>, $Access:ty, |$descriptor:ident| $describe:block) => {
+        #[allow(unsafe_code)]
+        #[diagnostic::do_not_recommend]
+        // SAFETY: `registry` only returns a `static`.
+        unsafe impl<$P: $Bound> Component for $Type<$P> {
+            type Access = $Access;
+            const STORAGE: StorageChoice<Self> = StorageChoice::PAGED;
+
+            #[inline]
+            fn registry() -> &'static PerType<ComponentId> {
+                static REGISTRY: PerType<ComponentId> = PerType::new();
+                &REGISTRY
+            }
+
+            fn describe($descriptor: &mut Descriptor<Self>) {
+                $descriptor.vtable.is_internal = true;
+                $describe
+            }
+        }
+    };
+}
+pub(crate) use internal_component;
 
 /// A component, a tuple of up to 16 bundles, `()`, or a struct that derives this.
 ///
@@ -143,74 +229,3 @@ macro_rules! tuple_bundle {
 
 tuple_bundle!();
 for_each_arity!(tuple_bundle);
-
-/// A set of component types, each named once.
-#[derive(Default)]
-pub struct BundleLayout {
-    pub(crate) ids: Vec<ComponentId>,
-    pub(crate) kind: Kind,
-    /// The bundle type that has this layout, unless it was put together at run time. Spawning trusts it.
-    bundle: Option<TypeId>,
-}
-
-static LAYOUTS: PerManyTypes<Result<BundleLayout, Error>> = PerManyTypes::new();
-
-impl BundleLayout {
-    #[inline]
-    pub(crate) fn of<B: Bundle>() -> Result<&'static Self, Error> {
-        match LAYOUTS.at_root(TypeId::of::<B>()) {
-            Some(Ok(layout)) => Ok(layout),
-            _ => Self::cached(TypeId::of::<B>(), B::list, std::any::type_name::<B>()),
-        }
-    }
-
-    #[inline(never)]
-    fn cached(
-        key: TypeId,
-        list: fn(&mut Vec<ComponentId>),
-        bundle: &str,
-    ) -> Result<&'static Self, Error> {
-        let layout = LAYOUTS.get_or_init(key, &|| Self::of_listed(key, list, bundle));
-        layout.as_ref().map_err(Error::clone)
-    }
-
-    fn of_listed(
-        key: TypeId,
-        list: fn(&mut Vec<ComponentId>),
-        bundle: &str,
-    ) -> Result<Self, Error> {
-        let mut ids = Vec::new();
-        list(&mut ids);
-        let mut layout = Self::default();
-        for id in ids {
-            if layout.ids.contains(&id) {
-                let message = format!(
-                    "bundle `{}` names component `{id}` twice; an entity has at most one of each, \
-                     so leave one out",
-                    short_name(bundle)
-                );
-                return Err(Error::new(ErrorKind::Duplicate, message));
-            }
-            layout.push(id);
-        }
-        layout.bundle = Some(key);
-        Ok(layout)
-    }
-
-    pub(crate) fn bundle(&self) -> Option<TypeId> {
-        self.bundle
-    }
-
-    pub(crate) fn push(&mut self, id: ComponentId) {
-        self.ids.push(id);
-        self.kind = self.kind.with(id.info().kind);
-    }
-}
-
-impl FromIterator<ComponentId> for BundleLayout {
-    fn from_iter<I: IntoIterator<Item = ComponentId>>(ids: I) -> Self {
-        let mut layout = Self::default();
-        ids.into_iter().for_each(|id| layout.push(id));
-        layout
-    }
-}

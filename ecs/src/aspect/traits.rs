@@ -1,0 +1,393 @@
+//! The `Aspect` trait, with all the ways to use an aspect.
+#![allow(unsafe_code)]
+
+use super::context::QueryContext;
+use super::mode::{ChunkMut, Mode, RowMut, RowRef};
+use super::{At, Cpu, Description, Fetch, Plan, Read, Rows, TermCheck, parallel, rows, walk};
+use crate::entity::Entity;
+use crate::error::Error;
+use crate::mask::{Mask, Mismatch};
+use crate::selection::{Group, Selection, Span};
+
+/// What aspect `A` yields for one entity, or in another [`mode`](super::mode).
+pub type Row<'a, A, M = RowMut> = <A as Aspect>::Item<'a, M>;
+
+/// A filter on entities together with the pools to work on them: a term, a tuple of up to 16
+/// aspects, or a struct that derives this.
+///
+/// | Term | Filter | In a row | As a pool |
+/// |---|---|---|---|
+/// | [`Inc`] | has `T` | `&T` or `&mut T` | [`Pool`] or [`PoolMut`] |
+/// | [`Opt`] | none | an `Option` of those | the same |
+/// | [`AnyOf`] | has one of the aspect's `AnyOf` terms | as `Opt` | the same |
+/// | [`Exc`] | lacks `T` | `()` | `has`, or with `&mut` a [`PoolMut`] |
+/// | [`Added`], [`Changed`], [`Removed`] | that happened since the system last ran | `()` | none |
+/// | [`Read`] | another aspect's | its row, read-only | its fields, read-only |
+/// | [`Matching`] | another aspect's | `()` | none |
+/// | [`Entities`] | none | the entity | none |
+///
+/// Walking is limited to the entities that the whole aspect matches, even when it starts from one
+/// field. A field used as a pool reaches any entity.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Component)] struct Position(f32);
+/// # #[derive(Component)] struct Velocity(f32);
+/// # #[derive(TagComponent)] struct Frozen;
+/// #[derive(Aspect)]
+/// struct Movers<'w> {
+///     position: Inc<&'w mut Position>,
+///     velocity: Inc<&'w Velocity>,
+///     frozen: Exc<&'w Frozen>,
+/// }
+///
+/// let mut world = World::new();
+/// let ball = world.spawn((Position(0.0), Velocity(2.0)));
+/// let mut movers: Movers = world.aspect();
+/// movers.for_each(|row: MoversRow| row.position.0 += row.velocity.0);
+/// movers.position[ball].0 += 1.0;
+/// assert_eq!(movers.position[ball].0, 3.0);
+/// ```
+///
+/// [`Inc`]: super::Inc
+/// [`Opt`]: super::Opt
+/// [`AnyOf`]: super::AnyOf
+/// [`Exc`]: super::Exc
+/// [`Added`]: super::Added
+/// [`Changed`]: super::Changed
+/// [`Removed`]: super::Removed
+/// [`Matching`]: super::Matching
+/// [`Entities`]: super::Entities
+/// [`Pool`]: super::Pool
+/// [`PoolMut`]: super::PoolMut
+///
+/// # Panics
+/// The methods panic if the terms were not fetched together, as after swapping fields between
+/// aspects.
+///
+/// # Safety
+/// Only the derive implements this. The hidden methods all visit the same terms, and `describe`
+/// reports all that the others use.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an aspect or a term",
+    label = "not an aspect or a term",
+    note = "the terms are `Inc`, `Exc`, `Opt` and `AnyOf` of `&Component` or `&mut Component`, `Read` and `Matching` of an aspect, and `Entities`",
+    note = "a tuple of terms is an aspect, and so is a struct with `#[derive(Aspect)]`"
+)]
+pub unsafe trait Aspect: Send + Sync + Sized {
+    /// This aspect, borrowing the world for `'w`. A system that is generic over `A` takes `A::Of<'_>`.
+    type Of<'w>: for<'other> Fetch<'w, Block = Self::Block, Of<'other> = Self::Of<'other>>;
+
+    /// What the aspect yields in mode `M`. [`Row`] is short for it.
+    type Item<'a, M: Mode>;
+
+    /// Stands for the aspect, whatever its lifetime.
+    #[doc(hidden)]
+    type Key: 'static;
+
+    /// The terms' pages for one block.
+    #[doc(hidden)]
+    type Block: Copy;
+
+    #[doc(hidden)]
+    fn describe(description: &mut Description);
+
+    #[doc(hidden)]
+    fn check_terms<'a>(&'a self, check: &mut TermCheck<'a>);
+
+    /// Loads a block for items of mode `M`, and clears the `slots` that lack a required value.
+    #[doc(hidden)]
+    fn block<M: Mode>(&self, index: usize, slots: &mut u64) -> Self::Block;
+
+    /// The slots at which a chunk cannot go on from the slot before.
+    #[doc(hidden)]
+    fn breaks(block: &Self::Block) -> u64;
+
+    /// # Safety
+    /// `block` is the current state of `at`'s block, loaded for `M`, and `at` lies within the slots
+    /// that this left set. For `'a`, the caller holds the aspect, exclusively if `M` is mutable, in which case
+    /// no other item has these slots.
+    #[doc(hidden)]
+    unsafe fn item<'a, M: Mode>(block: &Self::Block, at: At) -> Self::Item<'a, M>;
+
+    /// Calls `body`, telling the compiler that nothing else touches the pages that it writes.
+    ///
+    /// # Safety
+    /// The caller holds the aspect exclusively, `block` has a match, no item of it exists yet, and
+    /// the processor is a `C`.
+    #[doc(hidden)]
+    unsafe fn with_noalias<C: Cpu, R>(block: Self::Block, body: impl FnOnce(Self::Block) -> R)
+    -> R;
+
+    /// Calls `f` with each row. This is the fastest way to walk an aspect.
+    #[inline]
+    #[track_caller]
+    fn for_each<'a>(&'a mut self, mut f: impl FnMut(Row<'a, Self>)) {
+        let scan = &mut TermCheck::of(self).scan();
+        // SAFETY: the aspect is held exclusively for `'a`, and the scan is its own and fresh.
+        unsafe { walk::fold(self, scan, (), move |(), row| f(row)) }
+    }
+
+    /// Calls `f` with each row, and stops at its first error.
+    #[inline]
+    #[track_caller]
+    fn try_for_each<'a, E>(
+        &'a mut self,
+        f: impl FnMut(Row<'a, Self>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.iter_mut().try_for_each(f)
+    }
+
+    /// Calls `f` with each row, on rayon's threads if the `parallel` feature is on.
+    #[inline]
+    #[track_caller]
+    fn par_for_each<'a>(&'a mut self, f: impl Fn(Row<'a, Self>) + Sync) {
+        let (aspect, scan) = (&*self, TermCheck::of(self).scan());
+        parallel::split(scan.store().entities().blocks(), &|blocks| {
+            let scan = &mut scan.clone().limited_to(blocks);
+            // SAFETY: the aspect is held exclusively for `'a`, and each block is in one range only.
+            unsafe { walk::fold(aspect, scan, (), |(), row| f(row)) }
+        });
+    }
+
+    /// Maps each read-only row in parallel, and returns the results in the order of the rows.
+    ///
+    /// So a parallel loop can decide what to spawn or despawn, whatever the number of threads.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component)] struct Health(i32);
+    /// fn reap(all: (Entities, Inc<&Health>), mut commands: Commands) {
+    ///     let doomed = all.par_map(|(e, health)| (health.0 <= 0).then_some(e));
+    ///     doomed.into_iter().flatten().for_each(|e| commands.despawn(e));
+    /// }
+    /// # let mut world = World::new();
+    /// world.spawn_batch((0..1000).map(|i| Health(i % 4)));
+    /// world.run_once(reap)?;
+    /// assert_eq!(world.len(), 750);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    #[inline]
+    #[track_caller]
+    fn par_map<'a, R: Send>(&'a self, f: impl Fn(Row<'a, Self, RowRef>) -> R + Sync) -> Vec<R> {
+        parallel::map(self, f)
+    }
+
+    /// Calls `f` with each run of matching entities whose values lie side by side, as slices.
+    ///
+    /// A run has 1 to 64 entities. An optional term is present for all of it or for none.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Copy)] struct Vertex([f32; 2]);
+    /// # let mut world = World::new();
+    /// world.spawn_batch((0..100).map(|i| Vertex([i as f32, 0.0])));
+    /// let mut upload = Vec::new();
+    /// world.aspect::<Inc<&Vertex>>().for_each_chunk(|run| upload.extend_from_slice(run));
+    /// assert_eq!(upload.len(), 100);
+    /// ```
+    #[inline]
+    #[track_caller]
+    fn for_each_chunk(&mut self, f: impl FnMut(Row<'_, Self, ChunkMut>)) {
+        walk::chunks(self, f);
+    }
+
+    /// Calls `f` once for each unordered pair of different rows.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component)] struct Handshakes(u32);
+    /// # let mut world = World::new();
+    /// let guests = world.spawn_batch((0..5).map(|_| Handshakes(0)));
+    /// let mut all: Inc<&mut Handshakes> = world.aspect();
+    /// all.for_each_pair(|a, b| (a.0, b.0) = (a.0 + 1, b.0 + 1));
+    /// assert_eq!(all[guests[0]].0, 4);
+    /// ```
+    #[inline]
+    #[track_caller]
+    fn for_each_pair(&mut self, f: impl for<'a> FnMut(Row<'a, Self>, Row<'a, Self>)) {
+        rows::pairs(self, f);
+    }
+
+    /// The rows, read-only.
+    #[inline]
+    #[track_caller]
+    fn iter(&self) -> Rows<'_, Read<Self>> {
+        Rows::shared(self)
+    }
+
+    /// The rows. `for row in &mut aspect` is the same, for any aspect but a tuple.
+    #[inline]
+    #[track_caller]
+    fn iter_mut(&mut self) -> Rows<'_, Self> {
+        Rows::exclusive(self)
+    }
+
+    /// The read-only rows of those in a span or group that match, in its order.
+    #[inline]
+    #[track_caller]
+    fn iter_in<'a>(
+        &'a self,
+        selection: &'a impl Selection,
+    ) -> impl Iterator<Item = Row<'a, Self, RowRef>> {
+        let check = TermCheck::of(self);
+        // SAFETY: the aspect is held for `'a`, and the term check is its own.
+        (selection.handles()).filter_map(move |e| unsafe { rows::look_up(self, &check, e) })
+    }
+
+    /// The rows of those in a span or group that match, in its order.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// let [near, far] = [(); 2].map(|()| world.spawn(Health(10)));
+    /// let blast: Group = [near, world.spawn(())].into_iter().collect();
+    ///
+    /// let mut health: Inc<&mut Health> = world.aspect();
+    /// health.iter_mut_in(&blast).for_each(|health| health.0 -= 4);
+    /// assert_eq!((health[near].0, health[far].0), (6, 10));
+    /// assert_eq!(health.iter_in(&blast).count(), 1);
+    /// assert_eq!(*health.entities_in(&blast), [near]);
+    /// assert_eq!(health.to_group_in(&blast), &health.to_group() & &blast);
+    /// ```
+    #[inline]
+    #[track_caller]
+    fn iter_mut_in<'a>(
+        &'a mut self,
+        selection: &'a impl Selection,
+    ) -> impl Iterator<Item = Row<'a, Self>> {
+        let (aspect, check) = (&*self, TermCheck::of(self));
+        // SAFETY: the aspect is held exclusively for `'a`, and the term check is its own. No handle
+        // comes twice, and no two living handles share a slot.
+        (selection.handles()).filter_map(move |e| unsafe { rows::look_up(aspect, &check, e) })
+    }
+
+    /// The entity's read-only row, if it matches.
+    #[inline]
+    #[track_caller]
+    fn row(&self, entity: Entity) -> Option<Row<'_, Self, RowRef>> {
+        // SAFETY: the aspect is held for as long as the row lives.
+        unsafe { rows::look_up(self, &TermCheck::of(self), entity) }
+    }
+
+    /// The entity's row, if it matches.
+    #[inline]
+    #[track_caller]
+    fn row_mut(&mut self, entity: Entity) -> Option<Row<'_, Self>> {
+        // SAFETY: the aspect is held exclusively for as long as the row lives.
+        unsafe { rows::look_up(self, &TermCheck::of(self), entity) }
+    }
+
+    /// The entities that match now. The list borrows nothing, so a loop over it may add and remove.
+    #[inline]
+    #[track_caller]
+    fn entities(&self) -> Span {
+        walk::entities(QueryContext::of(self).scan())
+    }
+
+    /// Those in a span or group that match, in its order.
+    /// See [`iter_mut_in`](Self::iter_mut_in) for an example.
+    #[track_caller]
+    fn entities_in(&self, selection: &impl Selection) -> Span {
+        let context = QueryContext::of(self);
+        let matches = selection.handles().filter(|&e| context.contains(e));
+        // SAFETY: a `Selection` has no handle twice.
+        unsafe { Span::build(|list| list.extend(matches)) }
+    }
+
+    /// The entities that match now, as a set.
+    #[track_caller]
+    fn to_group(&self) -> Group {
+        self.entities().into_iter().collect()
+    }
+
+    /// Those in a span or group that match, as a set.
+    #[track_caller]
+    fn to_group_in(&self, selection: &impl Selection) -> Group {
+        self.entities_in(selection).into_iter().collect()
+    }
+
+    /// How many entities match.
+    #[inline]
+    #[track_caller]
+    fn count(&self) -> usize {
+        QueryContext::of(self).count()
+    }
+
+    /// Whether no entity matches.
+    #[inline]
+    #[track_caller]
+    fn is_empty(&self) -> bool {
+        QueryContext::of(self).is_empty()
+    }
+
+    /// Whether the entity is alive and matches.
+    #[inline]
+    #[track_caller]
+    fn contains(&self, entity: Entity) -> bool {
+        QueryContext::of(self).contains(entity)
+    }
+
+    /// The one entity that matches. It is an error if there is none, or more.
+    #[inline]
+    #[track_caller]
+    fn single(&self) -> Result<Entity, Error> {
+        let context = QueryContext::of(self);
+        context.at_most_one()?.ok_or_else(|| context.not_single())
+    }
+
+    /// The conditions that the entity fails. There are none if it matches.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component)] struct Velocity(f32);
+    /// # #[derive(TagComponent)] struct Frozen;
+    /// # let mut world = World::new();
+    /// let statue = world.spawn(Frozen);
+    /// let movers: (Inc<&Velocity>, Exc<&Frozen>) = world.aspect();
+    /// let reasons: Vec<_> = movers.explain(statue).iter().map(|why| why.to_string()).collect();
+    /// assert_eq!(reasons, ["lacks `Velocity`", "has `Frozen`, which is excluded"]);
+    /// ```
+    #[track_caller]
+    fn explain(&self, entity: Entity) -> Vec<Mismatch> {
+        let context = QueryContext::of(self);
+        context.mask.explain(context.world.presence(), entity)
+    }
+
+    /// The aspect's filter, or what is wrong with the aspect. One that asks for changes has none.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component)] struct Health(i32);
+    /// # #[derive(TagComponent)] struct Enemy;
+    /// # #[derive(TagComponent)] struct Dead;
+    /// #[derive(Aspect)]
+    /// #[aspect(inc(Enemy), exc(Dead))]
+    /// struct Targets<'w> {
+    ///     health: Inc<&'w mut Health>,
+    /// }
+    /// assert_eq!(Targets::mask()?.to_string(), "inc(Enemy, Health) exc(Dead)");
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    fn mask() -> Result<&'static Mask, Error> {
+        Plan::unbound::<Self>().map(|plan| &plan.mask)
+    }
+}
+
+/// The one row of an aspect, for `Single`.
+///
+/// # Safety
+/// The caller gives up the aspect, whose borrows last for `'w`.
+pub(crate) unsafe fn only_row<'w, A: Aspect>(
+    aspect: A,
+) -> Result<Option<(Entity, Row<'w, A>)>, Error> {
+    // A user's `Drop` impl could reach the pools while the row lives.
+    let aspect = &*std::mem::ManuallyDrop::new(aspect);
+    let Some(entity) = QueryContext::of(aspect).at_most_one()? else {
+        return Ok(None);
+    };
+    // SAFETY: this is the only row that the aspect will ever give.
+    let row = unsafe { rows::look_up(aspect, &TermCheck::of(aspect), entity) };
+    Ok(row.map(|row| (entity, row)))
+}

@@ -1,0 +1,80 @@
+//! The list of a bundle's components.
+
+use std::any::TypeId;
+
+use super::{Bundle, ComponentId};
+use crate::entity::Kind;
+use crate::error::{Error, ErrorKind};
+use crate::meta::short_name;
+use crate::util::per_type::PerManyTypes;
+
+/// A set of component types, each named once.
+#[derive(Default)]
+pub struct BundleLayout {
+    pub(crate) ids: Vec<ComponentId>,
+    pub(crate) kind: Kind,
+    /// The bundle type that has this layout, unless it was put together at run time. Spawning trusts it.
+    bundle: Option<TypeId>,
+}
+
+static LAYOUTS: PerManyTypes<Result<BundleLayout, Error>> = PerManyTypes::new();
+
+impl BundleLayout {
+    #[inline]
+    pub(crate) fn of<B: Bundle>() -> Result<&'static Self, Error> {
+        match LAYOUTS.at_root(TypeId::of::<B>()) {
+            Some(Ok(layout)) => Ok(layout),
+            _ => Self::cached(TypeId::of::<B>(), B::list, std::any::type_name::<B>()),
+        }
+    }
+
+    #[inline(never)]
+    fn cached(
+        key: TypeId,
+        list: fn(&mut Vec<ComponentId>),
+        bundle: &str,
+    ) -> Result<&'static Self, Error> {
+        let layout = LAYOUTS.get_or_init(key, &|| Self::of_listed(key, list, bundle));
+        layout.as_ref().map_err(Error::clone)
+    }
+
+    fn of_listed(
+        key: TypeId,
+        list: fn(&mut Vec<ComponentId>),
+        bundle: &str,
+    ) -> Result<Self, Error> {
+        let mut ids = Vec::new();
+        list(&mut ids);
+        let mut layout = Self::default();
+        for id in ids {
+            if layout.ids.contains(&id) {
+                let message = format!(
+                    "bundle `{}` names component `{id}` twice; an entity has at most one of each, \
+                     so leave one out",
+                    short_name(bundle)
+                );
+                return Err(Error::new(ErrorKind::Duplicate, message));
+            }
+            layout.push(id);
+        }
+        layout.bundle = Some(key);
+        Ok(layout)
+    }
+
+    pub(crate) fn bundle(&self) -> Option<TypeId> {
+        self.bundle
+    }
+
+    pub(crate) fn push(&mut self, id: ComponentId) {
+        self.ids.push(id);
+        self.kind = self.kind.with(id.info().kind);
+    }
+}
+
+impl FromIterator<ComponentId> for BundleLayout {
+    fn from_iter<I: IntoIterator<Item = ComponentId>>(ids: I) -> Self {
+        let mut layout = Self::default();
+        ids.into_iter().for_each(|id| layout.push(id));
+        layout
+    }
+}
