@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use super::mode::RowRef;
-use super::{Aspect, Read, Row, TermCheck, walk};
+use super::{Aspect, Row, TermCheck, walk};
 use crate::util::panics::{lock, unlocked};
 
 #[inline]

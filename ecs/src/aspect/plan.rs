@@ -70,12 +70,8 @@ impl Plan {
             problems: Vec::new(),
         };
         let mask = description.resolve(describe);
-        let Description {
-            borrows,
-            mut problems,
-            changes,
-            ..
-        } = description;
+        let (borrows, changes) = (description.borrows, description.changes);
+        let mut problems = description.problems;
         if problems.is_empty() {
             problems.extend(overridden_values(&borrows, &mask));
         }
@@ -211,12 +207,9 @@ impl Description {
 
     fn resolve(&mut self, describe: fn(&mut Self)) -> Mask {
         describe(self);
-        mem::take(&mut self.conditions)
-            .build()
-            .unwrap_or_else(|error| {
-                self.problems.push(error.to_string());
-                Mask::default()
-            })
+        let mask = mem::take(&mut self.conditions).build();
+        let report = |error: Error| self.problems.push(error.to_string());
+        mask.map_err(report).unwrap_or_default()
     }
 
     /// Describes a part that may use no more than `most` of any pool.
@@ -269,11 +262,8 @@ impl Description {
     }
 
     fn changes(&mut self, id: ComponentId, flag: ChangeFlag) {
-        self.changes.push(ChangeFilter {
-            id,
-            flag,
-            unseen: ProgressId::default(),
-        });
+        let unseen = ProgressId::default();
+        self.changes.push(ChangeFilter { id, flag, unseen });
     }
 
     #[inline(never)]

@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::cpu::{Cpu, Portable};
+use super::mode::RowRef;
 use super::mode::{ChunkMut, RowMut};
 use super::{Aspect, At, Read, Row, TermCheck};
 use crate::entity::Entity;

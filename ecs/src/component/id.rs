@@ -186,11 +186,8 @@ impl ComponentId {
     }
 
     fn sort_key(self) -> (&'static str, &'static str, u32) {
-        (
-            self.meta().stable_name(),
-            self.meta().type_name(),
-            self.0.index,
-        )
+        let meta = self.meta();
+        (meta.stable_name(), meta.type_name(), self.0.index)
     }
 }
 

@@ -182,11 +182,9 @@ impl Placement {
             open.lowest = None;
         }
         for block in 0..self.blocks.len() {
-            let BlockSnapshot {
-                kind,
-                alive,
-                retired,
-            } = snapshots.get(block).copied().unwrap_or_default();
+            let saved = snapshots.get(block).copied().unwrap_or_default();
+            let BlockSnapshot { alive, retired, .. } = saved;
+            let kind = saved.kind;
             let (kind, taken) = (self.index_of(kind), alive | retired);
             self.blocks[block] = Block {
                 taken,

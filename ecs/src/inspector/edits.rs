@@ -52,11 +52,7 @@ pub(super) fn remove(
 }
 
 pub(super) fn switch(system: u32, enabled: bool, pipeline: &mut Pipeline) -> Result<(), Error> {
-    let mut ids = pipeline
-        .outline()
-        .into_iter()
-        .flat_map(|(_, outlines)| outlines)
-        .map(|outline| outline.id);
+    let mut ids = pipeline.outlines().map(|outline| outline.id);
     let id = ids.find(|id| id.0 == system).ok_or_else(|| {
         Error::new(
             ErrorKind::Missing,

@@ -70,11 +70,8 @@ impl Request {
         let (mut stream, mut bytes) = (Timed::new(stream), Vec::new());
         let mut request = loop {
             let mut piece = [0; 4096];
-            let len = stream
-                .read(&mut piece)
-                .ok()
-                .filter(|&len| len > 0)
-                .ok_or_else(unfinished)?;
+            let len = stream.read(&mut piece).ok().filter(|&len| len > 0);
+            let len = len.ok_or_else(unfinished)?;
             bytes.extend(&piece[..len]);
             match Self::parse(&bytes).map_err(|cause| Refusal(400, cause.to_string()))? {
                 Some(request) => break request,
@@ -109,19 +106,14 @@ impl Request {
         let httparse::Status::Complete(len) = head.parse(bytes)? else {
             return Ok(None);
         };
+        let own = |header: &httparse::Header<'_>| {
+            let value = String::from_utf8_lossy(header.value);
+            (header.name.to_owned(), value.into_owned())
+        };
         Ok(Some(Self {
             method: head.method.unwrap_or_default().to_owned(),
             target: head.path.unwrap_or_default().to_owned(),
-            headers: head
-                .headers
-                .iter()
-                .map(|header| {
-                    (
-                        header.name.to_owned(),
-                        String::from_utf8_lossy(header.value).into_owned(),
-                    )
-                })
-                .collect(),
+            headers: head.headers.iter().map(own).collect(),
             body: bytes[len..].to_vec(),
         }))
     }

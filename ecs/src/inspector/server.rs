@@ -157,12 +157,9 @@ impl Doorman {
             .target
             .split_once('?')
             .unwrap_or((&request.target, ""));
-        if !query
-            .split('&')
-            .filter_map(|pair| pair.strip_prefix("token="))
-            .take(1)
-            .any(|token| self.is_token(token))
-        {
+        let mut pairs = query.split('&');
+        let token = pairs.find_map(|pair| pair.strip_prefix("token="));
+        if !token.is_some_and(|token| self.is_token(token)) {
             return Err(Refusal(
                 403,
                 "the token is wrong; open the URL that the game printed when it started".into(),
@@ -194,13 +191,8 @@ impl Doorman {
 
     /// Takes as long wherever the first wrong character is.
     fn is_token(&self, offered: &str) -> bool {
-        let differences = self
-            .token
-            .bytes()
-            .zip(offered.bytes())
-            .fold(0, |differences, (a, b)| {
-                std::hint::black_box(differences | (a ^ b))
-            });
+        let pairs = self.token.bytes().zip(offered.bytes());
+        let differences = pairs.fold(0, |all, (a, b)| std::hint::black_box(all | (a ^ b)));
         differences == 0 && offered.len() == self.token.len()
     }
 
@@ -212,11 +204,8 @@ impl Doorman {
             deadline: Instant::now() + TIME_LIMIT / 2,
             reply,
         };
-        let answer = self
-            .jobs
-            .try_send(job)
-            .ok()
-            .and_then(|()| answer.recv_timeout(TIME_LIMIT).ok());
+        let sent = self.jobs.try_send(job).ok();
+        let answer = sent.and_then(|()| answer.recv_timeout(TIME_LIMIT).ok());
         answer
             .ok_or(Refusal(503, "the game is not calling `poll`".into()))?
             .map_err(|error| Refusal(422, error.to_string()))

@@ -7,7 +7,7 @@ use super::values;
 use crate::component::ComponentId;
 use crate::entity::{Entity, Slot};
 use crate::error::Error;
-use crate::mask::{Mask, Mismatch, Scan};
+use crate::mask::{Mask, MaskBuilder, Mismatch, Scan};
 use crate::meta::TypeMeta;
 use crate::pipeline::Pipeline;
 use crate::relation::Neighbours;
@@ -25,24 +25,16 @@ fn labelled(meta: &TypeMeta, mut fields: Value) -> Value {
 
 pub(super) fn types(world: &World) -> Value {
     let view = |id: ComponentId| {
-        labelled(
-            id.meta(),
-            json!({
-                "key": id.index(),
-                "name": id.meta().name(),
-                "count": world.store.table(id).len(),
-            }),
-        )
+        let (name, count) = (id.meta().name(), world.store.table(id).len());
+        let fields = json!({ "key": id.index(), "name": name, "count": count });
+        labelled(id.meta(), fields)
     };
     visible(world).map(view).collect()
 }
 
 fn shown_components(entity: Entity, world: &World) -> impl Iterator<Item = ComponentId> {
-    world
-        .store
-        .components_of(entity)
-        .into_iter()
-        .filter(|id| !id.meta().is_hidden())
+    let all = world.store.components_of(entity).into_iter();
+    all.filter(|id| !id.meta().is_hidden())
 }
 
 /// Whole blocks are skipped by their counts, so any page of a million entities is quick.
@@ -55,12 +47,8 @@ pub(super) fn entities(
     let mask = with.iter().try_fold(Mask::builder(), |mask, &key| {
         component(world, key).map(|id| mask.inc_id(id))
     })?;
-    let mask = without
-        .iter()
-        .try_fold(mask, |mask, &key| {
-            component(world, key).map(|id| mask.exc_id(id))
-        })?
-        .build()?;
+    let exclude = |mask: MaskBuilder, &key| component(world, key).map(|id| mask.exc_id(id));
+    let mask = without.iter().try_fold(mask, exclude)?.build()?;
     let total = mask.count(world.store.presence());
     let pages = total.div_ceil(PAGE).max(1);
     let page = page.min(pages - 1);
@@ -109,12 +97,8 @@ pub(super) fn entity(entity: Entity, pipeline: &Pipeline, world: &mut World) -> 
 
 fn links(entity: Entity, world: &World) -> Value {
     let mut links = Vec::new();
-    for id in world
-        .internals
-        .ids()
-        .into_iter()
-        .filter(|id| !id.meta().is_hidden())
-    {
+    let internals = world.internals.ids().into_iter();
+    for id in internals.filter(|id| !id.meta().is_hidden()) {
         for Neighbours(list) in id.info().vtable.attachments() {
             let sides = [true, false]
                 .into_iter()
@@ -136,16 +120,13 @@ fn links(entity: Entity, world: &World) -> Value {
 
 /// Why each aspect of each system does or doesn't match.
 fn verdicts(entity: Entity, pipeline: &Pipeline, world: &World) -> Value {
-    let outlines = pipeline
-        .outline()
-        .into_iter()
-        .flat_map(|(_, outlines)| outlines);
-    let verdicts = outlines.flat_map(|outline| {
+    let verdicts = pipeline.outlines().flat_map(|outline| {
         pipeline.bound_masks(outline.id).map(move |mask| {
-            let reasons: Value = mask.explain(world.store.presence(), entity).iter().map(|reason| in_shown_names(reason, mask)).collect();
-let is_hidden = mask.components().any(|id| id.meta().is_hidden());
-            let mask = (!is_hidden).then(|| mask.to_string());
-json!({ "system": outline.info.name(), "mask": mask.unwrap_or_default(), "reasons": reasons })
+            let reasons = mask.explain(world.store.presence(), entity);
+            let reasons = Value::from_iter(reasons.iter().map(|why| in_shown_names(why, mask)));
+            let is_hidden = mask.components().any(|id| id.meta().is_hidden());
+            let mask = (!is_hidden).then(|| mask.to_string()).unwrap_or_default();
+            json!({ "system": outline.info.name(), "mask": mask, "reasons": reasons })
         })
     });
     verdicts.collect()
@@ -154,14 +135,8 @@ json!({ "system": outline.info.name(), "mask": mask.unwrap_or_default(), "reason
 /// A reason is worded for errors, which name types as the code does.
 fn in_shown_names(reason: &Mismatch, mask: &Mask) -> String {
     mask.components().fold(reason.to_string(), |text, id| {
-        text.replace(
-            &format!("`{id}`"),
-            if id.meta().is_hidden() {
-                "a hidden component"
-            } else {
-                id.meta().name()
-            },
-        )
+        let name = (!id.meta().is_hidden()).then(|| id.meta().name());
+        text.replace(&format!("`{id}`"), name.unwrap_or("a hidden component"))
     })
 }
 

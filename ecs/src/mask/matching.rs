@@ -122,12 +122,8 @@ impl Mask {
         match (self.changes.first(), &self.inc[..]) {
             (Some(filter), _) => {
                 let slots = filter.slots(store);
-                each(
-                    from,
-                    slots.regions_from(from / BLOCK),
-                    |region| slots.summary(region),
-                    &mut visit,
-                );
+                let regions = slots.regions_from(from / BLOCK);
+                each(from, regions, |region| slots.summary(region), &mut visit);
             }
             (None, []) => {
                 let summary = |region| {
@@ -139,12 +135,8 @@ impl Mask {
                         .map(of_any)
                         .fold(alive, |all, set| all & set)
                 };
-                each(
-                    from,
-                    from / BLOCK..store.entities().blocks().div_ceil(BLOCK),
-                    summary,
-                    &mut visit,
-                );
+                let end = store.entities().blocks().div_ceil(BLOCK);
+                each(from, from / BLOCK..end, summary, &mut visit);
             }
             (None, [first, others @ ..]) => {
                 let (second, others) = others.split_first().unwrap_or((first, &[]));
@@ -155,12 +147,8 @@ impl Mask {
                     0 => 0,
                     both => others.iter().fold(both, |all, id| all & of(id, region)),
                 };
-                each(
-                    from,
-                    from / BLOCK..first.len().min(second.len()),
-                    summary,
-                    &mut visit,
-                );
+                let end = first.len().min(second.len());
+                each(from, from / BLOCK..end, summary, &mut visit);
             }
         }
     }

@@ -134,12 +134,7 @@ impl Iterator for Blocks<'_> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Match> {
-        let Scan {
-            store,
-            mask,
-            skipped,
-            ref mut rest,
-        } = self.scan;
+        let (store, mask, rest) = (self.scan.store, self.scan.mask, &mut self.scan.rest);
         let mut region = rest.start / BLOCK;
         if self.candidates == 0 {
             (region, self.candidates) = mask.next_region(store, rest.start);
@@ -151,13 +146,9 @@ impl Iterator for Blocks<'_> {
         }
         let block = region * BLOCK + pop_lowest(&mut self.candidates);
         rest.start = block + 1;
-        Some((
-            block,
-            if self.is_covered {
-                !0
-            } else {
-                mask.slots(store, block, skipped)
-            },
-        ))
+        match self.is_covered {
+            true => Some((block, !0)),
+            false => Some((block, mask.slots(store, block, self.scan.skipped))),
+        }
     }
 }

@@ -137,11 +137,8 @@ impl Graph {
             rank: self.next_rank,
         };
         self.next_rank += 1;
-        grow(
-            &mut self.lists,
-            ends[SOURCE].key().max(ends[TARGET].key()) + 1,
-            || [EMPTY; 2],
-        );
+        let highest = ends[SOURCE].key().max(ends[TARGET].key());
+        grow(&mut self.lists, highest + 1, || [EMPTY; 2]);
         for side in [SOURCE, TARGET] {
             let list = &mut self.lists[ends[side].key()][side];
             link.previous[side] = std::mem::replace(&mut list.last, id);
@@ -162,12 +159,8 @@ impl Graph {
 
     /// The next link that is added gets its id.
     pub fn remove(&mut self, id: LinkId) {
-        let Link {
-            ends,
-            previous,
-            next,
-            ..
-        } = self.links[id as usize];
+        let link = self.links[id as usize];
+        let (ends, previous, next) = (link.ends, link.previous, link.next);
         for side in [SOURCE, TARGET] {
             let list = &mut self.lists[ends[side].key()][side];
             list.len -= 1;
@@ -241,10 +234,7 @@ impl Graph {
     /// The `n`th ancestor has at least `n` descendants, so the shorter walk decides. That keeps
     /// building a chain linear, from either end.
     pub fn would_cycle(&self, [child, parent]: [Entity; 2]) -> bool {
-        child == parent
-            || self
-                .ancestors(parent)
-                .zip(self.below(child))
-                .any(|(ancestor, _)| ancestor == child)
+        let mut steps = self.ancestors(parent).zip(self.below(child));
+        child == parent || steps.any(|(ancestor, _)| ancestor == child)
     }
 }

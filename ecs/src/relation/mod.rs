@@ -126,11 +126,8 @@ impl World {
         self.end_change(DeferredPanic::default());
         drop(hold);
         let replaced = self.links_mut().link([source, target], relation)?;
-        tag_sync::tag::<R>(
-            self,
-            [source, target],
-            replaced.as_ref().map(|(target, _)| *target),
-        );
+        let old_target = replaced.as_ref().map(|(target, _)| *target);
+        tag_sync::tag::<R>(self, [source, target], old_target);
         Ok(replaced.map(|(_, data)| data))
     }
 

@@ -4,6 +4,8 @@ use std::any::TypeId;
 use std::fmt;
 use std::marker::PhantomData;
 
+#[cfg(feature = "inspector")]
+use super::graph::{SOURCE, TARGET};
 use super::{Links, Relation, tag_sync};
 use crate::component::access::{Direct, ReplaceOnly};
 use crate::component::internal_component;
@@ -36,36 +38,11 @@ impl<R: Relation> Meta for LinkStore<R> {
 
 internal_component!(LinkStore<R: Relation>, Direct, |descriptor| {
     descriptor.on_first_use(tag_sync::install::<R>);
-    descriptor.attach(Erased {
-        is_empty: |world| world.links::<R>().is_empty(),
-        tags: || {
-            [
-                ComponentId::of::<Outgoing<R>>(),
-                ComponentId::of::<Incoming<R>>(),
-            ]
-        },
-    });
+descriptor.attach(Erased { is_empty: |world| world.links::<R>().is_empty(), tags: tag_sync::tags::<R>, });
     #[cfg(feature = "inspector")]
     descriptor.attach(Neighbours(|world, entity, most| {
         let links = world.links::<R>();
-        [
-            (
-                links.target_count(entity),
-                links
-                    .targets(entity)
-                    .take(most)
-                    .map(|(end, _)| end)
-                    .collect(),
-            ),
-            (
-                links.source_count(entity),
-                links
-                    .sources(entity)
-                    .take(most)
-                    .map(|(end, _)| end)
-                    .collect(),
-            ),
-        ]
+[(SOURCE, TARGET), (TARGET, SOURCE)].map(|(near, far)| { let first = links.graph.links(entity, near).take(most); let ends = first.map(|link| links.graph.ends(link)[far]); (links.graph.count(entity, near), ends.collect()) })
     }));
     R::describe(descriptor);
 });

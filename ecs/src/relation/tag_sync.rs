@@ -14,10 +14,7 @@ struct TagSync<R>(PhantomData<R>);
 
 impl<R: Relation> Observer for TagSync<R> {
     fn components(&self) -> Vec<ComponentId> {
-        vec![
-            ComponentId::of::<Outgoing<R>>(),
-            ComponentId::of::<Incoming<R>>(),
-        ]
+        tags::<R>().into()
     }
 
     fn after_change(
@@ -32,15 +29,17 @@ impl<R: Relation> Observer for TagSync<R> {
     }
 }
 
+pub(super) fn tags<R: Relation>() -> [ComponentId; 2] {
+    [
+        ComponentId::of::<Outgoing<R>>(),
+        ComponentId::of::<Incoming<R>>(),
+    ]
+}
+
 pub(super) fn install<R: Relation>(world: &mut World) {
-    let tag_sync = TagSync::<R>(PhantomData);
     // The tags have no ids that could clash.
-    if tag_sync
-        .components()
-        .into_iter()
-        .all(|id| world.register_id(id).is_ok())
-    {
-        world.add_observer(Rank::Feature, Box::new(tag_sync));
+    if (tags::<R>().into_iter()).all(|id| world.register_id(id).is_ok()) {
+        world.add_observer(Rank::Feature, Box::new(TagSync::<R>(PhantomData)));
     }
 }
 

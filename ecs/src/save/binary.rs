@@ -51,12 +51,8 @@ pub(super) fn write(document: &Document<Live<'_>>) -> Result<Vec<u8>, Error> {
         let skipped = entity.index() - std::mem::replace(&mut next_index, entity.index() + 1);
         Some((skipped, entity.generation()))
     });
-    let body = (
-        &document.layout,
-        entities.collect::<Vec<_>>(),
-        sections,
-        &document.progress,
-    );
+    let entities = Vec::from_iter(entities);
+    let body = (&document.layout, entities, sections, &document.progress);
     let mut bytes = write_binary([&body], [MAGIC, FORMAT.to_le_bytes()].concat())
         .map_err(|cause| refusal(&"World", cause))?;
     bytes.extend(xxh3_64(&bytes).to_le_bytes());
@@ -93,16 +89,11 @@ pub(super) fn read(bytes: &[u8]) -> Result<Document<Encoded<'_>>, Fault<'_>> {
     let mut deserializer = postcard::Deserializer::from_bytes(body);
     let parsed = Body::deserialize(&mut deserializer);
     let rest = deserializer.finalize().unwrap_or(body);
-    let Body {
-        layout,
-        entities,
-        sections,
-        progress,
-    } = parsed.map_err(|cause| Fault::new(rest, explain(cause)))?;
+    let read = parsed.map_err(|cause| Fault::new(rest, explain(cause)))?;
     check_end(rest)?;
 
     let mut next_index = Some(0_u32);
-    let entities = entities.into_iter().map(|(skipped, generation)| {
+    let entities = read.entities.into_iter().map(|(skipped, generation)| {
         let index = next_index?.checked_add(skipped)?;
         next_index = index.checked_add(1);
         handle(index, generation).map(Label::Handle)
@@ -110,28 +101,20 @@ pub(super) fn read(bytes: &[u8]) -> Result<Document<Encoded<'_>>, Fault<'_>> {
     let entities = entities
         .collect::<Option<_>>()
         .ok_or_else(|| Fault::new(body, "an entity's handle is out of range"))?;
-    let sections = sections.into_iter().map(
-        |Section {
-             id,
-             version,
-             role,
-             values,
-         }| {
-            Section {
-                id,
-                version,
-                role,
-                values: Encoded {
-                    offset: offset_in(bytes, values),
-                    payload: Payload::Binary(values),
-                },
-            }
-        },
-    );
+    let encoded = |values| Encoded {
+        offset: offset_in(bytes, values),
+        payload: Payload::Binary(values),
+    };
+    let sections = read.sections.into_iter().map(|section| Section {
+        values: encoded(section.values),
+        id: section.id,
+        version: section.version,
+        role: section.role,
+    });
     Ok(Document {
-        layout,
+        layout: read.layout,
         entities,
         sections: sections.collect(),
-        progress,
+        progress: read.progress,
     })
 }

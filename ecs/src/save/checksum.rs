@@ -5,11 +5,12 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::codec::Live;
+use super::codec::{Codec, Live};
 use super::document::{Document, Role, Section};
 use super::gather;
 use super::handles::Label;
 use super::hasher::{Hasher, Unhashable};
+use super::text::write_value;
 use crate::component::{ComponentId, Value};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
@@ -191,22 +192,11 @@ fn describe(id: Option<ComponentId>, fact: Option<&Fact<'_>>) -> String {
     match (id, fact) {
         (_, None) => "none".to_owned(),
         (_, Some(fact)) if !fact.targets.is_empty() => format!("links to {:?}", fact.targets),
-        (
-            Some(id),
-            Some(&Fact {
-                value: Some(value), ..
-            }),
-        ) if id.info().vtable.debug.is_some() => format!("{:?}", Shown(id, value)),
-        (
-            Some(id),
-            Some(&Fact {
-                value: Some(value), ..
-            }),
-        ) => {
-            let text = super::codec::Codec::of(id)
-                .map(|codec| super::text::write_value((codec.to_text)(value)));
-            text.and_then(Result::ok)
-                .unwrap_or_else(|| "a value".to_owned())
+        (Some(id), Some(fact)) => {
+            let debug = fact.value.filter(|_| id.info().vtable.debug.is_some());
+            let as_text = || write_value((Codec::of(id)?.to_text)(fact.value?)).ok();
+            let text = debug.map(|value| format!("{:?}", Shown(id, value)));
+            text.or_else(as_text).unwrap_or("a value".to_owned())
         }
         _ => "alive".to_owned(),
     }

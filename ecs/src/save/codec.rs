@@ -239,11 +239,8 @@ impl<R: Relation> Descriptor<LinkStore<R>> {
     pub fn save_links(&mut self, versions: Versions<R>) {
         let linking = Linking {
             list: |world| {
-                world
-                    .links::<R>()
-                    .iter()
-                    .map(|(source, data, target)| ([source, target], data as &Value))
-                    .collect()
+                let links = world.links::<R>().iter();
+                Vec::from_iter(links.map(|(from, data, to)| ([from, to], data as &Value)))
             },
             first_fault: relation::first_fault::<R>,
         };

@@ -103,24 +103,14 @@ pub(super) fn state<'w>(
         add(id, role, values);
     }
     for id in world.resources.ids().into_iter().filter(|_| part.is_none()) {
-        add(
-            id,
-            Role::Resource,
-            world.resources.value(id).into_iter().collect(),
-        );
+        let value = world.resources.value(id);
+        add(id, Role::Resource, Vec::from_iter(value));
     }
-    for id in world
-        .internals
-        .ids()
-        .into_iter()
-        .filter(|&id| !crate::relation::has_no_links(world, id))
-    {
+    let internals = world.internals.ids().into_iter();
+    for id in internals.filter(|&id| !crate::relation::has_no_links(world, id)) {
         let Some(linking) = Codec::of(id).and_then(|codec| codec.linking.as_ref()) else {
-            add(
-                id,
-                Role::Resource,
-                world.internals.value(id).into_iter().collect(),
-            );
+            let value = world.internals.value(id);
+            add(id, Role::Resource, Vec::from_iter(value));
             continue;
         };
         let position = |entity| chosen.position(store.entities.slot_of(entity)?);
@@ -133,37 +123,29 @@ pub(super) fn state<'w>(
         add(id, Role::Links(ends), values);
     }
     let entities = entities.into_iter().map(Label::Handle).collect();
-    (
-        Document {
-            layout: part.is_none().then(|| layout(store)),
-            entities,
-            sections,
-            progress: Vec::new(),
-        },
-        left_out,
-    )
+    let document = Document {
+        layout: part.is_none().then(|| layout(store)),
+        entities,
+        sections,
+        progress: Vec::new(),
+    };
+    (document, left_out)
 }
 
 fn layout(store: &Store) -> Vec<Block> {
     let mut snapshot = EntitySnapshot::default();
     store.entities.capture(&mut snapshot);
-    let blocks = snapshot
-        .blocks
-        .iter()
-        .zip(snapshot.generations.chunks(BLOCK))
-        .map(|(block, generations)| {
-            let next = |(slot, raw_generation): (usize, &u32)| {
-                if block.retired >> slot & 1 == 1 {
-                    RETIRED
-                } else {
-                    raw_generation.div_ceil(2)
-                }
-            };
-            Block {
-                kind: block.kind.0,
-                generations: generations.iter().enumerate().map(next).collect(),
-            }
-        });
+    let generations = snapshot.generations.chunks(BLOCK);
+    let blocks = generations.zip(&snapshot.blocks).map(|(raw, block)| {
+        let next = |offset: usize| match block.retired >> offset & 1 {
+            1 => RETIRED,
+            _ => raw[offset].div_ceil(2),
+        };
+        Block {
+            kind: block.kind.0,
+            generations: (0..BLOCK).map(next).collect(),
+        }
+    });
     blocks.collect()
 }
 
@@ -173,33 +155,27 @@ pub(super) fn add_progress<'w>(
     document: &mut Document<Live<'w>>,
     left_out: &mut Vec<ComponentId>,
 ) {
-    let mut queues: Vec<_> = world
-        .events
-        .queues()
-        .filter(|queue| queue.positions().end > 0)
-        .collect();
+    let mut queues = Vec::from_iter(world.events.queues());
+    queues.retain(|queue| queue.positions().end > 0);
     queues.sort_unstable_by_key(|queue| queue.id());
     let unread = queues
         .iter()
         .filter(|queue| queue.len() > 0)
         .map(|queue| queue.id());
     left_out.extend(unread.filter(|&id| !id.is_transient() && Codec::of(id).is_none()));
-    document
-        .sections
-        .extend(queues.into_iter().filter_map(|queue| {
-            let role = Role::Events {
-                first: queue.positions().start,
-                read_by_all: queue.read_by_all,
-                count: queue.len() as u32,
-            };
-            section(queue.id(), role, queue.values().collect())
-        }));
+    for queue in queues {
+        let role = Role::Events {
+            first: queue.positions().start,
+            read_by_all: queue.read_by_all,
+            count: queue.len() as u32,
+        };
+        let section = section(queue.id(), role, queue.values().collect());
+        document.sections.extend(section);
+    }
     // A position means nothing without its queue.
-    world
-        .store
-        .progress
-        .capture(&mut document.progress, |progress| {
-            EventCursor::of(progress).is_none_or(|cursor| Codec::of(cursor.0).is_some())
-        });
+    let progress = &world.store.progress;
+    progress.capture(&mut document.progress, |progress| {
+        EventCursor::of(progress).is_none_or(|cursor| Codec::of(cursor.0).is_some())
+    });
     document.progress.sort_by(|a, b| a.key.cmp(&b.key));
 }

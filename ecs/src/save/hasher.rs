@@ -84,20 +84,14 @@ impl<'h> Serializer for &'h mut Hasher {
 
     #[inline(always)]
     fn serialize_f32(self, number: f32) -> Done {
-        self.serialize_u32(if number.is_nan() {
-            u32::MAX
-        } else {
-            number.to_bits()
-        })
+        let bits = (!number.is_nan()).then_some(number.to_bits());
+        self.serialize_u32(bits.unwrap_or(u32::MAX))
     }
 
     #[inline(always)]
     fn serialize_f64(self, number: f64) -> Done {
-        self.serialize_u64(if number.is_nan() {
-            u64::MAX
-        } else {
-            number.to_bits()
-        })
+        let bits = (!number.is_nan()).then_some(number.to_bits());
+        self.serialize_u64(bits.unwrap_or(u64::MAX))
     }
 
     fn serialize_bool(self, truth: bool) -> Done {

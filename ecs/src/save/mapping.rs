@@ -58,11 +58,7 @@ impl EntityMapping {
                 table.spawn(kind)
             }
         };
-        let handles = labels
-            .iter()
-            .zip(kinds)
-            .map(spawn)
-            .collect::<Result<_, _>>()?;
+        let handles = Result::from_iter(labels.iter().zip(kinds).map(spawn))?;
         table.capture(&mut snapshot);
         Ok(Self {
             handles,
@@ -107,11 +103,8 @@ fn vacant_snapshot(layout: &[Block]) -> Result<EntitySnapshot, Error> {
             alive: 0,
             retired,
         });
-        snapshot.generations.extend(
-            generations
-                .iter()
-                .map(|generation| generation.min(&(RETIRED - 1)) * 2),
-        );
+        let raw = |generation: &u32| generation.min(&(RETIRED - 1)) * 2;
+        snapshot.generations.extend(generations.iter().map(raw));
     }
     Ok(snapshot)
 }

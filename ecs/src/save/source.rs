@@ -55,16 +55,9 @@ impl<'s> Source<'s> {
             return format!("byte {offset}");
         };
         let before = text.get(..offset).unwrap_or(text);
-        let column = before
-            .chars()
-            .rev()
-            .take_while(|&character| character != '\n')
-            .count();
-        format!(
-            "line {}, column {}",
-            before.matches('\n').count() + 1,
-            column + 1
-        )
+        let line = before.matches('\n').count() + 1;
+        let in_line = before.rsplit('\n').next().unwrap_or_default();
+        format!("line {line}, column {}", in_line.chars().count() + 1)
     }
 
     pub fn error(&self, offset: usize, cause: impl Display) -> Error {

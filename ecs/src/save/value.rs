@@ -89,11 +89,8 @@ pub(super) fn explain(cause: postcard::Error) -> String {
 
 pub(super) fn text_fault(text: &str, error: ron::error::SpannedError) -> Fault<'_> {
     let ron::error::Position { line, col } = error.span.start;
-    let line_start: usize = text
-        .split_inclusive('\n')
-        .take(line.saturating_sub(1))
-        .map(str::len)
-        .sum();
+    let earlier_lines = text.split_inclusive('\n').take(line.saturating_sub(1));
+    let line_start: usize = earlier_lines.map(str::len).sum();
     let rest = &text[line_start..];
     let column_start = rest
         .char_indices()

@@ -20,18 +20,11 @@ impl Store {
         assert_eq!(entities.alive().iter().count(), entities.len());
         for pool in self.pools() {
             let (id, table) = (pool.id(), pool.table());
-            assert!(
-                (0..table.blocks())
-                    .filter(|&block| table.bits(block) != 0)
-                    .eq(table.occupied()),
-                "the summary of `{id}` is wrong"
-            );
+            let occupied = (0..table.blocks()).filter(|&block| table.bits(block) != 0);
+            assert!(occupied.eq(table.occupied()), "`{id}` has a wrong summary");
             for block in table.occupied() {
-                assert_eq!(
-                    table.bits(block) & !entities.alive().word(block),
-                    0,
-                    "a dead entity has a `{id}`"
-                );
+                let dead = table.bits(block) & !entities.alive().word(block);
+                assert_eq!(dead, 0, "a dead entity has a `{id}`");
                 assert!(
                     self.pools_in(block).any(|listed| listed.id() == id),
                     "block {block} doesn't know that it has `{id}`"

@@ -25,11 +25,8 @@ impl StoreSnapshot {
 
     /// The types of which there are values.
     pub fn components(&self) -> impl Iterator<Item = ComponentId> {
-        self.pools
-            .iter()
-            .flatten()
-            .filter(|pool| !pool.is_empty())
-            .map(PoolSnapshot::id)
+        let pools = self.pools.iter().flatten();
+        pools.filter(|pool| !pool.is_empty()).map(PoolSnapshot::id)
     }
 }
 

@@ -93,12 +93,8 @@ impl SystemAccess {
         let conflict = |a: &AccessEntry, b: &AccessEntry| {
             a.overlaps(b) && a.usage.max(b.usage) == Usage::Write
         };
-        self.is_exclusive
-            || other.is_exclusive
-            || self
-                .entries
-                .iter()
-                .any(|a| other.entries.iter().any(|b| conflict(a, b)))
+        let conflicts = |a| other.entries.iter().any(|b| conflict(a, b));
+        self.is_exclusive || other.is_exclusive || self.entries.iter().any(conflicts)
     }
 
     /// Whether nothing is left to do when it returns: it has no commands, and sets off no hooks.

@@ -11,7 +11,6 @@ use super::access::{Planned, SystemAccess, WorldKey};
 use super::borrows::Label;
 use super::function::Function;
 use super::{Cause, ExternalBorrows, Injections, ParamHook, Request, Setup, SystemInfo, Tracker};
-use crate::aspect::context;
 use crate::error::{Error, ErrorKind};
 use crate::mask::Mask;
 use crate::util::panics::{DeferredPanic, Payload};
@@ -334,7 +333,7 @@ impl<Out> Call<Out> {
             self.deferred.requests.get_mut().clear();
         }
         for (key, queue) in &mut self.deferred.queues {
-            match context.world_at(*key) {
+            match run.world_at(*key) {
                 Some(world) if succeeded => world.apply_commands(queue.get_mut(), &mut panics),
                 Some(world) => queue.get_mut().discard(world, &mut panics),
                 None => {}

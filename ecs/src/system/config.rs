@@ -68,6 +68,10 @@ pub(crate) struct Method {
 }
 
 impl Method {
+    /// Whether it is in a process that runs more than once.
+    pub fn recurs(&self) -> bool {
+        !self.processes.iter().all(|process| process.is_lifecycle())
+    }
     pub(super) fn new(process: ProcessId, function: Box<dyn Function<()>>) -> Self {
         Self {
             call: Call::new(function),
@@ -147,24 +151,9 @@ impl SystemConfig {
 
     pub(super) fn reacting_to(mut self, cause: Cause) -> Self {
         let has_main = self.body.methods.iter().any(|method| method.is_main);
-        let recurs = |method: &Method| {
-            method
-                .processes
-                .iter()
-                .any(|process| !process.is_lifecycle())
-        };
-        let mut reacting = self
-            .body
-            .methods
-            .iter_mut()
-            .filter(|method| {
-                if has_main {
-                    method.is_main
-                } else {
-                    recurs(method)
-                }
-            })
-            .peekable();
+
+        let reacts = |method: &&mut Method| method.is_main || (!has_main && method.recurs());
+        let mut reacting = self.body.methods.iter_mut().filter(reacts).peekable();
         let problem = match reacting.peek() {
             None => Some(
                 "only a system with a `run` or a process of your own can react; give each system of a group its own triggers",

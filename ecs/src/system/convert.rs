@@ -71,11 +71,8 @@ impl<F: 'static, M: Callable<F, ()>> Form<F> for IsFunction<M> {
                 .push(Method::new(ProcessId::of::<Run>(), function));
             config
         }
-        erased(
-            TypeId::of::<F>(),
-            MetaSpec::DEFAULT.of::<F>(),
-            M::boxed(function),
-        )
+        let meta = MetaSpec::DEFAULT.of::<F>();
+        erased(TypeId::of::<F>(), meta, M::boxed(function))
     }
 }
 
@@ -239,14 +236,12 @@ pub trait SystemExt<M>: Sized {
         let zero =
             (step.is_zero() || most_steps == 0).then_some("the step or the cap of `fixed_step`");
         let elapsed = Call::new(elapsed.into_function());
-        M::configure(self).with_rate(
-            RunRate::FixedStep {
-                step,
-                most_steps,
-                elapsed,
-            },
-            zero,
-        )
+        let rate = RunRate::FixedStep {
+            step,
+            most_steps,
+            elapsed,
+        };
+        M::configure(self).with_rate(rate, zero)
     }
 
     /// Runs it again and again while `condition` is true, which is asked before each run. It is an

@@ -156,11 +156,8 @@ impl Injections {
     /// One error for each type that was injected more than once.
     pub(crate) fn doubles(&self) -> impl Iterator<Item = Error> {
         let is_second = |&(at, (type_id, ..)): &(usize, &(TypeId, _, _))| {
-            self.0[..at]
-                .iter()
-                .filter(|(held, ..)| held == type_id)
-                .count()
-                == 1
+            let earlier = self.0[..at].iter();
+            earlier.filter(|(held, ..)| held == type_id).count() == 1
         };
         let seconds = self.0.iter().enumerate().filter(is_second);
         seconds.map(|(_, (_, name, _))| doubled("a pipeline holds one", name))

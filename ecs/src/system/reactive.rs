@@ -37,11 +37,8 @@ impl Setup<'_> {
         }
         let mut collector = Collector::new(self.world);
         for (mask, triggers) in causes {
-            self.problems.extend(
-                collector
-                    .watch_as(self.system, self.world, &mask, triggers, true)
-                    .err(),
-            );
+            let watched = collector.watch_as(self.system, self.world, &mask, triggers, true);
+            self.problems.extend(watched.err());
         }
         self.reaction = Some(self.add_hook(Reaction {
             collector,

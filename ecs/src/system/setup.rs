@@ -71,11 +71,8 @@ impl<'a> Setup<'a> {
 
     fn begin_parameter(&mut self, type_name: &str) {
         self.parameters += 1;
-        self.origin = format!(
-            "parameter {} (`{}`)",
-            self.parameters,
-            short_name(type_name)
-        );
+        let (number, name) = (self.parameters, short_name(type_name));
+        self.origin = format!("parameter {number} (`{name}`)");
     }
 
     /// Declares a field of a derived parameter.
@@ -127,12 +124,8 @@ impl<'a> Setup<'a> {
                 field => format!("{} field `{field}`", self.origin),
             },
         };
-        if let Some(earlier) = self
-            .access
-            .entries
-            .iter()
-            .find(|earlier| earlier.aliases(&claim))
-        {
+        let mut earlier = self.access.entries.iter();
+        if let Some(earlier) = earlier.find(|earlier| earlier.aliases(&claim)) {
             self.report(aliasing(earlier, &claim));
         }
         if claim.is_exclusive() && self.is_in_set {
@@ -175,11 +168,8 @@ impl<'a> Setup<'a> {
             return None;
         }
         for borrow in &plan.borrows {
-            self.claim_for_field(
-                AccessTarget::Component(borrow.id),
-                borrow.usage,
-                &borrow.field,
-            );
+            let target = AccessTarget::Component(borrow.id);
+            self.claim_for_field(target, borrow.usage, &borrow.field);
         }
         for id in plan
             .mask
@@ -260,10 +250,6 @@ fn aliasing(first: &AccessEntry, second: &AccessEntry) -> String {
         (_, AccessTarget::Component(_)) => aliasing_advice(),
         _ => "ask for it once, or take turns with a `ParamSet`",
     };
-    format!(
-        "{} and {} both borrow {}, at least one mutably; {advice}",
-        first.origin,
-        second.origin,
-        part.target.name()
-    )
+    let (first, second, name) = (&first.origin, &second.origin, part.target.name());
+    format!("{first} and {second} both borrow {name}, at least one mutably; {advice}")
 }

@@ -146,13 +146,11 @@ impl World {
 
     fn add_watch(&mut self, mask: &Mask, sink: impl TriggerSink) -> Result<ListenerId, Error> {
         mask.components().try_for_each(|id| self.register_id(id))?;
-        Ok(self.add_observer(
-            Rank::Feature,
-            Box::new(Watch {
-                mask: mask.clone(),
-                members: BitSet::default(),
-                sink,
-            }),
-        ))
+        let watch = Watch {
+            mask: mask.clone(),
+            members: BitSet::default(),
+            sink,
+        };
+        Ok(self.add_observer(Rank::Feature, Box::new(watch)))
     }
 }

@@ -104,12 +104,8 @@ impl World {
     }
 
     fn components_where(&self, keep: impl Fn(&ComponentId) -> bool) -> Vec<ComponentId> {
-        let mut ids: Vec<_> = self
-            .store
-            .pools()
-            .map(RawPool::id)
-            .filter(|id| !id.is_internal() && keep(id))
-            .collect();
+        let mut ids = Vec::from_iter(self.store.pools().map(RawPool::id));
+        ids.retain(|id| !id.is_internal() && keep(id));
         ids.sort_unstable();
         ids
     }

@@ -82,20 +82,19 @@ impl PipelineBuilder {
     /// Either may be used, and `anchor` declared, earlier or later. Of two layers put in the same
     /// place, the one declared last is next to the anchor. Declaring a layer again is fine, as long
     /// as the declarations agree.
-    pub fn layer_before(mut self, layer: Layer, anchor: Layer) -> Self {
-        self.layer_rules.push(LayerRule {
-            layer,
-            side: Side::Before,
-            anchor,
-        });
-        self
+    pub fn layer_before(self, layer: Layer, anchor: Layer) -> Self {
+        self.place_layer(layer, Side::Before, anchor)
     }
 
     /// As [`layer_before`](Self::layer_before), directly after `anchor`.
-    pub fn layer_after(mut self, layer: Layer, anchor: Layer) -> Self {
+    pub fn layer_after(self, layer: Layer, anchor: Layer) -> Self {
+        self.place_layer(layer, Side::After, anchor)
+    }
+
+    fn place_layer(mut self, layer: Layer, side: Side, anchor: Layer) -> Self {
         self.layer_rules.push(LayerRule {
             layer,
-            side: Side::After,
+            side,
             anchor,
         });
         self
@@ -212,11 +211,7 @@ impl PipelineBuilder {
 
 impl fmt::Debug for PipelineBuilder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let systems: Vec<_> = self
-            .entries
-            .iter()
-            .map(|entry| &entry.config.name)
-            .collect();
+        let systems = Vec::from_iter(self.entries.iter().map(|entry| &entry.config.name));
         f.debug_struct("PipelineBuilder")
             .field("systems", &systems)
             .finish_non_exhaustive()

@@ -129,24 +129,19 @@ impl Pipeline {
             return Err(Error::new(ErrorKind::Duplicate, message));
         }
         let (mut problems, mut panics) = (Vec::new(), DeferredPanic::default());
-        let id = self.adopt(
-            Entry {
-                config,
-                modules: Vec::new(),
-                is_unique,
-            },
-            world,
-            &mut problems,
-        );
+        let entry = Entry {
+            config,
+            modules: Vec::new(),
+            is_unique,
+        };
+        let id = self.adopt(entry, world, &mut problems);
         let mut result = Error::check_all(problems);
         if result.is_ok() {
             self.compile(world);
             let mut processes = vec![ProcessId::of::<PostInject>()];
-            processes.extend(
-                ProcessId::init()
-                    .into_iter()
-                    .filter(|_| self.phase == Phase::Running),
-            );
+            if self.phase == Phase::Running {
+                processes.extend(ProcessId::init());
+            }
             panics.catch(|| result = self.run_lifecycle(&processes, Some(id), world));
         }
         if result.is_err() || panics.happened() {
@@ -232,11 +227,8 @@ impl Pipeline {
         name: &dyn Display,
         is_listed: fn(&Node) -> bool,
     ) -> Error {
-        let known = self
-            .tree
-            .in_order()
-            .filter(|node| is_listed(node))
-            .map(|node| node.info.name());
+        let known = self.tree.in_order().filter(|node| is_listed(node));
+        let known = known.map(|node| node.info.name());
         let known = match quoted_list(known) {
             known if known.is_empty() => "none".to_owned(),
             known => known,

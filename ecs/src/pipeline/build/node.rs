@@ -190,6 +190,10 @@ impl Tree {
         tops.iter().flat_map(with_children).collect()
     }
 
+    pub fn roots_in(&self, layer: Layer) -> impl Iterator<Item = &NodeId> {
+        (self.roots.iter()).filter(move |&&id| self[id].info.layer == layer)
+    }
+
     pub fn in_order(&self) -> impl Iterator<Item = &Node> {
         self.below(&self.roots).into_iter().map(|id| &self[id])
     }

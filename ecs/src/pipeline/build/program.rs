@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::node::{NodeId, Tree};
 use crate::pipeline::Pipeline;
 use crate::progress::{RunCounter, keys};
-use crate::system::{Method, ProcessId, ProgressKey, Run};
+use crate::system::{ProcessId, ProgressKey, Run};
 use crate::world::World;
 
 /// `end` is where to go on when the node is skipped or done.
@@ -159,18 +159,13 @@ impl Compiler<'_> {
         };
         let counter = self.counter(id, rate);
         let repeat = self.program.ops.len() + 1;
-        self.program.ops.extend([
-            Op::Begin {
-                node: id,
-                rate,
-                counter,
-            },
-            Op::Repeat {
-                node: id,
-                rate,
-                end: 0,
-            },
-        ]);
+        let node = id;
+        self.program.ops.push(Op::Begin {
+            node,
+            rate,
+            counter,
+        });
+        self.program.ops.push(Op::Repeat { node, rate, end: 0 });
         self.with_rate(id, rates, is_gated, is_parallel);
         self.program.ops.push(Op::Jump { to: repeat });
         self.land_here(repeat);
@@ -178,19 +173,13 @@ impl Compiler<'_> {
 
     fn body(&mut self, id: NodeId, is_gated: bool, is_parallel: bool) {
         let node = &self.tree[id];
-        for (
-            method,
-            Method {
-                processes, call, ..
-            },
-        ) in (0..).zip(&node.body.methods)
-        {
-            if processes.contains(&self.program.process) {
+        for (method, declared) in (0..).zip(&node.body.methods) {
+            if declared.processes.contains(&self.program.process) {
                 self.program.ops.push(Op::Call(Step {
                     node: id,
                     method,
                     is_gated,
-                    is_inert: call.access.is_inert() && node.conditions.is_empty(),
+                    is_inert: declared.call.access.is_inert() && node.conditions.is_empty(),
                     batch: 1,
                 }));
             }

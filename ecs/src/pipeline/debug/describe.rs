@@ -39,25 +39,15 @@ fn table_row(outline: &Outline<'_>) -> String {
     let module = outline
         .module
         .map_or(String::new(), |module| format!(" ({module})"));
+    let masks = Vec::from_iter(outline.masks.iter().map(ToString::to_string));
+    let mut paragraphs = outline.info.meta.description().split("\n\n");
     let cells = [
         outline.path.join(" / ") + &module,
         joined(&outline.runs_in),
-        outline
-            .masks
-            .iter()
-            .map(ToString::to_string)
-            .collect::<Vec<_>>()
-            .join("; "),
+        masks.join("; "),
         joined(&outline.reads),
         joined(&outline.writes),
-        outline
-            .info
-            .meta
-            .description()
-            .split("\n\n")
-            .next()
-            .unwrap_or_default()
-            .to_owned(),
+        paragraphs.next().unwrap_or_default().to_owned(),
     ];
     format!("| {} |\n", cells.map(|cell| escaped(&cell)).join(" | "))
 }
@@ -69,11 +59,7 @@ fn escaped(text: &str) -> String {
 }
 
 pub(crate) fn joined(items: impl IntoIterator<Item = impl Display>) -> String {
-    items
-        .into_iter()
-        .map(|item| item.to_string())
-        .collect::<Vec<_>>()
-        .join(", ")
+    Vec::from_iter(items.into_iter().map(|item| item.to_string())).join(", ")
 }
 
 struct Summary<'a>(&'a Tree, NodeId);
@@ -85,12 +71,8 @@ impl fmt::Debug for Summary<'_> {
             .processes(&[id])
             .into_iter()
             .map(|process| process.to_string());
-        write!(
-            f,
-            "{} ({})",
-            tree[id].info.name,
-            joined(details.chain(notes(&tree[id])))
-        )?;
+        let details = joined(details.chain(notes(&tree[id])));
+        write!(f, "{} ({details})", tree[id].info.name)?;
         if tree[id].is_group() {
             f.write_str(" ")?;
             f.debug_list()
@@ -106,11 +88,7 @@ impl fmt::Debug for Pipeline {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut pipeline = f.debug_struct("Pipeline");
         for &layer in &self.layers {
-            let roots = self
-                .tree
-                .roots
-                .iter()
-                .filter(|&&id| self.tree[id].info.layer == layer);
+            let roots = self.tree.roots_in(layer);
             let systems: Vec<_> = roots.map(|&id| Summary(&self.tree, id)).collect();
             if !systems.is_empty() {
                 pipeline.field(layer.name(), &systems);

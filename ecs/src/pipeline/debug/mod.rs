@@ -2,7 +2,7 @@
 
 mod debugger;
 mod describe;
-mod outline;
+pub(super) mod outline;
 pub(super) mod profile;
 #[cfg(feature = "inspector")]
 pub(super) mod remote;

@@ -26,11 +26,7 @@ impl Pipeline {
     pub(crate) fn outline(&self) -> Vec<(Layer, Vec<Outline<'_>>)> {
         let of_layer = |&layer| {
             let mut outlines = Vec::new();
-            let roots = self
-                .tree
-                .roots
-                .iter()
-                .filter(|&&id| self.tree[id].info.layer == layer);
+            let roots = self.tree.roots_in(layer);
             roots.for_each(|&id| self.add_outlines(id, &[], &mut outlines));
             (!outlines.is_empty()).then_some((layer, outlines))
         };
@@ -59,22 +55,16 @@ impl Pipeline {
             writes.push("commands".to_owned());
         }
         let path = [groups, &[node.info.name()]].concat();
+        let processes = self.tree.processes(&[id]).into_iter();
+        let is_shown = |mask: &&Mask| !mask.components().any(|id| id.meta().is_hidden());
         outlines.push(Outline {
             #[cfg(feature = "inspector")]
             id,
             info: &node.info,
             path: path.clone(),
             module: node.modules.last().map(|module| module.name.as_str()),
-            runs_in: self
-                .tree
-                .processes(&[id])
-                .iter()
-                .map(ToString::to_string)
-                .chain(notes(node))
-                .collect(),
-            masks: masks
-                .filter(|mask| !mask.components().any(|id| id.meta().is_hidden()))
-                .collect(),
+            runs_in: Vec::from_iter(processes.map(|id| id.to_string()).chain(notes(node))),
+            masks: masks.filter(is_shown).collect(),
             reads,
             writes,
         });

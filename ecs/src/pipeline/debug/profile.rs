@@ -107,15 +107,8 @@ const HEADINGS: [&str; 7] = [
 fn table_row(name: String, process: &str, timing: Timing, matches: &[usize]) -> [String; 7] {
     let [last, mean, worst] =
         [timing.last(), timing.mean(), timing.worst()].map(|time| format!("{time:.1?}"));
-    [
-        name,
-        process.to_owned(),
-        timing.runs().to_string(),
-        last,
-        mean,
-        worst,
-        joined(matches),
-    ]
+    let (process, runs) = (process.to_owned(), timing.runs().to_string());
+    [name, process, runs, last, mean, worst, joined(matches)]
 }
 
 impl fmt::Display for Profile {
@@ -127,12 +120,8 @@ impl fmt::Display for Profile {
             record,
         } in &self.0
         {
-            rows.push(table_row(
-                system.name().to_owned(),
-                process,
-                record.timing,
-                &record.matches,
-            ));
+            let name = system.name().to_owned();
+            rows.push(table_row(name, process, record.timing, &record.matches));
             let marker_row = |&(name, timing)| table_row(format!("  {name}"), "", timing, &[]);
             rows.extend(record.markers.iter().map(marker_row));
         }

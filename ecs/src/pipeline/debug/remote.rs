@@ -4,6 +4,7 @@
 
 use std::time::Duration;
 
+use super::outline::Outline;
 use crate::error::Error;
 use crate::mask::Mask;
 use crate::pipeline::Pipeline;
@@ -66,6 +67,12 @@ impl Pipeline {
         (self.paused, self.remote.advance) = (Some(Default::default()), None);
     }
 
+    pub(crate) fn outlines(&self) -> impl Iterator<Item = Outline<'_>> {
+        self.outline()
+            .into_iter()
+            .flat_map(|(_, of_layer)| of_layer)
+    }
+
     pub(crate) fn is_profiling(&self) -> bool {
         self.is_profiling
     }
@@ -76,23 +83,13 @@ impl Pipeline {
             ..Status::default()
         };
         for (_, record) in self.recurring_records(&self.tree.below(&[id])) {
-            let times = [
-                record.timing.last(),
-                record.timing.mean(),
-                record.timing.worst(),
-            ];
-            status
-                .times
-                .iter_mut()
-                .zip(times)
-                .for_each(|(sum, time)| *sum += time);
+            status.times[0] += record.timing.last();
+            status.times[1] += record.timing.mean();
+            status.times[2] += record.timing.worst();
         }
-        status.matches.extend(
-            self.tree[id]
-                .records
-                .iter()
-                .flat_map(|record| &record.matches),
-        );
+        for record in &self.tree[id].records {
+            status.matches.extend(&record.matches);
+        }
         status
     }
 
@@ -107,29 +104,16 @@ impl Pipeline {
 
     fn recurring_records(&self, ids: &[NodeId]) -> impl Iterator<Item = (NodeId, &Record)> {
         ids.iter().flat_map(|&id| {
-            let methods = self.tree[id]
-                .body
-                .methods
-                .iter()
-                .zip(&self.tree[id].records);
-            methods
-                .filter(|(method, _)| {
-                    method
-                        .processes
-                        .iter()
-                        .any(|process| !process.is_lifecycle())
-                })
-                .map(move |(_, record)| (id, record))
+            let node = &self.tree[id];
+            let methods = node.body.methods.iter().zip(&node.records);
+            methods.filter_map(move |(method, record)| method.recurs().then_some((id, record)))
         })
     }
 
     /// The filters of a system's aspects in the pipeline's own world, with their conditions on changes.
     pub(crate) fn bound_masks(&self, id: NodeId) -> impl Iterator<Item = &Mask> {
-        let masks = self.tree[id]
-            .body
-            .methods
-            .iter()
-            .flat_map(|method| method.call.masks());
+        let methods = self.tree[id].body.methods.iter();
+        let masks = methods.flat_map(|method| method.call.masks());
         masks
             .filter(|(world, _)| world.is_none())
             .map(|(_, mask)| mask)

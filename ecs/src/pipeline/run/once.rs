@@ -33,13 +33,8 @@ fn run_alone(mut config: SystemConfig, world: &mut World) -> Result<(), Error> {
     let mut processes = [ProcessId::init(), ProcessId::run()].concat();
     let custom =
         |process: &ProcessId| !process.is_lifecycle() && !ProcessId::run().contains(process);
-    processes.extend(
-        pipeline
-            .tree
-            .processes(&pipeline.tree.roots)
-            .into_iter()
-            .filter(custom),
-    );
+    let all = pipeline.tree.processes(&pipeline.tree.roots);
+    processes.extend(all.into_iter().filter(custom));
     processes.extend(ProcessId::destroy());
     pipeline.run_lifecycle(&processes, None, world)
 }

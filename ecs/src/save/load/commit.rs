@@ -31,15 +31,8 @@ fn install(
                 .iter()
                 .map(|ends| ends.map(|end| handles[end as usize]))
                 .collect();
-            install(
-                values,
-                Destination::Links {
-                    ends: &ends,
-                    is_quiet,
-                },
-                world,
-                panics,
-            );
+            let ends = &ends;
+            install(values, Destination::Links { ends, is_quiet }, world, panics);
         }
         &Role::Events {
             first, read_by_all, ..
@@ -65,12 +58,8 @@ pub(super) fn exactly<'p, 'a: 'p, 's: 'a>(
         .internals
         .copy_from(&Resources::default(), &mut panics);
     world.events.copy_from(&Events::default(), &mut panics);
-    for id in world
-        .resources
-        .ids()
-        .into_iter()
-        .filter(|&id| Codec::of(id).is_some())
-    {
+    let resources = world.resources.ids().into_iter();
+    for id in resources.filter(|&id| Codec::of(id).is_some()) {
         panics.catch(|| _ = world.resources.take(id));
     }
     parts.for_each(|read| install(read, handles, true, world, &mut panics));

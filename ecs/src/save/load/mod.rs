@@ -65,13 +65,8 @@ pub(super) fn load(
         progress,
     } = source.parse()?;
     world.end_change(DeferredPanic::default());
-    let (parts, skipped) = Part::resolve(
-        world,
-        &source,
-        sections,
-        labels.len(),
-        options.skips_unknown,
-    )?;
+    let (count, skips) = (labels.len(), options.skips_unknown);
+    let (parts, skipped) = Part::resolve(world, &source, sections, count, skips)?;
 
     let mut kinds = vec![Kind::default(); labels.len()];
     for part in &parts {
@@ -130,13 +125,8 @@ pub(super) fn load(
 pub(super) fn read_back(world: &mut World, bytes: &[u8]) -> Result<(), Error> {
     let source = Source::new(bytes)?;
     let document = source.parse()?;
-    let (parts, _) = Part::resolve(
-        world,
-        &source,
-        document.sections,
-        document.entities.len(),
-        false,
-    )?;
+    let count = document.entities.len();
+    let (parts, _) = Part::resolve(world, &source, document.sections, count, false)?;
     let unchanged = Remap {
         keeps_others: true,
         ..Remap::default()

@@ -190,11 +190,8 @@ impl<'a, 's> Part<'a, 's> {
 
 fn known_ids(world: &World) -> String {
     const MOST_LISTED: usize = 24;
-    let saved = world
-        .store
-        .pools()
-        .map(|pool| pool.id())
-        .filter(|&id| Codec::of(id).is_some());
+    let all = world.store.pools().map(|pool| pool.id());
+    let saved = all.filter(|&id| Codec::of(id).is_some());
     let ids: BTreeSet<_> = saved
         .map(|id| id.meta())
         .chain([ChildOf::meta()])

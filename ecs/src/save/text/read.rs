@@ -158,12 +158,9 @@ pub(in crate::save) fn read(text: &str) -> Result<Document<Encoded<'_>>, Fault<'
             values,
         ));
     }
-    sections.extend(
-        save.resources
-            .0
-            .into_iter()
-            .map(|(key, value)| section(key, Role::Resource, vec![value.get_ron()])),
-    );
+    for (key, value) in save.resources.0 {
+        sections.push(section(key, Role::Resource, vec![value.get_ron()]));
+    }
     for (key, links) in save.links.0 {
         let (mut ends, mut values) = (Vec::new(), Vec::new());
         for (source, data, target) in links {
@@ -178,25 +175,14 @@ pub(in crate::save) fn read(text: &str) -> Result<Document<Encoded<'_>>, Fault<'
         }
         sections.push(section(key, Role::Links(ends), values));
     }
-    for (
-        key,
-        Queue {
-            first,
-            read_by_all,
-            values,
-        },
-    ) in save.events.0
-    {
+    for (key, queue) in save.events.0 {
         let role = Role::Events {
-            first,
-            read_by_all,
-            count: values.len() as u32,
+            first: queue.first,
+            read_by_all: queue.read_by_all,
+            count: queue.values.len() as u32,
         };
-        sections.push(section(
-            key,
-            role,
-            values.into_iter().map(RawValue::get_ron).collect(),
-        ));
+        let values = queue.values.into_iter().map(RawValue::get_ron);
+        sections.push(section(key, role, values.collect()));
     }
     Ok(Document {
         layout: save.layout,

@@ -62,22 +62,14 @@ pub(in crate::save) fn write(document: &Document<Live<'_>>) -> Result<String, Er
                     let [source, target] = ends.map(|end| &document.entities[end as usize]);
                     format!("(\"{source}\", {data}, \"{target}\")")
                 };
-                links.push(nest(
-                    &format!("{key}: ["),
-                    ends.iter().zip(values).map(link),
-                    ']',
-                ));
+                let lines = ends.iter().zip(values).map(link);
+                links.push(nest(&format!("{key}: ["), lines, ']'));
             }
             Role::Events {
                 first, read_by_all, ..
             } => {
-                events.push(
-                    nest(
-                        &format!("{key}: (first: {first}, read_by_all: {read_by_all}, values: ["),
-                        values,
-                        ']',
-                    ) + ")",
-                );
+                let head = format!("{key}: (first: {first}, read_by_all: {read_by_all}, values: [");
+                events.push(nest(&head, values, ']') + ")");
             }
         }
         versions.extend((section.version != 1).then_some((key, section.version)));
@@ -109,19 +101,13 @@ pub(in crate::save) fn write(document: &Document<Live<'_>>) -> Result<String, Er
             .progress
             .iter()
             .map(|memo| written(memo, &"progress"));
-        fields.push(nest(
-            "progress: [",
-            progress.collect::<Result<Vec<_>, _>>()?,
-            ']',
-        ));
+        let lines = progress.collect::<Result<Vec<_>, _>>()?;
+        fields.push(nest("progress: [", lines, ']'));
     }
     if let Some(layout) = &document.layout {
         let blocks = layout.iter().map(|block| written(block, &"layout"));
-        fields.push(nest(
-            "layout: [",
-            blocks.collect::<Result<Vec<_>, _>>()?,
-            ']',
-        ));
+        let lines = blocks.collect::<Result<Vec<_>, _>>()?;
+        fields.push(nest("layout: [", lines, ']'));
     }
     Ok(nest("(", fields, ')') + "\n")
 }

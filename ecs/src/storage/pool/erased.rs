@@ -72,12 +72,8 @@ impl RawPool {
                 }
                 Values::Packed => {
                     let position = count(bits & (bit - 1));
-                    entry.set_page(packed::open_gap(
-                        entry.page(),
-                        layout,
-                        count(bits),
-                        position,
-                    ));
+                    let page = packed::open_gap(entry.page(), layout, count(bits), position);
+                    entry.set_page(page);
                 }
                 Values::Bits | Values::Paged(_) => {}
             }
@@ -149,12 +145,8 @@ impl RawPool {
         unsafe {
             if let Values::Packed = *self.values.get() {
                 let position = count(bits & (bit - 1));
-                entry.set_page(packed::close_gap(
-                    entry.page(),
-                    layout,
-                    count(bits),
-                    position,
-                ));
+                let page = packed::close_gap(entry.page(), layout, count(bits), position);
+                entry.set_page(page);
             }
             if bits == bit {
                 self.close_block(block);

@@ -21,16 +21,11 @@ impl ChangeFlag {
                 _mm_cvtsi32_si128, _mm_loadu_si128, _mm_movemask_epi8, _mm_sll_epi16,
             };
             let to_top_bit = _mm_cvtsi32_si128((self as u8).leading_zeros() as i32);
-            flags
-                .as_chunks::<16>()
-                .0
-                .iter()
-                .rev()
-                .fold(0, |slots, quarter| {
-                    let top_bits =
-                        _mm_sll_epi16(_mm_loadu_si128(quarter.as_ptr().cast()), to_top_bit);
-                    slots << 16 | _mm_movemask_epi8(top_bits) as u64
-                })
+            let (quarters, _) = flags.as_chunks::<16>();
+            quarters.iter().rev().fold(0, |slots, quarter| {
+                let bytes = _mm_loadu_si128(quarter.as_ptr().cast());
+                slots << 16 | _mm_movemask_epi8(_mm_sll_epi16(bytes, to_top_bit)) as u64
+            })
         };
         #[allow(unreachable_code)]
         self.slots_portably(flags)
@@ -65,11 +60,8 @@ impl ChangeFlags {
             Line(UnsafeCell::new([0; BLOCK]))
         });
         grow(&mut self.blocks, blocks.div_ceil(BLOCK), AtomicU64::default);
-        grow(
-            &mut self.regions,
-            blocks.div_ceil(BLOCK * BLOCK),
-            AtomicU64::default,
-        );
+        let words = blocks.div_ceil(BLOCK * BLOCK);
+        grow(&mut self.regions, words, AtomicU64::default);
     }
 
     /// A block's bytes. Whoever has the only use of a slot may write its byte.

@@ -120,12 +120,7 @@ impl RawPool {
         &mut self,
         mut visit: impl FnMut(&PageTable, &mut ChangeFlags, usize, u64),
     ) {
-        let Self {
-            touched,
-            table,
-            flags,
-            ..
-        } = self;
+        let (touched, table, flags) = (&mut self.touched, &self.table, &mut self.flags);
         touched
             .get_mut()
             .drain(|region, blocks| visit(table, flags, region, blocks));

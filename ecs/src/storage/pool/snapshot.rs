@@ -86,11 +86,8 @@ impl RawPool {
             }
             return;
         }
-        blocks.extend(
-            self.table
-                .occupied()
-                .map(|block| (block, self.table.bits(block))),
-        );
+        let with_bits = |block| (block, self.table.bits(block));
+        blocks.extend(self.table.occupied().map(with_bits));
         let mut copied = 0;
         panics.catch(|| {
             let slots = self.table.slots();

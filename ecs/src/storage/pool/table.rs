@@ -135,11 +135,8 @@ impl PageTable {
         // Using up the capacity now saves coming back for each new block.
         let blocks = self.entries.capacity();
         self.entries.resize_with(blocks, Entry::new);
-        grow(
-            &mut self.summary,
-            blocks.div_ceil(BLOCK),
-            AtomicU64::default,
-        );
+        let regions = blocks.div_ceil(BLOCK);
+        grow(&mut self.summary, regions, AtomicU64::default);
     }
 
     pub(in crate::storage) fn bytes(&self) -> usize {

@@ -61,11 +61,8 @@ impl Column {
     #[inline]
     pub(in crate::storage) fn reserve(&mut self, more: usize) {
         if more > self.capacity - self.len {
-            self.grow(
-                self.len
-                    .checked_add(more)
-                    .expect("a column's length fits a `usize`"),
-            );
+            let needed = self.len.checked_add(more);
+            self.grow(needed.expect("a column's length fits a `usize`"));
         }
     }
 
@@ -142,11 +139,8 @@ impl Column {
             for position in doomed.clone().take_while(|_| info.needs_drop) {
                 panics.catch(|| (info.as_value)(self.place(position)).drop_in_place());
             }
-            ptr::copy(
-                self.place(doomed.end),
-                self.place(doomed.start),
-                rest * info.layout.size(),
-            );
+            let bytes = rest * info.layout.size();
+            ptr::copy(self.place(doomed.end), self.place(doomed.start), bytes);
         }
         self.len = doomed.start + rest;
     }

@@ -49,11 +49,8 @@ pub(in crate::storage) unsafe fn close_gap(
     // SAFETY: both ranges lie within the page's `len` values.
     unsafe {
         let gap = page.add(position * value.size());
-        ptr::copy(
-            gap.add(value.size()),
-            gap,
-            (len - position - 1) * value.size(),
-        );
+        let bytes_after = (len - position - 1) * value.size();
+        ptr::copy(gap.add(value.size()), gap, bytes_after);
         resize(page, page_layout(value, len), page_layout(value, len - 1))
     }
 }

@@ -52,11 +52,8 @@ impl<P: PageSource> Sink for BundleWriter<P> {
         // SAFETY: only `write` makes a writer, and `Bundle` puts its components in the order that
         // it lists them. So the next page is one of `T`, in which the offset is vacant.
         unsafe {
-            (*self.next)
-                .page()
-                .cast::<T>()
-                .add(self.offset)
-                .write(value);
+            let page = (*self.next).page().cast::<T>();
+            page.add(self.offset).write(value);
             self.next = self.next.add(1);
         }
     }
@@ -141,11 +138,8 @@ impl Store {
         for part in &mut info.parts {
             let entry = part.entry.get_mut().cast_const();
             let table = || self.pools[part.pool].as_ref().map(|pool| pool.table());
-            debug_assert!(
-                table()
-                    .and_then(|table| table.entry(block))
-                    .is_none_or(|now| entry == now)
-            );
+            let current = || table()?.entry(block);
+            debug_assert!(current().is_none_or(|current| entry == current));
             // SAFETY: the info has a block, so no table has moved since the entry was found.
             let entry = unsafe { &*entry };
             debug_assert_eq!(entry.bits() & bit, 0);
