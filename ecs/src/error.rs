@@ -10,7 +10,7 @@ use std::sync::Arc;
 pub enum ErrorKind {
     /// The entity was despawned, is only reserved, or never existed.
     NotAlive,
-    /// A component, resource, injection, loan, layer or system is not there.
+    /// A component, resource, injection, lent value, layer or system is not there.
     Missing,
     /// Something that must be unique is there already, or is named twice.
     Duplicate,

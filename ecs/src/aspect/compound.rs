@@ -77,7 +77,7 @@ unsafe impl<A: Aspect> Aspect for Read<A> {
 
     #[inline(always)]
     unsafe fn item<'a, M: Mode>(block: &A::Block, at: At) -> Self::Item<'a, M> {
-        // SAFETY: the caller vouches for this, and the mode only reads.
+        // SAFETY: the block was loaded for the read-only mode, and our caller holds `A` for `'a`.
         unsafe { A::item::<M::ReadOnly>(block, at) }
     }
 
@@ -100,7 +100,7 @@ unsafe impl<A: Aspect> ReadOnlyAspect for Read<A> {}
 
 iterable!([A] Read<A>);
 
-/// Isolates each element in turn, and ends with `$last`.
+/// Calls `with_noalias` for each element, one inside the other, and `$last` inside them all.
 macro_rules! nest_noalias {
     ($last:expr;) => { $last };
     ($last:expr; $A:ident $block:ident $(, $As:ident $blocks:ident)*) => {
@@ -140,13 +140,14 @@ macro_rules! tuple_aspect {
 
             #[inline(always)]
             unsafe fn item<'a, M: Mode>(($($a,)+): &Self::Block, at: At) -> Self::Item<'a, M> {
-                // SAFETY: the caller vouches for every element.
+                // SAFETY: each element's block is current and has `at`, and our caller holds them
+                // all.
                 unsafe { ($($A::item::<M>($a, at),)+) }
             }
 
             #[inline(always)]
             unsafe fn with_noalias<C: Cpu, R>(($($a,)+): Self::Block, body: impl FnOnce(Self::Block) -> R) -> R {
-                // SAFETY: the caller vouches for every element, and no two write one pool.
+                // SAFETY: our caller holds every element exclusively, and no two write one pool.
                 unsafe { nest_noalias!(body(($($a,)+)); $($A $a),+) }
             }
         }

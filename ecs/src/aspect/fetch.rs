@@ -68,7 +68,7 @@ impl<'w> Fetcher<'w> {
 
     /// # Safety
     /// For `'w`, the caller is a reader of the pools that `A`'s plan reads, and the writer of those
-    /// that it writes, which have been lent since the world last grew.
+    /// that it writes. Those have been through `prepare_write` since the world last grew.
     #[inline(always)]
     pub(crate) unsafe fn fetch<A: Fetch<'w>>(world: WorldCell<'w>, mask: &'w Mask) -> A {
         A::fetch(&Self::new(world, mask))

@@ -193,7 +193,7 @@ unsafe impl Aspect for Entities<'_> {
 
     #[inline(always)]
     unsafe fn item<'a, M: Mode>(_: &(), at: At) -> Self::Item<'a, M> {
-        // SAFETY: the caller vouches for this.
+        // SAFETY: `at` is within the slots that match, so its entities are alive.
         unsafe { M::entity(at) }
     }
 

@@ -55,7 +55,7 @@ impl At {
     }
 }
 
-/// Whether mutable items of `T` need their page's marks.
+/// Whether mutable items of `T` need their page's change flags.
 pub(super) const fn tracks_writes<T: Component>() -> bool {
     T::Access::IS_TRACKED && !T::Access::IS_REPLACE_ONLY
 }

@@ -53,7 +53,7 @@ impl PoolPtr {
 /// assert!(is_taller(&world.aspect::<Inc<&Height>>(), oak, fern));
 /// assert!(is_taller(&world.aspect::<Opt<&mut Height>>(), oak, fern));
 /// ```
-// Not `Clone`: a `PoolMut` lends one out, and a copy would outlast that loan.
+// Not `Clone`: a `PoolMut` derefs to one, and a copy could read while the `PoolMut` writes.
 #[repr(transparent)]
 pub struct Pool<'w, T> {
     ptr: PoolPtr,

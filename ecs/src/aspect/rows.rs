@@ -88,7 +88,7 @@ impl<'a, A: Aspect> Iterator for Rows<'a, A> {
 
     #[inline]
     fn fold<B, F: FnMut(B, Self::Item) -> B>(self, mut folded: B, mut f: F) -> B {
-        // Earlier rows of a begun block may still be in use, so its pages cannot be isolated.
+        // Earlier rows of this block may still be in use, so `with_noalias` would not hold.
         for slot in self.slots {
             // SAFETY: as in `next`.
             folded = f(folded, unsafe {
@@ -126,7 +126,7 @@ pub(super) unsafe fn look_up<'a, A: Aspect, M: Mode>(
         return None;
     }
     let at = At::new(store.entities(), index, slot.offset());
-    // SAFETY: loading the block left the slot set, and the caller vouches for the borrow.
+    // SAFETY: loading the block left the slot set, and our caller holds the aspect for `'a`.
     Some(unsafe { A::item::<M>(&block, at) })
 }
 

@@ -102,6 +102,7 @@ pub(super) use iterable;
 
 term_type! {
     /// `Inc<&T>` or `Inc<&mut T>`: entities must have a `T`. It derefs to a [`Pool`] or a [`PoolMut`].
+    #[doc(alias = "With")]
     Inc
 }
 
@@ -120,6 +121,7 @@ term_type! {
     ///
     /// `Exc<&T>` borrows no values, so it may sit beside a `&mut T`. `Exc<&mut T>` derefs to a
     /// [`PoolMut`], to add what is lacking.
+    #[doc(alias = "Without")]
     Exc
 }
 
@@ -216,8 +218,8 @@ macro_rules! row_methods {
             } {
                 return body(page);
             }
-            // SAFETY: a block with a match has a page of 64 slots, and if need be as many marks,
-            // which only the caller uses.
+            // SAFETY: a block with a match has a page of 64 slots, and if the type is tracked 64
+            // change flags. Only the caller uses them.
             unsafe {
                 if const { tracks_writes::<T>() } {
                     return C::with_noalias::<T, R>(

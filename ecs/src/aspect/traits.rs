@@ -68,6 +68,7 @@ pub type Row<'a, A, M = RowMut> = <A as Aspect>::Item<'a, M>;
 /// # Safety
 /// Only the derive implements this. The hidden methods all visit the same terms, and `describe`
 /// reports all that the others use.
+#[doc(alias = "Query")]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an aspect or a term",
     label = "not an aspect or a term",

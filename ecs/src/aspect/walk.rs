@@ -25,10 +25,10 @@ pub(super) unsafe fn fold<'a, A: Aspect, B>(
 ) -> B {
     #[cfg(target_arch = "x86_64")]
     if super::cpu::Avx2::is_available() {
-        // SAFETY: the processor has the features, and the caller vouches for the rest.
+        // SAFETY: the processor has the features. The scan is the aspect's, and its rows are ours.
         return unsafe { fold_with_avx2(aspect, scan, init, f) };
     }
-    // SAFETY: the caller vouches for this.
+    // SAFETY: the scan is the aspect's own, and our caller has the only use of its rows.
     unsafe { fold_portably(aspect, scan, init, f) }
 }
 
@@ -43,7 +43,7 @@ unsafe fn fold_with_avx2<'a, A: Aspect, B>(
     init: B,
     f: impl FnMut(B, Row<'a, A>) -> B,
 ) -> B {
-    // SAFETY: the caller vouches for this.
+    // SAFETY: the processor has AVX2. The scan is the aspect's own, and its rows are ours.
     unsafe { fold_on::<super::cpu::Avx2, A, B>(aspect, scan, init, f) }
 }
 
@@ -56,7 +56,7 @@ unsafe fn fold_portably<'a, A: Aspect, B>(
     init: B,
     f: impl FnMut(B, Row<'a, A>) -> B,
 ) -> B {
-    // SAFETY: the caller vouches for this.
+    // SAFETY: any processor is `Portable`. The scan is the aspect's own, and its rows are ours.
     unsafe { fold_on::<Portable, A, B>(aspect, scan, init, f) }
 }
 
@@ -122,7 +122,7 @@ unsafe fn fold_block<'a, A: Aspect, B>(
             folded = f(folded, unsafe { A::item::<RowMut>(block, at) });
         }};
     }
-    // The blocks of a rare component mostly have one match, and no time for more tests.
+    // Most blocks of a rare component have one match, and skip the tests below this way.
     if !slots.is_power_of_two() {
         if slots == !0 {
             for slot in 0..BLOCK {

@@ -13,7 +13,8 @@ use crate::util::per_type::AlreadyHashed;
 /// The unit tests cannot afford that many.
 pub(crate) const MAX_BLOCKS: usize = if cfg!(test) { 1 << 8 } else { (1 << 26) - 1 };
 
-/// A fixed hash of a set of component types. A collision only makes two kinds share blocks.
+/// A fixed hash of the set of component types that an entity is spawned with.
+/// A collision only makes two kinds share blocks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Kind(pub u64);
 

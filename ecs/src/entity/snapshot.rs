@@ -51,7 +51,7 @@ impl EntitySnapshot {
             .sum()
     }
 
-    /// Blocks at the end that were never used are the same as none.
+    /// Drops the blocks at the end that were never used, so that equal worlds give equal snapshots.
     pub(super) fn trim(&mut self) {
         let used = self
             .generations

@@ -216,7 +216,7 @@ impl EntityTable {
         snapshot.trim();
     }
 
-    /// The table never gets shorter, so what covered it before still covers all that it holds.
+    /// The table never gets shorter, so a slot that some set or index remembers stays in bounds.
     pub fn restore(&mut self, snapshot: &EntitySnapshot) {
         grow(&mut self.generations, snapshot.generations.len(), || 0);
         let (used, unused) = self.generations.split_at_mut(snapshot.generations.len());

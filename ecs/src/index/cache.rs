@@ -75,7 +75,7 @@ impl World {
         &cache.index
     }
 
-    /// As [`index`](Self::index), with the world lent back, to read what is found.
+    /// As [`index`](Self::index), together with the world, to read the entities that are found.
     pub fn index_and_world<K: IndexKey>(&mut self) -> (&Index<K>, &World) {
         self.index::<K>();
         let cache = self.internals.get::<Cache<K>>();

@@ -30,7 +30,7 @@ const PAGE: &str = concat!(
 
 pub(super) struct Job {
     ask: Ask,
-    /// The client is told of failure soon after this, so a later edit would be a surprise.
+    /// Soon after this time the client gets a failure, so the edit must not be made any more.
     deadline: Instant,
     reply: SyncSender<Result<Value, Error>>,
 }
@@ -50,7 +50,7 @@ pub(super) struct Server {
     listening: Option<(Sender<()>, JoinHandle<()>)>,
 }
 
-struct Doorman {
+struct RequestHandler {
     token: String,
     is_loopback: bool,
     jobs: SyncSender<Job>,
@@ -90,7 +90,7 @@ impl Server {
 
         let ((sender, jobs), (alive, ending)) =
             (mpsc::sync_channel(MOST_CONNECTIONS), mpsc::channel());
-        let doorman = Arc::new(Doorman {
+        let handler = Arc::new(RequestHandler {
             token,
             is_loopback: address.ip().is_loopback(),
             jobs: sender,
@@ -103,11 +103,11 @@ impl Server {
                     .take(MOST_CONNECTIONS)
                 {
                     // Each connection holds a clone.
-                    if Arc::strong_count(&doorman) <= MOST_CONNECTIONS {
-                        let doorman = Arc::clone(&doorman);
+                    if Arc::strong_count(&handler) <= MOST_CONNECTIONS {
+                        let handler = Arc::clone(&handler);
                         _ = thread::Builder::new()
                             .name("inspector client".into())
-                            .spawn(move || doorman.serve(stream));
+                            .spawn(move || handler.serve(stream));
                     }
                 }
             }
@@ -133,7 +133,7 @@ impl Drop for Server {
     }
 }
 
-impl Doorman {
+impl RequestHandler {
     fn serve(&self, mut stream: TcpStream) {
         let response = Request::read(&mut stream).and_then(|request| self.respond(&request));
         _ = response.unwrap_or_else(Response::from).write(&mut stream);

@@ -1,4 +1,4 @@
-//! What the page is told.
+//! The answers to the page's questions.
 
 use serde_json::{Value, json};
 

@@ -1,3 +1,5 @@
+//! Building masks, and combining them.
+
 use super::Mask;
 use crate::component::{Component, ComponentId};
 use crate::error::{Error, ErrorKind};

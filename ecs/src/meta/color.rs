@@ -1,3 +1,5 @@
+//! The colour in which tools show a type.
+
 use std::fmt;
 
 /// The colour in which tools show a type. It prints as `#rrggbb`.

@@ -55,6 +55,7 @@ pub(crate) enum Phase {
 /// assert_eq!(world.get::<Age>(tree).unwrap().0, 60);
 /// # Ok::<(), ecs::Error>(())
 /// ```
+#[doc(alias = "Schedule")]
 pub struct Pipeline {
     world: WorldId,
     phase: Phase,

@@ -1,3 +1,5 @@
+//! The links of one relation, with their data.
+
 use std::fmt;
 
 use super::graph::{Graph, LinkId, SOURCE, Side, TARGET};

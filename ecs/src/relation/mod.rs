@@ -121,7 +121,7 @@ impl World {
             return Err(self.store.entities.not_alive(dead, &consequence));
         }
         self.register_relation::<R>()?;
-        // Stale links could seem to close a cycle.
+        // Pending repairs come first, as links that they will cut could seem to close a cycle.
         let hold = self.hold_hook_commands();
         self.end_change(DeferredPanic::default());
         drop(hold);

@@ -53,7 +53,7 @@ struct Erased {
     tags: fn() -> [ComponentId; 2],
 }
 
-/// A store whose `Clone` panicked is left empty, so its tags must go too. Nobody is told.
+/// A store whose `Clone` panicked is left empty, so its tags must go too. No observer is called.
 pub(crate) fn drop_stray_tags(
     world: &mut crate::World,
     panics: &mut crate::util::panics::DeferredPanic,

@@ -43,16 +43,16 @@ pub(super) fn install<R: Relation>(world: &mut World) {
     }
 }
 
-/// Tags the ends of a new link, which may have taken the place of one to `forsaken`.
+/// Tags the ends of a new link, which may have taken the place of one to `old_target`.
 pub(super) fn tag<R: Relation>(
     world: &mut World,
     [source, target]: [Entity; 2],
-    forsaken: Option<Entity>,
+    old_target: Option<Entity>,
 ) {
     world.as_one_change(|world, panics| {
         panics.catch(|| _ = world.insert(source, Outgoing::<R>(PhantomData)));
         panics.catch(|| _ = world.insert(target, Incoming::<R>(PhantomData)));
-        untag::<R>(world, forsaken.as_slice());
+        untag::<R>(world, old_target.as_slice());
     });
 }
 

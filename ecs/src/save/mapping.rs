@@ -14,7 +14,7 @@ pub(super) struct EntityMapping {
 }
 
 impl EntityMapping {
-    /// Beside a world's own entities.
+    /// Reserves new handles beside a world's own entities.
     pub fn reserve(kinds: &[Kind], table: &mut EntityTable) -> Result<Self, Error> {
         let mut mapping = Self {
             handles: Vec::with_capacity(kinds.len()),
@@ -29,6 +29,7 @@ impl EntityMapping {
         Ok(mapping)
     }
 
+    /// Frees the reserved handles after a load has failed.
     pub fn give_up(&self, table: &mut EntityTable) {
         if self.snapshot.is_none() {
             self.handles
@@ -37,7 +38,7 @@ impl EntityMapping {
         }
     }
 
-    /// Where they were. Any that a person has added are spawned afterwards.
+    /// Gives the entities the handles that they had. Any that a person has added are spawned afterwards.
     pub fn exact(kinds: &[Kind], labels: &[Label], layout: &[Block]) -> Result<Self, Error> {
         let mut snapshot = vacant_snapshot(layout)?;
         for label in labels {

@@ -1,7 +1,7 @@
 //! Saves and checksums. `docs/save-format.md` specifies both.
 //!
 //! A world is gathered into a `Document`, which either form writes, and which checksums hash.
-//! Loading parses one, seats its entities, decodes its values, and only then changes the world.
+//! Loading parses one, gives its entities handles, decodes its values, and then changes the world.
 
 mod binary;
 mod checksum;

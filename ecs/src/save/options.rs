@@ -1,3 +1,5 @@
+//! The settings of a save and of a load.
+
 use crate::entity::Entity;
 use crate::mask::Mask;
 use crate::selection::Group;

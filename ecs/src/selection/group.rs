@@ -1,3 +1,5 @@
+//! A set of entity handles.
+
 use std::collections::{BTreeSet, btree_set};
 use std::fmt;
 use std::iter::FusedIterator;

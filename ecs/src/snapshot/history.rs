@@ -1,3 +1,5 @@
+//! The snapshots of the latest frames.
+
 use std::collections::VecDeque;
 
 use super::Snapshot;

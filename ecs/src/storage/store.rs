@@ -16,7 +16,7 @@ use crate::util::bits::{
 };
 use crate::util::panics::DeferredPanic;
 
-/// Indices of pools. Six fit in the space that a spilled list needs anyway, give or take a word.
+/// Indices of pools. Six fit inline in about the space that a list on the heap needs anyway.
 type PoolList = SmallVec<[u32; 6]>;
 
 #[derive(Default)]
@@ -27,13 +27,13 @@ pub(crate) struct Store {
     pub(super) pools: Vec<Option<Box<RawPool>>>,
     /// For each block, the pools that have bits in it. Exact after [`Store::merge`].
     block_pools: Vec<PoolList>,
-    /// The pools that may have logged something since the last merge.
+    /// The pools that have been prepared for a writer since the last merge.
     prepared: Vec<u32>,
     /// The blocks in which an entity may have no component.
     maybe_empty: BitSet,
     /// The blocks in which an observed pool may have bits.
     maybe_observed: BitSet,
-    /// The slots that may bear a `Removed` mark.
+    /// The slots that may have a `Removed` flag, or be in a reader's set of removals.
     pub(super) maybe_removed: BitSet,
     pub(super) tracked: Vec<ComponentId>,
     pub bundles: SpawnCache,
@@ -73,7 +73,8 @@ impl Store {
         self.pool(id).map_or(&EMPTY, RawPool::table)
     }
 
-    /// Readies a registered pool for a writer: it covers the world, and its log will be merged.
+    /// Readies a registered pool for a writer. Its table grows to the size of the world, and the
+    /// next [`merge`](Self::merge) will read its log of touched blocks.
     #[inline(always)]
     pub fn prepare_write(&mut self, id: ComponentId) -> &mut RawPool {
         self.prepare_write_at(id.index())
@@ -185,7 +186,7 @@ impl Store {
         value: T,
     ) -> (Option<T>, bool) {
         self.prepare_write(key.id());
-        // SAFETY: the key vouches for the type, and `&mut self` is the writer.
+        // SAFETY: the pool under a `Key<T>` holds `T`s, and `&mut self` is the writer.
         unsafe {
             let view = self.view(key.id()).expect("the pool has been lent");
             let place = view.place(entity).expect("the entity is alive");
@@ -198,7 +199,7 @@ impl Store {
     pub fn remove<T: Component>(&mut self, key: &Key<T>, entity: Entity) -> Option<(T, bool)> {
         self.pool(key.id())?;
         self.prepare_write(key.id());
-        // SAFETY: the key vouches for the type, and `&mut self` is the writer.
+        // SAFETY: the pool under a `Key<T>` holds `T`s, and `&mut self` is the writer.
         unsafe {
             let view = self.view(key.id())?;
             Some((view.remove(entity)?, view.is_observed))

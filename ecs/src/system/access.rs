@@ -14,7 +14,7 @@ pub(crate) enum AccessTarget {
     Events(ComponentId),
     /// What a feature keeps in the world. Only a relation's links can be written, or so be in conflict.
     Internal(ComponentId),
-    /// Who is alive, which only a holder of the whole world can change.
+    /// Which entities are alive. Only a system with `&mut World` can change that.
     Entities,
     World,
     Lent(Label),
@@ -75,14 +75,14 @@ pub(crate) struct Planned {
 pub(crate) struct SystemAccess {
     pub entries: Vec<AccessEntry>,
     pub aspects: Vec<(WorldKey, Planned)>,
-    /// The pools to lend before each call.
+    /// The pools that need `prepare_write` before each call.
     pub(super) written: Vec<(WorldKey, ComponentId)>,
     /// It has a `&mut World`.
     pub is_exclusive: bool,
     /// It has `Commands` or `Control`, whose effects come when it returns.
     pub defers: bool,
     pub has_commands: bool,
-    /// It has a loan, which may not be `Send`.
+    /// It takes a lent value, which may not be `Send`.
     pub is_non_send: bool,
     pub(super) has_param_hooks: bool,
 }

@@ -1,4 +1,4 @@
-//! Calling one function: lending its pools, fetching its parameters, applying its commands.
+//! Calling one function: preparing its pools, fetching its parameters, applying its commands.
 #![allow(unsafe_code)]
 
 use std::any::Any;
@@ -47,7 +47,7 @@ impl From<Error> for Failure {
     }
 }
 
-/// The worlds and loans of one call to a pipeline. Shared, it is what running systems fetch from.
+/// The worlds and lent values of one call to a pipeline. Running systems fetch from it.
 pub(crate) struct RunContext<'a> {
     world: NonNull<World>,
     borrows: &'a ExternalBorrows<'a>,
@@ -182,7 +182,7 @@ pub(crate) struct Call<Out> {
     is_sound: bool,
     /// It is sound, and there is nothing to do before or after it is called.
     is_inert: bool,
-    /// Its parameter hooks have yet to hear that it was called.
+    /// It has been called, and the `after` of its parameter hooks has not.
     has_run: bool,
 }
 

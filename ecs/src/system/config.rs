@@ -82,7 +82,7 @@ impl Method {
     }
 }
 
-/// How many times something runs when its turn comes.
+/// How many times a system or group runs when the pipeline comes to it.
 pub(crate) enum RunRate {
     Every(u32),
     FixedStep {
@@ -164,7 +164,8 @@ impl SystemConfig {
                 .then_some("`reacts_to` has no trigger, so the system would never run"),
         };
         for causes in reacting.map(|method| &mut method.call.causes) {
-            // One watch for each mask, so that leaving it is weighed against all its triggers.
+            // One watch for each mask. With two, one would keep an entity that the other drops
+            // for having left.
             match causes.iter_mut().find(|(mask, _)| *mask == cause.0) {
                 Some((_, triggers)) => triggers.extend(&cause.1),
                 None => causes.push(cause.clone()),

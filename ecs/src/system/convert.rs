@@ -195,7 +195,7 @@ pub trait SystemExt<M>: Sized {
         M::configure(self).reacting_to((mask.clone(), triggers.into_iter().collect()))
     }
 
-    /// Runs it only on every `turns`th of its turns, first on turn `turns`.
+    /// Runs it once in every `turns` times that the pipeline comes to it, on the last of them.
     fn every(self, turns: u32) -> SystemConfig
     where
         M: Form<Self>,

@@ -184,7 +184,7 @@ macro_rules! function_impl {
             unsafe fn call(&mut self, $any: &mut dyn Any, context: Context<'_>) -> Result<Out, Unavailable> {
                 let ($($p,)*) = self.state.as_mut().ok_or(Unavailable::Skip)?;
                 $(
-                    // SAFETY: the caller vouches for this.
+                    // SAFETY: `init` made this state, and our caller has all that it claimed.
                     let $p = unsafe { $P::fetch($p, context) }?;
                 )*
                 (self.function)($($receiver,)? $($p),*).into_result()

@@ -1,3 +1,5 @@
+//! Systems that take one place in a pipeline together.
+
 use super::{Identity, IntoSystem, SystemConfig};
 use crate::meta::MetaSpec;
 

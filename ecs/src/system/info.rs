@@ -1,3 +1,5 @@
+//! A system's name, metadata and place.
+
 use std::sync::Arc;
 
 use super::Layer;

@@ -1,3 +1,5 @@
+//! The layers by which systems are ordered.
+
 use std::fmt;
 
 /// A stretch of a pipeline. Systems run by layer, then by order, then as they were added.

@@ -1,3 +1,5 @@
+//! Picking systems, modules or groups by type or by name.
+
 use std::any::{TypeId, type_name};
 use std::borrow::Cow;
 use std::fmt;

@@ -27,7 +27,7 @@ pub struct Setup<'a> {
     /// The worlds for which there is a `Commands`.
     pub(super) queues: Vec<(WorldKey, RefCell<Queue>)>,
     pub(super) param_hooks: Vec<(WorldKey, Box<dyn ParamHook>)>,
-    /// The system's name, which the keys of its memos begin with.
+    /// The system's name, which the keys of its progress begin with.
     pub(crate) system: &'a str,
     /// What encloses the parameter that is being declared.
     origin: String,
@@ -98,7 +98,7 @@ impl<'a> Setup<'a> {
         state
     }
 
-    /// Declares a member of a set. Its claims go to `set`, where its fellows won't meet them.
+    /// Declares a member of a set. Its claims go to `set`, so that they conflict with no other member.
     pub(super) fn set_member<P: SystemParam>(&mut self, set: &mut Vec<AccessEntry>) -> P::State {
         let (outer, before) = (
             std::mem::replace(&mut self.is_in_set, true),
@@ -141,7 +141,7 @@ impl<'a> Setup<'a> {
     }
 
     pub(crate) fn report(&mut self, message: String) {
-        // A `&mut World` meets each claim of an aspect in the same way.
+        // Each claim of an aspect conflicts with a `&mut World`, which would repeat one message.
         if self
             .problems
             .last()

@@ -1,3 +1,5 @@
+//! Gathering the entities that meet a mask's triggers.
+
 use super::{Trigger, TriggerSink};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
@@ -108,7 +110,7 @@ impl Collector {
 
     /// What has been gathered. Reading does not clear it.
     pub fn entities(&self, world: &mut World) -> Result<Span, Error> {
-        self.settle(world)?;
+        self.catch_up(world)?;
         Ok(self.gathered(&world.store))
     }
 
@@ -122,7 +124,7 @@ impl Collector {
 
     /// Forgets what has been gathered.
     pub fn clear(&self, world: &mut World) -> Result<(), Error> {
-        self.settle(world)?;
+        self.catch_up(world)?;
         self.forget(&mut world.store);
         Ok(())
     }
@@ -133,7 +135,7 @@ impl Collector {
 
     /// Starts or stops gathering. Stopping clears it too.
     pub fn set_active(&self, is_active: bool, world: &mut World) -> Result<(), Error> {
-        self.settle(world)?;
+        self.catch_up(world)?;
         self.change(&mut world.store, |held| held.is_stopped = !is_active);
         if !is_active {
             self.forget(&mut world.store);
@@ -154,7 +156,7 @@ impl Collector {
     }
 
     /// Takes in what was changed through [`World::aspect`].
-    fn settle(&self, world: &mut World) -> Result<(), Error> {
+    fn catch_up(&self, world: &mut World) -> Result<(), Error> {
         self.check_world(world)?;
         world.end_change(DeferredPanic::default());
         Ok(())

@@ -28,7 +28,7 @@ pub enum Trigger {
     Left,
 }
 
-/// Who is told of a watch's triggers.
+/// Receives the triggers of a watch.
 trait TriggerSink: Send + 'static {
     fn tell(&self, entity: Entity, trigger: Trigger, queues: &mut DeferredQueues<'_>);
 
@@ -94,8 +94,8 @@ impl<A: TriggerSink> Observer for Watch<A> {
 
 type Callback = dyn FnMut(&mut World, Entity, Trigger) + Send;
 
-/// Its triggers wait among the commands of hooks, which are never applied inside one another. So the
-/// lock is never taken twice.
+/// Calls a user's callback. The calls are queued with the commands of hooks, which never run inside
+/// one another, so the lock is never taken twice.
 struct Watcher(Arc<Mutex<Callback>>);
 
 impl TriggerSink for Watcher {

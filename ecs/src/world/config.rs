@@ -1,3 +1,5 @@
+//! The settings of a world.
+
 /// The settings of a [`World`](crate::World). Settings of your own go in resources.
 ///
 /// ```

@@ -1,4 +1,4 @@
-//! Components that belong to the world itself. Hooks and listeners don't hear of these.
+//! Components that belong to the world itself. No hook or listener is called for these.
 
 use super::World;
 use crate::component::access::Access;

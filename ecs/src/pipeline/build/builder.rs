@@ -1,3 +1,5 @@
+//! Collecting what a pipeline is built from.
+
 use std::fmt;
 use std::sync::Arc;
 

@@ -1,3 +1,5 @@
+//! Modules, which add the systems of one feature.
+
 use std::any::{TypeId, type_name};
 
 use super::builder::PipelineBuilder;
@@ -36,6 +38,7 @@ use crate::system::{Layer, Place};
     message = "`{Self}` is not a module",
     note = "implement `Module` for it, or if it is a system, use `add_system`"
 )]
+#[doc(alias = "Plugin")]
 pub trait Module: Sized + 'static {
     /// The default layer of its systems.
     const LAYER: Option<Layer> = None;

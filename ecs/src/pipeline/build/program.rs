@@ -21,7 +21,7 @@ pub(crate) enum Op {
         node: NodeId,
         end: usize,
     },
-    /// Works out how often a run rate lets its node run. `Repeat` comes next.
+    /// Works out how many times its run rate lets a node run now. `Repeat` comes next.
     Begin {
         node: NodeId,
         rate: usize,
@@ -193,7 +193,7 @@ impl Compiler<'_> {
         }
     }
 
-    /// Has the operation at `at` skip to what is compiled next.
+    /// Makes the operation at `at` jump to whatever is compiled next.
     fn land_here(&mut self, at: usize) {
         let here = self.program.ops.len();
         if let Op::Switch { end, .. } | Op::Conditions { end, .. } | Op::Repeat { end, .. } =

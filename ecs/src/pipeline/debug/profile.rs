@@ -89,7 +89,7 @@ impl SystemProfile {
         self.record.timing
     }
 
-    /// How many entities each of its aspects matched before its latest turn.
+    /// How many entities each of its aspects matched before it was last due to run.
     pub fn matches(&self) -> &[usize] {
         &self.record.matches
     }

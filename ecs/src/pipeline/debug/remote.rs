@@ -1,6 +1,6 @@
 //! Looking at a pipeline and steering it from outside the game loop.
 //!
-//! Only the loop has the loans that systems need, so a step waits for its next call of `run`.
+//! Only the game loop has the values that it lends to systems, so a step waits for its next `run`.
 
 use std::time::Duration;
 

@@ -32,7 +32,7 @@ pub(crate) type Frames = SmallVec<[Frame; 2]>;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Until {
-    /// Breaks are ignored, or in the lifecycle take effect afterwards.
+    /// Runs to the end. A break that is asked for pauses the pipeline only then.
     Done,
     Break,
     OneSystemRan,
@@ -101,7 +101,7 @@ impl Pipeline {
         }
     }
 
-    /// Runs lifecycle processes without loans, for one node or for all.
+    /// Runs lifecycle processes, with nothing lent, for one node or for all.
     pub(crate) fn run_lifecycle(
         &mut self,
         processes: &[ProcessId],
@@ -109,7 +109,7 @@ impl Pipeline {
         world: &mut World,
     ) -> Result<(), Error> {
         let frames = self.frames(processes, node);
-        // A process ends with a flush, which is not wanted where there is no process to speak of.
+        // Executing would flush the world, which must not happen if no system is in these processes.
         if frames.is_empty() {
             return Ok(());
         }
@@ -155,13 +155,14 @@ impl Pipeline {
         execution: &mut Execution,
         run: &mut RunContext<'_>,
     ) -> Result<(), Failure> {
-        // Or they would be applied after the first system, or after the first batch on threads.
-        self.settle(run, World::apply_deferred)?;
+        // Waiting commands of hooks go first. Otherwise the moment at which they are applied would
+        // depend on whether the first systems run in a batch.
+        self.in_each_world(run, World::apply_deferred)?;
         let mut is_flushed = false;
         while let Some(mut frame) = execution.frames.pop() {
             self.run_frame(&mut frame, execution, run)?;
             if execution.stopped_after.is_none() && execution.requested.is_empty() {
-                self.settle(run, flush)?;
+                self.in_each_world(run, flush)?;
                 is_flushed = true;
                 continue;
             }
@@ -171,7 +172,7 @@ impl Pipeline {
             }
         }
         if !is_flushed {
-            self.settle(run, flush)?;
+            self.in_each_world(run, flush)?;
         }
         Ok(())
     }
@@ -192,7 +193,7 @@ impl Pipeline {
 
     /// Does something to each world that may run the user's hooks and commands.
     #[inline]
-    fn settle(
+    fn in_each_world(
         &self,
         run: &mut RunContext<'_>,
         action: fn(&mut World, &mut DeferredPanic),
@@ -266,12 +267,12 @@ impl Pipeline {
         result
     }
 
-    /// A turn that is wrapped, profiled or stepped through, or that happens once in a system's life.
+    /// Runs a system that is wrapped, profiled or stepped through, or is in a lifecycle process.
     #[inline(never)]
     fn run_special(&mut self, step: Step, program: usize, run: &mut RunContext<'_>) -> Outcome {
         let (program, node) = (&self.programs[program], &mut self.tree[step.node]);
-        let turn = (step.method as usize, program.process);
-        if node.completed.contains(&turn) {
+        let completion = (step.method as usize, program.process);
+        if node.completed.contains(&completion) {
             return Ok(false);
         }
         let ran = match program.runner {
@@ -281,7 +282,7 @@ impl Pipeline {
             None => node.run(step, run, self.is_profiling),
         }?;
         if program.is_lifecycle {
-            node.completed.push(turn);
+            node.completed.push(completion);
         }
         Ok(ran)
     }
@@ -321,7 +322,7 @@ impl Pipeline {
         })
     }
 
-    /// Deals with a turn's failure and requests.
+    /// Deals with the failure or the requests of a system that has run.
     #[inline(never)]
     fn conclude(
         &mut self,

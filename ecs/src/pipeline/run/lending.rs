@@ -9,7 +9,7 @@ use crate::pipeline::{Phase, Pipeline};
 use crate::system::{ExternalBorrows, Process, ProcessId, RunContext};
 use crate::world::World;
 
-/// A pipeline together with loans. Its methods are those of [`Pipeline`].
+/// A pipeline together with lent values. Its methods are those of [`Pipeline`].
 ///
 /// ```
 /// # use ecs::prelude::*;

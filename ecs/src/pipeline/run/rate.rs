@@ -1,11 +1,11 @@
-//! How often a paced node runs.
+//! How many times `every`, `fixed_step` and `repeat_while` let a node run.
 
 use crate::error::{Error, ErrorKind};
 use crate::pipeline::build::node::Node;
 use crate::system::{Failure, RunContext, RunRate};
 
 impl Node {
-    /// How many runs this turn may have.
+    /// The most times that the node may run now.
     pub(crate) fn begin_rate(
         &mut self,
         rate: usize,

@@ -100,7 +100,7 @@ pub(in crate::save) fn write(document: &Document<Live<'_>>) -> Result<String, Er
         let progress = document
             .progress
             .iter()
-            .map(|memo| written(memo, &"progress"));
+            .map(|saved| written(saved, &"progress"));
         let lines = progress.collect::<Result<Vec<_>, _>>()?;
         fields.push(nest("progress: [", lines, ']'));
     }

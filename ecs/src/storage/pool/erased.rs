@@ -36,7 +36,7 @@ impl RawPool {
     /// The caller is the writer, and the slot's bit is set.
     pub(super) unsafe fn locate_to_write(&self, slot: Slot) -> *mut u8 {
         let (block, bit) = slot.locate();
-        // SAFETY: the caller vouches for this.
+        // SAFETY: the caller is the writer, and the slot's bit is set.
         unsafe {
             self.set_flag(block, bit, ChangeFlag::Changed);
             self.locate(slot)
@@ -159,7 +159,7 @@ impl RawPool {
     /// # Safety
     /// The caller is the writer, and the table covers the block.
     pub unsafe fn remove_slots(&self, block: usize, slots: u64, panics: &mut DeferredPanic) {
-        // SAFETY: the caller vouches for this.
+        // SAFETY: the caller is the writer, and the table covers the block.
         unsafe {
             self.touch(block);
             self.set_flag(block, slots & self.table.bits(block), ChangeFlag::Removed);

@@ -1,4 +1,4 @@
-//! What has happened to a tracked pool's slots since its readers were last told.
+//! What has happened to a tracked pool's slots since that was last passed on to its readers.
 //!
 //! A byte per slot rather than a bit, so that rows on different threads never share a word, and a
 //! loop that writes every row still vectorises.
@@ -11,7 +11,7 @@ use crate::component::ChangeFlag;
 use crate::util::bits::{BLOCK, Ones, buffer_bytes, grow, indices, locate};
 
 impl ChangeFlag {
-    /// The slots of a block that bear this mark.
+    /// The slots of a block that have this flag.
     #[inline(always)]
     pub(in crate::storage) fn slots(self, flags: &[u8; BLOCK]) -> u64 {
         #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
@@ -49,7 +49,7 @@ struct Line(UnsafeCell<[u8; BLOCK]>);
 #[derive(Default)]
 pub(crate) struct ChangeFlags {
     slots: Vec<Line>,
-    /// A bit for each block that may have marks, and one for each word of those that is not empty.
+    /// A bit for each block that may have flags, and one for each word of those that is not empty.
     blocks: Vec<AtomicU64>,
     regions: Vec<AtomicU64>,
 }
@@ -77,7 +77,7 @@ impl ChangeFlags {
         self.slots[block].0.get().cast()
     }
 
-    /// Gives `slots` the mark, and `Changed` with it.
+    /// Gives `slots` the flag, and `Changed` with it.
     ///
     /// # Safety
     /// The caller is the pool's writer.
@@ -108,7 +108,7 @@ impl ChangeFlags {
             .all(|regions| *regions.get_mut() == 0)
     }
 
-    /// Shows each block that may have marks, and clears them.
+    /// Visits each block that may have flags, and clears them.
     pub(in crate::storage) fn drain(&mut self, mut visit: impl FnMut(usize, &[u8; BLOCK])) {
         for (word, regions) in self.regions.iter_mut().enumerate() {
             for region in indices(word, std::mem::take(regions.get_mut())) {

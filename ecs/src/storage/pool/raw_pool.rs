@@ -17,14 +17,14 @@ pub(crate) struct RawPool {
     pub(super) id: ComponentId,
     /// Clearing a bit is all that it takes to drop a value.
     pub(super) is_plain: bool,
-    /// Hooks or listeners want to hear of each change.
+    /// An observer follows this component, so each change must be reported.
     pub is_observed: bool,
-    /// The store has this pool on its list of those to merge.
+    /// It has been prepared for a writer, so the store will merge its log.
     pub(in crate::storage) is_prepared: bool,
     pub(super) values: UnsafeCell<Values>,
     /// The size of its pages in use at which they are next sorted.
     pub(super) next_sort_bytes: usize,
-    /// The blocks that gained their first value or lost any, which the store has yet to hear of.
+    /// A log of the blocks that gained their first value or lost any. The store merges it later.
     touched: UnsafeCell<BitSet>,
     /// Covers what the table does if the type is tracked, and else nothing.
     pub flags: ChangeFlags,
@@ -114,7 +114,7 @@ impl RawPool {
         }
     }
 
-    /// Empties the log, giving the table, the marks, each region and its touched blocks.
+    /// Empties the log. `visit` gets the table, the flags, each region and its touched blocks.
     #[inline]
     pub(in crate::storage) fn drain_touched(
         &mut self,
@@ -206,7 +206,7 @@ impl RawPool {
         size_of::<Self>() + self.table.bytes() + self.flags.bytes() + touched.bytes() + values
     }
 
-    /// The log and the marks must have been drained.
+    /// The log and the change flags must have been drained.
     pub(in crate::storage) fn shrink_to_fit(&mut self) {
         self.table.shrink_to_fit();
         self.flags = ChangeFlags::default();

@@ -13,8 +13,8 @@ use crate::util::panics::DeferredPanic;
 pub(crate) struct PoolSnapshot {
     /// The blocks that are not empty, in ascending order, each with its presence bits.
     blocks: Vec<(usize, u64)>,
-    /// One value for each bit; or if the pool goes by pages, no value, and a page for each block in
-    /// the spare capacity.
+    /// One value for each bit. For a pool that is copied by whole pages it counts no value instead,
+    /// and its spare capacity holds a page for each block.
     values: Column,
 }
 

@@ -19,7 +19,7 @@ pub struct Page {
     pub(crate) bits: u64,
     /// The values, or the pool itself if its storage is custom.
     pub(crate) start: *mut u8,
-    /// The block's marks, if its values are to be written and the type is tracked.
+    /// The block's change flags, if its values are to be written and the type is tracked.
     pub(crate) flags: *mut u8,
 }
 

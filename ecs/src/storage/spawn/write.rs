@@ -255,8 +255,8 @@ impl Store {
     }
 }
 
-/// The slots that have yet to be written. It reports the others once, so that it can stay in a
-/// register until then.
+/// The slots that have yet to be written. It stores the written ones only when it is dropped, so
+/// that `free` can stay in a register until then.
 struct Progress<'a> {
     all: u64,
     free: u64,

@@ -1,3 +1,5 @@
+//! The parameter for the entities that woke a reactive system.
+
 use std::ops::Deref;
 
 use super::{SafeParam, safe_params};

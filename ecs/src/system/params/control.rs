@@ -1,3 +1,5 @@
+//! The parameter through which a system steers its pipeline.
+
 use std::cell::RefCell;
 use std::fmt;
 

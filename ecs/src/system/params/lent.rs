@@ -1,3 +1,5 @@
+//! The parameters for values and worlds that the game loop lends.
+
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
@@ -8,8 +10,9 @@ use crate::system::{Context, Setup, Unavailable};
 
 /// What the game loop lent with [`Pipeline::lend`](crate::Pipeline::lend) for this call.
 ///
-/// The value need not be `Send`, so a system with a loan always runs on the calling thread.
+/// The value need not be `Send`, so a system that takes one always runs on the calling thread.
 #[derive(Debug)]
+#[doc(alias = "NonSend")]
 pub struct Lent<'w, T>(&'w mut T);
 
 /// Reads what was lent with [`Pipeline::lend_ref`](crate::Pipeline::lend_ref), or with `lend`.

@@ -1,3 +1,5 @@
+//! The parameters for resources.
+
 use std::ops::{Deref, DerefMut};
 
 use super::{ReadToken, SafeParam, WriteToken, safe_params};

@@ -58,7 +58,8 @@ macro_rules! param_set {
                 #[doc = concat!("Member ", stringify!($index), ".")]
                 #[track_caller]
                 pub fn $method(&mut self) -> $P::Param<'_> {
-                    // SAFETY: the set has every member's claims, and `&mut self` lends them to one.
+                    // SAFETY: the set has every member's claims, and `&mut self` lets only one use
+                    // them.
                     match unsafe { $P::fetch(&mut self.state.$index, self.context) } {
                         Ok(member) => member,
                         Err(_) => gone(stringify!($method)),
@@ -81,7 +82,7 @@ macro_rules! param_set {
 
             unsafe fn fetch<'w>(state: &'w mut Self::State, context: Context<'w>) -> Result<Self::Param<'w>, Unavailable> {
                 $(
-                    // SAFETY: the caller vouches for this, and the member is gone before the next.
+                    // SAFETY: our caller has the member's claims, and it is gone before the next.
                     drop(unsafe { $P::fetch(&mut state.$index, context) }?);
                 )+
                 Ok(ParamSet { state, context })

@@ -1,3 +1,5 @@
+//! The parameter for the one entity that matches.
+
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 

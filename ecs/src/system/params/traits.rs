@@ -72,8 +72,8 @@ pub unsafe trait SystemParam: Sized {
     fn init_state(setup: &mut Setup<'_>) -> Self::State;
 
     /// # Safety
-    /// `state` comes from `init_state`, which found no problem. For `'w`, the caller has what was claimed
-    /// there, and the pools to be written have been lent.
+    /// `state` comes from `init_state`, which found no problem. For `'w`, the caller has what was
+    /// claimed there, and the pools to be written have been through `prepare_write`.
     #[doc(hidden)]
     unsafe fn fetch<'w>(
         state: &'w mut Self::State,
@@ -181,7 +181,7 @@ unsafe impl<P: SystemParam> SystemParam for Option<P> {
         state: &'w mut P::State,
         context: Context<'w>,
     ) -> Result<Self::Param<'w>, Unavailable> {
-        // SAFETY: the caller vouches for this.
+        // SAFETY: the state is that of `P`, and our caller has what `P` claimed.
         match unsafe { P::fetch(state, context) } {
             Err(Unavailable::Skip | Unavailable::Missing(_)) => Ok(None),
             fetched => fetched.map(Some),
@@ -205,7 +205,8 @@ unsafe impl<L: 'static, P: SystemParam> SystemParam for In<L, P> {
     ) -> Result<Self::Param<'w>, Unavailable> {
         let context = context.in_world(Label::world::<L>());
         let context = context.ok_or(Unavailable::Missing(|| Label::world::<L>().not_lent(true)))?;
-        // SAFETY: the caller vouches for this.
+        // SAFETY: our caller has what `P` claimed in the lent world, which the context now leads
+        // to.
         Ok(In(unsafe { P::fetch(state, context) }?, PhantomData))
     }
 }
@@ -224,7 +225,7 @@ unsafe impl<A: Aspect> SystemParam for Single<'_, A> {
         plan: &'w mut AspectState,
         context: Context<'w>,
     ) -> Result<Self::Param<'w>, Unavailable> {
-        // SAFETY: the caller vouches for the fetch, whose result borrows for `'w` and is given up.
+        // SAFETY: our caller has what the aspect claimed, for `'w`. The aspect is then given up.
         let found = unsafe { only_row(<A as SystemParam>::fetch(plan, context)?) };
         let (single_entity, single_row) = found
             .map_err(Unavailable::Refused)?

@@ -1,3 +1,5 @@
+//! A growable set of numbers.
+
 use super::{BLOCK, Ones, buffer_bytes, cold_path, grow, indices, locate};
 
 /// A growable set of indices. One summary bit per word says that the word is not empty.

@@ -1,3 +1,5 @@
+//! Putting an entity together in a chain of calls.
+
 use std::fmt;
 
 use super::dynamic::DynamicBundle;

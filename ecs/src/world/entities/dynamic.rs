@@ -1,3 +1,5 @@
+//! A bundle that is put together at run time.
+
 use std::fmt;
 
 use super::insertion::{Components, Insertion};

@@ -147,7 +147,7 @@ impl World {
         true
     }
 
-    /// Ends the living entities in `slots`, and says whether anyone was told.
+    /// Ends the living entities in `slots`, and says whether any observer was called.
     #[inline]
     pub(crate) fn despawn_slots(
         &mut self,
