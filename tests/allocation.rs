@@ -1,4 +1,6 @@
 //! What is allocated, as the allocator sees it.
+// Pages that are allocated singly are also freed singly, so no steady state is free of that.
+#![cfg(not(ecs_single_pages))]
 
 use std::alloc::{GlobalAlloc, Layout};
 use std::cell::Cell;

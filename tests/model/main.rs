@@ -1,7 +1,8 @@
-//! Random operations on a world, against a plain `BTreeMap`.
+//! Random operations on a world, against plain models.
 
 #[path = "../common/mod.rs"]
 mod common;
+mod features;
 mod groups;
 mod op;
 mod operations;

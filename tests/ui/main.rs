@@ -1,5 +1,6 @@
 //! Mistakes, and the errors that they meet. `TRYBUILD=overwrite` records the messages again.
 
+use std::io::{Write, stderr};
 use std::process::Command;
 
 /// The compiler whose own wording `rustc/` holds.
@@ -17,5 +18,12 @@ fn compile_errors() {
         .stdout;
     if version.starts_with(RECORDED_WITH.as_bytes()) {
         cases.compile_fail("tests/ui/rustc/*.rs");
+    } else {
+        // The test harness would hide `eprintln!`.
+        writeln!(
+            stderr(),
+            "skipped tests/ui/rustc: it needs {RECORDED_WITH}x"
+        )
+        .unwrap();
     }
 }

@@ -74,24 +74,29 @@ pub type Mut<'a, T> = <<T as Component>::Access as access::Access>::Mut<'a, T>;
 /// Implements [`Component`] for a generic type that a feature keeps for itself.
 macro_rules! internal_component {
     ($Type:ident<$P:ident: $Bound:ident>, $Access:ty, |$descriptor:ident| $describe:block) => {
-        #[allow(unsafe_code)]
-        #[diagnostic::do_not_recommend]
-        // SAFETY: `registry` only returns a `static`.
-        unsafe impl<$P: $Bound> Component for $Type<$P> {
-            type Access = $Access;
-            const STORAGE: StorageChoice<Self> = StorageChoice::PAGED;
+        const _: () = {
+            use $crate::component::{ComponentId, Descriptor, StorageChoice};
+            use $crate::util::per_type::PerType;
 
-            #[inline]
-            fn registry() -> &'static PerType<ComponentId> {
-                static REGISTRY: PerType<ComponentId> = PerType::new();
-                &REGISTRY
-            }
+            #[allow(unsafe_code)]
+            #[diagnostic::do_not_recommend]
+            // SAFETY: `registry` only returns a `static`.
+            unsafe impl<$P: $Bound> $crate::component::Component for $Type<$P> {
+                type Access = $Access;
+                const STORAGE: StorageChoice<Self> = StorageChoice::PAGED;
 
-            fn describe($descriptor: &mut Descriptor<Self>) {
-                $descriptor.vtable.is_internal = true;
-                $describe
+                #[inline]
+                fn registry() -> &'static PerType<ComponentId> {
+                    static REGISTRY: PerType<ComponentId> = PerType::new();
+                    &REGISTRY
+                }
+
+                fn describe($descriptor: &mut Descriptor<Self>) {
+                    $descriptor.vtable.is_internal = true;
+                    $describe
+                }
             }
-        }
+        };
     };
 }
 pub(crate) use internal_component;

@@ -2,24 +2,32 @@
 
 use super::{Index, IndexKey};
 use crate::aspect::Usage;
-use crate::component::{ChangeFlag, ComponentId};
+use crate::component::access::Direct;
+use crate::component::{ChangeFlag, ComponentId, internal_component};
 use crate::entity::Slot;
+use crate::meta::{Meta, MetaSpec, TypeMeta};
 use crate::progress::UnseenChanges;
 use crate::storage::Store;
 use crate::system::{AccessTarget, Context, ProgressKey, ReadToken};
 use crate::system::{SafeParam, Setup, Unavailable, safe_params};
 use crate::world::World;
 
-#[derive(crate::Component)]
-#[ecs(crate = crate)]
-#[component(transient)]
-#[meta(hidden)]
 pub struct Cache<K: IndexKey> {
     index: Index<K>,
     changes: ProgressKey<UnseenChanges>,
     /// False while it catches up. Keys are user code, and after a panic the index is built anew.
     is_valid: bool,
 }
+
+impl<K: IndexKey> Meta for Cache<K> {
+    fn meta() -> &'static TypeMeta {
+        MetaSpec::HIDDEN.of::<Self>()
+    }
+}
+
+internal_component!(Cache<K: IndexKey>, Direct, |descriptor| {
+    descriptor.transient();
+});
 
 impl<K: IndexKey> Cache<K> {
     fn new() -> Self {

@@ -125,7 +125,8 @@ fn verdicts(entity: Entity, pipeline: &Pipeline, world: &World) -> Value {
             let reasons = mask.explain(world.store.presence(), entity);
             let reasons = Value::from_iter(reasons.iter().map(|why| in_shown_names(why, mask)));
             let is_hidden = mask.components().any(|id| id.meta().is_hidden());
-            let mask = (!is_hidden).then(|| mask.to_string()).unwrap_or_default();
+            let mask = (!is_hidden).then(|| mask.to_string());
+            let mask = mask.unwrap_or_default();
             json!({ "system": outline.info.name(), "mask": mask, "reasons": reasons })
         })
     });

@@ -128,6 +128,10 @@ pub struct MetaSpec {
 }
 
 impl MetaSpec {
+    pub(crate) const HIDDEN: Self = Self {
+        hidden: true,
+        ..Self::DEFAULT
+    };
     /// No attribute at all.
     pub const DEFAULT: Self = Self {
         name: None,

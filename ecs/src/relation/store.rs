@@ -8,10 +8,13 @@ use std::marker::PhantomData;
 use super::graph::{SOURCE, TARGET};
 use super::{Links, Relation, tag_sync};
 use crate::component::access::{Direct, ReplaceOnly};
-use crate::component::internal_component;
-use crate::component::{Component, ComponentId, Descriptor, StorageChoice, Value};
+use crate::component::{ComponentId, Value, internal_component};
+#[cfg(feature = "inspector")]
+use crate::entity::Entity;
 use crate::meta::{Meta, MetaSpec, TypeMeta};
+use crate::util::panics::DeferredPanic;
 use crate::util::per_type::PerType;
+use crate::world::World;
 
 /// Holds a relation's links in a world, under the relation's own metadata.
 pub struct LinkStore<R>(pub(super) Links<R>);
@@ -49,15 +52,12 @@ descriptor.attach(Erased { is_empty: |world| world.links::<R>().is_empty(), tags
 
 /// What code without the relation's type can ask about it.
 struct Erased {
-    is_empty: fn(&crate::World) -> bool,
+    is_empty: fn(&World) -> bool,
     tags: fn() -> [ComponentId; 2],
 }
 
 /// A store whose `Clone` panicked is left empty, so its tags must go too. No observer is called.
-pub(crate) fn drop_stray_tags(
-    world: &mut crate::World,
-    panics: &mut crate::util::panics::DeferredPanic,
-) {
+pub(crate) fn drop_stray_tags(world: &mut World, panics: &mut DeferredPanic) {
     let relations = world
         .store
         .pools()
@@ -74,7 +74,7 @@ pub(crate) fn drop_stray_tags(
 }
 
 /// Whether the id is that of a relation's store, and the world has no such link.
-pub(crate) fn has_no_links(world: &crate::World, id: ComponentId) -> bool {
+pub(crate) fn has_no_links(world: &World, id: ComponentId) -> bool {
     id.info()
         .vtable
         .attachments()
@@ -83,10 +83,10 @@ pub(crate) fn has_no_links(world: &crate::World, id: ComponentId) -> bool {
 
 /// Counts an entity's targets and its sources, and lists up to a number of each.
 #[cfg(feature = "inspector")]
-pub(crate) struct Neighbours(pub fn(&crate::World, crate::Entity, usize) -> [Counted; 2]);
+pub(crate) struct Neighbours(pub fn(&World, Entity, usize) -> [Counted; 2]);
 
 #[cfg(feature = "inspector")]
-type Counted = (usize, Vec<crate::Entity>);
+type Counted = (usize, Vec<Entity>);
 
 impl<R: Relation + Clone> Clone for LinkStore<R> {
     fn clone(&self) -> Self {
@@ -117,7 +117,7 @@ macro_rules! link_tag {
 
         impl<R: Relation> Meta for $Tag<R> {
             fn meta() -> &'static TypeMeta {
-                MetaSpec { hidden: true, ..MetaSpec::DEFAULT }.of::<Self>()
+                MetaSpec::HIDDEN.of::<Self>()
             }
         }
 

@@ -10,8 +10,8 @@ use super::document::Payload;
 use super::fault::Fault;
 use super::guard::Limits;
 use super::hasher::{Hasher, Unhashable};
-use super::read_text;
-use super::value::{check_end, read_binary, write_binary};
+
+use super::value::{check_end, read_binary, read_text, write_binary};
 use crate::component::{Component, ComponentId, Descriptor, Key, TagComponent, Value};
 use crate::entity::Entity;
 use crate::relation::{self, LinkStore, Relation};

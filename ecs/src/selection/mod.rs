@@ -35,6 +35,7 @@ impl Selection for Group {
 
 pub(crate) mod sealed {
     pub trait Sealed {}
-    impl Sealed for super::Span {}
-    impl Sealed for super::Group {}
 }
+
+impl sealed::Sealed for Span {}
+impl sealed::Sealed for Group {}

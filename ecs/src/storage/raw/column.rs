@@ -161,3 +161,24 @@ impl Drop for Column {
         panics.resume();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::storage::raw::Counted;
+    use std::sync::Arc;
+
+    #[test]
+    fn each_value_is_dropped_once_and_the_rest_keep_their_order() {
+        let (mut column, count) = (Column::new(ComponentId::of::<Counted>()), Arc::new(()));
+        (0..6).for_each(|number| column.push(Counted(number, count.clone())));
+        column.drop_range(1..4, &mut DeferredPanic::default());
+        column.assign(0, &Counted(8, count.clone()));
+        column.assign(3, &Counted(9, count.clone()));
+        column.push_clone(&"another type");
+        let numbers = column.as_slice::<Counted>().iter().map(|value| value.0);
+        assert!(numbers.eq([8, 4, 5, 9]) && Arc::strong_count(&count) == 5);
+        drop(column);
+        assert_eq!(Arc::strong_count(&count), 1);
+    }
+}

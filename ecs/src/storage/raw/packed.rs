@@ -71,3 +71,28 @@ unsafe fn resize(page: *mut u8, old: Layout, new: Layout) -> *mut u8 {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn gaps_open_and_close_as_in_a_vec() {
+        let (value, mut page, mut model) = (Layout::new::<u32>(), ptr::null_mut(), Vec::new());
+        // SAFETY: the page always holds as many values as the model, and positions are within it.
+        unsafe {
+            for number in 0..64 {
+                let position = number as usize * 7 % (model.len() + 1) / 2;
+                page = open_gap(page, value, model.len(), position);
+                page.cast::<u32>().add(position).write(number);
+                model.insert(position, number);
+            }
+            for len in (1..=64).rev() {
+                assert_eq!(std::slice::from_raw_parts(page.cast::<u32>(), len), model);
+                page = close_gap(page, value, len, len / 3);
+                model.remove(len / 3);
+            }
+        }
+        assert!(page.is_null());
+    }
+}

@@ -155,3 +155,24 @@ pub(in crate::storage) fn allocated(pointer: *mut u8, layout: Layout) -> *mut u8
     }
     pointer
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pages_are_aligned_apart_and_reused() {
+        let mut slabs = Slabs::new(Layout::new::<[u8; 3]>());
+        slabs.reserve(20);
+        let mut pages = Vec::from_iter((0..100).map(|_| slabs.acquire()));
+        pages.sort_unstable();
+        assert!(pages.iter().all(|page| page.addr() % CACHE_LINE == 0));
+        assert!(pages.is_sorted_by(|a, b| a.addr() + 3 * BLOCK <= b.addr()));
+        let capacity = slabs.capacity;
+        // SAFETY: each page came from these slabs, and is released once.
+        (pages.drain(..)).for_each(|page| unsafe { slabs.release(page) });
+        assert_eq!(slabs.in_use(), 0);
+        pages.extend((0..100).map(|_| slabs.acquire()));
+        assert_eq!(slabs.capacity, capacity);
+    }
+}

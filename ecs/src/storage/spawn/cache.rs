@@ -114,3 +114,26 @@ impl Store {
         self.bundles.insert(bundle, info)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn types_that_share_a_direct_position_all_stay() {
+        macro_rules! ids {
+            ($($T:ty)*) => { [$(TypeId::of::<$T>(), TypeId::of::<[$T; 1]>(), TypeId::of::<($T,)>()),*] };
+        }
+        let ids = ids!(u8 u16 u32 u64 i8 i16 i32 i64 f32 f64 char bool);
+        let mut cache = SpawnCache::default();
+        let positions = ids.map(|id| {
+            assert_eq!(cache.find(id), None);
+            let mut info = BundleInfo::default();
+            (info.bundle, info.block) = (Some(id), Some(0));
+            cache.insert(id, info)
+        });
+        assert_eq!(ids.map(|id| cache.find(id)), positions.map(Some));
+        cache.forget_entries();
+        assert!(cache.infos.iter().all(|info| info.block.is_none()));
+    }
+}

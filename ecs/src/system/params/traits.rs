@@ -15,19 +15,19 @@ use std::marker::PhantomData;
 /// |---|---|
 /// | any [`Aspect`] | entities and pools |
 /// | [`Single`] | the one matching row; skips the system if there is none |
-/// | [`Res`], [`ResMut`] | a resource |
+/// | [`Res`](crate::Res), [`ResMut`](crate::ResMut) | a resource |
 /// | [`Commands`] | changes that wait until the system returns |
 /// | [`EventReader`](crate::EventReader), [`EventWriter`](crate::EventWriter) | messages |
 /// | [`&Index`](crate::Index) | entities by key |
 /// | [`&Links`](crate::Links), `&mut Links` | a relation |
-/// | [`Collected`] | the entities that woke a reactive system |
+/// | [`Collected`](crate::Collected) | the entities that woke a reactive system |
 /// | `&World`, `&mut World` | everything |
-/// | [`Local`] | state of the system's own |
-/// | [`Injected`] | a value injected into the pipeline |
-/// | [`Lent`], [`LentRef`] | what the game loop lends for this call |
+/// | [`Local`](crate::Local) | state of the system's own |
+/// | [`Injected`](crate::Injected) | a value injected into the pipeline |
+/// | [`Lent`](crate::Lent), [`LentRef`](crate::LentRef) | what the game loop lends for this call |
 /// | [`In`] | another parameter, from a lent world |
-/// | [`ParamSet`] | parameters that conflict, one at a time |
-/// | [`Control`], [`&SystemInfo`](SystemInfo) | the pipeline, and the system's place in it |
+/// | [`ParamSet`](crate::ParamSet) | parameters that conflict, one at a time |
+/// | [`Control`](crate::Control), [`&SystemInfo`](crate::SystemInfo) | the pipeline, and the system's place in it |
 /// | `Option` of any | `None` where it would be missing |
 ///
 /// Derive it on a struct to bundle parameters:

@@ -1,7 +1,5 @@
 //! Tracking, events, indexes and relations against naive models, with readers at different rates.
 
-mod common;
-
 use std::collections::{BTreeMap, BTreeSet};
 
 use ecs::prelude::*;
@@ -303,7 +301,7 @@ fn verify(world: &mut World, model: &Model, all: &[Entity]) {
 }
 
 proptest! {
-    #![proptest_config(common::seeded(200))]
+    #![proptest_config(crate::common::seeded(200))]
 
     #[test]
     fn features_agree_with_their_models(ops in prop::collection::vec((0..26_u8, any::<[u8; 2]>(), 0..8_u8), 0..150)) {
