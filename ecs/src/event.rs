@@ -8,7 +8,7 @@ use crate::component::{Component, ComponentId};
 use crate::error::{Error, or_panic};
 use crate::progress::{EventCursor, keys};
 use crate::resource::EventQueue;
-use crate::system::{Context, ParamHook, ProgressKey, ReadToken};
+use crate::system::{Context, EVENTS, ParamHook, ProgressKey, ReadToken};
 use crate::system::{SafeParam, Setup, Unavailable, WriteToken, safe_params};
 use crate::world::{Commands, World};
 
@@ -166,7 +166,7 @@ impl ParamHook for Reading {
 
 impl<E: Component> SafeParam for EventReader<'_, E> {
     type Param<'w> = EventReader<'w, E>;
-    type State = (ReadToken<EventQueue>, usize);
+    type State = (ReadToken<EventQueue, EVENTS>, usize);
 
     fn init(setup: &mut Setup<'_>) -> Self::State {
         let id = ComponentId::of::<E>();
@@ -196,7 +196,7 @@ impl<E: Component> SafeParam for EventReader<'_, E> {
 
 impl<E: Component> SafeParam for EventWriter<'_, E> {
     type Param<'w> = EventWriter<'w, E>;
-    type State = WriteToken<EventQueue>;
+    type State = WriteToken<EventQueue, EVENTS>;
 
     fn init(setup: &mut Setup<'_>) -> Self::State {
         setup.before_each_call(|world| world.event_queue(ComponentId::of::<E>()).map(drop));

@@ -139,6 +139,10 @@ impl ProgressTable {
         self.unclaimed = saved.iter().filter(is_unclaimed).cloned().collect();
     }
 
+    pub fn has_unclaimed(&self) -> bool {
+        !self.unclaimed.is_empty()
+    }
+
     /// Once the game runs, the systems that are still missing are gone for good.
     #[inline]
     pub fn forget_unclaimed(&mut self) {

@@ -70,9 +70,11 @@ impl Span {
 
     /// As [`from_unique`](Self::from_unique), keeping the first of each handle.
     pub(crate) fn without_repeats(mut entities: Vec<Entity>) -> Self {
-        let mut seen = Group::new();
-        entities.retain(|&entity| seen.insert(entity));
-        // SAFETY: the group has let each handle through once.
+        if !entities.is_sorted_by(|a, b| a < b) {
+            let mut seen = Group::new();
+            entities.retain(|&entity| seen.insert(entity));
+        }
+        // SAFETY: the handles ascend strictly, or the group has let each through once.
         unsafe { Self::from_unique(entities) }
     }
 

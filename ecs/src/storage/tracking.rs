@@ -9,7 +9,9 @@ use crate::progress::{ProgressHandle, SavedProgress, SystemProgress, UnseenChang
 impl Store {
     /// Starts keeping progress for a system, as for one that has never run.
     pub fn claim_progress(&mut self, name: &str, mut progress: SystemProgress) -> ProgressHandle {
-        if let SystemProgress::Changes(changes) = &progress {
+        if let SystemProgress::Changes(changes) = &progress
+            && !self.progress.has_unclaimed()
+        {
             // What was removed before now goes only to the readers that were there at the time.
             self.deliver_changes(changes.id);
         }

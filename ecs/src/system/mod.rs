@@ -37,7 +37,7 @@ pub(crate) use param_hook::{ParamHook, ProgressKey};
 pub use params::{
     Collected, Control, In, Lent, LentRef, Local, ParamSet, Res, ResMut, Single, SystemParam,
 };
-pub(crate) use params::{ReadToken, Request, SafeParam, WriteToken, safe_params};
+pub(crate) use params::{EVENTS, ReadToken, Request, SafeParam, WriteToken, safe_params};
 pub(crate) use process::ProcessId;
 pub use process::{Destroy, Init, PostDestroy, PostInject, PostRun, PreInit, Process, Run};
 pub(crate) use reactive::{Cause, Reaction};

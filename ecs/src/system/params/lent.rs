@@ -4,6 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
+use super::safe::LENT;
 use super::{ReadToken, SafeParam, WriteToken, safe_params};
 use crate::system::borrows::Label;
 use crate::system::{Context, Setup, Unavailable};
@@ -43,7 +44,7 @@ impl<T> Deref for LentRef<'_, T> {
 
 impl<T: 'static> SafeParam for Lent<'_, T> {
     type Param<'w> = Lent<'w, T>;
-    type State = WriteToken<T>;
+    type State = WriteToken<T, LENT>;
 
     fn init(setup: &mut Setup<'_>) -> Self::State {
         WriteToken::lent(setup)
@@ -61,7 +62,7 @@ impl<T: 'static> SafeParam for Lent<'_, T> {
 
 impl<T: 'static> SafeParam for LentRef<'_, T> {
     type Param<'w> = LentRef<'w, T>;
-    type State = ReadToken<T>;
+    type State = ReadToken<T, LENT>;
 
     fn init(setup: &mut Setup<'_>) -> Self::State {
         ReadToken::lent(setup)

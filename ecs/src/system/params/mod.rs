@@ -16,7 +16,7 @@ pub(crate) use control::Request;
 pub use lent::{In, Lent, LentRef};
 pub use own::Local;
 pub use resource::{Res, ResMut};
-pub(crate) use safe::{ReadToken, SafeParam, WriteToken, safe_params};
+pub(crate) use safe::{EVENTS, ReadToken, SafeParam, WriteToken, safe_params};
 pub use set::ParamSet;
 pub use single::Single;
 pub use traits::SystemParam;

@@ -2,6 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
+use super::safe::RESOURCES;
 use super::{ReadToken, SafeParam, WriteToken, safe_params};
 use crate::component::access::InPlace;
 use crate::component::{Component, ComponentId};
@@ -58,7 +59,7 @@ fn missing(id: ComponentId) -> Error {
 
 impl<T: Component> SafeParam for Res<'_, T> {
     type Param<'w> = Res<'w, T>;
-    type State = ReadToken<T>;
+    type State = ReadToken<T, RESOURCES>;
 
     fn init(setup: &mut Setup<'_>) -> Self::State {
         ReadToken::resource(setup)
@@ -76,7 +77,7 @@ impl<T: Component> SafeParam for Res<'_, T> {
 
 impl<T: Component> SafeParam for ResMut<'_, T> {
     type Param<'w> = ResMut<'w, T>;
-    type State = WriteToken<T>;
+    type State = WriteToken<T, RESOURCES>;
 
     fn init(setup: &mut Setup<'_>) -> Self::State {
         WriteToken::resource(setup)

@@ -46,31 +46,33 @@ macro_rules! safe_params {
 }
 pub(crate) use safe_params;
 
+/// Where a claimed value is kept. It is part of a token's type, so that fetching needs no branch.
+pub(crate) type Table = u8;
+pub(super) const RESOURCES: Table = 0;
+pub(super) const LENT: Table = 1;
+pub(crate) const INTERNALS: Table = 2;
+pub(crate) const EVENTS: Table = 3;
+
 /// Shows that a function has claimed a `T`.
-pub struct Token<T, const WRITES: bool> {
-    /// If it is there, it is a `T`.
-    target: AccessTarget,
+pub struct Token<T, const IN: Table, const WRITES: bool> {
+    /// The position in the table, where there can only be a `T`. A lent value is found by its type.
+    index: usize,
     /// The [`Setup::serial`] of the function, so that no other can use the token.
     function: u64,
     value: PhantomData<fn(T) -> T>,
 }
 
-pub(crate) type ReadToken<T> = Token<T, false>;
-pub(crate) type WriteToken<T> = Token<T, true>;
+pub(crate) type ReadToken<T, const IN: Table = INTERNALS> = Token<T, IN, false>;
+pub(crate) type WriteToken<T, const IN: Table = INTERNALS> = Token<T, IN, true>;
 
-impl<T: 'static, const WRITES: bool> Token<T, WRITES> {
-    fn claim(setup: &mut Setup<'_>, target: AccessTarget) -> Self {
+impl<T: 'static, const IN: Table, const WRITES: bool> Token<T, IN, WRITES> {
+    fn claim(setup: &mut Setup<'_>, target: AccessTarget, index: usize) -> Self {
         setup.claim(target, if WRITES { Usage::Write } else { Usage::Read });
         Self {
-            target,
+            index,
             function: setup.serial,
             value: PhantomData,
         }
-    }
-
-    /// This claim also keeps the function on the thread that lends the value.
-    pub(super) fn lent(setup: &mut Setup<'_>) -> Self {
-        Self::claim(setup, AccessTarget::Lent(Label::value::<T>()))
     }
 
     #[inline(always)]
@@ -78,48 +80,56 @@ impl<T: 'static, const WRITES: bool> Token<T, WRITES> {
         assert!(self.function == context.call.deferred.serial);
         // SAFETY: the function has claimed something in this world, so nobody has `&mut World`.
         let world = || unsafe { context.world() };
-        match self.target {
-            AccessTarget::Resource(id) => world().resource(id.index()).map(NonNull::cast),
-            AccessTarget::Internal(id) => world().internal(id.index()).map(NonNull::cast),
-            AccessTarget::Events(id) => world().events(id.index()).map(NonNull::cast),
-            AccessTarget::Lent(label) => {
-                context.call.borrows.find(label, WRITES).map(NonNull::cast)
-            }
-            _ => None,
-        }
+        Some(match IN {
+            RESOURCES => world().resource(self.index)?.cast(),
+            INTERNALS => world().internal(self.index)?.cast(),
+            EVENTS => world().events(self.index)?.cast(),
+            _ => (context.call.borrows.find(Label::value::<T>(), WRITES)?).cast(),
+        })
     }
 }
 
-impl<T: Component, const WRITES: bool> Token<T, WRITES> {
-    pub(super) fn resource(setup: &mut Setup<'_>) -> Self {
-        setup.register(ComponentId::of::<T>());
-        Self::claim(setup, AccessTarget::Resource(ComponentId::of::<T>()))
+impl<T: 'static, const WRITES: bool> Token<T, LENT, WRITES> {
+    /// This claim also keeps the function on the thread that lends the value.
+    pub(super) fn lent(setup: &mut Setup<'_>) -> Self {
+        Self::claim(setup, AccessTarget::Lent(Label::value::<T>()), 0)
     }
+}
 
+impl<T: Component, const WRITES: bool> Token<T, RESOURCES, WRITES> {
+    pub(super) fn resource(setup: &mut Setup<'_>) -> Self {
+        let id = ComponentId::of::<T>();
+        setup.register(id);
+        Self::claim(setup, AccessTarget::Resource(id), id.index())
+    }
+}
+
+impl<T: Component, const WRITES: bool> Token<T, INTERNALS, WRITES> {
     /// For a value that a feature keeps in the world.
     pub(crate) fn internal(setup: &mut Setup<'_>) -> Self {
-        Self::claim(setup, AccessTarget::Internal(ComponentId::of::<T>()))
+        let id = ComponentId::of::<T>();
+        Self::claim(setup, AccessTarget::Internal(id), id.index())
     }
 }
 
-impl<const WRITES: bool> Token<EventQueue, WRITES> {
+impl<const WRITES: bool> Token<EventQueue, EVENTS, WRITES> {
     pub(crate) fn events(setup: &mut Setup<'_>, id: ComponentId) -> Self {
-        Self::claim(setup, AccessTarget::Events(id))
+        Self::claim(setup, AccessTarget::Events(id), id.index())
     }
 }
 
-impl<T: 'static> ReadToken<T> {
+impl<T: 'static, const IN: Table> ReadToken<T, IN> {
     #[inline(always)]
     pub(crate) fn read<'w>(&'w self, context: Context<'w>) -> Option<&'w T> {
-        // SAFETY: the target is a `T`, and while the function runs its claim keeps writers away.
+        // SAFETY: the value is a `T`, and while the function runs its claim keeps writers away.
         Some(unsafe { self.find(context)?.as_ref() })
     }
 }
 
-impl<T: 'static> WriteToken<T> {
+impl<T: 'static, const IN: Table> WriteToken<T, IN> {
     #[inline(always)]
     pub(crate) fn write<'w>(&'w mut self, context: Context<'w>) -> Option<&'w mut T> {
-        // SAFETY: the target is a `T`. While the function runs, its claim keeps all other users
+        // SAFETY: the value is a `T`. While the function runs, its claim keeps all other users
         // away, and the token stays borrowed for as long as the result.
         Some(unsafe { self.find(context)?.as_mut() })
     }
