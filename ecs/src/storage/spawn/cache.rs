@@ -15,6 +15,11 @@ use crate::util::per_type::{AlreadyHashed, hash_of};
 /// This many positions are found from a type's hash alone, which the compiler works out.
 const DIRECT_POSITIONS: usize = 32;
 
+#[inline(always)]
+fn direct_position(bundle: TypeId) -> usize {
+    hash_of(bundle) as usize % DIRECT_POSITIONS
+}
+
 #[derive(Default)]
 pub(super) struct BundleInfo {
     pub bundle: Option<TypeId>,
@@ -64,11 +69,16 @@ impl SpawnCache {
         fn find_other(cache: &SpawnCache, bundle: TypeId) -> Option<usize> {
             cache.others.get(&bundle).copied()
         }
-        let direct = hash_of(bundle) as usize % DIRECT_POSITIONS;
-        match self.infos.get(direct) {
-            Some(info) if info.bundle == Some(bundle) => Some(direct),
-            _ => find_other(self, bundle),
+        match self.is_direct(bundle) {
+            true => Some(direct_position(bundle)),
+            false => find_other(self, bundle),
         }
+    }
+
+    #[inline(always)]
+    pub fn is_direct(&self, bundle: TypeId) -> bool {
+        let info = self.infos.get(direct_position(bundle));
+        info.is_some_and(|info| info.bundle == Some(bundle))
     }
 
     pub fn kind(&self, position: usize) -> KindIndex {
@@ -78,7 +88,7 @@ impl SpawnCache {
     fn insert(&mut self, bundle: TypeId, info: BundleInfo) -> usize {
         let len = self.infos.len().max(DIRECT_POSITIONS);
         self.infos.resize_with(len, BundleInfo::default);
-        let direct = hash_of(bundle) as usize % DIRECT_POSITIONS;
+        let direct = direct_position(bundle);
         if self.infos[direct].bundle.is_none() {
             self.infos[direct] = info;
             return direct;
@@ -95,8 +105,8 @@ impl SpawnCache {
 }
 
 impl Store {
-    /// Caches the layout of a bundle type whose components are registered, and gives its position.
-    pub fn cache_bundle(&mut self, layout: &BundleLayout, is_listening: bool) -> usize {
+    /// Caches the layout of a bundle type whose components are registered.
+    pub fn cache_bundle(&mut self, layout: &BundleLayout, is_listening: bool) {
         let pool = |&id| self.pool(id).expect("the component is registered");
         let (ids, bundle) = (&layout.ids, layout.bundle().expect("it is a type's layout"));
         let parts = ids.iter().map(|id| Part {
@@ -111,7 +121,7 @@ impl Store {
             has_more_to_do: ids.is_empty() || ids.iter().any(|id| id.info().is_tracked),
             kind: self.entities.kind_index(layout.kind),
         };
-        self.bundles.insert(bundle, info)
+        self.bundles.insert(bundle, info);
     }
 }
 

@@ -95,15 +95,17 @@ impl Drop for Filling<'_> {
 }
 
 impl Store {
-    /// Spawns a slotted bundle whose info is at `position`, and says whether it is observed.
+    /// Spawns a slotted bundle whose type is cached, and says whether it is observed.
     #[inline(always)]
     pub fn spawn<B: Bundle>(
         &mut self,
-        position: usize,
         bundle: B,
         reserved: Option<Entity>,
     ) -> Result<(Entity, bool), Error> {
-        assert!(B::IS_SLOTTED && self.bundles.infos[position].bundle == Some(TypeId::of::<B>()));
+        let position = self.bundles.find(TypeId::of::<B>());
+        let position = position
+            .filter(|_| B::IS_SLOTTED)
+            .expect("it is cached and slotted");
         // SAFETY: the info is that of `B`, whose pools are slotted. `write` follows, which runs no
         // user code and cannot panic. The parts lead to the pages of the entity's block.
         unsafe {

@@ -77,7 +77,7 @@ impl<T: 'static, const IN: Table, const WRITES: bool> Token<T, IN, WRITES> {
 
     #[inline(always)]
     fn find(&self, context: Context<'_>) -> Option<NonNull<T>> {
-        assert!(self.function == context.call.deferred.serial);
+        (self.function == context.call.deferred.serial).then_some(())?;
         // SAFETY: the function has claimed something in this world, so nobody has `&mut World`.
         let world = || unsafe { context.world() };
         Some(match IN {

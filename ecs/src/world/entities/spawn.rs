@@ -61,12 +61,11 @@ impl World {
         if const { !B::IS_SLOTTED } {
             return self.spawn_erased(bundle, reserved);
         }
-        let position = match self.store.bundles.find(TypeId::of::<B>()) {
-            Some(position) => position,
-            None => self.cache_bundle(BundleLayout::of::<B>)?,
-        };
+        if !self.store.bundles.is_direct(TypeId::of::<B>()) {
+            self.register_bundle(BundleLayout::of::<B>)?;
+        }
         bundle.check(self, None)?;
-        let (entity, is_observed) = self.store.spawn(position, bundle, reserved)?;
+        let (entity, is_observed) = self.store.spawn(bundle, reserved)?;
         if is_observed {
             self.react_to_spawn(entity, BundleLayout::of::<B>);
         }
@@ -74,10 +73,8 @@ impl World {
     }
 
     #[cold]
-    fn cache_bundle(&mut self, layout: LayoutFn) -> Result<usize, Error> {
-        let layout = layout()?;
-        layout.ids.iter().try_for_each(|&id| self.register_id(id))?;
-        Ok(self.store.cache_bundle(layout, self.observers.is_listening))
+    fn register_bundle(&mut self, layout: LayoutFn) -> Result<(), Error> {
+        self.register_layout(layout()?).map(drop)
     }
 
     #[cold]
