@@ -77,7 +77,9 @@ impl<T: 'static, const IN: Table, const WRITES: bool> Token<T, IN, WRITES> {
 
     #[inline(always)]
     fn find(&self, context: Context<'_>) -> Option<NonNull<T>> {
-        (self.function == context.call.deferred.serial).then_some(())?;
+        // Only this folder can make a resource's token. It is the whole state of a `Res` or a
+        // `ResMut`, so it cannot reach another function, and the commonest parameters skip the check.
+        (IN == RESOURCES || self.function == context.call.deferred.serial).then_some(())?;
         // SAFETY: the function has claimed something in this world, so nobody has `&mut World`.
         let world = || unsafe { context.world() };
         Some(match IN {
