@@ -196,3 +196,78 @@ fn a_sleeping_reader_costs_bounded_memory() {
     };
     assert_eq!(held_after(1000), held_after(20_000));
 }
+
+/// The bytes that are still allocated once `make` has returned.
+fn bytes_of<T>(make: impl FnOnce() -> T) -> isize {
+    let start = BYTES.get();
+    let _made = make();
+    BYTES.get() - start
+}
+
+#[test]
+fn a_forged_handle_or_a_wild_hint_costs_little() {
+    let forged = Entity::from_bits(0xffff_fff0_0000_0001).unwrap();
+    assert!(bytes_of(|| ecs::Group::from_iter([forged])) < 1000);
+    assert!(
+        bytes_of(|| (
+            Span::from_iter([forged]),
+            ecs::SaveOptions::binary().only([forged])
+        )) < 2000
+    );
+    let config = ecs::WorldConfig::default().entity_capacity(u32::MAX);
+    assert!(bytes_of(|| World::with_config(config)) < 100 << 20);
+}
+
+#[test]
+fn links_indexes_events_and_queues_are_counted_and_given_back() {
+    #[derive(Component, Clone, PartialEq, Eq, Hash)]
+    #[component(unique)]
+    struct Serial(usize);
+
+    let fill = |mut commands: Commands| {
+        let root = commands.spawn(Old);
+        for number in 0..30_000 {
+            let child = commands.spawn(Serial(number));
+            commands.link(child, ChildOf, root);
+            commands.send(Serial(number));
+        }
+    };
+    let mut world = World::new();
+    let builder = Pipeline::builder()
+        .add_system(fill)
+        .add_system(|_: EventReader<Serial>, _: &Index<Serial>| {});
+    let mut pipeline = builder.build_and_init(&mut world).unwrap();
+    let start = BYTES.get();
+    pipeline.run(&mut world).unwrap();
+    let full = (BYTES.get() - start) as usize;
+    assert!(
+        world.memory().total().abs_diff(full) < full / 10,
+        "{full} against\n{}",
+        world.memory()
+    );
+
+    world.despawn_all();
+    assert!(bytes_of(|| world.snapshot()) < full as isize / 40);
+    world.shrink_to_fit();
+    assert!(
+        BYTES.get() - start < full as isize / 40,
+        "{}",
+        world.memory()
+    );
+}
+
+#[test]
+fn a_first_restore_leaves_small_pools_small() {
+    #[derive(Component, Clone)]
+    struct Rare<const N: usize>;
+
+    let mut worlds = [World::new(), World::new()];
+    worlds[1].spawn((Rare::<0>, Rare::<1>, Rare::<2>, Rare::<3>));
+    let [plain, with_rare] = worlds.map(|mut world| {
+        world.spawn_batch((0..200_000).map(|_| Old));
+        let (snapshot, mut fresh) = (world.snapshot().unwrap(), World::new());
+        fresh.restore(&snapshot).unwrap();
+        fresh.memory().total()
+    });
+    assert!(with_rare < plain + 20_000, "{with_rare} against {plain}");
+}

@@ -275,3 +275,34 @@ fn a_panic_in_a_batch_leaves_the_pipeline_whole() {
     pipeline.run(&mut world).unwrap();
     assert_eq!(world.resource::<V<1>>().unwrap().0, 2);
 }
+
+#[test]
+fn a_lock_that_neighbours_want_can_be_held_across_a_parallel_walk() {
+    fn tally<const N: usize>(mut rows: Inc<&mut V<N>>, total: Injected<Mutex<usize>>) {
+        let mut total = total.lock().unwrap();
+        rows.par_for_each(|value| value.0 = (0..20).fold(value.0, stir));
+        *total += 1;
+    }
+    let (done, wait) = std::sync::mpsc::channel();
+    thread::spawn(move || {
+        for threads in [1, 2, 3, 8] {
+            on_threads(threads, || {
+                let mut world = World::new();
+                world.spawn_batch(
+                    (0..common::sized(2000) as u32)
+                        .map(|n| (V::<0>(n), V::<1>(n), V::<2>(n), V::<3>(n))),
+                );
+                let builder = Pipeline::builder().parallel().inject(Mutex::new(0_usize));
+                let builder = builder
+                    .add_system(tally::<0>)
+                    .add_system(tally::<1>)
+                    .add_system(tally::<2>)
+                    .add_system(tally::<3>);
+                let mut pipeline = builder.build_and_init(&mut world).unwrap();
+                (0..25).for_each(|_| pipeline.run(&mut world).unwrap());
+            });
+        }
+        done.send(()).unwrap();
+    });
+    assert_eq!(wait.recv_timeout(Duration::from_secs(300)), Ok(()));
+}

@@ -9,7 +9,7 @@ use crate::errors::{Errors, written};
 use crate::input::Input;
 use crate::save;
 
-const KEYS: [&str; 17] = [
+const KEYS: [&str; 19] = [
     "storage",
     "replace_only",
     "track",
@@ -19,6 +19,8 @@ const KEYS: [&str; 17] = [
     "save",
     "version",
     "migrate",
+    "keep_if_missing",
+    "event_lifetime",
     "clone",
     "copy",
     "debug",
@@ -28,10 +30,12 @@ const KEYS: [&str; 17] = [
     "on_remove",
     "on_world_drop",
 ];
-const TAG_KEYS: [&str; 8] = [
+const TAG_KEYS: [&str; 10] = [
     "track",
     "transient",
     "save",
+    "keep_if_missing",
+    "event_lifetime",
     "debug",
     "on_add",
     "on_replace",
@@ -44,6 +48,7 @@ struct Options {
     storage: TokenStream,
     is_replace_only: bool,
     is_tracked: bool,
+    is_transient: bool,
     /// The type is the key of its own index.
     is_key: bool,
     /// A statement on the descriptor.
@@ -120,6 +125,7 @@ fn parse(input: &Input, is_tag: bool, errors: &mut Errors) -> Options {
         storage: quote!(#ecs::__private::StorageChoice::PAGED),
         is_replace_only: false,
         is_tracked: false,
+        is_transient: false,
         is_key: false,
         saving: None,
         bounds: input.bound_if_generic(thread_safe).into_iter().collect(),
@@ -164,10 +170,27 @@ fn parse(input: &Input, is_tag: bool, errors: &mut Errors) -> Options {
             }
             "transient" => {
                 item.flag(errors);
+                options.is_transient = true;
                 options.settings.push(quote!(transient()));
                 if items.iter().any(|other| other.name == "save") {
                     errors.add(key, "saves leave a `transient` type out, so it cannot have `save`; remove one of the two");
                 }
+            }
+            "keep_if_missing" => {
+                item.flag(errors);
+                options.settings.push(quote!(keep_if_missing()));
+                if items.iter().all(|other| other.name != "save") {
+                    errors.add(
+                        key,
+                        "`keep_if_missing` is about saves; add `save` beside it",
+                    );
+                }
+            }
+            "event_lifetime" => {
+                let frames = item.positive_number(errors);
+                options
+                    .settings
+                    .extend(frames.map(|frames| quote!(event_lifetime(#frames))));
             }
             "save" | "version" | "migrate" => {}
             _ => {
@@ -214,6 +237,7 @@ fn implement(input: &Input, options: Options) -> TokenStream {
         storage,
         is_replace_only,
         is_tracked,
+        is_transient,
         is_key,
         saving,
         bounds,
@@ -239,6 +263,7 @@ fn implement(input: &Input, options: Options) -> TokenStream {
         type Access = #ecs::access::#access;
 
         const STORAGE: #private::StorageChoice<Self> = #storage;
+        const IS_TRANSIENT: #private::bool = #is_transient;
 
         #[inline(always)]
         fn registry() -> &'static #private::PerType<#ecs::ComponentId> {

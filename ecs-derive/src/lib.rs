@@ -25,7 +25,8 @@ use input::Input;
 /// Implements `Component` and `Meta` for a struct or an enum.
 ///
 /// `#[component(...)]` takes `storage = ..`, `replace_only`, `track`, `index`, `unique`,
-/// `transient`, `save`, `version = ..`, `migrate(..)`, `clone`, `copy`, `debug`, `copy_with = ..`,
+/// `transient`, `save`, `version = ..`, `migrate(..)`, `keep_if_missing`, `event_lifetime = ..`,
+/// `clone`, `copy`, `debug`, `copy_with = ..`,
 /// `on_add = ..`, `on_replace = ..`, `on_remove = ..` and `on_world_drop = ..`.
 #[proc_macro_derive(Component, attributes(component, meta, ecs))]
 pub fn derive_component(input: TokenStream) -> TokenStream {
@@ -34,8 +35,8 @@ pub fn derive_component(input: TokenStream) -> TokenStream {
 
 /// Implements `TagComponent`, `Component` and `Meta` for a struct without data.
 ///
-/// `#[component(...)]` takes `track`, `transient`, `save`, `debug`, `on_add = ..`,
-/// `on_replace = ..`, `on_remove = ..` and `on_world_drop = ..`.
+/// `#[component(...)]` takes `track`, `transient`, `save`, `keep_if_missing`, `event_lifetime = ..`,
+/// `debug`, `on_add = ..`, `on_replace = ..`, `on_remove = ..` and `on_world_drop = ..`.
 #[proc_macro_derive(TagComponent, attributes(component, meta, ecs))]
 pub fn derive_tag_component(input: TokenStream) -> TokenStream {
     derive(input, component::expand_tag)

@@ -67,16 +67,7 @@ pub fn setting(
             ),
         );
     }
-    let current = version.map_or(Some(1), |version| {
-        let number = version
-            .try_value::<LitInt>()
-            .and_then(|number| number.base10_parse::<u32>().ok());
-        let number = number.filter(|&number| number > 0);
-        if number.is_none() {
-            version.reject("a whole number from 1 up", "2", errors);
-        }
-        number
-    })?;
+    let current = version.map_or(Some(1), |version| version.positive_number(errors))?;
     let migrations: Vec<Migration> = migrate.map_or(Vec::new(), |item| {
         item.list("versions with their types", "1 = HealthV1", errors)
     });

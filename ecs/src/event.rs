@@ -20,6 +20,9 @@ use crate::world::{Commands, World};
 /// [`World::set_event_capacity`] says otherwise; past that the oldest go, and are
 /// [`missed`](Self::missed).
 ///
+/// With `#[component(event_lifetime = N)]` on its type, an event is also dropped once `N` whole
+/// frames have begun and ended since it was sent. A frame is a call of `Pipeline::run`.
+///
 /// ```
 /// # use ecs::prelude::*;
 /// # #[derive(Component)] struct Score(u32);
@@ -49,7 +52,7 @@ pub struct EventReader<'w, E> {
 }
 
 impl<E> EventReader<'_, E> {
-    /// How many events were pushed out of the full queue before this reader came to them.
+    /// How many events were pushed out of the full queue, or expired, before this reader came to them.
     pub fn missed(&self) -> u64 {
         self.missed
     }
@@ -126,7 +129,7 @@ impl World {
 impl Commands<'_> {
     /// Queues [`World::send`].
     pub fn send<E: Component>(&mut self, event: E) {
-        self.run(|world| world.send(event));
+        self.push(|world, _| world.send(event));
     }
 }
 
@@ -139,7 +142,7 @@ struct Reading {
 
 impl ParamHook for Reading {
     fn before(&mut self, world: &mut World) -> Result<(), Error> {
-        let cursor = self.cursor.get(&mut world.store).1;
+        let cursor = self.cursor.get(world).1;
         let queue = world.event_queue(self.id)?;
         let held = queue.positions();
         self.unread = cursor.max(queue.read_by_all)..held.end;
@@ -148,19 +151,23 @@ impl ParamHook for Reading {
     }
 
     fn after(&mut self, world: &mut World) {
-        self.cursor.get(&mut world.store).1 = self.unread.end;
-        let cursors = world.store.progress.all::<EventCursor>();
-        let cursors = cursors.filter_map(|cursor| (cursor.0 == self.id).then_some(cursor.1));
+        self.cursor.get(world).1 = self.unread.end;
         let queue = world.events.get_or_add(self.id);
-        queue.read_by_all = queue.read_by_all.max(cursors.min().unwrap_or(0));
-        queue.forget_before(queue.read_by_all);
-        if self.missed > 0 {
+        if queue.read_by_all < self.unread.end {
+            (queue.was_read, world.events_were_read) = (true, true);
+        }
+        // Missing events that have a lifetime is what that is for.
+        if self.missed > 0 && self.id.info().vtable.event_lifetime.is_none() {
             log::warn!(
                 target: "ecs::events",
                 "a reader missed {} `{}` events; run it more often, or call `set_event_capacity`",
                 self.missed, self.id
             );
         }
+    }
+
+    fn undo(&mut self, world: &mut World) {
+        self.cursor.get(world).1 = self.unread.start;
     }
 }
 
@@ -170,7 +177,10 @@ impl<E: Component> SafeParam for EventReader<'_, E> {
 
     fn init(setup: &mut Setup<'_>) -> Self::State {
         let id = ComponentId::of::<E>();
-        let cursor = ProgressKey::new(keys::events(setup.system, id), EventCursor(id, 0));
+        let cursor = ProgressKey::new(
+            setup.owner(keys::events(setup.system, id)),
+            EventCursor(id, 0),
+        );
         let reading = Reading {
             id,
             cursor,

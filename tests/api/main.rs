@@ -1,6 +1,7 @@
 //! The public API, topic by topic.
 
 mod aspects;
+mod commands;
 #[path = "../common/mod.rs"]
 mod common;
 mod control;
@@ -11,18 +12,20 @@ mod failure;
 mod hooks;
 mod indexes;
 mod injection;
-mod logs;
+
 mod metadata;
 mod order;
 mod panics;
 mod parameters;
 mod reactive;
 mod relations;
+mod restoring;
+mod skipping;
 mod snapshots;
 mod tracking;
 mod world;
 
-use common::{assert_mentions, panic_message};
+use common::{assert_mentions, logs, panic_message};
 use ecs::prelude::*;
 use ecs::{ErrorKind, SystemConfig};
 

@@ -140,8 +140,8 @@ fn instances_of_a_generic_type_have_distinct_ids() {
         .map(|id| id.meta().id().unwrap())
         .collect();
     assert_eq!(
-        (ids.len(), ids[0], ids[1]),
-        (3, "previous<String>", "previous<api::Position>")
+        (ids.len(), ids[0], ids[2]),
+        (3, "previous<api::Position>", "previous<String>")
     );
 }
 

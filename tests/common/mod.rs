@@ -1,6 +1,7 @@
 //! Helpers for several test programs.
 #![allow(dead_code)]
 
+pub mod logs;
 mod tree;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};

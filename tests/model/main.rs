@@ -1,5 +1,6 @@
 //! Random operations on a world, against plain models.
 
+mod commands;
 #[path = "../common/mod.rs"]
 mod common;
 mod features;

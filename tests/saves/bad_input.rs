@@ -87,7 +87,7 @@ fn a_mistake_in_text_is_given_with_its_place() {
     for (body, place, cause) in cases {
         assert_mentions(refusal(format!("(format: 1,\n{body})")), &[place, cause]);
     }
-    assert_mentions(refusal("(format: 2, worlds: [])"), &["format 2", "newer"]);
+    assert_mentions(refusal("(format: 3, worlds: [])"), &["format 3", "newer"]);
     assert_mentions(
         refusal(b"(format: 1,\n  \xe9"),
         &["line 2, column 3", "UTF-8"],
@@ -175,8 +175,8 @@ fn every_prefix_and_every_flipped_bit_of_a_binary_save_is_refused() {
     }
     assert!(world.save(&SaveOptions::binary()).unwrap() == save);
     assert_mentions(
-        refusal([&save[..4], &[2], &save[5..]].concat()),
-        &["byte 4", "format 2", "newer"],
+        refusal([&save[..4], &[3], &save[5..]].concat()),
+        &["byte 4", "format 3", "newer"],
     );
 }
 

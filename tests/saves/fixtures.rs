@@ -1,4 +1,6 @@
 //! Saves that releases have written. These files never change.
+//!
+//! `WRITE_FIXTURES=1` writes those of the format that no release has had yet.
 
 use crate::*;
 
@@ -42,5 +44,63 @@ fn prefabs_of_format_1_load() {
         assert_eq!(world.get(pet), Some(&Plan::Follow(hero)));
         assert_eq!(world.links::<Likes>().get(hero, pet), Some(&Likes(9)));
         assert!(world.has::<Mark>(pet) && world.links::<ChildOf>().children(hero).eq([pet]));
+    }
+}
+
+#[test]
+fn format_1_brings_the_progress_of_every_system() {
+    for name in ["v1-world.bin", "v1-world.ron"] {
+        let mut game = Game::new(0);
+        let loaded = game
+            .world
+            .load_from(fixture(name), &LoadOptions::replace())
+            .unwrap();
+        assert!(loaded.unclaimed_progress().is_empty());
+        assert_eq!(game.play(10)[9], CHECKSUMS[1]);
+    }
+}
+
+#[derive(Component, Serialize, Deserialize)]
+#[component(save, event_lifetime = 3)]
+#[meta(id = "echo")]
+struct Echo(u8);
+
+/// A game whose save has every optional part.
+fn game_of_format_2() -> Game {
+    #[derive(TagComponent)]
+    #[component(transient)]
+    struct Sparkle;
+    #[derive(TagComponent)]
+    struct Unsaved;
+
+    let mut game = Game::after(20);
+    game.world.send(Echo(1));
+    game.play(1);
+    game.world.spawn(Sparkle);
+    game.world.spawn((Unsaved, Mark));
+    game
+}
+
+#[test]
+fn whole_worlds_of_format_2_load_and_go_on() {
+    for (name, options) in ["v2-world.bin", "v2-world.ron"].into_iter().zip(forms()) {
+        if std::env::var_os("WRITE_FIXTURES").is_some() {
+            game_of_format_2()
+                .world
+                .save_to(fixture(name), &options)
+                .unwrap();
+        }
+        let (mut game, mut original) = (Game::new(0), game_of_format_2());
+        game.world.register::<Echo>().unwrap();
+        let loaded = game
+            .world
+            .load_from(fixture(name), &LoadOptions::replace())
+            .unwrap();
+        assert!(loaded.left_out() == ["Unsaved"] && loaded.unclaimed_progress().is_empty());
+        for frame in 0..3 {
+            assert_eq!(game.play(1), original.play(1));
+            let save = String::from_utf8(game.world.save(&SaveOptions::text()).unwrap()).unwrap();
+            assert_eq!(save.contains("\"echo\": (first: 0"), frame < 2);
+        }
     }
 }

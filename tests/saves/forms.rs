@@ -168,3 +168,35 @@ fn a_file_is_replaced_whole_or_not_at_all() {
     assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 2);
     std::fs::remove_dir_all(folder).unwrap();
 }
+
+#[test]
+#[cfg(unix)]
+fn a_link_stays_and_old_drafts_go() {
+    use std::time::{Duration, SystemTime};
+    let folder = std::path::Path::new(env!("CARGO_TARGET_TMPDIR"))
+        .join(format!("links-{}", std::process::id()));
+    std::fs::create_dir_all(folder.join("cloud")).unwrap();
+    let link = folder.join("slot");
+    std::os::unix::fs::symlink("cloud/slot", &link).unwrap();
+    let names = [".save-900.tmp", ".save-901.tmp", ".save-notes.tmp"];
+    let drafts = names.map(|name| folder.join("cloud").join(name));
+    for (draft, hours) in drafts.iter().zip([1, 0, 1]) {
+        let written = SystemTime::now() - Duration::from_secs(hours * 3600);
+        std::fs::File::create(draft)
+            .unwrap()
+            .set_modified(written)
+            .unwrap();
+    }
+    let mut world = Game::after(2).world;
+    world.save_to(&link, &SaveOptions::text()).unwrap();
+    assert!(link.is_symlink() && folder.join("cloud/slot").is_file());
+    assert_eq!(drafts.map(|draft| draft.exists()), [false, true, true]);
+
+    let circle = folder.join("circle");
+    std::os::unix::fs::symlink("circle", &circle).unwrap();
+    assert_mentions(
+        world.save_to(&circle, &SaveOptions::text()).unwrap_err(),
+        &["loop"],
+    );
+    std::fs::remove_dir_all(folder).unwrap();
+}

@@ -1,5 +1,15 @@
 //! Saves, checksums, and picking a run up again.
 
+/// Declares saved components, each after its id.
+macro_rules! saved {
+    ($($id:literal $item:item)*) => {$(
+        #[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+        #[component(save)]
+        #[meta(id = $id)]
+        $item
+    )*};
+}
+
 mod bad_input;
 mod checksums;
 #[path = "../common/mod.rs"]
@@ -8,9 +18,13 @@ mod fixtures;
 mod forms;
 mod game;
 mod loading;
+mod progress;
 mod replay;
+mod shapes;
+mod updates;
 
 use common::assert_mentions;
+use common::logs::logged;
 use ecs::prelude::*;
 use ecs::{ErrorKind, LoadOptions, SaveOptions};
 use game::*;

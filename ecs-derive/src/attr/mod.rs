@@ -105,6 +105,15 @@ fn punctuation(token: &TokenTree) -> Option<(char, Spacing)> {
 }
 
 impl Item {
+    pub fn positive_number(&self, errors: &mut Errors) -> Option<u32> {
+        let literal = self.try_value::<syn::LitInt>();
+        let number = literal.and_then(|literal| literal.base10_parse().ok());
+        let number = number.filter(|&number| number > 0);
+        if number.is_none() {
+            self.reject("a whole number from 1 up", "2", errors);
+        }
+        number
+    }
     pub fn is_bare(&self) -> bool {
         self.rest.is_empty()
     }

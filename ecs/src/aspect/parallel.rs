@@ -27,26 +27,11 @@ pub(super) fn map<'a, A: Aspect, R: Send>(
     results
 }
 
-/// Calls `work` with ranges that cover `0..blocks` once. It is not generic, so rayon's machinery is
-/// compiled once rather than for each loop.
-#[cfg(feature = "parallel")]
+/// Calls `work` with ranges that cover `0..blocks` once. It is not generic, so the machinery for
+/// threads is compiled once rather than for each loop.
 pub(super) fn split(blocks: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
-    fn halve(blocks: Range<usize>, most: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
-        if blocks.len() <= most {
-            return work(blocks);
-        }
-        let middle = blocks.start + blocks.len() / 2;
-        rayon_core::join(
-            || halve(blocks.start..middle, most, work),
-            || halve(middle..blocks.end, most, work),
-        );
-    }
-    // Many more ranges than threads, as matches may cluster in a few of them.
-    let most = (blocks / (rayon_core::current_num_threads() * 32)).max(1);
-    halve(0..blocks, most, work);
-}
-
-#[cfg(not(feature = "parallel"))]
-pub(super) fn split(blocks: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
+    #[cfg(feature = "parallel")]
+    crate::util::threads::share(blocks, work);
+    #[cfg(not(feature = "parallel"))]
     work(0..blocks);
 }

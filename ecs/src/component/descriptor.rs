@@ -19,6 +19,10 @@ pub(crate) struct ComponentVTable {
     pub(super) is_copy: bool,
     /// Snapshots and saves leave it out.
     pub is_transient: bool,
+    /// As a resource, it stays when a save that replaces the world lacks it.
+    pub is_kept_if_missing: bool,
+    /// As an event, it is dropped after this many frames.
+    pub event_lifetime: Option<u32>,
     /// A feature keeps it for itself, so it does not go with a copied or moved entity.
     pub is_internal: bool,
     pub debug: Option<DebugFn>,
@@ -49,14 +53,21 @@ impl<T: Component> Descriptor<T> {
     /// Sets how values are copied from one entity to another.
     pub fn copy_with(&mut self, copy: fn(&T) -> T) {
         self.vtable.custom_copy = Some(Box::new(Typed { copy, assign: None }));
-        self.vtable
-            .clone
-            .get_or_insert_with(|| Box::new(Typed { copy, assign: None }));
     }
 
     /// Has snapshots and saves leave the type out.
     pub fn transient(&mut self) {
         self.vtable.is_transient = true;
+    }
+
+    /// Has the resource stay when a save that replaces the world lacks it.
+    pub fn keep_if_missing(&mut self) {
+        self.vtable.is_kept_if_missing = true;
+    }
+
+    /// Has events of the type dropped after this many frames.
+    pub fn event_lifetime(&mut self, frames: u32) {
+        self.vtable.event_lifetime = Some(frames);
     }
 
     /// Copies a tag by making another.

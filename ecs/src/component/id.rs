@@ -63,7 +63,7 @@ impl Blueprint {
         let (meta, vtable) = ((self.meta)(), (self.vtable)());
         let kind = match vtable.is_transient {
             true => Kind::default(),
-            false => Kind::of_name(meta.stable_name()),
+            false => Kind::of_name(meta.portable_name()),
         };
         ComponentInfo {
             index: next_index(),
@@ -138,6 +138,11 @@ impl ComponentId {
 
     /// Whether values can be copied: the type is `Clone` or a tag, or has a copy function.
     pub fn is_cloneable(self) -> bool {
+        self.has_clone() || self.0.vtable.custom_copy.is_some()
+    }
+
+    /// Whether exact copies can be made, as a snapshot needs.
+    pub(crate) fn has_clone(self) -> bool {
         self.0.vtable.clone.is_some()
     }
 
@@ -151,12 +156,12 @@ impl ComponentId {
         self.0.vtable.is_transient
     }
 
-    /// An error that names each type that cannot be copied, and suggests `Clone` or the `remedy`.
-    pub(crate) fn check_cloneable(
+    /// An error that names these types, if there are any, and suggests `Clone` or the `remedy`.
+    pub(crate) fn refuse_copying(
         ids: impl Iterator<Item = Self>,
         remedy: &str,
     ) -> Result<(), Error> {
-        let mut refused: Vec<_> = ids.filter(|id| !id.is_cloneable()).collect();
+        let mut refused = Vec::from_iter(ids);
         if refused.is_empty() {
             return Ok(());
         }
@@ -185,9 +190,10 @@ impl ComponentId {
         self.0
     }
 
-    fn sort_key(self) -> (&'static str, &'static str, u32) {
+    fn sort_key(self) -> ([&'static str; 3], u32) {
         let meta = self.meta();
-        (meta.stable_name(), meta.type_name(), self.0.index)
+        let names = [meta.portable_name(), meta.stable_name(), meta.type_name()];
+        (names, self.0.index)
     }
 }
 

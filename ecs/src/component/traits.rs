@@ -39,6 +39,9 @@ pub unsafe trait Component: Meta + Send + Sync + Sized + 'static {
     const STORAGE: StorageChoice<Self>;
 
     #[doc(hidden)]
+    const IS_TRANSIENT: bool = false;
+
+    #[doc(hidden)]
     fn registry() -> &'static PerType<ComponentId>;
 
     #[doc(hidden)]

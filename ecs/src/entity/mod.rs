@@ -15,7 +15,7 @@ pub(crate) use slot::Slot;
 #[cfg(feature = "serde")]
 pub(crate) use snapshot::BlockSnapshot;
 pub(crate) use snapshot::EntitySnapshot;
-pub(crate) use table::EntityTable;
+pub(crate) use table::{EntityTable, LARGEST_HINT};
 
 /// A handle to an entity: a slot's index, and the generation of its occupant.
 ///

@@ -6,7 +6,7 @@ use std::hash::BuildHasherDefault;
 use super::Slot;
 use super::snapshot::BlockSnapshot;
 use crate::error::{Error, ErrorKind};
-use crate::util::bits::{BLOCK, BitSet, buffer_bytes, grow, make_room};
+use crate::util::bits::{BLOCK, BitSet, SparseBitSet, buffer_bytes, grow, make_room};
 use crate::util::per_type::AlreadyHashed;
 
 /// One short of all that a `u32` index allows, so that the slot count fits a 32-bit `usize`.
@@ -54,7 +54,7 @@ struct Block {
 #[derive(Default)]
 struct OpenBlocks {
     kind: Kind,
-    all: BitSet,
+    all: SparseBitSet,
     lowest: Option<usize>,
 }
 
@@ -182,7 +182,8 @@ impl Placement {
             open.all.clear();
             open.lowest = None;
         }
-        for block in 0..self.blocks.len() {
+        // Going down, each block is added at the end of its set, where nothing has to move.
+        for block in (0..self.blocks.len()).rev() {
             let saved = snapshots.get(block).copied().unwrap_or_default();
             let BlockSnapshot { alive, retired, .. } = saved;
             let kind = saved.kind;

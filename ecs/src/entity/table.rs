@@ -8,12 +8,16 @@ use crate::error::{Error, ErrorKind};
 use crate::util::bits::{BLOCK, BitSet, Ones, buffer_bytes, cold_path, grow, make_room};
 use crate::util::panics::{lock, unlocked};
 
+/// A capacity or a size hint makes room for at most this many entities, as it may be wrong.
+pub(crate) const LARGEST_HINT: usize = 1 << 24;
+
 #[derive(Default)]
 pub(crate) struct EntityTable {
     /// One per slot, in whole blocks. See [`Entity::new`].
     generations: Vec<u32>,
     alive: BitSet,
     len: usize,
+    restores: u64,
     /// Locked, because `Commands` reserve handles while systems read the rest.
     placement: Mutex<Placement>,
 }
@@ -22,6 +26,12 @@ impl EntityTable {
     #[inline]
     pub fn len(&self) -> usize {
         self.len
+    }
+
+    /// How often the entities have been replaced as a whole, which ends every reservation.
+    #[inline(always)]
+    pub fn restores(&self) -> u64 {
+        self.restores
     }
 
     /// The number of blocks that have ever held an entity.
@@ -226,13 +236,16 @@ impl EntityTable {
         for (block, state) in snapshot.blocks.iter().enumerate() {
             self.alive.insert_bits(block, state.alive);
         }
-        self.len = snapshot.len();
+        (self.len, self.restores) = (snapshot.len(), self.restores + 1);
         unlocked(&mut self.placement).restore(&snapshot.blocks);
     }
 
-    pub fn reserve_blocks(&mut self, blocks: usize) {
+    /// Makes room for about this many entities in all, and says for how many blocks that is.
+    pub fn reserve_for(&mut self, entities: usize) -> usize {
+        let blocks = entities.min(LARGEST_HINT).div_ceil(BLOCK);
         make_room(&mut self.generations, blocks * BLOCK);
         unlocked(&mut self.placement).reserve(blocks);
+        blocks
     }
 
     pub fn bytes(&self) -> usize {

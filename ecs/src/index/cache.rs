@@ -6,15 +6,14 @@ use crate::component::access::Direct;
 use crate::component::{ChangeFlag, ComponentId, internal_component};
 use crate::entity::Slot;
 use crate::meta::{Meta, MetaSpec, TypeMeta};
-use crate::progress::UnseenChanges;
+use crate::progress::{Owner, ProgressHandle, State, UnseenChanges};
 use crate::storage::Store;
-use crate::system::{AccessTarget, Context, ProgressKey, ReadToken};
-use crate::system::{SafeParam, Setup, Unavailable, safe_params};
-use crate::world::World;
+use crate::system::{AccessTarget, Context, ReadToken, SafeParam, Setup, Unavailable, safe_params};
+use crate::world::{Footprint, World};
 
 pub struct Cache<K: IndexKey> {
     index: Index<K>,
-    changes: ProgressKey<UnseenChanges>,
+    changes: ProgressHandle,
     /// False while it catches up. Keys are user code, and after a panic the index is built anew.
     is_valid: bool,
 }
@@ -27,21 +26,26 @@ impl<K: IndexKey> Meta for Cache<K> {
 
 internal_component!(Cache<K: IndexKey>, Direct, |descriptor| {
     descriptor.transient();
+    descriptor.attach(Footprint {
+        bytes: |world| world.internals.get::<Self>().map_or(0, |cache| cache.index.bytes()),
+        // The next use builds it again, no larger than it need be.
+        shrink: |world| _ = world.internals.remove::<Self>(),
+    });
 });
 
 impl<K: IndexKey> Cache<K> {
-    fn new() -> Self {
-        let id = ComponentId::of::<K::Component>();
-        let unseen = UnseenChanges::new(id, ChangeFlag::Changed, true);
+    fn new(store: &mut Store) -> Self {
+        let unseen =
+            UnseenChanges::new(ComponentId::of::<K::Component>(), ChangeFlag::Changed, true);
         Self {
             index: Index::new(),
-            changes: ProgressKey::new("index".to_owned(), unseen),
+            changes: store.claim_progress(Owner::default(), unseen.erase()),
             is_valid: false,
         }
     }
 
     fn catch_up(&mut self, store: &mut Store) {
-        let (id, unseen) = (ComponentId::of::<K::Component>(), self.changes.claim(store));
+        let (id, unseen) = (ComponentId::of::<K::Component>(), self.changes.id);
         store.deliver_changes(id);
         if !std::mem::take(&mut self.is_valid) {
             self.index = Index::new();
@@ -50,7 +54,9 @@ impl<K: IndexKey> Cache<K> {
             let slots = unseen.slots.words().flat_map(Slot::each);
             slots.for_each(|slot| self.refile(slot, store));
         }
-        self.changes.get(store).slots.clear();
+        if let Some(unseen) = store.progress.get_mut::<UnseenChanges>(unseen) {
+            unseen.slots.clear();
+        }
         self.is_valid = true;
     }
 
@@ -78,7 +84,9 @@ impl World {
     /// assert!(world.try_spawn(NetworkId(7)).is_err());
     /// ```
     pub fn index<K: IndexKey>(&mut self) -> &Index<K> {
-        let cache = self.internals.get_or_insert_with(Cache::new);
+        let cache = self
+            .internals
+            .get_or_insert_with(|| Cache::new(&mut self.store));
         cache.catch_up(&mut self.store);
         &cache.index
     }

@@ -15,7 +15,7 @@ pub(crate) use unique::Uniqueness;
 use crate::component::Component;
 use crate::component::access::Tracks;
 use crate::entity::Entity;
-use crate::util::bits::grow;
+use crate::util::bits::{buffer_bytes, grow, map_bytes};
 
 /// What an [`Index`] files entities under: a key computed from one tracked component.
 ///
@@ -116,6 +116,12 @@ impl<K: IndexKey> Index<K> {
         self.buckets
             .get(key)
             .map_or(0, |bucket| 1 + bucket.rest.len())
+    }
+
+    /// A set is counted by its members, as it does not tell its capacity.
+    fn bytes(&self) -> usize {
+        let in_sets: usize = self.buckets.values().map(|bucket| bucket.rest.len()).sum();
+        map_bytes(&self.buckets) + buffer_bytes(&self.filed) + in_sets * size_of::<Entity>()
     }
 
     /// Sets what a slot is filed as.

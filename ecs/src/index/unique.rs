@@ -10,6 +10,7 @@ use crate::component::{Component, ComponentId, Descriptor, Value};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::storage::Store;
+use crate::util::bits::map_bytes;
 use crate::world::{ChangeEvent, Commands, Observer, Rank, Shown};
 
 struct Owners<K>(HashMap<K, Entity>);
@@ -36,6 +37,14 @@ impl<K: IndexKey> Observer for Owners<K> {
         change.old.and_then(key).map(|old| self.0.remove(&old));
         let owner = change.event.parts().map(|(entity, _)| entity);
         self.0.extend(change.new.and_then(key).zip(owner));
+    }
+
+    fn bytes(&self) -> usize {
+        map_bytes(&self.0)
+    }
+
+    fn shrink_to_fit(&mut self) {
+        self.0.shrink_to_fit();
     }
 
     fn reset(&mut self, store: &Store) {

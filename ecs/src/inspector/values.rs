@@ -1,5 +1,6 @@
 //! Component values as text, and back.
 
+use ron::extensions::Extensions;
 use ron::ser::PrettyConfig;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -27,9 +28,10 @@ impl<T: Component + Serialize + DeserializeOwned> Probe<'_, T> {
         self.0.attach(Editor {
             erase: |value| Some(value.downcast_ref::<T>()?),
             parse: |text| {
-                save::read_text::<T>(text)
-                    .map(Boxed::new)
-                    .map_err(|fault| fault.cause)
+                let read = save::read_text::<T>(text, Extensions::empty(), &mut |field| {
+                    log::warn!(target: "ecs::inspector", "ignored the unknown field `{field}`");
+                });
+                read.map(Boxed::new).map_err(|fault| fault.cause)
             },
         });
     }
@@ -42,14 +44,15 @@ fn editor(id: ComponentId) -> Option<&'static Editor> {
 fn serialised(id: ComponentId, value: &Value) -> Option<String> {
     let value = (editor(id)?.erase)(value)?;
     match save::write_value(value).ok()? {
-        long if long.len() > SHORT => ron::ser::to_string_pretty(
-            value,
-            PrettyConfig::new()
+        long if long.len() > SHORT => {
+            let config = PrettyConfig::new()
                 .compact_arrays(true)
                 .depth_limit(2)
-                .indentor("  "),
-        )
-        .ok(),
+                .indentor("  ");
+            ron::ser::to_string_pretty(value, config)
+                .ok()
+                .map(save::escape_chars)
+        }
         short => Some(short),
     }
 }

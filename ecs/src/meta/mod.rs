@@ -7,7 +7,7 @@ mod name;
 use std::any::{TypeId, type_name};
 
 pub use color::Color;
-pub(crate) use name::short_name;
+pub(crate) use name::{portable_id, short_name};
 
 use crate::util::per_type::PerType;
 
@@ -49,6 +49,7 @@ pub struct TypeMeta {
     color: Color,
     description: String,
     id: Option<String>,
+    portable_name: String,
     tags: &'static [&'static str],
     hidden: bool,
 }
@@ -104,7 +105,13 @@ impl TypeMeta {
         &self.declared_name
     }
 
-    /// A name that is the same in every build and on every machine.
+    /// As [`stable_name`](Self::stable_name), without the paths of generic arguments, which may be
+    /// private and differ between platforms.
+    pub(crate) fn portable_name(&self) -> &str {
+        &self.portable_name
+    }
+
+    /// The id, or else the name.
     pub(crate) fn stable_name(&self) -> &str {
         self.id().unwrap_or(&self.declared_name)
     }
@@ -158,16 +165,20 @@ impl MetaSpec {
         let declared_name = short_name(type_name);
         let lines = self.description.iter().flat_map(|doc| doc.split('\n'));
         let lines = lines.map(|line| line.strip_prefix(' ').unwrap_or(line).trim_end());
+        let id = self
+            .id
+            .map(|id| id.to_owned() + &name::arguments(type_name));
         TypeMeta {
+            portable_name: id
+                .as_deref()
+                .map_or_else(|| declared_name.clone(), portable_id),
             name: self.name.unwrap_or(&declared_name).to_owned(),
             declared_name,
             type_name,
             group: self.group.iter().flat_map(|path| segments(path)).collect(),
             color: self.color,
             description: lines.collect::<Vec<_>>().join("\n").trim().to_owned(),
-            id: self
-                .id
-                .map(|id| id.to_owned() + &name::arguments(type_name)),
+            id,
             tags: self.tags,
             hidden: self.hidden,
         }

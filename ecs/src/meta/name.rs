@@ -10,6 +10,12 @@ pub(crate) fn short_name(type_name: &str) -> String {
     }
 }
 
+/// `pair<game::Health>` becomes `pair<Health>`.
+pub(crate) fn portable_id(id: &str) -> String {
+    let (own, arguments) = id.split_at(id.find('<').unwrap_or(id.len()));
+    own.to_owned() + &shorten_paths(arguments, |_| true)
+}
+
 /// A type's generic arguments with their brackets, or nothing.
 ///
 /// Paths stay, so that `a::X` and `b::X` differ, except those of the standard library, which are

@@ -5,6 +5,7 @@
 use std::fmt::{Debug, Display};
 
 use crate::component::{ChangeFlag, ComponentId};
+use crate::meta::short_name;
 
 /// The owner of a [`collection`] that belongs to no system.
 pub(crate) const COLLECTOR: &str = "collector";
@@ -32,6 +33,32 @@ pub(crate) fn collection(owner: &str, triggers: &[impl Debug], mask: &str) -> St
 }
 
 /// Tells the second and later users of one key apart.
-pub(super) fn numbered(key: &str, number: usize) -> String {
-    format!("{key} #{number}")
+#[cfg(feature = "serde")]
+pub(crate) fn numbered(key: &str, number: u64) -> String {
+    match number {
+        1 => key.to_owned(),
+        _ => format!("{key} #{number}"),
+    }
+}
+
+/// Undoes [`numbered`].
+#[cfg(feature = "serde")]
+pub(crate) fn split_number(key: &str) -> (&str, u64) {
+    let split = key.rsplit_once(" #");
+    let numbered = split.and_then(|(key, number)| Some((key, number.parse().ok()?)));
+    numbered.unwrap_or((key, 1))
+}
+
+/// The event type's id, if the key is from [`events`].
+#[cfg(feature = "serde")]
+pub(crate) fn event_id(key: &str) -> Option<&str> {
+    Some(key.rsplit_once(": events ")?.1)
+}
+
+/// The key without the paths in the ids of generic types, which may differ between platforms.
+pub(super) fn portable(key: &str) -> String {
+    match key.split_once(": ") {
+        Some((system, what)) => format!("{system}: {}", short_name(what)),
+        None => key.to_owned(),
+    }
 }

@@ -4,13 +4,20 @@
 //! They file it under a key, which is the same whenever the same pipelines are built.
 
 pub(crate) mod keys;
+mod matching;
+mod restoring;
 mod state;
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
+pub(crate) use restoring::Fill;
+use restoring::{FLAGS, Waiting};
 pub(crate) use state::{Collection, EventCursor, RunCounter, UnseenChanges};
 pub(crate) use state::{SavedProgress, State, SystemProgress};
+
+use crate::component::{ChangeFlag, ComponentId};
+use crate::util::bits::grow;
 
 /// Finds progress in its own world, and nothing in any other or once its place has been reused.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -32,55 +39,102 @@ impl ProgressHandle {
     }
 }
 
+/// What a piece of progress is filed under.
+#[derive(Clone, Default)]
+pub(crate) struct Owner {
+    /// One of the texts from [`keys`].
+    pub key: String,
+    /// The path of the system's type, which tells systems of one name apart.
+    pub system: String,
+}
+
 struct Entry {
-    key: String,
+    owner: Owner,
     progress: SystemProgress,
+    /// Grows with each claim, so it also orders the systems that share a key.
     serial: u64,
     token: Weak<()>,
+    /// The position of the progress in [`Waiting`] that it was given.
+    source: Option<usize>,
 }
 
 impl Entry {
     fn is_in_use(&self) -> bool {
         self.token.strong_count() > 0
     }
+
+    fn is_saved(&self) -> bool {
+        self.is_in_use() && self.progress.is_saved()
+    }
 }
 
 #[derive(Default)]
 pub(crate) struct ProgressTable {
     entries: Vec<Entry>,
-    /// Restored or loaded for systems that have not been built yet.
-    unclaimed: Vec<SavedProgress>,
+    /// Positions of entries that are not in use.
+    vacant: Vec<usize>,
+    /// How many more claims there may be before the next search for such entries.
+    claims_until_sweep: usize,
+    /// The positions of the [`UnseenChanges`], by [`ComponentId::index`].
+    readers: Vec<Vec<usize>>,
+    waiting: Option<Box<Waiting>>,
 }
 
 impl ProgressTable {
-    /// Files `progress` under `name`, or under a numbered variant if that is in use. What has been
-    /// loaded under that key takes its place.
-    pub fn claim(&mut self, name: &str, mut progress: SystemProgress) -> ProgressHandle {
+    /// Adds an entry, which `fill` sets from what has been loaded for it, if anything.
+    pub fn claim(
+        &mut self,
+        owner: Owner,
+        progress: SystemProgress,
+        fill: Fill<'_>,
+    ) -> ProgressHandle {
         static NEXT_SERIAL: AtomicU64 = AtomicU64::new(1);
-        let (mut key, mut number) = (name.to_owned(), 1);
-        while self.in_use().any(|entry| entry.key == key) {
-            number += 1;
-            key = keys::numbered(name, number);
-        }
-        let loaded = self.unclaimed.iter().position(|saved| saved.key == key);
-        if let Some(at) = loaded.filter(|_| progress.is_saved()) {
-            progress.load(&self.unclaimed.remove(at));
+        match self.claims_until_sweep.checked_sub(1) {
+            Some(left) => self.claims_until_sweep = left,
+            None => self.sweep(),
         }
         let (serial, token) = (NEXT_SERIAL.fetch_add(1, Relaxed), Arc::new(()));
-        let entry = Entry {
-            key,
+        let mut entry = Entry {
+            owner,
             progress,
             serial,
             token: Arc::downgrade(&token),
+            source: None,
         };
-        let vacant = self.entries.iter().position(|entry| !entry.is_in_use());
-        let position = vacant.unwrap_or(self.entries.len());
-        match vacant {
-            Some(at) => self.entries[at] = entry,
+        match self.waiting.as_mut().filter(|_| entry.is_saved()) {
+            Some(waiting) => {
+                entry.source = waiting.claim(&entry.owner);
+                waiting.fill(&mut entry, fill);
+            }
+            None => fill(&mut entry.progress, None),
+        }
+        let position = self.vacant.pop().unwrap_or(self.entries.len());
+        if let Some(UnseenChanges { id, .. }) = State::of(&entry.progress) {
+            grow(&mut self.readers, id.index() + 1, Vec::new);
+            self.readers[id.index()].push(position);
+        }
+        match self.entries.get_mut(position) {
+            Some(old) => *old = entry,
             None => self.entries.push(entry),
         }
         let id = ProgressId { position, serial };
         ProgressHandle { id, token }
+    }
+
+    /// Frees the entries whose handles have been dropped.
+    fn sweep(&mut self) {
+        self.vacant.clear();
+        for (position, entry) in self.entries.iter_mut().enumerate().rev() {
+            if !entry.is_in_use() {
+                entry.progress = RunCounter(0).erase();
+                self.vacant.push(position);
+            }
+        }
+        let is_vacant = |at: &usize| self.vacant.binary_search_by(|held| at.cmp(held)).is_ok();
+        for readers in &mut self.readers {
+            readers.retain(|at| !is_vacant(at));
+        }
+        self.claims_until_sweep = self.entries.len() / 2;
     }
 
     #[inline]
@@ -100,54 +154,62 @@ impl ProgressTable {
         entry.is_some_and(|entry| entry.serial == id.serial && entry.is_in_use())
     }
 
-    fn in_use(&self) -> impl Iterator<Item = &Entry> {
-        self.entries.iter().filter(|entry| entry.is_in_use())
-    }
-
     /// All the progress of one kind.
     pub fn all<S: State + 'static>(&mut self) -> impl Iterator<Item = &mut S> {
         let in_use = self.entries.iter_mut().filter(|entry| entry.is_in_use());
         in_use.filter_map(|entry| S::of_mut(&mut entry.progress))
     }
 
-    /// Fills `saved` with the wanted progress, reusing its buffers.
-    pub fn capture(&self, saved: &mut Vec<SavedProgress>, is_wanted: fn(&SystemProgress) -> bool) {
-        let is_wanted = |entry: &&Entry| entry.progress.is_saved() && is_wanted(&entry.progress);
-        let count = self.in_use().filter(is_wanted).count();
-        saved.resize_with(count, SavedProgress::default);
-        for (saved, entry) in saved.iter_mut().zip(self.in_use().filter(is_wanted)) {
-            saved.key.clone_from(&entry.key);
-            entry.progress.save(saved);
-        }
-        saved.extend_from_slice(&self.unclaimed);
-    }
-
-    /// Calls `restore` with each entry and what is saved under its key, and keeps the rest of
-    /// `saved` for systems that are built later.
-    pub fn restore(
+    /// Adds to what the readers of a component have yet to see. `slots` gives a block's for a flag.
+    #[inline]
+    pub fn add_changes(
         &mut self,
-        saved: &[SavedProgress],
-        restore: impl Fn(&mut SystemProgress, Option<&SavedProgress>),
+        id: ComponentId,
+        block: usize,
+        slots: impl Fn(ChangeFlag) -> u64,
     ) {
-        for entry in &mut self.entries {
-            if entry.is_in_use() && entry.progress.is_saved() {
-                let found = saved.iter().find(|saved| saved.key == entry.key);
-                restore(&mut entry.progress, found);
+        for &at in self.readers.get(id.index()).into_iter().flatten() {
+            if let Some(reader) = UnseenChanges::of_mut(&mut self.entries[at].progress) {
+                reader.slots.insert_bits(block, slots(reader.flag));
             }
         }
-        let is_unclaimed = |saved: &&SavedProgress| self.in_use().all(|own| own.key != saved.key);
-        self.unclaimed = saved.iter().filter(is_unclaimed).cloned().collect();
+        if let Some(waiting) = &mut self.waiting {
+            for (set, flag) in waiting.changes.entry(id).or_default().iter_mut().zip(FLAGS) {
+                set.insert_bits(block, slots(flag));
+            }
+        }
     }
 
-    pub fn has_unclaimed(&self) -> bool {
-        !self.unclaimed.is_empty()
+    /// Fills `saved` with the wanted progress, reusing its buffers.
+    pub fn capture(&self, saved: &mut Vec<SavedProgress>, is_wanted: fn(&SystemProgress) -> bool) {
+        let is_wanted = |entry: &&Entry| entry.is_saved() && is_wanted(&entry.progress);
+        let count = self.entries.iter().filter(is_wanted).count();
+        saved.resize_with(count, SavedProgress::default);
+        for (saved, entry) in saved.iter_mut().zip(self.entries.iter().filter(is_wanted)) {
+            saved.key.clone_from(&entry.owner.key);
+            saved.system.clone_from(&entry.owner.system);
+            (saved.order, saved.serial) = (entry.serial, entry.serial);
+            entry.progress.save(saved);
+        }
+        saved.extend(
+            self.waiting
+                .iter()
+                .flat_map(|waiting| waiting.unclaimed())
+                .cloned(),
+        );
     }
 
-    /// Once the game runs, the systems that are still missing are gone for good.
-    #[inline]
-    pub fn forget_unclaimed(&mut self) {
-        if !self.unclaimed.is_empty() {
-            self.unclaimed.clear();
+    pub fn bytes(&self) -> usize {
+        self.entries
+            .iter()
+            .map(|entry| entry.progress.bytes())
+            .sum()
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.sweep();
+        for entry in &mut self.entries {
+            entry.progress.shrink_to_fit();
         }
     }
 }

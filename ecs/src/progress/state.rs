@@ -39,6 +39,18 @@ pub(crate) struct EventCursor(pub ComponentId, pub u64);
 pub(crate) struct Collection {
     pub entities: Group,
     pub is_stopped: bool,
+    /// The transient components that the mask asks for.
+    pub transients: Vec<ComponentId>,
+}
+
+impl Collection {
+    /// Stopping clears it too.
+    pub fn set_stopped(&mut self, is_stopped: bool) {
+        self.is_stopped = is_stopped;
+        if is_stopped {
+            self.entities.clear();
+        }
+    }
 }
 
 /// One of the kinds of [`SystemProgress`].
@@ -83,10 +95,30 @@ system_progress! {
 #[cfg_attr(feature = "serde", serde(default, deny_unknown_fields))]
 pub(crate) struct SavedProgress {
     pub key: String,
+    /// See [`Owner::system`](super::Owner::system). Format 1 has none.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "String::is_empty"))]
+    pub system: String,
+    /// Orders those that have the same key. In a file, it is the number at the end of the key.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub order: u64,
+    /// In a snapshot, that of the entry which this was taken from. Otherwise zero.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub serial: u64,
     pub number: u64,
     /// Blocks, each with some of its slots.
     pub slots: Vec<(u32, u64)>,
     pub entities: Vec<Entity>,
+}
+
+#[cfg(feature = "serde")]
+impl SavedProgress {
+    /// Keeps only the slots that are in a set, which gives those of each block.
+    pub fn keep_slots(&mut self, set: impl Fn(usize) -> u64) {
+        self.slots.retain_mut(|(block, slots)| {
+            *slots &= set(*block as usize);
+            *slots != 0
+        });
+    }
 }
 
 impl SystemProgress {
@@ -94,7 +126,23 @@ impl SystemProgress {
         !matches!(self, Self::Changes(changes) if changes.is_cache)
     }
 
-    /// Overwrites all of `saved` but its key, and reuses its buffers.
+    pub(super) fn bytes(&self) -> usize {
+        match self {
+            Self::Changes(changes) => changes.slots.bytes(),
+            Self::Collected(collection) => collection.entities.bytes(),
+            Self::Runs(_) | Self::Events(_) => 0,
+        }
+    }
+
+    pub(super) fn shrink_to_fit(&mut self) {
+        match self {
+            Self::Changes(changes) => changes.slots.shrink_to_fit(),
+            Self::Collected(held) => held.entities = held.entities.iter().collect(),
+            Self::Runs(_) | Self::Events(_) => {}
+        }
+    }
+
+    /// Overwrites the number, slots and entities of `saved`, and reuses its buffers.
     pub(super) fn save(&self, saved: &mut SavedProgress) {
         saved.number = 0;
         saved.slots.clear();

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::iter::successors;
 
 use crate::entity::Entity;
-use crate::util::bits::{BitSet, grow};
+use crate::util::bits::{BitSet, buffer_bytes, grow, map_bytes};
 
 /// A position in [`Graph::links`].
 pub(super) type LinkId = u32;
@@ -77,6 +77,17 @@ impl Graph {
 
     pub fn len(&self) -> usize {
         self.links.len() - self.vacant.len()
+    }
+
+    pub fn bytes(&self) -> usize {
+        let by_ends = self.by_ends.as_ref().map_or(0, map_bytes);
+        let tables = buffer_bytes(&self.links) + buffer_bytes(&self.vacant);
+        tables + buffer_bytes(&self.lists) + self.targets.bytes() + by_ends
+    }
+
+    /// Whether most of its room is left over from links that have gone.
+    pub fn is_mostly_vacant(&self) -> bool {
+        self.vacant.len() > 4 * self.len() + 1024
     }
 
     pub fn is_full(&self) -> bool {
@@ -195,6 +206,22 @@ impl Graph {
             all.sort_unstable_by_key(|&link| self.links[link as usize].rank);
         }
         all
+    }
+}
+
+#[cfg(feature = "serde")]
+impl Graph {
+    /// The links among some entities, in the order of [`in_order`](Self::in_order).
+    pub fn among(&self, entities: &[Entity], includes: impl Fn(Entity) -> bool) -> Vec<LinkId> {
+        let from = entities
+            .iter()
+            .flat_map(|&entity| self.links(entity, SOURCE));
+        let mut found = Vec::from_iter(from.filter(|&link| includes(self.ends(link)[TARGET])));
+        found.sort_unstable_by_key(|&link| {
+            let Link { ends, rank, .. } = self.links[link as usize];
+            (self.by_ends.is_none().then_some(ends[TARGET]), rank)
+        });
+        found
     }
 }
 

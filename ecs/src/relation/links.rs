@@ -6,6 +6,7 @@ use super::graph::{Graph, LinkId, SOURCE, Side, TARGET};
 use super::{Hierarchy, Relation};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
+use crate::util::bits::buffer_bytes;
 
 /// All the links of one [`Relation`], readable in both directions.
 ///
@@ -89,10 +90,7 @@ impl<R: Relation> Links<R> {
 
     /// Every link, as its source, data and target.
     pub fn iter(&self) -> impl Iterator<Item = (Entity, &R, Entity)> {
-        self.graph.in_order().into_iter().filter_map(|link| {
-            let [source, target] = self.graph.ends(link);
-            Some((source, self.data[link as usize].as_ref()?, target))
-        })
+        self.with_data(self.graph.in_order())
     }
 
     /// Reorders the sources of `target`, such as a parent's children, as if they were linked anew.
@@ -146,6 +144,37 @@ impl<R: Relation> Links<R> {
             .resize_with(self.data.len().max(link + 1), || None);
         self.data[link] = Some(data);
         Ok(replaced)
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.graph.bytes() + buffer_bytes(&self.data)
+    }
+
+    /// Makes the links again in their order, which leaves no gaps.
+    pub(super) fn shrink_to_fit(&mut self) {
+        let mut old = std::mem::replace(self, Self::new());
+        self.data.reserve_exact(old.len());
+        for link in old.graph.in_order() {
+            self.graph.add(old.graph.ends(link));
+            self.data.push(old.data[link as usize].take());
+        }
+    }
+
+    /// The links among some entities, in the order of [`iter`](Self::iter).
+    #[cfg(feature = "serde")]
+    pub(crate) fn among(
+        &self,
+        entities: &[Entity],
+        includes: &dyn Fn(Entity) -> bool,
+    ) -> impl Iterator<Item = (Entity, &R, Entity)> {
+        self.with_data(self.graph.among(entities, includes))
+    }
+
+    fn with_data(&self, links: Vec<LinkId>) -> impl Iterator<Item = (Entity, &R, Entity)> {
+        links.into_iter().filter_map(|link| {
+            let [source, target] = self.graph.ends(link);
+            Some((source, self.data[link as usize].as_ref()?, target))
+        })
     }
 
     pub(super) fn cut(&mut self, link: LinkId) -> Option<R> {

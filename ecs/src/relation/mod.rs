@@ -17,7 +17,7 @@ pub(crate) use loading::{first_fault, put_back};
 #[cfg(feature = "inspector")]
 pub(crate) use store::Neighbours;
 pub use store::{Incoming, LinkStore, Outgoing};
-pub(crate) use store::{drop_stray_tags, has_no_links};
+pub(crate) use store::{drop_stray_tags, has_no_links, trim_stores};
 
 use crate::component::{ComponentId, Descriptor};
 use crate::entity::Entity;
@@ -122,9 +122,9 @@ impl World {
         }
         self.register_relation::<R>()?;
         // Pending repairs come first, as links that they will cut could seem to close a cycle.
-        let hold = self.hold_hook_commands();
-        self.end_change(DeferredPanic::default());
-        drop(hold);
+        let mut panics = DeferredPanic::default();
+        self.apply_repairs(&mut panics);
+        panics.resume();
         let replaced = self.links_mut().link([source, target], relation)?;
         let old_target = replaced.as_ref().map(|(target, _)| *target);
         tag_sync::tag::<R>(self, [source, target], old_target);
@@ -168,15 +168,22 @@ impl World {
 impl Commands<'_> {
     /// Queues [`World::link`]. If that fails, it is skipped and logged.
     pub fn link<R: Relation>(&mut self, source: Entity, relation: R, target: Entity) {
-        self.run(move |world| {
-            log_if_skipped("link", world.link(source, relation, target).map(drop))
+        self.push(move |world, reserved| {
+            if let [Some(source), Some(target)] =
+                [source, target].map(|end| reserved.resolve(end, world))
+            {
+                log_if_skipped("link", world.link(source, relation, target).map(drop))
+            }
         });
     }
 
     /// Queues [`World::unlink`].
     pub fn unlink<R: Relation>(&mut self, source: Entity, target: Entity) {
-        self.run(move |world| {
-            if world.unlink::<R>(source, target).is_none() {
+        self.push(move |world, reserved| {
+            if let [Some(source), Some(target)] =
+                [source, target].map(|end| reserved.resolve(end, world))
+                && world.unlink::<R>(source, target).is_none()
+            {
                 log_if_dead("unlink", source, world)
             }
         });
@@ -184,7 +191,7 @@ impl Commands<'_> {
 
     /// Queues [`World::unlink_all`].
     pub fn unlink_all<R: Relation>(&mut self, source: Entity) {
-        self.run(move |world| {
+        self.push_for(source, |world, source| {
             if world.unlink_all::<R>(source) == 0 {
                 log_if_dead("unlink_all", source, world)
             }

@@ -4,6 +4,8 @@ use std::any::TypeId;
 use std::fmt;
 use std::marker::PhantomData;
 
+use smallvec::SmallVec;
+
 #[cfg(feature = "inspector")]
 use super::graph::{SOURCE, TARGET};
 use super::{Links, Relation, tag_sync};
@@ -14,7 +16,7 @@ use crate::entity::Entity;
 use crate::meta::{Meta, MetaSpec, TypeMeta};
 use crate::util::panics::DeferredPanic;
 use crate::util::per_type::PerType;
-use crate::world::World;
+use crate::world::{Footprint, World};
 
 /// Holds a relation's links in a world, under the relation's own metadata.
 pub struct LinkStore<R>(pub(super) Links<R>);
@@ -41,7 +43,17 @@ impl<R: Relation> Meta for LinkStore<R> {
 
 internal_component!(LinkStore<R: Relation>, Direct, |descriptor| {
     descriptor.on_first_use(tag_sync::install::<R>);
-descriptor.attach(Erased { is_empty: |world| world.links::<R>().is_empty(), tags: tag_sync::tags::<R>, });
+descriptor.attach(Erased { is_empty: |world| world.links::<R>().is_empty(), tags: tag_sync::tags::<R>,
+        trim: |world| {
+            if world.links::<R>().graph.is_mostly_vacant() {
+                world.links_mut::<R>().shrink_to_fit();
+            }
+        },
+    });
+    descriptor.attach(Footprint {
+        bytes: |world| world.links::<R>().bytes(),
+        shrink: |world| world.links_mut::<R>().shrink_to_fit(),
+    });
     #[cfg(feature = "inspector")]
     descriptor.attach(Neighbours(|world, entity, most| {
         let links = world.links::<R>();
@@ -54,6 +66,21 @@ descriptor.attach(Erased { is_empty: |world| world.links::<R>().is_empty(), tags
 struct Erased {
     is_empty: fn(&World) -> bool,
     tags: fn() -> [ComponentId; 2],
+    trim: fn(&mut World),
+}
+
+/// Keeps a snapshot from copying the room of links that have gone.
+pub(crate) fn trim_stores(world: &mut World) {
+    let ids = SmallVec::<[ComponentId; 16]>::from_iter(world.internals.unordered_ids());
+    for id in ids {
+        for Erased { trim, .. } in id.info().vtable.attachments() {
+            trim(world);
+        }
+        // A system that only asks for a relation's links is enough to make their store.
+        if !id.has_clone() && has_no_links(world, id) {
+            world.internals.take(id);
+        }
+    }
 }
 
 /// A store whose `Clone` panicked is left empty, so its tags must go too. No observer is called.

@@ -24,7 +24,9 @@ impl<R: Relation> Observer for TagSync<R> {
         queues: &mut DeferredQueues<'_>,
     ) {
         if let WorldEvent::Added(entity, _) | WorldEvent::Removed(entity, _) = event {
-            queues.repairs.run(move |world| repair::<R>(world, entity));
+            queues
+                .repairs
+                .push(move |world, _| repair::<R>(world, entity));
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The queues of a world's events.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::cells::Cells;
@@ -8,6 +9,9 @@ use crate::storage::Column;
 use crate::util::panics::DeferredPanic;
 
 const DEFAULT_CAPACITY: usize = 1 << 20;
+
+/// This many events that wait for a whole frame are worth a warning.
+const PILE: usize = 1 << 16;
 
 /// Events have consecutive positions, counted from the first that was ever sent.
 pub struct EventQueue {
@@ -18,6 +22,13 @@ pub struct EventQueue {
     /// The events before this were read by every reader. Those up to `first` were pushed out.
     pub read_by_all: u64,
     pub capacity: usize,
+    /// If the type has a lifetime, the end of the queue at the start of each recent frame.
+    pub frame_starts: VecDeque<u64>,
+    /// Some reader has moved on since `read_by_all` was worked out.
+    pub was_read: bool,
+    /// `read_by_all` at the start of the last frame.
+    read_before: Option<u64>,
+    has_warned: bool,
 }
 
 impl EventQueue {
@@ -28,6 +39,10 @@ impl EventQueue {
             first: 0,
             read_by_all: 0,
             capacity: DEFAULT_CAPACITY,
+            frame_starts: VecDeque::new(),
+            was_read: false,
+            read_before: None,
+            has_warned: false,
         }
     }
 
@@ -59,8 +74,52 @@ impl EventQueue {
     pub fn send<E: Component>(&mut self, event: E) {
         self.values.push(event);
         if self.len() > self.capacity {
-            self.forget_before(self.positions().end - self.capacity as u64);
+            self.overflow();
         }
+    }
+
+    #[cold]
+    fn overflow(&mut self) {
+        if self.capacity == DEFAULT_CAPACITY && !self.was_read {
+            self.warn_once();
+        }
+        self.forget_before(self.positions().end - self.capacity as u64);
+    }
+
+    /// Drops the events that have outlived their type's lifetime.
+    pub fn begin_frame(&mut self) {
+        let Some(lifetime) = self.id().info().vtable.event_lifetime else {
+            let is_stuck = self.read_before.replace(self.read_by_all) == Some(self.read_by_all);
+            if is_stuck && self.len() >= PILE {
+                self.warn_once();
+            }
+            return;
+        };
+        self.frame_starts.push_back(self.positions().end);
+        let expired = self.frame_starts.len().saturating_sub(lifetime as usize);
+        let end = self.frame_starts.drain(..expired).next_back();
+        self.forget_before(end.unwrap_or(0));
+    }
+
+    fn warn_once(&mut self) {
+        if !std::mem::replace(&mut self.has_warned, true) {
+            log::warn!(
+                target: "ecs::events",
+                "{} `{}` events are unread, and go into every snapshot and save; read them, give \
+                 the type `#[component(event_lifetime = 2)]`, or give a reader that is switched \
+                 off `.skip_while_disabled()`",
+                self.len(), self.id()
+            );
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.values.bytes()
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.drop_stale();
+        self.values.shrink_to_fit();
     }
 
     pub fn forget_before(&mut self, position: u64) {
@@ -68,16 +127,21 @@ impl EventQueue {
         self.first += count;
         self.stale += count as usize;
         if self.stale > self.len() {
-            let mut panics = DeferredPanic::default();
-            let stale = std::mem::take(&mut self.stale);
-            self.values.drop_range(0..stale, &mut panics);
-            panics.resume();
+            self.drop_stale();
         }
+    }
+
+    fn drop_stale(&mut self) {
+        let (mut panics, stale) = (DeferredPanic::default(), std::mem::take(&mut self.stale));
+        self.values.drop_range(0..stale, &mut panics);
+        panics.resume();
     }
 
     /// Empties the queue, and has the next event take `position`.
     pub(crate) fn restart(&mut self, position: u64, panics: &mut DeferredPanic) {
         (self.first, self.read_by_all, self.stale) = (position, 0, 0);
+        self.was_read = false;
+        self.frame_starts.clear();
         self.values.clear(panics);
     }
 
@@ -121,6 +185,7 @@ impl Events {
                 continue;
             }
             (queue.first, queue.read_by_all) = (source.first, source.read_by_all);
+            queue.frame_starts.clone_from(&source.frame_starts);
             for value in source.values() {
                 panics.catch(|| queue.values.push_clone(value));
             }

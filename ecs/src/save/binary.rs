@@ -3,17 +3,25 @@
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::FORMAT;
 use super::codec::Live;
-use super::document::{Block, Document, Encoded, Payload, Section};
+use super::document::{Block, Document, Encoded, Extras, Payload, Section};
 use super::fault::{Fault, check_format, offset_in};
 use super::handles::{Label, handle};
 use super::value::{check_end, explain, write_binary};
+use super::{FORMAT, names};
+use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
-use crate::progress::SavedProgress;
+use crate::progress::{SavedProgress, keys};
 
 /// No text begins like this.
 pub(super) const MAGIC: [u8; 4] = *b"\x89ECS";
+
+/// The tags of the optional parts.
+const EVENT_AGES: &str = "event_ages";
+const LEFT_OUT: &str = "left_out";
+const NAMES: &str = "names";
+const SPARED: &str = "spared";
+const SYSTEMS: &str = "systems";
 
 /// Written with its length, in one piece.
 struct Bytes(Vec<u8>);
@@ -24,6 +32,14 @@ impl Serialize for Bytes {
     }
 }
 
+fn extra(
+    tag: &'static str,
+    content: &impl Serialize,
+    is_empty: bool,
+) -> Option<postcard::Result<(&'static str, Bytes)>> {
+    (!is_empty).then(|| Ok((tag, Bytes(write_binary([content], Vec::new())?))))
+}
+
 pub(super) fn write(document: &Document<Live<'_>>) -> Result<Vec<u8>, Error> {
     let refusal = |what: &dyn std::fmt::Display, cause| {
         Error::new(
@@ -31,7 +47,7 @@ pub(super) fn write(document: &Document<Live<'_>>) -> Result<Vec<u8>, Error> {
             format!("`{what}` cannot be written: {}", explain(cause)),
         )
     };
-    let mut sections = Vec::new();
+    let (mut sections, mut all_names) = (Vec::new(), Vec::new());
     for Section {
         id,
         version,
@@ -42,6 +58,7 @@ pub(super) fn write(document: &Document<Live<'_>>) -> Result<Vec<u8>, Error> {
         let values = (live.codec.to_binary)(&live.values, Vec::new())
             .map_err(|cause| refusal(&live.id, cause))?;
         sections.push((id, version, role, Bytes(values)));
+        all_names.push(names::record(live)?);
     }
     let mut next_index = 0;
     let entities = document.entities.iter().filter_map(|label| {
@@ -52,7 +69,35 @@ pub(super) fn write(document: &Document<Live<'_>>) -> Result<Vec<u8>, Error> {
         Some((skipped, entity.generation()))
     });
     let entities = Vec::from_iter(entities);
-    let body = (&document.layout, entities, sections, &document.progress);
+    let progress = Vec::from_iter(document.progress.iter().map(|saved| {
+        (
+            keys::numbered(&saved.key, saved.order),
+            saved.number,
+            &saved.slots,
+            &saved.entities,
+        )
+    }));
+    let systems = Vec::from_iter(document.progress.iter().map(|saved| &saved.system));
+    let Extras {
+        spared,
+        left_out,
+        event_ages,
+        ..
+    } = &document.extras;
+    let extras = [
+        extra(EVENT_AGES, event_ages, event_ages.is_empty()),
+        extra(LEFT_OUT, left_out, left_out.is_empty()),
+        extra(
+            NAMES,
+            &all_names,
+            all_names.iter().all(|names| names.met.is_empty()),
+        ),
+        extra(SPARED, spared, spared.is_empty()),
+        extra(SYSTEMS, &systems, systems.is_empty()),
+    ];
+    let extras: Vec<_> = Result::from_iter(extras.into_iter().flatten())
+        .map_err(|cause| refusal(&"World", cause))?;
+    let body = (&document.layout, entities, sections, progress, extras);
     let mut bytes = write_binary([&body], [MAGIC, FORMAT.to_le_bytes()].concat())
         .map_err(|cause| refusal(&"World", cause))?;
     bytes.extend(xxh3_64(&bytes).to_le_bytes());
@@ -66,7 +111,50 @@ struct Body<'s> {
     entities: Vec<(u32, u32)>,
     #[serde(borrow)]
     sections: Vec<Section<&'s [u8]>>,
-    progress: Vec<SavedProgress>,
+    progress: Vec<Progress>,
+}
+
+#[derive(Deserialize)]
+struct Progress(String, u64, Vec<(u32, u64)>, Vec<Entity>);
+
+/// Reads a value off the front of `bytes`, and gives the rest.
+fn parse<'s, T: Deserialize<'s>>(bytes: &'s [u8]) -> Result<(T, &'s [u8]), Fault<'s>> {
+    let mut deserializer = postcard::Deserializer::from_bytes(bytes);
+    let parsed = T::deserialize(&mut deserializer);
+    let rest = deserializer.finalize().unwrap_or(bytes);
+    Ok((
+        parsed.map_err(|cause| Fault::new(rest, explain(cause)))?,
+        rest,
+    ))
+}
+
+fn parse_all<'s, T: Deserialize<'s>>(bytes: &'s [u8]) -> Result<T, Fault<'s>> {
+    let (parsed, rest) = parse(bytes)?;
+    check_end(rest).map(|()| parsed)
+}
+
+fn read_extras<'s>(bytes: &'s [u8], progress: &mut [SavedProgress]) -> Result<Extras, Fault<'s>> {
+    let mut extras = Extras::default();
+    for (tag, content) in parse_all::<Vec<(&str, &[u8])>>(bytes)? {
+        match tag {
+            EVENT_AGES => extras.event_ages = parse_all(content)?,
+            LEFT_OUT => extras.left_out = parse_all(content)?,
+            NAMES => extras.names = parse_all(content)?,
+            SPARED => extras.spared = parse_all(content)?,
+            SYSTEMS => {
+                for (saved, system) in progress.iter_mut().zip(parse_all::<Vec<_>>(content)?) {
+                    saved.system = system;
+                }
+            }
+            _ => {
+                return Err(Fault::new(
+                    tag,
+                    format_args!("it has a part {tag:?}, which a newer program may have written"),
+                ));
+            }
+        }
+    }
+    Ok(extras)
 }
 
 pub(super) fn read(bytes: &[u8]) -> Result<Document<Encoded<'_>>, Fault<'_>> {
@@ -79,6 +167,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Document<Encoded<'_>>, Fault<'_>> {
         .and_then(<[u8]>::split_first_chunk)
         .ok_or_else(cut_short)?;
     check_format(u32::from_le_bytes(*format), format)?;
+    let has_extras = u32::from_le_bytes(*format) > 1;
     let (body, checksum) = rest.split_last_chunk().ok_or_else(cut_short)?;
     if xxh3_64(&bytes[..bytes.len() - checksum.len()]) != u64::from_le_bytes(*checksum) {
         return Err(Fault::new(
@@ -86,11 +175,22 @@ pub(super) fn read(bytes: &[u8]) -> Result<Document<Encoded<'_>>, Fault<'_>> {
             "its checksum is wrong, so it is damaged or cut short",
         ));
     }
-    let mut deserializer = postcard::Deserializer::from_bytes(body);
-    let parsed = Body::deserialize(&mut deserializer);
-    let rest = deserializer.finalize().unwrap_or(body);
-    let read = parsed.map_err(|cause| Fault::new(rest, explain(cause)))?;
-    check_end(rest)?;
+    let (read, rest) = parse::<Body<'_>>(body)?;
+    let saved = |Progress(key, number, slots, entities)| SavedProgress {
+        key,
+        number,
+        slots,
+        entities,
+        ..SavedProgress::default()
+    };
+    let mut progress = Vec::from_iter(read.progress.into_iter().map(saved));
+    let extras = match has_extras {
+        true => read_extras(rest, &mut progress)?,
+        false => check_end(rest).map(|()| Extras::default())?,
+    };
+    if extras.spared.end() > read.entities.len() as u64 {
+        return Err(Fault::new(rest, "a spared entity is out of range"));
+    }
 
     let mut next_index = Some(0_u32);
     let entities = read.entities.into_iter().map(|(skipped, generation)| {
@@ -115,6 +215,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Document<Encoded<'_>>, Fault<'_>> {
         layout: read.layout,
         entities,
         sections: sections.collect(),
-        progress: read.progress,
+        progress,
+        extras,
     })
 }

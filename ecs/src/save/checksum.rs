@@ -87,13 +87,10 @@ impl World {
         let frame = (&document.layout, handles(&document).collect::<Vec<_>>());
         frame.serialize(&mut hasher).map_err(refusal("World"))?;
         for Section {
-            id,
-            role,
-            values: live,
-            ..
+            role, values: live, ..
         } in &document.sections
         {
-            let hashed = (id, role)
+            let hashed = (live.id.meta().portable_name(), role)
                 .serialize(&mut hasher)
                 .and_then(|()| (live.codec.hash)(&live.values, &mut hasher));
             hashed.map_err(refusal(live.id))?;

@@ -8,9 +8,8 @@ use serde::de::DeserializeOwned;
 
 use super::document::Payload;
 use super::fault::Fault;
-use super::guard::Limits;
+use super::guard::{Limits, Probe};
 use super::hasher::{Hasher, Unhashable};
-
 use super::value::{check_end, read_binary, read_text, write_binary};
 use crate::component::{Component, ComponentId, Descriptor, Key, TagComponent, Value};
 use crate::entity::Entity;
@@ -55,25 +54,44 @@ impl<T: Send + Sync + 'static> Versions<T> {
     }
 }
 
+/// What a reader reports besides the values.
+#[derive(Default)]
+pub(super) struct Notes {
+    /// In text, the fields that the type does not have, each with the position of its value.
+    pub ignored: Vec<(usize, String)>,
+    pub probe: Option<Probe>,
+}
+
 pub(super) trait Reader: Send + Sync {
-    fn read<'s>(&self, payload: &Payload<'s>, count: usize) -> Result<Box<dyn Decoded>, Fault<'s>>;
+    fn read<'s>(
+        &self,
+        payload: &Payload<'s>,
+        count: usize,
+        notes: &mut Notes,
+    ) -> Result<Box<dyn Decoded>, Fault<'s>>;
 }
 
 impl<Old: DeserializeOwned, T: Send + Sync + 'static> Reader for fn(Old) -> T {
-    fn read<'s>(&self, payload: &Payload<'s>, count: usize) -> Result<Box<dyn Decoded>, Fault<'s>> {
+    fn read<'s>(
+        &self,
+        payload: &Payload<'s>,
+        count: usize,
+        notes: &mut Notes,
+    ) -> Result<Box<dyn Decoded>, Fault<'s>> {
         let mut values = Vec::new();
         match payload {
             Payload::Binary(bytes) => {
-                let (limits, mut rest) = (Limits::new(bytes.len()), *bytes);
+                let (limits, mut rest) = (Limits::new(bytes.len(), notes.probe.as_ref()), *bytes);
                 values.reserve(count.min(bytes.len()));
                 for _ in 0..count {
                     values.push(self(read_binary(&mut rest, &limits)?));
                 }
                 check_end(rest)?;
             }
-            Payload::Text(texts) => {
-                for text in texts {
-                    values.push(self(read_text(text)?));
+            Payload::Text(texts, extensions) => {
+                for (at, text) in texts.iter().enumerate() {
+                    let ignore = &mut |field| notes.ignored.push((at, field));
+                    values.push(self(read_text(text, *extensions, ignore)?));
                 }
             }
         }
@@ -109,9 +127,13 @@ type FindFault = fn(&[[u32; 2]]) -> Option<(usize, &'static str)>;
 type Install = fn(Box<dyn Decoded>, Destination<'_>, &mut World, &mut DeferredPanic);
 pub(super) type Link<'w> = ([Entity; 2], &'w Value);
 
+/// Some entities, and a quick test for them.
+pub(super) type Among<'a> = (&'a [Entity], &'a dyn Fn(Entity) -> bool);
+
 /// What only a relation has.
 pub(super) struct Linking {
-    pub list: fn(&World) -> Vec<Link<'_>>,
+    /// All links, or those among some entities.
+    pub list: for<'w> fn(&'w World, Option<Among<'_>>) -> Vec<Link<'w>>,
     pub first_fault: FindFault,
 }
 
@@ -162,6 +184,21 @@ impl Codec {
 
     pub fn of(id: ComponentId) -> Option<&'static Self> {
         id.info().vtable.attachments().next()
+    }
+
+    /// Reads values of the present version from their bytes, while `probe` looks on.
+    pub fn probe(
+        &self,
+        bytes: &[u8],
+        count: usize,
+        probe: Probe,
+    ) -> (Option<Box<dyn Decoded>>, Probe) {
+        let mut notes = Notes {
+            probe: Some(probe),
+            ..Notes::default()
+        };
+        let read = (self.readers[0].1).read(&Payload::Binary(bytes), count, &mut notes);
+        (read.ok(), notes.probe.unwrap_or_default())
     }
 
     pub fn version(&self) -> u32 {
@@ -238,9 +275,14 @@ impl<R: Relation> Descriptor<LinkStore<R>> {
     /// Has saves hold the relation's links.
     pub fn save_links(&mut self, versions: Versions<R>) {
         let linking = Linking {
-            list: |world| {
-                let links = world.links::<R>().iter();
-                Vec::from_iter(links.map(|(from, data, to)| ([from, to], data as &Value)))
+            list: |world, among| {
+                let erase = |(from, data, to)| ([from, to], data as &Value);
+                match among {
+                    None => world.links::<R>().iter().map(erase).collect(),
+                    Some((all, includes)) => {
+                        world.links::<R>().among(all, includes).map(erase).collect()
+                    }
+                }
             },
             first_fault: relation::first_fault::<R>,
         };

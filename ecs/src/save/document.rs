@@ -1,6 +1,7 @@
 //! What a save says, whatever its form. The binary form follows these declarations, so changing one
 //! means a new format version.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -14,7 +15,44 @@ pub(super) struct Document<V> {
     /// Sections name entities by their positions here.
     pub entities: Vec<Label>,
     pub sections: Vec<Section<V>>,
+    /// Each key is without its number, which is in `order`.
     pub progress: Vec<SavedProgress>,
+    pub extras: Extras,
+}
+
+/// What format 2 added. In a file each is optional, so that later formats can add more.
+#[derive(Default)]
+pub(super) struct Extras {
+    /// The entities that had a transient component.
+    pub spared: Owners,
+    /// The types whose values were left out for lack of `save`.
+    pub left_out: Vec<String>,
+    /// For each event type with a lifetime, the end of its queue at the start of each recent frame.
+    pub event_ages: BTreeMap<String, Vec<u64>>,
+    /// In binary, one for each section.
+    pub names: Vec<Names>,
+    /// In text, the ids under `versions`, each with its offset.
+    pub versioned: Vec<(String, usize)>,
+}
+
+/// The names of fields and variants that a binary section's values had. Their bytes have only
+/// positions.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Names {
+    pub met: Vec<Name>,
+    /// All the variants of each enum that was met.
+    pub enums: Vec<Vec<String>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Name {
+    /// The first of the section's values that has it.
+    pub value: u32,
+    /// A hash of the way from that value to the struct or enum.
+    pub path: u64,
+    pub is_variant: bool,
+    pub position: u32,
+    pub name: String,
 }
 
 /// 64 slots of a world.
@@ -67,6 +105,9 @@ impl Role {
 pub(super) struct Owners(Vec<(u32, u32)>);
 
 impl Owners {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
     /// One past the last position.
     pub fn end(&self) -> u64 {
         self.0.iter().fold(0, |end, &(skipped, taken)| {
@@ -108,5 +149,6 @@ pub(super) struct Encoded<'s> {
 
 pub(super) enum Payload<'s> {
     Binary(&'s [u8]),
-    Text(Vec<&'s str>),
+    /// With the extensions that the file's header enables.
+    Text(Vec<&'s str>, ron::extensions::Extensions),
 }

@@ -1,15 +1,17 @@
 //! Listing what a world has to save, in an order that depends only on its state.
 
-use super::codec::{Codec, Link, Live};
-use super::document::{Block, Document, RETIRED, Role, Section};
+use std::collections::BTreeMap;
+
+use super::codec::{Among, Codec, Link, Live};
+use super::document::{Block, Document, Extras, Owners, RETIRED, Role, Section};
 use super::handles::Label;
 use crate::component::{ComponentId, Value};
 use crate::entity::{EntitySnapshot, Slot};
 use crate::mask::{Mask, Scan};
-use crate::progress::{EventCursor, State};
+use crate::progress::{EventCursor, SavedProgress, State};
 use crate::selection::Group;
 use crate::storage::Store;
-use crate::util::bits::{BLOCK, Runs, below};
+use crate::util::bits::{BLOCK, BitSet, Runs, below};
 use crate::world::World;
 
 /// The entities that are saved: for each block that has any, its index, their slots, and the
@@ -17,6 +19,29 @@ use crate::world::World;
 struct Chosen(Vec<(usize, u64, usize)>);
 
 impl Chosen {
+    fn new(store: &Store, part: Option<&(Mask, Option<Group>)>) -> Self {
+        let everything = (Mask::default(), None);
+        let (mask, only) = part.unwrap_or(&everything);
+        let blocks: Vec<(usize, u64)> = match only {
+            None => Scan::new(store.presence(), mask, 0).one_by_one().collect(),
+            Some(only) => {
+                let mut blocks = BTreeMap::new();
+                let members = only.iter().filter(|&e| mask.matches(store.presence(), e));
+                for (block, bit) in
+                    members.filter_map(|e| Some(store.entities.slot_of(e)?.locate()))
+                {
+                    *blocks.entry(block).or_default() |= bit;
+                }
+                blocks.into_iter().collect()
+            }
+        };
+        let (mut chosen, mut count) = (Vec::new(), 0);
+        for (block, slots) in blocks.into_iter().filter(|&(_, slots)| slots != 0) {
+            chosen.push((block, slots, count));
+            count += slots.count_ones() as usize;
+        }
+        Self(chosen)
+    }
     fn position(&self, slot: Slot) -> Option<u32> {
         let (block, bit) = slot.locate();
         let at = self.0.binary_search_by_key(&block, |&(block, ..)| block);
@@ -31,17 +56,27 @@ impl Chosen {
             .any(|&(block, slots, _)| slots & table.bits(block) != 0)
     }
 
-    fn components<'w>(&self, store: &'w Store, id: ComponentId) -> (Role, Vec<&'w Value>) {
-        let (mut owners, mut values) = (Vec::new(), Vec::new());
-        for &(block, slots, first) in &self.0 {
-            let held = slots & store.table(id).bits(block);
-            for run in Runs::new(held, 0) {
+    /// The positions of the entities that are in a set, which gives the slots of each block.
+    fn owners(&self, set: impl Fn(usize) -> u64) -> Owners {
+        let ranges = self.0.iter().flat_map(|&(block, slots, first)| {
+            Runs::new(slots & set(block), 0).map(move |run| {
                 let start = first + (slots & below(run.start)).count_ones() as usize;
-                owners.push(start..start + run.len());
-            }
-            values.extend(Slot::each((block, held)).filter_map(|slot| store.value_at(id, slot)));
+                start..start + run.len()
+            })
+        });
+        ranges.collect()
+    }
+
+    fn components<'w>(&self, store: &'w Store, id: ComponentId) -> (Role, Vec<&'w Value>) {
+        let (table, mut values) = (store.table(id), Vec::new());
+        for &(block, slots, _) in &self.0 {
+            let held = Slot::each((block, slots & table.bits(block)));
+            values.extend(held.filter_map(|slot| store.value_at(id, slot)));
         }
-        (Role::Components(owners.into_iter().collect()), values)
+        (
+            Role::Components(self.owners(|block| table.bits(block))),
+            values,
+        )
     }
 }
 
@@ -60,26 +95,9 @@ pub(super) fn state<'w>(
     world: &'w World,
     part: Option<&(Mask, Option<Group>)>,
 ) -> (Document<Live<'w>>, Vec<ComponentId>) {
-    let (store, mut chosen, mut entities) = (&world.store, Chosen(Vec::new()), Vec::new());
-    let everything = (Mask::default(), None);
-    let (mask, only) = part.unwrap_or(&everything);
-    let narrowed = |(block, slots)| match only {
-        None => (block, slots),
-        Some(only) => {
-            let members = Slot::each((block, slots))
-                .filter(|&slot| only.contains(store.entities.entity_at(slot)));
-            (
-                block,
-                members.fold(0, |slots, slot| slots | slot.locate().1),
-            )
-        }
-    };
-    for (block, slots) in Scan::new(store.presence(), mask, 0)
-        .one_by_one()
-        .map(narrowed)
-        .filter(|&(_, slots)| slots != 0)
-    {
-        chosen.0.push((block, slots, entities.len()));
+    let (store, mut entities) = (&world.store, Vec::new());
+    let chosen = Chosen::new(store, part);
+    for &(block, slots, _) in &chosen.0 {
         store.entities.list(block, slots, &mut entities);
     }
     let components = world
@@ -116,7 +134,9 @@ pub(super) fn state<'w>(
         let position = |entity| chosen.position(store.entities.slot_of(entity)?);
         let among_chosen =
             |([from, to], data): Link<'w>| Some(([position(from)?, position(to)?], data));
-        let (ends, values) = (linking.list)(world)
+        let includes = |entity| position(entity).is_some();
+        let among: Option<Among<'_>> = part.map(|_| (&entities[..], &includes as _));
+        let (ends, values) = (linking.list)(world, among)
             .into_iter()
             .filter_map(among_chosen)
             .unzip();
@@ -128,6 +148,7 @@ pub(super) fn state<'w>(
         entities,
         sections,
         progress: Vec::new(),
+        extras: Extras::default(),
     };
     (document, left_out)
 }
@@ -149,8 +170,26 @@ fn layout(store: &Store) -> Vec<Block> {
     blocks.collect()
 }
 
-/// Adds unread events, and what each system has yet to see.
-pub(super) fn add_progress<'w>(
+/// All that a save holds, and the types that it has to leave out.
+pub(super) fn save<'w>(
+    world: &'w World,
+    part: Option<&(Mask, Option<Group>)>,
+) -> (Document<Live<'w>>, Vec<ComponentId>) {
+    let (mut document, mut left_out) = state(world, part);
+    if part.is_none() {
+        add_events(world, &mut document, &mut left_out);
+        document.progress = progress(&world.store);
+        let mut spared = BitSet::new();
+        world.store.find_transients(&mut spared);
+        document.extras.spared = Chosen::new(&world.store, None).owners(|block| spared.word(block));
+    }
+    left_out.sort_unstable();
+    left_out.dedup();
+    document.extras.left_out = left_out.iter().map(ToString::to_string).collect();
+    (document, left_out)
+}
+
+fn add_events<'w>(
     world: &'w World,
     document: &mut Document<Live<'w>>,
     left_out: &mut Vec<ComponentId>,
@@ -170,12 +209,30 @@ pub(super) fn add_progress<'w>(
             count: queue.len() as u32,
         };
         let section = section(queue.id(), role, queue.values().collect());
-        document.sections.extend(section);
+        if let Some(section) = section {
+            if !queue.frame_starts.is_empty() {
+                let ages = queue.frame_starts.iter().copied().collect();
+                document.extras.event_ages.insert(section.id.clone(), ages);
+            }
+            document.sections.push(section);
+        }
     }
+}
+
+/// What each system has yet to see, by key. Those with one key are numbered from 1.
+fn progress(store: &Store) -> Vec<SavedProgress> {
+    let mut all = Vec::new();
     // A position means nothing without its queue.
-    let progress = &world.store.progress;
-    progress.capture(&mut document.progress, |progress| {
+    store.progress.capture(&mut all, |progress| {
         EventCursor::of(progress).is_none_or(|cursor| Codec::of(cursor.0).is_some())
     });
-    document.progress.sort_by(|a, b| a.key.cmp(&b.key));
+    // What was loaded and is still unclaimed has no serial, and comes last.
+    all.sort_by(|a, b| (&a.key, a.serial == 0, a.order).cmp(&(&b.key, b.serial == 0, b.order)));
+    for namesakes in all.chunk_by_mut(|a, b| a.key == b.key) {
+        for (number, saved) in (1..).zip(namesakes) {
+            saved.order = number;
+            saved.keep_slots(|block| store.entities.alive().word(block));
+        }
+    }
+    all
 }

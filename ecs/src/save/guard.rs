@@ -1,8 +1,11 @@
-//! Bounds on nesting and on length, which the binary deserialiser lacks.
+//! A wrapper around a deserialiser. It adds the bounds on nesting and on length that the binary one
+//! lacks, and notes the names that pass through it.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::fmt;
 
+use serde::de::value::{StrDeserializer, U32Deserializer};
 use serde::de::{
     self, DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor,
 };
@@ -19,16 +22,63 @@ enum Excess {
     Length,
 }
 
-pub(super) struct Limits {
-    elements_left: Cell<usize>,
-    excess: Cell<Option<Excess>>,
+/// Looks on while values are read, for the checks that need more than the values themselves.
+#[derive(Default)]
+pub(super) struct Probe {
+    /// The fields of each struct that was read, aliases included.
+    pub structs: RefCell<BTreeSet<Names>>,
+    pub enums: RefCell<BTreeSet<Names>>,
+    /// How many fields and elements of tuples were read.
+    pub fields: Cell<usize>,
+    /// In an enum that has both names, the variant at this position is asked for by the first.
+    by_name: Option<(u32, [String; 2])>,
+    current_enum: Cell<Names>,
 }
 
-impl Limits {
-    pub fn new(bytes: usize) -> Self {
+impl Probe {
+    pub fn by_name(position: u32, names: [&str; 2]) -> Self {
         Self {
+            by_name: Some((position, names.map(str::to_owned))),
+            ..Self::default()
+        }
+    }
+
+    #[cold]
+    fn note_enum(&self, variants: Names) {
+        self.current_enum.set(variants);
+        self.enums.borrow_mut().insert(variants);
+    }
+
+    #[cold]
+    fn note_struct(&self, fields: Names) {
+        self.structs.borrow_mut().insert(fields);
+    }
+
+    fn name_for(&self, position: u32) -> Option<&str> {
+        let (wanted, names) = self.by_name.as_ref()?;
+        let has = |name: &String| self.current_enum.get().contains(&name.as_str());
+        (position == *wanted && names.iter().all(has)).then_some(&names[0])
+    }
+}
+
+pub(super) struct Limits<'p> {
+    elements_left: Cell<usize>,
+    excess: Cell<Option<Excess>>,
+    probe: Option<&'p Probe>,
+    /// In text, the name of the field that is being read.
+    field: RefCell<String>,
+    /// In text, the fields that their types don't have.
+    pub ignored: RefCell<Vec<String>>,
+}
+
+impl<'p> Limits<'p> {
+    pub fn new(bytes: usize, probe: Option<&'p Probe>) -> Self {
+        Self {
+            probe,
             elements_left: Cell::new(bytes.saturating_add(WEIGHTLESS_ELEMENTS)),
             excess: Cell::new(None),
+            field: RefCell::default(),
+            ignored: RefCell::default(),
         }
     }
 
@@ -60,7 +110,7 @@ impl Limits {
 /// A deserialiser, a visitor, a seed or an access, which guards all that it hands on.
 pub(super) struct Guarded<'l, T> {
     inner: T,
-    limits: &'l Limits,
+    limits: &'l Limits<'l>,
     depth: usize,
     /// The data, and not the type, says how many elements there are.
     is_counted: bool,
@@ -91,12 +141,19 @@ impl<'l, T> Guarded<'l, T> {
     }
 
     #[inline(always)]
+    fn note_struct(&self, fields: Names) {
+        self.limits.probe.inspect(|probe| probe.note_struct(fields));
+    }
+
+    #[inline(always)]
     fn count<U, E: de::Error>(&self, element: Option<U>) -> Result<Option<U>, E> {
         if self.is_counted && element.is_some() {
             let left = self.limits.elements_left.get().checked_sub(1);
             self.limits
                 .elements_left
                 .set(left.ok_or_else(|| self.limits.refuse(Excess::Length))?);
+        } else if let (Some(probe), Some(_)) = (self.limits.probe, &element) {
+            probe.fields.set(probe.fields.get() + 1);
         }
         Ok(element)
     }
@@ -127,7 +184,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guarded<'_, D> {
     type Error = D::Error;
 
     flat! {
-        deserialize_any deserialize_ignored_any deserialize_identifier deserialize_unit deserialize_bool
+        deserialize_any deserialize_unit deserialize_bool
         deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64 deserialize_i128
         deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_u128
         deserialize_f32 deserialize_f64 deserialize_char deserialize_str deserialize_string
@@ -139,10 +196,45 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guarded<'_, D> {
         deserialize_newtype_struct(name: &'static str) false
         deserialize_tuple(len: usize) false
         deserialize_tuple_struct(name: &'static str, len: usize) false
-        deserialize_struct(name: &'static str, fields: Names) false
-        deserialize_enum(name: &'static str, variants: Names) false
         deserialize_seq() true
         deserialize_map() true
+    }
+
+    fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
+        let visitor = self.around(visitor);
+        self.inner.deserialize_identifier(visitor)
+    }
+
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
+        let field = Some(self.limits.field.take()).filter(|field| !field.is_empty());
+        self.limits.ignored.borrow_mut().extend(field);
+        self.inner.deserialize_ignored_any(visitor)
+    }
+
+    #[inline(always)]
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        fields: Names,
+        visitor: V,
+    ) -> Result<V::Value, D::Error> {
+        let visitor = self.deeper(visitor, false)?;
+        self.note_struct(fields);
+        self.inner.deserialize_struct(name, fields, visitor)
+    }
+
+    #[inline(always)]
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        variants: Names,
+        visitor: V,
+    ) -> Result<V::Value, D::Error> {
+        let visitor = self.deeper(visitor, false)?;
+        if let Some(probe) = self.limits.probe {
+            probe.note_enum(variants);
+        }
+        self.inner.deserialize_enum(name, variants, visitor)
     }
 
     #[inline(always)]
@@ -180,6 +272,11 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Guarded<'_, V> {
     #[inline(always)]
     fn visit_none<E: de::Error>(self) -> Result<V::Value, E> {
         self.inner.visit_none()
+    }
+
+    fn visit_str<E: de::Error>(self, name: &str) -> Result<V::Value, E> {
+        name.clone_into(&mut self.limits.field.borrow_mut());
+        self.inner.visit_str(name)
     }
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -243,7 +340,15 @@ impl<'de, 'l, A: EnumAccess<'de>> EnumAccess<'de> for Guarded<'l, A> {
         seed: S,
     ) -> Result<(S::Value, Self::Variant), A::Error> {
         let guard = self.around(());
-        let (value, variant) = self.inner.variant_seed(seed)?;
+        let Some(probe) = guard.limits.probe else {
+            let (value, variant) = self.inner.variant_seed(seed)?;
+            return Ok((value, guard.around(variant)));
+        };
+        let (position, variant) = self.inner.variant::<u32>()?;
+        let value = match probe.name_for(position) {
+            Some(name) => seed.deserialize(StrDeserializer::<A::Error>::new(name))?,
+            None => seed.deserialize(U32Deserializer::<A::Error>::new(position))?,
+        };
         Ok((value, guard.around(variant)))
     }
 }
@@ -262,6 +367,15 @@ impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for Guarded<'_, A> {
 
     nested! {
         tuple_variant(len: usize) false
-        struct_variant(fields: Names) false
+    }
+
+    fn struct_variant<V: Visitor<'de>>(
+        self,
+        fields: Names,
+        visitor: V,
+    ) -> Result<V::Value, A::Error> {
+        let visitor = self.deeper(visitor, false)?;
+        self.note_struct(fields);
+        self.inner.struct_variant(fields, visitor)
     }
 }

@@ -6,6 +6,7 @@
 mod binary;
 mod checksum;
 mod codec;
+mod compare;
 mod document;
 mod fault;
 mod file;
@@ -15,7 +16,9 @@ mod handles;
 mod hasher;
 mod load;
 mod mapping;
+mod names;
 mod options;
+mod shape;
 mod source;
 mod text;
 mod value;
@@ -27,21 +30,25 @@ pub use codec::{Saveable, Versions};
 pub use load::Loaded;
 pub use options::{LoadOptions, SaveOptions};
 #[cfg(feature = "inspector")]
-pub(crate) use {text::write_value, value::read_text};
+pub(crate) use {text::escape_chars, text::write_value, value::read_text};
 
+use crate::component::ComponentId;
 use crate::error::Error;
-use crate::util::panics::DeferredPanic;
 use crate::world::World;
 
 /// What this release writes, and the newest that it reads.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 impl World {
     /// Writes the world, or some of its entities, as a save.
     ///
     /// It holds the components, resources, events and links whose types have `save`. Others that are
-    /// not `transient` are left out with a warning to the log target `ecs::save`. The result is read
-    /// back before it is returned, so a value that would not load is an error now.
+    /// not `transient` are left out with a warning to the log target `ecs::save`, and
+    /// [`left_out`](Self::left_out) lists them.
+    ///
+    /// The result is read back before it is returned. So a value that would not load, or would come
+    /// back as another variant or structure, is an error now. Inside a command or a watcher, it is
+    /// also an error while commands of hooks are waiting.
     ///
     /// ```
     /// # use ecs::prelude::*;
@@ -64,18 +71,14 @@ impl World {
     /// # Ok::<(), ecs::Error>(())
     /// ```
     pub fn save(&mut self, options: &SaveOptions) -> Result<Vec<u8>, Error> {
-        self.end_change(DeferredPanic::default());
-        self.store.deliver_all_changes();
-        let (mut document, mut left_out) = gather::state(self, options.part.as_ref());
-        if options.part.is_none() {
-            gather::add_progress(self, &mut document, &mut left_out);
-        }
+        self.before_capture()?;
+        let (document, left_out) = gather::save(self, options.part.as_ref());
         let written = match options.is_text {
             true => text::write(&document).map(String::into_bytes),
             false => binary::write(&document),
         };
         let bytes = written.map_err(|error| error.while_doing("cannot save"))?;
-        load::read_back(self, &bytes)
+        load::read_back(self, &bytes, &document)
             .map_err(|error| error.while_doing("cannot save, as it would not load again"))?;
         if !left_out.is_empty() {
             log::warn!(
@@ -87,8 +90,21 @@ impl World {
         Ok(bytes)
     }
 
+    /// The types whose values a save with these options would leave out, for lack of `save`.
+    ///
+    /// ```
+    /// # use ecs::{ComponentId, SaveOptions, prelude::*};
+    /// # #[derive(Component)] struct Mana(u32);
+    /// let mut world = World::new();
+    /// world.spawn(Mana(3));
+    /// assert_eq!(world.left_out(&SaveOptions::binary()), [ComponentId::of::<Mana>()]);
+    /// ```
+    pub fn left_out(&self, options: &SaveOptions) -> Vec<ComponentId> {
+        gather::save(self, options.part.as_ref()).1
+    }
+
     /// As [`save`](Self::save), to a file. It is replaced in one step, so after any failure or crash
-    /// it is either as it was or complete.
+    /// it is either as it was or complete. A symbolic link is followed, and stays.
     pub fn save_to(&mut self, path: impl AsRef<Path>, options: &SaveOptions) -> Result<(), Error> {
         file::replace(path.as_ref(), &self.save(options)?)
     }

@@ -57,8 +57,10 @@ impl LoadOptions {
     ///
     /// A save of a whole world comes back exactly, with its handles, so the simulation continues as
     /// if it had never stopped. As with a snapshot, no hook is called. Resources whose types lack
-    /// `save` stay. With any other save, the entities are despawned, unread events are dropped, and the load is
-    /// [`additive`](Self::additive), except that its resources win.
+    /// `save` stay. Others that the save lacks are [removed](crate::Loaded::removed_resources).
+    ///
+    /// With any other save, the entities are despawned, with any that their hooks spawn, and unread
+    /// events are dropped. Then the load is [`additive`](Self::additive), except that its resources win.
     pub fn replace() -> Self {
         Self {
             replaces: true,

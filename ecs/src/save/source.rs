@@ -7,6 +7,7 @@ use super::document::{Document, Encoded};
 use super::fault::offset_in;
 use super::{binary, text};
 use crate::error::{Error, ErrorKind};
+use crate::progress::keys;
 
 pub(super) enum Source<'s> {
     Binary(&'s [u8]),
@@ -30,7 +31,12 @@ impl<'s> Source<'s> {
         })?;
         let text = text.trim_start_matches('\u{feff}');
         Ok(Self::Text(match text.contains('\r') {
-            true => text.replace("\r\n", "\n").replace('\r', "\n").into(),
+            true => {
+                // Format 1 wrote the `char` of a carriage return as it is, in a file of line feeds.
+                let kept = if text.contains('\n') { "'\\r'" } else { "'\n'" };
+                let text = text.replace("'\r'", kept).replace("\r\n", "\n");
+                text.replace('\r', "\n").into()
+            }
             false => text.into(),
         }))
     }
@@ -40,7 +46,13 @@ impl<'s> Source<'s> {
             Self::Binary(bytes) => binary::read(bytes),
             Self::Text(text) => text::read(text),
         };
-        parsed.map_err(|fault| self.error(self.offset(fault.at), fault.cause))
+        let mut document =
+            parsed.map_err(|fault| self.error(self.offset(fault.at), fault.cause))?;
+        for saved in &mut document.progress {
+            let (key, number) = keys::split_number(&saved.key);
+            (saved.key, saved.order) = (key.to_owned(), number);
+        }
+        Ok(document)
     }
 
     pub fn offset(&self, part: &[u8]) -> usize {
@@ -58,6 +70,19 @@ impl<'s> Source<'s> {
         let line = before.matches('\n').count() + 1;
         let in_line = before.rsplit('\n').next().unwrap_or_default();
         format!("line {line}, column {}", in_line.chars().count() + 1)
+    }
+
+    /// The line of each of many ascending offsets, in one pass over the text.
+    pub fn lines(&self, offsets: impl Iterator<Item = usize>) -> impl Iterator<Item = usize> {
+        let text = match self {
+            Self::Text(text) => text.as_bytes(),
+            Self::Binary(_) => &[],
+        };
+        offsets.scan((0, 1), move |(from, line), offset| {
+            let passed = text.get(std::mem::replace(from, offset)..offset)?;
+            *line += passed.iter().filter(|&&byte| byte == b'\n').count();
+            Some(*line)
+        })
     }
 
     pub fn error(&self, offset: usize, cause: impl Display) -> Error {

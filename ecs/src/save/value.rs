@@ -1,8 +1,9 @@
 //! Single values in either form.
 
 use postcard::ser_flavors::Flavor;
+use ron::extensions::Extensions;
 use serde::Serialize;
-use serde::de::{DeserializeOwned, Error as _};
+use serde::de::DeserializeOwned;
 
 use super::fault::Fault;
 use super::guard::Limits;
@@ -46,7 +47,7 @@ pub(super) fn write_binary<'a, T: Serialize + 'a>(
 #[inline]
 pub(super) fn read_binary<'s, T: DeserializeOwned>(
     bytes: &mut &'s [u8],
-    limits: &Limits,
+    limits: &Limits<'_>,
 ) -> Result<T, Fault<'s>> {
     let mut deserializer = postcard::Deserializer::from_bytes(bytes);
     let read = T::deserialize(limits.guard(&mut deserializer))
@@ -82,7 +83,7 @@ pub(super) fn explain(cause: postcard::Error) -> String {
         DeserializeUnexpectedEnd => "the data ends early; a type whose fields have changed needs \
                                      a new `version`, and none may use `skip_serializing_if`"
             .to_owned(),
-        SerdeDeCustom => "the value is not one that the type accepts".to_owned(),
+        SerdeDeCustom => "the value is not one that the type accepts; a variant with `#[serde(skip)]` must come last".to_owned(),
         other => other.to_string(),
     }
 }
@@ -99,24 +100,22 @@ pub(super) fn text_fault(text: &str, error: ron::error::SpannedError) -> Fault<'
     Fault::new(rest[column_start..].trim_start(), error.code)
 }
 
-pub(crate) fn read_text<T: DeserializeOwned>(text: &str) -> Result<T, Fault<'_>> {
-    /// Compiles the parser once, rather than for each type.
-    fn parse<'s>(
-        text: &'s str,
-        read: &mut dyn FnMut(&mut dyn erased_serde::Deserializer<'s>) -> erased_serde::Result<()>,
-    ) -> Result<(), Fault<'s>> {
-        let mut parser =
-            ron::Deserializer::from_str(text).map_err(|error| text_fault(text, error))?;
-        let outcome = read(&mut <dyn erased_serde::Deserializer>::erase(&mut parser))
-            .map_err(ron::Error::custom);
-        outcome
-            .and_then(|()| parser.end())
-            .map_err(|cause| text_fault(text, parser.span_error(cause)))
-    }
-
-    let mut value = None;
-    parse(text, &mut |parser| {
-        erased_serde::deserialize(parser).map(|read| value = Some(read))
-    })?;
-    value.ok_or_else(|| Fault::new(text, "there is no value"))
+/// Reads a value, and gives `ignore` the name of each field that the type does not have.
+///
+/// ron has to see the real types, and not erased ones. It recognises the buffer that serde uses for
+/// `untagged`, `tag` and `flatten` by its type name, and loses the names of variants otherwise.
+pub(crate) fn read_text<'s, T: DeserializeOwned>(
+    text: &'s str,
+    extensions: Extensions,
+    ignore: &mut dyn FnMut(String),
+) -> Result<T, Fault<'s>> {
+    let options = ron::Options::default().with_default_extension(extensions);
+    let parser = ron::Deserializer::from_str_with_options(text, &options);
+    let mut parser = parser.map_err(|error| text_fault(text, error))?;
+    // The `serde_ignored` crate would do this, but it refuses a map whose keys are not strings.
+    let limits = Limits::new(text.len(), None);
+    let read = T::deserialize(limits.guard(&mut parser));
+    limits.ignored.take().into_iter().for_each(ignore);
+    let whole = read.and_then(|value| parser.end().map(|()| value));
+    whole.map_err(|cause| text_fault(text, parser.span_error(cause)))
 }

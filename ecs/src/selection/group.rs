@@ -1,11 +1,14 @@
 //! A set of entity handles.
 
-use std::collections::{BTreeSet, btree_set};
+use std::collections::{BTreeMap, BTreeSet, btree_map, btree_set};
 use std::fmt;
 use std::iter::FusedIterator;
 
 use crate::entity::Entity;
-use crate::util::bits::{BLOCK, BitSet, Ones, grow};
+use crate::util::bits::{BLOCK, BitSet, Ones, buffer_bytes, grow};
+
+/// The tables may always cover this many blocks, and one more for each member.
+const FREE_BLOCKS: usize = 1 << 10;
 
 /// A set of entity handles, with O(1) insertion, removal and look-up.
 ///
@@ -33,6 +36,9 @@ pub struct Group {
     slots: BitSet,
     /// For each slot in `slots`, the raw generation of its newest member.
     generations: Vec<Option<Box<[u32; BLOCK]>>>,
+    /// The newest members past the end of `generations`, by key. So a handle with a huge index
+    /// costs no more than any other.
+    far: BTreeMap<usize, Entity>,
     /// Members that share their slot with a newer one. Usually there are none.
     older: BTreeSet<Entity>,
     len: usize,
@@ -56,7 +62,10 @@ impl Group {
 
     #[inline]
     fn newest(&self, index: usize) -> Option<Entity> {
-        let generations = self.generations.get(index / BLOCK)?.as_deref()?;
+        let Some(page) = self.generations.get(index / BLOCK) else {
+            return self.far.get(&index).copied();
+        };
+        let generations = page.as_deref()?;
         let member = Entity::new(index, generations[index % BLOCK]);
         self.slots.contains(index).then_some(member)
     }
@@ -64,10 +73,35 @@ impl Group {
     #[inline]
     fn set_newest(&mut self, entity: Entity) {
         let block = entity.key() / BLOCK;
-        grow(&mut self.generations, block + 1, || None);
+        if block >= self.generations.len() && !self.extend_tables(block) {
+            self.far.insert(entity.key(), entity);
+            return;
+        }
         let generations = self.generations[block].get_or_insert_with(|| Box::new([0; BLOCK]));
         generations[entity.key() % BLOCK] = entity.raw_generation();
         self.slots.insert(entity.key());
+    }
+
+    /// Has the tables cover `block`, unless that is out of proportion to the members.
+    #[cold]
+    fn extend_tables(&mut self, block: usize) -> bool {
+        if block > FREE_BLOCKS + self.len {
+            return false;
+        }
+        grow(&mut self.generations, block + 1, || None);
+        while let Some(lowest) = self.far.first_entry()
+            && lowest.key() / BLOCK <= block
+        {
+            let member = lowest.remove();
+            self.set_newest(member);
+        }
+        true
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        let pages = self.generations.iter().flatten().count() * size_of::<[u32; BLOCK]>();
+        let in_trees = (2 * self.far.len() + self.older.len()) * size_of::<Entity>();
+        self.slots.bytes() + buffer_bytes(&self.generations) + pages + in_trees
     }
 
     /// Whether this very handle is a member.
@@ -97,6 +131,7 @@ impl Group {
     pub fn remove(&mut self, entity: Entity) -> bool {
         let was_member = if self.newest(entity.key()) == Some(entity) {
             self.slots.remove(entity.key());
+            self.far.remove(&entity.key());
             let mut same_slot = self.older.range(Entity::new(entity.key(), 0)..entity);
             if let Some(&successor) = same_slot.next_back() {
                 self.older.remove(&successor);
@@ -122,6 +157,7 @@ impl Group {
     /// Removes every member, and keeps the memory.
     pub fn clear(&mut self) {
         self.slots.clear();
+        self.far.clear();
         self.older.clear();
         self.len = 0;
     }
@@ -132,6 +168,7 @@ impl Group {
             group: self,
             block: 0,
             slots: Ones(self.slots.word(0)),
+            far: self.far.values(),
             older: self.older.iter(),
             remaining: self.len,
         }
@@ -184,6 +221,7 @@ pub struct GroupIter<'a> {
     group: &'a Group,
     block: usize,
     slots: Ones,
+    far: btree_map::Values<'a, usize, Entity>,
     older: btree_set::Iter<'a, Entity>,
     remaining: usize,
 }
@@ -199,7 +237,7 @@ impl Iterator for GroupIter<'_> {
                 return self.group.newest(self.block * BLOCK + slot);
             }
             let Some(block) = self.group.slots.next_word(self.block + 1) else {
-                return self.older.next().copied();
+                return self.far.next().or_else(|| self.older.next()).copied();
             };
             (self.block, self.slots) = (block, Ones(self.group.slots.word(block)));
         }

@@ -81,6 +81,10 @@ impl Span {
     /// The members of each group in turn, without those that an earlier one has.
     pub(crate) fn union<'a>(groups: impl Iterator<Item = &'a Group>) -> Self {
         let groups = SmallVec::<[&Group; 4]>::from_iter(groups);
+        // Each member is looked up in every earlier group, which pays only while those are few.
+        if groups.spilled() {
+            return groups.into_iter().flatten().collect();
+        }
         let new_members = groups.iter().enumerate().flat_map(|(at, group)| {
             let earlier = &groups[..at];
             (group.iter()).filter(move |&entity| !earlier.iter().any(|g| g.contains(entity)))

@@ -23,7 +23,8 @@ use crate::world::World;
 /// It does not hold state inside systems (fields, [`Local`](crate::Local)s, switches), so keep what
 /// must roll back in resources. Nor does it hold `#[component(transient)]` values: a transient
 /// resource stays as it is, and a transient component stays on each entity that is alive both
-/// before and after.
+/// before and after. An entity that comes back without its transient components is not despawned
+/// for being empty, until it next loses one.
 ///
 /// ```
 /// # use ecs::prelude::*;
@@ -63,6 +64,7 @@ impl World {
     /// Takes a [`Snapshot`].
     ///
     /// It is an error that names them if there are values that are neither `Clone` nor transient.
+    /// Inside a command or a watcher, it is also an error while commands of hooks are waiting.
     pub fn snapshot(&mut self) -> Result<Snapshot, Error> {
         let mut snapshot = Snapshot::new();
         self.snapshot_into(&mut snapshot)?;
@@ -72,15 +74,19 @@ impl World {
     /// As [`snapshot`](Self::snapshot), reusing an earlier one's buffers. For plain data, that
     /// allocates nothing once they are large enough. On an error, the earlier one is as it was.
     pub fn snapshot_into(&mut self, snapshot: &mut Snapshot) -> Result<(), Error> {
-        self.end_change(DeferredPanic::default());
-        self.drop_unused_uncloneable_links();
+        self.before_capture()?;
+        crate::relation::trim_stores(self);
         let unread = self.events.queues().filter(|queue| queue.len() > 0);
         let types = (self.store.components_in_use())
             .chain(self.resources.unordered_ids())
             .chain(self.internals.unordered_ids())
             .chain(unread.map(|queue| queue.id()));
-        let remedy = "have snapshots leave a component out with `#[component(transient)]`";
-        ComponentId::check_cloneable(types.filter(|id| !id.is_transient()), remedy)?;
+        let remedy = "have snapshots leave a component out with `#[component(transient)]`; \
+                      `copy_with` is only for copies between entities";
+        ComponentId::refuse_copying(
+            types.filter(|id| !id.is_transient() && !id.has_clone()),
+            remedy,
+        )?;
 
         let mut panics = DeferredPanic::default();
         snapshot.is_whole = false;
@@ -91,17 +97,6 @@ impl World {
         panics.resume();
         snapshot.is_whole = true;
         Ok(())
-    }
-
-    /// A system that only asks for a relation's links is enough to make their store.
-    fn drop_unused_uncloneable_links(&mut self) {
-        let unused = self
-            .internals
-            .unordered_ids()
-            .filter(|&id| !id.is_cloneable() && crate::relation::has_no_links(self, id));
-        for id in unused.collect::<Vec<_>>() {
-            self.internals.take(id);
-        }
     }
 
     /// Puts the world in the state of a [`Snapshot`], which may be of another world.
@@ -118,7 +113,7 @@ impl World {
             let message = "this snapshot was never taken, or user code panicked while it was; fill it with `snapshot_into`";
             return Err(Error::new(ErrorKind::WrongState, message));
         }
-        self.end_change(DeferredPanic::default());
+        self.before_replacing()?;
         (snapshot.store.components())
             .chain(snapshot.resources.unordered_ids())
             .chain(snapshot.internals.unordered_ids())

@@ -6,7 +6,7 @@ use super::{RawPool, Store};
 use crate::component::ComponentId;
 use crate::entity::{EntitySnapshot, Slot};
 use crate::progress::SavedProgress;
-use crate::util::bits::grow;
+use crate::util::bits::{BitSet, grow};
 use crate::util::panics::DeferredPanic;
 
 /// Only [`Store::capture`] fills one, so its pools have values only for its living entities.
@@ -16,6 +16,7 @@ pub(crate) struct StoreSnapshot {
     /// By [`ComponentId::index`].
     pools: Vec<Option<PoolSnapshot>>,
     progress: Vec<SavedProgress>,
+    with_transients: BitSet,
 }
 
 impl StoreSnapshot {
@@ -38,9 +39,10 @@ impl Store {
             .map(RawPool::id)
     }
 
+    /// Logs and change flags must have been drained.
     /// Every type in use must be transient or cloneable. After a panic, the snapshot is not to be used.
     pub fn capture(&mut self, snapshot: &mut StoreSnapshot, panics: &mut DeferredPanic) {
-        self.deliver_all_changes();
+        self.find_transients(&mut snapshot.with_transients);
         self.entities.capture(&mut snapshot.entities);
         self.progress.capture(&mut snapshot.progress, |_| true);
         grow(&mut snapshot.pools, self.pools.len(), || None);
@@ -70,13 +72,36 @@ impl Store {
             if let Some(id) = self.id_at(index).filter(|id| !id.is_transient()) {
                 let empty = PoolSnapshot::new(id);
                 let copy = snapshot.pools.get(index).and_then(Option::as_ref);
-                self.prepare_write(id);
+                let copy = copy.unwrap_or(&empty);
+                self.prepare_blocks(index, copy.blocks());
                 let pool = registered(&mut self.pools, index);
-                pool.restore(copy.unwrap_or(&empty), self.entities.alive(), panics);
+                pool.restore(copy, self.entities.alive(), panics);
             }
         }
         self.mark_all_maybe_empty();
-        self.restore_progress(&snapshot.progress);
+        self.spare(&snapshot.with_transients);
+        self.restore_progress(&snapshot.progress, false);
+    }
+
+    /// Makes `slots` the entities that have a transient component, or are spared as if they had.
+    pub fn find_transients(&self, slots: &mut BitSet) {
+        slots.clone_from(&self.spared);
+        for (block, bits) in transient_words(&self.pools) {
+            slots.insert_bits(block, bits);
+        }
+    }
+
+    /// Spares those of these living entities that have no transient component.
+    pub fn spare(&mut self, slots: &BitSet) {
+        // Values that were lost before now have nothing to do with these entities.
+        self.merge();
+        self.spared.clone_from(slots);
+        for (block, bits) in transient_words(&self.pools) {
+            self.spared.remove_bits(block, bits);
+        }
+        for (block, bits) in self.spared.words() {
+            self.maybe_removed.insert_bits(block, bits);
+        }
     }
 
     fn id_at(&self, index: usize) -> Option<ComponentId> {
@@ -109,4 +134,14 @@ impl Store {
         self.entities.restore(entities);
         self.mark_all_maybe_empty();
     }
+}
+
+/// Each block of each transient pool that has values, with its presence bits.
+fn transient_words(pools: &[Option<Box<RawPool>>]) -> impl Iterator<Item = (usize, u64)> {
+    let transient = pools
+        .iter()
+        .flatten()
+        .filter(|pool| pool.id().is_transient());
+    let tables = transient.map(|pool| pool.table());
+    tables.flat_map(|table| table.occupied().map(|block| (block, table.bits(block))))
 }

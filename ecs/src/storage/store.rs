@@ -33,8 +33,11 @@ pub(crate) struct Store {
     maybe_empty: BitSet,
     /// The blocks in which an observed pool may have bits.
     maybe_observed: BitSet,
-    /// The slots that may have a `Removed` flag, or be in a reader's set of removals.
+    /// The slots that may have a `Removed` flag, be in a reader's set of removals, or be spared.
     pub(super) maybe_removed: BitSet,
+    /// The entities that a restore or a load brought back without their transient components. They
+    /// would not have been empty, so a flush leaves them.
+    pub(super) spared: BitSet,
     pub(super) tracked: Vec<ComponentId>,
     pub bundles: SpawnCache,
     pub progress: ProgressTable,
@@ -82,6 +85,12 @@ impl Store {
 
     #[inline(always)]
     pub(super) fn prepare_write_at(&mut self, index: usize) -> &mut RawPool {
+        self.prepare_blocks(index, self.entities.blocks())
+    }
+
+    /// As [`prepare_write`](Self::prepare_write), for a writer that stays in the first `blocks`.
+    #[inline(always)]
+    pub(super) fn prepare_blocks(&mut self, index: usize, blocks: usize) -> &mut RawPool {
         #[cold]
         fn prepare(
             pool: &mut RawPool,
@@ -97,7 +106,7 @@ impl Store {
                 prepared.push(pool.id().index() as u32);
             }
         }
-        let (pool, blocks) = (registered(&mut self.pools, index), self.entities.blocks());
+        let pool = registered(&mut self.pools, index);
         if !pool.is_prepared || pool.table().blocks() < blocks {
             prepare(pool, blocks, &mut self.prepared, &mut self.bundles);
         }
@@ -118,6 +127,7 @@ impl Store {
             let pool = registered(&mut self.pools, index as usize);
             pool.is_prepared = false;
             pool.sort_pages_if_grown();
+            pool.drain_lost(|block, slots| self.spared.remove_bits(block, slots));
             let (is_observed, is_tracked) = (pool.is_observed, pool.id().info().is_tracked);
             pool.drain_touched(|table, flags, region, blocks| {
                 let mut uncovered = 0;
@@ -221,8 +231,7 @@ impl Store {
         slots: u64,
         panics: &mut DeferredPanic,
     ) {
-        let pool = self.prepare_write(id);
-        assert!(block < pool.table().blocks());
+        let pool = self.prepare_blocks(id.index(), block + 1);
         // SAFETY: `&mut` is the writer, and the table covers the block.
         unsafe { pool.remove_slots(block, slots, panics) };
     }
@@ -307,7 +316,7 @@ impl Store {
 
     #[inline]
     fn empty_entities(&self, block: usize) -> u64 {
-        let mut empty = self.entities.alive().word(block);
+        let mut empty = self.entities.alive().word(block) & !self.spared.word(block);
         for &index in self.block_pools.get(block).map_or(&[][..], |list| list) {
             empty &= !self.pools[index as usize]
                 .as_ref()
@@ -358,6 +367,8 @@ impl Store {
         let spilled: usize = spilled.map(|list| list.capacity() * size_of::<u32>()).sum();
         self.entities.bytes()
             + self.maybe_empty.bytes()
+            + self.maybe_removed.bytes()
+            + self.spared.bytes()
             + self.maybe_observed.bytes()
             + buffer_bytes(&self.block_pools)
             + spilled
@@ -373,6 +384,9 @@ impl Store {
             .iter_mut()
             .for_each(PoolList::shrink_to_fit);
         self.maybe_empty.shrink_to_fit();
+        self.maybe_removed.shrink_to_fit();
+        self.spared.shrink_to_fit();
+        self.progress.shrink_to_fit();
         self.maybe_observed.shrink_to_fit();
         self.entities.shrink_to_fit();
         self.bundles.forget_entries();

@@ -1,48 +1,52 @@
 //! Passing the change flags of tracked pools on to the systems that wait for them.
 
-use smallvec::SmallVec;
-
 use super::{RawPool, Store};
 use crate::component::{ChangeFlag, ComponentId};
-use crate::progress::{ProgressHandle, SavedProgress, SystemProgress, UnseenChanges};
+use crate::entity::EntityTable;
+use crate::progress::{Fill, Owner, ProgressHandle, ProgressTable, SavedProgress};
+use crate::progress::{SystemProgress, UnseenChanges};
 
 impl Store {
-    /// Starts keeping progress for a system, as for one that has never run.
-    pub fn claim_progress(&mut self, name: &str, mut progress: SystemProgress) -> ProgressHandle {
-        if let SystemProgress::Changes(changes) = &progress
-            && !self.progress.has_unclaimed()
-        {
+    /// Starts keeping progress for a system: what was loaded for it, or as if it had never run.
+    pub fn claim_progress(&mut self, owner: Owner, progress: SystemProgress) -> ProgressHandle {
+        if let SystemProgress::Changes(changes) = &progress {
             // What was removed before now goes only to the readers that were there at the time.
             self.deliver_changes(changes.id);
         }
-        reset(&mut progress, &self.pools);
-        let handle = self.progress.claim(name, progress);
-        self.note_unseen_removals();
-        handle
-    }
-
-    fn note_unseen_removals(&mut self) {
-        let readers = self.progress.all::<UnseenChanges>();
-        let removals = readers.filter(|changes| changes.flag == ChangeFlag::Removed);
-        for (block, slots) in removals.flat_map(|changes| changes.slots.words()) {
-            self.maybe_removed.insert_bits(block, slots);
-        }
+        self.with_fill(false, |table, fill| table.claim(owner, progress, fill))
     }
 
     /// Sets the systems' progress to go with pools that have just been refilled.
-    pub fn restore_progress(&mut self, saved: &[SavedProgress]) {
+    pub fn restore_progress(&mut self, saved: &[SavedProgress], is_from_save: bool) {
         // Refilling has set flags. Only caches keep them, as the other readers are overwritten.
         self.deliver_all_changes();
-        self.progress
-            .restore(saved, |progress, saved| match (progress, saved) {
-                // A restore leaves transient values alone, so their readers must still see them.
-                (SystemProgress::Changes(changes), _)
-                    if changes.id.is_transient() && changes.flag != ChangeFlag::Removed => {}
-                (progress, Some(saved)) => progress.load(saved),
-                (progress, None) => reset(progress, &self.pools),
-            });
-        self.note_unseen_removals();
+        self.with_fill(true, |table, fill| table.restore(saved, is_from_save, fill));
         self.debug_assert_consistent();
+    }
+
+    /// Called when systems have been built, as they may have progress from an earlier load.
+    pub fn rematch_progress(&mut self) {
+        if self.progress.is_waiting() {
+            self.deliver_all_changes();
+            self.with_fill(false, |table, fill| table.rematch(fill));
+        }
+    }
+
+    fn with_fill<R>(
+        &mut self,
+        is_restore: bool,
+        act: impl FnOnce(&mut ProgressTable, Fill<'_>) -> R,
+    ) -> R {
+        act(&mut self.progress, &mut |progress, saved| {
+            fill(progress, saved, is_restore, &self.pools, &self.entities);
+            if let SystemProgress::Changes(changes) = progress
+                && changes.flag == ChangeFlag::Removed
+            {
+                for (block, slots) in changes.slots.words() {
+                    self.maybe_removed.insert_bits(block, slots);
+                }
+            }
+        })
     }
 
     /// Moves one pool's change flags into the sets of its readers.
@@ -53,14 +57,11 @@ impl Store {
         if pool.flags.is_empty() {
             return;
         }
-        let readers = self.progress.all::<UnseenChanges>();
-        let mut readers: SmallVec<[_; 16]> = readers.filter(|reader| reader.id == id).collect();
         pool.flags.drain(|block, flags| {
             let removed = ChangeFlag::Removed.slots(flags);
             self.maybe_removed.insert_bits(block, removed);
-            for reader in &mut readers {
-                reader.slots.insert_bits(block, reader.flag.slots(flags));
-            }
+            self.progress
+                .add_changes(id, block, |flag| flag.slots(flags));
         });
     }
 
@@ -70,10 +71,12 @@ impl Store {
         }
     }
 
-    /// Keeps the next entities in `slots` from being taken for ones that have lost a component.
+    /// Keeps the next entities in `slots` from being taken for ones that have lost a component, or
+    /// for ones that are spared.
     #[cold]
     pub(super) fn forget_removals(&mut self, block: usize, slots: u64) {
         self.maybe_removed.remove_bits(block, slots);
+        self.spared.remove_bits(block, slots);
         for id in &self.tracked {
             if let Some(pool) = &mut self.pools[id.index()] {
                 pool.flags.unset(block, slots, ChangeFlag::Removed);
@@ -87,15 +90,47 @@ impl Store {
     }
 }
 
-/// Sets the progress of a system that has never run. To such a system, every value is new.
-fn reset(progress: &mut SystemProgress, pools: &[Option<Box<RawPool>>]) {
-    progress.load(&SavedProgress::default());
-    if let SystemProgress::Changes(changes) = progress
-        && changes.flag != ChangeFlag::Removed
-        && let Some(Some(pool)) = pools.get(changes.id.index())
-    {
-        for block in pool.table().occupied() {
-            changes.slots.insert_bits(block, pool.table().bits(block));
+/// Without `saved`, sets the progress of a system that has never run, to which every value is new.
+///
+/// A restore leaves transient values as they are, so their readers keep what they have yet to see.
+fn fill(
+    progress: &mut SystemProgress,
+    saved: Option<&SavedProgress>,
+    is_restore: bool,
+    pools: &[Option<Box<RawPool>>],
+    entities: &EntityTable,
+) {
+    let table = |id: &ComponentId| Some(pools.get(id.index())?.as_ref()?.table());
+    let mut kept = Vec::new();
+    match progress {
+        SystemProgress::Changes(changes)
+            if is_restore && changes.id.is_transient() && changes.flag != ChangeFlag::Removed =>
+        {
+            return;
         }
+        SystemProgress::Collected(held) if is_restore && !held.transients.is_empty() => {
+            let has = |slot, id| table(id).is_some_and(|table| table.contains(slot));
+            let has_all = |slot| held.transients.iter().all(|id| has(slot, id));
+            kept.extend(
+                held.entities
+                    .iter()
+                    .filter(|&e| entities.slot_of(e).is_some_and(has_all)),
+            );
+        }
+        _ => {}
+    }
+    progress.load(saved.unwrap_or(&SavedProgress::default()));
+    match progress {
+        SystemProgress::Collected(held) if !held.is_stopped => held.entities.extend(kept),
+        SystemProgress::Changes(changes)
+            if saved.is_none() && changes.flag != ChangeFlag::Removed =>
+        {
+            if let Some(table) = table(&changes.id) {
+                table
+                    .occupied()
+                    .for_each(|block| changes.slots.insert_bits(block, table.bits(block)));
+            }
+        }
+        _ => {}
     }
 }

@@ -1,5 +1,7 @@
 //! What a system uses, and which uses conflict.
 
+use std::collections::HashMap;
+
 use super::borrows::Label;
 use crate::aspect::{Plan, Usage};
 use crate::component::ComponentId;
@@ -7,7 +9,7 @@ use crate::component::ComponentId;
 /// A lent world, or `None` for the pipeline's own.
 pub(crate) type WorldKey = Option<Label>;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum AccessTarget {
     Component(ComponentId),
     Resource(ComponentId),
@@ -84,19 +86,10 @@ pub(crate) struct SystemAccess {
     pub has_commands: bool,
     /// It takes a lent value, which may not be `Send`.
     pub is_non_send: bool,
-    pub(super) has_param_hooks: bool,
+    pub has_param_hooks: bool,
 }
 
 impl SystemAccess {
-    /// Whether the result could depend on which of the two runs first.
-    pub fn conflicts_with(&self, other: &Self) -> bool {
-        let conflict = |a: &AccessEntry, b: &AccessEntry| {
-            a.overlaps(b) && a.usage.max(b.usage) == Usage::Write
-        };
-        let conflicts = |a| other.entries.iter().any(|b| conflict(a, b));
-        self.is_exclusive || other.is_exclusive || self.entries.iter().any(conflicts)
-    }
-
     /// Whether nothing is left to do when it returns: it has no commands, and sets off no hooks.
     #[inline]
     pub fn is_inert(&self) -> bool {
@@ -108,5 +101,117 @@ impl SystemAccess {
         self.entries
             .iter()
             .find(|claim| claim.usage == Usage::Write)
+    }
+}
+
+/// What the systems after some position use, for finding the first that conflicts with the one
+/// there. Two conflict if the result could depend on which of them runs first.
+#[derive(Default)]
+pub(crate) struct LaterAccess {
+    /// The nearest position that uses each target, and the nearest that writes it. The target `None`
+    /// stands for any part of a world.
+    nearest: HashMap<(WorldKey, Option<AccessTarget>), [Option<usize>; 2]>,
+    exclusive: Option<usize>,
+}
+
+impl LaterAccess {
+    /// Positions must come in descending order.
+    pub fn add(&mut self, access: &SystemAccess, position: usize) {
+        if access.is_exclusive {
+            self.exclusive = Some(position);
+        }
+        for entry in &access.entries {
+            let keys = match entry.target {
+                AccessTarget::Lent(_) => [(None, Some(entry.target)); 2],
+                _ => [(entry.world, Some(entry.target)), (entry.world, None)],
+            };
+            for key in keys {
+                let [used, written] = self.nearest.entry(key).or_default();
+                *used = Some(position);
+                if entry.usage == Usage::Write {
+                    *written = Some(position);
+                }
+            }
+        }
+    }
+
+    /// `usize::MAX` if nothing after `position` conflicts with `access`.
+    pub fn first_conflict(&self, access: &SystemAccess, position: usize) -> usize {
+        if access.is_exclusive {
+            return position + 1;
+        }
+        let conflicts = access.entries.iter().flat_map(|entry| {
+            let overlapping = match entry.target {
+                AccessTarget::Lent(_) => [(None, Some(entry.target)); 2],
+                AccessTarget::World => [(entry.world, None); 2],
+                part => [part, AccessTarget::World].map(|target| (entry.world, Some(target))),
+            };
+            overlapping.into_iter().filter_map(|key| {
+                let [used, written] = *self.nearest.get(&key)?;
+                if entry.usage == Usage::Write {
+                    used
+                } else {
+                    written
+                }
+            })
+        });
+        conflicts.chain(self.exclusive).min().unwrap_or(usize::MAX)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(crate::TagComponent)]
+    #[ecs(crate = crate)]
+    struct Tag<const N: u8>;
+
+    #[test]
+    fn a_conflict_is_an_overlap_with_a_write_or_an_exclusive_system() {
+        let (a, b) = (ComponentId::of::<Tag<0>>(), ComponentId::of::<Tag<1>>());
+        use AccessTarget::*;
+        let targets = [
+            Component(a),
+            Component(b),
+            Resource(a),
+            Entities,
+            World,
+            Lent(Label::value::<u8>()),
+        ];
+        let mut all = Vec::new();
+        for world in [None, Some(Label::world::<u8>())] {
+            for (target, usage) in targets
+                .into_iter()
+                .flat_map(|t| [Usage::Presence, Usage::Read, Usage::Write].map(|u| (t, u)))
+            {
+                let entry = AccessEntry {
+                    world,
+                    target,
+                    usage,
+                    origin: String::new(),
+                };
+                all.push(SystemAccess {
+                    is_exclusive: entry.is_exclusive(),
+                    entries: vec![entry],
+                    ..SystemAccess::default()
+                });
+            }
+        }
+        for (first, second) in all
+            .iter()
+            .flat_map(|first| all.iter().map(move |second| (first, second)))
+        {
+            let (x, y) = (&first.entries[0], &second.entries[0]);
+            let conflicts = (x.overlaps(y) && x.usage.max(y.usage) == Usage::Write)
+                || first.is_exclusive
+                || second.is_exclusive;
+            let mut later = LaterAccess::default();
+            later.add(second, 1);
+            assert_eq!(
+                later.first_conflict(first, 0),
+                if conflicts { 1 } else { usize::MAX }
+            );
+        }
     }
 }

@@ -11,7 +11,7 @@ use crate::meta::short_name;
 use crate::world::World;
 
 /// The type of a lent value, or the type under which a world is lent.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Label {
     type_id: TypeId,
     is_world: bool,

@@ -10,6 +10,7 @@ use std::ptr::NonNull;
 use super::access::{Planned, SystemAccess, WorldKey};
 use super::borrows::Label;
 use super::function::Function;
+use super::param_hook::HookEntry;
 use super::{Cause, ExternalBorrows, Injections, ParamHook, Request, Setup, SystemInfo, Tracker};
 use crate::error::{Error, ErrorKind};
 use crate::mask::Mask;
@@ -140,13 +141,13 @@ pub(super) struct Deferred {
     pub serial: u64,
     pub queues: Vec<(WorldKey, RefCell<Queue>)>,
     pub requests: RefCell<Vec<Request>>,
-    param_hooks: Vec<(WorldKey, Box<dyn ParamHook>)>,
+    param_hooks: Vec<HookEntry>,
 }
 
 impl Deferred {
     #[inline]
     fn param_hook<S: ParamHook>(&self, position: usize) -> Option<&S> {
-        (&*self.param_hooks.get(position)?.1 as &dyn Any).downcast_ref()
+        (&*self.param_hooks.get(position)?.hook as &dyn Any).downcast_ref()
     }
 
     #[inline(never)]
@@ -158,12 +159,12 @@ impl Deferred {
     fn each_hook(
         &mut self,
         run: &mut RunContext<'_>,
-        visit: fn(&mut dyn ParamHook, &mut World) -> Result<(), Error>,
+        visit: impl Fn(&mut HookEntry, &mut World) -> Result<(), Error>,
     ) -> Result<(), Failure> {
         let visit_all = || {
-            for (key, hook) in &mut self.param_hooks {
-                run.world_at(*key)
-                    .map_or(Ok(()), |world| visit(&mut **hook, world))?;
+            for entry in &mut self.param_hooks {
+                run.world_at(entry.world)
+                    .map_or(Ok(()), |world| visit(entry, world))?;
             }
             Ok::<_, Error>(())
         };
@@ -199,14 +200,15 @@ impl<Out> Call<Out> {
         }
     }
 
+    /// `names` are the system's name and its path.
     pub fn set_up(
         &mut self,
-        system: &str,
+        names: [&str; 2],
         world: &mut World,
         injections: &Injections,
     ) -> Vec<Error> {
         let mut problems = Vec::new();
-        let mut setup = Setup::new(system, world, injections, &mut problems);
+        let mut setup = Setup::new(names, world, injections, &mut problems);
         setup.react_to(std::mem::take(&mut self.causes));
         self.function.init(&mut setup);
         let Setup {
@@ -226,11 +228,11 @@ impl<Out> Call<Out> {
     /// As [`set_up`](Self::set_up), for a function that decides whether or how often another runs.
     pub fn set_up_read_only(
         &mut self,
-        system: &str,
+        names: [&str; 2],
         world: &mut World,
         injections: &Injections,
     ) -> Vec<Error> {
-        let mut problems = self.set_up(system, world, injections);
+        let mut problems = self.set_up(names, world, injections);
         let change = self.access.first_change().map(|claim| claim.target.name());
         if let Some(change) = change.or(self.access.defers.then(|| "things by commands".to_owned()))
         {
@@ -249,7 +251,7 @@ impl<Out> Call<Out> {
         run: &'a mut RunContext<'_>,
     ) -> Result<Prepared<'a, Out>, Failure> {
         if self.access.has_param_hooks {
-            self.deferred.each_hook(run, ParamHook::before)?;
+            self.deferred.each_hook(run, HookEntry::before)?;
         }
         let mut is_observed = false;
         for &(key, id) in &self.access.written {
@@ -294,14 +296,53 @@ impl<Out> Call<Out> {
         }
     }
 
-    /// Tells its parameter hooks that the function has run.
+    /// Tells its parameter hooks that the function has run, if it has.
     #[inline(always)]
     pub fn catch_up(&mut self, run: &mut RunContext<'_>) -> Result<(), Failure> {
         if !std::mem::take(&mut self.has_run) || !self.access.has_param_hooks {
             return Ok(());
         }
-        self.deferred.each_hook(run, |param_hook, world| {
-            param_hook.after(world);
+        self.tell_hooks(run, ParamHook::after)
+    }
+
+    /// As [`catch_up`](Self::catch_up), such that [`undo`](Self::undo) can take it back.
+    pub fn catch_up_for_now(&mut self, run: &mut RunContext<'_>) -> Result<(), Failure> {
+        match std::mem::take(&mut self.has_run) {
+            true => self.tell_hooks(run, ParamHook::after_for_now),
+            false => Ok(()),
+        }
+    }
+
+    pub fn undo(&mut self, run: &mut RunContext<'_>) -> Result<(), Failure> {
+        self.tell_hooks(run, ParamHook::undo)
+    }
+
+    /// Whether it has been called since it last caught up.
+    #[inline(always)]
+    pub fn has_run(&self) -> bool {
+        self.has_run
+    }
+
+    /// Has the function see the same events and changes again when it is next called.
+    pub fn forget_run(&mut self) {
+        self.has_run = false;
+    }
+
+    /// Uses up the function's events and changes without calling it.
+    pub fn skip(&mut self, run: &mut RunContext<'_>) -> Result<(), Failure> {
+        self.deferred.each_hook(run, HookEntry::before)?;
+        self.tell_hooks(run, ParamHook::after)
+    }
+
+    fn tell_hooks(
+        &mut self,
+        run: &mut RunContext<'_>,
+        tell: fn(&mut dyn ParamHook, &mut World),
+    ) -> Result<(), Failure> {
+        self.deferred.each_hook(run, |entry, world| {
+            if let Some(hook) = entry.unless_restored(world) {
+                tell(hook, world);
+            }
             Ok(())
         })
     }
@@ -376,7 +417,7 @@ impl<Out> Prepared<'_, Out> {
     #[inline(always)]
     pub fn is_due(&self) -> bool {
         let hooks = &self.call.deferred.param_hooks;
-        hooks.iter().all(|(_, hook)| hook.is_due())
+        hooks.iter().all(|entry| entry.hook.is_due())
     }
 
     /// How many entities each of its aspects matches.

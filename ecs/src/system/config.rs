@@ -22,6 +22,7 @@ pub struct SystemConfig {
     pub(crate) children: Vec<SystemConfig>,
     pub(crate) is_parallel: bool,
     pub(crate) is_enabled: bool,
+    pub(crate) skips_while_disabled: bool,
     pub(crate) conditions: Vec<Call<bool>>,
     /// Outermost first.
     pub(crate) rates: Vec<RunRate>,
@@ -111,6 +112,7 @@ impl SystemConfig {
             children: Vec::new(),
             is_parallel: false,
             is_enabled: true,
+            skips_while_disabled: false,
             conditions: Vec::new(),
             rates: Vec::new(),
             problems: Vec::new(),

@@ -140,6 +140,32 @@ pub trait SystemExt<M>: Sized {
         M::configure(self).with(|config| config.is_enabled = false)
     }
 
+    /// Drops the events, changes and collected entities that come while it is switched off, which
+    /// it would otherwise get when it is switched on again. They go at the end of each process.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component)] struct Click;
+    /// fn menu(clicks: EventReader<Click>) {
+    ///     assert!(clicks.is_empty());
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// let builder = Pipeline::builder().add_system(menu.disabled().skip_while_disabled());
+    /// let mut pipeline = builder.build_and_init(&mut world)?;
+    /// world.send(Click);
+    /// pipeline.run(&mut world)?;
+    /// pipeline.set_enabled("menu", true)?;
+    /// pipeline.run(&mut world)?;
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    fn skip_while_disabled(self) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        M::configure(self).with(|config| config.skips_while_disabled = true)
+    }
+
     /// Calls the function, or the struct's `run`, in process `P` instead. Further calls add processes.
     fn on<P: Process>(self) -> SystemConfig
     where
@@ -149,6 +175,9 @@ pub trait SystemExt<M>: Sized {
     }
 
     /// Runs it only when `condition`, and any given before, is true.
+    ///
+    /// A condition that is false has used up the events and changes that it saw. One that is true
+    /// keeps them until the system, or some system of the group, has run.
     ///
     /// ```
     /// # use ecs::prelude::*;

@@ -19,7 +19,7 @@ mod selector;
 mod setup;
 mod tracking;
 
-pub(crate) use access::{AccessTarget, SystemAccess};
+pub(crate) use access::{AccessTarget, LaterAccess, SystemAccess};
 pub(crate) use borrows::ExternalBorrows;
 pub(crate) use call::{Call, Failure, Prepared, RunContext};
 pub use call::{Context, Unavailable};

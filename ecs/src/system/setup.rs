@@ -7,11 +7,13 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use super::access::{AccessEntry, AccessTarget, Planned, SystemAccess, WorldKey};
 use super::borrows::Label;
 use super::inject::InjectField;
+use super::param_hook::HookEntry;
 use super::{Injected, Injections, ParamHook, SystemParam, Tracker};
 use crate::aspect::{Plan, Usage, aliasing_advice};
 use crate::component::ComponentId;
 use crate::error::{Error, ErrorKind};
 use crate::meta::short_name;
+use crate::progress::Owner;
 use crate::world::{Queue, World};
 
 /// What parameters declare themselves to.
@@ -26,9 +28,13 @@ pub struct Setup<'a> {
     pub(super) access: SystemAccess,
     /// The worlds for which there is a `Commands`.
     pub(super) queues: Vec<(WorldKey, RefCell<Queue>)>,
-    pub(super) param_hooks: Vec<(WorldKey, Box<dyn ParamHook>)>,
+    pub(super) param_hooks: Vec<HookEntry>,
     /// The system's name, which the keys of its progress begin with.
     pub(crate) system: &'a str,
+    /// The path of the system's type, and which of its functions this is.
+    path: &'a str,
+    /// The keys that the function has so far.
+    keys: Vec<String>,
     /// What encloses the parameter that is being declared.
     origin: String,
     in_world: WorldKey,
@@ -39,7 +45,7 @@ pub struct Setup<'a> {
 
 impl<'a> Setup<'a> {
     pub(super) fn new(
-        system: &'a str,
+        [system, path]: [&'a str; 2],
         world: &'a mut World,
         injections: &'a Injections,
         problems: &'a mut Vec<Error>,
@@ -55,6 +61,8 @@ impl<'a> Setup<'a> {
             param_hooks: Vec::new(),
             reaction: None,
             system,
+            path,
+            keys: Vec::new(),
             origin: String::new(),
             in_world: None,
             is_optional: false,
@@ -182,8 +190,8 @@ impl<'a> Setup<'a> {
         ids.sort_unstable();
         ids.dedup();
         ids.into_iter().for_each(|id| self.register(id));
-        let tracker =
-            (!plan.changes.is_empty()).then(|| self.add_hook(Tracker::new(plan, self.system)));
+        let tracker = (!plan.changes.is_empty()).then(|| Tracker::new(plan, self));
+        let tracker = tracker.map(|tracker| self.add_hook(tracker));
         self.access
             .aspects
             .push((self.in_world, Planned { plan, tracker }));
@@ -199,8 +207,22 @@ impl<'a> Setup<'a> {
             self.problems.extend(param_hook.before(self.world).err());
         }
         self.access.has_param_hooks = true;
-        self.param_hooks.push((self.in_world, Box::new(param_hook)));
+        self.param_hooks.push(HookEntry {
+            world: self.in_world,
+            hook: Box::new(param_hook),
+            restores: 0,
+        });
         self.param_hooks.len() - 1
+    }
+
+    /// What the function's progress with this key is filed under. One function may use a key twice.
+    pub(crate) fn owner(&mut self, key: String) -> Owner {
+        let system = match self.keys.iter().filter(|&earlier| *earlier == key).count() {
+            0 => self.path.to_owned(),
+            earlier => format!("{} use {}", self.path, earlier + 1),
+        };
+        self.keys.push(key.clone());
+        Owner { key, system }
     }
 
     /// Adds a hook that needs no state.

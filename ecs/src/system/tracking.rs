@@ -1,35 +1,42 @@
 //! Binding an aspect's `Added`, `Changed` and `Removed` conditions to one system.
 
-use super::{ParamHook, ProgressKey};
+use super::{ParamHook, ProgressKey, Setup};
 use crate::aspect::Plan;
 use crate::error::Error;
 use crate::mask::{ChangeFilter, Mask};
 use crate::progress::{UnseenChanges, keys};
+use crate::util::bits::BitSet;
 use crate::world::World;
 
 pub(crate) struct Tracker {
     /// The aspect's mask, with a change filter for each of `keys`.
     pub mask: Mask,
     keys: Vec<ProgressKey<UnseenChanges>>,
+    /// For each key, what `undo` gives back.
+    seen: Vec<BitSet>,
 }
 
 impl Tracker {
-    pub fn new(plan: &Plan, system: &str) -> Self {
+    pub fn new(plan: &Plan, setup: &mut Setup<'_>) -> Self {
         let mut mask = plan.mask.clone();
         mask.changes.clone_from(&plan.changes);
         let key = |&ChangeFilter { id, flag, .. }| {
             let unseen = UnseenChanges::new(id, flag, false);
-            ProgressKey::new(keys::changes(system, flag, id), unseen)
+            ProgressKey::new(setup.owner(keys::changes(setup.system, flag, id)), unseen)
         };
         let keys = plan.changes.iter().map(key).collect();
-        Self { mask, keys }
+        Self {
+            mask,
+            keys,
+            seen: Vec::new(),
+        }
     }
 }
 
 impl ParamHook for Tracker {
     fn before(&mut self, world: &mut World) -> Result<(), Error> {
         for (filter, key) in self.mask.changes.iter_mut().zip(&mut self.keys) {
-            filter.unseen = key.claim(&mut world.store);
+            filter.unseen = key.claim(world);
             world.store.deliver_changes(filter.id);
         }
         Ok(())
@@ -39,7 +46,22 @@ impl ParamHook for Tracker {
         for (filter, key) in self.mask.changes.iter().zip(&mut self.keys) {
             // Delivered and then cleared, so that a system is not told of its own writes.
             world.store.deliver_changes(filter.id);
-            key.get(&mut world.store).slots.clear();
+            key.get(world).slots.clear();
+        }
+    }
+
+    fn after_for_now(&mut self, world: &mut World) {
+        self.seen.resize_with(self.keys.len(), BitSet::new);
+        for (seen, key) in self.seen.iter_mut().zip(&mut self.keys) {
+            seen.clear();
+            std::mem::swap(seen, &mut key.get(world).slots);
+        }
+    }
+
+    fn undo(&mut self, world: &mut World) {
+        for (seen, key) in self.seen.iter_mut().zip(&mut self.keys) {
+            let unseen = &mut key.get(world).slots;
+            seen.drain(|block, slots| unseen.insert_bits(block, slots));
         }
     }
 }

@@ -5,3 +5,5 @@ mod arity;
 pub(crate) mod bits;
 pub(crate) mod panics;
 pub(crate) mod per_type;
+#[cfg(feature = "parallel")]
+pub(crate) mod threads;

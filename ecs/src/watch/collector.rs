@@ -1,11 +1,13 @@
 //! Gathering the entities that meet a mask's triggers.
 
+use std::mem::swap;
+
 use super::{Trigger, TriggerSink};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::mask::Mask;
-use crate::progress::{Collection, ProgressHandle, ProgressId, SystemProgress, keys};
-use crate::selection::Span;
+use crate::progress::{Collection, Owner, ProgressHandle, ProgressId, SystemProgress, keys};
+use crate::selection::{Group, Span};
 use crate::storage::Store;
 use crate::util::panics::DeferredPanic;
 use crate::world::{DeferredQueues, World, WorldId};
@@ -50,7 +52,7 @@ impl TriggerSink for Gatherer {
     fn tell(&self, entity: Entity, trigger: Trigger, queues: &mut DeferredQueues<'_>) {
         let (id, is_wanted) = (self.collection, self.triggers.contains(&trigger));
         if is_wanted || (trigger == Trigger::Left && self.keeps_only_members) {
-            queues.repairs.run(move |world| {
+            queues.repairs.push(move |world, _| {
                 _ = match world.store.progress.get_mut::<Collection>(id) {
                     Some(held) if is_wanted && !held.is_stopped => held.entities.insert(entity),
                     Some(held) => held.entities.remove(entity),
@@ -82,22 +84,36 @@ impl Collector {
         world: &mut World,
     ) -> Result<(), Error> {
         let is_active = self.is_active(world)?;
-        let triggers = triggers.into_iter().collect();
-        self.watch_as(keys::COLLECTOR, world, mask, triggers, false)?;
-        self.set_active(is_active, world)
+        let triggers = Vec::from_iter(triggers);
+        let owner = Owner {
+            key: keys::collection(keys::COLLECTOR, &triggers, &mask.stable_name()),
+            system: keys::COLLECTOR.to_owned(),
+        };
+        self.watch_as(owner, world, mask, triggers, false)?;
+        self.catch_up(world)?;
+        let newest = &self.collections[self.collections.len() - 1..];
+        change(newest, &mut world.store, |held| {
+            held.set_stopped(!is_active)
+        });
+        Ok(())
     }
 
     pub(crate) fn watch_as(
         &mut self,
-        owner: &str,
+        owner: Owner,
         world: &mut World,
         mask: &Mask,
         triggers: Vec<Trigger>,
         keeps_only_members: bool,
     ) -> Result<(), Error> {
-        let key = keys::collection(owner, &triggers, &mask.stable_name());
-        let empty = SystemProgress::Collected(Collection::default());
-        let handle = world.store.claim_progress(&key, empty);
+        let transients = mask.inc().iter().copied().filter(|id| id.is_transient());
+        let empty = Collection {
+            transients: transients.collect(),
+            ..Collection::default()
+        };
+        let handle = world
+            .store
+            .claim_progress(owner, SystemProgress::Collected(empty));
         let gatherer = Gatherer {
             collection: handle.id,
             triggers,
@@ -130,29 +146,45 @@ impl Collector {
     }
 
     pub(crate) fn forget(&self, store: &mut Store) {
-        self.change(store, |collection| collection.entities.clear());
+        change(&self.collections, store, |collection| {
+            collection.entities.clear()
+        });
     }
 
     /// Starts or stops gathering. Stopping clears it too.
     pub fn set_active(&self, is_active: bool, world: &mut World) -> Result<(), Error> {
         self.catch_up(world)?;
-        self.change(&mut world.store, |held| held.is_stopped = !is_active);
-        if !is_active {
-            self.forget(&mut world.store);
-        }
+        change(&self.collections, &mut world.store, |held| {
+            held.set_stopped(!is_active)
+        });
         Ok(())
     }
 
     /// Whether it gathers.
     pub fn is_active(&self, world: &World) -> Result<bool, Error> {
         self.check_world(world)?;
-        Ok(self.collections(&world.store).all(|held| !held.is_stopped))
+        let first = self.collections(&world.store).next();
+        Ok(first.is_none_or(|held| !held.is_stopped))
     }
 
-    fn change(&self, store: &mut Store, mut change: impl FnMut(&mut Collection)) {
-        for handle in &self.collections {
-            store.progress.get_mut(handle.id).map(&mut change);
-        }
+    /// How many entities it holds, counting those of several masks more than once.
+    pub(crate) fn len(&self, store: &Store) -> usize {
+        self.collections(store)
+            .map(|held| held.entities.len())
+            .sum()
+    }
+
+    /// Drops the entities that don't match `mask` from the collection at that position.
+    pub(crate) fn keep_matching(&self, position: usize, mask: &Mask, store: &mut Store) {
+        let handle = &self.collections[position..=position];
+        let mut entities = Group::new();
+        change(handle, store, |held| {
+            swap(&mut held.entities, &mut entities)
+        });
+        entities.retain(|entity| mask.matches(store.presence(), entity));
+        change(handle, store, |held| {
+            swap(&mut held.entities, &mut entities)
+        });
     }
 
     /// Takes in what was changed through [`World::aspect`].
@@ -172,5 +204,11 @@ impl Collector {
             world.id()
         );
         Err(Error::new(ErrorKind::WrongWorld, message))
+    }
+}
+
+fn change(handles: &[ProgressHandle], store: &mut Store, mut change: impl FnMut(&mut Collection)) {
+    for handle in handles {
+        store.progress.get_mut(handle.id).map(&mut change);
     }
 }

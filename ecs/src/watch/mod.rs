@@ -2,6 +2,7 @@
 
 mod collector;
 
+use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
 pub use collector::Collector;
@@ -12,7 +13,7 @@ use crate::error::{Error, or_panic};
 use crate::mask::{Mask, Scan};
 use crate::storage::{Presence, Store};
 use crate::util::bits::BitSet;
-use crate::util::panics::lock;
+use crate::util::panics::{DeferredPanic, lock};
 use crate::world::{DeferredQueues, ListenerId, Observer, Rank, World, WorldEvent};
 
 /// What happens to an entity with regard to a mask.
@@ -90,20 +91,52 @@ impl<A: TriggerSink> Observer for Watch<A> {
     fn is_expired(&self, store: &Store) -> bool {
         self.sink.is_expired(store)
     }
+
+    fn bytes(&self) -> usize {
+        self.members.bytes()
+    }
+
+    fn shrink_to_fit(&mut self) {
+        self.members.shrink_to_fit();
+    }
 }
 
 type Callback = dyn FnMut(&mut World, Entity, Trigger) + Send;
 
-/// Calls a user's callback. The calls are queued with the commands of hooks, which never run inside
-/// one another, so the lock is never taken twice.
-struct Watcher(Arc<Mutex<Callback>>);
+/// Calls a user's callback, from the queue of hooks.
+struct Watcher {
+    callback: Mutex<Box<Callback>>,
+    /// `Some` while the callback runs. Its own triggers can reach it then only if it loads or
+    /// restores, and they wait here with the world's count of restores.
+    waiting: Mutex<Option<VecDeque<(Entity, Trigger, u64)>>>,
+}
 
-impl TriggerSink for Watcher {
+impl Watcher {
+    fn call(&self, world: &mut World, entity: Entity, trigger: Trigger) {
+        let mut next = Some((entity, trigger, world.store.entities.restores()));
+        match &mut *lock(&self.waiting) {
+            Some(waiting) => return waiting.extend(next),
+            idle => *idle = Some(VecDeque::new()),
+        }
+        let mut panics = DeferredPanic::default();
+        while let Some((entity, trigger, restores)) = next {
+            // After a restore, the handle could be that of another entity.
+            if restores == world.store.entities.restores() {
+                panics.catch(|| lock(&self.callback)(world, entity, trigger));
+            }
+            next = lock(&self.waiting).as_mut().and_then(VecDeque::pop_front);
+        }
+        *lock(&self.waiting) = None;
+        panics.resume();
+    }
+}
+
+impl TriggerSink for Arc<Watcher> {
     fn tell(&self, entity: Entity, trigger: Trigger, queues: &mut DeferredQueues<'_>) {
-        let callback = Arc::downgrade(&self.0);
-        queues.commands.run(move |world| {
-            if let Some(callback) = callback.upgrade() {
-                lock(&callback)(world, entity, trigger);
+        let watcher = Arc::downgrade(self);
+        queues.commands.push(move |world, _| {
+            if let Some(watcher) = watcher.upgrade() {
+                watcher.call(world, entity, trigger);
             }
         });
     }
@@ -141,7 +174,11 @@ impl World {
         mask: &Mask,
         watcher: impl FnMut(&mut World, Entity, Trigger) + Send + 'static,
     ) -> ListenerId {
-        or_panic(self.add_watch(mask, Watcher(Arc::new(Mutex::new(watcher)))))
+        let watcher = Watcher {
+            callback: Mutex::new(Box::new(watcher)),
+            waiting: Mutex::default(),
+        };
+        or_panic(self.add_watch(mask, Arc::new(watcher)))
     }
 
     fn add_watch(&mut self, mask: &Mask, sink: impl TriggerSink) -> Result<ListenerId, Error> {

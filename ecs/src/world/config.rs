@@ -24,7 +24,7 @@ impl WorldConfig {
         Self::default()
     }
 
-    /// Makes room for this many entities at the start.
+    /// Makes room for this many entities at the start. It is a hint, and counts up to 16,777,216.
     pub fn entity_capacity(mut self, entities: u32) -> Self {
         self.entity_capacity = entities as usize;
         self

@@ -1,18 +1,30 @@
 //! How much memory a world holds, and giving it back.
 
 use std::fmt;
+use std::sync::{Arc, Mutex, Weak};
 
-use super::World;
+use super::{Queue, World};
 use crate::component::ComponentId;
+use crate::resource::EventQueue;
 use crate::selection::Span;
+use crate::storage::RawPool;
+use crate::util::panics::lock;
 
 /// The bytes that a world holds, spare capacity included. It prints as a table.
 ///
-/// What components own on the heap themselves, such as a `String`'s text, is not counted.
+/// What components own on the heap themselves, such as a `String`'s text, is not counted. Nor is the
+/// command queue of a system that has never queued more than 1,024 commands at once.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Memory {
     entities: usize,
     pools: Vec<(ComponentId, usize)>,
+    other: usize,
+}
+
+/// How a value that a feature keeps in the world is measured and shrunk.
+pub(crate) struct Footprint {
+    pub bytes: fn(&World) -> usize,
+    pub shrink: fn(&mut World),
 }
 
 impl Memory {
@@ -26,9 +38,15 @@ impl Memory {
         &self.pools
     }
 
-    /// The bytes for entities and all pools.
+    /// The bytes for links, indexes, unique keys, watchers, events, command queues, and what systems
+    /// have yet to see.
+    pub fn other(&self) -> usize {
+        self.other
+    }
+
+    /// The bytes for entities, all pools and [the rest](Self::other).
     pub fn total(&self) -> usize {
-        self.entities + self.pools.iter().map(|(_, bytes)| bytes).sum::<usize>()
+        self.entities + self.other + self.pools.iter().map(|(_, bytes)| bytes).sum::<usize>()
     }
 }
 
@@ -38,6 +56,7 @@ impl fmt::Display for Memory {
             writeln!(f, "{bytes:>12}  {id:?}")?;
         }
         writeln!(f, "{:>12}  (entities)", self.entities)?;
+        writeln!(f, "{:>12}  (links, indexes, events and queues)", self.other)?;
         write!(f, "{:>12}  bytes in all", self.total())
     }
 }
@@ -46,10 +65,32 @@ impl World {
     /// Measures the memory held, pool by pool.
     pub fn memory(&self) -> Memory {
         let pools = self.components().into_iter();
+        let link_tags = self
+            .store
+            .pools()
+            .map(RawPool::id)
+            .filter(|id| id.is_internal());
+        let queues = self.idle_queues.iter().filter_map(Weak::upgrade);
+        let other = (link_tags.map(|id| self.store.pool_bytes(id)))
+            .chain(self.footprints().map(|footprint| (footprint.bytes)(self)))
+            .chain(self.events.queues().map(EventQueue::bytes))
+            .chain(queues.map(|queue| lock(&queue).bytes()))
+            .chain([self.observers.bytes(), self.store.progress.bytes()]);
         Memory {
             entities: self.store.entity_bytes(),
             pools: pools.map(|id| (id, self.store.pool_bytes(id))).collect(),
+            other: other.sum(),
         }
+    }
+
+    fn footprints(&self) -> impl Iterator<Item = &'static Footprint> + use<> {
+        let ids = self.internals.ids().into_iter();
+        ids.flat_map(|id| id.info().vtable.attachments())
+    }
+
+    pub(super) fn add_idle_queue(&mut self, queue: &Arc<Mutex<Queue>>) {
+        self.idle_queues.retain(|queue| queue.strong_count() > 0);
+        self.idle_queues.push(Arc::downgrade(queue));
     }
 
     /// Frees spare memory, along with this thread's spare [`Span`] buffers.
@@ -70,5 +111,15 @@ impl World {
     pub fn shrink_to_fit(&mut self) {
         Span::free_spare_buffers();
         self.store.shrink_to_fit();
+        self.footprints()
+            .for_each(|footprint| (footprint.shrink)(self));
+        self.observers.shrink_to_fit();
+        for queue in self.idle_queues.iter().filter_map(Weak::upgrade) {
+            lock(&queue).shrink_to_fit();
+        }
+        self.forget_read_events();
+        for (_, queue) in self.events.iter_mut() {
+            queue.shrink_to_fit();
+        }
     }
 }

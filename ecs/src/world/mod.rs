@@ -5,6 +5,7 @@ mod commands;
 mod config;
 mod debug;
 mod entities;
+mod events;
 mod identity;
 mod memory;
 mod observe;
@@ -12,10 +13,11 @@ mod registry;
 mod resources;
 
 use std::collections::HashMap;
+use std::sync::{Mutex, Weak};
 
 pub(crate) use cell::WorldCell;
 pub use commands::Commands;
-pub(crate) use commands::{Queue, log_if_dead, log_if_skipped};
+pub(crate) use commands::{Pick, Queue, log_if_dead, log_if_skipped, warn_of_replaced_world};
 pub use config::WorldConfig;
 pub(crate) use debug::Shown;
 pub use entities::builder::EntityBuilder;
@@ -23,6 +25,7 @@ pub use entities::dynamic::DynamicBundle;
 pub use entities::insertion::Components;
 pub use entities::view::{EntityMut, EntityRef};
 pub use identity::{LongEntity, WorldId};
+pub(crate) use memory::Footprint;
 pub use memory::Memory;
 pub(crate) use observe::deferred::DeferredQueues;
 pub use observe::hooks::{ListenerId, WorldEvent};
@@ -32,7 +35,6 @@ use crate::component::ComponentId;
 use crate::entity::Entity;
 use crate::resource::{Events, Resources};
 use crate::storage::Store;
-use crate::util::bits::BLOCK;
 use crate::util::panics::DeferredPanic;
 use observe::observer::Observers;
 
@@ -62,6 +64,10 @@ pub struct World {
     pub(crate) events: Events,
     pub(crate) observers: Observers,
 
+    /// Some reader has moved on since `forget_read_events`.
+    pub(crate) events_were_read: bool,
+    /// The buffers of systems' large command queues.
+    idle_queues: Vec<Weak<Mutex<Queue>>>,
     by_meta_id: HashMap<&'static str, ComponentId>,
 }
 
@@ -74,9 +80,7 @@ impl World {
     /// An empty world with other settings.
     pub fn with_config(config: WorldConfig) -> Self {
         let mut store = Store::default();
-        store
-            .entities
-            .reserve_blocks(config.entity_capacity.div_ceil(BLOCK));
+        store.entities.reserve_for(config.entity_capacity);
         Self {
             id: WorldId::next(),
             config,
@@ -84,6 +88,8 @@ impl World {
             resources: Resources::default(),
             observers: Observers::default(),
 
+            events_were_read: false,
+            idle_queues: Vec::new(),
             by_meta_id: HashMap::new(),
             internals: Resources::default(),
             events: Events::default(),
@@ -123,6 +129,7 @@ impl World {
     /// ```
     pub fn flush(&mut self) {
         let mut panics = DeferredPanic::default();
+        panics.catch(|| self.forget_read_events());
         if self.observers.exist {
             self.remove_expired_observers();
         }

@@ -1,7 +1,9 @@
 //! The systems and groups of a pipeline, as a tree.
 
 use std::any::TypeId;
+use std::collections::HashSet;
 use std::ops::{Index, IndexMut};
+use std::sync::Arc;
 
 use super::layers;
 use super::module::ModuleName;
@@ -39,6 +41,12 @@ pub(crate) struct Node {
     /// Its own switch and those of its modules.
     pub is_active: bool,
     pub conditions: Vec<Call<bool>>,
+    /// How many of those were true when they were last asked.
+    pub true_conditions: usize,
+    /// While it is off, what it would have seen is dropped.
+    pub skips_while_disabled: bool,
+    /// It has been reported for collecting too much while off.
+    pub has_warned: bool,
     pub rates: Vec<RunRate>,
     /// Where in the world each run rate counts, for each process.
     pub counters: Vec<(usize, ProcessId, ProgressKey<RunCounter>)>,
@@ -74,24 +82,25 @@ impl Node {
     }
 
     fn set_up(&mut self, world: &mut World, injections: &Injections) -> Vec<Error> {
-        let (mut problems, name) = (Vec::new(), self.info.name());
+        let (mut problems, name, path) = (Vec::new(), self.info.name(), self.info.meta.type_name());
+        let (of_condition, of_rate) = (format!("{path} condition"), format!("{path} rate"));
         for inject in &self.body.injectors {
             problems.extend(inject(&mut *self.body.state, injections).err());
         }
         for method in &mut self.body.methods {
-            problems.extend(method.call.set_up(name, world, injections));
+            problems.extend(method.call.set_up([name, path], world, injections));
         }
         for condition in &mut self.conditions {
-            problems.extend(condition.set_up_read_only(name, world, injections));
+            problems.extend(condition.set_up_read_only([name, &of_condition], world, injections));
         }
         for rate in &mut self.rates {
             problems.extend(match rate {
                 RunRate::Every(_) => Vec::new(),
                 RunRate::FixedStep { elapsed, .. } => {
-                    elapsed.set_up_read_only(name, world, injections)
+                    elapsed.set_up_read_only([name, &of_rate], world, injections)
                 }
                 RunRate::RepeatWhile { condition, .. } => {
-                    condition.set_up_read_only(name, world, injections)
+                    condition.set_up_read_only([name, &of_rate], world, injections)
                 }
             });
         }
@@ -103,9 +112,13 @@ impl Node {
 pub(crate) struct Tree {
     /// A slot is empty once its node is removed, and while the node is out on another thread.
     nodes: Vec<Option<Box<Node>>>,
+    vacant: Vec<NodeId>,
+    group_names: HashSet<Arc<str>>,
     /// In the order that they run.
     pub roots: Vec<NodeId>,
     pub disabled_modules: Vec<TypeId>,
+    /// The nodes that have something to see but are off, each with whether it skips that.
+    pub idle_readers: Vec<(NodeId, bool)>,
 }
 
 impl Index<NodeId> for Tree {
@@ -130,8 +143,7 @@ impl IndexMut<NodeId> for Tree {
 
 impl Tree {
     fn insert(&mut self, node: Node) -> NodeId {
-        let vacant = self.nodes.iter().position(Option::is_none);
-        let id = NodeId(vacant.unwrap_or(self.nodes.len()) as u32);
+        let id = self.vacant.pop().unwrap_or(NodeId(self.nodes.len() as u32));
         self.nodes
             .resize_with(self.nodes.len().max(id.0 as usize + 1), || None);
         self.put_back(id, Box::new(node));
@@ -154,7 +166,11 @@ impl Tree {
         self.roots.retain(|&root| root != id);
         self.unordered_mut()
             .for_each(|node| node.children.retain(|&child| child != id));
-        doomed.into_iter().map(|id| *self.take_out(id)).collect()
+        self.vacant.extend(&doomed);
+        let detached = Vec::from_iter(doomed.into_iter().map(|id| *self.take_out(id)));
+        let groups = self.unordered().filter(|node| node.is_group());
+        self.group_names = groups.map(|node| node.info.name.clone()).collect();
+        detached
     }
 
     /// Works out which nodes are active, after a switch has changed.
@@ -165,6 +181,33 @@ impl Tree {
                     .modules
                     .iter()
                     .any(|module| self.disabled_modules.contains(&module.type_id));
+        }
+        let mut found = std::mem::take(&mut self.idle_readers);
+        found.clear();
+        self.find_idle_readers(&self.roots, false, false, &mut found);
+        self.idle_readers = found;
+    }
+
+    /// A group's switch and its `skip_while_disabled` hold for all that is in it.
+    fn find_idle_readers(
+        &self,
+        ids: &[NodeId],
+        is_off: bool,
+        skips: bool,
+        found: &mut Vec<(NodeId, bool)>,
+    ) {
+        for &id in ids {
+            let node = &self[id];
+            let (is_off, skips) = (
+                is_off || !node.is_active,
+                skips || node.skips_while_disabled,
+            );
+            let methods = node.body.methods.iter().map(|method| &method.call.access);
+            let mut all = methods.chain(node.conditions.iter().map(|condition| &condition.access));
+            if is_off && all.any(|access| access.has_param_hooks) {
+                found.push((id, skips));
+            }
+            self.find_idle_readers(&node.children, is_off, skips, found);
         }
     }
 
@@ -274,6 +317,9 @@ impl Pipeline {
             is_enabled: config.is_enabled,
             is_active: config.is_enabled,
             conditions: config.conditions,
+            true_conditions: 0,
+            skips_while_disabled: config.skips_while_disabled,
+            has_warned: false,
             rates: config.rates,
             counters: Vec::new(),
             completed: Vec::new(),
@@ -291,8 +337,7 @@ impl Pipeline {
             let child = self.make_node(child, layer, world, problems);
             self.tree.place(&mut node.children, child, &self.layers);
         }
-        let is_namesake = |other: &Node| other.is_group() && other.info.name == node.info.name;
-        if node.is_group() && self.tree.unordered().any(is_namesake) {
+        if node.is_group() && !self.tree.group_names.insert(node.info.name.clone()) {
             let message = format!(
                 "two groups are named `{}`; rename one, or merge them",
                 node.info.name

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::node::{NodeId, Tree};
 use crate::pipeline::Pipeline;
-use crate::progress::{RunCounter, keys};
-use crate::system::{ProcessId, ProgressKey, Run};
+use crate::progress::{Owner, RunCounter, keys};
+use crate::system::{LaterAccess, ProcessId, ProgressKey, Run};
 use crate::world::World;
 
 /// `end` is where to go on when the node is skipped or done.
@@ -93,6 +93,8 @@ impl Pipeline {
             compiler.siblings(&roots, self.is_parallel);
             self.programs.push(compiler.program);
         }
+        self.tree.refresh_switches();
+        world.store.rematch_progress();
     }
 }
 
@@ -110,12 +112,7 @@ impl Compiler<'_> {
         }
         let may_batch = !self.program.is_lifecycle && self.program.runner.is_none();
         if cfg!(feature = "parallel") && is_parallel && may_batch {
-            for at in first..self.program.ops.len() {
-                let batch = batch_len(self.tree, &self.program.ops[at..]);
-                if let Op::Call(step) = &mut self.program.ops[at] {
-                    step.batch = batch.max(1) as u32;
-                }
-            }
+            set_batches(self.tree, &mut self.program.ops[first..]);
         }
     }
 
@@ -211,33 +208,37 @@ impl Compiler<'_> {
             .position(|held| (held.0, held.1) == (rate, process));
         existing.unwrap_or_else(|| {
             let key = keys::run_counter(node.info.name(), process);
-            let mut counter = ProgressKey::new(key, RunCounter(0));
-            counter.claim(&mut self.world.store);
+            let system = format!("{} rate {rate}", node.info.meta.type_name());
+            let mut counter = ProgressKey::new(Owner { key, system }, RunCounter(0));
+            counter.claim(self.world);
             node.counters.push((rate, process, counter));
             node.counters.len() - 1
         })
     }
 }
 
-/// How many steps at the start of `ops` have no conflict, and no deferred effect before the last.
-fn batch_len(tree: &Tree, ops: &[Op]) -> usize {
-    let access = |step: &Step| tree[step.node].access(step.method as usize);
-    let mut batch: Vec<Step> = Vec::new();
-    for op in ops {
+/// Sets how many steps can run at once from each one on: they have no conflict, and none but the
+/// last has a deferred effect. Any step may begin a batch, as hooks can end one at run time.
+fn set_batches(tree: &Tree, ops: &mut [Op]) {
+    let (mut later, mut end, mut next_node) = (LaterAccess::default(), ops.len(), None);
+    for (at, op) in ops.iter_mut().enumerate().rev() {
         let Op::Call(step @ Step { is_gated: true, .. }) = op else {
-            break;
+            end = at;
+            continue;
         };
-        let conflicts = |earlier: &Step| {
-            earlier.node == step.node
-                || access(earlier).any(|a| access(step).any(|b| a.conflicts_with(b)))
-        };
-        if batch.iter().any(conflicts) {
-            break;
+        // A node's methods are next to each other, and share its state.
+        if next_node.replace(step.node) == Some(step.node) {
+            end = at + 1;
         }
-        batch.push(*step);
-        if access(step).any(|access| access.defers) {
-            break;
+        let accesses = || tree[step.node].access(step.method as usize);
+        for access in accesses() {
+            end = end.min(if access.defers {
+                at + 1
+            } else {
+                later.first_conflict(access, at)
+            });
         }
+        accesses().for_each(|access| later.add(access, at));
+        step.batch = (end - at) as u32;
     }
-    batch.len()
 }

@@ -73,13 +73,12 @@ impl Lending<'_> {
         self.check("step", &[Phase::Running], world)?;
         let interrupted = std::mem::take(self.pipeline.paused.get_or_insert_default());
         let next_frame = self.pipeline.frames(&ProcessId::run(), None);
-        for (frames, _is_new) in [(interrupted, false), (next_frame, true)]
+        for (frames, is_new) in [(interrupted, false), (next_frame, true)]
             .into_iter()
             .filter(|(frames, _)| !frames.is_empty())
         {
-            #[cfg(feature = "inspector")]
-            {
-                self.pipeline.remote.frames += u64::from(_is_new);
+            if is_new {
+                self.begin_frame(world);
             }
             let mut execution = Execution::new(frames, Until::OneSystemRan);
             self.execute(&mut execution, world)?;

@@ -53,7 +53,7 @@ impl Lending<'_> {
                 outcome
             }
             Advance::Frame => {
-                self.pipeline.remote.frames += 1;
+                self.begin_frame(world);
                 let frames = self.pipeline.frames(&ProcessId::run(), None);
                 self.execute(&mut Execution::new(frames, Until::Break), world)
             }

@@ -47,6 +47,9 @@ pub(crate) struct Execution {
     /// What systems have asked for, in that order.
     requested: SmallVec<[ProcessId; 4]>,
     wants_break: bool,
+    /// The nodes whose conditions have seen events or changes and were true, while no system has run
+    /// since. Each has the end of its operations. The innermost is last.
+    undecided: SmallVec<[(NodeId, usize); 2]>,
 }
 
 impl Execution {
@@ -57,6 +60,7 @@ impl Execution {
             stopped_after: None,
             requested: SmallVec::new(),
             wants_break: false,
+            undecided: SmallVec::new(),
         }
     }
 }
@@ -160,9 +164,10 @@ impl Pipeline {
         self.in_each_world(run, World::apply_deferred)?;
         let mut is_flushed = false;
         while let Some(mut frame) = execution.frames.pop() {
-            self.run_frame(&mut frame, execution, run)?;
+            let result = self.run_frame(&mut frame, execution, run);
+            result.and(self.undo_conditions(usize::MAX, execution, run))?;
             if execution.stopped_after.is_none() && execution.requested.is_empty() {
-                self.in_each_world(run, flush)?;
+                self.end_process(run)?;
                 is_flushed = true;
                 continue;
             }
@@ -172,7 +177,32 @@ impl Pipeline {
             }
         }
         if !is_flushed {
-            self.in_each_world(run, flush)?;
+            self.end_process(run)?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn end_process(&mut self, run: &mut RunContext<'_>) -> Result<(), Failure> {
+        self.in_each_world(run, flush)?;
+        if !self.tree.idle_readers.is_empty() {
+            self.tend_idle_readers(run)?;
+            run.each_world(World::forget_read_events);
+        }
+        Ok(())
+    }
+
+    /// Gives events and changes back to the true conditions of the nodes that have ended by `at`.
+    #[inline]
+    fn undo_conditions(
+        &mut self,
+        at: usize,
+        execution: &mut Execution,
+        run: &mut RunContext<'_>,
+    ) -> Result<(), Failure> {
+        while let Some(&(node, _)) = execution.undecided.last().filter(|(_, end)| *end <= at) {
+            execution.undecided.pop();
+            self.tree[node].undo_conditions(run)?;
         }
         Ok(())
     }
@@ -221,11 +251,12 @@ impl Pipeline {
             && execution.stopped_after.is_none()
             && execution.requested.is_empty()
         {
+            self.undo_conditions(frame.ops.start, execution, run)?;
             match self.programs[frame.program].ops[frame.ops.start] {
                 Op::Call(step) if is_plain && step.batch > 1 => {
                     self.conclude_batch(step, frame, execution, run)?
                 }
-                Op::Call(_) if is_plain && !self.is_profiling => {
+                Op::Call(_) if is_plain && !self.is_profiling && execution.undecided.is_empty() => {
                     let ops = &self.programs[frame.program].ops;
                     if let Some((step, outcome)) =
                         run_sequential(ops, &mut frame.ops, &mut self.tree, run)
@@ -240,7 +271,11 @@ impl Pipeline {
                         self.conclude(step, outcome, frame, execution, run)?;
                     }
                 }
-                op => frame.ops.start = self.steer(op, frame, run)?.unwrap_or(frame.ops.start + 1),
+                op => {
+                    frame.ops.start = self
+                        .steer(op, frame, execution, run)?
+                        .unwrap_or(frame.ops.start + 1)
+                }
             }
         }
         Ok(())
@@ -293,6 +328,7 @@ impl Pipeline {
         &mut self,
         op: Op,
         frame: &mut Frame,
+        execution: &mut Execution,
         run: &mut RunContext<'_>,
     ) -> Result<Option<usize>, Failure> {
         Ok(match op {
@@ -301,7 +337,12 @@ impl Pipeline {
             Op::Switch { node, end } => (!self.tree[node].is_active).then_some(end),
             Op::Conditions { node, end } => {
                 let hold = self.tree[node].conditions_hold(run);
-                (!self.or_fail(hold, node)?).then_some(end)
+                let hold = self.or_fail(hold, node)?;
+                let mut conditions = self.tree[node].conditions.iter();
+                if hold && conditions.any(|condition| condition.access.has_param_hooks) {
+                    execution.undecided.push((node, end));
+                }
+                (!hold).then_some(end)
             }
             Op::Begin {
                 node,
@@ -333,8 +374,18 @@ impl Pipeline {
         run: &mut RunContext<'_>,
     ) -> Result<(), Failure> {
         let ran = !matches!(outcome, Ok(false));
+        if ran {
+            execution.undecided.clear();
+        }
         let mut requests = std::mem::take(self.tree[step.node].call(step).requests());
         let granted = outcome.and_then(|_| {
+            // A reader that is switched on now must not get what came before.
+            if requests
+                .iter()
+                .any(|request| matches!(request, Request::Switch(_, true)))
+            {
+                self.tend_idle_readers(run)?;
+            }
             let grant = |request| self.grant(request, frame.depth, execution);
             Ok(requests.drain(..).try_for_each(grant)?)
         });
@@ -379,7 +430,11 @@ impl Pipeline {
     }
 
     /// The value, or its default if there is a failure that the policy lets pass.
-    fn or_fail<T: Default>(&self, result: Result<T, Failure>, node: NodeId) -> Result<T, Failure> {
+    pub(super) fn or_fail<T: Default>(
+        &self,
+        result: Result<T, Failure>,
+        node: NodeId,
+    ) -> Result<T, Failure> {
         result.or_else(|failure| {
             self.fail(failure, self.tree[node].info.name())
                 .map(|()| T::default())

@@ -129,7 +129,8 @@ impl Node {
         is_profiling: bool,
         runner: &mut Runner,
     ) -> Outcome {
-        if std::mem::take(&mut step.is_gated) && !self.conditions_hold(run)? {
+        let is_gated = std::mem::take(&mut step.is_gated);
+        if is_gated && !self.conditions_hold(run)? {
             return Ok(false);
         }
         let (info, mut has_run) = (self.info.clone(), false);
@@ -142,6 +143,9 @@ impl Node {
             Err(Failure::Panic(payload)) => resume_unwind(*payload),
         };
         catch_unwind(AssertUnwindSafe(|| runner(&info, &mut call))).map_err(Failure::panic)??;
+        if is_gated && !has_run {
+            self.undo_conditions(run)?;
+        }
         Ok(has_run)
     }
 
@@ -176,29 +180,46 @@ impl Node {
         step: Step,
         run: &mut RunContext<'_>,
     ) -> Result<(), Failure> {
+        let was_skipped = !self.call(step).has_run();
         let mut result = self.call(step).catch_up(run);
-        for condition in &mut self.conditions {
+        for (at, condition) in self.conditions.iter_mut().enumerate() {
+            if was_skipped && at < self.true_conditions {
+                condition.forget_run();
+            }
             result = result.and(condition.catch_up(run));
         }
         result
     }
 
-    /// Asks the conditions of a group, or of a system that may then run any number of times.
+    /// Asks the conditions of a group, or of a system that may then run any number of times. If
+    /// they hold and then nothing runs, the caller calls [`undo_conditions`](Self::undo_conditions).
     pub(super) fn conditions_hold(&mut self, run: &mut RunContext<'_>) -> Outcome {
         let mut outcome = self.ask_conditions(run);
         for condition in &mut self.conditions {
-            outcome = worse(outcome, condition.catch_up(run));
+            outcome = worse(outcome, condition.catch_up_for_now(run));
         }
-        outcome
+        match outcome {
+            Ok(true) => Ok(true),
+            outcome => worse(outcome, self.undo_conditions(run)),
+        }
+    }
+
+    /// Has the conditions that were true see the same events and changes again.
+    pub(super) fn undo_conditions(&mut self, run: &mut RunContext<'_>) -> Result<(), Failure> {
+        let held = &mut self.conditions[..self.true_conditions];
+        held.iter_mut()
+            .try_for_each(|condition| condition.undo(run))
     }
 
     #[inline(never)]
     fn ask_conditions(&mut self, run: &mut impl Prepare) -> Outcome {
+        self.true_conditions = 0;
         for condition in &mut self.conditions {
             let condition = run.prepare(condition)?;
             if condition.invoke(&mut *self.body.state, &self.info)? != Some(true) {
                 return Ok(false);
             }
+            self.true_conditions += 1;
         }
         Ok(true)
     }

@@ -114,12 +114,13 @@ impl<'l> Lending<'l> {
     pub fn run(&mut self, world: &mut World) -> Result<(), Error> {
         self.check("run", &[Phase::Running], world)?;
         #[cfg(feature = "inspector")]
-        match (
-            self.pipeline.remote.advance.take(),
-            self.pipeline.is_paused(),
-        ) {
-            (Some(advance), true) => return self.advance(advance, world),
-            (_, is_paused) => self.pipeline.remote.frames += u64::from(!is_paused),
+        if let Some(advance) = self.pipeline.remote.advance.take()
+            && self.pipeline.is_paused()
+        {
+            return self.advance(advance, world);
+        }
+        if !self.pipeline.is_paused() {
+            self.begin_frame(world);
         }
         self.run_recurring(&ProcessId::run(), None, world)
     }
@@ -154,13 +155,25 @@ impl<'l> Lending<'l> {
         self.borrows.check_unique()
     }
 
+    #[inline]
+    pub(crate) fn begin_frame(&mut self, world: &mut World) {
+        #[cfg(feature = "inspector")]
+        {
+            self.pipeline.remote.frames += 1;
+        }
+        RunContext::new(world, &mut self.borrows).each_world(World::begin_frame);
+    }
+
     fn run_recurring(
         &mut self,
         processes: &[ProcessId],
         node: Option<NodeId>,
         world: &mut World,
     ) -> Result<(), Error> {
-        world.store.progress.forget_unclaimed();
+        if world.store.progress.is_waiting() {
+            world.store.rematch_progress();
+            world.store.progress.stop_waiting();
+        }
         let until = match self.pipeline.is_paused() {
             false => Until::Break,
             true if processes

@@ -2,6 +2,7 @@
 
 mod batch;
 pub(super) mod execute;
+mod idle;
 mod invoke;
 pub(super) mod lending;
 mod once;

@@ -1,11 +1,15 @@
-//! Putting what has been read in the world. Nothing here can fail.
+//! Putting what has been read in the world.
 
 use super::part::Part;
+use crate::component::ComponentId;
 use crate::entity::{Entity, EntitySnapshot};
+use crate::error::{Error, ErrorKind, quoted_list};
 use crate::progress::SavedProgress;
 use crate::resource::{Events, Resources};
 use crate::save::codec::{Codec, Decoded, Destination};
-use crate::save::document::Role;
+use crate::save::document::{Extras, Role};
+use crate::save::handles::Label;
+use crate::util::bits::BitSet;
 use crate::util::panics::DeferredPanic;
 use crate::world::World;
 
@@ -45,27 +49,91 @@ fn install(
     }
 }
 
-pub(super) fn exactly<'p, 'a: 'p, 's: 'a>(
+/// What the save of a whole world has besides its values.
+pub(super) struct Whole<'a> {
+    pub snapshot: &'a EntitySnapshot,
+    pub labels: &'a [Label],
+    pub handles: &'a [Entity],
+    pub progress: Vec<SavedProgress>,
+    pub extras: &'a Extras,
+}
+
+/// Returns the resources that it has removed because the save lacks them.
+pub(super) fn exactly(
     world: &mut World,
-    snapshot: &EntitySnapshot,
-    handles: &[Entity],
-    parts: impl Iterator<Item = Read<'p, 'a, 's>>,
-    progress: &[SavedProgress],
-) {
+    mut whole: Whole<'_>,
+    parts: &[Part<'_, '_>],
+    values: Vec<Box<dyn Decoded>>,
+) -> Vec<ComponentId> {
     let mut panics = DeferredPanic::default();
-    world.store.start_over(snapshot, &mut panics);
-    world
-        .internals
-        .copy_from(&Resources::default(), &mut panics);
+    world.store.start_over(whole.snapshot, &mut panics);
+    (world.internals).copy_from(&Resources::default(), &mut panics);
     world.events.copy_from(&Events::default(), &mut panics);
-    let resources = world.resources.ids().into_iter();
-    for id in resources.filter(|&id| Codec::of(id).is_some()) {
+    let mut removed = world.resources.ids();
+    removed.retain(|&id| Codec::of(id).is_some() && !id.info().vtable.is_kept_if_missing);
+    for &id in &removed {
         panics.catch(|| _ = world.resources.take(id));
     }
-    parts.for_each(|read| install(read, handles, true, world, &mut panics));
-    world.store.restore_progress(progress);
+    for read @ (part, _) in parts.iter().zip(values) {
+        install(read, whole.handles, true, world, &mut panics);
+        if let (Role::Events { .. }, Some(ages)) = (
+            &part.section.role,
+            whole.extras.event_ages.get(&part.section.id),
+        ) {
+            world.events.get_or_add(part.id).frame_starts.extend(ages);
+        }
+    }
+    removed.retain(|&id| world.resources.value(id).is_none());
+
+    let entities = &world.store.entities;
+    let slots_of = |positions: &mut dyn Iterator<Item = usize>| {
+        let mut slots = BitSet::new();
+        positions.for_each(|at| slots.insert(entities.last_slot_of(whole.handles[at]).position()));
+        slots
+    };
+    // A person may have deleted entities, or added some that have taken the slots of those.
+    let is_added = |&at: &usize| whole.labels[at] != Label::Handle(whole.handles[at]);
+    let added = slots_of(&mut (0..whole.labels.len()).filter(is_added));
+    for saved in &mut whole.progress {
+        saved.keep_slots(|block| entities.alive().word(block) & !added.word(block));
+    }
+    let spared = slots_of(&mut whole.extras.spared.positions());
+    world.store.spare(&spared);
+    world.store.restore_progress(&whole.progress, true);
     world.reset_observers(&mut panics);
+    // Without any system, the pipeline has yet to be built, and its first run reports instead.
+    if world.store.progress.has_claims() {
+        world.store.progress.report_unclaimed();
+    }
+    if !removed.is_empty() {
+        log::warn!(
+            target: "ecs::save",
+            "the save lacks {}, so the load removed it; insert it again, or give its type `keep_if_missing`",
+            quoted_list(&removed)
+        );
+    }
     panics.resume();
+    removed
+}
+
+/// Despawns every entity, and also those that the commands of their hooks spawn. It is an error if
+/// one of those commands replaces the world itself.
+fn clear_level(world: &mut World, panics: &mut DeferredPanic) -> Result<(), Error> {
+    /// Hooks that spawn for ever have their commands dropped after this many rounds.
+    const ROUNDS: usize = 8;
+    let (id, restores) = (world.id(), world.store.entities.restores());
+    for round in 0..=ROUNDS {
+        panics.catch(|| _ = world.before_replacing());
+        if (world.id(), world.store.entities.restores()) != (id, restores) {
+            let message = "a hook's command replaced the world while its entities were despawned";
+            return Err(Error::new(ErrorKind::WrongState, message));
+        }
+        if world.is_empty() || round == ROUNDS {
+            break;
+        }
+        panics.catch(|| _ = world.despawn_all());
+    }
+    Ok(())
 }
 
 pub(super) fn by_spawning<'p, 'a: 'p, 's: 'a>(
@@ -73,10 +141,15 @@ pub(super) fn by_spawning<'p, 'a: 'p, 's: 'a>(
     handles: &[Entity],
     parts: impl Iterator<Item = Read<'p, 'a, 's>>,
     replaces: bool,
-) {
+) -> Result<(), Error> {
+    let mut earlier = DeferredPanic::default();
+    if replaces {
+        clear_level(world, &mut earlier)?;
+    }
     world.as_one_change(|world, panics| {
         if replaces {
             panics.catch(|| _ = world.despawn_all());
+            world.discard_hook_commands(panics);
             world.events.drop_unread(panics);
         }
         for &entity in handles {
@@ -103,4 +176,6 @@ pub(super) fn by_spawning<'p, 'a: 'p, 's: 'a>(
             .into_iter()
             .for_each(|read| install(read, handles, false, world, panics));
     });
+    earlier.resume();
+    Ok(())
 }

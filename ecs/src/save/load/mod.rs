@@ -1,56 +1,30 @@
 //! Loading: all that can fail comes before the first change.
 
 mod commit;
+mod loaded;
 mod part;
+mod types;
 
+use std::collections::HashMap;
+use std::mem::discriminant;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use super::LoadOptions;
-use super::document::{Document, Role};
-use super::handles::{Label, Remap};
+use super::codec::Live;
+use super::document::{Document, Extras, Role};
+use super::handles::Remap;
 use super::mapping::EntityMapping;
 use super::source::Source;
-use crate::entity::{Entity, EntitySnapshot, Kind};
+use super::{LoadOptions, compare};
+use crate::entity::Kind;
 use crate::error::{Error, ErrorKind};
-use crate::progress::SavedProgress;
+use crate::meta::Meta;
+use crate::progress::{SavedProgress, keys};
+use crate::relation::ChildOf;
 use crate::selection::Span;
 use crate::util::panics::DeferredPanic;
 use crate::world::World;
+pub use loaded::Loaded;
 use part::Part;
-
-/// What [`World::load`] brought.
-#[derive(Clone, Debug)]
-pub struct Loaded {
-    entities: Span,
-    labels: Vec<Label>,
-    skipped: Vec<String>,
-    dangling: Vec<Entity>,
-}
-
-impl Loaded {
-    /// The entities, in the order of the save.
-    pub fn entities(&self) -> &Span {
-        &self.entities
-    }
-
-    /// Searches for the entity with this label: a name from a text save, or the handle that it had
-    /// when it was saved, such as `"12v0"`.
-    pub fn entity(&self, label: &str) -> Option<Entity> {
-        let label = Label::parse(label);
-        Some(self.entities[self.labels.iter().position(|held| *held == label)?])
-    }
-
-    /// The handles inside values that name no entity of the save, sorted and as it has them. They are
-    /// those of dead or unsaved entities, or in edited text perhaps mistakes.
-    pub fn dangling(&self) -> &[Entity] {
-        &self.dangling
-    }
-
-    /// The ids that [`skip_unknown`](LoadOptions::skip_unknown) left out, sorted.
-    pub fn skipped(&self) -> &[String] {
-        &self.skipped
-    }
-}
 
 pub(super) fn load(
     world: &mut World,
@@ -58,47 +32,41 @@ pub(super) fn load(
     options: &LoadOptions,
 ) -> Result<Loaded, Error> {
     let source = Source::new(bytes)?;
-    let Document {
-        layout,
-        entities: labels,
-        sections,
-        progress,
-    } = source.parse()?;
+    let mut document = source.parse()?;
     world.end_change(DeferredPanic::default());
-    let (count, skips) = (labels.len(), options.skips_unknown);
-    let (parts, skipped) = Part::resolve(world, &source, sections, count, skips)?;
+    let ids = document.sections.iter().map(|section| &section.id);
+    let mut ids = ids.chain(document.extras.versioned.iter().map(|(id, _)| id));
+    if ids.any(|id| id == ChildOf::meta().stable_name()) {
+        world.register_relation::<ChildOf>()?;
+    }
+    let (parts, skipped) = Part::resolve(world, &source, &mut document, options.skips_unknown)?;
+    let (labels, extras) = (document.entities, document.extras);
 
     let mut kinds = vec![Kind::default(); labels.len()];
     for part in &parts {
         if let Role::Components(owners) = &part.section.role {
-            owners
-                .positions()
-                .for_each(|at| kinds[at] = kinds[at].with(part.id.info().kind));
+            for at in owners.positions() {
+                kinds[at] = kinds[at].with(part.id.info().kind);
+            }
         }
     }
-    let mapping = match layout.filter(|_| options.replaces) {
+    let mapping = match document.layout.filter(|_| options.replaces) {
         Some(layout) => EntityMapping::exact(&kinds, &labels, &layout)?,
         None => EntityMapping::reserve(&kinds, &mut world.store.entities)?,
     };
+    let mut ignored = Vec::new();
     let decode = || {
-        mapping
-            .snapshot
-            .iter()
-            .try_for_each(|snapshot| check_progress(&progress, snapshot))?;
+        if let Some(snapshot) = &mapping.snapshot {
+            check_progress(&document.progress, snapshot.blocks.len())?;
+        }
         let neighbours = Some(&*world).filter(|_| !options.replaces);
-        let decode = |part: &Part<'_, '_>| {
-            let values = part.decode()?;
-            part.check(&*values, neighbours).map(|()| values)
-        };
+        let read = |part: &Part<'_, '_>| part.read(&extras, neighbours, &mut ignored);
         let (values, mut others) = mapping
             .remap(&labels)
-            .apply(|| parts.iter().map(decode).collect::<Result<Vec<_>, Error>>());
-        others.retain(|&handle| {
-            mapping
-                .snapshot
-                .as_ref()
-                .is_none_or(|snapshot| !snapshot.is_alive(handle))
-        });
+            .apply(|| parts.iter().map(read).collect::<Result<Vec<_>, Error>>());
+        if let Some(snapshot) = &mapping.snapshot {
+            others.retain(|&handle| !snapshot.is_alive(handle));
+        }
         Ok::<_, Error>((values?, Vec::from_iter(others)))
     };
     let (values, dangling) = match catch_unwind(AssertUnwindSafe(decode)) {
@@ -108,47 +76,118 @@ pub(super) fn load(
             failure.unwrap_or_else(|payload| resume_unwind(payload))?
         }
     };
-    let parts = parts.iter().zip(values);
-    match &mapping.snapshot {
-        Some(snapshot) => commit::exactly(world, snapshot, &mapping.handles, parts, &progress),
-        None => commit::by_spawning(world, &mapping.handles, parts, options.replaces),
+    let (mut removed_resources, mut unclaimed_progress) = (Vec::new(), Vec::new());
+    if let Some(snapshot) = &mapping.snapshot {
+        world.before_replacing()?;
+        let mut progress = document.progress;
+        limit_cursors(&mut progress, &parts);
+        let whole = commit::Whole {
+            snapshot,
+            labels: &labels,
+            handles: &mapping.handles,
+            progress,
+            extras: &extras,
+        };
+        removed_resources = commit::exactly(world, whole, &parts, values);
+        unclaimed_progress = world.store.progress.unclaimed_keys();
+    } else {
+        let parts = parts.iter().zip(values);
+        commit::by_spawning(world, &mapping.handles, parts, options.replaces)?;
     }
     Ok(Loaded {
         entities: Span::without_repeats(mapping.handles),
         labels,
+        positions: Default::default(),
         skipped,
         dangling,
+        removed_resources,
+        ignored_fields: report_ignored(ignored, &source),
+        left_out: extras.left_out,
+        unclaimed_progress,
     })
 }
 
-/// Reads all of a save that `world` has just written, and drops it.
-pub(super) fn read_back(world: &mut World, bytes: &[u8]) -> Result<(), Error> {
+fn report_ignored(mut ignored: Vec<(usize, String)>, source: &Source<'_>) -> Vec<String> {
+    ignored.sort_by_key(|&(offset, _)| offset);
+    let lines = source.lines(ignored.iter().map(|&(offset, _)| offset));
+    let described = Vec::from_iter(
+        lines
+            .zip(&ignored)
+            .map(|(line, (_, field))| format!("line {line}: {field}")),
+    );
+    if let [first, others @ ..] = &described[..] {
+        log::warn!(
+            target: "ecs::save",
+            "ignored {} fields that their types don't have, first at {first}; correct their spelling",
+            others.len() + 1
+        );
+    }
+    described
+}
+
+/// Reads all of a save that `world` has just written from `written`, with the checks of a load, and
+/// compares the values.
+pub(super) fn read_back(
+    world: &World,
+    bytes: &[u8],
+    written: &Document<Live<'_>>,
+) -> Result<(), Error> {
     let source = Source::new(bytes)?;
-    let document = source.parse()?;
-    let count = document.entities.len();
-    let (parts, _) = Part::resolve(world, &source, document.sections, count, false)?;
+    let mut document = source.parse()?;
+    let (parts, _) = Part::resolve(world, &source, &mut document, false)?;
+    check_progress(
+        &document.progress,
+        document.layout.map_or(0, |layout| layout.len()),
+    )?;
+    let originals = written.sections.iter().map(|section| {
+        (
+            (section.values.id, discriminant(&section.role)),
+            &section.values,
+        )
+    });
+    let originals: HashMap<_, _> = originals.collect();
+    // The names are those of the present types, and comparing says more about any that differ.
+    let check = |part: &Part<'_, '_>| {
+        let values = part.read(&Extras::default(), None, &mut Vec::new())?;
+        let original = originals[&(part.id, discriminant(&part.section.role))];
+        let compared = compare::check(original, &*values, &part.section.values.payload);
+        compared
+            .map_err(|cause| Error::new(ErrorKind::BadSave, format!("in `{}`, {cause}", part.id)))
+    };
     let unchanged = Remap {
         keeps_others: true,
         ..Remap::default()
     };
-    unchanged
-        .apply(|| parts.iter().try_for_each(|part| part.decode().map(drop)))
-        .0
+    unchanged.apply(|| parts.iter().try_for_each(check)).0
 }
 
 /// A set of slots takes memory up to its highest one, so none may lie outside the world.
-fn check_progress(progress: &[SavedProgress], snapshot: &EntitySnapshot) -> Result<(), Error> {
+fn check_progress(progress: &[SavedProgress], blocks: usize) -> Result<(), Error> {
+    let is_outside = |saved: &&SavedProgress| {
+        saved
+            .slots
+            .iter()
+            .any(|&(block, _)| block as usize >= blocks)
+    };
+    progress.iter().find(is_outside).map_or(Ok(()), |saved| {
+        let message = format!(
+            "the progress of {:?} names slots outside the layout",
+            saved.key
+        );
+        Err(Error::new(ErrorKind::BadSave, message))
+    })
+}
+
+/// A reader that is past the end of a queue, whose events a person has deleted, would miss new ones.
+fn limit_cursors(progress: &mut [SavedProgress], parts: &[Part<'_, '_>]) {
+    let ends = parts.iter().filter_map(|part| match part.section.role {
+        Role::Events { first, count, .. } => Some((&*part.section.id, first + u64::from(count))),
+        _ => None,
+    });
+    let ends: HashMap<_, _> = ends.collect();
     for saved in progress {
-        let mut blocks = saved.slots.iter().map(|&(block, _)| block as usize);
-        if blocks.any(|block| block >= snapshot.blocks.len())
-            || !saved.entities.iter().all(|&entity| snapshot.covers(entity))
-        {
-            let message = format!(
-                "the progress of {:?} names slots outside the layout",
-                saved.key
-            );
-            return Err(Error::new(ErrorKind::BadSave, message));
+        if let Some(id) = keys::event_id(&saved.key) {
+            saved.number = saved.number.min(ends.get(id).copied().unwrap_or(0));
         }
     }
-    Ok(())
 }

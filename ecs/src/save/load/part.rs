@@ -4,14 +4,14 @@ use std::collections::{BTreeSet, HashSet};
 use std::fmt::Display;
 use std::mem::discriminant;
 
+use super::types::Types;
 use crate::component::ComponentId;
 use crate::error::{Error, ErrorKind};
 use crate::index::Uniqueness;
-use crate::meta::Meta;
-use crate::relation::ChildOf;
-use crate::save::codec::{Codec, Decoded};
-use crate::save::document::{Encoded, Payload, Role, Section};
+use crate::save::codec::{Codec, Decoded, Notes};
+use crate::save::document::{Document, Encoded, Extras, Payload, Role, Section};
 use crate::save::guard::WEIGHTLESS_ELEMENTS;
+use crate::save::names;
 use crate::save::source::Source;
 use crate::world::World;
 
@@ -19,56 +19,50 @@ pub(super) struct Part<'a, 's> {
     pub id: ComponentId,
     pub codec: &'static Codec,
     pub section: Section<Encoded<'a>>,
+    /// The section's position in the save.
+    pub position: usize,
     source: &'a Source<'s>,
 }
 
 impl<'a, 's> Part<'a, 's> {
     /// Finds each section's type, and checks its structure. Also returns the ids that were skipped.
     pub fn resolve(
-        world: &mut World,
+        world: &World,
         source: &'a Source<'s>,
-        sections: Vec<Section<Encoded<'a>>>,
-        entities: usize,
+        document: &mut Document<Encoded<'a>>,
         skips_unknown: bool,
     ) -> Result<(Vec<Self>, Vec<String>), Error> {
+        let types = Types::new(world, document.sections.iter().map(|section| &*section.id));
         let (mut parts, mut skipped, mut seen) = (Vec::new(), BTreeSet::new(), HashSet::new());
-        for section in sections {
-            if section.id == ChildOf::meta().stable_name() {
-                world.register_relation::<ChildOf>()?;
+        let mut find = |id: &str, offset| match types.find(id) {
+            Some(found) => Ok(Some(found)),
+            None if skips_unknown => {
+                skipped.insert(id.to_owned());
+                Ok(None)
             }
-            let id = world.component_with_id(&section.id);
-            match id.zip(id.and_then(Codec::of)) {
-                Some((id, codec)) => {
-                    let is_new = seen.insert((id, discriminant(&section.role)));
-                    let part = Self {
-                        id,
-                        codec,
-                        section,
-                        source,
-                    };
-                    part.check_structure(entities, is_new)?;
-                    parts.push(part);
-                }
-                None if skips_unknown => _ = skipped.insert(section.id),
-                None => {
-                    let cause = match id {
-                        Some(id) => format!(
-                            "`{id}` has the id {:?}, but is not saved; give it `save`",
-                            section.id
-                        ),
-                        None => format!(
-                            "no type has the id {:?} ({}); correct it, or `register` the type",
-                            section.id,
-                            known_ids(world)
-                        ),
-                    };
-                    let error = source.error(
-                        section.values.offset,
-                        cause + ", or load with `skip_unknown`",
-                    );
-                    return Err(error.of_kind(ErrorKind::Missing));
-                }
+            None => Err(source
+                .error(offset, types.explain_missing(id))
+                .of_kind(ErrorKind::Missing)),
+        };
+        for (position, section) in std::mem::take(&mut document.sections)
+            .into_iter()
+            .enumerate()
+        {
+            if let Some((id, codec)) = find(&section.id, section.values.offset)? {
+                let is_new = seen.insert((id, discriminant(&section.role)));
+                let part = Self {
+                    id,
+                    codec,
+                    section,
+                    position,
+                    source,
+                };
+                part.check_structure(document.entities.len(), is_new)?;
+                parts.push(part);
             }
+        }
+        for (id, offset) in &document.extras.versioned {
+            find(id, *offset)?;
         }
         // The order of a file's fields means nothing.
         parts.sort_by_key(|part| part.id);
@@ -86,7 +80,7 @@ impl<'a, 's> Part<'a, 's> {
     fn offset(&self, position: usize) -> usize {
         match &self.section.values.payload {
             Payload::Binary(_) => self.section.values.offset,
-            Payload::Text(values) => self.source.offset(values[position].as_bytes()),
+            Payload::Text(values, _) => self.source.offset(values[position].as_bytes()),
         }
     }
 
@@ -113,7 +107,7 @@ impl<'a, 's> Part<'a, 's> {
                     Payload::Binary(bytes) => {
                         count as usize <= bytes.len().saturating_add(WEIGHTLESS_ELEMENTS)
                     }
-                    Payload::Text(_) => true,
+                    Payload::Text(..) => true,
                 };
                 has_data && first < u64::MAX / 2 && read_by_all <= first + u64::from(count)
             }
@@ -124,7 +118,43 @@ impl<'a, 's> Part<'a, 's> {
         }
     }
 
-    pub fn decode(&self) -> Result<Box<dyn Decoded>, Error> {
+    /// Reads and checks the values. `ignored` gets each field that the type lacks, with its offset.
+    pub fn read(
+        &self,
+        extras: &Extras,
+        neighbours: Option<&World>,
+        ignored: &mut Vec<(usize, String)>,
+    ) -> Result<Box<dyn Decoded>, Error> {
+        let mut notes = Notes::default();
+        let values = self.decode(&mut notes)?;
+        let describe = |(at, field)| {
+            (
+                self.offset(at),
+                format!("`{field}` in {:?}", self.section.id),
+            )
+        };
+        ignored.extend(notes.ignored.into_iter().map(describe));
+        if let Payload::Binary(bytes) = self.section.values.payload
+            && let Some(names) = extras.names.get(self.position)
+            && self.section.version == self.codec.version()
+            && let Some(moved) = names::find_moved(
+                names,
+                self.codec,
+                bytes,
+                &*values,
+                self.section.role.count(),
+            )
+        {
+            let (id, version) = (self.id, self.section.version);
+            return Err(self.error(format_args!(
+                "was saved when {moved} of `{id}` stood at another position; raise the type's \
+                 `version`, and read this one with `migrate({version} = OldType)`"
+            )));
+        }
+        self.check(&*values, neighbours).map(|()| values)
+    }
+
+    fn decode(&self, notes: &mut Notes) -> Result<Box<dyn Decoded>, Error> {
         let (id, version, present) = (self.id, self.section.version, self.codec.version());
         let reader = self
             .codec
@@ -140,14 +170,23 @@ impl<'a, 's> Part<'a, 's> {
                 )),
             })?;
         reader
-            .read(&self.section.values.payload, self.section.role.count())
+            .read(
+                &self.section.values.payload,
+                self.section.role.count(),
+                notes,
+            )
             .map_err(|fault| {
                 let advice = match self.section.values.payload {
-                    Payload::Text(_) if version != present => format!(
+                    Payload::Text(..) if version != present => format!(
                         "; if it is written for version {present} and not {version}, add \
                          `versions: {{{:?}: {present}}}`",
                         self.section.id
                     ),
+                    Payload::Binary(_)
+                        if version == present && !fault.cause.contains("`version`") =>
+                    {
+                        "; if the type has changed since the save, raise its `version`".to_owned()
+                    }
                     _ => String::new(),
                 };
                 let cause = format!("in {:?} (`{id}`): {}{advice}", self.section.id, fault.cause);
@@ -156,7 +195,7 @@ impl<'a, 's> Part<'a, 's> {
     }
 
     /// Whether the values obey their type's rules, among themselves and beside the `neighbours`.
-    pub fn check(&self, values: &dyn Decoded, neighbours: Option<&World>) -> Result<(), Error> {
+    fn check(&self, values: &dyn Decoded, neighbours: Option<&World>) -> Result<(), Error> {
         if let (Role::Links(ends), Some(linking)) = (&self.section.role, &self.codec.linking)
             && let Some((at, fault)) = (linking.first_fault)(ends)
         {
@@ -186,24 +225,4 @@ impl<'a, 's> Part<'a, 's> {
         }
         Ok(())
     }
-}
-
-fn known_ids(world: &World) -> String {
-    const MOST_LISTED: usize = 24;
-    let all = world.store.pools().map(|pool| pool.id());
-    let saved = all.filter(|&id| Codec::of(id).is_some());
-    let ids: BTreeSet<_> = saved
-        .map(|id| id.meta())
-        .chain([ChildOf::meta()])
-        .map(|meta| format!("{:?}", meta.stable_name()))
-        .collect();
-    let more = if ids.len() > MOST_LISTED {
-        ", and more"
-    } else {
-        ""
-    };
-    format!(
-        "the world knows {}{more}",
-        Vec::from_iter(ids.into_iter().take(MOST_LISTED)).join(", ")
-    )
 }

@@ -1,6 +1,6 @@
 //! Parsing the structure of a text save. Values stay text until their types are known.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt;
 use std::marker::PhantomData;
 
@@ -9,7 +9,7 @@ use serde::de::{Error as _, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use crate::progress::SavedProgress;
-use crate::save::document::{Block, Document, Encoded, Payload, Role, Section};
+use crate::save::document::{Block, Document, Encoded, Extras, Payload, Role, Section};
 use crate::save::fault::{Fault, check_format, offset_in};
 use crate::save::handles::Label;
 use crate::save::value::text_fault;
@@ -74,8 +74,8 @@ struct Header {
 #[serde(deny_unknown_fields)]
 struct Save<'s> {
     format: u32,
-    #[serde(default)]
-    versions: BTreeMap<String, u32>,
+    #[serde(default, borrow)]
+    versions: Entries<'s, u32>,
     #[serde(default, borrow)]
     resources: Entries<'s, &'s RawValue>,
     #[serde(default, borrow)]
@@ -86,6 +86,12 @@ struct Save<'s> {
     events: Entries<'s, Queue<'s>>,
     #[serde(default)]
     progress: Vec<SavedProgress>,
+    #[serde(default)]
+    event_ages: BTreeMap<String, Vec<u64>>,
+    #[serde(default)]
+    left_out: Vec<String>,
+    #[serde(default)]
+    spared: Vec<String>,
     #[serde(default, deserialize_with = "present")]
     layout: Option<Vec<Block>>,
 }
@@ -115,13 +121,24 @@ pub(in crate::save) fn read(text: &str) -> Result<Document<Encoded<'_>>, Fault<'
         }
     };
     check_format(save.format, text.as_bytes())?;
+    let header = ron::Deserializer::from_str(text).map_err(|error| text_fault(text, error))?;
+    let (mut versions, mut versioned) = (BTreeMap::new(), Vec::new());
+    for (Key { text: id, at }, version) in save.versions.0 {
+        if versions.insert(id.clone(), version).is_some() {
+            return Err(Fault::new(
+                at,
+                format_args!("`versions` has {at} twice; remove one"),
+            ));
+        }
+        versioned.push((id, offset_in(text.as_bytes(), at.as_bytes())));
+    }
     let section = |key: Key<'_>, role, values| Section {
-        version: save.versions.get(&key.text).copied().unwrap_or(1),
+        version: versions.get(&key.text).copied().unwrap_or(1),
         id: key.text,
         role,
         values: Encoded {
             offset: offset_in(text.as_bytes(), key.at.as_bytes()),
-            payload: Payload::Text(values),
+            payload: Payload::Text(values, header.extensions()),
         },
     };
 
@@ -178,13 +195,30 @@ pub(in crate::save) fn read(text: &str) -> Result<Document<Encoded<'_>>, Fault<'
     for (key, queue) in save.events.0 {
         let role = Role::Events {
             first: queue.first,
-            read_by_all: queue.read_by_all,
+            // A person may have deleted events.
+            read_by_all: queue
+                .read_by_all
+                .min(queue.first.saturating_add(queue.values.len() as u64)),
             count: queue.values.len() as u32,
         };
         let values = queue.values.into_iter().map(RawValue::get_ron);
         sections.push(section(key, role, values.collect()));
     }
+    // A label that no entity has is that of one which a person has deleted.
+    let spared = save
+        .spared
+        .iter()
+        .filter_map(|label| positions.get(&Label::parse(label)));
+    let spared = BTreeSet::from_iter(spared.map(|&at| at as usize));
+    let extras = Extras {
+        spared: spared.into_iter().map(|at| at..at + 1).collect(),
+        left_out: save.left_out,
+        event_ages: save.event_ages,
+        names: Vec::new(),
+        versioned,
+    };
     Ok(Document {
+        extras,
         layout: save.layout,
         entities,
         sections,

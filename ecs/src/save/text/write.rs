@@ -5,13 +5,34 @@ use std::collections::BTreeMap;
 use ron::ser::PrettyConfig;
 
 use crate::error::{Error, ErrorKind};
+use crate::progress::{SavedProgress, keys};
 use crate::save::FORMAT;
 use crate::save::codec::Live;
-use crate::save::document::{Document, Role};
+use crate::save::document::{Document, Extras, Role};
 
 /// On one line, and without the names of types, so that they can be renamed.
 pub(crate) fn write_value(value: &dyn erased_serde::Serialize) -> Result<String, ron::Error> {
-    ron::ser::to_string_pretty(value, PrettyConfig::new().depth_limit(0))
+    ron::ser::to_string_pretty(value, PrettyConfig::new().depth_limit(0)).map(escape_chars)
+}
+
+/// ron escapes what is in a string, but writes a `char` as it is. A line break or an invisible one
+/// would not survive indenting, or an editor.
+pub(crate) fn escape_chars(text: String) -> String {
+    let is_fragile = |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}');
+    if !text.contains('\'') {
+        return text;
+    }
+    let mut escaped = String::with_capacity(text.len());
+    for (at, c) in text.char_indices() {
+        match is_fragile(c)
+            && text[..at].ends_with('\'')
+            && text[at + c.len_utf8()..].starts_with('\'')
+        {
+            true => escaped.extend(c.escape_default()),
+            false => escaped.push(c),
+        }
+    }
+    escaped
 }
 
 fn written(
@@ -97,12 +118,37 @@ pub(in crate::save) fn write(document: &Document<Live<'_>>) -> Result<String, Er
             .map(|(name, items)| nest(&format!("{name}: {{"), items, '}')),
     );
     if !document.progress.is_empty() {
-        let progress = document
-            .progress
-            .iter()
-            .map(|saved| written(saved, &"progress"));
+        let progress = document.progress.iter().map(|saved| {
+            let key = keys::numbered(&saved.key, saved.order);
+            written(
+                &SavedProgress {
+                    key,
+                    ..saved.clone()
+                },
+                &"progress",
+            )
+        });
         let lines = progress.collect::<Result<Vec<_>, _>>()?;
         fields.push(nest("progress: [", lines, ']'));
+    }
+    let Extras {
+        spared,
+        left_out,
+        event_ages,
+        ..
+    } = &document.extras;
+    let spared = Vec::from_iter(
+        spared
+            .positions()
+            .map(|at| document.entities[at].to_string()),
+    );
+    let extras: [(&str, &dyn erased_serde::Serialize, bool); 3] = [
+        ("event_ages", event_ages, event_ages.is_empty()),
+        ("left_out", left_out, left_out.is_empty()),
+        ("spared", &spared, spared.is_empty()),
+    ];
+    for (name, content, _) in extras.into_iter().filter(|&(.., is_empty)| !is_empty) {
+        fields.push(format!("{name}: {}", written(content, &name)?));
     }
     if let Some(layout) = &document.layout {
         let blocks = layout.iter().map(|block| written(block, &"layout"));

@@ -97,6 +97,7 @@ impl RawPool {
         // A custom storage is asked last, as it may panic.
         unsafe {
             self.touch(slot.block());
+            self.log_loss(slot.locate());
             self.set_flag(slot.block(), slot.locate().1, ChangeFlag::Removed);
             if !matches!(*self.values.get(), Values::Custom(_)) {
                 let size = self.id.info().layout.size();
@@ -162,6 +163,7 @@ impl RawPool {
         // SAFETY: the caller is the writer, and the table covers the block.
         unsafe {
             self.touch(block);
+            self.log_loss((block, slots & self.table.bits(block)));
             self.set_flag(block, slots & self.table.bits(block), ChangeFlag::Removed);
             self.discard(block, slots, panics);
         }

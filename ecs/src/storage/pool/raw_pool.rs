@@ -26,6 +26,8 @@ pub(crate) struct RawPool {
     pub(super) next_sort_bytes: usize,
     /// A log of the blocks that gained their first value or lost any. The store merges it later.
     touched: UnsafeCell<BitSet>,
+    /// If the type is transient, a log of the slots whose entities lost their value and lived on.
+    pub(super) lost: UnsafeCell<BitSet>,
     /// Covers what the table does if the type is tracked, and else nothing.
     pub flags: ChangeFlags,
 }
@@ -60,6 +62,7 @@ impl RawPool {
             }),
             next_sort_bytes: sorting::FIRST_SORT_BYTES,
             touched: UnsafeCell::default(),
+            lost: UnsafeCell::default(),
             flags: ChangeFlags::default(),
         }
     }
@@ -112,6 +115,21 @@ impl RawPool {
         if !touched.contains(block) {
             log(touched, block);
         }
+    }
+
+    /// # Safety
+    /// The caller is the writer.
+    #[inline]
+    pub(super) unsafe fn log_loss(&self, (block, slots): (usize, u64)) {
+        if self.id.is_transient() {
+            // SAFETY: only the writer uses the log.
+            unsafe { (*self.lost.get()).insert_bits(block, slots) };
+        }
+    }
+
+    /// Empties the log of transient values that were lost, a block at a time.
+    pub(in crate::storage) fn drain_lost(&mut self, visit: impl FnMut(usize, u64)) {
+        self.lost.get_mut().drain(visit);
     }
 
     /// Empties the log. `visit` gets the table, the flags, each region and its touched blocks.
@@ -211,7 +229,7 @@ impl RawPool {
         self.table.shrink_to_fit();
         self.flags = ChangeFlags::default();
         self.grow_flags();
-        *self.touched.get_mut() = BitSet::new();
+        (self.touched, self.lost) = Default::default();
         match self.values.get_mut() {
             Values::Paged(slabs) if slabs.has_spare() => {
                 let mut exact = Slabs::new(self.id.info().layout);

@@ -34,6 +34,11 @@ impl PoolSnapshot {
         self.blocks.is_empty()
     }
 
+    /// How many blocks a table needs to hold it.
+    pub fn blocks(&self) -> usize {
+        self.blocks.last().map_or(0, |&(last, _)| last + 1)
+    }
+
     pub fn clear(&mut self, panics: &mut DeferredPanic) {
         self.blocks.clear();
         self.values.clear(panics);

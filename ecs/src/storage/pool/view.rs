@@ -248,6 +248,9 @@ impl View {
                 self.pool().close_block(block);
             }
             self.pool().touch(block);
+            if const { T::IS_TRANSIENT } {
+                self.pool().log_loss((block, bit));
+            }
             self.set_flag::<T>(slot, ChangeFlag::Removed);
             Some(value)
         }

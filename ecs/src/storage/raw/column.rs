@@ -145,6 +145,15 @@ impl Column {
         self.len = doomed.start + rest;
     }
 
+    pub fn shrink_to_fit(&mut self) {
+        let mut exact = Self::new(self.id);
+        exact.reserve(self.len);
+        // SAFETY: the new column has room for the values, and the old one gives them up.
+        unsafe { ptr::copy_nonoverlapping(self.start, exact.start, self.layout(self.len).size()) };
+        exact.len = std::mem::take(&mut self.len);
+        *self = exact;
+    }
+
     pub fn clear(&mut self, panics: &mut DeferredPanic) {
         self.drop_range(0..self.len, panics);
     }

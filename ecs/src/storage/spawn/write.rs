@@ -7,14 +7,11 @@ use std::any::TypeId;
 use super::cache::Part;
 use crate::component::{Bundle, BundleLayout, ChangeFlag, Component};
 use crate::component::{ComponentId, Sink, StorageType, TagComponent};
-use crate::entity::{Entity, KindIndex};
+use crate::entity::{Entity, KindIndex, LARGEST_HINT};
 use crate::error::Error;
 use crate::selection::Span;
 use crate::storage::store::{Store, registered};
 use crate::util::bits::{BLOCK, cold_path, pop_lowest};
-
-/// Bounds what a wrong size hint can make the entity tables allocate.
-const LARGEST_HINT: usize = 1 << 24;
 
 const PAGES_AT_HAND: usize = 16;
 
@@ -228,8 +225,7 @@ impl Store {
     fn reserve_batch(&mut self, layout: &BundleLayout, hint: usize, spawned: &mut Vec<Entity>) {
         let count = hint.min(LARGEST_HINT);
         spawned.reserve(count);
-        let blocks = (self.entities.len() + count).div_ceil(BLOCK);
-        self.entities.reserve_blocks(blocks);
+        let blocks = self.entities.reserve_for(self.entities.len() + count);
         for &id in &layout.ids {
             let pool = registered(&mut self.pools, id.index());
             pool.reserve(count);

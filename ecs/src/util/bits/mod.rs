@@ -2,11 +2,14 @@
 
 mod order;
 mod set;
+mod sparse;
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 pub(crate) use order::{Fours, InWalkOrder};
 pub(crate) use set::BitSet;
+pub(crate) use sparse::SparseBitSet;
 
 /// The slots in a block, and the blocks under one summary word.
 pub(crate) const BLOCK: usize = 64;
@@ -116,6 +119,11 @@ pub(crate) fn grow<T>(table: &mut Vec<T>, len: usize, fill: impl FnMut() -> T) {
 /// The bytes that a vector's own buffer takes.
 pub(crate) fn buffer_bytes<T>(vector: &Vec<T>) -> usize {
     vector.capacity() * size_of::<T>()
+}
+
+/// About the bytes that a map's own table takes: its entries, and a control byte for each.
+pub(crate) fn map_bytes<K, V, S>(map: &HashMap<K, V, S>) -> usize {
+    map.capacity() * 8 / 7 * (size_of::<(K, V)>() + 1)
 }
 
 #[cfg(test)]

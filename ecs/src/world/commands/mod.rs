@@ -1,18 +1,25 @@
 //! Changes to a world that wait until it is free to change.
 
 mod queue;
+mod reservations;
 
 use std::cell::RefCell;
 use std::fmt;
 
-pub(crate) use queue::Queue;
+use queue::Command;
+pub(crate) use queue::{Pick, Queue, warn_of_replaced_world};
 
 use super::{Components, World};
+use reservations::Reservations;
+
 use crate::component::{Bundle, BundleLayout, Component};
 use crate::entity::{Entity, EntityTable};
 use crate::error::{Error, or_panic};
 
 /// Queues changes, which are applied in order when the system returns.
+///
+/// The world ends as if the same calls were made on it: what the hooks of one command queue is
+/// applied before the next command. Only [`run`](Self::run) differs.
 ///
 /// A command that fails, as on an entity that is dead by then, is skipped with a warning to the log
 /// target `ecs::commands`, and the rest still run. If the system fails or panics, none is applied.
@@ -56,14 +63,23 @@ impl<'w> Commands<'w> {
     /// Until then the handle is only reserved: it can be stored and given to other commands, but
     /// pools refuse it.
     ///
+    /// If an earlier command of the system restores or loads a whole world, the entity gets another
+    /// handle. Later commands that name it follow it, but a copy in a component or a closure cannot.
+    ///
     /// # Panics
     /// If a component is named twice, or the world is full.
     #[inline]
     #[track_caller]
     pub fn spawn(&mut self, components: impl Components) -> Entity {
         let entity = or_panic(self.entities.reserve(or_panic(components.layout()).kind));
+        self.push(move |world, reserved| {
+            let holds = reserved.hold(world);
+            match components.spawn_in(world, holds.then_some(entity)) {
+                Ok(spawned) if !holds => reserved.rename(entity, spawned),
+                outcome => log_if_skipped("spawn", outcome.map(drop)),
+            }
+        });
         self.queue.borrow_mut().note_reserved(entity);
-        self.run(move |world| log_if_skipped("spawn", world.spawn_reserved(entity, components)));
         entity
     }
 
@@ -72,13 +88,13 @@ impl<'w> Commands<'w> {
         &mut self,
         bundles: impl IntoIterator<Item = B> + Send + 'static,
     ) {
-        self.run(|world| _ = world.spawn_batch(bundles));
+        self.push(|world, _| _ = world.spawn_batch(bundles));
     }
 
     /// Queues the end of an entity.
     #[inline]
     pub fn despawn(&mut self, entity: Entity) {
-        self.run(move |world| {
+        self.push_for(entity, |world, entity| {
             if !world.despawn(entity) {
                 log_if_dead("despawn", entity, world)
             }
@@ -95,13 +111,15 @@ impl<'w> Commands<'w> {
         if C::MAY_REPEAT {
             or_panic(components.layout());
         }
-        self.run(move |world| log_if_skipped("insert", world.insert_bundle(entity, components)));
+        self.push_for(entity, |world, entity| {
+            log_if_skipped("insert", world.insert_bundle(entity, components))
+        });
     }
 
     /// Queues dropping the entity's `T`, if it has one.
     #[inline]
     pub fn remove<T: Component>(&mut self, entity: Entity) {
-        self.run(move |world| {
+        self.push_for(entity, |world, entity| {
             if world.remove::<T>(entity).is_none() {
                 log_if_dead("remove", entity, world)
             }
@@ -115,7 +133,7 @@ impl<'w> Commands<'w> {
     #[track_caller]
     pub fn remove_bundle<B: Bundle>(&mut self, entity: Entity) {
         or_panic(BundleLayout::of::<B>());
-        self.run(move |world| {
+        self.push_for(entity, |world, entity| {
             if world.remove_bundle::<B>(entity) == 0 {
                 log_if_dead("remove_bundle", entity, world)
             }
@@ -124,15 +142,37 @@ impl<'w> Commands<'w> {
 
     /// Queues [`World::insert_resource`].
     pub fn insert_resource<T: Component>(&mut self, value: T) {
-        self.run(|world| _ = world.insert_resource(value));
+        self.push(|world, _| _ = world.insert_resource(value));
     }
 
     /// Queues any change.
     ///
     /// The commands of the hooks that it sets off are applied after all that are queued by then.
+    /// While any of those wait, a save or a snapshot is an error, as it would lack their effects.
     #[inline]
     pub fn run(&mut self, command: impl FnOnce(&mut World) + Send + 'static) {
-        self.queue.borrow_mut().push(command);
+        let command = move |world: &mut World, _: &mut Reservations| command(world);
+        self.queue.borrow_mut().push(command, true);
+    }
+
+    /// Queues a command of the library's own.
+    #[inline]
+    pub(crate) fn push(&mut self, command: impl Command) {
+        self.queue.borrow_mut().push(command, false);
+    }
+
+    /// Queues a command that names an entity.
+    #[inline]
+    pub(crate) fn push_for(
+        &mut self,
+        entity: Entity,
+        command: impl FnOnce(&mut World, Entity) + Send + 'static,
+    ) {
+        self.push(move |world, reserved| {
+            if let Some(entity) = reserved.resolve(entity, world) {
+                command(world, entity);
+            }
+        });
     }
 }
 

@@ -14,8 +14,9 @@ impl DynamicBundle {
     pub(crate) fn copy_of<'a>(
         values: impl Iterator<Item = (ComponentId, &'a Value)> + Clone,
     ) -> Result<Self, Error> {
-        ComponentId::check_cloneable(
-            values.clone().map(|(id, _)| id),
+        let ids = values.clone().map(|(id, _)| id);
+        ComponentId::refuse_copying(
+            ids.filter(|id| !id.is_cloneable()),
             "give `#[component(copy_with = ...)]`",
         )?;
         let mut bundle = Self::new();

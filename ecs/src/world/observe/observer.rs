@@ -2,14 +2,14 @@
 
 use std::sync::Mutex;
 
-use super::deferred::{Backlog, DeferredQueues};
+use super::deferred::{Backlog, DeferredQueues, Hold};
 use super::hooks::{ListenerId, WorldEvent};
 use crate::component::{ComponentId, Value};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::storage::{Presence, Store};
-use crate::util::bits::grow;
-use crate::util::panics::{DeferredPanic, unlocked};
+use crate::util::bits::{buffer_bytes, grow};
+use crate::util::panics::{DeferredPanic, lock, unlocked};
 use crate::world::{Commands, World};
 
 /// An event, with the value that the entity had before it and the one that it has now.
@@ -48,6 +48,12 @@ pub(crate) trait Observer: Send {
     fn is_expired(&self, _store: &Store) -> bool {
         false
     }
+
+    fn bytes(&self) -> usize {
+        0
+    }
+
+    fn shrink_to_fit(&mut self) {}
 }
 
 /// Observers are told of an event in this order, and within a rank as they were added.
@@ -75,6 +81,31 @@ pub(crate) struct Observers {
     pub(super) registry: Mutex<Registry>,
 }
 
+impl Observers {
+    pub fn bytes(&self) -> usize {
+        let registry = &*lock(&self.registry);
+        let backlogs = [&registry.commands, &registry.postponed, &registry.repairs];
+        let queues = backlogs.map(|backlog| backlog.queue.borrow().bytes());
+        let own = registry.all.iter().map(|entry| entry.observer.bytes());
+        own.chain(queues).sum::<usize>() + buffer_bytes(&registry.journal)
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        let registry = unlocked(&mut self.registry);
+        for backlog in [
+            &mut registry.commands,
+            &mut registry.postponed,
+            &mut registry.repairs,
+        ] {
+            backlog.queue.get_mut().shrink_to_fit();
+        }
+        registry.journal.shrink_to_fit();
+        for entry in &mut registry.all {
+            entry.observer.shrink_to_fit();
+        }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Registry {
     pub all: Vec<Entry>,
@@ -82,6 +113,10 @@ pub(super) struct Registry {
     /// The events of the present change that a feature follows.
     pub journal: Vec<WorldEvent>,
     pub commands: Backlog,
+    /// The commands of the hooks that `Commands::run` has set off.
+    pub postponed: Backlog,
+    /// Held while commands are applied ahead of a restore or a load.
+    pub replacing: Hold,
     pub repairs: Backlog,
 }
 

@@ -1,0 +1,185 @@
+//! Giving restored or loaded progress to systems, also to those that are built afterwards.
+
+use std::collections::{HashMap, VecDeque};
+
+use super::matching::match_up;
+use super::{Entry, Owner, ProgressTable, SavedProgress, SystemProgress, UnseenChanges, keys};
+use crate::component::{ChangeFlag, ComponentId};
+use crate::error::quoted_list;
+use crate::util::bits::BitSet;
+
+/// Sets a system's progress from what was saved for it, or else as if it had never run.
+pub(crate) type Fill<'a> = &'a mut dyn FnMut(&mut SystemProgress, Option<&SavedProgress>);
+
+/// Progress of which some has no system yet. It is kept until the game next runs.
+#[derive(Default)]
+pub(super) struct Waiting {
+    saved: Vec<SavedProgress>,
+    /// The positions in `saved` that no system has, by portable key and system.
+    unclaimed: HashMap<(String, String), VecDeque<usize>>,
+    in_doubt: Vec<String>,
+    /// What has changed since the restore, which a later system has to see as well.
+    pub changes: HashMap<ComponentId, [BitSet; 3]>,
+    /// There have been claims since all were last matched up.
+    is_stale: bool,
+    /// It is from a save, and its present state has not been logged.
+    is_unreported: bool,
+    is_from_save: bool,
+}
+
+impl Waiting {
+    pub fn unclaimed(&self) -> impl Iterator<Item = &SavedProgress> {
+        let mut positions = Vec::from_iter(self.unclaimed.values().flatten().copied());
+        positions.sort_unstable();
+        positions.into_iter().map(|at| &self.saved[at])
+    }
+
+    /// The first progress that was saved for exactly this owner. Harder cases wait for `rematch`.
+    pub fn claim(&mut self, owner: &Owner) -> Option<usize> {
+        self.is_stale = true;
+        [&owner.system, ""].into_iter().find_map(|system| {
+            let name = (keys::portable(&owner.key), system.to_owned());
+            self.unclaimed.get_mut(&name)?.pop_front()
+        })
+    }
+
+    pub fn fill(&self, entry: &mut Entry, fill: Fill<'_>) {
+        fill(&mut entry.progress, entry.source.map(|at| &self.saved[at]));
+        if let SystemProgress::Changes(UnseenChanges {
+            id, flag, slots, ..
+        }) = &mut entry.progress
+            && let Some(since) = self.changes.get(id).filter(|_| entry.source.is_some())
+        {
+            for (block, bits) in since[*flag as u8 as usize / 2].words() {
+                slots.insert_bits(block, bits);
+            }
+        }
+    }
+}
+
+/// The flags of the sets in [`Waiting::changes`]. Half a flag's value is its position.
+pub(super) const FLAGS: [ChangeFlag; 3] =
+    [ChangeFlag::Changed, ChangeFlag::Added, ChangeFlag::Removed];
+
+impl ProgressTable {
+    pub fn restore(&mut self, saved: &[SavedProgress], is_from_save: bool, fill: Fill<'_>) {
+        self.waiting = None;
+        if !self.is_in_step_with(saved) {
+            let saved = saved.to_vec();
+            self.waiting = Some(Box::new(Waiting {
+                saved,
+                is_from_save,
+                ..Waiting::default()
+            }));
+            self.match_all(true, fill);
+            self.waiting.take_if(|waiting| waiting.unclaimed.is_empty());
+            return;
+        }
+        let entries = self.entries.iter_mut().filter(|entry| entry.is_saved());
+        for (entry, saved) in entries.zip(saved) {
+            fill(&mut entry.progress, Some(saved));
+        }
+    }
+
+    /// Whether `saved` has just the present entries in their order, as in a rollback.
+    fn is_in_step_with(&self, saved: &[SavedProgress]) -> bool {
+        let entries = || self.entries.iter().filter(|entry| entry.is_saved());
+        let is_alike = |(entry, saved): (&Entry, &SavedProgress)| {
+            entry.owner.key == saved.key && entry.owner.system == saved.system
+        };
+        entries().count() == saved.len()
+            && (entries()
+                .zip(saved)
+                .all(|(entry, saved)| entry.serial == saved.serial)
+                || (entries().zip(saved).all(is_alike)
+                    && entries().is_sorted_by_key(|entry| entry.serial)
+                    && saved.is_sorted_by_key(|saved| saved.order)))
+    }
+
+    /// Matches all progress up again, if systems have been built since it was restored.
+    pub fn rematch(&mut self, fill: Fill<'_>) {
+        if self
+            .waiting
+            .as_ref()
+            .is_some_and(|waiting| waiting.is_stale)
+        {
+            self.match_all(false, fill);
+        }
+    }
+
+    fn match_all(&mut self, fills_all: bool, fill: Fill<'_>) {
+        let Some(waiting) = &mut self.waiting else {
+            return;
+        };
+        let mut entries = Vec::from_iter(self.entries.iter_mut().filter(|entry| entry.is_saved()));
+        entries.sort_unstable_by_key(|entry| entry.serial);
+        let claims = Vec::from_iter(entries.iter().map(|entry| (entry.serial, &entry.owner)));
+        let matches = match_up(&claims, &waiting.saved);
+        let mut is_claimed = vec![false; waiting.saved.len()];
+        for (entry, source) in entries.into_iter().zip(matches.sources) {
+            if std::mem::replace(&mut entry.source, source) != source || fills_all {
+                waiting.fill(entry, fill);
+            }
+            source.inspect(|&at| is_claimed[at] = true);
+        }
+        let mut unclaimed = Vec::from_iter((0..is_claimed.len()).filter(|&at| !is_claimed[at]));
+        unclaimed.sort_by_key(|&at| waiting.saved[at].order);
+        waiting.unclaimed.clear();
+        for at in unclaimed {
+            let SavedProgress { key, system, .. } = &waiting.saved[at];
+            let name = (keys::portable(key), system.clone());
+            waiting.unclaimed.entry(name).or_default().push_back(at);
+        }
+        waiting.in_doubt = matches.in_doubt;
+        (waiting.is_stale, waiting.is_unreported) = (false, waiting.is_from_save);
+    }
+
+    #[inline]
+    pub fn is_waiting(&self) -> bool {
+        self.waiting.is_some()
+    }
+
+    #[cfg(feature = "serde")]
+    pub fn has_claims(&self) -> bool {
+        self.entries.iter().any(Entry::is_saved)
+    }
+
+    /// The keys of the restored progress that no system has.
+    pub fn unclaimed_keys(&self) -> Vec<String> {
+        let unclaimed = self.waiting.iter().flat_map(|waiting| waiting.unclaimed());
+        unclaimed.map(|saved| saved.key.clone()).collect()
+    }
+
+    /// Logs the loaded progress that no system has, unless that has been done.
+    pub fn report_unclaimed(&mut self) {
+        let unclaimed = self.unclaimed_keys();
+        let Some(waiting) = &mut self.waiting else {
+            return;
+        };
+        if !std::mem::take(&mut waiting.is_unreported) {
+            return;
+        }
+        if !waiting.in_doubt.is_empty() {
+            log::warn!(
+                target: "ecs::save",
+                "the systems of {} share a name and cannot be told apart, so they start afresh; \
+                 give each a name of its own with `.named(..)`",
+                quoted_list(&waiting.in_doubt)
+            );
+        }
+        if !unclaimed.is_empty() {
+            log::warn!(
+                target: "ecs::save",
+                "no system has claimed the saved progress {}; if one was renamed, give it its old \
+                 name with `.named(..)`",
+                quoted_list(unclaimed)
+            );
+        }
+    }
+
+    /// Once the game runs, the systems that are still missing are gone for good.
+    pub fn stop_waiting(&mut self) {
+        self.report_unclaimed();
+        self.waiting = None;
+    }
+}

@@ -1,0 +1,71 @@
+//! A set of numbers whose memory follows its members, not the highest of them.
+
+use super::{BLOCK, buffer_bytes, locate};
+
+/// The words that are not empty, each with its position. The lowest is last, as it changes most.
+#[derive(Default)]
+pub(crate) struct SparseBitSet(Vec<(usize, u64)>);
+
+impl SparseBitSet {
+    fn find(&self, word: usize) -> Result<usize, usize> {
+        self.0.binary_search_by(|(held, _)| word.cmp(held))
+    }
+
+    pub fn insert(&mut self, index: usize) {
+        let (word, bit) = locate(index);
+        match self.find(word) {
+            Ok(at) => self.0[at].1 |= bit,
+            Err(at) => self.0.insert(at, (word, bit)),
+        }
+    }
+
+    pub fn remove(&mut self, index: usize) {
+        let (word, bit) = locate(index);
+        let is_lowest = self.0.last().is_some_and(|&(lowest, _)| lowest == word);
+        if let Ok(at) = if is_lowest {
+            Ok(self.0.len() - 1)
+        } else {
+            self.find(word)
+        } {
+            self.0[at].1 &= !bit;
+            if self.0[at].1 == 0 {
+                self.0.remove(at);
+            }
+        }
+    }
+
+    pub fn first(&self) -> Option<usize> {
+        let &(word, bits) = self.0.last()?;
+        Some(word * BLOCK + bits.trailing_zeros() as usize)
+    }
+
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    pub fn bytes(&self) -> usize {
+        buffer_bytes(&self.0)
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.0.shrink_to_fit();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn members_come_out_lowest_first_and_take_little_room() {
+        let mut set = SparseBitSet::default();
+        for index in [1 << 26, 64, 7, 4096, 0, 65] {
+            set.insert(index);
+        }
+        set.remove(64);
+        set.remove(5000);
+        assert!(set.bytes() <= 128);
+        let popped = std::iter::from_fn(|| set.first().inspect(|&first| set.remove(first)));
+        assert!(popped.eq([0, 7, 65, 4096, 1 << 26]));
+    }
+}

@@ -1,0 +1,126 @@
+//! Where commands meet hooks, saves, loads and restores.
+
+use std::sync::{Arc, Mutex};
+
+use ecs::{LoadOptions, SaveOptions};
+use serde::{Deserialize, Serialize};
+
+use crate::*;
+
+#[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[component(save)]
+#[meta(id = "hp")]
+struct Hp(i32);
+
+#[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[component(save)]
+#[meta(id = "loot")]
+struct Loot(i32);
+
+fn all_of<T: Component + Clone>(world: &World) -> Vec<T> {
+    world.aspect_ref::<Inc<&T>>().iter().cloned().collect()
+}
+
+fn queue(world: &mut World, fill: impl FnOnce(&mut Commands) + Send + 'static) {
+    let mut fill = Some(fill);
+    world
+        .run_once(move |mut commands: Commands| fill.take().unwrap()(&mut commands))
+        .unwrap();
+}
+
+#[test]
+fn a_hooks_default_does_not_overwrite_a_later_insert() {
+    let mut world = World::new();
+    world.on_add::<Loot>(|entity, _, commands| commands.insert(entity, Hp(0)));
+    queue(&mut world, |commands| {
+        let entity = commands.spawn(Loot(1));
+        commands.insert(entity, Hp(50));
+    });
+    assert_eq!(all_of::<Hp>(&world), [Hp(50)]);
+}
+
+#[test]
+fn a_save_in_a_command_has_what_earlier_hooks_did() {
+    let (mut world, save) = (World::new(), Arc::new(Mutex::new(Vec::new())));
+    world.on_remove::<Hp>(|_, _, commands| _ = commands.spawn(Loot(1)));
+    let (goblin, kept) = (world.spawn(Hp(1)), save.clone());
+    queue(&mut world, move |commands| {
+        commands.despawn(goblin);
+        commands
+            .run(move |world| *kept.lock().unwrap() = world.save(&SaveOptions::binary()).unwrap());
+    });
+    world
+        .load(&*save.lock().unwrap(), &LoadOptions::replace())
+        .unwrap();
+    assert_eq!(
+        (all_of::<Hp>(&world), all_of::<Loot>(&world)),
+        (vec![], vec![Loot(1)])
+    );
+}
+
+#[test]
+fn a_save_or_snapshot_that_would_lack_the_effects_of_hooks_is_refused() {
+    let mut world = World::new();
+    world.on_remove::<Hp>(|_, _, commands| _ = commands.spawn(Loot(1)));
+    let goblin = world.spawn(Hp(1));
+    queue(&mut world, move |commands| {
+        commands.run(move |world| {
+            world.despawn(goblin);
+            assert_eq!(world.snapshot().unwrap_err().kind(), ErrorKind::WrongState);
+            assert_mentions(
+                world.save(&SaveOptions::text()).unwrap_err(),
+                &["waiting", "later system"],
+            );
+        })
+    });
+    assert_eq!(all_of::<Loot>(&world), [Loot(1)]);
+}
+
+#[test]
+fn commands_behind_a_load_or_a_restore_never_hit_one_of_its_entities() {
+    for restores in [false, true] {
+        let (mut old, mut world) = (World::new(), World::new());
+        let hero = old.spawn(Hp(100));
+        let (save, snapshot) = (
+            old.save(&SaveOptions::binary()).unwrap(),
+            old.snapshot().unwrap(),
+        );
+        world.register::<Hp>().unwrap();
+        queue(&mut world, move |commands| {
+            let lost = commands.spawn(Loot(1));
+            assert_eq!(lost, hero);
+            commands.run(move |world| match restores {
+                true => world.restore(&snapshot).unwrap(),
+                false => _ = world.load(save, &LoadOptions::replace()).unwrap(),
+            });
+            commands.despawn(lost);
+            let toast = commands.spawn(Loot(2));
+            commands.insert(toast, Hp(3));
+        });
+        assert_eq!(world.get(hero), Some(&Hp(100)));
+        let mut toasts = world.aspect::<(Inc<&Loot>, Inc<&Hp>)>();
+        assert!(toasts.iter_mut().eq([(&Loot(2), &Hp(3))]));
+    }
+}
+
+#[test]
+fn no_effect_of_the_old_worlds_hooks_reaches_the_new_one() {
+    let mut level = World::new();
+    let hero = level.spawn(Hp(100));
+    for options in [SaveOptions::binary(), SaveOptions::binary().only([hero])] {
+        let (save, mut world) = (level.save(&options).unwrap(), World::new());
+        world.on_remove::<Hp>(|_, _, commands| _ = commands.spawn(Loot(1)));
+        let goblin = world.spawn(Hp(1));
+        world.spawn(Hp(2));
+        queue(&mut world, move |commands| {
+            commands.run(move |world| {
+                world.despawn(goblin);
+                world.load(save, &LoadOptions::replace()).unwrap();
+            })
+        });
+        assert_eq!(
+            (all_of::<Hp>(&world), all_of::<Loot>(&world)),
+            (vec![Hp(100)], vec![])
+        );
+    }
+}

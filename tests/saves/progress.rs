@@ -1,0 +1,139 @@
+//! Which system gets which saved progress.
+
+use ecs::{SystemConfig, Trigger};
+
+use crate::*;
+
+saved! { "hit" struct Hit(u32); }
+
+/// How many hits each of the systems has seen.
+type Seen = [usize; 3];
+
+mod game {
+    pub fn update(hits: ecs::EventReader<super::Hit>, mut seen: ecs::Lent<super::Seen>) {
+        seen[0] += hits.len();
+    }
+}
+
+mod plugin {
+    pub fn update(hits: ecs::EventReader<super::Hit>, mut seen: ecs::Lent<super::Seen>) {
+        seen[1] += hits.len();
+    }
+}
+
+fn counter(number: usize) -> SystemConfig {
+    (move |hits: EventReader<Hit>, mut seen: Lent<Seen>| seen[number] += hits.len()).order(0)
+}
+
+fn pipeline(systems: Vec<SystemConfig>, world: &mut World) -> Pipeline {
+    // This one keeps the event in the queue.
+    fn slow(_: EventReader<Hit>) {}
+    let builder = systems
+        .into_iter()
+        .fold(Pipeline::builder(), PipelineBuilder::add_system);
+    builder
+        .add_system(slow.every(9))
+        .build_and_init(world)
+        .unwrap()
+}
+
+/// Saves once the `old` systems have seen a hit. Returns what the `new` ones see after a load, and
+/// the warnings, which must not depend on the form or on whether the load comes before the build.
+fn after_update(old: fn() -> Vec<SystemConfig>, new: fn() -> Vec<SystemConfig>) -> (Seen, String) {
+    let mut outcomes = Vec::new();
+    for (options, loads_first) in forms()
+        .iter()
+        .flat_map(|form| [(form, false), (form, true)])
+    {
+        let mut world = World::new();
+        let mut before = pipeline(old(), &mut world);
+        world.send(Hit(1));
+        before.lend(&mut Seen::default()).run(&mut world).unwrap();
+        let save = world.save(options).unwrap();
+        let (mut world, mut seen) = (World::new(), Seen::default());
+        world.register::<Hit>().unwrap();
+        let warnings = logged(|| {
+            let early = (!loads_first).then(|| pipeline(new(), &mut world));
+            world.load(save, &LoadOptions::replace()).unwrap();
+            let mut after = early.unwrap_or_else(|| pipeline(new(), &mut world));
+            after.lend(&mut seen).run(&mut world).unwrap();
+        });
+        outcomes.push((seen, warnings.concat()));
+    }
+    outcomes.dedup();
+    assert_eq!(outcomes.len(), 1, "{outcomes:?}");
+    outcomes.remove(0)
+}
+
+#[test]
+fn a_new_system_does_not_take_the_progress_of_a_namesake() {
+    let outcome = after_update(
+        || vec![game::update.order(0)],
+        || vec![plugin::update.order(0), game::update.order(0)],
+    );
+    assert_eq!(outcome, ([0, 1, 0], String::new()));
+}
+
+#[test]
+fn a_system_that_has_moved_to_another_module_keeps_its_progress() {
+    let outcome = after_update(
+        || vec![game::update.order(0)],
+        || vec![plugin::update.order(0)],
+    );
+    assert_eq!(outcome, ([0; 3], String::new()));
+}
+
+#[test]
+fn closures_keep_their_progress_only_while_there_is_no_doubt() {
+    let two = || vec![counter(0), counter(1).disabled()];
+    assert_eq!(
+        after_update(two, || vec![counter(0), counter(1)]),
+        ([0, 1, 0], String::new())
+    );
+    let (seen, warnings) = after_update(two, || vec![counter(2), counter(0), counter(1)]);
+    assert_eq!(seen, [1; 3]);
+    assert_mentions(warnings, &["start afresh", ".named(..)"]);
+}
+
+#[test]
+fn progress_that_nobody_claims_is_reported() {
+    let (seen, warnings) = after_update(
+        || vec![counter(0).named("old")],
+        || vec![counter(0).named("new")],
+    );
+    assert_eq!(seen, [1, 0, 0]);
+    assert_mentions(warnings, &["no system has claimed", "old: events hit"]);
+    let save = r#"(format: 2, layout: [], progress: [(key: "old: events hit")])"#;
+    let loaded = World::new().load(save, &LoadOptions::replace()).unwrap();
+    assert_eq!(loaded.unclaimed_progress(), ["old: events hit"]);
+}
+
+#[test]
+fn progress_that_names_what_a_person_has_deleted_is_put_right() {
+    let teamed = Mask::builder().inc::<Team>().build().unwrap();
+    let react = |entered: Collected, mut seen: Lent<Seen>| seen[1] += entered.len();
+    let mut world = empty_world();
+    let systems = vec![counter(0), react.reacts_to(&teamed, [Trigger::Entered])];
+    let mut pipeline = pipeline(systems, &mut world);
+    world.send(Hit(77));
+    pipeline.lend(&mut Seen::default()).run(&mut world).unwrap();
+    world.spawn(Team(1));
+    world.spawn(Team(2));
+    let save = String::from_utf8(world.save(&SaveOptions::text()).unwrap()).unwrap();
+    let edited = save.replace("(77),", "").replace("(77)", "");
+    let (start, end) = (
+        edited.find("\"0v0\": {").unwrap(),
+        edited.find("\"1v0\": {").unwrap(),
+    );
+    world
+        .load(
+            [&edited[..start], &edited[end..]].concat(),
+            &LoadOptions::replace(),
+        )
+        .unwrap();
+
+    let mut seen = Seen::default();
+    world.send(Hit(1));
+    pipeline.lend(&mut seen).run(&mut world).unwrap();
+    assert_eq!(seen, [1, 1, 0]);
+}
