@@ -155,7 +155,7 @@ impl World {
     /// let mut world = World::new();
     /// world.spawn_batch([Gold(1), Gold(2)]);
     /// let sum = || world.aspect_ref::<Inc<&Gold>>().iter().map(|gold| gold.0).sum::<u32>();
-    /// std::thread::context(|threads| {
+    /// std::thread::scope(|threads| {
     ///     let other = threads.spawn(sum);
     ///     assert_eq!(sum() + other.join().unwrap(), 6);
     /// });

@@ -16,8 +16,10 @@ pub use links::Links;
 pub(crate) use loading::{first_fault, put_back};
 #[cfg(feature = "inspector")]
 pub(crate) use store::Neighbours;
+#[cfg(feature = "serde")]
+pub(crate) use store::has_no_links;
 pub use store::{Incoming, LinkStore, Outgoing};
-pub(crate) use store::{drop_stray_tags, has_no_links, trim_stores};
+pub(crate) use store::{drop_stray_tags, trim_stores};
 
 use crate::component::{ComponentId, Descriptor};
 use crate::entity::Entity;
