@@ -8,7 +8,7 @@ use crate::entity::Entity;
 use crate::save::handles::Label;
 use crate::selection::Span;
 
-/// What [`World::load`] brought.
+/// What [`World::load`](crate::World::load) brought.
 #[derive(Clone, Debug)]
 pub struct Loaded {
     pub(super) entities: Span,
@@ -46,7 +46,7 @@ impl Loaded {
         &self.dangling
     }
 
-    /// The ids that [`skip_unknown`](LoadOptions::skip_unknown) left out, sorted.
+    /// The ids that [`skip_unknown`](crate::LoadOptions::skip_unknown) left out, sorted.
     pub fn skipped(&self) -> &[String] {
         &self.skipped
     }
