@@ -18,6 +18,7 @@ mod order;
 mod panics;
 mod parameters;
 mod reactive;
+mod regrouping;
 mod relations;
 mod restoring;
 mod skipping;

@@ -152,6 +152,7 @@ fn values_gained_at_random_end_up_in_order_and_with_their_owners() {
 
     let mut world = World::new();
     let all = world.spawn_batch((0..1009 * 64).map(Position));
+    world.flush();
     let owners: Vec<_> = (0..1009)
         .map(|i| all[i * 280 % 1009 * 64 + i % 64])
         .collect();

@@ -53,6 +53,7 @@ enum Op {
     Link(u32, u32),
     Keep(Medium),
     GoBack,
+    Regroup(u32),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -111,6 +112,10 @@ macro_rules! apply {
                     $target,
                     Box::new(move |world: &mut World| keep(world, medium, &shelf)),
                 ),
+                Op::Regroup(limit) => $run(
+                    $target,
+                    Box::new(move |world: &mut World| _ = world.regroup_at_most(limit as usize)),
+                ),
                 Op::GoBack => {
                     $run(
                         $target,
@@ -155,7 +160,7 @@ fn describe(world: &World) -> Vec<String> {
 }
 
 fn ops() -> impl Strategy<Value = Op> {
-    (0..17, 0..50_u32, 0..5_u32).prop_map(|(code, a, b)| match code {
+    (0..18, 0..50_u32, 0..5_u32).prop_map(|(code, a, b)| match code {
         0..4 => Op::Spawn(b < 2),
         4 => Op::Despawn(a),
         5..7 => Op::Armour(a),
@@ -164,6 +169,7 @@ fn ops() -> impl Strategy<Value = Op> {
         11 => Op::Strip(a),
         12..14 => Op::Link(a, b),
         14..16 => Op::Keep([Medium::Snapshot, Medium::Binary, Medium::Text][a as usize % 3]),
+        16 => Op::Regroup(a),
         _ => Op::GoBack,
     })
 }

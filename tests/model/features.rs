@@ -72,7 +72,7 @@ fn reader(number: usize, mask: &Mask) -> SystemGroup {
         .add_system(react.reacts_to(mask, [Trigger::Entered]))
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Model {
     alive: BTreeSet<Entity>,
     levels: BTreeMap<Entity, u8>,
@@ -238,7 +238,11 @@ fn apply(world: &mut World, model: &mut Model, op: u8, [a, b]: [Entity; 2], valu
                 at.map(|at| Likes(model.likes.remove(at).2))
             );
         }
-        17 => world.shrink_to_fit(),
+        17 => match value {
+            0 | 1 => world.shrink_to_fit(),
+            2..5 => _ = world.regroup(),
+            _ => _ = world.regroup_at_most(usize::from(value) - 4),
+        },
         _ => {
             world.send(Level(value));
             model
@@ -266,7 +270,19 @@ fn verify(world: &mut World, model: &Model, all: &[Entity]) {
         assert_eq!(world.index::<Badge>().get(&Badge(key)), owner);
     }
     let (tree, likes) = (world.links::<ChildOf>(), world.links::<Likes>());
-    assert_eq!(tree.parents_first().count(), model.parents.len());
+    let parent = |child| {
+        model
+            .parents
+            .iter()
+            .find(|link| link.0 == child)
+            .map(|link| link.1)
+    };
+    let roots = model.alive.iter().filter(|&&e| parent(e).is_none());
+    let below = roots.flat_map(|&root| model.descendants(root));
+    assert!(
+        tree.parents_first()
+            .eq(below.map(|child| (child, parent(child).unwrap())))
+    );
     for &e in all {
         assert_eq!(
             tree.descendants(e).collect::<Vec<_>>(),
@@ -304,13 +320,14 @@ proptest! {
     #![proptest_config(crate::common::seeded(200))]
 
     #[test]
-    fn features_agree_with_their_models(ops in prop::collection::vec((0..26_u8, any::<[u8; 2]>(), 0..8_u8), 0..150)) {
+    fn features_agree_with_their_models(ops in prop::collection::vec((0..30_u8, any::<[u8; 2]>(), 0..8_u8), 0..150)) {
         let (mut world, mut model) = (World::new(), Model::default());
         let mask = Mask::builder().inc::<Level>().build().unwrap();
         let readers = RATES.into_iter().enumerate().map(|(number, rate)| reader(number, &mask).every(rate));
         let mut pipeline = readers.fold(Pipeline::builder(), PipelineBuilder::add_system).build_and_init(&mut world).unwrap();
         let mut all = vec![world.spawn(Unit)];
         model.alive.insert(all[0]);
+        let mut kept = (world.snapshot().unwrap(), model.clone(), all.clone());
         for (op, picks, value) in ops {
             match op {
                 ..19 => apply(&mut world, &mut model, op, picks.map(|pick| all[pick as usize % all.len()]), value),
@@ -320,7 +337,12 @@ proptest! {
                     model.alive.insert(e);
                     (op != 19).then(|| model.set_level(e, value));
                 }
-                22 => verify(&mut world, &model, &all),
+                22 | 23 => verify(&mut world, &model, &all),
+                24 => kept = (world.snapshot().unwrap(), model.clone(), all.clone()),
+                25 => {
+                    world.restore(&kept.0).unwrap();
+                    (model, all) = (kept.1.clone(), kept.2.clone());
+                }
                 _ => {
                     let mut told: [Option<News>; 3] = Default::default();
                     pipeline.lend(&mut told).run(&mut world).unwrap();

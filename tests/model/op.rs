@@ -40,7 +40,11 @@ pub enum Op {
     Clear(usize, Route),
     Flush,
     Shrink,
+    /// With a limit, or without.
+    Regroup(Option<usize>),
     Snapshot,
+    /// A save and a load, in text or in binary.
+    Reload(bool),
     Restore,
 }
 
@@ -59,7 +63,7 @@ impl Op {
             exc: few(b) & !few(a) & !few(d),
             any: few(d),
         };
-        match code % 52 {
+        match code % 57 {
             0..6 => Self::Spawn(a >> 1, value, route),
             6..9 => Self::SpawnBatch(usize::from(a) % 4, usize::from(b) % 150),
             9..13 => Self::Despawn(pick, route),
@@ -80,7 +84,9 @@ impl Op {
             45..47 => Self::Flush,
             47 => Self::Shrink,
             48..50 => Self::Snapshot,
-            _ => Self::Restore,
+            50..52 => Self::Restore,
+            52..56 => Self::Regroup((a % 2 == 0).then_some(usize::from(b) % 40)),
+            _ => Self::Reload(a % 4 == 0),
         }
     }
 }

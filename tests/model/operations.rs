@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use ecs::prelude::*;
 use ecs::{ComponentId, WorldEvent};
+use ecs::{LoadOptions, SaveOptions};
 
 use crate::op::{Filter, Op, Route};
 use crate::values::*;
@@ -267,6 +268,21 @@ impl Subject {
                 self.flush_model();
             }
             Op::Shrink => self.world.shrink_to_fit(),
+            Op::Regroup(limit) => {
+                let limit = limit.unwrap_or(usize::MAX);
+                assert!(self.world.regroup_at_most(limit) <= limit);
+            }
+            Op::Reload(is_text) => {
+                let order = self.matching(&Mask::default());
+                let options = if is_text {
+                    SaveOptions::text()
+                } else {
+                    SaveOptions::binary()
+                };
+                let save = self.world.save(&options).unwrap();
+                self.world.load(save, &LoadOptions::replace()).unwrap();
+                assert_eq!(self.matching(&Mask::default()), order);
+            }
             Op::Snapshot => {
                 self.world.snapshot_into(&mut self.snapshot.0).unwrap();
                 (self.snapshot.1, self.snapshot.2) = (self.model.clone(), self.handles.clone());

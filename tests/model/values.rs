@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use ecs::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::common::Tree;
 
@@ -16,7 +17,19 @@ pub fn live() -> isize {
 }
 
 /// Has no size, so that it can count a zero-sized component too.
+#[derive(Serialize, Deserialize)]
+#[serde(from = "()", into = "()")]
 pub struct Counted(());
+
+impl From<()> for Counted {
+    fn from((): ()) -> Self {
+        Self::new()
+    }
+}
+
+impl From<Counted> for () {
+    fn from(_: Counted) {}
+}
 
 impl Counted {
     fn new() -> Self {
@@ -47,8 +60,11 @@ pub trait Value: Component<Access = ecs::access::Direct> {
 }
 
 macro_rules! values {
-    ($($kind:literal $(#[$attribute:meta])* $Name:ident $fields:tt = |$value:pat_param| $new:expr, |$this:pat_param| $get:expr;)*) => {$(
+    ($($kind:literal $id:literal $(#[$attribute:meta])* $Name:ident $fields:tt = |$value:pat_param| $new:expr, |$this:pat_param| $get:expr;)*) => {$(
         $(#[$attribute])*
+        #[derive(Serialize, Deserialize)]
+        #[component(save)]
+        #[meta(id = $id)]
         #[allow(dead_code)]
         pub struct $Name $fields;
 
@@ -66,15 +82,15 @@ macro_rules! values {
 }
 
 values! {
-    0 #[derive(Component, Clone, Copy)] Plain(i32) = |v| Self(v), |this| this.0;
-    1 #[derive(Component, Clone)] Owning(Box<i32>, Counted) = |v| Self(Box::new(v), Counted::new()), |this| *this.0;
-    2 #[derive(Component, Clone)] #[component(storage = Packed)]
+    0 "plain" #[derive(Component, Clone, Copy)] Plain(i32) = |v| Self(v), |this| this.0;
+    1 "owning" #[derive(Component, Clone)] Owning(Box<i32>, Counted) = |v| Self(Box::new(v), Counted::new()), |this| *this.0;
+    2 "rare" #[derive(Component, Clone)] #[component(storage = Packed)]
         Rare(Box<i32>, Counted) = |v| Self(Box::new(v), Counted::new()), |this| *this.0;
-    3 #[derive(Component, Clone)] #[component(storage = Tree<Self>)]
+    3 "custom" #[derive(Component, Clone)] #[component(storage = Tree<Self>)]
         Custom(Box<i32>, Counted) = |v| Self(Box::new(v), Counted::new()), |this| *this.0;
-    4 #[derive(Component, Clone)] Empty(Counted) = |_| Self(Counted::new()), |_| 0;
-    5 #[derive(TagComponent)] Tag() = |_| Self(), |_| 0;
-    6 #[derive(Component, Clone)] #[repr(align(256))]
+    4 "empty" #[derive(Component, Clone)] Empty(Counted) = |_| Self(Counted::new()), |_| 0;
+    5 "tag" #[derive(TagComponent)] Tag() = |_| Self(), |_| 0;
+    6 "aligned" #[derive(Component, Clone)] #[repr(align(256))]
         Aligned(i32, Counted) = |v| Self(v, Counted::new()), |this| {
             assert_eq!(std::ptr::from_ref(this).addr() % 256, 0);
             this.0

@@ -8,13 +8,13 @@ use crate::values::*;
 
 /// Runs operations with and without hooks, checking as it goes.
 pub fn check(ops: &[Op]) {
-    // Neither hooks nor shrinking may change handles or their order.
-    let without_shrinking: Vec<_> = ops
+    // Neither hooks, shrinking nor reloading may change handles or their order.
+    let plain: Vec<_> = ops
         .iter()
-        .filter(|op| !matches!(op, Op::Shrink))
+        .filter(|op| !matches!(op, Op::Shrink | Op::Reload(_)))
         .cloned()
         .collect();
-    assert_eq!(run(ops, false), run(&without_shrinking, true));
+    assert_eq!(run(ops, false), run(&plain, true));
 }
 
 /// Gives the final handles in iteration order.

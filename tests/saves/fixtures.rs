@@ -7,6 +7,11 @@ use crate::*;
 /// Of the world in the saves, and of that ten frames later, which also holds the order of walks fixed.
 const CHECKSUMS: [u64; 2] = [0xd022b2bea6dd1987, 0x75353d66be27b3c7];
 
+/// The release that wrote format 1 moved no entities.
+fn world_without_moves() -> World {
+    empty_world_with(ecs::WorldConfig::new().regroup_on_flush(false))
+}
+
 fn fixture(name: &str) -> String {
     format!("{}/tests/saves/fixtures/{name}", env!("CARGO_MANIFEST_DIR"))
 }
@@ -14,7 +19,7 @@ fn fixture(name: &str) -> String {
 #[test]
 fn whole_worlds_of_format_1_load_and_go_on() {
     for name in ["v1-world.bin", "v1-world.ron"] {
-        let mut world = empty_world();
+        let mut world = world_without_moves();
         world
             .load_from(fixture(name), &LoadOptions::replace())
             .unwrap();
@@ -50,7 +55,7 @@ fn prefabs_of_format_1_load() {
 #[test]
 fn format_1_brings_the_progress_of_every_system() {
     for name in ["v1-world.bin", "v1-world.ron"] {
-        let mut game = Game::new(0);
+        let mut game = Game::on(world_without_moves());
         let loaded = game
             .world
             .load_from(fixture(name), &LoadOptions::replace())
@@ -76,8 +81,11 @@ fn game_of_format_2() -> Game {
     let mut game = Game::after(20);
     game.world.send(Echo(1));
     game.play(1);
-    game.world.spawn(Sparkle);
     game.world.spawn((Unsaved, Mark));
+    game.world.flush();
+    game.world.spawn(Sparkle);
+    let recent = game.world.spawn(Mark);
+    game.world.insert(recent, Team(1)).unwrap();
     game
 }
 

@@ -5,8 +5,8 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use ecs::Trigger;
 use ecs::prelude::*;
+use ecs::{Trigger, WorldConfig};
 use serde::{Deserialize, Serialize};
 
 #[derive(Component, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -159,7 +159,11 @@ fn react(collected: Collected, mut fate: ResMut<Fate>) {
 }
 
 pub fn empty_world() -> World {
-    let mut world = World::new();
+    empty_world_with(WorldConfig::new())
+}
+
+pub fn empty_world_with(config: WorldConfig) -> World {
+    let mut world = World::with_config(config);
     world
         .register::<(Position, Name, Team, Plan, Mark, Shout, Fate)>()
         .unwrap();

@@ -62,7 +62,7 @@ impl<'w> Fetcher<'w> {
     fn new(world: WorldCell<'w>, mask: &'w Mask) -> Self {
         Self {
             context: QueryContext { world, mask },
-            generations: world.entities().generations(),
+            generations: world.entities().locations().generations(),
         }
     }
 
@@ -88,7 +88,12 @@ impl<'w> Fetcher<'w> {
     pub(super) unsafe fn pool(&self, id: ComponentId) -> PoolPtr {
         let (pool, condition) = find(self.context, id);
         // SAFETY: the world owns the pool and the generations, and the term borrows it for `'w`.
-        let (view, context) = unsafe { (View::new(pool, self.generations), self.term_context()) };
+        let (view, context) = unsafe {
+            (
+                View::new(pool, self.context.world.entities(), self.generations),
+                self.term_context(),
+            )
+        };
         PoolPtr {
             view,
             context,

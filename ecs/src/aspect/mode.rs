@@ -17,8 +17,9 @@ use crate::entity::{Entity, EntityTable, Slot};
 pub struct At {
     pub(super) block: usize,
     pub(super) offset: usize,
-    /// The world's whole table.
+    /// The world's whole tables. There are no `indices` if no entity has moved.
     generations: *const u32,
+    indices: *const [u32],
     /// In a chunk mode, the run's entities.
     run: *const [Entity],
 }
@@ -29,7 +30,8 @@ impl At {
         Self {
             block,
             offset,
-            generations: entities.generations().as_ptr(),
+            generations: entities.locations().generations().as_ptr(),
+            indices: entities.locations().indices(),
             run: &[],
         }
     }
@@ -48,10 +50,16 @@ impl At {
     /// The slot holds a living entity, and the world has not changed since `new`.
     #[inline(always)]
     pub(super) unsafe fn entity(self) -> Entity {
-        let slot = Slot::new(self.block, self.offset);
-        // SAFETY: a living entity has a raw generation. Without a bounds check, the load goes away whenever
-        // the handle is not used.
-        slot.entity(unsafe { self.generations.add(slot.position()).read() })
+        let position = Slot::new(self.block, self.offset).position();
+        // SAFETY: both tables cover a living entity's slot and index. Without bounds checks, the loads
+        // go away whenever the handle is not used.
+        unsafe {
+            let index = match self.indices.is_empty() {
+                true => position,
+                false => self.indices.cast::<u32>().add(position).read() as usize,
+            };
+            Entity::new(index, self.generations.add(index).read())
+        }
     }
 }
 

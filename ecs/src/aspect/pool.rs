@@ -33,7 +33,7 @@ impl PoolPtr {
     #[inline(always)]
     pub fn has(&self, entity: Entity) -> bool {
         self.view
-            .place(entity)
+            .place_of_value(entity)
             .is_some_and(|place| place.has_value())
     }
 }

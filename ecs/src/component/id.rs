@@ -61,7 +61,7 @@ impl Blueprint {
 
     fn info(&self, type_id: TypeId) -> ComponentInfo {
         let (meta, vtable) = ((self.meta)(), (self.vtable)());
-        let kind = match vtable.is_transient {
+        let kind = match vtable.is_transient || vtable.is_internal {
             true => Kind::default(),
             false => Kind::of_name(meta.portable_name()),
         };

@@ -1,5 +1,7 @@
 //! Entity handles, and the choice of slot for a new entity.
 
+mod locations;
+mod moves;
 mod placement;
 mod slot;
 mod snapshot;
@@ -8,25 +10,24 @@ mod table;
 use std::fmt;
 use std::num::NonZeroU64;
 
-#[cfg(feature = "serde")]
-pub(crate) use placement::MAX_BLOCKS;
-pub(crate) use placement::{Kind, KindIndex};
+pub(crate) use locations::Locations;
+pub(crate) use moves::{BlockMoves, Moves};
+pub(crate) use placement::{Kind, KindIndex, MAX_BLOCKS};
 pub(crate) use slot::Slot;
-#[cfg(feature = "serde")]
-pub(crate) use snapshot::BlockSnapshot;
+
 pub(crate) use snapshot::EntitySnapshot;
 pub(crate) use table::{EntityTable, LARGEST_HINT};
 
-/// A handle to an entity: a slot's index, and the generation of its occupant.
+/// A handle to an entity: an index, and the generation of that index.
 ///
 /// It takes 8 bytes, and so does `Option<Entity>`. Once the entity is despawned, no call accepts
-/// the handle again, even after its slot is reused. It does not know its world: for that, see
+/// the handle again, even after its index is reused. It does not know its world: for that, see
 /// [`LongEntity`](crate::LongEntity).
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Entity(NonZeroU64);
 
 impl Entity {
-    /// A slot's raw generation counts spawns and despawns, so it is odd exactly while the slot is occupied.
+    /// An index's raw generation counts spawns and despawns, so it is odd exactly while it is in use.
     /// Every handle has an odd raw generation, and one comparison tells whether it is alive.
     #[inline(always)]
     pub(crate) fn new(index: usize, raw_generation: u32) -> Self {
@@ -45,13 +46,13 @@ impl Entity {
         self.0.get() as u32
     }
 
-    /// The slot, which no other living entity of the world has.
+    /// A small number that no other living entity of the world has. It never changes.
     #[inline(always)]
     pub const fn index(self) -> u32 {
         (self.0.get() >> 32) as u32
     }
 
-    /// How many handles the slot gave out before this one.
+    /// How many handles had this index before this one.
     #[inline]
     pub const fn generation(self) -> u32 {
         self.raw_generation() / 2

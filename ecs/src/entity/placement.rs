@@ -6,7 +6,9 @@ use std::hash::BuildHasherDefault;
 use super::Slot;
 use super::snapshot::BlockSnapshot;
 use crate::error::{Error, ErrorKind};
-use crate::util::bits::{BLOCK, BitSet, SparseBitSet, buffer_bytes, grow, make_room};
+use crate::util::bits::{
+    BLOCK, BitSet, SparseBitSet, buffer_bytes, cold_path, grow, indices, make_room,
+};
 use crate::util::per_type::AlreadyHashed;
 
 /// One short of all that a `u32` index allows, so that the slot count fits a 32-bit `usize`.
@@ -15,7 +17,7 @@ pub(crate) const MAX_BLOCKS: usize = if cfg!(test) { 1 << 8 } else { (1 << 26) -
 
 /// A fixed hash of the set of component types that an entity is spawned with.
 /// A collision only makes two kinds share blocks.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Kind(pub u64);
 
 impl Kind {
@@ -45,8 +47,8 @@ pub(crate) struct KindIndex(u32);
 struct Block {
     /// Slots that are alive, reserved or retired.
     taken: u64,
-    /// Slots that have used up their generations.
-    retired: u64,
+    /// Slots that were taken since the last flush that moves entities. Some may be free again.
+    recent: u64,
     kind: KindIndex,
 }
 
@@ -74,12 +76,16 @@ impl OpenBlocks {
 }
 
 #[derive(Default)]
-pub(super) struct Placement {
+pub(crate) struct Placement {
     blocks: Vec<Block>,
     open: Vec<OpenBlocks>,
     kinds: HashMap<Kind, KindIndex, BuildHasherDefault<AlreadyHashed>>,
     /// Blocks with no entity, which can serve any kind.
     vacant: BitSet,
+    /// The slots whose index has used up its generations. They never move.
+    retired: BitSet,
+    /// The blocks that may have recent slots.
+    recent: BitSet,
 }
 
 impl Placement {
@@ -130,6 +136,11 @@ impl Placement {
         let state = &mut self.blocks[block];
         debug_assert_eq!(state.taken & slots, 0);
         state.taken |= slots;
+        if state.recent == 0 {
+            cold_path();
+            self.recent.insert(block);
+        }
+        state.recent |= slots;
         if state.taken == !0 {
             self.open[state.kind.0 as usize].remove(block);
         }
@@ -139,13 +150,13 @@ impl Placement {
     #[inline]
     pub fn release(&mut self, block: usize, slots: u64, retired: u64) {
         let state = &mut self.blocks[block];
-        debug_assert_eq!(state.taken & !state.retired & slots, slots);
+        debug_assert_eq!(state.taken & !self.retired.word(block) & slots, slots);
         let was_full = state.taken == !0;
-        state.retired |= retired;
+        self.retired.insert_bits(block, retired);
         state.taken &= !slots | retired;
-        if state.taken == state.retired {
+        if state.taken == self.retired.word(block) {
             self.open[state.kind.0 as usize].remove(block);
-            if state.retired != !0 {
+            if state.taken != !0 {
                 self.vacant.insert(block);
             }
         } else if was_full && state.taken != !0 {
@@ -157,27 +168,110 @@ impl Placement {
     #[inline]
     pub fn in_use(&self, block: usize) -> u64 {
         let state = self.blocks.get(block);
-        state.map_or(0, |state| state.taken & !state.retired)
+        state.map_or(0, |state| state.taken & !self.retired.word(block))
+    }
+
+    /// The slots of `block` that are alive, reserved or retired.
+    pub fn taken(&self, block: usize) -> u64 {
+        self.blocks.get(block).map_or(0, |state| state.taken)
+    }
+
+    /// Means nothing for a vacant block.
+    pub fn kind_of(&self, block: usize) -> Kind {
+        let state = self.blocks.get(block);
+        state.map_or(Kind::default(), |state| {
+            self.open[state.kind.0 as usize].kind
+        })
+    }
+
+    /// Whether some block of this kind has a free slot.
+    pub fn has_room_for(&self, kind: KindIndex) -> bool {
+        self.open[kind.0 as usize].lowest.is_some()
+    }
+
+    /// Whether this many more blocks are sure to be had.
+    pub fn can_open(&self, blocks: usize) -> bool {
+        self.blocks.len() + blocks <= MAX_BLOCKS
+    }
+
+    /// Gives a block another kind, and other slots that are in use.
+    pub fn reassign(&mut self, block: usize, kind: Kind, in_use: u64) {
+        for skipped in self.blocks.len()..block {
+            self.vacant.insert(skipped);
+        }
+        grow(&mut self.blocks, block + 1, Block::default);
+        let (kind, taken) = (self.index_of(kind), in_use | self.retired.word(block));
+        self.open[self.blocks[block].kind.0 as usize].remove(block);
+        self.vacant.remove(block);
+        (self.blocks[block].kind, self.blocks[block].taken) = (kind, taken);
+        self.list(block, in_use);
+    }
+
+    /// Lists a block as open or vacant, unless it is full.
+    fn list(&mut self, block: usize, in_use: u64) {
+        let Block { taken, kind, .. } = self.blocks[block];
+        match (in_use, taken) {
+            (_, u64::MAX) => {}
+            (0, _) => self.vacant.insert(block),
+            _ => self.open[kind.0 as usize].insert(block),
+        }
+    }
+
+    #[inline]
+    pub fn has_recent(&self) -> bool {
+        self.recent.end() > 0
+    }
+
+    /// Each block that may have recent slots, with those slots.
+    #[inline]
+    pub fn recent(&self) -> impl Iterator<Item = (usize, u64)> {
+        self.recent
+            .iter()
+            .map(|block| (block, self.blocks[block].recent))
+    }
+
+    /// Has some slots of a block no longer count as recent.
+    pub fn settle(&mut self, block: usize, slots: u64) {
+        self.blocks[block].recent &= !slots;
+    }
+
+    /// Has no living entity count as recent. A reserved one has yet to be spawned.
+    pub fn settle_all(&mut self, alive: &BitSet) {
+        let mut from = 0;
+        while let Some(region) = self.recent.next_word(from) {
+            for block in indices(region, self.recent.word(region)) {
+                self.blocks[block].recent &= self.in_use(block) & !alive.word(block);
+                if self.blocks[block].recent == 0 {
+                    self.recent.remove(block);
+                }
+            }
+            from = region + 1;
+        }
+        self.recent.trim();
     }
 
     pub fn snapshot(&self, block: usize, alive: u64) -> BlockSnapshot {
-        let Block { retired, kind, .. } = self.blocks[block];
-        let kind = if alive == 0 {
-            Kind::default()
-        } else {
-            self.open[kind.0 as usize].kind
-        };
         BlockSnapshot {
-            kind,
+            kind: if alive == 0 {
+                Kind::default()
+            } else {
+                self.kind_of(block)
+            },
             alive,
-            retired,
+            recent: self
+                .blocks
+                .get(block)
+                .map_or(0, |state| state.recent & alive),
+            retired: self.retired.word(block),
         }
     }
 
     /// Blocks past the end of `snapshots` become vacant.
     pub fn restore(&mut self, snapshots: &[BlockSnapshot]) {
         grow(&mut self.blocks, snapshots.len(), Block::default);
-        self.vacant.clear();
+        for set in [&mut self.vacant, &mut self.retired, &mut self.recent] {
+            set.clear();
+        }
         for open in &mut self.open {
             open.all.clear();
             open.lowest = None;
@@ -185,19 +279,22 @@ impl Placement {
         // Going down, each block is added at the end of its set, where nothing has to move.
         for block in (0..self.blocks.len()).rev() {
             let saved = snapshots.get(block).copied().unwrap_or_default();
-            let BlockSnapshot { alive, retired, .. } = saved;
-            let kind = saved.kind;
-            let (kind, taken) = (self.index_of(kind), alive | retired);
-            self.blocks[block] = Block {
-                taken,
-                retired,
+            let BlockSnapshot {
                 kind,
+                alive,
+                recent,
+                retired,
+            } = saved;
+            self.blocks[block] = Block {
+                taken: alive | retired,
+                recent,
+                kind: self.index_of(kind),
             };
-            match (alive, taken) {
-                (_, u64::MAX) => {}
-                (0, _) => self.vacant.insert(block),
-                _ => self.open[kind.0 as usize].insert(block),
+            self.retired.insert_bits(block, retired);
+            if recent != 0 {
+                self.recent.insert(block);
             }
+            self.list(block, alive);
         }
     }
 
@@ -207,12 +304,18 @@ impl Placement {
 
     pub fn bytes(&self) -> usize {
         let open: usize = self.open.iter().map(|open| open.all.bytes()).sum();
-        buffer_bytes(&self.blocks) + buffer_bytes(&self.open) + open + self.vacant.bytes()
+        buffer_bytes(&self.blocks)
+            + buffer_bytes(&self.open)
+            + open
+            + self.vacant.bytes()
+            + self.retired.bytes()
+            + self.recent.bytes()
     }
 
     pub fn shrink_to_fit(&mut self) {
         self.blocks.shrink_to_fit();
         self.vacant.shrink_to_fit();
+        self.recent.shrink_to_fit();
         for open in &mut self.open {
             open.all.shrink_to_fit();
         }

@@ -1,11 +1,11 @@
-//! Which entities are alive.
+//! Which entities are alive, and where.
 
 use std::sync::Mutex;
 
 use super::placement::{Kind, KindIndex, Placement};
-use super::{Entity, EntitySnapshot, Slot};
+use super::{Entity, EntitySnapshot, Locations, Moves, Slot};
 use crate::error::{Error, ErrorKind};
-use crate::util::bits::{BLOCK, BitSet, Ones, buffer_bytes, cold_path, grow, make_room};
+use crate::util::bits::{BLOCK, BitSet, cold_path, make_room, pop_lowest};
 use crate::util::panics::{lock, unlocked};
 
 /// A capacity or a size hint makes room for at most this many entities, as it may be wrong.
@@ -13,8 +13,7 @@ pub(crate) const LARGEST_HINT: usize = 1 << 24;
 
 #[derive(Default)]
 pub(crate) struct EntityTable {
-    /// One per slot, in whole blocks. See [`Entity::new`].
-    generations: Vec<u32>,
+    locations: Locations,
     alive: BitSet,
     len: usize,
     restores: u64,
@@ -37,12 +36,58 @@ impl EntityTable {
     /// The number of blocks that have ever held an entity.
     #[inline]
     pub fn blocks(&self) -> usize {
-        self.generations.len() / BLOCK
+        self.locations.blocks()
     }
 
+    #[inline(always)]
+    pub fn locations(&self) -> &Locations {
+        &self.locations
+    }
+
+    #[inline(always)]
+    pub fn placement(&mut self) -> &mut Placement {
+        unlocked(&mut self.placement)
+    }
+
+    /// The entity's slot, if it is alive.
+    #[inline(always)]
+    pub fn slot_of(&self, entity: Entity) -> Option<Slot> {
+        self.locations
+            .find(entity, |slot| self.alive.contains(slot.position()))
+    }
+
+    /// The slot that the entity has or is reserved in, or had if it has just been despawned.
+    #[inline(always)]
+    pub fn last_slot_of(&self, entity: Entity) -> Slot {
+        self.locations.slot(entity.key())
+    }
+
+    /// The handle of the entity that lives in the slot, or else of the next one that will.
     #[inline]
-    pub fn generations(&self) -> &[u32] {
-        &self.generations
+    pub fn entity_at(&self, slot: Slot) -> Entity {
+        self.locations.entity_at(slot)
+    }
+
+    /// Appends the handles of the living entities in `slots` of `block`.
+    #[inline]
+    pub fn list(&self, block: usize, mut slots: u64, list: &mut Vec<Entity>) {
+        let (first, generations) = (block * BLOCK, self.locations.generations());
+        // A range has a trusted length, so the capacity is checked once.
+        let offsets = (0..slots.count_ones()).map(|_| pop_lowest(&mut slots) % BLOCK);
+        match self.locations.indices().get(first..first + BLOCK) {
+            Some(indices) => list.extend(offsets.map(|offset| {
+                let index = indices[offset] as usize;
+                Entity::new(index, generations[index])
+            })),
+            None => {
+                let generations = &generations[first..first + BLOCK];
+                let handle = |offset: usize| Entity::new(first + offset, generations[offset]);
+                match offsets.len() {
+                    BLOCK => list.extend((0..BLOCK).map(handle)),
+                    _ => list.extend(offsets.map(handle)),
+                }
+            }
+        }
     }
 
     #[inline]
@@ -65,7 +110,7 @@ impl EntityTable {
     /// Says why `entity` is not alive, and then the `consequence`.
     #[cold]
     pub fn not_alive(&self, entity: Entity, consequence: &str) -> Error {
-        let in_use = lock(&self.placement).in_use(Slot::of(entity).block());
+        let in_use = lock(&self.placement).in_use(self.last_slot_of(entity).block());
         let message = if self.is_reserved(entity, in_use) {
             format!(
                 "entity {entity} is only reserved until its commands are applied, so \
@@ -81,38 +126,34 @@ impl EntityTable {
     }
 
     pub fn kind_index(&mut self, kind: Kind) -> KindIndex {
-        unlocked(&mut self.placement).index_of(kind)
+        self.placement().index_of(kind)
     }
 
     /// The block that `kind` fills next and its free slots, of which the caller must
     /// [`occupy`](Self::occupy) at least one.
     #[inline]
     pub fn vacancy(&mut self, kind: KindIndex) -> Result<(usize, u64), Error> {
-        let (block, free) = unlocked(&mut self.placement).vacancy(kind)?;
+        let (block, free) = self.placement().vacancy(kind)?;
         self.grow_to(block);
         Ok((block, free))
     }
 
     #[inline]
     fn grow_to(&mut self, block: usize) {
-        #[cold]
-        fn lengthen(generations: &mut Vec<u32>, len: usize) {
-            grow(generations, len, || 0);
-        }
         if block >= self.blocks() {
-            lengthen(&mut self.generations, (block + 1) * BLOCK);
+            self.locations.grow_to(block + 1);
         }
     }
 
     pub fn occupy(&mut self, block: usize, slots: u64) {
-        unlocked(&mut self.placement).take(block, slots);
-        let generations = &mut self.generations[block * BLOCK..][..BLOCK];
-        if slots == !0 {
+        self.placement().take(block, slots);
+        if slots == !0 && !self.locations.has_moves() {
+            let generations = &mut self.locations.generations[block * BLOCK..][..BLOCK];
             generations
                 .iter_mut()
-                .for_each(|raw_generation| *raw_generation += 1);
+                .for_each(|generation| *generation |= 1);
         } else {
-            Ones(slots).for_each(|offset| generations[offset] += 1);
+            Slot::each((block, slots)).for_each(|slot| _ = self.locations.revive(slot));
         }
         self.alive.insert_bits(block, slots);
         self.len += slots.count_ones() as usize;
@@ -120,7 +161,7 @@ impl EntityTable {
 
     #[inline(always)]
     pub fn spawn(&mut self, kind: KindIndex) -> Result<Entity, Error> {
-        let slot = unlocked(&mut self.placement).take_lowest(kind)?;
+        let slot = self.placement().take_lowest(kind)?;
         Ok(self.revive(slot))
     }
 
@@ -140,11 +181,8 @@ impl EntityTable {
 
     #[inline(always)]
     fn revive(&mut self, slot: Slot) -> Entity {
-        if slot.position() >= self.generations.len() {
-            self.grow_to(slot.block());
-        }
-        self.generations[slot.position()] |= 1;
-        let entity = self.entity_at(slot);
+        self.grow_to(slot.block());
+        let entity = self.locations.revive(slot);
         self.alive.insert(slot.position());
         self.len += 1;
         entity
@@ -155,20 +193,17 @@ impl EntityTable {
     pub fn despawn(&mut self, block: usize, slots: u64) {
         debug_assert_eq!(self.alive.word(block) & slots, slots);
         let mut retired = 0;
-        let (generations, mut len) = (&mut self.generations[block * BLOCK..][..BLOCK], self.len);
-        for offset in Ones(slots) {
-            if generations[offset] == u32::MAX {
+        let mut len = self.len;
+        for slot in Slot::each((block, slots)) {
+            if !self.locations.expire(slot) {
                 cold_path();
-                generations[offset] -= 1;
-                retired |= 1 << offset;
-            } else {
-                generations[offset] += 1;
+                retired |= slot.locate().1;
             }
             len -= 1;
         }
         self.len = len;
         self.alive.remove_bits(block, slots);
-        unlocked(&mut self.placement).release(block, slots, retired);
+        self.placement().release(block, slots, retired);
     }
 
     /// Sets a handle aside. It is not alive until it is claimed.
@@ -176,27 +211,25 @@ impl EntityTable {
         let mut placement = lock(&self.placement);
         let kind = placement.index_of(kind);
         let slot = placement.take_lowest(kind)?;
-        Ok(slot.entity(self.raw_generation(slot)))
-    }
-
-    fn raw_generation(&self, slot: Slot) -> u32 {
-        self.generations.get(slot.position()).copied().unwrap_or(0)
+        Ok(self.entity_at(slot))
     }
 
     /// `in_use` has the slots of the entity's block that are alive or reserved.
     #[inline]
     fn is_reserved(&self, entity: Entity, in_use: u64) -> bool {
-        let slot = Slot::of(entity);
-        in_use & slot.locate().1 != 0 && self.raw_generation(slot) == entity.raw_generation() - 1
+        let slot = self.last_slot_of(entity);
+        in_use & !self.alive.word(slot.block()) & slot.locate().1 != 0
+            && self.entity_at(slot) == entity
     }
 
     /// Brings a reserved entity to life. False if it is not reserved here.
     #[inline]
     pub fn claim(&mut self, entity: Entity) -> bool {
-        let in_use = unlocked(&mut self.placement).in_use(Slot::of(entity).block());
+        let slot = self.last_slot_of(entity);
+        let in_use = self.placement().in_use(slot.block());
         let is_reserved = self.is_reserved(entity, in_use);
         if is_reserved {
-            self.revive(Slot::of(entity));
+            self.revive(slot);
         }
         is_reserved
     }
@@ -204,7 +237,7 @@ impl EntityTable {
     /// Frees a reserved slot, if it still is. Its handle may have been kept, so it is used up.
     pub fn cancel(&mut self, entity: Entity) {
         if self.claim(entity) {
-            let (block, bit) = Slot::of(entity).locate();
+            let (block, bit) = self.last_slot_of(entity).locate();
             self.despawn(block, bit);
         }
     }
@@ -212,49 +245,91 @@ impl EntityTable {
     /// Frees a reserved slot whose handle nobody has seen, as if it had never been reserved.
     #[cfg(feature = "serde")]
     pub fn unreserve(&mut self, entity: Entity) {
-        let (block, bit) = Slot::of(entity).locate();
-        unlocked(&mut self.placement).release(block, bit, 0);
+        let (block, bit) = self.last_slot_of(entity).locate();
+        self.placement().release(block, bit, 0);
     }
 
+    /// Blocks at the end that were never used are left out, so that equal worlds give equal snapshots.
     pub fn capture(&self, snapshot: &mut EntitySnapshot) {
-        let placement = lock(&self.placement);
-        snapshot.generations.clone_from(&self.generations);
+        let (placement, blocks) = (lock(&self.placement), self.locations.used_blocks());
+        snapshot.locations.copy_from(&self.locations, blocks);
         snapshot.blocks.clear();
-        snapshot.blocks.extend(
-            (0..self.blocks()).map(|block| placement.snapshot(block, self.alive.word(block))),
-        );
-        snapshot.trim();
+        (snapshot.blocks)
+            .extend((0..blocks).map(|block| placement.snapshot(block, self.alive.word(block))));
+    }
+
+    /// Lists the moves that put every index where a snapshot has it.
+    pub fn moves_to(&self, snapshot: &EntitySnapshot, moves: &mut Moves) {
+        let (ours, theirs) = (&self.locations, &snapshot.locations);
+        let blocks = ours.indices().len().max(theirs.indices().len()) / BLOCK;
+        for block in (0..blocks).filter(|&block| !ours.agree_on(theirs, block)) {
+            for from in Slot::each((block, !0)) {
+                let to = theirs.slot(ours.index(from));
+                if to != from {
+                    moves.add(from, to);
+                }
+            }
+        }
+    }
+
+    /// Makes a complete list of moves. The caller sees to the pools and to the placement.
+    pub fn relocate(&mut self, moves: &Moves, scratch: &mut Vec<u32>) {
+        let highest = moves.blocks().iter().map(|moves| moves.block).max();
+        self.grow_to(highest.unwrap_or(0));
+        moves.apply_to(&mut self.alive, scratch);
+        scratch.clear();
+        moves
+            .iter()
+            .for_each(|(from, _)| scratch.push(self.locations.index(from) as u32));
+        let mut indices = scratch.iter();
+        moves.iter().for_each(|(_, to)| {
+            let index = indices.next().map_or(0, |&index| index as usize);
+            self.locations
+                .assign(to, index, self.alive.contains(to.position()));
+        });
+        self.alive.trim();
+    }
+
+    /// Has no living entity count as recently spawned.
+    pub fn settle_all(&mut self) {
+        unlocked(&mut self.placement).settle_all(&self.alive);
+    }
+
+    /// Lists the living entities that were spawned since [`settle_all`](Self::settle_all).
+    #[inline]
+    pub fn recent(&mut self) -> impl Iterator<Item = (usize, u64)> {
+        let recent = unlocked(&mut self.placement).recent();
+        recent.map(|(block, slots)| (block, slots & self.alive.word(block)))
     }
 
     /// The table never gets shorter, so a slot that some set or index remembers stays in bounds.
     pub fn restore(&mut self, snapshot: &EntitySnapshot) {
-        grow(&mut self.generations, snapshot.generations.len(), || 0);
-        let (used, unused) = self.generations.split_at_mut(snapshot.generations.len());
-        used.copy_from_slice(&snapshot.generations);
-        unused.fill(0);
+        let blocks = self.blocks();
+        self.locations
+            .copy_from(&snapshot.locations, snapshot.blocks.len());
+        self.locations.grow_to(blocks);
         self.alive.clear();
         for (block, state) in snapshot.blocks.iter().enumerate() {
             self.alive.insert_bits(block, state.alive);
         }
         (self.len, self.restores) = (snapshot.len(), self.restores + 1);
-        unlocked(&mut self.placement).restore(&snapshot.blocks);
+        self.placement().restore(&snapshot.blocks);
     }
 
     /// Makes room for about this many entities in all, and says for how many blocks that is.
     pub fn reserve_for(&mut self, entities: usize) -> usize {
         let blocks = entities.min(LARGEST_HINT).div_ceil(BLOCK);
-        make_room(&mut self.generations, blocks * BLOCK);
-        unlocked(&mut self.placement).reserve(blocks);
+        make_room(&mut self.locations.generations, blocks * BLOCK);
+        self.placement().reserve(blocks);
         blocks
     }
 
     pub fn bytes(&self) -> usize {
-        buffer_bytes(&self.generations) + self.alive.bytes() + lock(&self.placement).bytes()
+        self.locations.bytes() + self.alive.bytes() + lock(&self.placement).bytes()
     }
 
-    /// Stamps stay, or old handles would come back to life.
     pub fn shrink_to_fit(&mut self) {
-        self.generations.shrink_to_fit();
+        self.locations.shrink_to_fit();
         self.alive.shrink_to_fit();
         unlocked(&mut self.placement).shrink_to_fit();
     }
@@ -265,7 +340,7 @@ mod tests {
     use super::*;
 
     fn despawn(table: &mut EntityTable, entity: Entity) {
-        let (block, bit) = Slot::of(entity).locate();
+        let (block, bit) = table.last_slot_of(entity).locate();
         table.despawn(block, bit);
     }
 
@@ -275,7 +350,7 @@ mod tests {
         let kind = table.kind_index(Kind::default());
         let first = table.spawn(kind).unwrap();
         despawn(&mut table, first);
-        table.generations.fill(u32::MAX - 1);
+        table.locations.generations.fill(u32::MAX - 1);
         let mut issued = vec![first];
         for index in 0..BLOCK {
             let last = table.spawn(kind).unwrap();
@@ -298,7 +373,7 @@ mod tests {
             .unwrap();
         assert_eq!(table.len(), super::super::placement::MAX_BLOCKS * BLOCK);
         despawn(&mut table, highest);
-        table.generations[highest.key()] = u32::MAX - 1;
+        table.locations.generations[highest.key()] = u32::MAX - 1;
         let last = table.spawn(kind).unwrap();
         despawn(&mut table, last);
         for full in [table.spawn(kind), table.reserve(Kind::default())] {

@@ -63,7 +63,7 @@ impl<K: IndexKey> Cache<K> {
     fn refile(&mut self, slot: Slot, store: &Store) {
         let entity = store.entities.entity_at(slot);
         self.index.file(
-            slot.position(),
+            entity.key(),
             store.get(entity).map(|value| (entity, K::of(value))),
         );
     }

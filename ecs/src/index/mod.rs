@@ -65,7 +65,7 @@ pub trait IndexKey: Hash + Eq + Clone + Send + Sync + 'static {
 /// ```
 pub struct Index<K> {
     buckets: HashMap<K, Bucket>,
-    /// By slot.
+    /// By [`Entity::key`].
     filed: Vec<Option<(Entity, K)>>,
 }
 
@@ -124,13 +124,13 @@ impl<K: IndexKey> Index<K> {
         map_bytes(&self.buckets) + buffer_bytes(&self.filed) + in_sets * size_of::<Entity>()
     }
 
-    /// Sets what a slot is filed as.
-    fn file(&mut self, slot: usize, filing: Option<(Entity, K)>) {
-        grow(&mut self.filed, slot + 1, || None);
-        if self.filed[slot] == filing {
+    /// Sets what the entity with this key is filed as.
+    fn file(&mut self, position: usize, filing: Option<(Entity, K)>) {
+        grow(&mut self.filed, position + 1, || None);
+        if self.filed[position] == filing {
             return;
         }
-        if let Some((entity, key)) = self.filed[slot].take()
+        if let Some((entity, key)) = self.filed[position].take()
             && let Entry::Occupied(mut bucket) = self.buckets.entry(key)
         {
             let Bucket { first, rest } = bucket.get_mut();
@@ -151,7 +151,7 @@ impl<K: IndexKey> Index<K> {
                 *first = *entity.min(first);
             }
         }
-        self.filed[slot] = filing;
+        self.filed[position] = filing;
     }
 }
 

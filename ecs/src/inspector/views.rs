@@ -177,7 +177,7 @@ pub(super) fn memory(world: &World) -> Value {
         .pools()
         .iter()
         .filter(|(id, _)| !id.meta().is_hidden())
-        .map(|(id, bytes)| json!({ "key": id.index(), "bytes": bytes }));
+        .map(|(id, bytes)| json!({ "key": id.index(), "bytes": bytes, "occupancy": memory.occupancy_of(*id) }));
     let pools: Value = pools.collect();
-    json!({ "total": memory.total(), "entities": memory.entities(), "pools": pools })
+    json!({ "total": memory.total(), "entities": memory.entities(), "occupancy": memory.occupancy(), "pools": pools })
 }

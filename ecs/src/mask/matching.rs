@@ -135,7 +135,7 @@ impl Mask {
                         .map(of_any)
                         .fold(alive, |all, set| all & set)
                 };
-                let end = store.entities().blocks().div_ceil(BLOCK);
+                let end = store.entities().alive().end().div_ceil(BLOCK);
                 each(from, from / BLOCK..end, summary, &mut visit);
             }
             (None, [first, others @ ..]) => {
@@ -147,7 +147,8 @@ impl Mask {
                     0 => 0,
                     both => others.iter().fold(both, |all, id| all & of(id, region)),
                 };
-                let end = first.len().min(second.len());
+                let end = store.entities().alive().end().div_ceil(BLOCK);
+                let end = end.min(first.len()).min(second.len());
                 each(from, from / BLOCK..end, summary, &mut visit);
             }
         }

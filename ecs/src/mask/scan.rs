@@ -40,7 +40,7 @@ impl<'w> Scan<'w> {
             store,
             mask,
             skipped,
-            rest: 0..store.entities().blocks(),
+            rest: 0..store.entities().alive().end(),
         }
     }
 
@@ -104,7 +104,7 @@ impl<'w> Scan<'w> {
     /// The scan must not have been limited.
     #[inline]
     pub fn one_by_one(self) -> Blocks<'w> {
-        debug_assert_eq!(self.rest.end, self.store.entities().blocks());
+        debug_assert_eq!(self.rest.end, self.store.entities().alive().end());
         Blocks {
             is_covered: self.mask.is_covered_by(self.skipped),
             scan: self,

@@ -70,6 +70,8 @@ pub struct Pipeline {
     is_profiling: bool,
     /// While paused, the processes that have begun and not ended.
     paused: Option<Frames>,
+    /// Those frames are from a call of `run`.
+    is_paused_in_run: bool,
     /// Keeps the buffer that nested processes needed.
     spare_frames: Frames,
     #[cfg(feature = "inspector")]

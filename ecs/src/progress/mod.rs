@@ -17,7 +17,7 @@ pub(crate) use state::{Collection, EventCursor, RunCounter, UnseenChanges};
 pub(crate) use state::{SavedProgress, State, SystemProgress};
 
 use crate::component::{ChangeFlag, ComponentId};
-use crate::util::bits::grow;
+use crate::util::bits::{BitSet, grow};
 
 /// Finds progress in its own world, and nothing in any other or once its place has been reused.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -177,6 +177,18 @@ impl ProgressTable {
             for (set, flag) in waiting.changes.entry(id).or_default().iter_mut().zip(FLAGS) {
                 set.insert_bits(block, slots(flag));
             }
+        }
+    }
+
+    /// Visits every set of slots that a system has, or is yet to be given.
+    pub fn each_set_of_slots(&mut self, mut visit: impl FnMut(&mut BitSet)) {
+        for &at in self.readers.iter().flatten() {
+            if let Some(reader) = UnseenChanges::of_mut(&mut self.entries[at].progress) {
+                visit(&mut reader.slots);
+            }
+        }
+        if let Some(waiting) = &mut self.waiting {
+            waiting.each_set_of_slots(&mut visit);
         }
     }
 

@@ -43,6 +43,20 @@ impl Waiting {
         })
     }
 
+    pub fn each_set_of_slots(&mut self, visit: &mut dyn FnMut(&mut BitSet)) {
+        self.changes.values_mut().flatten().for_each(&mut *visit);
+        for saved in &mut self.saved {
+            let mut set = BitSet::new();
+            for (block, slots) in saved.slots.drain(..) {
+                set.insert_bits(block as usize, slots);
+            }
+            visit(&mut set);
+            saved
+                .slots
+                .extend(set.words().map(|(block, slots)| (block as u32, slots)));
+        }
+    }
+
     pub fn fill(&self, entry: &mut Entry, fill: Fill<'_>) {
         fill(&mut entry.progress, entry.source.map(|at| &self.saved[at]));
         if let SystemProgress::Changes(UnseenChanges {

@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 use std::iter::successors;
 
+use super::order::OrderCache;
 use crate::entity::Entity;
 use crate::util::bits::{BitSet, buffer_bytes, grow, map_bytes};
 
@@ -56,6 +57,7 @@ pub(super) struct Graph {
     /// Only where a source may have several links.
     by_ends: Option<HashMap<[Entity; 2], LinkId>>,
     next_rank: u64,
+    order: OrderCache,
 }
 
 impl Graph {
@@ -73,6 +75,7 @@ impl Graph {
         self.targets.clone_from(&other.targets);
         self.by_ends.clone_from(&other.by_ends);
         self.next_rank = other.next_rank;
+        self.order.note_replacement();
     }
 
     pub fn len(&self) -> usize {
@@ -82,7 +85,7 @@ impl Graph {
     pub fn bytes(&self) -> usize {
         let by_ends = self.by_ends.as_ref().map_or(0, map_bytes);
         let tables = buffer_bytes(&self.links) + buffer_bytes(&self.vacant);
-        tables + buffer_bytes(&self.lists) + self.targets.bytes() + by_ends
+        tables + buffer_bytes(&self.lists) + self.targets.bytes() + by_ends + self.order.bytes()
     }
 
     /// Whether most of its room is left over from links that have gone.
@@ -148,6 +151,7 @@ impl Graph {
             rank: self.next_rank,
         };
         self.next_rank += 1;
+        self.order.note_change(ends);
         let highest = ends[SOURCE].key().max(ends[TARGET].key());
         grow(&mut self.lists, highest + 1, || [EMPTY; 2]);
         for side in [SOURCE, TARGET] {
@@ -189,6 +193,7 @@ impl Graph {
         }
         self.by_ends.as_mut().map(|by_ends| by_ends.remove(&ends));
         self.vacant.push(id);
+        self.order.note_change(ends);
     }
 
     /// The first link to each target, by the target's key.
@@ -230,6 +235,21 @@ impl Graph {
     #[inline]
     pub fn parent(&self, child: Entity) -> Option<Entity> {
         Some(self.ends(self.first(child, SOURCE)?)[TARGET])
+    }
+
+    /// The parent of whichever entity has this key now. The key must have had a link.
+    pub fn parent_by_key(&self, key: usize) -> Option<Entity> {
+        some(self.lists[key][SOURCE].first).map(|link| self.ends(link)[TARGET])
+    }
+
+    /// The entity that has this key now, if it has children. The key must have had a link.
+    pub fn target_by_key(&self, key: usize) -> Option<Entity> {
+        some(self.lists[key][TARGET].first).map(|link| self.ends(link)[TARGET])
+    }
+
+    /// Every child with its parent, and each tree depth first.
+    pub fn parents_first(&self) -> &[[Entity; 2]] {
+        self.order.get(self)
     }
 
     pub fn ancestors(&self, entity: Entity) -> impl Iterator<Item = Entity> {

@@ -183,7 +183,7 @@ impl<R: Relation> Links<R> {
     }
 }
 
-/// Walks of a hierarchy. None of them recurses or allocates.
+/// Walks of a hierarchy. None of them recurses.
 impl<R: Hierarchy> Links<R> {
     /// The children of `parent`, in order.
     pub fn children(&self, parent: Entity) -> impl Iterator<Item = Entity> {
@@ -212,6 +212,9 @@ impl<R: Hierarchy> Links<R> {
     /// Every `(child, parent)` pair, with each entity's own pair before those of its children: the
     /// order for passing transforms down.
     ///
+    /// The first call makes a list, which later ones reuse. Only the trees in which a link has
+    /// changed are walked again.
+    ///
     /// ```
     /// # use ecs::prelude::*;
     /// # #[derive(Component)] struct Offset(f32);
@@ -231,9 +234,10 @@ impl<R: Hierarchy> Links<R> {
     /// # Ok::<(), ecs::Error>(())
     /// ```
     pub fn parents_first(&self) -> impl Iterator<Item = (Entity, Entity)> {
-        self.roots()
-            .flat_map(|root| self.graph.below(root))
-            .map(|link| self.graph.ends(link).into())
+        self.graph
+            .parents_first()
+            .iter()
+            .map(|&[child, parent]| (child, parent))
     }
 }
 

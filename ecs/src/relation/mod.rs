@@ -7,6 +7,7 @@ mod graph;
 mod links;
 #[cfg(feature = "serde")]
 mod loading;
+mod order;
 mod param;
 mod store;
 mod tag_sync;

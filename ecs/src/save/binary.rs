@@ -18,8 +18,11 @@ pub(super) const MAGIC: [u8; 4] = *b"\x89ECS";
 
 /// The tags of the optional parts.
 const EVENT_AGES: &str = "event_ages";
+const HAS_RUN: &str = "has_run";
 const LEFT_OUT: &str = "left_out";
+const MOVED: &str = "moved";
 const NAMES: &str = "names";
+const RECENT: &str = "recent";
 const SPARED: &str = "spared";
 const SYSTEMS: &str = "systems";
 
@@ -65,7 +68,9 @@ pub(super) fn write(document: &Document<Live<'_>>) -> Result<Vec<u8>, Error> {
         let Label::Handle(entity) = label else {
             return None;
         };
-        let skipped = entity.index() - std::mem::replace(&mut next_index, entity.index() + 1);
+        let skipped = entity
+            .index()
+            .wrapping_sub(std::mem::replace(&mut next_index, entity.index() + 1));
         Some((skipped, entity.generation()))
     });
     let entities = Vec::from_iter(entities);
@@ -79,6 +84,9 @@ pub(super) fn write(document: &Document<Live<'_>>) -> Result<Vec<u8>, Error> {
     }));
     let systems = Vec::from_iter(document.progress.iter().map(|saved| &saved.system));
     let Extras {
+        has_run,
+        moved,
+        recent,
         spared,
         left_out,
         event_ages,
@@ -86,12 +94,15 @@ pub(super) fn write(document: &Document<Live<'_>>) -> Result<Vec<u8>, Error> {
     } = &document.extras;
     let extras = [
         extra(EVENT_AGES, event_ages, event_ages.is_empty()),
+        extra(HAS_RUN, has_run, !has_run),
         extra(LEFT_OUT, left_out, left_out.is_empty()),
+        extra(MOVED, moved, moved.is_empty()),
         extra(
             NAMES,
             &all_names,
             all_names.iter().all(|names| names.met.is_empty()),
         ),
+        extra(RECENT, recent, recent.is_empty()),
         extra(SPARED, spared, spared.is_empty()),
         extra(SYSTEMS, &systems, systems.is_empty()),
     ];
@@ -138,8 +149,11 @@ fn read_extras<'s>(bytes: &'s [u8], progress: &mut [SavedProgress]) -> Result<Ex
     for (tag, content) in parse_all::<Vec<(&str, &[u8])>>(bytes)? {
         match tag {
             EVENT_AGES => extras.event_ages = parse_all(content)?,
+            HAS_RUN => extras.has_run = parse_all(content)?,
             LEFT_OUT => extras.left_out = parse_all(content)?,
+            MOVED => extras.moved = parse_all(content)?,
             NAMES => extras.names = parse_all(content)?,
+            RECENT => extras.recent = parse_all(content)?,
             SPARED => extras.spared = parse_all(content)?,
             SYSTEMS => {
                 for (saved, system) in progress.iter_mut().zip(parse_all::<Vec<_>>(content)?) {
@@ -194,7 +208,9 @@ pub(super) fn read(bytes: &[u8]) -> Result<Document<Encoded<'_>>, Fault<'_>> {
 
     let mut next_index = Some(0_u32);
     let entities = read.entities.into_iter().map(|(skipped, generation)| {
-        let index = next_index?.checked_add(skipped)?;
+        // In format 1 no entity had moved, so indices could only rise.
+        let index = Some(next_index?.wrapping_add(skipped))
+            .filter(|&index| has_extras || index >= skipped)?;
         next_index = index.checked_add(1);
         handle(index, generation).map(Label::Handle)
     });

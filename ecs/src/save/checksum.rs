@@ -86,6 +86,9 @@ impl World {
         let ((document, _), mut hasher) = (gather::state(self, None), Hasher::default());
         let frame = (&document.layout, handles(&document).collect::<Vec<_>>());
         frame.serialize(&mut hasher).map_err(refusal("World"))?;
+        for moved in &document.extras.moved {
+            moved.serialize(&mut hasher).map_err(refusal("World"))?;
+        }
         for Section {
             role, values: live, ..
         } in &document.sections
@@ -124,6 +127,9 @@ impl World {
             }));
         }
         let description = match ours.layout == theirs.layout {
+            _ if ours.extras.moved != theirs.extras.moved => {
+                "the worlds will walk in different orders, as their entities have been regrouped differently"
+            }
             false => {
                 "the worlds will give out different handles, as their spawns or despawns have differed"
             }

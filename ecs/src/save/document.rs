@@ -25,6 +25,12 @@ pub(super) struct Document<V> {
 pub(super) struct Extras {
     /// The entities that had a transient component.
     pub spared: Owners,
+    /// Each slot that has another's index, with that index.
+    pub moved: Vec<(u32, u32)>,
+    /// The entities that the next flush may move, as blocks with their slots.
+    pub recent: Vec<(u32, u64)>,
+    /// A pipeline had begun a frame on the world.
+    pub has_run: bool,
     /// The types whose values were left out for lack of `save`.
     pub left_out: Vec<String>,
     /// For each event type with a lifetime, the end of its queue at the start of each recent frame.

@@ -143,31 +143,40 @@ pub(super) fn state<'w>(
         add(id, Role::Links(ends), values);
     }
     let entities = entities.into_iter().map(Label::Handle).collect();
-    let document = Document {
-        layout: part.is_none().then(|| layout(store)),
+    let mut document = Document {
+        layout: None,
         entities,
         sections,
         progress: Vec::new(),
         extras: Extras::default(),
     };
+    if part.is_none() {
+        add_layout(store, &mut document);
+    }
     (document, left_out)
 }
 
-fn layout(store: &Store) -> Vec<Block> {
+fn add_layout(store: &Store, document: &mut Document<Live<'_>>) {
     let mut snapshot = EntitySnapshot::default();
     store.entities.capture(&mut snapshot);
-    let generations = snapshot.generations.chunks(BLOCK);
-    let blocks = generations.zip(&snapshot.blocks).map(|(raw, block)| {
-        let next = |offset: usize| match block.retired >> offset & 1 {
-            1 => RETIRED,
-            _ => raw[offset].div_ceil(2),
+    let blocks = snapshot.blocks.iter().enumerate().map(|(at, block)| {
+        let next = |offset| {
+            snapshot
+                .next_generation(at * BLOCK + offset)
+                .unwrap_or(RETIRED)
         };
         Block {
             kind: block.kind.0,
             generations: (0..BLOCK).map(next).collect(),
         }
     });
-    blocks.collect()
+    document.layout = Some(blocks.collect());
+    document.extras.has_run = store.has_run;
+    document.extras.moved = snapshot.locations().moved().collect();
+    let recent = (0..)
+        .zip(&snapshot.blocks)
+        .map(|(at, block)| (at, block.recent));
+    document.extras.recent = recent.filter(|&(_, slots)| slots != 0).collect();
 }
 
 /// All that a save holds, and the types that it has to leave out.

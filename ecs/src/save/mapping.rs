@@ -1,8 +1,8 @@
 //! Giving a save's entities their handles, before any value is read.
 
-use super::document::{Block, RETIRED};
+use super::document::{Block, Extras, RETIRED};
 use super::handles::{Label, Remap};
-use crate::entity::{BlockSnapshot, Entity, EntitySnapshot, EntityTable, Kind, MAX_BLOCKS};
+use crate::entity::{Entity, EntitySnapshot, EntityTable, Kind, MAX_BLOCKS};
 use crate::error::{Error, ErrorKind};
 use crate::util::bits::BLOCK;
 
@@ -39,8 +39,13 @@ impl EntityMapping {
     }
 
     /// Gives the entities the handles that they had. Any that a person has added are spawned afterwards.
-    pub fn exact(kinds: &[Kind], labels: &[Label], layout: &[Block]) -> Result<Self, Error> {
-        let mut snapshot = vacant_snapshot(layout)?;
+    pub fn exact(
+        kinds: &[Kind],
+        labels: &[Label],
+        layout: &[Block],
+        extras: &Extras,
+    ) -> Result<Self, Error> {
+        let mut snapshot = vacant_snapshot(layout, &extras.moved)?;
         for label in labels {
             if let Label::Handle(handle) = *label
                 && snapshot.covers(handle)
@@ -48,6 +53,11 @@ impl EntityMapping {
             {
                 let message = format!("two entities have index {}", handle.index());
                 return Err(Error::new(ErrorKind::BadSave, message));
+            }
+        }
+        for &(block, slots) in &extras.recent {
+            if let Some(block) = snapshot.blocks.get_mut(block as usize) {
+                block.recent = slots & block.alive;
             }
         }
         let mut table = EntityTable::default();
@@ -84,9 +94,8 @@ impl EntityMapping {
 }
 
 /// The world as it would be if every entity were despawned.
-fn vacant_snapshot(layout: &[Block]) -> Result<EntitySnapshot, Error> {
-    let mut snapshot = EntitySnapshot::default();
-    for (at, Block { kind, generations }) in layout.iter().enumerate() {
+fn vacant_snapshot(layout: &[Block], moved: &[(u32, u32)]) -> Result<EntitySnapshot, Error> {
+    for (at, Block { generations, .. }) in layout.iter().enumerate() {
         if at >= MAX_BLOCKS
             || generations.len() != BLOCK
             || generations.iter().any(|&generation| generation > RETIRED)
@@ -96,16 +105,17 @@ fn vacant_snapshot(layout: &[Block]) -> Result<EntitySnapshot, Error> {
             );
             return Err(Error::new(ErrorKind::BadSave, message));
         }
-        let retired = generations.iter().rev().fold(0, |slots, &generation| {
-            slots << 1 | u64::from(generation == RETIRED)
-        });
-        snapshot.blocks.push(BlockSnapshot {
-            kind: Kind(*kind),
-            alive: 0,
-            retired,
-        });
-        let raw = |generation: &u32| generation.min(&(RETIRED - 1)) * 2;
-        snapshot.generations.extend(generations.iter().map(raw));
+    }
+    let mut snapshot = EntitySnapshot::vacant(layout.iter().map(|block| Kind(block.kind)), moved).ok_or_else(|| {
+        let message = "`moved` must name the same numbers as slots and as indices, each once and all within the layout";
+        Error::new(ErrorKind::BadSave, message)
+    })?;
+    for (index, &next) in layout
+        .iter()
+        .flat_map(|block| &block.generations)
+        .enumerate()
+    {
+        snapshot.set_next_generation(index, (next != RETIRED).then_some(next));
     }
     Ok(snapshot)
 }

@@ -1,7 +1,8 @@
 //! What debug builds check when a store is restored, loaded, shrunk or dropped.
 
 use super::Store;
-use crate::util::bits::{BLOCK, Ones};
+use crate::entity::Slot;
+use crate::util::bits::BLOCK;
 
 impl Store {
     /// Panics in a debug build if the tables disagree with each other. `docs/safety.md` has the rules.
@@ -10,11 +11,18 @@ impl Store {
             return;
         }
         let entities = &self.entities;
-        for (block, generations) in entities.generations().chunks(BLOCK).enumerate() {
-            let odd = (0..BLOCK).filter(|&slot| generations[slot] % 2 == 1);
-            assert!(
-                odd.eq(Ones(entities.alive().word(block))),
-                "the stamps of block {block} disagree with its living slots"
+        for slot in (0..entities.blocks() * BLOCK).map(Slot::at) {
+            let entity = entities.entity_at(slot);
+            assert_eq!(
+                entities.last_slot_of(entity),
+                slot,
+                "two slots have one index"
+            );
+            let expected = entities.alive().contains(slot.position()).then_some(slot);
+            assert_eq!(
+                entities.slot_of(entity),
+                expected,
+                "{entity} has a wrong generation"
             );
         }
         assert_eq!(entities.alive().iter().count(), entities.len());

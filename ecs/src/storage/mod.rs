@@ -1,6 +1,7 @@
 //! The component values of entities. `docs/design.md` explains the layout.
 
 mod invariants;
+mod moving;
 mod pool;
 mod presence;
 mod raw;

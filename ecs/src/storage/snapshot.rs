@@ -17,6 +17,7 @@ pub(crate) struct StoreSnapshot {
     pools: Vec<Option<PoolSnapshot>>,
     progress: Vec<SavedProgress>,
     with_transients: BitSet,
+    has_run: bool,
 }
 
 impl StoreSnapshot {
@@ -44,6 +45,7 @@ impl Store {
     pub fn capture(&mut self, snapshot: &mut StoreSnapshot, panics: &mut DeferredPanic) {
         self.find_transients(&mut snapshot.with_transients);
         self.entities.capture(&mut snapshot.entities);
+        snapshot.has_run = self.has_run;
         self.progress.capture(&mut snapshot.progress, |_| true);
         grow(&mut snapshot.pools, self.pools.len(), || None);
         for (index, copy) in snapshot.pools.iter_mut().enumerate() {
@@ -67,7 +69,8 @@ impl Store {
                 self.discard_all_but_survivors(id, &snapshot.entities, panics);
             }
         }
-        self.entities.restore(&snapshot.entities);
+        self.restore_entities(&snapshot.entities);
+        self.has_run = snapshot.has_run;
         for index in 0..self.pools.len() {
             if let Some(id) = self.id_at(index).filter(|id| !id.is_transient()) {
                 let empty = PoolSnapshot::new(id);
@@ -75,7 +78,7 @@ impl Store {
                 let copy = copy.unwrap_or(&empty);
                 self.prepare_blocks(index, copy.blocks());
                 let pool = registered(&mut self.pools, index);
-                pool.restore(copy, self.entities.alive(), panics);
+                pool.restore(copy, &self.entities, panics);
             }
         }
         self.mark_all_maybe_empty();
@@ -131,7 +134,7 @@ impl Store {
         for id in self.components_in_use().collect::<Vec<_>>() {
             self.discard_all_but_survivors(id, &EntitySnapshot::default(), panics);
         }
-        self.entities.restore(entities);
+        self.restore_entities(entities);
         self.mark_all_maybe_empty();
     }
 }

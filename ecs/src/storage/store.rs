@@ -6,6 +6,7 @@
 
 use smallvec::SmallVec;
 
+use super::moving::Scratch;
 use super::spawn::cache::SpawnCache;
 use super::{Boxed, PageTable, RawPool, View};
 use crate::component::{ChangeFlag, Component, ComponentId, Key, Mut, Value};
@@ -26,11 +27,11 @@ pub(crate) struct Store {
     /// By [`ComponentId::index`].
     pub(super) pools: Vec<Option<Box<RawPool>>>,
     /// For each block, the pools that have bits in it. Exact after [`Store::merge`].
-    block_pools: Vec<PoolList>,
+    pub(super) block_pools: Vec<PoolList>,
     /// The pools that have been prepared for a writer since the last merge.
     prepared: Vec<u32>,
     /// The blocks in which an entity may have no component.
-    maybe_empty: BitSet,
+    pub(super) maybe_empty: BitSet,
     /// The blocks in which an observed pool may have bits.
     maybe_observed: BitSet,
     /// The slots that may have a `Removed` flag, be in a reader's set of removals, or be spared.
@@ -41,6 +42,9 @@ pub(crate) struct Store {
     pub(super) tracked: Vec<ComponentId>,
     pub bundles: SpawnCache,
     pub progress: ProgressTable,
+    /// A pipeline has begun a frame on these entities.
+    pub has_run: bool,
+    pub(super) scratch: Option<Box<Scratch>>,
 }
 
 pub(super) fn registered(pools: &mut [Option<Box<RawPool>>], index: usize) -> &mut RawPool {
@@ -159,7 +163,13 @@ impl Store {
     #[inline(always)]
     unsafe fn view(&self, id: ComponentId) -> Option<View> {
         // SAFETY: the store owns both.
-        Some(unsafe { View::new(self.pool(id)?, self.entities.generations()) })
+        Some(unsafe {
+            View::new(
+                self.pool(id)?,
+                &self.entities,
+                self.entities.locations().generations(),
+            )
+        })
     }
 
     #[inline(always)]
@@ -220,7 +230,7 @@ impl Store {
     pub fn insert_boxed(&mut self, entity: Entity, value: Boxed) -> (Option<Boxed>, bool) {
         let slot = self.entities.slot_of(entity).expect("the entity is alive");
         let pool = self.prepare_write(value.id());
-        (pool.put_boxed(slot, value), pool.is_observed)
+        (pool.put_boxed(slot, entity, value), pool.is_observed)
     }
 
     /// Drops the values that `slots` of `block` have in one pool.
@@ -372,6 +382,7 @@ impl Store {
             + self.maybe_observed.bytes()
             + buffer_bytes(&self.block_pools)
             + spilled
+            + self.scratch.as_ref().map_or(0, |scratch| scratch.bytes())
     }
 
     pub fn shrink_to_fit(&mut self) {
@@ -389,6 +400,7 @@ impl Store {
         self.progress.shrink_to_fit();
         self.maybe_observed.shrink_to_fit();
         self.entities.shrink_to_fit();
+        self.scratch = None;
         self.bundles.forget_entries();
         self.pools_mut().for_each(RawPool::shrink_to_fit);
         self.debug_assert_consistent();

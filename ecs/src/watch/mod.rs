@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 pub use collector::Collector;
 
 use crate::component::ComponentId;
-use crate::entity::Entity;
+use crate::entity::{Entity, Slot};
 use crate::error::{Error, or_panic};
 use crate::mask::{Mask, Scan};
 use crate::storage::{Presence, Store};
@@ -40,6 +40,7 @@ trait TriggerSink: Send + 'static {
 
 struct Watch<A> {
     mask: Mask,
+    /// The keys of the entities that match.
     members: BitSet,
     sink: A,
 }
@@ -65,15 +66,15 @@ impl<A: TriggerSink> Observer for Watch<A> {
         let Some((entity, _)) = event.parts() else {
             return;
         };
-        let slot = store.entities().last_slot_of(entity).position();
-        let was_member = self.members.contains(slot);
+
+        let was_member = self.members.contains(entity.key());
         let trigger = match (was_member, self.mask.matches(store, entity)) {
             (false, true) => {
-                self.members.insert(slot);
+                self.members.insert(entity.key());
                 Trigger::Entered
             }
             (true, false) => {
-                self.members.remove(slot);
+                self.members.remove(entity.key());
                 Trigger::Left
             }
             (true, true) if matches!(event, WorldEvent::Replaced(..)) => Trigger::Updated,
@@ -84,8 +85,11 @@ impl<A: TriggerSink> Observer for Watch<A> {
 
     fn reset(&mut self, store: &Store) {
         self.members.clear();
-        Scan::new(store.presence(), &self.mask, 0)
-            .for_each(|block, slots| self.members.insert_bits(block, slots));
+        Scan::new(store.presence(), &self.mask, 0).for_each(|block, slots| {
+            for slot in Slot::each((block, slots)) {
+                self.members.insert(store.entities.entity_at(slot).key());
+            }
+        });
     }
 
     fn is_expired(&self, store: &Store) -> bool {

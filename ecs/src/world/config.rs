@@ -16,6 +16,7 @@ pub struct WorldConfig {
     pub(super) entity_capacity: usize,
     pub(super) pool_capacity: usize,
     pub(super) keeps_empty_entities: bool,
+    pub(super) keeps_spawns_in_place: bool,
 }
 
 impl WorldConfig {
@@ -39,6 +40,13 @@ impl WorldConfig {
     /// Whether an entity without components outlives a flush.
     pub fn keep_empty_entities(mut self, keep: bool) -> Self {
         self.keeps_empty_entities = keep;
+        self
+    }
+
+    /// Whether a flush moves an entity to its like, if that was spawned and then gained or lost
+    /// components. It does by default. [`World::regroup`](crate::World::regroup) works either way.
+    pub fn regroup_on_flush(mut self, regroup: bool) -> Self {
+        self.keeps_spawns_in_place = !regroup;
         self
     }
 }

@@ -4,10 +4,11 @@ use std::fmt;
 use std::sync::{Arc, Mutex, Weak};
 
 use super::{Queue, World};
-use crate::component::ComponentId;
+use crate::component::{ComponentId, StorageType};
 use crate::resource::EventQueue;
 use crate::selection::Span;
 use crate::storage::RawPool;
+use crate::util::bits::BLOCK;
 use crate::util::panics::lock;
 
 /// The bytes that a world holds, spare capacity included. It prints as a table.
@@ -19,6 +20,8 @@ pub struct Memory {
     entities: usize,
     pools: Vec<(ComponentId, usize)>,
     other: usize,
+    /// For each type that has pages, its values and the slots of those pages.
+    pages: Vec<(ComponentId, [usize; 2])>,
 }
 
 /// How a value that a feature keeps in the world is measured and shrunk.
@@ -44,6 +47,31 @@ impl Memory {
         self.other
     }
 
+    /// How full the pages of 64 slots are that hold component values, from 0 to 1.
+    ///
+    /// Walks slow down as this falls, and [`World::regroup`] raises it again. Only types with the
+    /// default storage count, and tags don't. With none of those, it is 1.
+    pub fn occupancy(&self) -> f64 {
+        let sum = |at: usize| {
+            self.pages
+                .iter()
+                .map(|(_, counts)| counts[at] as f64)
+                .sum::<f64>()
+        };
+        if self.pages.is_empty() {
+            1.0
+        } else {
+            sum(0) / sum(1)
+        }
+    }
+
+    /// As [`occupancy`](Self::occupancy), for one component type. `None` if it has no pages.
+    pub fn occupancy_of(&self, id: ComponentId) -> Option<f64> {
+        let at = self.pages.binary_search_by_key(&id, |&(id, _)| id).ok()?;
+        let [values, slots] = self.pages[at].1;
+        Some(values as f64 / slots as f64)
+    }
+
     /// The bytes for entities, all pools and [the rest](Self::other).
     pub fn total(&self) -> usize {
         self.entities + self.other + self.pools.iter().map(|(_, bytes)| bytes).sum::<usize>()
@@ -53,7 +81,12 @@ impl Memory {
 impl fmt::Display for Memory {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (id, bytes) in &self.pools {
-            writeln!(f, "{bytes:>12}  {id:?}")?;
+            match self.occupancy_of(*id) {
+                Some(share) => {
+                    writeln!(f, "{bytes:>12}  {id:?} (pages {:.0}% full)", share * 100.0)?
+                }
+                None => writeln!(f, "{bytes:>12}  {id:?}")?,
+            }
         }
         writeln!(f, "{:>12}  (entities)", self.entities)?;
         writeln!(f, "{:>12}  (links, indexes, events and queues)", self.other)?;
@@ -65,6 +98,14 @@ impl World {
     /// Measures the memory held, pool by pool.
     pub fn memory(&self) -> Memory {
         let pools = self.components().into_iter();
+        let paged = pools
+            .clone()
+            .filter(|id| matches!(id.info().storage_type, StorageType::Paged));
+        let pages = paged.filter_map(|id| {
+            let table = self.store.table(id);
+            let slots = table.occupied().count() * BLOCK;
+            (slots > 0).then(|| (id, [table.len(), slots]))
+        });
         let link_tags = self
             .store
             .pools()
@@ -80,6 +121,7 @@ impl World {
             entities: self.store.entity_bytes(),
             pools: pools.map(|id| (id, self.store.pool_bytes(id))).collect(),
             other: other.sum(),
+            pages: pages.collect(),
         }
     }
 

@@ -117,6 +117,10 @@ impl World {
     /// Applies the commands that hooks have queued, and despawns every entity that has no
     /// component, unless the [`WorldConfig`] keeps those. A pipeline flushes after each process.
     ///
+    /// An entity that was spawned since the last flush, and has gained or lost components since, is then
+    /// stored with those that have the same components. Its handle stays, but the order of walks may
+    /// change. In a pipeline, only the flushes of `init` and `run` do that.
+    ///
     /// ```
     /// # use ecs::prelude::*;
     /// # #[derive(TagComponent)] struct Clicked;
@@ -128,6 +132,11 @@ impl World {
     /// assert!(!world.is_alive(click));
     /// ```
     pub fn flush(&mut self) {
+        self.flush_with(true);
+    }
+
+    /// Peers draw different numbers of times, so the flush after drawing must move no entity.
+    pub(crate) fn flush_with(&mut self, may_move: bool) {
         let mut panics = DeferredPanic::default();
         panics.catch(|| self.forget_read_events());
         if self.observers.exist {
@@ -142,6 +151,11 @@ impl World {
                 break;
             };
             self.despawn_slots(block, slots, &mut panics);
+        }
+        match (may_move, self.config.keeps_spawns_in_place) {
+            (true, false) => self.store.regroup_recent(),
+            (true, true) => self.store.entities.settle_all(),
+            (false, _) => {}
         }
         panics.resume();
     }

@@ -44,16 +44,19 @@ function pipelineTab() {
 
 function memoryTab() {
   if (!data.memory) return h("main.pane");
-  const pools = data.memory.pools.map(({ key, bytes }) => ({ ...typeOf(key), bytes })).filter((pool) => pool.count > 0 || pool.bytes > 1024);
+  const pools = data.memory.pools.map(({ key, bytes, occupancy }) => ({ ...typeOf(key), bytes, occupancy })).filter((pool) => pool.count > 0 || pool.bytes > 1024);
   pools.push({ name: "Generations and placement", color: "#7d8799", count: data.overview.entities, bytes: data.memory.entities });
   pools.sort((a, b) => b.bytes - a.bytes);
+  const percent = (share) => `${Math.round(share * 100)}%`;
   const row = (pool) => h("tr", null,
     h("td", null, dot(pool.color), " ", pool.name), h("td.right", null, count(pool.count ?? 0)),
+    h("td.right", null, pool.occupancy ? percent(pool.occupancy) : ""),
     h("td.right.faint", null, pool.count ? bytes(pool.bytes / pool.count) : ""), h("td.right", null, bytes(pool.bytes)),
     h("td.wide", null, bar(pool.bytes / pools[0].bytes, pool.color)));
-  const headings = [h("th", null, "Pool"), ["Values", "Each", "Held"].map((name) => h("th.right", null, name)), h("th")];
+  const headings = [h("th", null, "Pool"), ["Values", "Pages full", "Each", "Held"].map((name) => h("th.right", null, name)), h("th")];
   return h("main.pane", null,
     h("h2", null, bytes(data.memory.total)), h("p.faint", null, "Spare capacity is counted. What values own on the heap is not."),
+    h("p.faint", null, `Pages are ${percent(data.memory.occupancy)} full. Walks slow down as that falls, and World::regroup raises it.`),
     h("table", null, h("thead", null, h("tr", null, headings)), h("tbody", null, pools.map(row))));
 }
 

@@ -189,6 +189,7 @@ impl PipelineBuilder {
             is_parallel: self.is_parallel,
             is_profiling: false,
             paused: None,
+            is_paused_in_run: false,
             spare_frames: Default::default(),
             #[cfg(feature = "inspector")]
             remote: Default::default(),

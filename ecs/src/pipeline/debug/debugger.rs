@@ -80,7 +80,8 @@ impl Lending<'_> {
             if is_new {
                 self.begin_frame(world);
             }
-            let mut execution = Execution::new(frames, Until::OneSystemRan);
+            let may_move = is_new || self.pipeline.is_paused_in_run;
+            let mut execution = Execution::new(frames, Until::OneSystemRan, may_move);
             self.execute(&mut execution, world)?;
             if let Some(node) = execution.stopped_after {
                 return Ok(Some(self.pipeline.tree[node].info.clone()));
@@ -94,7 +95,8 @@ impl Lending<'_> {
         self.check("resume", &[Phase::Running], world)?;
         match self.pipeline.paused.take() {
             Some(frames) if !frames.is_empty() => {
-                self.execute(&mut Execution::new(frames, Until::Break), world)
+                let may_move = self.pipeline.is_paused_in_run;
+                self.execute(&mut Execution::new(frames, Until::Break, may_move), world)
             }
             _ => Ok(()),
         }

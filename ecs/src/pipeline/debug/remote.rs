@@ -55,7 +55,7 @@ impl Lending<'_> {
             Advance::Frame => {
                 self.begin_frame(world);
                 let frames = self.pipeline.frames(&ProcessId::run(), None);
-                self.execute(&mut Execution::new(frames, Until::Break), world)
+                self.execute(&mut Execution::new(frames, Until::Break, true), world)
             }
         }
     }

@@ -42,6 +42,8 @@ pub(crate) enum Until {
 pub(crate) struct Execution {
     pub frames: Frames,
     pub until: Until,
+    /// Its flushes may move entities, as it is part of `init` or `run`.
+    pub may_move: bool,
     /// The system after which it stopped, if it did.
     pub stopped_after: Option<NodeId>,
     /// What systems have asked for, in that order.
@@ -53,8 +55,9 @@ pub(crate) struct Execution {
 }
 
 impl Execution {
-    pub fn new(frames: Frames, until: Until) -> Self {
+    pub fn new(frames: Frames, until: Until, may_move: bool) -> Self {
         Self {
+            may_move,
             frames,
             until,
             stopped_after: None,
@@ -105,7 +108,7 @@ impl Pipeline {
         }
     }
 
-    /// Runs lifecycle processes, with nothing lent, for one node or for all.
+    /// Runs lifecycle processes, with nothing lent, for one node or for all. It moves no entity.
     pub(crate) fn run_lifecycle(
         &mut self,
         processes: &[ProcessId],
@@ -119,7 +122,7 @@ impl Pipeline {
         }
         let mut borrows = ExternalBorrows::default();
         self.execute(
-            &mut Execution::new(frames, Until::Done),
+            &mut Execution::new(frames, Until::Done, false),
             &mut RunContext::new(world, &mut borrows),
         )
     }
@@ -132,6 +135,7 @@ impl Pipeline {
         let result = self.run_frames(execution, run);
         if execution.stopped_after.is_some() {
             self.paused = Some(std::mem::take(&mut execution.frames));
+            self.is_paused_in_run = execution.may_move;
             #[cfg(feature = "inspector")]
             {
                 self.remote.stopped_after = execution.stopped_after;
@@ -147,7 +151,7 @@ impl Pipeline {
             Err(Failure::Panic(payload)) => resume_unwind(*payload),
             Err(Failure::Error(error)) => {
                 if self.check_world(run.world()).is_ok() {
-                    run.each_world(World::flush);
+                    run.each_world(|world| world.flush_with(execution.may_move));
                 }
                 Err(error)
             }
@@ -167,7 +171,7 @@ impl Pipeline {
             let result = self.run_frame(&mut frame, execution, run);
             result.and(self.undo_conditions(usize::MAX, execution, run))?;
             if execution.stopped_after.is_none() && execution.requested.is_empty() {
-                self.end_process(run)?;
+                self.end_process(execution.may_move, run)?;
                 is_flushed = true;
                 continue;
             }
@@ -177,14 +181,16 @@ impl Pipeline {
             }
         }
         if !is_flushed {
-            self.end_process(run)?;
+            self.end_process(execution.may_move, run)?;
         }
         Ok(())
     }
 
     #[inline]
-    fn end_process(&mut self, run: &mut RunContext<'_>) -> Result<(), Failure> {
-        self.in_each_world(run, flush)?;
+    fn end_process(&mut self, may_move: bool, run: &mut RunContext<'_>) -> Result<(), Failure> {
+        self.in_each_world(run, |world, panics| {
+            panics.catch(|| world.flush_with(may_move))
+        })?;
         if !self.tree.idle_readers.is_empty() {
             self.tend_idle_readers(run)?;
             run.each_world(World::forget_read_events);
@@ -226,7 +232,7 @@ impl Pipeline {
     fn in_each_world(
         &self,
         run: &mut RunContext<'_>,
-        action: fn(&mut World, &mut DeferredPanic),
+        action: impl Fn(&mut World, &mut DeferredPanic),
     ) -> Result<(), Failure> {
         let mut panics = DeferredPanic::default();
         run.each_world(|world| action(world, &mut panics));
@@ -452,10 +458,6 @@ impl Pipeline {
             (OnFailure::Stop, panic) => Err(panic),
         }
     }
-}
-
-fn flush(world: &mut World, panics: &mut DeferredPanic) {
-    panics.catch(|| world.flush());
 }
 
 fn log_failure(failure: &Failure, system: &str) {

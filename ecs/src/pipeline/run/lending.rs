@@ -105,7 +105,10 @@ impl<'l> Lending<'l> {
     pub fn init(&mut self, world: &mut World) -> Result<(), Error> {
         self.check("init", &[Phase::Built], world)?;
         let frames = self.pipeline.frames(&ProcessId::init(), None);
-        self.execute(&mut Execution::new(frames, Until::Done), world)?;
+        // A game that is loaded and then initialised must go on as the one that was saved, in which
+        // such entities wait for the next frame.
+        let may_move = !world.store.has_spawns_between_frames();
+        self.execute(&mut Execution::new(frames, Until::Done, may_move), world)?;
         self.pipeline.phase = Phase::Running;
         Ok(())
     }
@@ -143,7 +146,7 @@ impl<'l> Lending<'l> {
         self.check("destroy", &[Phase::Running, Phase::Destroying], world)?;
         self.pipeline.phase = Phase::Destroying;
         let frames = self.pipeline.frames(&ProcessId::destroy(), None);
-        self.execute(&mut Execution::new(frames, Until::Done), world)?;
+        self.execute(&mut Execution::new(frames, Until::Done, false), world)?;
         (self.pipeline.phase, self.pipeline.paused) = (Phase::Destroyed, None);
         Ok(())
     }
@@ -185,7 +188,8 @@ impl<'l> Lending<'l> {
             true => Until::Done,
         };
         let frames = self.pipeline.frames(processes, node);
-        self.execute(&mut Execution::new(frames, until), world)
+        let is_run = node.is_none() && processes == ProcessId::run();
+        self.execute(&mut Execution::new(frames, until, is_run), world)
     }
 
     pub(crate) fn execute(

@@ -36,7 +36,9 @@ fn run_alone(mut config: SystemConfig, world: &mut World) -> Result<(), Error> {
     let all = pipeline.tree.processes(&pipeline.tree.roots);
     processes.extend(all.into_iter().filter(custom));
     processes.extend(ProcessId::destroy());
-    pipeline.run_lifecycle(&processes, None, world)
+    let result = pipeline.run_lifecycle(&processes, None, world);
+    world.flush();
+    result
 }
 
 /// There is no builder on which they could have been declared.

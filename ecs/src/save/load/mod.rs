@@ -51,7 +51,7 @@ pub(super) fn load(
         }
     }
     let mapping = match document.layout.filter(|_| options.replaces) {
-        Some(layout) => EntityMapping::exact(&kinds, &labels, &layout)?,
+        Some(layout) => EntityMapping::exact(&kinds, &labels, &layout, &extras)?,
         None => EntityMapping::reserve(&kinds, &mut world.store.entities)?,
     };
     let mut ignored = Vec::new();

@@ -92,6 +92,12 @@ struct Save<'s> {
     left_out: Vec<String>,
     #[serde(default)]
     spared: Vec<String>,
+    #[serde(default)]
+    moved: Vec<(u32, u32)>,
+    #[serde(default)]
+    recent: Vec<(u32, u64)>,
+    #[serde(default)]
+    has_run: bool,
     #[serde(default, deserialize_with = "present")]
     layout: Option<Vec<Block>>,
 }
@@ -213,6 +219,9 @@ pub(in crate::save) fn read(text: &str) -> Result<Document<Encoded<'_>>, Fault<'
     let extras = Extras {
         spared: spared.into_iter().map(|at| at..at + 1).collect(),
         left_out: save.left_out,
+        moved: save.moved,
+        recent: save.recent,
+        has_run: save.has_run,
         event_ages: save.event_ages,
         names: Vec::new(),
         versioned,

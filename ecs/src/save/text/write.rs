@@ -132,6 +132,9 @@ pub(in crate::save) fn write(document: &Document<Live<'_>>) -> Result<String, Er
         fields.push(nest("progress: [", lines, ']'));
     }
     let Extras {
+        has_run,
+        moved,
+        recent,
         spared,
         left_out,
         event_ages,
@@ -142,9 +145,12 @@ pub(in crate::save) fn write(document: &Document<Live<'_>>) -> Result<String, Er
             .positions()
             .map(|at| document.entities[at].to_string()),
     );
-    let extras: [(&str, &dyn erased_serde::Serialize, bool); 3] = [
+    let extras: [(&str, &dyn erased_serde::Serialize, bool); 6] = [
         ("event_ages", event_ages, event_ages.is_empty()),
+        ("has_run", has_run, !has_run),
         ("left_out", left_out, left_out.is_empty()),
+        ("moved", moved, moved.is_empty()),
+        ("recent", recent, recent.is_empty()),
         ("spared", &spared, spared.is_empty()),
     ];
     for (name, content, _) in extras.into_iter().filter(|&(.., is_empty)| !is_empty) {

@@ -6,7 +6,7 @@ use std::ptr;
 use super::RawPool;
 use super::raw_pool::Values;
 use crate::component::{ChangeFlag, Value};
-use crate::entity::Slot;
+use crate::entity::{Entity, Slot};
 use crate::storage::raw::boxed::Boxed;
 use crate::storage::raw::packed;
 use crate::util::bits::below;
@@ -26,7 +26,7 @@ impl RawPool {
         let position = match unsafe { &*self.values.get() } {
             Values::Bits | Values::Paged(_) => offset,
             Values::Packed => count(entry.bits() & below(offset)),
-            Values::Custom(storage) => return storage.locate(slot.entity_index()),
+            Values::Custom(storage, indices) => return storage.locate(indices.of(slot)),
         };
         // SAFETY: the bit is set, so the page has a value at this position.
         unsafe { entry.page().add(position * self.id.info().layout.size()) }
@@ -54,38 +54,51 @@ impl RawPool {
     /// Moves a value in. It is taken over even if a custom storage panics.
     ///
     /// # Safety
-    /// The caller is the writer. The entity in `slot` is alive and has no value yet. `source`
-    /// holds a value of the pool's type.
-    pub(super) unsafe fn put(&self, slot: Slot, source: *const u8) {
+    /// The caller is the writer. `entity` lives in `slot`, and has no value yet. `source` holds a
+    /// value of the pool's type.
+    pub(super) unsafe fn put(&self, slot: Slot, entity: Entity, source: *const u8) {
+        // SAFETY: the caller is the writer, and each borrow of the values ends before the next.
+        // The only user code runs first, before anything has changed.
+        unsafe {
+            if let Values::Custom(storage, indices) = &mut *self.values.get() {
+                storage.put(entity.index(), source);
+                if indices.of(slot) != entity.index() {
+                    *indices.entry(slot) = entity.index();
+                }
+                self.occupy(slot);
+            } else {
+                self.occupy(slot);
+                ptr::copy_nonoverlapping(source, self.locate(slot), self.id.info().layout.size());
+            }
+            self.set_flag(slot.block(), slot.locate().1, ChangeFlag::Added);
+        }
+    }
+
+    /// Sets a bit, and makes room for its value.
+    ///
+    /// # Safety
+    /// The caller is the writer, the slot's bit is clear, and the caller supplies the value.
+    pub(super) unsafe fn occupy(&self, slot: Slot) {
         let (block, bit) = slot.locate();
         let (entry, layout) = (self.table.covered(block), self.id.info().layout);
         let bits = entry.bits();
         debug_assert_eq!(bits & bit, 0);
-        // SAFETY: the caller is the writer, and each borrow of the values ends before the next.
-        // The only user code runs first, before anything has changed.
+        // SAFETY: the caller is the writer. A packed page holds one value for each of `bits`.
         unsafe {
-            let mut is_stored = false;
-            match &mut *self.values.get() {
-                Values::Custom(storage) => {
-                    storage.put(slot.entity_index(), source);
-                    is_stored = true;
-                }
-                Values::Packed => {
-                    let position = count(bits & (bit - 1));
-                    let page = packed::open_gap(entry.page(), layout, count(bits), position);
-                    entry.set_page(page);
-                }
-                Values::Bits | Values::Paged(_) => {}
+            if let Values::Packed = *self.values.get() {
+                let position = count(bits & (bit - 1));
+                entry.set_page(packed::open_gap(
+                    entry.page(),
+                    layout,
+                    count(bits),
+                    position,
+                ));
             }
             if bits == 0 {
                 self.open_block(block);
             }
-            entry.set_bits(bits | bit);
-            self.set_flag(block, bit, ChangeFlag::Added);
-            if !is_stored {
-                ptr::copy_nonoverlapping(source, self.locate(slot), layout.size());
-            }
         }
+        entry.set_bits(bits | bit);
     }
 
     /// Moves a value out.
@@ -99,19 +112,24 @@ impl RawPool {
             self.touch(slot.block());
             self.log_loss(slot.locate());
             self.set_flag(slot.block(), slot.locate().1, ChangeFlag::Removed);
-            if !matches!(*self.values.get(), Values::Custom(_)) {
+            if !matches!(*self.values.get(), Values::Custom(..)) {
                 let size = self.id.info().layout.size();
                 ptr::copy_nonoverlapping(self.locate(slot), target, size);
             }
             self.vacate(slot);
-            if let Values::Custom(storage) = &mut *self.values.get() {
-                storage.take(slot.entity_index(), target);
+            if let Values::Custom(storage, indices) = &mut *self.values.get() {
+                storage.take(indices.of(slot), target);
             }
         }
     }
 
     /// Gives the value to the living entity in `slot`, and returns the one that it had.
-    pub(in crate::storage) fn put_boxed(&mut self, slot: Slot, mut value: Boxed) -> Option<Boxed> {
+    pub(in crate::storage) fn put_boxed(
+        &mut self,
+        slot: Slot,
+        entity: Entity,
+        mut value: Boxed,
+    ) -> Option<Boxed> {
         assert!(value.id() == self.id);
         if self.table.contains(slot) {
             let size = self.id.info().layout.size();
@@ -122,7 +140,7 @@ impl RawPool {
             return Some(value);
         }
         // SAFETY: `&mut self` is the writer, the slot is vacant, and the box gives its value up.
-        value.move_with(|source| unsafe { self.put(slot, source) });
+        value.move_with(|source| unsafe { self.put(slot, entity, source) });
         None
     }
 
@@ -137,7 +155,7 @@ impl RawPool {
     ///
     /// # Safety
     /// The caller is the writer, and the slot's bit is set.
-    unsafe fn vacate(&self, slot: Slot) {
+    pub(super) unsafe fn vacate(&self, slot: Slot) {
         let (block, bit) = slot.locate();
         let (entry, layout) = (self.table.covered(block), self.id.info().layout);
         let bits = entry.bits();
@@ -211,8 +229,8 @@ impl RawPool {
             // bit cleared and is never dropped again.
             unsafe {
                 panics.catch(|| {
-                    if let Values::Custom(storage) = &mut *self.values.get() {
-                        storage.discard(slot.entity_index());
+                    if let Values::Custom(storage, indices) = &mut *self.values.get() {
+                        storage.discard(indices.of(slot));
                     } else {
                         (self.id.info().as_value)(self.locate(slot)).drop_in_place();
                     }

@@ -9,12 +9,14 @@
 mod erased;
 mod flags;
 mod raw_pool;
+mod relocation;
 mod snapshot;
 mod sorting;
 mod table;
 mod view;
 
 pub(crate) use raw_pool::RawPool;
+pub(super) use relocation::Transit;
 pub(super) use snapshot::PoolSnapshot;
 pub(crate) use table::{Entry, PageTable};
 pub use view::Page;

@@ -8,9 +8,10 @@ use std::ptr;
 use super::flags::ChangeFlags;
 use super::{PageTable, sorting};
 use crate::component::{ChangeFlag, ComponentId, ErasedStorage, StorageType};
+use crate::entity::Slot;
 use crate::storage::raw::packed;
 use crate::storage::raw::slabs::Slabs;
-use crate::util::bits::{BLOCK, BitSet};
+use crate::util::bits::{BLOCK, BitSet, buffer_bytes, make_room};
 
 pub(crate) struct RawPool {
     pub(super) table: PageTable,
@@ -42,7 +43,27 @@ pub(super) enum Values {
     Bits,
     Paged(Slabs),
     Packed,
-    Custom(Box<dyn ErasedStorage>),
+    Custom(Box<dyn ErasedStorage>, Indices),
+}
+
+/// For each slot that has a value in a custom storage, the index under which that keeps it. Past
+/// the end of the list, the two numbers are equal.
+#[derive(Default)]
+pub(super) struct Indices(Vec<u32>);
+
+impl Indices {
+    pub fn of(&self, slot: Slot) -> u32 {
+        self.0
+            .get(slot.position())
+            .copied()
+            .unwrap_or(slot.position() as u32)
+    }
+
+    pub fn entry(&mut self, slot: Slot) -> &mut u32 {
+        make_room(&mut self.0, slot.position() + 1);
+        self.0.extend(self.0.len() as u32..=slot.position() as u32);
+        &mut self.0[slot.position()]
+    }
 }
 
 impl RawPool {
@@ -58,7 +79,7 @@ impl RawPool {
                 StorageType::Bits => Values::Bits,
                 StorageType::Paged => Values::Paged(Slabs::new(info.layout)),
                 StorageType::Packed => Values::Packed,
-                StorageType::Custom(make) => Values::Custom(make()),
+                StorageType::Custom(make) => Values::Custom(make(), Indices::default()),
             }),
             next_sort_bytes: sorting::FIRST_SORT_BYTES,
             touched: UnsafeCell::default(),
@@ -161,7 +182,7 @@ impl RawPool {
                 Values::Bits => {
                     entry.set_page(ptr::without_provenance_mut(self.id.info().layout.align()));
                 }
-                Values::Packed | Values::Custom(_) => {}
+                Values::Packed | Values::Custom(..) => {}
             }
         }
         self.table.set_occupied(block, true);
@@ -219,7 +240,7 @@ impl RawPool {
             Values::Bits => 0,
             Values::Paged(slabs) => slabs.bytes(),
             Values::Packed => self.table.occupied().map(packed_page).sum(),
-            Values::Custom(storage) => storage.bytes(),
+            Values::Custom(storage, indices) => storage.bytes() + buffer_bytes(&indices.0),
         };
         size_of::<Self>() + self.table.bytes() + self.flags.bytes() + touched.bytes() + values
     }
@@ -245,7 +266,11 @@ impl RawPool {
                 }
                 *slabs = exact;
             }
-            Values::Custom(storage) => storage.shrink_to_fit(),
+            Values::Custom(storage, indices) => {
+                indices.0.truncate(self.table.blocks() * BLOCK);
+                indices.0.shrink_to_fit();
+                storage.shrink_to_fit();
+            }
             _ => {}
         }
     }

@@ -5,9 +5,9 @@ use std::mem::MaybeUninit;
 
 use super::RawPool;
 use crate::component::{ChangeFlag, ComponentId};
-use crate::entity::Slot;
+use crate::entity::{Entity, EntityTable, Slot};
 use crate::storage::Column;
-use crate::util::bits::{BLOCK, BitSet};
+use crate::util::bits::BLOCK;
 use crate::util::panics::DeferredPanic;
 
 pub(crate) struct PoolSnapshot {
@@ -110,10 +110,10 @@ impl RawPool {
     pub(in crate::storage) fn restore(
         &mut self,
         snapshot: &PoolSnapshot,
-        alive: &BitSet,
+        entities: &EntityTable,
         panics: &mut DeferredPanic,
     ) {
-        let is_alive = |&(block, bits): &(usize, u64)| bits & !alive.word(block) == 0;
+        let is_alive = |&(block, bits): &(usize, u64)| bits & !entities.alive().word(block) == 0;
         assert!(snapshot.id() == self.id && snapshot.blocks.iter().all(is_alive));
         let mut wanted = snapshot.blocks.iter().copied().peekable();
         for block in self.table.occupied() {
@@ -143,15 +143,15 @@ impl RawPool {
             for slot in Slot::each((block, bits)) {
                 let source = snapshot.values.value(position);
                 // SAFETY: the entity is alive, as was asserted above.
-                panics.catch(|| unsafe { self.assign(slot, source) });
+                panics.catch(|| unsafe { self.assign(slot, entities.entity_at(slot), source) });
                 position += 1;
             }
         }
     }
 
     /// # Safety
-    /// The table covers `slot`, where there is a living entity.
-    unsafe fn assign(&mut self, slot: Slot, source: &crate::component::Value) {
+    /// The table covers `slot`, where `entity` lives.
+    unsafe fn assign(&mut self, slot: Slot, entity: Entity, source: &crate::component::Value) {
         let info = self.id.info();
         let Some(clone) = &info.vtable.clone else {
             return;
@@ -161,7 +161,7 @@ impl RawPool {
         unsafe {
             match self.table.contains(slot) {
                 true => clone.assign(&mut *(info.as_value)(self.locate_to_write(slot)), source),
-                false => clone.copy(source, &mut |copy| self.put(slot, copy)),
+                false => clone.copy(source, &mut |copy| self.put(slot, entity, copy)),
             }
         }
     }

@@ -26,6 +26,12 @@ impl RawPool {
         }
     }
 
+    /// Does nothing if the pool is small.
+    pub(in crate::storage) fn sort_pages_now(&mut self) {
+        self.next_sort_bytes = FIRST_SORT_BYTES;
+        self.sort_pages_if_grown();
+    }
+
     #[cold]
     fn sort_pages(&mut self) {
         let blocks = Vec::from_iter(self.table.occupied());

@@ -10,7 +10,7 @@ use std::ptr::{self, NonNull};
 use super::{Entry, RawPool};
 use crate::component::access::Access;
 use crate::component::{ChangeFlag, Component, Mut, StorageType};
-use crate::entity::{Entity, Slot};
+use crate::entity::{Entity, EntityTable, Slot};
 use crate::util::bits::{BLOCK, below, cold_path};
 
 /// One block of a pool as it was at one moment: who has a value, and how to find it.
@@ -57,6 +57,7 @@ pub(crate) struct View {
     pool: NonNull<RawPool>,
     entries: *const Entry,
     generations: *const u32,
+    entities: NonNull<EntityTable>,
     /// How many blocks both tables cover. For a writer, that is the whole world.
     blocks: usize,
     pub is_observed: bool,
@@ -75,6 +76,7 @@ pub(crate) type Found<T> = (Slot, NonNull<T>);
 pub(crate) struct Place<'a> {
     entry: &'a Entry,
     slot: Slot,
+    entity: Entity,
 }
 
 impl Place<'_> {
@@ -86,10 +88,12 @@ impl Place<'_> {
 
 impl View {
     /// # Safety
-    /// `generations` are those of the pool's world. The view is only used while both are borrowed.
+    /// `entities` are those of the pool's world, and `generations` are theirs. The view is only used
+    /// while all are borrowed.
     #[inline(always)]
-    pub unsafe fn new(pool: &RawPool, generations: &[u32]) -> Self {
+    pub unsafe fn new(pool: &RawPool, entities: &EntityTable, generations: &[u32]) -> Self {
         Self {
+            entities: entities.into(),
             pool: pool.into(),
             entries: pool.table.entries().as_ptr(),
             generations: generations.as_ptr(),
@@ -116,13 +120,43 @@ impl View {
     /// `None` if the entity is not alive, or, for a reader, lies past the pool's last value.
     #[inline(always)]
     pub fn place(&self, entity: Entity) -> Option<Place<'_>> {
-        let slot = Slot::find(entity, |slot| {
-            // SAFETY: the raw generations cover the first `blocks` blocks.
-            (slot.block() < self.blocks)
-                .then(|| unsafe { self.generations.add(slot.position()).read() })
-        })?;
+        self.find(entity, |entities, slot| {
+            entities.alive().contains(slot.position())
+        })
+    }
+
+    /// As [`place`](Self::place), but a dead entity may get a free slot, which has no value.
+    #[inline(always)]
+    pub fn place_of_value(&self, entity: Entity) -> Option<Place<'_>> {
+        self.find(entity, |_, _| true)
+    }
+
+    #[inline(always)]
+    fn find(
+        &self,
+        entity: Entity,
+        accepts_moved: impl FnOnce(&EntityTable, Slot) -> bool,
+    ) -> Option<Place<'_>> {
+        let slot = Slot::of_unmoved(entity);
+        if let Some(entry) = self.entry(slot.block())
+            // SAFETY: the generations cover the first `blocks` blocks, as the entries do.
+            && unsafe { self.generations.add(entity.key()).read() } == entity.raw_generation()
+        {
+            return Some(Place {
+                entry,
+                slot,
+                entity,
+            });
+        }
+        // SAFETY: the table is still borrowed.
+        let entities = unsafe { self.entities.as_ref() };
+        let slot = entities.locations().find_moved(entity)?;
         let entry = self.entry(slot.block())?;
-        Some(Place { entry, slot })
+        accepts_moved(entities, slot).then_some(Place {
+            entry,
+            slot,
+            entity,
+        })
     }
 
     #[inline(always)]
@@ -158,7 +192,7 @@ impl View {
     /// The caller is a reader or the writer.
     #[inline(always)]
     pub unsafe fn get<T: Component>(&self, entity: Entity) -> Option<Found<T>> {
-        let Place { entry, slot } = self.place(entity)?;
+        let Place { entry, slot, .. } = self.place_of_value(entity)?;
         let page = self.page_of::<T>(entry);
         if page.bits >> (slot.offset()) & 1 == 0 {
             return None;
@@ -194,10 +228,14 @@ impl View {
     /// Returns the value that was there.
     ///
     /// # Safety
-    /// The caller is the writer, and `place` is this view's.
+    /// The caller is the writer, and `place` is from this view's [`place`](Self::place).
     #[inline(always)]
     pub unsafe fn insert<T: Component>(&self, place: Place<'_>, value: T) -> Option<T> {
-        let Place { entry, slot } = place;
+        let Place {
+            entry,
+            slot,
+            entity,
+        } = place;
         let ((block, bit), page) = (slot.locate(), self.page_of::<T>(entry));
         // SAFETY: the caller is the writer. A set bit means a value to replace. A clear one means
         // a vacant slot, in a page that `open_block` provides if there is none.
@@ -207,8 +245,11 @@ impl View {
                 return Some(page.value::<T>(block, slot.offset()).replace(value));
             }
             if const { !T::STORAGE.storage_type().is_slotted() } {
-                self.pool()
-                    .put(slot, ptr::from_ref(&ManuallyDrop::new(value)).cast());
+                self.pool().put(
+                    slot,
+                    entity,
+                    ptr::from_ref(&ManuallyDrop::new(value)).cast(),
+                );
                 return None;
             }
             let start = match page.bits {
@@ -230,7 +271,7 @@ impl View {
     /// The caller is the writer.
     #[inline(always)]
     pub unsafe fn remove<T: Component>(&self, entity: Entity) -> Option<T> {
-        let Place { entry, slot } = self.place(entity)?;
+        let Place { entry, slot, .. } = self.place_of_value(entity)?;
         let ((block, bit), page) = (slot.locate(), self.page_of::<T>(entry));
         if page.bits & bit == 0 {
             return None;

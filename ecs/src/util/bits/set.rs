@@ -174,10 +174,22 @@ impl BitSet {
         buffer_bytes(&self.words) + buffer_bytes(&self.summary)
     }
 
-    pub fn shrink_to_fit(&mut self) {
-        let last = self.words.iter().rposition(|&word| word != 0);
-        self.words.truncate(last.map_or(0, |last| last + 1));
+    /// No word from this one on has a member.
+    #[inline]
+    pub fn end(&self) -> usize {
+        self.words.len()
+    }
+
+    /// Lowers [`end`](Self::end) as far as it can go.
+    pub fn trim(&mut self) {
+        let region = self.summary.iter().rposition(|&words| words != 0);
+        let end = |region: usize| region * BLOCK + self.summary[region].ilog2() as usize + 1;
+        self.words.truncate(region.map_or(0, end));
         self.summary.truncate(self.words.len().div_ceil(BLOCK));
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.trim();
         self.words.shrink_to_fit();
         self.summary.shrink_to_fit();
     }

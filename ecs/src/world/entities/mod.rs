@@ -6,5 +6,6 @@ mod components;
 mod copy;
 pub(super) mod dynamic;
 pub(super) mod insertion;
+mod regroup;
 mod spawn;
 pub(super) mod view;

@@ -15,8 +15,8 @@ type LayoutFn = fn() -> Result<&'static BundleLayout, Error>;
 impl World {
     /// Makes an entity with a component, a tuple of them, a bundle, or `()`.
     ///
-    /// Entities spawned with the same set of components are stored together, so give an entity
-    /// all that it starts with here, rather than inserting afterwards.
+    /// Entities with the same set of components are stored together. Giving one all that it starts with
+    /// here is quickest. If it gets more before the next [`flush`](Self::flush), that moves it.
     ///
     /// ```
     /// # use ecs::prelude::*;

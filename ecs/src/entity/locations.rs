@@ -1,0 +1,174 @@
+//! Which handle belongs to which slot.
+//!
+//! Every slot has an index, whether or not an entity lives there, and a spawn gets that of its slot.
+//! At first the two numbers are equal. An entity that moves takes its index along, and the index
+//! that was there goes to the slot that it has left.
+
+use super::{Entity, Slot};
+use crate::util::bits::{BLOCK, buffer_bytes, grow, make_room};
+
+#[derive(Default)]
+pub(crate) struct Locations {
+    /// By index, in whole blocks: the raw generation (see [`Entity::new`]), but without its lowest
+    /// bit if the index has moved. So one comparison finds an entity that is alive and has not.
+    pub(super) generations: Vec<u32>,
+    /// The slot of each index, and the index of each slot. They are empty until the first move, and
+    /// as long as `generations` from then on.
+    slots: Vec<u32>,
+    indices: Vec<u32>,
+}
+
+impl Locations {
+    #[inline(always)]
+    pub fn blocks(&self) -> usize {
+        self.generations.len() / BLOCK
+    }
+
+    #[inline(always)]
+    pub fn generations(&self) -> &[u32] {
+        &self.generations
+    }
+
+    #[inline(always)]
+    pub fn has_moves(&self) -> bool {
+        !self.indices.is_empty()
+    }
+
+    /// The index of each slot, or nothing if each has its own.
+    #[inline(always)]
+    pub fn indices(&self) -> &[u32] {
+        &self.indices
+    }
+
+    #[inline(always)]
+    pub(super) fn slot(&self, index: usize) -> Slot {
+        Slot::at(self.slots.get(index).map_or(index, |&slot| slot as usize))
+    }
+
+    #[inline(always)]
+    pub(super) fn index(&self, slot: Slot) -> usize {
+        let index = self.indices.get(slot.position());
+        index.map_or(slot.position(), |&index| index as usize)
+    }
+
+    /// The handle of the entity that lives in the slot, or else of the next one that will.
+    #[inline(always)]
+    pub fn entity_at(&self, slot: Slot) -> Entity {
+        let index = self.index(slot);
+        Entity::new(index, self.generations.get(index).copied().unwrap_or(0))
+    }
+
+    /// The slot of a living entity. `is_occupied` says whether any entity lives in a slot.
+    #[inline(always)]
+    pub(super) fn find(
+        &self,
+        entity: Entity,
+        is_occupied: impl FnOnce(Slot) -> bool,
+    ) -> Option<Slot> {
+        match *self.generations.get(entity.key())? == entity.raw_generation() {
+            true => Some(Slot::of_unmoved(entity)),
+            false => self.find_moved(entity).filter(|&slot| is_occupied(slot)),
+        }
+    }
+
+    /// The slot of an entity that has moved. A slot in which nobody lives may come back too, but
+    /// never that of another entity.
+    #[inline(always)]
+    pub fn find_moved(&self, entity: Entity) -> Option<Slot> {
+        let slot = Slot::at(*self.slots.get(entity.key())? as usize);
+        (*self.generations.get(entity.key())? ^ 1 == entity.raw_generation()).then_some(slot)
+    }
+
+    /// Records that an entity now lives in the slot.
+    #[inline(always)]
+    pub(super) fn revive(&mut self, slot: Slot) -> Entity {
+        let index = self.index(slot);
+        let generation = &mut self.generations[index];
+        *generation |= u32::from(index == slot.position());
+        Entity::new(index, *generation)
+    }
+
+    /// Ends the handle of the entity that lives in the slot. False if there can be no other.
+    #[inline(always)]
+    pub(super) fn expire(&mut self, slot: Slot) -> bool {
+        let index = self.index(slot);
+        let next = (self.generations[index] | 1).checked_add(1);
+        self.generations[index] = next.unwrap_or(u32::MAX - 1);
+        next.is_some()
+    }
+
+    /// Puts an index in a slot. The caller goes on until each slot has a different one again.
+    #[inline]
+    pub(super) fn assign(&mut self, slot: Slot, index: usize, is_alive: bool) {
+        if self.slots.is_empty() {
+            self.extend_moves();
+        }
+        (self.slots[index], self.indices[slot.position()]) = (slot.position() as u32, index as u32);
+        let generation = &mut self.generations[index];
+        *generation = *generation & !1 | u32::from(is_alive && index == slot.position());
+    }
+
+    /// Each slot that has another's index, with that index.
+    pub fn moved(&self) -> impl Iterator<Item = (u32, u32)> {
+        (0..)
+            .zip(self.indices.iter().copied())
+            .filter(|(slot, index)| slot != index)
+    }
+
+    /// Whether both give the slots of a block the same indices.
+    pub(super) fn agree_on(&self, other: &Self, block: usize) -> bool {
+        let range = block * BLOCK..(block + 1) * BLOCK;
+        match [self, other].map(|locations| locations.indices.get(range.clone())) {
+            [Some(ours), Some(theirs)] => ours == theirs,
+            [Some(only), None] | [None, Some(only)] => {
+                only.iter().map(|&index| index as usize).eq(range)
+            }
+            [None, None] => true,
+        }
+    }
+
+    #[cold]
+    pub(super) fn grow_to(&mut self, blocks: usize) {
+        grow(&mut self.generations, blocks * BLOCK, || 0);
+        if !self.slots.is_empty() {
+            self.extend_moves();
+        }
+    }
+
+    #[cold]
+    fn extend_moves(&mut self) {
+        for table in [&mut self.slots, &mut self.indices] {
+            make_room(table, self.generations.len());
+            table.extend(table.len() as u32..self.generations.len() as u32);
+        }
+    }
+
+    /// Copies the first `blocks` blocks of `source`, which no move leads out of.
+    pub(super) fn copy_from(&mut self, source: &Self, blocks: usize) {
+        let ours = [&mut self.generations, &mut self.slots, &mut self.indices];
+        for (ours, theirs) in
+            ours.into_iter()
+                .zip([&source.generations, &source.slots, &source.indices])
+        {
+            theirs[..theirs.len().min(blocks * BLOCK)].clone_into(ours);
+        }
+    }
+
+    /// The number of blocks without those at the end that are as new.
+    pub(super) fn used_blocks(&self) -> usize {
+        let is_used = |&at: &usize| self.generations[at] != 0 || self.index(Slot::at(at)) != at;
+        let last = (0..self.generations.len()).rfind(is_used);
+        last.map_or(0, |last| last / BLOCK + 1)
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        buffer_bytes(&self.generations) + buffer_bytes(&self.slots) + buffer_bytes(&self.indices)
+    }
+
+    /// Generations stay, or old handles would come back to life.
+    pub(super) fn shrink_to_fit(&mut self) {
+        for table in [&mut self.generations, &mut self.slots, &mut self.indices] {
+            table.shrink_to_fit();
+        }
+    }
+}

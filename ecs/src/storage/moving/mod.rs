@@ -1,0 +1,84 @@
+//! Moving entities to other slots, so that those with the same components lie together.
+
+mod packing;
+mod recent;
+mod relocation;
+
+use super::Store;
+use super::pool::Transit;
+use crate::entity::{Kind, Moves};
+use crate::util::bits::buffer_bytes;
+
+/// The entities of one block that have the same components now. Transient ones don't count.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Class {
+    kind: Kind,
+    block: usize,
+    slots: u64,
+}
+
+impl Class {
+    fn len(&self) -> usize {
+        self.slots.count_ones() as usize
+    }
+}
+
+/// Buffers that are kept, so that a frame with a few moves allocates nothing.
+#[derive(Default)]
+pub(super) struct Scratch {
+    recent: Vec<(usize, u64)>,
+    classes: Vec<Class>,
+    moves: Moves,
+    /// The index of a pool, and the position among the moves of a block in which it has values.
+    work: Vec<(u32, u32)>,
+    transit: Transit,
+}
+
+impl Scratch {
+    pub fn bytes(&self) -> usize {
+        let lists =
+            buffer_bytes(&self.recent) + buffer_bytes(&self.classes) + buffer_bytes(&self.work);
+        lists + self.moves.bytes() + self.transit.bytes()
+    }
+}
+
+impl Store {
+    /// Lends the buffers, and merges first, so that each block's list of pools is exact.
+    fn with_scratch<R>(&mut self, work: impl FnOnce(&mut Self, &mut Scratch) -> R) -> R {
+        /// More than this is left over from loading a level, and is not kept.
+        const MOST_BYTES: usize = 1 << 20;
+        self.merge();
+        let mut scratch = self.scratch.take().unwrap_or_default();
+        let result = work(self, &mut scratch);
+        scratch.classes.clear();
+        scratch.moves.clear();
+        self.scratch = Some(scratch).filter(|scratch| scratch.bytes() <= MOST_BYTES);
+        result
+    }
+
+    /// Appends the classes of some living entities. They come in no order that a result may depend on.
+    fn classify(&self, block: usize, slots: u64, classes: &mut Vec<Class>) {
+        let first = classes.len();
+        classes.push(Class {
+            kind: Kind::default(),
+            block,
+            slots,
+        });
+        for pool in self.pools_in(block) {
+            let (kind, bits) = (pool.id().info().kind, pool.table().bits(block));
+            if kind == Kind::default() {
+                continue;
+            }
+            for at in first..classes.len() {
+                let class = &mut classes[at];
+                let (kind, slots) = (class.kind.with(kind), class.slots & bits);
+                if slots == class.slots {
+                    class.kind = kind;
+                } else if slots != 0 {
+                    class.slots &= !bits;
+                    classes.push(Class { kind, block, slots });
+                }
+            }
+        }
+    }
+}

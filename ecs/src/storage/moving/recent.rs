@@ -1,0 +1,73 @@
+//! Moving the entities that gained or lost components between their spawn and the next flush.
+
+use super::{Class, Scratch};
+use crate::entity::Slot;
+use crate::storage::Store;
+use crate::util::bits::BLOCK;
+
+impl Store {
+    /// Puts each entity that was spawned since the last call with its like.
+    #[inline]
+    pub fn regroup_recent(&mut self) {
+        if self.entities.placement().has_recent() {
+            self.with_scratch(Self::move_recent);
+            self.entities.settle_all();
+        }
+    }
+
+    /// Whether a game is under way, and has spawned entities since its last frame.
+    pub fn has_spawns_between_frames(&mut self) -> bool {
+        self.has_run && self.entities.recent().any(|(_, slots)| slots != 0)
+    }
+
+    fn move_recent(&mut self, scratch: &mut Scratch) {
+        let Scratch {
+            recent,
+            classes,
+            moves,
+            ..
+        } = scratch;
+        recent.clear();
+        recent.extend(self.entities.recent().filter(|&(_, slots)| slots != 0));
+        for &(block, slots) in &*recent {
+            let (first, kind) = (classes.len(), self.entities.placement().kind_of(block));
+            self.classify(block, slots, classes);
+            classes
+                .extract_if(first.., |class| class.kind == kind)
+                .count();
+        }
+        // This also gives each kind blocks that are next to each other.
+        classes.sort_unstable();
+        let placement = self.entities.placement();
+        // A block that has one kind only can simply become a block of that kind.
+        classes.retain(|&Class { kind, block, slots }| {
+            let index = placement.index_of(kind);
+            let stays =
+                slots == placement.in_use(block) && (slots == !0 || !placement.has_room_for(index));
+            if stays {
+                placement.reassign(block, kind, slots);
+            }
+            !stays
+        });
+        let count: usize = classes.iter().map(Class::len).sum();
+        if !placement.can_open(count / BLOCK + classes.chunk_by(|a, b| a.kind == b.kind).count()) {
+            return;
+        }
+        // All leave before any arrives, so that the blocks which they leave are used again.
+        for class in &*classes {
+            placement.release(class.block, class.slots, 0);
+        }
+        for class in &*classes {
+            let kind = placement.index_of(class.kind);
+            for from in Slot::each((class.block, class.slots)) {
+                let to = placement
+                    .take_lowest(kind)
+                    .expect("there is room for more blocks");
+                if to != from {
+                    moves.add(from, to);
+                }
+            }
+        }
+        self.relocate(scratch);
+    }
+}

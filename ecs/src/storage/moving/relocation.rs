@@ -1,0 +1,70 @@
+//! Making a list of moves in everything that goes by slot.
+#![allow(unsafe_code)]
+
+use super::Scratch;
+use crate::entity::EntitySnapshot;
+use crate::storage::Store;
+
+impl Store {
+    /// Makes the listed moves, each of which ends at a slot that is free or is left too. The caller
+    /// has merged, and sees to the placement.
+    pub(super) fn relocate(
+        &mut self,
+        Scratch {
+            moves,
+            work,
+            transit,
+            ..
+        }: &mut Scratch,
+    ) {
+        if moves.len() == 0 {
+            return;
+        }
+        moves.complete();
+        // With their flags passed on, the pools have only values to move.
+        self.deliver_all_changes();
+        self.bundles.forget_entries();
+        work.clear();
+        for (position, moves) in (0..).zip(moves.blocks()) {
+            self.maybe_empty.insert(moves.block);
+            if moves.leaving & self.entities.alive().word(moves.block) != 0 {
+                let pools = self.block_pools.get(moves.block).into_iter().flatten();
+                work.extend(pools.map(|&pool| (pool, position)));
+            }
+        }
+        work.sort_unstable();
+        // Few moves leave the pages much as they were, and sorting takes time for all of them.
+        let is_large = moves.len() > self.entities.len() / 8;
+        for work in work.chunk_by(|a, b| a.0 == b.0) {
+            let blocks = work
+                .iter()
+                .map(|&(_, position)| &moves.blocks()[position as usize]);
+            let pool = self.prepare_blocks(work[0].0 as usize, 0);
+            // SAFETY: the list is complete, and the entity table makes the same moves below. No user
+            // code runs in between.
+            unsafe { pool.relocate(blocks, transit) };
+            if is_large {
+                pool.sort_pages_now();
+            }
+        }
+        let scratch = &mut transit.targets;
+        self.entities.relocate(moves, scratch);
+        moves.apply_to(&mut self.spared, scratch);
+        moves.apply_to(&mut self.maybe_removed, scratch);
+        self.progress
+            .each_set_of_slots(|slots| moves.apply_to(slots, scratch));
+        self.merge();
+    }
+
+    /// Takes on the entities of a snapshot. Values and unseen changes follow their index to the
+    /// slot that it has there, so what is not restored still belongs to the same entity.
+    pub(in crate::storage) fn restore_entities(&mut self, snapshot: &EntitySnapshot) {
+        if self.entities.locations().has_moves() || snapshot.locations().has_moves() {
+            self.with_scratch(|store, scratch| {
+                store.entities.moves_to(snapshot, &mut scratch.moves);
+                store.relocate(scratch);
+            });
+        }
+        self.entities.restore(snapshot);
+    }
+}

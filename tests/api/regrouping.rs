@@ -1,0 +1,221 @@
+//! When entities move, and what stays the same when they do.
+
+use ecs::{LoadOptions, SaveOptions, WorldConfig};
+use proptest::prelude::*;
+
+use crate::*;
+
+#[derive(Component, Debug, PartialEq)]
+#[component(transient, track)]
+struct Sprite(i32);
+
+fn occupancy(world: &World) -> f64 {
+    world.memory().occupancy()
+}
+
+fn order(world: &World) -> Span {
+    world.aspect_ref::<Entities>().entities()
+}
+
+/// Spawns 256 entities empty, and gives every other one a `Position`, and the rest a `Health`.
+fn spawn_piecemeal(world: &mut World) -> Vec<Entity> {
+    let spawn = |number: i32| {
+        let entity = world.spawn(());
+        match number % 2 {
+            0 => world.add(entity, Position(number)).unwrap(),
+            _ => world.add(entity, Health(number)).unwrap(),
+        }
+        entity
+    };
+    (0..256).map(spawn).collect()
+}
+
+#[test]
+fn a_flush_stores_new_entities_with_their_like_unless_that_is_off() {
+    for (regroups, expected) in [(true, 1.0), (false, 0.5)] {
+        let mut world = World::with_config(WorldConfig::new().regroup_on_flush(regroups));
+        let all = spawn_piecemeal(&mut world);
+        world.flush();
+        assert_eq!(occupancy(&world), expected);
+        assert_eq!(
+            (world.get(all[254]), world.get(all[1])),
+            (Some(&Position(254)), Some(&Health(1)))
+        );
+    }
+}
+
+#[test]
+fn commands_that_spawn_and_insert_are_the_same_case() {
+    let spawn = |mut commands: Commands| {
+        for number in 0..64 {
+            let [a, b] = [(); 2].map(|()| commands.spawn(Frozen));
+            commands.insert(a, Position(number));
+            commands.insert(b, Health(number));
+        }
+    };
+    let mut game = Game::new(Pipeline::builder().add_system(spawn));
+    for _ in 0..3 {
+        game.run().unwrap();
+        assert_eq!(occupancy(&game.world), 1.0);
+    }
+}
+
+#[test]
+fn drawing_moves_nothing_and_older_entities_stay() {
+    let drawing = SystemGroup::new("drawing").add_system(says("group"));
+    let mut game = Game::new(
+        Pipeline::builder()
+            .add_system(says("draw").on::<Draw>())
+            .add_system(drawing),
+    );
+    let all = spawn_piecemeal(&mut game.world);
+    game.pipeline.process::<Draw>(&mut game.world).unwrap();
+    game.pipeline.run_group("drawing", &mut game.world).unwrap();
+    assert_eq!(*order(&game.world), all);
+    game.run().unwrap();
+    assert_eq!(occupancy(&game.world), 1.0);
+
+    let settled = order(&game.world);
+    game.world.insert(all[0], Velocity(1)).unwrap();
+    game.run().unwrap();
+    assert_eq!(order(&game.world), settled);
+}
+
+#[test]
+fn transient_components_and_links_neither_cause_nor_steer_a_move() {
+    let [plain, decorated] = [false, true].map(|decorates| {
+        let mut world = World::new();
+        let mut all = spawn_piecemeal(&mut world);
+        all.extend(world.spawn_batch((0..100).map(Velocity)));
+        for &entity in all.iter().skip(1).step_by(3).filter(|_| decorates) {
+            world.insert(entity, Sprite(0)).unwrap();
+            world.link(entity, ChildOf, all[0]).unwrap();
+        }
+        world.flush();
+        let flushed = order(&world);
+        all.iter()
+            .skip(1)
+            .step_by(2)
+            .for_each(|&entity| _ = world.despawn(entity));
+        world.regroup();
+        (flushed, order(&world), world.spawn(Velocity(0)))
+    });
+    assert_eq!(plain, decorated);
+}
+
+#[test]
+fn a_move_calls_no_hook_and_is_no_change() {
+    let read = |changed: Changed<&Sprite>, mut seen: ResMut<Seen>| {
+        seen.0.push(changed.entities().to_vec())
+    };
+    let mut game = Game::new(Pipeline::builder().add_system(read));
+    let all = game
+        .world
+        .spawn_batch((0..200).map(|number| (Sprite(number), Health(number))));
+    game.seen();
+    all[..150]
+        .iter()
+        .for_each(|&entity| _ = game.world.despawn(entity));
+    game.world.get_mut::<Sprite>(all[199]).unwrap().0 = -1;
+    let (sender, heard) = std::sync::mpsc::channel();
+    game.world.listen(move |event, _| _ = sender.send(event));
+    assert_eq!(game.world.regroup(), 50);
+    assert_eq!(heard.try_iter().count(), 0);
+    assert_eq!(game.seen(), [[all[199]]]);
+}
+
+#[test]
+fn a_restore_carries_transient_values_back_with_their_entities() {
+    let mut world = World::new();
+    let all = spawn_piecemeal(&mut world);
+    (0..)
+        .zip(&all)
+        .for_each(|(number, &entity)| world.add(entity, Sprite(number)).unwrap());
+    let before = world.snapshot().unwrap();
+    world.flush();
+    let (after, moved) = (world.snapshot().unwrap(), order(&world));
+    for (snapshot, expected) in [(&before, &all[..]), (&after, &moved), (&before, &all)] {
+        world.restore(snapshot).unwrap();
+        assert_eq!(*order(&world), *expected);
+        assert!(
+            (0..)
+                .zip(&all)
+                .all(|(number, &entity)| world.get(entity) == Some(&Sprite(number)))
+        );
+    }
+    // The spawns that waited for a flush are in the snapshot too.
+    world.flush();
+    assert_eq!(order(&world), moved);
+}
+
+#[test]
+fn rare_kinds_share_a_block_and_later_spawns_land_beside_their_like() {
+    let mut world = World::new();
+    world.spawn_batch((0..40).map(Velocity));
+    for _ in 0..8 {
+        world.spawn((Health(0), Frozen));
+        world.spawn((Health(0), Position(0)));
+    }
+    world.regroup();
+    let share = |world: &World, id| world.memory().occupancy_of(id).unwrap() * 64.0;
+    assert_eq!(share(&world, ecs::ComponentId::of::<Health>()), 16.0);
+    world.spawn(Velocity(0));
+    assert_eq!(share(&world, ecs::ComponentId::of::<Velocity>()), 41.0);
+    world.flush();
+    assert_eq!(world.regroup(), 0);
+}
+
+#[test]
+fn moves_that_are_no_exchange_are_refused_in_a_save() {
+    let layout = format!("layout: [(kind: 0, generations: {:?})]", [0; 64]);
+    for moved in ["[(0, 1)]", "[(0, 64), (64, 0)]", "[(0, 1), (1, 0), (2, 0)]"] {
+        let save = format!("(format: 2, {layout}, moved: {moved})");
+        assert_mentions(
+            World::new()
+                .load(save, &LoadOptions::replace())
+                .unwrap_err(),
+            &["`moved`"],
+        );
+    }
+    let mut world = World::new();
+    world
+        .load(
+            format!("(format: 2, {layout}, moved: [(0, 1), (1, 0)])"),
+            &LoadOptions::replace(),
+        )
+        .unwrap();
+    assert_eq!(world.spawn(Frozen).index(), 1);
+    assert_mentions(
+        String::from_utf8(world.save(&SaveOptions::text()).unwrap()).unwrap(),
+        &["moved: [(0, 1), (1, 0)]"],
+    );
+}
+
+proptest! {
+    #![proptest_config(common::seeded(48))]
+
+    #[test]
+    fn small_steps_reach_a_packed_world(sets in prop::collection::vec(0..24_u8, 0..common::sized(500)), limit in 1..40_usize) {
+        let [mut stepped, mut packed] = [(); 2].map(|()| {
+            let mut world = World::new();
+            let all = world.spawn_batch(sets.iter().map(|_| Health(0)));
+            world.flush();
+            for (entity, &set) in all.into_iter().zip(&sets) {
+                match set {
+                    0..6 => _ = world.despawn(entity),
+                    6..12 => world.add(entity, Position(0)).unwrap(),
+                    12 => world.add(entity, Velocity(0)).unwrap(),
+                    13 => world.add(entity, Frozen).unwrap(),
+                    _ => {}
+                }
+            }
+            world
+        });
+        let at_once = packed.regroup();
+        prop_assert_eq!(packed.regroup(), 0);
+        let steps = std::iter::repeat_with(|| stepped.regroup_at_most(limit));
+        let steps = Vec::from_iter(steps.take_while(|&moved| moved > 0).take(2 * at_once + 1));
+        prop_assert!(steps.iter().all(|&moved| moved <= limit) && steps.iter().sum::<usize>() <= 2 * at_once);
+        prop_assert_eq!(occupancy(&stepped), occupancy(&packed));
+    }
+}
