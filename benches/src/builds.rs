@@ -6,7 +6,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use crate::measure::timed;
-use crate::report::{Table, verdict};
+use crate::report::Table;
 
 const SIZE: usize = 200;
 
@@ -146,21 +146,17 @@ fn measure(
 pub fn report() -> Result<(), String> {
     let [ours, bevy] = subjects().map(|subject| measure(&subject));
     let (ours, bevy) = (ours?, bevy?);
-    let mut table = Table::new(&["Build", "aspect-ecs", "bevy_ecs", "Ratio", "Target"]);
+    let mut table = Table::new(&["Build", "aspect-ecs", "bevy_ecs", "Ratio"]);
     let rows = [
-        ("the library: clean, debug, default features", 0.25),
-        (
-            "a game of 200 components and 200 systems: rebuild, release",
-            0.5,
-        ),
+        "the library: clean, debug, default features",
+        "a game of 200 components and 200 systems: rebuild, release",
     ];
-    for (((what, target), ours), bevy) in rows.into_iter().zip(ours).zip(bevy) {
+    for ((what, ours), bevy) in rows.into_iter().zip(ours).zip(bevy) {
         table.row(&[
             what.to_owned(),
             format!("{ours:.1} s"),
             format!("{bevy:.1} s"),
             format!("**{:.2}**", ours / bevy),
-            verdict(ours / bevy, target),
         ]);
     }
     Ok(())

@@ -3,7 +3,7 @@
 use ecs::prelude::{Component, World};
 
 use crate::allocator::bytes_held_by;
-use crate::comparisons::Target;
+
 use crate::data::{position, velocity};
 use crate::libraries::{Aspect, Bevy, Hecs, Library, Sparsey, Specs};
 use crate::measure::race;
@@ -46,14 +46,6 @@ fn time(seconds: f64) -> String {
     )
 }
 
-fn outcome(value: f64, target: f64) -> &'static str {
-    if value <= target { "met" } else { "missed" }
-}
-
-pub fn verdict(value: f64, target: f64) -> String {
-    format!("{target} {}", outcome(value, target))
-}
-
 /// The least of the results whose library's name starts with `family`.
 fn least(results: &[(&'static str, f64)], family: &str) -> Option<(&'static str, f64)> {
     let members = results.iter().filter(|(name, _)| name.starts_with(family));
@@ -69,7 +61,6 @@ pub fn speed(options: &Options) -> Result<usize, String> {
         "specs",
         "sparsey",
         "Ratio to the fastest",
-        "Target",
     ]);
     let mut bars = Vec::new();
     for workload in workloads::all()
@@ -85,10 +76,7 @@ pub fn speed(options: &Options) -> Result<usize, String> {
                 .iter()
                 .map(|family| least(&results, family).map_or(String::new(), |best| time(best.1))),
         );
-        cells.extend([
-            format!("**{ratio:.2}** ({peer})"),
-            verdict(ratio, workload.target),
-        ]);
+        cells.push(format!("**{ratio:.2}** ({peer})"));
         table.row(&cells);
         let against = |family| least(&results, family).map(|(_, time)| results[0].1 / time);
         bars.push(chart::Bars {
@@ -106,14 +94,7 @@ pub fn speed(options: &Options) -> Result<usize, String> {
 }
 
 pub fn comparisons(options: &Options) -> Result<usize, String> {
-    let mut table = Table::new(&[
-        "Comparison",
-        "What",
-        "aspect-ecs",
-        "Against",
-        "Ratio",
-        "Target",
-    ]);
+    let mut table = Table::new(&["Comparison", "What", "aspect-ecs", "Against", "Ratio"]);
     for comparison in comparisons::all()
         .iter()
         .filter(|comparison| options.wants(&comparison.name))
@@ -128,11 +109,7 @@ pub fn comparisons(options: &Options) -> Result<usize, String> {
             results[0],
             least(&results[1..], "").ok_or("there is no baseline")?,
         );
-        let target = match comparison.target {
-            Target::None => String::new(),
-            Target::Ratio(target) => verdict(ours / theirs, target),
-            Target::Seconds(target) => format!("{} {}", time(target), outcome(ours, target)),
-        };
+
         let ratio = format!(
             "**{:.*}**",
             if ours / theirs < 0.1 { 3 } else { 2 },
@@ -144,7 +121,6 @@ pub fn comparisons(options: &Options) -> Result<usize, String> {
             time(ours),
             format!("{} ({baseline})", time(theirs)),
             ratio,
-            target,
         ]);
     }
     Ok(table.rows)
@@ -158,10 +134,9 @@ pub fn memory(options: &Options) -> usize {
         "hecs",
         "specs",
         "sparsey",
-        "Target",
     ]);
     macro_rules! row {
-        ($name:literal, $entities:literal, $target:literal, |$L:ident| $build:expr) => {{
+        ($name:literal, $entities:literal,  |$L:ident| $build:expr) => {{
             fn bytes<$L: Library>() -> f64 {
                 bytes_held_by(|| $build) as f64 / f64::from($entities)
             }
@@ -174,25 +149,19 @@ pub fn memory(options: &Options) -> usize {
             ];
             let mut cells = vec![format!("`{}`", $name)];
             cells.extend(all.map(|bytes| format!("{bytes:.1}")));
-            cells.push(verdict(all[0], $target));
             table.row(&cells);
         }};
     }
     if options.wants("memory") {
-        row!("iter_1m", 1_000_000, 107.0, |L| worlds::bodies::<L>(
-            1_000_000
-        )
-        .0);
-        row!("iter_scattered", 100_000, 32.0, |L| worlds::scattered::<L>(
-        ));
-        row!("iter_rare", 1_000_000, 19.0, |L| worlds::rare::<L>());
+        row!("iter_1m", 1_000_000, |L| worlds::bodies::<L>(1_000_000).0);
+        row!("iter_scattered", 100_000, |L| worlds::scattered::<L>());
+        row!("iter_rare", 1_000_000, |L| worlds::rare::<L>());
         let packed = bytes_held_by(scattered_and_packed) as f64 / 100_000.0;
         let mut cells = vec![
             "`iter_scattered`, `Packed`".to_owned(),
             format!("{packed:.1}"),
         ];
         cells.resize(6, String::new());
-        cells.push(verdict(packed, 22.0));
         table.row(&cells);
 
         let [fresh, aged] = [0, 10_000]
@@ -202,7 +171,6 @@ pub fn memory(options: &Options) -> usize {
             format!("{fresh:.1}, {aged:.1}"),
         ];
         cells.resize(6, String::new());
-        cells.push(format!("× {}", verdict(aged / fresh, 1.15)));
         table.row(&cells);
     }
     table.rows
@@ -217,6 +185,7 @@ fn scattered_and_packed() -> World {
     let mut all: Vec<_> = (0..100_000)
         .map(|id| (world.spawn(position(id)), id))
         .collect();
+    world.flush();
     for &mut (entity, id) in Random::new().pick(&mut all, 25_000) {
         world
             .insert(entity, PackedVelocity(velocity(id).0))

@@ -2,11 +2,11 @@
 
 use ecs::prelude::{Aspect as _, *};
 
-use super::{Comparison, Target};
+use super::Comparison;
 use crate::data::*;
 use crate::libraries::{Aspect, Library, Registered};
 use crate::measure::{Case, back_to_back, case, contender, mean_of, timed};
-use crate::random::Random;
+
 use crate::workloads::{changes, frame, repeated, worlds};
 
 type Make = fn() -> Box<dyn Case>;
@@ -14,11 +14,11 @@ type Make = fn() -> Box<dyn Case>;
 fn pair(
     name: &str,
     what: &str,
-    target: Target,
+
     variant: Make,
     (baseline, make): (&'static str, Make),
 ) -> Comparison {
-    Comparison::new(name, what, target, move || {
+    Comparison::new(name, what, move || {
         [
             contender("aspect-ecs", variant()),
             contender(baseline, make()),
@@ -32,28 +32,24 @@ pub fn all() -> Vec<Comparison> {
         pair(
             "parallel_systems",
             "two heavy systems on two threads",
-            Target::Ratio(0.588),
             || heavy_systems(Pipeline::builder().parallel()),
             ("one thread", || heavy_systems(Pipeline::builder())),
         ),
         pair(
             "hooked_add_remove",
             "`add_remove` while another type has hooks",
-            Target::None,
             || changes::add_remove(hook_another_type),
             ("no hooks", || changes::add_remove::<Aspect>(|_| {})),
         ),
         pair(
             "hooked_churn",
             "`churn` while another type has hooks",
-            Target::None,
             || changes::churn(hook_another_type),
             ("no hooks", plain_churn),
         ),
         pair(
             "featured_churn",
             "`churn` while other entities are tracked, indexed and linked",
-            Target::None,
             || changes::churn(use_every_feature),
             ("none are", plain_churn),
         )
@@ -61,21 +57,18 @@ pub fn all() -> Vec<Comparison> {
         pair(
             "idle_markers",
             "100 systems of 1,000 rows with a marker each, profiling off",
-            Target::None,
             small_systems::<true>,
             ("no markers", small_systems::<false>),
         ),
         pair(
             "idle_inspector",
             "an empty frame, and `Inspector::poll` with no client",
-            Target::Seconds(1e-6),
             || empty_frame(true),
             ("no poll", || empty_frame(false)),
         ),
         pair(
             "many_types",
             "`churn` with 1,000 other component types in use",
-            Target::Ratio(1.1),
             || changes::churn(use_many_types),
             ("none", plain_churn),
         )
@@ -83,7 +76,6 @@ pub fn all() -> Vec<Comparison> {
         pair(
             "aged_frame",
             "`frame` after 10,000 frames",
-            Target::Ratio(1.15),
             || frame::frame::<Aspect>(10_000),
             ("fresh", || frame::frame::<Aspect>(0)),
         )
@@ -91,8 +83,7 @@ pub fn all() -> Vec<Comparison> {
         pair(
             "survivors",
             "move the 100 bodies left of 1,000,000",
-            Target::Seconds(2e-6),
-            survivors,
+            || repeated(worlds::survivors(), 2_000, Aspect::move_all),
             ("100 fresh", || {
                 repeated(worlds::bodies(100).0, 2_000, Aspect::move_all)
             }),
@@ -101,7 +92,6 @@ pub fn all() -> Vec<Comparison> {
         pair(
             "ten_million",
             "spawn, move and despawn 10,000,000, per million",
-            Target::Ratio(1.5),
             || life_cycle(10),
             ("1,000,000", || life_cycle(1)),
         ),
@@ -154,13 +144,6 @@ fn use_many_types(library: &mut Aspect) {
     bundles
         .into_iter()
         .for_each(|bundle| _ = library.0.spawn(bundle));
-}
-
-fn survivors() -> Box<dyn Case> {
-    let (mut world, mut handles) = worlds::bodies::<Aspect>(1_000_000);
-    Random::new().pick(&mut handles, 100);
-    world.despawn(&handles[100..]);
-    repeated(world, 2_000, Aspect::move_all)
 }
 
 fn life_cycle(millions: u32) -> Box<dyn Case> {

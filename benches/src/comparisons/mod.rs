@@ -1,6 +1,9 @@
 //! Workloads for which the baseline is one peer, plain memory, or aspect-ecs itself.
 
 mod costs;
+mod games;
+mod hierarchies;
+mod regrouping;
 mod saving;
 mod shapes;
 mod styles;
@@ -11,31 +14,23 @@ use crate::measure::Contender;
 pub struct Comparison {
     pub name: String,
     pub what: String,
-    pub target: Target,
+
     /// The contenders do the same work, so their checksums must be equal.
     pub agrees: bool,
     /// The first is measured against the fastest of the rest.
     pub contenders: Box<dyn Fn() -> Vec<Contender>>,
 }
 
-#[derive(Clone, Copy)]
-pub enum Target {
-    None,
-    Ratio(f64),
-    Seconds(f64),
-}
-
 impl Comparison {
     fn new<const N: usize>(
         name: &str,
         what: &str,
-        target: Target,
+
         contenders: impl Fn() -> [Contender; N] + 'static,
     ) -> Self {
         Self {
             name: name.to_owned(),
             what: what.to_owned(),
-            target,
             agrees: true,
             contenders: Box::new(move || contenders().into()),
         }
@@ -51,6 +46,9 @@ impl Comparison {
 
 pub fn all() -> Vec<Comparison> {
     [
+        games::all(),
+        regrouping::all(),
+        hierarchies::all(),
         styles::all(),
         tracking::all(),
         saving::all(),

@@ -9,7 +9,7 @@ use serde::de::SeqAccess;
 use serde::ser::SerializeTuple;
 use serde::{Deserialize, Serialize};
 
-use super::{Comparison, Target};
+use super::Comparison;
 use crate::data::{body, position, total, velocity};
 use crate::libraries::{Aspect, Library};
 use crate::measure::{Contender, back_to_back, case, contender, mean_of, timed};
@@ -37,27 +37,18 @@ fn digest((position, velocity): (&Position, &Velocity)) -> u64 {
 
 pub fn all() -> Vec<Comparison> {
     vec![
-        Comparison::new(
-            "snapshot",
-            "snapshot 100,000 bodies",
-            Target::Ratio(1.5),
-            || [rollback(false), memcpy()],
-        ),
-        Comparison::new(
-            "restore",
-            "restore 100,000 bodies",
-            Target::Ratio(1.5),
-            || [rollback(true), memcpy()],
-        ),
+        Comparison::new("snapshot", "snapshot 100,000 bodies", || {
+            [rollback(false), memcpy()]
+        }),
+        Comparison::new("restore", "restore 100,000 bodies", || {
+            [rollback(true), memcpy()]
+        }),
         Comparison::new(
             "save",
             "save 100,000 movers, with a checksum and a trial load",
-            Target::None,
             || [ours(false), theirs(false)],
         ),
-        Comparison::new("load", "load 100,000 movers", Target::None, || {
-            [ours(true), theirs(true)]
-        }),
+        Comparison::new("load", "load 100,000 movers", || [ours(true), theirs(true)]),
     ]
 }
 

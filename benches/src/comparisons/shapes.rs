@@ -2,7 +2,7 @@
 
 use ecs::prelude::{Aspect as _, Component, Inc, World};
 
-use super::{Comparison, Target};
+use super::Comparison;
 use crate::data::total;
 use crate::measure::{Contender, back_to_back, case, contender};
 
@@ -115,7 +115,7 @@ pub fn all() -> Vec<Comparison> {
     let mut all = Vec::new();
     macro_rules! rows {
         ($($name:literal, $what:literal, $contenders:expr;)*) => {
-            $(all.push(Comparison::new(concat!("shape_", $name), $what, Target::None, $contenders));)*
+            $(all.push(Comparison::new(concat!("shape_", $name), $what, $contenders));)*
         };
     }
     rows! {

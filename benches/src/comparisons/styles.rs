@@ -4,7 +4,7 @@ use std::hint::black_box;
 
 use ecs::prelude::{Aspect as _, Inc};
 
-use super::{Comparison, Target};
+use super::Comparison;
 use crate::data::{Position, Velocity, step};
 use crate::libraries::{Aspect, Bevy, Hecs, Library, Sparsey};
 use crate::measure::{Contender, back_to_back, case, contender};
@@ -34,7 +34,6 @@ pub fn all() -> Vec<Comparison> {
         Comparison::new(
             "systems_frame",
             "`frame` as five systems with commands",
-            Target::Ratio(0.3),
             || {
                 [
                     systems::<Aspect>(),
@@ -43,16 +42,12 @@ pub fn all() -> Vec<Comparison> {
                 ]
             },
         ),
-        Comparison::new(
-            "for_loop",
-            "`iter_10k` as a `for` loop",
-            Target::Ratio(1.3),
-            || [moving(for_loop), moving(hecs_for_loop)],
-        ),
+        Comparison::new("for_loop", "`iter_10k` as a `for` loop", || {
+            [moving(for_loop), moving(hecs_for_loop)]
+        }),
         Comparison::new(
             "pool_style",
             "`iter_10k` by `position[e]`, against row loops",
-            Target::Ratio(3.0),
             || {
                 [
                     moving(pool_style),
@@ -65,13 +60,11 @@ pub fn all() -> Vec<Comparison> {
         Comparison::new(
             "world_add_remove",
             "`add_remove` with no pool in hand",
-            Target::Ratio(1.0),
             all_but_specs!(toggling),
         ),
         Comparison::new(
             "world_random_get",
             "`random_get` with no pool in hand",
-            Target::Ratio(1.0),
             all_but_specs!(reading),
         ),
     ]

@@ -1,19 +1,13 @@
-//! Change tracking and hierarchies, beside bevy_ecs.
+//! Change tracking, beside bevy_ecs.
 
-use super::{Comparison, Target};
+use super::Comparison;
 use crate::data::{Position, Velocity, position, step, total, velocity};
 use crate::measure::{Contender, back_to_back, case, contender, mean_of, timed};
 use crate::random::Random;
 
-const TREE: u32 = 100_000;
-
 #[derive(ecs::Component)]
 #[component(track)]
 struct Tracked(Position);
-
-/// The position of a tree's node, with those of its ancestors added.
-#[derive(Clone, Copy, ecs::Component, bevy_ecs::component::Component)]
-struct Global(Position);
 
 /// What a reader of changes has added up.
 #[derive(Default, ecs::Component, bevy_ecs::resource::Resource)]
@@ -23,24 +17,11 @@ fn bits(position: &Position) -> u64 {
     position.0[0].to_bits().into()
 }
 
-/// The parent of each node but the first: any earlier one.
-fn parents() -> impl Iterator<Item = (usize, usize)> {
-    let mut random = Random::new();
-    (1..TREE as usize).map(move |node| (node, random.below(node)))
-}
-
-fn below(parent: Global, local: &Position) -> Global {
-    Global(Position(std::array::from_fn(|axis| {
-        parent.0.0[axis] + local.0[axis]
-    })))
-}
-
 pub fn all() -> Vec<Comparison> {
     vec![
         Comparison::new(
             "read_changed",
             "read the 100 changed among 1,000,000",
-            Target::Ratio(0.05),
             || {
                 [
                     ours::read_changed(),
@@ -49,18 +30,9 @@ pub fn all() -> Vec<Comparison> {
                 ]
             },
         ),
-        Comparison::new(
-            "tracked_write",
-            "move 100,000 with tracking on",
-            Target::Ratio(1.0),
-            || [ours::tracked_write(), bevy::tracked_write()],
-        ),
-        Comparison::new(
-            "hierarchy",
-            "pass positions down a tree of 100,000",
-            Target::None,
-            || [ours::hierarchy(), bevy::hierarchy()],
-        ),
+        Comparison::new("tracked_write", "move 100,000 with tracking on", || {
+            [ours::tracked_write(), bevy::tracked_write()]
+        }),
     ]
 }
 
@@ -129,39 +101,6 @@ mod ours {
             case(
                 world,
                 move |world| back_to_back(30, || pipeline.run(world).unwrap()),
-                sum,
-            ),
-        )
-    }
-
-    pub fn hierarchy() -> Contender {
-        let mut world = World::new();
-        let all = world.spawn_batch((0..TREE).map(|id| (position(id), Global(position(id)))));
-        parents()
-            .for_each(|(child, parent)| _ = world.link(all[child], ChildOf, all[parent]).unwrap());
-        let propagate = |tree: &Links<ChildOf>,
-                         local: Inc<&Position>,
-                         mut global: Inc<&mut Global>| {
-            tree.parents_first()
-                .for_each(|(child, parent)| global[child] = below(global[parent], &local[child]));
-        };
-        let mut pipeline = Pipeline::builder()
-            .add_system(propagate)
-            .build_and_init(&mut world)
-            .unwrap();
-        let sum = |world: &mut World| {
-            total(
-                world
-                    .aspect::<Inc<&Global>>()
-                    .iter()
-                    .map(|global| bits(&global.0)),
-            )
-        };
-        contender(
-            NAME,
-            case(
-                world,
-                move |world| back_to_back(3, || pipeline.run(world).unwrap()),
                 sum,
             ),
         )
@@ -257,44 +196,6 @@ mod bevy {
         contender(
             NAME,
             case(world, move |world| back_to_back(30, || run(world)), sum),
-        )
-    }
-
-    pub fn hierarchy() -> Contender {
-        let mut world = World::new();
-        let all: Vec<_> = world
-            .spawn_batch((0..TREE).map(|id| (position(id), Global(position(id)))))
-            .collect();
-        parents().for_each(|(child, parent)| {
-            _ = world.entity_mut(all[child]).insert(ChildOf(all[parent]))
-        });
-        let root = all[0];
-        let propagate = move |mut nodes: Query<(&Position, &mut Global, Option<&Children>)>,
-                              mut stack: Local<Vec<(Entity, Global)>>| {
-            stack.push((root, Global(Position::default())));
-            while let Some((node, parent)) = stack.pop() {
-                let (local, mut global, children) = nodes.get_mut(node).unwrap();
-                *global.bypass_change_detection() = below(parent, local);
-                stack.extend(
-                    children
-                        .into_iter()
-                        .flatten()
-                        .map(|&child| (child, *global)),
-                );
-            }
-        };
-        let mut run = runner(boxed(propagate), &mut world);
-        let sum = |world: &mut World| {
-            total(
-                world
-                    .query::<&Global>()
-                    .iter(world)
-                    .map(|global| bits(&global.0)),
-            )
-        };
-        contender(
-            NAME,
-            case(world, move |world| back_to_back(3, || run(world)), sum),
         )
     }
 }

@@ -71,6 +71,9 @@ pub trait Library: 'static {
     /// Whatever bookkeeping the library has put off, which belongs to the timed run.
     fn end_run(&mut self) {}
 
+    /// Packs the entities, where a library leaves that to its user.
+    fn regroup(&mut self) {}
+
     fn frame_systems(&mut self, _next_id: u32) -> Option<FrameSystems<Self>> {
         None
     }

@@ -9,15 +9,14 @@ use crate::measure::{Case, Contender, back_to_back, case};
 
 pub struct Workload {
     pub name: &'static str,
-    /// The most that our time may be, over the fastest peer's.
-    pub target: f64,
+
     /// Ours comes first.
     pub contenders: fn() -> Vec<Contender>,
 }
 
 /// `$make` is evaluated for each library as `$L`, and gives its case if it takes part.
 macro_rules! workload {
-    ($name:literal, $target:literal, |$L:ident| $make:expr $(, also $Extra:ty)?) => {{
+    ($name:literal,  |$L:ident| $make:expr $(, also $Extra:ty)?) => {{
         fn contender<$L: Library>() -> Option<Contender> {
             Some(Contender { name: $L::NAME, case: Option::from($make)? })
         }
@@ -33,65 +32,57 @@ macro_rules! workload {
             ];
             all.into_iter().flatten().collect()
         };
-        Workload { name: $name, target: $target, contenders }
+        Workload { name: $name,  contenders }
     }};
 }
 
 pub fn all() -> Vec<Workload> {
     vec![
-        workload!("frame", 0.45, |L| frame::frame::<L>(0), also Bevy<true>),
-        workload!("spawn_batch", 1.0, |L| changes::spawn(|world: &mut L| {
+        workload!("frame", |L| frame::frame::<L>(0), also Bevy<true>),
+        workload!("spawn_batch", |L| changes::spawn(|world: &mut L| {
             world.spawn_batch(0..10_000, None)
         })),
-        workload!("spawn_single", 0.45, |L| changes::spawn(|world: &mut L| {
+        workload!("spawn_single", |L| changes::spawn(|world: &mut L| {
             world.spawn_each(0..10_000, |_| {})
         })),
-        workload!("iter_10k", 0.4, |L| repeated(
+        workload!("iter_10k", |L| repeated(
             worlds::bodies(10_000).0,
             200,
             L::move_all
         )),
-        workload!("iter_1m", 0.95, |L| repeated(
+        workload!("iter_1m", |L| repeated(
             worlds::bodies(1_000_000).0,
             4,
             L::move_all
         )),
-        workload!("iter_interleaved", 0.7, |L| repeated(
+        workload!("iter_interleaved", |L| repeated(
             worlds::interleaved(),
             60,
             L::move_all
         )),
-        workload!("iter_excluding", 1.2, |L| repeated(
+        workload!("iter_excluding", |L| repeated(
             worlds::excluding(),
             30,
             L::move_unfrozen
         )),
-        workload!("iter_aged", 1.3, |L| repeated(
-            worlds::aged(),
-            30,
-            L::move_all
-        )),
-        workload!("iter_fragmented", 2.2, |L| repeated(
+        workload!("iter_aged", |L| repeated(worlds::aged(), 30, L::move_all)),
+        workload!("iter_fragmented", |L| repeated(
             worlds::fragmented(),
             5_000,
             L::bump_data
         )),
-        workload!("iter_scattered", 2.5, |L| repeated(
+        workload!("iter_scattered", |L| repeated(
             worlds::scattered(),
             60,
             L::move_all
         )),
-        workload!("iter_rare", 8.0, |L| repeated(
-            worlds::rare(),
-            300,
-            L::move_all
-        )),
-        workload!("add_remove", 0.6, |L| changes::add_remove::<L>(|_| {}), also Bevy<true>),
-        workload!("tag_toggle", 0.95, |L| changes::tag_toggle::<L>(), also Bevy<true>),
-        workload!("random_get", 1.0, |L| changes::random_get::<L>()),
-        workload!("churn", 0.7, |L| changes::churn::<L>(|_| {})),
-        workload!("schedule_empty", 0.6, |L| schedule_empty::<L>()),
-        workload!("par_heavy", 1.02, |L| repeated(
+        workload!("iter_rare", |L| repeated(worlds::rare(), 300, L::move_all)),
+        workload!("add_remove", |L| changes::add_remove::<L>(|_| {}), also Bevy<true>),
+        workload!("tag_toggle", |L| changes::tag_toggle::<L>(), also Bevy<true>),
+        workload!("random_get", |L| changes::random_get::<L>()),
+        workload!("churn", |L| changes::churn::<L>(|_| {})),
+        workload!("schedule_empty", |L| schedule_empty::<L>()),
+        workload!("par_heavy", |L| repeated(
             worlds::bodies(100_000).0,
             3,
             L::move_heavily

@@ -10,7 +10,7 @@ pub fn bodies<L: Library>(count: u32) -> (L, Vec<L::Entity>) {
     (world, handles)
 }
 
-/// `count` entities of one kind, with `change` applied to a pick of them and their ids.
+/// `count` entities of one kind, with `change` applied to a pick of them in a later frame.
 fn with_pick<L: Library>(
     kind: Kind,
     count: u32,
@@ -21,6 +21,7 @@ fn with_pick<L: Library>(
     let mut all: Vec<_> = (0..count)
         .map(|id| (world.spawn_kind(kind, id), id))
         .collect();
+    world.end_run();
     for &mut (entity, id) in Random::new().pick(&mut all, picked) {
         change(&mut world, entity, id);
     }
@@ -60,5 +61,13 @@ pub fn interleaved<L: Library>() -> L {
 pub fn fragmented<L: Library>() -> L {
     let mut world = L::new(Registered::All);
     world.spawn_fragments();
+    world
+}
+
+/// The 100 bodies that are left of 1,000,000.
+pub fn survivors<L: Library>() -> L {
+    let (mut world, mut handles) = bodies::<L>(1_000_000);
+    Random::new().pick(&mut handles, 100);
+    world.despawn(&handles[100..]);
     world
 }

@@ -169,6 +169,10 @@ impl Library for Aspect {
         self.0.flush();
     }
 
+    fn regroup(&mut self) {
+        self.0.regroup();
+    }
+
     fn frame_systems(&mut self, next_id: u32) -> Option<FrameSystems<Self>> {
         Some(systems::frame(&mut self.0, next_id))
     }
