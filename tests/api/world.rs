@@ -269,7 +269,10 @@ fn empty_entities_die_at_a_flush_unless_kept() {
             [bare, stripped, refilled].map(|e| world.is_alive(e)),
             [keep, keep, true]
         );
-        assert!(world.memory().pools()[1].1 >= 500 * size_of::<Position>());
+        // Pages that are allocated singly are never allocated ahead.
+        assert!(
+            cfg!(ecs_single_pages) || world.memory().pools()[1].1 >= 500 * size_of::<Position>()
+        );
     }
 }
 

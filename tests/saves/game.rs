@@ -5,8 +5,8 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use ecs::Trigger;
 use ecs::prelude::*;
-use ecs::{Trigger, WorldConfig};
 use serde::{Deserialize, Serialize};
 
 #[derive(Component, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -119,6 +119,11 @@ fn act(world: &mut World) {
             _ => _ = world.remove::<Mark>(a),
         }
     }
+    match fate.roll(8) {
+        0 => _ = world.regroup(),
+        1 => _ = world.regroup_at_most(5),
+        _ => {}
+    }
     world.insert_resource(fate);
 }
 
@@ -159,11 +164,7 @@ fn react(collected: Collected, mut fate: ResMut<Fate>) {
 }
 
 pub fn empty_world() -> World {
-    empty_world_with(WorldConfig::new())
-}
-
-pub fn empty_world_with(config: WorldConfig) -> World {
-    let mut world = World::with_config(config);
+    let mut world = World::new();
     world
         .register::<(Position, Name, Team, Plan, Mark, Shout, Fate)>()
         .unwrap();

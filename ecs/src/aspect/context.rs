@@ -4,7 +4,7 @@ use super::Aspect;
 use crate::entity::{Entity, Slot};
 use crate::error::{Error, ErrorKind};
 use crate::mask::{Mask, Scan};
-use crate::storage::Presence;
+use crate::storage::{Presence, RawPool};
 use crate::world::WorldCell;
 
 #[derive(Clone, Copy)]
@@ -63,24 +63,61 @@ impl<'w> QueryContext<'w> {
 pub struct TermCheck<'w> {
     context: Option<QueryContext<'w>>,
     is_mixed: bool,
-    /// The positions of the mask's `inc` conditions that the terms check themselves.
+    /// The bits of the mask's conditions that the terms check themselves.
     skipped: u64,
+    request: Request,
+}
+
+/// What else is wanted of the required terms. Once it is inlined, only that one arm is left.
+#[derive(Clone, Copy)]
+enum Request {
+    Nothing,
+    /// Those of a region's blocks in which each has values.
+    Candidates {
+        region: usize,
+        blocks: u64,
+    },
+    Prefetch {
+        block: usize,
+    },
 }
 
 impl<'w> TermCheck<'w> {
     #[inline(always)]
     #[track_caller]
     pub(super) fn of<A: Aspect>(aspect: &'w A) -> Self {
-        let mut check = Self {
-            context: None,
-            is_mixed: false,
-            skipped: 0,
-        };
-        aspect.check_terms(&mut check);
+        let check = Self::with(aspect, Request::Nothing);
         if check.is_mixed {
             mixed(std::any::type_name::<A>());
         }
         check
+    }
+
+    #[inline(always)]
+    fn with(aspect: &'w impl Aspect, request: Request) -> Self {
+        let mut check = Self {
+            context: None,
+            is_mixed: false,
+            skipped: 0,
+            request,
+        };
+        aspect.check_terms(&mut check);
+        check
+    }
+
+    /// The blocks of a region in which each of the aspect's required terms has values.
+    #[inline(always)]
+    pub(super) fn candidates(aspect: &'w impl Aspect, region: usize) -> u64 {
+        match Self::with(aspect, Request::Candidates { region, blocks: !0 }).request {
+            Request::Candidates { blocks, .. } => blocks,
+            _ => !0,
+        }
+    }
+
+    /// Has the processor start loading the required terms' pages of a block.
+    #[inline(always)]
+    pub(super) fn prefetch(aspect: &'w impl Aspect, block: usize) {
+        Self::with(aspect, Request::Prefetch { block });
     }
 
     #[inline(always)]
@@ -90,9 +127,25 @@ impl<'w> TermCheck<'w> {
     }
 
     #[inline(always)]
-    pub(super) fn required_term(&mut self, context: QueryContext<'w>, condition: u64) {
+    pub(super) fn checking_term(&mut self, context: QueryContext<'w>, condition: u64) {
         self.term(context);
         self.skipped |= condition;
+    }
+
+    #[inline(always)]
+    pub(super) fn required_term(
+        &mut self,
+        context: QueryContext<'w>,
+        condition: u64,
+        pool: &RawPool,
+        value_bytes: usize,
+    ) {
+        self.checking_term(context, condition);
+        match &mut self.request {
+            Request::Nothing => {}
+            Request::Candidates { region, blocks } => *blocks &= pool.table().summary(*region),
+            Request::Prefetch { block } => pool.prefetch(*block, value_bytes),
+        }
     }
 
     #[inline(always)]

@@ -2,12 +2,15 @@
 #![allow(unsafe_code)]
 
 use once_cell::sync::Lazy;
+use std::cell::Cell;
 use std::mem::transmute;
 
 use super::context::QueryContext;
+use super::plan::TermPlan;
 use super::pool::PoolPtr;
 use super::{Aspect, Entities, Plan};
 use crate::component::ComponentId;
+use crate::entity::Finder;
 use crate::error::{Error, or_panic};
 use crate::mask::Mask;
 use crate::selection::Group;
@@ -17,7 +20,8 @@ use crate::world::{World, WorldCell};
 /// An [`Aspect`] that borrows its world for `'w`.
 ///
 /// # Safety
-/// Only the derive implements this. The aspect cannot be used after `'w`.
+/// Only the derive implements this. The aspect cannot be used after `'w`, and it fetches its terms in
+/// the order in which it describes them.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an aspect or a term",
     label = "not an aspect or a term",
@@ -54,24 +58,32 @@ impl TermContext {
 pub struct Fetcher<'w> {
     pub(super) context: QueryContext<'w>,
     /// Read once, so that the compiler can share one check of a handle among an aspect's pools.
-    generations: &'w [u32],
+    finder: Finder<'w>,
+    /// Those of the terms that have yet to be fetched.
+    terms: Cell<&'w [TermPlan]>,
 }
 
 impl<'w> Fetcher<'w> {
     #[inline(always)]
-    fn new(world: WorldCell<'w>, mask: &'w Mask) -> Self {
+    fn new(world: WorldCell<'w>, mask: &'w Mask, terms: &'w [TermPlan]) -> Self {
         Self {
+            terms: Cell::new(terms),
             context: QueryContext { world, mask },
-            generations: world.entities().locations().generations(),
+            finder: world.entities().locations().finder(),
         }
     }
 
     /// # Safety
-    /// For `'w`, the caller is a reader of the pools that `A`'s plan reads, and the writer of those
+    /// `plan` is that of `A`, and `mask` is its mask or a copy that is bound to a system.
+    /// For `'w`, the caller is a reader of the pools that the plan reads, and the writer of those
     /// that it writes. Those have been through `prepare_write` since the world last grew.
     #[inline(always)]
-    pub(crate) unsafe fn fetch<A: Fetch<'w>>(world: WorldCell<'w>, mask: &'w Mask) -> A {
-        A::fetch(&Self::new(world, mask))
+    pub(crate) unsafe fn fetch<A: Fetch<'w>>(
+        world: WorldCell<'w>,
+        plan: &'w Plan,
+        mask: &'w Mask,
+    ) -> A {
+        A::fetch(&Self::new(world, mask, &plan.terms))
     }
 
     /// # Safety
@@ -85,15 +97,21 @@ impl<'w> Fetcher<'w> {
     /// # Safety
     /// As for [`term_context`](Self::term_context).
     #[inline(always)]
-    pub(super) unsafe fn pool(&self, id: ComponentId) -> PoolPtr {
-        let (pool, condition) = find(self.context, id);
-        // SAFETY: the world owns the pool and the generations, and the term borrows it for `'w`.
-        let (view, context) = unsafe {
-            (
-                View::new(pool, self.context.world.entities(), self.generations),
-                self.term_context(),
-            )
-        };
+    pub(super) unsafe fn next_pool(&self) -> PoolPtr {
+        let (&TermPlan { pool, condition }, rest) = self
+            .terms
+            .get()
+            .split_first()
+            .expect("each term is in the plan");
+        self.terms.set(rest);
+        let pool = self
+            .context
+            .world
+            .presence()
+            .pool_at(pool)
+            .unwrap_or_else(|| empty_pool());
+        // SAFETY: the world owns the pool and the entities, and the term borrows it for `'w`.
+        let (view, context) = unsafe { (View::new(pool, self.finder), self.term_context()) };
         PoolPtr {
             view,
             context,
@@ -102,17 +120,14 @@ impl<'w> Fetcher<'w> {
     }
 }
 
-/// A term's pool and its bit in the mask. Only a term that reads can be without a pool.
-// A copy for each term of each system would cost more build time than it saves at run time.
-#[inline(never)]
-fn find(context: QueryContext<'_>, id: ComponentId) -> (&RawPool, u64) {
+/// Only a term that reads can be without a pool.
+#[cold]
+fn empty_pool() -> &'static RawPool {
     #[derive(crate::TagComponent)]
     #[ecs(crate = crate)]
     struct Unregistered;
-
     static EMPTY: Lazy<RawPool> = Lazy::new(|| RawPool::new(ComponentId::of::<Unregistered>()));
-    let pool = context.world.presence().pool(id);
-    (pool.unwrap_or_else(|| &EMPTY), context.mask.bit_of_inc(id))
+    &EMPTY
 }
 
 impl World {
@@ -141,7 +156,7 @@ impl World {
         let plan = Plan::unbound::<A>()?;
         self.prepare_writes(plan)?;
         // SAFETY: the world is held exclusively for `'w`, and the plan has no aliases.
-        Ok(unsafe { Fetcher::fetch(self.cell(), &plan.mask) })
+        Ok(unsafe { Fetcher::fetch(self.cell(), plan, &plan.mask) })
     }
 
     fn prepare_writes(&mut self, plan: &Plan) -> Result<(), Error> {
@@ -171,15 +186,16 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn aspect_ref<'w, A: Fetch<'w> + ReadOnlyAspect>(&'w self) -> A {
+        let plan = or_panic(Plan::unbound::<A>());
         // SAFETY: a shared world has no writer for `'w`, and the aspect is none.
-        unsafe { Fetcher::fetch(self.cell(), &or_panic(Plan::unbound::<A>()).mask) }
+        unsafe { Fetcher::fetch(self.cell(), plan, &plan.mask) }
     }
 
     /// The entities that a mask matches, as an aspect: to count, list, explain, or filter a span or
     /// a group by. See [`Mask`] for an example.
     #[inline]
     pub fn matching<'w>(&'w self, mask: &'w Mask) -> Entities<'w> {
-        Entities::fetch(&Fetcher::new(self.cell(), mask))
+        Entities::fetch(&Fetcher::new(self.cell(), mask, &[]))
     }
 }
 

@@ -3,6 +3,8 @@
 use std::any::{TypeId, type_name};
 use std::mem;
 
+use smallvec::SmallVec;
+
 use super::{Aspect, Term};
 use crate::component::access::Tracks;
 use crate::component::{ChangeFlag, Component, ComponentId};
@@ -32,7 +34,15 @@ pub(crate) struct Borrow {
     pub usage: Usage,
     /// The path of fields to the term, which is empty if the term is the aspect.
     pub field: String,
-    is_required: bool,
+    role: Role,
+}
+
+/// What a term needs of an entity.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    Required,
+    Optional,
+    Absent,
 }
 
 pub(crate) struct Plan {
@@ -40,6 +50,17 @@ pub(crate) struct Plan {
     /// Not yet bound to a system.
     pub changes: Vec<ChangeFilter>,
     pub borrows: Vec<Borrow>,
+    /// One for each of `borrows`, which are in the order in which their terms are fetched.
+    pub(super) terms: SmallVec<[TermPlan; 4]>,
+}
+
+/// All that fetching a term has to know.
+#[derive(Clone, Copy)]
+pub(super) struct TermPlan {
+    /// The [`ComponentId::index`] of its pool.
+    pub pool: usize,
+    /// The bit of the mask's condition that the term can check itself, if there is one.
+    pub condition: u64,
 }
 
 static PLANS: PerManyTypes<Result<Plan, Error>> = PerManyTypes::new();
@@ -84,7 +105,16 @@ impl Plan {
             )
         };
         Error::check_all(problems.iter().map(in_aspect).collect())?;
+        let term = |borrow: &Borrow| TermPlan {
+            pool: borrow.id.index(),
+            condition: match borrow.role {
+                Role::Required => mask.bit_of_inc(borrow.id),
+                Role::Optional => 0,
+                Role::Absent => mask.bit_of_exc(borrow.id),
+            },
+        };
         Ok(Self {
+            terms: borrows.iter().map(term).collect(),
             mask,
             changes,
             borrows,
@@ -135,7 +165,9 @@ impl Plan {
 }
 
 fn overridden_values(borrows: &[Borrow], mask: &Mask) -> impl Iterator<Item = String> {
-    let required = borrows.iter().filter(|borrow| borrow.is_required);
+    let required = borrows
+        .iter()
+        .filter(|borrow| borrow.role == Role::Required);
     required.filter(|borrow| !mask.inc().contains(&borrow.id)).map(|Borrow { id, field, .. }| {
         format!(
             "field `{field}` needs a `{id}` for each row, but a later condition excludes it; wrap \
@@ -267,13 +299,13 @@ impl Description {
     }
 
     #[inline(never)]
-    pub(super) fn borrow(&mut self, id: fn() -> ComponentId, usage: Usage, is_required: bool) {
+    pub(super) fn borrow(&mut self, id: fn() -> ComponentId, usage: Usage, role: Role) {
         if self.most > Usage::Presence {
             self.borrows.push(Borrow {
                 id: id(),
                 usage: usage.min(self.most),
                 field: self.path.join("."),
-                is_required,
+                role,
             });
         }
     }

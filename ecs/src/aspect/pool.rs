@@ -20,7 +20,7 @@ use crate::world::{World, WorldCell};
 pub(super) struct PoolPtr {
     pub view: View,
     pub context: TermContext,
-    /// The bit of the mask's `inc` condition on this pool, if there is one.
+    /// The bit of the mask's condition that the term checks itself, if there is one.
     pub condition: u64,
 }
 
@@ -32,9 +32,7 @@ impl PoolPtr {
 
     #[inline(always)]
     pub fn has(&self, entity: Entity) -> bool {
-        self.view
-            .place_of_value(entity)
-            .is_some_and(|place| place.has_value())
+        self.view.has(entity)
     }
 }
 
@@ -87,13 +85,13 @@ impl<T: Component> Pool<'_, T> {
     #[inline(always)]
     fn find(&self, entity: Entity) -> Option<Found<T>> {
         // SAFETY: the pool holds `T`s or is empty, and this is a reader of it or its writer.
-        unsafe { self.ptr.view.get(entity) }
+        unsafe { self.ptr.view.get::<T, false>(entity) }
     }
 
     #[inline(always)]
     #[track_caller]
-    fn find_or_panic(&self, entity: Entity) -> Found<T> {
-        match self.find(entity) {
+    fn or_panic(&self, found: Option<Found<T>>, entity: Entity) -> Found<T> {
+        match found {
             Some(value) => value,
             None => self.world().lacking(entity, ComponentId::of::<T>()).panic(),
         }
@@ -124,11 +122,18 @@ impl<T: Component> Pool<'_, T> {
 }
 
 impl<T: Component> PoolMut<'_, T> {
+    #[inline(always)]
+    fn find_to_write(&mut self, entity: Entity) -> Option<Found<T>> {
+        // SAFETY: only the writer can be borrowed mutably, and its table covers the world.
+        unsafe { self.0.ptr.view.get::<T, true>(entity) }
+    }
+
     /// The entity's `T`, to change.
     #[inline(always)]
     pub fn get_mut(&mut self, entity: Entity) -> Option<Mut<'_, T>> {
+        let found = self.find_to_write(entity)?;
         // SAFETY: this is the writer, and it is borrowed exclusively.
-        Some(unsafe { self.0.ptr.view.value_mut::<T>(self.find(entity)?) })
+        Some(unsafe { self.0.ptr.view.value_mut::<T>(found) })
     }
 
     /// The `T` of several entities at once. It is an error if one lacks it, or comes twice.
@@ -164,7 +169,8 @@ impl<T: Component> PoolMut<'_, T> {
     #[inline(always)]
     pub fn insert(&mut self, entity: Entity, value: T) -> Result<Option<T>, Error> {
         let (view, world) = (self.0.ptr.view, self.world());
-        let Some(place) = view.place(entity) else {
+        // SAFETY: this is the writer of one of that world's pools.
+        let Some(place) = (unsafe { view.place(entity, world.entities()) }) else {
             return Err(world.cannot_receive(entity, view.pool().id()));
         };
         if const { T::Access::IS_REPLACE_ONLY } {
@@ -286,7 +292,7 @@ impl<T: Component> Index<Entity> for Pool<'_, T> {
     #[track_caller]
     fn index(&self, entity: Entity) -> &T {
         // SAFETY: changing the pool takes `&mut self`.
-        unsafe { self.find_or_panic(entity).1.as_ref() }
+        unsafe { self.or_panic(self.find(entity), entity).1.as_ref() }
     }
 }
 
@@ -304,7 +310,8 @@ impl<T: Component<Access: InPlace>> IndexMut<Entity> for PoolMut<'_, T> {
     #[inline(always)]
     #[track_caller]
     fn index_mut(&mut self, entity: Entity) -> &mut T {
-        let (slot, mut value) = self.find_or_panic(entity);
+        let found = self.find_to_write(entity);
+        let (slot, mut value) = self.or_panic(found, entity);
         // SAFETY: this is the writer, and it is borrowed exclusively.
         unsafe {
             self.0.ptr.view.set_flag::<T>(slot, ChangeFlag::Changed);

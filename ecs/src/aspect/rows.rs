@@ -3,12 +3,13 @@
 
 use std::fmt;
 use std::iter::FusedIterator;
+use std::mem::{MaybeUninit, take};
 
 use super::mode::{Mode, RowMut};
 use super::{Aspect, At, Read, Row, TermCheck, walk};
 use crate::entity::Entity;
 use crate::mask::Blocks;
-use crate::util::bits::InWalkOrder;
+use crate::util::bits::{Fours, Ones, pop_lowest};
 
 /// An iterator over an aspect's rows.
 ///
@@ -19,10 +20,12 @@ pub struct Rows<'a, A: Aspect> {
     /// Stands for an exclusive borrow, unless `A` only reads.
     aspect: &'a A,
     blocks: Blocks<'a>,
-    block: A::Block,
+    /// Loaded whenever `now` or `later` has a slot.
+    block: MaybeUninit<A::Block>,
     at: At,
-    /// What is left of `block`.
-    slots: InWalkOrder,
+    /// What is left of `block`, in the two parts of [`Fours::parts`].
+    now: u64,
+    later: u64,
 }
 
 // SAFETY: this acts as a `&mut A`, and aspects are `Send`.
@@ -55,9 +58,10 @@ impl<'a, A: Aspect> Rows<'a, A> {
         let scan = TermCheck::of(aspect).scan();
         Self {
             aspect,
-            block: aspect.block::<RowMut>(0, &mut 0),
+            block: MaybeUninit::uninit(),
             at: At::new(scan.store().entities(), 0, 0),
-            slots: InWalkOrder::default(),
+            now: 0,
+            later: 0,
             blocks: scan.one_by_one(),
         }
     }
@@ -66,12 +70,23 @@ impl<'a, A: Aspect> Rows<'a, A> {
     #[inline(always)]
     fn advance(&mut self) -> Option<At> {
         loop {
-            if let Some(slot) = self.slots.next() {
-                return Some(self.at.with_offset(slot));
+            if self.now != 0 {
+                return Some(self.at.with_offset(pop_lowest(&mut self.now)));
             }
-            let (index, mut slots) = self.blocks.next()?;
-            self.block = self.aspect.block::<RowMut>(index, &mut slots);
-            (self.at.block, self.slots) = (index, InWalkOrder::new(slots));
+            // The second part is loaded as if it were another block. With a shorter way to it, the
+            // compiler would do some of this work for every row.
+            let (index, mut slots) = match take(&mut self.later) {
+                0 => self
+                    .blocks
+                    .next_with(|region| TermCheck::candidates(self.aspect, region))?,
+                later => (self.at.block, later),
+            };
+            self.block
+                .write(self.aspect.block::<RowMut>(index, &mut slots));
+            if let Some(next) = self.blocks.worth_prefetching(slots) {
+                TermCheck::prefetch(self.aspect, next);
+            }
+            (self.at.block, [self.now, self.later]) = (index, Fours::parts(slots));
         }
     }
 }
@@ -82,21 +97,21 @@ impl<'a, A: Aspect> Iterator for Rows<'a, A> {
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         let at = self.advance()?;
-        // SAFETY: the slot matches and comes only once, and the aspect is borrowed for `'a`.
-        Some(unsafe { A::item::<RowMut>(&self.block, at) })
+        // SAFETY: the slot matches, so its block is loaded. It comes only once, and the aspect is borrowed for `'a`.
+        Some(unsafe { A::item::<RowMut>(self.block.assume_init_ref(), at) })
     }
 
     #[inline]
     fn fold<B, F: FnMut(B, Self::Item) -> B>(self, mut folded: B, mut f: F) -> B {
         // Earlier rows of this block may still be in use, so `with_noalias` would not hold.
-        for slot in self.slots {
+        for slot in [self.now, self.later].into_iter().flat_map(Ones) {
             // SAFETY: as in `next`.
             folded = f(folded, unsafe {
-                A::item::<RowMut>(&self.block, self.at.with_offset(slot))
+                A::item::<RowMut>(self.block.assume_init_ref(), self.at.with_offset(slot))
             });
         }
         // SAFETY: the scan is the aspect's own, and has only blocks left that were not begun.
-        unsafe { walk::fold(self.aspect, &mut self.blocks.into_rest(), folded, f) }
+        unsafe { walk::fold(self.aspect, self.blocks, folded, f) }
     }
 }
 
@@ -140,11 +155,11 @@ pub(super) fn pairs<A: Aspect>(aspect: &mut A, mut f: impl for<'a> FnMut(Row<'a,
             ..outer
         };
         while let Some(second) = inner.advance() {
-            // SAFETY: `inner` only reaches slots after `first`, and `f` can keep neither row.
+            // SAFETY: both blocks are loaded. `inner` only reaches slots after `first`, and `f` can keep neither row.
             unsafe {
                 f(
-                    A::item::<RowMut>(&outer.block, first),
-                    A::item::<RowMut>(&inner.block, second),
+                    A::item::<RowMut>(outer.block.assume_init_ref(), first),
+                    A::item::<RowMut>(inner.block.assume_init_ref(), second),
                 )
             };
         }

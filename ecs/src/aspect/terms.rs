@@ -8,6 +8,7 @@ use std::ops::{Deref, DerefMut};
 use std::ptr;
 
 use super::mode::{Mode, tracks_writes};
+use super::plan::Role;
 use super::pool::PoolPtr;
 use super::{Aspect, At, Cpu, Description, Fetch, Fetcher};
 use super::{Pool, PoolMut, Read, ReadOnlyAspect, Rows, TermCheck, Usage};
@@ -187,7 +188,12 @@ macro_rules! row_methods {
 
         #[inline(always)]
         fn check_terms<'a>(&'a self, check: &mut TermCheck<'a>) {
-            check.required_term(self.0.context.get(), self.0.condition);
+            check.required_term(
+                self.0.context.get(),
+                self.0.condition,
+                self.0.raw(),
+                size_of::<T>(),
+            );
         }
 
         #[inline(always)]
@@ -286,23 +292,30 @@ macro_rules! row_methods {
 
         #[inline(always)]
         fn check_terms<'a>(&'a self, check: &mut TermCheck<'a>) {
-            check.term(self.0.context.get());
+            check.checking_term(self.0.context.get(), self.0.condition);
         }
 
         #[inline(always)]
         unsafe fn item<'a, M: Mode>(_: &(), _: At) -> Self::Item<'a, M> {}
 
-        pageless!();
+        // An enclosing aspect may have overridden the condition.
+        pageless!(|term, index| !term.0.view.bits_if(term.0.condition != 0, index));
     };
 }
 
-/// The methods of a term that reads no page.
+/// The methods of a term that reads no page. The closure gives the slots that it lets through.
 macro_rules! pageless {
     () => {
+        pageless!(|_term, _index| !0);
+    };
+    (|$term:ident, $index:ident| $slots:expr) => {
         type Block = ();
 
         #[inline(always)]
-        fn block<M: Mode>(&self, _: usize, _: &mut u64) {}
+        fn block<M: Mode>(&self, $index: usize, slots: &mut u64) {
+            let $term = self;
+            *slots &= $slots;
+        }
 
         #[inline(always)]
         fn breaks(_: &()) -> u64 {
@@ -340,13 +353,14 @@ macro_rules! term {
         unsafe impl<'w, T: Component> Fetch<'w> for $Term<&'w $($mut)? T> {
             #[inline(always)]
             fn fetch(fetcher: &Fetcher<'w>) -> Self {
-                // SAFETY: the term has the lifetime `'w`.
-                Self(unsafe { fetcher.pool(ComponentId::of::<T>()) }, PhantomData)
+                // SAFETY: the term has the lifetime `'w`. The next pool is the one that it described.
+                Self(unsafe { fetcher.next_pool() }, PhantomData)
             }
         }
     };
-    (is required) => { true };
-    (is $other:ident) => { false };
+    (is required) => { Role::Required };
+(is optional) => { Role::Optional };
+(is absent) => { Role::Absent };
 }
 
 term!(Inc, inc; required, Read);

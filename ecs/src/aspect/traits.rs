@@ -96,7 +96,7 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     #[doc(hidden)]
     fn check_terms<'a>(&'a self, check: &mut TermCheck<'a>);
 
-    /// Loads a block for items of mode `M`, and clears the `slots` that lack a required value.
+    /// Loads a block for items of mode `M`, and clears the `slots` that fail the terms' own conditions.
     #[doc(hidden)]
     fn block<M: Mode>(&self, index: usize, slots: &mut u64) -> Self::Block;
 
@@ -124,7 +124,7 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     #[inline]
     #[track_caller]
     fn for_each<'a>(&'a mut self, mut f: impl FnMut(Row<'a, Self>)) {
-        let scan = &mut TermCheck::of(self).scan();
+        let scan = TermCheck::of(self).scan().one_by_one();
         // SAFETY: the aspect is held exclusively for `'a`, and the scan is its own and fresh.
         unsafe { walk::fold(self, scan, (), move |(), row| f(row)) }
     }
@@ -145,7 +145,7 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     fn par_for_each<'a>(&'a mut self, f: impl Fn(Row<'a, Self>) + Sync) {
         let (aspect, scan) = (&*self, TermCheck::of(self).scan());
         parallel::split(scan.store().entities().blocks(), &|blocks| {
-            let scan = &mut scan.clone().limited_to(blocks);
+            let scan = scan.clone().limited_to(blocks).one_by_one();
             // SAFETY: the aspect is held exclusively for `'a`, and each block is in one range only.
             unsafe { walk::fold(aspect, scan, (), |(), row| f(row)) }
         });

@@ -6,30 +6,30 @@ use super::mode::RowRef;
 use super::mode::{ChunkMut, RowMut};
 use super::{Aspect, At, Read, Row, TermCheck};
 use crate::entity::Entity;
-use crate::mask::{Batch, Scan};
+use crate::mask::{Blocks, Scan};
 use crate::selection::Span;
 use crate::util::bits::{BLOCK, Fours, Ones, Runs, pop_lowest};
 use std::ops::Range;
 
-/// Folds the rows of the blocks that `scan` has left.
+/// Folds the rows of the blocks that `blocks` has left.
 ///
 /// # Safety
-/// `scan` comes from the aspect's term check. For `'a`, the caller has the only use of the aspect's rows
+/// The scan comes from the aspect's term check. For `'a`, the caller has the only use of the aspect's rows
 /// in those blocks, and none of them has been yielded.
 #[inline]
 pub(super) unsafe fn fold<'a, A: Aspect, B>(
     aspect: &A,
-    scan: &mut Scan<'_>,
+    blocks: Blocks<'_>,
     init: B,
     f: impl FnMut(B, Row<'a, A>) -> B,
 ) -> B {
     #[cfg(target_arch = "x86_64")]
     if super::cpu::Avx2::is_available() {
         // SAFETY: the processor has the features. The scan is the aspect's, and its rows are ours.
-        return unsafe { fold_with_avx2(aspect, scan, init, f) };
+        return unsafe { fold_with_avx2(aspect, blocks, init, f) };
     }
     // SAFETY: the scan is the aspect's own, and our caller has the only use of its rows.
-    unsafe { fold_portably(aspect, scan, init, f) }
+    unsafe { fold_portably(aspect, blocks, init, f) }
 }
 
 /// # Safety
@@ -39,12 +39,12 @@ pub(super) unsafe fn fold<'a, A: Aspect, B>(
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
 unsafe fn fold_with_avx2<'a, A: Aspect, B>(
     aspect: &A,
-    scan: &mut Scan<'_>,
+    blocks: Blocks<'_>,
     init: B,
     f: impl FnMut(B, Row<'a, A>) -> B,
 ) -> B {
     // SAFETY: the processor has AVX2. The scan is the aspect's own, and its rows are ours.
-    unsafe { fold_on::<super::cpu::Avx2, A, B>(aspect, scan, init, f) }
+    unsafe { fold_on::<super::cpu::Avx2, A, B>(aspect, blocks, init, f) }
 }
 
 /// # Safety
@@ -52,12 +52,12 @@ unsafe fn fold_with_avx2<'a, A: Aspect, B>(
 #[inline]
 unsafe fn fold_portably<'a, A: Aspect, B>(
     aspect: &A,
-    scan: &mut Scan<'_>,
+    blocks: Blocks<'_>,
     init: B,
     f: impl FnMut(B, Row<'a, A>) -> B,
 ) -> B {
     // SAFETY: any processor is `Portable`. The scan is the aspect's own, and its rows are ours.
-    unsafe { fold_on::<Portable, A, B>(aspect, scan, init, f) }
+    unsafe { fold_on::<Portable, A, B>(aspect, blocks, init, f) }
 }
 
 /// # Safety
@@ -65,40 +65,45 @@ unsafe fn fold_portably<'a, A: Aspect, B>(
 #[inline(always)]
 unsafe fn fold_on<'a, C: Cpu, A: Aspect, B>(
     aspect: &A,
-    scan: &mut Scan<'_>,
+    mut blocks: Blocks<'_>,
     mut folded: B,
     mut f: impl FnMut(B, Row<'a, A>) -> B,
 ) -> B {
-    let entities = scan.store().entities();
-    let batch = &mut Batch::new();
-    while let matches @ [_, ..] = scan.next_batch(batch) {
-        for &(index, mut slots) in matches {
-            let block = aspect.block::<RowMut>(index, &mut slots);
-            if slots == 0 {
-                continue;
-            }
-            let (at, f) = (At::new(entities, index, 0), &mut f);
-            if const { !C::IS_TUNED } {
-                let [mut now, mut later] = Fours::parts(slots);
-                while now != 0 {
-                    let at = at.with_offset(pop_lowest(&mut now));
-                    // SAFETY: each slot comes once, and the caller has its row.
-                    folded = f(folded, unsafe { A::item::<RowMut>(&block, at) });
-                    if now == 0 {
-                        (now, later) = (later, 0);
-                    }
-                }
-                continue;
-            }
-            // SAFETY: the block has matches, each block comes once, and the caller has its rows.
-            folded = unsafe {
-                A::with_noalias::<C, B>(
-                    block,
-                    #[inline(always)]
-                    move |block| fold_block::<A, B>(&block, at, slots, folded, f),
-                )
-            };
+    let (entities, mut batches) = (blocks.store().entities(), blocks.batches());
+    while let Some((index, mut slots)) = match blocks.is_covered {
+        true => blocks
+            .next_covered(|region| TermCheck::candidates(aspect, region))
+            .map(|index| (index, !0)),
+        false => batches.next(),
+    } {
+        let block = aspect.block::<RowMut>(index, &mut slots);
+        if slots == 0 {
+            continue;
         }
+        if let Some(next) = blocks.worth_prefetching(slots) {
+            TermCheck::prefetch(aspect, next);
+        }
+        let (at, f) = (At::new(entities, index, 0), &mut f);
+        if const { !C::IS_TUNED } {
+            let [mut now, mut later] = Fours::parts(slots);
+            while now != 0 {
+                let at = at.with_offset(pop_lowest(&mut now));
+                // SAFETY: each slot comes once, and the caller has its row.
+                folded = f(folded, unsafe { A::item::<RowMut>(&block, at) });
+                if now == 0 {
+                    (now, later) = (later, 0);
+                }
+            }
+            continue;
+        }
+        // SAFETY: the block has matches, each block comes once, and the caller has its rows.
+        folded = unsafe {
+            A::with_noalias::<C, B>(
+                block,
+                #[inline(always)]
+                move |block| fold_block::<A, B>(&block, at, slots, folded, f),
+            )
+        };
     }
     folded
 }
@@ -122,29 +127,23 @@ unsafe fn fold_block<'a, A: Aspect, B>(
             folded = f(folded, unsafe { A::item::<RowMut>(block, at) });
         }};
     }
-    // Most blocks of a rare component have one match, and skip the tests below this way.
-    if !slots.is_power_of_two() {
+    if Fours::are_useful(slots) {
         if slots == !0 {
-            for slot in 0..BLOCK {
-                visit!(slot);
+            for offset in 0..BLOCK {
+                visit!(offset);
             }
             return folded;
         }
         let Fours { firsts, rest } = Fours::of(slots);
         for first in Ones(firsts) {
-            visit!(first);
-            visit!(first + 1);
-            visit!(first + 2);
-            visit!(first + 3);
+            for step in 0..4 {
+                visit!(first + step);
+            }
         }
         slots = rest;
-        for _ in 0..rest.count_ones() / 2 {
-            visit!(pop_lowest(&mut slots));
-            visit!(pop_lowest(&mut slots));
-        }
     }
-    if slots != 0 {
-        visit!(slots.trailing_zeros() as usize);
+    while slots != 0 {
+        visit!(pop_lowest(&mut slots));
     }
     folded
 }
@@ -152,10 +151,12 @@ unsafe fn fold_block<'a, A: Aspect, B>(
 #[inline]
 #[track_caller]
 pub(super) fn chunks<A: Aspect>(aspect: &mut A, mut f: impl FnMut(Row<'_, A, ChunkMut>)) {
-    let scan = TermCheck::of(aspect).scan();
-    let entities = scan.store().entities();
+    let mut blocks = TermCheck::of(aspect).scan().one_by_one();
+    let entities = blocks.store().entities();
     let mut handles = [Entity::new(0, 0); BLOCK];
-    for (index, mut slots) in scan.one_by_one() {
+    while let Some((index, mut slots)) =
+        blocks.next_with(|region| TermCheck::candidates(aspect, region))
+    {
         let block = aspect.block::<ChunkMut>(index, &mut slots);
         let runs = |part| Runs::new(part, A::breaks(&block));
         for run in Fours::parts(slots).into_iter().flat_map(runs) {
@@ -193,7 +194,7 @@ pub(super) fn for_each_in<'a, A: Aspect>(
     blocks: Range<usize>,
     mut f: impl FnMut(Row<'a, A, RowRef>),
 ) {
-    let scan = &mut TermCheck::of(aspect).scan().limited_to(blocks);
+    let scan = TermCheck::of(aspect).scan().limited_to(blocks).one_by_one();
     // SAFETY: the scan is the aspect's own, and a `Read` yields only shared references.
     unsafe { fold(Read::from_ref(aspect), scan, (), |(), row| f(row)) };
 }
@@ -257,8 +258,14 @@ mod tests {
         let mut world = patterned_world();
         let both: Both = world.aspect();
         // SAFETY: the scan is the aspect's own, and nothing else uses the aspect.
-        let portable =
-            unsafe { fold_portably(&both, &mut TermCheck::of(&both).scan(), Vec::new(), step) };
+        let portable = unsafe {
+            fold_portably(
+                &both,
+                TermCheck::of(&both).scan().one_by_one(),
+                Vec::new(),
+                step,
+            )
+        };
         assert_eq!(portable, expected);
 
         let mut world = patterned_world();

@@ -18,6 +18,27 @@ pub(crate) struct Locations {
     indices: Vec<u32>,
 }
 
+/// The tables that lead from a handle to a slot. A loop over handles can keep it in registers.
+#[derive(Clone, Copy)]
+pub(crate) struct Finder<'a> {
+    generations: &'a [u32],
+    slots: &'a [u32],
+}
+
+impl Finder<'_> {
+    /// The slot of a living entity. For a dead one, `accepts` may be asked about a slot in which
+    /// nobody lives, but never about that of another entity.
+    #[inline(always)]
+    pub fn find(self, entity: Entity, accepts: impl FnOnce(Slot) -> bool) -> Option<Slot> {
+        match *self.generations.get(entity.key())? ^ entity.raw_generation() {
+            0 => Some(Slot::at(entity.key())),
+            1 => Some(Slot::at(*self.slots.get(entity.key())? as usize))
+                .filter(|&slot| accepts(slot)),
+            _ => None,
+        }
+    }
+}
+
 impl Locations {
     #[inline(always)]
     pub fn blocks(&self) -> usize {
@@ -65,18 +86,15 @@ impl Locations {
         entity: Entity,
         is_occupied: impl FnOnce(Slot) -> bool,
     ) -> Option<Slot> {
-        match *self.generations.get(entity.key())? == entity.raw_generation() {
-            true => Some(Slot::of_unmoved(entity)),
-            false => self.find_moved(entity).filter(|&slot| is_occupied(slot)),
-        }
+        self.finder().find(entity, is_occupied)
     }
 
-    /// The slot of an entity that has moved. A slot in which nobody lives may come back too, but
-    /// never that of another entity.
     #[inline(always)]
-    pub fn find_moved(&self, entity: Entity) -> Option<Slot> {
-        let slot = Slot::at(*self.slots.get(entity.key())? as usize);
-        (*self.generations.get(entity.key())? ^ 1 == entity.raw_generation()).then_some(slot)
+    pub fn finder(&self) -> Finder<'_> {
+        Finder {
+            generations: &self.generations,
+            slots: &self.slots,
+        }
     }
 
     /// Records that an entity now lives in the slot.
@@ -91,6 +109,12 @@ impl Locations {
     /// Ends the handle of the entity that lives in the slot. False if there can be no other.
     #[inline(always)]
     pub(super) fn expire(&mut self, slot: Slot) -> bool {
+        // An odd generation shows that the entity has not moved, which spares a look at `indices`.
+        let generation = &mut self.generations[slot.position()];
+        if *generation % 2 == 1 && *generation != u32::MAX {
+            *generation += 1;
+            return true;
+        }
         let index = self.index(slot);
         let next = (self.generations[index] | 1).checked_add(1);
         self.generations[index] = next.unwrap_or(u32::MAX - 1);
@@ -98,7 +122,7 @@ impl Locations {
     }
 
     /// Puts an index in a slot. The caller goes on until each slot has a different one again.
-    #[inline]
+    #[inline(always)]
     pub(super) fn assign(&mut self, slot: Slot, index: usize, is_alive: bool) {
         if self.slots.is_empty() {
             self.extend_moves();
@@ -109,6 +133,7 @@ impl Locations {
     }
 
     /// Each slot that has another's index, with that index.
+    #[cfg(feature = "serde")]
     pub fn moved(&self) -> impl Iterator<Item = (u32, u32)> {
         (0..)
             .zip(self.indices.iter().copied())

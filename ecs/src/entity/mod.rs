@@ -10,7 +10,7 @@ mod table;
 use std::fmt;
 use std::num::NonZeroU64;
 
-pub(crate) use locations::Locations;
+pub(crate) use locations::{Finder, Locations};
 pub(crate) use moves::{BlockMoves, Moves};
 pub(crate) use placement::{Kind, KindIndex, MAX_BLOCKS};
 pub(crate) use slot::Slot;

@@ -8,6 +8,8 @@ pub(crate) struct BlockMoves {
     pub block: usize,
     pub leaving: u64,
     pub arriving: u64,
+    /// The highest block that one of `leaving` goes to.
+    pub highest_target: usize,
     targets: [u32; BLOCK],
 }
 
@@ -46,6 +48,7 @@ impl Moves {
                 block,
                 leaving: 0,
                 arriving: 0,
+                highest_target: 0,
                 targets: [0; BLOCK],
             });
             grow(&mut this.positions, block + 1, || 0);
@@ -61,12 +64,13 @@ impl Moves {
         &mut self.blocks[self.positions[block] as usize - 1]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, from: Slot, to: Slot) {
         let source = self.block_mut(from.block());
         assert!(source.leaving & from.locate().1 == 0);
         source.leaving |= from.locate().1;
         source.targets[from.offset()] = to.position() as u32;
+        source.highest_target = source.highest_target.max(to.block());
         let target = self.block_mut(to.block());
         assert!(target.arriving & to.locate().1 == 0);
         target.arriving |= to.locate().1;

@@ -6,9 +6,7 @@ use std::hash::BuildHasherDefault;
 use super::Slot;
 use super::snapshot::BlockSnapshot;
 use crate::error::{Error, ErrorKind};
-use crate::util::bits::{
-    BLOCK, BitSet, SparseBitSet, buffer_bytes, cold_path, grow, indices, make_room,
-};
+use crate::util::bits::{BLOCK, BitSet, SparseBitSet, buffer_bytes, grow, indices, make_room};
 use crate::util::per_type::AlreadyHashed;
 
 /// One short of all that a `u32` index allows, so that the slot count fits a 32-bit `usize`.
@@ -61,12 +59,13 @@ struct OpenBlocks {
 }
 
 impl OpenBlocks {
+    #[inline]
     fn insert(&mut self, block: usize) {
         self.all.insert(block);
         self.lowest = Some(self.lowest.map_or(block, |lowest| lowest.min(block)));
     }
 
-    #[cold]
+    #[inline(never)]
     fn remove(&mut self, block: usize) {
         self.all.remove(block);
         if self.lowest == Some(block) {
@@ -137,7 +136,6 @@ impl Placement {
         debug_assert_eq!(state.taken & slots, 0);
         state.taken |= slots;
         if state.recent == 0 {
-            cold_path();
             self.recent.insert(block);
         }
         state.recent |= slots;
@@ -222,12 +220,17 @@ impl Placement {
         self.recent.end() > 0
     }
 
-    /// Each block that may have recent slots, with those slots.
-    #[inline]
-    pub fn recent(&self) -> impl Iterator<Item = (usize, u64)> {
-        self.recent
-            .iter()
-            .map(|block| (block, self.blocks[block].recent))
+    /// Visits each block that may have recent slots, with those slots and its kind.
+    #[inline(always)]
+    pub fn each_recent(&self, mut visit: impl FnMut(usize, u64, Kind)) {
+        let mut from = 0;
+        while let Some(region) = self.recent.next_word(from) {
+            for block in indices(region, self.recent.word(region)) {
+                let Block { recent, kind, .. } = self.blocks[block];
+                visit(block, recent, self.open[kind.0 as usize].kind);
+            }
+            from = region + 1;
+        }
     }
 
     /// Has some slots of a block no longer count as recent.
@@ -239,12 +242,13 @@ impl Placement {
     pub fn settle_all(&mut self, alive: &BitSet) {
         let mut from = 0;
         while let Some(region) = self.recent.next_word(from) {
+            let mut settled = 0;
             for block in indices(region, self.recent.word(region)) {
-                self.blocks[block].recent &= self.in_use(block) & !alive.word(block);
-                if self.blocks[block].recent == 0 {
-                    self.recent.remove(block);
-                }
+                let state = &mut self.blocks[block];
+                state.recent &= state.taken & !alive.word(block) & !self.retired.word(block);
+                settled |= u64::from(state.recent == 0) << (block % BLOCK);
             }
+            self.recent.remove_bits(region, settled);
             from = region + 1;
         }
         self.recent.trim();

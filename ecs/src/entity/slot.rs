@@ -3,7 +3,6 @@
 //! A handle says who an entity is, and a slot says where its values are. The two have the same
 //! number only until the entity moves: see `locations.rs`.
 
-use super::Entity;
 use crate::util::bits::{BLOCK, Ones, locate};
 
 /// A position in storage: a block, and one of the 64 offsets in it.
@@ -48,11 +47,5 @@ impl Slot {
     #[inline(always)]
     pub const fn at(position: usize) -> Self {
         Self(position)
-    }
-
-    /// Where the entity is if it has not moved.
-    #[inline(always)]
-    pub const fn of_unmoved(entity: Entity) -> Self {
-        Self(entity.key())
     }
 }

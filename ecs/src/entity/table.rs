@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use super::placement::{Kind, KindIndex, Placement};
 use super::{Entity, EntitySnapshot, Locations, Moves, Slot};
 use crate::error::{Error, ErrorKind};
-use crate::util::bits::{BLOCK, BitSet, cold_path, make_room, pop_lowest};
+use crate::util::bits::{BLOCK, BitSet, Ones, cold_path, make_room, pop_lowest};
 use crate::util::panics::{lock, unlocked};
 
 /// A capacity or a size hint makes room for at most this many entities, as it may be wrong.
@@ -70,23 +70,28 @@ impl EntityTable {
 
     /// Appends the handles of the living entities in `slots` of `block`.
     #[inline]
-    pub fn list(&self, block: usize, mut slots: u64, list: &mut Vec<Entity>) {
+    pub fn list(&self, block: usize, slots: u64, list: &mut Vec<Entity>) {
+        #[inline(always)]
+        fn append(list: &mut Vec<Entity>, mut slots: u64, handle: impl Fn(usize) -> Entity) {
+            // A range has a trusted length, so the capacity is checked once.
+            match slots {
+                u64::MAX => list.extend((0..BLOCK).map(handle)),
+                _ => list.extend(
+                    (0..slots.count_ones()).map(move |_| handle(pop_lowest(&mut slots) % BLOCK)),
+                ),
+            }
+        }
         let (first, generations) = (block * BLOCK, self.locations.generations());
-        // A range has a trusted length, so the capacity is checked once.
-        let offsets = (0..slots.count_ones()).map(|_| pop_lowest(&mut slots) % BLOCK);
-        match self.locations.indices().get(first..first + BLOCK) {
-            Some(indices) => list.extend(offsets.map(|offset| {
+        if let Some(indices) = self.locations.indices().as_chunks::<BLOCK>().0.get(block) {
+            append(list, slots, move |offset| {
                 let index = indices[offset] as usize;
                 Entity::new(index, generations[index])
-            })),
-            None => {
-                let generations = &generations[first..first + BLOCK];
-                let handle = |offset: usize| Entity::new(first + offset, generations[offset]);
-                match offsets.len() {
-                    BLOCK => list.extend((0..BLOCK).map(handle)),
-                    _ => list.extend(offsets.map(handle)),
-                }
-            }
+            });
+        } else {
+            let generations = &generations.as_chunks::<BLOCK>().0[block];
+            append(list, slots, move |offset| {
+                Entity::new(first + offset, generations[offset])
+            });
         }
     }
 
@@ -145,6 +150,7 @@ impl EntityTable {
         }
     }
 
+    #[inline]
     pub fn occupy(&mut self, block: usize, slots: u64) {
         self.placement().take(block, slots);
         if slots == !0 && !self.locations.has_moves() {
@@ -278,15 +284,20 @@ impl EntityTable {
         self.grow_to(highest.unwrap_or(0));
         moves.apply_to(&mut self.alive, scratch);
         scratch.clear();
-        moves
-            .iter()
-            .for_each(|(from, _)| scratch.push(self.locations.index(from) as u32));
+        for moves in moves.blocks() {
+            let leaving = Slot::each((moves.block, moves.leaving));
+            leaving.for_each(|from| scratch.push(self.locations.index(from) as u32));
+        }
         let mut indices = scratch.iter();
-        moves.iter().for_each(|(_, to)| {
-            let index = indices.next().map_or(0, |&index| index as usize);
-            self.locations
-                .assign(to, index, self.alive.contains(to.position()));
-        });
+        for moves in moves.blocks() {
+            for (offset, &index) in Ones(moves.leaving).zip(&mut indices) {
+                let to = moves.target(offset);
+                // Whether it is alive only matters to an index that comes home.
+                let is_alive =
+                    index as usize == to.position() && self.alive.contains(to.position());
+                self.locations.assign(to, index as usize, is_alive);
+            }
+        }
         self.alive.trim();
     }
 
@@ -295,11 +306,15 @@ impl EntityTable {
         unlocked(&mut self.placement).settle_all(&self.alive);
     }
 
-    /// Lists the living entities that were spawned since [`settle_all`](Self::settle_all).
+    /// Visits the living entities that were spawned since [`settle_all`](Self::settle_all), a block
+    /// at a time, with that block's kind.
     #[inline]
-    pub fn recent(&mut self) -> impl Iterator<Item = (usize, u64)> {
-        let recent = unlocked(&mut self.placement).recent();
-        recent.map(|(block, slots)| (block, slots & self.alive.word(block)))
+    pub fn each_recent(&self, mut visit: impl FnMut(usize, u64, Kind)) {
+        lock(&self.placement).each_recent(|block, slots, kind| {
+            if slots & self.alive.word(block) != 0 {
+                visit(block, slots & self.alive.word(block), kind);
+            }
+        });
     }
 
     /// The table never gets shorter, so a slot that some set or index remembers stays in bounds.

@@ -28,24 +28,32 @@ fn keep(matches: &mut [Match], wanted: impl Fn(usize) -> u64) {
     }
 }
 
+fn bit_at(position: Option<usize>) -> u64 {
+    position
+        .filter(|&position| position < BLOCK)
+        .map_or(0, |position| 1 << position)
+}
+
 impl Mask {
-    /// Clears the slots that fail a condition, apart from those of `inc` whose positions are set in
-    /// `skipped`.
+    /// Clears the slots that fail a condition, apart from those whose bits are set in `skipped`.
     #[inline(always)]
     pub(super) fn narrow(&self, store: Presence<'_>, matches: &mut [Match], skipped: u64) {
         // Pools only have bits for living entities.
         if self.inc.is_empty() {
             keep(matches, |block| store.entities().alive().word(block));
         }
+        let is_left = |position| position >= BLOCK || skipped >> position & 1 == 0;
         for (position, &id) in self.inc.iter().enumerate() {
-            if position >= BLOCK || skipped >> position & 1 == 0 {
+            if is_left(position) {
                 let table = store.table(id);
                 keep(matches, |block| table.bits(block));
             }
         }
-        for &id in &self.exc {
-            let table = store.table(id);
-            keep(matches, |block| !table.bits(block));
+        for (position, &id) in (self.inc.len()..).zip(&self.exc) {
+            if is_left(position) {
+                let table = store.table(id);
+                keep(matches, |block| !table.bits(block));
+            }
         }
         for set in &self.any {
             keep(matches, |block| {
@@ -60,12 +68,18 @@ impl Mask {
     }
 
     /// What stands for the condition among those that a scan skips. Only the first 64 can be.
-    #[inline]
     pub(crate) fn bit_of_inc(&self, id: ComponentId) -> u64 {
-        match self.inc.iter().position(|&inc| inc == id) {
-            Some(position @ ..BLOCK) => 1 << position,
-            _ => 0,
-        }
+        bit_at(self.inc.iter().position(|&inc| inc == id))
+    }
+
+    /// As [`bit_of_inc`](Self::bit_of_inc). These come after those.
+    pub(crate) fn bit_of_exc(&self, id: ComponentId) -> u64 {
+        bit_at(
+            self.exc
+                .iter()
+                .position(|&exc| exc == id)
+                .map(|at| self.inc.len() + at),
+        )
     }
 
     /// One block of a [`Scan`].
@@ -155,9 +169,10 @@ impl Mask {
     }
 
     /// The first region from that of block `from` on with blocks that may match, and those blocks.
+    /// If there is none, it is a region past the end.
     #[inline(never)]
     pub(super) fn next_region(&self, store: Presence<'_>, from: usize) -> (usize, u64) {
-        let mut found = (0, 0);
+        let mut found = (store.entities().blocks().div_ceil(BLOCK), 0);
         self.each_region(store, from, |region, candidates| {
             found = (region, candidates);
             ControlFlow::Break(())
@@ -166,9 +181,10 @@ impl Mask {
     }
 
     /// Whether a scan that skips these conditions has none left to apply.
+    #[inline]
     pub(super) fn is_covered_by(&self, skipped: u64) -> bool {
-        (1..=skipped.trailing_ones() as usize).contains(&self.inc.len())
-            && self.exc.is_empty()
+        self.inc.len() + self.exc.len() <= skipped.trailing_ones() as usize
+            && !self.inc.is_empty()
             && self.any.is_empty()
             && self.changes.is_empty()
     }

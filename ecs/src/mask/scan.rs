@@ -5,7 +5,7 @@ use std::ops::{ControlFlow, Range};
 use super::Mask;
 use super::matching::Match;
 use crate::storage::Presence;
-use crate::util::bits::{BLOCK, indices, pop_lowest};
+use crate::util::bits::{BLOCK, Fours, below, indices, pop_lowest};
 
 /// Each condition is applied to this many blocks in a loop of its own, so that finding its table is
 /// paid for once, and the loads of different blocks overlap.
@@ -101,13 +101,12 @@ impl<'w> Scan<'w> {
         }
     }
 
-    /// The scan must not have been limited.
     #[inline]
     pub fn one_by_one(self) -> Blocks<'w> {
-        debug_assert_eq!(self.rest.end, self.store.entities().alive().end());
         Blocks {
             is_covered: self.mask.is_covered_by(self.skipped),
             scan: self,
+            first: 0,
             candidates: 0,
         }
     }
@@ -116,39 +115,136 @@ impl<'w> Scan<'w> {
 /// A scan that goes a block at a time. With a batch in it, an iterator could not stay in registers.
 #[derive(Clone)]
 pub(crate) struct Blocks<'w> {
+    /// Has the regions that have not been begun.
     scan: Scan<'w>,
-    is_covered: bool,
-    /// What is left of the region in which the scan's rest starts.
+    /// The terms of the walk check every condition, so the mask need not be looked at.
+    pub is_covered: bool,
+    /// The first block of the present region, and those of its blocks that are left.
+    first: usize,
     candidates: u64,
 }
 
 impl<'w> Blocks<'w> {
     #[inline]
-    pub fn into_rest(self) -> Scan<'w> {
-        self.scan
+    pub fn store(&self) -> Presence<'w> {
+        self.scan.store
+    }
+
+    /// The block that comes next, if it is worth prefetching: the world is too large for the nearer
+    /// caches, and the present block has many matches.
+    #[inline(always)]
+    pub fn worth_prefetching(&self, slots: u64) -> Option<usize> {
+        let is_worth =
+            self.scan.store.is_large() && self.candidates != 0 && Fours::of(slots).firsts != 0;
+        is_worth.then(|| self.first + self.candidates.trailing_zeros() as usize)
+    }
+
+    /// What is left, in batches.
+    #[inline]
+    pub fn batches(&self) -> Batches<'w> {
+        let mut scan = self.scan.clone();
+        if self.candidates != 0 {
+            scan.rest.start = self.first + self.candidates.trailing_zeros() as usize;
+        }
+        Batches {
+            scan,
+            batch: None,
+            unread: 0..0,
+        }
+    }
+
+    /// `find` gives a region from that of a block on, and those of its blocks that may match. It
+    /// may pass over regions without any.
+    #[inline(always)]
+    fn next_block(&mut self, find: impl Fn(usize) -> (usize, u64)) -> Option<usize> {
+        while self.candidates == 0 {
+            let Range { start, end } = self.scan.rest;
+            if start >= end {
+                return None;
+            }
+            let (region, candidates) = find(start);
+            self.first = region * BLOCK;
+            self.scan.rest.start = self.first + BLOCK;
+            self.candidates = match end.saturating_sub(self.first) {
+                BLOCK.. => candidates,
+                len => candidates & below(len),
+            };
+        }
+        Some(self.first + pop_lowest(&mut self.candidates))
+    }
+
+    /// The next block of a covered scan. `of_terms` gives the blocks of a region that may match.
+    #[inline(always)]
+    pub fn next_covered(&mut self, of_terms: impl Fn(usize) -> u64) -> Option<usize> {
+        self.next_block(|from| (from / BLOCK, of_terms(from / BLOCK) & !below(from % BLOCK)))
+    }
+
+    /// As `next`, but quicker if the scan is covered.
+    #[inline(always)]
+    pub fn next_with(&mut self, of_terms: impl Fn(usize) -> u64) -> Option<Match> {
+        let Scan {
+            store,
+            mask,
+            skipped,
+            ..
+        } = self.scan;
+        let is_covered = self.is_covered;
+        let block = self.next_block(|from| match is_covered {
+            true => (from / BLOCK, of_terms(from / BLOCK) & !below(from % BLOCK)),
+            false => mask.next_region(store, from),
+        })?;
+        Some((
+            block,
+            if is_covered {
+                !0
+            } else {
+                mask.slots(store, block, skipped)
+            },
+        ))
     }
 }
 
 impl Iterator for Blocks<'_> {
     type Item = Match;
 
+    #[inline]
+    fn next(&mut self) -> Option<Match> {
+        let Scan {
+            store,
+            mask,
+            skipped,
+            ..
+        } = self.scan;
+        let block = self.next_block(|from| mask.next_region(store, from))?;
+        Some((block, mask.slots(store, block, skipped)))
+    }
+}
+
+/// A scan that finds its blocks in batches, and gives them out one by one.
+pub(crate) struct Batches<'w> {
+    scan: Scan<'w>,
+    /// Made when it is first needed, as many a walk never does.
+    batch: Option<Batch>,
+    unread: Range<usize>,
+}
+
+impl Batches<'_> {
+    #[inline(never)]
+    fn refill(&mut self) -> Option<usize> {
+        self.unread = 0..self
+            .scan
+            .next_batch(self.batch.get_or_insert_with(Batch::new))
+            .len();
+        self.unread.next()
+    }
+}
+
+impl Iterator for Batches<'_> {
+    type Item = Match;
+
     #[inline(always)]
     fn next(&mut self) -> Option<Match> {
-        let (store, mask, rest) = (self.scan.store, self.scan.mask, &mut self.scan.rest);
-        let mut region = rest.start / BLOCK;
-        if self.candidates == 0 {
-            (region, self.candidates) = mask.next_region(store, rest.start);
-            if self.candidates == 0 {
-                // Another term may yet add a match, but the iterator stays ended.
-                rest.start = rest.end;
-                return None;
-            }
-        }
-        let block = region * BLOCK + pop_lowest(&mut self.candidates);
-        rest.start = block + 1;
-        match self.is_covered {
-            true => Some((block, !0)),
-            false => Some((block, mask.slots(store, block, self.scan.skipped))),
-        }
+        let at = self.unread.next().or_else(|| self.refill())?;
+        Some(self.batch.as_ref()?.0[at % BATCH])
     }
 }

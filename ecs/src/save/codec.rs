@@ -84,7 +84,7 @@ impl<Old: DeserializeOwned, T: Send + Sync + 'static> Reader for fn(Old) -> T {
                 let (limits, mut rest) = (Limits::new(bytes.len(), notes.probe.as_ref()), *bytes);
                 values.reserve(count.min(bytes.len()));
                 for _ in 0..count {
-                    values.push(self(read_binary(&mut rest, &limits)?));
+                    read_binary(&mut rest, &limits, |old| values.push(self(old)))?;
                 }
                 check_end(rest)?;
             }

@@ -274,6 +274,7 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Guarded<'_, V> {
         self.inner.visit_none()
     }
 
+    #[inline]
     fn visit_str<E: de::Error>(self, name: &str) -> Result<V::Value, E> {
         name.clone_into(&mut self.limits.field.borrow_mut());
         self.inner.visit_str(name)

@@ -43,19 +43,25 @@ pub(super) fn write_binary<'a, T: Serialize + 'a>(
     serializer.output.finalize()
 }
 
-/// Reads a value off the front of `bytes`.
-#[inline]
+/// Reads a value off the front of `bytes`, and gives it to `keep`. Passing it back through further
+/// `Result`s would copy it in odd pieces, which takes longer than reading it.
+#[inline(always)]
 pub(super) fn read_binary<'s, T: DeserializeOwned>(
     bytes: &mut &'s [u8],
     limits: &Limits<'_>,
-) -> Result<T, Fault<'s>> {
+    keep: impl FnOnce(T),
+) -> Result<(), Fault<'s>> {
     let mut deserializer = postcard::Deserializer::from_bytes(bytes);
-    let read = T::deserialize(limits.guard(&mut deserializer))
-        .and_then(|value| Ok((value, deserializer.finalize()?)));
-    let (value, rest) = read
+    let rest = match T::deserialize(limits.guard(&mut deserializer)) {
+        Ok(value) => {
+            keep(value);
+            deserializer.finalize()
+        }
+        Err(cause) => Err(cause),
+    };
+    *bytes = rest
         .map_err(|cause| Fault::new(*bytes, limits.excess().unwrap_or_else(|| explain(cause))))?;
-    *bytes = rest;
-    Ok(value)
+    Ok(())
 }
 
 pub(super) fn check_end(rest: &[u8]) -> Result<(), Fault<'_>> {

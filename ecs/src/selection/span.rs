@@ -224,7 +224,9 @@ impl Iterator for SpanIntoIter {
 
     #[inline]
     fn next(&mut self) -> Option<Entity> {
-        self.span.get(self.positions.next()?).copied()
+        let position = self.positions.next()?;
+        // SAFETY: the positions began as those of the span, which has not changed.
+        Some(unsafe { *self.span.entities.get_unchecked(position) })
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

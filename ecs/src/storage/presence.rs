@@ -29,9 +29,22 @@ impl<'w> Presence<'w> {
         self.0.pool(id)
     }
 
+    /// As [`pool`](Self::pool), by [`ComponentId::index`].
+    #[inline(always)]
+    pub fn pool_at(self, index: usize) -> Option<&'w RawPool> {
+        self.0.pools.get(index)?.as_deref()
+    }
+
     #[inline(always)]
     pub fn table(self, id: ComponentId) -> &'w PageTable {
         self.0.table(id)
+    }
+
+    /// Whether the values are too many to stay in the processor's nearer caches. It only steers
+    /// prefetching, which costs time while they do.
+    #[inline(always)]
+    pub fn is_large(self) -> bool {
+        self.0.page_bytes > 8 << 20
     }
 
     #[inline(always)]

@@ -42,11 +42,14 @@ pub(crate) struct Store {
     pub(super) tracked: Vec<ComponentId>,
     pub bundles: SpawnCache,
     pub progress: ProgressTable,
+    /// The bytes of the pages that each pool had in use when it was last merged.
+    pub(super) page_bytes: usize,
     /// A pipeline has begun a frame on these entities.
     pub has_run: bool,
     pub(super) scratch: Option<Box<Scratch>>,
 }
 
+#[inline(always)]
 pub(super) fn registered(pools: &mut [Option<Box<RawPool>>], index: usize) -> &mut RawPool {
     let pool = pools[index].as_deref_mut();
     pool.expect("a component is registered before it is written")
@@ -88,7 +91,7 @@ impl Store {
     }
 
     #[inline(always)]
-    pub(super) fn prepare_write_at(&mut self, index: usize) -> &mut RawPool {
+    pub fn prepare_write_at(&mut self, index: usize) -> &mut RawPool {
         self.prepare_blocks(index, self.entities.blocks())
     }
 
@@ -131,6 +134,7 @@ impl Store {
             let pool = registered(&mut self.pools, index as usize);
             pool.is_prepared = false;
             pool.sort_pages_if_grown();
+            pool.update_total(&mut self.page_bytes);
             pool.drain_lost(|block, slots| self.spared.remove_bits(block, slots));
             let (is_observed, is_tracked) = (pool.is_observed, pool.id().info().is_tracked);
             pool.drain_touched(|table, flags, region, blocks| {
@@ -163,20 +167,21 @@ impl Store {
     #[inline(always)]
     unsafe fn view(&self, id: ComponentId) -> Option<View> {
         // SAFETY: the store owns both.
-        Some(unsafe {
-            View::new(
-                self.pool(id)?,
-                &self.entities,
-                self.entities.locations().generations(),
-            )
-        })
+        Some(unsafe { View::new(self.pool(id)?, self.entities.locations().finder()) })
     }
 
     #[inline(always)]
     pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
         // SAFETY: the pool under `T`'s id holds `T`s, and `&self` is a reader for as long as the
         // result lives.
-        unsafe { Some(self.view(ComponentId::of::<T>())?.get(entity)?.1.as_ref()) }
+        unsafe {
+            Some(
+                self.view(ComponentId::of::<T>())?
+                    .get::<T, false>(entity)?
+                    .1
+                    .as_ref(),
+            )
+        }
     }
 
     #[inline(always)]
@@ -184,7 +189,7 @@ impl Store {
         // SAFETY: as in `get`, and `&mut self` is the writer.
         unsafe {
             let view = self.view(ComponentId::of::<T>())?;
-            Some(view.value_mut::<T>(view.get(entity)?))
+            Some(view.value_mut::<T>(view.get::<T, false>(entity)?))
         }
     }
 
@@ -206,10 +211,13 @@ impl Store {
         value: T,
     ) -> (Option<T>, bool) {
         self.prepare_write(key.id());
-        // SAFETY: the pool under a `Key<T>` holds `T`s, and `&mut self` is the writer.
+        // SAFETY: the pool under a `Key<T>` holds `T`s, and `&mut self` is the writer. The table has just been
+        // made to cover the world.
         unsafe {
             let view = self.view(key.id()).expect("the pool has been lent");
-            let place = view.place(entity).expect("the entity is alive");
+            let place = view
+                .place(entity, &self.entities)
+                .expect("the entity is alive");
             (view.insert(place, value), view.is_observed)
         }
     }
@@ -219,7 +227,8 @@ impl Store {
     pub fn remove<T: Component>(&mut self, key: &Key<T>, entity: Entity) -> Option<(T, bool)> {
         self.pool(key.id())?;
         self.prepare_write(key.id());
-        // SAFETY: the pool under a `Key<T>` holds `T`s, and `&mut self` is the writer.
+        // SAFETY: the pool under a `Key<T>` holds `T`s, and `&mut self` is the writer. The table has just been
+        // made to cover the world.
         unsafe {
             let view = self.view(key.id())?;
             Some((view.remove(entity)?, view.is_observed))

@@ -90,10 +90,10 @@ pub(crate) struct SystemAccess {
 }
 
 impl SystemAccess {
-    /// Whether nothing is left to do when it returns: it has no commands, and sets off no hooks.
-    #[inline]
-    pub fn is_inert(&self) -> bool {
-        !self.defers && !self.is_exclusive && self.written.is_empty() && !self.has_param_hooks
+    /// Whether a call takes only readying some pools of the pipeline's own world, unless those are observed.
+    pub fn is_plain(&self) -> bool {
+        let writes_own_world = self.written.iter().all(|(world, _)| world.is_none());
+        !self.defers && !self.is_exclusive && !self.has_param_hooks && writes_own_world
     }
 
     /// The first thing that it can change.

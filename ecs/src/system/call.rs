@@ -150,10 +150,14 @@ impl Deferred {
         (&*self.param_hooks.get(position)?.hook as &dyn Any).downcast_ref()
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub fn mask(&self, aspect: Planned) -> &Mask {
-        let tracker = aspect.tracker.and_then(|at| self.param_hook::<Tracker>(at));
-        tracker.map_or(&aspect.plan.mask, |tracker| &tracker.mask)
+        #[inline(never)]
+        fn bound(this: &Deferred, tracker: usize) -> Option<&Mask> {
+            Some(&this.param_hook::<Tracker>(tracker)?.mask)
+        }
+        let bound = aspect.tracker.and_then(|tracker| bound(self, tracker));
+        bound.unwrap_or(&aspect.plan.mask)
     }
 
     fn each_hook(
@@ -172,6 +176,9 @@ impl Deferred {
     }
 }
 
+/// They are listed in the call itself, as a list on the heap would be one more cache miss.
+const MOST_PLAIN_WRITES: usize = 6;
+
 /// A function or a method, with what its parameters need. It yields an `Out`.
 pub(crate) struct Call<Out> {
     function: Box<dyn Function<Out>>,
@@ -181,8 +188,8 @@ pub(crate) struct Call<Out> {
     deferred: Deferred,
     /// `set_up` found nothing wrong, so the parameters don't alias.
     is_sound: bool,
-    /// It is sound, and there is nothing to do before or after it is called.
-    is_inert: bool,
+    /// If it is sound and [plain](SystemAccess::is_plain), how many pools it writes, and their indices.
+    plain_writes: Option<(u8, [u32; MOST_PLAIN_WRITES])>,
     /// It has been called, and the `after` of its parameter hooks has not.
     has_run: bool,
 }
@@ -195,7 +202,7 @@ impl<Out> Call<Out> {
             causes: Vec::new(),
             deferred: Deferred::default(),
             is_sound: false,
-            is_inert: false,
+            plain_writes: None,
             has_run: false,
         }
     }
@@ -221,7 +228,11 @@ impl<Out> Call<Out> {
         (self.access, self.deferred.serial) = (access, serial);
         (self.deferred.queues, self.deferred.param_hooks) = (queues, param_hooks);
         self.is_sound = problems.is_empty();
-        self.is_inert = self.is_sound && self.access.is_inert();
+        let written = &self.access.written;
+        let index = |at: usize| written.get(at).map_or(0, |(_, id)| id.index() as u32);
+        let is_plain =
+            self.is_sound && self.access.is_plain() && written.len() <= MOST_PLAIN_WRITES;
+        self.plain_writes = is_plain.then(|| (written.len() as u8, std::array::from_fn(index)));
         problems
     }
 
@@ -269,16 +280,29 @@ impl<Out> Call<Out> {
         })
     }
 
-    /// A quicker [`prepare`](Self::prepare), for a call that is known to need none.
+    /// A quicker [`prepare`](Self::prepare). `None` unless there will be nothing to do after the call.
     #[inline(always)]
-    pub fn prepare_inert<'a>(&'a mut self, run: &'a mut RunContext<'_>) -> Prepared<'a, Out> {
-        assert!(self.is_inert);
-        Prepared {
+    pub fn prepare_plain<'a>(
+        &'a mut self,
+        run: &'a mut RunContext<'_>,
+    ) -> Option<Prepared<'a, Out>> {
+        let (len, pools) = self.plain_writes.as_ref()?;
+        for &pool in pools.iter().take(usize::from(*len)) {
+            if run
+                .world()
+                .store
+                .prepare_write_at(pool as usize)
+                .is_observed
+            {
+                return None;
+            }
+        }
+        Some(Prepared {
             call: self,
             run,
             is_observed: false,
             thread_bound: PhantomData,
-        }
+        })
     }
 
     /// # Safety
@@ -362,7 +386,7 @@ impl<Out> Call<Out> {
     /// commands of hooks are applied either way, as the changes that set them off are real.
     #[inline(always)]
     pub fn finish(&mut self, run: &mut RunContext<'_>, succeeded: bool) -> Result<(), Failure> {
-        if self.is_inert {
+        if let Some((0, _)) = self.plain_writes {
             return Ok(());
         }
         self.apply_deferred(run, succeeded)

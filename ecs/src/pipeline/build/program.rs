@@ -45,8 +45,8 @@ pub(crate) struct Step {
     pub method: u32,
     /// The node's switch and conditions are checked as part of the call, and so on its thread.
     pub is_gated: bool,
-    /// There is nothing to do before or after the call.
-    pub is_inert: bool,
+    /// The node has no conditions, so the call may be all that there is to do.
+    pub is_unconditional: bool,
     /// How many steps from this one on can run at once.
     pub batch: u32,
 }
@@ -176,7 +176,7 @@ impl Compiler<'_> {
                     node: id,
                     method,
                     is_gated,
-                    is_inert: declared.call.access.is_inert() && node.conditions.is_empty(),
+                    is_unconditional: node.conditions.is_empty(),
                     batch: 1,
                 }));
             }

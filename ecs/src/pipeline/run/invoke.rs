@@ -50,10 +50,10 @@ pub(super) fn run_sequential(
         if !node.is_active && step.is_gated {
             continue;
         }
-        let outcome = if step.is_inert {
-            let call = node.body.methods[step.method as usize]
-                .call
-                .prepare_inert(run);
+        let call = &mut node.body.methods[step.method as usize].call;
+        let outcome = if step.is_unconditional
+            && let Some(call) = call.prepare_plain(run)
+        {
             match call_traced(call, &mut *node.body.state, &node.info) {
                 Ok(_) => continue,
                 failed => failed,

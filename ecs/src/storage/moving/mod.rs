@@ -26,7 +26,6 @@ impl Class {
 /// Buffers that are kept, so that a frame with a few moves allocates nothing.
 #[derive(Default)]
 pub(super) struct Scratch {
-    recent: Vec<(usize, u64)>,
     classes: Vec<Class>,
     moves: Moves,
     /// The index of a pool, and the position among the moves of a block in which it has values.
@@ -36,8 +35,7 @@ pub(super) struct Scratch {
 
 impl Scratch {
     pub fn bytes(&self) -> usize {
-        let lists =
-            buffer_bytes(&self.recent) + buffer_bytes(&self.classes) + buffer_bytes(&self.work);
+        let lists = buffer_bytes(&self.classes) + buffer_bytes(&self.work);
         lists + self.moves.bytes() + self.transit.bytes()
     }
 }
@@ -45,14 +43,23 @@ impl Scratch {
 impl Store {
     /// Lends the buffers, and merges first, so that each block's list of pools is exact.
     fn with_scratch<R>(&mut self, work: impl FnOnce(&mut Self, &mut Scratch) -> R) -> R {
-        /// More than this is left over from loading a level, and is not kept.
+        /// The first moves are often those of a whole level, whose buffers no frame will need.
+        const MOST_BYTES_AT_FIRST: usize = 8 << 10;
         const MOST_BYTES: usize = 1 << 20;
         self.merge();
+        let most = if self.scratch.is_some() {
+            MOST_BYTES
+        } else {
+            MOST_BYTES_AT_FIRST
+        };
         let mut scratch = self.scratch.take().unwrap_or_default();
         let result = work(self, &mut scratch);
         scratch.classes.clear();
         scratch.moves.clear();
-        self.scratch = Some(scratch).filter(|scratch| scratch.bytes() <= MOST_BYTES);
+        if scratch.bytes() > most {
+            *scratch = Scratch::default();
+        }
+        self.scratch = Some(scratch);
         result
     }
 
@@ -65,7 +72,7 @@ impl Store {
             slots,
         });
         for pool in self.pools_in(block) {
-            let (kind, bits) = (pool.id().info().kind, pool.table().bits(block));
+            let (kind, bits) = (pool.kind, pool.table().bits(block));
             if kind == Kind::default() {
                 continue;
             }

@@ -11,7 +11,7 @@ use super::{Class, Scratch};
 use crate::entity::{EntityTable, Kind, MAX_BLOCKS, Moves, Slot};
 use crate::storage::Store;
 
-use crate::util::bits::{BLOCK, below};
+use crate::util::bits::{BLOCK, below, pop_lowest};
 
 /// Kinds with fewer entities than this share their blocks.
 const FEWEST_FOR_A_BLOCK: usize = 32;
@@ -108,7 +108,7 @@ impl Store {
                 .pools_in(block)
                 .filter(|pool| pool.table().bits(block) & slots != 0);
             let kinds = held
-                .map(|pool| pool.id().info().kind)
+                .map(|pool| pool.kind)
                 .filter(|&kind| kind != Kind::default());
             let mut components = SmallVec::<[Kind; 8]>::from_iter(kinds);
             components.sort_unstable();
@@ -209,12 +209,12 @@ fn plan(areas: &[Area<'_>], moves: &mut Moves) -> Vec<Share> {
                     staying,
                 });
             }
-            let mut open = wanted.iter().copied().flat_map(Slot::each);
+            let (mut rest, mut open) = (wanted.iter(), (0, 0));
             for from in misplaced.into_iter().flat_map(Slot::each) {
-                moves.add(
-                    from,
-                    open.next().expect("a kind has a slot for each entity"),
-                );
+                while open.1 == 0 {
+                    open = *rest.next().expect("a kind has a slot for each entity");
+                }
+                moves.add(from, Slot::new(open.0, pop_lowest(&mut open.1)));
             }
         }
     }

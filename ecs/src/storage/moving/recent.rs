@@ -1,7 +1,7 @@
 //! Moving the entities that gained or lost components between their spawn and the next flush.
 
 use super::{Class, Scratch};
-use crate::entity::Slot;
+use crate::entity::{Kind, Slot};
 use crate::storage::Store;
 use crate::util::bits::BLOCK;
 
@@ -10,32 +10,48 @@ impl Store {
     #[inline]
     pub fn regroup_recent(&mut self) {
         if self.entities.placement().has_recent() {
-            self.with_scratch(Self::move_recent);
+            self.merge();
+            let mut any_differs = false;
+            self.entities
+                .each_recent(|block, slots, kind| any_differs |= !self.all_are(kind, block, slots));
+            if any_differs {
+                self.with_scratch(Self::move_recent);
+            }
             self.entities.settle_all();
         }
     }
 
     /// Whether a game is under way, and has spawned entities since its last frame.
-    pub fn has_spawns_between_frames(&mut self) -> bool {
-        self.has_run && self.entities.recent().any(|(_, slots)| slots != 0)
+    pub fn has_spawns_between_frames(&self) -> bool {
+        let mut any = false;
+        self.entities.each_recent(|_, _, _| any = true);
+        self.has_run && any
+    }
+
+    /// Whether these entities all have just the components of `kind`, as most that were spawned do.
+    #[inline]
+    fn all_are(&self, kind: Kind, block: usize, slots: u64) -> bool {
+        let (mut sum, mut partly_held) = (Kind::default(), 0);
+        for &index in self.block_pools.get(block).map_or(&[][..], |list| list) {
+            if let Some(pool) = &self.pools[index as usize] {
+                let held = pool.table().bits(block) & slots;
+                if held != 0 && pool.kind != Kind::default() {
+                    (sum, partly_held) = (sum.with(pool.kind), partly_held | held ^ slots);
+                }
+            }
+        }
+        sum == kind && partly_held == 0
     }
 
     fn move_recent(&mut self, scratch: &mut Scratch) {
-        let Scratch {
-            recent,
-            classes,
-            moves,
-            ..
-        } = scratch;
-        recent.clear();
-        recent.extend(self.entities.recent().filter(|&(_, slots)| slots != 0));
-        for &(block, slots) in &*recent {
-            let (first, kind) = (classes.len(), self.entities.placement().kind_of(block));
+        let Scratch { classes, moves, .. } = scratch;
+        self.entities.each_recent(|block, slots, kind| {
+            let first = classes.len();
             self.classify(block, slots, classes);
             classes
                 .extract_if(first.., |class| class.kind == kind)
                 .count();
-        }
+        });
         // This also gives each kind blocks that are next to each other.
         classes.sort_unstable();
         let placement = self.entities.placement();

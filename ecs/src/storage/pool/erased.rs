@@ -265,6 +265,7 @@ impl RawPool {
 
     /// # Safety
     /// Each of `slots` was vacant, and now holds a value in the page from `page_to_fill`.
+    #[inline]
     pub(in crate::storage) unsafe fn commit(&mut self, block: usize, slots: u64) {
         let entry = self.table.covered(block);
         debug_assert_eq!(entry.bits() & slots, 0);

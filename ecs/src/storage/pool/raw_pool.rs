@@ -8,7 +8,7 @@ use std::ptr;
 use super::flags::ChangeFlags;
 use super::{PageTable, sorting};
 use crate::component::{ChangeFlag, ComponentId, ErasedStorage, StorageType};
-use crate::entity::Slot;
+use crate::entity::{Kind, Slot};
 use crate::storage::raw::packed;
 use crate::storage::raw::slabs::Slabs;
 use crate::util::bits::{BLOCK, BitSet, buffer_bytes, make_room};
@@ -16,6 +16,8 @@ use crate::util::bits::{BLOCK, BitSet, buffer_bytes, make_room};
 pub(crate) struct RawPool {
     pub(super) table: PageTable,
     pub(super) id: ComponentId,
+    /// What a value adds to the kind of its entity.
+    pub(in crate::storage) kind: Kind,
     /// Clearing a bit is all that it takes to drop a value.
     pub(super) is_plain: bool,
     /// An observer follows this component, so each change must be reported.
@@ -25,6 +27,8 @@ pub(crate) struct RawPool {
     pub(super) values: UnsafeCell<Values>,
     /// The size of its pages in use at which they are next sorted.
     pub(super) next_sort_bytes: usize,
+    /// Its part of the total of [`update_total`](Self::update_total).
+    counted_bytes: usize,
     /// A log of the blocks that gained their first value or lost any. The store merges it later.
     touched: UnsafeCell<BitSet>,
     /// If the type is transient, a log of the slots whose entities lost their value and lived on.
@@ -72,6 +76,7 @@ impl RawPool {
         Self {
             table: PageTable::new(),
             id,
+            kind: info.kind,
             is_plain: info.storage_type.is_slotted() && !info.needs_drop && !info.is_tracked,
             is_observed: false,
             is_prepared: false,
@@ -82,6 +87,7 @@ impl RawPool {
                 StorageType::Custom(make) => Values::Custom(make(), Indices::default()),
             }),
             next_sort_bytes: sorting::FIRST_SORT_BYTES,
+            counted_bytes: 0,
             touched: UnsafeCell::default(),
             lost: UnsafeCell::default(),
             flags: ChangeFlags::default(),
@@ -96,6 +102,23 @@ impl RawPool {
     #[inline(always)]
     pub fn table(&self) -> &PageTable {
         &self.table
+    }
+
+    /// Has the processor start loading a block's values. It does so by itself for a long array, but
+    /// is slow to notice that a walk has gone on to the next page.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+    pub fn prefetch(&self, block: usize, value_bytes: usize) {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(page) = self.table.entry(block).map(|entry| entry.page()) {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            const MOST_LINES: usize = 16;
+            // 64 values take as many lines as one takes bytes.
+            for line in 0..value_bytes.min(MOST_LINES) {
+                // SAFETY: every x86-64 has this instruction, which accepts any address.
+                unsafe { _mm_prefetch::<_MM_HINT_T0>(page.wrapping_add(line * BLOCK).cast()) };
+            }
+        }
     }
 
     /// Lets a writer use the first `blocks` blocks.
@@ -218,6 +241,15 @@ impl RawPool {
         unsafe { ptr::swap_nonoverlapping::<MaybeUninit<u8>>(page_a.cast(), page_b.cast(), bytes) };
         a.set_page(page_b);
         b.set_page(page_a);
+    }
+
+    /// Brings this pool's part of a sum of the pages in use up to date.
+    #[inline]
+    pub(in crate::storage) fn update_total(&mut self, total: &mut usize) {
+        if let Values::Paged(slabs) = self.values.get_mut() {
+            let bytes = slabs.page_bytes() * slabs.in_use();
+            *total = *total - std::mem::replace(&mut self.counted_bytes, bytes) + bytes;
+        }
     }
 
     /// Makes room for about `values` more values in full blocks.

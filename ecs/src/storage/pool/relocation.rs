@@ -7,11 +7,13 @@ use std::ptr;
 use super::RawPool;
 use super::raw_pool::Values;
 use crate::entity::{BlockMoves, Slot};
-use crate::util::bits::{Ones, buffer_bytes};
+use crate::util::bits::buffer_bytes;
 
 /// Holds the values that are on their way, as one may go to a slot that another has yet to leave.
 #[derive(Default)]
 pub(in crate::storage) struct Transit {
+    /// For each block, the slots whose values move.
+    leaving: Vec<u64>,
     values: Vec<MaybeUninit<u8>>,
     /// For each value, its target. Others may use it between pools.
     pub targets: Vec<u32>,
@@ -19,7 +21,7 @@ pub(in crate::storage) struct Transit {
 
 impl Transit {
     pub fn bytes(&self) -> usize {
-        buffer_bytes(&self.values) + buffer_bytes(&self.targets)
+        buffer_bytes(&self.leaving) + buffer_bytes(&self.values) + buffer_bytes(&self.targets)
     }
 }
 
@@ -58,77 +60,103 @@ impl RawPool {
     /// The moves are from one complete list, and the entity table makes them too.
     pub(in crate::storage) unsafe fn relocate<'m>(
         &mut self,
-        moves: impl Iterator<Item = &'m BlockMoves>,
+        moves: impl Iterator<Item = &'m BlockMoves> + Clone,
         transit: &mut Transit,
     ) {
-        let (storage_type, size) = match self.values.get_mut() {
-            Values::Custom(..) => (self.id.info().storage_type, size_of::<u32>()),
-            _ => (self.id.info().storage_type, self.id.info().layout.size()),
+        let is_slotted = self.id.info().storage_type.is_slotted();
+        let size = match self.values.get_mut() {
+            Values::Custom(..) => size_of::<u32>(),
+            _ => self.id.info().layout.size(),
         };
-        let Transit { values, targets } = transit;
-        values.clear();
-        targets.clear();
-        for moves in moves {
-            let (block, bits) = (moves.block, self.table.bits(moves.block));
-            let leaving = bits & moves.leaving;
-            if leaving == 0 {
-                continue;
-            }
-            values.reserve(leaving.count_ones() as usize * size);
-            targets.extend(Ones(leaving).map(|offset| moves.target(offset).position() as u32));
-            // SAFETY: `&mut self` is the writer, and each of `leaving` has a value. It is copied to the
-            // room that was reserved, whose bytes need no initialising, and then its bit is cleared.
-            unsafe {
-                let (mut next, page) = (
-                    values.as_mut_ptr_range().end.cast::<u8>(),
-                    self.table.covered(block).page(),
-                );
-                values.set_len(values.len() + leaving.count_ones() as usize * size);
-                self.touch(block);
-                if !storage_type.is_slotted() {
-                    for slot in Slot::each((block, leaving)) {
-                        copy(self.movable_part(slot), next, size);
-                        self.vacate(slot);
-                        next = next.add(size);
-                    }
-                    continue;
-                }
-                for offset in Ones(leaving) {
-                    copy(page.add(offset * size), next, size);
-                    next = next.add(size);
-                }
-                self.table.covered(block).set_bits(bits & !leaving);
-                if bits == leaving {
-                    self.close_block(block);
-                }
-            }
-        }
-        let blocks = targets
-            .iter()
-            .max()
-            .map_or(0, |&highest| Slot::at(highest as usize).block() + 1);
-        if blocks > self.table.blocks() {
+        let Transit {
+            leaving,
+            values,
+            targets,
+        } = transit;
+        // Noted first, as values that have arrived must not move again.
+        leaving.clear();
+        leaving.extend(
+            moves
+                .clone()
+                .map(|moves| self.table.bits(moves.block) & moves.leaving),
+        );
+        let moves = moves.zip(&*leaving).filter(|&(_, &leaving)| leaving != 0);
+        let blocks = moves
+            .clone()
+            .map(|(moves, _)| moves.highest_target + 1)
+            .max();
+        if let Some(blocks) = blocks.filter(|&blocks| blocks > self.table.blocks()) {
             self.grow_to(blocks);
         }
-        for (at, &target) in targets.iter().enumerate() {
-            let slot = Slot::at(target as usize);
-            let ((block, bit), entry) = (slot.locate(), self.table.covered(slot.block()));
-            assert!(entry.bits() & bit == 0);
-            // SAFETY: `&mut self` is the writer, and the slot is vacant. An entity lives there once the
-            // table has made the moves. Its bit is set, and the value that was taken out is put there.
+
+        values.clear();
+        targets.clear();
+        for (moves, &leaving) in moves {
+            let (block, page) = (moves.block, self.table.covered(moves.block).page());
+            values.reserve(leaving.count_ones() as usize * size);
+            // SAFETY: `&mut self` is the writer, and each of `leaving` has a value. It is copied to its
+            // vacant target or to the reserved room, whose bytes need no initialising. Then its bit is
+            // cleared.
             unsafe {
-                let place = if storage_type.is_slotted() {
-                    if entry.bits() == 0 {
-                        self.open_block(block);
+                self.touch(block);
+                for from in Slot::each((block, leaving)) {
+                    let to = moves.target(from.offset());
+                    let source = if is_slotted {
+                        page.add(from.offset() * size)
+                    } else {
+                        self.movable_part(from)
+                    };
+                    if is_slotted && !self.table.contains(to) {
+                        copy(source, self.occupy_slotted(to, size), size);
+                        continue;
                     }
-                    entry.set_bits(entry.bits() | bit);
-                    entry.page().add(slot.offset() * size)
+                    copy(source, values.as_mut_ptr_range().end.cast(), size);
+                    values.set_len(values.len() + size);
+                    targets.push(to.position() as u32);
+                    if !is_slotted {
+                        self.vacate(from);
+                    }
+                }
+                if is_slotted {
+                    let entry = self.table.covered(block);
+                    entry.set_bits(entry.bits() & !leaving);
+                    if entry.bits() == 0 {
+                        self.close_block(block);
+                    }
+                }
+            }
+        }
+        for (at, &target) in targets.iter().enumerate() {
+            let to = Slot::at(target as usize);
+            assert!(!self.table.contains(to));
+            // SAFETY: `&mut self` is the writer, and the slot is vacant. An entity lives there once the
+            // table has made the moves, and the value that was taken out for it is put there.
+            unsafe {
+                let place = if is_slotted {
+                    self.occupy_slotted(to, size)
                 } else {
-                    self.occupy(slot);
-                    self.movable_part(slot)
+                    self.occupy(to);
+                    self.movable_part(to)
                 };
                 copy(values.as_ptr().add(at * size).cast(), place, size);
             }
+        }
+    }
+
+    /// As [`occupy`](Self::occupy), and returns the place for the value.
+    ///
+    /// # Safety
+    /// As for `occupy`. The pool is slotted, and its values have this size.
+    #[inline(always)]
+    unsafe fn occupy_slotted(&self, slot: Slot, size: usize) -> *mut u8 {
+        let entry = self.table.covered(slot.block());
+        // SAFETY: the caller is the writer, and an open block has a page of 64 slots.
+        unsafe {
+            if entry.bits() == 0 {
+                self.open_block(slot.block());
+            }
+            entry.set_bits(entry.bits() | slot.locate().1);
+            entry.page().add(slot.offset() * size)
         }
     }
 

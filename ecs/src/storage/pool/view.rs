@@ -10,8 +10,8 @@ use std::ptr::{self, NonNull};
 use super::{Entry, RawPool};
 use crate::component::access::Access;
 use crate::component::{ChangeFlag, Component, Mut, StorageType};
-use crate::entity::{Entity, EntityTable, Slot};
-use crate::util::bits::{BLOCK, below, cold_path};
+use crate::entity::{Entity, EntityTable, Finder, Slot};
+use crate::util::bits::{below, cold_path};
 
 /// One block of a pool as it was at one moment: who has a value, and how to find it.
 #[derive(Clone, Copy)]
@@ -50,16 +50,16 @@ impl Page {
     }
 }
 
-/// A pool and its world's raw generations, with the addresses of both tables at hand, so that a loop over
-/// handles keeps them in registers and checks one bound for both.
+/// A pool and its world's entities, with the addresses of their tables at hand, so that a loop over
+/// handles keeps them in registers.
 #[derive(Clone, Copy)]
 pub(crate) struct View {
     pool: NonNull<RawPool>,
-    entries: *const Entry,
-    generations: *const u32,
-    entities: NonNull<EntityTable>,
-    /// How many blocks both tables cover. For a writer, that is the whole world.
+    entries: NonNull<Entry>,
+    /// How many entries there are. For a writer, they cover the whole world.
     blocks: usize,
+    /// It borrows for as long as the pool is borrowed.
+    finder: Finder<'static>,
     pub is_observed: bool,
 }
 
@@ -79,25 +79,17 @@ pub(crate) struct Place<'a> {
     entity: Entity,
 }
 
-impl Place<'_> {
-    #[inline(always)]
-    pub fn has_value(self) -> bool {
-        self.entry.bits() & self.slot.locate().1 != 0
-    }
-}
-
 impl View {
     /// # Safety
-    /// `entities` are those of the pool's world, and `generations` are theirs. The view is only used
-    /// while all are borrowed.
+    /// `finder` is that of the pool's world. The view is only used while both are borrowed.
     #[inline(always)]
-    pub unsafe fn new(pool: &RawPool, entities: &EntityTable, generations: &[u32]) -> Self {
+    pub unsafe fn new(pool: &RawPool, finder: Finder<'_>) -> Self {
         Self {
-            entities: entities.into(),
             pool: pool.into(),
-            entries: pool.table.entries().as_ptr(),
-            generations: generations.as_ptr(),
-            blocks: pool.table.blocks().min(generations.len() / BLOCK),
+            entries: NonNull::from(pool.table.entries()).cast(),
+            blocks: pool.table.blocks(),
+            // SAFETY: the lifetime is gone only from the type, and no reference leaves the view.
+            finder: unsafe { std::mem::transmute::<Finder<'_>, Finder<'static>>(finder) },
             is_observed: pool.is_observed,
         }
     }
@@ -114,49 +106,62 @@ impl View {
             return None;
         }
         // SAFETY: the table covers the block, and cannot move while the pool is borrowed.
-        Some(unsafe { &*self.entries.add(block) })
+        Some(unsafe { self.entries.add(block).as_ref() })
     }
 
-    /// `None` if the entity is not alive, or, for a reader, lies past the pool's last value.
+    /// `None` if the entity is not alive.
+    ///
+    /// # Safety
+    /// The caller is the writer, whose table covers the world. `entities` are that world's.
     #[inline(always)]
-    pub fn place(&self, entity: Entity) -> Option<Place<'_>> {
-        self.find(entity, |entities, slot| {
-            entities.alive().contains(slot.position())
-        })
+    pub unsafe fn place(&self, entity: Entity, entities: &EntityTable) -> Option<Place<'_>> {
+        let slot = self
+            .finder
+            .find(entity, |slot| entities.alive().contains(slot.position()))?;
+        // SAFETY: the caller's table covers the world.
+        Some(unsafe { self.covered_place(slot, entity) })
     }
 
-    /// As [`place`](Self::place), but a dead entity may get a free slot, which has no value.
+    /// # Safety
+    /// The table covers the slot.
     #[inline(always)]
-    pub fn place_of_value(&self, entity: Entity) -> Option<Place<'_>> {
-        self.find(entity, |_, _| true)
-    }
-
-    #[inline(always)]
-    fn find(
-        &self,
-        entity: Entity,
-        accepts_moved: impl FnOnce(&EntityTable, Slot) -> bool,
-    ) -> Option<Place<'_>> {
-        let slot = Slot::of_unmoved(entity);
-        if let Some(entry) = self.entry(slot.block())
-            // SAFETY: the generations cover the first `blocks` blocks, as the entries do.
-            && unsafe { self.generations.add(entity.key()).read() } == entity.raw_generation()
-        {
-            return Some(Place {
-                entry,
-                slot,
-                entity,
-            });
-        }
-        // SAFETY: the table is still borrowed.
-        let entities = unsafe { self.entities.as_ref() };
-        let slot = entities.locations().find_moved(entity)?;
-        let entry = self.entry(slot.block())?;
-        accepts_moved(entities, slot).then_some(Place {
+    unsafe fn covered_place(&self, slot: Slot, entity: Entity) -> Place<'_> {
+        debug_assert!(slot.block() < self.blocks);
+        // SAFETY: the table covers the block, and cannot move while the pool is borrowed.
+        let entry = unsafe { self.entries.add(slot.block()).as_ref() };
+        Place {
             entry,
             slot,
             entity,
-        })
+        }
+    }
+
+    /// As [`place`](Self::place), but a dead entity may get a free slot, which has no value.
+    ///
+    /// # Safety
+    /// If `COVERS`, the table covers the world, as a writer's does.
+    #[inline(always)]
+    unsafe fn place_of_value<const COVERS: bool>(&self, entity: Entity) -> Option<Place<'_>> {
+        let slot = self.finder.find(entity, |_| true)?;
+        // SAFETY: the table covers the world, or has just been seen to cover the block.
+        (COVERS || slot.block() < self.blocks).then(|| unsafe { self.covered_place(slot, entity) })
+    }
+
+    #[inline(always)]
+    pub fn has(&self, entity: Entity) -> bool {
+        // SAFETY: it checks the bound itself.
+        let place = unsafe { self.place_of_value::<false>(entity) };
+        place.is_some_and(|Place { entry, slot, .. }| entry.bits() & slot.locate().1 != 0)
+    }
+
+    /// A block's presence bits, or none. Written this way, a loop makes one comparison for both.
+    #[inline(always)]
+    pub fn bits_if(&self, is_wanted: bool, block: usize) -> u64 {
+        match block < if is_wanted { self.blocks } else { 0 } {
+            // SAFETY: the table covers the block, and cannot move while the pool is borrowed.
+            true => unsafe { self.entries.add(block).as_ref() }.bits(),
+            false => 0,
+        }
     }
 
     #[inline(always)]
@@ -189,10 +194,11 @@ impl View {
     }
 
     /// # Safety
-    /// The caller is a reader or the writer.
+    /// The caller is a reader or the writer. If `COVERS`, the table covers the world.
     #[inline(always)]
-    pub unsafe fn get<T: Component>(&self, entity: Entity) -> Option<Found<T>> {
-        let Place { entry, slot, .. } = self.place_of_value(entity)?;
+    pub unsafe fn get<T: Component, const COVERS: bool>(&self, entity: Entity) -> Option<Found<T>> {
+        // SAFETY: the caller says whether the table covers the world.
+        let Place { entry, slot, .. } = unsafe { self.place_of_value::<COVERS>(entity) }?;
         let page = self.page_of::<T>(entry);
         if page.bits >> (slot.offset()) & 1 == 0 {
             return None;
@@ -268,10 +274,11 @@ impl View {
     }
 
     /// # Safety
-    /// The caller is the writer.
+    /// The caller is the writer, whose table covers the world.
     #[inline(always)]
     pub unsafe fn remove<T: Component>(&self, entity: Entity) -> Option<T> {
-        let Place { entry, slot, .. } = self.place_of_value(entity)?;
+        // SAFETY: the table covers the world.
+        let Place { entry, slot, .. } = unsafe { self.place_of_value::<true>(entity) }?;
         let ((block, bit), page) = (slot.locate(), self.page_of::<T>(entry));
         if page.bits & bit == 0 {
             return None;

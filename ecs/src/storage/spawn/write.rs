@@ -80,9 +80,7 @@ impl Drop for Filling<'_> {
         for &id in &self.layout.ids {
             // SAFETY: `written` has the slots into which a whole bundle was put.
             unsafe {
-                self.store
-                    .prepare_write(id)
-                    .commit(self.block, self.written)
+                registered(&mut self.store.pools, id.index()).commit(self.block, self.written)
             };
         }
         let entities = &mut self.store.entities;

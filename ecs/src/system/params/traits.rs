@@ -94,17 +94,16 @@ unsafe impl<A: Aspect> SystemParam for A {
         AspectState(setup.aspect(Plan::of::<A>()))
     }
 
-    #[inline]
+    // Inlined, the compiler sees that all terms have one world, and shares their checks of a handle.
+    #[inline(always)]
     unsafe fn fetch<'w>(
         state: &'w mut AspectState,
         context: Context<'w>,
     ) -> Result<A::Of<'w>, Unavailable> {
-        let mask = context
-            .call
-            .deferred
-            .mask(state.0.ok_or(Unavailable::Skip)?);
+        let planned = state.0.ok_or(Unavailable::Skip)?;
+        let mask = context.call.deferred.mask(planned);
         // SAFETY: the caller has what the aspect's plan claimed.
-        Ok(unsafe { Fetcher::fetch(context.world(), mask) })
+        Ok(unsafe { Fetcher::fetch(context.world(), planned.plan, mask) })
     }
 }
 

@@ -7,7 +7,7 @@ mod sparse;
 use std::collections::HashMap;
 use std::ops::Range;
 
-pub(crate) use order::{Fours, InWalkOrder};
+pub(crate) use order::Fours;
 pub(crate) use set::BitSet;
 pub(crate) use sparse::SparseBitSet;
 

@@ -7,10 +7,24 @@ use super::{BLOCK, buffer_bytes, locate};
 pub(crate) struct SparseBitSet(Vec<(usize, u64)>);
 
 impl SparseBitSet {
+    #[inline]
     fn find(&self, word: usize) -> Result<usize, usize> {
+        if self.0.last().is_some_and(|&(lowest, _)| lowest == word) {
+            return Ok(self.0.len() - 1);
+        }
+        // Most sets are short, and then counting is quicker than searching.
+        if self.0.len() <= 16 {
+            let at = self.0.iter().filter(|&&(held, _)| held > word).count();
+            return if self.0.get(at).is_some_and(|&(held, _)| held == word) {
+                Ok(at)
+            } else {
+                Err(at)
+            };
+        }
         self.0.binary_search_by(|(held, _)| word.cmp(held))
     }
 
+    #[inline]
     pub fn insert(&mut self, index: usize) {
         let (word, bit) = locate(index);
         match self.find(word) {
@@ -19,14 +33,10 @@ impl SparseBitSet {
         }
     }
 
+    #[inline]
     pub fn remove(&mut self, index: usize) {
         let (word, bit) = locate(index);
-        let is_lowest = self.0.last().is_some_and(|&(lowest, _)| lowest == word);
-        if let Ok(at) = if is_lowest {
-            Ok(self.0.len() - 1)
-        } else {
-            self.find(word)
-        } {
+        if let Ok(at) = self.find(word) {
             self.0[at].1 &= !bit;
             if self.0[at].1 == 0 {
                 self.0.remove(at);

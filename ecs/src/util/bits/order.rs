@@ -1,0 +1,72 @@
+//! The order in which a walk visits a block's slots.
+
+/// A block that has no match past this slot is walked in ascending order. Most such blocks have
+/// few entities, and then a second loop costs more than it saves.
+const ASCENDING_SLOTS: u32 = 48;
+
+/// Shorter runs are not worth a loop of their own.
+const SHORT_RUN: u64 = 1 << 12;
+
+/// A block's slots, in the two parts that a walk visits in turn.
+///
+/// Four neighbours need one address and can share vector instructions. Taking them as they come,
+/// between the others, would cost a mispredicted branch for each.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Fours {
+    /// The first slot of each aligned four that is whole.
+    pub firsts: u64,
+    /// The slots that are in no such four.
+    pub rest: u64,
+}
+
+impl Fours {
+    #[inline(always)]
+    const fn come_first(slots: u64) -> bool {
+        slots >> ASCENDING_SLOTS != 0
+    }
+
+    /// Whether a walk may take the fours first. One unbroken run has the same order either way.
+    #[inline(always)]
+    pub const fn are_useful(slots: u64) -> bool {
+        slots >= SHORT_RUN && (Self::come_first(slots) || slots & (slots + 1) == 0)
+    }
+
+    #[inline(always)]
+    pub const fn of(slots: u64) -> Self {
+        let pairs = slots & slots >> 1;
+        let firsts = pairs & pairs >> 2 & 0x1111_1111_1111_1111;
+        Self {
+            firsts,
+            rest: slots ^ firsts.wrapping_mul(0b1111),
+        }
+    }
+
+    /// Two words whose bits, lowest first, are in the order of a walk. The second is empty if one
+    /// word will do.
+    #[inline(always)]
+    pub const fn parts(slots: u64) -> [u64; 2] {
+        if !Self::come_first(slots) || slots == !0 {
+            return [slots, 0];
+        }
+        let rest = Self::of(slots).rest;
+        match slots ^ rest {
+            fours if fours < rest & rest.wrapping_neg() => [slots, 0],
+            fours => [fours, rest],
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::util::bits::Ones;
+
+    #[test]
+    fn whole_aligned_fours_come_first_in_a_block_that_is_filled_far_enough() {
+        let walked = |slots| Vec::from_iter(Fours::parts(slots).into_iter().flat_map(Ones));
+        assert_eq!(walked(0b1111_0010), [1, 4, 5, 6, 7]);
+        assert_eq!(walked(0b1111_0010 << 48), [52, 53, 54, 55, 49]);
+        assert_eq!(walked(0b1_1110 << 48), [49, 50, 51, 52]);
+        assert!(walked(!0).into_iter().eq(0..64));
+    }
+}
