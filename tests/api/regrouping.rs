@@ -219,3 +219,36 @@ proptest! {
         prop_assert_eq!(occupancy(&stepped), occupancy(&packed));
     }
 }
+
+#[test]
+fn a_game_that_is_loaded_and_then_initialised_goes_on_as_the_saved_one() {
+    struct Side;
+    let start = |[main, side]: &mut [World; 2]| {
+        let spawn = |mut main: Commands, mut side: In<Side, Commands>| {
+            _ = [main.spawn(Frozen), side.spawn(Frozen)]
+        };
+        let mut pipeline = Pipeline::builder().add_system(spawn).build(main).unwrap();
+        pipeline.lend_world::<Side>(side).init(main).unwrap();
+        pipeline
+    };
+    for changed in 0..2 {
+        let mut straight = [World::new(), World::new()];
+        let pipeline = start(&mut straight);
+        let entity = straight[changed].spawn(Frozen);
+        straight[changed].insert(entity, Health(0)).unwrap();
+        let mut copies = [World::new(), World::new()];
+        for (copy, world) in copies.iter_mut().zip(&mut straight) {
+            copy.restore(&world.snapshot().unwrap()).unwrap();
+        }
+        let [expected, found] = [(pipeline, straight), (start(&mut copies), copies)].map(
+            |(mut pipeline, [mut main, mut side])| {
+                pipeline
+                    .lend_world::<Side>(&mut side)
+                    .run(&mut main)
+                    .unwrap();
+                [order(&main), order(&side)]
+            },
+        );
+        assert_eq!(found, expected);
+    }
+}

@@ -13,7 +13,7 @@ fn checksum_of(bundle: impl Bundle) -> u64 {
 #[test]
 fn threads_and_unused_types_change_nothing() {
     let on = |threads| common::on_threads(threads, || Game::new(5).play(20));
-    assert_eq!(on(1), on(8));
+    assert_eq!([on(2), on(8)], [on(1), on(1)]);
     let mut registered = empty_world();
     registered.spawn((Mark, Team(1)));
     assert_eq!(registered.checksum().unwrap(), checksum_of((Team(1), Mark)));

@@ -176,7 +176,8 @@ impl<'w> Blocks<'w> {
     /// The next block of a covered scan. `of_terms` gives the blocks of a region that may match.
     #[inline(always)]
     pub fn next_covered(&mut self, of_terms: impl Fn(usize) -> u64) -> Option<usize> {
-        self.next_block(|from| (from / BLOCK, of_terms(from / BLOCK) & !below(from % BLOCK)))
+        let end = self.scan.rest.end;
+        self.next_block(|from| first_region(from..end, &of_terms))
     }
 
     /// As `next`, but quicker if the scan is covered.
@@ -188,9 +189,9 @@ impl<'w> Blocks<'w> {
             skipped,
             ..
         } = self.scan;
-        let is_covered = self.is_covered;
+        let (is_covered, end) = (self.is_covered, self.scan.rest.end);
         let block = self.next_block(|from| match is_covered {
-            true => (from / BLOCK, of_terms(from / BLOCK) & !below(from % BLOCK)),
+            true => first_region(from..end, &of_terms),
             false => mask.next_region(store, from),
         })?;
         Some((
@@ -201,6 +202,19 @@ impl<'w> Blocks<'w> {
                 mask.slots(store, block, skipped)
             },
         ))
+    }
+}
+
+/// The first region with candidates among some blocks, or else the last one, and those candidates.
+#[inline(always)]
+fn first_region(blocks: Range<usize>, candidates: impl Fn(usize) -> u64) -> (usize, u64) {
+    let (mut region, mut wanted) = (blocks.start / BLOCK, !below(blocks.start % BLOCK));
+    loop {
+        let found = candidates(region) & wanted;
+        if found != 0 || region >= (blocks.end - 1) / BLOCK {
+            return (region, found);
+        }
+        (region, wanted) = (region + 1, !0);
     }
 }
 

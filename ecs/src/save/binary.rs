@@ -18,7 +18,7 @@ pub(super) const MAGIC: [u8; 4] = *b"\x89ECS";
 
 /// The tags of the optional parts.
 const EVENT_AGES: &str = "event_ages";
-const HAS_RUN: &str = "has_run";
+const IS_STARTED: &str = "is_started";
 const LEFT_OUT: &str = "left_out";
 const MOVED: &str = "moved";
 const NAMES: &str = "names";
@@ -84,7 +84,7 @@ pub(super) fn write(document: &Document<Live<'_>>) -> Result<Vec<u8>, Error> {
     }));
     let systems = Vec::from_iter(document.progress.iter().map(|saved| &saved.system));
     let Extras {
-        has_run,
+        is_started,
         moved,
         recent,
         spared,
@@ -94,7 +94,7 @@ pub(super) fn write(document: &Document<Live<'_>>) -> Result<Vec<u8>, Error> {
     } = &document.extras;
     let extras = [
         extra(EVENT_AGES, event_ages, event_ages.is_empty()),
-        extra(HAS_RUN, has_run, !has_run),
+        extra(IS_STARTED, is_started, !is_started),
         extra(LEFT_OUT, left_out, left_out.is_empty()),
         extra(MOVED, moved, moved.is_empty()),
         extra(
@@ -149,7 +149,7 @@ fn read_extras<'s>(bytes: &'s [u8], progress: &mut [SavedProgress]) -> Result<Ex
     for (tag, content) in parse_all::<Vec<(&str, &[u8])>>(bytes)? {
         match tag {
             EVENT_AGES => extras.event_ages = parse_all(content)?,
-            HAS_RUN => extras.has_run = parse_all(content)?,
+            IS_STARTED => extras.is_started = parse_all(content)?,
             LEFT_OUT => extras.left_out = parse_all(content)?,
             MOVED => extras.moved = parse_all(content)?,
             NAMES => extras.names = parse_all(content)?,

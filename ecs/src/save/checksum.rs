@@ -60,10 +60,11 @@ fn handles<'a>(document: &'a Document<Live<'_>>) -> impl Iterator<Item = Entity>
 
 impl World {
     /// A hash of the saved state: handles, placement, and the components, resources and links whose
-    /// types have `save`. Unread events and the progress of systems are left out.
+    /// types have `save`. Unread events, the progress of systems, and which entities were spawned since
+    /// the last flush are left out.
     ///
     /// It comes from serialised values, with all NaNs alike and maps in any order. So it is the same
-    /// on every machine and in every build. A `HashSet` is serialised in an order of its own, so use a
+    /// on every machine and in every build of one release. A `HashSet` is serialised in an order of its own, so use a
     /// `BTreeSet`. It is an error only if a `Serialize` fails.
     ///
     /// ```

@@ -29,8 +29,8 @@ pub(super) struct Extras {
     pub moved: Vec<(u32, u32)>,
     /// The entities that the next flush may move, as blocks with their slots.
     pub recent: Vec<(u32, u64)>,
-    /// A pipeline had begun a frame on the world.
-    pub has_run: bool,
+    /// A pipeline had been initialised on the world.
+    pub is_started: bool,
     /// The types whose values were left out for lack of `save`.
     pub left_out: Vec<String>,
     /// For each event type with a lifetime, the end of its queue at the start of each recent frame.

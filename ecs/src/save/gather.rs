@@ -171,7 +171,7 @@ fn add_layout(store: &Store, document: &mut Document<Live<'_>>) {
         }
     });
     document.layout = Some(blocks.collect());
-    document.extras.has_run = store.has_run;
+    document.extras.is_started = store.is_started;
     document.extras.moved = snapshot.locations().moved().collect();
     let recent = (0..)
         .zip(&snapshot.blocks)

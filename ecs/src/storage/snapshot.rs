@@ -17,7 +17,7 @@ pub(crate) struct StoreSnapshot {
     pools: Vec<Option<PoolSnapshot>>,
     progress: Vec<SavedProgress>,
     with_transients: BitSet,
-    has_run: bool,
+    is_started: bool,
 }
 
 impl StoreSnapshot {
@@ -45,7 +45,7 @@ impl Store {
     pub fn capture(&mut self, snapshot: &mut StoreSnapshot, panics: &mut DeferredPanic) {
         self.find_transients(&mut snapshot.with_transients);
         self.entities.capture(&mut snapshot.entities);
-        snapshot.has_run = self.has_run;
+        snapshot.is_started = self.is_started;
         self.progress.capture(&mut snapshot.progress, |_| true);
         grow(&mut snapshot.pools, self.pools.len(), || None);
         for (index, copy) in snapshot.pools.iter_mut().enumerate() {
@@ -70,7 +70,7 @@ impl Store {
             }
         }
         self.restore_entities(&snapshot.entities);
-        self.has_run = snapshot.has_run;
+        self.is_started = snapshot.is_started;
         for index in 0..self.pools.len() {
             if let Some(id) = self.id_at(index).filter(|id| !id.is_transient()) {
                 let empty = PoolSnapshot::new(id);

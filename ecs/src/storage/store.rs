@@ -44,8 +44,8 @@ pub(crate) struct Store {
     pub progress: ProgressTable,
     /// The bytes of the pages that each pool had in use when it was last merged.
     pub(super) page_bytes: usize,
-    /// A pipeline has begun a frame on these entities.
-    pub has_run: bool,
+    /// A pipeline has been initialised on these entities, or has begun a frame.
+    pub is_started: bool,
     pub(super) scratch: Option<Box<Scratch>>,
 }
 

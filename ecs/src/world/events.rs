@@ -40,7 +40,7 @@ impl World {
     /// Called when a pipeline begins a frame, which is what the lifetimes of events are counted in.
     #[inline]
     pub(crate) fn begin_frame(&mut self) {
-        self.store.has_run = true;
+        self.store.is_started = true;
         for (_, queue) in self.events.iter_mut() {
             queue.begin_frame();
         }

@@ -13,7 +13,7 @@ use crate::pipeline::build::node::NodeId;
 use crate::pipeline::build::program::{Op, Step};
 use crate::system::{ExternalBorrows, Failure, ProcessId, Request, RunContext};
 use crate::util::panics::{self, DeferredPanic};
-use crate::world::World;
+use crate::world::{World, WorldId};
 
 /// How deep processes that systems ask for may nest, so that a cycle is an error and not a hang.
 const DEEPEST_NESTING: u32 = 100;
@@ -44,6 +44,8 @@ pub(crate) struct Execution {
     pub until: Until,
     /// Its flushes may move entities, as it is part of `init` or `run`.
     pub may_move: bool,
+    /// The worlds in which they move none even so.
+    pub unmoved_worlds: Vec<WorldId>,
     /// The system after which it stopped, if it did.
     pub stopped_after: Option<NodeId>,
     /// What systems have asked for, in that order.
@@ -58,6 +60,7 @@ impl Execution {
     pub fn new(frames: Frames, until: Until, may_move: bool) -> Self {
         Self {
             may_move,
+            unmoved_worlds: Vec::new(),
             frames,
             until,
             stopped_after: None,
@@ -65,6 +68,11 @@ impl Execution {
             wants_break: false,
             undecided: SmallVec::new(),
         }
+    }
+
+    #[inline]
+    fn flush(&self, world: &mut World) {
+        world.flush_with(self.may_move && !self.unmoved_worlds.contains(&world.id()));
     }
 }
 
@@ -151,7 +159,7 @@ impl Pipeline {
             Err(Failure::Panic(payload)) => resume_unwind(*payload),
             Err(Failure::Error(error)) => {
                 if self.check_world(run.world()).is_ok() {
-                    run.each_world(|world| world.flush_with(execution.may_move));
+                    run.each_world(|world| execution.flush(world));
                 }
                 Err(error)
             }
@@ -171,7 +179,7 @@ impl Pipeline {
             let result = self.run_frame(&mut frame, execution, run);
             result.and(self.undo_conditions(usize::MAX, execution, run))?;
             if execution.stopped_after.is_none() && execution.requested.is_empty() {
-                self.end_process(execution.may_move, run)?;
+                self.end_process(execution, run)?;
                 is_flushed = true;
                 continue;
             }
@@ -181,16 +189,18 @@ impl Pipeline {
             }
         }
         if !is_flushed {
-            self.end_process(execution.may_move, run)?;
+            self.end_process(execution, run)?;
         }
         Ok(())
     }
 
     #[inline]
-    fn end_process(&mut self, may_move: bool, run: &mut RunContext<'_>) -> Result<(), Failure> {
-        self.in_each_world(run, |world, panics| {
-            panics.catch(|| world.flush_with(may_move))
-        })?;
+    fn end_process(
+        &mut self,
+        execution: &Execution,
+        run: &mut RunContext<'_>,
+    ) -> Result<(), Failure> {
+        self.in_each_world(run, |world, panics| panics.catch(|| execution.flush(world)))?;
         if !self.tree.idle_readers.is_empty() {
             self.tend_idle_readers(run)?;
             run.each_world(World::forget_read_events);

@@ -105,10 +105,16 @@ impl<'l> Lending<'l> {
     pub fn init(&mut self, world: &mut World) -> Result<(), Error> {
         self.check("init", &[Phase::Built], world)?;
         let frames = self.pipeline.frames(&ProcessId::init(), None);
+        let mut execution = Execution::new(frames, Until::Done, true);
         // A game that is loaded and then initialised must go on as the one that was saved, in which
         // such entities wait for the next frame.
-        let may_move = !world.store.has_spawns_between_frames();
-        self.execute(&mut Execution::new(frames, Until::Done, may_move), world)?;
+        RunContext::new(world, &mut self.borrows).each_world(|world| {
+            if world.store.has_spawns_between_frames() {
+                execution.unmoved_worlds.push(world.id());
+            }
+        });
+        self.execute(&mut execution, world)?;
+        RunContext::new(world, &mut self.borrows).each_world(|world| world.store.is_started = true);
         self.pipeline.phase = Phase::Running;
         Ok(())
     }

@@ -99,7 +99,7 @@ pub(super) fn exactly(
     }
     let spared = slots_of(&mut whole.extras.spared.positions());
     world.store.spare(&spared);
-    world.store.has_run = whole.extras.has_run;
+    world.store.is_started = whole.extras.is_started;
     world.store.restore_progress(&whole.progress, true);
     world.reset_observers(&mut panics);
     // Without any system, the pipeline has yet to be built, and its first run reports instead.

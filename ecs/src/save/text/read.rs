@@ -97,7 +97,7 @@ struct Save<'s> {
     #[serde(default)]
     recent: Vec<(u32, u64)>,
     #[serde(default)]
-    has_run: bool,
+    is_started: bool,
     #[serde(default, deserialize_with = "present")]
     layout: Option<Vec<Block>>,
 }
@@ -221,7 +221,7 @@ pub(in crate::save) fn read(text: &str) -> Result<Document<Encoded<'_>>, Fault<'
         left_out: save.left_out,
         moved: save.moved,
         recent: save.recent,
-        has_run: save.has_run,
+        is_started: save.is_started,
         event_ages: save.event_ages,
         names: Vec::new(),
         versioned,

@@ -132,7 +132,7 @@ pub(in crate::save) fn write(document: &Document<Live<'_>>) -> Result<String, Er
         fields.push(nest("progress: [", lines, ']'));
     }
     let Extras {
-        has_run,
+        is_started,
         moved,
         recent,
         spared,
@@ -147,7 +147,7 @@ pub(in crate::save) fn write(document: &Document<Live<'_>>) -> Result<String, Er
     );
     let extras: [(&str, &dyn erased_serde::Serialize, bool); 6] = [
         ("event_ages", event_ages, event_ages.is_empty()),
-        ("has_run", has_run, !has_run),
+        ("is_started", is_started, !is_started),
         ("left_out", left_out, left_out.is_empty()),
         ("moved", moved, moved.is_empty()),
         ("recent", recent, recent.is_empty()),

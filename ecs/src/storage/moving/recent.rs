@@ -21,11 +21,11 @@ impl Store {
         }
     }
 
-    /// Whether a game is under way, and has spawned entities since its last frame.
+    /// Whether a game is under way, and has spawned entities that wait for its next frame.
     pub fn has_spawns_between_frames(&self) -> bool {
         let mut any = false;
         self.entities.each_recent(|_, _, _| any = true);
-        self.has_run && any
+        self.is_started && any
     }
 
     /// Whether these entities all have just the components of `kind`, as most that were spawned do.
