@@ -59,15 +59,17 @@ pub struct Fetcher<'w> {
     pub(super) context: QueryContext<'w>,
     /// Read once, so that the compiler can share one check of a handle among an aspect's pools.
     finder: Finder<'w>,
-    /// Those of the terms that have yet to be fetched.
-    terms: Cell<&'w [TermPlan]>,
+    terms: &'w [TermPlan],
+    /// How many of those have been fetched.
+    fetched: Cell<usize>,
 }
 
 impl<'w> Fetcher<'w> {
     #[inline(always)]
     fn new(world: WorldCell<'w>, mask: &'w Mask, terms: &'w [TermPlan]) -> Self {
         Self {
-            terms: Cell::new(terms),
+            terms,
+            fetched: Cell::new(0),
             context: QueryContext { world, mask },
             finder: world.entities().locations().finder(),
         }
@@ -98,18 +100,9 @@ impl<'w> Fetcher<'w> {
     /// As for [`term_context`](Self::term_context).
     #[inline(always)]
     pub(super) unsafe fn next_pool(&self) -> PoolPtr {
-        let (&TermPlan { pool, condition }, rest) = self
-            .terms
-            .get()
-            .split_first()
-            .expect("each term is in the plan");
-        self.terms.set(rest);
-        let pool = self
-            .context
-            .world
-            .presence()
-            .pool_at(pool)
-            .unwrap_or_else(|| empty_pool());
+        let position = self.fetched.get();
+        self.fetched.set(position + 1);
+        let (pool, condition) = find(self.context.world, self.terms, position);
         // SAFETY: the world owns the pool and the entities, and the term borrows it for `'w`.
         let (view, context) = unsafe { (View::new(pool, self.finder), self.term_context()) };
         PoolPtr {
@@ -120,14 +113,19 @@ impl<'w> Fetcher<'w> {
     }
 }
 
-/// Only a term that reads can be without a pool.
-#[cold]
-fn empty_pool() -> &'static RawPool {
+/// A term's pool and its bit in the mask. Only a term that reads can be without a pool.
+// A copy for each term of each system would cost more build time than it saves at run time.
+#[inline(never)]
+fn find<'w>(world: WorldCell<'w>, terms: &[TermPlan], position: usize) -> (&'w RawPool, u64) {
     #[derive(crate::TagComponent)]
     #[ecs(crate = crate)]
     struct Unregistered;
     static EMPTY: Lazy<RawPool> = Lazy::new(|| RawPool::new(ComponentId::of::<Unregistered>()));
-    &EMPTY
+    let TermPlan { pool, condition } = terms[position];
+    (
+        world.presence().pool_at(pool).unwrap_or_else(|| &EMPTY),
+        condition,
+    )
 }
 
 impl World {

@@ -70,7 +70,7 @@ unsafe fn fold_on<'a, C: Cpu, A: Aspect, B>(
     mut f: impl FnMut(B, Row<'a, A>) -> B,
 ) -> B {
     let (entities, mut batches) = (blocks.store().entities(), blocks.batches());
-    while let Some((index, mut slots)) = match blocks.is_covered {
+    while let Some((index, mut slots)) = match const { C::IS_TUNED } && blocks.is_covered {
         true => blocks
             .next_covered(|region| TermCheck::candidates(aspect, region))
             .map(|index| (index, !0)),
@@ -80,7 +80,9 @@ unsafe fn fold_on<'a, C: Cpu, A: Aspect, B>(
         if slots == 0 {
             continue;
         }
-        if let Some(next) = blocks.worth_prefetching(slots) {
+        if const { C::IS_TUNED }
+            && let Some(next) = blocks.worth_prefetching(slots)
+        {
             TermCheck::prefetch(aspect, next);
         }
         let (at, f) = (At::new(entities, index, 0), &mut f);

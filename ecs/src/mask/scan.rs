@@ -140,7 +140,7 @@ impl<'w> Blocks<'w> {
     }
 
     /// What is left, in batches.
-    #[inline]
+    #[inline(always)]
     pub fn batches(&self) -> Batches<'w> {
         let mut scan = self.scan.clone();
         if self.candidates != 0 {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::keys::{self, COLLECTOR};
 use super::{Owner, SavedProgress};
+use crate::util::sort::sort_by_key;
 
 /// For each claim, the position of its saved progress.
 pub(super) struct Matches {
@@ -50,7 +51,7 @@ pub(super) fn match_up(claims: &[(u64, &Owner)], saved: &[SavedProgress]) -> Mat
         .values()
         .all(|(ours, theirs)| ours.len() == theirs.len());
     for (key, (ours, mut theirs)) in by_key {
-        theirs.sort_by_key(|&at| saved[at].order);
+        sort_by_key(&mut theirs, |&at| saved[at].order);
         let (pairs, is_in_doubt) = pair_namesakes((&ours, &theirs), claims, saved, are_keys_equal);
         for (claim, source) in pairs {
             matches.sources[claim] = Some(source);
@@ -73,16 +74,20 @@ fn pair_namesakes(
         let pairs = theirs.iter().filter_map(|&at| Some((*claim(at)?, at)));
         return (pairs.collect(), false);
     }
-    let mut by_system = BTreeMap::<&str, Namesakes>::new();
+    let mut by_system = BTreeMap::<String, Namesakes>::new();
     for &at in ours {
         by_system
-            .entry(&claims[at].1.system)
+            .entry(claims[at].1.system.clone())
             .or_default()
             .0
             .push(at);
     }
     for &at in theirs {
-        by_system.entry(&saved[at].system).or_default().1.push(at);
+        by_system
+            .entry(saved[at].system.clone())
+            .or_default()
+            .1
+            .push(at);
     }
     // A path that only one side has may be that of a system which has moved.
     let mut moved = Namesakes::default();
@@ -97,8 +102,8 @@ fn pair_namesakes(
             groups.push((ours, theirs, keeps_order || system == COLLECTOR));
         }
     }
-    moved.0.sort_unstable();
-    moved.1.sort_by_key(|&at| saved[at].order);
+    sort_by_key(&mut moved.0, |&item| item);
+    sort_by_key(&mut moved.1, |&at| saved[at].order);
     groups.push((moved.0, moved.1, false));
 
     let (mut pairs, mut is_in_doubt) = (Vec::new(), false);

@@ -7,6 +7,7 @@ use super::{Entry, Owner, ProgressTable, SavedProgress, SystemProgress, UnseenCh
 use crate::component::{ChangeFlag, ComponentId};
 use crate::error::quoted_list;
 use crate::util::bits::BitSet;
+use crate::util::sort::sort_by_key;
 
 /// Sets a system's progress from what was saved for it, or else as if it had never run.
 pub(crate) type Fill<'a> = &'a mut dyn FnMut(&mut SystemProgress, Option<&SavedProgress>);
@@ -30,7 +31,7 @@ pub(super) struct Waiting {
 impl Waiting {
     pub fn unclaimed(&self) -> impl Iterator<Item = &SavedProgress> {
         let mut positions = Vec::from_iter(self.unclaimed.values().flatten().copied());
-        positions.sort_unstable();
+        sort_by_key(&mut positions, |&item| item);
         positions.into_iter().map(|at| &self.saved[at])
     }
 
@@ -126,7 +127,7 @@ impl ProgressTable {
             return;
         };
         let mut entries = Vec::from_iter(self.entries.iter_mut().filter(|entry| entry.is_saved()));
-        entries.sort_unstable_by_key(|entry| entry.serial);
+        sort_by_key(&mut entries, |entry| entry.serial);
         let claims = Vec::from_iter(entries.iter().map(|entry| (entry.serial, &entry.owner)));
         let matches = match_up(&claims, &waiting.saved);
         let mut is_claimed = vec![false; waiting.saved.len()];
@@ -137,7 +138,7 @@ impl ProgressTable {
             source.inspect(|&at| is_claimed[at] = true);
         }
         let mut unclaimed = Vec::from_iter((0..is_claimed.len()).filter(|&at| !is_claimed[at]));
-        unclaimed.sort_by_key(|&at| waiting.saved[at].order);
+        sort_by_key(&mut unclaimed, |&at| waiting.saved[at].order);
         waiting.unclaimed.clear();
         for at in unclaimed {
             let SavedProgress { key, system, .. } = &waiting.saved[at];

@@ -5,5 +5,6 @@ mod arity;
 pub(crate) mod bits;
 pub(crate) mod panics;
 pub(crate) mod per_type;
+pub(crate) mod sort;
 #[cfg(feature = "parallel")]
 pub(crate) mod threads;

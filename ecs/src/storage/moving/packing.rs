@@ -5,11 +5,10 @@
 
 use std::cmp::Reverse;
 
-use smallvec::SmallVec;
-
 use super::{Class, Scratch};
 use crate::entity::{EntityTable, Kind, MAX_BLOCKS, Moves, Slot};
 use crate::storage::Store;
+use crate::util::sort::sort_by_key;
 
 use crate::util::bits::{BLOCK, below, pop_lowest};
 
@@ -102,7 +101,7 @@ impl Store {
                 }),
             }
         }
-        rare.kinds.sort_by_cached_key(|kind| {
+        let components = |kind: &&[Class]| {
             let Class { block, slots, .. } = kind[0];
             let held = self
                 .pools_in(block)
@@ -110,10 +109,14 @@ impl Store {
             let kinds = held
                 .map(|pool| pool.kind)
                 .filter(|&kind| kind != Kind::default());
-            let mut components = SmallVec::<[Kind; 8]>::from_iter(kinds);
-            components.sort_unstable();
+            let mut components = Vec::from_iter(kinds);
+            sort_by_key(&mut components, |&item| item);
             components
-        });
+        };
+        let keys = Vec::from_iter(rare.kinds.iter().map(components));
+        let mut order = Vec::from_iter(0..keys.len());
+        sort_by_key(&mut order, |&at| &keys[at]);
+        rare.kinds = order.into_iter().map(|at| rare.kinds[at]).collect();
         areas.push(rare);
         areas
     }
@@ -150,7 +153,7 @@ impl Store {
                 claims.extend((count > 0).then_some((Reverse(count), block, position)));
             }
         }
-        claims.sort_unstable();
+        sort_by_key(&mut claims, |&item| item);
         for (_, block, position) in claims {
             if is_free[block] && areas[position].blocks.len() < needs[position] {
                 areas[position].blocks.push(block);
@@ -163,7 +166,7 @@ impl Store {
                 .extend(unclaimed.by_ref().take(need - area.blocks.len()));
             // One kind leaves its emptiest block partly filled. Several need an order that lasts.
             if area.kinds.len() > 1 {
-                area.blocks.sort_unstable();
+                sort_by_key(&mut area.blocks, |&item| item);
             }
         }
         is_free.len() <= MAX_BLOCKS
@@ -186,7 +189,7 @@ fn plan(areas: &[Area<'_>], moves: &mut Moves) -> Vec<Share> {
                 ));
                 next += len;
             }
-            wanted.sort_unstable();
+            sort_by_key(&mut wanted, |&item| item);
             // Both lists are in the order of blocks. Two classes share one only if their kinds collide.
             let mut misplaced =
                 Vec::from_iter(classes.iter().map(|class| (class.block, class.slots)));

@@ -106,7 +106,7 @@ impl RawPool {
 
     /// Has the processor start loading a block's values. It does so by itself for a long array, but
     /// is slow to notice that a walk has gone on to the next page.
-    #[inline(always)]
+    #[inline(never)]
     #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
     pub fn prefetch(&self, block: usize, value_bytes: usize) {
         #[cfg(target_arch = "x86_64")]

@@ -3,7 +3,8 @@
 //! A restore or an exact load in the middle of a queue brings back other entities, which may have
 //! those very handles. The spawns that are left then get new ones, and later commands follow them.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
+use std::hash::{BuildHasherDefault, DefaultHasher};
 
 use crate::entity::Entity;
 use crate::world::{World, WorldId};
@@ -14,7 +15,7 @@ pub(crate) struct Reservations {
     restores: u64,
     handles: Vec<Entity>,
     /// Empty until there is a restore. Then it has each of `handles`, with its new entity if any.
-    renamed: BTreeMap<Entity, Option<Entity>>,
+    renamed: HashMap<Entity, Option<Entity>, BuildHasherDefault<DefaultHasher>>,
 }
 
 impl Reservations {
@@ -24,7 +25,7 @@ impl Reservations {
             world: world.id(),
             restores: world.store.entities.restores(),
             handles,
-            renamed: BTreeMap::new(),
+            renamed: HashMap::default(),
         }
     }
 
