@@ -76,8 +76,8 @@ pub fn all() -> Vec<Comparison> {
         pair(
             "aged_frame",
             "`frame` after 10,000 frames",
-            || frame::frame::<Aspect>(10_000),
-            ("fresh", || frame::frame::<Aspect>(0)),
+            || frame::frame::<Aspect>(10_000, false),
+            ("fresh", || frame::frame::<Aspect>(0, false)),
         )
         .of_unlike_worlds(),
         pair(

@@ -23,7 +23,8 @@ struct Game<L: Library> {
 }
 
 impl<L: Library> Game<L> {
-    fn new() -> Self {
+    /// With `has_moves`, no flush comes between the spawns and the first statuses.
+    fn new(has_moves: bool) -> Self {
         let (mut world, mut random) = (L::new(Registered::All), Random::new());
         let (mut units, mut turrets) = (Vec::new(), Vec::new());
         for id in 0..ENTITIES {
@@ -33,6 +34,9 @@ impl<L: Library> Game<L> {
                 11 => turrets.push(world.spawn_kind(Kind::PRH, id)),
                 _ => _ = world.spawn_kind(Kind::PVL, id),
             }
+        }
+        if !has_moves {
+            world.end_run();
         }
         let frozen = units.len() / 10;
         random
@@ -79,26 +83,26 @@ impl<L: Library> Game<L> {
     }
 }
 
-fn played<L: Library>(extra_frames: u32) -> Game<L> {
-    let mut game = Game::<L>::new();
+fn played<L: Library>(extra_frames: u32, has_moves: bool) -> Game<L> {
+    let mut game = Game::<L>::new(has_moves);
     (0..40 + extra_frames).for_each(|_| _ = game.run());
     game
 }
 
-pub fn frame<L: Library>(extra_frames: u32) -> Box<dyn Case> {
+pub fn frame<L: Library>(extra_frames: u32, has_moves: bool) -> Box<dyn Case> {
     case(
-        played::<L>(extra_frames),
+        played::<L>(extra_frames, has_moves),
         |game| mean_of(20, || game.run()),
         |game| game.world.checksum(),
     )
 }
 
 pub fn world_after<L: Library>(extra_frames: u32) -> L {
-    played(extra_frames).world
+    played(extra_frames, false).world
 }
 
 pub fn frame_as_systems<L: Library>() -> Box<dyn Case> {
-    let mut game = played::<L>(0);
+    let mut game = played::<L>(0, false);
     let mut systems = game
         .world
         .frame_systems(game.next_id)

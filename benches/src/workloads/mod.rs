@@ -38,7 +38,8 @@ macro_rules! workload {
 
 pub fn all() -> Vec<Workload> {
     vec![
-        workload!("frame", |L| frame::frame::<L>(0), also Bevy<true>),
+        workload!("frame", |L| frame::frame::<L>(0, false), also Bevy<true>),
+        workload!("frame_moved", |L| frame::frame::<L>(0, true), also Bevy<true>),
         workload!("spawn_batch", |L| changes::spawn(|world: &mut L| {
             world.spawn_batch(0..10_000, None)
         })),

@@ -101,9 +101,12 @@ impl Locations {
     #[inline(always)]
     pub(super) fn revive(&mut self, slot: Slot) -> Entity {
         let index = self.index(slot);
-        let generation = &mut self.generations[index];
-        *generation |= u32::from(index == slot.position());
-        Entity::new(index, *generation)
+        if index != slot.position() {
+            return Entity::new(index, self.generations[index]);
+        }
+        let generation = &mut self.generations[slot.position()];
+        *generation |= 1;
+        Entity::new(slot.position(), *generation)
     }
 
     /// Ends the handle of the entity that lives in the slot. False if there can be no other.

@@ -150,25 +150,28 @@ impl EntityTable {
         }
     }
 
+    /// Brings entities to life in the free `slots`, and appends their handles.
     #[inline]
-    pub fn occupy(&mut self, block: usize, slots: u64) {
+    pub fn occupy(&mut self, block: usize, slots: u64, spawned: &mut Vec<Entity>) {
+        let before = spawned.len();
         self.placement().take(block, slots);
+        self.alive.insert_bits(block, slots);
         if slots == !0 && !self.locations.has_moves() {
             let generations = &mut self.locations.generations[block * BLOCK..][..BLOCK];
             generations
                 .iter_mut()
                 .for_each(|generation| *generation |= 1);
+            self.list(block, slots, spawned);
         } else {
-            Slot::each((block, slots)).for_each(|slot| _ = self.locations.revive(slot));
+            Slot::each((block, slots)).for_each(|slot| spawned.push(self.locations.revive(slot)));
         }
-        self.alive.insert_bits(block, slots);
-        self.len += slots.count_ones() as usize;
+        self.len += spawned.len() - before;
     }
 
     #[inline(always)]
-    pub fn spawn(&mut self, kind: KindIndex) -> Result<Entity, Error> {
+    pub fn spawn(&mut self, kind: KindIndex) -> Result<(Entity, Slot), Error> {
         let slot = self.placement().take_lowest(kind)?;
-        Ok(self.revive(slot))
+        Ok((self.revive(slot), slot))
     }
 
     /// A new entity, or the one that was reserved.
@@ -177,10 +180,10 @@ impl EntityTable {
         &mut self,
         kind: KindIndex,
         reserved: Option<Entity>,
-    ) -> Result<Entity, Error> {
+    ) -> Result<(Entity, Slot), Error> {
         match reserved {
             None => self.spawn(kind),
-            Some(entity) if self.claim(entity) => Ok(entity),
+            Some(entity) if self.claim(entity) => Ok((entity, self.last_slot_of(entity))),
             Some(entity) => Err(self.not_alive(entity, "its reservation is gone")),
         }
     }
@@ -354,6 +357,10 @@ impl EntityTable {
 mod tests {
     use super::*;
 
+    fn spawn(table: &mut EntityTable, kind: KindIndex) -> Result<Entity, Error> {
+        Ok(table.spawn(kind)?.0)
+    }
+
     fn despawn(table: &mut EntityTable, entity: Entity) {
         let (block, bit) = table.last_slot_of(entity).locate();
         table.despawn(block, bit);
@@ -363,18 +370,18 @@ mod tests {
     fn a_slot_retires_when_its_generations_run_out() {
         let mut table = EntityTable::default();
         let kind = table.kind_index(Kind::default());
-        let first = table.spawn(kind).unwrap();
+        let first = spawn(&mut table, kind).unwrap();
         despawn(&mut table, first);
         table.locations.generations.fill(u32::MAX - 1);
         let mut issued = vec![first];
         for index in 0..BLOCK {
-            let last = table.spawn(kind).unwrap();
+            let last = spawn(&mut table, kind).unwrap();
             assert_eq!((last.key(), last.generation()), (index, u32::MAX / 2));
             despawn(&mut table, last);
             assert!(!table.claim(last));
             issued.push(last);
         }
-        assert_eq!(table.spawn(kind).unwrap().key(), BLOCK);
+        assert_eq!(spawn(&mut table, kind).unwrap().key(), BLOCK);
         assert!(issued.iter().all(|&entity| !table.is_alive(entity)));
         assert_eq!(table.len(), 1);
     }
@@ -383,15 +390,15 @@ mod tests {
     fn a_full_world_is_an_error_even_when_its_highest_slot_retires() {
         let mut table = EntityTable::default();
         let kind = table.kind_index(Kind::default());
-        let highest = std::iter::from_fn(|| table.spawn(kind).ok())
+        let highest = std::iter::from_fn(|| spawn(&mut table, kind).ok())
             .last()
             .unwrap();
         assert_eq!(table.len(), super::super::placement::MAX_BLOCKS * BLOCK);
         despawn(&mut table, highest);
         table.locations.generations[highest.key()] = u32::MAX - 1;
-        let last = table.spawn(kind).unwrap();
+        let last = spawn(&mut table, kind).unwrap();
         despawn(&mut table, last);
-        for full in [table.spawn(kind), table.reserve(Kind::default())] {
+        for full in [spawn(&mut table, kind), table.reserve(Kind::default())] {
             assert_eq!(full.unwrap_err().kind(), ErrorKind::Limit);
         }
         assert!(!table.is_alive(highest) && !table.is_alive(last));

@@ -66,7 +66,7 @@ impl EntityMapping {
             Label::Handle(handle) if snapshot.covers(handle) => Ok(handle),
             _ => {
                 let kind = table.kind_index(kind);
-                table.spawn(kind)
+                table.spawn(kind).map(|(entity, _)| entity)
             }
         };
         let handles = Result::from_iter(labels.iter().zip(kinds).map(spawn))?;

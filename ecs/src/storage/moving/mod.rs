@@ -23,6 +23,10 @@ impl Class {
     }
 }
 
+fn count(classes: &[Class]) -> usize {
+    classes.iter().map(Class::len).sum()
+}
+
 /// Buffers that are kept, so that a frame with a few moves allocates nothing.
 #[derive(Default)]
 pub(super) struct Scratch {

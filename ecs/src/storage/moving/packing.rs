@@ -5,6 +5,7 @@
 
 use std::cmp::Reverse;
 
+use super::count;
 use super::{Class, Scratch};
 use crate::entity::{EntityTable, Kind, MAX_BLOCKS, Moves, Slot};
 use crate::storage::Store;
@@ -23,10 +24,6 @@ struct Area<'c> {
     blocks: Vec<usize>,
 }
 
-fn count(classes: &[Class]) -> usize {
-    classes.iter().map(Class::len).sum()
-}
-
 /// What a block is to hold. Where kinds share one, it has several of these.
 struct Share {
     kind: Kind,
@@ -38,6 +35,9 @@ struct Share {
 impl Store {
     /// Moves at most `limit` entities, and says how many it has.
     pub fn regroup(&mut self, limit: usize) -> usize {
+        if limit == 0 {
+            return 0;
+        }
         self.with_scratch(|store, scratch| store.pack(limit, scratch))
     }
 
@@ -51,7 +51,7 @@ impl Store {
         }
         classes.sort_unstable();
         let mut areas = self.areas(classes);
-        if limit == 0 || !self.choose_blocks(&mut areas) {
+        if !self.choose_blocks(&mut areas) {
             return 0;
         }
         let shares = plan(&areas, moves);

@@ -1,5 +1,6 @@
 //! Moving the entities that gained or lost components between their spawn and the next flush.
 
+use super::count;
 use super::{Class, Scratch};
 use crate::entity::{Kind, Slot};
 use crate::storage::Store;
@@ -46,6 +47,9 @@ impl Store {
     fn move_recent(&mut self, scratch: &mut Scratch) {
         let Scratch { classes, moves, .. } = scratch;
         self.entities.each_recent(|block, slots, kind| {
+            if self.all_are(kind, block, slots) {
+                return;
+            }
             let first = classes.len();
             self.classify(block, slots, classes);
             classes
@@ -65,8 +69,8 @@ impl Store {
             }
             !stays
         });
-        let count: usize = classes.iter().map(Class::len).sum();
-        if !placement.can_open(count / BLOCK + classes.chunk_by(|a, b| a.kind == b.kind).count()) {
+        let kinds = classes.chunk_by(|a, b| a.kind == b.kind).count();
+        if !placement.can_open(count(classes) / BLOCK + kinds) {
             return;
         }
         // All leave before any arrives, so that the blocks which they leave are used again.

@@ -7,6 +7,7 @@ use std::any::TypeId;
 use super::cache::Part;
 use crate::component::{Bundle, BundleLayout, ChangeFlag, Component};
 use crate::component::{ComponentId, Sink, StorageType, TagComponent};
+use crate::entity::Slot;
 use crate::entity::{Entity, KindIndex, LARGEST_HINT};
 use crate::error::Error;
 use crate::selection::Span;
@@ -83,9 +84,9 @@ impl Drop for Filling<'_> {
                 registered(&mut self.store.pools, id.index()).commit(self.block, self.written)
             };
         }
-        let entities = &mut self.store.entities;
-        entities.occupy(self.block, self.written);
-        entities.list(self.block, self.written, self.spawned);
+        self.store
+            .entities
+            .occupy(self.block, self.written, self.spawned);
     }
 }
 
@@ -104,9 +105,9 @@ impl Store {
         // SAFETY: the info is that of `B`, whose pools are slotted. `write` follows, which runs no
         // user code and cannot panic. The parts lead to the pages of the entity's block.
         unsafe {
-            let entity = self.alloc_entity(position, reserved)?;
+            let (entity, slot) = self.alloc_entity(position, reserved)?;
             let info = self.bundles.infos.get_unchecked(position);
-            let slot = self.entities.last_slot_of(entity);
+
             write(bundle, &info.parts, slot.offset());
             Ok((entity, info.is_observed))
         }
@@ -122,11 +123,11 @@ impl Store {
         &mut self,
         position: usize,
         reserved: Option<Entity>,
-    ) -> Result<Entity, Error> {
+    ) -> Result<(Entity, Slot), Error> {
         // SAFETY: there is an info at `position`.
         let info = unsafe { self.bundles.infos.get_unchecked_mut(position) };
-        let entity = self.entities.spawn_or_claim(info.kind, reserved)?;
-        let (block, bit) = self.entities.last_slot_of(entity).locate();
+        let (entity, slot) = self.entities.spawn_or_claim(info.kind, reserved)?;
+        let (block, bit) = slot.locate();
         if info.block != Some(block) {
             cold_path();
             info.find_entries(&self.pools, block);
@@ -152,7 +153,7 @@ impl Store {
             // SAFETY: the pools are slotted, and our caller writes the values next.
             unsafe { self.finish_alloc(position, entity) };
         }
-        Ok(entity)
+        Ok((entity, slot))
     }
 
     /// Gives the block the pages that it lacks, and flags the tracked values as added.

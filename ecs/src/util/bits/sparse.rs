@@ -12,6 +12,9 @@ impl SparseBitSet {
         if self.0.last().is_some_and(|&(lowest, _)| lowest == word) {
             return Ok(self.0.len() - 1);
         }
+        if self.0.first().is_some_and(|&(highest, _)| highest == word) {
+            return Ok(0);
+        }
         // Most sets are short, and then counting is quicker than searching.
         if self.0.len() <= 16 {
             let at = self.0.iter().filter(|&&(held, _)| held > word).count();

@@ -92,7 +92,7 @@ impl World {
     ) -> Result<Entity, Error> {
         let kind = self.register_layout(bundle.layout()?)?;
         bundle.check(self, None)?;
-        let entity = self.store.entities.spawn_or_claim(kind, reserved)?;
+        let (entity, _) = self.store.entities.spawn_or_claim(kind, reserved)?;
         self.store.mark_maybe_empty(entity);
         let mut insertion = Insertion::spawned(self, entity);
         bundle.insert_into(&mut insertion);
