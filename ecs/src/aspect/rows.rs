@@ -1,6 +1,7 @@
 //! Rows one at a time.
 #![allow(unsafe_code)]
 
+use crate::util::bits::cold_path;
 use std::fmt;
 use std::iter::FusedIterator;
 use std::mem::{MaybeUninit, take};
@@ -73,6 +74,8 @@ impl<'a, A: Aspect> Rows<'a, A> {
             if self.now != 0 {
                 return Some(self.at.with_offset(pop_lowest(&mut self.now)));
             }
+            // This has the compiler keep its registers for the loop over rows.
+            cold_path();
             // The second part is loaded as if it were another block. With a shorter way to it, the
             // compiler would do some of this work for every row.
             let (index, mut slots) = match take(&mut self.later) {
