@@ -46,7 +46,7 @@ pub fn derive_tag_component(input: TokenStream) -> TokenStream {
 /// `MoversRow` for `Movers`.
 ///
 /// On the struct, `#[aspect(...)]` adds conditions that need no field: `inc(..)`, `exc(..)`,
-/// `any(..)`, `added(..)`, `changed(..)` and `removed(..)`. On a field,
+/// `any(..)`, `added(..)`, `changed(..)`, `any_changed(..)` and `removed(..)`. On a field,
 /// `#[aspect(combine, order = ..)]` nests another aspect.
 #[proc_macro_derive(Aspect, attributes(aspect, meta, ecs))]
 pub fn derive_aspect(input: TokenStream) -> TokenStream {

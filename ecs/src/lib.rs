@@ -69,13 +69,14 @@ mod world;
 pub mod __private;
 pub mod prelude;
 
-pub use aspect::{Added, Changed, Removed};
+pub use aspect::{Added, AnyChanged, Changed, Disjoint, Removed};
 pub use aspect::{AnyOf, Aspect, Entities, Exc, Fetch, Inc, Matching, Opt, Pool, PoolMut, Read};
 pub use aspect::{ReadOnlyAspect, Row, Rows, mode};
 pub use aspect_ecs_derive::{
     Aspect, Bundle, Component, Meta, Process, Relation, System, SystemParam, TagComponent,
 };
 
+pub use component::Disabled;
 pub use component::{Bundle, Component, ComponentId, Mut, Storage, Stored, TagComponent, access};
 pub use entity::Entity;
 pub use error::{Error, ErrorKind};

@@ -145,11 +145,13 @@ fn contradictions(model: &Model<'_>, errors: &mut Errors) {
     let declared = model
         .conditions
         .iter()
-        .filter(|(key, _)| key != "removed")
+        .filter(|(key, _)| key != "removed" && key != "any_changed")
         .map(|(key, component)| (key == "exc", component, component));
-    let filters = terms
-        .iter()
-        .filter(|(.., term)| term.name != "Opt" && term.name != "Removed");
+    let filters = terms.iter().filter(|(.., term)| {
+        ["Opt", "AnyChanged", "Removed"]
+            .iter()
+            .all(|name| term.name != name)
+    });
     let conditions: Vec<_> = declared
         .chain(filters.map(|(_, ty, term)| (term.name == "Exc", term.component, *ty)))
         .collect();

@@ -116,7 +116,7 @@ fn with_component_bounds(model: &Model<'_>) -> Input {
         components.filter(|(_, component)| model.input.mentions_type_parameter(component));
     let bounds = generic.map(|(name, component)| -> WherePredicate {
         match name.to_string().to_lowercase().as_str() {
-            "added" | "changed" | "removed" => {
+            "added" | "changed" | "anychanged" | "any_changed" | "removed" => {
                 parse_quote!(#component: #ecs::Component<Access: #ecs::access::Tracks>)
             }
             _ => parse_quote!(#component: #ecs::Component),

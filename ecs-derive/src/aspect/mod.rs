@@ -38,7 +38,15 @@ pub fn expand(input: &Input, errors: &mut Errors) -> TokenStream {
     for item in attr::items(
         &input.attrs,
         "aspect",
-        &["inc", "exc", "any", "added", "changed", "removed"],
+        &[
+            "inc",
+            "exc",
+            "any",
+            "added",
+            "changed",
+            "any_changed",
+            "removed",
+        ],
         errors,
     ) {
         let components = item.list("components", "Enemy, Flying", errors);

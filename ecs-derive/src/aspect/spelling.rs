@@ -5,8 +5,16 @@
 
 use syn::{GenericArgument, Ident, PathArguments, Type};
 
-pub const COMPONENT_TERMS: [&str; 7] =
-    ["Inc", "Exc", "Opt", "AnyOf", "Added", "Changed", "Removed"];
+pub const COMPONENT_TERMS: [&str; 8] = [
+    "Inc",
+    "Exc",
+    "Opt",
+    "AnyOf",
+    "Added",
+    "Changed",
+    "AnyChanged",
+    "Removed",
+];
 
 pub fn ungrouped(ty: &Type) -> &Type {
     match ty {

@@ -12,8 +12,19 @@ use syn::{Attribute, Lit, Meta};
 use crate::errors::Errors;
 
 /// The keys that may come more than once, since each adds to a list.
-const REPEATABLE: [&str; 10] = [
-    "on", "inc", "exc", "any", "added", "changed", "removed", "entered", "updated", "left",
+const REPEATABLE: [&str; 12] = [
+    "requires",
+    "any_changed",
+    "on",
+    "inc",
+    "exc",
+    "any",
+    "added",
+    "changed",
+    "removed",
+    "entered",
+    "updated",
+    "left",
 ];
 
 pub struct Item {

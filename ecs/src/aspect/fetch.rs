@@ -211,7 +211,7 @@ impl Group {
     /// ```
     #[must_use]
     pub fn inverse(&self, world: &World) -> Self {
-        let all = world.matching(&Mask::default()).entities();
+        let all = world.matching(&Mask::everything()).entities();
         all.into_iter()
             .filter(|&entity| !self.contains(entity))
             .collect()

@@ -100,6 +100,35 @@ change_term! {
 }
 
 change_term! {
+    /// `AnyChanged<&T>`: as [`Changed`], but it is enough that one of the aspect's `AnyChanged`
+    /// components has changed. An entity need not have the others.
+    ///
+    /// ```
+    /// use ecs::AnyChanged;
+    /// use ecs::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// #[component(track)]
+    /// struct Position(i32);
+    ///
+    /// #[derive(Component)]
+    /// #[component(track)]
+    /// struct Size(i32);
+    ///
+    /// fn update_bounds(moved_or_resized: (AnyChanged<&Position>, AnyChanged<&Size>)) {
+    ///     assert_eq!(moved_or_resized.count(), 2);
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// world.spawn(Position(0));
+    /// world.spawn(Size(1));
+    /// world.run_once(update_bounds)?;
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    AnyChanged, any_changed
+}
+
+change_term! {
     /// `Removed<&T>`: entities must have lost a `T` since this system last ran, even if they have
     /// another by now. See [`Changed`].
     ///

@@ -13,6 +13,7 @@ use crate::mask::{ChangeFilter, Mask, MaskBuilder};
 use crate::meta::short_name;
 use crate::progress::ProgressId;
 use crate::util::per_type::PerManyTypes;
+use crate::util::sort::sort_by_key;
 
 /// How much of a pool a term uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,6 +35,8 @@ pub(crate) struct Borrow {
     pub usage: Usage,
     /// The path of fields to the term, which is empty if the term is the aspect.
     pub field: String,
+    /// The term is inside a `Disjoint`, so it reaches only the entities that the aspect matches.
+    pub is_rows_only: bool,
     role: Role,
 }
 
@@ -88,10 +91,14 @@ impl Plan {
             changes: Vec::new(),
             path: Vec::new(),
             most: Usage::Write,
+            is_rows_only: false,
+            part: 0,
+            parts: 0,
             problems: Vec::new(),
         };
         let mask = description.resolve(describe);
-        let (borrows, changes) = (description.borrows, description.changes);
+        let (borrows, mut changes) = (description.borrows, description.changes);
+        sort_by_key(&mut changes, |filter| filter.any_of);
         let mut problems = description.problems;
         if problems.is_empty() {
             problems.extend(overridden_values(&borrows, &mask));
@@ -204,6 +211,10 @@ pub struct Description {
     path: Vec<&'static str>,
     /// What the enclosing wrappers allow.
     most: Usage,
+    is_rows_only: bool,
+    /// The number of the part that is being described, and how many there have been.
+    part: u32,
+    parts: u32,
     problems: Vec<String>,
 }
 
@@ -222,8 +233,13 @@ impl Description {
 
     /// Describes a part whose conditions those of the enclosing aspect override.
     pub fn part(&mut self, order: i32, describe: fn(&mut Self)) {
-        let outer = mem::take(&mut self.conditions);
+        self.parts += 1;
+        let (outer, outer_part) = (
+            mem::take(&mut self.conditions),
+            mem::replace(&mut self.part, self.parts),
+        );
         self.conditions = outer.combine(&self.resolve(describe), order);
+        self.part = outer_part;
     }
 
     /// Those of a tuple.
@@ -250,6 +266,13 @@ impl Description {
         self.most = outer.min(most);
         self.part(0, describe);
         self.most = outer;
+    }
+
+    /// Describes a part whose pools are out of the user's reach.
+    pub(super) fn rows_only_part(&mut self, describe: fn(&mut Self)) {
+        let outer = mem::replace(&mut self.is_rows_only, true);
+        self.part(0, describe);
+        self.is_rows_only = outer;
     }
 
     #[inline(never)]
@@ -279,32 +302,52 @@ impl Description {
     /// Adds an `Added` condition.
     pub fn added<T: Component<Access: Tracks>>(&mut self) {
         self.inc::<T>();
-        self.changes(ComponentId::of::<T>(), ChangeFlag::Added);
+        self.changes(ComponentId::of::<T>(), ChangeFlag::Added, None);
     }
 
     /// Adds a `Changed` condition.
     pub fn changed<T: Component<Access: Tracks>>(&mut self) {
         self.inc::<T>();
-        self.changes(ComponentId::of::<T>(), ChangeFlag::Changed);
+        self.changes(ComponentId::of::<T>(), ChangeFlag::Changed, None);
     }
 
     /// Adds a `Removed` condition.
     pub fn removed<T: Component<Access: Tracks>>(&mut self) {
-        self.changes(ComponentId::of::<T>(), ChangeFlag::Removed);
+        self.changes(ComponentId::of::<T>(), ChangeFlag::Removed, None);
     }
 
-    fn changes(&mut self, id: ComponentId, flag: ChangeFlag) {
+    /// Adds an `AnyChanged` condition.
+    pub fn any_changed<T: Component<Access: Tracks>>(&mut self) {
+        self.changes(ComponentId::of::<T>(), ChangeFlag::Changed, Some(self.part));
+    }
+
+    fn changes(&mut self, id: ComponentId, flag: ChangeFlag, any_of: Option<u32>) {
         let unseen = ProgressId::default();
-        self.changes.push(ChangeFilter { id, flag, unseen });
+        self.mention(id);
+        self.changes.push(ChangeFilter {
+            id,
+            flag,
+            unseen,
+            any_of,
+        });
+    }
+
+    /// A term that names `Disabled` sees disabled entities, even if it is no condition.
+    fn mention(&mut self, id: ComponentId) {
+        if id.is_disabled_tag() {
+            self.conditions = mem::take(&mut self.conditions).include_disabled();
+        }
     }
 
     #[inline(never)]
     pub(super) fn borrow(&mut self, id: fn() -> ComponentId, usage: Usage, role: Role) {
+        self.mention(id());
         if self.most > Usage::Presence {
             self.borrows.push(Borrow {
                 id: id(),
                 usage: usage.min(self.most),
                 field: self.path.join("."),
+                is_rows_only: self.is_rows_only,
                 role,
             });
         }

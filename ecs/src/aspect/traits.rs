@@ -22,7 +22,9 @@ pub type Row<'a, A, M = RowMut> = <A as Aspect>::Item<'a, M>;
 /// | [`AnyOf`] | has one of the aspect's `AnyOf` terms | as `Opt` | the same |
 /// | [`Exc`] | lacks `T` | `()` | `has`, or with `&mut` a [`PoolMut`] |
 /// | [`Added`], [`Changed`], [`Removed`] | that happened since the system last ran | `()` | none |
+/// | [`AnyChanged`] | one of the aspect's `AnyChanged` terms has changed | `()` | none |
 /// | [`Read`] | another aspect's | its row, read-only | its fields, read-only |
+/// | [`Disjoint`] | another aspect's | its row | none, so that two can share a component |
 /// | [`Matching`] | another aspect's | `()` | none |
 /// | [`Entities`] | none | the entity | none |
 ///
@@ -57,6 +59,8 @@ pub type Row<'a, A, M = RowMut> = <A as Aspect>::Item<'a, M>;
 /// [`Changed`]: super::Changed
 /// [`Removed`]: super::Removed
 /// [`Matching`]: super::Matching
+/// [`AnyChanged`]: super::AnyChanged
+/// [`Disjoint`]: super::Disjoint
 /// [`Entities`]: super::Entities
 /// [`Pool`]: super::Pool
 /// [`PoolMut`]: super::PoolMut
@@ -278,6 +282,35 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     fn row_mut(&mut self, entity: Entity) -> Option<Row<'_, Self>> {
         // SAFETY: the aspect is held exclusively for as long as the row lives.
         unsafe { rows::look_up(self, &TermCheck::of(self), entity) }
+    }
+
+    /// The rows of several entities at once, if they all match and none comes twice.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component)]
+    /// struct Gold(u32);
+    ///
+    /// let mut world = World::new();
+    /// let [buyer, seller] = [10, 0].map(|gold| world.spawn(Gold(gold)));
+    /// let mut purses: Inc<&mut Gold> = world.aspect();
+    /// if let Some([from, to]) = purses.rows_mut([buyer, seller]) {
+    ///     to.0 += std::mem::take(&mut from.0);
+    /// }
+    /// assert_eq!(purses[seller].0, 10);
+    /// ```
+    #[inline]
+    #[track_caller]
+    fn rows_mut<const N: usize>(&mut self, entities: [Entity; N]) -> Option<[Row<'_, Self>; N]> {
+        if (0..N).any(|at| entities[..at].contains(&entities[at])) {
+            return None;
+        }
+        let (aspect, check) = (&*self, TermCheck::of(self));
+        // SAFETY: the aspect is held exclusively for as long as the rows live. No handle comes twice,
+        // and no two living handles share a slot.
+        let rows =
+            entities.map(|entity| unsafe { rows::look_up::<_, RowMut>(aspect, &check, entity) });
+        (rows.iter().all(Option::is_some)).then(|| rows.map(|row| row.expect("all are there")))
     }
 
     /// The entities that match now. The list borrows nothing, so a loop over it may add and remove.

@@ -71,9 +71,7 @@ unsafe fn fold_on<'a, C: Cpu, A: Aspect, B>(
 ) -> B {
     let (entities, mut batches) = (blocks.store().entities(), blocks.batches());
     while let Some((index, mut slots)) = match const { C::IS_TUNED } && blocks.is_covered {
-        true => blocks
-            .next_covered(|region| TermCheck::candidates(aspect, region))
-            .map(|index| (index, !0)),
+        true => blocks.next_covered(|region| TermCheck::candidates(aspect, region)),
         false => batches.next(),
     } {
         let block = aspect.block::<RowMut>(index, &mut slots);

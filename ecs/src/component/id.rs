@@ -175,6 +175,10 @@ impl ComponentId {
         Err(Error::new(ErrorKind::NotCloneable, message))
     }
 
+    pub(crate) fn is_disabled_tag(self) -> bool {
+        self.0.type_id == TypeId::of::<super::Disabled>()
+    }
+
     pub(crate) fn is_internal(self) -> bool {
         self.0.vtable.is_internal
     }

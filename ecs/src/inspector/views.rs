@@ -44,9 +44,11 @@ pub(super) fn entities(
     without: &[Key],
     page: usize,
 ) -> Result<Value, Error> {
-    let mask = with.iter().try_fold(Mask::builder(), |mask, &key| {
-        component(world, key).map(|id| mask.inc_id(id))
-    })?;
+    let mask = with
+        .iter()
+        .try_fold(Mask::builder().include_disabled(), |mask, &key| {
+            component(world, key).map(|id| mask.inc_id(id))
+        })?;
     let exclude = |mask: MaskBuilder, &key| component(world, key).map(|id| mask.exc_id(id));
     let mask = without.iter().try_fold(mask, exclude)?.build()?;
     let total = mask.count(world.store.presence());

@@ -12,6 +12,7 @@ pub struct MaskBuilder {
     exc: Vec<ComponentId>,
     any: Vec<ComponentId>,
     parts: Vec<(i32, Mask)>,
+    includes_disabled: bool,
 }
 
 impl MaskBuilder {
@@ -48,6 +49,12 @@ impl MaskBuilder {
         self
     }
 
+    /// Lets [`Disabled`](crate::Disabled) entities match too, as `Opt<&Disabled>` does in an aspect.
+    pub fn include_disabled(mut self) -> Self {
+        self.includes_disabled = true;
+        self
+    }
+
     /// Adds another mask's conditions.
     ///
     /// Combined masks apply by ascending `order`, then as added, and this builder's own conditions
@@ -80,6 +87,7 @@ impl MaskBuilder {
             inc: self.inc,
             exc: self.exc,
             any: vec![self.any],
+            includes_disabled: self.includes_disabled,
             changes: Vec::new(),
         };
         self.parts.sort_by_key(|&(order, _)| order);
@@ -90,7 +98,10 @@ impl MaskBuilder {
         make_canonical(&mut mask.any);
         make_canonical(&mut mask.inc);
         make_canonical(&mut mask.exc);
-        Ok(mask)
+        match mask.includes_disabled || mask.components().any(ComponentId::is_disabled_tag) {
+            true => Ok(mask.including_disabled()),
+            false => Ok(mask),
+        }
     }
 }
 
@@ -103,6 +114,7 @@ fn overridden_by(mut mask: Mask, later: Mask) -> Mask {
     mask.inc.extend(later.inc);
     mask.exc.extend(later.exc);
     mask.any.extend(later.any);
+    mask.includes_disabled |= later.includes_disabled;
     mask
 }
 

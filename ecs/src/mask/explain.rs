@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use super::Mask;
+use super::matching::changed_in_any;
+use super::{ChangeFilter, Mask};
 use crate::component::{ChangeFlag, ComponentId};
 use crate::entity::Entity;
 use crate::error::quoted_list;
@@ -26,12 +27,22 @@ pub enum Mismatch {
     NotChanged(ComponentId),
     /// It has not lost this component since the system last ran.
     NotRemoved(ComponentId),
+    /// None of these has changed since the system last ran, and one has to.
+    NoneChanged(Vec<ComponentId>),
+    /// It is [`Disabled`](crate::Disabled), and the aspect doesn't name that tag.
+    Disabled,
 }
 
 impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NotAlive => f.write_str("is not alive"),
+            Self::Disabled => f.write_str("is disabled"),
+            Self::NoneChanged(ids) => write!(
+                f,
+                "has had no change of any of {} since the system last ran",
+                quoted_list(ids)
+            ),
             Self::Lacks(id) => write!(f, "lacks `{id}`"),
             Self::Has(id) => write!(f, "has `{id}`, which is excluded"),
             Self::LacksAll(ids) => write!(f, "has none of {}", quoted_list(ids)),
@@ -54,16 +65,27 @@ impl Mask {
         let excluded = self.exc.iter().copied().filter(has);
         let unmet = self.any.iter().filter(|set| !set.iter().any(has)).cloned();
         let (block, bit) = slot.locate();
-        let unmarked = self
-            .changes
-            .iter()
-            .filter(|filter| filter.slots(store).word(block) & bit == 0);
-        let unmarked = unmarked.map(|filter| match filter.flag {
-            ChangeFlag::Added => Mismatch::NotAdded(filter.id),
-            ChangeFlag::Changed => Mismatch::NotChanged(filter.id),
-            ChangeFlag::Removed => Mismatch::NotRemoved(filter.id),
+        let unmarked = self.change_sets().filter_map(|set| match *set {
+            [
+                filter @ ChangeFilter {
+                    any_of: None,
+                    id,
+                    flag,
+                    ..
+                },
+            ] => (filter.slots(store).word(block) & bit == 0).then_some(match flag {
+                ChangeFlag::Added => Mismatch::NotAdded(id),
+                ChangeFlag::Changed => Mismatch::NotChanged(id),
+                ChangeFlag::Removed => Mismatch::NotRemoved(id),
+            }),
+            _ => (changed_in_any(set, store, block) & bit == 0)
+                .then(|| Mismatch::NoneChanged(set.iter().map(|filter| filter.id).collect())),
         });
-        (lacks.map(Mismatch::Lacks))
+        let disabled = self.skipped_entities(store).filter(|disabled| {
+            disabled.contains(slot) && !self.exc.iter().any(|id| id.is_disabled_tag())
+        });
+        (disabled.map(|_| Mismatch::Disabled).into_iter())
+            .chain(lacks.map(Mismatch::Lacks))
             .chain(excluded.map(Mismatch::Has))
             .chain(unmet.map(Mismatch::LacksAll))
             .chain(unmarked)

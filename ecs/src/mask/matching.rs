@@ -7,7 +7,7 @@ use super::{ChangeFilter, Mask, Scan};
 use crate::component::ComponentId;
 use crate::entity::{Entity, Slot};
 use crate::progress::UnseenChanges;
-use crate::storage::Presence;
+use crate::storage::{PageTable, Presence};
 use crate::util::bits::{BLOCK, BitSet, below};
 
 /// A block, and those of its slots that match.
@@ -32,6 +32,15 @@ fn bit_at(position: Option<usize>) -> u64 {
     position
         .filter(|&position| position < BLOCK)
         .map_or(0, |position| 1 << position)
+}
+
+/// Losing a component sets its flag too, so an entity must still have the one that has changed.
+#[inline(never)]
+pub(super) fn changed_in_any(set: &[ChangeFilter], store: Presence<'_>, block: usize) -> u64 {
+    let changed = |filter: &ChangeFilter| {
+        filter.slots(store).word(block) & store.table(filter.id).bits(block)
+    };
+    set.iter().fold(0, |union, filter| union | changed(filter))
 }
 
 impl Mask {
@@ -61,10 +70,31 @@ impl Mask {
                     .fold(0, |union, &id| union | store.table(id).bits(block))
             });
         }
-        for filter in &self.changes {
-            let slots = filter.slots(store);
-            keep(matches, |block| slots.word(block));
+        if let Some(disabled) = self.skipped_entities(store) {
+            keep(matches, |block| !disabled.bits(block));
         }
+        for set in self.change_sets() {
+            match set {
+                [filter @ ChangeFilter { any_of: None, .. }] => {
+                    let slots = filter.slots(store);
+                    keep(matches, |block| slots.word(block));
+                }
+                _ => keep(matches, |block| changed_in_any(set, store, block)),
+            }
+        }
+    }
+
+    /// The disabled entities, if there may be any and the mask skips them.
+    #[inline(always)]
+    pub(crate) fn skipped_entities<'w>(&self, store: Presence<'w>) -> Option<&'w PageTable> {
+        store.disabled().filter(|_| !self.includes_disabled)
+    }
+
+    /// An entity must meet one condition of each.
+    #[inline(always)]
+    pub(super) fn change_sets(&self) -> impl Iterator<Item = &[ChangeFilter]> {
+        self.changes
+            .chunk_by(|a, b| a.any_of.is_some() && a.any_of == b.any_of)
     }
 
     /// What stands for the condition among those that a scan skips. Only the first 64 can be.
@@ -134,6 +164,20 @@ impl Mask {
         }
         let of = |id: &ComponentId, region| store.table(*id).summary(region);
         match (self.changes.first(), &self.inc[..]) {
+            (
+                Some(ChangeFilter {
+                    any_of: Some(_), ..
+                }),
+                _,
+            ) => {
+                let summary = |region| {
+                    self.changes.iter().fold(0, |union, filter| {
+                        union | filter.slots(store).summary(region)
+                    })
+                };
+                let end = store.entities().alive().end().div_ceil(BLOCK);
+                each(from, from / BLOCK..end, summary, &mut visit);
+            }
             (Some(filter), _) => {
                 let slots = filter.slots(store);
                 let regions = slots.regions_from(from / BLOCK);
@@ -180,7 +224,7 @@ impl Mask {
         found
     }
 
-    /// Whether a scan that skips these conditions has none left to apply.
+    /// Whether a scan that skips these conditions has none left to apply, apart from `Disabled`.
     #[inline]
     pub(super) fn is_covered_by(&self, skipped: u64) -> bool {
         self.inc.len() + self.exc.len() <= skipped.trailing_ones() as usize

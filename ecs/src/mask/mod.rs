@@ -14,7 +14,7 @@ pub use builder::MaskBuilder;
 pub use explain::Mismatch;
 pub(crate) use scan::{Batch, Blocks, Scan};
 
-use crate::component::{ChangeFlag, ComponentId};
+use crate::component::{ChangeFlag, ComponentId, Disabled};
 use crate::error::or_panic;
 use crate::meta::TypeMeta;
 use crate::progress::ProgressId;
@@ -22,7 +22,8 @@ use crate::progress::ProgressId;
 /// A filter: components that an entity must have, must lack, and must have one of.
 ///
 /// A mask belongs to no world. Two that state the same conditions are equal, in whatever order they
-/// were given. The default mask matches every entity.
+/// were given. The default mask matches every entity
+/// that is not [`Disabled`](crate::Disabled).
 ///
 /// ```
 /// # use ecs::prelude::*;
@@ -42,23 +43,51 @@ pub struct Mask {
     inc: Vec<ComponentId>,
     exc: Vec<ComponentId>,
     any: Vec<Vec<ComponentId>>,
-    /// Only the copy that belongs to one system has these.
+    /// It names `Disabled`, other than to exclude it.
+    includes_disabled: bool,
+    /// Only the copy that belongs to one system has these. They are sorted by `any_of`.
     pub(crate) changes: Vec<ChangeFilter>,
 }
 
-/// An `Added`, `Changed` or `Removed` condition.
+/// An `Added`, `Changed`, `AnyChanged` or `Removed` condition.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct ChangeFilter {
     pub id: ComponentId,
     pub flag: ChangeFlag,
     /// Holds the slots that meet it.
     pub unseen: ProgressId,
+    /// Conditions that share a number here are alternatives: an entity must meet one of them.
+    pub any_of: Option<u32>,
 }
 
 impl Mask {
     /// Starts a mask with no conditions.
     pub fn builder() -> MaskBuilder {
         MaskBuilder::default()
+    }
+
+    /// Matches every entity, disabled or not.
+    pub(crate) fn everything() -> Self {
+        Self::default().including_disabled()
+    }
+
+    /// The same conditions, which a disabled entity may meet too unless they exclude it.
+    pub(crate) fn including_disabled(mut self) -> Self {
+        self.includes_disabled = !self.exc.iter().any(|id| id.is_disabled_tag());
+        self
+    }
+
+    /// `Disabled`, if the mask skips those who have it. `components` need not name it then.
+    pub(crate) fn skipped_tag(&self) -> Option<ComponentId> {
+        (!self.includes_disabled).then(ComponentId::of::<Disabled>)
+    }
+
+    /// The components that one mask requires and the other excludes. If there are any, no entity
+    /// matches both.
+    pub(crate) fn separators(&self, other: &Self) -> Vec<ComponentId> {
+        let ours = self.inc.iter().filter(|id| other.exc.contains(id));
+        let theirs = other.inc.iter().filter(|id| self.exc.contains(id));
+        ours.chain(theirs).copied().collect()
     }
 
     /// The components that an entity must have.
@@ -83,7 +112,13 @@ impl Mask {
 
     fn written_with(&self, name: fn(&TypeMeta) -> &str) -> String {
         let plain = [("inc", self.inc()), ("exc", self.exc())];
-        let clauses = plain.into_iter().chain(self.any().map(|set| ("any", set)));
+        let is_optional =
+            self.includes_disabled && !self.components().any(ComponentId::is_disabled_tag);
+        let optional = is_optional.then(ComponentId::of::<Disabled>);
+        let clauses = plain
+            .into_iter()
+            .chain(self.any().map(|set| ("any", set)))
+            .chain([("opt", optional.as_slice())]);
         let clauses = clauses
             .filter(|(_, ids)| !ids.is_empty())
             .map(|(keyword, ids)| {

@@ -4,7 +4,7 @@ use std::ops::{ControlFlow, Range};
 
 use super::Mask;
 use super::matching::Match;
-use crate::storage::Presence;
+use crate::storage::{PageTable, Presence};
 use crate::util::bits::{BLOCK, Fours, below, indices, pop_lowest};
 
 /// Each condition is applied to this many blocks in a loop of its own, so that finding its table is
@@ -105,6 +105,10 @@ impl<'w> Scan<'w> {
     pub fn one_by_one(self) -> Blocks<'w> {
         Blocks {
             is_covered: self.mask.is_covered_by(self.skipped),
+            disabled: self
+                .mask
+                .skipped_entities(self.store)
+                .unwrap_or(PageTable::empty()),
             scan: self,
             first: 0,
             candidates: 0,
@@ -119,6 +123,8 @@ pub(crate) struct Blocks<'w> {
     scan: Scan<'w>,
     /// The terms of the walk check every condition, so the mask need not be looked at.
     pub is_covered: bool,
+    /// The entities that a covered scan has to leave out even so.
+    disabled: &'w PageTable,
     /// The first block of the present region, and those of its blocks that are left.
     first: usize,
     candidates: u64,
@@ -175,9 +181,10 @@ impl<'w> Blocks<'w> {
 
     /// The next block of a covered scan. `of_terms` gives the blocks of a region that may match.
     #[inline(always)]
-    pub fn next_covered(&mut self, of_terms: impl Fn(usize) -> u64) -> Option<usize> {
+    pub fn next_covered(&mut self, of_terms: impl Fn(usize) -> u64) -> Option<Match> {
         let end = self.scan.rest.end;
-        self.next_block(|from| first_region(from..end, &of_terms))
+        let block = self.next_block(|from| first_region(from..end, &of_terms))?;
+        Some((block, !self.disabled.bits(block)))
     }
 
     /// As `next`, but quicker if the scan is covered.
@@ -197,7 +204,7 @@ impl<'w> Blocks<'w> {
         Some((
             block,
             if is_covered {
-                !0
+                !self.disabled.bits(block)
             } else {
                 mask.slots(store, block, skipped)
             },

@@ -38,6 +38,8 @@ pub(crate) struct EventCursor(pub ComponentId, pub u64);
 #[derive(Clone, Default)]
 pub(crate) struct Collection {
     pub entities: Group,
+    /// Disabled entities that were updated. They are gathered once they are enabled.
+    pub postponed: Group,
     pub is_stopped: bool,
     /// The transient components that the mask asks for.
     pub transients: Vec<ComponentId>,
@@ -48,8 +50,13 @@ impl Collection {
     pub fn set_stopped(&mut self, is_stopped: bool) {
         self.is_stopped = is_stopped;
         if is_stopped {
-            self.entities.clear();
+            self.clear();
         }
+    }
+
+    pub fn clear(&mut self) {
+        self.entities.clear();
+        self.postponed.clear();
     }
 }
 
@@ -129,7 +136,9 @@ impl SystemProgress {
     pub(super) fn bytes(&self) -> usize {
         match self {
             Self::Changes(changes) => changes.slots.bytes(),
-            Self::Collected(collection) => collection.entities.bytes(),
+            Self::Collected(collection) => {
+                collection.entities.bytes() + collection.postponed.bytes()
+            }
             Self::Runs(_) | Self::Events(_) => 0,
         }
     }
@@ -137,7 +146,10 @@ impl SystemProgress {
     pub(super) fn shrink_to_fit(&mut self) {
         match self {
             Self::Changes(changes) => changes.slots.shrink_to_fit(),
-            Self::Collected(held) => held.entities = held.entities.iter().collect(),
+            Self::Collected(held) => {
+                held.entities = held.entities.iter().collect();
+                held.postponed = held.postponed.iter().collect();
+            }
             Self::Runs(_) | Self::Events(_) => {}
         }
     }
@@ -156,8 +168,12 @@ impl SystemProgress {
                 saved.slots.extend(changes.slots.words().map(narrow));
             }
             Self::Collected(collection) => {
-                saved.number = collection.is_stopped.into();
-                saved.entities.extend(&collection.entities);
+                // The postponed entities come last, and the number's upper bits count them.
+                saved.number =
+                    u64::from(collection.is_stopped) | (collection.postponed.len() as u64) << 1;
+                saved
+                    .entities
+                    .extend(collection.entities.iter().chain(&collection.postponed));
             }
         }
     }
@@ -174,9 +190,13 @@ impl SystemProgress {
                 }
             }
             Self::Collected(collection) => {
-                collection.is_stopped = saved.number != 0;
-                collection.entities.clear();
-                collection.entities.extend(saved.entities.iter().copied());
+                let postponed = (saved.number >> 1).min(saved.entities.len() as u64) as usize;
+                let (gathered, postponed) =
+                    saved.entities.split_at(saved.entities.len() - postponed);
+                collection.is_stopped = saved.number & 1 != 0;
+                collection.clear();
+                collection.entities.extend(gathered.iter().copied());
+                collection.postponed.extend(postponed.iter().copied());
             }
         }
     }

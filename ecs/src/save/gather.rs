@@ -20,7 +20,7 @@ struct Chosen(Vec<(usize, u64, usize)>);
 
 impl Chosen {
     fn new(store: &Store, part: Option<&(Mask, Option<Group>)>) -> Self {
-        let everything = (Mask::default(), None);
+        let everything = (Mask::everything(), None);
         let (mask, only) = part.unwrap_or(&everything);
         let blocks: Vec<(usize, u64)> = match only {
             None => Scan::new(store.presence(), mask, 0).one_by_one().collect(),

@@ -30,17 +30,22 @@ impl SaveOptions {
         }
     }
 
-    /// Only the entities that match, with the links among them, as for a level or a prefab.
+    /// Only the entities that match, with the links among them, as for a level.
+    /// Disabled ones are included, unless the mask excludes them.
     pub fn matching(mut self, mask: &Mask) -> Self {
-        self.part.get_or_insert_default().0 = mask.clone();
+        self.part_mut().0 = mask.clone().including_disabled();
         self
     }
 
     /// As [`matching`](Self::matching), for those of these entities that are alive. With both, an entity
     /// must pass both.
     pub fn only(mut self, entities: impl IntoIterator<Item = Entity>) -> Self {
-        self.part.get_or_insert_default().1 = Some(entities.into_iter().collect());
+        self.part_mut().1 = Some(entities.into_iter().collect());
         self
+    }
+
+    fn part_mut(&mut self) -> &mut (Mask, Option<Group>) {
+        self.part.get_or_insert_with(|| (Mask::everything(), None))
     }
 }
 

@@ -4,6 +4,7 @@ use super::{PageTable, RawPool, Store};
 use crate::component::ComponentId;
 use crate::entity::EntityTable;
 use crate::progress::ProgressTable;
+use crate::util::bits::cold_path;
 
 /// Says who is alive and who has which component, and reaches no value. Unlike `&Store`, it may be
 /// used while systems write pools.
@@ -38,6 +39,14 @@ impl<'w> Presence<'w> {
     #[inline(always)]
     pub fn table(self, id: ComponentId) -> &'w PageTable {
         self.0.table(id)
+    }
+
+    /// Who has `Disabled`, unless the world has never met that tag.
+    #[inline(always)]
+    pub fn disabled(self) -> Option<&'w PageTable> {
+        let index = self.0.disabled?;
+        cold_path();
+        Some(self.pool_at(index)?.table())
     }
 
     /// Whether the values are too many to stay in the processor's nearer caches. It only steers

@@ -40,6 +40,8 @@ pub(crate) struct Store {
     /// would not have been empty, so a flush leaves them.
     pub(super) spared: BitSet,
     pub(super) tracked: Vec<ComponentId>,
+    /// The index of the pool of `Disabled`, once there is one.
+    pub(super) disabled: Option<usize>,
     pub bundles: SpawnCache,
     pub progress: ProgressTable,
     /// The bytes of the pages that each pool had in use when it was last merged.
@@ -58,6 +60,9 @@ pub(super) fn registered(pools: &mut [Option<Box<RawPool>>], index: usize) -> &m
 impl Store {
     pub fn add_pool(&mut self, id: ComponentId, capacity: usize) -> &mut RawPool {
         grow(&mut self.pools, id.index() + 1, || None);
+        if id.is_disabled_tag() {
+            self.disabled = Some(id.index());
+        }
         let pool = self.pools[id.index()].get_or_insert_with(|| Box::new(RawPool::new(id)));
         pool.reserve(capacity);
         self.tracked.extend(id.info().is_tracked.then_some(id));
@@ -79,8 +84,7 @@ impl Store {
 
     #[inline]
     pub fn table(&self, id: ComponentId) -> &PageTable {
-        static EMPTY: PageTable = PageTable::new();
-        self.pool(id).map_or(&EMPTY, RawPool::table)
+        self.pool(id).map_or(PageTable::empty(), RawPool::table)
     }
 
     /// Readies a registered pool for a writer. Its table grows to the size of the world, and the

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::borrows::Label;
 use crate::aspect::{Plan, Usage};
 use crate::component::ComponentId;
+use crate::mask::Mask;
 
 /// A lent world, or `None` for the pipeline's own.
 pub(crate) type WorldKey = Option<Label>;
@@ -36,12 +37,17 @@ impl AccessTarget {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct AccessEntry {
     pub world: WorldKey,
     pub target: AccessTarget,
     pub usage: Usage,
     /// The parameter and field, for errors.
     pub(super) origin: String,
+    /// If an aspect's term borrows the values: that aspect's mask.
+    pub(super) mask: Option<&'static Mask>,
+    /// It reaches only the entities that match `mask`, and can neither add nor remove a value.
+    pub(super) is_rows_only: bool,
 }
 
 impl AccessEntry {
@@ -57,7 +63,7 @@ impl AccessEntry {
         self.target == AccessTarget::World && self.usage == Usage::Write
     }
 
-    /// Whether one system cannot hold both.
+    /// Whether one system cannot hold both, unless `conflicts` finds that they share no entity.
     pub(super) fn aliases(&self, other: &Self) -> bool {
         self.overlaps(other)
             && (self.usage.aliases(other.usage) || self.is_exclusive() || other.is_exclusive())

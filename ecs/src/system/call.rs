@@ -218,6 +218,7 @@ impl<Out> Call<Out> {
         let mut setup = Setup::new(names, world, injections, &mut problems);
         setup.react_to(std::mem::take(&mut self.causes));
         self.function.init(&mut setup);
+        setup.check_aliasing();
         let Setup {
             serial,
             queues,

@@ -4,6 +4,7 @@ mod access;
 mod borrows;
 mod call;
 mod config;
+mod conflicts;
 mod convert;
 mod declaration;
 mod function;

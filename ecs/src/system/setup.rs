@@ -8,10 +8,11 @@ use super::access::{AccessEntry, AccessTarget, Planned, SystemAccess, WorldKey};
 use super::borrows::Label;
 use super::inject::InjectField;
 use super::param_hook::HookEntry;
-use super::{Injected, Injections, ParamHook, SystemParam, Tracker};
-use crate::aspect::{Plan, Usage, aliasing_advice};
+use super::{Injected, Injections, ParamHook, SystemParam, Tracker, conflicts};
+use crate::aspect::{Borrow, Plan, Usage};
 use crate::component::ComponentId;
 use crate::error::{Error, ErrorKind};
+use crate::mask::Mask;
 use crate::meta::short_name;
 use crate::progress::Owner;
 use crate::world::{Queue, World};
@@ -26,6 +27,8 @@ pub struct Setup<'a> {
     /// The parameter hook of a reactive system.
     pub(super) reaction: Option<usize>,
     pub(super) access: SystemAccess,
+    /// Each claim with each earlier one that it aliases.
+    aliasing: Vec<[AccessEntry; 2]>,
     /// The worlds for which there is a `Commands`.
     pub(super) queues: Vec<(WorldKey, RefCell<Queue>)>,
     pub(super) param_hooks: Vec<HookEntry>,
@@ -57,6 +60,7 @@ impl<'a> Setup<'a> {
             injections,
             problems,
             access: SystemAccess::default(),
+            aliasing: Vec::new(),
             queues: Vec::new(),
             param_hooks: Vec::new(),
             reaction: None,
@@ -119,23 +123,38 @@ impl<'a> Setup<'a> {
     }
 
     pub(crate) fn claim(&mut self, target: AccessTarget, usage: Usage) {
-        self.claim_for_field(target, usage, "");
-    }
-
-    fn claim_for_field(&mut self, target: AccessTarget, usage: Usage, field: &str) {
-        let claim = AccessEntry {
+        self.add_claim(AccessEntry {
             world: self.in_world,
             target,
             usage,
-            origin: match field {
+            origin: self.origin.clone(),
+            mask: None,
+            is_rows_only: false,
+        });
+    }
+
+    fn claim_for_term(&mut self, borrow: &Borrow, mask: &'static Mask) {
+        self.add_claim(AccessEntry {
+            world: self.in_world,
+            target: AccessTarget::Component(borrow.id),
+            usage: borrow.usage,
+            origin: match &*borrow.field {
                 "" => self.origin.clone(),
                 field => format!("{} field `{field}`", self.origin),
             },
-        };
-        let mut earlier = self.access.entries.iter();
-        if let Some(earlier) = earlier.find(|earlier| earlier.aliases(&claim)) {
-            self.report(aliasing(earlier, &claim));
-        }
+            mask: Some(mask),
+            is_rows_only: borrow.is_rows_only,
+        });
+    }
+
+    fn add_claim(&mut self, claim: AccessEntry) {
+        let earlier = self
+            .access
+            .entries
+            .iter()
+            .filter(|earlier| earlier.aliases(&claim));
+        self.aliasing
+            .extend(earlier.map(|earlier| [earlier.clone(), claim.clone()]));
         if claim.is_exclusive() && self.is_in_set {
             self.report(format!(
                 "{} has a `&mut World` in a `ParamSet`; take it alone, as `World::aspect` and \
@@ -144,8 +163,24 @@ impl<'a> Setup<'a> {
             ));
         }
         self.access.is_exclusive |= claim.is_exclusive();
-        self.access.is_non_send |= matches!(target, AccessTarget::Lent(_));
+        self.access.is_non_send |= matches!(claim.target, AccessTarget::Lent(_));
         self.access.entries.push(claim);
+    }
+
+    /// Reports the claims that alias. This waits for the last parameter, which may be the one that
+    /// can make two aspects share an entity.
+    pub(super) fn check_aliasing(&mut self) {
+        let mut reported = None;
+        for pair in std::mem::take(&mut self.aliasing) {
+            // One problem for each claim is enough.
+            let claim = Some((pair[1].origin.clone(), pair[1].target));
+            if claim != reported
+                && let Some(problem) = conflicts::check(&pair, &self.access.entries)
+            {
+                self.report(problem);
+                reported = claim;
+            }
+        }
     }
 
     pub(crate) fn report(&mut self, message: String) {
@@ -170,18 +205,18 @@ impl<'a> Setup<'a> {
         let plan = plan
             .map_err(|error| self.problems.extend_from_slice(error.problems()))
             .ok()?;
-        let problems = self.problems.len();
+        let aliasing = self.aliasing.len();
         self.claim(AccessTarget::Entities, Usage::Presence);
-        if self.problems.len() > problems {
+        if self.aliasing.len() > aliasing {
             return None;
         }
         for borrow in &plan.borrows {
-            let target = AccessTarget::Component(borrow.id);
-            self.claim_for_field(target, borrow.usage, &borrow.field);
+            self.claim_for_term(borrow, &plan.mask);
         }
         for id in plan
             .mask
             .components()
+            .chain(plan.mask.skipped_tag())
             .chain(plan.changes.iter().map(|filter| filter.id))
         {
             self.claim(AccessTarget::Component(id), Usage::Presence);
@@ -251,27 +286,4 @@ impl<'a> Setup<'a> {
         self.problems.extend(problem.filter(matters));
         injected
     }
-}
-
-fn aliasing(first: &AccessEntry, second: &AccessEntry) -> String {
-    let (whole, part) = match first.target {
-        AccessTarget::World => (first, second),
-        _ => (second, first),
-    };
-    if whole.is_exclusive() {
-        return format!(
-            "{} borrows the whole world mutably, so {} cannot use it too; drop that one, and use \
-             `World::aspect`, `World::resource_mut` and the like",
-            whole.origin, part.origin
-        );
-    }
-    let advice = match (whole.target, part.target) {
-        (AccessTarget::World, _) => {
-            "name only what is read instead of `&World`, or take turns with a `ParamSet`"
-        }
-        (_, AccessTarget::Component(_)) => aliasing_advice(),
-        _ => "ask for it once, or take turns with a `ParamSet`",
-    };
-    let (first, second, name) = (&first.origin, &second.origin, part.target.name());
-    format!("{first} and {second} both borrow {name}, at least one mutably; {advice}")
 }

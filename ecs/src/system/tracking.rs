@@ -46,7 +46,7 @@ impl ParamHook for Tracker {
         for (filter, key) in self.mask.changes.iter().zip(&mut self.keys) {
             // Delivered and then cleared, so that a system is not told of its own writes.
             world.store.deliver_changes(filter.id);
-            key.get(world).slots.clear();
+            forget_seen(&self.mask, key, world);
         }
     }
 
@@ -54,7 +54,11 @@ impl ParamHook for Tracker {
         self.seen.resize_with(self.keys.len(), BitSet::new);
         for (seen, key) in self.seen.iter_mut().zip(&mut self.keys) {
             seen.clear();
-            std::mem::swap(seen, &mut key.get(world).slots);
+            key.get(world)
+                .slots
+                .words()
+                .for_each(|(block, slots)| seen.insert_bits(block, slots));
+            forget_seen(&self.mask, key, world);
         }
     }
 
@@ -64,4 +68,14 @@ impl ParamHook for Tracker {
             seen.drain(|block, slots| unseen.insert_bits(block, slots));
         }
     }
+}
+
+/// A disabled entity was not seen, so its changes wait until it is enabled.
+fn forget_seen(mask: &Mask, key: &mut ProgressKey<UnseenChanges>, world: &mut World) {
+    let mut unseen = std::mem::take(&mut key.get(world).slots);
+    match mask.skipped_entities(world.store.presence()) {
+        Some(disabled) => unseen.keep(|block| disabled.bits(block)),
+        None => unseen.clear(),
+    }
+    key.get(world).slots = unseen;
 }

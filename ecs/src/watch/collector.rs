@@ -2,7 +2,7 @@
 
 use std::mem::swap;
 
-use super::{Trigger, TriggerSink};
+use super::{Trigger, TriggerSink, WhileDisabled};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::mask::Mask;
@@ -60,6 +60,36 @@ impl TriggerSink for Gatherer {
                 }
             });
         }
+    }
+
+    // One that gathers what enters needs none of this, as it gets every entity that is enabled.
+    fn tell_of_disabled(
+        &self,
+        entity: Entity,
+        happened: WhileDisabled,
+        queues: &mut DeferredQueues<'_>,
+    ) {
+        if !self.triggers.contains(&Trigger::Updated) || self.triggers.contains(&Trigger::Entered) {
+            return;
+        }
+        let id = self.collection;
+        let is_taken_out = self.keeps_only_members && !self.triggers.contains(&Trigger::Left);
+        queues.repairs.push(move |world, _| {
+            let held = world.store.progress.get_mut::<Collection>(id);
+            let Some(held) = held.filter(|held| !held.is_stopped) else {
+                return;
+            };
+            _ = match happened {
+                WhileDisabled::Began => {
+                    is_taken_out && held.entities.contains(entity) && held.postponed.insert(entity)
+                }
+                WhileDisabled::Updated => held.postponed.insert(entity),
+                WhileDisabled::Enabled => {
+                    held.postponed.remove(entity) && held.entities.insert(entity)
+                }
+                WhileDisabled::Ended => held.postponed.remove(entity),
+            };
+        });
     }
 
     fn is_expired(&self, store: &Store) -> bool {
@@ -141,7 +171,7 @@ impl Collector {
     /// Forgets what has been gathered.
     pub fn clear(&self, world: &mut World) -> Result<(), Error> {
         self.catch_up(world)?;
-        self.forget(&mut world.store);
+        change(&self.collections, &mut world.store, Collection::clear);
         Ok(())
     }
 

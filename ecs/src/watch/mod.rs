@@ -25,13 +25,27 @@ pub enum Trigger {
     /// It matches, and a component that the mask asks for was replaced. A write in place is not
     /// that: see [`Changed`](crate::Changed).
     Updated,
-    /// It ceased to match, perhaps by being despawned.
+    /// It ceased to match, perhaps by being despawned or disabled.
     Left,
+}
+
+/// What happens to an entity that would match a mask if it were not disabled.
+#[derive(Clone, Copy)]
+enum WhileDisabled {
+    /// It matched until it was disabled.
+    Began,
+    Updated,
+    Enabled,
+    /// It would not match any more.
+    Ended,
 }
 
 /// Receives the triggers of a watch.
 trait TriggerSink: Send + 'static {
     fn tell(&self, entity: Entity, trigger: Trigger, queues: &mut DeferredQueues<'_>);
+
+    /// Comes before any trigger that the same change fires.
+    fn tell_of_disabled(&self, _: Entity, _: WhileDisabled, _: &mut DeferredQueues<'_>) {}
 
     fn is_expired(&self, _store: &Store) -> bool {
         false
@@ -42,12 +56,19 @@ struct Watch<A> {
     mask: Mask,
     /// The keys of the entities that match.
     members: BitSet,
+    /// The mask without its skipping of disabled entities, and the keys of those that only this matches.
+    with_disabled: Mask,
+    disabled: BitSet,
     sink: A,
 }
 
 impl<A: TriggerSink> Observer for Watch<A> {
     fn components(&self) -> Vec<ComponentId> {
-        let mut ids: Vec<_> = self.mask.components().collect();
+        let mut ids: Vec<_> = self
+            .mask
+            .components()
+            .chain(self.mask.skipped_tag())
+            .collect();
         ids.sort_unstable();
         ids.dedup();
         ids
@@ -67,27 +88,43 @@ impl<A: TriggerSink> Observer for Watch<A> {
             return;
         };
 
-        let was_member = self.members.contains(entity.key());
-        let trigger = match (was_member, self.mask.matches(store, entity)) {
-            (false, true) => {
-                self.members.insert(entity.key());
-                Trigger::Entered
-            }
-            (true, false) => {
-                self.members.remove(entity.key());
-                Trigger::Left
-            }
-            (true, true) if matches!(event, WorldEvent::Replaced(..)) => Trigger::Updated,
+        let (key, is_member) = (entity.key(), self.mask.matches(store, entity));
+        let was_member = self.members.contains(key);
+        let is_update =
+            matches!(event, WorldEvent::Replaced(_, id) if self.mask.skipped_tag() != Some(id));
+        if self.mask.skipped_entities(store).is_some() {
+            let is_disabled = !is_member && self.with_disabled.matches(store, entity);
+            let happened = match (self.disabled.contains(key), is_disabled) {
+                (false, true) => was_member.then_some(WhileDisabled::Began),
+                (true, true) => is_update.then_some(WhileDisabled::Updated),
+                (true, false) if is_member => Some(WhileDisabled::Enabled),
+                (true, false) => Some(WhileDisabled::Ended),
+                (false, false) => None,
+            };
+            self.disabled.set(key, is_disabled);
+            happened.inspect(|&happened| self.sink.tell_of_disabled(entity, happened, queues));
+        }
+        let trigger = match (was_member, is_member) {
+            (false, true) => Trigger::Entered,
+            (true, false) => Trigger::Left,
+            (true, true) if is_update => Trigger::Updated,
             _ => return,
         };
+        self.members.set(key, is_member);
         self.sink.tell(entity, trigger, queues);
     }
 
     fn reset(&mut self, store: &Store) {
         self.members.clear();
-        Scan::new(store.presence(), &self.mask, 0).for_each(|block, slots| {
+        self.disabled.clear();
+        let disabled = self.mask.skipped_entities(store.presence());
+        Scan::new(store.presence(), &self.with_disabled, 0).for_each(|block, slots| {
             for slot in Slot::each((block, slots)) {
-                self.members.insert(store.entities.entity_at(slot).key());
+                let set = match disabled.is_some_and(|disabled| disabled.contains(slot)) {
+                    true => &mut self.disabled,
+                    false => &mut self.members,
+                };
+                set.insert(store.entities.entity_at(slot).key());
             }
         });
     }
@@ -97,11 +134,12 @@ impl<A: TriggerSink> Observer for Watch<A> {
     }
 
     fn bytes(&self) -> usize {
-        self.members.bytes()
+        self.members.bytes() + self.disabled.bytes()
     }
 
     fn shrink_to_fit(&mut self) {
         self.members.shrink_to_fit();
+        self.disabled.shrink_to_fit();
     }
 }
 
@@ -190,6 +228,8 @@ impl World {
         let watch = Watch {
             mask: mask.clone(),
             members: BitSet::default(),
+            with_disabled: mask.clone().including_disabled(),
+            disabled: BitSet::default(),
             sink,
         };
         Ok(self.add_observer(Rank::Feature, Box::new(watch)))

@@ -50,7 +50,7 @@ impl Debug for World {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let resources = self.resources.ids().into_iter();
         let resources = resources.filter_map(|id| Some(Shown(id, self.resources.value(id)?)));
-        let all = Mask::default();
+        let all = Mask::everything();
         let entities = Scan::new(self.store.presence(), &all, 0)
             .one_by_one()
             .flat_map(Slot::each)

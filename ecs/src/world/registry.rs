@@ -39,9 +39,10 @@ impl World {
             );
             return Err(Error::new(ErrorKind::Duplicate, message));
         }
+        let is_observed = self.observers.follow(id);
         self.store
             .add_pool(id, self.config.pool_capacity)
-            .is_observed = self.observers.is_listening;
+            .is_observed = is_observed;
         self.by_meta_id.extend(meta_id.map(|meta_id| (meta_id, id)));
         self.install_declared_hooks(id);
         Ok(())

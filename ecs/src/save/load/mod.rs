@@ -17,9 +17,7 @@ use super::source::Source;
 use super::{LoadOptions, compare};
 use crate::entity::Kind;
 use crate::error::{Error, ErrorKind};
-use crate::meta::Meta;
 use crate::progress::{SavedProgress, keys};
-use crate::relation::ChildOf;
 use crate::selection::Span;
 use crate::util::panics::DeferredPanic;
 use crate::world::World;
@@ -35,10 +33,8 @@ pub(super) fn load(
     let mut document = source.parse()?;
     world.end_change(DeferredPanic::default());
     let ids = document.sections.iter().map(|section| &section.id);
-    let mut ids = ids.chain(document.extras.versioned.iter().map(|(id, _)| id));
-    if ids.any(|id| id == ChildOf::meta().stable_name()) {
-        world.register_relation::<ChildOf>()?;
-    }
+    let ids = ids.chain(document.extras.versioned.iter().map(|(id, _)| id));
+    types::register_built_in(world, ids.map(String::as_str))?;
     let (parts, skipped) = Part::resolve(world, &source, &mut document, options.skips_unknown)?;
     let (labels, extras) = (document.entities, document.extras);
 

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use crate::component::ComponentId;
+use crate::component::{ComponentId, Disabled};
+use crate::error::Error;
 use crate::meta::{Meta, portable_id};
-use crate::relation::ChildOf;
+use crate::relation::{ChildOf, LinkStore};
 use crate::save::codec::Codec;
 use crate::world::World;
 
@@ -39,9 +40,7 @@ impl<'w> Types<'w> {
         let cause = if let Some(known) = self.world.component_with_id(id) {
             format!("`{known}` has the id {id:?}, but is not saved; give it `save`")
         } else {
-            let all = saved(self.world)
-                .map(ComponentId::meta)
-                .chain([ChildOf::meta()]);
+            let all = saved(self.world).chain(built_in()).map(ComponentId::meta);
             let ids = BTreeSet::from_iter(all.map(|meta| format!("{:?}", meta.stable_name())));
             let more = if ids.len() > MOST_LISTED {
                 ", and more"
@@ -60,4 +59,25 @@ impl<'w> Types<'w> {
 fn saved(world: &World) -> impl Iterator<Item = ComponentId> {
     let all = world.store.pools().map(|pool| pool.id());
     all.filter(|&id| Codec::of(id).is_some())
+}
+
+/// The types that every world can load, whether or not it has met them.
+fn built_in() -> [ComponentId; 2] {
+    [
+        ComponentId::of::<LinkStore<ChildOf>>(),
+        ComponentId::of::<Disabled>(),
+    ]
+}
+
+pub(super) fn register_built_in<'i>(
+    world: &mut World,
+    ids: impl Iterator<Item = &'i str>,
+) -> Result<(), Error> {
+    let find = |id| {
+        built_in()
+            .into_iter()
+            .find(|known| known.meta().id() == Some(id))
+    };
+    ids.filter_map(find)
+        .try_for_each(|id| world.register_id(id))
 }

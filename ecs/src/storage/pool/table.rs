@@ -61,6 +61,12 @@ impl PageTable {
     }
 
     #[inline(always)]
+    pub fn empty() -> &'static Self {
+        static EMPTY: PageTable = PageTable::new();
+        &EMPTY
+    }
+
+    #[inline(always)]
     pub fn blocks(&self) -> usize {
         self.entries.len()
     }

@@ -75,6 +75,13 @@ impl BitSet {
         self.remove_bits(word, bit);
     }
 
+    pub fn set(&mut self, index: usize, is_member: bool) {
+        match is_member {
+            true => self.insert(index),
+            false => self.remove(index),
+        }
+    }
+
     #[inline]
     pub fn insert_bits(&mut self, word: usize, bits: u64) {
         let (region, bit) = locate(word);
@@ -145,6 +152,15 @@ impl BitSet {
 
     pub fn clear(&mut self) {
         self.drain(|_, _| {});
+    }
+
+    /// Removes the members that are not in another set, which gives its words.
+    pub fn keep(&mut self, wanted: impl Fn(usize) -> u64) {
+        for region in 0..self.summary.len() {
+            for word in indices(region, self.summary[region]) {
+                self.remove_bits(word, !wanted(word));
+            }
+        }
     }
 
     /// Shows each word that is not empty, with its position, and clears it.

@@ -30,7 +30,7 @@ impl World {
         })
     }
 
-    /// Despawns every entity, and says how many there were. Resources and hooks stay.
+    /// Despawns every entity, disabled or not, and says how many there were. Resources and hooks stay.
     ///
     /// ```
     /// # use ecs::prelude::*;
@@ -42,7 +42,7 @@ impl World {
     /// assert!(world.is_empty() && world.resource::<Score>().is_some());
     /// ```
     pub fn despawn_all(&mut self) -> usize {
-        self.despawn_matching(&Mask::default())
+        self.despawn_matching(&Mask::everything())
     }
 
     /// Adds a tag to every entity that matches and lacks it, and says how many there were.
@@ -100,7 +100,9 @@ impl World {
     /// assert_eq!(world.clear_pool::<Damage>(), 2);
     /// ```
     pub fn clear_pool<T: Component>(&mut self) -> usize {
-        self.remove_matching::<T>(&or_panic(Mask::builder().inc::<T>().build()))
+        self.remove_matching::<T>(&or_panic(
+            Mask::builder().inc::<T>().include_disabled().build(),
+        ))
     }
 
     /// Drops the values that `slots` have, and returns the slots that had one.

@@ -82,6 +82,15 @@ pub(crate) struct Observers {
 }
 
 impl Observers {
+    /// Whether any of them has to be told of the component's changes.
+    pub(in crate::world) fn follow(&mut self, id: ComponentId) -> bool {
+        self.is_listening
+            || !unlocked(&mut self.registry)
+                .followers
+                .of(Some(id))
+                .is_empty()
+    }
+
     pub fn bytes(&self) -> usize {
         let registry = &*lock(&self.registry);
         let backlogs = [&registry.commands, &registry.postponed, &registry.repairs];
@@ -158,7 +167,6 @@ impl World {
         unlocked(&mut self.observers.registry)
     }
 
-    /// The observer's components must be registered.
     pub(crate) fn add_observer(
         &mut self,
         rank: Rank,
