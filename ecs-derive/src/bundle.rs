@@ -54,6 +54,7 @@ pub fn expand(input: &Input, errors: &mut Errors) -> TokenStream {
             const LEN: #ecs::__private::usize = 0 #(+ <#types as #ecs::Bundle>::LEN)*;
             const MAY_BE_REFUSED: #ecs::__private::bool = false #(|| <#types as #ecs::Bundle>::MAY_BE_REFUSED)*;
             const IS_SLOTTED: #ecs::__private::bool = true #(&& <#types as #ecs::Bundle>::IS_SLOTTED)*;
+            const REQUIRES: #ecs::__private::bool = false #(|| <#types as #ecs::Bundle>::REQUIRES)*;
 
             fn inspect(&self, __viewer: #ecs::__private::Viewer<'_>) {
                 #(<#types as #ecs::Bundle>::inspect(&self.#members, __viewer);)*

@@ -7,10 +7,11 @@ use syn::{Data, ExprPath, Type, WherePredicate, parse_quote_spanned};
 use crate::attr::{self, Item};
 use crate::errors::{Errors, written};
 use crate::input::Input;
-use crate::save;
+use crate::{requirements, save};
 
-const KEYS: [&str; 19] = [
+const KEYS: [&str; 20] = [
     "storage",
+    "requires",
     "replace_only",
     "track",
     "index",
@@ -30,7 +31,8 @@ const KEYS: [&str; 19] = [
     "on_remove",
     "on_world_drop",
 ];
-const TAG_KEYS: [&str; 10] = [
+const TAG_KEYS: [&str; 11] = [
+    "requires",
     "track",
     "transient",
     "save",
@@ -49,6 +51,7 @@ struct Options {
     is_replace_only: bool,
     is_tracked: bool,
     is_transient: bool,
+    has_requirements: bool,
     /// The type is the key of its own index.
     is_key: bool,
     /// A statement on the descriptor.
@@ -126,6 +129,7 @@ fn parse(input: &Input, is_tag: bool, errors: &mut Errors) -> Options {
         is_replace_only: false,
         is_tracked: false,
         is_transient: false,
+        has_requirements: false,
         is_key: false,
         saving: None,
         bounds: input.bound_if_generic(thread_safe).into_iter().collect(),
@@ -192,7 +196,7 @@ fn parse(input: &Input, is_tag: bool, errors: &mut Errors) -> Options {
                     .settings
                     .extend(frames.map(|frames| quote!(event_lifetime(#frames))));
             }
-            "save" | "version" | "migrate" => {}
+            "requires" | "save" | "version" | "migrate" => {}
             _ => {
                 let function =
                     item.value::<ExprPath>("the path of a function", "Self::my_function", errors);
@@ -201,6 +205,11 @@ fn parse(input: &Input, is_tag: bool, errors: &mut Errors) -> Options {
                     .extend(function.map(|function| quote!(#key(#function))));
             }
         }
+    }
+    for requirement in requirements::parse(&items, errors) {
+        options.has_requirements = true;
+        options.settings.push(requirement.setting());
+        options.bounds.extend(requirement.bound(input));
     }
     if is_tag {
         options.saving = save::setting(input, &items, "save_tag", errors)
@@ -238,6 +247,7 @@ fn implement(input: &Input, options: Options) -> TokenStream {
         is_replace_only,
         is_tracked,
         is_transient,
+        has_requirements,
         is_key,
         saving,
         bounds,
@@ -264,6 +274,7 @@ fn implement(input: &Input, options: Options) -> TokenStream {
 
         const STORAGE: #private::StorageChoice<Self> = #storage;
         const IS_TRANSIENT: #private::bool = #is_transient;
+        const HAS_REQUIREMENTS: #private::bool = #has_requirements;
 
         #[inline(always)]
         fn registry() -> &'static #private::PerType<#ecs::ComponentId> {

@@ -12,6 +12,7 @@ mod input;
 mod lifetime;
 mod meta;
 mod relation;
+mod requirements;
 mod save;
 mod system;
 mod system_param;
@@ -24,7 +25,7 @@ use input::Input;
 
 /// Implements `Component` and `Meta` for a struct or an enum.
 ///
-/// `#[component(...)]` takes `storage = ..`, `replace_only`, `track`, `index`, `unique`,
+/// `#[component(...)]` takes `storage = ..`, `requires(..)`, `replace_only`, `track`, `index`, `unique`,
 /// `transient`, `save`, `version = ..`, `migrate(..)`, `keep_if_missing`, `event_lifetime = ..`,
 /// `clone`, `copy`, `debug`, `copy_with = ..`,
 /// `on_add = ..`, `on_replace = ..`, `on_remove = ..` and `on_world_drop = ..`.
@@ -35,7 +36,7 @@ pub fn derive_component(input: TokenStream) -> TokenStream {
 
 /// Implements `TagComponent`, `Component` and `Meta` for a struct without data.
 ///
-/// `#[component(...)]` takes `track`, `transient`, `save`, `keep_if_missing`, `event_lifetime = ..`,
+/// `#[component(...)]` takes `requires(..)`, `track`, `transient`, `save`, `keep_if_missing`, `event_lifetime = ..`,
 /// `debug`, `on_add = ..`, `on_replace = ..`, `on_remove = ..` and `on_world_drop = ..`.
 #[proc_macro_derive(TagComponent, attributes(component, meta, ecs))]
 pub fn derive_tag_component(input: TokenStream) -> TokenStream {

@@ -111,6 +111,24 @@ impl World {
         or_panic(self.event_queue(ComponentId::of::<E>())).send(event);
     }
 
+    /// The events of a type that some reader has yet to get, oldest first. With no reader, as in a
+    /// test of the system that sends them, those are all. Looking at them uses none up.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component, Debug, PartialEq)]
+    /// struct Hit(u32);
+    ///
+    /// let mut world = World::new();
+    /// world.run_once(|mut hits: EventWriter<Hit>| hits.send(Hit(3)))?;
+    /// assert_eq!(world.events::<Hit>(), [Hit(3)]);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    pub fn events<E: Component>(&self) -> &[E] {
+        let queue = self.events.value(ComponentId::of::<E>());
+        queue.map_or(&[], |queue| queue.slice(queue.positions()))
+    }
+
     /// Sets how many unread events of a type are kept.
     ///
     /// # Panics

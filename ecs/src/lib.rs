@@ -59,6 +59,7 @@ mod resource;
 mod save;
 mod selection;
 mod snapshot;
+mod state;
 mod storage;
 mod system;
 mod watch;
@@ -87,19 +88,21 @@ pub use inspector::Inspector;
 pub use mask::{Mask, MaskBuilder, Mismatch, StaticMask};
 pub use meta::{Color, Meta, TypeMeta};
 pub use pipeline::{Lending, Marker, Module, ModuleConfig, OnFailure, Pipeline, PipelineBuilder};
-pub use pipeline::{Profile, SystemProfile, Timing, marker};
+pub use pipeline::{Profile, SystemProfile, Timing, WorldLending, marker};
 pub use relation::{ChildOf, Hierarchy, Incoming, Links, Outgoing, Relation};
 #[cfg(feature = "serde")]
 pub use save::{Difference, LoadOptions, Loaded, SaveOptions};
 pub use selection::{Group, GroupIter, Selection, Span, SpanIntoIter};
 pub use snapshot::{History, Snapshot};
+pub use state::{DespawnOnExit, State};
 
 pub use system::{
     Collected, Control, In, Injected, Lent, LentRef, Local, ParamSet, Res, ResMut, Single,
 };
 pub use system::{Destroy, Init, PostDestroy, PostInject, PostRun, PreInit, Process, Run};
+pub use system::{FixedSteps, ResourceChanged, resource_changed};
 pub use system::{IntoCondition, IntoSystem, Layer, System, SystemConfig, SystemExt, SystemGroup};
-pub use system::{SystemInfo, SystemParam, SystemSelector, remove_all};
+pub use system::{IntoSelector, IntoSystems, SystemInfo, SystemParam, SystemSelector, remove_all};
 pub use watch::{Collector, Trigger};
 pub use world::{Commands, LongEntity, Memory, World, WorldConfig, WorldEvent, WorldId};
 pub use world::{Components, DynamicBundle, EntityBuilder, EntityMut, EntityRef, ListenerId};

@@ -166,6 +166,9 @@ impl<T: Component> PoolMut<'_, T> {
     }
 
     /// Gives the entity a `T`, and returns the one that it had. It is an error if it is not alive.
+    ///
+    /// The components that `T` requires are added when the system returns. Outside a system, that is
+    /// at the next [`flush`](World::flush) at the latest.
     #[inline(always)]
     pub fn insert(&mut self, entity: Entity, value: T) -> Result<Option<T>, Error> {
         let (view, world) = (self.0.ptr.view, self.world());
@@ -178,6 +181,9 @@ impl<T: Component> PoolMut<'_, T> {
         }
         // SAFETY: this is the writer of a pool of `T`, and it is borrowed exclusively.
         let old = unsafe { view.insert(place, value) };
+        if const { T::HAS_REQUIREMENTS } && old.is_none() {
+            world.queue_required(entity, view.pool().id());
+        }
         if view.is_observed {
             return Ok(notify(self, entity, old));
         }

@@ -5,7 +5,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::copier::Typed;
-use super::{Component, Copier, TagComponent, Value};
+use super::{Component, Copier, Requirement, TagComponent, Value};
 
 type DebugFn = fn(&Value) -> Option<&dyn fmt::Debug>;
 
@@ -26,10 +26,25 @@ pub(crate) struct ComponentVTable {
     /// A feature keeps it for itself, so it does not go with a copied or moved entity.
     pub is_internal: bool,
     pub debug: Option<DebugFn>,
+    pub(super) requirements: Vec<Requirement>,
     attachments: Vec<Box<Value>>,
 }
 
 impl ComponentVTable {
+    /// That of `T`, made anew. Unlike asking for the type's id, this is allowed in a `describe`.
+    pub fn of<T: Component>() -> Self {
+        let mut descriptor = Descriptor::new();
+        T::describe(&mut descriptor);
+        descriptor.vtable
+    }
+
+    #[cfg(feature = "serde")]
+    pub fn into_attachment<A: Any>(self) -> Option<Box<A>> {
+        self.attachments
+            .into_iter()
+            .find_map(|any| any.downcast().ok())
+    }
+
     /// What a higher layer attached to the type.
     pub fn attachments<A: Any>(&self) -> impl Iterator<Item = &A> {
         self.attachments.iter().filter_map(|any| any.downcast_ref())
@@ -43,7 +58,7 @@ pub struct Descriptor<T> {
 }
 
 impl<T: Component> Descriptor<T> {
-    pub(super) fn new() -> Self {
+    fn new() -> Self {
         Self {
             vtable: ComponentVTable::default(),
             component: PhantomData,

@@ -9,8 +9,8 @@ use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::access::Access;
-use super::descriptor::{ComponentVTable, Descriptor};
-use super::{Component, StorageType};
+use super::descriptor::ComponentVTable;
+use super::{Component, Requirement, StorageType};
 use crate::entity::Kind;
 use crate::error::{Error, ErrorKind, quoted_list};
 use crate::meta::TypeMeta;
@@ -55,7 +55,7 @@ impl Blueprint {
             is_tracked: T::Access::IS_TRACKED,
             storage_type: T::STORAGE.storage_type(),
             as_value: |pointer| pointer.cast::<T>(),
-            vtable: vtable::<T>,
+            vtable: ComponentVTable::of::<T>,
         }
     }
 
@@ -87,12 +87,6 @@ impl Blueprint {
             ComponentId(ALL.get_or_init(type_id, &|| self.info(type_id)))
         })
     }
-}
-
-fn vtable<T: Component>() -> ComponentVTable {
-    let mut descriptor = Descriptor::new();
-    T::describe(&mut descriptor);
-    descriptor.vtable
 }
 
 fn next_index() -> u32 {
@@ -177,6 +171,12 @@ impl ComponentId {
 
     pub(crate) fn is_disabled_tag(self) -> bool {
         self.0.type_id == TypeId::of::<super::Disabled>()
+    }
+
+    /// The components that the type itself requires.
+    #[inline]
+    pub(crate) fn requirements(self) -> &'static [Requirement] {
+        &self.0.vtable.requirements
     }
 
     pub(crate) fn is_internal(self) -> bool {

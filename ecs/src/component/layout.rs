@@ -2,7 +2,7 @@
 
 use std::any::TypeId;
 
-use super::{Bundle, ComponentId};
+use super::{Bundle, ComponentId, Requirement, Requirements};
 use crate::entity::Kind;
 use crate::error::{Error, ErrorKind};
 use crate::meta::short_name;
@@ -12,6 +12,9 @@ use crate::util::per_type::PerManyTypes;
 #[derive(Default)]
 pub struct BundleLayout {
     pub(crate) ids: Vec<ComponentId>,
+    /// What a new entity gets besides. Unsafe code never writes these, as they are not in `ids`.
+    pub(crate) required: Requirements,
+    /// That of `ids` and `required` together.
     pub(crate) kind: Kind,
     /// The bundle type that has this layout, unless it was put together at run time. Spawning trusts it.
     bundle: Option<TypeId>,
@@ -68,6 +71,16 @@ impl BundleLayout {
     pub(crate) fn push(&mut self, id: ComponentId) {
         self.ids.push(id);
         self.kind = self.kind.with(id.info().kind);
+        if !self.required.is_empty() || !id.requirements().is_empty() {
+            let direct = &mut self.ids.iter().flat_map(|id| id.requirements());
+            self.required = Requirement::missing(direct, &|id| self.ids.contains(&id));
+            let all = self
+                .ids
+                .iter()
+                .copied()
+                .chain(self.required.iter().map(|required| required.id()));
+            self.kind = all.fold(Kind::default(), |kind, id| kind.with(id.info().kind));
+        }
     }
 }
 

@@ -7,6 +7,7 @@ mod descriptor;
 mod disabled;
 mod id;
 mod layout;
+mod requirement;
 mod storage_type;
 mod traits;
 
@@ -14,12 +15,16 @@ pub(crate) use access::ChangeFlag;
 pub(crate) use copier::Copier;
 pub(crate) use custom::ErasedStorage;
 pub use custom::{Storage, Stored};
+#[cfg(feature = "serde")]
+pub(crate) use descriptor::ComponentVTable;
 pub use descriptor::{Descriptor, probe};
 pub use disabled::Disabled;
 pub use id::ComponentId;
 pub(crate) use id::{Key, Value};
 pub use layout::BundleLayout;
+pub use requirement::HasDefault;
+pub(crate) use requirement::{Requirement, Requirements};
 pub use storage_type::StorageChoice;
 pub(crate) use storage_type::StorageType;
-pub(crate) use traits::internal_component;
+pub(crate) use traits::generic_component;
 pub use traits::{Bundle, Component, Mut, Sink, Source, TagComponent, Viewer};

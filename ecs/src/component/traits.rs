@@ -42,6 +42,9 @@ pub unsafe trait Component: Meta + Send + Sync + Sized + 'static {
     const IS_TRANSIENT: bool = false;
 
     #[doc(hidden)]
+    const HAS_REQUIREMENTS: bool = false;
+
+    #[doc(hidden)]
     fn registry() -> &'static PerType<ComponentId>;
 
     #[doc(hidden)]
@@ -74,9 +77,9 @@ pub trait TagComponent: Component {
 /// What mutable access to a `T` yields: `&mut T`, unless its [`Component::Access`] says otherwise.
 pub type Mut<'a, T> = <<T as Component>::Access as access::Access>::Mut<'a, T>;
 
-/// Implements [`Component`] for a generic type that a feature keeps for itself.
-macro_rules! internal_component {
-    ($Type:ident<$P:ident: $Bound:ident>, $Access:ty, |$descriptor:ident| $describe:block) => {
+/// Implements [`Component`] for a generic type of the library's own, which the derive cannot describe.
+macro_rules! generic_component {
+    ($Type:ident<$P:ident: $Bound:ident $(+ $More:ident)*>, $Access:ty, |$descriptor:ident| $describe:block) => {
         const _: () = {
             use $crate::component::{ComponentId, Descriptor, StorageChoice};
             use $crate::util::per_type::PerType;
@@ -84,7 +87,7 @@ macro_rules! internal_component {
             #[allow(unsafe_code)]
             #[diagnostic::do_not_recommend]
             // SAFETY: `registry` only returns a `static`.
-            unsafe impl<$P: $Bound> $crate::component::Component for $Type<$P> {
+            unsafe impl<$P: $Bound $(+ $More)*> $crate::component::Component for $Type<$P> {
                 type Access = $Access;
                 const STORAGE: StorageChoice<Self> = StorageChoice::PAGED;
 
@@ -95,14 +98,13 @@ macro_rules! internal_component {
                 }
 
                 fn describe($descriptor: &mut Descriptor<Self>) {
-                    $descriptor.vtable.is_internal = true;
                     $describe
                 }
             }
         };
     };
 }
-pub(crate) use internal_component;
+pub(crate) use generic_component;
 
 /// A component, a tuple of up to 16 bundles, `()`, or a struct that derives this.
 ///
@@ -144,6 +146,10 @@ pub unsafe trait Bundle: Send + Sized + 'static {
     #[doc(hidden)]
     const IS_SLOTTED: bool;
 
+    /// Whether a component requires another.
+    #[doc(hidden)]
+    const REQUIRES: bool;
+
     #[doc(hidden)]
     fn list(ids: &mut Vec<ComponentId>);
 
@@ -178,6 +184,7 @@ unsafe impl<T: Component> Bundle for T {
     const LEN: usize = 1;
     const MAY_BE_REFUSED: bool = T::Access::IS_REPLACE_ONLY;
     const IS_SLOTTED: bool = T::STORAGE.storage_type().is_slotted();
+    const REQUIRES: bool = T::HAS_REQUIREMENTS;
 
     fn list(ids: &mut Vec<ComponentId>) {
         #[inline(never)]
@@ -211,6 +218,7 @@ macro_rules! tuple_bundle {
             const LEN: usize = 0 $(+ $B::LEN)*;
             const MAY_BE_REFUSED: bool = false $(|| $B::MAY_BE_REFUSED)*;
             const IS_SLOTTED: bool = true $(&& $B::IS_SLOTTED)*;
+            const REQUIRES: bool = false $(|| $B::REQUIRES)*;
 
             fn list(ids: &mut Vec<ComponentId>) {
                 $($B::list(ids);)*

@@ -252,7 +252,6 @@ impl EntityTable {
     }
 
     /// Frees a reserved slot whose handle nobody has seen, as if it had never been reserved.
-    #[cfg(feature = "serde")]
     pub fn unreserve(&mut self, entity: Entity) {
         let (block, bit) = self.last_slot_of(entity).locate();
         self.placement().release(block, bit, 0);

@@ -3,7 +3,7 @@
 use super::{Index, IndexKey};
 use crate::aspect::Usage;
 use crate::component::access::Direct;
-use crate::component::{ChangeFlag, ComponentId, internal_component};
+use crate::component::{ChangeFlag, ComponentId, generic_component};
 use crate::entity::Slot;
 use crate::meta::{Meta, MetaSpec, TypeMeta};
 use crate::progress::{Owner, ProgressHandle, State, UnseenChanges};
@@ -24,7 +24,8 @@ impl<K: IndexKey> Meta for Cache<K> {
     }
 }
 
-internal_component!(Cache<K: IndexKey>, Direct, |descriptor| {
+generic_component!(Cache<K: IndexKey>, Direct, |descriptor| {
+    descriptor.vtable.is_internal = true;
     descriptor.transient();
     descriptor.attach(Footprint {
         bytes: |world| world.internals.get::<Self>().map_or(0, |cache| cache.index.bytes()),

@@ -30,6 +30,7 @@ pub(super) fn set(
     check_present(entity, id, world)?;
     let value = values::parse(id, text)?;
     let Some(entity) = entity else {
+        world.store.note_resource_change(id);
         world.resources.put(value);
         return Ok(());
     };

@@ -155,6 +155,26 @@ impl MetaSpec {
         self.cached(TypeId::of::<T>(), type_name::<T>())
     }
 
+    /// As [`of`](Self::of), for a generic type with one argument, whose own id goes into the type's.
+    pub(crate) fn wrapping<T: 'static>(&self, argument: &TypeMeta) -> &'static TypeMeta {
+        static ALL: PerType<TypeMeta> = PerType::new();
+        ALL.get_or_init(TypeId::of::<T>(), &|| {
+            let id = self
+                .id
+                .zip(argument.id())
+                .map(|(own, argument)| format!("{own}<{argument}>"));
+            let meta = self.resolve(type_name::<T>());
+            let portable_name = id
+                .as_deref()
+                .map_or_else(|| meta.declared_name.clone(), portable_id);
+            TypeMeta {
+                id,
+                portable_name,
+                ..meta
+            }
+        })
+    }
+
     fn cached(&self, key: TypeId, type_name: &'static str) -> &'static TypeMeta {
         static ALL: PerType<TypeMeta> = PerType::new();
         ALL.get_or_init(key, &|| self.resolve(type_name))

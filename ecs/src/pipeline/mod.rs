@@ -3,6 +3,7 @@
 mod build;
 mod debug;
 mod run;
+mod states;
 mod timing;
 
 pub use build::builder::{OnFailure, PipelineBuilder};
@@ -11,6 +12,7 @@ pub use debug::profile::{Profile, SystemProfile};
 #[cfg(feature = "inspector")]
 pub(crate) use debug::remote::Advance;
 pub use run::lending::Lending;
+pub use run::once::WorldLending;
 pub use timing::{Marker, Timing, marker};
 
 use crate::error::Error;
@@ -63,6 +65,7 @@ pub struct Pipeline {
     layers: Vec<Layer>,
     /// One for each process that has a system.
     programs: Vec<Program>,
+    states: states::States,
     injections: Injections,
     runners: Vec<(ProcessId, Runner)>,
     on_failure: OnFailure,
@@ -91,7 +94,7 @@ impl Pipeline {
         Lending::new(self).init(world)
     }
 
-    /// Runs one frame: the run and post-run processes.
+    /// Runs one frame: any change of a [`State`](crate::State), and the run and post-run processes.
     pub fn run(&mut self, world: &mut World) -> Result<(), Error> {
         Lending::new(self).run(world)
     }

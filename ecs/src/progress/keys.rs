@@ -19,6 +19,10 @@ pub(crate) fn changes(system: &str, flag: ChangeFlag, id: ComponentId) -> String
     format!("{system}: {condition} {}", id.meta().stable_name())
 }
 
+pub(crate) fn resource_change(system: &str, id: ComponentId) -> String {
+    format!("{system}: resource {}", id.meta().stable_name())
+}
+
 pub(crate) fn run_counter(system: &str, process: impl Display) -> String {
     format!("{system}: pace of {process}")
 }

@@ -13,7 +13,7 @@ use std::sync::{Arc, Weak};
 
 pub(crate) use restoring::Fill;
 use restoring::{FLAGS, Waiting};
-pub(crate) use state::{Collection, EventCursor, RunCounter, UnseenChanges};
+pub(crate) use state::{Collection, EventCursor, RunCounter, UnseenChanges, UnseenResourceChange};
 pub(crate) use state::{SavedProgress, State, SystemProgress};
 
 use crate::component::{ChangeFlag, ComponentId};
@@ -126,7 +126,7 @@ impl ProgressTable {
         self.vacant.clear();
         for (position, entry) in self.entries.iter_mut().enumerate().rev() {
             if !entry.is_in_use() {
-                entry.progress = RunCounter(0).erase();
+                entry.progress = RunCounter::default().erase();
                 self.vacant.push(position);
             }
         }
@@ -178,6 +178,29 @@ impl ProgressTable {
                 set.insert_bits(block, slots(flag));
             }
         }
+    }
+
+    pub fn add_resource_change(&mut self, id: ComponentId) {
+        for UnseenResourceChange(own, is_unseen) in self.all() {
+            *is_unseen |= *own == id;
+        }
+        if let Some(waiting) = &mut self.waiting
+            && !waiting.changed_resources.contains(&id)
+        {
+            waiting.changed_resources.push(id);
+        }
+    }
+
+    /// The name of each system or group that has a fixed step, and how much of a step it has left over.
+    pub fn step_fractions(&self) -> impl Iterator<Item = (&Arc<str>, f32)> {
+        self.entries.iter().filter_map(|entry| {
+            let RunCounter { count, step } = State::of(&entry.progress)?;
+            let (name, step) = step.as_ref().filter(|_| entry.is_in_use())?;
+            Some((
+                name,
+                (*count as f64 / step.as_nanos() as f64).min(1.0) as f32,
+            ))
+        })
     }
 
     /// Visits every set of slots that a system has, or is yet to be given.

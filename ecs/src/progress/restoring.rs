@@ -3,7 +3,10 @@
 use std::collections::{HashMap, VecDeque};
 
 use super::matching::match_up;
-use super::{Entry, Owner, ProgressTable, SavedProgress, SystemProgress, UnseenChanges, keys};
+use super::{
+    Entry, Owner, ProgressTable, SavedProgress, SystemProgress, UnseenChanges,
+    UnseenResourceChange, keys,
+};
 use crate::component::{ChangeFlag, ComponentId};
 use crate::error::quoted_list;
 use crate::util::bits::BitSet;
@@ -21,6 +24,7 @@ pub(super) struct Waiting {
     in_doubt: Vec<String>,
     /// What has changed since the restore, which a later system has to see as well.
     pub changes: HashMap<ComponentId, [BitSet; 3]>,
+    pub changed_resources: Vec<ComponentId>,
     /// There have been claims since all were last matched up.
     is_stale: bool,
     /// It is from a save, and its present state has not been logged.
@@ -60,6 +64,9 @@ impl Waiting {
 
     pub fn fill(&self, entry: &mut Entry, fill: Fill<'_>) {
         fill(&mut entry.progress, entry.source.map(|at| &self.saved[at]));
+        if let SystemProgress::Resource(UnseenResourceChange(id, is_unseen)) = &mut entry.progress {
+            *is_unseen |= self.changed_resources.contains(id);
+        }
         if let SystemProgress::Changes(UnseenChanges {
             id, flag, slots, ..
         }) = &mut entry.progress

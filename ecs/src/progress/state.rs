@@ -4,10 +4,16 @@ use crate::component::{ChangeFlag, ComponentId};
 use crate::entity::Entity;
 use crate::selection::Group;
 use crate::util::bits::BitSet;
+use std::sync::Arc;
+use std::time::Duration;
 
 /// Counts towards the next run: frames for `every`, and nanoseconds for `fixed_step`.
-#[derive(Clone)]
-pub(crate) struct RunCounter(pub u64);
+#[derive(Clone, Default)]
+pub(crate) struct RunCounter {
+    pub count: u64,
+    /// For `fixed_step`, the name of the system or group and the length of its step.
+    pub step: Option<(Arc<str>, Duration)>,
+}
 
 /// The slots whose component has been given `flag` since their reader last looked.
 #[derive(Clone)]
@@ -29,6 +35,10 @@ impl UnseenChanges {
         }
     }
 }
+
+/// A resource type, and whether it has changed since its reader last looked.
+#[derive(Clone)]
+pub(crate) struct UnseenResourceChange(pub ComponentId, pub bool);
 
 /// An event type, and the position of the next event to read.
 #[derive(Clone)]
@@ -91,7 +101,7 @@ macro_rules! system_progress {
 }
 
 system_progress! {
-    Runs(RunCounter), Changes(UnseenChanges), Events(EventCursor), Collected(Collection)
+    Runs(RunCounter), Changes(UnseenChanges), Resource(UnseenResourceChange), Events(EventCursor), Collected(Collection)
 }
 
 /// Progress in a snapshot or a save. Its size follows from its content, whatever the world's size.
@@ -139,7 +149,7 @@ impl SystemProgress {
             Self::Collected(collection) => {
                 collection.entities.bytes() + collection.postponed.bytes()
             }
-            Self::Runs(_) | Self::Events(_) => 0,
+            Self::Runs(_) | Self::Resource(_) | Self::Events(_) => 0,
         }
     }
 
@@ -150,7 +160,7 @@ impl SystemProgress {
                 held.entities = held.entities.iter().collect();
                 held.postponed = held.postponed.iter().collect();
             }
-            Self::Runs(_) | Self::Events(_) => {}
+            Self::Runs(_) | Self::Resource(_) | Self::Events(_) => {}
         }
     }
 
@@ -160,8 +170,11 @@ impl SystemProgress {
         saved.slots.clear();
         saved.entities.clear();
         match self {
-            Self::Runs(RunCounter(number)) | Self::Events(EventCursor(_, number)) => {
+            Self::Runs(RunCounter { count: number, .. }) | Self::Events(EventCursor(_, number)) => {
                 saved.number = *number
+            }
+            Self::Resource(UnseenResourceChange(_, is_unseen)) => {
+                saved.number = (*is_unseen).into()
             }
             Self::Changes(changes) => {
                 let narrow = |(block, slots)| (block as u32, slots);
@@ -180,9 +193,10 @@ impl SystemProgress {
 
     pub fn load(&mut self, saved: &SavedProgress) {
         match self {
-            Self::Runs(RunCounter(number)) | Self::Events(EventCursor(_, number)) => {
+            Self::Runs(RunCounter { count: number, .. }) | Self::Events(EventCursor(_, number)) => {
                 *number = saved.number
             }
+            Self::Resource(UnseenResourceChange(_, is_unseen)) => *is_unseen = saved.number != 0,
             Self::Changes(changes) => {
                 changes.slots.clear();
                 for &(block, slots) in &saved.slots {

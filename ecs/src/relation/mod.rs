@@ -11,6 +11,7 @@ mod order;
 mod param;
 mod store;
 mod tag_sync;
+mod tree;
 
 pub use links::Links;
 #[cfg(feature = "serde")]

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::graph::{SOURCE, TARGET};
 use super::{Links, Relation, tag_sync};
 use crate::component::access::{Direct, ReplaceOnly};
-use crate::component::{ComponentId, Value, internal_component};
+use crate::component::{ComponentId, Value, generic_component};
 #[cfg(feature = "inspector")]
 use crate::entity::Entity;
 use crate::meta::{Meta, MetaSpec, TypeMeta};
@@ -41,7 +41,8 @@ impl<R: Relation> Meta for LinkStore<R> {
     }
 }
 
-internal_component!(LinkStore<R: Relation>, Direct, |descriptor| {
+generic_component!(LinkStore<R: Relation>, Direct, |descriptor| {
+    descriptor.vtable.is_internal = true;
     descriptor.on_first_use(tag_sync::install::<R>);
 descriptor.attach(Erased { is_empty: |world| world.links::<R>().is_empty(), tags: tag_sync::tags::<R>,
         trim: |world| {
@@ -148,7 +149,8 @@ macro_rules! link_tag {
             }
         }
 
-        internal_component!($Tag<R: Relation>, ReplaceOnly<true>, |descriptor| {
+        generic_component!($Tag<R: Relation>, ReplaceOnly<true>, |descriptor| {
+            descriptor.vtable.is_internal = true;
             descriptor.clone_with(|_| Self(PhantomData));
             // A clash of ids is reported when a link is made.
             descriptor.on_first_use(|world| _ = world.register_relation::<R>());

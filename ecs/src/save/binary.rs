@@ -23,6 +23,7 @@ const LEFT_OUT: &str = "left_out";
 const MOVED: &str = "moved";
 const NAMES: &str = "names";
 const RECENT: &str = "recent";
+const REQUIRES: &str = "requires";
 const SPARED: &str = "spared";
 const SYSTEMS: &str = "systems";
 
@@ -90,6 +91,7 @@ pub(super) fn write(document: &Document<Live<'_>>) -> Result<Vec<u8>, Error> {
         spared,
         left_out,
         event_ages,
+        requires,
         ..
     } = &document.extras;
     let extras = [
@@ -103,6 +105,7 @@ pub(super) fn write(document: &Document<Live<'_>>) -> Result<Vec<u8>, Error> {
             all_names.iter().all(|names| names.met.is_empty()),
         ),
         extra(RECENT, recent, recent.is_empty()),
+        extra(REQUIRES, requires, requires.is_empty()),
         extra(SPARED, spared, spared.is_empty()),
         extra(SYSTEMS, &systems, systems.is_empty()),
     ];
@@ -154,6 +157,7 @@ fn read_extras<'s>(bytes: &'s [u8], progress: &mut [SavedProgress]) -> Result<Ex
             MOVED => extras.moved = parse_all(content)?,
             NAMES => extras.names = parse_all(content)?,
             RECENT => extras.recent = parse_all(content)?,
+            REQUIRES => extras.requires = parse_all(content)?,
             SPARED => extras.spared = parse_all(content)?,
             SYSTEMS => {
                 for (saved, system) in progress.iter_mut().zip(parse_all::<Vec<_>>(content)?) {

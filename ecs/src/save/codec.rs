@@ -138,7 +138,8 @@ pub(super) struct Linking {
 }
 
 pub(super) struct Codec {
-    readers: Vec<(u32, Box<dyn Reader>)>,
+    /// The present version is first.
+    pub readers: Vec<(u32, Box<dyn Reader>)>,
     pub to_binary: fn(&[&Value], Vec<u8>) -> postcard::Result<Vec<u8>>,
     pub to_text: fn(&Value) -> &dyn erased_serde::Serialize,
     pub hash: fn(&[&Value], &mut Hasher) -> Result<(), Unhashable>,
@@ -158,7 +159,7 @@ fn written<T: Saveable>(value: &Value) -> &T {
         .expect("a codec is given values of its own type")
 }
 
-fn typed<T: 'static>(values: Box<dyn Decoded>) -> Vec<T> {
+pub(super) fn typed<T: 'static>(values: Box<dyn Decoded>) -> Vec<T> {
     *(values as Box<dyn Any>)
         .downcast()
         .expect("a codec installs what it has read")
@@ -213,7 +214,7 @@ impl Codec {
     }
 }
 
-fn install<T: Component>(
+pub(super) fn install<T: Component>(
     values: Box<dyn Decoded>,
     destination: Destination<'_>,
     world: &mut World,
@@ -227,6 +228,7 @@ fn install<T: Component>(
             }
         }
         Destination::Resource => {
+            world.note_resource_change::<T>();
             values.for_each(|value| panics.catch(|| _ = world.resources.insert(value)))
         }
         Destination::Events => {

@@ -35,6 +35,8 @@ pub(super) struct Extras {
     pub left_out: Vec<String>,
     /// For each event type with a lifetime, the end of its queue at the start of each recent frame.
     pub event_ages: BTreeMap<String, Vec<u64>>,
+    /// The id of a component, with that of each saved one that it required.
+    pub requires: Vec<[String; 2]>,
     /// In binary, one for each section.
     pub names: Vec<Names>,
     /// In text, the ids under `versions`, each with its offset.

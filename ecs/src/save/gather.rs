@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::codec::{Among, Codec, Link, Live};
 use super::document::{Block, Document, Extras, Owners, RETIRED, Role, Section};
 use super::handles::Label;
-use crate::component::{ComponentId, Value};
+use crate::component::{ComponentId, Requirement, Value};
 use crate::entity::{EntitySnapshot, Slot};
 use crate::mask::{Mask, Scan};
 use crate::progress::{EventCursor, SavedProgress, State};
@@ -191,6 +191,19 @@ pub(super) fn save<'w>(
         let mut spared = BitSet::new();
         world.store.find_transients(&mut spared);
         document.extras.spared = Chosen::new(&world.store, None).owners(|block| spared.word(block));
+    }
+    for Section {
+        role, values: live, ..
+    } in &document.sections
+    {
+        let required = live.id.requirements().iter().map(Requirement::id);
+        // A load has to make the others again, as their values are not here.
+        for saved in
+            required.filter(|&id| matches!(role, Role::Components(_)) && Codec::of(id).is_some())
+        {
+            (document.extras.requires)
+                .push([live.id, saved].map(|id| id.meta().portable_name().to_owned()));
+        }
     }
     left_out.sort_unstable();
     left_out.dedup();

@@ -20,6 +20,7 @@ mod names;
 mod options;
 mod shape;
 mod source;
+mod states;
 mod text;
 mod value;
 

@@ -30,7 +30,7 @@ impl Flavor for Appender {
     }
 }
 
-pub(super) fn write_binary<'a, T: Serialize + 'a>(
+pub(super) fn write_binary<'a, T: Serialize + ?Sized + 'a>(
     values: impl IntoIterator<Item = &'a T>,
     bytes: Vec<u8>,
 ) -> postcard::Result<Vec<u8>> {

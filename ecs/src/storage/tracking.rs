@@ -3,12 +3,18 @@
 use super::{RawPool, Store};
 use crate::component::{ChangeFlag, ComponentId};
 use crate::entity::EntityTable;
-use crate::progress::{Fill, Owner, ProgressHandle, ProgressTable, SavedProgress};
+use crate::progress::{
+    Fill, Owner, ProgressHandle, ProgressTable, SavedProgress, UnseenResourceChange,
+};
 use crate::progress::{SystemProgress, UnseenChanges};
+use std::sync::atomic::Ordering::Relaxed;
 
 impl Store {
     /// Starts keeping progress for a system: what was loaded for it, or as if it had never run.
     pub fn claim_progress(&mut self, owner: Owner, progress: SystemProgress) -> ProgressHandle {
+        if let SystemProgress::Resource(UnseenResourceChange(id, _)) = progress {
+            self.deliver_resource_change(id);
+        }
         if let SystemProgress::Changes(changes) = &progress {
             // What was removed before now goes only to the readers that were there at the time.
             self.deliver_changes(changes.id);
@@ -65,9 +71,23 @@ impl Store {
         });
     }
 
+    pub fn note_resource_change(&self, id: ComponentId) {
+        self.pool(id)
+            .inspect(|pool| pool.resource_has_changed.store(true, Relaxed));
+    }
+
+    pub fn deliver_resource_change(&mut self, id: ComponentId) {
+        if let Some(Some(pool)) = self.pools.get_mut(id.index())
+            && std::mem::take(pool.resource_has_changed.get_mut())
+        {
+            self.progress.add_resource_change(id);
+        }
+    }
+
     pub fn deliver_all_changes(&mut self) {
         for at in 0..self.tracked.len() {
             self.deliver_changes(self.tracked[at]);
+            self.deliver_resource_change(self.tracked[at]);
         }
     }
 
@@ -108,6 +128,11 @@ fn fill(
         {
             return;
         }
+        SystemProgress::Resource(UnseenResourceChange(id, _))
+            if is_restore && id.is_transient() =>
+        {
+            return;
+        }
         SystemProgress::Collected(held) if is_restore && !held.transients.is_empty() => {
             let has = |slot, id| table(id).is_some_and(|table| table.contains(slot));
             let has_all = |slot| held.transients.iter().all(|id| has(slot, id));
@@ -121,6 +146,9 @@ fn fill(
     }
     progress.load(saved.unwrap_or(&SavedProgress::default()));
     match progress {
+        SystemProgress::Resource(UnseenResourceChange(_, is_unseen)) => {
+            *is_unseen |= saved.is_none()
+        }
         SystemProgress::Collected(held) if !held.is_stopped => held.entities.extend(kept),
         SystemProgress::Changes(changes)
             if saved.is_none() && changes.flag != ChangeFlag::Removed =>

@@ -98,8 +98,12 @@ pub(crate) struct SystemAccess {
 impl SystemAccess {
     /// Whether a call takes only readying some pools of the pipeline's own world, unless those are observed.
     pub fn is_plain(&self) -> bool {
-        let writes_own_world = self.written.iter().all(|(world, _)| world.is_none());
-        !self.defers && !self.is_exclusive && !self.has_param_hooks && writes_own_world
+        let is_plain =
+            |(world, id): &(WorldKey, ComponentId)| world.is_none() && id.requirements().is_empty();
+        !self.defers
+            && !self.is_exclusive
+            && !self.has_param_hooks
+            && self.written.iter().all(is_plain)
     }
 
     /// The first thing that it can change.

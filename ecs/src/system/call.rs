@@ -270,7 +270,8 @@ impl<Out> Call<Out> {
             // Without its world, the parameter is never fetched.
             if let Some(world) = run.world_at(key) {
                 world.register_id(id)?;
-                is_observed |= world.store.prepare_write(id).is_observed;
+                is_observed |=
+                    world.store.prepare_write(id).is_observed || !id.requirements().is_empty();
             }
         }
         // SAFETY: it has just been prepared, and we have the only use of the context.
@@ -432,7 +433,7 @@ impl<Out> Call<Out> {
 pub(crate) struct Prepared<'a, Out> {
     call: &'a mut Call<Out>,
     run: &'a RunContext<'a>,
-    /// It writes a pool that has observers.
+    /// It writes a pool that has observers or requires other components, so it may leave work queued.
     pub is_observed: bool,
     thread_bound: PhantomData<*const ()>,
 }

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::function::Function;
-use super::{Call, Cause, Injector, Layer, ProcessId, Run};
+use super::{Call, Cause, Constraint, Injector, Layer, ProcessId, Run};
 use crate::error::{Error, ErrorKind};
 use crate::meta::TypeMeta;
+use crate::state::{Moment, StateValue};
 
 /// A system or a group with its settings. The methods of [`SystemExt`](crate::SystemExt) make one.
 #[must_use = "add it to a pipeline"]
@@ -17,6 +18,10 @@ pub struct SystemConfig {
     pub(crate) name: Arc<str>,
     pub(crate) meta: &'static TypeMeta,
     pub(crate) place: Place,
+    pub(crate) constraints: Vec<Constraint>,
+    /// The group that it joins, which is declared elsewhere.
+    pub(crate) group: Option<Arc<str>>,
+    pub(crate) states: Vec<(Moment, Box<dyn StateValue>)>,
     pub(crate) body: Body,
     /// A group's systems.
     pub(crate) children: Vec<SystemConfig>,
@@ -104,6 +109,9 @@ impl SystemConfig {
             name: meta.name().into(),
             meta,
             place: Place::default(),
+            constraints: Vec::new(),
+            group: None,
+            states: Vec::new(),
             body: Body {
                 state: Box::new(()),
                 methods: Vec::new(),
@@ -124,15 +132,24 @@ impl SystemConfig {
         self
     }
 
-    pub(super) fn on_process(mut self, process: ProcessId) -> Self {
+    pub(crate) fn move_to(&mut self, process: ProcessId, call: &str) {
         if !self.move_main_methods(process) && matches!(self.identity, Identity::Type(_)) {
-            let message = format!(
-                "`.on::<{process}>()` moves a system's `run`, and this one has none; write \
-                 `#[system(on({process} = method))]` instead"
-            );
+            let advice = match process.is_state_change() {
+                true => "name the method in `#[system(run = method)]`".to_owned(),
+                false => format!("write `#[system(on({process} = method))]` instead"),
+            };
+            let message =
+                format!("`.{call}` moves a system's `run`, and this one has none; {advice}");
             self.problems.push(Error::new(ErrorKind::Missing, message));
         }
-        self
+    }
+
+    pub(super) fn on_process(self, process: ProcessId) -> Self {
+        self.with(|config| config.move_to(process, &format!("on::<{process}>()")))
+    }
+
+    pub(super) fn constrained(self, constraint: Constraint) -> Self {
+        self.with(|config| config.constraints.push(constraint))
     }
 
     fn move_main_methods(&mut self, process: ProcessId) -> bool {

@@ -5,11 +5,14 @@ use std::time::Duration;
 
 use super::function::{Callable, Function, Signature};
 use super::{
-    Call, Declaration, Identity, IntoCondition, Layer, Method, Process, ProcessId, RunRate,
+    Call, Constraint, Declaration, Identity, IntoCondition, IntoSelector, Layer, Method, Process,
+    ProcessId, Res, RunRate, Side,
 };
 use super::{Run, System, SystemConfig, SystemGroup};
+use crate::component::Component;
 use crate::mask::Mask;
 use crate::meta::{MetaSpec, TypeMeta};
+use crate::state::{Moment, State};
 use crate::watch::Trigger;
 
 /// Anything that can be added to a pipeline: a function or closure whose parameters are all
@@ -34,6 +37,30 @@ impl<S: SystemExt<M>, M: Form<S>> IntoSystem<M> for S {
         M::configure(self)
     }
 }
+
+/// A tuple of up to 16 systems or groups, to add in one call. `M` is always inferred.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a tuple of systems",
+    note = "write `add_systems((first, second))`, or `add_system` for one"
+)]
+pub trait IntoSystems<M> {
+    #[doc(hidden)]
+    fn into_systems(self) -> Vec<SystemConfig>;
+}
+
+macro_rules! tuple_of_systems {
+    ($($S:ident $M:ident),+) => {
+        #[allow(non_camel_case_types, reason = "each value's name stands for its marker too")]
+        impl<$($S: IntoSystem<$M>, $M),+> IntoSystems<($($M,)+)> for ($($S,)+) {
+            fn into_systems(self) -> Vec<SystemConfig> {
+                let ($($M,)+) = self;
+                vec![$($M.into_system()),+]
+            }
+        }
+    };
+}
+
+for_each_arity!(tuple_of_systems);
 
 /// One of the forms of a system, which `S` is known to have.
 pub trait Form<S> {
@@ -122,6 +149,96 @@ pub trait SystemExt<M>: Sized {
         M: Form<Self>,
     {
         M::configure(self).with(|config| config.place.order = Some(order))
+    }
+
+    /// Has it run before all that `target` picks: a function, the name of a system, group or module,
+    /// or a [`SystemSelector`](crate::SystemSelector).
+    ///
+    /// Layers come first, then these constraints, then [`order`](Self::order), then the order of adding.
+    /// A system without a constraint never moves past another such one. The two also never run at
+    /// the same time. It is an error when the pipeline is built if there is no such target, or if
+    /// layers, groups or other constraints rule it out.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// fn attack() {}
+    /// fn bleed() {}
+    /// fn block() {}
+    ///
+    /// let pipeline = Pipeline::builder()
+    ///     .add_systems((attack, bleed))
+    ///     .add_system(block.after(attack).before(bleed))
+    ///     .build(&mut World::new())?;
+    /// assert!(pipeline.systems().map(|system| system.name()).eq(["attack", "block", "bleed"]));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    fn before<T>(self, target: impl IntoSelector<T>) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        M::configure(self).constrained(Constraint::new(Side::Before, target, false))
+    }
+
+    /// As [`before`](Self::before), but after all that `target` picks.
+    fn after<T>(self, target: impl IntoSelector<T>) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        M::configure(self).constrained(Constraint::new(Side::After, target, false))
+    }
+
+    /// As [`before`](Self::before), for a target that the pipeline may lack.
+    fn before_if_present<T>(self, target: impl IntoSelector<T>) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        M::configure(self).constrained(Constraint::new(Side::Before, target, true))
+    }
+
+    /// As [`after`](Self::after), for a target that the pipeline may lack.
+    fn after_if_present<T>(self, target: impl IntoSelector<T>) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        M::configure(self).constrained(Constraint::new(Side::After, target, true))
+    }
+
+    /// Puts it in a [`SystemGroup`] that is added elsewhere, earlier or later, so that it shares that
+    /// group's switch, conditions and fixed step. It counts as added after the group's own systems.
+    fn in_group(self, name: &str) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        M::configure(self).with(|config| config.group = Some(name.into()))
+    }
+
+    /// Runs it only while the game is in this [`State`]. It is a condition, as of [`run_if`](Self::run_if).
+    fn in_state<S: Component + Clone + PartialEq>(self, state: S) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        let mut config = M::configure(self);
+        config
+            .states
+            .push((Moment::During, Box::new(state.clone())));
+        config.run_if(move |present: Res<'_, State<S>>| *present.get() == state)
+    }
+
+    /// Calls the function, or the struct's `run`, when the game enters this [`State`], instead of in
+    /// each frame. Further calls add states.
+    fn on_enter<S: Component + Clone + PartialEq>(self, state: S) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        M::configure(self).with(|config| config.states.push((Moment::Enter, Box::new(state))))
+    }
+
+    /// As [`on_enter`](Self::on_enter), when the game is about to exit the state.
+    fn on_exit<S: Component + Clone + PartialEq>(self, state: S) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        M::configure(self).with(|config| config.states.push((Moment::Exit, Box::new(state))))
     }
 
     /// Names it, for errors, profiles and [`SystemSelector`](crate::SystemSelector)s.

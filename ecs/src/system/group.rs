@@ -2,6 +2,7 @@
 
 use super::{Identity, IntoSystem, SystemConfig};
 use crate::meta::MetaSpec;
+use crate::system::IntoSystems;
 
 /// Systems that take one place in a pipeline, and are switched, paced and removed together.
 ///
@@ -37,6 +38,12 @@ impl SystemGroup {
     /// Adds a system, or another group.
     pub fn add_system<M>(mut self, system: impl IntoSystem<M>) -> Self {
         self.0.children.push(system.into_system());
+        self
+    }
+
+    /// Adds a tuple of systems, in its order.
+    pub fn add_systems<M>(mut self, systems: impl IntoSystems<M>) -> Self {
+        self.0.children.extend(systems.into_systems());
         self
     }
 

@@ -5,6 +5,7 @@ use std::fmt;
 
 use crate::error::{Error, ErrorKind};
 use crate::meta::{Meta, TypeMeta};
+use crate::state::Moment;
 
 /// One pass over the systems that take part in it, such as [`Run`] or a `Draw` of your own.
 /// Derive it.
@@ -58,9 +59,24 @@ built_in! {
     PostDestroy,
 }
 
+/// Changes the states at the start of a run, and asks for the processes below.
+#[derive(crate::Process)]
+#[ecs(crate = crate)]
+pub(crate) struct StateChanges;
+
+#[derive(crate::Process)]
+#[ecs(crate = crate)]
+struct OnEnter;
+
+#[derive(crate::Process)]
+#[ecs(crate = crate)]
+struct OnExit;
+
 #[derive(Clone, Copy)]
 pub(crate) struct ProcessId {
     type_id: TypeId,
+    /// Tells the entering and exiting of different states apart. It is zero for any other process.
+    transition: usize,
     meta: fn() -> &'static TypeMeta,
 }
 
@@ -69,8 +85,25 @@ impl ProcessId {
     pub fn of<P: Process>() -> Self {
         Self {
             type_id: TypeId::of::<P>(),
+            transition: 0,
             meta: P::meta,
         }
+    }
+
+    /// `position` is that of the state and the moment in a pipeline's list.
+    pub fn of_transition(moment: Moment, position: usize) -> Self {
+        let process = match moment {
+            Moment::Exit => Self::of::<OnExit>(),
+            _ => Self::of::<OnEnter>(),
+        };
+        Self {
+            transition: position + 1,
+            ..process
+        }
+    }
+
+    pub fn is_state_change(self) -> bool {
+        self.transition != 0
     }
 
     pub fn init() -> [Self; 2] {
@@ -108,7 +141,7 @@ impl ProcessId {
 impl PartialEq for ProcessId {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
-        self.type_id == other.type_id
+        self.type_id == other.type_id && self.transition == other.transition
     }
 }
 

@@ -6,7 +6,7 @@ use std::fmt;
 
 use crate::meta::short_name;
 
-/// Picks systems, modules or groups of a pipeline, to switch or to remove. A string is one too, and
+/// Picks systems, modules or groups of a pipeline, to switch, to remove or to order by. A string is one too, and
 /// picks by name.
 ///
 /// ```
@@ -36,6 +36,18 @@ impl SystemSelector {
     /// The systems made from this function.
     pub fn function<F: 'static>(_function: F) -> Self {
         Self::of::<F>()
+    }
+
+    /// Two that pick the same have the same key.
+    pub(crate) fn key(&self) -> (Option<TypeId>, &str) {
+        (
+            self.type_id,
+            if self.type_id.is_some() {
+                ""
+            } else {
+                &self.name
+            },
+        )
     }
 
     pub(crate) fn picks(&self, type_id: Option<TypeId>, name: &str) -> bool {

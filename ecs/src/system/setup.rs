@@ -41,7 +41,7 @@ pub struct Setup<'a> {
     /// What encloses the parameter that is being declared.
     origin: String,
     in_world: WorldKey,
-    is_optional: bool,
+    pub(super) is_optional: bool,
     is_in_set: bool,
     parameters: usize,
 }

@@ -28,6 +28,7 @@ pub use identity::{LongEntity, WorldId};
 pub(crate) use memory::Footprint;
 pub use memory::Memory;
 pub(crate) use observe::deferred::DeferredQueues;
+use observe::deferred::Hold;
 pub use observe::hooks::{ListenerId, WorldEvent};
 pub(crate) use observe::observer::{ChangeEvent, Observer, Rank};
 
@@ -68,6 +69,8 @@ pub struct World {
     pub(crate) events_were_read: bool,
     /// The buffers of systems' large command queues.
     idle_queues: Vec<Weak<Mutex<Queue>>>,
+    /// Held while `resource_scope` has a resource that belongs in saves and snapshots.
+    resources_out: Hold,
     by_meta_id: HashMap<&'static str, ComponentId>,
 }
 
@@ -90,6 +93,7 @@ impl World {
 
             events_were_read: false,
             idle_queues: Vec::new(),
+            resources_out: Hold::default(),
             by_meta_id: HashMap::new(),
             internals: Resources::default(),
             events: Events::default(),

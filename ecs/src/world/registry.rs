@@ -45,7 +45,9 @@ impl World {
             .is_observed = is_observed;
         self.by_meta_id.extend(meta_id.map(|meta_id| (meta_id, id)));
         self.install_declared_hooks(id);
-        Ok(())
+        // A pool leaves the required components to a repair.
+        self.observers.exist |= !id.requirements().is_empty();
+        (id.requirements().iter()).try_for_each(|required| self.register_id(required.id()))
     }
 
     /// Registers all of a layout's components, and gives the kind under which it is placed.

@@ -5,8 +5,9 @@ use crate::component::access::Access;
 use crate::component::{Component, ComponentId};
 use crate::error::{Error, ErrorKind, or_panic};
 use crate::util::panics::DeferredPanic;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-/// `&mut T`, unless the type can only be replaced. The changes of resources are not tracked.
+/// `&mut T`, unless the type can only be replaced.
 type Plain<'a, T> = <<T as Component>::Access as Access>::Plain<'a, T>;
 
 impl World {
@@ -28,6 +29,7 @@ impl World {
     #[track_caller]
     pub fn insert_resource<T: Component>(&mut self, value: T) -> Option<T> {
         or_panic(self.register_id(ComponentId::of::<T>()));
+        self.note_resource_change::<T>();
         self.resources.insert(value)
     }
 
@@ -41,7 +43,7 @@ impl World {
             return Err(Error::new(ErrorKind::Duplicate, message));
         }
         self.register_id(id)?;
-        self.resources.insert(value);
+        self.insert_resource(value);
         Ok(())
     }
 
@@ -51,9 +53,12 @@ impl World {
         self.resources.get()
     }
 
-    /// The world's `T`, to change.
+    /// The world's `T`, to change. If the type is tracked, this call counts as a change.
     #[inline]
     pub fn resource_mut<T: Component>(&mut self) -> Option<Plain<'_, T>> {
+        if const { !T::Access::IS_REPLACE_ONLY } {
+            self.note_resource_change::<T>();
+        }
         self.resources.get_mut().map(T::Access::plain)
     }
 
@@ -87,6 +92,58 @@ impl World {
     #[track_caller]
     pub fn resource_or_default<T: Component + Default>(&mut self) -> Plain<'_, T> {
         self.resource_or_insert_with(|_| T::default())
+    }
+
+    #[inline(always)]
+    pub(crate) fn note_resource_change<T: Component>(&self) {
+        if const { T::Access::IS_TRACKED } {
+            self.store.note_resource_change(ComponentId::of::<T>());
+        }
+    }
+
+    /// Calls `f` with the world and its `T` together. It is an error if the world has none.
+    ///
+    /// The resource is out of the world meanwhile, so a save or a snapshot is an error then, unless
+    /// the type is transient. It goes back even if `f` panics, but not if the world has been given
+    /// another by then.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component)]
+    /// struct Spawner { left: u32 }
+    ///
+    /// #[derive(TagComponent)]
+    /// struct Orc;
+    ///
+    /// let mut world = World::new();
+    /// world.insert_resource(Spawner { left: 3 });
+    /// world.resource_scope::<Spawner, _>(|world, spawner| {
+    ///     world.spawn(Orc);
+    ///     spawner.left -= 1;
+    /// })?;
+    /// assert_eq!(world.resource::<Spawner>().unwrap().left, 2);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    pub fn resource_scope<T: Component, R>(
+        &mut self,
+        f: impl FnOnce(&mut World, Plain<'_, T>) -> R,
+    ) -> Result<R, Error> {
+        let id = ComponentId::of::<T>();
+        let mut value: T = self.remove_resource().ok_or_else(|| {
+            let message =
+                format!("the world has no resource `{id}`; call `world.insert_resource` first");
+            Error::new(ErrorKind::Missing, message)
+        })?;
+        let _out = (!id.is_transient()).then(|| self.resources_out.clone());
+        let outcome = catch_unwind(AssertUnwindSafe(|| f(self, T::Access::plain(&mut value))));
+        if self.resource::<T>().is_none() {
+            self.register_id(id)?;
+            self.resources.insert(value);
+            if const { !T::Access::IS_REPLACE_ONLY } {
+                self.note_resource_change::<T>();
+            }
+        }
+        Ok(outcome.unwrap_or_else(|payload| resume_unwind(payload)))
     }
 
     /// Takes the world's `T`, if it has one.

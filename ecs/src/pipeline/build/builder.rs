@@ -1,14 +1,19 @@
 //! Collecting what a pipeline is built from.
 
+use std::any::TypeId;
 use std::fmt;
 use std::sync::Arc;
 
-use super::layers::{self, LayerRule, Side};
-use super::module::{Module, ModuleName};
+use super::layers::{self, LayerRule};
+use super::module::{Defaults, Module, ModuleName};
 use super::node::{Entry, Tree};
+use crate::component::Component;
 use crate::error::Error;
+use crate::pipeline::states::States;
 use crate::pipeline::{Phase, Pipeline, Runner};
-use crate::system::{Injections, IntoSystem, Layer, Place};
+use crate::state::StateValue;
+use crate::storage::Boxed;
+use crate::system::{Constraint, Injections, IntoSystem, IntoSystems, Layer, Side};
 use crate::system::{PostInject, Process, ProcessId, SystemConfig, SystemInfo};
 use crate::world::World;
 
@@ -36,15 +41,25 @@ pub struct PipelineBuilder {
     runners: Vec<(ProcessId, Runner)>,
     on_failure: OnFailure,
     is_parallel: bool,
-    /// The modules being imported, outermost first, and the default place that they give.
+    states: Vec<Box<dyn StateValue>>,
+    resources: Vec<Boxed>,
+    /// The modules being imported, outermost first, and what they give their systems.
     modules: Vec<ModuleName>,
-    default_place: Place,
+    defaults: Defaults,
+    /// Each module that has been imported, with whether it may be so only once.
+    imports: Vec<(TypeId, bool)>,
 }
 
 impl PipelineBuilder {
     /// Adds a system or a group. A type may be added any number of times.
     pub fn add_system<M>(self, system: impl IntoSystem<M>) -> Self {
         self.add(system.into_system(), false)
+    }
+
+    /// Adds a tuple of systems or groups, in its order.
+    pub fn add_systems<M>(self, systems: impl IntoSystems<M>) -> Self {
+        (systems.into_systems().into_iter())
+            .fold(self, |builder, system| builder.add(system, false))
     }
 
     /// Adds a system, unless one of its type has been added, in whatever layer, module or group.
@@ -60,7 +75,10 @@ impl PipelineBuilder {
             entry.is_unique |= entry.config.identity == config.identity;
             return self;
         }
-        config.place = config.place.or(self.default_place);
+        config.place = config.place.or(self.defaults.place);
+        config
+            .constraints
+            .extend_from_slice(&self.defaults.constraints);
         self.entries.push(Entry {
             config,
             modules: self.modules.clone(),
@@ -70,12 +88,69 @@ impl PipelineBuilder {
     }
 
     /// Imports a module, here and now.
-    pub fn add_module<M: Module>(mut self, module: M) -> Self {
-        let outer = (self.modules.clone(), self.default_place);
-        self.modules.push(ModuleName::of::<M>());
-        self.default_place = module.place().0.or(self.default_place);
+    pub fn add_module<M: Module>(self, module: M) -> Self {
+        self.import(module, false)
+    }
+
+    /// Imports a module that several others may need. The first call that names its type imports it,
+    /// and no later one does, be it this or [`add_module`](Self::add_module).
+    pub fn add_unique_module<M: Module>(self, module: M) -> Self {
+        self.import(module, true)
+    }
+
+    fn import<M: Module>(mut self, module: M, is_unique: bool) -> Self {
+        let Some(outer) = self.begin_import(ModuleName::of::<M>(), module.place(), is_unique)
+        else {
+            return self;
+        };
         self = module.import(self);
-        (self.modules, self.default_place) = outer;
+        (self.modules, self.defaults) = outer;
+        self
+    }
+
+    /// Returns what to go back to afterwards, or `None` if the module is not to be imported again.
+    fn begin_import(
+        &mut self,
+        name: ModuleName,
+        own: Defaults,
+        is_unique: bool,
+    ) -> Option<(Vec<ModuleName>, Defaults)> {
+        if let Some((_, was_unique)) = self
+            .imports
+            .iter_mut()
+            .find(|(type_id, _)| *type_id == name.type_id)
+        {
+            *was_unique |= is_unique;
+            if *was_unique {
+                return None;
+            }
+        }
+        let outer = (self.modules.clone(), self.defaults.clone());
+        let import = Some(self.imports.len());
+        self.imports.push((name.type_id, is_unique));
+        self.modules.push(name);
+        self.defaults.place = own.place.or(self.defaults.place);
+        let constraints = own.constraints.into_iter();
+        self.defaults
+            .constraints
+            .extend(constraints.map(|constraint| Constraint {
+                import,
+                ..constraint
+            }));
+        Some(outer)
+    }
+
+    /// Has the pipeline keep a [`State`](crate::State) of this type, which begins as `first` unless
+    /// the world has one, as after a load. States of several types change in the order of these calls.
+    pub fn add_state<S: Component + Clone + PartialEq>(mut self, first: S) -> Self {
+        self.states.push(Box::new(first));
+        self
+    }
+
+    /// Has [`build`](Self::build) give the world this resource, unless it has one of the type by then.
+    /// So a module can bring its settings, and the game or a save can still override them.
+    pub fn init_resource<T: Component>(mut self, value: T) -> Self {
+        self.resources.push(Boxed::new(value));
         self
     }
 
@@ -183,6 +258,7 @@ impl PipelineBuilder {
             tree: Tree::default(),
             layers: layers::resolve(&self.layer_rules, &mut problems),
             programs: Vec::new(),
+            states: States::new(self.states, world, &mut problems),
             injections: self.injections,
             runners: self.runners,
             on_failure: self.on_failure,
@@ -195,10 +271,20 @@ impl PipelineBuilder {
             remote: Default::default(),
         };
         problems.extend(pipeline.injections.doubles());
-        for entry in self.entries {
-            pipeline.adopt(entry, world, &mut problems);
-        }
+        problems.extend(
+            self.resources
+                .iter()
+                .filter_map(|value| world.register_id(value.id()).err()),
+        );
+        pipeline.adopt_all(self.entries, world, &mut problems);
         Error::check_all(problems)?;
+        for value in self.resources {
+            if world.resources.value(value.id()).is_none() {
+                world.store.note_resource_change(value.id());
+                world.resources.put(value);
+            }
+        }
+        pipeline.states.install(world);
         pipeline.compile(world);
         pipeline.run_lifecycle(&[ProcessId::of::<PostInject>()], None, world)?;
         Ok(pipeline)

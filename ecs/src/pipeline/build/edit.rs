@@ -134,7 +134,9 @@ impl Pipeline {
             modules: Vec::new(),
             is_unique,
         };
-        let id = self.adopt(entry, world, &mut problems);
+        let Some(id) = self.adopt_all(vec![entry], world, &mut problems).pop() else {
+            return Error::check_all(problems);
+        };
         let mut result = Error::check_all(problems);
         if result.is_ok() {
             self.compile(world);
@@ -196,6 +198,8 @@ impl Pipeline {
 
     fn detach(&mut self, tops: &[NodeId], world: &mut World) {
         let detached: Vec<_> = tops.iter().map(|&id| self.tree.detach(id)).collect();
+        // With fewer systems, no constraint can fail that has held.
+        self.sort(u64::MAX, &mut Vec::new());
         self.compile(world);
         // Their destructors are user code, so they come last.
         drop(detached);

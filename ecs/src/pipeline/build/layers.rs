@@ -3,13 +3,7 @@
 use std::fmt;
 
 use crate::error::{Error, ErrorKind};
-use crate::system::Layer;
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Side {
-    Before,
-    After,
-}
+use crate::system::{Layer, Side};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct LayerRule {
@@ -20,11 +14,11 @@ pub(crate) struct LayerRule {
 
 impl fmt::Display for LayerRule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let side = match self.side {
-            Side::Before => "before",
-            Side::After => "after",
-        };
-        write!(f, "`{}` directly {side} `{}`", self.layer, self.anchor)
+        write!(
+            f,
+            "`{}` directly {} `{}`",
+            self.layer, self.side, self.anchor
+        )
     }
 }
 

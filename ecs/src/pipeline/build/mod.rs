@@ -5,4 +5,5 @@ mod edit;
 mod layers;
 pub(super) mod module;
 pub(super) mod node;
+mod order;
 pub(super) mod program;

@@ -4,7 +4,7 @@ use std::any::{TypeId, type_name};
 
 use super::builder::PipelineBuilder;
 use crate::meta::short_name;
-use crate::system::{Layer, Place};
+use crate::system::{Constraint, IntoSelector, Layer, Place, Side};
 
 /// The systems, layers, injections and further modules of one feature.
 ///
@@ -51,20 +51,44 @@ pub trait Module: Sized + 'static {
 
     /// Overrides [`LAYER`](Self::LAYER).
     fn layer(self, layer: Layer) -> ModuleConfig<Self> {
-        ModuleConfig::new(self, Some(layer), None)
+        ModuleConfig::new(self, |own| own.place.layer = Some(layer))
     }
 
     /// Overrides [`ORDER`](Self::ORDER).
     fn order(self, order: i32) -> ModuleConfig<Self> {
-        ModuleConfig::new(self, None, Some(order))
+        ModuleConfig::new(self, |own| own.place.order = Some(order))
+    }
+
+    /// Gives each of its systems [`SystemExt::before`](crate::SystemExt::before). Those that have no
+    /// constraint of their own keep their order.
+    fn before<T>(self, target: impl IntoSelector<T>) -> ModuleConfig<Self> {
+        ModuleConfig::constrained(self, Constraint::new(Side::Before, target, false))
+    }
+
+    /// As [`before`](Self::before), but after the target.
+    fn after<T>(self, target: impl IntoSelector<T>) -> ModuleConfig<Self> {
+        ModuleConfig::constrained(self, Constraint::new(Side::After, target, false))
+    }
+
+    /// As [`before`](Self::before), for a target that the pipeline may lack.
+    fn before_if_present<T>(self, target: impl IntoSelector<T>) -> ModuleConfig<Self> {
+        ModuleConfig::constrained(self, Constraint::new(Side::Before, target, true))
+    }
+
+    /// As [`after`](Self::after), for a target that the pipeline may lack.
+    fn after_if_present<T>(self, target: impl IntoSelector<T>) -> ModuleConfig<Self> {
+        ModuleConfig::constrained(self, Constraint::new(Side::After, target, true))
     }
 
     #[doc(hidden)]
     fn place(&self) -> Defaults {
-        Defaults(Place {
-            layer: Self::LAYER,
-            order: Self::ORDER,
-        })
+        Defaults {
+            place: Place {
+                layer: Self::LAYER,
+                order: Self::ORDER,
+            },
+            constraints: Vec::new(),
+        }
     }
 
     #[doc(hidden)]
@@ -74,22 +98,29 @@ pub trait Module: Sized + 'static {
 }
 
 /// The place that a module gives its systems.
-pub struct Defaults(pub(crate) Place);
+#[derive(Clone, Debug, Default)]
+pub struct Defaults {
+    pub(crate) place: Place,
+    pub(crate) constraints: Vec<Constraint>,
+}
 
-/// A module with a default layer or order from the call that adds it.
+/// A module with a default layer, an order or constraints from the call that adds it.
 #[derive(Debug)]
 #[must_use = "add it to a pipeline"]
 pub struct ModuleConfig<M> {
     module: M,
-    place: Place,
+    defaults: Defaults,
 }
 
 impl<M: Module> ModuleConfig<M> {
-    fn new(module: M, layer: Option<Layer>, order: Option<i32>) -> Self {
-        Self {
-            place: Place { layer, order }.or(module.place().0),
-            module,
-        }
+    fn new(module: M, change: impl FnOnce(&mut Defaults)) -> Self {
+        let mut defaults = module.place();
+        change(&mut defaults);
+        Self { module, defaults }
+    }
+
+    fn constrained(module: M, constraint: Constraint) -> Self {
+        Self::new(module, |own| own.constraints.push(constraint))
     }
 }
 
@@ -99,7 +130,7 @@ impl<M: Module> Module for ModuleConfig<M> {
     }
 
     fn place(&self) -> Defaults {
-        Defaults(self.place)
+        self.defaults.clone()
     }
 
     fn identity() -> (TypeId, &'static str) {

@@ -1,7 +1,7 @@
 //! The systems and groups of a pipeline, as a tree.
 
 use std::any::TypeId;
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use crate::error::{Error, ErrorKind};
 use crate::pipeline::Pipeline;
 use crate::pipeline::timing::Record;
 use crate::progress::RunCounter;
-use crate::system::{Body, Call, Identity, Injections, Layer, ProcessId};
+use crate::system::{Body, Call, Constraint, Identity, Injections, Layer, ProcessId};
 use crate::system::{ProgressKey, RunRate, SystemAccess, SystemConfig, SystemInfo, SystemSelector};
 use crate::world::World;
 
@@ -30,6 +30,14 @@ pub(crate) struct Node {
     pub identity: Identity,
     pub modules: Vec<ModuleName>,
     pub is_unique: bool,
+    pub parent: Option<NodeId>,
+    /// Grows with each node that is added.
+    pub serial: u64,
+    pub constraints: Vec<Constraint>,
+    /// The siblings that constraints put after it.
+    pub successors: Vec<NodeId>,
+    /// Its states, in words.
+    pub state_notes: Vec<String>,
     pub body: Body,
     /// One for each method.
     pub records: Vec<Record>,
@@ -113,7 +121,8 @@ pub(crate) struct Tree {
     /// A slot is empty once its node is removed, and while the node is out on another thread.
     nodes: Vec<Option<Box<Node>>>,
     vacant: Vec<NodeId>,
-    group_names: HashSet<Arc<str>>,
+    groups: HashMap<Arc<str>, NodeId>,
+    next_serial: u64,
     /// In the order that they run.
     pub roots: Vec<NodeId>,
     pub disabled_modules: Vec<TypeId>,
@@ -150,6 +159,23 @@ impl Tree {
         id
     }
 
+    /// No node's id is as high as this.
+    pub fn capacity(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn group(&self, name: &str) -> Option<NodeId> {
+        self.groups.get(name).copied()
+    }
+
+    /// The children of a group, or with `None` the roots.
+    pub fn children_mut(&mut self, parent: Option<NodeId>) -> &mut Vec<NodeId> {
+        match parent {
+            Some(parent) => &mut self[parent].children,
+            None => &mut self.roots,
+        }
+    }
+
     pub fn take_out(&mut self, id: NodeId) -> Box<Node> {
         self.nodes[id.0 as usize]
             .take()
@@ -168,8 +194,8 @@ impl Tree {
             .for_each(|node| node.children.retain(|&child| child != id));
         self.vacant.extend(&doomed);
         let detached = Vec::from_iter(doomed.into_iter().map(|id| *self.take_out(id)));
-        let groups = self.unordered().filter(|node| node.is_group());
-        self.group_names = groups.map(|node| node.info.name.clone()).collect();
+        self.groups
+            .retain(|_, group| self.nodes[group.0 as usize].is_some());
         detached
     }
 
@@ -255,46 +281,84 @@ impl Tree {
         }
         processes
     }
-
-    /// Adds `id` to `siblings`, after all that don't come later.
-    fn place(&self, siblings: &mut Vec<NodeId>, id: NodeId, layers: &[Layer]) {
-        let rank = |id: NodeId| {
-            (
-                layers::position(layers, self[id].info.layer),
-                self[id].info.order,
-            )
-        };
-        siblings.insert(
-            siblings.partition_point(|&sibling| rank(sibling) <= rank(id)),
-            id,
-        );
-    }
 }
 
 impl Pipeline {
-    /// Checks and wires a system, and gives it its place. It runs once the pipeline is compiled.
-    pub(crate) fn adopt(
+    /// Checks and wires systems, and gives them their places. They run once the pipeline is compiled.
+    pub(crate) fn adopt_all(
         &mut self,
-        entry: Entry,
+        mut entries: Vec<Entry>,
         world: &mut World,
         problems: &mut Vec<Error>,
-    ) -> NodeId {
-        let id = self.make_node(entry.config, Layer::BASIC, world, problems);
-        (self.tree[id].modules, self.tree[id].is_unique) = (entry.modules, entry.is_unique);
-        let mut roots = std::mem::take(&mut self.tree.roots);
-        self.tree.place(&mut roots, id, &self.layers);
-        self.tree.roots = roots;
-        id
+    ) -> Vec<NodeId> {
+        let (mut adopted, first_new) = (Vec::new(), self.tree.next_serial);
+        // A group may be added after those that join it, and may itself join another.
+        loop {
+            let is_ready = |entry: &mut Entry| {
+                (entry.config.group.as_ref()).is_none_or(|name| self.tree.group(name).is_some())
+            };
+            let ready = Vec::from_iter(entries.extract_if(.., is_ready));
+            if ready.is_empty() {
+                break;
+            }
+            for Entry {
+                mut config,
+                modules,
+                is_unique,
+            } in ready
+            {
+                let parent = config.group.take().and_then(|name| self.tree.group(&name));
+                let id = self.make_node(config, parent, world, problems);
+                (self.tree[id].modules, self.tree[id].is_unique) = (modules, is_unique);
+                adopted.push(id);
+            }
+        }
+        problems.extend(
+            entries
+                .iter()
+                .filter_map(|entry| self.missing_group(entry, &entries)),
+        );
+        // What is missing for want of its group would be reported again, as a missing target.
+        self.sort(
+            if entries.is_empty() {
+                first_new
+            } else {
+                u64::MAX
+            },
+            problems,
+        );
+        adopted
+    }
+
+    fn missing_group(&self, Entry { config, .. }: &Entry, waiting: &[Entry]) -> Option<Error> {
+        let name = config.group.as_ref()?;
+        let group = Identity::Group(name.clone());
+        let error = match waiting.iter().find(|other| other.config.includes(&group)) {
+            Some(Entry { config: other, .. }) => {
+                let message = format!(
+                    "group `{name}` has no place, as `{}` waits to join group `{}`; add one of them \
+                     without `in_group`",
+                    other.name,
+                    other.group.as_deref()?
+                );
+                Error::new(ErrorKind::Conflict, message)
+            }
+            None => self.unknown("group", name, Node::is_group),
+        };
+        Some(error.in_system(&config.name))
     }
 
     fn make_node(
         &mut self,
-        config: SystemConfig,
-        default_layer: Layer,
+        mut config: SystemConfig,
+        parent: Option<NodeId>,
         world: &mut World,
         problems: &mut Vec<Error>,
     ) -> NodeId {
+        let default_layer = parent.map_or(Layer::BASIC, |parent| self.tree[parent].info.layer);
         let layer = config.place.layer.unwrap_or(default_layer);
+        let state_notes = self.states.bind(&mut config, world);
+        self.tree.next_serial += 1;
         let mut node = Node {
             info: SystemInfo {
                 name: config.name,
@@ -305,6 +369,11 @@ impl Pipeline {
             identity: config.identity,
             modules: Vec::new(),
             is_unique: false,
+            parent,
+            serial: self.tree.next_serial - 1,
+            constraints: config.constraints,
+            successors: Vec::new(),
+            state_notes,
             records: config
                 .body
                 .methods
@@ -328,22 +397,29 @@ impl Pipeline {
         if config.place.layer.is_some() && !self.layers.contains(&layer) {
             own.push(layers::undeclared(layer, ""));
         }
+        if let Some(group) = config.group {
+            let message = format!(
+                "it is in a group already, so it cannot join `{group}`; add it to the pipeline itself"
+            );
+            own.push(Error::new(ErrorKind::Conflict, message));
+        }
         own.extend(node.set_up(world, &self.injections));
         problems.extend(
             own.into_iter()
                 .map(|problem| problem.in_system(node.info.name())),
         );
+        let group_name = node.is_group().then(|| node.info.name.clone());
+        let id = self.tree.insert(node);
+        self.tree.children_mut(parent).push(id);
         for child in config.children {
-            let child = self.make_node(child, layer, world, problems);
-            self.tree.place(&mut node.children, child, &self.layers);
+            self.make_node(child, Some(id), world, problems);
         }
-        if node.is_group() && !self.tree.group_names.insert(node.info.name.clone()) {
-            let message = format!(
-                "two groups are named `{}`; rename one, or merge them",
-                node.info.name
-            );
+        if let Some(name) = group_name
+            && *self.tree.groups.entry(name.clone()).or_insert(id) != id
+        {
+            let message = format!("two groups are named `{name}`; rename one, or merge them");
             problems.push(Error::new(ErrorKind::Duplicate, message));
         }
-        self.tree.insert(node)
+        id
     }
 }

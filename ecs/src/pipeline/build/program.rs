@@ -5,7 +5,8 @@ use std::ops::Range;
 use super::node::{NodeId, Tree};
 use crate::pipeline::Pipeline;
 use crate::progress::{Owner, RunCounter, keys};
-use crate::system::{LaterAccess, ProcessId, ProgressKey, Run};
+use crate::state::Moment;
+use crate::system::{LaterAccess, ProcessId, ProgressKey, Run, RunRate, StateChanges};
 use crate::world::World;
 
 /// `end` is where to go on when the node is skipped or done.
@@ -35,6 +36,11 @@ pub(crate) enum Op {
     },
     Jump {
         to: usize,
+    },
+    /// Exits or enters a value of one state type, if that is changing.
+    ChangeState {
+        state: usize,
+        moment: Moment,
     },
     Call(Step),
 }
@@ -87,12 +93,22 @@ impl Pipeline {
                     ops: Vec::new(),
                     spans: Vec::new(),
                 },
+                positions: vec![usize::MAX; self.tree.capacity()],
                 tree: &mut self.tree,
                 world,
             };
             compiler.siblings(&roots, self.is_parallel);
             self.programs.push(compiler.program);
         }
+        let halves =
+            |state| [Moment::Exit, Moment::Enter].map(|moment| Op::ChangeState { state, moment });
+        self.programs.push(Program {
+            process: ProcessId::of::<StateChanges>(),
+            is_lifecycle: false,
+            runner: None,
+            ops: (0..self.states.len()).flat_map(halves).collect(),
+            spans: Vec::new(),
+        });
         self.tree.refresh_switches();
         world.store.rematch_progress();
     }
@@ -100,6 +116,8 @@ impl Pipeline {
 
 struct Compiler<'a> {
     program: Program,
+    /// By node, the position of its first call, once `set_batches` has come to it.
+    positions: Vec<usize>,
     tree: &'a mut Tree,
     world: &'a mut World,
 }
@@ -112,7 +130,7 @@ impl Compiler<'_> {
         }
         let may_batch = !self.program.is_lifecycle && self.program.runner.is_none();
         if cfg!(feature = "parallel") && is_parallel && may_batch {
-            set_batches(self.tree, &mut self.program.ops[first..]);
+            set_batches(self.tree, &mut self.program.ops, first, &mut self.positions);
         }
     }
 
@@ -209,7 +227,12 @@ impl Compiler<'_> {
         existing.unwrap_or_else(|| {
             let key = keys::run_counter(node.info.name(), process);
             let system = format!("{} rate {rate}", node.info.meta.type_name());
-            let mut counter = ProgressKey::new(Owner { key, system }, RunCounter(0));
+            let step = match node.rates[rate] {
+                RunRate::FixedStep { step, .. } => Some((node.info.name.clone(), step)),
+                _ => None,
+            };
+            let mut counter =
+                ProgressKey::new(Owner { key, system }, RunCounter { count: 0, step });
             counter.claim(self.world);
             node.counters.push((rate, process, counter));
             node.counters.len() - 1
@@ -217,11 +240,11 @@ impl Compiler<'_> {
     }
 }
 
-/// Sets how many steps can run at once from each one on: they have no conflict, and none but the
+/// Sets how many steps can run at once from each one on: they have no conflict and no constraint between them, and none but the
 /// last has a deferred effect. Any step may begin a batch, as hooks can end one at run time.
-fn set_batches(tree: &Tree, ops: &mut [Op]) {
+fn set_batches(tree: &Tree, ops: &mut [Op], first: usize, positions: &mut [usize]) {
     let (mut later, mut end, mut next_node) = (LaterAccess::default(), ops.len(), None);
-    for (at, op) in ops.iter_mut().enumerate().rev() {
+    for (at, op) in ops.iter_mut().enumerate().skip(first).rev() {
         let Op::Call(step @ Step { is_gated: true, .. }) = op else {
             end = at;
             continue;
@@ -230,6 +253,9 @@ fn set_batches(tree: &Tree, ops: &mut [Op]) {
         if next_node.replace(step.node) == Some(step.node) {
             end = at + 1;
         }
+        positions[step.node.0 as usize] = at;
+        let successors = tree[step.node].successors.iter();
+        end = successors.fold(end, |end, later| end.min(positions[later.0 as usize]));
         let accesses = || tree[step.node].access(step.method as usize);
         for access in accesses() {
             end = end.min(if access.defers {

@@ -71,12 +71,14 @@ impl Lending<'_> {
     /// See [`Pipeline::step`].
     pub fn step(&mut self, world: &mut World) -> Result<Option<SystemInfo>, Error> {
         self.check("step", &[Phase::Running], world)?;
-        let interrupted = std::mem::take(self.pipeline.paused.get_or_insert_default());
-        let next_frame = self.pipeline.frames(&ProcessId::run(), None);
-        for (frames, is_new) in [(interrupted, false), (next_frame, true)]
-            .into_iter()
-            .filter(|(frames, _)| !frames.is_empty())
-        {
+        for is_new in [false, true] {
+            let frames = match is_new {
+                false => std::mem::take(self.pipeline.paused.get_or_insert_default()),
+                true => self.pipeline.frames_of_run(world),
+            };
+            if frames.is_empty() {
+                continue;
+            }
             if is_new {
                 self.begin_frame(world);
             }

@@ -120,5 +120,12 @@ pub(crate) fn notes(node: &Node) -> Vec<String> {
         RunRate::FixedStep { step, .. } => format!("in steps of {step:?}"),
         RunRate::RepeatWhile { limit, .. } => format!("repeated up to {limit} times"),
     });
-    flags.chain(rates).collect()
+    let constraints = node
+        .constraints
+        .iter()
+        .map(|own| format!("{} {}", own.side, own.target));
+    (flags.chain(node.state_notes.iter().cloned()))
+        .chain(rates)
+        .chain(constraints)
+        .collect()
 }

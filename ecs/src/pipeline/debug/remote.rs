@@ -12,7 +12,6 @@ use crate::pipeline::build::node::NodeId;
 use crate::pipeline::run::execute::{Execution, Until};
 use crate::pipeline::run::lending::Lending;
 use crate::pipeline::timing::Record;
-use crate::system::ProcessId;
 use crate::world::World;
 
 #[derive(Clone, Copy, serde::Deserialize)]
@@ -54,7 +53,7 @@ impl Lending<'_> {
             }
             Advance::Frame => {
                 self.begin_frame(world);
-                let frames = self.pipeline.frames(&ProcessId::run(), None);
+                let frames = self.pipeline.frames_of_run(world);
                 self.execute(&mut Execution::new(frames, Until::Break, true), world)
             }
         }

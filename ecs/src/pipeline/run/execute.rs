@@ -11,7 +11,7 @@ use crate::pipeline::Pipeline;
 use crate::pipeline::build::builder::OnFailure;
 use crate::pipeline::build::node::NodeId;
 use crate::pipeline::build::program::{Op, Step};
-use crate::system::{ExternalBorrows, Failure, ProcessId, Request, RunContext};
+use crate::system::{ExternalBorrows, Failure, ProcessId, Request, RunContext, StateChanges};
 use crate::util::panics::{self, DeferredPanic};
 use crate::world::{World, WorldId};
 
@@ -84,6 +84,16 @@ impl Pipeline {
         processes.iter().rev().filter_map(frame).collect()
     }
 
+    /// The frames of a whole `run`. Call it only when that is about to begin.
+    #[inline]
+    pub(crate) fn frames_of_run(&self, world: &mut World) -> Frames {
+        let mut frames = self.frames(&ProcessId::run(), None);
+        if self.states.begin_run(world) {
+            frames.extend(self.frame(ProcessId::of::<StateChanges>(), None, 0));
+        }
+        frames
+    }
+
     #[inline]
     fn frame(&self, process: ProcessId, node: Option<NodeId>, depth: u32) -> Option<Frame> {
         let program = self
@@ -123,15 +133,25 @@ impl Pipeline {
         node: Option<NodeId>,
         world: &mut World,
     ) -> Result<(), Error> {
+        self.run_lifecycle_with(processes, node, world, &mut ExternalBorrows::default())
+    }
+
+    pub(super) fn run_lifecycle_with(
+        &mut self,
+        processes: &[ProcessId],
+        node: Option<NodeId>,
+        world: &mut World,
+        borrows: &mut ExternalBorrows<'_>,
+    ) -> Result<(), Error> {
         let frames = self.frames(processes, node);
         // Executing would flush the world, which must not happen if no system is in these processes.
         if frames.is_empty() {
             return Ok(());
         }
-        let mut borrows = ExternalBorrows::default();
+
         self.execute(
             &mut Execution::new(frames, Until::Done, false),
-            &mut RunContext::new(world, &mut borrows),
+            &mut RunContext::new(world, borrows),
         )
     }
 
@@ -350,6 +370,16 @@ impl Pipeline {
         Ok(match op {
             Op::Call(_) => None,
             Op::Jump { to } => Some(to),
+            Op::ChangeState { state, moment } => {
+                let mut panics = DeferredPanic::default();
+                let due = self.states.advance(state, moment, run.world(), &mut panics);
+                if let Some(payload) = panics.into_first() {
+                    self.fail(Failure::panic(payload), "(change of state)")?;
+                }
+                self.check_world(run.world())?;
+                execution.requested.extend(due);
+                None
+            }
             Op::Switch { node, end } => (!self.tree[node].is_active).then_some(end),
             Op::Conditions { node, end } => {
                 let hold = self.tree[node].conditions_hold(run);

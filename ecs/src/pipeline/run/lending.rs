@@ -67,10 +67,9 @@ impl Pipeline {
     }
 
     fn group(&self, name: &str) -> Result<NodeId, Error> {
-        let group = self
-            .tree
-            .find(|node| node.is_group() && node.info.name() == name);
-        group.ok_or_else(|| self.unknown("group", &name, |node| node.is_group()))
+        self.tree
+            .group(name)
+            .ok_or_else(|| self.unknown("group", &name, |node| node.is_group()))
     }
 }
 
@@ -193,8 +192,11 @@ impl<'l> Lending<'l> {
             }
             true => Until::Done,
         };
-        let frames = self.pipeline.frames(processes, node);
         let is_run = node.is_none() && processes == ProcessId::run();
+        let frames = match is_run {
+            true => self.pipeline.frames_of_run(world),
+            false => self.pipeline.frames(processes, node),
+        };
         self.execute(&mut Execution::new(frames, until, is_run), world)
     }
 

@@ -5,5 +5,5 @@ pub(super) mod execute;
 mod idle;
 mod invoke;
 pub(super) mod lending;
-mod once;
+pub(super) mod once;
 mod rate;

@@ -15,7 +15,7 @@ impl Node {
         let (.., counter) = &mut self.counters[counter];
         match &mut self.rates[rate] {
             RunRate::Every(turns) => {
-                let waited = &mut counter.get(run.world()).0;
+                let waited = &mut counter.get(run.world()).count;
                 *waited = waited.wrapping_add(1) % u64::from(*turns);
                 Ok(u32::from(*waited == 0))
             }
@@ -27,7 +27,7 @@ impl Node {
                 let elapsed = elapsed
                     .ask(&mut *self.body.state, &self.info, run)?
                     .unwrap_or_default();
-                let carried = &mut counter.get(run.world()).0;
+                let carried = &mut counter.get(run.world()).count;
                 let nanoseconds = u128::from(*carried) + elapsed.as_nanos();
                 *carried = u64::try_from(nanoseconds % step.as_nanos()).unwrap_or(u64::MAX);
                 Ok((nanoseconds / step.as_nanos()).min(u128::from(*most_steps)) as u32)

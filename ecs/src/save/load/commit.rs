@@ -9,6 +9,7 @@ use crate::resource::{Events, Resources};
 use crate::save::codec::{Codec, Decoded, Destination};
 use crate::save::document::{Extras, Role};
 use crate::save::handles::Label;
+use crate::storage::Boxed;
 use crate::util::bits::BitSet;
 use crate::util::panics::DeferredPanic;
 use crate::world::World;
@@ -49,6 +50,17 @@ fn install(
     }
 }
 
+fn install_required(
+    values: Vec<(usize, Boxed)>,
+    handles: &[Entity],
+    world: &mut World,
+    panics: &mut DeferredPanic,
+) {
+    for (at, value) in values {
+        panics.catch(|| _ = world.store.insert_boxed(handles[at], value));
+    }
+}
+
 /// What the save of a whole world has besides its values.
 pub(super) struct Whole<'a> {
     pub snapshot: &'a EntitySnapshot,
@@ -64,6 +76,7 @@ pub(super) fn exactly(
     mut whole: Whole<'_>,
     parts: &[Part<'_, '_>],
     values: Vec<Box<dyn Decoded>>,
+    required: Vec<(usize, Boxed)>,
 ) -> Vec<ComponentId> {
     let mut panics = DeferredPanic::default();
     world.store.start_over(whole.snapshot, &mut panics);
@@ -83,6 +96,7 @@ pub(super) fn exactly(
             world.events.get_or_add(part.id).frame_starts.extend(ages);
         }
     }
+    install_required(required, whole.handles, world, &mut panics);
     removed.retain(|&id| world.resources.value(id).is_none());
 
     let entities = &world.store.entities;
@@ -141,6 +155,7 @@ pub(super) fn by_spawning<'p, 'a: 'p, 's: 'a>(
     world: &mut World,
     handles: &[Entity],
     parts: impl Iterator<Item = Read<'p, 'a, 's>>,
+    required: Vec<(usize, Boxed)>,
     replaces: bool,
 ) -> Result<(), Error> {
     let mut earlier = DeferredPanic::default();
@@ -170,6 +185,7 @@ pub(super) fn by_spawning<'p, 'a: 'p, 's: 'a>(
                 }
             }
         }
+        install_required(required, handles, world, panics);
         for &entity in handles.iter().filter(|_| world.observers.exist) {
             world.notify_spawned(entity, &world.store.components_of(entity), panics);
         }

@@ -3,6 +3,7 @@
 mod commit;
 mod loaded;
 mod part;
+mod required;
 mod types;
 
 use std::collections::HashMap;
@@ -46,6 +47,11 @@ pub(super) fn load(
             }
         }
     }
+    let missing = required::missing(&parts, &extras.requires);
+    for &(at, requirement) in &missing {
+        world.register_id(requirement.id())?;
+        kinds[at] = kinds[at].with(requirement.id().info().kind);
+    }
     let mapping = match document.layout.filter(|_| options.replaces) {
         Some(layout) => EntityMapping::exact(&kinds, &labels, &layout, &extras)?,
         None => EntityMapping::reserve(&kinds, &mut world.store.entities)?,
@@ -63,9 +69,12 @@ pub(super) fn load(
         if let Some(snapshot) = &mapping.snapshot {
             others.retain(|&handle| !snapshot.is_alive(handle));
         }
-        Ok::<_, Error>((values?, Vec::from_iter(others)))
+        let values = values?;
+        let read = Vec::from_iter(parts.iter().zip(values.iter().map(|values| &**values)));
+        let required = required::make(&missing, &read, neighbours)?;
+        Ok::<_, Error>((values, required, Vec::from_iter(others)))
     };
-    let (values, dangling) = match catch_unwind(AssertUnwindSafe(decode)) {
+    let (values, required, dangling) = match catch_unwind(AssertUnwindSafe(decode)) {
         Ok(Ok(decoded)) => decoded,
         failure => {
             mapping.give_up(&mut world.store.entities);
@@ -84,11 +93,11 @@ pub(super) fn load(
             progress,
             extras: &extras,
         };
-        removed_resources = commit::exactly(world, whole, &parts, values);
+        removed_resources = commit::exactly(world, whole, &parts, values, required);
         unclaimed_progress = world.store.progress.unclaimed_keys();
     } else {
         let parts = parts.iter().zip(values);
-        commit::by_spawning(world, &mapping.handles, parts, options.replaces)?;
+        commit::by_spawning(world, &mapping.handles, parts, required, options.replaces)?;
     }
     Ok(Loaded {
         entities: Span::without_repeats(mapping.handles),

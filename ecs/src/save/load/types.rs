@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crate::component::{ComponentId, Disabled};
 use crate::error::Error;
-use crate::meta::{Meta, portable_id};
+use crate::meta::portable_id;
 use crate::relation::{ChildOf, LinkStore};
 use crate::save::codec::Codec;
 use crate::world::World;

@@ -91,6 +91,8 @@ struct Save<'s> {
     #[serde(default)]
     left_out: Vec<String>,
     #[serde(default)]
+    requires: Vec<[String; 2]>,
+    #[serde(default)]
     spared: Vec<String>,
     #[serde(default)]
     moved: Vec<(u32, u32)>,
@@ -219,6 +221,7 @@ pub(in crate::save) fn read(text: &str) -> Result<Document<Encoded<'_>>, Fault<'
     let extras = Extras {
         spared: spared.into_iter().map(|at| at..at + 1).collect(),
         left_out: save.left_out,
+        requires: save.requires,
         moved: save.moved,
         recent: save.recent,
         is_started: save.is_started,

@@ -138,6 +138,7 @@ pub(in crate::save) fn write(document: &Document<Live<'_>>) -> Result<String, Er
         spared,
         left_out,
         event_ages,
+        requires,
         ..
     } = &document.extras;
     let spared = Vec::from_iter(
@@ -145,12 +146,13 @@ pub(in crate::save) fn write(document: &Document<Live<'_>>) -> Result<String, Er
             .positions()
             .map(|at| document.entities[at].to_string()),
     );
-    let extras: [(&str, &dyn erased_serde::Serialize, bool); 6] = [
+    let extras: [(&str, &dyn erased_serde::Serialize, bool); 7] = [
         ("event_ages", event_ages, event_ages.is_empty()),
         ("is_started", is_started, !is_started),
         ("left_out", left_out, left_out.is_empty()),
         ("moved", moved, moved.is_empty()),
         ("recent", recent, recent.is_empty()),
+        ("requires", requires, requires.is_empty()),
         ("spared", &spared, spared.is_empty()),
     ];
     for (name, content, _) in extras.into_iter().filter(|&(.., is_empty)| !is_empty) {

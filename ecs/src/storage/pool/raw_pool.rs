@@ -4,6 +4,7 @@
 use std::cell::UnsafeCell;
 use std::mem::MaybeUninit;
 use std::ptr;
+use std::sync::atomic::AtomicBool;
 
 use super::flags::ChangeFlags;
 use super::{PageTable, sorting};
@@ -35,6 +36,8 @@ pub(crate) struct RawPool {
     pub(super) lost: UnsafeCell<BitSet>,
     /// Covers what the table does if the type is tracked, and else nothing.
     pub flags: ChangeFlags,
+    /// If the type is tracked, the world's own value has changed since that was last passed on.
+    pub resource_has_changed: AtomicBool,
 }
 
 // SAFETY: components are `Send`, and the pool owns all that its pointers lead to.
@@ -91,6 +94,7 @@ impl RawPool {
             touched: UnsafeCell::default(),
             lost: UnsafeCell::default(),
             flags: ChangeFlags::default(),
+            resource_has_changed: AtomicBool::new(false),
         }
     }
 

@@ -6,7 +6,7 @@ use std::mem::ManuallyDrop;
 use std::ptr;
 
 use super::slabs::allocated;
-use crate::component::{Component, ComponentId, Copier, Value};
+use crate::component::{Component, ComponentId, Copier, Requirement, Value};
 
 /// A value with its id. The two always agree.
 pub struct Boxed {
@@ -32,6 +32,13 @@ impl Boxed {
             id: ComponentId::of::<T>(),
             value: Box::new(value),
         }
+    }
+
+    /// Runs the requirement's constructor.
+    pub(crate) fn required(requirement: &Requirement) -> Self {
+        let (id, value) = (requirement.id(), requirement.make());
+        assert!((*value).type_id() == id.info().type_id);
+        Self { id, value }
     }
 
     /// A copy of `value` for another entity, if the type with this id has one and `value` is of it.

@@ -2,9 +2,11 @@
 
 mod collected;
 mod control;
+mod fixed_steps;
 mod lent;
 mod own;
 mod resource;
+mod resource_changed;
 mod safe;
 mod set;
 mod single;
@@ -13,9 +15,11 @@ mod traits;
 pub use collected::Collected;
 pub use control::Control;
 pub(crate) use control::Request;
+pub use fixed_steps::FixedSteps;
 pub use lent::{In, Lent, LentRef};
 pub use own::Local;
 pub use resource::{Res, ResMut};
+pub use resource_changed::{ResourceChanged, resource_changed};
 pub(crate) use safe::{EVENTS, ReadToken, SafeParam, WriteToken, safe_params};
 pub use set::ParamSet;
 pub use single::Single;

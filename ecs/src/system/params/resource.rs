@@ -1,10 +1,13 @@
 //! The parameters for resources.
 
+use std::fmt;
 use std::ops::{Deref, DerefMut};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::safe::RESOURCES;
 use super::{ReadToken, SafeParam, WriteToken, safe_params};
-use crate::component::access::InPlace;
+use crate::component::access::{Access, InPlace};
 use crate::component::{Component, ComponentId};
 use crate::error::{Error, ErrorKind};
 use crate::system::{Context, Setup, Unavailable};
@@ -14,8 +17,17 @@ use crate::system::{Context, Setup, Unavailable};
 pub struct Res<'w, T>(&'w T);
 
 /// Changes the world's `T`. It is an error if there is none, unless this is in an `Option`.
-#[derive(Debug)]
-pub struct ResMut<'w, T>(&'w mut T);
+pub struct ResMut<'w, T> {
+    value: &'w mut T,
+    /// Only a tracked type has this.
+    has_changed: Option<&'w AtomicBool>,
+}
+
+impl<T: fmt::Debug> fmt::Debug for ResMut<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("ResMut").field(&self.value).finish()
+    }
+}
 
 impl<T> Deref for Res<'_, T> {
     type Target = T;
@@ -31,21 +43,31 @@ impl<T> Deref for ResMut<'_, T> {
 
     #[inline(always)]
     fn deref(&self) -> &T {
-        self.0
+        self.value
     }
 }
 
 impl<T: Component<Access: InPlace>> DerefMut for ResMut<'_, T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut T {
-        self.0
+        if const { T::Access::IS_TRACKED } {
+            self.note_change();
+        }
+        self.value
     }
 }
 
 impl<T> ResMut<'_, T> {
     /// Sets a new value and returns the old one, which works for a `replace_only` type too.
     pub fn replace(&mut self, value: T) -> T {
-        std::mem::replace(self.0, value)
+        self.note_change();
+        std::mem::replace(self.value, value)
+    }
+
+    #[inline(always)]
+    fn note_change(&self) {
+        self.has_changed
+            .inspect(|has_changed| has_changed.store(true, Relaxed));
     }
 }
 
@@ -89,7 +111,9 @@ impl<T: Component> SafeParam for ResMut<'_, T> {
         context: Context<'w>,
     ) -> Result<Self::Param<'w>, Unavailable> {
         let missing = Unavailable::Missing(|| missing(ComponentId::of::<T>()));
-        token.write(context).map(ResMut).ok_or(missing)
+        let has_changed = token.change_flag(context);
+        let value = token.write(context).ok_or(missing)?;
+        Ok(ResMut { value, has_changed })
     }
 }
 

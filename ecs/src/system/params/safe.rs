@@ -3,8 +3,10 @@
 
 use std::marker::PhantomData;
 use std::ptr::NonNull;
+use std::sync::atomic::AtomicBool;
 
 use crate::aspect::Usage;
+use crate::component::access::Access;
 use crate::component::{Component, ComponentId};
 use crate::resource::EventQueue;
 use crate::system::borrows::Label;
@@ -103,6 +105,17 @@ impl<T: Component, const WRITES: bool> Token<T, RESOURCES, WRITES> {
         let id = ComponentId::of::<T>();
         setup.register(id);
         Self::claim(setup, AccessTarget::Resource(id), id.index())
+    }
+
+    /// What a writer sets, if the type is tracked.
+    #[inline(always)]
+    pub(super) fn change_flag<'w>(&self, context: Context<'w>) -> Option<&'w AtomicBool> {
+        if const { !T::Access::IS_TRACKED } {
+            return None;
+        }
+        // SAFETY: the function has claimed something in this world, so nobody has `&mut World`.
+        let pool = unsafe { context.world() }.presence().pool_at(self.index)?;
+        Some(&pool.resource_has_changed)
     }
 }
 

@@ -4,7 +4,11 @@ use std::fmt;
 use std::ops::{Deref, DerefMut};
 
 use crate::aspect::{Aspect, Row};
+use crate::component::ComponentId;
 use crate::entity::Entity;
+use crate::mask::Mask;
+use crate::system::{Setup, SystemInfo};
+use crate::world::WorldCell;
 
 /// The row of the one entity that an aspect matches. It derefs to the row.
 ///
@@ -58,5 +62,37 @@ impl<A: Aspect> DerefMut for Single<'_, A> {
 impl<A: Aspect> fmt::Debug for Single<'_, A> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Single").field(&self.single_entity).finish()
+    }
+}
+
+/// Warns, once, of a `Single` that finds nothing because it was taken for a `Res`.
+pub struct SkipWarning {
+    is_due: bool,
+}
+
+impl SkipWarning {
+    pub(super) fn new(setup: &Setup<'_>) -> Self {
+        Self {
+            is_due: !setup.is_optional,
+        }
+    }
+
+    #[cold]
+    pub(super) fn check(&mut self, mask: &Mask, world: WorldCell<'_>, system: &SystemInfo) {
+        let is_only_a_resource = |&&id: &&ComponentId| {
+            world.resource(id.index()).is_some()
+                && world.presence().table(id).occupied().next().is_none()
+        };
+        if self.is_due
+            && let Some(id) = mask.inc().iter().find(is_only_a_resource)
+        {
+            self.is_due = false;
+            log::warn!(
+                target: "ecs::pipeline",
+                "system `{}` is skipped, as no entity has a `{id}` for its `Single`; the world has \
+                 one as a resource, which `Res<{id}>` or `ResMut<{id}>` gives",
+                system.name()
+            );
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! The trait of parameters, and those of its impls that need `unsafe`.
 #![allow(unsafe_code)]
 
+use super::single::SkipWarning;
 use super::{In, Single};
 use crate::aspect::{Aspect, Fetcher, Plan, Usage, only_row};
 use crate::system::access::Planned;
@@ -16,6 +17,8 @@ use std::marker::PhantomData;
 /// | any [`Aspect`] | entities and pools |
 /// | [`Single`] | the one matching row; skips the system if there is none |
 /// | [`Res`](crate::Res), [`ResMut`](crate::ResMut) | a resource |
+/// | [`ResourceChanged`](crate::ResourceChanged) | whether a tracked resource has changed |
+/// | [`FixedSteps`](crate::FixedSteps) | the part of a fixed step that is left over |
 /// | [`Commands`] | changes that wait until the system returns |
 /// | [`EventReader`](crate::EventReader), [`EventWriter`](crate::EventWriter) | messages |
 /// | [`&Index`](crate::Index) | entities by key |
@@ -213,22 +216,32 @@ unsafe impl<L: 'static, P: SystemParam> SystemParam for In<L, P> {
 // SAFETY: it claims and uses what the aspect does.
 unsafe impl<A: Aspect> SystemParam for Single<'_, A> {
     type Param<'w> = Single<'w, A::Of<'w>>;
-    type State = AspectState;
+    type State = (AspectState, SkipWarning);
 
-    fn init_state(setup: &mut Setup<'_>) -> AspectState {
-        <A as SystemParam>::init_state(setup)
+    fn init_state(setup: &mut Setup<'_>) -> Self::State {
+        (
+            <A as SystemParam>::init_state(setup),
+            SkipWarning::new(setup),
+        )
     }
 
     #[inline]
     unsafe fn fetch<'w>(
-        plan: &'w mut AspectState,
+        (plan, warning): &'w mut Self::State,
         context: Context<'w>,
     ) -> Result<Self::Param<'w>, Unavailable> {
+        let planned = plan.0.ok_or(Unavailable::Skip)?;
         // SAFETY: our caller has what the aspect claimed, for `'w`. The aspect is then given up.
         let found = unsafe { only_row(<A as SystemParam>::fetch(plan, context)?) };
-        let (single_entity, single_row) = found
-            .map_err(Unavailable::Refused)?
-            .ok_or(Unavailable::Skip)?;
+        let Some((single_entity, single_row)) = found.map_err(Unavailable::Refused)? else {
+            // SAFETY: the aspect's claims rule out a `&mut World`.
+            warning.check(
+                &planned.plan.mask,
+                unsafe { context.world() },
+                context.call.info,
+            );
+            return Err(Unavailable::Skip);
+        };
         Ok(Single {
             single_entity,
             single_row,

@@ -6,14 +6,13 @@ mod reservations;
 use std::cell::RefCell;
 use std::fmt;
 
-use queue::Command;
-pub(crate) use queue::{Pick, Queue, warn_of_replaced_world};
+pub(crate) use queue::{Command, Pick, Queue, warn_of_replaced_world};
 
 use super::{Components, World};
 use reservations::Reservations;
 
 use crate::component::{Bundle, BundleLayout, Component};
-use crate::entity::{Entity, EntityTable};
+use crate::entity::{Entity, EntityTable, Kind};
 use crate::error::{Error, or_panic};
 
 /// Queues changes, which are applied in order when the system returns.
@@ -71,10 +70,24 @@ impl<'w> Commands<'w> {
     #[inline]
     #[track_caller]
     pub fn spawn(&mut self, components: impl Components) -> Entity {
-        let entity = or_panic(self.entities.reserve(or_panic(components.layout()).kind));
+        let kind = or_panic(components.layout()).kind;
+        self.push_spawn(kind, |world, _, entity| components.spawn_in(world, entity))
+    }
+
+    /// Reserves a handle, and queues `spawn`, which gets that handle unless a restore has ended it.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn push_spawn(
+        &mut self,
+        kind: Kind,
+        spawn: impl FnOnce(&mut World, &mut Reservations, Option<Entity>) -> Result<Entity, Error>
+        + Send
+        + 'static,
+    ) -> Entity {
+        let entity = or_panic(self.entities.reserve(kind));
         self.push(move |world, reserved| {
             let holds = reserved.hold(world);
-            match components.spawn_in(world, holds.then_some(entity)) {
+            match spawn(world, reserved, holds.then_some(entity)) {
                 Ok(spawned) if !holds => reserved.rename(entity, spawned),
                 outcome => log_if_skipped("spawn", outcome.map(drop)),
             }
@@ -113,6 +126,33 @@ impl<'w> Commands<'w> {
         }
         self.push_for(entity, |world, entity| {
             log_if_skipped("insert", world.insert_bundle(entity, components))
+        });
+    }
+
+    /// Queues [`World::add_bundle`]. It is skipped and logged if the entity has one of the components.
+    ///
+    /// # Panics
+    /// If a component is named twice.
+    #[track_caller]
+    pub fn add(&mut self, entity: Entity, components: impl Components) {
+        or_panic(components.layout());
+        self.push_for(entity, |world, entity| {
+            log_if_skipped("add", world.add_bundle(entity, components))
+        });
+    }
+
+    /// Queues [`World::insert_if_absent`].
+    ///
+    /// # Panics
+    /// If a component is named twice.
+    #[track_caller]
+    pub fn insert_if_absent(&mut self, entity: Entity, components: impl Components) {
+        or_panic(components.layout());
+        self.push_for(entity, |world, entity| {
+            log_if_skipped(
+                "insert_if_absent",
+                world.insert_if_absent(entity, components),
+            )
         });
     }
 

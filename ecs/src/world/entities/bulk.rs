@@ -60,11 +60,28 @@ impl World {
     /// ```
     ///
     /// # Panics
-    /// If another type in this world has the tag's `#[meta(id)]`.
+    /// If another type in this world has the tag's `#[meta(id)]`, or a unique key that the tag
+    /// requires is taken.
     #[track_caller]
     pub fn tag_matching<T: TagComponent>(&mut self, mask: &Mask) -> usize {
         let key = Key::<T>::new();
         or_panic(self.register_id(key.id()));
+        if const { T::HAS_REQUIREMENTS } {
+            let mut untagged = Vec::new();
+            Scan::new(self.store.presence(), mask, 0).for_each(|block, slots| {
+                let slots = slots & !self.store.table(key.id()).bits(block);
+                self.store.entities.list(block, slots, &mut untagged);
+            });
+            let mut tagged = 0;
+            self.as_one_change(|world, panics| {
+                for entity in untagged {
+                    panics.catch(|| {
+                        tagged += or_panic(world.insert(entity, T::make_tag()).map(|_| 1))
+                    });
+                }
+            });
+            return tagged;
+        }
         let is_bits = matches!(T::STORAGE.storage_type(), StorageType::Bits);
         self.change_blocks(mask, &mut |world, block, slots, panics| {
             let slots = slots & !world.store.table(key.id()).bits(block);

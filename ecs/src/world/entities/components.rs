@@ -50,6 +50,9 @@ impl World {
     #[inline]
     pub fn insert<T: Component>(&mut self, entity: Entity, value: T) -> Result<Option<T>, Error> {
         let key = Key::<T>::new();
+        if const { T::HAS_REQUIREMENTS } && !self.has_id(entity, key.id()) {
+            return self.insert_bundle(entity, value).map(|()| None);
+        }
         self.cell().check_can_receive(entity, key.id())?;
         self.register_id(key.id())?;
         if const { T::Access::IS_REPLACE_ONLY } {
@@ -117,10 +120,18 @@ impl World {
         entity: Entity,
         components: impl Components,
     ) -> Result<(), Error> {
-        let components = match components.insert_if_single(self, entity) {
-            Ok(outcome) => return outcome,
-            Err(several) => several,
-        };
+        match components.insert_if_single(self, entity) {
+            Ok(outcome) => outcome,
+            Err(several) => self.insert_several(entity, several),
+        }
+    }
+
+    #[inline]
+    fn insert_several<C: Components>(
+        &mut self,
+        entity: Entity,
+        components: C,
+    ) -> Result<(), Error> {
         let layout = components.layout()?;
         match layout.ids.first() {
             Some(&id) => self.cell().check_can_receive(entity, id)?,
@@ -128,8 +139,17 @@ impl World {
         }
         self.register_layout(layout)?;
         components.check(self, Some(entity))?;
+        let required = match const { C::MAY_REQUIRE } && !layout.required.is_empty() {
+            true => Some(self.required_beside(entity, &layout.ids)?),
+            false => None,
+        };
         let mut insertion = Insertion::new(self, entity);
         components.insert_into(&mut insertion);
+        if const { C::MAY_REQUIRE }
+            && let Some(required) = required
+        {
+            insertion.put_required(required);
+        }
         insertion.finish();
         Ok(())
     }
@@ -141,6 +161,41 @@ impl World {
         ids.iter()
             .try_for_each(|&id| self.cell().check_lacks(entity, id))?;
         self.insert_bundle(entity, components)
+    }
+
+    /// Gives the entity those of a bundle's components that it lacks. It keeps the values that it has.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component)]
+    /// struct Health(i32);
+    ///
+    /// #[derive(Component)]
+    /// struct Mana(i32);
+    ///
+    /// let mut world = World::new();
+    /// let hero = world.spawn(Health(3));
+    /// world.insert_if_absent(hero, (Health(10), Mana(5)))?;
+    /// assert_eq!(world.get::<Health>(hero).unwrap().0, 3);
+    /// assert_eq!(world.get::<Mana>(hero).unwrap().0, 5);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    pub fn insert_if_absent(
+        &mut self,
+        entity: Entity,
+        components: impl Components,
+    ) -> Result<(), Error> {
+        if components
+            .layout()?
+            .ids
+            .iter()
+            .all(|&id| !self.has_id(entity, id))
+        {
+            return self.insert_bundle(entity, components);
+        }
+        let mut absent = components.into_dynamic();
+        absent.retain(|id| !self.has_id(entity, id));
+        self.insert_bundle(entity, absent)
     }
 
     /// Takes all of a bundle's components. If the entity lacks any, nothing changes.

@@ -131,9 +131,13 @@ impl World {
                 .value(id, entity)
                 .map_or(Ok(()), |value| other.cell().check_value(None, id, value))?;
         }
+        let required = other.make_required(None, &layout.required)?;
         let moved = other.store.entities.reserve(layout.kind)?;
         let mut panics = DeferredPanic::default();
-        let bundle = self.dismantle(entity, &mut panics);
+        let mut bundle = self.dismantle(entity, &mut panics);
+        required
+            .into_iter()
+            .for_each(|value| bundle.insert_boxed(value));
         let mut arrival = Ok(());
         panics.catch(|| arrival = other.spawn_reserved(moved, bundle));
         self.end_change(panics);

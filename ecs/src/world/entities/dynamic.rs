@@ -91,6 +91,14 @@ impl DynamicBundle {
         value.downcast()
     }
 
+    pub(crate) fn retain(&mut self, mut keep: impl FnMut(ComponentId) -> bool) {
+        let mut values = std::mem::take(self).values;
+        values.retain(|value| keep(value.id()));
+        values
+            .into_iter()
+            .for_each(|value| self.insert_boxed(value));
+    }
+
     /// The types of the components, in the order that they were first added.
     pub fn components(&self) -> &[ComponentId] {
         &self.layout.ids
@@ -119,6 +127,10 @@ impl Components for DynamicBundle {
         self.values
             .iter()
             .try_for_each(|held| world.cell().check_value(entity, held.id(), held.value()))
+    }
+
+    fn into_dynamic(self) -> Self {
+        self
     }
 
     fn spawn_in(self, world: &mut World, reserved: Option<Entity>) -> Result<Entity, Error> {

@@ -1,5 +1,7 @@
 //! Giving an entity the components of a bundle.
 
+use super::dynamic::DynamicBundle;
+use super::required::RequiredValues;
 use crate::component::{
     Bundle, BundleLayout, Component, ComponentId, Key, Sink, StorageType, Value,
 };
@@ -37,12 +39,24 @@ pub trait Components: Send + Sized + 'static {
     #[doc(hidden)]
     const MAY_REPEAT: bool = false;
 
+    /// Whether one of its components may require another.
+    #[doc(hidden)]
+    const MAY_REQUIRE: bool = true;
+
+    #[doc(hidden)]
+    fn into_dynamic(self) -> DynamicBundle;
+
     #[doc(hidden)]
     fn spawn_in(self, world: &mut World, reserved: Option<Entity>) -> Result<Entity, Error>;
 }
 
 impl<B: Bundle> Components for B {
     const MAY_REPEAT: bool = B::LEN > 1;
+    const MAY_REQUIRE: bool = B::REQUIRES;
+
+    fn into_dynamic(self) -> DynamicBundle {
+        DynamicBundle::new().with(self)
+    }
 
     #[inline(always)]
     fn insert_if_single(
@@ -59,7 +73,7 @@ impl<B: Bundle> Components for B {
             }
         }
 
-        if const { B::LEN != 1 } {
+        if const { B::LEN != 1 || B::REQUIRES } {
             return Err(self);
         }
         let mut single = Single(world, entity, Ok(()));
@@ -123,6 +137,10 @@ impl<'w> Insertion<'w> {
             (insertion.world).notify_spawned(entity, &[], &mut insertion.panics);
         }
         insertion
+    }
+
+    pub(super) fn put_required(&mut self, values: RequiredValues) {
+        values.into_iter().for_each(|value| self.put_boxed(value));
     }
 
     pub(crate) fn put_boxed(&mut self, value: Boxed) {

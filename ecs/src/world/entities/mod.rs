@@ -7,5 +7,6 @@ mod copy;
 pub(super) mod dynamic;
 pub(super) mod insertion;
 mod regroup;
+mod required;
 mod spawn;
 pub(super) mod view;

@@ -58,7 +58,7 @@ impl World {
         bundle: B,
         reserved: Option<Entity>,
     ) -> Result<Entity, Error> {
-        if const { !B::IS_SLOTTED } {
+        if const { !B::IS_SLOTTED || B::REQUIRES } {
             return self.spawn_erased(bundle, reserved);
         }
         if !self.store.bundles.is_direct(TypeId::of::<B>()) {
@@ -84,7 +84,7 @@ impl World {
         self.end_change(panics);
     }
 
-    /// For components that cannot simply be written to a page.
+    /// For components that cannot simply be written to a page, or that require others.
     pub(crate) fn spawn_erased(
         &mut self,
         bundle: impl Components,
@@ -92,10 +92,12 @@ impl World {
     ) -> Result<Entity, Error> {
         let kind = self.register_layout(bundle.layout()?)?;
         bundle.check(self, None)?;
+        let required = self.make_required(None, &bundle.layout()?.required)?;
         let (entity, _) = self.store.entities.spawn_or_claim(kind, reserved)?;
         self.store.mark_maybe_empty(entity);
         let mut insertion = Insertion::spawned(self, entity);
         bundle.insert_into(&mut insertion);
+        insertion.put_required(required);
         insertion.finish();
         Ok(entity)
     }
@@ -118,7 +120,7 @@ impl World {
         let layout = or_panic(BundleLayout::of::<B>());
         let kind = or_panic(self.register_layout(layout));
         let is_observed = layout.ids.iter().any(|&id| self.cell().is_observed(id));
-        if is_observed || !B::IS_SLOTTED || layout.ids.is_empty() {
+        if is_observed || !B::IS_SLOTTED || B::REQUIRES || layout.ids.is_empty() {
             let mut spawned = Vec::new();
             // Not `extend`, which would trust the size hint.
             for bundle in bundles {

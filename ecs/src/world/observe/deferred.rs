@@ -163,6 +163,11 @@ impl World {
                            lack their effects; take it from a later system, or between frames";
             return Err(Error::new(ErrorKind::WrongState, message));
         }
+        if self.resources_out.is_held() {
+            let message = "`resource_scope` has taken a resource out, so a save or snapshot would lack it; \
+                           take it after the scope";
+            return Err(Error::new(ErrorKind::WrongState, message));
+        }
         self.forget_read_events();
         self.store.merge();
         self.store.deliver_all_changes();

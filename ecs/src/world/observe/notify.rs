@@ -9,6 +9,7 @@ use crate::error::Error;
 use crate::storage::Presence;
 use crate::util::panics::{DeferredPanic, lock};
 use crate::world::cell::WorldCell;
+use crate::world::commands::Command;
 use crate::world::{Commands, World};
 
 impl WorldCell<'_> {
@@ -57,6 +58,14 @@ impl WorldCell<'_> {
             [Some(_), None] => WorldEvent::Removed(entity, id),
         };
         self.notify(event, values, panics);
+    }
+
+    pub(in crate::world) fn queue_repair(self, repair: impl Command) {
+        Commands::new(
+            &lock(&self.observers().registry).repairs.queue,
+            self.entities(),
+        )
+        .push(repair);
     }
 
     /// Tells the features that a change is complete.

@@ -73,7 +73,7 @@ pub(super) struct Entry {
 
 #[derive(Default)]
 pub(crate) struct Observers {
-    /// There is, or once was, an observer, so there may be commands to apply.
+    /// There may be commands to apply, as there once was an observer or a type that requires others.
     pub exist: bool,
     /// Somebody follows every spawn and despawn.
     pub is_listening: bool,
