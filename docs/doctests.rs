@@ -13,6 +13,7 @@ pages! {
     World: "guide/world.md",
     Aspects: "guide/aspects.md",
     Pipeline: "guide/pipeline.md",
+    Composing: "guide/composing.md",
     Reacting: "guide/reacting.md",
     Relations: "guide/relations.md",
     Rollback: "guide/rollback.md",

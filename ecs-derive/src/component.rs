@@ -271,6 +271,7 @@ fn implement(input: &Input, options: Options) -> TokenStream {
         is_key.then(|| input.implement_static(quote!(IndexKey), bounds.clone(), key_body));
     let body = quote! {
         type Access = #ecs::access::#access;
+        type ToWriteAddBound_Access_eq_Direct<'__a> = <#ecs::access::#access as #ecs::access::Access>::Mut<'__a, Self>;
 
         const STORAGE: #private::StorageChoice<Self> = #storage;
         const IS_TRANSIENT: #private::bool = #is_transient;
@@ -292,6 +293,8 @@ fn implement(input: &Input, options: Options) -> TokenStream {
             #saving
         }
     };
+    let shaped = input.impl_header(quote!(__private::Shaped), []);
+    let shaped = quote!(#[automatically_derived] #shaped { type __Shape = #private::One; });
     let header = input.impl_header(quote!(Component), input.static_lifetimes().chain(bounds));
-    quote!(#[automatically_derived] unsafe #header { #body } #index_key)
+    quote!(#[automatically_derived] unsafe #header { #body } #shaped #index_key)
 }

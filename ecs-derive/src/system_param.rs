@@ -2,9 +2,10 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::Index;
+use syn::{Ident, Index, Type, TypeParamBound, WherePredicate};
 
-use crate::errors::{Errors, as_type};
+use crate::aspect::wrapper;
+use crate::errors::{Errors, as_type, written};
 use crate::input::{Input, label};
 
 pub fn expand(input: &Input, errors: &mut Errors) -> TokenStream {
@@ -19,6 +20,22 @@ pub fn expand(input: &Input, errors: &mut Errors) -> TokenStream {
             second,
             "a bundle of parameters has at most one lifetime; use the first for every field",
         );
+    }
+    for field in fields.into_iter().flatten() {
+        if let Some(parameter) = bare_parameter(&field.ty, input) {
+            let lifetime = input
+                .generics
+                .lifetimes()
+                .next()
+                .map(|param| param.lifetime.to_string());
+            let declare = if lifetime.is_none() {
+                ", and give the struct that lifetime"
+            } else {
+                ""
+            };
+            let lifetime = lifetime.unwrap_or("'w".to_owned());
+            errors.add(parameter, format!("`{parameter}` borrows the world anew in each call; write `{parameter}::Param<{lifetime}>`{declare}"));
+        }
     }
     let (ecs, vis, ty) = (&input.ecs, &input.vis, input.ty());
     let private = quote!(#ecs::__private);
@@ -87,4 +104,34 @@ pub fn expand(input: &Input, errors: &mut Errors) -> TokenStream {
             #implementation
         };
     }
+}
+
+/// The type parameter that `ty` is, perhaps in an `Option`, if nothing could say that it borrows nothing.
+fn bare_parameter<'a>(ty: &'a Type, input: &Input) -> Option<&'a Ident> {
+    let name = match wrapper(ty)? {
+        (name, Some(inner)) if name == "Option" => return bare_parameter(inner, input),
+        (name, _) if *name == written(ty) => name,
+        _ => return None,
+    };
+    let declared = input
+        .generics
+        .type_params()
+        .find(|param| param.ident == *name)?;
+    let predicates = input
+        .generics
+        .where_clause
+        .iter()
+        .flat_map(|clause| &clause.predicates);
+    let in_where = predicates.flat_map(|predicate| match predicate {
+        WherePredicate::Type(predicate) => Some(&predicate.bounds),
+        _ => None,
+    });
+    let is_usual = |bound: &TypeParamBound| {
+        let bound = written(bound);
+        let last = bound.rsplit("::").next().unwrap_or_default();
+        ["SystemParam", "Aspect", "Send", "Sync", "'static"].contains(&last)
+    };
+    (declared.bounds.iter().chain(in_where.flatten()))
+        .all(is_usual)
+        .then_some(name)
 }

@@ -7,7 +7,9 @@ pub use std::result::Result::{self, Ok};
 pub use std::vec::Vec;
 
 pub use crate::aspect::{At, Cpu, Description, Fetcher, TermCheck};
-pub use crate::component::{Descriptor, HasDefault, Sink, Source, StorageChoice, Viewer, probe};
+pub use crate::component::{
+    Descriptor, HasDefault, One, Shaped, Sink, Source, StorageChoice, Viewer, probe,
+};
 pub use crate::meta::MetaSpec;
 pub use crate::relation::LinkStore;
 #[cfg(feature = "serde")]

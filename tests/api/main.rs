@@ -4,14 +4,20 @@ mod aspects;
 mod commands;
 #[path = "../common/mod.rs"]
 mod common;
+mod constraints;
 mod control;
+mod conveniences;
 mod debugging;
+mod disabled;
+mod disjoint;
 mod editing;
 mod events;
 mod failure;
 mod hooks;
 mod indexes;
 mod injection;
+mod required;
+mod states;
 
 mod metadata;
 mod order;

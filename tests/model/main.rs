@@ -3,10 +3,12 @@
 mod commands;
 #[path = "../common/mod.rs"]
 mod common;
+mod composing;
 mod features;
 mod groups;
 mod op;
 mod operations;
+mod order;
 mod values;
 mod verify;
 

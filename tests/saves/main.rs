@@ -14,6 +14,7 @@ mod bad_input;
 mod checksums;
 #[path = "../common/mod.rs"]
 mod common;
+mod composing;
 mod fixtures;
 mod forms;
 mod game;

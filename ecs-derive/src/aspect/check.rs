@@ -33,6 +33,15 @@ pub fn check(model: &Model<'_>, errors: &mut Errors) {
     contradictions(model, errors);
 }
 
+/// A field's type that has a reference without a lifetime. rustc reports each, with the right advice.
+pub fn refused_by_rustc<'a>(model: &Model<'a>) -> Option<&'a Type> {
+    let is_elided = |ty: &Type| matches!(ungrouped(ty), Type::Reference(reference) if reference.lifetime.is_none());
+    let generics = &model.input.generics;
+    let mut types = model.fields.iter().map(|field| &field.syntax.ty);
+    let found = types.find(|ty| matches!(wrapper(ty), Some((_, Some(inner))) if is_elided(inner)));
+    found.filter(|_| generics.params.len() == generics.lifetimes().count())
+}
+
 fn one_lifetime<'a>(model: &Model<'a>, errors: &mut Errors) -> Option<&'a Lifetime> {
     let name = &model.input.name;
     let mut lifetimes = model.input.generics.lifetimes();

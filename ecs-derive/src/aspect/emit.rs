@@ -3,7 +3,7 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
-use syn::{Generics, Ident, Index, Member, WherePredicate, parse_quote};
+use syn::{Generics, Ident, Index, Member, Type, WherePredicate, parse_quote};
 
 use super::spelling::{ComponentTerm, is_read_only};
 use super::{Model, gate};
@@ -68,7 +68,25 @@ pub fn aspect(model: &Model<'_>) -> TokenStream {
 
 /// An aspect made of `error`, so that its uses raise no further errors.
 pub fn stub(input: &Input, error: &TokenStream) -> TokenStream {
-    let (part, broken) = (|| error.clone(), as_type(error));
+    stub_of(input, error, as_type(error))
+}
+
+/// As [`stub`], for a struct with a type that rustc refuses. An alias of that type meets the very
+/// same error, which is printed only once, and nothing that is built on it meets another.
+pub fn silent_stub(input: &Input, refused: &Type) -> TokenStream {
+    let alias = format_ident!("__Refused{}", input.name.unraw(), span = input.name.span());
+    let (parameters, (_, arguments, _)) = (&input.generics, input.generics.split_for_impl());
+    let ty = input.with_lifetime(quote!(#alias #arguments), "static");
+    let stub = stub_of(
+        input,
+        &quote!(loop {}),
+        quote!(<#ty as ::core::iter::Iterator>::Item),
+    );
+    quote!(type #alias #parameters = #refused; #stub)
+}
+
+fn stub_of(input: &Input, body: &TokenStream, broken: TokenStream) -> TokenStream {
+    let part = || body.clone();
     let impls = implement(
         input,
         Bodies {

@@ -63,6 +63,11 @@ pub fn expand(input: &Input, errors: &mut Errors) -> TokenStream {
     ) {
         let parse = |(member, field)| parse_field(member, field, errors);
         model.fields = fields.members().zip(fields).map(parse).collect();
+        if errors.count() == errors_before
+            && let Some(refused) = check::refused_by_rustc(&model)
+        {
+            return emit::silent_stub(input, refused);
+        }
         check::check(&model, errors);
     }
     match errors.as_value(errors_before) {

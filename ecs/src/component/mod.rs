@@ -1,6 +1,7 @@
 //! Component types, and what the runtime knows about each.
 
 pub mod access;
+mod bundle;
 mod copier;
 mod custom;
 mod descriptor;
@@ -12,6 +13,7 @@ mod storage_type;
 mod traits;
 
 pub(crate) use access::ChangeFlag;
+pub use bundle::{Bundle, One, Shaped, Sink, Source, Viewer};
 pub(crate) use copier::Copier;
 pub(crate) use custom::ErasedStorage;
 pub use custom::{Storage, Stored};
@@ -27,4 +29,4 @@ pub(crate) use requirement::{Requirement, Requirements};
 pub use storage_type::StorageChoice;
 pub(crate) use storage_type::StorageType;
 pub(crate) use traits::generic_component;
-pub use traits::{Bundle, Component, Mut, Sink, Source, TagComponent, Viewer};
+pub use traits::{Component, Mut, TagComponent};

@@ -1,10 +1,11 @@
-//! The traits that the derives for components and bundles implement.
+//! The traits that the derives for components implement.
 #![allow(unsafe_code)]
 
-use super::access::{self, Access};
-use super::{ComponentId, Descriptor, StorageChoice, Value};
+use super::access;
+use super::{ComponentId, Descriptor, One, Shaped, StorageChoice};
 use crate::meta::Meta;
 use crate::util::per_type::PerType;
+use std::ops::Deref;
 
 /// Data that an entity can have, or the world itself as a resource. Derive it.
 ///
@@ -31,9 +32,17 @@ use crate::util::per_type::PerType;
     label = "not a component",
     note = "add `#[derive(Component)]` to `{Self}`, or wrap it in a struct of your own that has it"
 )]
-pub unsafe trait Component: Meta + Send + Sync + Sized + 'static {
+pub unsafe trait Component:
+    Meta + Shaped<__Shape = One> + Send + Sync + Sized + 'static
+{
     /// What mutable access to a value yields.
-    type Access: access::Access;
+    type Access: for<'a> access::Access<Mut<'a, Self> = Self::ToWriteAddBound_Access_eq_Direct<'a>>;
+
+    /// Another name for [`Mut`]. rustc shows it when generic code writes without the bound for that,
+    /// in an error whose text cannot be changed in any other way.
+    #[doc(hidden)]
+    #[allow(non_camel_case_types)]
+    type ToWriteAddBound_Access_eq_Direct<'a>: Deref<Target = Self>;
 
     #[doc(hidden)]
     const STORAGE: StorageChoice<Self>;
@@ -81,6 +90,11 @@ pub type Mut<'a, T> = <<T as Component>::Access as access::Access>::Mut<'a, T>;
 macro_rules! generic_component {
     ($Type:ident<$P:ident: $Bound:ident $(+ $More:ident)*>, $Access:ty, |$descriptor:ident| $describe:block) => {
         const _: () = {
+            #[diagnostic::do_not_recommend]
+            impl<$P: $Bound $(+ $More)*> $crate::component::Shaped for $Type<$P> {
+                type __Shape = $crate::component::One;
+            }
+
             use $crate::component::{ComponentId, Descriptor, StorageChoice};
             use $crate::util::per_type::PerType;
 
@@ -89,6 +103,7 @@ macro_rules! generic_component {
             // SAFETY: `registry` only returns a `static`.
             unsafe impl<$P: $Bound $(+ $More)*> $crate::component::Component for $Type<$P> {
                 type Access = $Access;
+                type ToWriteAddBound_Access_eq_Direct<'a> = <$Access as $crate::component::access::Access>::Mut<'a, Self>;
                 const STORAGE: StorageChoice<Self> = StorageChoice::PAGED;
 
                 #[inline]
@@ -105,143 +120,3 @@ macro_rules! generic_component {
     };
 }
 pub(crate) use generic_component;
-
-/// A component, a tuple of up to 16 bundles, `()`, or a struct that derives this.
-///
-/// ```
-/// # use ecs::prelude::*;
-/// # #[derive(Component)] struct Position(f32);
-/// # #[derive(Component)] struct Health(i32);
-/// # #[derive(TagComponent)] struct Enemy;
-/// #[derive(Bundle)]
-/// struct Creature {
-///     position: Position,
-///     health: Health,
-/// }
-///
-/// let mut world = World::new();
-/// let rat = world.spawn((Creature { position: Position(0.0), health: Health(3) }, Enemy));
-/// assert!(world.has::<Health>(rat) && world.has::<Enemy>(rat));
-/// ```
-///
-/// # Safety
-/// Only the derive implements this. `put` gives the sink exactly the components that `list` names,
-/// in that order, and runs no other code.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a component or a bundle",
-    label = "not a component or a bundle",
-    note = "add `#[derive(Component)]` to a single value, or `#[derive(Bundle)]` to a struct of components",
-    note = "a tuple holds up to 16 components or bundles, and tuples can be nested"
-)]
-pub unsafe trait Bundle: Send + Sized + 'static {
-    /// How many components it has.
-    #[doc(hidden)]
-    const LEN: usize;
-
-    /// Whether a component can only be replaced, so that a unique index may have a say.
-    #[doc(hidden)]
-    const MAY_BE_REFUSED: bool;
-
-    /// Whether every component has a slot of its own in a page, or needs none.
-    #[doc(hidden)]
-    const IS_SLOTTED: bool;
-
-    /// Whether a component requires another.
-    #[doc(hidden)]
-    const REQUIRES: bool;
-
-    #[doc(hidden)]
-    fn list(ids: &mut Vec<ComponentId>);
-
-    #[doc(hidden)]
-    fn inspect(&self, viewer: Viewer<'_>);
-
-    #[doc(hidden)]
-    fn put(self, sink: &mut impl Sink);
-
-    #[doc(hidden)]
-    fn take(source: &mut impl Source) -> Self;
-}
-
-/// Is shown each of a bundle's components.
-pub type Viewer<'a> = &'a mut dyn FnMut(ComponentId, &Value);
-
-/// Where a bundle's components go.
-pub trait Sink {
-    /// Takes the next component.
-    fn put<T: Component>(&mut self, value: T);
-}
-
-/// Where a bundle's components come from.
-pub trait Source {
-    /// Gives the next component.
-    fn take<T: Component>(&mut self) -> T;
-}
-
-// SAFETY: it lists and puts one `T`.
-#[diagnostic::do_not_recommend]
-unsafe impl<T: Component> Bundle for T {
-    const LEN: usize = 1;
-    const MAY_BE_REFUSED: bool = T::Access::IS_REPLACE_ONLY;
-    const IS_SLOTTED: bool = T::STORAGE.storage_type().is_slotted();
-    const REQUIRES: bool = T::HAS_REQUIREMENTS;
-
-    fn list(ids: &mut Vec<ComponentId>) {
-        #[inline(never)]
-        fn push(ids: &mut Vec<ComponentId>, id: fn() -> ComponentId) {
-            ids.push(id());
-        }
-        push(ids, ComponentId::of::<T>);
-    }
-
-    fn inspect(&self, viewer: Viewer<'_>) {
-        viewer(ComponentId::of::<T>(), self);
-    }
-
-    #[inline(always)]
-    fn put(self, sink: &mut impl Sink) {
-        sink.put(self);
-    }
-
-    #[inline]
-    fn take(source: &mut impl Source) -> Self {
-        source.take()
-    }
-}
-
-macro_rules! tuple_bundle {
-    ($($B:ident $value:ident),*) => {
-        #[allow(unused_variables, clippy::unused_unit, reason = "for the empty tuple")]
-        // SAFETY: it lists and puts its elements in the same order.
-        #[diagnostic::do_not_recommend]
-        unsafe impl<$($B: Bundle),*> Bundle for ($($B,)*) {
-            const LEN: usize = 0 $(+ $B::LEN)*;
-            const MAY_BE_REFUSED: bool = false $(|| $B::MAY_BE_REFUSED)*;
-            const IS_SLOTTED: bool = true $(&& $B::IS_SLOTTED)*;
-            const REQUIRES: bool = false $(|| $B::REQUIRES)*;
-
-            fn list(ids: &mut Vec<ComponentId>) {
-                $($B::list(ids);)*
-            }
-
-            fn inspect(&self, viewer: Viewer<'_>) {
-                let ($($value,)*) = self;
-                $($value.inspect(viewer);)*
-            }
-
-            #[inline(always)]
-            fn put(self, sink: &mut impl Sink) {
-                let ($($value,)*) = self;
-                $($value.put(sink);)*
-            }
-
-            #[inline]
-            fn take(source: &mut impl Source) -> Self {
-                ($($B::take(source),)*)
-            }
-        }
-    };
-}
-
-tuple_bundle!();
-for_each_arity!(tuple_bundle);

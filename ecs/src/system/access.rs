@@ -196,6 +196,8 @@ mod tests {
                 .flat_map(|t| [Usage::Presence, Usage::Read, Usage::Write].map(|u| (t, u)))
             {
                 let entry = AccessEntry {
+                    mask: None,
+                    is_rows_only: false,
                     world,
                     target,
                     usage,

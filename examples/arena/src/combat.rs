@@ -1,7 +1,7 @@
 //! Collisions, deaths and the score.
 
-use ecs::IndexKey;
 use ecs::prelude::*;
+use ecs::{IndexKey, State};
 use macroquad::math::Vec2;
 
 use crate::components::*;
@@ -47,15 +47,14 @@ impl Radar<'_> {
 pub(crate) struct Combat;
 
 impl Module for Combat {
-    const LAYER: Option<Layer> = Some(Layer::END);
-
     fn import(self, builder: PipelineBuilder) -> PipelineBuilder {
-        builder
-            .add_system(jostle)
-            .add_system(hit)
-            .add_system(ram)
-            .add_system(ScoreKeeper)
-            .add_system(explode)
+        builder.init_resource(Score::default()).add_systems((
+            jostle,
+            hit,
+            ram,
+            ScoreKeeper,
+            explode,
+        ))
     }
 }
 
@@ -95,6 +94,7 @@ fn hit(
 fn ram(
     player: Single<(Inc<&Position>, Inc<&mut Health>, Inc<&Player>)>,
     radar: Radar,
+    mut phase: ResMut<State<Phase>>,
     mut commands: Commands,
 ) {
     let (entity, (position, health, _)) = (player.entity(), player.into_row());
@@ -104,6 +104,7 @@ fn ram(
     }
     if health.0 <= 0 {
         commands.insert(entity, Slain);
+        phase.set(Phase::Over);
     }
 }
 

@@ -4,6 +4,14 @@ use ecs::prelude::*;
 use macroquad::math::Vec2;
 use serde::{Deserialize, Serialize};
 
+#[derive(Component, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[component(save)]
+#[meta(id = "phase")]
+pub enum Phase {
+    Playing,
+    Over,
+}
+
 /// Pixels from the top left corner.
 #[derive(Component, Clone, Copy, Serialize, Deserialize)]
 #[component(save, track)]
@@ -24,18 +32,18 @@ pub struct Lifetime(pub u32);
 
 /// Circles its parent.
 #[derive(Component, Clone, Copy, Serialize, Deserialize)]
-#[component(save)]
+#[component(save, requires(Gun = Gun::every(30)))]
 #[meta(id = "turret", group = "Actors", color = "#c792ea")]
 pub struct Turret;
 
 #[derive(TagComponent)]
-#[component(save)]
+#[component(save, requires(Velocity, Gun = Gun::every(9)))]
 #[meta(id = "player", group = "Actors", color = "#5fd394")]
 pub struct Player;
 
 /// Runs at the player, and hurts on contact.
 #[derive(Component, Clone, Copy, Serialize, Deserialize)]
-#[component(save)]
+#[component(save, requires(Velocity))]
 #[meta(id = "enemy", group = "Actors", color = "#ff7b7b")]
 pub struct Enemy {
     pub speed: f32,
@@ -57,8 +65,17 @@ pub struct Gun {
     pub ticks_until_ready: u32,
 }
 
+impl Gun {
+    fn every(ticks_per_shot: u32) -> Self {
+        Self {
+            ticks_per_shot,
+            ticks_until_ready: 0,
+        }
+    }
+}
+
 #[derive(TagComponent)]
-#[component(save)]
+#[component(save, requires(Lifetime = Lifetime(70)))]
 #[meta(id = "bullet", group = "Combat", color = "#ffe58a")]
 pub struct Bullet;
 

@@ -23,12 +23,15 @@ pub struct Drawing;
 
 impl Module for Drawing {
     fn import(self, builder: PipelineBuilder) -> PipelineBuilder {
-        let systems = SystemGroup::new("drawing")
-            .add_system(floor)
-            .add_system(streaks)
-            .add_system(enemies)
-            .add_system(ship)
-            .add_system(hud);
+        let systems = SystemGroup::new("drawing").add_systems((
+            floor,
+            streaks,
+            enemies,
+            ship,
+            hud,
+            health,
+            game_over.in_state(Phase::Over),
+        ));
         builder.add_system(systems.on::<Draw>().layer(Layer::POST_END))
     }
 }
@@ -138,12 +141,7 @@ struct Survivor<'w> {
     health: Inc<&'w Health>,
 }
 
-fn hud(
-    player: Option<Single<Survivor>>,
-    score: Res<Score>,
-    wave: Res<Wave>,
-    rules: Injected<Rules>,
-) {
+fn hud(score: Res<Score>, wave: Res<Wave>, rules: Injected<Rules>) {
     let centre = rules.arena / 2.0;
     draw_text(
         format!("SCORE {}", score.0),
@@ -159,25 +157,26 @@ fn hud(
         WHITE,
     );
     centred(HELP, vec2(centre.x, rules.arena.y - 14.0), 16, FAINT);
-    match player {
-        Some(player) => (0..player.health.0.min(20)).for_each(|n| {
-            draw_circle(
-                rules.arena.x - 24.0 - n as f32 * 22.0,
-                24.0,
-                8.0,
-                colour_of::<Player>(),
-            )
-        }),
-        None => {
-            centred("GAME OVER", centre, 64, WHITE);
-            centred(
-                "Enter starts again. Or hold R, and do better.",
-                centre + vec2(0.0, 36.0),
-                16,
-                FAINT,
-            );
-        }
+}
+
+fn health(player: Single<Survivor>, rules: Injected<Rules>) {
+    for n in 0..player.health.0.min(20) {
+        draw_circle(
+            rules.arena.x - 24.0 - n as f32 * 22.0,
+            24.0,
+            8.0,
+            colour_of::<Player>(),
+        );
     }
+}
+
+fn game_over(rules: Injected<Rules>) {
+    let (centre, advice) = (
+        rules.arena / 2.0,
+        "Enter starts again. Or hold R, and do better.",
+    );
+    centred("GAME OVER", centre, 64, WHITE);
+    centred(advice, centre + vec2(0.0, 36.0), 16, FAINT);
 }
 
 impl Overlay<'_> {

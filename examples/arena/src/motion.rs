@@ -15,10 +15,8 @@ pub struct Motion;
 impl Module for Motion {
     fn import(self, builder: PipelineBuilder) -> PipelineBuilder {
         builder
-            .add_system(advance)
-            .add_system(confine)
-            .add_system(orbit)
-            .add_system(expire)
+            .init_resource(Clock::default())
+            .add_systems((advance, confine, orbit, expire))
     }
 }
 

@@ -12,27 +12,16 @@ const TURRET_RANGE: f32 = 220.0;
 pub struct PlayerControl;
 
 impl Module for PlayerControl {
-    const LAYER: Option<Layer> = Some(Layer::BEGIN);
-
     fn import(self, builder: PipelineBuilder) -> PipelineBuilder {
-        builder
-            .add_system(enter.on::<ecs::Init>())
-            .add_system(steer)
-            .add_system(shoot)
+        builder.add_systems((enter.on::<ecs::Init>(), steer, shoot))
     }
 }
 
 fn enter(rules: Injected<Rules>, mut commands: Commands) {
-    let gun = Gun {
-        ticks_per_shot: 9,
-        ticks_until_ready: 0,
-    };
     commands.spawn((
         Player,
         Position(rules.arena / 2.0),
-        Velocity::default(),
         Health(rules.player_health),
-        gun,
     ));
 }
 
@@ -80,12 +69,7 @@ fn shoot(mut shooters: Shooters, enemies: Enemies, input: LentRef<Input>, mut co
             (None, None) => None,
         };
         if let Some(direction) = target.and_then(|target: Vec2| (target - from).try_normalize()) {
-            commands.spawn((
-                Bullet,
-                Position(from),
-                Velocity(direction * BULLET_SPEED),
-                Lifetime(70),
-            ));
+            commands.spawn((Bullet, Position(from), Velocity(direction * BULLET_SPEED)));
             gun.ticks_until_ready = gun.ticks_per_shot;
         }
     }

@@ -1,10 +1,10 @@
 use std::path::Path;
 
 use ecs::prelude::*;
-use ecs::{Error, History, LoadOptions, SaveOptions, Snapshot};
+use ecs::{Error, History, LoadOptions, SaveOptions, Snapshot, State};
 
-use crate::components::{Clock, Dice, Player, Score, Spark};
-use crate::waves::{Wave, Waves};
+use crate::components::{Clock, Dice, Phase, Spark};
+use crate::waves::Waves;
 use crate::{Input, Rules, TICKS_PER_SECOND, combat, motion, player};
 
 const REWIND_SECONDS: u32 = 10;
@@ -21,18 +21,18 @@ impl Session {
     /// `builder` has whatever else the host wants to run, such as drawing.
     pub fn new(rules: Rules, seed: u64, builder: PipelineBuilder) -> Result<Self, Error> {
         let mut world = World::new();
-        world.insert_resource(Dice(seed));
-        world.insert_resource(Score::default());
-        world.insert_resource(Wave::default());
-        world.insert_resource(Clock::default());
+
         // No system of the rules names it, and a save may have it before any has been spawned.
         world.register::<Spark>()?;
         let builder = builder
             .inject(rules)
+            .init_resource(Dice(seed))
+            .add_state(Phase::Playing)
             .add_module(player::PlayerControl)
             .add_module(Waves)
-            .add_module(motion::Motion)
-            .add_module(combat::Combat);
+            // Collisions are found where things are at the end of the tick.
+            .add_module(combat::Combat.after("Motion"))
+            .add_module(motion::Motion);
         let pipeline = builder.build_and_init(&mut world)?;
         let history = History::new((REWIND_SECONDS * TICKS_PER_SECOND) as usize);
         Ok(Self {
@@ -48,7 +48,8 @@ impl Session {
     }
 
     pub fn is_over(&self) -> bool {
-        self.world.aspect_ref::<Inc<&Player>>().is_empty()
+        let phase = self.world.resource::<State<Phase>>();
+        phase.is_some_and(|phase| phase.next().unwrap_or(phase.get()) == &Phase::Over)
     }
 
     pub fn tick(&mut self, input: &Input) -> Result<(), Error> {

@@ -43,10 +43,10 @@ const BRUTE: (Enemy, Health) = (
 pub(crate) struct Waves;
 
 impl Module for Waves {
-    const LAYER: Option<Layer> = Some(Layer::BEGIN);
-
     fn import(self, builder: PipelineBuilder) -> PipelineBuilder {
-        builder.add_system(Summoner::default()).add_system(chase)
+        builder
+            .init_resource(Wave::default())
+            .add_systems((Summoner::default(), chase))
     }
 }
 
@@ -77,15 +77,7 @@ impl Summoner {
         }
         let centre = self.rules.arena / 2.0;
         if wave.number > 0 && tree.source_count(player.entity()) < self.rules.most_turrets {
-            let turret = commands.spawn((
-                Turret,
-                Position(centre),
-                Gun {
-                    ticks_per_shot: 30,
-                    ticks_until_ready: 0,
-                },
-            ));
-            commands.link(turret, ChildOf, player.entity());
+            commands.spawn_child(player.entity(), (Turret, Position(centre)));
         }
         for number in 0..self.rules.first_wave + wave.number * (wave.number + 4) {
             let kind = match number {
@@ -94,7 +86,7 @@ impl Summoner {
                 _ => GRUNT,
             };
             let outside = centre + dice.direction() * centre.length() * (1.05 + dice.roll() * 0.5);
-            commands.spawn((kind, Position(outside), Velocity::default()));
+            commands.spawn((kind, Position(outside)));
         }
         *wave = Wave {
             number: wave.number + 1,
