@@ -107,7 +107,7 @@ fn a_tracked_resource_tells_each_system_once_of_each_kind_of_write() {
         let snapshot = game.world.snapshot().unwrap();
         for _ in 0..2 {
             game.world.restore(&snapshot).unwrap();
-            assert_eq!([(); 3].map(|()| game.frame()), ["a", "a b", ""]);
+            assert_eq!([(); 3].map(|()| game.frame()), ["a", "b", ""]);
         }
         game.frame();
     }

@@ -52,7 +52,7 @@ fn every_route_brings_what_is_required() {
         |world, _| {
             let mut other = World::new();
             let e = other.spawn(Sheep);
-            other.remove::<Health>(e);
+            other.remove_bundle::<(Health, Legs)>(e);
             other.move_entity_to(e, world).unwrap()
         },
     ];

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crate::component::{ComponentId, Disabled};
 use crate::error::Error;
-use crate::meta::portable_id;
+use crate::meta::{Meta, portable_id};
 use crate::relation::{ChildOf, LinkStore};
 use crate::save::codec::Codec;
 use crate::world::World;
@@ -40,7 +40,9 @@ impl<'w> Types<'w> {
         let cause = if let Some(known) = self.world.component_with_id(id) {
             format!("`{known}` has the id {id:?}, but is not saved; give it `save`")
         } else {
-            let all = saved(self.world).chain(built_in()).map(ComponentId::meta);
+            let all = saved(self.world)
+                .map(ComponentId::meta)
+                .chain([ChildOf::meta()]);
             let ids = BTreeSet::from_iter(all.map(|meta| format!("{:?}", meta.stable_name())));
             let more = if ids.len() > MOST_LISTED {
                 ", and more"

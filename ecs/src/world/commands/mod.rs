@@ -6,7 +6,8 @@ mod reservations;
 use std::cell::RefCell;
 use std::fmt;
 
-pub(crate) use queue::{Command, Pick, Queue, warn_of_replaced_world};
+use queue::Command;
+pub(crate) use queue::{Pick, Queue, warn_of_replaced_world};
 
 use super::{Components, World};
 use reservations::Reservations;

@@ -9,7 +9,7 @@ use crate::component::{ComponentId, Requirement, Requirements};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::storage::Boxed;
-use crate::world::{World, WorldCell, log_if_skipped};
+use crate::world::World;
 
 pub(crate) type RequiredValues = SmallVec<[Boxed; 4]>;
 
@@ -43,7 +43,11 @@ impl World {
         self.make_required(Some(entity), &missing)
     }
 
-    fn add_required(&mut self, entity: Entity, id: ComponentId) -> Result<(), Error> {
+    pub(in crate::world) fn add_required(
+        &mut self,
+        entity: Entity,
+        id: ComponentId,
+    ) -> Result<(), Error> {
         let missing =
             Requirement::missing(&mut id.requirements().iter(), &|id| self.has_id(entity, id));
         let values = self.make_required(Some(entity), &missing)?;
@@ -51,17 +55,5 @@ impl World {
         insertion.put_required(values);
         insertion.finish();
         Ok(())
-    }
-}
-
-impl WorldCell<'_> {
-    /// Called by a pool that has given the entity a component. It may not write the other pools.
-    #[inline(never)]
-    pub fn queue_required(self, entity: Entity, id: ComponentId) {
-        self.queue_repair(move |world, _| {
-            if world.has_id(entity, id) {
-                log_if_skipped("requires", world.add_required(entity, id));
-            }
-        });
     }
 }

@@ -9,8 +9,7 @@ use crate::error::Error;
 use crate::storage::Presence;
 use crate::util::panics::{DeferredPanic, lock};
 use crate::world::cell::WorldCell;
-use crate::world::commands::Command;
-use crate::world::{Commands, World};
+use crate::world::{Commands, World, log_if_skipped};
 
 impl WorldCell<'_> {
     #[inline]
@@ -60,12 +59,16 @@ impl WorldCell<'_> {
         self.notify(event, values, panics);
     }
 
-    pub(in crate::world) fn queue_repair(self, repair: impl Command) {
-        Commands::new(
-            &lock(&self.observers().registry).repairs.queue,
-            self.entities(),
-        )
-        .push(repair);
+    /// Called by a pool that has given the entity a component, as it may not write the pools of those
+    /// that this one requires.
+    #[inline(never)]
+    pub fn queue_required(self, entity: Entity, id: ComponentId) {
+        let registry = lock(&self.observers().registry);
+        Commands::new(&registry.repairs.queue, self.entities()).push(move |world, _| {
+            if world.has_id(entity, id) {
+                log_if_skipped("requires", world.add_required(entity, id));
+            }
+        });
     }
 
     /// Tells the features that a change is complete.
