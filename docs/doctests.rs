@@ -16,6 +16,7 @@ pages! {
     Composing: "guide/composing.md",
     Reacting: "guide/reacting.md",
     Relations: "guide/relations.md",
+    Prefabs: "guide/prefabs.md",
     Rollback: "guide/rollback.md",
     Saves: "guide/saves.md",
     Debugging: "guide/debugging.md",

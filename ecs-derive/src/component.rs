@@ -9,7 +9,7 @@ use crate::errors::{Errors, written};
 use crate::input::Input;
 use crate::{requirements, save};
 
-const KEYS: [&str; 20] = [
+const KEYS: [&str; 22] = [
     "storage",
     "requires",
     "replace_only",
@@ -26,13 +26,16 @@ const KEYS: [&str; 20] = [
     "copy",
     "debug",
     "copy_with",
+    "skip_copy",
+    "map_entities",
     "on_add",
     "on_replace",
     "on_remove",
     "on_world_drop",
 ];
-const TAG_KEYS: [&str; 11] = [
+const TAG_KEYS: [&str; 12] = [
     "requires",
+    "skip_copy",
     "track",
     "transient",
     "save",
@@ -190,6 +193,11 @@ fn parse(input: &Input, is_tag: bool, errors: &mut Errors) -> Options {
                     );
                 }
             }
+            "skip_copy" => {
+                item.flag(errors);
+                options.settings.push(quote!(skip_copy()));
+            }
+            "map_entities" => options.settings.extend(map_entities(item, errors)),
             "event_lifetime" => {
                 let frames = item.positive_number(errors);
                 options
@@ -224,6 +232,12 @@ fn parse(input: &Input, is_tag: bool, errors: &mut Errors) -> Options {
         )));
     }
     options
+}
+
+/// A call on the descriptor, without its receiver.
+pub fn map_entities(item: &Item, errors: &mut Errors) -> Option<TokenStream> {
+    let function = item.value::<ExprPath>("the path of a function", "Self::my_function", errors)?;
+    Some(quote!(map_entities::<Self>(#function)))
 }
 
 fn storage(item: &Item, input: &Input, errors: &mut Errors) -> Option<TokenStream> {

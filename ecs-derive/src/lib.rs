@@ -27,7 +27,7 @@ use input::Input;
 ///
 /// `#[component(...)]` takes `storage = ..`, `requires(..)`, `replace_only`, `track`, `index`, `unique`,
 /// `transient`, `save`, `version = ..`, `migrate(..)`, `keep_if_missing`, `event_lifetime = ..`,
-/// `clone`, `copy`, `debug`, `copy_with = ..`,
+/// `clone`, `copy`, `debug`, `copy_with = ..`, `skip_copy`, `map_entities = ..`,
 /// `on_add = ..`, `on_replace = ..`, `on_remove = ..` and `on_world_drop = ..`.
 #[proc_macro_derive(Component, attributes(component, meta, ecs))]
 pub fn derive_component(input: TokenStream) -> TokenStream {
@@ -36,7 +36,7 @@ pub fn derive_component(input: TokenStream) -> TokenStream {
 
 /// Implements `TagComponent`, `Component` and `Meta` for a struct without data.
 ///
-/// `#[component(...)]` takes `requires(..)`, `track`, `transient`, `save`, `keep_if_missing`, `event_lifetime = ..`,
+/// `#[component(...)]` takes `requires(..)`, `skip_copy`, `track`, `transient`, `save`, `keep_if_missing`, `event_lifetime = ..`,
 /// `debug`, `on_add = ..`, `on_replace = ..`, `on_remove = ..` and `on_world_drop = ..`.
 #[proc_macro_derive(TagComponent, attributes(component, meta, ecs))]
 pub fn derive_tag_component(input: TokenStream) -> TokenStream {
@@ -79,7 +79,7 @@ pub fn derive_system_param(input: TokenStream) -> TokenStream {
 
 /// Implements `Relation` and `Meta` for the data of a link.
 ///
-/// `#[relation(...)]` takes `many_to_many`, `hierarchy`, `on_target_despawn = unlink | despawn`,
+/// `#[relation(...)]` takes `many_to_many`, `hierarchy`, `on_target_despawn = unlink | despawn`, `map_entities = ..`,
 /// `save`, `version = ..` and `migrate(..)`.
 #[proc_macro_derive(Relation, attributes(relation, meta, ecs))]
 pub fn derive_relation(input: TokenStream) -> TokenStream {
@@ -98,7 +98,7 @@ pub fn derive_process(input: TokenStream) -> TokenStream {
 /// Implements `Meta`, for a type that has none of this crate's other derives.
 ///
 /// `#[meta(...)]` takes `name = ".."`, `group = ".."`, `color = ..`, `description = ".."`,
-/// `id = ".."`, `tags(..)` and `hidden`.
+/// `id = ".."`, `alias = ".."`, `tags(..)` and `hidden`.
 #[proc_macro_derive(Meta, attributes(meta, ecs))]
 pub fn derive_meta(input: TokenStream) -> TokenStream {
     derive(input, |_, _| quote!())

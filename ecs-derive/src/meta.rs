@@ -10,12 +10,13 @@ use crate::attr::{self, Item};
 use crate::errors::Errors;
 use crate::input::Input;
 
-pub const KEYS: [&str; 7] = [
+pub const KEYS: [&str; 8] = [
     "name",
     "group",
     "color",
     "description",
     "id",
+    "alias",
     "tags",
     "hidden",
 ];
@@ -24,7 +25,8 @@ pub fn expand(input: &Input, errors: &mut Errors) -> TokenStream {
     let ecs = &input.ecs;
     let mut description = doc_lines(input);
     let (mut fields, mut checks) = (Vec::new(), Vec::new());
-    for item in attr::items(&input.attrs, "meta", &KEYS, errors) {
+    let (items, mut aliases) = (attr::items(&input.attrs, "meta", &KEYS, errors), Vec::new());
+    for item in &items {
         let mut text = |example| item.value::<LitStr>("a string", example, errors);
         match item.name {
             "name" => fields.extend(
@@ -41,6 +43,17 @@ pub fn expand(input: &Input, errors: &mut Errors) -> TokenStream {
                 checks.extend(id.as_ref().map(|id| check_id(id, ecs)));
                 fields.extend(id.map(|id| quote!(id: #ecs::__private::Some(#id))));
             }
+            "alias" => {
+                let alias = text("\"old_id\"");
+                checks.extend(alias.as_ref().map(|alias| check_id(alias, ecs)));
+                aliases.extend(alias);
+                if items.iter().all(|other| other.name != "id") {
+                    errors.add(
+                        &item.key,
+                        "`alias` is an earlier id; add the present one, as `id = \"..\"`",
+                    );
+                }
+            }
             "group" if !item.is_list() => {
                 fields.extend(text("\"Physics/Motion\"").map(|path| quote!(group: &[#path])))
             }
@@ -52,12 +65,15 @@ pub fn expand(input: &Input, errors: &mut Errors) -> TokenStream {
                 fields.push(quote!(#key: &[#(#list),*]));
             }
             "color" => fields
-                .extend(color(&item, ecs, &mut checks, errors).map(|color| quote!(color: #color))),
+                .extend(color(item, ecs, &mut checks, errors).map(|color| quote!(color: #color))),
             _ => {
                 item.flag(errors);
                 fields.push(quote!(hidden: true));
             }
         }
+    }
+    if !aliases.is_empty() {
+        fields.push(quote!(aliases: &[#(#aliases),*]));
     }
     let (header, key) = (
         input.impl_header(quote!(Meta), []),

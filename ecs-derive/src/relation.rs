@@ -8,7 +8,12 @@ use crate::errors::Errors;
 use crate::input::Input;
 use crate::{attr, save};
 
-const KEYS: [&str; 3] = ["many_to_many", "hierarchy", "on_target_despawn"];
+const KEYS: [&str; 4] = [
+    "many_to_many",
+    "hierarchy",
+    "on_target_despawn",
+    "map_entities",
+];
 
 pub fn expand(input: &Input, errors: &mut Errors) -> TokenStream {
     input.reject_lifetimes("a relation", errors);
@@ -19,7 +24,7 @@ pub fn expand(input: &Input, errors: &mut Errors) -> TokenStream {
         &[&KEYS[..], &save::KEYS].concat(),
         errors,
     );
-    let [many_to_many, hierarchy, policy] =
+    let [many_to_many, hierarchy, policy, mapping] =
         KEYS.map(|key| items.iter().find(|item| item.name == key));
     many_to_many
         .iter()
@@ -47,6 +52,9 @@ pub fn expand(input: &Input, errors: &mut Errors) -> TokenStream {
         .chain(save::bounds(input, &items))
         .collect();
     let saving = saving.iter();
+    let mapping = mapping
+        .and_then(|item| crate::component::map_entities(item, errors))
+        .into_iter();
     let body = quote! {
         const IS_MANY_TO_MANY: #ecs::__private::bool = #is_many_to_many;
         const IS_HIERARCHY: #ecs::__private::bool = #is_hierarchy;
@@ -55,6 +63,8 @@ pub fn expand(input: &Input, errors: &mut Errors) -> TokenStream {
         fn describe(__descriptor: &mut #ecs::__private::Descriptor<#ecs::__private::LinkStore<Self>>) {
             use #ecs::__private::probe::Lacks as _;
             #ecs::__private::probe::Probe(__descriptor).find_clone();
+            #ecs::__private::probe::Probe(__descriptor).find_link_clone();
+            #(__descriptor.#mapping;)*
             #(#saving)*
         }
     };

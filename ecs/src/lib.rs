@@ -33,7 +33,7 @@
 //!
 //! # Features
 //! - `parallel` (default): parallel loops and systems use rayon's threads.
-//! - `serde`: checksums and saves.
+//! - `serde`: checksums, saves and prefab files.
 //! - `inspector`: a live view of a world and its pipeline, in a browser.
 //! - `tracing`: systems and [`marker`]s are `tracing` spans.
 
@@ -52,6 +52,7 @@ mod inspector;
 mod mask;
 mod meta;
 mod pipeline;
+mod prefab;
 mod progress;
 mod relation;
 mod resource;
@@ -89,9 +90,10 @@ pub use mask::{Mask, MaskBuilder, Mismatch, StaticMask};
 pub use meta::{Color, Meta, TypeMeta};
 pub use pipeline::{Lending, Marker, Module, ModuleConfig, OnFailure, Pipeline, PipelineBuilder};
 pub use pipeline::{Profile, SystemProfile, Timing, WorldLending, marker};
-pub use relation::{ChildOf, Hierarchy, Incoming, Links, Outgoing, Relation};
+pub use prefab::{Prefab, Prefabs};
+pub use relation::{ChildOf, Hierarchy, Incoming, Links, Outgoing, PartName, Relation};
 #[cfg(feature = "serde")]
-pub use save::{Difference, LoadOptions, Loaded, SaveOptions};
+pub use save::{Difference, LoadOptions, Loaded, Migration, SaveOptions};
 pub use selection::{Group, GroupIter, Selection, Span, SpanIntoIter};
 pub use snapshot::{History, Snapshot};
 pub use state::{DespawnOnExit, State};

@@ -23,6 +23,7 @@ mod metadata;
 mod order;
 mod panics;
 mod parameters;
+mod prefabs;
 mod reactive;
 mod regrouping;
 mod relations;

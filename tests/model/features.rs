@@ -253,6 +253,56 @@ fn apply(world: &mut World, model: &mut Model, op: u8, [a, b]: [Entity; 2], valu
     }
 }
 
+/// By `clone_tree`, or through a prefab.
+fn copy_tree(
+    world: &mut World,
+    model: &mut Model,
+    root: Entity,
+    is_direct: bool,
+    all: &mut Vec<Entity>,
+) {
+    let tree = [vec![root], model.descendants(root)].concat();
+    let copied = match is_direct {
+        true => world.clone_tree(root),
+        false => {
+            ecs::Prefab::capture(world, root).and_then(|prefab| world.instantiate(&prefab, ()))
+        }
+    };
+    assert_eq!(
+        copied.is_ok(),
+        model.alive.contains(&root) && !tree.iter().any(|e| model.badges.contains_key(e))
+    );
+    let Ok(twin) = copied else { return };
+    let twins = [twin]
+        .into_iter()
+        .chain(world.links::<ChildOf>().descendants(twin));
+    let twins = BTreeMap::from_iter(tree.into_iter().zip(twins));
+    for (original, &twin) in &twins {
+        assert!(model.alive.insert(twin));
+        all.push(twin);
+        model
+            .levels
+            .get(original)
+            .copied()
+            .inspect(|&level| model.set_level(twin, level));
+    }
+    let both = |a, b| twins.get(&a).copied().zip(twins.get(&b).copied());
+    model.parents.extend(
+        model
+            .parents
+            .clone()
+            .into_iter()
+            .filter_map(|(a, b)| both(a, b)),
+    );
+    model.likes.extend(
+        model
+            .likes
+            .clone()
+            .into_iter()
+            .filter_map(|(a, b, value)| both(a, b).map(|(a, b)| (a, b, value))),
+    );
+}
+
 fn verify(world: &mut World, model: &Model, all: &[Entity]) {
     assert_eq!(world.len(), model.alive.len());
     for key in 0..8 {
@@ -320,7 +370,7 @@ proptest! {
     #![proptest_config(crate::common::seeded(200))]
 
     #[test]
-    fn features_agree_with_their_models(ops in prop::collection::vec((0..30_u8, any::<[u8; 2]>(), 0..8_u8), 0..150)) {
+    fn features_agree_with_their_models(ops in prop::collection::vec((0..32_u8, any::<[u8; 2]>(), 0..8_u8), 0..150)) {
         let (mut world, mut model) = (World::new(), Model::default());
         let mask = Mask::builder().inc::<Level>().build().unwrap();
         let readers = RATES.into_iter().enumerate().map(|(number, rate)| reader(number, &mask).every(rate));
@@ -338,6 +388,7 @@ proptest! {
                     (op != 19).then(|| model.set_level(e, value));
                 }
                 22 | 23 => verify(&mut world, &model, &all),
+                30 | 31 => copy_tree(&mut world, &mut model, all[picks[0] as usize % all.len()], op == 30, &mut all),
                 24 => kept = (world.snapshot().unwrap(), model.clone(), all.clone()),
                 25 => {
                     world.restore(&kept.0).unwrap();

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use ecs::prelude::*;
-use ecs::{ComponentId, WorldEvent};
+use ecs::{ComponentId, Prefab, WorldEvent};
 use ecs::{LoadOptions, SaveOptions};
 
 use crate::op::{Filter, Op, Route};
@@ -47,6 +47,11 @@ impl Filter {
         has & self.inc == self.inc && has & self.exc == 0 && (self.any == 0 || has & self.any != 0)
     }
 }
+
+/// It has the id of another type, so no world that knows that one takes it.
+#[derive(Component)]
+#[meta(id = "plain")]
+struct Impostor;
 
 pub struct Subject {
     pub world: World,
@@ -208,9 +213,9 @@ impl Subject {
                 both.into_iter()
                     .for_each(|(source, target)| target.extend(source));
             }
-            Op::Clone(e) => match (
+            Op::Clone(e, route) => match (
                 self.model.get(&self.pick(e)).cloned(),
-                self.world.clone_entity(self.pick(e)),
+                self.copy(self.pick(e), route),
             ) {
                 (Some(row), twin) => self.born(twin.unwrap(), row),
                 (None, twin) => assert!(twin.is_err()),
@@ -322,6 +327,30 @@ impl Subject {
             }
         };
         self.born(entity, row(set, value));
+    }
+
+    fn copy(&mut self, e: Entity, route: Route) -> Result<Entity, ecs::Error> {
+        match route {
+            Route::World => self.world.clone_entity(e),
+            Route::Pool => self.world.clone_tree(e),
+            Route::Dynamic => self
+                .world
+                .instantiate(&Prefab::capture(&self.world, e)?, ()),
+            Route::Commands => {
+                // A batch that fails must leave no trace in what follows.
+                let prefab = Prefab::capture(&self.world, e)?;
+                self.world.register::<Plain>()?;
+                let overrides = (0..70).map(|n| {
+                    if n < 69 {
+                        DynamicBundle::new()
+                    } else {
+                        DynamicBundle::new().with(Impostor)
+                    }
+                });
+                assert!(self.world.instantiate_batch(&prefab, overrides).is_err());
+                self.world.instantiate(&prefab, self.world.to_bundle(e)?)
+            }
+        }
     }
 
     fn spawn_batch(&mut self, shape: usize, count: i32) {

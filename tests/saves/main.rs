@@ -19,10 +19,12 @@ mod fixtures;
 mod forms;
 mod game;
 mod loading;
+mod prefabs;
 mod progress;
 mod replay;
 mod shapes;
 mod updates;
+mod versions;
 
 use common::assert_mentions;
 use common::logs::logged;

@@ -3,6 +3,7 @@
 mod costs;
 mod games;
 mod hierarchies;
+mod prefabs;
 mod regrouping;
 mod saving;
 mod shapes;
@@ -49,6 +50,7 @@ pub fn all() -> Vec<Comparison> {
         games::all(),
         regrouping::all(),
         hierarchies::all(),
+        prefabs::all(),
         styles::all(),
         tracking::all(),
         saving::all(),

@@ -12,7 +12,8 @@ use syn::{Attribute, Lit, Meta};
 use crate::errors::Errors;
 
 /// The keys that may come more than once, since each adds to a list.
-const REPEATABLE: [&str; 12] = [
+const REPEATABLE: [&str; 13] = [
+    "alias",
     "requires",
     "any_changed",
     "on",

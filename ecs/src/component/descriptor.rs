@@ -6,7 +6,10 @@ use std::marker::PhantomData;
 
 use super::copier::Typed;
 use super::{Component, Copier, Requirement, TagComponent, Value};
+use crate::entity::Entity;
 
+type MapEntities = dyn Fn(&mut Value, &mut dyn FnMut(Entity) -> Entity) + Send + Sync;
+type FirstRepeat = fn(&[&Value]) -> Option<usize>;
 type DebugFn = fn(&Value) -> Option<&dyn fmt::Debug>;
 
 #[derive(Default)]
@@ -17,6 +20,10 @@ pub(crate) struct ComponentVTable {
     pub custom_copy: Option<Box<dyn Copier>>,
     /// Copying the bytes makes an exact copy, and there is nothing to drop. Unsafe code trusts this.
     pub(super) is_copy: bool,
+    /// Copies of entities leave it out.
+    pub skips_copy: bool,
+    /// Shows each handle in a value to a function that may give another.
+    pub map_entities: Option<Box<MapEntities>>,
     /// Snapshots and saves leave it out.
     pub is_transient: bool,
     /// As a resource, it stays when a save that replaces the world lacks it.
@@ -25,6 +32,8 @@ pub(crate) struct ComponentVTable {
     pub event_lifetime: Option<u32>,
     /// A feature keeps it for itself, so it does not go with a copied or moved entity.
     pub is_internal: bool,
+    /// If the type is unique: which of some values is the first whose key an earlier one has.
+    pub first_repeat: Option<FirstRepeat>,
     pub debug: Option<DebugFn>,
     pub(super) requirements: Vec<Requirement>,
     attachments: Vec<Box<Value>>,
@@ -70,6 +79,20 @@ impl<T: Component> Descriptor<T> {
         self.vtable.custom_copy = Some(Box::new(Typed { copy, assign: None }));
     }
 
+    /// Has copies of entities leave the type out.
+    pub fn skip_copy(&mut self) {
+        self.vtable.skips_copy = true;
+    }
+
+    /// Sets how the handles in a value are changed in a copy of a tree. `V` is `T`, or a link's data.
+    pub fn map_entities<V: 'static>(&mut self, map: fn(&mut V, &mut dyn FnMut(Entity) -> Entity)) {
+        self.vtable.map_entities = Some(Box::new(move |value, new| {
+            if let Some(value) = value.downcast_mut() {
+                map(value, new);
+            }
+        }));
+    }
+
     /// Has snapshots and saves leave the type out.
     pub fn transient(&mut self) {
         self.vtable.is_transient = true;
@@ -91,6 +114,8 @@ impl<T: Component> Descriptor<T> {
         T: TagComponent,
     {
         self.clone_with(|_| T::make_tag());
+        #[cfg(feature = "serde")]
+        self.tag_as_text();
     }
 
     /// Sets how exact copies are made. Values without a size or a destructor count as `Copy`.
@@ -143,11 +168,13 @@ pub mod probe {
     pub trait Lacks: Sized {
         /// Not `Clone`.
         fn find_clone(self) {}
+        /// A relation that is not `Clone`.
+        fn find_link_clone(self) {}
         /// Not `Copy`.
         fn find_copy(self) {}
         /// Not `Debug`.
         fn find_debug(self) {}
-        /// Not `Serialize` and `Deserialize`, or there is no inspector to use them.
+        /// Not `Serialize` and `Deserialize`, or the `serde` feature is off.
         fn find_serde(self) {}
     }
 

@@ -18,6 +18,9 @@ pub(crate) use slot::Slot;
 pub(crate) use snapshot::EntitySnapshot;
 pub(crate) use table::{EntityTable, LARGEST_HINT};
 
+/// An index past the last block.
+const PLACEHOLDERS: u32 = u32::MAX - 1;
+
 /// A handle to an entity: an index, and the generation of that index.
 ///
 /// It takes 8 bytes, and so does `Option<Entity>`. Once the entity is despawned, no call accepts
@@ -44,6 +47,15 @@ impl Entity {
     #[inline(always)]
     pub(crate) const fn raw_generation(self) -> u32 {
         self.0.get() as u32
+    }
+
+    /// A handle that no world has, which stands for a part of a prefab.
+    pub(crate) fn placeholder(number: usize) -> Self {
+        Self::new(PLACEHOLDERS as usize, (number as u32) << 1)
+    }
+
+    pub(crate) fn placeholder_number(self) -> Option<usize> {
+        (self.index() == PLACEHOLDERS).then_some(self.generation() as usize)
     }
 
     /// A small number that no other living entity of the world has. It never changes.

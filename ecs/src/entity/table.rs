@@ -243,6 +243,13 @@ impl EntityTable {
         is_reserved
     }
 
+    /// Takes a spawn back, so that the living entity is only reserved.
+    pub fn unclaim(&mut self, entity: Entity) {
+        self.locations.generations[entity.key()] &= !1;
+        self.alive.remove(self.last_slot_of(entity).position());
+        self.len -= 1;
+    }
+
     /// Frees a reserved slot, if it still is. Its handle may have been kept, so it is used up.
     pub fn cancel(&mut self, entity: Entity) {
         if self.claim(entity) {

@@ -9,9 +9,6 @@ use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::hash::Hash;
 
-#[cfg(feature = "serde")]
-pub(crate) use unique::Uniqueness;
-
 use crate::component::Component;
 use crate::component::access::Tracks;
 use crate::entity::Entity;

@@ -66,19 +66,15 @@ fn taken(id: ComponentId, value: &Value, owner: Entity) -> Error {
     Error::new(ErrorKind::Duplicate, message)
 }
 
-/// Says which of some values is the first whose key an earlier one has.
-#[cfg(feature = "serde")]
-pub(crate) struct Uniqueness(pub fn(&[&Value]) -> Option<usize>);
-
 impl<T: Component<Access = ReplaceOnly<true>>> Descriptor<T> {
     /// Lets no two entities have values with the same `K`.
     pub fn unique<K: IndexKey<Component = T>>(&mut self) {
-        #[cfg(feature = "serde")]
-        self.attach(Uniqueness(|values| {
+        self.vtable.first_repeat = Some(|values| {
             let mut seen = std::collections::HashSet::new();
             (values.iter()).position(|value| !seen.insert(key::<K>(*value)))
-        }));
+        });
         self.on_first_use(|world| {
+            world.observers.has_unique_keys = true;
             world.add_observer(Rank::Feature, Box::new(Owners::<K>(HashMap::new())));
         });
     }

@@ -1,15 +1,12 @@
 //! Component values as text, and back.
 
-use ron::extensions::Extensions;
 use ron::ser::PrettyConfig;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use crate::component::probe::Probe;
-use crate::component::{Component, ComponentId, Value};
+use crate::component::{ComponentId, Value};
 use crate::error::{Error, ErrorKind};
 use crate::save;
+use crate::save::single;
 use crate::storage::Boxed;
 
 /// A value that is longer than this on one line is laid out on several.
@@ -17,32 +14,8 @@ const SHORT: usize = 56;
 /// One that is longer than this is cut off, and cannot be edited.
 const LONGEST: usize = 20_000;
 
-struct Editor {
-    erase: fn(&Value) -> Option<&dyn erased_serde::Serialize>,
-    parse: fn(&str) -> Result<Boxed, String>,
-}
-
-impl<T: Component + Serialize + DeserializeOwned> Probe<'_, T> {
-    /// `T` is `Serialize` and `Deserialize`.
-    pub fn find_serde(self) {
-        self.0.attach(Editor {
-            erase: |value| Some(value.downcast_ref::<T>()?),
-            parse: |text| {
-                let read = save::read_text::<T>(text, Extensions::empty(), &mut |field| {
-                    log::warn!(target: "ecs::inspector", "ignored the unknown field `{field}`");
-                });
-                read.map(Boxed::new).map_err(|fault| fault.cause)
-            },
-        });
-    }
-}
-
-fn editor(id: ComponentId) -> Option<&'static Editor> {
-    id.info().vtable.attachments().next()
-}
-
 fn serialised(id: ComponentId, value: &Value) -> Option<String> {
-    let value = (editor(id)?.erase)(value)?;
+    let value = single::serializable(id, value)?;
     match save::write_value(value).ok()? {
         long if long.len() > SHORT => {
             let config = PrettyConfig::new()
@@ -84,10 +57,13 @@ pub(super) fn view(id: ComponentId, value: &Value) -> serde_json::Value {
 
 pub(super) fn parse(id: ComponentId, text: &str) -> Result<Boxed, Error> {
     let refusal = |message| Error::new(ErrorKind::BadSave, message);
-    let editor = editor(id).ok_or_else(|| {
+    let ignore =
+        &mut |field| log::warn!(target: "ecs::inspector", "ignored the unknown field `{field}`");
+    let read = single::read(id, text, Some(ignore)).ok_or_else(|| {
         refusal(format!(
             "`{id}` cannot be edited; derive `Serialize` and `Deserialize`"
         ))
     })?;
-    (editor.parse)(text).map_err(|cause| refusal(format!("this is not a `{id}`: {cause}")))
+    let value = read.map_err(|fault| refusal(format!("this is not a `{id}`: {}", fault.cause)))?;
+    Ok(Boxed::from_value(id, value))
 }

@@ -49,6 +49,7 @@ pub struct TypeMeta {
     color: Color,
     description: String,
     id: Option<String>,
+    aliases: Vec<String>,
     portable_name: String,
     tags: &'static [&'static str],
     hidden: bool,
@@ -88,6 +89,16 @@ impl TypeMeta {
     /// The id that outlasts renaming. That of a generic type ends with its arguments.
     pub fn id(&self) -> Option<&str> {
         self.id.as_deref()
+    }
+
+    /// The ids that the type has had before, which saves and prefab files may still use.
+    pub fn aliases(&self) -> impl Iterator<Item = &str> {
+        self.aliases.iter().map(String::as_str)
+    }
+
+    /// The id and the aliases.
+    pub(crate) fn ids(&self) -> impl Iterator<Item = &str> {
+        self.id().into_iter().chain(self.aliases())
     }
 
     /// Free-form labels.
@@ -130,6 +141,7 @@ pub struct MetaSpec {
     pub color: Color,
     pub description: &'static [&'static str],
     pub id: Option<&'static str>,
+    pub aliases: &'static [&'static str],
     pub tags: &'static [&'static str],
     pub hidden: bool,
 }
@@ -146,6 +158,7 @@ impl MetaSpec {
         color: Color::WHITE,
         description: &[],
         id: None,
+        aliases: &[],
         tags: &[],
         hidden: false,
     };
@@ -159,16 +172,18 @@ impl MetaSpec {
     pub(crate) fn wrapping<T: 'static>(&self, argument: &TypeMeta) -> &'static TypeMeta {
         static ALL: PerType<TypeMeta> = PerType::new();
         ALL.get_or_init(TypeId::of::<T>(), &|| {
-            let id = self
-                .id
-                .zip(argument.id())
-                .map(|(own, argument)| format!("{own}<{argument}>"));
+            let wrap = |argument| Some(format!("{}<{argument}>", self.id?));
+            let (id, aliases) = (
+                argument.id().and_then(wrap),
+                argument.aliases().filter_map(wrap).collect(),
+            );
             let meta = self.resolve(type_name::<T>());
             let portable_name = id
                 .as_deref()
                 .map_or_else(|| meta.declared_name.clone(), portable_id);
             TypeMeta {
                 id,
+                aliases,
                 portable_name,
                 ..meta
             }
@@ -195,6 +210,9 @@ impl MetaSpec {
             name: self.name.unwrap_or(&declared_name).to_owned(),
             declared_name,
             type_name,
+            aliases: (self.aliases.iter())
+                .map(|&alias| alias.to_owned() + &name::arguments(type_name))
+                .collect(),
             group: self.group.iter().flat_map(|path| segments(path)).collect(),
             color: self.color,
             description: lines.collect::<Vec<_>>().join("\n").trim().to_owned(),

@@ -66,3 +66,34 @@ pub(super) fn portable(key: &str) -> String {
         None => key.to_owned(),
     }
 }
+
+/// The key with each id for which `rename` has another replaced by that.
+#[cfg(feature = "serde")]
+pub(crate) fn renamed<'a>(key: &str, rename: &dyn Fn(&str) -> Option<&'a str>) -> String {
+    let Some((system, what)) = key.rsplit_once(": ") else {
+        return key.to_owned();
+    };
+    if !what.starts_with('[') {
+        let (condition, id) = what.split_once(' ').unwrap_or((what, ""));
+        return rename(id).map_or_else(
+            || key.to_owned(),
+            |id| format!("{system}: {condition} {id}"),
+        );
+    }
+    // A mask lists the ids of each clause in their order.
+    let clauses = what.split_inclusive(')').map(|clause| {
+        let Some((head, ids)) = clause
+            .strip_suffix(')')
+            .and_then(|clause| clause.split_once('('))
+        else {
+            return clause.to_owned();
+        };
+        let mut ids = Vec::from_iter(ids.split(", "));
+        if ids.iter().any(|id| rename(id).is_some()) {
+            ids.iter_mut().for_each(|id| *id = rename(id).unwrap_or(id));
+            crate::util::sort::sort_by_key(&mut ids, |&id| crate::meta::portable_id(id));
+        }
+        format!("{head}({})", ids.join(", "))
+    });
+    format!("{system}: {}", String::from_iter(clauses))
+}

@@ -214,7 +214,6 @@ impl Graph {
     }
 }
 
-#[cfg(feature = "serde")]
 impl Graph {
     /// The links among some entities, in the order of [`in_order`](Self::in_order).
     pub fn among(&self, entities: &[Entity], includes: impl Fn(Entity) -> bool) -> Vec<LinkId> {

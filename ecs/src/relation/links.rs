@@ -161,7 +161,6 @@ impl<R: Relation> Links<R> {
     }
 
     /// The links among some entities, in the order of [`iter`](Self::iter).
-    #[cfg(feature = "serde")]
     pub(crate) fn among(
         &self,
         entities: &[Entity],

@@ -9,6 +9,7 @@ use crate::entity::Entity;
 use crate::world::World;
 
 /// The first link that breaks the relation's rules, and how. Ends are any numbers, one per entity.
+#[cfg(feature = "serde")]
 pub(crate) fn first_fault<R: Relation>(links: &[[u32; 2]]) -> Option<(usize, &'static str)> {
     let mut graph = Graph::new(R::IS_MANY_TO_MANY);
     links.iter().enumerate().find_map(|(at, ends)| {

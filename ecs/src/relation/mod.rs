@@ -3,19 +3,22 @@
 //! A relation's links live in one store. Two tags mirror it, so that masks can ask for links, and
 //! linked entities outlive a flush. `tag_sync` makes the store follow when a tag goes.
 
+mod erased;
 mod graph;
 mod links;
-#[cfg(feature = "serde")]
 mod loading;
 mod order;
 mod param;
+mod part_name;
 mod store;
 mod tag_sync;
 mod tree;
 
+pub(crate) use erased::ErasedLinks;
 pub use links::Links;
 #[cfg(feature = "serde")]
 pub(crate) use loading::{first_fault, put_back};
+pub use part_name::PartName;
 #[cfg(feature = "inspector")]
 pub(crate) use store::Neighbours;
 #[cfg(feature = "serde")]
@@ -35,7 +38,7 @@ use graph::SOURCE;
 ///
 /// By default a source has one target, and is unlinked when that is despawned. `#[relation(...)]`
 /// takes `many_to_many`, `hierarchy` and `on_target_despawn = despawn`. Aspects ask for links with
-/// [`Outgoing`] and [`Incoming`]. Links stay behind when an entity is copied or moved.
+/// [`Outgoing`] and [`Incoming`]. Links stay behind when an entity is copied or moved, but [`World::clone_tree`] copies those within a tree.
 ///
 /// ```
 /// # use ecs::prelude::*;

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 #[cfg(feature = "inspector")]
 use super::graph::{SOURCE, TARGET};
-use super::{Links, Relation, tag_sync};
+use super::{ErasedLinks, Links, Relation, tag_sync};
 use crate::component::access::{Direct, ReplaceOnly};
 use crate::component::{ComponentId, Value, generic_component};
 #[cfg(feature = "inspector")]
@@ -60,6 +60,7 @@ descriptor.attach(Erased { is_empty: |world| world.links::<R>().is_empty(), tags
         let links = world.links::<R>();
 [(SOURCE, TARGET), (TARGET, SOURCE)].map(|(near, far)| { let first = links.graph.links(entity, near).take(most); let ends = first.map(|link| links.graph.ends(link)[far]); (links.graph.count(entity, near), ends.collect()) })
     }));
+    descriptor.attach(ErasedLinks::of::<R>());
     R::describe(descriptor);
 });
 

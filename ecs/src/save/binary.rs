@@ -18,6 +18,7 @@ pub(super) const MAGIC: [u8; 4] = *b"\x89ECS";
 
 /// The tags of the optional parts.
 const EVENT_AGES: &str = "event_ages";
+const GAME_VERSION: &str = "game_version";
 const IS_STARTED: &str = "is_started";
 const LEFT_OUT: &str = "left_out";
 const MOVED: &str = "moved";
@@ -92,10 +93,12 @@ pub(super) fn write(document: &Document<Live<'_>>) -> Result<Vec<u8>, Error> {
         left_out,
         event_ages,
         requires,
+        game_version,
         ..
     } = &document.extras;
     let extras = [
         extra(EVENT_AGES, event_ages, event_ages.is_empty()),
+        game_version.and_then(|version| extra(GAME_VERSION, &version, false)),
         extra(IS_STARTED, is_started, !is_started),
         extra(LEFT_OUT, left_out, left_out.is_empty()),
         extra(MOVED, moved, moved.is_empty()),
@@ -152,6 +155,7 @@ fn read_extras<'s>(bytes: &'s [u8], progress: &mut [SavedProgress]) -> Result<Ex
     for (tag, content) in parse_all::<Vec<(&str, &[u8])>>(bytes)? {
         match tag {
             EVENT_AGES => extras.event_ages = parse_all(content)?,
+            GAME_VERSION => extras.game_version = Some(parse_all(content)?),
             IS_STARTED => extras.is_started = parse_all(content)?,
             LEFT_OUT => extras.left_out = parse_all(content)?,
             MOVED => extras.moved = parse_all(content)?,

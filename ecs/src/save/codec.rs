@@ -60,6 +60,8 @@ pub(super) struct Notes {
     /// In text, the fields that the type does not have, each with the position of its value.
     pub ignored: Vec<(usize, String)>,
     pub probe: Option<Probe>,
+    /// A field that the type does not have is an error.
+    pub is_strict: bool,
 }
 
 pub(super) trait Reader: Send + Sync {
@@ -90,7 +92,8 @@ impl<Old: DeserializeOwned, T: Send + Sync + 'static> Reader for fn(Old) -> T {
             }
             Payload::Text(texts, extensions) => {
                 for (at, text) in texts.iter().enumerate() {
-                    let ignore = &mut |field| notes.ignored.push((at, field));
+                    let ignore: &mut dyn FnMut(_) = &mut |field| notes.ignored.push((at, field));
+                    let ignore = (!notes.is_strict).then_some(ignore);
                     values.push(self(read_text(text, *extensions, ignore)?));
                 }
             }
@@ -102,11 +105,16 @@ impl<Old: DeserializeOwned, T: Send + Sync + 'static> Reader for fn(Old) -> T {
 /// A `Vec` of values that have been read.
 pub(super) trait Decoded: Any {
     fn value(&self, position: usize) -> &Value;
+    fn pop(&mut self) -> Option<Box<Value>>;
 }
 
 impl<T: Send + Sync + 'static> Decoded for Vec<T> {
     fn value(&self, position: usize) -> &Value {
         &self[position]
+    }
+
+    fn pop(&mut self) -> Option<Box<Value>> {
+        Some(Box::new(Vec::pop(self)?))
     }
 }
 
@@ -123,7 +131,6 @@ pub(super) enum Destination<'a> {
     },
 }
 
-type FindFault = fn(&[[u32; 2]]) -> Option<(usize, &'static str)>;
 type Install = fn(Box<dyn Decoded>, Destination<'_>, &mut World, &mut DeferredPanic);
 pub(super) type Link<'w> = ([Entity; 2], &'w Value);
 
@@ -134,7 +141,6 @@ pub(super) type Among<'a> = (&'a [Entity], &'a dyn Fn(Entity) -> bool);
 pub(super) struct Linking {
     /// All links, or those among some entities.
     pub list: for<'w> fn(&'w World, Option<Among<'_>>) -> Vec<Link<'w>>,
-    pub first_fault: FindFault,
 }
 
 pub(super) struct Codec {
@@ -206,7 +212,26 @@ impl Codec {
         self.readers[0].0
     }
 
-    pub fn reader(&self, version: u32) -> Option<&dyn Reader> {
+    /// What to add to an error in text that was read as an earlier version.
+    pub fn version_advice(&self, id: &str, version: u32) -> String {
+        match self.version() {
+            present if present == version => String::new(),
+            present => format!(
+                "; if it is written for version {present} and not {version}, add `versions: {{{id:?}: {present}}}`"
+            ),
+        }
+    }
+
+    /// The error completes a sentence that begins with the id.
+    pub fn reader_for(&self, id: ComponentId, version: u32) -> Result<&dyn Reader, String> {
+        let present = self.version();
+        self.reader(version).ok_or_else(|| match version > present {
+true => format!("has version {version}, but `{id}` is at version {present}; a newer program may have written it"),
+false => format!("has version {version}, which `{id}` cannot read; add `migrate({version} = OldType)` to it"),
+})
+    }
+
+    fn reader(&self, version: u32) -> Option<&dyn Reader> {
         self.readers
             .iter()
             .find(|(read, _)| *read == version)
@@ -286,7 +311,6 @@ impl<R: Relation> Descriptor<LinkStore<R>> {
                     }
                 }
             },
-            first_fault: relation::first_fault::<R>,
         };
         self.attach(Codec {
             linking: Some(linking),

@@ -31,6 +31,8 @@ pub(super) struct Extras {
     pub recent: Vec<(u32, u64)>,
     /// A pipeline had been initialised on the world.
     pub is_started: bool,
+    /// The number that the game has given the save.
+    pub game_version: Option<u32>,
     /// The types whose values were left out for lack of `save`.
     pub left_out: Vec<String>,
     /// For each event type with a lifetime, the end of its queue at the start of each recent frame.
@@ -39,8 +41,8 @@ pub(super) struct Extras {
     pub requires: Vec<[String; 2]>,
     /// In binary, one for each section.
     pub names: Vec<Names>,
-    /// In text, the ids under `versions`, each with its offset.
-    pub versioned: Vec<(String, usize)>,
+    /// In text, the ids under `versions`, each with its version and its offset.
+    pub versioned: Vec<(String, u32, usize)>,
 }
 
 /// The names of fields and variants that a binary section's values had. Their bytes have only

@@ -7,7 +7,7 @@ use super::FORMAT;
 /// Something that is wrong with a save.
 pub(crate) struct Fault<'s> {
     /// A part of the save that begins at the place.
-    pub(super) at: &'s [u8],
+    pub(crate) at: &'s [u8],
     pub(crate) cause: String,
 }
 

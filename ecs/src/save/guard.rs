@@ -69,6 +69,8 @@ pub(super) struct Limits<'p> {
     field: RefCell<String>,
     /// In text, the fields that their types don't have.
     pub ignored: RefCell<Vec<String>>,
+    /// Such a field is an error instead.
+    pub is_strict: bool,
 }
 
 impl<'p> Limits<'p> {
@@ -79,6 +81,7 @@ impl<'p> Limits<'p> {
             excess: Cell::new(None),
             field: RefCell::default(),
             ignored: RefCell::default(),
+            is_strict: false,
         }
     }
 
@@ -89,6 +92,7 @@ impl<'p> Limits<'p> {
             limits: self,
             depth: 0,
             is_counted: false,
+            fields: &[],
         }
     }
 
@@ -114,6 +118,8 @@ pub(super) struct Guarded<'l, T> {
     depth: usize,
     /// The data, and not the type, says how many elements there are.
     is_counted: bool,
+    /// Those of the struct that is being read, if any.
+    fields: Names,
 }
 
 impl<'l, T> Guarded<'l, T> {
@@ -124,6 +130,7 @@ impl<'l, T> Guarded<'l, T> {
             limits: self.limits,
             depth: self.depth,
             is_counted: self.is_counted,
+            fields: self.fields,
         }
     }
 
@@ -136,6 +143,7 @@ impl<'l, T> Guarded<'l, T> {
                 limits: self.limits,
                 depth: depth + 1,
                 is_counted,
+                fields: &[],
             }),
         }
     }
@@ -218,7 +226,10 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guarded<'_, D> {
         fields: Names,
         visitor: V,
     ) -> Result<V::Value, D::Error> {
-        let visitor = self.deeper(visitor, false)?;
+        let visitor = Guarded {
+            fields,
+            ..self.deeper(visitor, false)?
+        };
         self.note_struct(fields);
         self.inner.deserialize_struct(name, fields, visitor)
     }
@@ -276,6 +287,9 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Guarded<'_, V> {
 
     #[inline]
     fn visit_str<E: de::Error>(self, name: &str) -> Result<V::Value, E> {
+        if self.limits.is_strict && !self.fields.is_empty() && !self.fields.contains(&name) {
+            return Err(E::unknown_field(name, self.fields));
+        }
         name.clone_into(&mut self.limits.field.borrow_mut());
         self.inner.visit_str(name)
     }
@@ -375,7 +389,10 @@ impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for Guarded<'_, A> {
         fields: Names,
         visitor: V,
     ) -> Result<V::Value, A::Error> {
-        let visitor = self.deeper(visitor, false)?;
+        let visitor = Guarded {
+            fields,
+            ..self.deeper(visitor, false)?
+        };
         self.note_struct(fields);
         self.inner.struct_variant(fields, visitor)
     }

@@ -43,17 +43,34 @@ pub(super) struct Remap {
     pub handles: HashMap<Label, Entity>,
     /// Handles that are not listed mean what they did, as the whole world comes back.
     pub keeps_others: bool,
+    /// Each label that is not listed gets the next placeholder.
+    pub gives_placeholders: bool,
     /// The handles that were met and are not listed.
     pub others: BTreeSet<Entity>,
 }
 
 thread_local! {
     static REMAP: RefCell<Option<Remap>> = const { RefCell::new(None) };
+    /// The handles that have been serialised during [`handles_in`].
+    static WRITTEN: RefCell<Option<Vec<Entity>>> = const { RefCell::new(None) };
+}
+
+/// The handles that `write` serialises.
+pub(super) fn handles_in(write: impl FnOnce()) -> Vec<Entity> {
+    struct Restore(Option<Vec<Entity>>);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            WRITTEN.set(self.0.take());
+        }
+    }
+    let _outer = Restore(WRITTEN.replace(Some(Vec::new())));
+    write();
+    WRITTEN.take().unwrap_or_default()
 }
 
 impl Remap {
-    /// Has this thread's deserialisers use it during `decode`. Also returns its `others`.
-    pub fn apply<R>(self, decode: impl FnOnce() -> R) -> (R, BTreeSet<Entity>) {
+    /// Has this thread's deserialisers use it during `decode`, and then gives it back.
+    pub fn apply<R>(self, decode: impl FnOnce() -> R) -> (R, Self) {
         struct Restore(Option<Remap>);
 
         impl Drop for Restore {
@@ -63,12 +80,17 @@ impl Remap {
         }
 
         let _outer = Restore(REMAP.replace(Some(self)));
-        (decode(), REMAP.take().unwrap_or_default().others)
+        (decode(), REMAP.take().unwrap_or_default())
     }
 
     fn resolve(&mut self, label: Label) -> Result<Entity, String> {
         match (self.handles.get(&label), label) {
             (Some(&entity), _) => Ok(entity),
+            (None, label) if self.gives_placeholders => {
+                let placeholder = Entity::placeholder(self.handles.len());
+                self.handles.insert(label, placeholder);
+                Ok(placeholder)
+            }
             (None, Label::Name(name)) => Err(format!("no entity is labelled {name:?}")),
             (None, Label::Handle(entity)) => {
                 self.others.insert(entity);
@@ -87,6 +109,7 @@ impl Remap {
 /// A string such as `"12v0"` in a form for people, and else the index and the generation.
 impl Serialize for Entity {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        WRITTEN.with_borrow_mut(|written| written.as_mut().map(|written| written.push(*self)));
         match serializer.is_human_readable() {
             true => serializer.collect_str(self),
             false => (self.index(), self.generation()).serialize(serializer),

@@ -19,6 +19,7 @@ mod mapping;
 mod names;
 mod options;
 mod shape;
+pub(crate) mod single;
 mod source;
 mod states;
 mod text;
@@ -28,10 +29,16 @@ use std::path::Path;
 
 pub use checksum::Difference;
 pub use codec::{Saveable, Versions};
-pub use load::Loaded;
+pub use load::{Loaded, Migration};
 pub use options::{LoadOptions, SaveOptions};
+pub(crate) use {
+    load::register_built_in,
+    source::Source,
+    text::syntax,
+    value::{nearest, text_fault},
+};
 #[cfg(feature = "inspector")]
-pub(crate) use {text::escape_chars, text::write_value, value::read_text};
+pub(crate) use {text::escape_chars, text::write_value};
 
 use crate::component::ComponentId;
 use crate::error::Error;
@@ -39,6 +46,22 @@ use crate::world::World;
 
 /// What this release writes, and the newest that it reads.
 const FORMAT: u32 = 2;
+
+/// Writes a document that was gathered from `world`, and reads it back.
+fn write(
+    world: &World,
+    document: &document::Document<codec::Live<'_>>,
+    is_text: bool,
+) -> Result<Vec<u8>, Error> {
+    let written = match is_text {
+        true => text::write(document).map(String::into_bytes),
+        false => binary::write(document),
+    };
+    let bytes = written.map_err(|error| error.while_doing("cannot save"))?;
+    load::read_back(world, &bytes, document)
+        .map_err(|error| error.while_doing("cannot save, as it would not load again"))?;
+    Ok(bytes)
+}
 
 impl World {
     /// Writes the world, or some of its entities, as a save.
@@ -73,14 +96,9 @@ impl World {
     /// ```
     pub fn save(&mut self, options: &SaveOptions) -> Result<Vec<u8>, Error> {
         self.before_capture()?;
-        let (document, left_out) = gather::save(self, options.part.as_ref());
-        let written = match options.is_text {
-            true => text::write(&document).map(String::into_bytes),
-            false => binary::write(&document),
-        };
-        let bytes = written.map_err(|error| error.while_doing("cannot save"))?;
-        load::read_back(self, &bytes, &document)
-            .map_err(|error| error.while_doing("cannot save, as it would not load again"))?;
+        let (mut document, left_out) = gather::save(self, options.part.as_ref());
+        document.extras.game_version = options.game_version;
+        let bytes = write(self, &document, options.is_text)?;
         if !left_out.is_empty() {
             log::warn!(
                 target: "ecs::save",

@@ -9,6 +9,7 @@ use crate::selection::Group;
 #[must_use]
 pub struct SaveOptions {
     pub(super) is_text: bool,
+    pub(super) game_version: Option<u32>,
     /// `None` for the whole world.
     pub(super) part: Option<(Mask, Option<Group>)>,
 }
@@ -19,6 +20,7 @@ impl SaveOptions {
         Self {
             is_text: false,
             part: None,
+            game_version: None,
         }
     }
 
@@ -27,7 +29,14 @@ impl SaveOptions {
         Self {
             is_text: true,
             part: None,
+            game_version: None,
         }
+    }
+
+    /// Has the save carry a version number of the game's own, for a [`Migration`](crate::Migration).
+    pub fn game_version(mut self, version: u32) -> Self {
+        self.game_version = Some(version);
+        self
     }
 
     /// Only the entities that match, with the links among them, as for a level.

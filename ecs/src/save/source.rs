@@ -9,7 +9,7 @@ use super::{binary, text};
 use crate::error::{Error, ErrorKind};
 use crate::progress::keys;
 
-pub(super) enum Source<'s> {
+pub(crate) enum Source<'s> {
     Binary(&'s [u8]),
     Text(Cow<'s, str>),
 }
@@ -18,15 +18,21 @@ impl<'s> Source<'s> {
     /// Tells the forms apart, and undoes what editors do to text.
     pub fn new(bytes: &'s [u8]) -> Result<Self, Error> {
         match bytes.first() {
-            None => return Err(Error::new(ErrorKind::BadSave, "it is empty")),
-            Some(&first) if first == binary::MAGIC[0] => return Ok(Self::Binary(bytes)),
-            Some(_) => {}
+            Some(&first) if first == binary::MAGIC[0] => Ok(Self::Binary(bytes)),
+            _ => Self::text(bytes, "neither a binary save nor UTF-8 text"),
+        }
+    }
+
+    /// `otherwise` says what the bytes are if they are not text.
+    pub fn text(bytes: &'s [u8], otherwise: &str) -> Result<Self, Error> {
+        if bytes.is_empty() {
+            return Err(Error::new(ErrorKind::BadSave, "it is empty"));
         }
         let text = str::from_utf8(bytes).map_err(|error| {
             let valid = Self::Text(String::from_utf8_lossy(&bytes[..error.valid_up_to()]));
             valid.error(
                 usize::MAX,
-                "it is neither a binary save nor UTF-8 text; have the editor save it as UTF-8",
+                format_args!("it is {otherwise}; have the editor save it as UTF-8"),
             )
         })?;
         let text = text.trim_start_matches('\u{feff}');
@@ -41,7 +47,7 @@ impl<'s> Source<'s> {
         }))
     }
 
-    pub fn parse(&self) -> Result<Document<Encoded<'_>>, Error> {
+    pub(super) fn parse(&self) -> Result<Document<Encoded<'_>>, Error> {
         let parsed = match self {
             Self::Binary(bytes) => binary::read(bytes),
             Self::Text(text) => text::read(text),

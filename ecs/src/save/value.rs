@@ -94,7 +94,17 @@ pub(super) fn explain(cause: postcard::Error) -> String {
     }
 }
 
-pub(super) fn text_fault(text: &str, error: ron::error::SpannedError) -> Fault<'_> {
+/// The one of `names` that is most like `name`.
+pub(crate) fn nearest<'a>(name: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    // The distance takes time in proportion to the product of the lengths.
+    let start = |name: &str| String::from_iter(name.chars().take(64)).to_lowercase();
+    let name = start(name);
+    names
+        .into_iter()
+        .min_by_key(|other| strsim::osa_distance(&name, &start(other)))
+}
+
+pub(crate) fn text_fault(text: &str, error: ron::error::SpannedError) -> Fault<'_> {
     let ron::error::Position { line, col } = error.span.start;
     let earlier_lines = text.split_inclusive('\n').take(line.saturating_sub(1));
     let line_start: usize = earlier_lines.map(str::len).sum();
@@ -103,25 +113,49 @@ pub(super) fn text_fault(text: &str, error: ron::error::SpannedError) -> Fault<'
         .char_indices()
         .nth(col.saturating_sub(1))
         .map_or(rest.len(), |(at, _)| at);
-    Fault::new(rest[column_start..].trim_start(), error.code)
+    let guess = match &error.code {
+        ron::Error::NoSuchStructField {
+            expected, found, ..
+        }
+        | ron::Error::NoSuchEnumVariant {
+            expected, found, ..
+        } => nearest(found, expected.iter().copied()),
+        _ => None,
+    };
+    let guess = guess.map_or(String::new(), |name| format!("; the nearest is `{name}`"));
+    Fault::new(
+        rest[column_start..].trim_start(),
+        format_args!("{}{guess}", error.code),
+    )
 }
 
 /// Reads a value, and gives `ignore` the name of each field that the type does not have.
+/// Without `ignore`, such a field is an error.
 ///
 /// ron has to see the real types, and not erased ones. It recognises the buffer that serde uses for
 /// `untagged`, `tag` and `flatten` by its type name, and loses the names of variants otherwise.
-pub(crate) fn read_text<'s, T: DeserializeOwned>(
+pub(super) fn read_text<'s, T: DeserializeOwned>(
     text: &'s str,
     extensions: Extensions,
-    ignore: &mut dyn FnMut(String),
+    ignore: Option<&mut dyn FnMut(String)>,
 ) -> Result<T, Fault<'s>> {
     let options = ron::Options::default().with_default_extension(extensions);
     let parser = ron::Deserializer::from_str_with_options(text, &options);
     let mut parser = parser.map_err(|error| text_fault(text, error))?;
     // The `serde_ignored` crate would do this, but it refuses a map whose keys are not strings.
-    let limits = Limits::new(text.len(), None);
+    let mut limits = Limits::new(text.len(), None);
+    limits.is_strict = ignore.is_none();
     let read = T::deserialize(limits.guard(&mut parser));
-    limits.ignored.take().into_iter().for_each(ignore);
+    match (ignore, limits.ignored.take()) {
+        (Some(ignore), ignored) => ignored.into_iter().for_each(ignore),
+        (None, ignored) if ignored.is_empty() => {}
+        (None, ignored) => {
+            return Err(Fault::new(
+                text.trim_start(),
+                format_args!("it has no field `{}`", ignored[0]),
+            ));
+        }
+    }
     let whole = read.and_then(|value| parser.end().map(|()| value));
     whole.map_err(|cause| text_fault(text, parser.span_error(cause)))
 }

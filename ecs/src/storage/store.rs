@@ -22,7 +22,7 @@ type PoolList = SmallVec<[u32; 6]>;
 
 #[derive(Default)]
 pub(crate) struct Store {
-    /// An entity is only ever ended through [`Store::despawn`], so pools hold no dead one's values.
+    /// An entity is only ever ended through [`Store::despawn`] or `unspawn`, so pools hold no dead one's values.
     pub entities: EntityTable,
     /// By [`ComponentId::index`].
     pub(super) pools: Vec<Option<Box<RawPool>>>,
@@ -246,6 +246,15 @@ impl Store {
         (pool.put_boxed(slot, entity, value), pool.is_observed)
     }
 
+    /// Gives a copy of `value` to a living entity that lacks one, and says whether the pool is observed.
+    #[inline]
+    pub fn insert_copy(&mut self, entity: Entity, value: &Boxed) -> bool {
+        let slot = self.entities.slot_of(entity).expect("the entity is alive");
+        let pool = self.prepare_write(value.id());
+        pool.put_copy(slot, entity, value);
+        pool.is_observed
+    }
+
     /// Drops the values that `slots` of `block` have in one pool.
     pub fn discard(
         &mut self,
@@ -264,6 +273,24 @@ impl Store {
     pub fn despawn(&mut self, block: usize, slots: u64, panics: &mut DeferredPanic) {
         self.merge();
         self.entities.despawn(block, slots);
+        self.drop_components(block, slots, panics);
+    }
+
+    /// Drops a living entity's components, and leaves it reserved, as if it had never been spawned.
+    pub fn unspawn(&mut self, entity: Entity, panics: &mut DeferredPanic) {
+        let (block, bit) = self
+            .entities
+            .slot_of(entity)
+            .expect("the entity is alive")
+            .locate();
+        self.merge();
+        self.entities.unclaim(entity);
+        self.drop_components(block, bit, panics);
+    }
+
+    /// The caller has merged, and has just ended the entities in `slots`.
+    #[inline(always)]
+    fn drop_components(&mut self, block: usize, slots: u64, panics: &mut DeferredPanic) {
         if self.maybe_removed.word(block) & slots != 0 {
             self.forget_removals(block, slots);
         }

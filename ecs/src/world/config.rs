@@ -17,6 +17,8 @@ pub struct WorldConfig {
     pub(super) pool_capacity: usize,
     pub(super) keeps_empty_entities: bool,
     pub(super) keeps_spawns_in_place: bool,
+    /// The hooks that types declare are not installed.
+    pub(super) skips_hooks: bool,
 }
 
 impl WorldConfig {

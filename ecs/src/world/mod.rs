@@ -24,6 +24,7 @@ pub use entities::builder::EntityBuilder;
 pub use entities::dynamic::DynamicBundle;
 pub use entities::insertion::Components;
 pub use entities::view::{EntityMut, EntityRef};
+pub(crate) use entities::{copy::COPY_REMEDY, draft::Draft};
 pub use identity::{LongEntity, WorldId};
 pub(crate) use memory::Footprint;
 pub use memory::Memory;
@@ -98,6 +99,17 @@ impl World {
             internals: Resources::default(),
             events: Events::default(),
         }
+    }
+
+    /// An empty world like this one, in which no hook of the user's is called.
+    #[cfg(feature = "serde")]
+    pub(crate) fn staging(&self) -> Self {
+        Self::with_config(WorldConfig {
+            skips_hooks: true,
+            entity_capacity: 0,
+            pool_capacity: 0,
+            ..self.config
+        })
     }
 
     /// The number of living entities.

@@ -27,23 +27,27 @@ impl World {
 
     #[cold]
     fn register_new(&mut self, id: ComponentId) -> Result<(), Error> {
-        let meta_id = id.meta().id();
-        if let Some(meta_id) = meta_id
-            && let Some(other) = self.by_meta_id.get(meta_id)
-        {
-            let message = format!(
-                "`{}` and `{}` both have `#[meta(id = {meta_id:?})]`; give one of them another id, \
-                 such as one from `TypeMeta::generate_id()`",
-                other.meta().type_name(),
-                id.meta().type_name()
-            );
-            return Err(Error::new(ErrorKind::Duplicate, message));
+        for meta_id in id.meta().ids() {
+            if let Some(other) = self.by_meta_id.get(meta_id) {
+                let as_alias = match [id, *other].map(|id| id.meta().id() == Some(meta_id)) {
+                    [true, true] => "",
+                    _ => ", perhaps as an alias",
+                };
+                let message = format!(
+                    "`{}` and `{}` both have `#[meta(id = {meta_id:?})]`{as_alias}; give one of them \
+                     another id, such as one from `TypeMeta::generate_id()`",
+                    other.meta().type_name(),
+                    id.meta().type_name()
+                );
+                return Err(Error::new(ErrorKind::Duplicate, message));
+            }
         }
         let is_observed = self.observers.follow(id);
         self.store
             .add_pool(id, self.config.pool_capacity)
             .is_observed = is_observed;
-        self.by_meta_id.extend(meta_id.map(|meta_id| (meta_id, id)));
+        self.by_meta_id
+            .extend(id.meta().ids().map(|meta_id| (meta_id, id)));
         self.install_declared_hooks(id);
         // A pool leaves the required components to a repair.
         self.observers.exist |= !id.requirements().is_empty();
@@ -91,7 +95,7 @@ impl World {
         self.components_where(|_| true)
     }
 
-    /// The one of [`components`](Self::components) with this `#[meta(id)]`.
+    /// The one of [`components`](Self::components) with this `#[meta(id)]` or alias.
     pub fn component_with_id(&self, id: &str) -> Option<ComponentId> {
         self.by_meta_id.get(id).copied()
     }

@@ -1,9 +1,9 @@
 use std::path::Path;
 
 use ecs::prelude::*;
-use ecs::{Error, History, LoadOptions, SaveOptions, Snapshot, State};
+use ecs::{Error, History, LoadOptions, Prefabs, SaveOptions, Snapshot, State};
 
-use crate::components::{Clock, Dice, Phase, Spark};
+use crate::components::{Clock, Dice, Enemy, Health, Phase, Spark};
 use crate::waves::Waves;
 use crate::{Input, Rules, TICKS_PER_SECOND, combat, motion, player};
 
@@ -22,10 +22,12 @@ impl Session {
     pub fn new(rules: Rules, seed: u64, builder: PipelineBuilder) -> Result<Self, Error> {
         let mut world = World::new();
 
-        // No system of the rules names it, and a save may have it before any has been spawned.
-        world.register::<Spark>()?;
+        // The prefab file names these before any system does, and no system of the rules names a spark.
+        world.register::<(Enemy, Health, Spark)>()?;
+        let creatures = Prefabs::parse(&mut world, include_str!("../creatures.ron"))?;
         let builder = builder
             .inject(rules)
+            .init_resource(creatures)
             .init_resource(Dice(seed))
             .add_state(Phase::Playing)
             .add_module(player::PlayerControl)

@@ -1,5 +1,6 @@
 //! Enemies: when they come, and where they go.
 
+use ecs::Prefabs;
 use ecs::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -14,31 +15,6 @@ pub struct Wave {
     pub number: u32,
     ticks_of_rest: u32,
 }
-
-const RUNNER: (Enemy, Health) = (
-    Enemy {
-        speed: 2.1,
-        radius: 8.0,
-        points: 15,
-    },
-    Health(1),
-);
-const GRUNT: (Enemy, Health) = (
-    Enemy {
-        speed: 1.2,
-        radius: 12.0,
-        points: 10,
-    },
-    Health(2),
-);
-const BRUTE: (Enemy, Health) = (
-    Enemy {
-        speed: 0.7,
-        radius: 22.0,
-        points: 50,
-    },
-    Health(8),
-);
 
 pub(crate) struct Waves;
 
@@ -67,6 +43,7 @@ impl Summoner {
         &self,
         player: Single<Inc<&Player>>,
         tree: &Links<ChildOf>,
+        creatures: Res<Prefabs>,
         mut wave: ResMut<Wave>,
         mut dice: ResMut<Dice>,
         mut commands: Commands,
@@ -81,12 +58,12 @@ impl Summoner {
         }
         for number in 0..self.rules.first_wave + wave.number * (wave.number + 4) {
             let kind = match number {
-                _ if number % 11 == 10 => BRUTE,
-                _ if number % 4 == 3 => RUNNER,
-                _ => GRUNT,
+                _ if number % 11 == 10 => "brute",
+                _ if number % 4 == 3 => "runner",
+                _ => "grunt",
             };
             let outside = centre + dice.direction() * centre.length() * (1.05 + dice.roll() * 0.5);
-            commands.spawn((kind, Position(outside)));
+            commands.instantiate(&creatures[kind], Position(outside));
         }
         *wave = Wave {
             number: wave.number + 1,

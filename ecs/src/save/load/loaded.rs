@@ -20,6 +20,7 @@ pub struct Loaded {
     pub(super) removed_resources: Vec<ComponentId>,
     pub(super) ignored_fields: Vec<String>,
     pub(super) left_out: Vec<String>,
+    pub(super) game_version: Option<u32>,
     pub(super) unclaimed_progress: Vec<String>,
 }
 
@@ -38,6 +39,11 @@ impl Loaded {
             .get_or_init(index)
             .get(&Label::parse(label))?;
         Some(self.entities[*position])
+    }
+
+    /// What [`SaveOptions::game_version`](crate::SaveOptions::game_version) was given when the save was written.
+    pub fn game_version(&self) -> Option<u32> {
+        self.game_version
     }
 
     /// The handles inside values that name no entity of the save, sorted and as it has them. They are

@@ -2,6 +2,7 @@
 
 mod commit;
 mod loaded;
+mod migration;
 mod part;
 mod required;
 mod types;
@@ -23,7 +24,9 @@ use crate::selection::Span;
 use crate::util::panics::DeferredPanic;
 use crate::world::World;
 pub use loaded::Loaded;
+pub use migration::Migration;
 use part::Part;
+pub(crate) use types::register_built_in;
 
 pub(super) fn load(
     world: &mut World,
@@ -34,8 +37,8 @@ pub(super) fn load(
     let mut document = source.parse()?;
     world.end_change(DeferredPanic::default());
     let ids = document.sections.iter().map(|section| &section.id);
-    let ids = ids.chain(document.extras.versioned.iter().map(|(id, _)| id));
-    types::register_built_in(world, ids.map(String::as_str))?;
+    let ids = ids.chain(document.extras.versioned.iter().map(|(id, ..)| id));
+    register_built_in(world, ids.map(String::as_str))?;
     let (parts, skipped) = Part::resolve(world, &source, &mut document, options.skips_unknown)?;
     let (labels, extras) = (document.entities, document.extras);
 
@@ -63,7 +66,7 @@ pub(super) fn load(
         }
         let neighbours = Some(&*world).filter(|_| !options.replaces);
         let read = |part: &Part<'_, '_>| part.read(&extras, neighbours, &mut ignored);
-        let (values, mut others) = mapping
+        let (values, Remap { mut others, .. }) = mapping
             .remap(&labels)
             .apply(|| parts.iter().map(read).collect::<Result<Vec<_>, Error>>());
         if let Some(snapshot) = &mapping.snapshot {
@@ -86,6 +89,16 @@ pub(super) fn load(
         world.before_replacing()?;
         let mut progress = document.progress;
         limit_cursors(&mut progress, &parts);
+        let present_id = |old: &str| {
+            world
+                .component_with_id(old)?
+                .meta()
+                .id()
+                .filter(|&id| id != old)
+        };
+        for saved in &mut progress {
+            saved.key = keys::renamed(&saved.key, &present_id);
+        }
         let whole = commit::Whole {
             snapshot,
             labels: &labels,
@@ -108,6 +121,7 @@ pub(super) fn load(
         removed_resources,
         ignored_fields: report_ignored(ignored, &source),
         left_out: extras.left_out,
+        game_version: extras.game_version,
         unclaimed_progress,
     })
 }

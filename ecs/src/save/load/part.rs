@@ -7,7 +7,7 @@ use std::mem::discriminant;
 use super::types::Types;
 use crate::component::ComponentId;
 use crate::error::{Error, ErrorKind};
-use crate::index::Uniqueness;
+use crate::relation::ErasedLinks;
 use crate::save::codec::{Codec, Decoded, Notes};
 use crate::save::document::{Document, Encoded, Extras, Payload, Role, Section};
 use crate::save::guard::WEIGHTLESS_ELEMENTS;
@@ -61,8 +61,11 @@ impl<'a, 's> Part<'a, 's> {
                 parts.push(part);
             }
         }
-        for (id, offset) in &document.extras.versioned {
-            find(id, *offset)?;
+        for (id, version, offset) in &document.extras.versioned {
+            // A person may have written the id in one place and an alias in the other.
+            let found = find(id, *offset)?.map(|(id, _)| id);
+            let of_type = parts.iter_mut().filter(|part| Some(part.id) == found);
+            of_type.for_each(|part| part.section.version = *version);
         }
         // The order of a file's fields means nothing.
         parts.sort_by_key(|part| part.id);
@@ -86,7 +89,7 @@ impl<'a, 's> Part<'a, 's> {
 
     fn check_structure(&self, entities: usize, is_new: bool) -> Result<(), Error> {
         let is_in_range = match (&self.section.role, &self.codec.linking) {
-            _ if !is_new => return Err(self.error("is there twice")),
+            _ if !is_new => return Err(self.error("is there twice, perhaps under an alias")),
             (Role::Links(_), None) => return Err(self.error("is not a relation")),
             (Role::Links(ends), Some(_)) => ends
                 .as_flattened()
@@ -156,19 +159,7 @@ impl<'a, 's> Part<'a, 's> {
 
     fn decode(&self, notes: &mut Notes) -> Result<Box<dyn Decoded>, Error> {
         let (id, version, present) = (self.id, self.section.version, self.codec.version());
-        let reader = self
-            .codec
-            .reader(version)
-            .ok_or_else(|| match version > present {
-                true => self.error(format_args!(
-                    "has version {version}, but `{id}` is at version {present}; a newer program \
-                     may have written it"
-                )),
-                false => self.error(format_args!(
-                    "has version {version}, which `{id}` cannot read; add `migrate({version} = \
-                     OldType)` to it"
-                )),
-            })?;
+        let reader = (self.codec.reader_for(id, version)).map_err(|cause| self.error(cause))?;
         reader
             .read(
                 &self.section.values.payload,
@@ -177,11 +168,7 @@ impl<'a, 's> Part<'a, 's> {
             )
             .map_err(|fault| {
                 let advice = match self.section.values.payload {
-                    Payload::Text(..) if version != present => format!(
-                        "; if it is written for version {present} and not {version}, add \
-                         `versions: {{{:?}: {present}}}`",
-                        self.section.id
-                    ),
+                    Payload::Text(..) => self.codec.version_advice(&self.section.id, version),
                     Payload::Binary(_)
                         if version == present && !fault.cause.contains("`version`") =>
                     {
@@ -196,7 +183,7 @@ impl<'a, 's> Part<'a, 's> {
 
     /// Whether the values obey their type's rules, among themselves and beside the `neighbours`.
     fn check(&self, values: &dyn Decoded, neighbours: Option<&World>) -> Result<(), Error> {
-        if let (Role::Links(ends), Some(linking)) = (&self.section.role, &self.codec.linking)
+        if let (Role::Links(ends), Some(linking)) = (&self.section.role, ErasedLinks::find(self.id))
             && let Some((at, fault)) = (linking.first_fault)(ends)
         {
             return Err(self.source.error(
@@ -207,7 +194,7 @@ impl<'a, 's> Part<'a, 's> {
         let Role::Components(_) = &self.section.role else {
             return Ok(());
         };
-        for Uniqueness(first_repeat) in self.id.info().vtable.attachments() {
+        if let Some(first_repeat) = self.id.info().vtable.first_repeat {
             let values = Vec::from_iter((0..self.section.role.count()).map(|at| values.value(at)));
             if let Some(at) = first_repeat(&values) {
                 let id = self.id;

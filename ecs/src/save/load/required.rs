@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use super::part::Part;
 use crate::component::{ComponentId, Requirement, Value};
 use crate::error::{Error, ErrorKind};
-use crate::index::Uniqueness;
+use crate::meta::portable_id;
 use crate::save::codec::Decoded;
 use crate::save::document::Role;
 use crate::storage::Boxed;
@@ -20,8 +20,10 @@ pub(super) fn missing(
     recorded: &[[String; 2]],
 ) -> Vec<(usize, &'static Requirement)> {
     let is_new = |id: ComponentId, requirement: &Requirement| {
-        let pair = [id, requirement.id()].map(|id| id.meta().portable_name());
-        !recorded.iter().any(|recorded| *recorded == pair)
+        let is_named =
+            |id: ComponentId, name: &String| id.meta().ids().any(|own| portable_id(own) == *name);
+        !(recorded.iter())
+            .any(|[owner, required]| is_named(id, owner) && is_named(requirement.id(), required))
     };
     let new = |id: ComponentId| {
         Vec::from_iter(
@@ -72,10 +74,9 @@ pub(super) fn make(
         neighbours.map_or(Ok(()), |world| {
             world.cell().check_value(None, id, value.value())
         })?;
-        for Uniqueness(first_repeat) in id.info().vtable.attachments() {
-            if !checked.insert(id) {
-                continue;
-            }
+        if let Some(first_repeat) = id.info().vtable.first_repeat
+            && checked.insert(id)
+        {
             let of_type = made.iter().filter(|(_, other)| other.id() == id);
             let mut values: Vec<&Value> = of_type.map(|(_, other)| other.value()).collect();
             for (part, saved) in read.iter().filter(|(part, _)| {

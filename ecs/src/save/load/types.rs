@@ -5,22 +5,29 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use crate::component::{ComponentId, Disabled};
 use crate::error::Error;
 use crate::meta::{Meta, portable_id};
-use crate::relation::{ChildOf, LinkStore};
+use crate::relation::{ChildOf, LinkStore, PartName};
 use crate::save::codec::Codec;
 use crate::world::World;
 
 pub(super) struct Types<'w> {
     world: &'w World,
     /// The saved types whose exact id the save lacks, by portable name. `None` where several fit.
-    by_portable_name: HashMap<&'static str, Option<ComponentId>>,
+    by_portable_name: HashMap<String, Option<ComponentId>>,
 }
 
 impl<'w> Types<'w> {
     pub fn new<'i>(world: &'w World, ids: impl Iterator<Item = &'i str>) -> Self {
-        let (ids, mut by_portable_name) = (HashSet::<&str>::from_iter(ids), HashMap::new());
-        for id in saved(world).filter(|id| !ids.contains(id.meta().stable_name())) {
-            let entry = by_portable_name.entry(id.meta().portable_name());
-            entry.and_modify(|only| *only = None).or_insert(Some(id));
+        let (ids, mut by_portable_name) = (
+            HashSet::<&str>::from_iter(ids),
+            HashMap::<_, Option<_>>::new(),
+        );
+        for id in saved(world).filter(|id| !id.meta().ids().any(|own| ids.contains(own))) {
+            for own in id.meta().ids() {
+                let entry = by_portable_name.entry(portable_id(own));
+                entry
+                    .and_modify(|only| *only = only.filter(|&only| only == id))
+                    .or_insert(Some(id));
+            }
         }
         Self {
             world,
@@ -58,20 +65,21 @@ impl<'w> Types<'w> {
     }
 }
 
-fn saved(world: &World) -> impl Iterator<Item = ComponentId> {
+pub(super) fn saved(world: &World) -> impl Iterator<Item = ComponentId> {
     let all = world.store.pools().map(|pool| pool.id());
     all.filter(|&id| Codec::of(id).is_some())
 }
 
 /// The types that every world can load, whether or not it has met them.
-fn built_in() -> [ComponentId; 2] {
+fn built_in() -> [ComponentId; 3] {
     [
         ComponentId::of::<LinkStore<ChildOf>>(),
         ComponentId::of::<Disabled>(),
+        ComponentId::of::<PartName>(),
     ]
 }
 
-pub(super) fn register_built_in<'i>(
+pub(crate) fn register_built_in<'i>(
     world: &mut World,
     ids: impl Iterator<Item = &'i str>,
 ) -> Result<(), Error> {

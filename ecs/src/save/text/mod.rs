@@ -1,6 +1,7 @@
 //! The text form.
 
 mod read;
+pub(crate) mod syntax;
 mod write;
 
 pub(super) use read::read;

@@ -1,68 +1,16 @@
 //! Parsing the structure of a text save. Values stay text until their types are known.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::fmt;
-use std::marker::PhantomData;
 
 use ron::value::RawValue;
-use serde::de::{Error as _, MapAccess, Visitor};
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 
+use super::syntax::{Entries, Key, present};
 use crate::progress::SavedProgress;
 use crate::save::document::{Block, Document, Encoded, Extras, Payload, Role, Section};
 use crate::save::fault::{Fault, check_format, offset_in};
 use crate::save::handles::Label;
 use crate::save::value::text_fault;
-
-/// A string that knows where it stands.
-struct Key<'s> {
-    text: String,
-    at: &'s str,
-}
-
-impl<'de: 's, 's> Deserialize<'de> for Key<'s> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let raw = <&RawValue>::deserialize(deserializer)?;
-        let text = raw
-            .into_rust()
-            .map_err(|_| D::Error::custom("expected a string in double quotes"))?;
-        Ok(Self {
-            text,
-            at: raw.trim().get_ron(),
-        })
-    }
-}
-
-/// A map in the order written, with any key that comes twice.
-struct Entries<'s, V>(Vec<(Key<'s>, V)>);
-
-impl<V> Default for Entries<'_, V> {
-    fn default() -> Self {
-        Self(Vec::new())
-    }
-}
-
-impl<'de: 's, 's, V: Deserialize<'de>> Deserialize<'de> for Entries<'s, V> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Collect<'s, V>(PhantomData<Entries<'s, V>>);
-
-        impl<'de: 's, 's, V: Deserialize<'de>> Visitor<'de> for Collect<'s, V> {
-            type Value = Entries<'s, V>;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a map in braces")
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-                std::iter::from_fn(|| map.next_entry().transpose())
-                    .collect::<Result<_, _>>()
-                    .map(Entries)
-            }
-        }
-
-        deserializer.deserialize_map(Collect(PhantomData))
-    }
-}
 
 #[derive(Deserialize)]
 #[serde(rename = "Save")]
@@ -74,6 +22,8 @@ struct Header {
 #[serde(deny_unknown_fields)]
 struct Save<'s> {
     format: u32,
+    #[serde(default, deserialize_with = "present")]
+    game_version: Option<u32>,
     #[serde(default, borrow)]
     versions: Entries<'s, u32>,
     #[serde(default, borrow)]
@@ -113,10 +63,6 @@ struct Queue<'s> {
     values: Vec<&'s RawValue>,
 }
 
-fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<Block>>, D::Error> {
-    Vec::deserialize(deserializer).map(Some)
-}
-
 pub(in crate::save) fn read(text: &str) -> Result<Document<Encoded<'_>>, Fault<'_>> {
     let save: Save<'_> = match ron::from_str(text) {
         Ok(save) => save,
@@ -138,7 +84,7 @@ pub(in crate::save) fn read(text: &str) -> Result<Document<Encoded<'_>>, Fault<'
                 format_args!("`versions` has {at} twice; remove one"),
             ));
         }
-        versioned.push((id, offset_in(text.as_bytes(), at.as_bytes())));
+        versioned.push((id, version, offset_in(text.as_bytes(), at.as_bytes())));
     }
     let section = |key: Key<'_>, role, values| Section {
         version: versions.get(&key.text).copied().unwrap_or(1),
@@ -221,6 +167,7 @@ pub(in crate::save) fn read(text: &str) -> Result<Document<Encoded<'_>>, Fault<'
     let extras = Extras {
         spared: spared.into_iter().map(|at| at..at + 1).collect(),
         left_out: save.left_out,
+        game_version: save.game_version,
         requires: save.requires,
         moved: save.moved,
         recent: save.recent,

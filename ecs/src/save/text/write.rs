@@ -112,6 +112,7 @@ pub(in crate::save) fn write(document: &Document<Live<'_>>) -> Result<String, Er
     ];
 
     let mut fields = vec![format!("format: {FORMAT}")];
+    fields.extend((document.extras.game_version).map(|version| format!("game_version: {version}")));
     fields.extend(
         maps.into_iter()
             .filter(|(_, items)| !items.is_empty())

@@ -144,6 +144,29 @@ impl RawPool {
         None
     }
 
+    /// Gives the living entity in `slot`, which has no value yet, a copy that is meant for another
+    /// entity. Nothing happens if the type has no such copies.
+    #[inline]
+    pub(in crate::storage) fn put_copy(&mut self, slot: Slot, entity: Entity, value: &Boxed) {
+        assert!(value.id() == self.id && !self.table.contains(slot));
+        let (info, is_copy) = (self.id.info(), self.id.is_copy());
+        // SAFETY: `&mut self` is the writer, and the slot is vacant. Each `source` below holds a value
+        // of the pool's type that is given up, or whose bytes may be copied.
+        let mut put = |source: *const u8| unsafe {
+            if !info.storage_type.is_slotted() {
+                return self.put(slot, entity, source);
+            }
+            let (page, size) = (self.page_to_fill(slot.block()), info.layout.size());
+            super::relocation::copy(source, page.add(slot.offset() * size), size);
+            self.commit(slot.block(), slot.locate().1);
+        };
+        match (&info.vtable.custom_copy, &info.vtable.clone) {
+            (None, _) if is_copy => put(ptr::from_ref(value.value()).cast()),
+            (Some(copier), _) | (None, Some(copier)) => copier.copy(value.value(), &mut put),
+            (None, None) => {}
+        }
+    }
+
     /// Takes a value that is known to be there.
     pub fn take_boxed(&mut self, slot: Slot) -> Boxed {
         assert!(self.table.contains(slot));

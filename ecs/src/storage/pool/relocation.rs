@@ -30,7 +30,7 @@ impl Transit {
 /// # Safety
 /// As for `ptr::copy_nonoverlapping`.
 #[inline(always)]
-unsafe fn copy(source: *const u8, target: *mut u8, size: usize) {
+pub(super) unsafe fn copy(source: *const u8, target: *mut u8, size: usize) {
     /// Copies the first `N` bytes and the last.
     #[inline(always)]
     unsafe fn ends<const N: usize>(source: *const u8, target: *mut u8, size: usize) {

@@ -34,11 +34,16 @@ impl Boxed {
         }
     }
 
-    /// Runs the requirement's constructor.
-    pub(crate) fn required(requirement: &Requirement) -> Self {
-        let (id, value) = (requirement.id(), requirement.make());
+    /// # Panics
+    /// If the value is not of the id's type.
+    pub(crate) fn from_value(id: ComponentId, value: Box<Value>) -> Self {
         assert!((*value).type_id() == id.info().type_id);
         Self { id, value }
+    }
+
+    /// Runs the requirement's constructor.
+    pub(crate) fn required(requirement: &Requirement) -> Self {
+        Self::from_value(requirement.id(), requirement.make())
     }
 
     /// A copy of `value` for another entity, if the type with this id has one and `value` is of it.

@@ -10,15 +10,14 @@ use crate::storage::Boxed;
 use crate::util::panics::DeferredPanic;
 use crate::world::World;
 
+pub(crate) const COPY_REMEDY: &str = "give `#[component(copy_with = ...)]`, or have copies leave it out with `#[component(skip_copy)]`";
+
 impl DynamicBundle {
     pub(crate) fn copy_of<'a>(
         values: impl Iterator<Item = (ComponentId, &'a Value)> + Clone,
     ) -> Result<Self, Error> {
         let ids = values.clone().map(|(id, _)| id);
-        ComponentId::refuse_copying(
-            ids.filter(|id| !id.is_cloneable()),
-            "give `#[component(copy_with = ...)]`",
-        )?;
+        ComponentId::refuse_copying(ids.filter(|id| !id.is_cloneable()), COPY_REMEDY)?;
         let mut bundle = Self::new();
         let copies = values.filter_map(|(id, value)| Boxed::copy_of(id, value));
         copies.for_each(|copy| bundle.insert_boxed(copy));
@@ -40,7 +39,7 @@ impl World {
     /// ```
     pub fn to_bundle(&self, entity: Entity) -> Result<DynamicBundle, Error> {
         self.store.entities.check_alive(entity)?;
-        let ids = self.own_components(entity);
+        let ids = self.copied_components(entity);
         DynamicBundle::copy_of(
             ids.iter()
                 .filter_map(|&id| Some((id, self.store.value(id, entity)?))),
@@ -161,6 +160,13 @@ impl World {
         let bundle = self.dismantle(entity, &mut panics);
         self.end_change(panics);
         Ok(bundle)
+    }
+
+    /// Those that a copy of the entity gets.
+    pub(crate) fn copied_components(&self, entity: Entity) -> SmallVec<[ComponentId; 16]> {
+        let mut ids = self.own_components(entity);
+        ids.retain(|id| !id.info().vtable.skips_copy);
+        ids
     }
 
     /// Leaves out what stands for links, which stay behind.

@@ -116,6 +116,8 @@ pub struct Insertion<'w> {
     entity: Entity,
     panics: DeferredPanic,
     was_observed: bool,
+    /// Nobody is told, as the caller does that later.
+    is_quiet: bool,
 }
 
 impl<'w> Insertion<'w> {
@@ -126,7 +128,24 @@ impl<'w> Insertion<'w> {
             entity,
             panics: DeferredPanic::default(),
             was_observed: false,
+            is_quiet: false,
         }
+    }
+
+    /// Tells nobody, and says whether somebody has to be told.
+    #[inline(always)]
+    pub(super) fn quietly(
+        world: &'w mut World,
+        entity: Entity,
+        components: impl Components,
+    ) -> bool {
+        let mut insertion = Self {
+            is_quiet: true,
+            ..Self::new(world, entity)
+        };
+        components.insert_into(&mut insertion);
+        insertion.panics.resume();
+        insertion.was_observed
     }
 
     /// For an entity that has just come to life.
@@ -157,8 +176,10 @@ impl<'w> Insertion<'w> {
     #[cold]
     fn notify(&mut self, id: ComponentId, old: Option<&Value>) {
         self.was_observed = true;
-        self.world
-            .notify_inserted(id, self.entity, old, &mut self.panics);
+        if !self.is_quiet {
+            self.world
+                .notify_inserted(id, self.entity, old, &mut self.panics);
+        }
     }
 
     #[inline(always)]

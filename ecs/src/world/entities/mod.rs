@@ -3,7 +3,8 @@
 pub(super) mod builder;
 mod bulk;
 mod components;
-mod copy;
+pub(super) mod copy;
+pub(super) mod draft;
 pub(super) mod dynamic;
 pub(super) mod insertion;
 mod regroup;

@@ -189,14 +189,19 @@ impl World {
     }
 
     pub(crate) fn install_declared_hooks(&mut self, id: ComponentId) {
-        for Installer(install) in id.info().vtable.attachments() {
-            install(self);
+        for Installer { install, is_hook } in id.info().vtable.attachments() {
+            if !(*is_hook && self.config.skips_hooks) {
+                install(self);
+            }
         }
     }
 
     pub(crate) fn announce_drop(&mut self, panics: &mut DeferredPanic) {
         self.notify_dropping(panics);
         self.apply_deferred(panics);
+        if self.config.skips_hooks {
+            return;
+        }
         for id in self.resources.ids() {
             for DropHook(hook) in id.info().vtable.attachments() {
                 panics.catch(|| hook(self));
@@ -210,7 +215,20 @@ fn typed<T: Component>(value: Option<&Value>) -> Option<&T> {
 }
 
 /// Adds a declared hook to a world that has just met its type.
-struct Installer(Box<dyn Fn(&mut World) + Send + Sync>);
+struct Installer {
+    install: Box<dyn Fn(&mut World) + Send + Sync>,
+    /// It is the user's, and not a feature's.
+    is_hook: bool,
+}
+
+impl Installer {
+    fn of_hook(install: Box<dyn Fn(&mut World) + Send + Sync>) -> Self {
+        Self {
+            install,
+            is_hook: true,
+        }
+    }
+}
 
 /// Hands a resource to its `on_world_drop` function.
 struct DropHook(Box<dyn Fn(&mut World) + Send + Sync>);
@@ -219,22 +237,31 @@ struct DropHook(Box<dyn Fn(&mut World) + Send + Sync>);
 impl<T: Component> Descriptor<T> {
     /// Has `install` called when a world first meets the type.
     pub(crate) fn on_first_use(&mut self, install: fn(&mut World)) {
-        self.attach(Installer(Box::new(install)));
+        self.attach(Installer {
+            install: Box::new(install),
+            is_hook: false,
+        });
     }
 
     /// See [`World::on_add`].
     pub fn on_add(&mut self, hook: fn(Entity, &T, &mut Commands<'_>)) {
-        self.attach(Installer(Box::new(move |world| _ = world.on_add(hook))));
+        self.attach(Installer::of_hook(Box::new(move |world| {
+            _ = world.on_add(hook)
+        })));
     }
 
     /// See [`World::on_replace`].
     pub fn on_replace(&mut self, hook: fn(Entity, &T, &T, &mut Commands<'_>)) {
-        self.attach(Installer(Box::new(move |world| _ = world.on_replace(hook))));
+        self.attach(Installer::of_hook(Box::new(move |world| {
+            _ = world.on_replace(hook)
+        })));
     }
 
     /// See [`World::on_remove`].
     pub fn on_remove(&mut self, hook: fn(Entity, &T, &mut Commands<'_>)) {
-        self.attach(Installer(Box::new(move |world| _ = world.on_remove(hook))));
+        self.attach(Installer::of_hook(Box::new(move |world| {
+            _ = world.on_remove(hook)
+        })));
     }
 
     /// Called with the resource, if the world has it when it is dropped.

@@ -77,6 +77,8 @@ pub(crate) struct Observers {
     pub exist: bool,
     /// Somebody follows every spawn and despawn.
     pub is_listening: bool,
+    /// The world has met a type that is `unique`.
+    pub has_unique_keys: bool,
     /// Only one running system at a time can write an observed pool, so nobody waits for this lock.
     pub(super) registry: Mutex<Registry>,
 }

@@ -1,0 +1,178 @@
+//! Making instances of a prefab.
+
+use super::{Part, Prefab};
+use crate::component::{BundleLayout, ComponentId, Requirement, Requirements, Value};
+use crate::entity::{Entity, Kind};
+use crate::error::{Error, or_panic};
+use crate::relation::ErasedLinks;
+use crate::selection::Span;
+use crate::storage::Boxed;
+use crate::world::{Commands, Components, Draft, World, log_if_skipped};
+
+/// A link that is yet to be made, as that cannot be taken back.
+pub(super) type Link = (ComponentId, [Entity; 2], Box<Value>);
+
+/// Makes the links of a draft that has been filled, and then announces it.
+#[inline]
+pub(super) fn finish(draft: &mut Draft<'_>, links: Vec<Link>) {
+    for (id, ends, data) in links {
+        (ErasedLinks::find(id).expect("it is a relation").put)(draft.world, ends, data);
+        draft.is_observed = true;
+    }
+    draft.announce();
+}
+
+impl Part {
+    /// The kind and the required components of a root that is given these overrides.
+    #[inline]
+    fn with_overrides(&self, overrides: &BundleLayout) -> (Kind, Requirements) {
+        let own = &self.layout;
+        let added = overrides
+            .ids
+            .iter()
+            .copied()
+            .filter(|id| !own.ids.contains(id));
+        if own.required.is_empty() && overrides.required.is_empty() {
+            return (
+                added.fold(own.kind, |kind, id| kind.with(id.info().kind)),
+                Requirements::new(),
+            );
+        }
+        let given = own.ids.iter().copied().chain(added);
+        let direct = &mut given.clone().flat_map(ComponentId::requirements);
+        let required = Requirement::missing(direct, &|id| given.clone().any(|own| own == id));
+        let all = given.chain(required.iter().map(|requirement| requirement.id()));
+        (
+            all.fold(Kind::default(), |kind, id| kind.with(id.info().kind)),
+            required,
+        )
+    }
+}
+
+impl Prefab {
+    /// Adds an instance to a draft, all but the overrides themselves, and returns its root.
+    fn draft(
+        &self,
+        draft: &mut Draft<'_>,
+        overrides: &BundleLayout,
+        links: &mut Vec<Link>,
+    ) -> Result<Entity, Error> {
+        let (parts, first) = (&self.0.parts, draft.entities.len());
+        let (kind, required) = parts[0].with_overrides(overrides);
+        let root = draft.spawn(kind)?;
+        for part in &parts[1..] {
+            draft.spawn(part.layout.kind)?;
+        }
+        for (at, part) in parts.iter().enumerate() {
+            let entity = draft.entities[first + at];
+            for (template, &id) in part.values.iter().zip(&part.layout.ids) {
+                match template.plain() {
+                    _ if at == 0 && overrides.ids.contains(&id) => {}
+                    Some(value) => draft.put_copy(entity, value)?,
+                    None => draft.put(
+                        entity,
+                        Boxed::from_value(id, template.make(&draft.entities[first..])?),
+                    )?,
+                }
+            }
+            draft.put_required(
+                entity,
+                if at == 0 {
+                    &required
+                } else {
+                    &part.layout.required
+                },
+            )?;
+        }
+        let handles = &draft.entities[first..];
+        for (ends, data) in &self.0.links {
+            draft.world.register_id(data.id())?;
+            links.push((
+                data.id(),
+                ends.map(|end| handles[end as usize]),
+                data.make(handles)?,
+            ));
+        }
+        Ok(root)
+    }
+}
+
+impl World {
+    /// Spawns an instance of a prefab, and returns its root. The root has `overrides`, which may be
+    /// `()`, in place of the prefab's own values of those types.
+    ///
+    /// Hooks are called only when the whole instance is there. On an error, as when a unique key is
+    /// taken, nothing has changed. See [`Prefab`] for an example.
+    #[inline]
+    pub fn instantiate(
+        &mut self,
+        prefab: &Prefab,
+        overrides: impl Components,
+    ) -> Result<Entity, Error> {
+        self.instantiate_as(prefab, overrides, None)
+    }
+
+    #[inline]
+    fn instantiate_as(
+        &mut self,
+        prefab: &Prefab,
+        overrides: impl Components,
+        reserved: Option<Entity>,
+    ) -> Result<Entity, Error> {
+        let (mut draft, mut links) = (Draft::new(self, reserved), Vec::new());
+        draft.fill(|draft| {
+            let root = prefab.draft(draft, overrides.layout()?, &mut links)?;
+            draft.put_all(root, overrides)
+        })?;
+        finish(&mut draft, links);
+        Ok(draft.entities[0])
+    }
+
+    /// Spawns an instance for each of `overrides`, or on an error none, and returns their roots.
+    pub fn instantiate_batch<C: Components>(
+        &mut self,
+        prefab: &Prefab,
+        overrides: impl IntoIterator<Item = C>,
+    ) -> Result<Span, Error> {
+        let (mut draft, mut links) = (Draft::new(self, None), Vec::new());
+        draft.fill(|draft| {
+            overrides.into_iter().try_for_each(|overrides| {
+                let root = prefab.draft(draft, overrides.layout()?, &mut links)?;
+                draft.put_all(root, overrides)
+            })
+        })?;
+        finish(&mut draft, links);
+        let roots = draft.entities.iter().step_by(prefab.0.parts.len());
+        Ok(Span::without_repeats(roots.copied().collect()))
+    }
+}
+
+impl Commands<'_> {
+    /// Queues [`World::instantiate`], and returns the root's handle as [`spawn`](Self::spawn) does.
+    ///
+    /// # Panics
+    /// As [`spawn`](Self::spawn).
+    #[track_caller]
+    pub fn instantiate(&mut self, prefab: &Prefab, overrides: impl Components) -> Entity {
+        let (kind, _) = prefab.0.parts[0].with_overrides(or_panic(overrides.layout()));
+        let prefab = prefab.clone();
+        self.push_spawn(kind, move |world, _, root| {
+            world.instantiate_as(&prefab, overrides, root)
+        })
+    }
+
+    /// Queues [`World::instantiate_batch`], which gives no handles yet.
+    pub fn instantiate_batch<C: Components>(
+        &mut self,
+        prefab: &Prefab,
+        overrides: impl IntoIterator<Item = C> + Send + 'static,
+    ) {
+        let prefab = prefab.clone();
+        self.push(move |world, _| {
+            log_if_skipped(
+                "instantiate_batch",
+                world.instantiate_batch(&prefab, overrides).map(drop),
+            )
+        });
+    }
+}

@@ -1,0 +1,76 @@
+//! Prefabs, and copies of trees.
+
+#[cfg(feature = "serde")]
+mod file;
+mod instance;
+mod library;
+mod tree;
+mod values;
+
+use std::fmt;
+use std::sync::Arc;
+
+pub use library::Prefabs;
+use values::Template;
+
+use crate::component::BundleLayout;
+
+/// The plan of an entity, with any children and the links among them, to make instances of.
+///
+/// One comes from a file of [`Prefabs`], or from living entities with [`capture`](Self::capture).
+/// It belongs to no world, and cloning it is cheap.
+///
+/// ```
+/// use ecs::Prefab;
+/// use ecs::prelude::*;
+///
+/// #[derive(Component, Clone, Debug, PartialEq)]
+/// struct Health(i32);
+///
+/// #[derive(Component, Clone)]
+/// struct Position(i32);
+///
+/// let mut workshop = World::new();
+/// let model = workshop.spawn((Health(20), Position(0)));
+/// let wolf = Prefab::capture(&workshop, model)?;
+///
+/// let mut world = World::new();
+/// let pack = world.instantiate_batch(&wolf, (0..5).map(Position))?;
+/// assert_eq!(world.get::<Health>(pack[4]), Some(&Health(20)));
+/// # Ok::<(), ecs::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Prefab(Arc<Plan>);
+
+#[derive(Default)]
+struct Plan {
+    /// The root is first.
+    parts: Vec<Part>,
+    /// Each with the positions of its source and its target. Those of `ChildOf` are among them.
+    links: Vec<([u32; 2], Template)>,
+}
+
+struct Part {
+    /// Names the values, in their order.
+    layout: BundleLayout,
+    values: Vec<Template>,
+}
+
+impl Part {
+    fn new(values: Vec<Template>) -> Self {
+        Self {
+            layout: values.iter().map(Template::id).collect(),
+            values,
+        }
+    }
+}
+
+/// Shows the components of each part.
+impl fmt::Debug for Prefab {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Prefab ")?;
+        f.debug_list()
+            .entries(self.0.parts.iter().map(|part| &part.layout.ids))
+            .finish()
+    }
+}

@@ -1,0 +1,166 @@
+//! Spawning several entities as one change, which happens wholly or not at all.
+//!
+//! They come to life one by one, but nobody is told until all are whole. Until then nobody has
+//! seen a handle either, so a failure can take it all back.
+
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+use smallvec::SmallVec;
+
+use super::insertion::{Components, Insertion};
+use crate::component::{ComponentId, Requirements};
+use crate::entity::{Entity, Kind};
+use crate::error::{Error, ErrorKind};
+use crate::storage::Boxed;
+use crate::util::panics::DeferredPanic;
+use crate::util::sort::sort_by_key;
+use crate::world::World;
+
+pub(crate) struct Draft<'w> {
+    /// Its entities must be changed only through the draft.
+    pub world: &'w mut World,
+    pub entities: SmallVec<[Entity; 4]>,
+    /// The handle for the first entity, if it has one already.
+    reserved: Option<Entity>,
+    /// Some observer has to be told.
+    pub is_observed: bool,
+}
+
+impl<'w> Draft<'w> {
+    #[inline]
+    pub fn new(world: &'w mut World, reserved: Option<Entity>) -> Self {
+        Self {
+            is_observed: world.observers.is_listening,
+            world,
+            entities: SmallVec::new(),
+            reserved,
+        }
+    }
+
+    /// Runs `fill`, and takes all of it back if that fails or panics, or if a unique key is taken.
+    #[inline]
+    pub fn fill(&mut self, fill: impl FnOnce(&mut Self) -> Result<(), Error>) -> Result<(), Error> {
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            fill(self)?;
+            if self.is_observed {
+                self.check_keys()
+            } else {
+                Ok(())
+            }
+        }));
+        if !matches!(outcome, Ok(Ok(()))) {
+            self.undo();
+        }
+        outcome.unwrap_or_else(|payload| resume_unwind(payload))
+    }
+
+    #[inline]
+    pub fn spawn(&mut self, kind: Kind) -> Result<Entity, Error> {
+        let table = &mut self.world.store.entities;
+        let index = table.kind_index(kind);
+        let (entity, _) =
+            table.spawn_or_claim(index, self.reserved.filter(|_| self.entities.is_empty()))?;
+        self.entities.push(entity);
+        if kind == Kind::default() {
+            self.world.store.mark_maybe_empty(entity);
+        }
+        Ok(entity)
+    }
+
+    /// The entity must lack the component, here and in the methods below.
+    #[inline]
+    pub fn put_copy(&mut self, entity: Entity, value: &Boxed) -> Result<(), Error> {
+        self.world.register_id(value.id())?;
+        self.is_observed |= self.world.store.insert_copy(entity, value);
+        Ok(())
+    }
+
+    pub fn put(&mut self, entity: Entity, value: Boxed) -> Result<(), Error> {
+        self.world.register_id(value.id())?;
+        self.is_observed |= self.world.store.insert_boxed(entity, value).1;
+        Ok(())
+    }
+
+    #[inline]
+    pub fn put_required(&mut self, entity: Entity, required: &Requirements) -> Result<(), Error> {
+        (required.iter()).try_for_each(|requirement| self.put(entity, Boxed::required(requirement)))
+    }
+
+    #[inline]
+    pub fn put_all(&mut self, entity: Entity, components: impl Components) -> Result<(), Error> {
+        (components.layout()?.ids.iter()).try_for_each(|&id| self.world.register_id(id))?;
+        self.is_observed |= Insertion::quietly(self.world, entity, components);
+        Ok(())
+    }
+
+    /// Checks the unique keys against those of the world, and against each other.
+    fn check_keys(&self) -> Result<(), Error> {
+        let (world, mut unique) = (&*self.world, Vec::new());
+        if !world.observers.has_unique_keys {
+            return Ok(());
+        }
+        for &entity in &self.entities {
+            let ids = world
+                .store
+                .components_of(entity)
+                .into_iter()
+                .filter(|id| id.info().vtable.first_repeat.is_some());
+            unique.extend(ids.filter_map(|id| Some((id, world.store.value(id, entity)?))));
+        }
+        sort_by_key(&mut unique, |&(id, _)| id);
+        for of_type in unique.chunk_by(|a, b| a.0 == b.0) {
+            let (id, values) = (
+                of_type[0].0,
+                Vec::from_iter(of_type.iter().map(|&(_, value)| value)),
+            );
+            values
+                .iter()
+                .try_for_each(|value| world.cell().check_value(None, id, *value))?;
+            if id
+                .info()
+                .vtable
+                .first_repeat
+                .is_some_and(|first_repeat| first_repeat(&values).is_some())
+            {
+                return Err(repeated(id));
+            }
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn undo(&mut self) {
+        let mut panics = DeferredPanic::default();
+        for entity in self.entities.drain(..) {
+            self.world.store.unspawn(entity, &mut panics);
+            if self.reserved != Some(entity) {
+                self.world.store.entities.unreserve(entity);
+            }
+        }
+        panics.resume();
+    }
+
+    /// Tells the observers, and applies what they queue.
+    #[inline]
+    pub fn announce(&mut self) {
+        #[inline(never)]
+        fn announce(world: &mut World, entities: &[Entity]) {
+            let mut panics = DeferredPanic::default();
+            for &entity in entities {
+                world.notify_spawned(entity, &world.store.components_of(entity), &mut panics);
+            }
+            world.end_change(panics);
+        }
+        if self.is_observed {
+            announce(self.world, &self.entities);
+        }
+    }
+}
+
+#[cold]
+fn repeated(id: ComponentId) -> Error {
+    let message = format!(
+        "`{id}` is unique, but two of the new entities would have one key; give each its own"
+    );
+    Error::new(ErrorKind::Duplicate, message)
+}
