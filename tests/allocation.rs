@@ -271,3 +271,51 @@ fn a_first_restore_leaves_small_pools_small() {
     });
     assert!(with_rare < plain + 20_000, "{with_rare} against {plain}");
 }
+
+#[test]
+fn a_warm_history_allocates_nothing_and_reports_its_bytes() {
+    #[derive(Component, Clone, Copy)]
+    #[component(track)]
+    struct Pose([u32; 12]);
+
+    let mut world = World::new();
+    let all = world.spawn_batch((0..20_000).map(|at| Pose([at; 12])));
+    let reader = |changed: Changed<&Pose>| assert!(changed.count() > 0);
+    let mut pipeline = Pipeline::builder()
+        .add_system(reader)
+        .build_and_init(&mut world)
+        .unwrap();
+    let mut history = ecs::History::new(8);
+    let mut play = |history: &mut ecs::History, frames: std::ops::Range<u64>| {
+        for newest in frames {
+            let first = if newest % 5 == 4 { newest - 3 } else { newest };
+            if first < newest {
+                history.restore(first, &mut world).unwrap();
+            }
+            for frame in first..=newest {
+                history.record(frame, &mut world).unwrap();
+                pipeline.run(&mut world).unwrap();
+                all.iter()
+                    .step_by(500)
+                    .for_each(|&entity| world.get_mut::<Pose>(entity).unwrap().0[0] += 1);
+                world
+                    .link(all[1], ChildOf, all[2 + frame as usize % 7])
+                    .unwrap();
+                let bullet = world.spawn(Pose([0; 12]));
+                world.despawn(bullet);
+            }
+        }
+    };
+    play(&mut history, 0..40);
+    let before = ALLOCATIONS.get();
+    play(&mut history, 40..100);
+    assert_eq!(ALLOCATIONS.get(), before);
+
+    let (reported, before) = (history.bytes(), BYTES.get());
+    drop(history);
+    let freed = (before - BYTES.get()) as usize;
+    assert!(
+        reported.abs_diff(freed) < freed / 100,
+        "{reported} for {freed}"
+    );
+}

@@ -172,6 +172,15 @@ pub fn memory(options: &Options) -> usize {
         ];
         cells.resize(6, String::new());
         table.row(&cells);
+
+        let [all, first] =
+            comparisons::rollback::history_bytes().map(|bytes| bytes as f64 / 50_000.0);
+        let mut cells = vec![
+            "A `History` of the poses: 1 frame, and 600".to_owned(),
+            format!("{first:.1}, {all:.1}"),
+        ];
+        cells.resize(6, String::new());
+        table.row(&cells);
     }
     table.rows
 }

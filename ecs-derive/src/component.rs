@@ -310,5 +310,10 @@ fn implement(input: &Input, options: Options) -> TokenStream {
     let shaped = input.impl_header(quote!(__private::Shaped), []);
     let shaped = quote!(#[automatically_derived] #shaped { type __Shape = #private::One; });
     let header = input.impl_header(quote!(Component), input.static_lifetimes().chain(bounds));
-    quote!(#[automatically_derived] unsafe #header { #body } #shaped #index_key)
+    // rustc would list unrelated components in its error about another type.
+    let unlisted = input
+        .bound_if_generic(quote!(Sized))
+        .is_none()
+        .then(|| quote!(#[diagnostic::do_not_recommend]));
+    quote!(#[automatically_derived] #unlisted unsafe #header { #body } #shaped #index_key)
 }

@@ -62,8 +62,8 @@ pub fn expand(input: &Input, errors: &mut Errors) -> TokenStream {
 
         fn describe(__descriptor: &mut #ecs::__private::Descriptor<#ecs::__private::LinkStore<Self>>) {
             use #ecs::__private::probe::Lacks as _;
-            #ecs::__private::probe::Probe(__descriptor).find_clone();
             #ecs::__private::probe::Probe(__descriptor).find_link_clone();
+            #ecs::__private::probe::Probe(__descriptor).find_link_copy();
             #(__descriptor.#mapping;)*
             #(#saving)*
         }

@@ -32,6 +32,8 @@ pub enum ErrorKind {
     Io,
     /// An error from the user's own code.
     Other,
+    /// Two runs of a game that should be equal are not.
+    Desync,
 }
 
 /// A failure that a correct program can meet.

@@ -43,6 +43,8 @@ mod util;
 
 mod aspect;
 mod component;
+#[cfg(feature = "serde")]
+mod determinism;
 mod entity;
 mod error;
 mod event;
@@ -80,6 +82,8 @@ pub use aspect_ecs_derive::{
 
 pub use component::Disabled;
 pub use component::{Bundle, Component, ComponentId, Mut, Storage, Stored, TagComponent, access};
+#[cfg(feature = "serde")]
+pub use determinism::check_determinism;
 pub use entity::Entity;
 pub use error::{Error, ErrorKind};
 pub use event::{EventReader, EventWriter};

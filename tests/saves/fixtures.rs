@@ -4,9 +4,8 @@
 
 use crate::*;
 
-/// Of the world in the saves of format 1, and of that ten frames later. The second changes with the
-/// order of walks, which is fixed only within a release.
-const CHECKSUMS: [u64; 2] = [0xd022b2bea6dd1987, 0x3a486b3666e27a7c];
+/// Of the world in the saves of format 1, and of that ten frames later. They are fixed only within a release.
+const CHECKSUMS: [u64; 2] = [0xb6c28d9954efe47c, 0x78d936e20475ceff];
 
 fn fixture(name: &str) -> String {
     format!("{}/tests/saves/fixtures/{name}", env!("CARGO_MANIFEST_DIR"))

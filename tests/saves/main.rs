@@ -15,9 +15,11 @@ mod checksums;
 #[path = "../common/mod.rs"]
 mod common;
 mod composing;
+mod determinism;
 mod fixtures;
 mod forms;
 mod game;
+mod incremental;
 mod loading;
 mod prefabs;
 mod progress;

@@ -5,6 +5,7 @@ mod games;
 mod hierarchies;
 mod prefabs;
 mod regrouping;
+pub mod rollback;
 mod saving;
 mod shapes;
 mod styles;
@@ -53,6 +54,7 @@ pub fn all() -> Vec<Comparison> {
         prefabs::all(),
         styles::all(),
         tracking::all(),
+        rollback::all(),
         saving::all(),
         costs::all(),
         shapes::all(),

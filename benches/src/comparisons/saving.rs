@@ -1,4 +1,4 @@
-//! Snapshots beside `memcpy`, and saves beside hecs's column serialisation.
+//! Saves beside hecs's column serialisation.
 
 use std::hint::black_box;
 
@@ -10,10 +10,8 @@ use serde::ser::SerializeTuple;
 use serde::{Deserialize, Serialize};
 
 use super::Comparison;
-use crate::data::{body, position, total, velocity};
-use crate::libraries::{Aspect, Library};
-use crate::measure::{Contender, back_to_back, case, contender, mean_of, timed};
-use crate::workloads::worlds::bodies;
+use crate::data::{position, total, velocity};
+use crate::measure::{Contender, case, contender, mean_of, timed};
 
 const COUNT: u32 = 100_000;
 
@@ -37,12 +35,6 @@ fn digest((position, velocity): (&Position, &Velocity)) -> u64 {
 
 pub fn all() -> Vec<Comparison> {
     vec![
-        Comparison::new("snapshot", "snapshot 100,000 bodies", || {
-            [rollback(false), memcpy()]
-        }),
-        Comparison::new("restore", "restore 100,000 bodies", || {
-            [rollback(true), memcpy()]
-        }),
         Comparison::new(
             "save",
             "save 100,000 movers, with a checksum and a trial load",
@@ -50,47 +42,6 @@ pub fn all() -> Vec<Comparison> {
         ),
         Comparison::new("load", "load 100,000 movers", || [ours(true), theirs(true)]),
     ]
-}
-
-fn rollback(restores: bool) -> Contender {
-    let mut library = bodies::<Aspect>(COUNT).0;
-    let snapshot = library.0.snapshot().unwrap();
-    let run = move |(library, snapshot): &mut (Aspect, _)| {
-        back_to_back(5, || {
-            if restores {
-                library.0.restore(snapshot)
-            } else {
-                library.0.snapshot_into(snapshot)
-            }
-            .unwrap()
-        })
-    };
-    let restored = |(library, snapshot): &mut (Aspect, _)| {
-        library.move_all();
-        library.0.restore(snapshot).unwrap();
-        library.checksum()
-    };
-    contender("aspect-ecs", case((library, snapshot), run, restored))
-}
-
-fn memcpy() -> Contender {
-    let (source, target): (Vec<_>, _) = (
-        (0..COUNT).map(body).collect(),
-        vec![body(0); COUNT as usize],
-    );
-    let copied = |target: &mut Vec<_>| {
-        let mut library = Aspect(World::new());
-        library.0.spawn_batch(target.iter().copied());
-        library.checksum()
-    };
-    contender(
-        "memcpy",
-        case(
-            target,
-            move |target| back_to_back(5, || black_box(&mut *target).copy_from_slice(&source)),
-            copied,
-        ),
-    )
 }
 
 /// Times saving or loading, with the dropping of earlier results left out.

@@ -62,7 +62,9 @@ unsafe impl<A: Aspect> Aspect for Read<A> {
 
     #[inline(always)]
     fn check_terms<'a>(&'a self, check: &mut TermCheck<'a>) {
-        self.0.check_terms(check);
+        if !check.is_for_writers() {
+            self.0.check_terms(check);
+        }
     }
 
     #[inline(always)]

@@ -68,7 +68,7 @@ pub struct TermCheck<'w> {
     request: Request,
 }
 
-/// What else is wanted of the required terms. Once it is inlined, only that one arm is left.
+/// What else is wanted of the terms. Once it is inlined, only that one arm is left.
 #[derive(Clone, Copy)]
 enum Request {
     Nothing,
@@ -78,6 +78,10 @@ enum Request {
         blocks: u64,
     },
     Prefetch {
+        block: usize,
+    },
+    /// Rows of this block are about to be handed out mutably.
+    MarkWritten {
         block: usize,
     },
 }
@@ -120,6 +124,26 @@ impl<'w> TermCheck<'w> {
         Self::with(aspect, Request::Prefetch { block });
     }
 
+    /// Marks the block's pages that the aspect's rows can write. It comes after loading the block, so that a block
+    /// without a match is left alone.
+    #[inline(always)]
+    pub(super) fn mark_written(aspect: &'w impl Aspect, block: usize) {
+        Self::with(aspect, Request::MarkWritten { block });
+    }
+
+    /// Whether only the terms that write have anything to do.
+    #[inline(always)]
+    pub(super) fn is_for_writers(&self) -> bool {
+        matches!(self.request, Request::MarkWritten { .. })
+    }
+
+    #[inline(always)]
+    pub(super) fn writing_term(&self, pool: &RawPool) {
+        if let Request::MarkWritten { block } = self.request {
+            pool.versions.mark_written(block);
+        }
+    }
+
     #[inline(always)]
     pub(super) fn term(&mut self, context: QueryContext<'w>) {
         let first = self.context.get_or_insert(context);
@@ -142,7 +166,7 @@ impl<'w> TermCheck<'w> {
     ) {
         self.checking_term(context, condition);
         match &mut self.request {
-            Request::Nothing => {}
+            Request::Nothing | Request::MarkWritten { .. } => {}
             Request::Candidates { region, blocks } => *blocks &= pool.table().summary(*region),
             Request::Prefetch { block } => pool.prefetch(*block, value_bytes),
         }

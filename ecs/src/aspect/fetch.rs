@@ -77,8 +77,8 @@ impl<'w> Fetcher<'w> {
 
     /// # Safety
     /// `plan` is that of `A`, and `mask` is its mask or a copy that is bound to a system.
-    /// For `'w`, the caller is a reader of the pools that the plan reads, and the writer of those
-    /// that it writes. Those have been through `prepare_write` since the world last grew.
+    /// For `'w`, the caller is a reader of the pools that the plan reads, and the writer of those that it writes. For a term inside a
+    /// `Disjoint`, it need only be that for the entities that match. Those have been through `prepare_write` since the world last grew.
     #[inline(always)]
     pub(crate) unsafe fn fetch<A: Fetch<'w>>(
         world: WorldCell<'w>,

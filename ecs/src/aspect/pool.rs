@@ -320,7 +320,7 @@ impl<T: Component<Access: InPlace>> IndexMut<Entity> for PoolMut<'_, T> {
         let (slot, mut value) = self.or_panic(found, entity);
         // SAFETY: this is the writer, and it is borrowed exclusively.
         unsafe {
-            self.0.ptr.view.set_flag::<T>(slot, ChangeFlag::Changed);
+            self.0.ptr.view.note_change::<T>(slot, ChangeFlag::Changed);
             value.as_mut()
         }
     }

@@ -86,6 +86,9 @@ impl<'a, A: Aspect> Rows<'a, A> {
             };
             self.block
                 .write(self.aspect.block::<RowMut>(index, &mut slots));
+            if slots != 0 {
+                TermCheck::mark_written(self.aspect, index);
+            }
             if let Some(next) = self.blocks.worth_prefetching(slots) {
                 TermCheck::prefetch(self.aspect, next);
             }
@@ -142,6 +145,9 @@ pub(super) unsafe fn look_up<'a, A: Aspect, M: Mode>(
     let block = aspect.block::<M>(index, &mut slots);
     if slots == 0 || check.unskipped_slots(index) & bit == 0 {
         return None;
+    }
+    if const { M::WRITES } {
+        TermCheck::mark_written(aspect, index);
     }
     let at = At::new(store.entities(), index, slot.offset());
     // SAFETY: loading the block left the slot set, and our caller holds the aspect for `'a`.

@@ -1,6 +1,7 @@
 //! The terms that name one component.
 #![allow(unsafe_code)]
 
+use crate::component::access::Access;
 use std::any::type_name;
 use std::fmt;
 use std::marker::PhantomData;
@@ -171,6 +172,13 @@ fn load<T: Component, M: Mode>(pool: &PoolPtr, usage: Usage, block: usize, slots
     page
 }
 
+#[inline(always)]
+fn report_writes<T: Component>(pool: &PoolPtr, usage: Usage, check: &TermCheck<'_>) {
+    if const { size_of::<T>() > 0 && !T::Access::IS_REPLACE_ONLY } && usage == Usage::Write {
+        check.writing_term(pool.raw());
+    }
+}
+
 macro_rules! make {
     (read, $page:ident, $at:ident) => {
         M::read($page.value::<T>($at.block, $at.offset), $at)
@@ -188,6 +196,7 @@ macro_rules! row_methods {
 
         #[inline(always)]
         fn check_terms<'a>(&'a self, check: &mut TermCheck<'a>) {
+            report_writes::<T>(&self.0, Usage::$usage, check);
             check.required_term(
                 self.0.context.get(),
                 self.0.condition,
@@ -260,6 +269,7 @@ macro_rules! row_methods {
 
         #[inline(always)]
         fn check_terms<'a>(&'a self, check: &mut TermCheck<'a>) {
+            report_writes::<T>(&self.0, Usage::$usage, check);
             check.term(self.0.context.get());
         }
 

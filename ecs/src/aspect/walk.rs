@@ -78,6 +78,7 @@ unsafe fn fold_on<'a, C: Cpu, A: Aspect, B>(
         if slots == 0 {
             continue;
         }
+        TermCheck::mark_written(aspect, index);
         if const { C::IS_TUNED }
             && let Some(next) = blocks.worth_prefetching(slots)
         {
@@ -158,6 +159,9 @@ pub(super) fn chunks<A: Aspect>(aspect: &mut A, mut f: impl FnMut(Row<'_, A, Chu
         blocks.next_with(|region| TermCheck::candidates(aspect, region))
     {
         let block = aspect.block::<ChunkMut>(index, &mut slots);
+        if slots != 0 {
+            TermCheck::mark_written(aspect, index);
+        }
         let runs = |part| Runs::new(part, A::breaks(&block));
         for run in Fours::parts(slots).into_iter().flat_map(runs) {
             let (at, handles) = (At::new(entities, index, run.start), &mut handles[run]);

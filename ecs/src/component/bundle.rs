@@ -87,7 +87,7 @@ pub trait Source {
     note = "a tuple holds up to 16 components or bundles, and tuples can be nested"
 )]
 pub trait Shaped {
-    /// [`One`] or [`Tuple`].
+    /// `One` or `Tuple`.
     type __Shape;
 }
 

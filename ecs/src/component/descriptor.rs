@@ -20,6 +20,8 @@ pub(crate) struct ComponentVTable {
     pub custom_copy: Option<Box<dyn Copier>>,
     /// Copying the bytes makes an exact copy, and there is nothing to drop. Unsafe code trusts this.
     pub(super) is_copy: bool,
+    /// It holds a relation's links, whose data is `Clone`.
+    pub has_cloneable_links: bool,
     /// Copies of entities leave it out.
     pub skips_copy: bool,
     /// Shows each handle in a value to a function that may give another.
@@ -170,6 +172,9 @@ pub mod probe {
         fn find_clone(self) {}
         /// A relation that is not `Clone`.
         fn find_link_clone(self) {}
+
+        /// A relation that is not `Copy`.
+        fn find_link_copy(self) {}
         /// Not `Copy`.
         fn find_copy(self) {}
         /// Not `Debug`.

@@ -137,7 +137,7 @@ impl ComponentId {
 
     /// Whether exact copies can be made, as a snapshot needs.
     pub(crate) fn has_clone(self) -> bool {
-        self.0.vtable.clone.is_some()
+        self.0.vtable.clone.is_some() || self.0.vtable.has_cloneable_links
     }
 
     /// Whether the type is known to be `Copy`, or is a tag with nothing to drop.

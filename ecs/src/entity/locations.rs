@@ -5,6 +5,7 @@
 //! that was there goes to the slot that it has left.
 
 use super::{Entity, Slot};
+use crate::entity::EntityBlock;
 use crate::util::bits::{BLOCK, buffer_bytes, grow, make_room};
 
 #[derive(Default)]
@@ -135,24 +136,19 @@ impl Locations {
         *generation = *generation & !1 | u32::from(is_alive && index == slot.position());
     }
 
-    /// Each slot that has another's index, with that index.
+    /// The slot of each index, or nothing if each has its own.
     #[cfg(feature = "serde")]
-    pub fn moved(&self) -> impl Iterator<Item = (u32, u32)> {
-        (0..)
-            .zip(self.indices.iter().copied())
-            .filter(|(slot, index)| slot != index)
+    pub(super) fn slots(&self) -> &[u32] {
+        &self.slots
     }
 
-    /// Whether both give the slots of a block the same indices.
-    pub(super) fn agree_on(&self, other: &Self, block: usize) -> bool {
-        let range = block * BLOCK..(block + 1) * BLOCK;
-        match [self, other].map(|locations| locations.indices.get(range.clone())) {
-            [Some(ours), Some(theirs)] => ours == theirs,
-            [Some(only), None] | [None, Some(only)] => {
-                only.iter().map(|&index| index as usize).eq(range)
-            }
-            [None, None] => true,
-        }
+    /// Whether each slot of the block has its own index.
+    pub(super) fn is_unmoved(&self, block: usize) -> bool {
+        self.indices
+            .as_chunks()
+            .0
+            .get(block)
+            .is_none_or(|indices| are_own(block, indices))
     }
 
     #[cold]
@@ -171,22 +167,37 @@ impl Locations {
         }
     }
 
-    /// Copies the first `blocks` blocks of `source`, which no move leads out of.
-    pub(super) fn copy_from(&mut self, source: &Self, blocks: usize) {
-        let ours = [&mut self.generations, &mut self.slots, &mut self.indices];
-        for (ours, theirs) in
-            ours.into_iter()
-                .zip([&source.generations, &source.slots, &source.indices])
-        {
-            theirs[..theirs.len().min(blocks * BLOCK)].clone_into(ours);
+    pub(super) fn copy_block(&self, block: usize, copy: &mut EntityBlock) {
+        if let Some(indices) = self.indices.as_chunks().0.get(block) {
+            (copy.indices, copy.generations) = (
+                *indices,
+                indices.map(|index| self.generations[index as usize]),
+            );
+        } else {
+            copy.indices = EntityBlock::unused(block).indices;
+            copy.generations = *self
+                .generations
+                .as_chunks()
+                .0
+                .get(block)
+                .unwrap_or(&[0; BLOCK]);
         }
     }
 
-    /// The number of blocks without those at the end that are as new.
-    pub(super) fn used_blocks(&self) -> usize {
-        let is_used = |&at: &usize| self.generations[at] != 0 || self.index(Slot::at(at)) != at;
-        let last = (0..self.generations.len()).rfind(is_used);
-        last.map_or(0, |last| last / BLOCK + 1)
+    /// The caller goes on until each slot has a different index again.
+    pub(super) fn restore_block(&mut self, block: usize, saved: &EntityBlock) {
+        if self.is_unmoved(block) && are_own(block, &saved.indices) {
+            self.generations.as_chunks_mut().0[block] = saved.generations;
+            return;
+        }
+        for slot in Slot::each((block, !0)) {
+            let index = saved.indices[slot.offset()] as usize;
+            if index >= self.generations.len() {
+                self.grow_to(index / BLOCK + 1);
+            }
+            self.assign(slot, index, false);
+            self.generations[index] = saved.generations[slot.offset()];
+        }
     }
 
     pub(super) fn bytes(&self) -> usize {
@@ -199,4 +210,12 @@ impl Locations {
             table.shrink_to_fit();
         }
     }
+}
+
+/// Whether these are the indices that the slots of the block have at first.
+pub(super) fn are_own(block: usize, indices: &[u32; BLOCK]) -> bool {
+    let differences = (0..)
+        .zip(indices)
+        .map(|(offset, index)| index ^ ((block * BLOCK) as u32 + offset));
+    differences.fold(0, |any, difference| any | difference) == 0
 }

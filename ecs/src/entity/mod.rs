@@ -1,5 +1,7 @@
 //! Entity handles, and the choice of slot for a new entity.
 
+#[cfg(feature = "serde")]
+mod layout;
 mod locations;
 mod moves;
 mod placement;
@@ -15,7 +17,9 @@ pub(crate) use moves::{BlockMoves, Moves};
 pub(crate) use placement::{Kind, KindIndex, MAX_BLOCKS};
 pub(crate) use slot::Slot;
 
-pub(crate) use snapshot::EntitySnapshot;
+#[cfg(feature = "serde")]
+pub(crate) use layout::EntityLayout;
+pub(crate) use snapshot::{EntityBlock, SavedBlocks};
 pub(crate) use table::{EntityTable, LARGEST_HINT};
 
 /// An index past the last block.

@@ -1,10 +1,12 @@
 //! Which slot a new entity gets. Each kind fills blocks of its own, lowest free slot first.
 
+use crate::entity::EntityBlock;
+use crate::util::version::Version;
 use std::collections::HashMap;
 use std::hash::BuildHasherDefault;
 
 use super::Slot;
-use super::snapshot::BlockSnapshot;
+
 use crate::error::{Error, ErrorKind};
 use crate::util::bits::{BLOCK, BitSet, SparseBitSet, buffer_bytes, grow, indices, make_room};
 use crate::util::per_type::AlreadyHashed;
@@ -48,6 +50,8 @@ struct Block {
     /// Slots that were taken since the last flush that moves entities. Some may be free again.
     recent: u64,
     kind: KindIndex,
+    /// Nothing of its [`EntityBlock`] has changed since it was given a version. This fits in the padding.
+    has_version: bool,
 }
 
 /// The blocks of one kind that have a free slot.
@@ -85,6 +89,8 @@ pub(crate) struct Placement {
     retired: BitSet,
     /// The blocks that may have recent slots.
     recent: BitSet,
+    /// By block. It is empty until a version is asked for.
+    versions: Vec<Version>,
 }
 
 impl Placement {
@@ -135,6 +141,7 @@ impl Placement {
         let state = &mut self.blocks[block];
         debug_assert_eq!(state.taken & slots, 0);
         state.taken |= slots;
+        state.has_version = false;
         if state.recent == 0 {
             self.recent.insert(block);
         }
@@ -152,6 +159,7 @@ impl Placement {
         let was_full = state.taken == !0;
         self.retired.insert_bits(block, retired);
         state.taken &= !slots | retired;
+        state.has_version = false;
         if state.taken == self.retired.word(block) {
             self.open[state.kind.0 as usize].remove(block);
             if state.taken != !0 {
@@ -201,7 +209,12 @@ impl Placement {
         let (kind, taken) = (self.index_of(kind), in_use | self.retired.word(block));
         self.open[self.blocks[block].kind.0 as usize].remove(block);
         self.vacant.remove(block);
-        (self.blocks[block].kind, self.blocks[block].taken) = (kind, taken);
+        self.blocks[block] = Block {
+            kind,
+            taken,
+            has_version: false,
+            ..self.blocks[block]
+        };
         self.list(block, in_use);
     }
 
@@ -235,7 +248,9 @@ impl Placement {
 
     /// Has some slots of a block no longer count as recent.
     pub fn settle(&mut self, block: usize, slots: u64) {
-        self.blocks[block].recent &= !slots;
+        let state = &mut self.blocks[block];
+        state.has_version &= state.recent & slots == 0;
+        state.recent &= !slots;
     }
 
     /// Has no living entity count as recent. A reserved one has yet to be spawned.
@@ -246,6 +261,7 @@ impl Placement {
             for block in indices(region, self.recent.word(region)) {
                 let state = &mut self.blocks[block];
                 state.recent &= state.taken & !alive.word(block) & !self.retired.word(block);
+                state.has_version = false;
                 settled |= u64::from(state.recent == 0) << (block % BLOCK);
             }
             self.recent.remove_bits(region, settled);
@@ -254,51 +270,48 @@ impl Placement {
         self.recent.trim();
     }
 
-    pub fn snapshot(&self, block: usize, alive: u64) -> BlockSnapshot {
-        BlockSnapshot {
-            kind: if alive == 0 {
-                Kind::default()
-            } else {
-                self.kind_of(block)
-            },
-            alive,
-            recent: self
-                .blocks
-                .get(block)
-                .map_or(0, |state| state.recent & alive),
-            retired: self.retired.word(block),
-        }
+    pub fn blocks(&self) -> usize {
+        self.blocks.len()
     }
 
-    /// Blocks past the end of `snapshots` become vacant.
-    pub fn restore(&mut self, snapshots: &[BlockSnapshot]) {
-        grow(&mut self.blocks, snapshots.len(), Block::default);
-        for set in [&mut self.vacant, &mut self.retired, &mut self.recent] {
-            set.clear();
+    /// The block's version, which becomes `now` if it has none.
+    #[inline]
+    pub fn version(&mut self, block: usize, alive: &BitSet, now: Version) -> Version {
+        let Some(state) = self.blocks.get_mut(block) else {
+            return now;
+        };
+        if !state.has_version {
+            // A copy has no reservations, so a block with one must differ from it.
+            state.has_version = state.taken == alive.word(block) | self.retired.word(block);
+            grow(&mut self.versions, block + 1, || now);
+            self.versions[block] = now;
         }
-        for open in &mut self.open {
-            open.all.clear();
-            open.lowest = None;
-        }
-        // Going down, each block is added at the end of its set, where nothing has to move.
-        for block in (0..self.blocks.len()).rev() {
-            let saved = snapshots.get(block).copied().unwrap_or_default();
-            let BlockSnapshot {
-                kind,
-                alive,
-                recent,
-                retired,
-            } = saved;
-            self.blocks[block] = Block {
-                taken: alive | retired,
-                recent,
-                kind: self.index_of(kind),
-            };
-            self.retired.insert_bits(block, retired);
-            if recent != 0 {
-                self.recent.insert(block);
-            }
-            self.list(block, alive);
+        self.versions[block]
+    }
+
+    /// `copy` has its living entities already.
+    pub fn copy_block(&self, block: usize, copy: &mut EntityBlock) {
+        copy.kind = if copy.alive == 0 {
+            Kind::default()
+        } else {
+            self.kind_of(block)
+        };
+        copy.recent = self
+            .blocks
+            .get(block)
+            .map_or(0, |state| state.recent & copy.alive);
+        copy.retired = self.retired.word(block);
+    }
+
+    pub fn restore_block(&mut self, block: usize, saved: &EntityBlock, version: Version) {
+        self.retired.remove_bits(block, !0);
+        self.retired.insert_bits(block, saved.retired);
+        self.reassign(block, saved.kind, saved.alive);
+        self.blocks[block].recent = saved.recent;
+        self.recent.set(block, saved.recent != 0);
+        if version != Version::NONE {
+            grow(&mut self.versions, block + 1, || version);
+            (self.blocks[block].has_version, self.versions[block]) = (true, version);
         }
     }
 
@@ -314,6 +327,7 @@ impl Placement {
             + self.vacant.bytes()
             + self.retired.bytes()
             + self.recent.bytes()
+            + buffer_bytes(&self.versions)
     }
 
     pub fn shrink_to_fit(&mut self) {

@@ -1,17 +1,21 @@
-//! All that decides which entities are alive, where they are, and which handles come next.
+//! All that decides which entities are alive, where they are, and which handles come next, a block at a time.
 
-use super::{Entity, Kind, Locations, Slot};
+use super::placement::Placement;
+use super::{Entity, EntityTable, Kind, Moves, Slot};
+use crate::util::archive::{Live, dense};
+use crate::util::bits::{BLOCK, BitSet};
+use crate::util::panics::lock;
+use crate::util::version::{Stamp, Version};
+use std::cell::RefCell;
 
-/// An entity table without its reservations, and without anything that depends on its history.
-#[derive(Default)]
-pub(crate) struct EntitySnapshot {
-    /// Covers just the `blocks`.
-    pub(super) locations: Locations,
-    pub blocks: Vec<BlockSnapshot>,
-}
-
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) struct BlockSnapshot {
+/// One block of an entity table, without its reservations.
+///
+/// All of it goes by slot, so a spawn or a despawn changes one block, even if the entity has moved.
+#[derive(Clone, PartialEq)]
+pub(crate) struct EntityBlock {
+    pub indices: [u32; BLOCK],
+    /// Those of the indices, as [`Locations`](super::Locations) keeps them.
+    pub generations: [u32; BLOCK],
     /// The default if no entity is alive.
     pub kind: Kind,
     pub alive: u64,
@@ -20,80 +24,112 @@ pub(crate) struct BlockSnapshot {
     pub retired: u64,
 }
 
-impl EntitySnapshot {
-    pub fn locations(&self) -> &Locations {
-        &self.locations
-    }
-
-    fn is_occupied(&self, slot: Slot) -> bool {
-        self.blocks[slot.block()].alive & slot.locate().1 != 0
-    }
-
-    pub fn is_alive(&self, entity: Entity) -> bool {
-        self.locations
-            .find(entity, |slot| self.is_occupied(slot))
-            .is_some()
-    }
-
-    pub fn len(&self) -> usize {
-        self.blocks
-            .iter()
-            .map(|block| block.alive.count_ones() as usize)
-            .sum()
+impl Default for EntityBlock {
+    fn default() -> Self {
+        Self::unused(0)
     }
 }
 
-#[cfg(feature = "serde")]
-impl EntitySnapshot {
-    /// A table without entities. `moved` has the slots that have another's index, each with that
-    /// index. `None` if those are not an exchange of indices among the blocks.
-    pub fn vacant(kinds: impl Iterator<Item = Kind>, moved: &[(u32, u32)]) -> Option<Self> {
-        let blocks = Vec::from_iter(kinds.map(|kind| BlockSnapshot {
-            kind,
-            ..BlockSnapshot::default()
-        }));
-        let mut locations = Locations::default();
-        locations.grow_to(blocks.len());
-        let len = locations.generations.len();
-        for &(slot, index) in moved {
-            let is_covered = (slot.max(index) as usize) < len;
-            is_covered.then(|| locations.assign(Slot::at(slot as usize), index as usize, false))?;
-        }
-        let is_mutual = |at: usize| locations.slot(locations.index(Slot::at(at))) == Slot::at(at);
-        let is_exchange = (0..locations.indices().len()).all(is_mutual);
-        is_exchange.then_some(Self { locations, blocks })
-    }
-
-    /// The generation of the next handle with this index, or `None` if there will be none.
-    pub fn next_generation(&self, index: usize) -> Option<u32> {
-        let slot = self.locations.slot(index);
-        let is_retired = self.blocks[slot.block()].retired & slot.locate().1 != 0;
-        (!is_retired)
-            .then(|| self.locations.generations[index] / 2 + u32::from(self.is_occupied(slot)))
-    }
-
-    /// The opposite of [`next_generation`](Self::next_generation), for an index that is not in use.
-    pub fn set_next_generation(&mut self, index: usize, generation: Option<u32>) {
-        self.locations.generations[index] = generation.map_or(u32::MAX - 1, |next| next * 2);
-        if generation.is_none() {
-            let (block, bit) = self.locations.slot(index).locate();
-            self.blocks[block].retired |= bit;
+impl EntityBlock {
+    pub fn unused(block: usize) -> Self {
+        Self {
+            indices: std::array::from_fn(|offset| (block * BLOCK + offset) as u32),
+            generations: [0; BLOCK],
+            kind: Kind::default(),
+            alive: 0,
+            recent: 0,
+            retired: 0,
         }
     }
 
-    /// Whether the entity's index is in one of the blocks.
-    pub fn covers(&self, entity: Entity) -> bool {
-        entity.key() < self.locations.generations.len()
+    pub fn entity(&self, offset: usize) -> Option<Entity> {
+        (self.alive >> offset & 1 == 1)
+            .then(|| Entity::new(self.indices[offset] as usize, self.generations[offset]))
+    }
+}
+
+/// Gives the copy of a block with its version, or `None` if the block was unused.
+pub(crate) type SavedBlocks<'a> = &'a dyn Fn(usize) -> Option<(Version, &'a EntityBlock)>;
+
+/// An entity table in which no handle can be reserved for now.
+pub(crate) struct LockedEntities<'a> {
+    table: &'a EntityTable,
+    placement: RefCell<std::sync::MutexGuard<'a, Placement>>,
+}
+
+impl LockedEntities<'_> {
+    /// With the blocks that have only reservations.
+    pub fn blocks(&self) -> usize {
+        self.table.blocks().max(self.placement.borrow().blocks())
     }
 
-    /// Makes a covered entity alive. False if another one has its index.
-    pub fn add(&mut self, entity: Entity) -> bool {
-        let slot = self.locations.slot(entity.key());
-        let ((block, bit), was_free) = (slot.locate(), !self.is_occupied(slot));
-        let state = &mut self.blocks[block];
-        (state.alive, state.retired) = (state.alive | bit, state.retired & !bit);
-        self.locations.generations[entity.key()] = entity.raw_generation() - 1;
-        self.locations.revive(slot);
-        was_free
+    #[inline]
+    pub fn stamp(&self, block: usize, now: Version) -> Stamp {
+        Stamp::whole(
+            self.placement
+                .borrow_mut()
+                .version(block, self.table.alive(), now),
+        )
+    }
+
+    pub fn live(&self, now: Version) -> Live<impl Fn(usize) -> u64, impl Fn(usize) -> Stamp> {
+        dense(self.blocks(), move |block| self.stamp(block, now))
+    }
+
+    pub fn copy(&self, block: usize, copy: &mut EntityBlock) {
+        self.table.locations().copy_block(block, copy);
+        copy.alive = self.table.alive().word(block);
+        self.placement.borrow().copy_block(block, copy);
+    }
+}
+
+impl EntityTable {
+    pub fn locked(&self) -> LockedEntities<'_> {
+        LockedEntities {
+            table: self,
+            placement: RefCell::new(lock(&self.placement)),
+        }
+    }
+
+    /// Lists the moves that put every index where it was saved. All other blocks than `changed` agree.
+    pub fn moves_to(&self, changed: &BitSet, saved: SavedBlocks<'_>, moves: &mut Moves) {
+        for block in changed.iter() {
+            let saved = saved(block);
+            if self.locations.is_unmoved(block)
+                && saved.is_none_or(|(_, saved)| super::locations::are_own(block, &saved.indices))
+            {
+                continue;
+            }
+            for to in Slot::each((block, !0)) {
+                let index = saved.map_or(to.position(), |(_, saved)| {
+                    saved.indices[to.offset()] as usize
+                });
+                if self.locations.slot(index) != to {
+                    moves.add(self.locations.slot(index), to);
+                }
+            }
+        }
+    }
+
+    /// The table never gets shorter, so a slot that some set or index remembers stays in bounds.
+    pub fn restore(&mut self, changed: &BitSet, saved: SavedBlocks<'_>) {
+        for block in changed.iter() {
+            let unused;
+            let (version, saved) = match saved(block) {
+                Some(saved) => saved,
+                None => {
+                    unused = EntityBlock::unused(block);
+                    (Version::NONE, &unused)
+                }
+            };
+            self.grow_to(block);
+            self.locations.restore_block(block, saved);
+            self.len = self.len - self.alive.word(block).count_ones() as usize
+                + saved.alive.count_ones() as usize;
+            self.alive.remove_bits(block, !0);
+            self.alive.insert_bits(block, saved.alive);
+            self.placement().restore_block(block, saved, version);
+        }
+        self.restores += 1;
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use super::placement::{Kind, KindIndex, Placement};
-use super::{Entity, EntitySnapshot, Locations, Moves, Slot};
+use super::{Entity, Locations, Moves, Slot};
 use crate::error::{Error, ErrorKind};
 use crate::util::bits::{BLOCK, BitSet, Ones, cold_path, make_room, pop_lowest};
 use crate::util::panics::{lock, unlocked};
@@ -13,12 +13,12 @@ pub(crate) const LARGEST_HINT: usize = 1 << 24;
 
 #[derive(Default)]
 pub(crate) struct EntityTable {
-    locations: Locations,
-    alive: BitSet,
-    len: usize,
-    restores: u64,
+    pub(super) locations: Locations,
+    pub(super) alive: BitSet,
+    pub(super) len: usize,
+    pub(super) restores: u64,
     /// Locked, because `Commands` reserve handles while systems read the rest.
-    placement: Mutex<Placement>,
+    pub(super) placement: Mutex<Placement>,
 }
 
 impl EntityTable {
@@ -95,6 +95,16 @@ impl EntityTable {
         }
     }
 
+    /// Adds the [`Entity::key`]s of the entities in `slots` of `block`.
+    pub fn add_keys(&self, block: usize, slots: u64, keys: &mut BitSet) {
+        match self.locations.is_unmoved(block) {
+            true => keys.insert_bits(block, slots),
+            false => {
+                Slot::each((block, slots)).for_each(|slot| keys.insert(self.locations.index(slot)))
+            }
+        }
+    }
+
     #[inline]
     pub fn alive(&self) -> &BitSet {
         &self.alive
@@ -144,7 +154,7 @@ impl EntityTable {
     }
 
     #[inline]
-    fn grow_to(&mut self, block: usize) {
+    pub(super) fn grow_to(&mut self, block: usize) {
         if block >= self.blocks() {
             self.locations.grow_to(block + 1);
         }
@@ -258,33 +268,10 @@ impl EntityTable {
         }
     }
 
-    /// Frees a reserved slot whose handle nobody has seen, as if it had never been reserved.
+    /// Frees a reserved slot whose handle nobody has kept, as if it had never been reserved.
     pub fn unreserve(&mut self, entity: Entity) {
         let (block, bit) = self.last_slot_of(entity).locate();
         self.placement().release(block, bit, 0);
-    }
-
-    /// Blocks at the end that were never used are left out, so that equal worlds give equal snapshots.
-    pub fn capture(&self, snapshot: &mut EntitySnapshot) {
-        let (placement, blocks) = (lock(&self.placement), self.locations.used_blocks());
-        snapshot.locations.copy_from(&self.locations, blocks);
-        snapshot.blocks.clear();
-        (snapshot.blocks)
-            .extend((0..blocks).map(|block| placement.snapshot(block, self.alive.word(block))));
-    }
-
-    /// Lists the moves that put every index where a snapshot has it.
-    pub fn moves_to(&self, snapshot: &EntitySnapshot, moves: &mut Moves) {
-        let (ours, theirs) = (&self.locations, &snapshot.locations);
-        let blocks = ours.indices().len().max(theirs.indices().len()) / BLOCK;
-        for block in (0..blocks).filter(|&block| !ours.agree_on(theirs, block)) {
-            for from in Slot::each((block, !0)) {
-                let to = theirs.slot(ours.index(from));
-                if to != from {
-                    moves.add(from, to);
-                }
-            }
-        }
     }
 
     /// Makes a complete list of moves. The caller sees to the pools and to the placement.
@@ -324,20 +311,6 @@ impl EntityTable {
                 visit(block, slots & self.alive.word(block), kind);
             }
         });
-    }
-
-    /// The table never gets shorter, so a slot that some set or index remembers stays in bounds.
-    pub fn restore(&mut self, snapshot: &EntitySnapshot) {
-        let blocks = self.blocks();
-        self.locations
-            .copy_from(&snapshot.locations, snapshot.blocks.len());
-        self.locations.grow_to(blocks);
-        self.alive.clear();
-        for (block, state) in snapshot.blocks.iter().enumerate() {
-            self.alive.insert_bits(block, state.alive);
-        }
-        (self.len, self.restores) = (snapshot.len(), self.restores + 1);
-        self.placement().restore(&snapshot.blocks);
     }
 
     /// Makes room for about this many entities in all, and says for how many blocks that is.

@@ -48,6 +48,9 @@ impl<K: IndexKey> Observer for Owners<K> {
     }
 
     fn reset(&mut self, store: &Store) {
+        if store.was_kept(ComponentId::of::<K::Component>()) {
+            return;
+        }
         self.0.clear();
         let table = store.table(ComponentId::of::<K::Component>());
         let entities = table.slots().map(|slot| store.entities.entity_at(slot));

@@ -26,6 +26,10 @@ use run::execute::Frames;
 type Runner =
     Box<dyn FnMut(&SystemInfo, &mut dyn FnMut() -> Result<(), Error>) -> Result<(), Error> + Send>;
 
+/// Is shown the world when a call begins, and with the system's name after each turn of a system.
+#[cfg(feature = "serde")]
+pub(crate) type Probe = Box<dyn FnMut(Option<&std::sync::Arc<str>>, &mut World) + Send>;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Phase {
     Built,
@@ -77,6 +81,9 @@ pub struct Pipeline {
     is_paused_in_run: bool,
     /// Keeps the buffer that nested processes needed.
     spare_frames: Frames,
+    /// Systems run one by one while this is set.
+    #[cfg(feature = "serde")]
+    pub(crate) probe: Option<Probe>,
     #[cfg(feature = "inspector")]
     pub(crate) remote: debug::remote::Remote,
 }

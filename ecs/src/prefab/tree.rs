@@ -24,6 +24,8 @@ struct Tree {
     layouts: Vec<BundleLayout>,
 }
 
+type VisitLink<'a> = &'a mut dyn FnMut(ComponentId, [u32; 2], &Value) -> Result<(), Error>;
+
 impl Tree {
     fn new(world: &World, root: Entity) -> Result<Self, Error> {
         world.store.entities.check_alive(root)?;
@@ -50,11 +52,7 @@ impl Tree {
     }
 
     /// Shows each link between two of its entities, with their positions.
-    fn each_link(
-        &self,
-        world: &World,
-        visit: &mut dyn FnMut(ComponentId, [u32; 2], &Value) -> Result<(), Error>,
-    ) -> Result<(), Error> {
+    fn each_link(&self, world: &World, visit: VisitLink<'_>) -> Result<(), Error> {
         for id in world.internals.ids() {
             let includes = |entity| self.positions.contains_key(&entity);
             let links = ErasedLinks::find(id).map_or(Vec::new(), |links| {

@@ -6,13 +6,16 @@
 pub(crate) mod keys;
 mod matching;
 mod restoring;
+mod snapshot;
 mod state;
 
+use crate::util::version::Version;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
 pub(crate) use restoring::Fill;
 use restoring::{FLAGS, Waiting};
+pub(crate) use snapshot::ProgressArchive;
 pub(crate) use state::{Collection, EventCursor, RunCounter, UnseenChanges, UnseenResourceChange};
 pub(crate) use state::{SavedProgress, State, SystemProgress};
 
@@ -49,8 +52,11 @@ pub(crate) struct Owner {
 }
 
 struct Entry {
-    owner: Owner,
+    /// Shared with snapshots.
+    owner: Arc<Owner>,
+    /// Changed only through [`progress_mut`](Self::progress_mut).
     progress: SystemProgress,
+    version: Version,
     /// Grows with each claim, so it also orders the systems that share a key.
     serial: u64,
     token: Weak<()>,
@@ -59,6 +65,12 @@ struct Entry {
 }
 
 impl Entry {
+    #[inline]
+    fn progress_mut(&mut self) -> &mut SystemProgress {
+        self.version = Version::NONE;
+        &mut self.progress
+    }
+
     fn is_in_use(&self) -> bool {
         self.token.strong_count() > 0
     }
@@ -95,8 +107,9 @@ impl ProgressTable {
         }
         let (serial, token) = (NEXT_SERIAL.fetch_add(1, Relaxed), Arc::new(()));
         let mut entry = Entry {
-            owner,
+            owner: Arc::new(owner),
             progress,
+            version: Version::NONE,
             serial,
             token: Arc::downgrade(&token),
             source: None,
@@ -106,7 +119,7 @@ impl ProgressTable {
                 entry.source = waiting.claim(&entry.owner);
                 waiting.fill(&mut entry, fill);
             }
-            None => fill(&mut entry.progress, None),
+            None => fill(entry.progress_mut(), None),
         }
         let position = self.vacant.pop().unwrap_or(self.entries.len());
         if let Some(UnseenChanges { id, .. }) = State::of(&entry.progress) {
@@ -146,7 +159,7 @@ impl ProgressTable {
     #[inline]
     pub fn get_mut<S: State>(&mut self, id: ProgressId) -> Option<&mut S> {
         let entry = self.entries.get_mut(id.position)?;
-        S::of_mut(&mut entry.progress).filter(|_| entry.serial == id.serial)
+        (entry.serial == id.serial).then(|| S::of_mut(entry.progress_mut()))?
     }
 
     pub fn is_in_use(&self, id: ProgressId) -> bool {
@@ -156,8 +169,11 @@ impl ProgressTable {
 
     /// All the progress of one kind.
     pub fn all<S: State + 'static>(&mut self) -> impl Iterator<Item = &mut S> {
-        let in_use = self.entries.iter_mut().filter(|entry| entry.is_in_use());
-        in_use.filter_map(|entry| S::of_mut(&mut entry.progress))
+        let in_use = self
+            .entries
+            .iter_mut()
+            .filter(|entry| entry.is_in_use() && S::of(&entry.progress).is_some());
+        in_use.filter_map(|entry| S::of_mut(entry.progress_mut()))
     }
 
     /// Adds to what the readers of a component have yet to see. `slots` gives a block's for a flag.
@@ -169,7 +185,7 @@ impl ProgressTable {
         slots: impl Fn(ChangeFlag) -> u64,
     ) {
         for &at in self.readers.get(id.index()).into_iter().flatten() {
-            if let Some(reader) = UnseenChanges::of_mut(&mut self.entries[at].progress) {
+            if let Some(reader) = UnseenChanges::of_mut(self.entries[at].progress_mut()) {
                 reader.slots.insert_bits(block, slots(reader.flag));
             }
         }
@@ -206,7 +222,7 @@ impl ProgressTable {
     /// Visits every set of slots that a system has, or is yet to be given.
     pub fn each_set_of_slots(&mut self, mut visit: impl FnMut(&mut BitSet)) {
         for &at in self.readers.iter().flatten() {
-            if let Some(reader) = UnseenChanges::of_mut(&mut self.entries[at].progress) {
+            if let Some(reader) = UnseenChanges::of_mut(self.entries[at].progress_mut()) {
                 visit(&mut reader.slots);
             }
         }
@@ -215,7 +231,8 @@ impl ProgressTable {
         }
     }
 
-    /// Fills `saved` with the wanted progress, reusing its buffers.
+    /// Fills `saved` with the wanted progress.
+    #[cfg(feature = "serde")]
     pub fn capture(&self, saved: &mut Vec<SavedProgress>, is_wanted: fn(&SystemProgress) -> bool) {
         let is_wanted = |entry: &&Entry| entry.is_saved() && is_wanted(&entry.progress);
         let count = self.entries.iter().filter(is_wanted).count();

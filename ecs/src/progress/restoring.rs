@@ -63,14 +63,16 @@ impl Waiting {
     }
 
     pub fn fill(&self, entry: &mut Entry, fill: Fill<'_>) {
-        fill(&mut entry.progress, entry.source.map(|at| &self.saved[at]));
-        if let SystemProgress::Resource(UnseenResourceChange(id, is_unseen)) = &mut entry.progress {
+        let source = entry.source.map(|at| &self.saved[at]);
+        fill(entry.progress_mut(), source);
+        if let SystemProgress::Resource(UnseenResourceChange(id, is_unseen)) = entry.progress_mut()
+        {
             *is_unseen |= self.changed_resources.contains(id);
         }
         if let SystemProgress::Changes(UnseenChanges {
             id, flag, slots, ..
-        }) = &mut entry.progress
-            && let Some(since) = self.changes.get(id).filter(|_| entry.source.is_some())
+        }) = entry.progress_mut()
+            && let Some(since) = self.changes.get(id).filter(|_| source.is_some())
         {
             for (block, bits) in since[*flag as u8 as usize / 2].words() {
                 slots.insert_bits(block, bits);
@@ -99,11 +101,11 @@ impl ProgressTable {
         }
         let entries = self.entries.iter_mut().filter(|entry| entry.is_saved());
         for (entry, saved) in entries.zip(saved) {
-            fill(&mut entry.progress, Some(saved));
+            fill(entry.progress_mut(), Some(saved));
         }
     }
 
-    /// Whether `saved` has just the present entries in their order, as in a rollback.
+    /// Whether `saved` has just the present entries in their order.
     fn is_in_step_with(&self, saved: &[SavedProgress]) -> bool {
         let entries = || self.entries.iter().filter(|entry| entry.is_saved());
         let is_alike = |(entry, saved): (&Entry, &SavedProgress)| {
@@ -135,7 +137,7 @@ impl ProgressTable {
         };
         let mut entries = Vec::from_iter(self.entries.iter_mut().filter(|entry| entry.is_saved()));
         sort_by_key(&mut entries, |entry| entry.serial);
-        let claims = Vec::from_iter(entries.iter().map(|entry| (entry.serial, &entry.owner)));
+        let claims = Vec::from_iter(entries.iter().map(|entry| (entry.serial, &*entry.owner)));
         let matches = match_up(&claims, &waiting.saved);
         let mut is_claimed = vec![false; waiting.saved.len()];
         for (entry, source) in entries.into_iter().zip(matches.sources) {

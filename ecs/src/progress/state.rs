@@ -80,6 +80,7 @@ pub(crate) trait State: Clone {
 macro_rules! system_progress {
     ($($Variant:ident($State:ty)),*) => {
         /// One thing that a world remembers for one system.
+        #[allow(clippy::large_enum_variant, reason = "there is one for each reader, and a box would be one more look-up")]
         pub(crate) enum SystemProgress { $($Variant($State)),* }
 
         $(impl State for $State {

@@ -19,6 +19,11 @@ pub(crate) struct ErasedLinks {
     pub is_many_to_many: bool,
     #[cfg(feature = "serde")]
     pub first_fault: FindFault,
+    #[cfg(feature = "serde")]
+    pub graph: fn(&World) -> &super::graph::Graph,
+    /// That of the link at a position, unless it is vacant.
+    #[cfg(feature = "serde")]
+    pub data: fn(&World, usize) -> Option<&Value>,
 }
 
 /// See [`first_fault`](super::first_fault).
@@ -43,6 +48,10 @@ impl ErasedLinks {
             is_many_to_many: R::IS_MANY_TO_MANY,
             #[cfg(feature = "serde")]
             first_fault: super::first_fault::<R>,
+            #[cfg(feature = "serde")]
+            graph: |world| &world.links::<R>().graph,
+            #[cfg(feature = "serde")]
+            data: |world, link| Some(world.links::<R>().data[link].as_ref()?),
         }
     }
 
@@ -60,6 +69,8 @@ impl ErasedLinks {
 impl<R: Relation + Clone> Probe<'_, LinkStore<R>> {
     /// The relation is `Clone`.
     pub fn find_link_clone(self) {
+        self.0.vtable.has_cloneable_links = true;
+        self.0.attach(super::snapshot::NewCopies::of::<R>());
         self.0.attach(CloneData(|data| {
             Some(Box::new(data.downcast_ref::<R>()?.clone()))
         }));

@@ -44,7 +44,9 @@ impl<R: Relation> Links<R> {
 
     /// The data of a link, to change.
     pub fn get_mut(&mut self, source: Entity, target: Entity) -> Option<&mut R> {
-        self.data[self.graph.find([source, target])? as usize].as_mut()
+        let link = self.graph.find([source, target])?;
+        self.graph.mark_written(link);
+        self.data[link as usize].as_mut()
     }
 
     /// What `source` is linked to; of several, the first.
@@ -115,6 +117,7 @@ impl<R: Relation> Links<R> {
         data: R,
     ) -> Result<Option<(Entity, R)>, Error> {
         if let Some(link) = self.graph.find(ends) {
+            self.graph.mark_written(link);
             return Ok(self.data[link as usize]
                 .replace(data)
                 .map(|old| (ends[TARGET], old)));

@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 
+#[cfg(feature = "serde")]
 use super::graph::{Graph, SOURCE};
 use super::{Incoming, Outgoing, Relation};
 use crate::component::Key;

@@ -10,6 +10,7 @@ mod loading;
 mod order;
 mod param;
 mod part_name;
+mod snapshot;
 mod store;
 mod tag_sync;
 mod tree;
@@ -19,6 +20,9 @@ pub use links::Links;
 #[cfg(feature = "serde")]
 pub(crate) use loading::{first_fault, put_back};
 pub use part_name::PartName;
+pub(crate) use snapshot::LinkArchive;
+#[cfg(feature = "serde")]
+pub(crate) use snapshot::is_copy;
 #[cfg(feature = "inspector")]
 pub(crate) use store::Neighbours;
 #[cfg(feature = "serde")]

@@ -71,13 +71,6 @@ impl OrderCache {
         }
     }
 
-    /// Called when any link may have changed.
-    pub fn note_replacement(&mut self) {
-        if let Some(order) = self.make_stale() {
-            order.changed = None;
-        }
-    }
-
     pub fn bytes(&self) -> usize {
         let bytes = |order: &Order| {
             let trees = [&order.trees, &order.spare]

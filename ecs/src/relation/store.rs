@@ -117,25 +117,6 @@ pub(crate) struct Neighbours(pub fn(&World, Entity, usize) -> [Counted; 2]);
 #[cfg(feature = "inspector")]
 type Counted = (usize, Vec<Entity>);
 
-impl<R: Relation + Clone> Clone for LinkStore<R> {
-    fn clone(&self) -> Self {
-        let mut copy = Self(Links::new());
-        copy.clone_from(self);
-        copy
-    }
-
-    fn clone_from(&mut self, source: &Self) {
-        // The data is user code, so the store stays empty until that has been copied.
-        let Links {
-            mut graph,
-            mut data,
-        } = std::mem::replace(&mut self.0, Links::new());
-        data.clone_from(&source.0.data);
-        graph.copy_from(&source.0.graph);
-        self.0 = Links { graph, data };
-    }
-}
-
 macro_rules! link_tag {
     ($(#[$doc:meta])* $Tag:ident) => {
         $(#[$doc])*

@@ -58,6 +58,11 @@ impl<T: ?Sized> Cells<T> {
         ids
     }
 
+    /// Without the values.
+    pub fn table_bytes(&self) -> usize {
+        crate::util::bits::buffer_bytes(&self.0)
+    }
+
     pub fn take(&mut self, id: ComponentId) -> Option<Box<T>> {
         let cell = Box::into_raw(self.0.get_mut(id.index())?.take()?.1);
         // SAFETY: an `UnsafeCell` has the layout of its content.

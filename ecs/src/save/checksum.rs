@@ -1,61 +1,167 @@
-//! Telling whether two worlds are in the same state, and where they are not.
-
-use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
+//! A hash of a world's state.
+//!
+//! Each page has a hash of its own, and a table's is the sum of those. So a page that has not been written needs no
+//! hashing again.
 
 use serde::Serialize;
 
-use super::codec::{Codec, Live};
-use super::document::{Document, Role, Section};
-use super::gather;
-use super::handles::Label;
+use super::codec::Codec;
+use super::diff::refusal;
 use super::hasher::{Hasher, Unhashable};
-use super::text::write_value;
-use crate::component::{ComponentId, Value};
-use crate::entity::Entity;
-use crate::error::{Error, ErrorKind};
-use crate::world::{Shown, World};
+use crate::component::ComponentId;
+use crate::entity::EntityBlock;
+use crate::error::Error;
+use crate::relation::{self, ErasedLinks};
+use crate::util::bits::grow;
+use crate::util::panics::lock;
+use crate::util::version::{Stamp, Version};
+use crate::world::{PageHashes, World};
 
-/// The first thing in which two worlds differ. It prints as a sentence. See [`World::diff`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Difference {
-    entity: Option<Entity>,
-    component: Option<ComponentId>,
-    description: String,
+/// What a type is in the world.
+#[derive(Serialize)]
+enum Role {
+    Components,
+    Resource,
+    Links,
 }
 
-impl Difference {
-    /// The entity, unless the difference is in a resource or in the handles that come next.
-    pub fn entity(&self) -> Option<Entity> {
-        self.entity
-    }
-
-    /// The component, resource or relation, if the difference is in one.
-    pub fn component(&self) -> Option<ComponentId> {
-        self.component
-    }
+/// One call's work.
+struct Hashing<'w> {
+    world: &'w World,
+    now: Version,
+    hashes: PageHashes,
+    hasher: Hasher,
 }
 
-impl fmt::Display for Difference {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.description)
+/// The hash of a page. Without a stamp, it is always worked out.
+#[inline]
+fn cached(
+    cache: &mut Vec<(Stamp, u64)>,
+    page: usize,
+    stamp: Option<Stamp>,
+    hash: impl FnOnce() -> Result<u64, Unhashable>,
+) -> Result<u64, Unhashable> {
+    let Some(stamp) = stamp else {
+        return hash();
+    };
+    grow(cache, page + 1, Default::default);
+    if cache[page].0 != stamp {
+        cache[page] = (stamp, hash()?);
     }
+    Ok(cache[page].1)
 }
 
-fn refusal(what: impl fmt::Display) -> impl Fn(Unhashable) -> Error {
-    move |cause| {
-        Error::new(
-            ErrorKind::BadSave,
-            format!("`{what}` cannot be serialised: {cause}"),
-        )
+impl Hashing<'_> {
+    fn entities(&mut self) -> Result<u64, Unhashable> {
+        let (entities, mut copy) = (self.world.store.entities.locked(), EntityBlock::default());
+        (0..entities.blocks()).try_fold(0_u64, |sum, block| {
+            let hash = cached(
+                &mut self.hashes.entities,
+                block,
+                Some(entities.stamp(block, self.now)),
+                || {
+                    entities.copy(block, &mut copy);
+                    // A world that was loaded lacks the blocks that were never used.
+                    if copy == EntityBlock::unused(block) {
+                        return Ok(0);
+                    }
+                    (block as u64, copy.kind.0, copy.alive, copy.retired)
+                        .serialize(&mut self.hasher)?;
+                    copy.indices
+                        .iter()
+                        .chain(&copy.generations)
+                        .try_for_each(|number| number.serialize(&mut self.hasher))?;
+                    Ok(self.hasher.restart())
+                },
+            );
+            Ok(sum.wrapping_add(hash?))
+        })
     }
-}
 
-fn handles<'a>(document: &'a Document<Live<'_>>) -> impl Iterator<Item = Entity> + use<'a> {
-    document.entities.iter().filter_map(|label| match label {
-        Label::Handle(handle) => Some(*handle),
-        Label::Name(_) => None,
-    })
+    fn components(&mut self, id: ComponentId, codec: &Codec) -> Result<u64, Unhashable> {
+        let (store, cache, mut values) = (&self.world.store, self.hashes.of(id), Vec::new());
+        let (table, stamps) = (store.table(id), store.stamps(id, self.now));
+        table.occupied().try_fold(0_u64, |sum, block| {
+            let hash = cached(
+                cache,
+                block,
+                stamps.as_ref().map(|stamp| stamp(block)),
+                || {
+                    values.clear();
+                    store.list_values(id, (block, !0), &mut values);
+                    (block as u64, table.bits(block)).serialize(&mut self.hasher)?;
+                    (codec.hash)(&values, &mut self.hasher)?;
+                    Ok(self.hasher.restart())
+                },
+            );
+            Ok(sum.wrapping_add(hash?))
+        })
+    }
+
+    /// A link's position depends on what was linked and cut before, so each is hashed with its predecessor instead.
+    fn links(
+        &mut self,
+        id: ComponentId,
+        codec: &Codec,
+        links: &ErasedLinks,
+    ) -> Result<u64, Unhashable> {
+        let (graph, cache, is_copy) = (
+            (links.graph)(self.world),
+            self.hashes.of(id),
+            relation::is_copy(id),
+        );
+        (0..graph.link_pages()).try_fold(0_u64, |sum, page| {
+            let hash = cached(
+                cache,
+                page,
+                is_copy.then(|| graph.link_stamp(page, self.now)),
+                || {
+                    let mut held = graph
+                        .page(page)
+                        .filter_map(|link| Some((link as u32, (links.data)(self.world, link)?)));
+                    held.try_fold(0_u64, |sum, (link, data)| {
+                        (
+                            graph.ends(link),
+                            graph.predecessor(link).map(|link| graph.ends(link)),
+                        )
+                            .serialize(&mut self.hasher)?;
+                        (codec.hash)(&[data], &mut self.hasher)?;
+                        Ok(sum.wrapping_add(self.hasher.restart()))
+                    })
+                },
+            );
+            Ok(sum.wrapping_add(hash?))
+        })
+    }
+
+    fn all(&mut self) -> Result<u64, Error> {
+        let (world, mut total) = (self.world, Hasher::default());
+        self.entities()
+            .and_then(|hash| hash.serialize(&mut total))
+            .map_err(refusal("World"))?;
+        let mut add = |id: ComponentId, role: Role, hash: Result<u64, Unhashable>| {
+            hash.and_then(|hash| (id.meta().portable_name(), role, hash).serialize(&mut total))
+                .map_err(refusal(id))
+        };
+        let saved = |id: ComponentId| Some((id, Codec::of(id).filter(|_| !id.is_transient())?));
+        let mut components = Vec::from_iter(world.store.components_in_use());
+        components.sort_unstable();
+        for (id, codec) in components.into_iter().filter_map(saved) {
+            add(id, Role::Components, self.components(id, codec))?;
+        }
+        for (id, codec) in world.resources.ids().into_iter().filter_map(saved) {
+            let hashed = (codec.hash)(world.resources.value(id).as_slice(), &mut self.hasher);
+            add(id, Role::Resource, hashed.map(|()| self.hasher.restart()))?;
+        }
+        for (id, codec) in world.internals.ids().into_iter().filter_map(saved) {
+            if let Some(links) =
+                ErasedLinks::find(id).filter(|_| !relation::has_no_links(world, id))
+            {
+                add(id, Role::Links, self.links(id, codec, links))?;
+            }
+        }
+        Ok(total.finish())
+    }
 }
 
 impl World {
@@ -84,124 +190,16 @@ impl World {
     /// # Ok::<(), ecs::Error>(())
     /// ```
     pub fn checksum(&self) -> Result<u64, Error> {
-        let ((document, _), mut hasher) = (gather::state(self, None), Hasher::default());
-        let frame = (&document.layout, handles(&document).collect::<Vec<_>>());
-        frame.serialize(&mut hasher).map_err(refusal("World"))?;
-        for moved in &document.extras.moved {
-            moved.serialize(&mut hasher).map_err(refusal("World"))?;
-        }
-        for Section {
-            role, values: live, ..
-        } in &document.sections
-        {
-            let hashed = (live.id.meta().portable_name(), role)
-                .serialize(&mut hasher)
-                .and_then(|()| (live.codec.hash)(&live.values, &mut hasher));
-            hashed.map_err(refusal(live.id))?;
-        }
-        Ok(hasher.finish())
-    }
-
-    /// Why the [`checksum`](Self::checksum)s of two worlds differ, if they do: the first resource,
-    /// or else the first entity and component. To hunt a desync, load one peer's save beside the other.
-    pub fn diff(&self, other: &World) -> Result<Option<Difference>, Error> {
-        let [ours, theirs] = [self, other].map(|world| gather::state(world, None).0);
-        let (our_facts, their_facts) = (facts(&ours)?, facts(&theirs)?);
-        let subjects: BTreeSet<_> = our_facts.keys().chain(their_facts.keys()).collect();
-        let hash = |fact: Option<&Fact<'_>>| fact.map(|fact| fact.hash);
-        if let Some(&subject) = subjects
-            .into_iter()
-            .find(|subject| hash(our_facts.get(subject)) != hash(their_facts.get(subject)))
-        {
-            let [here, there] =
-                [&our_facts, &their_facts].map(|facts| describe(subject.1, facts.get(&subject)));
-            let name = match subject {
-                (Some(entity), Some(id)) => format!("`{id}` of entity {entity}"),
-                (Some(entity), None) => format!("entity {entity}"),
-                (None, id) => id.map(|id| format!("resource `{id}`")).unwrap_or_default(),
-            };
-            let description = format!("{name}: {here} here, and {there} in the other world");
-            return Ok(Some(Difference {
-                entity: subject.0,
-                component: subject.1,
-                description,
-            }));
-        }
-        let description = match ours.layout == theirs.layout {
-            _ if ours.extras.moved != theirs.extras.moved => {
-                "the worlds will walk in different orders, as their entities have been regrouped differently"
-            }
-            false => {
-                "the worlds will give out different handles, as their spawns or despawns have differed"
-            }
-            true if self.checksum()? == other.checksum()? => return Ok(None),
-            true => "the worlds have the same links, made in a different order",
+        // The lock is not held meanwhile, as the user's code runs. Another caller starts without the hashes.
+        let hashes = std::mem::take(&mut *lock(&self.page_hashes));
+        let mut hashing = Hashing {
+            world: self,
+            now: Version::fresh(),
+            hashes,
+            hasher: Hasher::default(),
         };
-        Ok(Some(Difference {
-            entity: None,
-            component: None,
-            description: description.to_owned(),
-        }))
-    }
-}
-
-/// An entity, one of its components or relations, or a resource.
-type Subject = (Option<Entity>, Option<ComponentId>);
-
-#[derive(Default)]
-struct Fact<'w> {
-    hash: u64,
-    value: Option<&'w Value>,
-    targets: Vec<Entity>,
-}
-
-fn facts<'w>(document: &Document<Live<'w>>) -> Result<BTreeMap<Subject, Fact<'w>>, Error> {
-    let entities: Vec<_> = handles(document).collect();
-    let mut facts: BTreeMap<_, _> = entities
-        .iter()
-        .map(|&entity| ((Some(entity), None), Fact::default()))
-        .collect();
-    for Section {
-        role, values: live, ..
-    } in &document.sections
-    {
-        let ends: Vec<(Option<Entity>, Option<Entity>)> = match role {
-            Role::Components(owners) => owners
-                .positions()
-                .map(|at| (Some(entities[at]), None))
-                .collect(),
-            Role::Links(links) => links
-                .iter()
-                .map(|ends| ends.map(|end| Some(entities[end as usize])).into())
-                .collect(),
-            Role::Resource | Role::Events { .. } => vec![(None, None)],
-        };
-        for ((owner, target), &value) in ends.into_iter().zip(&live.values) {
-            let (fact, mut hasher) = (
-                facts.entry((owner, Some(live.id))).or_default(),
-                Hasher::default(),
-            );
-            let hashed = (fact.hash, target)
-                .serialize(&mut hasher)
-                .and_then(|()| (live.codec.hash)(&[value], &mut hasher));
-            hashed.map_err(refusal(live.id))?;
-            (fact.hash, fact.value) = (hasher.finish(), Some(value));
-            fact.targets.extend(target);
-        }
-    }
-    Ok(facts)
-}
-
-fn describe(id: Option<ComponentId>, fact: Option<&Fact<'_>>) -> String {
-    match (id, fact) {
-        (_, None) => "none".to_owned(),
-        (_, Some(fact)) if !fact.targets.is_empty() => format!("links to {:?}", fact.targets),
-        (Some(id), Some(fact)) => {
-            let debug = fact.value.filter(|_| id.info().vtable.debug.is_some());
-            let as_text = || write_value((Codec::of(id)?.to_text)(fact.value?)).ok();
-            let text = debug.map(|value| format!("{:?}", Shown(id, value)));
-            text.or_else(as_text).unwrap_or("a value".to_owned())
-        }
-        _ => "alive".to_owned(),
+        let checksum = hashing.all();
+        *lock(&self.page_hashes) = hashing.hashes;
+        checksum
     }
 }

@@ -6,7 +6,7 @@ use super::codec::{Among, Codec, Link, Live};
 use super::document::{Block, Document, Extras, Owners, RETIRED, Role, Section};
 use super::handles::Label;
 use crate::component::{ComponentId, Requirement, Value};
-use crate::entity::{EntitySnapshot, Slot};
+use crate::entity::{EntityLayout, Slot};
 use crate::mask::{Mask, Scan};
 use crate::progress::{EventCursor, SavedProgress, State};
 use crate::selection::Group;
@@ -70,8 +70,7 @@ impl Chosen {
     fn components<'w>(&self, store: &'w Store, id: ComponentId) -> (Role, Vec<&'w Value>) {
         let (table, mut values) = (store.table(id), Vec::new());
         for &(block, slots, _) in &self.0 {
-            let held = Slot::each((block, slots & table.bits(block)));
-            values.extend(held.filter_map(|slot| store.value_at(id, slot)));
+            store.list_values(id, (block, slots), &mut values);
         }
         (
             Role::Components(self.owners(|block| table.bits(block))),
@@ -157,8 +156,7 @@ pub(super) fn state<'w>(
 }
 
 fn add_layout(store: &Store, document: &mut Document<Live<'_>>) {
-    let mut snapshot = EntitySnapshot::default();
-    store.entities.capture(&mut snapshot);
+    let snapshot = EntityLayout::of(&store.entities);
     let blocks = snapshot.blocks.iter().enumerate().map(|(at, block)| {
         let next = |offset| {
             snapshot
@@ -172,7 +170,7 @@ fn add_layout(store: &Store, document: &mut Document<Live<'_>>) {
     });
     document.layout = Some(blocks.collect());
     document.extras.is_started = store.is_started;
-    document.extras.moved = snapshot.locations().moved().collect();
+    document.extras.moved = snapshot.moved().collect();
     let recent = (0..)
         .zip(&snapshot.blocks)
         .map(|(at, block)| (at, block.recent));

@@ -44,7 +44,7 @@ impl Hasher {
         Ok(())
     }
 
-    #[cold]
+    #[inline(never)]
     fn fold(&mut self) {
         self.so_far = self.finish();
         self.piece.clear();
@@ -52,6 +52,12 @@ impl Hasher {
 
     pub fn finish(&self) -> u64 {
         xxh3_64_with_seed(&self.piece, self.so_far)
+    }
+
+    /// Gives the hash, and begins another in the same buffer.
+    pub fn restart(&mut self) -> u64 {
+        self.fold();
+        std::mem::take(&mut self.so_far)
     }
 }
 
@@ -263,10 +269,7 @@ impl ser::SerializeMap for Map<'_> {
 
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Done {
         value.serialize(&mut self.entry)?;
-        self.entry.fold();
-        self.sum = self
-            .sum
-            .wrapping_add(std::mem::take(&mut self.entry.so_far));
+        self.sum = self.sum.wrapping_add(self.entry.restart());
         Ok(())
     }
 

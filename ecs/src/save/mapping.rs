@@ -2,7 +2,7 @@
 
 use super::document::{Block, Extras, RETIRED};
 use super::handles::{Label, Remap};
-use crate::entity::{Entity, EntitySnapshot, EntityTable, Kind, MAX_BLOCKS};
+use crate::entity::{Entity, EntityLayout, EntityTable, Kind, MAX_BLOCKS};
 use crate::error::{Error, ErrorKind};
 use crate::util::bits::BLOCK;
 
@@ -10,7 +10,7 @@ pub(super) struct EntityMapping {
     /// By position in the save.
     pub handles: Vec<Entity>,
     /// The entities that take the place of the world's. Without it, the handles are reserved there.
-    pub snapshot: Option<EntitySnapshot>,
+    pub snapshot: Option<EntityLayout>,
 }
 
 impl EntityMapping {
@@ -60,17 +60,25 @@ impl EntityMapping {
                 block.recent = slots & block.alive;
             }
         }
-        let mut table = EntityTable::default();
-        table.restore(&snapshot);
-        let spawn = |(label, &kind): (&Label, _)| match *label {
-            Label::Handle(handle) if snapshot.covers(handle) => Ok(handle),
-            _ => {
-                let kind = table.kind_index(kind);
-                table.spawn(kind).map(|(entity, _)| entity)
-            }
+        let known = |label: &Label| match *label {
+            Label::Handle(handle) if snapshot.covers(handle) => Some(handle),
+            _ => None,
         };
-        let handles = Result::from_iter(labels.iter().zip(kinds).map(spawn))?;
-        table.capture(&mut snapshot);
+        let mut handles = Vec::with_capacity(labels.len());
+        handles.extend(labels.iter().map_while(known));
+        if handles.len() < labels.len() {
+            let mut table = EntityTable::default();
+            table.restore(&snapshot.differences(&table), &|block| {
+                snapshot.saved(block)
+            });
+            for (label, &kind) in labels.iter().zip(kinds).skip(handles.len()) {
+                let kind = table.kind_index(kind);
+                handles.push(
+                    known(label).map_or_else(|| table.spawn(kind).map(|(entity, _)| entity), Ok)?,
+                );
+            }
+            snapshot = EntityLayout::of(&table);
+        }
         Ok(Self {
             handles,
             snapshot: Some(snapshot),
@@ -94,7 +102,7 @@ impl EntityMapping {
 }
 
 /// The world as it would be if every entity were despawned.
-fn vacant_snapshot(layout: &[Block], moved: &[(u32, u32)]) -> Result<EntitySnapshot, Error> {
+fn vacant_snapshot(layout: &[Block], moved: &[(u32, u32)]) -> Result<EntityLayout, Error> {
     for (at, Block { generations, .. }) in layout.iter().enumerate() {
         if at >= MAX_BLOCKS
             || generations.len() != BLOCK
@@ -106,7 +114,7 @@ fn vacant_snapshot(layout: &[Block], moved: &[(u32, u32)]) -> Result<EntitySnaps
             return Err(Error::new(ErrorKind::BadSave, message));
         }
     }
-    let mut snapshot = EntitySnapshot::vacant(layout.iter().map(|block| Kind(block.kind)), moved).ok_or_else(|| {
+    let mut snapshot = EntityLayout::vacant(layout.iter().map(|block| Kind(block.kind)), moved).ok_or_else(|| {
         let message = "`moved` must name the same numbers as slots and as indices, each once and all within the layout";
         Error::new(ErrorKind::BadSave, message)
     })?;

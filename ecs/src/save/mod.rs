@@ -1,12 +1,13 @@
 //! Saves and checksums. `docs/save-format.md` specifies both.
 //!
-//! A world is gathered into a `Document`, which either form writes, and which checksums hash.
+//! A world is gathered into a `Document`, which either form writes.
 //! Loading parses one, gives its entities handles, decodes its values, and then changes the world.
 
 mod binary;
 mod checksum;
 mod codec;
 mod compare;
+mod diff;
 mod document;
 mod fault;
 mod file;
@@ -27,8 +28,8 @@ mod value;
 
 use std::path::Path;
 
-pub use checksum::Difference;
 pub use codec::{Saveable, Versions};
+pub use diff::Difference;
 pub use load::{Loaded, Migration};
 pub use options::{LoadOptions, SaveOptions};
 pub(crate) use {

@@ -1,12 +1,15 @@
 //! The snapshots of the latest frames.
 
 use std::collections::VecDeque;
+use std::fmt;
 
-use super::Snapshot;
+use super::frames::Frames;
 use crate::error::{Error, ErrorKind};
 use crate::world::World;
 
-/// The [`Snapshot`]s of the latest frames, under numbers of your choosing. It reuses their buffers.
+/// The [`Snapshot`](super::Snapshot)s of the latest frames, under numbers of your choosing.
+///
+/// Its frames share the pages of `Copy` values that they have in common, so a frame costs what has changed.
 ///
 /// ```
 /// # use ecs::prelude::*;
@@ -25,11 +28,12 @@ use crate::world::World;
 /// assert_eq!(world.resource::<Clock>().unwrap().0, 8);
 /// # Ok::<(), ecs::Error>(())
 /// ```
-#[derive(Debug)]
 pub struct History {
-    /// In ascending order of frames.
-    held: VecDeque<(u64, Snapshot)>,
-    spare: Vec<Snapshot>,
+    /// The numbers in ascending order, each with its position in `frames`.
+    held: VecDeque<(u64, usize)>,
+    /// The other positions that have been used.
+    spare: Vec<usize>,
+    frames: Frames,
     capacity: usize,
 }
 
@@ -39,6 +43,7 @@ impl History {
         Self {
             held: VecDeque::new(),
             spare: Vec::new(),
+            frames: Frames::default(),
             capacity: capacity.max(1),
         }
     }
@@ -48,16 +53,23 @@ impl History {
     /// Those of that frame and later ones are forgotten, as the future is being rewritten, and so is
     /// the oldest if there are too many. On an error of [`World::snapshot`], nothing changes.
     pub fn record(&mut self, frame: u64, world: &mut World) -> Result<(), Error> {
-        let mut snapshot = self.spare.pop().unwrap_or_default();
-        world.snapshot_into(&mut snapshot)?;
+        let position = self.spare.last().copied().unwrap_or(self.held.len());
+        // After a rollback, the world is most like the frame that is being replaced.
+        let up_to = self.held.partition_point(|&(held, _)| held <= frame);
+        let base = self
+            .held
+            .get(up_to.saturating_sub(1))
+            .map_or(position, |&(_, base)| base);
+        self.frames.record(position, base, world)?;
+        self.spare.pop();
         let earlier = self.held.partition_point(|&(held, _)| held < frame);
         self.spare
-            .extend(self.held.drain(earlier..).map(|(_, snapshot)| snapshot));
+            .extend(self.held.drain(earlier..).map(|(_, position)| position));
         if self.held.len() == self.capacity {
             self.spare
-                .extend(self.held.pop_front().map(|(_, snapshot)| snapshot));
+                .extend(self.held.pop_front().map(|(_, position)| position));
         }
-        self.held.push_back((frame, snapshot));
+        self.held.push_back((frame, position));
         Ok(())
     }
 
@@ -65,7 +77,7 @@ impl History {
     /// frame is not held. Later frames stay until the next [`record`](Self::record).
     pub fn restore(&self, frame: u64, world: &mut World) -> Result<(), Error> {
         if let Ok(at) = self.held.binary_search_by_key(&frame, |&(held, _)| held) {
-            return world.restore(&self.held[at].1);
+            return self.frames.restore(self.held[at].1, world);
         }
         let held = match (self.frames().next(), self.frames().next_back()) {
             (Some(oldest), Some(newest)) => {
@@ -85,8 +97,24 @@ impl History {
         self.held.iter().map(|&(frame, _)| frame)
     }
 
+    /// The bytes that it holds, spare buffers included. What values own on the heap themselves is not counted.
+    pub fn bytes(&self) -> usize {
+        self.frames.bytes()
+            + self.held.capacity() * size_of::<(u64, usize)>()
+            + self.spare.capacity() * size_of::<usize>()
+    }
+
     /// Forgets every frame, and frees the memory.
     pub fn clear(&mut self) {
         *self = Self::new(self.capacity);
+    }
+}
+
+impl fmt::Debug for History {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("History")
+            .field("frames", &Vec::from_iter(self.frames()))
+            .field("capacity", &self.capacity)
+            .finish_non_exhaustive()
     }
 }

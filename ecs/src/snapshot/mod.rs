@@ -1,16 +1,13 @@
 //! Copies of a whole world in memory, for rollback, replay and undo.
 
+mod frames;
 mod history;
 
 use std::fmt;
 
 pub use history::History;
 
-use crate::component::ComponentId;
-use crate::error::{Error, ErrorKind};
-use crate::resource::{Events, Resources};
-use crate::storage::StoreSnapshot;
-use crate::util::panics::DeferredPanic;
+use crate::error::Error;
 use crate::world::World;
 
 /// A world's state at one moment.
@@ -44,14 +41,7 @@ use crate::world::World;
 /// # Ok::<(), ecs::Error>(())
 /// ```
 #[derive(Default)]
-pub struct Snapshot {
-    /// It has been taken, and no user code panicked meanwhile.
-    is_whole: bool,
-    store: StoreSnapshot,
-    resources: Resources,
-    internals: Resources,
-    events: Events,
-}
+pub struct Snapshot(frames::Frames);
 
 impl Snapshot {
     /// Empty buffers, for [`World::snapshot_into`] to fill. Until then it cannot be restored.
@@ -71,32 +61,10 @@ impl World {
         Ok(snapshot)
     }
 
-    /// As [`snapshot`](Self::snapshot), reusing an earlier one's buffers. For plain data, that
-    /// allocates nothing once they are large enough. On an error, the earlier one is as it was.
+    /// As [`snapshot`](Self::snapshot), reusing an earlier one. Of `Copy` types, it copies only the pages in which the
+    /// two differ, and allocates nothing once its buffers are large enough. On an error, the earlier one is as it was.
     pub fn snapshot_into(&mut self, snapshot: &mut Snapshot) -> Result<(), Error> {
-        self.before_capture()?;
-        crate::relation::trim_stores(self);
-        let unread = self.events.queues().filter(|queue| queue.len() > 0);
-        let types = (self.store.components_in_use())
-            .chain(self.resources.unordered_ids())
-            .chain(self.internals.unordered_ids())
-            .chain(unread.map(|queue| queue.id()));
-        let remedy = "have snapshots leave a component out with `#[component(transient)]`; \
-                      `copy_with` is only for copies between entities";
-        ComponentId::refuse_copying(
-            types.filter(|id| !id.is_transient() && !id.has_clone()),
-            remedy,
-        )?;
-
-        let mut panics = DeferredPanic::default();
-        snapshot.is_whole = false;
-        self.store.capture(&mut snapshot.store, &mut panics);
-        snapshot.resources.copy_from(&self.resources, &mut panics);
-        snapshot.internals.copy_from(&self.internals, &mut panics);
-        snapshot.events.copy_from(&self.events, &mut panics);
-        panics.resume();
-        snapshot.is_whole = true;
-        Ok(())
+        snapshot.0.record(0, 0, self)
     }
 
     /// Puts the world in the state of a [`Snapshot`], which may be of another world.
@@ -109,35 +77,14 @@ impl World {
     ///
     /// If a `Clone` or a `Drop` does, once all else has been restored.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
-        if !snapshot.is_whole {
-            let message = "this snapshot was never taken, or user code panicked while it was; fill it with `snapshot_into`";
-            return Err(Error::new(ErrorKind::WrongState, message));
-        }
-        self.before_replacing()?;
-        (snapshot.store.components())
-            .chain(snapshot.resources.unordered_ids())
-            .chain(snapshot.internals.unordered_ids())
-            .chain(snapshot.events.queues().map(|queue| queue.id()))
-            .try_for_each(|id| self.register_id(id))?;
-
-        let mut panics = DeferredPanic::default();
-        self.store.restore(&snapshot.store, &mut panics);
-        self.resources.copy_from(&snapshot.resources, &mut panics);
-        self.internals.copy_from(&snapshot.internals, &mut panics);
-        self.events.copy_from(&snapshot.events, &mut panics);
-        if panics.happened() {
-            crate::relation::drop_stray_tags(self, &mut panics);
-        }
-        self.reset_observers(&mut panics);
-        panics.resume();
-        Ok(())
+        snapshot.0.restore(0, self)
     }
 }
 
 impl fmt::Debug for Snapshot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Snapshot")
-            .field("entities", &self.store.len())
+            .field("entities", &self.0.entities(0))
             .finish_non_exhaustive()
     }
 }

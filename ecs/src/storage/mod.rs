@@ -15,5 +15,5 @@ pub(crate) use pool::{Found, PageTable, RawPool, View};
 pub(crate) use presence::Presence;
 pub use raw::boxed::Boxed;
 pub(crate) use raw::column::Column;
-pub(crate) use snapshot::StoreSnapshot;
+pub(crate) use snapshot::StoreArchive;
 pub(crate) use store::Store;

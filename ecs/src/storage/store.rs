@@ -5,6 +5,7 @@
 #![allow(unsafe_code)]
 
 use smallvec::SmallVec;
+use std::sync::atomic::AtomicBool;
 
 use super::moving::Scratch;
 use super::spawn::cache::SpawnCache;
@@ -49,6 +50,10 @@ pub(crate) struct Store {
     /// A pipeline has been initialised on these entities, or has begun a frame.
     pub is_started: bool,
     pub(super) scratch: Option<Box<Scratch>>,
+    /// Some pool may keep versions of its pages.
+    pub(super) has_versions: AtomicBool,
+    /// A buffer for snapshots and restores.
+    pub(super) scratch_set: BitSet,
 }
 
 #[inline(always)]
@@ -204,6 +209,20 @@ impl Store {
     pub fn value_at(&self, id: ComponentId, slot: Slot) -> Option<&Value> {
         // SAFETY: `&self` is a reader for as long as the result lives.
         unsafe { self.pool(id)?.value(slot) }
+    }
+
+    /// Appends the values that some slots of a block have.
+    #[cfg(feature = "serde")]
+    pub fn list_values<'w>(
+        &'w self,
+        id: ComponentId,
+        (block, slots): (usize, u64),
+        list: &mut Vec<&'w Value>,
+    ) {
+        if let Some(pool) = self.pool(id) {
+            // SAFETY: `&self` is a reader for as long as the references live.
+            unsafe { pool.list_values(block, slots, list) };
+        }
     }
 
     /// Returns the old value, and whether the pool is observed. The entity must be alive.
@@ -419,6 +438,7 @@ impl Store {
             + self.maybe_empty.bytes()
             + self.maybe_removed.bytes()
             + self.spared.bytes()
+            + self.scratch_set.bytes()
             + self.maybe_observed.bytes()
             + buffer_bytes(&self.block_pools)
             + spilled
@@ -441,6 +461,7 @@ impl Store {
         self.maybe_observed.shrink_to_fit();
         self.entities.shrink_to_fit();
         self.scratch = None;
+        self.scratch_set = BitSet::new();
         self.bundles.forget_entries();
         self.pools_mut().for_each(RawPool::shrink_to_fit);
         self.debug_assert_consistent();

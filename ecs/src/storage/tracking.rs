@@ -23,10 +23,10 @@ impl Store {
     }
 
     /// Sets the systems' progress to go with pools that have just been refilled.
-    pub fn restore_progress(&mut self, saved: &[SavedProgress], is_from_save: bool) {
+    pub fn restore_progress(&mut self, restore: impl FnOnce(&mut ProgressTable, Fill<'_>)) {
         // Refilling has set flags. Only caches keep them, as the other readers are overwritten.
         self.deliver_all_changes();
-        self.with_fill(true, |table, fill| table.restore(saved, is_from_save, fill));
+        self.with_fill(true, restore);
         self.debug_assert_consistent();
     }
 

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 pub use collector::Collector;
 
 use crate::component::ComponentId;
-use crate::entity::{Entity, Slot};
+use crate::entity::Entity;
 use crate::error::{Error, or_panic};
 use crate::mask::{Mask, Scan};
 use crate::storage::{Presence, Store};
@@ -119,13 +119,13 @@ impl<A: TriggerSink> Observer for Watch<A> {
         self.disabled.clear();
         let disabled = self.mask.skipped_entities(store.presence());
         Scan::new(store.presence(), &self.with_disabled, 0).for_each(|block, slots| {
-            for slot in Slot::each((block, slots)) {
-                let set = match disabled.is_some_and(|disabled| disabled.contains(slot)) {
-                    true => &mut self.disabled,
-                    false => &mut self.members,
-                };
-                set.insert(store.entities.entity_at(slot).key());
-            }
+            let skipped = disabled.map_or(0, |disabled| disabled.bits(block));
+            store
+                .entities
+                .add_keys(block, slots & skipped, &mut self.disabled);
+            store
+                .entities
+                .add_keys(block, slots & !skipped, &mut self.members);
         });
     }
 

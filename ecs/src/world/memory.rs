@@ -117,6 +117,8 @@ impl World {
             .chain(self.events.queues().map(EventQueue::bytes))
             .chain(queues.map(|queue| lock(&queue).bytes()))
             .chain([self.observers.bytes(), self.store.progress.bytes()]);
+        #[cfg(feature = "serde")]
+        let other = other.chain([lock(&self.page_hashes).bytes()]);
         Memory {
             entities: self.store.entity_bytes(),
             pools: pools.map(|id| (id, self.store.pool_bytes(id))).collect(),
@@ -153,6 +155,8 @@ impl World {
     pub fn shrink_to_fit(&mut self) {
         Span::free_spare_buffers();
         self.store.shrink_to_fit();
+        #[cfg(feature = "serde")]
+        drop(std::mem::take(&mut self.page_hashes));
         self.footprints()
             .for_each(|footprint| (footprint.shrink)(self));
         self.observers.shrink_to_fit();

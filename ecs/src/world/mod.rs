@@ -9,6 +9,8 @@ mod events;
 mod identity;
 mod memory;
 mod observe;
+#[cfg(feature = "serde")]
+mod page_hashes;
 mod registry;
 mod resources;
 
@@ -32,6 +34,8 @@ pub(crate) use observe::deferred::DeferredQueues;
 use observe::deferred::Hold;
 pub use observe::hooks::{ListenerId, WorldEvent};
 pub(crate) use observe::observer::{ChangeEvent, Observer, Rank};
+#[cfg(feature = "serde")]
+pub(crate) use page_hashes::PageHashes;
 
 use crate::component::ComponentId;
 use crate::entity::Entity;
@@ -73,6 +77,8 @@ pub struct World {
     /// Held while `resource_scope` has a resource that belongs in saves and snapshots.
     resources_out: Hold,
     by_meta_id: HashMap<&'static str, ComponentId>,
+    #[cfg(feature = "serde")]
+    pub(crate) page_hashes: Mutex<PageHashes>,
 }
 
 impl World {
@@ -96,6 +102,8 @@ impl World {
             idle_queues: Vec::new(),
             resources_out: Hold::default(),
             by_meta_id: HashMap::new(),
+            #[cfg(feature = "serde")]
+            page_hashes: Mutex::default(),
             internals: Resources::default(),
             events: Events::default(),
         }

@@ -267,6 +267,8 @@ impl PipelineBuilder {
             paused: None,
             is_paused_in_run: false,
             spare_frames: Default::default(),
+            #[cfg(feature = "serde")]
+            probe: None,
             #[cfg(feature = "inspector")]
             remote: Default::default(),
         };

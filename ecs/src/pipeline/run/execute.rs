@@ -194,6 +194,10 @@ impl Pipeline {
         // Waiting commands of hooks go first. Otherwise the moment at which they are applied would
         // depend on whether the first systems run in a batch.
         self.in_each_world(run, World::apply_deferred)?;
+        #[cfg(feature = "serde")]
+        if let Some(probe) = &mut self.probe {
+            probe(None, run.world());
+        }
         let mut is_flushed = false;
         while let Some(mut frame) = execution.frames.pop() {
             let result = self.run_frame(&mut frame, execution, run);
@@ -283,6 +287,8 @@ impl Pipeline {
         let is_plain = !program.is_lifecycle
             && program.runner.is_none()
             && execution.until != Until::OneSystemRan;
+        #[cfg(feature = "serde")]
+        let is_plain = is_plain && self.probe.is_none();
         while !frame.ops.is_empty()
             && execution.stopped_after.is_none()
             && execution.requested.is_empty()
@@ -440,6 +446,10 @@ impl Pipeline {
         self.or_fail(granted, step.node)?;
         let in_system = |error: Error| error.in_system(self.tree[step.node].info.name());
         self.check_world(run.world()).map_err(in_system)?;
+        #[cfg(feature = "serde")]
+        if let Some(probe) = &mut self.probe {
+            probe(Some(&self.tree[step.node].info.name), run.world());
+        }
         let stops = match execution.until {
             Until::Done => false,
             Until::Break => execution.wants_break,

@@ -2,7 +2,7 @@
 
 use super::part::Part;
 use crate::component::ComponentId;
-use crate::entity::{Entity, EntitySnapshot};
+use crate::entity::{Entity, EntityLayout};
 use crate::error::{Error, ErrorKind, quoted_list};
 use crate::progress::SavedProgress;
 use crate::resource::{Events, Resources};
@@ -63,7 +63,7 @@ fn install_required(
 
 /// What the save of a whole world has besides its values.
 pub(super) struct Whole<'a> {
-    pub snapshot: &'a EntitySnapshot,
+    pub snapshot: &'a EntityLayout,
     pub labels: &'a [Label],
     pub handles: &'a [Entity],
     pub progress: Vec<SavedProgress>,
@@ -114,7 +114,9 @@ pub(super) fn exactly(
     let spared = slots_of(&mut whole.extras.spared.positions());
     world.store.spare(&spared);
     world.store.is_started = whole.extras.is_started;
-    world.store.restore_progress(&whole.progress, true);
+    world
+        .store
+        .restore_progress(|table, fill| table.restore(&whole.progress, true, fill));
     world.reset_observers(&mut panics);
     // Without any system, the pipeline has yet to be built, and its first run reports instead.
     if world.store.progress.has_claims() {

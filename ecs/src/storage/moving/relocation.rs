@@ -2,8 +2,9 @@
 #![allow(unsafe_code)]
 
 use super::Scratch;
-use crate::entity::EntitySnapshot;
+use crate::entity::SavedBlocks;
 use crate::storage::Store;
+use crate::util::bits::BitSet;
 
 impl Store {
     /// Makes the listed moves, each of which ends at a slot that is free or is left too. The caller
@@ -56,15 +57,16 @@ impl Store {
         self.merge();
     }
 
-    /// Takes on the entities of a snapshot. Values and unseen changes follow their index to the
-    /// slot that it has there, so what is not restored still belongs to the same entity.
-    pub(in crate::storage) fn restore_entities(&mut self, snapshot: &EntitySnapshot) {
-        if self.entities.locations().has_moves() || snapshot.locations().has_moves() {
-            self.with_scratch(|store, scratch| {
-                store.entities.moves_to(snapshot, &mut scratch.moves);
-                store.relocate(scratch);
-            });
-        }
-        self.entities.restore(snapshot);
+    /// Has values and unseen changes follow their index to the slot that it was saved in, so that what is not
+    /// restored still belongs to the same entity. The caller restores the entities next.
+    pub(in crate::storage) fn move_to_saved_slots(
+        &mut self,
+        changed: &BitSet,
+        saved: SavedBlocks<'_>,
+    ) {
+        self.with_scratch(|store, scratch| {
+            store.entities.moves_to(changed, saved, &mut scratch.moves);
+            store.relocate(scratch);
+        });
     }
 }

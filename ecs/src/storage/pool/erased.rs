@@ -38,7 +38,7 @@ impl RawPool {
         let (block, bit) = slot.locate();
         // SAFETY: the caller is the writer, and the slot's bit is set.
         unsafe {
-            self.set_flag(block, bit, ChangeFlag::Changed);
+            self.note_change(block, bit, ChangeFlag::Changed);
             self.locate(slot)
         }
     }
@@ -49,6 +49,32 @@ impl RawPool {
         // SAFETY: the bit is set, and `as_value` is that of the pool's type.
         let present = || unsafe { &*(self.id.info().as_value)(self.locate(slot)) };
         self.table.contains(slot).then(present)
+    }
+
+    /// Appends the values that `slots` have.
+    ///
+    /// # Safety
+    ///
+    /// As for [`value`](Self::value).
+    #[cfg(feature = "serde")]
+    pub(in crate::storage) unsafe fn list_values<'p>(
+        &'p self,
+        block: usize,
+        slots: u64,
+        list: &mut Vec<&'p Value>,
+    ) {
+        let (info, mut slots) = (self.id.info(), slots & self.table.bits(block));
+        // SAFETY: each slot has a value, which in a slotted page is at its offset.
+        unsafe {
+            if slots == 0 || !info.storage_type.is_slotted() {
+                return list.extend(Slot::each((block, slots)).filter_map(|slot| self.value(slot)));
+            }
+            let (page, size) = (self.table.covered(block).page(), info.layout.size());
+            let len = count(slots);
+            list.extend((0..len).map(|_| {
+                &*(info.as_value)(page.add(crate::util::bits::pop_lowest(&mut slots) * size))
+            }));
+        }
     }
 
     /// Moves a value in. It is taken over even if a custom storage panics.
@@ -70,7 +96,7 @@ impl RawPool {
                 self.occupy(slot);
                 ptr::copy_nonoverlapping(source, self.locate(slot), self.id.info().layout.size());
             }
-            self.set_flag(slot.block(), slot.locate().1, ChangeFlag::Added);
+            self.note_change(slot.block(), slot.locate().1, ChangeFlag::Added);
         }
     }
 
@@ -111,7 +137,7 @@ impl RawPool {
         unsafe {
             self.touch(slot.block());
             self.log_loss(slot.locate());
-            self.set_flag(slot.block(), slot.locate().1, ChangeFlag::Removed);
+            self.note_change(slot.block(), slot.locate().1, ChangeFlag::Removed);
             if !matches!(*self.values.get(), Values::Custom(..)) {
                 let size = self.id.info().layout.size();
                 ptr::copy_nonoverlapping(self.locate(slot), target, size);
@@ -205,7 +231,7 @@ impl RawPool {
         unsafe {
             self.touch(block);
             self.log_loss((block, slots & self.table.bits(block)));
-            self.set_flag(block, slots & self.table.bits(block), ChangeFlag::Removed);
+            self.note_change(block, slots & self.table.bits(block), ChangeFlag::Removed);
             self.discard(block, slots, panics);
         }
     }
@@ -246,7 +272,7 @@ impl RawPool {
     #[inline(never)]
     unsafe fn drop_each(&self, block: usize, slots: u64, panics: &mut DeferredPanic) {
         // SAFETY: the caller is the writer.
-        unsafe { self.set_flag(block, slots, ChangeFlag::Changed) };
+        unsafe { self.note_change(block, slots, ChangeFlag::Changed) };
         for slot in Slot::each((block, slots)) {
             // SAFETY: the caller is the writer. A panic is caught, so each dropped value has its
             // bit cleared and is never dropped again.
@@ -294,6 +320,6 @@ impl RawPool {
         debug_assert_eq!(entry.bits() & slots, 0);
         entry.set_bits(entry.bits() | slots);
         // SAFETY: `&mut self` makes this the writer.
-        unsafe { self.set_flag(block, slots, ChangeFlag::Added) };
+        unsafe { self.note_change(block, slots, ChangeFlag::Added) };
     }
 }

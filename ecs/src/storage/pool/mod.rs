@@ -2,7 +2,8 @@
 //!
 //! A pool is shared by reference among the terms of running systems, so its `unsafe` methods say
 //! what they need. Its *writer* is whoever has the only access to its values; a *reader* runs while
-//! there is no writer. Anyone may read the [`PageTable`] at any time.
+//! there is no writer. Anyone may read the [`PageTable`] at any time. One who has the only use of some entities' values counts as
+//! the writer for finding those values and setting their flags, and for nothing else.
 //!
 //! The invariant: a presence bit is set exactly where there is a live value.
 
@@ -17,7 +18,7 @@ mod view;
 
 pub(crate) use raw_pool::RawPool;
 pub(super) use relocation::Transit;
-pub(super) use snapshot::PoolSnapshot;
+pub(super) use snapshot::PoolArchive;
 pub(crate) use table::{Entry, PageTable};
 pub use view::Page;
 pub(crate) use view::{Found, View};

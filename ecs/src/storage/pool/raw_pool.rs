@@ -1,6 +1,7 @@
 //! The pool itself, and how its blocks gain and lose their pages.
 #![allow(unsafe_code)]
 
+use crate::util::version::PageVersions;
 use std::cell::UnsafeCell;
 use std::mem::MaybeUninit;
 use std::ptr;
@@ -38,6 +39,10 @@ pub(crate) struct RawPool {
     pub flags: ChangeFlags,
     /// If the type is tracked, the world's own value has changed since that was last passed on.
     pub resource_has_changed: AtomicBool,
+    /// Whatever changes a value or adds one marks its page here. See `snapshot.rs`.
+    pub versions: PageVersions,
+    /// The count of the last restore that left every value as it was.
+    pub(in crate::storage) kept_by_restore: Option<u64>,
 }
 
 // SAFETY: components are `Send`, and the pool owns all that its pointers lead to.
@@ -95,6 +100,8 @@ impl RawPool {
             lost: UnsafeCell::default(),
             flags: ChangeFlags::default(),
             resource_has_changed: AtomicBool::new(false),
+            versions: PageVersions::default(),
+            kept_by_restore: None,
         }
     }
 
@@ -129,6 +136,7 @@ impl RawPool {
     #[cold]
     pub(in crate::storage) fn grow_to(&mut self, blocks: usize) {
         self.table.grow_to(blocks);
+        self.versions.resize(self.table.blocks());
         self.grow_flags();
     }
 
@@ -138,12 +146,20 @@ impl RawPool {
         }
     }
 
-    /// Marks `slots`, if the type is tracked.
+    /// Marks the page as written, unless it only loses values, and `slots` if the type is tracked.
     ///
     /// # Safety
     /// The caller is the writer.
     #[inline]
-    pub(in crate::storage) unsafe fn set_flag(&self, block: usize, slots: u64, flag: ChangeFlag) {
+    pub(in crate::storage) unsafe fn note_change(
+        &self,
+        block: usize,
+        slots: u64,
+        flag: ChangeFlag,
+    ) {
+        if flag != ChangeFlag::Removed {
+            self.versions.mark_written(block);
+        }
         if self.id.info().is_tracked {
             // SAFETY: the caller is the writer.
             unsafe { self.flags.set(block, slots, flag) };
@@ -278,12 +294,19 @@ impl RawPool {
             Values::Packed => self.table.occupied().map(packed_page).sum(),
             Values::Custom(storage, indices) => storage.bytes() + buffer_bytes(&indices.0),
         };
-        size_of::<Self>() + self.table.bytes() + self.flags.bytes() + touched.bytes() + values
+        size_of::<Self>()
+            + self.table.bytes()
+            + self.flags.bytes()
+            + touched.bytes()
+            + self.versions.bytes()
+            + values
     }
 
     /// The log and the change flags must have been drained.
     pub(in crate::storage) fn shrink_to_fit(&mut self) {
         self.table.shrink_to_fit();
+        self.versions.resize(self.table.blocks());
+        self.versions.shrink_to_fit();
         self.flags = ChangeFlags::default();
         self.grow_flags();
         (self.touched, self.lost) = Default::default();

@@ -101,6 +101,7 @@ impl RawPool {
                 self.touch(block);
                 for from in Slot::each((block, leaving)) {
                     let to = moves.target(from.offset());
+                    self.versions.mark_written(to.block());
                     let source = if is_slotted {
                         page.add(from.offset() * size)
                     } else {

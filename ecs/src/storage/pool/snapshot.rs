@@ -1,98 +1,145 @@
-//! A copy of one pool's values.
+//! Copies of one pool's values.
+//!
+//! The values of a `Copy` type change only through the pool, which marks the page, so only pages with another
+//! stamp are copied. Any other value could change behind a shared reference, and is cloned each time.
+
 #![allow(unsafe_code)]
 
 use std::mem::MaybeUninit;
+use std::ptr;
 
 use super::RawPool;
-use crate::component::{ChangeFlag, ComponentId};
+use crate::component::{ChangeFlag, ComponentId, StorageType};
 use crate::entity::{Entity, EntityTable, Slot};
 use crate::storage::Column;
-use crate::util::bits::BLOCK;
+use crate::util::archive::{Archive, Live, Recording};
+use crate::util::bits::{BLOCK, buffer_bytes, indices};
 use crate::util::panics::DeferredPanic;
+use crate::util::version::{Stamp, Version};
 
-pub(crate) struct PoolSnapshot {
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Line(#[expect(dead_code, reason = "it is only copied")] MaybeUninit<[u8; BLOCK]>);
+
+/// One frame of a type that is not copied by pages.
+struct Clones {
     /// The blocks that are not empty, in ascending order, each with its presence bits.
     blocks: Vec<(usize, u64)>,
-    /// One value for each bit. For a pool that is copied by whole pages it counts no value instead,
-    /// and its spare capacity holds a page for each block.
+    /// One value for each bit.
     values: Column,
 }
 
-impl PoolSnapshot {
+/// A type uses either `pages` or `clones`.
+pub(crate) struct PoolArchive {
+    id: ComponentId,
+    /// The bytes of a page are in its list's spare capacity.
+    pages: Archive<Vec<Line>>,
+    /// By frame.
+    clones: Vec<Clones>,
+}
+
+impl PoolArchive {
     pub fn new(id: ComponentId) -> Self {
         Self {
-            blocks: Vec::new(),
-            values: Column::new(id),
+            id,
+            pages: Archive::default(),
+            clones: Vec::new(),
         }
     }
 
     pub fn id(&self) -> ComponentId {
-        self.values.id()
+        self.id
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.blocks.is_empty()
+    pub fn has_values(&self, frame: usize) -> bool {
+        self.blocks(frame) > 0
     }
 
-    /// How many blocks a table needs to hold it.
-    pub fn blocks(&self) -> usize {
-        self.blocks.last().map_or(0, |&(last, _)| last + 1)
+    /// How many blocks a table needs to hold a frame.
+    pub fn blocks(&self, frame: usize) -> usize {
+        let last = self
+            .clones
+            .get(frame)
+            .and_then(|clones| clones.blocks.last());
+        last.map_or(self.pages.end(frame), |&(last, _)| last + 1)
     }
 
-    pub fn clear(&mut self, panics: &mut DeferredPanic) {
-        self.blocks.clear();
-        self.values.clear(panics);
+    pub fn bytes(&self) -> usize {
+        let clones = self
+            .clones
+            .iter()
+            .map(|clones| buffer_bytes(&clones.blocks) + clones.values.bytes());
+        self.pages.bytes(buffer_bytes) + buffer_bytes(&self.clones) + clones.sum::<usize>()
     }
 }
 
 impl RawPool {
-    fn goes_by_pages(&self) -> bool {
-        self.id.is_copy() && self.id.info().storage_type.is_slotted()
+    /// A custom storage is the user's code, which could change even a `Copy` value unseen.
+    pub fn has_stamps(&self) -> bool {
+        self.id.is_copy() && !matches!(self.id.info().storage_type, StorageType::Custom(_))
     }
 
-    /// This is no `memcpy`, which on AMD takes up to ten times as long if the two addresses differ
-    /// by just over a multiple of 4 KiB.
-    ///
-    /// # Safety
-    /// Both have room for 64 of the pool's values.
-    unsafe fn copy_page(&self, source: *const u8, target: *mut u8) {
-        type Line = MaybeUninit<[u8; BLOCK]>;
-        for line in 0..self.id.info().layout.size() {
-            // SAFETY: 64 values take as many lines as one takes bytes. A line may hold anything.
-            unsafe {
-                target
-                    .cast::<Line>()
-                    .add(line)
-                    .write(source.cast::<Line>().add(line).read())
-            };
+    /// That of an occupied block. The store must know that a pool keeps versions.
+    #[inline]
+    pub(in crate::storage) fn stamp(&self, block: usize, now: Version) -> Stamp {
+        Stamp {
+            version: self.versions.of(block, self.table.blocks(), now),
+            bits: self.table.bits(block),
         }
     }
 
-    /// If a `Clone` panics, the snapshot has fewer values than bits, which `restore` refuses.
-    pub(in crate::storage) fn capture(
+    fn live(&self, now: Version) -> Live<impl Fn(usize) -> u64, impl Fn(usize) -> Stamp> {
+        Live {
+            pages: self.table.blocks(),
+            occupied: |region| self.table.summary(region),
+            stamp: move |block| self.stamp(block, now),
+        }
+    }
+
+    /// The size of a page with these values.
+    fn page_bytes(&self, bits: u64) -> usize {
+        let is_slotted = self.id.info().storage_type.is_slotted();
+        self.id.info().layout.size()
+            * if is_slotted {
+                BLOCK
+            } else {
+                bits.count_ones() as usize
+            }
+    }
+
+    /// If a `Clone` panics, the frame has fewer values than bits, and must not be restored.
+    pub(in crate::storage) fn record(
         &mut self,
-        snapshot: &mut PoolSnapshot,
+        archive: &mut PoolArchive,
+        recording: Recording,
         panics: &mut DeferredPanic,
     ) {
-        assert!(snapshot.id() == self.id);
-        let PoolSnapshot { blocks, values } = snapshot;
-        blocks.clear();
-        if self.goes_by_pages() {
-            values.reserve(self.table.occupied().count() * BLOCK);
-            for block in self.table.occupied() {
-                let (entry, copy) = (
-                    self.table.covered(block),
-                    values.place(blocks.len() * BLOCK),
-                );
-                // SAFETY: the block has a page, for which room was reserved. Vacant slots are copied
-                // as bytes that are never read.
-                unsafe { self.copy_page(entry.page(), copy) };
-                blocks.push((block, entry.bits()));
-            }
-            return;
+        assert!(archive.id == self.id);
+        if self.has_stamps() {
+            return archive
+                .pages
+                .record(recording, &self.live(recording.now), |block, copy| {
+                    let entry = self.table.covered(block);
+                    let bytes = self.page_bytes(entry.bits());
+                    copy.reserve_exact(bytes.div_ceil(BLOCK));
+                    // SAFETY: the page has that many bytes, for which there is room. Vacant slots are copied as
+                    // bytes that are never read.
+                    unsafe { copy_page(entry.page(), copy.as_mut_ptr().cast(), bytes) };
+                });
         }
-        let with_bits = |block| (block, self.table.bits(block));
-        blocks.extend(self.table.occupied().map(with_bits));
+        while archive.clones.len() <= recording.frame {
+            archive.clones.push(Clones {
+                blocks: Vec::new(),
+                values: Column::new(self.id),
+            });
+        }
+        let Clones { blocks, values } = &mut archive.clones[recording.frame];
+        blocks.clear();
+        blocks.extend(
+            self.table
+                .occupied()
+                .map(|block| (block, self.table.bits(block))),
+        );
         let mut copied = 0;
         panics.catch(|| {
             let slots = self.table.slots();
@@ -105,47 +152,103 @@ impl RawPool {
         values.drop_range(copied.min(values.len())..values.len(), panics);
     }
 
-    /// Makes the pool equal to a snapshot. A value whose `Clone` panics is left as it was, or out.
-    /// The table must cover the snapshot's blocks.
+    /// Makes the pool equal to a frame. A value whose `Clone` panics is left as it was, or out.
+    /// The table must cover the frame's blocks.
     pub(in crate::storage) fn restore(
         &mut self,
-        snapshot: &PoolSnapshot,
+        archive: &PoolArchive,
+        frame: usize,
+        now: Version,
         entities: &EntityTable,
         panics: &mut DeferredPanic,
     ) {
-        let is_alive = |&(block, bits): &(usize, u64)| bits & !entities.alive().word(block) == 0;
-        assert!(snapshot.id() == self.id && snapshot.blocks.iter().all(is_alive));
-        let mut wanted = snapshot.blocks.iter().copied().peekable();
-        for block in self.table.occupied() {
-            while wanted.next_if(|&(earlier, _)| earlier < block).is_some() {}
-            let kept = wanted
-                .next_if(|&(same, _)| same == block)
-                .map_or(0, |(_, bits)| bits);
-            if self.table.bits(block) & !kept != 0 {
-                // SAFETY: `&mut self` is the writer, and the block is the table's.
-                unsafe { self.remove_slots(block, !kept, panics) };
+        assert!(archive.id == self.id);
+        if !self.has_stamps() {
+            return self.restore_clones(archive.clones.get(frame), entities, panics);
+        }
+        let mut any_differences = 0;
+        for region in 0..archive.pages.regions(frame, self.table.blocks()) {
+            let differences = archive.pages.differences(frame, region, &self.live(now));
+            any_differences |= differences;
+            for block in indices(region, differences) {
+                let saved = archive.pages.get(frame, block);
+                let bits = saved.map_or(0, |(stamp, _)| stamp.bits);
+                assert!(bits & !entities.alive().word(block) == 0);
+                self.keep_only(block, bits, panics);
+                if let Some((stamp, copy)) = saved {
+                    // SAFETY: `record` filled this copy from a page of this type that had these bits.
+                    unsafe { self.restore_page(block, stamp, copy.as_ptr().cast()) };
+                }
             }
         }
-        let mut position = 0;
-        for &(block, bits) in &snapshot.blocks {
-            if self.goes_by_pages() {
-                // SAFETY: the pool is slotted, and the snapshot has a page of its type, in which each of
-                // `bits` has a value. Those that it overwrites need no dropping.
-                unsafe {
-                    let page = self.page_to_fill(block);
-                    self.copy_page(snapshot.values.place(position), page);
-                    self.table.covered(block).set_bits(bits);
-                    self.set_flag(block, bits, ChangeFlag::Changed);
-                }
-                position += BLOCK;
-                continue;
+        self.kept_by_restore = (any_differences == 0).then_some(entities.restores());
+    }
+
+    fn keep_only(&mut self, block: usize, bits: u64, panics: &mut DeferredPanic) {
+        if self.table.bits(block) & !bits != 0 {
+            // SAFETY: `&mut self` is the writer, and the table covers a block with bits.
+            unsafe { self.remove_slots(block, !bits, panics) };
+        }
+    }
+
+    /// # Safety
+    ///
+    /// The pool has stamps, and `copy` is a page of its type with the stamp's bits. The block has no other
+    /// bits, and their entities are alive.
+    unsafe fn restore_page(
+        &mut self,
+        block: usize,
+        Stamp { version, bits }: Stamp,
+        copy: *const u8,
+    ) {
+        // SAFETY: `&mut self` is the writer. Each bit that is set gets its value from the copy, and the values
+        // that are overwritten need no dropping.
+        unsafe {
+            if self.id.info().storage_type.is_slotted() {
+                self.page_to_fill(block);
+                self.table.covered(block).set_bits(bits);
+            } else {
+                Slot::each((block, bits & !self.table.bits(block)))
+                    .for_each(|slot| self.occupy(slot));
             }
-            for slot in Slot::each((block, bits)) {
-                let source = snapshot.values.value(position);
-                // SAFETY: the entity is alive, as was asserted above.
-                panics.catch(|| unsafe { self.assign(slot, entities.entity_at(slot), source) });
-                position += 1;
+            copy_page(
+                copy,
+                self.table.covered(block).page(),
+                self.page_bytes(bits),
+            );
+            self.note_change(block, bits, ChangeFlag::Changed);
+        }
+        self.versions.set(block, version);
+    }
+
+    fn restore_clones(
+        &mut self,
+        clones: Option<&Clones>,
+        entities: &EntityTable,
+        panics: &mut DeferredPanic,
+    ) {
+        let blocks = clones.map_or(&[][..], |clones| &clones.blocks);
+        assert!(
+            blocks
+                .iter()
+                .all(|&(block, bits)| bits & !entities.alive().word(block) == 0)
+        );
+        let mut wanted = blocks.iter().copied().peekable();
+        for region in 0..self.table.summaries().len() {
+            for block in indices(region, self.table.summary(region)) {
+                while wanted.next_if(|&(earlier, _)| earlier < block).is_some() {}
+                let kept = wanted.next_if(|&(same, _)| same == block);
+                self.keep_only(block, kept.map_or(0, |(_, bits)| bits), panics);
             }
+        }
+        let Some(Clones { values, .. }) = clones else {
+            return;
+        };
+        for (position, slot) in blocks.iter().copied().flat_map(Slot::each).enumerate() {
+            // SAFETY: the entity is alive, as was asserted above.
+            panics.catch(|| unsafe {
+                self.assign(slot, entities.entity_at(slot), values.value(position))
+            });
         }
     }
 
@@ -163,6 +266,28 @@ impl RawPool {
                 true => clone.assign(&mut *(info.as_value)(self.locate_to_write(slot)), source),
                 false => clone.copy(source, &mut |copy| self.put(slot, entity, copy)),
             }
+        }
+    }
+}
+
+/// Whole lines don't go through `memcpy`, which on AMD takes up to ten times as long if the two addresses differ by
+/// just over a multiple of 4 KiB.
+///
+/// # Safety
+///
+/// As for `ptr::copy_nonoverlapping`.
+#[inline]
+unsafe fn copy_page(source: *const u8, target: *mut u8, bytes: usize) {
+    // SAFETY: both ways copy just the caller's range. A line may hold anything.
+    unsafe {
+        if !bytes.is_multiple_of(BLOCK) {
+            return ptr::copy_nonoverlapping(source, target, bytes);
+        }
+        for line in 0..bytes / BLOCK {
+            target
+                .cast::<Line>()
+                .add(line)
+                .write_unaligned(source.cast::<Line>().add(line).read_unaligned());
         }
     }
 }

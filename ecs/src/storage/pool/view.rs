@@ -213,6 +213,9 @@ impl View {
     /// The caller is the writer, and nothing else uses this value during `'a`.
     #[inline(always)]
     pub unsafe fn value_mut<'a, T: Component>(self, (slot, mut value): Found<T>) -> Mut<'a, T> {
+        if const { !T::Access::IS_REPLACE_ONLY } {
+            self.pool().versions.mark_written(slot.block());
+        }
         // SAFETY: only the caller uses the slot's value and its change flags.
         unsafe {
             let flags = || &mut *self.pool().flags.open(slot.block()).add(slot.offset());
@@ -223,7 +226,10 @@ impl View {
     /// # Safety
     /// The caller is the writer.
     #[inline(always)]
-    pub unsafe fn set_flag<T: Component>(&self, slot: Slot, flag: ChangeFlag) {
+    pub unsafe fn note_change<T: Component>(&self, slot: Slot, flag: ChangeFlag) {
+        if flag != ChangeFlag::Removed {
+            self.pool().versions.mark_written(slot.block());
+        }
         if const { T::Access::IS_TRACKED } {
             let (block, bit) = slot.locate();
             // SAFETY: the caller is the writer.
@@ -247,7 +253,7 @@ impl View {
         // a vacant slot, in a page that `open_block` provides if there is none.
         unsafe {
             if page.bits & bit != 0 {
-                self.set_flag::<T>(slot, ChangeFlag::Changed);
+                self.note_change::<T>(slot, ChangeFlag::Changed);
                 return Some(page.value::<T>(block, slot.offset()).replace(value));
             }
             if const { !T::STORAGE.storage_type().is_slotted() } {
@@ -268,7 +274,7 @@ impl View {
                 .value::<T>(block, slot.offset())
                 .write(value);
             entry.set_bits(bits);
-            self.set_flag::<T>(slot, ChangeFlag::Added);
+            self.note_change::<T>(slot, ChangeFlag::Added);
         }
         None
     }
@@ -299,7 +305,7 @@ impl View {
             if const { T::IS_TRANSIENT } {
                 self.pool().log_loss((block, bit));
             }
-            self.set_flag::<T>(slot, ChangeFlag::Removed);
+            self.note_change::<T>(slot, ChangeFlag::Removed);
             Some(value)
         }
     }

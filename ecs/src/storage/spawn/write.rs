@@ -149,6 +149,14 @@ impl Store {
                 bits => entry.set_bits(bits | bit),
             }
         }
+        if *self.has_versions.get_mut() {
+            cold_path();
+            for part in &info.parts {
+                registered(&mut self.pools, part.pool)
+                    .versions
+                    .mark_written(block);
+            }
+        }
         if !is_done {
             // SAFETY: the pools are slotted, and our caller writes the values next.
             unsafe { self.finish_alloc(position, entity) };
@@ -172,7 +180,7 @@ impl Store {
             // SAFETY: the pool is slotted, `&mut` is its writer, and the value is written next.
             unsafe {
                 if pool.table().bits(block) & bit != 0 {
-                    pool.set_flag(block, bit, ChangeFlag::Added);
+                    pool.note_change(block, bit, ChangeFlag::Added);
                 } else {
                     pool.page_to_fill(block);
                     pool.commit(block, bit);

@@ -52,10 +52,6 @@ impl SparseBitSet {
         Some(word * BLOCK + bits.trailing_zeros() as usize)
     }
 
-    pub fn clear(&mut self) {
-        self.0.clear();
-    }
-
     pub fn bytes(&self) -> usize {
         buffer_bytes(&self.0)
     }

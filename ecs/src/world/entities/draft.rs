@@ -1,9 +1,7 @@
 //! Spawning several entities as one change, which happens wholly or not at all.
 //!
-//! They come to life one by one, but nobody is told until all are whole. Until then nobody has
-//! seen a handle either, so a failure can take it all back.
-
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+//! They come to life one by one, but nobody is told until all are whole. So a failure can take it all
+//! back. Only a `map_entities` function sees a handle before then, and it must not keep one.
 
 use smallvec::SmallVec;
 
@@ -40,18 +38,20 @@ impl<'w> Draft<'w> {
     /// Runs `fill`, and takes all of it back if that fails or panics, or if a unique key is taken.
     #[inline]
     pub fn fill(&mut self, fill: impl FnOnce(&mut Self) -> Result<(), Error>) -> Result<(), Error> {
-        let outcome = catch_unwind(AssertUnwindSafe(|| {
-            fill(self)?;
-            if self.is_observed {
-                self.check_keys()
-            } else {
-                Ok(())
-            }
-        }));
-        if !matches!(outcome, Ok(Ok(()))) {
-            self.undo();
+        let (mut panics, mut outcome) = (DeferredPanic::default(), Ok(()));
+        panics.catch(|| {
+            outcome = fill(self).and_then(|()| {
+                if self.is_observed {
+                    self.check_keys()
+                } else {
+                    Ok(())
+                }
+            })
+        });
+        if outcome.is_err() || panics.happened() {
+            self.undo(panics);
         }
-        outcome.unwrap_or_else(|payload| resume_unwind(payload))
+        outcome
     }
 
     #[inline]
@@ -129,8 +129,7 @@ impl<'w> Draft<'w> {
     }
 
     #[cold]
-    fn undo(&mut self) {
-        let mut panics = DeferredPanic::default();
+    fn undo(&mut self, mut panics: DeferredPanic) {
         for entity in self.entities.drain(..) {
             self.world.store.unspawn(entity, &mut panics);
             if self.reserved != Some(entity) {

@@ -3,30 +3,63 @@
 //! Each link is in two doubly linked lists, its source's and its target's, so any link is made or
 //! cut in constant time, and a tree is walked without a stack.
 
+use crate::util::bits::BLOCK;
+use crate::util::version::PageVersions;
+mod snapshot;
+
+pub(super) use snapshot::GraphArchive;
+
 use std::collections::HashMap;
 use std::iter::successors;
 
-use super::order::OrderCache;
 use crate::entity::Entity;
+use crate::relation::order::OrderCache;
 use crate::util::bits::{BitSet, buffer_bytes, grow, map_bytes};
 
 /// A position in [`Graph::links`].
-pub(super) type LinkId = u32;
+pub(crate) type LinkId = u32;
 
 const NONE: LinkId = LinkId::MAX;
 
 /// One end of a link, and so one of the two lists of an entity.
-pub(super) type Side = usize;
+pub(crate) type Side = usize;
 pub(super) const SOURCE: Side = 0;
 pub(super) const TARGET: Side = 1;
+/// In a many-to-many relation, a third list has all links in the order in which they were made.
+const ALL: Side = 2;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 struct Link {
     ends: [Entity; 2],
-    previous: [LinkId; 2],
-    next: [LinkId; 2],
+    previous: [LinkId; 3],
+    /// For a vacant link, the first is the next vacant one.
+    next: [LinkId; 3],
     /// Every list is in ascending order of this, so one sequence can rebuild them all.
     rank: u64,
+}
+
+/// The rank of a link that has been cut.
+const VACANT: u64 = u64::MAX;
+
+/// What a graph has besides its tables.
+#[derive(Clone, Copy)]
+struct Header {
+    len: usize,
+    first_vacant: LinkId,
+    /// The last of the list of [`ALL`] links.
+    newest: LinkId,
+    next_rank: u64,
+}
+
+impl Default for Header {
+    fn default() -> Self {
+        Self {
+            len: 0,
+            first_vacant: NONE,
+            newest: NONE,
+            next_rank: 0,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -47,16 +80,18 @@ fn some(link: LinkId) -> Option<LinkId> {
 }
 
 #[derive(Default)]
-pub(super) struct Graph {
+pub(crate) struct Graph {
+    header: Header,
     links: Vec<Link>,
-    vacant: Vec<LinkId>,
-    /// By [`Entity::key`].
+    /// Those of 64 links each, with their data.
+    link_versions: PageVersions,
+    list_versions: PageVersions,
+    /// By [`Entity::key`], in whole pages of 64.
     lists: Vec<[List; 2]>,
     /// The keys of all targets.
     targets: BitSet,
     /// Only where a source may have several links.
     by_ends: Option<HashMap<[Entity; 2], LinkId>>,
-    next_rank: u64,
     order: OrderCache,
 }
 
@@ -68,29 +103,46 @@ impl Graph {
         }
     }
 
-    pub fn copy_from(&mut self, other: &Self) {
-        self.links.clone_from(&other.links);
-        self.vacant.clone_from(&other.vacant);
-        self.lists.clone_from(&other.lists);
-        self.targets.clone_from(&other.targets);
-        self.by_ends.clone_from(&other.by_ends);
-        self.next_rank = other.next_rank;
-        self.order.note_replacement();
+    /// Called before a link or its data is changed.
+    #[inline]
+    pub fn mark_written(&self, link: LinkId) {
+        self.link_versions.mark_written(link as usize / BLOCK);
+    }
+
+    #[inline]
+    fn link_mut(&mut self, link: LinkId) -> &mut Link {
+        self.mark_written(link);
+        &mut self.links[link as usize]
+    }
+
+    #[inline]
+    fn list_mut(&mut self, entity: Entity, side: Side) -> &mut List {
+        self.list_versions.mark_written(entity.key() / BLOCK);
+        &mut self.lists[entity.key()][side]
+    }
+
+    #[inline]
+    fn grow_lists(&mut self, pages: usize) {
+        if self.lists.len() < pages * BLOCK {
+            grow(&mut self.lists, pages * BLOCK, || [EMPTY; 2]);
+            self.list_versions.resize(pages);
+        }
     }
 
     pub fn len(&self) -> usize {
-        self.links.len() - self.vacant.len()
+        self.header.len
     }
 
     pub fn bytes(&self) -> usize {
         let by_ends = self.by_ends.as_ref().map_or(0, map_bytes);
-        let tables = buffer_bytes(&self.links) + buffer_bytes(&self.vacant);
+        let tables =
+            buffer_bytes(&self.links) + self.link_versions.bytes() + self.list_versions.bytes();
         tables + buffer_bytes(&self.lists) + self.targets.bytes() + by_ends + self.order.bytes()
     }
 
     /// Whether most of its room is left over from links that have gone.
     pub fn is_mostly_vacant(&self) -> bool {
-        self.vacant.len() > 4 * self.len() + 1024
+        self.links.len() > 5 * self.len() + 1024
     }
 
     pub fn is_full(&self) -> bool {
@@ -143,56 +195,81 @@ impl Graph {
 
     /// Adds a link, last in both its lists.
     pub fn add(&mut self, ends: [Entity; 2]) -> LinkId {
-        let id = self.vacant.pop().unwrap_or(self.links.len() as LinkId);
         let mut link = Link {
             ends,
-            previous: [NONE; 2],
-            next: [NONE; 2],
-            rank: self.next_rank,
+            previous: [NONE; 3],
+            next: [NONE; 3],
+            rank: self.header.next_rank,
         };
-        self.next_rank += 1;
+        let id = some(self.header.first_vacant).unwrap_or_else(|| {
+            grow(&mut self.links, self.header.len + 1, || link);
+            self.link_versions.resize(self.links.len().div_ceil(BLOCK));
+            self.header.len as LinkId
+        });
+        self.header.first_vacant = self.links[id as usize].next[0];
+        self.header.next_rank += 1;
+        self.header.len += 1;
         self.order.note_change(ends);
-        let highest = ends[SOURCE].key().max(ends[TARGET].key());
-        grow(&mut self.lists, highest + 1, || [EMPTY; 2]);
+        self.grow_lists(ends[SOURCE].key().max(ends[TARGET].key()) / BLOCK + 1);
         for side in [SOURCE, TARGET] {
-            let list = &mut self.lists[ends[side].key()][side];
+            let list = self.list_mut(ends[side], side);
             link.previous[side] = std::mem::replace(&mut list.last, id);
             list.len += 1;
-            match link.previous[side] {
-                NONE => list.first = id,
-                previous => self.links[previous as usize].next[side] = id,
+            if link.previous[side] == NONE {
+                list.first = id;
             }
         }
-        grow(&mut self.links, id as usize + 1, || link);
-        self.links[id as usize] = link;
+        if let Some(by_ends) = &mut self.by_ends {
+            by_ends.insert(ends, id);
+            link.previous[ALL] = std::mem::replace(&mut self.header.newest, id);
+        }
+        for side in [SOURCE, TARGET, ALL] {
+            if let Some(previous) = some(link.previous[side]) {
+                self.link_mut(previous).next[side] = id;
+            }
+        }
+        *self.link_mut(id) = link;
         self.targets.insert(ends[TARGET].key());
-        self.by_ends
-            .as_mut()
-            .map(|by_ends| by_ends.insert(ends, id));
         id
     }
 
     /// The next link that is added gets its id.
     pub fn remove(&mut self, id: LinkId) {
-        let link = self.links[id as usize];
-        let (ends, previous, next) = (link.ends, link.previous, link.next);
+        let Link {
+            ends,
+            previous,
+            next,
+            ..
+        } = self.links[id as usize];
+        for side in [SOURCE, TARGET, ALL] {
+            if let Some(previous) = some(previous[side]) {
+                self.link_mut(previous).next[side] = next[side];
+            }
+            if let Some(next) = some(next[side]) {
+                self.link_mut(next).previous[side] = previous[side];
+            }
+        }
         for side in [SOURCE, TARGET] {
-            let list = &mut self.lists[ends[side].key()][side];
+            let list = self.list_mut(ends[side], side);
             list.len -= 1;
-            match previous[side] {
-                NONE => list.first = next[side],
-                previous => self.links[previous as usize].next[side] = next[side],
+            if list.first == id {
+                list.first = next[side];
             }
-            match next[side] {
-                NONE => list.last = previous[side],
-                next => self.links[next as usize].previous[side] = previous[side],
+            if list.last == id {
+                list.last = previous[side];
             }
+        }
+        if self.header.newest == id {
+            self.header.newest = previous[ALL];
         }
         if previous[TARGET] == NONE && next[TARGET] == NONE {
             self.targets.remove(ends[TARGET].key());
         }
         self.by_ends.as_mut().map(|by_ends| by_ends.remove(&ends));
-        self.vacant.push(id);
+        let next_vacant = std::mem::replace(&mut self.header.first_vacant, id);
+        let link = self.link_mut(id);
+        (link.rank, link.next[0]) = (VACANT, next_vacant);
+        self.header.len -= 1;
         self.order.note_change(ends);
     }
 
@@ -203,13 +280,16 @@ impl Graph {
 
     /// Every link, in an order that keeps that of each list.
     pub fn in_order(&self) -> Vec<LinkId> {
-        let mut all: Vec<_> = self
-            .first_links()
-            .flat_map(|first| self.links(self.ends(first)[TARGET], TARGET))
-            .collect();
-        if self.by_ends.is_some() {
-            all.sort_unstable_by_key(|&link| self.links[link as usize].rank);
+        if self.by_ends.is_none() {
+            return self
+                .first_links()
+                .flat_map(|first| self.links(self.ends(first)[TARGET], TARGET))
+                .collect();
         }
+        let mut all = Vec::from_iter(successors(some(self.header.newest), |&link| {
+            some(self.links[link as usize].previous[ALL])
+        }));
+        all.reverse();
         all
     }
 }
