@@ -306,3 +306,38 @@ fn a_lock_that_neighbours_want_can_be_held_across_a_parallel_walk() {
     });
     assert_eq!(wait.recv_timeout(Duration::from_secs(300)), Ok(()));
 }
+
+#[test]
+fn batched_walks_visit_each_row_once_and_keep_small_jobs_on_the_calling_thread() {
+    #[derive(Component, Clone, Copy)]
+    #[component(track)]
+    struct Visits(usize);
+
+    for threads in [1, 2, 8] {
+        let mut world = World::new();
+        let all = world.spawn_batch((0..3000).map(|_| Visits(0)));
+        all.iter().step_by(3).for_each(|&e| _ = world.despawn(e));
+        let chosen = Group::from_iter(all.iter().copied().step_by(2));
+        let sizes = [0, 1, 70, 999, 1001, usize::MAX];
+        common::on_threads(threads, || {
+            let (mut visits, caller) = (
+                world.aspect::<Inc<&mut Visits>>(),
+                std::thread::current().id(),
+            );
+            for smallest in sizes {
+                let visit = |mut visits: ecs::Mut<Visits>| {
+                    visits.0 += 1;
+                    assert!(smallest <= 1000 || std::thread::current().id() == caller);
+                };
+                visits.par_for_each_batched(smallest, visit);
+                visits.par_for_each_in(&chosen, smallest, visit);
+            }
+        });
+        let visits: (Entities, Inc<&Visits>) = world.aspect();
+        assert!(
+            visits
+                .iter()
+                .all(|(e, visits)| visits.0 == sizes.len() * (1 + usize::from(chosen.contains(e))))
+        );
+    }
+}

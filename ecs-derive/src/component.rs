@@ -9,7 +9,7 @@ use crate::errors::{Errors, written};
 use crate::input::Input;
 use crate::{requirements, save};
 
-const KEYS: [&str; 22] = [
+const KEYS: [&str; 23] = [
     "storage",
     "requires",
     "replace_only",
@@ -31,9 +31,10 @@ const KEYS: [&str; 22] = [
     "on_add",
     "on_replace",
     "on_remove",
+    "on_despawn",
     "on_world_drop",
 ];
-const TAG_KEYS: [&str; 12] = [
+const TAG_KEYS: [&str; 13] = [
     "requires",
     "skip_copy",
     "track",
@@ -45,6 +46,7 @@ const TAG_KEYS: [&str; 12] = [
     "on_add",
     "on_replace",
     "on_remove",
+    "on_despawn",
     "on_world_drop",
 ];
 

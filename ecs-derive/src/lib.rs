@@ -28,7 +28,7 @@ use input::Input;
 /// `#[component(...)]` takes `storage = ..`, `requires(..)`, `replace_only`, `track`, `index`, `unique`,
 /// `transient`, `save`, `version = ..`, `migrate(..)`, `keep_if_missing`, `event_lifetime = ..`,
 /// `clone`, `copy`, `debug`, `copy_with = ..`, `skip_copy`, `map_entities = ..`,
-/// `on_add = ..`, `on_replace = ..`, `on_remove = ..` and `on_world_drop = ..`.
+/// `on_add = ..`, `on_replace = ..`, `on_remove = ..`, `on_despawn = ..` and `on_world_drop = ..`.
 #[proc_macro_derive(Component, attributes(component, meta, ecs))]
 pub fn derive_component(input: TokenStream) -> TokenStream {
     derive(input, component::expand)
@@ -37,7 +37,7 @@ pub fn derive_component(input: TokenStream) -> TokenStream {
 /// Implements `TagComponent`, `Component` and `Meta` for a struct without data.
 ///
 /// `#[component(...)]` takes `requires(..)`, `skip_copy`, `track`, `transient`, `save`, `keep_if_missing`, `event_lifetime = ..`,
-/// `debug`, `on_add = ..`, `on_replace = ..`, `on_remove = ..` and `on_world_drop = ..`.
+/// `debug`, `on_add = ..`, `on_replace = ..`, `on_remove = ..`, `on_despawn = ..` and `on_world_drop = ..`.
 #[proc_macro_derive(TagComponent, attributes(component, meta, ecs))]
 pub fn derive_tag_component(input: TokenStream) -> TokenStream {
     derive(input, component::expand_tag)

@@ -95,18 +95,20 @@ pub use meta::{Color, Meta, TypeMeta};
 pub use pipeline::{Lending, Marker, Module, ModuleConfig, OnFailure, Pipeline, PipelineBuilder};
 pub use pipeline::{Profile, SystemProfile, Timing, WorldLending, marker};
 pub use prefab::{Prefab, Prefabs};
-pub use relation::{ChildOf, Hierarchy, Incoming, Links, Outgoing, PartName, Relation};
+pub use relation::{
+    ChildOf, Hierarchy, Incoming, Links, OptTarget, Outgoing, PartName, Relation, Target,
+};
 #[cfg(feature = "serde")]
 pub use save::{Difference, LoadOptions, Loaded, Migration, SaveOptions};
 pub use selection::{Group, GroupIter, Selection, Span, SpanIntoIter};
 pub use snapshot::{History, Snapshot};
 pub use state::{DespawnOnExit, State};
 
+pub use system::{ByTrait, ByTraitMut, FixedSteps, ResourceChanged, resource_changed};
 pub use system::{
     Collected, Control, In, Injected, Lent, LentRef, Local, ParamSet, Res, ResMut, Single,
 };
 pub use system::{Destroy, Init, PostDestroy, PostInject, PostRun, PreInit, Process, Run};
-pub use system::{FixedSteps, ResourceChanged, resource_changed};
 pub use system::{IntoCondition, IntoSystem, Layer, System, SystemConfig, SystemExt, SystemGroup};
 pub use system::{IntoSelector, IntoSystems, SystemInfo, SystemParam, SystemSelector, remove_all};
 pub use watch::{Collector, Trigger};

@@ -189,3 +189,27 @@ fn requests_take_effect_when_the_system_returns() {
         );
     }
 }
+
+#[test]
+fn repeat_at_most_leaves_the_rest_and_its_unread_events_for_the_next_frame() {
+    let has_news = |events: EventReader<Health>| !events.is_empty();
+    let count_down =
+        |mut left: Local<i32>, mut events: EventWriter<Health>, mut said: ResMut<Said>| {
+            said.0.push("step");
+            *left += 1;
+            if *left < 3 {
+                events.send(Health(*left));
+            }
+        };
+    let mut game =
+        Game::new(Pipeline::builder().add_system(count_down.repeat_at_most(2, has_news)));
+    game.world.send(Health(0));
+    assert_eq!(
+        [game.frame(), game.frame(), game.frame()],
+        ["step step", "step", ""]
+    );
+    assert_mentions(
+        build_error(Pipeline::builder().add_system(says("never").repeat_at_most(0, || true))),
+        &["repeat_at_most"],
+    );
+}

@@ -19,6 +19,8 @@ mod injection;
 mod required;
 mod states;
 
+mod despawning;
+mod handles;
 mod metadata;
 mod order;
 mod panics;
@@ -30,7 +32,9 @@ mod relations;
 mod restoring;
 mod skipping;
 mod snapshots;
+mod targets;
 mod tracking;
+mod traits;
 mod world;
 
 use common::{assert_mentions, logs, panic_message};

@@ -150,7 +150,25 @@ fn apply(world: &mut World, model: &mut Model, op: u8, [a, b]: [Entity; 2], valu
     );
     match op {
         0 => {
+            let (tell, told) = std::sync::mpsc::channel();
+            let hook = world.on_despawn::<Level>(move |e, level, world, _| {
+                tell.send((e, level.0, world.links::<ChildOf>().target(e)))
+                    .unwrap()
+            });
             world.despawn(a);
+            world.remove_listener(hook);
+            let parent = |e| {
+                model
+                    .parents
+                    .iter()
+                    .find(|link| link.0 == e)
+                    .map(|link| link.1)
+            };
+            let ended = [vec![a], model.descendants(a)]
+                .concat()
+                .into_iter()
+                .filter_map(|e| Some((e, *model.levels.get(&e)?, parent(e))));
+            assert_eq!(BTreeSet::from_iter(told), BTreeSet::from_iter(ended));
             model.despawn(a);
         }
         1..=3 => {
@@ -175,7 +193,15 @@ fn apply(world: &mut World, model: &mut Model, op: u8, [a, b]: [Entity; 2], valu
             let raise = |mut level: ecs::Mut<Level>| _ = (level.0 == value).then(|| level.0 += 1);
             match op {
                 6 => world.aspect::<Inc<&mut Level>>().for_each(raise),
-                _ => world.aspect::<Inc<&mut Level>>().par_for_each(raise),
+                _ if value < 3 => world.aspect::<Inc<&mut Level>>().par_for_each(raise),
+                _ if value < 6 => world
+                    .aspect::<Inc<&mut Level>>()
+                    .par_for_each_batched(2, raise),
+                _ => world.aspect::<Inc<&mut Level>>().par_for_each_in(
+                    &Span::from_iter(model.alive.iter().copied()),
+                    2,
+                    raise,
+                ),
             }
             model
                 .levels
@@ -327,6 +353,16 @@ fn verify(world: &mut World, model: &Model, all: &[Entity]) {
             .find(|link| link.0 == child)
             .map(|link| link.1)
     };
+    let under_a_level = model
+        .parents
+        .iter()
+        .filter_map(|(child, parent)| Some((*child, *model.levels.get(parent)?)));
+    let children: (Entities, ecs::Target<ChildOf, Inc<&Level>>) = world.aspect_ref();
+    assert_eq!(
+        BTreeMap::from_iter(children.iter().map(|(e, level)| (e, level.0))),
+        BTreeMap::from_iter(under_a_level)
+    );
+    assert_eq!(children.count(), children.iter().count());
     let roots = model.alive.iter().filter(|&&e| parent(e).is_none());
     let below = roots.flat_map(|&root| model.descendants(root));
     assert!(
@@ -360,6 +396,21 @@ fn verify(world: &mut World, model: &Model, all: &[Entity]) {
                 .iter()
                 .filter(|link| link.1 == e)
                 .map(|link| (link.0, link.2)))
+        );
+        assert!(
+            tree.parents_first_from(e).eq(model
+                .descendants(e)
+                .into_iter()
+                .map(|child| (child, parent(child).unwrap())))
+        );
+        let first_liked = model
+            .likes
+            .iter()
+            .find(|link| link.0 == e)
+            .map(|link| link.1);
+        assert_eq!(
+            world.aspect_ref::<ecs::OptTarget<Likes, Entities>>().row(e),
+            model.alive.contains(&e).then_some(first_liked)
         );
         assert_eq!(world.has::<Outgoing<Likes>>(e), likes.target_count(e) > 0);
         assert_eq!(world.has::<Incoming<ChildOf>>(e), tree.source_count(e) > 0);

@@ -71,7 +71,7 @@ fn dump(world: &mut World) -> Vec<u8> {
     world.save(&SaveOptions::binary()).unwrap()
 }
 
-const ROUTES: u8 = 38;
+const ROUTES: u8 = 40;
 
 /// Changes the world by one route. `a` and `b` pick entities, and `n` is a value that no earlier call had.
 fn write(world: &mut World, pipeline: &mut Pipeline, route: u8, [a, b]: [u16; 2], n: u32) {
@@ -188,6 +188,21 @@ fn write(world: &mut World, pipeline: &mut Pipeline, route: u8, [a, b]: [u16; 2]
             }
             world.regroup();
         }
+        37 => {
+            world
+                .register_as::<Paged, u32>(|paged| &paged.0, |paged| &mut paged.0)
+                .unwrap();
+            world
+                .run_once(move |mut all: ecs::ByTraitMut<u32>| {
+                    all.get_mut(a).for_each(|value| *value = n)
+                })
+                .unwrap();
+        }
+        38 => world.aspect::<Inc<&mut Paged>>().par_for_each_in(
+            &Span::from_iter([a, b]),
+            1,
+            |value| value.0 = n,
+        ),
         _ => _ = world.insert(a, Text(n.to_string())),
     }
 }

@@ -4,6 +4,7 @@ use super::Comparison;
 use crate::data::total;
 use crate::measure::{Contender, case, contender, mean_of, timed};
 use crate::random::Random;
+use bevy_systems::{bevy_reading, bevy_walk};
 
 const NODES: usize = 100_000;
 const BONES: usize = 50;
@@ -90,23 +91,62 @@ pub fn all() -> Vec<Comparison> {
     ];
     let comparison = |(name, what, tree_size, changes)| {
         let forest = Forest { tree_size, changes };
-        Comparison::new(name, what, move || [ours(forest), bevy(forest)])
+        Comparison::new(name, what, move || {
+            [ours(forest, our_walk), bevy(forest, bevy_walk)]
+        })
     };
-    forests.map(comparison).into()
+    let reading = |(name, what, tree_size)| {
+        let forest = Forest {
+            tree_size,
+            changes: 0,
+        };
+        Comparison::new(name, what, move || {
+            [ours(forest, our_reading), bevy(forest, bevy_reading)]
+        })
+    };
+    let readings = [
+        (
+            "parent_rigs",
+            "every bone of the rigs reads its parent, with `Target`",
+            BONES,
+        ),
+        ("parent_random", "the same in the one tree", NODES),
+    ];
+    forests
+        .map(comparison)
+        .into_iter()
+        .chain(readings.map(reading))
+        .collect()
 }
 
-fn ours(forest: Forest) -> Contender {
+fn our_walk(
+    tree: &ecs::Links<ecs::ChildOf>,
+    offsets: ecs::Inc<&Offset>,
+    mut globals: ecs::Inc<&mut Global>,
+) {
+    for (child, parent) in tree.parents_first() {
+        globals[child] = below(globals[parent], &offsets[child]);
+    }
+}
+
+fn our_reading(
+    mut children: (
+        ecs::Inc<&mut Global>,
+        ecs::Target<ecs::ChildOf, ecs::Inc<&Offset>>,
+    ),
+) {
+    ecs::Aspect::for_each(&mut children, |(global, offset)| {
+        *global = below(*global, offset)
+    });
+}
+
+fn ours<M>(forest: Forest, system: impl ecs::IntoSystem<M>) -> Contender {
     use ecs::prelude::*;
 
-    fn propagate(tree: &Links<ChildOf>, offsets: Inc<&Offset>, mut globals: Inc<&mut Global>) {
-        for (child, parent) in tree.parents_first() {
-            globals[child] = below(globals[parent], &offsets[child]);
-        }
-    }
     let mut world = World::new();
     let all = world.spawn_batch((0..NODES).map(node));
     let mut pipeline = Pipeline::builder()
-        .add_system(propagate)
+        .add_system(system)
         .build_and_init(&mut world)
         .unwrap();
     forest.case(
@@ -125,10 +165,12 @@ fn ours(forest: Forest) -> Contender {
     )
 }
 
-fn bevy(forest: Forest) -> Contender {
+mod bevy_systems {
     use bevy_ecs::prelude::*;
 
-    fn propagate(
+    use super::{Global, Offset, below};
+
+    pub fn bevy_walk(
         roots: Query<Entity, (With<Children>, Without<ChildOf>)>,
         mut nodes: Query<(&Offset, &mut Global, Option<&Children>)>,
         mut stack: Local<Vec<(Entity, Global)>>,
@@ -147,9 +189,23 @@ fn bevy(forest: Forest) -> Contender {
             }
         }
     }
+
+    pub fn bevy_reading(mut children: Query<(&mut Global, &ChildOf)>, parents: Query<&Offset>) {
+        children.iter_mut().for_each(|(mut global, child_of)| {
+            if let Ok(offset) = parents.get(child_of.parent()) {
+                let global = global.bypass_change_detection();
+                *global = below(*global, offset);
+            }
+        });
+    }
+}
+
+fn bevy<M>(forest: Forest, system: impl bevy_ecs::system::IntoSystem<(), (), M>) -> Contender {
+    use bevy_ecs::prelude::*;
+
     let mut world = World::new();
     let all = Vec::from_iter(world.spawn_batch((0..NODES).map(node)));
-    let mut system = IntoSystem::into_system(propagate);
+    let mut system = IntoSystem::into_system(system);
     system.initialize(&mut world);
     forest.case(
         "bevy_ecs",

@@ -193,6 +193,13 @@ impl<'w> TermCheck<'w> {
     pub(super) fn unskipped_slots(&self, block: usize) -> u64 {
         self.context().mask.slots(self.store(), block, self.skipped)
     }
+
+    /// Whether the terms alone decide what matches.
+    #[inline]
+    pub(super) fn covers_mask(&self) -> bool {
+        let mask = self.context().mask;
+        mask.is_covered_by(self.skipped) && mask.skipped_entities(self.store()).is_none()
+    }
 }
 
 #[cold]

@@ -14,7 +14,9 @@ use super::{Term, TermCheck, Usage};
 use crate::component::Component;
 use crate::component::access::Tracks;
 use crate::entity::Entity;
+use crate::error::Error;
 use crate::meta::short_name;
+use crate::world::LongEntity;
 
 macro_rules! change_term {
     ($(#[$doc:meta])* $Term:ident, $condition:ident) => {
@@ -204,6 +206,32 @@ impl Entities<'_> {
     #[inline]
     pub fn is_alive(&self, entity: Entity) -> bool {
         self.0.world.entities().is_alive(entity)
+    }
+
+    /// As [`World::long`](crate::World::long), for a system that cannot take `&World` because it writes.
+    ///
+    /// ```
+    /// # use ecs::{LongEntity, prelude::*};
+    /// #[derive(Component)]
+    /// struct Nametag(Option<LongEntity>);
+    ///
+    /// fn label(entities: Entities, mut tags: (Entities, Inc<&mut Nametag>)) {
+    ///     tags.for_each(|(entity, tag)| tag.0 = Some(entities.long(entity)));
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// let hero = world.spawn(Nametag(None));
+    /// world.run_once(label)?;
+    /// assert_eq!(world.get::<Nametag>(hero).unwrap().0, Some(world.long(hero)));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    pub fn long(&self, entity: Entity) -> LongEntity {
+        self.0.world.long(entity)
+    }
+
+    /// As [`World::resolve`](crate::World::resolve).
+    pub fn resolve(&self, long: LongEntity) -> Result<Entity, Error> {
+        self.0.world.resolve(long)
     }
 }
 

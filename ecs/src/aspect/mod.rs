@@ -1,5 +1,6 @@
 //! Aspects: which entities a system works on, and which pools it may use.
 
+mod across;
 mod compound;
 mod context;
 mod cpu;
@@ -16,6 +17,7 @@ mod terms;
 mod traits;
 mod walk;
 
+pub(crate) use across::Across;
 pub use compound::Read;
 pub use context::TermCheck;
 pub use cpu::Cpu;
@@ -24,9 +26,10 @@ pub use fetch::{Fetch, Fetcher, ReadOnlyAspect};
 pub use filters::{Added, AnyChanged, Changed, Entities, Matching, Removed};
 pub use mode::At;
 pub use plan::Description;
-pub(crate) use plan::{Borrow, Plan, Usage, aliasing_advice};
+pub(crate) use plan::{ALIASING_ADVICE, Borrow, Plan, TARGET_ADVICE, Usage};
 pub use pool::{Pool, PoolMut};
 pub use rows::Rows;
+pub(crate) use terms::iterable;
 pub use terms::{AnyOf, Exc, Inc, Opt, Term};
 
 pub(crate) use traits::only_row;

@@ -46,6 +46,12 @@ impl At {
         Self { run, ..self }
     }
 
+    /// The position in its block.
+    #[inline(always)]
+    pub(crate) fn offset(self) -> usize {
+        self.offset
+    }
+
     /// # Safety
     /// The slot holds a living entity, and the world has not changed since `new`.
     #[inline(always)]

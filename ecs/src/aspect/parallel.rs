@@ -5,6 +5,8 @@ use std::sync::Mutex;
 
 use super::mode::RowRef;
 use super::{Aspect, Row, TermCheck, walk};
+use crate::entity::Entity;
+use crate::mask::Scan;
 use crate::util::panics::{lock, unlocked};
 
 #[inline]
@@ -34,4 +36,42 @@ pub(super) fn split(blocks: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
     crate::util::threads::share(blocks, work);
     #[cfg(not(feature = "parallel"))]
     work(0..blocks);
+}
+
+/// As [`split`], with ranges of blocks in which the scan finds at least `smallest` entities, unless it finds fewer in all.
+pub(super) fn split_matches(scan: Scan<'_>, smallest: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
+    let (mut ends, mut count) = (Vec::new(), 0);
+    scan.for_each(|block, slots| {
+        count += slots.count_ones() as usize;
+        if count >= smallest {
+            ends.push(block + 1);
+            count = 0;
+        }
+    });
+    // The last batch also takes what is left over.
+    ends.pop();
+    let start = |batch: usize| {
+        batch
+            .checked_sub(1)
+            .map_or(0, |before| ends.get(before).copied().unwrap_or(usize::MAX))
+    };
+    split(ends.len() + 1, &|batches| {
+        work(start(batches.start)..start(batches.end))
+    });
+}
+
+/// Calls `work` with parts that cover the list once. Each has at least `smallest` entities, unless the list is shorter.
+pub(super) fn split_list(list: &[Entity], smallest: usize, work: &(dyn Fn(&[Entity]) + Sync)) {
+    let smallest = smallest.max(1);
+    let batches = (list.len() / smallest).max(1);
+    let start = |batch: usize| {
+        if batch == batches {
+            list.len()
+        } else {
+            batch * smallest
+        }
+    };
+    split(batches, &|batches| {
+        work(&list[start(batches.start)..start(batches.end)])
+    });
 }

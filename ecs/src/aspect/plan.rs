@@ -9,7 +9,7 @@ use super::{Aspect, Term};
 use crate::component::access::Tracks;
 use crate::component::{ChangeFlag, Component, ComponentId};
 use crate::error::{Error, ErrorKind};
-use crate::mask::{ChangeFilter, Mask, MaskBuilder};
+use crate::mask::{ChangeFilter, Mask, MaskBuilder, TargetFilter};
 use crate::meta::short_name;
 use crate::progress::ProgressId;
 use crate::util::per_type::PerManyTypes;
@@ -37,6 +37,8 @@ pub(crate) struct Borrow {
     pub field: String,
     /// The term is inside a `Disjoint`, so it reaches only the entities that the aspect matches.
     pub is_rows_only: bool,
+    /// The term is inside a `Target`, so it reaches other entities than those that the aspect matches.
+    pub is_of_target: bool,
     role: Role,
 }
 
@@ -53,7 +55,11 @@ pub(crate) struct Plan {
     /// Not yet bound to a system.
     pub changes: Vec<ChangeFilter>,
     pub borrows: Vec<Borrow>,
-    /// One for each of `borrows`, which are in the order in which their terms are fetched.
+    /// The relations whose links it follows.
+    pub relations: Vec<ComponentId>,
+    /// The components that it names on the targets of those links.
+    pub of_targets: Vec<ComponentId>,
+    /// One for each of `borrows` that is not a target's. Those are in the order in which their terms are fetched.
     pub(super) terms: SmallVec<[TermPlan; 4]>,
 }
 
@@ -89,6 +95,8 @@ impl Plan {
             conditions: Mask::builder(),
             borrows: Vec::new(),
             changes: Vec::new(),
+            relations: Vec::new(),
+            of_targets: Vec::new(),
             path: Vec::new(),
             most: Usage::Write,
             is_rows_only: false,
@@ -121,7 +129,13 @@ impl Plan {
             },
         };
         Ok(Self {
-            terms: borrows.iter().map(term).collect(),
+            terms: borrows
+                .iter()
+                .filter(|borrow| !borrow.is_of_target)
+                .map(term)
+                .collect(),
+            relations: description.relations,
+            of_targets: description.of_targets,
             mask,
             changes,
             borrows,
@@ -134,6 +148,7 @@ impl Plan {
             .components()
             .chain(self.borrows.iter().map(|borrow| borrow.id))
             .chain(self.changes.iter().map(|filter| filter.id))
+            .chain(self.of_targets.iter().copied())
     }
 
     /// The plan, for use outside any system.
@@ -169,6 +184,18 @@ impl Plan {
             .filter(|borrow| borrow.usage == Usage::Write);
         written.map(|borrow| borrow.id)
     }
+
+    /// The mask, if it may be used apart from the aspect. See [`TargetFilter`].
+    pub fn public_mask(&self) -> Result<&Mask, Error> {
+        if self.mask.targets.is_empty() {
+            return Ok(&self.mask);
+        }
+        let message = format!(
+            "`{}` depends on other entities, so it cannot be used as a mask; replace `Target<R, ..>` with `Inc<&Outgoing<R>>`",
+            self.mask
+        );
+        Err(Error::new(ErrorKind::WrongState, message))
+    }
 }
 
 fn overridden_values(borrows: &[Borrow], mask: &Mask) -> impl Iterator<Item = String> {
@@ -192,15 +219,20 @@ fn aliased_values(borrows: &[Borrow]) -> impl Iterator<Item = String> {
             first.field,
             second.field,
             second.id,
-            aliasing_advice()
+            if first.is_of_target || second.is_of_target {
+                TARGET_ADVICE
+            } else {
+                ALIASING_ADVICE
+            }
         ))
     })
 }
 
-pub(crate) fn aliasing_advice() -> &'static str {
-    "borrow its values once, as a pool reaches any entity, and make other selections with \
-     `Matching<..>`; or make both read-only with `Read<..>`; or take turns with a `ParamSet`"
-}
+pub(crate) const ALIASING_ADVICE: &str = "keep only the term that writes, which reaches any entity as `term[entity]`, and wrap the \
+     other aspect in `Matching<..>` if you need its filter; or make both read-only with `Read<..>`; or take turns with a `ParamSet`";
+
+pub(crate) const TARGET_ADVICE: &str = "a target can be a row too, so a component cannot be written while a `Target` reads it; to pass \
+     values down a tree, walk `Links::parents_first` and index one `Inc<&mut ..>` with each child and parent";
 
 /// Collects an aspect's conditions and borrows.
 pub struct Description {
@@ -208,6 +240,8 @@ pub struct Description {
     conditions: MaskBuilder,
     borrows: Vec<Borrow>,
     changes: Vec<ChangeFilter>,
+    relations: Vec<ComponentId>,
+    of_targets: Vec<ComponentId>,
     path: Vec<&'static str>,
     /// What the enclosing wrappers allow.
     most: Usage,
@@ -273,6 +307,58 @@ impl Description {
         let outer = mem::replace(&mut self.is_rows_only, true);
         self.part(0, describe);
         self.is_rows_only = outer;
+    }
+
+    /// Describes an aspect of the entity's target, which must only read. It is fetched by a plan of its own.
+    pub(crate) fn target(
+        &mut self,
+        relation: ComponentId,
+        is_required: bool,
+        describe: fn(&mut Self),
+        type_name: &str,
+    ) {
+        let plan = match Plan::new(describe, type_name) {
+            Ok(plan) => plan,
+            Err(error) => {
+                return self
+                    .problems
+                    .extend(error.problems().iter().map(Error::to_string));
+            }
+        };
+        if let Some(ChangeFilter { flag, id, .. }) = plan.changes.first() {
+            self.problems.push(format!(
+            "a `Target` cannot ask whether `{id}` was `{flag:?}`; walk the entities where it was, and find those that are linked to them with `Links::sources`"
+        ));
+        }
+        self.of_targets.extend(plan.components());
+        self.relations
+            .extend(plan.relations.into_iter().chain([relation]));
+        for borrow in plan
+            .borrows
+            .into_iter()
+            .filter(|_| self.most > Usage::Presence)
+        {
+            let path = self
+                .path
+                .iter()
+                .copied()
+                .chain([&*borrow.field])
+                .filter(|name| !name.is_empty());
+            let field = Vec::from_iter(path).join(".");
+            self.borrows.push(Borrow {
+                field,
+                is_rows_only: false,
+                is_of_target: true,
+                role: Role::Optional,
+                ..borrow
+            });
+        }
+        if is_required {
+            self.conditions = mem::take(&mut self.conditions).target(TargetFilter {
+                relation,
+                mask: plan.mask,
+            });
+        }
     }
 
     #[inline(never)]
@@ -348,6 +434,7 @@ impl Description {
                 usage: usage.min(self.most),
                 field: self.path.join("."),
                 is_rows_only: self.is_rows_only,
+                is_of_target: false,
                 role,
             });
         }

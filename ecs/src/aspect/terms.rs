@@ -100,7 +100,7 @@ macro_rules! iterable {
         }
     };
 }
-pub(super) use iterable;
+pub(crate) use iterable;
 
 term_type! {
     /// `Inc<&T>` or `Inc<&mut T>`: entities must have a `T`. It derefs to a [`Pool`] or a [`PoolMut`].

@@ -26,6 +26,7 @@ pub type Row<'a, A, M = RowMut> = <A as Aspect>::Item<'a, M>;
 /// | [`Read`] | another aspect's | its row, read-only | its fields, read-only |
 /// | [`Disjoint`] | another aspect's | its row | none, so that two can share a component |
 /// | [`Matching`] | another aspect's | `()` | none |
+/// | [`Target`], [`OptTarget`] | is linked to a match of another aspect; none | that entity's row, read-only | none |
 /// | [`Entities`] | none | the entity | none |
 ///
 /// Walking is limited to the entities that the whole aspect matches, even when it starts from one
@@ -62,6 +63,8 @@ pub type Row<'a, A, M = RowMut> = <A as Aspect>::Item<'a, M>;
 /// [`AnyChanged`]: super::AnyChanged
 /// [`Disjoint`]: super::Disjoint
 /// [`Entities`]: super::Entities
+/// [`Target`]: crate::Target
+/// [`OptTarget`]: crate::OptTarget
 /// [`Pool`]: super::Pool
 /// [`PoolMut`]: super::PoolMut
 ///
@@ -152,6 +155,62 @@ pub unsafe trait Aspect: Send + Sync + Sized {
             let scan = scan.clone().limited_to(blocks).one_by_one();
             // SAFETY: the aspect is held exclusively for `'a`, and each block is in one range only.
             unsafe { walk::fold(aspect, scan, (), |(), row| f(row)) }
+        });
+    }
+
+    /// As [`par_for_each`](Self::par_for_each), but a thread is given at least `smallest` rows at a time. With fewer than twice
+    /// as many in all, the calling thread does the work. Use it where a row is too little work to be worth waking a thread.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component)] struct Age(u32);
+    /// # let mut world = World::new();
+    /// let trees = world.spawn_batch((0..10_000).map(|_| Age(0)));
+    /// let mut ages: Inc<&mut Age> = world.aspect();
+    /// ages.par_for_each_batched(2_000, |age| age.0 += 1);
+    /// assert_eq!(ages[trees[9_999]].0, 1);
+    /// ```
+    #[inline]
+    #[track_caller]
+    fn par_for_each_batched<'a>(&'a mut self, smallest: usize, f: impl Fn(Row<'a, Self>) + Sync) {
+        let (aspect, scan) = (&*self, TermCheck::of(self).scan());
+        parallel::split_matches(QueryContext::of(aspect).scan(), smallest, &|blocks| {
+            let scan = scan.clone().limited_to(blocks).one_by_one();
+            // SAFETY: the aspect is held exclusively for `'a`, and each block is in one range only.
+            unsafe { walk::fold(aspect, scan, (), |(), row| f(row)) }
+        });
+    }
+
+    /// As [`par_for_each_batched`](Self::par_for_each_batched), for those in a span or group that match. A thread is given at
+    /// least `smallest` of its handles at a time.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// let army = world.spawn_batch((0..1_000).map(|_| Health(10)));
+    /// let in_blast: Group = army[..600].iter().copied().collect();
+    /// let mut health: Inc<&mut Health> = world.aspect();
+    /// health.par_for_each_in(&in_blast, 100, |health| health.0 -= 4);
+    /// assert_eq!((health[army[599]].0, health[army[600]].0), (6, 10));
+    /// ```
+    #[inline]
+    #[track_caller]
+    fn par_for_each_in<'a>(
+        &'a mut self,
+        selection: &impl Selection,
+        smallest: usize,
+        f: impl Fn(Row<'a, Self>) + Sync,
+    ) {
+        let (aspect, check) = (&*self, TermCheck::of(self));
+        // SAFETY: a `Selection` has no handle twice.
+        let handles = unsafe { Span::build(|list| list.extend(selection.handles())) };
+        parallel::split_list(&handles, smallest, &|part| {
+            // SAFETY: the aspect is held exclusively for `'a`, and the term check is its own. Each handle is in one part only,
+            // and no two living handles share a slot.
+            part.iter()
+                .filter_map(|&e| unsafe { rows::look_up::<_, RowMut>(aspect, &check, e) })
+                .for_each(&f);
         });
     }
 
@@ -389,7 +448,7 @@ pub unsafe trait Aspect: Send + Sync + Sized {
         context.mask.explain(context.world.presence(), entity)
     }
 
-    /// The aspect's filter, or what is wrong with the aspect. One that asks for changes has none.
+    /// The aspect's filter, or what is wrong with the aspect. One that asks for changes or has a `Target` has none.
     ///
     /// ```
     /// # use ecs::prelude::*;
@@ -405,7 +464,7 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     /// # Ok::<(), ecs::Error>(())
     /// ```
     fn mask() -> Result<&'static Mask, Error> {
-        Plan::unbound::<Self>().map(|plan| &plan.mask)
+        Plan::unbound::<Self>()?.public_mask()
     }
 }
 

@@ -7,14 +7,14 @@ use crate::component::{ChangeFlag, ComponentId, generic_component};
 use crate::entity::Slot;
 use crate::meta::{Meta, MetaSpec, TypeMeta};
 use crate::progress::{Owner, ProgressHandle, State, UnseenChanges};
-use crate::storage::Store;
+use crate::storage::{Boxed, Store};
 use crate::system::{AccessTarget, Context, ReadToken, SafeParam, Setup, Unavailable, safe_params};
 use crate::world::{Footprint, World};
 
 pub struct Cache<K: IndexKey> {
     index: Index<K>,
     changes: ProgressHandle,
-    /// False while it catches up. Keys are user code, and after a panic the index is built anew.
+    /// False until it has first caught up.
     is_valid: bool,
 }
 
@@ -28,9 +28,9 @@ generic_component!(Cache<K: IndexKey>, Direct, |descriptor| {
     descriptor.vtable.is_internal = true;
     descriptor.transient();
     descriptor.attach(Footprint {
-        bytes: |world| world.internals.get::<Self>().map_or(0, |cache| cache.index.bytes()),
+        bytes: |world| world.store.internals.get::<Self>().map_or(0, |cache| cache.index.bytes()),
         // The next use builds it again, no larger than it need be.
-        shrink: |world| _ = world.internals.remove::<Self>(),
+        shrink: |world| _ = world.store.internals.remove::<Self>(),
     });
 });
 
@@ -48,8 +48,7 @@ impl<K: IndexKey> Cache<K> {
     fn catch_up(&mut self, store: &mut Store) {
         let (id, unseen) = (ComponentId::of::<K::Component>(), self.changes.id);
         store.deliver_changes(id);
-        if !std::mem::take(&mut self.is_valid) {
-            self.index = Index::new();
+        if !self.is_valid {
             (store.table(id).slots()).for_each(|slot| self.refile(slot, store));
         } else if let Some(unseen) = store.progress.get::<UnseenChanges>(unseen) {
             let slots = unseen.slots.words().flat_map(Slot::each);
@@ -85,17 +84,32 @@ impl World {
     /// assert!(world.try_spawn(NetworkId(7)).is_err());
     /// ```
     pub fn index<K: IndexKey>(&mut self) -> &Index<K> {
-        let cache = self
+        // The cache is taken out meanwhile, as it reads the store that holds it. If a key's code panics, the cache is
+        // lost, and the next call builds it anew.
+        let id = ComponentId::of::<Cache<K>>();
+        let mut cache = match self
+            .store
             .internals
-            .get_or_insert_with(|| Cache::new(&mut self.store));
+            .take(id)
+            .and_then(|cache| cache.downcast().ok())
+        {
+            Some(cache) => cache,
+            None => Box::new(Cache::<K>::new(&mut self.store)),
+        };
         cache.catch_up(&mut self.store);
-        &cache.index
+        self.store.internals.put(Boxed::from_value(id, cache));
+        &self
+            .store
+            .internals
+            .get::<Cache<K>>()
+            .expect("it has been put back")
+            .index
     }
 
     /// As [`index`](Self::index), together with the world, to read the entities that are found.
     pub fn index_and_world<K: IndexKey>(&mut self) -> (&Index<K>, &World) {
         self.index::<K>();
-        let cache = self.internals.get::<Cache<K>>();
+        let cache = self.store.internals.get::<Cache<K>>();
         (&cache.expect("it has just caught up").index, self)
     }
 }

@@ -99,7 +99,7 @@ pub(super) fn entity(entity: Entity, pipeline: &Pipeline, world: &mut World) -> 
 
 fn links(entity: Entity, world: &World) -> Value {
     let mut links = Vec::new();
-    let internals = world.internals.ids().into_iter();
+    let internals = world.store.internals.ids().into_iter();
     for id in internals.filter(|id| !id.meta().is_hidden()) {
         for Neighbours(list) in id.info().vtable.attachments() {
             let sides = [true, false]

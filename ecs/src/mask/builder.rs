@@ -1,6 +1,6 @@
 //! Building masks, and combining them.
 
-use super::Mask;
+use super::{Mask, TargetFilter};
 use crate::component::{Component, ComponentId};
 use crate::error::{Error, ErrorKind};
 
@@ -13,6 +13,7 @@ pub struct MaskBuilder {
     any: Vec<ComponentId>,
     parts: Vec<(i32, Mask)>,
     includes_disabled: bool,
+    targets: Vec<TargetFilter>,
 }
 
 impl MaskBuilder {
@@ -55,6 +56,11 @@ impl MaskBuilder {
         self
     }
 
+    pub(crate) fn target(mut self, filter: TargetFilter) -> Self {
+        self.targets.push(filter);
+        self
+    }
+
     /// Adds another mask's conditions.
     ///
     /// Combined masks apply by ascending `order`, then as added, and this builder's own conditions
@@ -89,6 +95,7 @@ impl MaskBuilder {
             any: vec![self.any],
             includes_disabled: self.includes_disabled,
             changes: Vec::new(),
+            targets: self.targets,
         };
         self.parts.sort_by_key(|&(order, _)| order);
         let parts = self.parts.into_iter().map(|(_, part)| part);
@@ -114,6 +121,11 @@ fn overridden_by(mut mask: Mask, later: Mask) -> Mask {
     mask.inc.extend(later.inc);
     mask.exc.extend(later.exc);
     mask.any.extend(later.any);
+    for filter in later.targets {
+        if !mask.targets.contains(&filter) {
+            mask.targets.push(filter);
+        }
+    }
     mask.includes_disabled |= later.includes_disabled;
     mask
 }

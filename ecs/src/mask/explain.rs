@@ -31,6 +31,8 @@ pub enum Mismatch {
     NoneChanged(Vec<ComponentId>),
     /// It is [`Disabled`](crate::Disabled), and the aspect doesn't name that tag.
     Disabled,
+    /// The entity that it is linked to by this relation fails a condition of a [`Target`](crate::Target).
+    Target(ComponentId, Box<Mismatch>),
 }
 
 impl fmt::Display for Mismatch {
@@ -38,6 +40,7 @@ impl fmt::Display for Mismatch {
         match self {
             Self::NotAlive => f.write_str("is not alive"),
             Self::Disabled => f.write_str("is disabled"),
+            Self::Target(relation, why) => write!(f, "has a `{relation}` target that {why}"),
             Self::NoneChanged(ids) => write!(
                 f,
                 "has had no change of any of {} since the system last ran",
@@ -84,11 +87,19 @@ impl Mask {
         let disabled = self.skipped_entities(store).filter(|disabled| {
             disabled.contains(slot) && !self.exc.iter().any(|id| id.is_disabled_tag())
         });
+        let of_targets = self.targets.iter().flat_map(|filter| {
+            let target = filter.finder()(store, entity);
+            let reasons = target
+                .into_iter()
+                .flat_map(|target| filter.mask.explain(store, target));
+            reasons.map(|why| Mismatch::Target(filter.relation, Box::new(why)))
+        });
         (disabled.map(|_| Mismatch::Disabled).into_iter())
             .chain(lacks.map(Mismatch::Lacks))
             .chain(excluded.map(Mismatch::Has))
             .chain(unmet.map(Mismatch::LacksAll))
             .chain(unmarked)
+            .chain(of_targets)
             .collect()
     }
 }

@@ -82,6 +82,11 @@ impl Mask {
                 _ => keep(matches, |block| changed_in_any(set, store, block)),
             }
         }
+        for (position, filter) in (self.inc.len() + self.exc.len()..).zip(&self.targets) {
+            if is_left(position) {
+                filter.narrow(store, matches);
+            }
+        }
     }
 
     /// The disabled entities, if there may be any and the mask skips them.
@@ -110,6 +115,15 @@ impl Mask {
                 .position(|&exc| exc == id)
                 .map(|at| self.inc.len() + at),
         )
+    }
+
+    /// As [`bit_of_exc`](Self::bit_of_exc). These come after those.
+    pub(crate) fn bit_of_target(&self, relation: ComponentId, mask: &Self) -> u64 {
+        let at = self
+            .targets
+            .iter()
+            .position(|filter| filter.relation == relation && filter.mask == *mask);
+        bit_at(at.map(|at| self.inc.len() + self.exc.len() + at))
     }
 
     /// One block of a [`Scan`].
@@ -226,8 +240,8 @@ impl Mask {
 
     /// Whether a scan that skips these conditions has none left to apply, apart from `Disabled`.
     #[inline]
-    pub(super) fn is_covered_by(&self, skipped: u64) -> bool {
-        self.inc.len() + self.exc.len() <= skipped.trailing_ones() as usize
+    pub(crate) fn is_covered_by(&self, skipped: u64) -> bool {
+        self.inc.len() + self.exc.len() + self.targets.len() <= skipped.trailing_ones() as usize
             && !self.inc.is_empty()
             && self.any.is_empty()
             && self.changes.is_empty()

@@ -4,6 +4,7 @@ mod builder;
 mod explain;
 mod matching;
 mod scan;
+mod target;
 
 use std::fmt;
 use std::ops::Deref;
@@ -13,6 +14,7 @@ use once_cell::sync::OnceCell;
 pub use builder::MaskBuilder;
 pub use explain::Mismatch;
 pub(crate) use scan::{Batch, Blocks, Scan};
+pub(crate) use target::{FindTarget, TargetFilter};
 
 use crate::component::{ChangeFlag, ComponentId, Disabled};
 use crate::error::or_panic;
@@ -47,6 +49,8 @@ pub struct Mask {
     includes_disabled: bool,
     /// Only the copy that belongs to one system has these. They are sorted by `any_of`.
     pub(crate) changes: Vec<ChangeFilter>,
+    /// Only the mask of an aspect has these.
+    pub(crate) targets: Vec<TargetFilter>,
 }
 
 /// An `Added`, `Changed`, `AnyChanged` or `Removed` condition.
@@ -125,7 +129,15 @@ impl Mask {
                 let names: Vec<&str> = ids.iter().map(|id| name(id.meta())).collect();
                 format!("{keyword}({})", names.join(", "))
             });
+        let targets = self.targets.iter().map(|TargetFilter { relation, mask }| {
+            format!(
+                "target({}: {})",
+                name(relation.meta()),
+                mask.written_with(name)
+            )
+        });
         clauses
+            .chain(targets)
             .reduce(|text, clause| text + " " + &clause)
             .unwrap_or_else(|| "all".to_owned())
     }

@@ -1,6 +1,6 @@
 //! Making instances of a prefab.
 
-use super::{Part, Prefab};
+use super::{Part, Prefab, Template};
 use crate::component::{BundleLayout, ComponentId, Requirement, Requirements, Value};
 use crate::entity::{Entity, Kind};
 use crate::error::{Error, or_panic};
@@ -20,6 +20,23 @@ pub(super) fn finish(draft: &mut Draft<'_>, links: Vec<Link>) {
         draft.is_observed = true;
     }
     draft.announce();
+}
+
+/// `first` is the position of the instance's root in the draft.
+#[inline(never)]
+fn put_copy(
+    draft: &mut Draft<'_>,
+    template: &Template,
+    entity: Entity,
+    first: usize,
+) -> Result<(), Error> {
+    match template.plain() {
+        Some(value) => draft.put_copy(entity, value),
+        None => draft.put(
+            entity,
+            Boxed::from_value(template.id(), template.make(&draft.entities[first..])?),
+        ),
+    }
 }
 
 impl Part {
@@ -65,14 +82,15 @@ impl Prefab {
         }
         for (at, part) in parts.iter().enumerate() {
             let entity = draft.entities[first + at];
-            for (template, &id) in part.values.iter().zip(&part.layout.ids) {
-                match template.plain() {
-                    _ if at == 0 && overrides.ids.contains(&id) => {}
-                    Some(value) => draft.put_copy(entity, value)?,
-                    None => draft.put(
-                        entity,
-                        Boxed::from_value(id, template.make(&draft.entities[first..])?),
-                    )?,
+            let (slot, overridden) = (
+                draft.world.store.entities.last_slot_of(entity),
+                if at == 0 { &overrides.ids[..] } else { &[] },
+            );
+            for (template, id) in part.values.iter().zip(&part.layout.ids) {
+                match &template.bitwise {
+                    _ if overridden.contains(id) => {}
+                    Some(value) => draft.put_bitwise(slot, value)?,
+                    None => put_copy(draft, template, entity, first)?,
                 }
             }
             draft.put_required(

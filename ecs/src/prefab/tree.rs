@@ -53,7 +53,7 @@ impl Tree {
 
     /// Shows each link between two of its entities, with their positions.
     fn each_link(&self, world: &World, visit: VisitLink<'_>) -> Result<(), Error> {
-        for id in world.internals.ids() {
+        for id in world.store.internals.ids() {
             let includes = |entity| self.positions.contains_key(&entity);
             let links = ErasedLinks::find(id).map_or(Vec::new(), |links| {
                 (links.among)(world, &self.entities, &includes)

@@ -241,6 +241,23 @@ impl<R: Hierarchy> Links<R> {
             .iter()
             .map(|&[child, parent]| (child, parent))
     }
+
+    /// As [`parents_first`](Self::parents_first), for the descendants of one entity. It takes time in proportion to their number.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// let mut world = World::new();
+    /// let tank = world.spawn(());
+    /// let turret = world.spawn_child(tank, ())?;
+    /// let muzzle = world.spawn_child(turret, ())?;
+    /// assert!(world.links::<ChildOf>().parents_first_from(turret).eq([(muzzle, turret)]));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    pub fn parents_first_from(&self, root: Entity) -> impl Iterator<Item = (Entity, Entity)> {
+        self.graph
+            .below(root)
+            .map(|link| self.graph.ends(link).into())
+    }
 }
 
 impl<R: Relation> fmt::Debug for Links<R> {

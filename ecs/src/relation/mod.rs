@@ -13,6 +13,7 @@ mod part_name;
 mod snapshot;
 mod store;
 mod tag_sync;
+mod target;
 mod tree;
 
 pub(crate) use erased::ErasedLinks;
@@ -29,6 +30,7 @@ pub(crate) use store::Neighbours;
 pub(crate) use store::has_no_links;
 pub use store::{Incoming, LinkStore, Outgoing};
 pub(crate) use store::{drop_stray_tags, trim_stores};
+pub use target::{OptTarget, Target};
 
 use crate::component::{ComponentId, Descriptor};
 use crate::entity::Entity;
@@ -159,12 +161,13 @@ impl World {
 
     /// The links of a relation.
     pub fn links<R: Relation>(&self) -> &Links<R> {
-        LinkStore::links(self.internals.get())
+        LinkStore::links(self.store.internals.get())
     }
 
     /// The links of a relation, to change their data or their order.
     pub fn links_mut<R: Relation>(&mut self) -> &mut Links<R> {
         &mut self
+            .store
             .internals
             .get_or_insert_with(|| LinkStore(Links::new()))
             .0

@@ -122,7 +122,7 @@ impl LinkArchive {
     }
 
     pub fn record(&mut self, world: &World, recording: Recording, panics: &mut DeferredPanic) {
-        for id in world.internals.unordered_ids() {
+        for id in world.store.internals.unordered_ids() {
             if self.0.iter().all(|&(held, _)| held != id) {
                 self.0.extend(
                     id.info()
@@ -140,11 +140,11 @@ impl LinkArchive {
     pub fn restore(&self, frame: usize, world: &mut World, panics: &mut DeferredPanic) {
         let is_extra =
             |&id: &ComponentId| !id.is_transient() && self.0.iter().all(|&(held, _)| held != id);
-        for id in Vec::from_iter(world.internals.unordered_ids().filter(is_extra)) {
-            panics.catch(|| _ = world.internals.take(id));
+        for id in Vec::from_iter(world.store.internals.unordered_ids().filter(is_extra)) {
+            panics.catch(|| _ = world.store.internals.take(id));
         }
         for (id, copies) in &self.0 {
-            if copies.has_links(frame) || world.internals.value(*id).is_some() {
+            if copies.has_links(frame) || world.store.internals.value(*id).is_some() {
                 panics.catch(|| copies.restore(frame, world));
             }
         }

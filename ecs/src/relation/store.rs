@@ -61,6 +61,7 @@ descriptor.attach(Erased { is_empty: |world| world.links::<R>().is_empty(), tags
 [(SOURCE, TARGET), (TARGET, SOURCE)].map(|(near, far)| { let first = links.graph.links(entity, near).take(most); let ends = first.map(|link| links.graph.ends(link)[far]); (links.graph.count(entity, near), ends.collect()) })
     }));
     descriptor.attach(ErasedLinks::of::<R>());
+descriptor.attach(super::target::finder::<R>());
     R::describe(descriptor);
 });
 
@@ -73,14 +74,14 @@ struct Erased {
 
 /// Keeps a snapshot from copying the room of links that have gone.
 pub(crate) fn trim_stores(world: &mut World) {
-    let ids = SmallVec::<[ComponentId; 16]>::from_iter(world.internals.unordered_ids());
+    let ids = SmallVec::<[ComponentId; 16]>::from_iter(world.store.internals.unordered_ids());
     for id in ids {
         for Erased { trim, .. } in id.info().vtable.attachments() {
             trim(world);
         }
         // A system that only asks for a relation's links is enough to make their store.
         if !id.has_clone() && has_no_links(world, id) {
-            world.internals.take(id);
+            world.store.internals.take(id);
         }
     }
 }

@@ -83,10 +83,14 @@ fn repair<R: Relation>(world: &mut World, entity: Entity) {
     for (near, far, is_tagged) in sides {
         while !is_tagged && let Some(link) = world.links::<R>().graph.first(entity, near) {
             let other = world.links::<R>().graph.ends(link)[far];
+            let despawns = R::DESPAWNS_SOURCES && near == TARGET && !is_alive;
+            // The link is cut afterwards, so that an `on_despawn` hook still sees it.
+            if despawns {
+                panics.catch(|| _ = world.despawn(other));
+            }
             panics.catch(|| drop(world.links_mut::<R>().cut(link)));
-            match R::DESPAWNS_SOURCES && near == TARGET && !is_alive {
-                true => panics.catch(|| _ = world.despawn(other)),
-                false => panics.catch(|| untag::<R>(world, &[other])),
+            if !despawns {
+                panics.catch(|| untag::<R>(world, &[other]));
             }
         }
     }

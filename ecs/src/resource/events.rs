@@ -3,9 +3,8 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::cells::Cells;
 use crate::component::{Component, ComponentId, Value};
-use crate::storage::Column;
+use crate::storage::{Cells, Column};
 use crate::util::panics::DeferredPanic;
 
 const DEFAULT_CAPACITY: usize = 1 << 20;

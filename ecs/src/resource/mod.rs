@@ -1,15 +1,14 @@
 //! What belongs to a world rather than to an entity: one value or one queue for each type.
 
-mod cells;
 mod events;
 
 pub(crate) use events::{EventQueue, Events};
 
 use crate::component::{Component, ComponentId, Value};
-use crate::storage::Boxed;
+use crate::storage::{Boxed, Cells};
 use crate::util::panics::DeferredPanic;
 
-pub(crate) type Resources = cells::Cells<Value>;
+pub(crate) type Resources = Cells<Value>;
 
 impl Resources {
     pub fn insert<T: Component>(&mut self, value: T) -> Option<T> {

@@ -60,22 +60,23 @@ pub(super) fn write(document: &Document<Live<'_>>) -> Result<Vec<u8>, Error> {
         values: live,
     } in &document.sections
     {
-        let values = (live.codec.to_binary)(&live.values, Vec::new())
-            .map_err(|cause| refusal(&live.id, cause))?;
+        // Most values take about as much room in a save as in memory.
+        let room = Vec::with_capacity(live.values.len() * live.id.info().layout.size());
+        let values =
+            (live.codec.to_binary)(&live.values, room).map_err(|cause| refusal(&live.id, cause))?;
         sections.push((id, version, role, Bytes(values)));
         all_names.push(names::record(live)?);
     }
     let mut next_index = 0;
-    let entities = document.entities.iter().filter_map(|label| {
-        let Label::Handle(entity) = label else {
-            return None;
-        };
-        let skipped = entity
-            .index()
-            .wrapping_sub(std::mem::replace(&mut next_index, entity.index() + 1));
-        Some((skipped, entity.generation()))
-    });
-    let entities = Vec::from_iter(entities);
+    let mut entities = Vec::with_capacity(document.entities.len());
+    for label in &document.entities {
+        if let Label::Handle(entity) = label {
+            let skipped = entity
+                .index()
+                .wrapping_sub(std::mem::replace(&mut next_index, entity.index() + 1));
+            entities.push((skipped, entity.generation()));
+        }
+    }
     let progress = Vec::from_iter(document.progress.iter().map(|saved| {
         (
             keys::numbered(&saved.key, saved.order),
@@ -114,9 +115,14 @@ pub(super) fn write(document: &Document<Live<'_>>) -> Result<Vec<u8>, Error> {
     ];
     let extras: Vec<_> = Result::from_iter(extras.into_iter().flatten())
         .map_err(|cause| refusal(&"World", cause))?;
+    let values: usize = sections
+        .iter()
+        .map(|(.., Bytes(values))| values.len())
+        .sum();
+    let mut bytes = Vec::with_capacity(values + 5 * entities.len() + 1024);
+    bytes.extend([MAGIC, FORMAT.to_le_bytes()].as_flattened());
     let body = (&document.layout, entities, sections, progress, extras);
-    let mut bytes = write_binary([&body], [MAGIC, FORMAT.to_le_bytes()].concat())
-        .map_err(|cause| refusal(&"World", cause))?;
+    let mut bytes = write_binary([&body], bytes).map_err(|cause| refusal(&"World", cause))?;
     bytes.extend(xxh3_64(&bytes).to_le_bytes());
     Ok(bytes)
 }
@@ -215,16 +221,19 @@ pub(super) fn read(bytes: &[u8]) -> Result<Document<Encoded<'_>>, Fault<'_>> {
     }
 
     let mut next_index = Some(0_u32);
-    let entities = read.entities.into_iter().map(|(skipped, generation)| {
+    let mut label = |(skipped, generation)| {
         // In format 1 no entity had moved, so indices could only rise.
         let index = Some(next_index?.wrapping_add(skipped))
             .filter(|&index| has_extras || index >= skipped)?;
         next_index = index.checked_add(1);
         handle(index, generation).map(Label::Handle)
-    });
-    let entities = entities
-        .collect::<Option<_>>()
-        .ok_or_else(|| Fault::new(body, "an entity's handle is out of range"))?;
+    };
+    let mut entities = Vec::with_capacity(read.entities.len());
+    for entity in read.entities {
+        entities.push(
+            label(entity).ok_or_else(|| Fault::new(body, "an entity's handle is out of range"))?,
+        );
+    }
     let encoded = |values| Encoded {
         offset: offset_in(bytes, values),
         payload: Payload::Binary(values),

@@ -153,7 +153,7 @@ impl Hashing<'_> {
             let hashed = (codec.hash)(world.resources.value(id).as_slice(), &mut self.hasher);
             add(id, Role::Resource, hashed.map(|()| self.hasher.restart()))?;
         }
-        for (id, codec) in world.internals.ids().into_iter().filter_map(saved) {
+        for (id, codec) in world.store.internals.ids().into_iter().filter_map(saved) {
             if let Some(links) =
                 ErasedLinks::find(id).filter(|_| !relation::has_no_links(world, id))
             {

@@ -125,13 +125,16 @@ impl Owners {
         })
     }
 
-    pub fn positions(&self) -> impl Iterator<Item = usize> {
-        let runs = self.0.iter().scan(0, |end, &(skipped, taken)| {
+    pub fn runs(&self) -> impl Iterator<Item = Range<usize>> {
+        self.0.iter().scan(0, |end, &(skipped, taken)| {
             let start = *end + skipped as usize;
             *end = start + taken as usize;
             Some(start..*end)
-        });
-        runs.flatten()
+        })
+    }
+
+    pub fn positions(&self) -> impl Iterator<Item = usize> {
+        self.runs().flatten()
     }
 }
 

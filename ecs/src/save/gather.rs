@@ -68,7 +68,13 @@ impl Chosen {
     }
 
     fn components<'w>(&self, store: &'w Store, id: ComponentId) -> (Role, Vec<&'w Value>) {
-        let (table, mut values) = (store.table(id), Vec::new());
+        let table = store.table(id);
+        let count = self
+            .0
+            .iter()
+            .map(|&(block, slots, _)| (slots & table.bits(block)).count_ones() as usize)
+            .sum();
+        let mut values = Vec::with_capacity(count);
         for &(block, slots, _) in &self.0 {
             store.list_values(id, (block, slots), &mut values);
         }
@@ -123,10 +129,10 @@ pub(super) fn state<'w>(
         let value = world.resources.value(id);
         add(id, Role::Resource, Vec::from_iter(value));
     }
-    let internals = world.internals.ids().into_iter();
+    let internals = world.store.internals.ids().into_iter();
     for id in internals.filter(|&id| !crate::relation::has_no_links(world, id)) {
         let Some(linking) = Codec::of(id).and_then(|codec| codec.linking.as_ref()) else {
-            let value = world.internals.value(id);
+            let value = world.store.internals.value(id);
             add(id, Role::Resource, Vec::from_iter(value));
             continue;
         };

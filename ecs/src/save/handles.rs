@@ -8,6 +8,7 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::entity::Entity;
+use crate::selection::{Group, Span};
 
 /// What a save calls an entity: the handle that it had, or a name that a person gave it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -137,3 +138,22 @@ impl<'de> Deserialize<'de> for Entity {
         resolved.map_err(D::Error::custom)
     }
 }
+
+macro_rules! as_list {
+    ($($Selection:ident from $from_list:path),*) => {$(
+        /// A list of handles.
+        impl Serialize for $Selection {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_seq(self)
+            }
+        }
+
+        /// A handle that comes again is left out.
+        impl<'de> Deserialize<'de> for $Selection {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                Vec::<Entity>::deserialize(deserializer).map($from_list)
+            }
+        }
+    )*};
+}
+as_list!(Span from Span::without_repeats, Group from Group::from_iter);

@@ -40,7 +40,7 @@ impl Frames {
         let unread = world.events.queues().filter(|queue| queue.len() > 0);
         let types = (world.store.components_in_use())
             .chain(world.resources.unordered_ids())
-            .chain(world.internals.unordered_ids())
+            .chain(world.store.internals.unordered_ids())
             .chain(unread.map(|queue| queue.id()));
         let remedy = "have snapshots leave a component out with `#[component(transient)]`; \
                       `copy_with` is only for copies between entities";

@@ -1,5 +1,6 @@
 //! The component values of entities. `docs/design.md` explains the layout.
 
+mod cells;
 mod invariants;
 mod moving;
 mod pool;
@@ -10,9 +11,11 @@ mod spawn;
 mod store;
 mod tracking;
 
+pub(crate) use cells::Cells;
 pub use pool::Page;
 pub(crate) use pool::{Found, PageTable, RawPool, View};
 pub(crate) use presence::Presence;
+pub(crate) use raw::boxed::Bitwise;
 pub use raw::boxed::Boxed;
 pub(crate) use raw::column::Column;
 pub(crate) use snapshot::StoreArchive;

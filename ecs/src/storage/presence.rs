@@ -1,7 +1,9 @@
 //! The part of a store that anyone may read at any time.
 
+use std::ptr::NonNull;
+
 use super::{PageTable, RawPool, Store};
-use crate::component::ComponentId;
+use crate::component::{ComponentId, Value};
 use crate::entity::EntityTable;
 use crate::progress::ProgressTable;
 use crate::util::bits::cold_path;
@@ -54,6 +56,12 @@ impl<'w> Presence<'w> {
     #[inline(always)]
     pub fn is_large(self) -> bool {
         self.0.page_bytes > 8 << 20
+    }
+
+    /// What a feature keeps under this [`ComponentId::index`]. Only one who has claimed it may follow the pointer.
+    #[inline(always)]
+    pub fn internal(self, index: usize) -> Option<NonNull<Value>> {
+        self.0.internals.pointer(index)
     }
 
     #[inline(always)]

@@ -48,6 +48,8 @@ pub(crate) struct AccessEntry {
     pub(super) mask: Option<&'static Mask>,
     /// It reaches only the entities that match `mask`, and can neither add nor remove a value.
     pub(super) is_rows_only: bool,
+    /// It is inside a `Target`.
+    pub(super) is_of_target: bool,
 }
 
 impl AccessEntry {

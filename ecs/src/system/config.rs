@@ -98,6 +98,8 @@ pub(crate) enum RunRate {
     },
     RepeatWhile {
         limit: u32,
+        /// Reaching the limit is an error.
+        is_strict: bool,
         condition: Call<bool>,
     },
 }

@@ -1,7 +1,7 @@
 //! Whether one system may hold two claims that alias, and what to say if it may not.
 
 use super::access::{AccessEntry, AccessTarget};
-use crate::aspect::{Usage, aliasing_advice};
+use crate::aspect::{ALIASING_ADVICE, TARGET_ADVICE, Usage};
 use crate::component::ComponentId;
 use crate::mask::Mask;
 
@@ -22,6 +22,7 @@ pub(super) fn check([first, second]: &[AccessEntry; 2], all: &[AccessEntry]) -> 
         (AccessTarget::World, _) => {
             "name only what is read instead of `&World`, or take turns with a `ParamSet`".to_owned()
         }
+        _ if first.is_of_target || second.is_of_target => TARGET_ADVICE.to_owned(),
         (_, Some(masks)) => check_aspects([first, second], masks.into(), all)?,
         _ => "ask for it once, or take turns with a `ParamSet`".to_owned(),
     };
@@ -57,8 +58,7 @@ fn check_aspects(
     Some(match (are_rows_only, lasting, separators.first()) {
         (true, Some(_), _) => return None,
         (false, Some(id), _) => format!(
-            "`{id}` keeps their entities apart, so take both as `Disjoint<..>`, which gives rows and no pools; or else {}",
-            aliasing_advice()
+            "`{id}` keeps their entities apart, so take both as `Disjoint<..>`, which gives rows and no pools; or else {ALIASING_ADVICE}"
         ),
         (true, None, Some(&id)) => format!(
             "`{id}` would keep their entities apart, but {} can add or remove it; do that with \
@@ -70,6 +70,6 @@ fn check_aspects(
              other requires, as `Opt` and `AnyOf` don't keep entities apart",
             masks[0], masks[1]
         ),
-        (false, None, _) => aliasing_advice().to_owned(),
+        (false, None, _) => ALIASING_ADVICE.to_owned(),
     })
 }

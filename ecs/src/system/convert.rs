@@ -398,6 +398,46 @@ pub trait SystemExt<M>: Sized {
     {
         let zero = (limit == 0).then_some("the limit of `repeat_while`");
         let condition = Call::new(condition.into_function());
-        M::configure(self).with_rate(RunRate::RepeatWhile { limit, condition }, zero)
+        M::configure(self).with_rate(
+            RunRate::RepeatWhile {
+                limit,
+                is_strict: true,
+                condition,
+            },
+            zero,
+        )
+    }
+
+    /// As [`repeat_while`](Self::repeat_while), but after `limit` runs it stops, and leaves the rest for the next frame.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component)]
+    /// struct Backlog(u32);
+    ///
+    /// fn find_one_path(mut backlog: ResMut<Backlog>) {
+    ///     backlog.0 -= 1;
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// world.insert_resource(Backlog(10));
+    /// world.run_once(find_one_path.repeat_at_most(4, |backlog: Res<Backlog>| backlog.0 > 0))?;
+    /// assert_eq!(world.resource::<Backlog>().unwrap().0, 6);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    fn repeat_at_most<C>(self, limit: u32, condition: impl IntoCondition<C>) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        let zero = (limit == 0).then_some("the limit of `repeat_at_most`");
+        let condition = Call::new(condition.into_function());
+        M::configure(self).with_rate(
+            RunRate::RepeatWhile {
+                limit,
+                is_strict: false,
+                condition,
+            },
+            zero,
+        )
     }
 }

@@ -38,11 +38,11 @@ pub use inject::Injected;
 pub(crate) use inject::{Injections, Injector};
 pub use layer::Layer;
 pub(crate) use param_hook::{ParamHook, ProgressKey};
+pub use params::{ByTrait, ByTraitMut, FixedSteps, ResourceChanged, resource_changed};
 pub use params::{
     Collected, Control, In, Lent, LentRef, Local, ParamSet, Res, ResMut, Single, SystemParam,
 };
 pub(crate) use params::{EVENTS, ReadToken, Request, SafeParam, WriteToken, safe_params};
-pub use params::{FixedSteps, ResourceChanged, resource_changed};
 pub use process::{Destroy, Init, PostDestroy, PostInject, PostRun, PreInit, Process, Run};
 pub(crate) use process::{ProcessId, StateChanges};
 pub(crate) use reactive::{Cause, Reaction};

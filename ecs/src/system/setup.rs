@@ -10,7 +10,7 @@ use super::inject::InjectField;
 use super::param_hook::HookEntry;
 use super::{Injected, Injections, ParamHook, SystemParam, Tracker, conflicts};
 use crate::aspect::{Borrow, Plan, Usage};
-use crate::component::ComponentId;
+use crate::component::{ComponentId, Disabled};
 use crate::error::{Error, ErrorKind};
 use crate::mask::Mask;
 use crate::meta::short_name;
@@ -130,6 +130,7 @@ impl<'a> Setup<'a> {
             origin: self.origin.clone(),
             mask: None,
             is_rows_only: false,
+            is_of_target: false,
         });
     }
 
@@ -144,6 +145,7 @@ impl<'a> Setup<'a> {
             },
             mask: Some(mask),
             is_rows_only: borrow.is_rows_only,
+            is_of_target: borrow.is_of_target,
         });
     }
 
@@ -218,8 +220,16 @@ impl<'a> Setup<'a> {
             .components()
             .chain(plan.mask.skipped_tag())
             .chain(plan.changes.iter().map(|filter| filter.id))
+            .chain(plan.of_targets.iter().copied())
         {
             self.claim(AccessTarget::Component(id), Usage::Presence);
+        }
+        for &relation in &plan.relations {
+            self.claim(AccessTarget::Internal(relation), Usage::Read);
+            self.claim(
+                AccessTarget::Component(ComponentId::of::<Disabled>()),
+                Usage::Presence,
+            );
         }
         let mut ids: Vec<_> = plan.components().collect();
         ids.sort_unstable();

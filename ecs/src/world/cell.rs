@@ -2,8 +2,8 @@
 
 use std::ptr::NonNull;
 
-use super::World;
 use super::observe::observer::Observers;
+use super::{World, WorldId};
 use crate::component::Value;
 use crate::entity::EntityTable;
 use crate::resource::EventQueue;
@@ -39,6 +39,10 @@ impl<'w> WorldCell<'w> {
         &self.0.store.entities
     }
 
+    pub(super) fn id(self) -> WorldId {
+        self.0.id
+    }
+
     pub(super) fn observers(self) -> &'w Observers {
         &self.0.observers
     }
@@ -50,7 +54,7 @@ impl<'w> WorldCell<'w> {
 
     #[inline(always)]
     pub fn internal(self, index: usize) -> Option<NonNull<Value>> {
-        self.0.internals.pointer(index)
+        self.presence().internal(index)
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::World;
+use super::{World, WorldCell};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 
@@ -36,6 +36,11 @@ impl LongEntity {
     pub fn world(self) -> WorldId {
         self.world
     }
+
+    /// The plain handle, unchecked. [`World::resolve`] checks that it is alive, and of that world.
+    pub fn entity(self) -> Entity {
+        self.entity
+    }
 }
 
 impl World {
@@ -59,23 +64,32 @@ impl World {
     /// # Ok::<(), ecs::Error>(())
     /// ```
     pub fn long(&self, entity: Entity) -> LongEntity {
-        LongEntity {
-            world: self.id,
-            entity,
-        }
+        self.cell().long(entity)
     }
 
     /// The plain handle, if the entity is of this world and alive.
     pub fn resolve(&self, long: LongEntity) -> Result<Entity, Error> {
-        let LongEntity { world, entity } = long;
-        if world != self.id {
+        self.cell().resolve(long)
+    }
+}
+
+impl WorldCell<'_> {
+    pub fn long(self, entity: Entity) -> LongEntity {
+        LongEntity {
+            world: self.id(),
+            entity,
+        }
+    }
+
+    pub fn resolve(self, LongEntity { world, entity }: LongEntity) -> Result<Entity, Error> {
+        if world != self.id() {
             let message = format!(
                 "entity {entity} belongs to {world}, not to {}; resolve it in its own world",
-                self.id
+                self.id()
             );
             return Err(Error::new(ErrorKind::WrongWorld, message));
         }
-        self.store.entities.check_alive(entity)?;
+        self.entities().check_alive(entity)?;
         Ok(entity)
     }
 }

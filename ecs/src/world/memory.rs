@@ -128,7 +128,7 @@ impl World {
     }
 
     fn footprints(&self) -> impl Iterator<Item = &'static Footprint> + use<> {
-        let ids = self.internals.ids().into_iter();
+        let ids = self.store.internals.ids().into_iter();
         ids.flat_map(|id| id.info().vtable.attachments())
     }
 

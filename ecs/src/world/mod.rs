@@ -7,6 +7,7 @@ mod debug;
 mod entities;
 mod events;
 mod identity;
+mod implementors;
 mod memory;
 mod observe;
 #[cfg(feature = "serde")]
@@ -28,6 +29,7 @@ pub use entities::insertion::Components;
 pub use entities::view::{EntityMut, EntityRef};
 pub(crate) use entities::{copy::COPY_REMEDY, draft::Draft};
 pub use identity::{LongEntity, WorldId};
+pub(crate) use implementors::{Cast, Implementors};
 pub(crate) use memory::Footprint;
 pub use memory::Memory;
 pub(crate) use observe::deferred::DeferredQueues;
@@ -65,8 +67,7 @@ pub struct World {
     config: WorldConfig,
     pub(crate) store: Store,
     pub(crate) resources: Resources,
-    /// What features keep, such as links and indexes, out of the way of the user's resources.
-    pub(crate) internals: Resources,
+
     pub(crate) events: Events,
     pub(crate) observers: Observers,
 
@@ -77,6 +78,7 @@ pub struct World {
     /// Held while `resource_scope` has a resource that belongs in saves and snapshots.
     resources_out: Hold,
     by_meta_id: HashMap<&'static str, ComponentId>,
+    traits: implementors::Traits,
     #[cfg(feature = "serde")]
     pub(crate) page_hashes: Mutex<PageHashes>,
 }
@@ -102,9 +104,10 @@ impl World {
             idle_queues: Vec::new(),
             resources_out: Hold::default(),
             by_meta_id: HashMap::new(),
+            traits: HashMap::new(),
             #[cfg(feature = "serde")]
             page_hashes: Mutex::default(),
-            internals: Resources::default(),
+
             events: Events::default(),
         }
     }
@@ -196,7 +199,7 @@ impl Drop for World {
         let mut panics = DeferredPanic::default();
         self.announce_drop(&mut panics);
         self.resources.clear(&mut panics);
-        self.internals.clear(&mut panics);
+        self.store.internals.clear(&mut panics);
         self.events.copy_from(&Events::default(), &mut panics);
         panics.catch(|| self.store = Store::default());
         panics.resume();

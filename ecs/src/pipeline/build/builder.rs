@@ -29,6 +29,8 @@ pub enum OnFailure {
     Log,
 }
 
+type Registration = Box<dyn Fn(&mut World) -> Result<(), Error> + Send + Sync>;
+
 /// Collects the systems, layers and injected values of a [`Pipeline`].
 ///
 /// Nothing is checked until [`build`](Self::build), which reports every problem at once.
@@ -43,6 +45,7 @@ pub struct PipelineBuilder {
     is_parallel: bool,
     states: Vec<Box<dyn StateValue>>,
     resources: Vec<Boxed>,
+    registrations: Vec<Registration>,
     /// The modules being imported, outermost first, and what they give their systems.
     modules: Vec<ModuleName>,
     defaults: Defaults,
@@ -151,6 +154,17 @@ impl PipelineBuilder {
     /// So a module can bring its settings, and the game or a save can still override them.
     pub fn init_resource<T: Component>(mut self, value: T) -> Self {
         self.resources.push(Boxed::new(value));
+        self
+    }
+
+    /// Has [`build`](Self::build) call [`World::register_as`] first, so that a module can register its own types.
+    pub fn register_as<T: Component, D: ?Sized + 'static>(
+        mut self,
+        shared: fn(&T) -> &D,
+        exclusive: fn(&mut T) -> &mut D,
+    ) -> Self {
+        self.registrations
+            .push(Box::new(move |world| world.register_as(shared, exclusive)));
         self
     }
 
@@ -277,6 +291,11 @@ impl PipelineBuilder {
             self.resources
                 .iter()
                 .filter_map(|value| world.register_id(value.id()).err()),
+        );
+        problems.extend(
+            self.registrations
+                .iter()
+                .filter_map(|register| register(world).err()),
         );
         pipeline.adopt_all(self.entries, world, &mut problems);
         Error::check_all(problems)?;

@@ -43,14 +43,23 @@ impl Node {
         runs_left: u32,
         run: &mut RunContext<'_>,
     ) -> Result<bool, Failure> {
-        let RunRate::RepeatWhile { limit, condition } = &mut self.rates[rate] else {
+        let RunRate::RepeatWhile {
+            limit,
+            is_strict,
+            condition,
+        } = &mut self.rates[rate]
+        else {
             return Ok(runs_left > 0);
         };
+        // The condition is not asked, so that the events and changes that it would read are still there next time.
+        if runs_left == 0 && !*is_strict {
+            return Ok(false);
+        }
         let holds = condition.ask(&mut *self.body.state, &self.info, run)? == Some(true);
         if holds && runs_left == 0 {
             let message = format!(
                 "the condition of `repeat_while` still holds after {limit} runs; make the system \
-                 end it, or raise the limit"
+                 end it, raise the limit, or use `repeat_at_most` to leave the rest for the next frame"
             );
             return Err(Error::new(ErrorKind::Limit, message).into());
         }

@@ -26,7 +26,13 @@ fn install(
     let install = part.codec.install;
     match &part.section.role {
         Role::Components(owners) => {
-            let owners: Vec<_> = owners.positions().map(|at| handles[at]).collect();
+            let owners = owners.runs().fold(
+                Vec::with_capacity(part.section.role.count()),
+                |mut all, run| {
+                    all.extend_from_slice(&handles[run]);
+                    all
+                },
+            );
             world.store.prepare_write(part.id).reserve(owners.len());
             install(values, Destination::Entities(&owners), world, panics);
         }
@@ -80,7 +86,7 @@ pub(super) fn exactly(
 ) -> Vec<ComponentId> {
     let mut panics = DeferredPanic::default();
     world.store.start_over(whole.snapshot, &mut panics);
-    (world.internals).copy_from(&Resources::default(), &mut panics);
+    (world.store.internals).copy_from(&Resources::default(), &mut panics);
     world.events.copy_from(&Events::default(), &mut panics);
     let mut removed = world.resources.ids();
     removed.retain(|&id| Codec::of(id).is_some() && !id.info().vtable.is_kept_if_missing);

@@ -45,8 +45,11 @@ pub(super) fn load(
     let mut kinds = vec![Kind::default(); labels.len()];
     for part in &parts {
         if let Role::Components(owners) = &part.section.role {
-            for at in owners.positions() {
-                kinds[at] = kinds[at].with(part.id.info().kind);
+            let added = part.id.info().kind;
+            for run in owners.runs() {
+                kinds[run]
+                    .iter_mut()
+                    .for_each(|kind| *kind = kind.with(added));
             }
         }
     }

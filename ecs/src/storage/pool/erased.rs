@@ -7,7 +7,7 @@ use super::RawPool;
 use super::raw_pool::Values;
 use crate::component::{ChangeFlag, Value};
 use crate::entity::{Entity, Slot};
-use crate::storage::raw::boxed::Boxed;
+use crate::storage::raw::boxed::{Bitwise, Boxed};
 use crate::storage::raw::packed;
 use crate::util::bits::below;
 use crate::util::panics::DeferredPanic;
@@ -48,6 +48,16 @@ impl RawPool {
     pub unsafe fn value(&self, slot: Slot) -> Option<&Value> {
         // SAFETY: the bit is set, and `as_value` is that of the pool's type.
         let present = || unsafe { &*(self.id.info().as_value)(self.locate(slot)) };
+        self.table.contains(slot).then(present)
+    }
+
+    /// As [`value`](Self::value), to change. It counts as changed from now on.
+    ///
+    /// # Safety
+    /// The caller is the writer, and nothing else uses the value during `'a`.
+    pub unsafe fn value_mut<'a>(&self, slot: Slot) -> Option<&'a mut Value> {
+        // SAFETY: the bit is set, and `as_value` is that of the pool's type.
+        let present = || unsafe { &mut *(self.id.info().as_value)(self.locate_to_write(slot)) };
         self.table.contains(slot).then(present)
     }
 
@@ -175,21 +185,29 @@ impl RawPool {
     #[inline]
     pub(in crate::storage) fn put_copy(&mut self, slot: Slot, entity: Entity, value: &Boxed) {
         assert!(value.id() == self.id && !self.table.contains(slot));
-        let (info, is_copy) = (self.id.info(), self.id.is_copy());
-        // SAFETY: `&mut self` is the writer, and the slot is vacant. Each `source` below holds a value
-        // of the pool's type that is given up, or whose bytes may be copied.
-        let mut put = |source: *const u8| unsafe {
-            if !info.storage_type.is_slotted() {
-                return self.put(slot, entity, source);
-            }
-            let (page, size) = (self.page_to_fill(slot.block()), info.layout.size());
-            super::relocation::copy(source, page.add(slot.offset() * size), size);
-            self.commit(slot.block(), slot.locate().1);
-        };
-        match (&info.vtable.custom_copy, &info.vtable.clone) {
-            (None, _) if is_copy => put(ptr::from_ref(value.value()).cast()),
-            (Some(copier), _) | (None, Some(copier)) => copier.copy(value.value(), &mut put),
-            (None, None) => {}
+        let vtable = &self.id.info().vtable;
+        if let Some(copier) = vtable.custom_copy.as_ref().or(vtable.clone.as_ref()) {
+            // SAFETY: `&mut self` is the writer, the slot is vacant, and the copier gives up a value of the pool's type.
+            copier.copy(value.value(), &mut |copy| unsafe {
+                self.put(slot, entity, copy)
+            });
+        }
+    }
+
+    /// As [`put_copy`](Self::put_copy), but quicker.
+    #[inline(always)]
+    pub(in crate::storage) fn put_bitwise(&mut self, slot: Slot, value: &Bitwise) {
+        let ((block, bit), bytes) = (slot.locate(), value.bytes());
+        assert!(value.id() == self.id && self.table.covered(block).bits() & bit == 0);
+        // SAFETY: a `Bitwise` is of a slotted type, and its bytes make a value. The slot is vacant until it is committed.
+        unsafe {
+            let page = self.page_to_fill(block);
+            super::relocation::copy(
+                bytes.as_ptr().cast(),
+                page.add(slot.offset() * bytes.len()),
+                bytes.len(),
+            );
+            self.commit(block, bit);
         }
     }
 
@@ -314,7 +332,7 @@ impl RawPool {
 
     /// # Safety
     /// Each of `slots` was vacant, and now holds a value in the page from `page_to_fill`.
-    #[inline]
+    #[inline(always)]
     pub(in crate::storage) unsafe fn commit(&mut self, block: usize, slots: u64) {
         let entry = self.table.covered(block);
         debug_assert_eq!(entry.bits() & slots, 0);

@@ -2,8 +2,9 @@
 #![allow(unsafe_code)]
 
 use std::alloc;
-use std::mem::ManuallyDrop;
+use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ptr;
+use std::sync::Arc;
 
 use super::slabs::allocated;
 use crate::component::{Component, ComponentId, Copier, Requirement, Value};
@@ -139,5 +140,43 @@ mod tests {
         copy.move_with(|source| moved = Some(unsafe { source.cast::<Counted>().read() }));
         assert_eq!(Arc::strong_count(&value.1), 2);
         assert_eq!(moved.unwrap().0, 7);
+    }
+}
+
+/// The bytes of a value that lives in pages, and is copied between entities by copying those bytes.
+#[derive(Clone)]
+pub(crate) struct Bitwise {
+    id: ComponentId,
+    bytes: Arc<[MaybeUninit<u8>]>,
+}
+
+impl Bitwise {
+    pub fn of(boxed: &Boxed) -> Option<Self> {
+        let (id, info) = (boxed.id, boxed.id.info());
+        (id.is_copy() && info.vtable.custom_copy.is_none() && info.storage_type.is_slotted()).then(
+            || {
+                // SAFETY: the value has this many bytes, of which any may be uninitialised.
+                let bytes = unsafe {
+                    std::slice::from_raw_parts(
+                        ptr::from_ref(boxed.value()).cast(),
+                        info.layout.size(),
+                    )
+                };
+                Self {
+                    id,
+                    bytes: bytes.into(),
+                }
+            },
+        )
+    }
+
+    #[inline(always)]
+    pub fn id(&self) -> ComponentId {
+        self.id
+    }
+
+    #[inline(always)]
+    pub(in crate::storage) fn bytes(&self) -> &[MaybeUninit<u8>] {
+        &self.bytes
     }
 }

@@ -1,5 +1,6 @@
 //! What a system can ask for.
 
+mod by_trait;
 mod collected;
 mod control;
 mod fixed_steps;
@@ -12,6 +13,7 @@ mod set;
 mod single;
 mod traits;
 
+pub use by_trait::{ByTrait, ByTraitMut};
 pub use collected::Collected;
 pub use control::Control;
 pub(crate) use control::Request;

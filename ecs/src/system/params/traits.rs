@@ -16,6 +16,7 @@ use std::marker::PhantomData;
 /// |---|---|
 /// | any [`Aspect`] | entities and pools |
 /// | [`Single`] | the one matching row; skips the system if there is none |
+/// | [`ByTrait`](crate::ByTrait), [`ByTraitMut`](crate::ByTraitMut) | all components that implement a trait |
 /// | [`Res`](crate::Res), [`ResMut`](crate::ResMut) | a resource |
 /// | [`ResourceChanged`](crate::ResourceChanged) | whether a tracked resource has changed |
 /// | [`FixedSteps`](crate::FixedSteps) | the part of a fixed step that is left over |

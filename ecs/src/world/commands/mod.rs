@@ -98,7 +98,7 @@ impl<'w> Commands<'w> {
     }
 
     /// Queues [`World::spawn_batch`], which is faster than single spawns but gives no handles yet.
-    pub fn spawn_batch<B: Bundle>(
+    pub fn spawn_batch<B: Components>(
         &mut self,
         bundles: impl IntoIterator<Item = B> + Send + 'static,
     ) {

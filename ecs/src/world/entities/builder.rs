@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::dynamic::DynamicBundle;
-use crate::component::Bundle;
+use super::insertion::Components;
 use crate::entity::Entity;
 use crate::world::World;
 
@@ -43,7 +43,7 @@ impl World {
 impl EntityBuilder<'_> {
     /// Adds a component or a bundle, replacing earlier values of the same types.
     #[track_caller]
-    pub fn with(mut self, bundle: impl Bundle) -> Self {
+    pub fn with(mut self, bundle: impl Components) -> Self {
         self.bundle.insert(bundle);
         self
     }

@@ -1,5 +1,6 @@
 //! Reading and changing the components of one entity.
 
+use super::dynamic::DynamicBundle;
 use super::insertion::{Components, Insertion};
 use crate::component::access::Access;
 use crate::component::{Bundle, BundleLayout, Component, ComponentId, Key, Mut, Source, Value};
@@ -193,7 +194,7 @@ impl World {
         {
             return self.insert_bundle(entity, components);
         }
-        let mut absent = components.into_dynamic();
+        let mut absent = DynamicBundle::new().with(components);
         absent.retain(|id| !self.has_id(entity, id));
         self.insert_bundle(entity, absent)
     }

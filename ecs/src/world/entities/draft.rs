@@ -7,9 +7,9 @@ use smallvec::SmallVec;
 
 use super::insertion::{Components, Insertion};
 use crate::component::{ComponentId, Requirements};
-use crate::entity::{Entity, Kind};
+use crate::entity::{Entity, Kind, Slot};
 use crate::error::{Error, ErrorKind};
-use crate::storage::Boxed;
+use crate::storage::{Bitwise, Boxed};
 use crate::util::panics::DeferredPanic;
 use crate::util::sort::sort_by_key;
 use crate::world::World;
@@ -54,7 +54,7 @@ impl<'w> Draft<'w> {
         outcome
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn spawn(&mut self, kind: Kind) -> Result<Entity, Error> {
         let table = &mut self.world.store.entities;
         let index = table.kind_index(kind);
@@ -72,6 +72,13 @@ impl<'w> Draft<'w> {
     pub fn put_copy(&mut self, entity: Entity, value: &Boxed) -> Result<(), Error> {
         self.world.register_id(value.id())?;
         self.is_observed |= self.world.store.insert_copy(entity, value);
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn put_bitwise(&mut self, slot: Slot, value: &Bitwise) -> Result<(), Error> {
+        self.world.register_id(value.id())?;
+        self.is_observed |= self.world.store.insert_bitwise(slot, value);
         Ok(())
     }
 

@@ -39,12 +39,17 @@ impl DynamicBundle {
         Self::default()
     }
 
-    /// Adds a component or a bundle, replacing values of the same types.
+    /// Adds a component, a bundle or all of another `DynamicBundle`, replacing values of the same types.
     ///
     /// # Panics
     /// If `bundle` itself names a component twice.
     #[track_caller]
-    pub fn insert<B: Bundle>(&mut self, bundle: B) {
+    pub fn insert<B: Components>(&mut self, bundle: B) {
+        bundle.add_to(self);
+    }
+
+    #[track_caller]
+    pub(super) fn insert_typed<B: Bundle>(&mut self, bundle: B) {
         or_panic(BundleLayout::of::<B>());
         bundle.put(&mut Collect(self));
     }
@@ -52,7 +57,7 @@ impl DynamicBundle {
     /// As [`insert`](Self::insert), for chaining.
     #[must_use]
     #[track_caller]
-    pub fn with(mut self, bundle: impl Bundle) -> Self {
+    pub fn with(mut self, bundle: impl Components) -> Self {
         self.insert(bundle);
         self
     }
@@ -129,8 +134,10 @@ impl Components for DynamicBundle {
             .try_for_each(|held| world.cell().check_value(entity, held.id(), held.value()))
     }
 
-    fn into_dynamic(self) -> Self {
-        self
+    fn add_to(self, bundle: &mut Self) {
+        self.values
+            .into_iter()
+            .for_each(|value| bundle.insert_boxed(value));
     }
 
     fn spawn_in(self, world: &mut World, reserved: Option<Entity>) -> Result<Entity, Error> {

@@ -7,6 +7,7 @@ use crate::component::{
 };
 use crate::entity::Entity;
 use crate::error::Error;
+use crate::selection::Span;
 use crate::storage::Boxed;
 use crate::util::panics::DeferredPanic;
 use crate::world::World;
@@ -44,7 +45,13 @@ pub trait Components: Send + Sized + 'static {
     const MAY_REQUIRE: bool = true;
 
     #[doc(hidden)]
-    fn into_dynamic(self) -> DynamicBundle;
+    fn add_to(self, bundle: &mut DynamicBundle);
+
+    #[doc(hidden)]
+    #[track_caller]
+    fn spawn_all(all: impl Iterator<Item = Self>, world: &mut World) -> Span {
+        world.spawn_each(all)
+    }
 
     #[doc(hidden)]
     fn spawn_in(self, world: &mut World, reserved: Option<Entity>) -> Result<Entity, Error>;
@@ -54,8 +61,15 @@ impl<B: Bundle> Components for B {
     const MAY_REPEAT: bool = B::LEN > 1;
     const MAY_REQUIRE: bool = B::REQUIRES;
 
-    fn into_dynamic(self) -> DynamicBundle {
-        DynamicBundle::new().with(self)
+    #[track_caller]
+    fn add_to(self, bundle: &mut DynamicBundle) {
+        bundle.insert_typed(self);
+    }
+
+    #[inline]
+    #[track_caller]
+    fn spawn_all(all: impl Iterator<Item = Self>, world: &mut World) -> Span {
+        world.spawn_bundles(all)
     }
 
     #[inline(always)]

@@ -116,20 +116,31 @@ impl World {
     /// As [`spawn`](Self::spawn). If the iterator panics, what it gave before stays spawned.
     #[inline]
     #[track_caller]
-    pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Span {
+    pub fn spawn_batch<B: Components>(&mut self, bundles: impl IntoIterator<Item = B>) -> Span {
+        B::spawn_all(bundles.into_iter(), self)
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(super) fn spawn_bundles<B: Bundle>(&mut self, bundles: impl Iterator<Item = B>) -> Span {
         let layout = or_panic(BundleLayout::of::<B>());
         let kind = or_panic(self.register_layout(layout));
         let is_observed = layout.ids.iter().any(|&id| self.cell().is_observed(id));
         if is_observed || !B::IS_SLOTTED || B::REQUIRES || layout.ids.is_empty() {
-            let mut spawned = Vec::new();
-            // Not `extend`, which would trust the size hint.
-            for bundle in bundles {
-                spawned.push(self.spawn(bundle));
-            }
-            // A hook may have replaced the world, whose handles would then start over.
-            return Span::without_repeats(spawned);
+            return self.spawn_each(bundles);
         }
-        or_panic(self.store.spawn_batch(kind, bundles.into_iter()))
+        or_panic(self.store.spawn_batch(kind, bundles))
+    }
+
+    #[track_caller]
+    pub(super) fn spawn_each(&mut self, bundles: impl Iterator<Item = impl Components>) -> Span {
+        let mut spawned = Vec::new();
+        // Not `extend`, which would trust the size hint.
+        for bundle in bundles {
+            spawned.push(self.spawn(bundle));
+        }
+        // A hook may have replaced the world, whose handles would then start over.
+        Span::without_repeats(spawned)
     }
 
     /// Ends an entity and drops its components. False if it was not alive.

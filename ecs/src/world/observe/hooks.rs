@@ -60,6 +60,20 @@ impl Observer for UserObserver {
     }
 }
 
+type DespawnCallback = Box<dyn FnMut(Entity, &World, &mut Commands<'_>) + Send>;
+
+struct DespawnHook(ComponentId, DespawnCallback);
+
+impl Observer for DespawnHook {
+    fn components(&self) -> Vec<ComponentId> {
+        vec![self.0]
+    }
+
+    fn before_despawn(&mut self, entity: Entity, world: &World, commands: &mut Commands<'_>) {
+        (self.1)(entity, world, commands);
+    }
+}
+
 /// Stands for a hook or a listener, for [`World::remove_listener`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ListenerId(u64);
@@ -157,6 +171,43 @@ impl World {
                 hook(entity, old, commands);
             }
         }))
+    }
+
+    /// Calls `hook` before an entity that has a `T` is despawned, or moved to another world.
+    ///
+    /// The entity is still whole, so the hook can read its other components and its links from the world. It comes before
+    /// every [`on_remove`](Self::on_remove) of that entity. When a parent takes its children with it, the parent's hook comes
+    /// first, and a child's hook still finds its link to the parent, which is dead by then.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component)] struct Body(u32);
+    /// # #[derive(Component, Clone, Copy)] struct Position(f32);
+    /// # #[derive(TagComponent)] struct Wreck;
+    /// let mut world = World::new();
+    /// world.on_despawn::<Body>(|entity, _body, world, commands| {
+    ///     if let Some(&position) = world.get::<Position>(entity) {
+    ///         commands.spawn((Wreck, position));
+    ///     }
+    /// });
+    /// let car = world.spawn((Body(7), Position(40.0)));
+    /// world.despawn(car);
+    /// assert_eq!(world.aspect::<(Inc<&Wreck>, Inc<&Position>)>().count(), 1);
+    /// ```
+    #[track_caller]
+    pub fn on_despawn<T: Component>(
+        &mut self,
+        mut hook: impl FnMut(Entity, &T, &World, &mut Commands<'_>) + Send + 'static,
+    ) -> ListenerId {
+        let id = ComponentId::of::<T>();
+        or_panic(self.register_id(id));
+        self.observers.has_despawn_hooks = true;
+        let hook: DespawnCallback = Box::new(move |entity, world, commands| {
+            if let Some(value) = world.get(entity) {
+                hook(entity, value, world, commands);
+            }
+        });
+        self.add_observer(Rank::Hook, Box::new(DespawnHook(id, hook)))
     }
 
     #[track_caller]
@@ -261,6 +312,13 @@ impl<T: Component> Descriptor<T> {
     pub fn on_remove(&mut self, hook: fn(Entity, &T, &mut Commands<'_>)) {
         self.attach(Installer::of_hook(Box::new(move |world| {
             _ = world.on_remove(hook)
+        })));
+    }
+
+    /// See [`World::on_despawn`].
+    pub fn on_despawn(&mut self, hook: fn(Entity, &T, &World, &mut Commands<'_>)) {
+        self.attach(Installer::of_hook(Box::new(move |world| {
+            _ = world.on_despawn(hook)
         })));
     }
 

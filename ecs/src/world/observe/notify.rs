@@ -1,5 +1,7 @@
 //! Calling the observers of an event.
 
+use std::mem::take;
+
 use super::deferred::DeferredQueues;
 use super::hooks::WorldEvent;
 use super::observer::{ChangeEvent, Rank, Registry};
@@ -147,7 +149,10 @@ impl World {
 
     /// Reports the end of the entities in `slots`, which the caller despawns next.
     #[cold]
-    pub(crate) fn notify_despawning(&self, slots: (usize, u64), panics: &mut DeferredPanic) {
+    pub(crate) fn notify_despawning(&mut self, slots: (usize, u64), panics: &mut DeferredPanic) {
+        if self.observers.has_despawn_hooks {
+            self.call_despawn_hooks(slots, panics);
+        }
         for slot in Slot::each(slots) {
             let entity = self.store.entities.entity_at(slot);
             for id in self.store.components_of(entity) {
@@ -156,6 +161,27 @@ impl World {
             self.cell()
                 .notify(WorldEvent::Despawned(entity), [None; 2], panics);
         }
+    }
+
+    fn call_despawn_hooks(&mut self, slots: (usize, u64), panics: &mut DeferredPanic) {
+        // The hooks get the whole world, so they must not run inside its lock. A shared world sets off no observer, so none is
+        // missed while they are out.
+        let registry = self.registry();
+        let (mut all, followers, queue) = (
+            take(&mut registry.all),
+            take(&mut registry.followers),
+            take(&mut registry.commands.queue),
+        );
+        let commands = &mut Commands::new(&queue, &self.store.entities);
+        for entity in Slot::each(slots).map(|slot| self.store.entities.entity_at(slot)) {
+            for id in self.store.components_of(entity) {
+                for &at in followers.of(Some(id)) {
+                    panics.catch(|| all[at].observer.before_despawn(entity, self, commands));
+                }
+            }
+        }
+        let registry = self.registry();
+        (registry.all, registry.followers, registry.commands.queue) = (all, followers, queue);
     }
 
     pub(super) fn notify_dropping(&self, panics: &mut DeferredPanic) {

@@ -38,6 +38,9 @@ pub(crate) trait Observer: Send {
     /// Called at once, perhaps while only part of a bundle is in place.
     fn on_change(&mut self, _change: ChangeEvent<'_>, _commands: &mut Commands<'_>) {}
 
+    /// Called before an entity that has the component is despawned, in a world that has an `on_despawn` hook.
+    fn before_despawn(&mut self, _: Entity, _: &World, _: &mut Commands<'_>) {}
+
     /// Called for a feature when the whole change is done.
     fn after_change(&mut self, _: WorldEvent, _: Presence<'_>, _: &mut DeferredQueues<'_>) {}
 
@@ -79,6 +82,8 @@ pub(crate) struct Observers {
     pub is_listening: bool,
     /// The world has met a type that is `unique`.
     pub has_unique_keys: bool,
+    /// There once was an `on_despawn` hook.
+    pub(super) has_despawn_hooks: bool,
     /// Only one running system at a time can write an observed pool, so nobody waits for this lock.
     pub(super) registry: Mutex<Registry>,
 }

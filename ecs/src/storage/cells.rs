@@ -4,8 +4,8 @@
 use std::cell::UnsafeCell;
 use std::ptr::NonNull;
 
+use super::Boxed;
 use crate::component::{Component, ComponentId, Value};
-use crate::storage::Boxed;
 use crate::util::bits::grow;
 
 /// By [`ComponentId::index`].

@@ -1,0 +1,96 @@
+//! The component types that implement a trait of the user's.
+
+use std::any::{TypeId, type_name};
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::World;
+use crate::component::access::Access;
+use crate::component::{Component, ComponentId, Value};
+use crate::error::{Error, ErrorKind};
+use crate::meta::short_name;
+
+/// Turns the values of one type into the trait object `D`.
+pub(crate) trait Cast<D: ?Sized>: Send + Sync {
+    fn id(&self) -> ComponentId;
+    fn is_replace_only(&self) -> bool;
+    fn shared<'a>(&self, value: &'a Value) -> &'a D;
+    fn exclusive<'a>(&self, value: &'a mut Value) -> &'a mut D;
+}
+
+struct Casts<T, D: ?Sized>(fn(&T) -> &D, fn(&mut T) -> &mut D);
+
+impl<T: Component, D: ?Sized> Cast<D> for Casts<T, D> {
+    fn id(&self) -> ComponentId {
+        ComponentId::of::<T>()
+    }
+
+    fn is_replace_only(&self) -> bool {
+        T::Access::IS_REPLACE_ONLY
+    }
+
+    fn shared<'a>(&self, value: &'a Value) -> &'a D {
+        self.0(
+            value
+                .downcast_ref()
+                .expect("the value is from the type's pool"),
+        )
+    }
+
+    fn exclusive<'a>(&self, value: &'a mut Value) -> &'a mut D {
+        self.1(
+            value
+                .downcast_mut()
+                .expect("the value is from the type's pool"),
+        )
+    }
+}
+
+/// In the order of the types' names. Each system that has claimed these types holds a clone.
+pub(crate) type Implementors<D> = Arc<Vec<Box<dyn Cast<D>>>>;
+
+/// The [`Implementors`] of each trait object.
+pub(super) type Traits = HashMap<TypeId, Box<Value>>;
+
+impl World {
+    /// Registers the component `T` as implementing a trait, so that [`ByTrait`](crate::ByTrait) finds it. See that for an
+    /// example.
+    ///
+    /// `D` is the trait object, such as `dyn Shape`. Both functions are `|c| c`, which only the caller can write, as it
+    /// knows the types. Registering a type again does nothing.
+    ///
+    /// # Errors
+    /// If a pipeline exists in which a system takes the trait, as that system has not declared its use of `T`.
+    #[doc(alias = "register_component_as")]
+    pub fn register_as<T: Component, D: ?Sized + 'static>(
+        &mut self,
+        shared: fn(&T) -> &D,
+        exclusive: fn(&mut T) -> &mut D,
+    ) -> Result<(), Error> {
+        let id = ComponentId::of::<T>();
+        self.register_id(id)?;
+        let all = self.implementors::<D>();
+        if all.iter().any(|cast| cast.id() == id) {
+            return Ok(());
+        }
+        let Some(all) = Arc::get_mut(all) else {
+            let message = format!(
+                "`{id}` cannot be registered as `{}`, because a system that takes that trait has been built and would not see it; \
+                 register every type before building the pipeline",
+                short_name(type_name::<D>())
+            );
+            return Err(Error::new(ErrorKind::WrongState, message));
+        };
+        all.push(Box::new(Casts(shared, exclusive)));
+        all.sort_by_key(|cast| (cast.id().meta().declared_name(), cast.id()));
+        Ok(())
+    }
+
+    pub(crate) fn implementors<D: ?Sized + 'static>(&mut self) -> &mut Implementors<D> {
+        let all = self
+            .traits
+            .entry(TypeId::of::<D>())
+            .or_insert_with(|| Box::new(Implementors::<D>::default()));
+        all.downcast_mut().expect("it is filed under its trait")
+    }
+}
