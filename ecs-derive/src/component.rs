@@ -123,6 +123,28 @@ fn is_marker(ty: &Type) -> bool {
     }
 }
 
+fn serde_skips_a_field(input: &Input) -> bool {
+    let fields: Vec<_> = match &input.data {
+        Data::Struct(data) => data.fields.iter().collect(),
+        Data::Enum(data) => data
+            .variants
+            .iter()
+            .flat_map(|variant| &variant.fields)
+            .collect(),
+        Data::Union(_) => Vec::new(),
+    };
+    let attributes = fields
+        .into_iter()
+        .flat_map(|field| &field.attrs)
+        .filter(|attribute| attribute.path().is_ident("serde"));
+    let mut tokens = attributes
+        .filter_map(|attribute| attribute.meta.require_list().ok())
+        .flat_map(|list| list.tokens.clone());
+    tokens.any(|token| {
+        ["skip", "skip_serializing", "skip_deserializing"].contains(&token.to_string().as_str())
+    })
+}
+
 fn parse(input: &Input, is_tag: bool, errors: &mut Errors) -> Options {
     let keys: &[_] = if is_tag { &TAG_KEYS } else { &KEYS };
     input.reject_lifetimes("a component", errors);
@@ -227,6 +249,9 @@ fn parse(input: &Input, is_tag: bool, errors: &mut Errors) -> Options {
     } else {
         options.saving = save::setting(input, &items, "save", errors);
         options.bounds.extend(save::bounds(input, &items));
+    }
+    if serde_skips_a_field(input) {
+        options.settings.push(quote!(skips_fields()));
     }
     if options.is_key {
         options.bounds.extend(input.bound_if_generic(quote!(

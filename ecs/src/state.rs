@@ -166,6 +166,10 @@ pub(crate) trait StateValue: Any + Send {
     /// The value if it has `Debug`, and else its type.
     fn label(&self) -> String;
 
+    /// The labels of the world's present state of this type, and of any that it is to change to.
+    #[cfg(feature = "inspector")]
+    fn labels(&self, world: &World) -> Option<(String, Option<String>)>;
+
     fn register(&self, world: &mut World) -> Result<(), Error>;
 
     /// Makes this the state, unless the world has one.
@@ -197,6 +201,13 @@ impl<S: Component + Clone + PartialEq> StateValue for S {
     fn label(&self) -> String {
         let value = self.id().info().vtable.debug.and_then(|debug| debug(self));
         value.map_or_else(|| self.id().to_string(), |value| format!("{value:?}"))
+    }
+
+    #[cfg(feature = "inspector")]
+    fn labels(&self, world: &World) -> Option<(String, Option<String>)> {
+        world
+            .resource::<State<S>>()
+            .map(|state| (state.get().label(), state.next().map(S::label)))
     }
 
     fn register(&self, world: &mut World) -> Result<(), Error> {

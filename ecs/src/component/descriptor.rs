@@ -62,6 +62,9 @@ impl ComponentVTable {
     }
 }
 
+/// Attached to a type of which serde skips a field.
+pub(crate) struct SkipsFields;
+
 /// Collects the abilities of `T`.
 pub struct Descriptor<T> {
     pub(crate) vtable: ComponentVTable,
@@ -84,6 +87,11 @@ impl<T: Component> Descriptor<T> {
     /// Has copies of entities leave the type out.
     pub fn skip_copy(&mut self) {
         self.vtable.skips_copy = true;
+    }
+
+    /// Says that serde skips one of the type's fields.
+    pub fn skips_fields(&mut self) {
+        self.attach(SkipsFields);
     }
 
     /// Sets how the handles in a value are changed in a copy of a tree. `V` is `T`, or a link's data.

@@ -30,3 +30,6 @@ pub use storage_type::StorageChoice;
 pub(crate) use storage_type::StorageType;
 pub(crate) use traits::generic_component;
 pub use traits::{Component, Mut, TagComponent};
+
+#[cfg(feature = "inspector")]
+pub(crate) use descriptor::SkipsFields;

@@ -5,12 +5,20 @@
 
 mod ask;
 mod edits;
+mod fields;
 mod http;
+mod listing;
+mod names;
+mod plot;
 mod server;
+mod session;
 mod timeline;
 mod types;
+mod undo;
 mod values;
 mod views;
+mod warnings;
+mod writers;
 
 use std::fmt;
 use std::net::{Ipv4Addr, SocketAddr};
@@ -22,7 +30,7 @@ use crate::pipeline::Pipeline;
 use crate::util::panics;
 use crate::world::World;
 use server::{Job, Server};
-use timeline::Timeline;
+use session::Session;
 
 const DEFAULT_PORT: u16 = 7411;
 /// A poll takes no further request once it has been busy for this long.
@@ -49,7 +57,7 @@ pub struct Inspector {
     server: Server,
     /// Exists while somebody is watching.
     visit: Option<Visit>,
-    timeline: Timeline,
+    session: Session,
 }
 
 struct Visit {
@@ -72,7 +80,7 @@ impl Inspector {
         Ok(Self {
             server,
             visit: None,
-            timeline: Timeline::default(),
+            session: Session::default(),
         })
     }
 
@@ -104,12 +112,12 @@ impl Inspector {
             visit.last_request = now;
         } else if now - visit.last_request > SILENCE {
             pipeline.set_profiling(visit.was_profiling);
-            self.timeline.rest(pipeline);
+            self.session.rest(pipeline);
             self.visit = None;
             return;
         }
         pipeline.set_profiling(true);
-        self.timeline.follow(pipeline, world);
+        self.session.follow(pipeline, world);
 
         let begun = Instant::now();
         let more = std::iter::from_fn(|| self.server.jobs.try_recv().ok());
@@ -118,7 +126,7 @@ impl Inspector {
                 pipeline.check_world(world)?;
                 // A value's `Serialize`, `Deserialize` and hooks are user code.
                 let answer = catch_unwind(AssertUnwindSafe(|| {
-                    ask.answer(pipeline, world, &mut self.timeline)
+                    self.session.answer(ask, pipeline, world)
                 }));
                 answer.unwrap_or_else(|payload| {
                     Err(Error::other(format!(

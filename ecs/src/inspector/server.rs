@@ -22,8 +22,16 @@ const PAGE: &str = concat!(
     include_str!("page/style.css"),
     "</style><script type=\"module\">",
     include_str!("page/dom.js"),
-    include_str!("page/entities.js"),
+    include_str!("page/address.js"),
+    include_str!("page/connection.js"),
+    include_str!("page/edits.js"),
+    include_str!("page/fields.js"),
+    include_str!("page/values.js"),
+    include_str!("page/list.js"),
+    include_str!("page/entity.js"),
     include_str!("page/pipeline.js"),
+    include_str!("page/memory.js"),
+    include_str!("page/time.js"),
     include_str!("page/app.js"),
     "</script>"
 );

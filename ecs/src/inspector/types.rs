@@ -1,6 +1,9 @@
-//! Which component types the page sees, and how it names them.
+//! Which component types the page sees, and how it names them and their values.
 
-use crate::component::ComponentId;
+use serde::Deserialize;
+
+use crate::component::{ComponentId, Value};
+use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::world::World;
 
@@ -19,4 +22,69 @@ pub(super) fn component(world: &World, key: Key) -> Result<ComponentId, Error> {
     visible(world)
         .find(|id| id.index() == key)
         .ok_or_else(|| Error::new(ErrorKind::Missing, "the world has no such type"))
+}
+
+pub(super) fn components_of(
+    entity: Entity,
+    world: &World,
+) -> impl Iterator<Item = ComponentId> + use<> {
+    world
+        .store
+        .components_of(entity)
+        .into_iter()
+        .filter(|id| !id.meta().is_hidden())
+}
+
+/// The game goes on while a person types, so what the page names may have gone.
+pub(super) fn check_alive(entity: Entity, world: &World) -> Result<(), Error> {
+    match world.is_alive(entity) {
+        true => Ok(()),
+        false => Err(Error::new(
+            ErrorKind::NotAlive,
+            format!("entity {entity} does not exist any more"),
+        )),
+    }
+}
+
+/// A [`Place`], as the page names it.
+#[derive(Deserialize)]
+pub(super) struct Address {
+    entity: Option<Entity>,
+    key: Key,
+}
+
+impl Address {
+    pub fn resolve(&self, world: &World) -> Result<Place, Error> {
+        Ok(Place {
+            entity: self.entity,
+            id: component(world, self.key)?,
+        })
+    }
+}
+
+/// An entity's component or, without an entity, a resource.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Place {
+    pub entity: Option<Entity>,
+    pub id: ComponentId,
+}
+
+impl Place {
+    pub fn name(self) -> &'static str {
+        self.id.meta().name()
+    }
+
+    pub fn value(self, world: &World) -> Result<&Value, Error> {
+        let value = self.entity.map_or_else(
+            || world.resources.value(self.id),
+            |entity| world.store.value(self.id, entity),
+        );
+        value.ok_or_else(|| {
+            let message = match self.entity {
+                Some(entity) => format!("entity {entity} has no `{}` any more", self.name()),
+                None => format!("the world has no resource `{}` any more", self.name()),
+            };
+            Error::new(ErrorKind::Missing, message)
+        })
+    }
 }

@@ -1,20 +1,22 @@
-//! The answers to the page's questions.
+//! The answers to the page's questions about types, one entity, resources, the pipeline and memory.
 
 use serde_json::{Value, json};
 
-use super::types::{Key, component, visible};
+use super::names::name;
+use super::types::{components_of, visible};
 use super::values;
-use crate::component::ComponentId;
-use crate::entity::{Entity, Slot};
-use crate::error::Error;
-use crate::mask::{Mask, MaskBuilder, Mismatch, Scan};
+use crate::component::{ComponentId, Disabled};
+use crate::entity::Entity;
+use crate::mask::{Mask, Mismatch};
 use crate::meta::TypeMeta;
 use crate::pipeline::Pipeline;
+use crate::prefab::Prefabs;
 use crate::relation::Neighbours;
+use crate::save::single;
 use crate::world::World;
 
-const PAGE: usize = 50;
 const MOST_LINKS_SHOWN: usize = 50;
+const LONGEST_EVENT: usize = 120;
 
 fn labelled(meta: &TypeMeta, mut fields: Value) -> Value {
     fields["group"] = meta.group().join(" / ").into();
@@ -25,60 +27,42 @@ fn labelled(meta: &TypeMeta, mut fields: Value) -> Value {
 
 pub(super) fn types(world: &World) -> Value {
     let view = |id: ComponentId| {
-        let (name, count) = (id.meta().name(), world.store.table(id).len());
-        let fields = json!({ "key": id.index(), "name": name, "count": count });
+        let fields = json!({
+            "key": id.index(), "name": id.meta().name(), "path": id.meta().type_name(), "count": world.store.table(id).len(),
+            "can_be_typed": single::has_text_form(id),
+        });
         labelled(id.meta(), fields)
     };
     visible(world).map(view).collect()
 }
 
-fn shown_components(entity: Entity, world: &World) -> impl Iterator<Item = ComponentId> {
-    let all = world.store.components_of(entity).into_iter();
-    all.filter(|id| !id.meta().is_hidden())
+pub(super) fn prefabs(world: &World) -> Value {
+    world
+        .resource::<Prefabs>()
+        .into_iter()
+        .flat_map(Prefabs::names)
+        .collect()
 }
 
-/// Whole blocks are skipped by their counts, so any page of a million entities is quick.
-pub(super) fn entities(
-    world: &World,
-    with: &[Key],
-    without: &[Key],
-    page: usize,
-) -> Result<Value, Error> {
-    let mask = with
-        .iter()
-        .try_fold(Mask::builder().include_disabled(), |mask, &key| {
-            component(world, key).map(|id| mask.inc_id(id))
-        })?;
-    let exclude = |mask: MaskBuilder, &key| component(world, key).map(|id| mask.exc_id(id));
-    let mask = without.iter().try_fold(mask, exclude)?.build()?;
-    let total = mask.count(world.store.presence());
-    let pages = total.div_ceil(PAGE).max(1);
-    let page = page.min(pages - 1);
-
-    let mut to_skip = page * PAGE;
-    let slots = Scan::new(world.store.presence(), &mask, 0)
-        .one_by_one()
-        .flat_map(|(block, slots)| {
-            let skipped = to_skip.min(slots.count_ones() as usize);
-            to_skip -= skipped;
-            Slot::each((block, if to_skip > 0 { 0 } else { slots })).skip(skipped)
-        });
-    let row = |slot| {
-        let entity = world.store.entities.entity_at(slot);
-        let name = shown_components(entity, world).find(|id| id.meta().name() == "Name");
-        let name = name
-            .and_then(|id| Some(values::view(id, world.store.value(id, entity)?)["text"].take()));
-        let keys: Value = shown_components(entity, world)
-            .map(ComponentId::index)
-            .collect();
-        json!({ "entity": entity, "name": name, "keys": keys })
+/// The text of some entity's value of the type, or else of one made of zeros.
+pub(super) fn template(id: ComponentId, world: &World) -> Value {
+    let text = |value| {
+        values::show(id, value)
+            .filter(|shown| shown.is_editable)
+            .map(|shown| shown.text)
     };
-    Ok(json!({
-        "total": total,
-        "page": page,
-        "pages": pages,
-        "rows": slots.take(PAGE).map(row).collect::<Value>(),
-    }))
+    let existing = world
+        .store
+        .table(id)
+        .slots()
+        .next()
+        .and_then(|slot| world.store.value_at(id, slot));
+    let blank = single::blank(id);
+    existing
+        .and_then(text)
+        .or_else(|| text(blank.as_deref()?))
+        .unwrap_or_default()
+        .into()
 }
 
 pub(super) fn entity(entity: Entity, pipeline: &Pipeline, world: &mut World) -> Value {
@@ -87,10 +71,10 @@ pub(super) fn entity(entity: Entity, pipeline: &Pipeline, world: &mut World) -> 
     }
     world.store.deliver_all_changes();
     let value = |id| Some(values::view(id, world.store.value(id, entity)?));
-    let components: Value = shown_components(entity, world).filter_map(value).collect();
+    let components: Value = components_of(entity, world).filter_map(value).collect();
     json!({
         "entity": entity,
-        "alive": true,
+        "alive": true, "name": name(entity, world), "disabled": world.has::<Disabled>(entity),
         "components": components,
         "links": links(entity, world),
         "systems": verdicts(entity, pipeline, world),
@@ -101,12 +85,16 @@ fn links(entity: Entity, world: &World) -> Value {
     let mut links = Vec::new();
     let internals = world.store.internals.ids().into_iter();
     for id in internals.filter(|id| !id.meta().is_hidden()) {
-        for Neighbours(list) in id.info().vtable.attachments() {
+        for Neighbours { list, .. } in id.info().vtable.attachments() {
             let sides = [true, false]
                 .into_iter()
                 .zip(list(world, entity, MOST_LINKS_SHOWN))
                 .filter(|(_, (count, _))| *count > 0);
             links.extend(sides.map(|(is_outgoing, (count, ends))| {
+                let ends = Value::from_iter(
+                    ends.into_iter()
+                        .map(|end| json!({ "entity": end, "name": name(end, world) })),
+                );
                 let fields = json!({
                     "name": id.meta().name(),
                     "outgoing": is_outgoing,
@@ -126,10 +114,10 @@ fn verdicts(entity: Entity, pipeline: &Pipeline, world: &World) -> Value {
         pipeline.bound_masks(outline.id).map(move |mask| {
             let reasons = mask.explain(world.store.presence(), entity);
             let reasons = Value::from_iter(reasons.iter().map(|why| in_shown_names(why, mask)));
-            let is_hidden = mask.components().any(|id| id.meta().is_hidden());
+            let is_hidden = mask.all_components().into_iter().any(|id| id.meta().is_hidden());
             let mask = (!is_hidden).then(|| mask.to_string());
             let mask = mask.unwrap_or_default();
-            json!({ "system": outline.info.name(), "mask": mask, "reasons": reasons })
+            json!({ "system": outline.info.name(), "mask": mask, "reasons": reasons, "active": pipeline.status(outline.id).is_active })
         })
     });
     verdicts.collect()
@@ -137,10 +125,12 @@ fn verdicts(entity: Entity, pipeline: &Pipeline, world: &World) -> Value {
 
 /// A reason is worded for errors, which name types as the code does.
 fn in_shown_names(reason: &Mismatch, mask: &Mask) -> String {
-    mask.components().fold(reason.to_string(), |text, id| {
-        let name = (!id.meta().is_hidden()).then(|| id.meta().name());
-        text.replace(&format!("`{id}`"), name.unwrap_or("a hidden component"))
-    })
+    mask.all_components()
+        .into_iter()
+        .fold(reason.to_string(), |text, id| {
+            let name = (!id.meta().is_hidden()).then(|| id.meta().name());
+            text.replace(&format!("`{id}`"), name.unwrap_or("a hidden component"))
+        })
 }
 
 pub(super) fn resources(world: &World) -> Value {
@@ -149,7 +139,7 @@ pub(super) fn resources(world: &World) -> Value {
         .collect()
 }
 
-pub(super) fn pipeline(pipeline: &Pipeline) -> Value {
+pub(super) fn pipeline(pipeline: &Pipeline, world: &World) -> Value {
     let layers = pipeline.outline().into_iter().map(|(layer, outlines)| {
         let systems = outlines.into_iter().map(|outline| {
             let status = pipeline.status(outline.id);
@@ -163,6 +153,8 @@ pub(super) fn pipeline(pipeline: &Pipeline) -> Value {
                 "reads": outline.reads,
                 "writes": outline.writes,
                 "enabled": status.is_enabled,
+            "active": status.is_active,
+            "constraints": status.constraints,
                 "seconds": status.times.map(|time| time.as_secs_f64()),
                 "matches": status.matches,
             });
@@ -170,16 +162,38 @@ pub(super) fn pipeline(pipeline: &Pipeline) -> Value {
         });
         json!({ "name": layer.name(), "systems": systems.collect::<Value>() })
     });
-    layers.collect()
+    let states = pipeline
+        .states(world)
+        .filter(|(id, _)| !id.meta().is_hidden());
+    let states = states.map(|(id, (current, next))| json!({ "name": id.meta().name(), "current": current, "next": next }));
+    let mut queues = Vec::from_iter(
+        world
+            .events
+            .queues()
+            .filter(|queue| !queue.id().meta().is_hidden()),
+    );
+    queues.sort_by_key(|queue| queue.id());
+    let events = queues.into_iter().map(|queue| {
+    let newest = queue.values().next_back().and_then(|value| values::show_up_to(queue.id(), value, LONGEST_EVENT));
+    json!({ "name": queue.id().meta().name(), "unread": queue.len(), "sent": queue.positions().end, "newest": newest.map(|shown| shown.text) })
+});
+    json!({ "layers": layers.collect::<Value>(), "states": states.collect::<Value>(), "events": events.collect::<Value>() })
 }
 
-pub(super) fn memory(world: &World) -> Value {
+pub(super) fn memory(world: &World, inspector: usize) -> Value {
     let memory = world.memory();
-    let pools = memory
+    let (hidden, shown): (Vec<_>, Vec<_>) = memory
         .pools()
         .iter()
-        .filter(|(id, _)| !id.meta().is_hidden())
-        .map(|(id, bytes)| json!({ "key": id.index(), "bytes": bytes, "occupancy": memory.occupancy_of(*id) }));
-    let pools: Value = pools.collect();
-    json!({ "total": memory.total(), "entities": memory.entities(), "occupancy": memory.occupancy(), "pools": pools })
+        .partition(|(id, _)| id.meta().is_hidden());
+    let pools = shown.iter().map(|&&(id, bytes)| json!({ "key": id.index(), "bytes": bytes, "occupancy": memory.occupancy_of(id) }));
+    json!({
+        "world": memory.total(),
+        "inspector": inspector,
+        "entities": memory.entities(),
+        "other": memory.other(),
+        "hidden": hidden.iter().map(|(_, bytes)| bytes).sum::<usize>(),
+        "occupancy": memory.occupancy(),
+        "pools": pools.collect::<Value>(),
+    })
 }

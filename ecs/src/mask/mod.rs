@@ -147,6 +147,18 @@ impl Mask {
         let named = self.inc.iter().chain(&self.exc);
         named.chain(self.any.iter().flatten()).copied()
     }
+
+    /// As [`components`](Self::components), with those that it names on targets, and their relations.
+    pub(crate) fn all_components(&self) -> Vec<ComponentId> {
+        let of_targets = self.targets.iter().flat_map(|filter| {
+            filter
+                .mask
+                .all_components()
+                .into_iter()
+                .chain([filter.relation])
+        });
+        self.components().chain(of_targets).collect()
+    }
 }
 
 impl fmt::Display for Mask {

@@ -10,7 +10,7 @@ pub use build::builder::{OnFailure, PipelineBuilder};
 pub use build::module::{Module, ModuleConfig};
 pub use debug::profile::{Profile, SystemProfile};
 #[cfg(feature = "inspector")]
-pub(crate) use debug::remote::Advance;
+pub(crate) use debug::remote::{Advance, Progress, Stop};
 pub use run::lending::Lending;
 pub use run::once::WorldLending;
 pub use timing::{Marker, Timing, marker};

@@ -8,7 +8,7 @@ use crate::world::World;
 
 pub(crate) struct States {
     /// The first value of each type.
-    firsts: Vec<Box<dyn StateValue>>,
+    pub(super) firsts: Vec<Box<dyn StateValue>>,
     /// Each has a process of its own.
     transitions: Vec<(Moment, Box<dyn StateValue>)>,
 }

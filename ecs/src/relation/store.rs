@@ -56,10 +56,17 @@ descriptor.attach(Erased { is_empty: |world| world.links::<R>().is_empty(), tags
         shrink: |world| world.links_mut::<R>().shrink_to_fit(),
     });
     #[cfg(feature = "inspector")]
-    descriptor.attach(Neighbours(|world, entity, most| {
-        let links = world.links::<R>();
-[(SOURCE, TARGET), (TARGET, SOURCE)].map(|(near, far)| { let first = links.graph.links(entity, near).take(most); let ends = first.map(|link| links.graph.ends(link)[far]); (links.graph.count(entity, near), ends.collect()) })
-    }));
+    descriptor.attach(Neighbours {
+        despawns_sources: R::DESPAWNS_SOURCES,
+        list: |world, entity, most| {
+            let links = world.links::<R>();
+            [(SOURCE, TARGET), (TARGET, SOURCE)].map(|(near, far)| {
+                let first = links.graph.links(entity, near).take(most);
+                let ends = first.map(|link| links.graph.ends(link)[far]);
+                (links.graph.count(entity, near), ends.collect())
+            })
+        },
+    });
     descriptor.attach(ErasedLinks::of::<R>());
 descriptor.attach(super::target::finder::<R>());
     R::describe(descriptor);
@@ -111,9 +118,12 @@ pub(crate) fn has_no_links(world: &World, id: ComponentId) -> bool {
         .any(|Erased { is_empty, .. }| is_empty(world))
 }
 
-/// Counts an entity's targets and its sources, and lists up to a number of each.
 #[cfg(feature = "inspector")]
-pub(crate) struct Neighbours(pub fn(&World, Entity, usize) -> [Counted; 2]);
+pub(crate) struct Neighbours {
+    /// Counts an entity's targets and its sources, and lists up to a number of each.
+    pub list: fn(&World, Entity, usize) -> [Counted; 2],
+    pub despawns_sources: bool,
+}
 
 #[cfg(feature = "inspector")]
 type Counted = (usize, Vec<Entity>);

@@ -57,7 +57,7 @@ impl EventQueue {
         self.first..self.first + self.len() as u64
     }
 
-    pub fn values(&self) -> impl Iterator<Item = &Value> {
+    pub fn values(&self) -> impl DoubleEndedIterator<Item = &Value> {
         (self.stale..self.values.len()).map(|at| self.values.value(at))
     }
 

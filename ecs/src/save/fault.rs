@@ -9,6 +9,9 @@ pub(crate) struct Fault<'s> {
     /// A part of the save that begins at the place.
     pub(crate) at: &'s [u8],
     pub(crate) cause: String,
+    /// If text names an unknown variant, those that the enum has.
+    #[cfg_attr(not(feature = "inspector"), allow(dead_code))]
+    pub(crate) variants: &'static [&'static str],
 }
 
 impl<'s> Fault<'s> {
@@ -17,6 +20,7 @@ impl<'s> Fault<'s> {
         Self {
             at: at.as_ref(),
             cause: cause.to_string(),
+            variants: &[],
         }
     }
 }

@@ -35,7 +35,7 @@ impl fmt::Display for Label {
     }
 }
 
-pub(super) fn handle(index: u32, generation: u32) -> Option<Entity> {
+pub(crate) fn handle(index: u32, generation: u32) -> Option<Entity> {
     Some(Entity::new(index as usize, generation.checked_mul(2)?))
 }
 
@@ -57,7 +57,7 @@ thread_local! {
 }
 
 /// The handles that `write` serialises.
-pub(super) fn handles_in(write: impl FnOnce()) -> Vec<Entity> {
+pub(crate) fn handles_in(write: impl FnOnce()) -> Vec<Entity> {
     struct Restore(Option<Vec<Entity>>);
     impl Drop for Restore {
         fn drop(&mut self) {

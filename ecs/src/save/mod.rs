@@ -32,14 +32,14 @@ pub use codec::{Saveable, Versions};
 pub use diff::Difference;
 pub use load::{Loaded, Migration};
 pub use options::{LoadOptions, SaveOptions};
+#[cfg(feature = "inspector")]
+pub(crate) use {handles::handle, handles::handles_in, text::escape_chars};
 pub(crate) use {
     load::register_built_in,
     source::Source,
     text::syntax,
     value::{nearest, text_fault},
 };
-#[cfg(feature = "inspector")]
-pub(crate) use {text::escape_chars, text::write_value};
 
 use crate::component::ComponentId;
 use crate::error::Error;

@@ -26,6 +26,8 @@ type Read<'s> = Result<Box<Value>, Fault<'s>>;
 struct TextForm {
     erase: fn(&Value) -> Option<&dyn erased_serde::Serialize>,
     read: for<'s> fn(&'s str, Extensions, Ignore<'_>) -> Read<'s>,
+    #[cfg(feature = "inspector")]
+    blank: fn() -> Option<Box<Value>>,
 }
 
 impl<T: Component + Serialize + DeserializeOwned> Probe<'_, T> {
@@ -33,6 +35,17 @@ impl<T: Component + Serialize + DeserializeOwned> Probe<'_, T> {
     pub fn find_serde(self) {
         self.0.attach(TextForm {
             erase: |value| Some(value.downcast_ref::<T>()?),
+            #[cfg(feature = "inspector")]
+            blank: || {
+                // In the binary form, zeros are read as zeros, empty collections and first variants.
+                let (mut zeros, mut blank) = (&[0; 4096][..], None);
+                _ = super::value::read_binary(
+                    &mut zeros,
+                    &super::guard::Limits::new(0, None),
+                    |value: T| blank = Some(Box::new(value) as _),
+                );
+                blank
+            },
             read: |text, extensions, ignore| {
                 Ok(Box::new(read_text::<T>(text, extensions, ignore)?))
             },
@@ -44,6 +57,8 @@ impl<T: TagComponent> Descriptor<T> {
     pub(crate) fn tag_as_text(&mut self) {
         self.attach(TextForm {
             erase: |_| Some(&()),
+            #[cfg(feature = "inspector")]
+            blank: || Some(Box::new(T::make_tag())),
             read: |text, extensions, ignore| {
                 read_text(text, extensions, ignore).map(|()| Box::new(T::make_tag()) as _)
             },
@@ -53,6 +68,17 @@ impl<T: TagComponent> Descriptor<T> {
 
 fn text_form(id: ComponentId) -> Option<&'static TextForm> {
     id.info().vtable.attachments().next()
+}
+
+#[cfg(feature = "inspector")]
+pub(crate) fn has_text_form(id: ComponentId) -> bool {
+    Codec::of(id).is_some() || text_form(id).is_some()
+}
+
+/// A value for a person to fill in, if the type accepts one.
+#[cfg(feature = "inspector")]
+pub(crate) fn blank(id: ComponentId) -> Option<Box<Value>> {
+    (text_form(id)?.blank)()
 }
 
 pub(crate) fn serializable(id: ComponentId, value: &Value) -> Option<&dyn erased_serde::Serialize> {

@@ -123,10 +123,17 @@ pub(crate) fn text_fault(text: &str, error: ron::error::SpannedError) -> Fault<'
         _ => None,
     };
     let guess = guess.map_or(String::new(), |name| format!("; the nearest is `{name}`"));
-    Fault::new(
-        rest[column_start..].trim_start(),
-        format_args!("{}{guess}", error.code),
-    )
+    let variants = match error.code {
+        ron::Error::NoSuchEnumVariant { expected, .. } => expected,
+        _ => &[],
+    };
+    Fault {
+        variants,
+        ..Fault::new(
+            rest[column_start..].trim_start(),
+            format_args!("{}{guess}", error.code),
+        )
+    }
 }
 
 /// Reads a value, and gives `ignore` the name of each field that the type does not have.

@@ -62,15 +62,26 @@ impl History {
             .map_or(position, |&(_, base)| base);
         self.frames.record(position, base, world)?;
         self.spare.pop();
-        let earlier = self.held.partition_point(|&(held, _)| held < frame);
-        self.spare
-            .extend(self.held.drain(earlier..).map(|(_, position)| position));
-        if self.held.len() == self.capacity {
+        self.forget_from(frame);
+        while self.held.len() >= self.capacity {
             self.spare
                 .extend(self.held.pop_front().map(|(_, position)| position));
         }
         self.held.push_back((frame, position));
         Ok(())
+    }
+
+    /// Forgets this frame and the later ones.
+    pub(crate) fn forget_from(&mut self, frame: u64) {
+        let earlier = self.held.partition_point(|&(held, _)| held < frame);
+        self.spare
+            .extend(self.held.drain(earlier..).map(|(_, position)| position));
+    }
+
+    /// Lowers the capacity, from the next record on. It must stay at least one.
+    #[cfg(feature = "inspector")]
+    pub(crate) fn limit_to(&mut self, capacity: usize) {
+        self.capacity = self.capacity.min(capacity);
     }
 
     /// Puts the world in its state at `frame`, as [`World::restore`] does. It is an error if that

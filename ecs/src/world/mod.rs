@@ -123,6 +123,11 @@ impl World {
         })
     }
 
+    #[cfg(feature = "inspector")]
+    pub(crate) fn keeps_empty_entities(&self) -> bool {
+        self.config.keeps_empty_entities
+    }
+
     /// The number of living entities.
     #[inline]
     pub fn len(&self) -> usize {

@@ -1,4 +1,4 @@
-// The views of the pipeline, of time and of memory.
+// The view of the pipeline: its times, systems, states and events.
 
 function frameChart(selector) {
   const { seconds } = data.overview.time;
@@ -20,59 +20,35 @@ function legend() {
 function systemRow(system, slowest) {
   const [last, mean, worst] = system.seconds;
   const names = (list, kind) => list.map((name) => h(`span.chip.${kind}`, null, name));
-  const toggle = (event) => act({ ask: "switch", system: system.id, enabled: event.target.checked });
-  const isStop = system.id === data.overview.time.stopped_after;
-  return h("tr", { class: [!system.enabled && "off", isStop && "stop"].filter(Boolean).join(" ") },
-    h("td", null, h("input", { type: "checkbox", checked: system.enabled, onchange: toggle, "aria-label": `Run ${system.name}` })),
+  const toggle = (event) => editOrNotify({ ask: "switch", system: system.id, enabled: event.target.checked });
+  const isStop = system.id === data.overview.time.stopped_after?.id;
+  const isHeldBack = system.enabled && !system.active;
+  const notes = system.runs_in.filter((note) => !system.constraints.includes(note) && note !== "off");
+  const isTimed = system.active && worst > 0;
+  return h("tr", { key: system.id, class: [!system.active && "off", isStop && "stop"].filter(Boolean).join(" ") },
+    h("td", null, h("input", { type: "checkbox", checked: system.active, disabled: isHeldBack || !isLive(), onchange: toggle, "aria-label": `Run ${system.name}` })),
     h("td", { style: `padding-left: ${8 + system.depth * 18}px`, title: system.description },
-      h("b", null, system.name), isStop && h("span.chip.paused", null, "paused after"),
-      h("div.faint", null, [system.module, ...system.runs_in].filter(Boolean).join(" · "))),
-    h("td.time", { title: `last ${duration(last)}, worst ${duration(worst)}` }, duration(mean), bar(mean / slowest)),
-    h("td.right.faint", null, duration(worst)),
-    h("td.right", { title: system.masks.join("\n") }, system.matches.map(count).join(" · ")),
-    h("td", null, h("span.chips", null, names(system.reads, "reads"))),
+      h("span.chips", null, h("b", null, system.name), names(system.constraints, "constraint"), isStop && h("span.chip.paused", null, "paused after")),
+      h("div.faint", null, [system.module, ...notes].filter(Boolean).join(" · "))),
+    h("td.time", { title: isTimed && `last ${duration(last)}, worst ${duration(worst)}` },
+      isTimed ? [duration(mean), bar(mean / slowest)] : system.active ? "has not run" : isHeldBack ? "its group or module is off" : "off"),
+    h("td.right.faint.wide-only", null, isTimed && duration(worst)),
+    h("td.right", { title: system.masks.join("\n") }, system.active && system.matches.map(count).join(" · ")),
+    h("td.wide-only", null, h("span.chips", null, names(system.reads, "reads"))),
     h("td", null, h("span.chips", null, names(system.writes, "writes"))));
 }
 
 function pipelineTab() {
-  const layers = data.pipeline ?? [];
+  if (!data.pipeline) return h("main.pane", { key: "pipeline" }, waiting());
+  const { layers, states, events } = data.pipeline;
   const slowest = Math.max(...layers.flatMap((layer) => layer.systems.map((system) => system.seconds[1])));
-  const headings = [h("th"), h("th", null, "System"), h("th", null, "Mean time"), h("th.right", null, "Worst"), h("th.right", null, "Matched"), h("th", null, "Reads"), h("th", null, "Writes")];
-  const rows = (layer) => [h("tr.layer", null, h("td", { colspan: 7 }, layer.name)), layer.systems.map((system) => systemRow(system, slowest))];
-  return h("main.pane", null, legend(), frameChart("svg.chart"), h("table", null, h("thead", null, h("tr", null, headings)), h("tbody", null, layers.map(rows))));
-}
-
-function memoryTab() {
-  if (!data.memory) return h("main.pane");
-  const pools = data.memory.pools.map(({ key, bytes, occupancy }) => ({ ...typeOf(key), bytes, occupancy })).filter((pool) => pool.count > 0 || pool.bytes > 1024);
-  pools.push({ name: "Generations and placement", color: "#7d8799", count: data.overview.entities, bytes: data.memory.entities });
-  pools.sort((a, b) => b.bytes - a.bytes);
-  const percent = (share) => `${Math.round(share * 100)}%`;
-  const row = (pool) => h("tr", null,
-    h("td", null, dot(pool.color), " ", pool.name), h("td.right", null, count(pool.count ?? 0)),
-    h("td.right", null, pool.occupancy ? percent(pool.occupancy) : ""),
-    h("td.right.faint", null, pool.count ? bytes(pool.bytes / pool.count) : ""), h("td.right", null, bytes(pool.bytes)),
-    h("td.wide", null, bar(pool.bytes / pools[0].bytes, pool.color)));
-  const headings = [h("th", null, "Pool"), ["Values", "Pages full", "Each", "Held"].map((name) => h("th.right", null, name)), h("th")];
-  return h("main.pane", null,
-    h("h2", null, bytes(data.memory.total)), h("p.faint", null, "Spare capacity is counted. What values own on the heap is not."),
-    h("p.faint", null, `Pages are ${percent(data.memory.occupancy)} full. Walks slow down as that falls, and World::regroup raises it.`),
-    h("table", null, h("thead", null, h("tr", null, headings)), h("tbody", null, pools.map(row))));
-}
-
-function timeControls() {
-  const { frame, paused, snapshots, problem } = data.overview.time;
-  const advance = (by) => () => act({ ask: "advance", by });
-  const scrub = (event) => {
-    state.scrubbed = snapshots[event.target.value];
-    refresh();
-  };
-  const position = Math.max(0, snapshots.findLastIndex((held) => held <= (state.scrubbed ?? frame)));
-  return h("div.controls", null,
-    button(paused ? "Resume" : "Pause", paused ? advance("resume") : () => act({ ask: "pause" }), { class: "primary play" }),
-    button("Step frame", advance("frame")), button("Step system", advance("system")),
-    problem ? h("span.faint.grow.clipped", { title: problem }, `No rewinding: ${problem}`)
-      : snapshots.length === 0 ? h("span.faint.grow.clipped", null, "This world is large, so only paused frames are kept for rewinding.")
-      : h("input.grow", { type: "range", min: "0", max: String(Math.max(0, snapshots.length - 1)), value: String(position), "aria-label": "Rewind", title: "Rewind through recent snapshots", oninput: scrub }),
-    h("span.frame-number", { class: paused && "paused" }, `${paused ? "Paused at" : "Frame"} ${count(frame)}`));
+  const headings = [h("th"), h("th", null, "System"), h("th", null, "Mean time"), h("th.right.wide-only", null, "Worst"), h("th.right", null, "Matched"), h("th.wide-only", null, "Reads"), h("th", null, "Writes")];
+  const rows = (layer) => [h("tr.layer", { key: layer.name }, h("td", { colspan: 7 }, layer.name)), layer.systems.map((system) => systemRow(system, slowest))];
+  const card = (label, color, ...lines) => h("section.card", { style: `--color: ${color}`, "aria-label": label }, h("b", null, label), lines);
+  const stateCard = ({ name, current, next }) => card(`State ${name}`, "var(--good)", h("p.mono", null, current, next && ` → ${next}`));
+  const eventCard = ({ name, unread, sent, newest }) => card(`Events ${name}`, "var(--warn)", h("p", null, `${count(unread)} waiting, ${count(sent)} sent`), h("p.mono.faint.clipped", null, newest));
+  return h("main.pane", { key: "pipeline" },
+    legend(), frameChart("svg.chart"),
+    h("div.grid.small", null, states.map(stateCard), events.map(eventCard)),
+    h("table", null, h("thead", null, h("tr", null, headings)), h("tbody", null, layers.map(rows))));
 }

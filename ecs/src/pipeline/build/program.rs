@@ -80,6 +80,10 @@ impl Program {
 impl Pipeline {
     pub(crate) fn compile(&mut self, world: &mut World) {
         self.programs.clear();
+        #[cfg(feature = "inspector")]
+        {
+            self.remote.builds += 1;
+        }
         for process in self.tree.processes(&self.tree.roots) {
             let roots = self.tree.roots.clone();
             let mut compiler = Compiler {

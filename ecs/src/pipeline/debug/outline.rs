@@ -56,7 +56,7 @@ impl Pipeline {
         }
         let path = [groups, &[node.info.name()]].concat();
         let processes = self.tree.processes(&[id]).into_iter();
-        let is_shown = |mask: &&Mask| !mask.components().any(|id| id.meta().is_hidden());
+        let is_shown = |mask: &&Mask| !mask.all_components().iter().any(|id| id.meta().is_hidden());
         outlines.push(Outline {
             #[cfg(feature = "inspector")]
             id,

@@ -19,6 +19,7 @@ use crate::world::{World, WorldId};
 const DEEPEST_NESTING: u32 = 100;
 
 /// A process that has begun, or waits to.
+#[derive(Clone)]
 pub(crate) struct Frame {
     pub program: usize,
     ops: Range<usize>,
@@ -167,6 +168,7 @@ impl Pipeline {
             #[cfg(feature = "inspector")]
             {
                 self.remote.stopped_after = execution.stopped_after;
+                self.remote.stops += 1;
             }
         } else if execution.wants_break {
             self.pause();

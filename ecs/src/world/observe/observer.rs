@@ -174,6 +174,16 @@ impl World {
         unlocked(&mut self.observers.registry)
     }
 
+    /// Whether a hook of the user's follows the component.
+    #[cfg(feature = "inspector")]
+    pub(crate) fn has_hooks(&self, id: ComponentId) -> bool {
+        let Registry { all, followers, .. } = &*lock(&self.observers.registry);
+        followers
+            .of(Some(id))
+            .iter()
+            .any(|&at| all[at].rank == Rank::Hook)
+    }
+
     pub(crate) fn add_observer(
         &mut self,
         rank: Rank,
