@@ -7,9 +7,13 @@ use super::fetch::TermContext;
 use super::mode::RowRef;
 use super::{Aspect, At, Fetch, Fetcher, Plan, Read, Row, TermCheck};
 use crate::component::ComponentId;
-use crate::entity::{Entity, Slot};
+use crate::entity::Slot;
 use crate::error::or_panic;
 use crate::storage::Presence;
+use crate::util::bits::{BLOCK, Ones};
+
+/// In a table of targets, stands for none. No entity has this key.
+pub(crate) const NO_TARGET: u32 = u32::MAX;
 
 /// The part of a `Target` that does not depend on the relation.
 pub(crate) struct Across<A> {
@@ -58,53 +62,86 @@ impl<A: Aspect> Across<A> {
         check.checking_term(self.outer.get(), self.condition);
     }
 
-    /// Those of a block's `slots` whose entities have a target that matches.
+    /// Those of a block's `slots` whose entities have a target that matches. `targets` has the key of each entity's target, by
+    /// its own key. It needs no generations, as links are cut before a despawned entity's key is used again.
     #[inline(always)]
-    pub fn with_matching_targets(
-        &self,
-        block: usize,
-        slots: u64,
-        target: impl Fn(Entity) -> Option<Entity>,
-    ) -> u64 {
-        let entities = self.store().entities();
-        // Siblings are usually neighbours, so one answer serves several.
-        let (mut found, mut latest) = (0, (None, false));
-        for slot in Slot::each((block, slots & entities.alive().word(block))) {
-            let target = target(entities.entity_at(slot));
-            if target != latest.0 {
-                let slot = target.and_then(|target| entities.slot_of(target));
-                latest = (target, slot.is_some_and(|slot| self.matches(slot)));
-            }
-            found |= u64::from(latest.1) << slot.offset();
+    pub fn with_matching_targets(&self, block: usize, slots: u64, targets: &[u32]) -> u64 {
+        let found = self.keep(
+            block,
+            slots,
+            targets,
+            #[inline(always)]
+            |slot| {
+                let (block, mut bit) = slot.locate();
+                self.inner.block::<RowRef>(block, &mut bit);
+                bit != 0
+            },
+        );
+        if self.is_covered {
+            found
+        } else {
+            self.with_other_conditions(block, found, targets)
         }
-        found
+    }
+
+    /// Applies the conditions that the inner terms don't check themselves, such as being alive or not disabled.
+    #[inline(never)]
+    fn with_other_conditions(&self, block: usize, slots: u64, targets: &[u32]) -> u64 {
+        let check = TermCheck::of(&*self.inner);
+        self.keep(block, slots, targets, |slot| {
+            check.unskipped_slots(slot.block()) & slot.locate().1 != 0
+        })
     }
 
     #[inline(always)]
-    fn matches(&self, slot: Slot) -> bool {
-        let (block, bit) = slot.locate();
-        let mut slots = bit;
-        self.inner.block::<RowRef>(block, &mut slots);
-        slots != 0
-            && (self.is_covered || TermCheck::of(&*self.inner).unskipped_slots(block) & bit != 0)
+    fn keep(
+        &self,
+        block: usize,
+        slots: u64,
+        targets: &[u32],
+        is_wanted: impl Fn(Slot) -> bool,
+    ) -> u64 {
+        let entities = self.store().entities();
+        let (slots, at) = (
+            slots & entities.alive().word(block),
+            At::new(entities, block, 0),
+        );
+        let has_wanted = |target: u32, slot: Slot| target != NO_TARGET && is_wanted(slot);
+        // While no entity has moved, keys are slots, and the block's targets lie side by side.
+        if !entities.locations().has_moves()
+            && let Some(targets) = targets
+                .get(block * BLOCK..)
+                .and_then(<[u32]>::first_chunk::<BLOCK>)
+        {
+            return Ones(slots).fold(0, |kept, offset| {
+                let target = targets[offset % BLOCK];
+                kept | u64::from(has_wanted(target, Slot::at(target as usize))) << offset
+            });
+        }
+        Ones(slots).fold(0, |kept, offset| {
+            // SAFETY: the slot has a living entity.
+            let target = targets
+                .get(unsafe { at.with_offset(offset).entity() }.key())
+                .copied()
+                .unwrap_or(NO_TARGET);
+            kept | u64::from(has_wanted(
+                target,
+                entities.locations().slot(target as usize),
+            )) << offset
+        })
     }
 
     /// The row of the target of the entity at `at`.
     ///
     /// # Safety
-    /// [`with_matching_targets`](Self::with_matching_targets) has found that entity, with the same `target`. The caller
+    /// [`with_matching_targets`](Self::with_matching_targets) has found that entity, with the same `targets`. The caller
     /// holds the term for `'a`.
     #[inline(always)]
-    pub unsafe fn row<'a>(
-        &self,
-        at: At,
-        target: impl Fn(Entity) -> Option<Entity>,
-    ) -> Row<'a, A, RowRef> {
+    pub unsafe fn row<'a>(&self, at: At, targets: &[u32]) -> Row<'a, A, RowRef> {
         let entities = self.store().entities();
-        // SAFETY: `at` is a living entity's.
-        let target =
-            target(unsafe { at.entity() }).expect("links stay as they are while they are read");
-        let slot = entities.last_slot_of(target);
+        // SAFETY: `at` is a living entity's, and that has been seen to have a target.
+        let target = unsafe { *targets.get_unchecked(at.entity().key()) };
+        let slot = entities.locations().slot(target as usize);
         let mut slots = slot.locate().1;
         let block = self.inner.block::<RowRef>(slot.block(), &mut slots);
         // SAFETY: the target has matched. A system may have given it an excluded component since, but cannot have removed

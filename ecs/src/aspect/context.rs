@@ -4,7 +4,7 @@ use super::Aspect;
 use crate::entity::{Entity, Slot};
 use crate::error::{Error, ErrorKind};
 use crate::mask::{Mask, Scan};
-use crate::storage::{Presence, RawPool};
+use crate::storage::{Presence, RawPool, View};
 use crate::world::WorldCell;
 
 #[derive(Clone, Copy)]
@@ -138,9 +138,9 @@ impl<'w> TermCheck<'w> {
     }
 
     #[inline(always)]
-    pub(super) fn writing_term(&self, pool: &RawPool) {
+    pub(super) fn writing_term(&self, view: &View) {
         if let Request::MarkWritten { block } = self.request {
-            pool.versions.mark_written(block);
+            view.mark_written(block);
         }
     }
 

@@ -175,7 +175,7 @@ fn load<T: Component, M: Mode>(pool: &PoolPtr, usage: Usage, block: usize, slots
 #[inline(always)]
 fn report_writes<T: Component>(pool: &PoolPtr, usage: Usage, check: &TermCheck<'_>) {
     if const { size_of::<T>() > 0 && !T::Access::IS_REPLACE_ONLY } && usage == Usage::Write {
-        check.writing_term(pool.raw());
+        check.writing_term(&pool.view);
     }
 }
 

@@ -63,7 +63,7 @@ impl Locations {
     }
 
     #[inline(always)]
-    pub(super) fn slot(&self, index: usize) -> Slot {
+    pub fn slot(&self, index: usize) -> Slot {
         Slot::at(self.slots.get(index).map_or(index, |&slot| slot as usize))
     }
 

@@ -76,21 +76,16 @@ impl Prefab {
     ) -> Result<Entity, Error> {
         let (parts, first) = (&self.0.parts, draft.entities.len());
         let (kind, required) = parts[0].with_overrides(overrides);
-        let root = draft.spawn(kind)?;
+        // A value that is overridden is written too, and then replaced.
+        let root = draft.spawn_with(kind, &parts[0].bitwise)?;
         for part in &parts[1..] {
-            draft.spawn(part.layout.kind)?;
+            draft.spawn_with(part.layout.kind, &part.bitwise)?;
         }
         for (at, part) in parts.iter().enumerate() {
             let entity = draft.entities[first + at];
-            let (slot, overridden) = (
-                draft.world.store.entities.last_slot_of(entity),
-                if at == 0 { &overrides.ids[..] } else { &[] },
-            );
-            for (template, id) in part.values.iter().zip(&part.layout.ids) {
-                match &template.bitwise {
-                    _ if overridden.contains(id) => {}
-                    Some(value) => draft.put_bitwise(slot, value)?,
-                    None => put_copy(draft, template, entity, first)?,
+            for template in &part.others {
+                if at > 0 || !overrides.ids.contains(&template.id()) {
+                    put_copy(draft, template, entity, first)?;
                 }
             }
             draft.put_required(

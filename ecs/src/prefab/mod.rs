@@ -14,6 +14,7 @@ pub use library::Prefabs;
 use values::Template;
 
 use crate::component::BundleLayout;
+use crate::storage::Bitwise;
 
 /// The plan of an entity, with any children and the links among them, to make instances of.
 ///
@@ -51,16 +52,26 @@ struct Plan {
 }
 
 struct Part {
-    /// Names the values, in their order.
     layout: BundleLayout,
-    values: Vec<Template>,
+    /// The values that an instance gets by copying their bytes.
+    bitwise: Vec<Bitwise>,
+    others: Vec<Template>,
 }
 
 impl Part {
-    fn new(values: Vec<Template>) -> Self {
+    fn new(mut values: Vec<Template>) -> Self {
+        let (layout, mut bitwise) = (values.iter().map(Template::id).collect(), Vec::new());
+        values.retain(|template| {
+            template
+                .plain()
+                .and_then(Bitwise::of)
+                .map(|value| bitwise.push(value))
+                .is_none()
+        });
         Self {
-            layout: values.iter().map(Template::id).collect(),
-            values,
+            layout,
+            bitwise,
+            others: values,
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::component::{ComponentId, Value};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::relation::ErasedLinks;
-use crate::storage::{Bitwise, Boxed};
+use crate::storage::Boxed;
 use crate::world::COPY_REMEDY;
 
 /// An error that names those of these components and relations that cannot be copied.
@@ -59,8 +59,7 @@ enum Held {
 pub(super) struct Template {
     /// Shared by all the prefabs that inherit it.
     held: Arc<Held>,
-    /// The component, if copying its bytes is all that an instance needs.
-    pub bitwise: Option<Bitwise>,
+
     /// For each placeholder, the position of its part.
     pub targets: SmallVec<[u32; 2]>,
 }
@@ -71,13 +70,8 @@ impl Template {
             true => Held::Link(id, value),
             false => Held::Component(Boxed::from_value(id, value)),
         };
-        let bitwise = match &held {
-            Held::Component(value) if targets.is_empty() => Bitwise::of(value),
-            _ => None,
-        };
         Self {
             held: Arc::new(held),
-            bitwise,
             targets,
         }
     }

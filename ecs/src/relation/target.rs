@@ -14,7 +14,7 @@ use crate::aspect::{
     TermCheck, iterable,
 };
 use crate::component::ComponentId;
-use crate::entity::Entity;
+
 use crate::mask::FindTarget;
 use crate::meta::short_name;
 use crate::storage::Presence;
@@ -43,7 +43,7 @@ macro_rules! target_term {
         pub struct $Term<R, A> {
             across: Across<A>,
             /// It borrows for as long as `A` does.
-            graph: *const Graph,
+            targets: *const [u32],
             invariant: PhantomData<fn(R, A) -> (R, A)>,
         }
 
@@ -54,9 +54,9 @@ macro_rules! target_term {
 
         impl<R, A> $Term<R, A> {
             #[inline(always)]
-            fn target(&self, entity: Entity) -> Option<Entity> {
+            fn targets(&self) -> &[u32] {
                 // SAFETY: the term reads the links for as long as it lives.
-                unsafe { &*self.graph }.parent(entity)
+                unsafe { &*self.targets }
             }
         }
 
@@ -79,9 +79,9 @@ macro_rules! target_term {
                 self.across.check_terms(check);
             }
 
-            #[inline]
+            #[inline(always)]
             fn block<M: Mode>(&self, index: usize, slots: &mut u64) -> Found {
-                let found = self.across.with_matching_targets(index, *slots, |entity| self.target(entity));
+                let found = self.across.with_matching_targets(index, *slots, self.targets());
                 if $is_required {
                     *slots &= found;
                 }
@@ -100,7 +100,7 @@ macro_rules! target_term {
                 // SAFETY: a walk borrows the term, so that has not moved. The row is made only for an entity that was found.
                 let $row = || unsafe {
                     let term = &*term.cast::<Self>();
-                    term.across.row(at, |entity| term.target(entity))
+                    term.across.row(at, term.targets())
                 };
                 $item
             }
@@ -118,7 +118,7 @@ macro_rules! target_term {
                 // SAFETY: `describe` has named `Read<A>` and the links, and the term cannot outlive `'w`.
                 unsafe {
                     let across = Across::fetch(fetcher, ComponentId::of::<LinkStore<R>>(), $is_required);
-                    Self { graph: graph::<R>(across.store()), across, invariant: PhantomData }
+                    Self { targets: graph::<R>(across.store()).first_targets(), across, invariant: PhantomData }
                 }
             }
         }

@@ -9,7 +9,7 @@ use std::sync::atomic::AtomicBool;
 
 use super::moving::Scratch;
 use super::spawn::cache::SpawnCache;
-use super::{Bitwise, Boxed, Cells, PageTable, RawPool, View};
+use super::{Boxed, Cells, PageTable, RawPool, View};
 use crate::component::{ChangeFlag, Component, ComponentId, Key, Mut, Value};
 use crate::entity::{Entity, EntityTable, Slot};
 use crate::progress::ProgressTable;
@@ -273,15 +273,6 @@ impl Store {
         let slot = self.entities.slot_of(entity).expect("the entity is alive");
         let pool = self.prepare_write(value.id());
         pool.put_copy(slot, entity, value);
-        pool.is_observed
-    }
-
-    /// As [`insert_copy`](Self::insert_copy), for the entity that lives in the slot.
-    #[inline(always)]
-    pub fn insert_bitwise(&mut self, slot: Slot, value: &Bitwise) -> bool {
-        assert!(self.entities.alive().contains(slot.position()));
-        let pool = self.prepare_blocks(value.id().index(), slot.block() + 1);
-        pool.put_bitwise(slot, value);
         pool.is_observed
     }
 

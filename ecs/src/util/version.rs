@@ -56,6 +56,11 @@ impl PageVersions {
         }
     }
 
+    #[inline(always)]
+    pub fn are_kept(&self) -> bool {
+        self.0.get().is_some()
+    }
+
     /// The version of one of `pages` pages, which becomes `now` if it has none.
     #[inline]
     pub fn of(&self, page: usize, pages: usize, now: Version) -> Version {

@@ -3,6 +3,7 @@
 //! Each link is in two doubly linked lists, its source's and its target's, so any link is made or
 //! cut in constant time, and a tree is walked without a stack.
 
+use crate::aspect::NO_TARGET;
 use crate::util::bits::BLOCK;
 use crate::util::version::PageVersions;
 mod snapshot;
@@ -11,6 +12,7 @@ pub(super) use snapshot::GraphArchive;
 
 use std::collections::HashMap;
 use std::iter::successors;
+use std::sync::OnceLock;
 
 use crate::entity::Entity;
 use crate::relation::order::OrderCache;
@@ -93,6 +95,8 @@ pub(crate) struct Graph {
     /// Only where a source may have several links.
     by_ends: Option<HashMap<[Entity; 2], LinkId>>,
     order: OrderCache,
+    /// By key, the key of the target of each entity's first link. It is made when a `Target` first asks for it.
+    first_targets: OnceLock<Vec<u32>>,
 }
 
 impl Graph {
@@ -137,7 +141,12 @@ impl Graph {
         let by_ends = self.by_ends.as_ref().map_or(0, map_bytes);
         let tables =
             buffer_bytes(&self.links) + self.link_versions.bytes() + self.list_versions.bytes();
-        tables + buffer_bytes(&self.lists) + self.targets.bytes() + by_ends + self.order.bytes()
+        tables
+            + buffer_bytes(&self.lists)
+            + self.targets.bytes()
+            + by_ends
+            + self.order.bytes()
+            + self.first_targets.get().map_or(0, buffer_bytes)
     }
 
     /// Whether most of its room is left over from links that have gone.
@@ -230,6 +239,7 @@ impl Graph {
         }
         *self.link_mut(id) = link;
         self.targets.insert(ends[TARGET].key());
+        self.update_first_target(ends[SOURCE].key());
         id
     }
 
@@ -270,6 +280,7 @@ impl Graph {
         let link = self.link_mut(id);
         (link.rank, link.next[0]) = (VACANT, next_vacant);
         self.header.len -= 1;
+        self.update_first_target(ends[SOURCE].key());
         self.order.note_change(ends);
     }
 
@@ -319,6 +330,30 @@ impl Graph {
     /// The parent of whichever entity has this key now. The key must have had a link.
     pub fn parent_by_key(&self, key: usize) -> Option<Entity> {
         some(self.lists[key][SOURCE].first).map(|link| self.ends(link)[TARGET])
+    }
+
+    /// [`parent_by_key`](Self::parent_by_key) as a table of keys, which is far less memory to read. It may end early.
+    #[inline]
+    pub fn first_targets(&self) -> &[u32] {
+        self.first_targets.get_or_init(|| {
+            (0..self.lists.len())
+                .map(|key| self.first_target(key))
+                .collect()
+        })
+    }
+
+    fn first_target(&self, key: usize) -> u32 {
+        self.parent_by_key(key).map_or(NO_TARGET, Entity::index)
+    }
+
+    #[inline]
+    fn update_first_target(&mut self, key: usize) {
+        if self.first_targets.get().is_some() {
+            let target = self.first_target(key);
+            let table = self.first_targets.get_mut().expect("it is there");
+            grow(table, self.lists.len(), || NO_TARGET);
+            table[key] = target;
+        }
     }
 
     /// The entity that has this key now, if it has children. The key must have had a link.

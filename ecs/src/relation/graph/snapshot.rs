@@ -142,6 +142,7 @@ impl Graph {
             if old == new {
                 continue;
             }
+            self.first_targets.take();
             if let Some(Link { ends, .. }) = old.filter(|link| link.rank != VACANT) {
                 self.order.note_change(ends);
                 // An earlier page may have brought back a link with the same ends.

@@ -7,7 +7,7 @@ use super::RawPool;
 use super::raw_pool::Values;
 use crate::component::{ChangeFlag, Value};
 use crate::entity::{Entity, Slot};
-use crate::storage::raw::boxed::{Bitwise, Boxed};
+use crate::storage::raw::boxed::Boxed;
 use crate::storage::raw::packed;
 use crate::util::bits::below;
 use crate::util::panics::DeferredPanic;
@@ -191,23 +191,6 @@ impl RawPool {
             copier.copy(value.value(), &mut |copy| unsafe {
                 self.put(slot, entity, copy)
             });
-        }
-    }
-
-    /// As [`put_copy`](Self::put_copy), but quicker.
-    #[inline(always)]
-    pub(in crate::storage) fn put_bitwise(&mut self, slot: Slot, value: &Bitwise) {
-        let ((block, bit), bytes) = (slot.locate(), value.bytes());
-        assert!(value.id() == self.id && self.table.covered(block).bits() & bit == 0);
-        // SAFETY: a `Bitwise` is of a slotted type, and its bytes make a value. The slot is vacant until it is committed.
-        unsafe {
-            let page = self.page_to_fill(block);
-            super::relocation::copy(
-                bytes.as_ptr().cast(),
-                page.add(slot.offset() * bytes.len()),
-                bytes.len(),
-            );
-            self.commit(block, bit);
         }
     }
 

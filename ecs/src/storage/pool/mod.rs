@@ -17,7 +17,7 @@ mod table;
 mod view;
 
 pub(crate) use raw_pool::RawPool;
-pub(super) use relocation::Transit;
+pub(super) use relocation::{Transit, copy_value};
 pub(super) use snapshot::PoolArchive;
 pub(crate) use table::{Entry, PageTable};
 pub use view::Page;

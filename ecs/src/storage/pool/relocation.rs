@@ -30,7 +30,7 @@ impl Transit {
 /// # Safety
 /// As for `ptr::copy_nonoverlapping`.
 #[inline(always)]
-pub(super) unsafe fn copy(source: *const u8, target: *mut u8, size: usize) {
+pub(in crate::storage) unsafe fn copy_value(source: *const u8, target: *mut u8, size: usize) {
     /// Copies the first `N` bytes and the last.
     #[inline(always)]
     unsafe fn ends<const N: usize>(source: *const u8, target: *mut u8, size: usize) {
@@ -108,10 +108,10 @@ impl RawPool {
                         self.movable_part(from)
                     };
                     if is_slotted && !self.table.contains(to) {
-                        copy(source, self.occupy_slotted(to, size), size);
+                        copy_value(source, self.occupy_slotted(to, size), size);
                         continue;
                     }
-                    copy(source, values.as_mut_ptr_range().end.cast(), size);
+                    copy_value(source, values.as_mut_ptr_range().end.cast(), size);
                     values.set_len(values.len() + size);
                     targets.push(to.position() as u32);
                     if !is_slotted {
@@ -139,7 +139,7 @@ impl RawPool {
                     self.occupy(to);
                     self.movable_part(to)
                 };
-                copy(values.as_ptr().add(at * size).cast(), place, size);
+                copy_value(values.as_ptr().add(at * size).cast(), place, size);
             }
         }
     }

@@ -61,6 +61,8 @@ pub(crate) struct View {
     /// It borrows for as long as the pool is borrowed.
     finder: Finder<'static>,
     pub is_observed: bool,
+    /// The pool keeps versions of its pages. It can begin to only while it has no writer.
+    has_versions: bool,
 }
 
 // SAFETY: this stands for shared references to a pool and an entity table, which are `Sync`.
@@ -91,6 +93,7 @@ impl View {
             // SAFETY: the lifetime is gone only from the type, and no reference leaves the view.
             finder: unsafe { std::mem::transmute::<Finder<'_>, Finder<'static>>(finder) },
             is_observed: pool.is_observed,
+            has_versions: pool.versions.are_kept(),
         }
     }
 
@@ -98,6 +101,15 @@ impl View {
     pub fn pool(&self) -> &RawPool {
         // SAFETY: the pool is still borrowed.
         unsafe { self.pool.as_ref() }
+    }
+
+    /// A loop can test the flag once, where it would have to load the pool's state for each value.
+    #[inline(always)]
+    pub fn mark_written(&self, block: usize) {
+        if self.has_versions {
+            cold_path();
+            self.pool().versions.mark_written(block);
+        }
     }
 
     #[inline(always)]
@@ -214,7 +226,7 @@ impl View {
     #[inline(always)]
     pub unsafe fn value_mut<'a, T: Component>(self, (slot, mut value): Found<T>) -> Mut<'a, T> {
         if const { !T::Access::IS_REPLACE_ONLY } {
-            self.pool().versions.mark_written(slot.block());
+            self.mark_written(slot.block());
         }
         // SAFETY: only the caller uses the slot's value and its change flags.
         unsafe {
@@ -228,7 +240,7 @@ impl View {
     #[inline(always)]
     pub unsafe fn note_change<T: Component>(&self, slot: Slot, flag: ChangeFlag) {
         if flag != ChangeFlag::Removed {
-            self.pool().versions.mark_written(slot.block());
+            self.mark_written(slot.block());
         }
         if const { T::Access::IS_TRACKED } {
             let (block, bit) = slot.locate();

@@ -4,7 +4,6 @@
 use std::alloc;
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ptr;
-use std::sync::Arc;
 
 use super::slabs::allocated;
 use crate::component::{Component, ComponentId, Copier, Requirement, Value};
@@ -144,17 +143,23 @@ mod tests {
 }
 
 /// The bytes of a value that lives in pages, and is copied between entities by copying those bytes.
-#[derive(Clone)]
 pub(crate) struct Bitwise {
     id: ComponentId,
-    bytes: Arc<[MaybeUninit<u8>]>,
+    /// That of `id`, at hand.
+    index: usize,
+    bytes: Box<[MaybeUninit<u8>]>,
 }
 
 impl Bitwise {
+    /// Each prefab that inherits a value has bytes of its own, so large values are left out.
     pub fn of(boxed: &Boxed) -> Option<Self> {
+        const LARGEST: usize = 128;
         let (id, info) = (boxed.id, boxed.id.info());
-        (id.is_copy() && info.vtable.custom_copy.is_none() && info.storage_type.is_slotted()).then(
-            || {
+        (id.is_copy()
+            && info.vtable.custom_copy.is_none()
+            && info.storage_type.is_slotted()
+            && info.layout.size() <= LARGEST)
+            .then(|| {
                 // SAFETY: the value has this many bytes, of which any may be uninitialised.
                 let bytes = unsafe {
                     std::slice::from_raw_parts(
@@ -164,15 +169,20 @@ impl Bitwise {
                 };
                 Self {
                     id,
+                    index: id.index(),
                     bytes: bytes.into(),
                 }
-            },
-        )
+            })
     }
 
     #[inline(always)]
     pub fn id(&self) -> ComponentId {
         self.id
+    }
+
+    #[inline(always)]
+    pub(in crate::storage) fn index(&self) -> usize {
+        self.index
     }
 
     #[inline(always)]

@@ -7,23 +7,35 @@ use std::ptr;
 use std::sync::atomic::AtomicPtr;
 
 use crate::component::BundleLayout;
+use crate::component::ComponentId;
+use crate::entity::Kind;
 use crate::entity::KindIndex;
+use crate::storage::Bitwise;
 use crate::storage::pool::Entry;
 use crate::storage::{RawPool, Store};
 use crate::util::per_type::{AlreadyHashed, hash_of};
 
 /// This many positions are found from a type's hash alone, which the compiler works out.
 const DIRECT_POSITIONS: usize = 32;
+/// The positions after those are for the parts of prefabs, by their kind. One that needs a position takes it over.
+const PREFAB_POSITIONS: usize = 32;
 
 #[inline(always)]
 fn direct_position(bundle: TypeId) -> usize {
     hash_of(bundle) as usize % DIRECT_POSITIONS
 }
 
+#[inline(always)]
+fn prefab_position(kind: Kind) -> usize {
+    DIRECT_POSITIONS + kind.0 as usize % PREFAB_POSITIONS
+}
+
 #[derive(Default)]
 pub(super) struct BundleInfo {
     pub bundle: Option<TypeId>,
     pub kind: KindIndex,
+    /// For the part of a prefab, the kind that `kind` stands for.
+    pub prefab_kind: Option<Kind>,
     /// One for each component, in the order that the bundle lists them.
     pub parts: Vec<Part>,
     /// The block that the parts' entries belong to. `None` if a table may have moved since.
@@ -85,8 +97,21 @@ impl SpawnCache {
         self.infos[position].kind
     }
 
+    /// The position of the info whose parts are those of `values`, if it is cached.
+    #[inline(always)]
+    pub fn find_bitwise(&self, kind: Kind, values: &[Bitwise]) -> Option<usize> {
+        let info = self.infos.get(prefab_position(kind))?;
+        let has_same_pools = info.parts.len() == values.len()
+            && info
+                .parts
+                .iter()
+                .zip(values)
+                .all(|(part, value)| part.pool == value.index());
+        (info.prefab_kind == Some(kind) && has_same_pools).then_some(prefab_position(kind))
+    }
+
     fn insert(&mut self, bundle: TypeId, info: BundleInfo) -> usize {
-        let len = self.infos.len().max(DIRECT_POSITIONS);
+        let len = self.infos.len().max(DIRECT_POSITIONS + PREFAB_POSITIONS);
         self.infos.resize_with(len, BundleInfo::default);
         let direct = direct_position(bundle);
         if self.infos[direct].bundle.is_none() {
@@ -107,21 +132,50 @@ impl SpawnCache {
 impl Store {
     /// Caches the layout of a bundle type whose components are registered.
     pub fn cache_bundle(&mut self, layout: &BundleLayout, is_listening: bool) {
-        let pool = |&id| self.pool(id).expect("the component is registered");
-        let (ids, bundle) = (&layout.ids, layout.bundle().expect("it is a type's layout"));
-        let parts = ids.iter().map(|id| Part {
-            pool: id.index(),
-            entry: AtomicPtr::default(),
-        });
+        let bundle = layout.bundle().expect("it is a type's layout");
         let info = BundleInfo {
             bundle: Some(bundle),
-            parts: parts.collect(),
-            block: None,
-            is_observed: ids.iter().map(pool).any(|pool| pool.is_observed) || is_listening,
-            has_more_to_do: ids.is_empty() || ids.iter().any(|id| id.info().is_tracked),
-            kind: self.entities.kind_index(layout.kind),
+            ..self.new_info(layout.ids.iter().copied(), layout.kind, is_listening)
         };
         self.bundles.insert(bundle, info);
+    }
+
+    /// As [`cache_bundle`](Self::cache_bundle), for the part of a prefab.
+    pub fn cache_bitwise(&mut self, kind: Kind, values: &[Bitwise], is_listening: bool) {
+        let info = BundleInfo {
+            prefab_kind: Some(kind),
+            ..self.new_info(values.iter().map(Bitwise::id), kind, is_listening)
+        };
+        let infos = &mut self.bundles.infos;
+        infos.resize_with(
+            infos.len().max(DIRECT_POSITIONS + PREFAB_POSITIONS),
+            BundleInfo::default,
+        );
+        infos[prefab_position(kind)] = info;
+    }
+
+    fn new_info(
+        &mut self,
+        ids: impl Iterator<Item = ComponentId> + Clone,
+        kind: Kind,
+        is_listening: bool,
+    ) -> BundleInfo {
+        let is_observed = |id| {
+            self.pool(id)
+                .expect("the component is registered")
+                .is_observed
+        };
+        let parts = Vec::from_iter(ids.clone().map(|id| Part {
+            pool: id.index(),
+            entry: AtomicPtr::default(),
+        }));
+        BundleInfo {
+            is_observed: ids.clone().any(is_observed) || is_listening,
+            has_more_to_do: parts.is_empty() || ids.clone().any(|id| id.info().is_tracked),
+            parts,
+            kind: self.entities.kind_index(kind),
+            ..BundleInfo::default()
+        }
     }
 }
 

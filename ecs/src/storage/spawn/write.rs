@@ -7,10 +7,13 @@ use std::any::TypeId;
 use super::cache::Part;
 use crate::component::{Bundle, BundleLayout, ChangeFlag, Component};
 use crate::component::{ComponentId, Sink, StorageType, TagComponent};
+use crate::entity::Kind;
 use crate::entity::Slot;
 use crate::entity::{Entity, KindIndex, LARGEST_HINT};
 use crate::error::Error;
 use crate::selection::Span;
+use crate::storage::Bitwise;
+use crate::storage::pool::copy_value;
 use crate::storage::store::{Store, registered};
 use crate::util::bits::{BLOCK, cold_path, pop_lowest};
 
@@ -110,6 +113,32 @@ impl Store {
 
             write(bundle, &info.parts, slot.offset());
             Ok((entity, info.is_observed))
+        }
+    }
+
+    /// As [`spawn`](Self::spawn), with copies of `values`. `None` if those are not cached.
+    #[inline(always)]
+    pub fn spawn_bitwise(
+        &mut self,
+        kind: Kind,
+        values: &[Bitwise],
+        reserved: Option<Entity>,
+    ) -> Option<Result<(Entity, bool), Error>> {
+        let position = self.bundles.find_bitwise(kind, values)?;
+        // SAFETY: the info's parts are the pools of `values`, which are slotted. Each gets its value, with no user code or
+        // panic in between, and the bytes of a `Bitwise` make a value.
+        unsafe {
+            Some(self.alloc_entity(position, reserved).map(|(entity, slot)| {
+                let info = self.bundles.infos.get_unchecked(position);
+                for (part, bytes) in info.parts.iter().zip(values.iter().map(Bitwise::bytes)) {
+                    copy_value(
+                        bytes.as_ptr().cast(),
+                        part.page().add(slot.offset() * bytes.len()),
+                        bytes.len(),
+                    );
+                }
+                (entity, info.is_observed)
+            }))
         }
     }
 

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::insertion::{Components, Insertion};
 use crate::component::{ComponentId, Requirements};
-use crate::entity::{Entity, Kind, Slot};
+use crate::entity::{Entity, Kind};
 use crate::error::{Error, ErrorKind};
 use crate::storage::{Bitwise, Boxed};
 use crate::util::panics::DeferredPanic;
@@ -54,7 +54,7 @@ impl<'w> Draft<'w> {
         outcome
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn spawn(&mut self, kind: Kind) -> Result<Entity, Error> {
         let table = &mut self.world.store.entities;
         let index = table.kind_index(kind);
@@ -67,18 +67,36 @@ impl<'w> Draft<'w> {
         Ok(entity)
     }
 
+    /// As [`spawn`](Self::spawn), for an entity that starts with copies of `values`.
+    #[inline(always)]
+    pub fn spawn_with(&mut self, kind: Kind, values: &[Bitwise]) -> Result<Entity, Error> {
+        #[cold]
+        fn cache(world: &mut World, kind: Kind, values: &[Bitwise]) -> Result<(), Error> {
+            values
+                .iter()
+                .try_for_each(|value| world.register_id(value.id()))?;
+            world
+                .store
+                .cache_bitwise(kind, values, world.observers.is_listening);
+            Ok(())
+        }
+        let reserved = self.reserved.filter(|_| self.entities.is_empty());
+        let (entity, is_observed) = loop {
+            match self.world.store.spawn_bitwise(kind, values, reserved) {
+                Some(spawned) => break spawned?,
+                None => cache(self.world, kind, values)?,
+            }
+        };
+        self.is_observed |= is_observed;
+        self.entities.push(entity);
+        Ok(entity)
+    }
+
     /// The entity must lack the component, here and in the methods below.
     #[inline]
     pub fn put_copy(&mut self, entity: Entity, value: &Boxed) -> Result<(), Error> {
         self.world.register_id(value.id())?;
         self.is_observed |= self.world.store.insert_copy(entity, value);
-        Ok(())
-    }
-
-    #[inline(always)]
-    pub fn put_bitwise(&mut self, slot: Slot, value: &Bitwise) -> Result<(), Error> {
-        self.world.register_id(value.id())?;
-        self.is_observed |= self.world.store.insert_bitwise(slot, value);
         Ok(())
     }
 
