@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { button, card, choose, click, eventually, field, filter, frame, inspect, number, open, page, pause, see, shows } from "./harness.js";
+import { button, card, choose, click, eventually, field, filter, frame, inspect, number, open, page, pause, see, shows, url } from "./harness.js";
 
 inspect("inspector");
 

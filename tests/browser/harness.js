@@ -14,7 +14,7 @@ let browser, complaints;
 const target = JSON.parse(execFileSync("cargo", ["metadata", "--no-deps", "--format-version=1"])).target_directory;
 
 export async function start(example, port = 0) {
-  game = spawn(`${target}/${process.env.PROFILE ?? "release"}/examples/${example}`, [String(port)]);
+  game = spawn(`${target}/release/examples/${example}`, [String(port)]);
   const [line] = await once(createInterface(game.stderr), "line");
   url = line.replace("inspector: ", "");
 }
@@ -31,7 +31,7 @@ export function inspect(example) {
   beforeEach(async () => {
     await start(example);
     page = await browser.newPage({ viewport: { width: 1440, height: 800 } });
-    page.setDefaultTimeout(20_000);
+    page.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? 20_000));
     complaints = [];
     page.on("pageerror", (error) => complaints.push(error.message));
     page.on("request", (request) => new URL(request.url()).origin === new URL(url).origin || complaints.push(request.url()));
@@ -49,7 +49,7 @@ export function inspect(example) {
 export const button = (name, scope = page) => scope.getByRole("button", { name, exact: typeof name === "string" });
 export const click = (name, scope) => button(name, scope).click();
 export const card = (name) => page.getByRole("region", { name, exact: true });
-export const field = (name) => page.getByLabel(name, { exact: true });
+export const field = (name) => page.getByLabel(name, { exact: true }).and(page.locator(":not(section)"));
 export const open = (tab) => page.getByRole("link", { name: tab, exact: true }).click();
 export const see = (text, scope = page) => scope.getByText(text).first().waitFor();
 export const gone = (locator) => locator.first().waitFor({ state: "detached" });
@@ -61,7 +61,7 @@ export const number = async (name) => Number(await field(name).inputValue());
 export async function eventually(read, expected) {
   const holds = typeof expected === "function" ? expected : (found) => found === expected;
   let found;
-  for (const end = Date.now() + 20_000; Date.now() < end; await page.waitForTimeout(25)) {
+  for (const end = Date.now() + Number(process.env.PATIENCE_MS ?? 20_000); Date.now() < end; await page.waitForTimeout(25)) {
     if (holds((found = await read()))) return found;
   }
   assert.fail(`${read} is ${found}, and not ${expected}`);
