@@ -337,10 +337,6 @@ fn implement(input: &Input, options: Options) -> TokenStream {
     let shaped = input.impl_header(quote!(__private::Shaped), []);
     let shaped = quote!(#[automatically_derived] #shaped { type __Shape = #private::One; });
     let header = input.impl_header(quote!(Component), input.static_lifetimes().chain(bounds));
-    // rustc would list unrelated components in its error about another type.
-    let unlisted = input
-        .bound_if_generic(quote!(Sized))
-        .is_none()
-        .then(|| quote!(#[diagnostic::do_not_recommend]));
-    quote!(#[automatically_derived] #unlisted unsafe #header { #body } #shaped #index_key)
+    // `#[diagnostic::do_not_recommend]` would shorten rustc's errors, but fails under `no_implicit_prelude`.
+    quote!(#[automatically_derived] unsafe #header { #body } #shaped #index_key)
 }

@@ -102,7 +102,7 @@ fn progress_that_nobody_claims_is_reported() {
         || vec![counter(0).named("new")],
     );
     assert_eq!(seen, [1, 0, 0]);
-    assert_mentions(warnings, &["no system has claimed", "old: events hit"]);
+    assert_mentions(warnings, &["has no such system", "old: events hit"]);
     let save = r#"(format: 2, layout: [], progress: [(key: "old: events hit")])"#;
     let loaded = World::new().load(save, &LoadOptions::replace()).unwrap();
     assert_eq!(loaded.unclaimed_progress(), ["old: events hit"]);

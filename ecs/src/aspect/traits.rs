@@ -79,7 +79,7 @@ pub type Row<'a, A, M = RowMut> = <A as Aspect>::Item<'a, M>;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an aspect or a term",
     label = "not an aspect or a term",
-    note = "the terms are `Inc`, `Exc`, `Opt` and `AnyOf` of `&Component` or `&mut Component`, `Read` and `Matching` of an aspect, and `Entities`",
+    note = "the terms are `Inc`, `Exc`, `Opt` and `AnyOf` of `&Component` or `&mut Component`, `Added`, `Changed` and `Removed` of `&Component`, `Read`, `Matching`, `Disjoint` and `Target` of an aspect, and `Entities`",
     note = "a tuple of terms is an aspect, and so is a struct with `#[derive(Aspect)]`"
 )]
 pub unsafe trait Aspect: Send + Sync + Sized {

@@ -25,7 +25,7 @@ impl States {
                 Some(earlier) if earlier.equals(&*first) => {}
                 Some(_) => {
                     let message = format!(
-                        "state `{}` is added with two different first values; keep one",
+                        "state `{}` is added with two different first values; remove one of the `add_state` calls",
                         first.id()
                     );
                     problems.push(Error::new(ErrorKind::Duplicate, message));

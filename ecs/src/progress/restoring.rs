@@ -194,8 +194,8 @@ impl ProgressTable {
         if !unclaimed.is_empty() {
             log::warn!(
                 target: "ecs::save",
-                "no system has claimed the saved progress {}; if one was renamed, give it its old \
-                 name with `.named(..)`",
+                "the save holds unread changes or events for {}, but the pipeline has no such system; \
+                 if one was renamed, give it its old name with `.named(..)`",
                 quoted_list(unclaimed)
             );
         }

@@ -217,7 +217,10 @@ pub(super) fn read(bytes: &[u8]) -> Result<Document<Encoded<'_>>, Fault<'_>> {
         false => check_end(rest).map(|()| Extras::default())?,
     };
     if extras.spared.end() > read.entities.len() as u64 {
-        return Err(Fault::new(rest, "a spared entity is out of range"));
+        return Err(Fault::new(
+            rest,
+            "the list of entities with transient components names one that the save lacks",
+        ));
     }
 
     let mut next_index = Some(0_u32);

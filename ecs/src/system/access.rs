@@ -198,6 +198,7 @@ mod tests {
                 .flat_map(|t| [Usage::Presence, Usage::Read, Usage::Write].map(|u| (t, u)))
             {
                 let entry = AccessEntry {
+                    is_of_target: false,
                     mask: None,
                     is_rows_only: false,
                     world,

@@ -140,8 +140,9 @@ impl SystemConfig {
                 true => "name the method in `#[system(run = method)]`".to_owned(),
                 false => format!("write `#[system(on({process} = method))]` instead"),
             };
-            let message =
-                format!("`.{call}` moves a system's `run`, and this one has none; {advice}");
+            let message = format!(
+                "`.{call}` says when a system's `run` method is called, but this system has none; {advice}"
+            );
             self.problems.push(Error::new(ErrorKind::Missing, message));
         }
     }
