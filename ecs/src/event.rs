@@ -45,6 +45,7 @@ use crate::world::{Commands, World};
 /// assert_eq!(world.resource::<Score>().unwrap().0, 60);
 /// # Ok::<(), ecs::Error>(())
 /// ```
+#[doc(alias = "MessageReader", alias = "Event")]
 #[derive(Debug)]
 pub struct EventReader<'w, E> {
     events: &'w [E],
@@ -85,6 +86,20 @@ impl<'w, E> IntoIterator for &EventReader<'w, E> {
 }
 
 /// Sends events of type `E`. See [`EventReader`].
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Component)] struct Hit(u32);
+/// # let mut world = World::new();
+/// fn fight(mut hits: EventWriter<Hit>) {
+///     hits.send(Hit(2));
+/// }
+///
+/// world.run_once(fight)?;
+/// assert_eq!(world.events::<Hit>()[0].0, 2);
+/// # Ok::<(), ecs::Error>(())
+/// ```
+#[doc(alias = "MessageWriter")]
 pub struct EventWriter<'w, E>(&'w mut EventQueue, PhantomData<fn(E) -> E>);
 
 impl<E: Component> EventWriter<'_, E> {
@@ -104,8 +119,17 @@ impl<E> fmt::Debug for EventWriter<'_, E> {
 impl World {
     /// Queues an event for every [`EventReader`].
     ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component)] struct Hit(u32);
+    /// # let mut world = World::new();
+    /// world.send(Hit(2));
+    /// assert_eq!(world.events::<Hit>().len(), 1);
+    /// ```
+    ///
     /// # Panics
     /// If another type in this world has the `#[meta(id)]` of `E`.
+    #[doc(alias = "send_event", alias = "write_message")]
     #[track_caller]
     pub fn send<E: Component>(&mut self, event: E) {
         or_panic(self.event_queue(ComponentId::of::<E>())).send(event);
@@ -146,6 +170,17 @@ impl World {
 
 impl Commands<'_> {
     /// Queues [`World::send`].
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component)] struct Hit(u32);
+    /// # let mut world = World::new();
+    /// world.run_once(move |mut commands: Commands| {
+    ///     commands.send(Hit(2));
+    /// })?;
+    /// assert_eq!(world.events::<Hit>().len(), 1);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
     pub fn send<E: Component>(&mut self, event: E) {
         self.push(|world, _| world.send(event));
     }

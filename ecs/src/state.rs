@@ -93,6 +93,21 @@ impl<S> State<S> {
     /// Has the next `run` change to `next`, instead of any state that was set before.
     ///
     /// If the game is in that state already, it exits it and enters it again, as to restart a level.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] enum Screen { Menu, Playing }
+    /// # let mut world = World::new();
+    /// fn start(mut screen: ResMut<ecs::State<Screen>>) {
+    ///     screen.set(Screen::Playing);
+    /// }
+    ///
+    /// world.insert_resource(ecs::State::new(Screen::Menu));
+    /// world.run_once(start)?;
+    /// assert_eq!(world.resource::<ecs::State<Screen>>().unwrap().next(), Some(&Screen::Playing));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    #[doc(alias = "NextState")]
     pub fn set(&mut self, next: S) {
         self.values.next = Some(next);
     }

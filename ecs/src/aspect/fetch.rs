@@ -141,14 +141,18 @@ impl World {
     ///
     /// # Panics
     /// Where [`try_aspect`](Self::try_aspect) returns an error.
+    #[doc(alias = "query", alias = "query_mut")]
     #[inline]
     #[track_caller]
     pub fn aspect<'w, A: Fetch<'w>>(&'w mut self) -> A {
         or_panic(self.try_aspect())
     }
 
-    /// As [`aspect`](Self::aspect), with an error if the aspect borrows a component twice with a
-    /// `&mut`, contradicts itself, or asks for changes, which only a system can.
+    /// As [`aspect`](Self::aspect), but it returns an error where that panics.
+    ///
+    /// # Errors
+    /// If the aspect borrows a component twice with a `&mut`, contradicts itself, or asks for changes, which
+    /// only a system can do.
     #[inline(always)]
     pub fn try_aspect<'w, A: Fetch<'w>>(&'w mut self) -> Result<A, Error> {
         let plan = Plan::unbound::<A>()?;

@@ -66,6 +66,26 @@ macro_rules! change_term {
 change_term! {
     /// `Added<&T>`: entities must have a `T` that they gained since this system last ran.
     /// See [`Changed`].
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # let mut world = World::new();
+    /// #[derive(Component)]
+    /// #[component(track)]
+    /// struct Torch;
+    ///
+    /// fn count_new(new: Added<&Torch>, mut seen: Lent<Vec<usize>>) {
+    ///     seen.push(new.count());
+    /// }
+    ///
+    /// let mut pipeline = Pipeline::builder().add_system(count_new).build_and_init(&mut world)?;
+    /// let mut seen = Vec::<usize>::new();
+    /// world.spawn(Torch);
+    /// pipeline.lend(&mut seen).run(&mut world)?;
+    /// pipeline.lend(&mut seen).run(&mut world)?;
+    /// assert_eq!(seen, [1, 0]);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
     Added, added
 }
 
@@ -136,6 +156,28 @@ change_term! {
     ///
     /// An aspect matches only living entities. To hear of despawned ones too, react to
     /// [`Trigger::Left`](crate::Trigger::Left).
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// #[derive(Component)]
+    /// #[component(track)]
+    /// struct Torch;
+    ///
+    /// fn stumble(mut in_the_dark: (Removed<&Torch>, Inc<&mut Health>)) {
+    ///     in_the_dark.for_each(|((), health)| health.0 -= 1);
+    /// }
+    ///
+    /// let mut pipeline = Pipeline::builder().add_system(stumble).build_and_init(&mut world)?;
+    /// let hero = world.spawn((Health(5), Torch));
+    /// pipeline.run(&mut world)?;
+    /// world.remove::<Torch>(hero);
+    /// pipeline.run(&mut world)?;
+    /// assert_eq!(world.get(hero), Some(&Health(4)));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    #[doc(alias = "RemovedComponents")]
     Removed, removed
 }
 
@@ -198,6 +240,22 @@ impl<A> fmt::Debug for Matching<A> {
 /// Puts the entity in a tuple's row. By itself, it matches every entity.
 ///
 /// The row of a derived aspect has an `entity` field without this.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+/// # let mut world = World::new();
+/// fn bury(all: (Entities, Inc<&Health>), mut commands: Commands) {
+///     for (entity, _) in all.iter().filter(|(_, health)| health.0 <= 0) {
+///         commands.despawn(entity);
+///     }
+/// }
+///
+/// let orc = world.spawn(Health(0));
+/// world.run_once(bury)?;
+/// assert!(!world.is_alive(orc));
+/// # Ok::<(), ecs::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Entities<'w>(QueryContext<'w>);
 
@@ -230,6 +288,9 @@ impl Entities<'_> {
     }
 
     /// As [`World::resolve`](crate::World::resolve).
+    ///
+    /// # Errors
+    /// If the entity belongs to another world, or is not alive.
     pub fn resolve(&self, long: LongEntity) -> Result<Entity, Error> {
         self.0.world.resolve(long)
     }

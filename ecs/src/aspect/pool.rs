@@ -98,6 +98,17 @@ impl<T: Component> Pool<'_, T> {
     }
 
     /// The entity's `T`, if it is alive and has one.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # #[derive(Component, Clone)] struct Shield(i32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(3));
+    /// let (health, shields): (Opt<&Health>, Opt<&Shield>) = world.aspect();
+    /// assert_eq!(health.get(orc), Some(&Health(3)));
+    /// assert!(shields.get(orc).is_none());
+    /// ```
     #[inline(always)]
     pub fn get(&self, entity: Entity) -> Option<&T> {
         // SAFETY: changing the pool takes `&mut self`.
@@ -105,6 +116,14 @@ impl<T: Component> Pool<'_, T> {
     }
 
     /// Whether the entity is alive and has a `T`.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(3));
+    /// assert!(world.aspect::<Opt<&Health>>().has(orc));
+    /// ```
     #[inline(always)]
     pub fn has(&self, entity: Entity) -> bool {
         self.ptr.has(entity)
@@ -129,6 +148,18 @@ impl<T: Component> PoolMut<'_, T> {
     }
 
     /// The entity's `T`, to change.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(3));
+    /// let mut health: Opt<&mut Health> = world.aspect();
+    /// if let Some(health) = health.get_mut(orc) {
+    ///     health.0 -= 1;
+    /// }
+    /// assert_eq!(health[orc], Health(2));
+    /// ```
     #[inline(always)]
     pub fn get_mut(&mut self, entity: Entity) -> Option<Mut<'_, T>> {
         let found = self.find_to_write(entity)?;
@@ -136,7 +167,7 @@ impl<T: Component> PoolMut<'_, T> {
         Some(unsafe { self.0.ptr.view.value_mut::<T>(found) })
     }
 
-    /// The `T` of several entities at once. It is an error if one lacks it, or comes twice.
+    /// The `T` of several entities at once.
     ///
     /// ```
     /// # use ecs::prelude::*;
@@ -149,6 +180,9 @@ impl<T: Component> PoolMut<'_, T> {
     /// assert!(gold[poor].0 == 9 && gold.get_disjoint_mut([rich, rich]).is_err());
     /// # Ok::<(), ecs::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// If one of the entities lacks a `T`, or is named twice.
     pub fn get_disjoint_mut<const N: usize>(
         &mut self,
         entities: [Entity; N],
@@ -165,10 +199,23 @@ impl<T: Component> PoolMut<'_, T> {
         Ok(values.map(|found| unsafe { self.0.ptr.view.value_mut::<T>(found) }))
     }
 
-    /// Gives the entity a `T`, and returns the one that it had. It is an error if it is not alive.
+    /// Gives the entity a `T`, and returns the one that it had.
     ///
     /// The components that `T` requires are added when the system returns. Outside a system, that is
     /// at the next [`flush`](World::flush) at the latest.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(3));
+    /// let mut health: Opt<&mut Health> = world.aspect();
+    /// assert_eq!(health.insert(orc, Health(9))?, Some(Health(3)));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the entity is not alive, or the value would take a unique key that another entity has.
     #[inline(always)]
     pub fn insert(&mut self, entity: Entity, value: T) -> Result<Option<T>, Error> {
         let (view, world) = (self.0.ptr.view, self.world());
@@ -190,7 +237,23 @@ impl<T: Component> PoolMut<'_, T> {
         Ok(old)
     }
 
-    /// Gives the entity a `T`. It is an error, and nothing changes, if it has one or is not alive.
+    /// Gives the entity a `T` that it does not have yet.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(i32);
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// let rock = world.spawn(Position(0));
+    /// let mut health: Opt<&mut Health> = world.aspect();
+    /// health.add(rock, Health(1))?;
+    /// assert!(health.add(rock, Health(2)).is_err());
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the entity has a `T` or is not alive, or the value would take a unique key that another entity has.
+    /// Nothing changes then.
     #[inline(always)]
     pub fn add(&mut self, entity: Entity, value: T) -> Result<(), Error> {
         if self.has(entity) {
@@ -199,7 +262,22 @@ impl<T: Component> PoolMut<'_, T> {
         self.insert(entity, value).map(drop)
     }
 
-    /// The entity's `T`, made first if it has none. It is an error if the entity is not alive.
+    /// The entity's `T`, made first if it has none.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(i32);
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// let rock = world.spawn(Position(0));
+    /// let mut health: Opt<&mut Health> = world.aspect();
+    /// health.get_or_insert_with(rock, || Health(0))?.0 += 1;
+    /// assert_eq!(health[rock], Health(1));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the entity is not alive, or the value would take a unique key that another entity has.
     #[inline]
     pub fn get_or_insert_with(
         &mut self,
@@ -217,6 +295,16 @@ impl<T: Component> PoolMut<'_, T> {
     }
 
     /// Takes the entity's `T`, if it is alive and has one.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(3));
+    /// let mut health: Opt<&mut Health> = world.aspect();
+    /// assert_eq!(health.remove(orc), Some(Health(3)));
+    /// assert_eq!(health.remove(orc), None);
+    /// ```
     #[inline(always)]
     pub fn remove(&mut self, entity: Entity) -> Option<T> {
         let view = self.0.ptr.view;

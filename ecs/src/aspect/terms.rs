@@ -104,17 +104,59 @@ pub(crate) use iterable;
 
 term_type! {
     /// `Inc<&T>` or `Inc<&mut T>`: entities must have a `T`. It derefs to a [`Pool`] or a [`PoolMut`].
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(i32);
+    /// # #[derive(Component, Clone)] struct Velocity(i32);
+    /// # let mut world = World::new();
+    /// fn movement(mut movers: (Inc<&mut Position>, Inc<&Velocity>)) {
+    ///     movers.for_each(|(position, velocity)| position.0 += velocity.0);
+    /// }
+    ///
+    /// let ball = world.spawn((Position(0), Velocity(2)));
+    /// world.spawn(Position(0)); // This has no velocity, so it doesn't match.
+    /// world.run_once(movement)?;
+    /// assert_eq!(world.get(ball), Some(&Position(2)));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
     #[doc(alias = "With")]
     Inc
 }
 
 term_type! {
     /// `Opt<&T>` or `Opt<&mut T>`: entities may have a `T`. It derefs to a [`Pool`] or a [`PoolMut`].
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # #[derive(Component, Clone)] struct Shield(i32);
+    /// # let mut world = World::new();
+    /// world.spawn((Health(5), Shield(3)));
+    /// world.spawn(Health(4));
+    /// let fighters: (Inc<&Health>, Opt<&Shield>) = world.aspect();
+    /// let total: i32 = fighters.iter().map(|(health, shield)| health.0 + shield.map_or(0, |s| s.0)).sum();
+    /// assert_eq!(total, 12);
+    /// ```
+    #[doc(alias = "Option")]
     Opt
 }
 
 term_type! {
     /// As [`Opt`], but entities must have at least one of the aspect's `AnyOf` components.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(i32);
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # #[derive(Component, Clone)] struct Shield(i32);
+    /// # let mut world = World::new();
+    /// world.spawn(Health(5));
+    /// world.spawn(Shield(3));
+    /// world.spawn(Position(0));
+    /// assert_eq!(world.aspect::<(AnyOf<&Health>, AnyOf<&Shield>)>().count(), 2);
+    /// ```
+    #[doc(alias = "Or")]
     AnyOf
 }
 
@@ -123,6 +165,16 @@ term_type! {
     ///
     /// `Exc<&T>` borrows no values, so it may sit beside a `&mut T`. `Exc<&mut T>` derefs to a
     /// [`PoolMut`], to add what is lacking.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(i32);
+    /// # #[derive(TagComponent)] struct Frozen;
+    /// # let mut world = World::new();
+    /// world.spawn(Position(0));
+    /// world.spawn((Position(0), Frozen));
+    /// assert_eq!(world.aspect::<(Inc<&Position>, Exc<&Frozen>)>().count(), 1);
+    /// ```
     #[doc(alias = "Without")]
     Exc
 }

@@ -128,6 +128,16 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     -> R;
 
     /// Calls `f` with each row. This is the fastest way to walk an aspect.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// world.spawn_batch([3, 4].map(Health));
+    /// let mut all: Inc<&mut Health> = world.aspect();
+    /// all.for_each(|health| health.0 *= 2);
+    /// assert_eq!(all.iter().map(|health| health.0).sum::<i32>(), 14);
+    /// ```
     #[inline]
     #[track_caller]
     fn for_each<'a>(&'a mut self, mut f: impl FnMut(Row<'a, Self>)) {
@@ -137,6 +147,19 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     }
 
     /// Calls `f` with each row, and stops at its first error.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// world.spawn_batch([3, 4].map(Health));
+    /// let mut all: Inc<&Health> = world.aspect();
+    /// let checked = all.try_for_each(|health| if health.0 > 3 { Err(health.0) } else { Ok(()) });
+    /// assert_eq!(checked, Err(4));
+    /// ```
+    ///
+    /// # Errors
+    /// Returns the first error that `f` returns.
     #[inline]
     #[track_caller]
     fn try_for_each<'a, E>(
@@ -147,6 +170,18 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     }
 
     /// Calls `f` with each row, on rayon's threads if the `parallel` feature is on.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(i32);
+    /// # #[derive(Component, Clone)] struct Velocity(i32);
+    /// # let mut world = World::new();
+    /// world.spawn_batch((0..10_000).map(|_| (Position(0), Velocity(1))));
+    /// let mut movers: (Inc<&mut Position>, Inc<&Velocity>) = world.aspect();
+    /// movers.par_for_each(|(position, velocity)| position.0 += velocity.0);
+    /// assert!(movers.iter().all(|(position, _)| position.0 == 1));
+    /// ```
+    #[doc(alias = "par_iter", alias = "par_iter_mut")]
     #[inline]
     #[track_caller]
     fn par_for_each<'a>(&'a mut self, f: impl Fn(Row<'a, Self>) + Sync) {
@@ -267,27 +302,62 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     /// all.for_each_pair(|a, b| (a.0, b.0) = (a.0 + 1, b.0 + 1));
     /// assert_eq!(all[guests[0]].0, 4);
     /// ```
+    #[doc(alias = "iter_combinations")]
     #[inline]
     #[track_caller]
     fn for_each_pair(&mut self, f: impl for<'a> FnMut(Row<'a, Self>, Row<'a, Self>)) {
         rows::pairs(self, f);
     }
 
-    /// The rows, read-only.
+    /// Returns an iterator over the rows, which gives `&T` even for a `&mut T` term.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// world.spawn_batch([3, 4].map(Health));
+    /// let all: Inc<&Health> = world.aspect();
+    /// assert_eq!(all.iter().map(|health| health.0).max(), Some(4));
+    /// ```
     #[inline]
     #[track_caller]
     fn iter(&self) -> Rows<'_, Read<Self>> {
         Rows::shared(self)
     }
 
-    /// The rows. `for row in &mut aspect` is the same, for any aspect but a tuple.
+    /// Returns an iterator over the rows. `for row in &mut aspect` does the same, for any aspect but a tuple.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(i32);
+    /// # #[derive(Component, Clone)] struct Velocity(i32);
+    /// # let mut world = World::new();
+    /// let ball = world.spawn((Position(0), Velocity(2)));
+    /// let mut movers: (Inc<&mut Position>, Inc<&Velocity>) = world.aspect();
+    /// for (position, velocity) in movers.iter_mut() {
+    ///     position.0 += velocity.0;
+    /// }
+    /// assert_eq!(world.get(ball), Some(&Position(2)));
+    /// ```
     #[inline]
     #[track_caller]
     fn iter_mut(&mut self) -> Rows<'_, Self> {
         Rows::exclusive(self)
     }
 
-    /// The read-only rows of those in a span or group that match, in its order.
+    /// Returns the read-only rows of the matching entities in a span or a group, in the order of that span or
+    /// group.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// world.spawn_batch([3, 4].map(Health));
+    /// let all: Inc<&Health> = world.aspect();
+    /// let mut strongest_first = all.entities();
+    /// strongest_first.sort_by_key(|entity| -all[entity].0);
+    /// assert!(all.iter_in(&strongest_first).map(|health| health.0).eq([4, 3]));
+    /// ```
     #[inline]
     #[track_caller]
     fn iter_in<'a>(
@@ -328,6 +398,18 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     }
 
     /// The entity's read-only row, if it matches.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # #[derive(TagComponent)] struct Frozen;
+    /// # let mut world = World::new();
+    /// let (awake, frozen) = (world.spawn(Health(3)), world.spawn((Health(4), Frozen)));
+    /// let active: (Inc<&Health>, Exc<&Frozen>) = world.aspect();
+    /// assert_eq!(active.row(awake), Some((&Health(3), ())));
+    /// assert!(active.row(frozen).is_none());
+    /// ```
+    #[doc(alias = "get", alias = "query_one")]
     #[inline]
     #[track_caller]
     fn row(&self, entity: Entity) -> Option<Row<'_, Self, RowRef>> {
@@ -336,6 +418,19 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     }
 
     /// The entity's row, if it matches.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # #[derive(Component, Clone)] struct Shield(i32);
+    /// # let mut world = World::new();
+    /// let knight = world.spawn((Health(3), Shield(2)));
+    /// if let Some((health, shield)) = world.aspect::<(Inc<&mut Health>, Inc<&Shield>)>().row_mut(knight) {
+    ///     health.0 += shield.0;
+    /// }
+    /// assert_eq!(world.get(knight), Some(&Health(5)));
+    /// ```
+    #[doc(alias = "get_mut", alias = "query_one_mut")]
     #[inline]
     #[track_caller]
     fn row_mut(&mut self, entity: Entity) -> Option<Row<'_, Self>> {
@@ -358,6 +453,7 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     /// }
     /// assert_eq!(purses[seller].0, 10);
     /// ```
+    #[doc(alias = "get_many_mut")]
     #[inline]
     #[track_caller]
     fn rows_mut<const N: usize>(&mut self, entities: [Entity; N]) -> Option<[Row<'_, Self>; N]> {
@@ -373,6 +469,20 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     }
 
     /// The entities that match now. The list borrows nothing, so a loop over it may add and remove.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// world.spawn_batch([3, 4].map(Health));
+    /// let mut all: Inc<&mut Health> = world.aspect();
+    /// for entity in all.entities() {
+    ///     if all[entity].0 < 4 {
+    ///         all.remove(entity);
+    ///     }
+    /// }
+    /// assert_eq!(all.count(), 1);
+    /// ```
     #[inline]
     #[track_caller]
     fn entities(&self) -> Span {
@@ -402,6 +512,14 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     }
 
     /// How many entities match.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// world.spawn_batch([3, 4].map(Health));
+    /// assert_eq!(world.aspect::<Inc<&Health>>().count(), 2);
+    /// ```
     #[inline]
     #[track_caller]
     fn count(&self) -> usize {
@@ -409,6 +527,13 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     }
 
     /// Whether no entity matches.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(TagComponent)] struct Player;
+    /// # let mut world = World::new();
+    /// assert!(world.aspect::<Inc<&Player>>().is_empty());
+    /// ```
     #[inline]
     #[track_caller]
     fn is_empty(&self) -> bool {
@@ -416,13 +541,34 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     }
 
     /// Whether the entity is alive and matches.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # #[derive(TagComponent)] struct Frozen;
+    /// # let mut world = World::new();
+    /// let orc = world.spawn((Health(3), Frozen));
+    /// assert!(!world.aspect::<(Inc<&Health>, Exc<&Frozen>)>().contains(orc));
+    /// ```
     #[inline]
     #[track_caller]
     fn contains(&self, entity: Entity) -> bool {
         QueryContext::of(self).contains(entity)
     }
 
-    /// The one entity that matches. It is an error if there is none, or more.
+    /// Returns the one entity that matches. A system can take a [`Single`](crate::Single) instead.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(TagComponent)] struct Player;
+    /// # let mut world = World::new();
+    /// let hero = world.spawn(Player);
+    /// assert_eq!(world.aspect::<Inc<&Player>>().single()?, hero);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If no entity matches, or several do.
     #[inline]
     #[track_caller]
     fn single(&self) -> Result<Entity, Error> {
@@ -448,7 +594,7 @@ pub unsafe trait Aspect: Send + Sync + Sized {
         context.mask.explain(context.world.presence(), entity)
     }
 
-    /// The aspect's filter, or what is wrong with the aspect. One that asks for changes or has a `Target` has none.
+    /// Returns the aspect's filter as a [`Mask`].
     ///
     /// ```
     /// # use ecs::prelude::*;
@@ -463,6 +609,9 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     /// assert_eq!(Targets::mask()?.to_string(), "inc(Enemy, Health) exc(Dead)");
     /// # Ok::<(), ecs::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// If the aspect contradicts itself, asks for changes, or has a `Target`, which no mask can express.
     fn mask() -> Result<&'static Mask, Error> {
         Plan::unbound::<Self>()?.public_mask()
     }

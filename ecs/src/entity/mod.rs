@@ -30,6 +30,17 @@ const PLACEHOLDERS: u32 = u32::MAX - 1;
 /// It takes 8 bytes, and so does `Option<Entity>`. Once the entity is despawned, no call accepts
 /// the handle again, even after its index is reused. It does not know its world: for that, see
 /// [`LongEntity`](crate::LongEntity).
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+/// # let mut world = World::new();
+/// let orc = world.spawn(Health(5));
+/// world.despawn(orc);
+/// let elf = world.spawn(Health(9));
+/// assert_ne!(orc, elf);
+/// assert!(world.get::<Health>(orc).is_none());
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Entity(NonZeroU64);
 

@@ -67,6 +67,9 @@ struct Visit {
 
 impl Inspector {
     /// Listens on port 7411 of the loopback interface, and prints the URL to standard error.
+    ///
+    /// # Errors
+    /// If the address cannot be listened on, as when another program has the port.
     pub fn start() -> Result<Self, Error> {
         Self::start_on((Ipv4Addr::LOCALHOST, DEFAULT_PORT))
     }
@@ -74,6 +77,9 @@ impl Inspector {
     /// As [`start`](Self::start), on another address. With port 0, the system picks a free one.
     ///
     /// Nothing is encrypted, so leave loopback only on a network that you trust.
+    ///
+    /// # Errors
+    /// If the address cannot be listened on, as when another program has the port.
     pub fn start_on(address: impl Into<SocketAddr>) -> Result<Self, Error> {
         let server = Server::start(address.into())?;
         eprintln!("inspector: {}", server.url);

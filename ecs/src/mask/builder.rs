@@ -80,7 +80,10 @@ impl MaskBuilder {
         self
     }
 
-    /// The mask, or an error if its own conditions both ask for a component and exclude it.
+    /// Returns the mask.
+    ///
+    /// # Errors
+    /// If its own conditions both ask for a component and exclude it.
     pub fn build(mut self) -> Result<Mask, Error> {
         let mut wanted = self.inc.iter().chain(&self.any);
         if let Some(id) = wanted.find(|id| self.exc.contains(id)) {

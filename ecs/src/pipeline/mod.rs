@@ -97,22 +97,81 @@ impl Pipeline {
     /// Runs the pre-init and init processes, once.
     ///
     /// If a system fails, `init` may be called again, and skips those that succeeded.
+    ///
+    /// # Errors
+    /// If a system fails, `init` has succeeded before, or the world is not the one that the pipeline was
+    /// built for.
     pub fn init(&mut self, world: &mut World) -> Result<(), Error> {
         Lending::new(self).init(world)
     }
 
     /// Runs one frame: any change of a [`State`](crate::State), and the run and post-run processes.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Default)] struct Score(u32);
+    /// # let mut world = World::new();
+    /// fn reward(mut score: ResMut<Score>) {
+    ///     score.0 += 1;
+    /// }
+    ///
+    /// let mut pipeline = Pipeline::builder()
+    ///     .init_resource(Score(0))
+    ///     .add_system(reward)
+    ///     .build_and_init(&mut world)?;
+    /// for _ in 0..6 {
+    ///     pipeline.run(&mut world)?;
+    /// }
+    /// assert_eq!(world.resource::<Score>().unwrap().0, 6);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Returns the error of the first system that fails, unless [`OnFailure::Log`] is set. It also fails
+    /// before `init`, after `destroy`, and with a world other than the one that the pipeline was built for.
+    ///
+    /// # Panics
+    /// If a system panics, unless [`OnFailure::Log`] is set. The world and the pipeline stay usable.
+    #[doc(alias = "update")]
     pub fn run(&mut self, world: &mut World) -> Result<(), Error> {
         Lending::new(self).run(world)
     }
 
     /// Runs one process, such as a `Draw` of your own.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Default)] struct Score(u32);
+    /// # let mut world = World::new();
+    /// #[derive(Process)]
+    /// struct Bonus;
+    ///
+    /// fn reward(mut score: ResMut<Score>) {
+    ///     score.0 += 1;
+    /// }
+    ///
+    /// let mut pipeline = Pipeline::builder()
+    ///     .init_resource(Score(0))
+    ///     .add_system(reward.on::<Bonus>())
+    ///     .build_and_init(&mut world)?;
+    /// pipeline.run(&mut world)?;
+    /// pipeline.process::<Bonus>(&mut world)?;
+    /// assert_eq!(world.resource::<Score>().unwrap().0, 1);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`run`](Self::run). The processes of `build`, `init` and `destroy` are refused.
+    #[doc(alias = "run_schedule")]
     pub fn process<P: Process>(&mut self, world: &mut World) -> Result<(), Error> {
         Lending::new(self).process::<P>(world)
     }
 
     /// As [`run`](Self::run), for one group alone. It runs even while it is switched off, but its
     /// conditions still hold.
+    ///
+    /// # Errors
+    /// As [`run`](Self::run), and if no group has this name.
     pub fn run_group(&mut self, name: &str, world: &mut World) -> Result<(), Error> {
         Lending::new(self).run_group(name, world)
     }
@@ -121,6 +180,10 @@ impl Pipeline {
     ///
     /// If a system fails, `destroy` may be called again, and skips those that succeeded. Dropping a
     /// pipeline does not call this.
+    ///
+    /// # Errors
+    /// If a system fails, the pipeline has not been initialised or has been destroyed, or the world is not
+    /// its own.
     pub fn destroy(&mut self, world: &mut World) -> Result<(), Error> {
         Lending::new(self).destroy(world)
     }

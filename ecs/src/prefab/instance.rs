@@ -114,8 +114,23 @@ impl World {
     /// Spawns an instance of a prefab, and returns its root. The root has `overrides`, which may be
     /// `()`, in place of the prefab's own values of those types.
     ///
-    /// Hooks are called only when the whole instance is there. On an error, as when a unique key is
-    /// taken, nothing has changed. See [`Prefab`] for an example.
+    /// Hooks are called only when the whole instance is there.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(i32);
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// let model = world.spawn((Health(3), Position(0)));
+    /// let orc = ecs::Prefab::capture(&world, model)?;
+    /// let guard = world.instantiate(&orc, Position(5))?;
+    /// assert_eq!((world.get(guard), world.get(guard)), (Some(&Health(3)), Some(&Position(5))));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If a unique key is taken, the overrides name a component twice, or the world is full. Nothing changes
+    /// then.
     #[inline]
     pub fn instantiate(
         &mut self,
@@ -141,7 +156,10 @@ impl World {
         Ok(draft.entities[0])
     }
 
-    /// Spawns an instance for each of `overrides`, or on an error none, and returns their roots.
+    /// Spawns an instance for each of `overrides`, and returns their roots.
+    ///
+    /// # Errors
+    /// As [`instantiate`](Self::instantiate). No instance is spawned then.
     pub fn instantiate_batch<C: Components>(
         &mut self,
         prefab: &Prefab,
@@ -162,6 +180,20 @@ impl World {
 
 impl Commands<'_> {
     /// Queues [`World::instantiate`], and returns the root's handle as [`spawn`](Self::spawn) does.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(i32);
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// let model = world.spawn((Health(3), Position(0)));
+    /// let orc = ecs::Prefab::capture(&world, model)?;
+    /// world.run_once(move |mut commands: Commands| {
+    ///     commands.instantiate(&orc, Position(5));
+    /// })?;
+    /// assert_eq!(world.aspect::<Inc<&Health>>().count(), 2);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
     ///
     /// # Panics
     /// As [`spawn`](Self::spawn).

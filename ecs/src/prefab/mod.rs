@@ -40,6 +40,7 @@ use crate::storage::Bitwise;
 /// assert_eq!(world.get::<Health>(pack[4]), Some(&Health(20)));
 /// # Ok::<(), ecs::Error>(())
 /// ```
+#[doc(alias = "Scene")]
 #[derive(Clone)]
 pub struct Prefab(Arc<Plan>);
 

@@ -82,7 +82,10 @@ impl Tree {
 }
 
 impl Prefab {
-    /// Makes a prefab of all that [`World::clone_tree`] would copy, and fails where that would.
+    /// Makes a prefab of all that [`World::clone_tree`] would copy.
+    ///
+    /// # Errors
+    /// If `root` is not alive, or a value cannot be copied.
     pub fn capture(world: &World, root: Entity) -> Result<Self, Error> {
         let (tree, mut plan) = (Tree::new(world, root)?, Plan::default());
         for (at, layout) in tree.layouts.iter().enumerate() {
@@ -107,8 +110,7 @@ impl World {
     ///
     /// A handle inside a value follows the copy if it points into the tree, and otherwise stays. For
     /// that the type needs `map_entities`, or the `serde` feature and serde's traits. Types with
-    /// `skip_copy` are left out. Hooks are called when the whole copy is there. It is an error, and
-    /// nothing changes, if a value cannot be copied or a unique key is taken.
+    /// `skip_copy` are left out. Hooks are called when the whole copy is there.
     ///
     /// ```
     /// # use ecs::prelude::*;
@@ -130,6 +132,10 @@ impl World {
     /// assert_eq!(world.get::<Guards>(sentry).unwrap().0, twin);
     /// # Ok::<(), ecs::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// If `root` is not alive, a value cannot be copied, or a unique key is taken. Nothing changes then.
+    #[doc(alias = "clone_and_spawn")]
     pub fn clone_tree(&mut self, root: Entity) -> Result<Entity, Error> {
         self.clone_tree_as(root, None)
     }

@@ -13,6 +13,21 @@ use crate::util::bits::buffer_bytes;
 /// A system takes `&Links<R>` or `&mut Links<R>`; elsewhere, call
 /// [`World::links`](crate::World::links). An entity's links are in the order that they were made, and
 /// listing them takes time in proportion to their number. A dead entity has none.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(i32);
+/// # #[derive(Relation)] #[relation(many_to_many)] struct Owes(u32);
+/// # let mut world = World::new();
+/// let [knight, smith] = [0, 1].map(|x| world.spawn(Position(x)));
+/// world.link(knight, Owes(40), smith)?;
+///
+/// let debts: &Links<Owes> = world.links();
+/// assert_eq!(debts.get(knight, smith).unwrap().0, 40);
+/// assert_eq!(debts.source_count(smith), 1);
+/// # Ok::<(), ecs::Error>(())
+/// ```
+#[doc(alias = "Children", alias = "RelationshipTarget")]
 pub struct Links<R> {
     pub(super) graph: Graph,
     /// By link.
@@ -50,17 +65,50 @@ impl<R: Relation> Links<R> {
     }
 
     /// What `source` is linked to; of several, the first.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(i32);
+    /// # let mut world = World::new();
+    /// let ship = world.spawn(Position(0));
+    /// let turret = world.spawn_child(ship, Position(1))?;
+    /// assert_eq!(world.links::<ChildOf>().target(turret), Some(ship));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    #[doc(alias = "parent")]
     #[inline]
     pub fn target(&self, source: Entity) -> Option<Entity> {
         self.graph.parent(source)
     }
 
     /// All that `source` is linked to, each with the link's data.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(i32);
+    /// # #[derive(Relation)] #[relation(many_to_many)] struct Owes(u32);
+    /// # let mut world = World::new();
+    /// let [knight, smith] = [0, 1].map(|x| world.spawn(Position(x)));
+    /// world.link(knight, Owes(40), smith)?;
+    /// assert!(world.links::<Owes>().targets(knight).map(|(to, debt)| (to, debt.0)).eq([(smith, 40)]));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
     pub fn targets(&self, source: Entity) -> impl Iterator<Item = (Entity, &R)> {
         self.far_ends(source, SOURCE, TARGET)
     }
 
     /// All that are linked to `target`, each with the link's data.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(i32);
+    /// # #[derive(Relation)] #[relation(many_to_many)] struct Owes(u32);
+    /// # let mut world = World::new();
+    /// let [knight, smith] = [0, 1].map(|x| world.spawn(Position(x)));
+    /// world.link(knight, Owes(40), smith)?;
+    /// assert!(world.links::<Owes>().sources(smith).map(|(from, debt)| (from, debt.0)).eq([(knight, 40)]));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
     pub fn sources(&self, target: Entity) -> impl Iterator<Item = (Entity, &R)> {
         self.far_ends(target, TARGET, SOURCE)
     }
@@ -188,6 +236,16 @@ impl<R: Relation> Links<R> {
 /// Walks of a hierarchy. None of them recurses.
 impl<R: Hierarchy> Links<R> {
     /// The children of `parent`, in order.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(i32);
+    /// # let mut world = World::new();
+    /// let ship = world.spawn(Position(0));
+    /// let turret = world.spawn_child(ship, Position(1))?;
+    /// assert!(world.links::<ChildOf>().children(ship).eq([turret]));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
     pub fn children(&self, parent: Entity) -> impl Iterator<Item = Entity> {
         self.graph
             .links(parent, TARGET)
@@ -195,11 +253,35 @@ impl<R: Hierarchy> Links<R> {
     }
 
     /// The entity's parent, that one's parent, and so on.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(i32);
+    /// # let mut world = World::new();
+    /// let ship = world.spawn(Position(0));
+    /// let turret = world.spawn_child(ship, Position(1))?;
+    /// let gun = world.spawn_child(turret, Position(2))?;
+    /// assert!(world.links::<ChildOf>().ancestors(gun).eq([turret, ship]));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    #[doc(alias = "iter_ancestors")]
     pub fn ancestors(&self, entity: Entity) -> impl Iterator<Item = Entity> {
         self.graph.ancestors(entity)
     }
 
     /// All that are below the entity, depth first, with each parent before its children.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(i32);
+    /// # let mut world = World::new();
+    /// let ship = world.spawn(Position(0));
+    /// let turret = world.spawn_child(ship, Position(1))?;
+    /// let gun = world.spawn_child(turret, Position(2))?;
+    /// assert!(world.links::<ChildOf>().descendants(ship).eq([turret, gun]));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    #[doc(alias = "iter_descendants")]
     pub fn descendants(&self, entity: Entity) -> impl Iterator<Item = Entity> {
         self.graph
             .below(entity)

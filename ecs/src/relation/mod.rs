@@ -121,8 +121,20 @@ impl World {
     /// Links `source` to `target`, and returns the data of the link that this replaces: the one
     /// between the two, or unless the relation is many-to-many, any other from `source`.
     ///
-    /// It is an error, and nothing changes, if either is not alive or a hierarchy would get a cycle.
-    /// See [`Relation`] for an example.
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(i32);
+    /// # #[derive(Relation)] #[relation(many_to_many)] struct Owes(u32);
+    /// # let mut world = World::new();
+    /// let [knight, smith] = [0, 1].map(|x| world.spawn(Position(x)));
+    /// world.link(knight, Owes(40), smith)?;
+    /// assert_eq!(world.link(knight, Owes(50), smith)?.unwrap().0, 40);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If either entity is not alive, or a hierarchy would get a cycle. Nothing changes then.
+    #[doc(alias = "add_child", alias = "set_parent")]
     pub fn link<R: Relation>(
         &mut self,
         source: Entity,
@@ -145,6 +157,17 @@ impl World {
     }
 
     /// Cuts the link from `source` to `target`, and returns its data if there was one.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(i32);
+    /// # #[derive(Relation)] #[relation(many_to_many)] struct Owes(u32);
+    /// # let mut world = World::new();
+    /// let [knight, smith] = [0, 1].map(|x| world.spawn(Position(x)));
+    /// world.link(knight, Owes(40), smith)?;
+    /// assert_eq!(world.unlink::<Owes>(knight, smith).unwrap().0, 40);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
     pub fn unlink<R: Relation>(&mut self, source: Entity, target: Entity) -> Option<R> {
         let link = self.links::<R>().graph.find([source, target])?;
         let data = self.links_mut().cut(link);
@@ -174,6 +197,9 @@ impl World {
     }
 
     /// As [`register`](Self::register), for a relation.
+    ///
+    /// # Errors
+    /// If two types share a `#[meta(id)]`.
     pub fn register_relation<R: Relation>(&mut self) -> Result<(), Error> {
         self.register_id(ComponentId::of::<LinkStore<R>>())
     }
@@ -181,6 +207,20 @@ impl World {
 
 impl Commands<'_> {
     /// Queues [`World::link`]. If that fails, it is skipped and logged.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(i32);
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(3));
+    /// world.run_once(move |mut commands: Commands| {
+    ///     let hat = commands.spawn(Position(1));
+    ///     commands.link(hat, ChildOf, orc);
+    /// })?;
+    /// assert_eq!(world.links::<ChildOf>().children(orc).count(), 1);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
     pub fn link<R: Relation>(&mut self, source: Entity, relation: R, target: Entity) {
         self.push(move |world, reserved| {
             if let [Some(source), Some(target)] =

@@ -60,6 +60,16 @@ impl Links<ChildOf> {
 impl World {
     /// The part of an instance that has this path of [`PartName`]s, such as `"tower/gun"`. A single name
     /// that no child has is looked for further down, and the first such part is taken.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(i32);
+    /// # let mut world = World::new();
+    /// let ship = world.spawn(Position(0));
+    /// let turret = world.spawn_child(ship, ecs::PartName::new("turret"))?;
+    /// assert_eq!(world.part(ship, "turret"), Some(turret));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
     pub fn part(&self, root: Entity, path: &str) -> Option<Entity> {
         self.links::<ChildOf>().part(
             root,

@@ -160,11 +160,31 @@ macro_rules! link_tag {
 link_tag! {
     /// The component of every entity that is linked to another by `R`, as in
     /// `Exc<&Outgoing<ChildOf>>` for those without a parent.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(i32);
+    /// # let mut world = World::new();
+    /// let ship = world.spawn(Position(0));
+    /// world.spawn_child(ship, Position(1))?;
+    /// assert_eq!(world.aspect::<(Inc<&Position>, Exc<&Outgoing<ChildOf>>)>().single()?, ship);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
     Outgoing
 }
 
 link_tag! {
     /// The component of every entity to which another is linked by `R`, as in
     /// `Inc<&Incoming<ChildOf>>` for parents.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(i32);
+    /// # let mut world = World::new();
+    /// let ship = world.spawn(Position(0));
+    /// world.spawn_child(ship, Position(1))?;
+    /// assert_eq!(world.aspect::<Inc<&Incoming<ChildOf>>>().single()?, ship);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
     Incoming
 }

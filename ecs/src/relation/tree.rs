@@ -9,9 +9,6 @@ use crate::world::{Commands, Components, World, log_if_skipped};
 impl World {
     /// Spawns an entity and makes it the last child of `parent`. The commands of its hooks see the link.
     ///
-    /// It is an error, and nothing is spawned, if `parent` is not alive or
-    /// [`try_spawn`](Self::try_spawn) would fail.
-    ///
     /// ```
     /// # use ecs::prelude::*;
     /// #[derive(TagComponent)]
@@ -23,6 +20,9 @@ impl World {
     /// assert_eq!(world.links::<ChildOf>().target(wheel), Some(cart));
     /// # Ok::<(), ecs::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// If `parent` is not alive, or [`try_spawn`](Self::try_spawn) would fail. Nothing is spawned then.
     pub fn spawn_child(
         &mut self,
         parent: Entity,
@@ -62,7 +62,20 @@ impl World {
     }
 
     /// Takes [`Disabled`] from the entity and all its descendants, or gives it to them all.
-    /// It is an error if the entity is not alive.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(i32);
+    /// # let mut world = World::new();
+    /// let ship = world.spawn(Position(0));
+    /// let turret = world.spawn_child(ship, Position(1))?;
+    /// world.set_tree_enabled(ship, false)?;
+    /// assert!(world.has::<ecs::Disabled>(turret) && world.aspect::<Inc<&Position>>().is_empty());
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the entity is not alive.
     pub fn set_tree_enabled(&mut self, root: Entity, is_enabled: bool) -> Result<(), Error> {
         self.store.entities.check_alive(root)?;
         self.register_id(ComponentId::of::<Disabled>())?;
@@ -88,8 +101,22 @@ impl Commands<'_> {
     /// Queues [`World::spawn_child`], and returns the handle as [`spawn`](Self::spawn) does. If the
     /// parent is gone by then, nothing is spawned.
     ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(i32);
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(3));
+    /// world.run_once(move |mut commands: Commands| {
+    ///     commands.spawn_child(orc, Position(1));
+    /// })?;
+    /// assert_eq!(world.links::<ChildOf>().children(orc).count(), 1);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    ///
     /// # Panics
     /// As [`spawn`](Self::spawn).
+    #[doc(alias = "with_children", alias = "with_child")]
     #[track_caller]
     pub fn spawn_child(&mut self, parent: Entity, components: impl Components) -> Entity {
         self.push_spawn(

@@ -171,7 +171,7 @@ impl World {
     ///
     /// It comes from serialised values, with all NaNs alike and maps in any order. So it is the same
     /// on every machine and in every build of one release. A `HashSet` is serialised in an order of its own, so use a
-    /// `BTreeSet`. It is an error only if a `Serialize` fails.
+    /// `BTreeSet`.
     ///
     /// ```
     /// # use ecs::prelude::*;
@@ -189,6 +189,9 @@ impl World {
     /// assert_eq!(difference.to_string(), "`Gold` of entity 0v0: Gold(5) here, and Gold(6) in the other world");
     /// # Ok::<(), ecs::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// If the `Serialize` of a value fails.
     pub fn checksum(&self) -> Result<u64, Error> {
         // The lock is not held meanwhile, as the user's code runs. Another caller starts without the hashes.
         let hashes = std::mem::take(&mut *lock(&self.page_hashes));

@@ -61,6 +61,9 @@ fn handles<'a>(document: &'a Document<Live<'_>>) -> impl Iterator<Item = Entity>
 impl World {
     /// Why the [`checksum`](Self::checksum)s of two worlds differ, if they do: the first resource,
     /// or else the first entity and component. To hunt a desync, load one peer's save beside the other.
+    ///
+    /// # Errors
+    /// If the `Serialize` of a value fails.
     pub fn diff(&self, other: &World) -> Result<Option<Difference>, Error> {
         let [ours, theirs] = [self, other].map(|world| gather::state(world, None).0);
         let (our_facts, their_facts) = (facts(&ours)?, facts(&theirs)?);

@@ -71,10 +71,6 @@ impl World {
     /// not `transient` are left out with a warning to the log target `ecs::save`, and
     /// [`left_out`](Self::left_out) lists them.
     ///
-    /// The result is read back before it is returned. So a value that would not load, or would come
-    /// back as another variant or structure, is an error now. Inside a command or a watcher, it is
-    /// also an error while commands of hooks are waiting.
-    ///
     /// ```
     /// # use ecs::prelude::*;
     /// use ecs::{LoadOptions, SaveOptions};
@@ -95,6 +91,11 @@ impl World {
     /// assert_eq!(later.get(hero), Some(&Health(80)));
     /// # Ok::<(), ecs::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// If a value would not load, or would come back as another variant or structure: the result is read back
+    /// before it is returned. Inside a command or a watcher, it also fails while commands of hooks are
+    /// waiting.
     pub fn save(&mut self, options: &SaveOptions) -> Result<Vec<u8>, Error> {
         self.before_capture()?;
         let (mut document, left_out) = gather::save(self, options.part.as_ref());
@@ -125,20 +126,56 @@ impl World {
 
     /// As [`save`](Self::save), to a file. It is replaced in one step, so after any failure or crash
     /// it is either as it was or complete. A symbolic link is followed, and stays.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, serde::Serialize, serde::Deserialize)] #[component(save)] #[meta(id = "gold")] struct Gold(u32);
+    /// # let mut world = World::new();
+    /// # let path = std::env::temp_dir().join(format!("ecs-doc-{}.sav", std::process::id()));
+    /// let hero = world.spawn(Gold(30));
+    /// world.save_to(&path, &ecs::SaveOptions::binary())?;
+    /// world.despawn(hero);
+    /// world.load_from(&path, &ecs::LoadOptions::replace())?;
+    /// assert_eq!(world.get::<Gold>(hero).unwrap().0, 30);
+    /// # std::fs::remove_file(path).unwrap();
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`save`](Self::save), and if the file cannot be written.
     pub fn save_to(&mut self, path: impl AsRef<Path>, options: &SaveOptions) -> Result<(), Error> {
         file::replace(path.as_ref(), &self.save(options)?)
     }
 
-    /// Reads a save of either form. Its types must be [registered](Self::register).
+    /// Reads a save of either form. Its types must be [registered](Self::register). See [`LoadOptions`] for
+    /// what becomes of the present entities.
     ///
-    /// If anything is wrong with it, the error gives the cause and the place, and the world is as it
-    /// was. See [`LoadOptions`] for what becomes of the present entities.
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, serde::Serialize, serde::Deserialize)] #[component(save)] #[meta(id = "gold")] struct Gold(u32);
+    /// # let mut world = World::new();
+    /// let hero = world.spawn(Gold(30));
+    /// let save = world.save(&ecs::SaveOptions::binary())?;
+    ///
+    /// let mut next_day = World::new();
+    /// next_day.register::<Gold>()?;
+    /// next_day.load(&save, &ecs::LoadOptions::replace())?;
+    /// assert_eq!(next_day.get::<Gold>(hero).unwrap().0, 30);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the save is damaged or too new, names an unknown id, or has a value of the wrong shape. The message
+    /// gives the cause and the place, and the world is as it was.
     pub fn load(&mut self, save: impl AsRef<[u8]>, options: &LoadOptions) -> Result<Loaded, Error> {
         load::load(self, save.as_ref(), options)
             .map_err(|error| error.while_doing("cannot load the save"))
     }
 
     /// As [`load`](Self::load), from a file.
+    ///
+    /// # Errors
+    /// As [`load`](Self::load), and if the file cannot be read.
     pub fn load_from(
         &mut self,
         path: impl AsRef<Path>,

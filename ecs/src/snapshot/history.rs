@@ -51,7 +51,10 @@ impl History {
     /// Takes a snapshot for `frame`.
     ///
     /// Those of that frame and later ones are forgotten, as the future is being rewritten, and so is
-    /// the oldest if there are too many. On an error of [`World::snapshot`], nothing changes.
+    /// the oldest if there are too many.
+    ///
+    /// # Errors
+    /// As [`World::snapshot`]. Nothing changes then.
     pub fn record(&mut self, frame: u64, world: &mut World) -> Result<(), Error> {
         let position = self.spare.last().copied().unwrap_or(self.held.len());
         // After a rollback, the world is most like the frame that is being replaced.
@@ -84,8 +87,10 @@ impl History {
         self.capacity = self.capacity.min(capacity);
     }
 
-    /// Puts the world in its state at `frame`, as [`World::restore`] does. It is an error if that
-    /// frame is not held. Later frames stay until the next [`record`](Self::record).
+    /// Puts the world in its state at `frame`, as [`World::restore`] does. Later frames stay until the next [`record`](Self::record).
+    ///
+    /// # Errors
+    /// If that frame is not held, or `World::restore` fails.
     pub fn restore(&self, frame: u64, world: &mut World) -> Result<(), Error> {
         if let Ok(at) = self.held.binary_search_by_key(&frame, |&(held, _)| held) {
             return self.frames.restore(self.held[at].1, world);

@@ -53,8 +53,21 @@ impl Snapshot {
 impl World {
     /// Takes a [`Snapshot`].
     ///
-    /// It is an error that names them if there are values that are neither `Clone` nor transient.
-    /// Inside a command or a watcher, it is also an error while commands of hooks are waiting.
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(3));
+    /// let before = world.snapshot()?;
+    /// world.despawn(orc);
+    /// world.restore(&before)?;
+    /// assert_eq!(world.get(orc), Some(&Health(3)));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If there are values that are neither `Clone` nor transient. The message names their types. Inside a
+    /// command or a watcher, it also fails while commands of hooks are waiting.
     pub fn snapshot(&mut self) -> Result<Snapshot, Error> {
         let mut snapshot = Snapshot::new();
         self.snapshot_into(&mut snapshot)?;
@@ -62,7 +75,10 @@ impl World {
     }
 
     /// As [`snapshot`](Self::snapshot), reusing an earlier one. Of `Copy` types, it copies only the pages in which the
-    /// two differ, and allocates nothing once its buffers are large enough. On an error, the earlier one is as it was.
+    /// two differ, and allocates nothing once its buffers are large enough.
+    ///
+    /// # Errors
+    /// As [`snapshot`](Self::snapshot). The earlier one is then as it was.
     pub fn snapshot_into(&mut self, snapshot: &mut Snapshot) -> Result<(), Error> {
         snapshot.0.record(0, 0, self)
     }
@@ -70,8 +86,11 @@ impl World {
     /// Puts the world in the state of a [`Snapshot`], which may be of another world.
     ///
     /// No hook, listener or watcher is called, as their effects are part of that state. Handles that
-    /// were issued since will be issued again. It is an error, and nothing changes, if the snapshot
-    /// has a type whose `#[meta(id)]` another type has here.
+    /// were issued since will be issued again.
+    ///
+    /// # Errors
+    /// If the snapshot was never filled, or has a type whose `#[meta(id)]` another type has here. Nothing
+    /// changes then.
     ///
     /// # Panics
     ///

@@ -128,6 +128,20 @@ impl Form<SystemGroup> for IsConfigured {
 /// [`fixed_step`](Self::fixed_step) and [`repeat_while`](Self::repeat_while) govern its [`Run`], or
 /// without that each of its other recurring processes. They nest in the order given, inside any
 /// conditions.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # fn physics() {}
+/// # fn draw() {}
+/// # let mut world = World::new();
+/// let pipeline = Pipeline::builder()
+///     .add_system(draw.layer(Layer::END).named("render"))
+///     .add_system(physics.every(2))
+///     .build(&mut world)?;
+/// assert!(pipeline.systems().map(|system| system.name()).eq(["physics", "render"]));
+/// # Ok::<(), ecs::Error>(())
+/// ```
+#[doc(alias = "IntoScheduleConfigs")]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system",
     label = "not a system",
@@ -136,6 +150,18 @@ impl Form<SystemGroup> for IsConfigured {
 )]
 pub trait SystemExt<M>: Sized {
     /// Puts it in a layer, whatever its attribute or its module says.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # fn input() {}
+    /// # fn draw() {}
+    /// # let mut world = World::new();
+    /// let pipeline = Pipeline::builder()
+    ///     .add_systems((draw.layer(Layer::END), input))
+    ///     .build(&mut world)?;
+    /// assert!(pipeline.systems().map(|system| system.name()).eq(["input", "draw"]));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
     fn layer(self, layer: Layer) -> SystemConfig
     where
         M: Form<Self>,
@@ -144,6 +170,18 @@ pub trait SystemExt<M>: Sized {
     }
 
     /// Sets its order within its layer, whatever its attribute or its module says. Lower runs first.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # fn input() {}
+    /// # fn draw() {}
+    /// # let mut world = World::new();
+    /// let pipeline = Pipeline::builder()
+    ///     .add_systems((draw, input.order(-1)))
+    ///     .build(&mut world)?;
+    /// assert!(pipeline.systems().map(|system| system.name()).eq(["input", "draw"]));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
     fn order(self, order: i32) -> SystemConfig
     where
         M: Form<Self>,
@@ -180,6 +218,18 @@ pub trait SystemExt<M>: Sized {
     }
 
     /// As [`before`](Self::before), but after all that `target` picks.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # fn physics() {}
+    /// # fn draw() {}
+    /// # let mut world = World::new();
+    /// let pipeline = Pipeline::builder()
+    ///     .add_systems((draw.after(physics), physics))
+    ///     .build(&mut world)?;
+    /// assert!(pipeline.systems().map(|system| system.name()).eq(["physics", "draw"]));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
     fn after<T>(self, target: impl IntoSelector<T>) -> SystemConfig
     where
         M: Form<Self>,
@@ -205,6 +255,21 @@ pub trait SystemExt<M>: Sized {
 
     /// Puts it in a [`SystemGroup`] that is added elsewhere, earlier or later, so that it shares that
     /// group's switch, conditions and fixed step. It counts as added after the group's own systems.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # fn input() {}
+    /// # fn physics() {}
+    /// # fn draw() {}
+    /// # let mut world = World::new();
+    /// let pipeline = Pipeline::builder()
+    ///     .add_system(physics.in_group("step"))
+    ///     .add_systems((SystemGroup::new("step").add_system(input), draw))
+    ///     .build(&mut world)?;
+    /// assert!(pipeline.systems().map(|system| system.name()).eq(["input", "physics", "draw"]));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    #[doc(alias = "in_set")]
     fn in_group(self, name: &str) -> SystemConfig
     where
         M: Form<Self>,
@@ -213,6 +278,27 @@ pub trait SystemExt<M>: Sized {
     }
 
     /// Runs it only while the game is in this [`State`]. It is a condition, as of [`run_if`](Self::run_if).
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Default)] struct Score(u32);
+    /// # #[derive(Component, Clone, Debug, PartialEq)] enum Screen { Menu, Playing }
+    /// # let mut world = World::new();
+    /// fn reward(mut score: ResMut<Score>) {
+    ///     score.0 += 1;
+    /// }
+    ///
+    /// let mut pipeline = Pipeline::builder()
+    ///     .init_resource(Score(0))
+    ///     .add_state(Screen::Menu)
+    ///     .add_system(reward.in_state(Screen::Playing))
+    ///     .build_and_init(&mut world)?;
+    /// pipeline.run(&mut world)?;
+    /// world.resource_mut::<ecs::State<Screen>>().unwrap().set(Screen::Playing);
+    /// pipeline.run(&mut world)?;
+    /// assert_eq!(world.resource::<Score>().unwrap().0, 1);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
     fn in_state<S: Component + Clone + PartialEq>(self, state: S) -> SystemConfig
     where
         M: Form<Self>,
@@ -226,6 +312,28 @@ pub trait SystemExt<M>: Sized {
 
     /// Calls the function, or the struct's `run`, when the game enters this [`State`], instead of in
     /// each frame. Further calls add states.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Default)] struct Score(u32);
+    /// # #[derive(Component, Clone, Debug, PartialEq)] enum Screen { Menu, Playing }
+    /// # let mut world = World::new();
+    /// fn reward(mut score: ResMut<Score>) {
+    ///     score.0 += 1;
+    /// }
+    ///
+    /// let mut pipeline = Pipeline::builder()
+    ///     .init_resource(Score(0))
+    ///     .add_state(Screen::Menu)
+    ///     .add_system(reward.on_enter(Screen::Menu))
+    ///     .build_and_init(&mut world)?;
+    /// for _ in 0..6 {
+    ///     pipeline.run(&mut world)?;
+    /// }
+    /// assert_eq!(world.resource::<Score>().unwrap().0, 1);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    #[doc(alias = "OnEnter")]
     fn on_enter<S: Component + Clone + PartialEq>(self, state: S) -> SystemConfig
     where
         M: Form<Self>,
@@ -234,6 +342,28 @@ pub trait SystemExt<M>: Sized {
     }
 
     /// As [`on_enter`](Self::on_enter), when the game is about to exit the state.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Default)] struct Score(u32);
+    /// # #[derive(Component, Clone, Debug, PartialEq)] enum Screen { Menu, Playing }
+    /// # let mut world = World::new();
+    /// fn reward(mut score: ResMut<Score>) {
+    ///     score.0 += 1;
+    /// }
+    ///
+    /// let mut pipeline = Pipeline::builder()
+    ///     .init_resource(Score(0))
+    ///     .add_state(Screen::Menu)
+    ///     .add_system(reward.on_exit(Screen::Menu))
+    ///     .build_and_init(&mut world)?;
+    /// pipeline.run(&mut world)?;
+    /// world.resource_mut::<ecs::State<Screen>>().unwrap().set(Screen::Playing);
+    /// pipeline.run(&mut world)?;
+    /// assert_eq!(world.resource::<Score>().unwrap().0, 1);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    #[doc(alias = "OnExit")]
     fn on_exit<S: Component + Clone + PartialEq>(self, state: S) -> SystemConfig
     where
         M: Form<Self>,
@@ -284,6 +414,26 @@ pub trait SystemExt<M>: Sized {
     }
 
     /// Calls the function, or the struct's `run`, in process `P` instead. Further calls add processes.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Default)] struct Score(u32);
+    /// # let mut world = World::new();
+    /// fn reward(mut score: ResMut<Score>) {
+    ///     score.0 += 1;
+    /// }
+    ///
+    /// let mut pipeline = Pipeline::builder()
+    ///     .init_resource(Score(0))
+    ///     .add_system(reward.on::<ecs::Init>())
+    ///     .build_and_init(&mut world)?;
+    /// for _ in 0..6 {
+    ///     pipeline.run(&mut world)?;
+    /// }
+    /// assert_eq!(world.resource::<Score>().unwrap().0, 1);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    #[doc(alias = "Startup")]
     fn on<P: Process>(self) -> SystemConfig
     where
         M: Form<Self>,
@@ -293,8 +443,8 @@ pub trait SystemExt<M>: Sized {
 
     /// Runs it only when `condition`, and any given before, is true.
     ///
-    /// A condition that is false has used up the events and changes that it saw. One that is true
-    /// keeps them until the system, or some system of the group, has run.
+    /// A condition that returns `false` will not see the same events and changes again. One that returns
+    /// `true` sees them again until the system, or some system of the group, has run.
     ///
     /// ```
     /// # use ecs::prelude::*;
@@ -341,7 +491,27 @@ pub trait SystemExt<M>: Sized {
         M::configure(self).reacting_to((mask.clone(), triggers.into_iter().collect()))
     }
 
-    /// Runs it once in every `turns` times that the pipeline comes to it, on the last of them.
+    /// Runs it once in every `turns` times that the pipeline comes to it, which is usually once in that many
+    /// frames. The first run is on the last of them.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Default)] struct Score(u32);
+    /// # let mut world = World::new();
+    /// fn reward(mut score: ResMut<Score>) {
+    ///     score.0 += 1;
+    /// }
+    ///
+    /// let mut pipeline = Pipeline::builder()
+    ///     .init_resource(Score(0))
+    ///     .add_system(reward.every(3))
+    ///     .build_and_init(&mut world)?;
+    /// for _ in 0..6 {
+    ///     pipeline.run(&mut world)?;
+    /// }
+    /// assert_eq!(world.resource::<Score>().unwrap().0, 2);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
     fn every(self, turns: u32) -> SystemConfig
     where
         M: Form<Self>,
@@ -370,6 +540,7 @@ pub trait SystemExt<M>: Sized {
     /// assert_eq!(world.resource::<Ticks>().unwrap().0, 3);
     /// # Ok::<(), ecs::Error>(())
     /// ```
+    #[doc(alias = "FixedUpdate")]
     fn fixed_step<C>(
         self,
         step: Duration,

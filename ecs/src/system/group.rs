@@ -22,6 +22,7 @@ use crate::system::IntoSystems;
 /// pipeline.set_enabled("physics", false)?;
 /// # Ok::<(), ecs::Error>(())
 /// ```
+#[doc(alias = "SystemSet")]
 #[derive(Debug)]
 #[must_use = "add it to a pipeline"]
 pub struct SystemGroup(pub(super) SystemConfig);

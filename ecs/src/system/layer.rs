@@ -6,6 +6,22 @@ use std::fmt;
 ///
 /// A layer of your own is placed with [`layer_before`](crate::PipelineBuilder::layer_before) or
 /// [`layer_after`](crate::PipelineBuilder::layer_after). Layers with the same name are the same.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # fn input() {}
+/// # fn physics() {}
+/// # fn draw() {}
+/// # let mut world = World::new();
+/// const PHYSICS: Layer = Layer::new("physics");
+///
+/// let pipeline = Pipeline::builder()
+///     .layer_before(PHYSICS, Layer::END)
+///     .add_systems((draw.layer(Layer::END), physics.layer(PHYSICS), input))
+///     .build(&mut world)?;
+/// assert!(pipeline.systems().map(|system| system.name()).eq(["input", "physics", "draw"]));
+/// # Ok::<(), ecs::Error>(())
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Layer(&'static str);
 

@@ -16,7 +16,6 @@ use crate::world::{DeferredQueues, World, WorldId};
 ///
 /// An entity stays collected even if it has since left the mask or been despawned. What has been
 /// gathered is part of the world, so snapshots hold it. Dropping the collector ends the gathering.
-/// Every method is an error with any world but the one that it was made for.
 ///
 /// ```
 /// # use ecs::{Collector, Trigger, prelude::*};
@@ -107,6 +106,9 @@ impl Collector {
     }
 
     /// Gathers the entities that meet one of `triggers` for the mask from now on.
+    ///
+    /// # Errors
+    /// If the world is not the one that the collector was made for.
     pub fn watch(
         &mut self,
         mask: &Mask,
@@ -155,6 +157,9 @@ impl Collector {
     }
 
     /// What has been gathered. Reading does not clear it.
+    ///
+    /// # Errors
+    /// If the world is not the one that the collector was made for.
     pub fn entities(&self, world: &mut World) -> Result<Span, Error> {
         self.catch_up(world)?;
         Ok(self.gathered(&world.store))
@@ -169,6 +174,9 @@ impl Collector {
     }
 
     /// Forgets what has been gathered.
+    ///
+    /// # Errors
+    /// If the world is not the one that the collector was made for.
     pub fn clear(&self, world: &mut World) -> Result<(), Error> {
         self.catch_up(world)?;
         change(&self.collections, &mut world.store, Collection::clear);
@@ -182,6 +190,9 @@ impl Collector {
     }
 
     /// Starts or stops gathering. Stopping clears it too.
+    ///
+    /// # Errors
+    /// If the world is not the one that the collector was made for.
     pub fn set_active(&self, is_active: bool, world: &mut World) -> Result<(), Error> {
         self.catch_up(world)?;
         change(&self.collections, &mut world.store, |held| {
@@ -191,6 +202,9 @@ impl Collector {
     }
 
     /// Whether it gathers.
+    ///
+    /// # Errors
+    /// If the world is not the one that the collector was made for.
     pub fn is_active(&self, world: &World) -> Result<bool, Error> {
         self.check_world(world)?;
         let first = self.collections(&world.store).next();

@@ -45,8 +45,9 @@ impl WorldConfig {
         self
     }
 
-    /// Whether a flush moves an entity to its like, if that was spawned and then gained or lost
-    /// components. It does by default. [`World::regroup`](crate::World::regroup) works either way.
+    /// Whether a flush moves a new entity next to those that have the same components, if it has gained or
+    /// lost some since it was spawned. It does by default. [`World::regroup`](crate::World::regroup) works
+    /// either way.
     pub fn regroup_on_flush(mut self, regroup: bool) -> Self {
         self.keeps_spawns_in_place = !regroup;
         self

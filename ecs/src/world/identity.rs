@@ -67,7 +67,10 @@ impl World {
         self.cell().long(entity)
     }
 
-    /// The plain handle, if the entity is of this world and alive.
+    /// Returns the plain handle.
+    ///
+    /// # Errors
+    /// If the entity belongs to another world, or is not alive.
     pub fn resolve(&self, long: LongEntity) -> Result<Entity, Error> {
         self.cell().resolve(long)
     }

@@ -96,6 +96,14 @@ impl fmt::Display for Memory {
 
 impl World {
     /// Measures the memory held, pool by pool.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// world.spawn_batch((0..64).map(Health));
+    /// assert_eq!(world.memory().occupancy(), 1.0);
+    /// ```
     pub fn memory(&self) -> Memory {
         let pools = self.components().into_iter();
         let paged = pools

@@ -141,6 +141,16 @@ impl World {
     }
 
     /// Whether the entity has been spawned and not yet despawned.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(3));
+    /// world.despawn(orc);
+    /// assert!(!world.is_alive(orc));
+    /// ```
+    #[doc(alias = "contains")]
     #[inline]
     pub fn is_alive(&self, entity: Entity) -> bool {
         self.store.entities.is_alive(entity)

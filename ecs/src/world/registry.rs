@@ -10,8 +10,21 @@ impl World {
     /// Makes a component type, or each in a tuple of them, known to this world.
     ///
     /// Any use of a type does that too, and so does building a pipeline that names it. This is for
-    /// a world that is to load a save with types that it has not used yet. It is an error if two
-    /// types share a `#[meta(id)]`.
+    /// a world that is to load a save with types that it has not used yet.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # #[derive(Component, serde::Serialize, serde::Deserialize)] #[component(save)] #[meta(id = "gold")] struct Gold(u32);
+    /// # let mut world = World::new();
+    /// world.register::<(Gold, Health)>()?;
+    /// assert!(world.component_with_id("gold").is_some());
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If two types share a `#[meta(id)]`.
+    #[doc(alias = "register_type", alias = "register_component")]
     pub fn register<B: Bundle>(&mut self) -> Result<(), Error> {
         self.register_layout(BundleLayout::of::<B>()?).map(drop)
     }

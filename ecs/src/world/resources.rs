@@ -33,7 +33,10 @@ impl World {
         self.resources.insert(value)
     }
 
-    /// Sets the world's `T`. It is an error, and nothing changes, if it has one.
+    /// Gives the world a `T` that it does not have yet.
+    ///
+    /// # Errors
+    /// If the world has a `T`. Nothing changes then.
     pub fn add_resource<T: Component>(&mut self, value: T) -> Result<(), Error> {
         let id = ComponentId::of::<T>();
         if self.resource::<T>().is_some() {
@@ -48,12 +51,31 @@ impl World {
     }
 
     /// The world's `T`, if it has one.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Default)] struct Score(u32);
+    /// # let mut world = World::new();
+    /// world.insert_resource(Score(1));
+    /// assert_eq!(world.resource::<Score>().unwrap().0, 1);
+    /// ```
+    #[doc(alias = "get_resource")]
     #[inline]
     pub fn resource<T: Component>(&self) -> Option<&T> {
         self.resources.get()
     }
 
     /// The world's `T`, to change. If the type is tracked, this call counts as a change.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Default)] struct Score(u32);
+    /// # let mut world = World::new();
+    /// world.insert_resource(Score(1));
+    /// world.resource_mut::<Score>().unwrap().0 += 1;
+    /// assert_eq!(world.resource::<Score>().unwrap().0, 2);
+    /// ```
+    #[doc(alias = "get_resource_mut")]
     #[inline]
     pub fn resource_mut<T: Component>(&mut self) -> Option<Plain<'_, T>> {
         if const { !T::Access::IS_REPLACE_ONLY } {
@@ -89,6 +111,15 @@ impl World {
     }
 
     /// The world's `T`, set to its default first if there is none.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Default)] struct Score(u32);
+    /// # let mut world = World::new();
+    /// world.resource_or_default::<Score>().0 += 1;
+    /// assert_eq!(world.resource::<Score>().unwrap().0, 1);
+    /// ```
+    #[doc(alias = "init_resource")]
     #[track_caller]
     pub fn resource_or_default<T: Component + Default>(&mut self) -> Plain<'_, T> {
         self.resource_or_insert_with(|_| T::default())
@@ -101,7 +132,7 @@ impl World {
         }
     }
 
-    /// Calls `f` with the world and its `T` together. It is an error if the world has none.
+    /// Calls `f` with the world and its `T` together.
     ///
     /// The resource is out of the world meanwhile, so a save or a snapshot is an error then, unless
     /// the type is transient. It goes back even if `f` panics, but not if the world has been given
@@ -124,6 +155,9 @@ impl World {
     /// assert_eq!(world.resource::<Spawner>().unwrap().left, 2);
     /// # Ok::<(), ecs::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// If the world has no `T`.
     pub fn resource_scope<T: Component, R>(
         &mut self,
         f: impl FnOnce(&mut World, Plain<'_, T>) -> R,
@@ -147,6 +181,15 @@ impl World {
     }
 
     /// Takes the world's `T`, if it has one.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Default)] struct Score(u32);
+    /// # let mut world = World::new();
+    /// world.insert_resource(Score(1));
+    /// assert_eq!(world.remove_resource::<Score>().unwrap().0, 1);
+    /// assert!(world.resource::<Score>().is_none());
+    /// ```
     pub fn remove_resource<T: Component>(&mut self) -> Option<T> {
         self.resources.remove()
     }

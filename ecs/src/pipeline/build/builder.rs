@@ -34,6 +34,25 @@ type Registration = Box<dyn Fn(&mut World) -> Result<(), Error> + Send + Sync>;
 /// Collects the systems, layers and injected values of a [`Pipeline`].
 ///
 /// Nothing is checked until [`build`](Self::build), which reports every problem at once.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Component, Clone, Default)] struct Score(u32);
+/// # fn input() {}
+/// fn reward(mut score: ResMut<Score>) {
+///     score.0 += 1;
+/// }
+///
+/// let mut world = World::new();
+/// let mut pipeline = Pipeline::builder()
+///     .init_resource(Score(0))
+///     .add_systems((input, reward))
+///     .build_and_init(&mut world)?;
+/// pipeline.run(&mut world)?;
+/// assert_eq!(world.resource::<Score>().unwrap().0, 1);
+/// # Ok::<(), ecs::Error>(())
+/// ```
+#[doc(alias = "App")]
 #[derive(Default)]
 #[must_use = "call `build` to get the pipeline"]
 pub struct PipelineBuilder {
@@ -55,11 +74,38 @@ pub struct PipelineBuilder {
 
 impl PipelineBuilder {
     /// Adds a system or a group. A type may be added any number of times.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # fn input() {}
+    /// # fn physics() {}
+    /// # let mut world = World::new();
+    /// let pipeline = Pipeline::builder()
+    ///     .add_system(input)
+    ///     .add_system(physics)
+    ///     .build(&mut world)?;
+    /// assert!(pipeline.systems().map(|system| system.name()).eq(["input", "physics"]));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
     pub fn add_system<M>(self, system: impl IntoSystem<M>) -> Self {
         self.add(system.into_system(), false)
     }
 
     /// Adds a tuple of systems or groups, in its order.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # fn input() {}
+    /// # fn physics() {}
+    /// # fn draw() {}
+    /// # let mut world = World::new();
+    /// let pipeline = Pipeline::builder()
+    ///     .add_systems((input, physics, draw))
+    ///     .build(&mut world)?;
+    /// assert!(pipeline.systems().map(|system| system.name()).eq(["input", "physics", "draw"]));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    #[doc(alias = "chain")]
     pub fn add_systems<M>(self, systems: impl IntoSystems<M>) -> Self {
         (systems.into_systems().into_iter())
             .fold(self, |builder, system| builder.add(system, false))
@@ -90,13 +136,33 @@ impl PipelineBuilder {
         self
     }
 
-    /// Imports a module, here and now.
+    /// Adds a module's systems at this place in the order of adding.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # fn physics() {}
+    /// # let mut world = World::new();
+    /// struct Physics;
+    ///
+    /// impl Module for Physics {
+    ///     fn import(self, builder: PipelineBuilder) -> PipelineBuilder {
+    ///         builder.add_system(physics)
+    ///     }
+    /// }
+    ///
+    /// let pipeline = Pipeline::builder()
+    ///     .add_module(Physics)
+    ///     .build(&mut world)?;
+    /// assert!(pipeline.systems().map(|system| system.name()).eq(["physics"]));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    #[doc(alias = "add_plugins")]
     pub fn add_module<M: Module>(self, module: M) -> Self {
         self.import(module, false)
     }
 
-    /// Imports a module that several others may need. The first call that names its type imports it,
-    /// and no later one does, be it this or [`add_module`](Self::add_module).
+    /// Adds a module that several others may need, unless its type has been added already. Later calls for
+    /// that type do nothing, and that goes for [`add_module`](Self::add_module) too.
     pub fn add_unique_module<M: Module>(self, module: M) -> Self {
         self.import(module, true)
     }
@@ -145,6 +211,16 @@ impl PipelineBuilder {
 
     /// Has the pipeline keep a [`State`](crate::State) of this type, which begins as `first` unless
     /// the world has one, as after a load. States of several types change in the order of these calls.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] enum Screen { Menu, Playing }
+    /// # let mut world = World::new();
+    /// Pipeline::builder().add_state(Screen::Menu).build_and_init(&mut world)?.run(&mut world)?;
+    /// assert_eq!(world.resource::<ecs::State<Screen>>().unwrap().get(), &Screen::Menu);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    #[doc(alias = "init_state", alias = "insert_state")]
     pub fn add_state<S: Component + Clone + PartialEq>(mut self, first: S) -> Self {
         self.states.push(Box::new(first));
         self
@@ -152,6 +228,15 @@ impl PipelineBuilder {
 
     /// Has [`build`](Self::build) give the world this resource, unless it has one of the type by then.
     /// So a module can bring its settings, and the game or a save can still override them.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Default)] struct Score(u32);
+    /// # let mut world = World::new();
+    /// Pipeline::builder().init_resource(Score(5)).build(&mut world)?;
+    /// assert_eq!(world.resource::<Score>().unwrap().0, 5);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
     pub fn init_resource<T: Component>(mut self, value: T) -> Self {
         self.resources.push(Boxed::new(value));
         self
@@ -192,6 +277,24 @@ impl PipelineBuilder {
     }
 
     /// Gives `value` to every [`Injected<T>`](crate::Injected), whether added before or after.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// struct Rules {
+    ///     lives: i32,
+    /// }
+    ///
+    /// fn spawn_hero(rules: Injected<Rules>, mut commands: Commands) {
+    ///     commands.spawn(Health(rules.lives));
+    /// }
+    ///
+    /// let builder = Pipeline::builder().inject(Rules { lives: 3 }).add_system(spawn_hero);
+    /// builder.build_and_init(&mut world)?.run(&mut world)?;
+    /// assert_eq!(world.len(), 1);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
     pub fn inject<T: Send + Sync + 'static>(self, value: T) -> Self {
         self.inject_shared(Arc::new(value))
     }
@@ -263,7 +366,19 @@ impl PipelineBuilder {
     /// Orders the systems, makes their masks and pools, checks their access, fills their `#[inject]`
     /// fields, and then runs the [`PostInject`] process.
     ///
-    /// The error lists every problem that was found.
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// fn clash(_: Inc<&mut Health>, _: Inc<&Health>) {}
+    ///
+    /// let error = Pipeline::builder().add_system(clash).build(&mut world).err().unwrap();
+    /// assert_eq!(error.kind(), ecs::ErrorKind::Conflict);
+    /// ```
+    ///
+    /// # Errors
+    /// If the parameters of a system conflict, an injected value is missing, the order cannot be met, or a
+    /// setting is wrong. The error lists every problem that was found.
     pub fn build(self, world: &mut World) -> Result<Pipeline, Error> {
         let mut problems = Vec::new();
         let mut pipeline = Pipeline {
@@ -312,6 +427,9 @@ impl PipelineBuilder {
     }
 
     /// [`build`](Self::build), and then [`Pipeline::init`].
+    ///
+    /// # Errors
+    /// As those two.
     pub fn build_and_init(self, world: &mut World) -> Result<Pipeline, Error> {
         let mut pipeline = self.build(world)?;
         pipeline.init(world)?;

@@ -40,9 +40,30 @@ impl Pipeline {
         self.injections.get()
     }
 
-    /// Switches systems, modules or groups on or off. It is an error if there are none.
+    /// Switches systems, modules or groups on or off.
     ///
     /// Each has a switch of its own, and a system runs while its own and all around it are on.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Default)] struct Score(u32);
+    /// # let mut world = World::new();
+    /// fn reward(mut score: ResMut<Score>) {
+    ///     score.0 += 1;
+    /// }
+    ///
+    /// let mut pipeline = Pipeline::builder()
+    ///     .init_resource(Score(0))
+    ///     .add_system(reward)
+    ///     .build_and_init(&mut world)?;
+    /// pipeline.set_enabled("reward", false)?;
+    /// pipeline.run(&mut world)?;
+    /// assert_eq!(world.resource::<Score>().unwrap().0, 0);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the selector picks nothing.
     pub fn set_enabled(
         &mut self,
         selector: impl Into<SystemSelector>,
@@ -65,7 +86,10 @@ impl Pipeline {
         Ok(())
     }
 
-    /// Whether the switch of what it picks is on; with several, whether all are.
+    /// Whether the system, module or group is switched on. If the selector picks several, they must all be.
+    ///
+    /// # Errors
+    /// If the selector picks nothing.
     pub fn is_enabled(&self, selector: impl Into<SystemSelector>) -> Result<bool, Error> {
         let selector = selector.into();
         self.check_known(&selector)?;
@@ -79,8 +103,7 @@ impl Pipeline {
 
     /// Adds a system or a group, after any others with its layer and order.
     ///
-    /// It is checked and wired as by `build`, and initialised if the pipeline has been. On an error,
-    /// it is not added. It is an error to add a type that was added as unique.
+    /// It is checked and wired as by `build`, and initialised if the pipeline has been.
     ///
     /// ```
     /// # use ecs::{SystemSelector, prelude::*};
@@ -93,6 +116,10 @@ impl Pipeline {
     /// assert_eq!(pipeline.systems().count(), 0);
     /// # Ok::<(), ecs::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// Wherever `build` or `init` would fail for it, and if its type was added as unique. It is not added
+    /// then.
     pub fn add_system<M>(
         &mut self,
         system: impl IntoSystem<M>,
@@ -101,7 +128,10 @@ impl Pipeline {
         self.add(system.into_system(), false, world)
     }
 
-    /// As [`add_system`](Self::add_system), but it is an error if there is a system of this type.
+    /// As [`add_system`](Self::add_system), for a type of which there may be only one system.
+    ///
+    /// # Errors
+    /// As `add_system`, and if there is a system of this type.
     pub fn add_unique<M>(
         &mut self,
         system: impl IntoSystem<M>,
@@ -153,10 +183,13 @@ impl Pipeline {
         result
     }
 
-    /// Removes systems, groups, or the systems of modules. It is an error if there are none.
+    /// Removes systems, groups, or the systems of modules.
     ///
     /// If the pipeline has been initialised, their destroy processes run first. They are removed
     /// even if those fail.
+    ///
+    /// # Errors
+    /// If the selector picks nothing, a process is paused halfway, or a destroy process fails.
     pub fn remove(
         &mut self,
         selector: impl Into<SystemSelector>,
@@ -175,6 +208,9 @@ impl Pipeline {
     }
 
     /// Removes every system, as [`remove`](Self::remove) does. Layers and injected values stay.
+    ///
+    /// # Errors
+    /// If a process is paused halfway, or a destroy process fails.
     pub fn clear(&mut self, world: &mut World) -> Result<(), Error> {
         self.check_editable("clear", world)?;
         self.retire(&self.tree.roots.clone(), world)
@@ -250,6 +286,9 @@ fn is_picked(node: &Node, selector: &SystemSelector) -> bool {
 
 impl Pipeline {
     /// Has every reactive system start or stop collecting. Stopping clears them too.
+    ///
+    /// # Errors
+    /// If the world is not the one that the pipeline was built for.
     pub fn set_reactive_active(&self, is_active: bool, world: &mut World) -> Result<(), Error> {
         self.check_world(world)?;
         self.collectors()
@@ -257,6 +296,9 @@ impl Pipeline {
     }
 
     /// Has every reactive system forget what it has collected, as after loading a level.
+    ///
+    /// # Errors
+    /// If the world is not the one that the pipeline was built for.
     pub fn clear_reactive(&self, world: &mut World) -> Result<(), Error> {
         self.check_world(world)?;
         self.collectors()

@@ -43,11 +43,17 @@ impl Pipeline {
     /// assert!(!pipeline.is_paused());
     /// # Ok::<(), ecs::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// As [`run`](Self::run).
     pub fn step(&mut self, world: &mut World) -> Result<Option<SystemInfo>, Error> {
         Lending::new(self).step(world)
     }
 
     /// Ends the pause, and finishes whatever it interrupted.
+    ///
+    /// # Errors
+    /// As [`run`](Self::run).
     pub fn resume(&mut self, world: &mut World) -> Result<(), Error> {
         Lending::new(self).resume(world)
     }
@@ -69,6 +75,9 @@ impl Pipeline {
 
 impl Lending<'_> {
     /// See [`Pipeline::step`].
+    ///
+    /// # Errors
+    /// As that, and if two values of one type are lent.
     pub fn step(&mut self, world: &mut World) -> Result<Option<SystemInfo>, Error> {
         self.check("step", &[Phase::Running], world)?;
         for is_new in [false, true] {
@@ -93,6 +102,9 @@ impl Lending<'_> {
     }
 
     /// See [`Pipeline::resume`].
+    ///
+    /// # Errors
+    /// As that, and if two values of one type are lent.
     pub fn resume(&mut self, world: &mut World) -> Result<(), Error> {
         self.check("resume", &[Phase::Running], world)?;
         match self.pipeline.paused.take() {

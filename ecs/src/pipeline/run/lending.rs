@@ -37,6 +37,20 @@ pub struct Lending<'l> {
 
 impl Pipeline {
     /// Lends a value to [`Lent<T>`](crate::Lent) and [`LentRef<T>`](crate::LentRef) parameters.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # let mut world = World::new();
+    /// fn draw(mut screen: Lent<String>, zoom: LentRef<usize>) {
+    ///     *screen = "o".repeat(*zoom);
+    /// }
+    ///
+    /// let mut pipeline = Pipeline::builder().add_system(draw).build_and_init(&mut world)?;
+    /// let mut screen = String::new();
+    /// pipeline.lend(&mut screen).lend_ref(&2_usize).run(&mut world)?;
+    /// assert_eq!(screen, "oo");
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
     pub fn lend<'l, T: 'static>(&'l mut self, value: &'l mut T) -> Lending<'l> {
         Lending::new(self).lend(value)
     }
@@ -101,6 +115,9 @@ impl<'l> Lending<'l> {
     }
 
     /// See [`Pipeline::init`].
+    ///
+    /// # Errors
+    /// As that, and if two values of one type are lent.
     pub fn init(&mut self, world: &mut World) -> Result<(), Error> {
         self.check("init", &[Phase::Built], world)?;
         let frames = self.pipeline.frames(&ProcessId::init(), None);
@@ -119,6 +136,9 @@ impl<'l> Lending<'l> {
     }
 
     /// See [`Pipeline::run`].
+    ///
+    /// # Errors
+    /// As that, and if two values of one type are lent.
     pub fn run(&mut self, world: &mut World) -> Result<(), Error> {
         self.check("run", &[Phase::Running], world)?;
         #[cfg(feature = "inspector")]
@@ -134,6 +154,9 @@ impl<'l> Lending<'l> {
     }
 
     /// See [`Pipeline::process`].
+    ///
+    /// # Errors
+    /// As that, and if two values of one type are lent.
     pub fn process<P: Process>(&mut self, world: &mut World) -> Result<(), Error> {
         self.check("process", &[Phase::Running], world)?;
         ProcessId::of::<P>().check_recurring()?;
@@ -141,12 +164,18 @@ impl<'l> Lending<'l> {
     }
 
     /// See [`Pipeline::run_group`].
+    ///
+    /// # Errors
+    /// As that, and if two values of one type are lent.
     pub fn run_group(&mut self, name: &str, world: &mut World) -> Result<(), Error> {
         self.check("run_group", &[Phase::Running], world)?;
         self.run_recurring(&ProcessId::run(), Some(self.pipeline.group(name)?), world)
     }
 
     /// See [`Pipeline::destroy`].
+    ///
+    /// # Errors
+    /// As that, and if two values of one type are lent.
     pub fn destroy(&mut self, world: &mut World) -> Result<(), Error> {
         self.check("destroy", &[Phase::Running, Phase::Destroying], world)?;
         self.pipeline.phase = Phase::Destroying;

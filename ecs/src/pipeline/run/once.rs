@@ -22,6 +22,10 @@ impl World {
     /// assert_eq!(world.get::<Health>(hero).unwrap().0, 10);
     /// # Ok::<(), ecs::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// Wherever building a pipeline of this system would fail, and if the system does.
+    #[doc(alias = "run_system_once")]
     pub fn run_once<M>(&mut self, system: impl IntoSystem<M>) -> Result<(), Error> {
         self.lending().run_once(system)
     }
@@ -88,6 +92,9 @@ impl<'l> WorldLending<'l> {
     }
 
     /// See [`World::run_once`].
+    ///
+    /// # Errors
+    /// As that, and if two values of one type are lent.
     pub fn run_once<M>(&mut self, system: impl IntoSystem<M>) -> Result<(), Error> {
         run_alone(system.into_system(), self.world, &mut self.borrows)
     }

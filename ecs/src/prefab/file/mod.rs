@@ -57,9 +57,7 @@ impl<'s> Definition<'s> {
 }
 
 impl Prefabs {
-    /// Reads a file of prefabs. The types that it names must be [registered](World::register).
-    ///
-    /// An error has the line and the column. To take in an edited file while the game runs, parse it
+    /// Reads a file of prefabs. The types that it names must be [registered](World::register). To take in an edited file while the game runs, parse it
     /// again and replace the resource if that succeeds. Instances that exist stay as they are.
     ///
     /// ```
@@ -82,6 +80,10 @@ impl Prefabs {
     /// assert_eq!(world.get::<Health>(sentry).unwrap().0, 20);
     /// # Ok::<(), ecs::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// If the text is not valid RON, names something unknown, repeats a name, has a cycle of `is_a`, or is
+    /// past a limit. The message has the line and the column.
     pub fn parse(world: &mut World, file: impl AsRef<[u8]>) -> Result<Self, Error> {
         parse(world, file.as_ref()).map_err(|error| error.while_doing("cannot read the prefabs"))
     }

@@ -171,7 +171,9 @@ impl World {
     /// As [`load`](Self::load), but an older save is first loaded into a world of its own, where
     /// the [`Migration`] changes it. If that fails or panics, this world is as it was.
     ///
-    /// It is an error if the save is from a later version of the game than the migration.
+    /// # Errors
+    /// As `load`, and if the migration fails or the save is from a later version of the game than the
+    /// migration.
     pub fn load_migrated(
         &mut self,
         save: impl AsRef<[u8]>,

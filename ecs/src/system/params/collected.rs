@@ -11,6 +11,26 @@ use crate::system::{Context, Reaction, Setup, Unavailable};
 ///
 /// They are alive and still match, unless the system reacts to
 /// [`Trigger::Left`](crate::Trigger::Left). See [`SystemExt::reacts_to`](crate::SystemExt::reacts_to).
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(TagComponent)] struct Frozen;
+/// # #[derive(Component, Clone, Default)] struct Score(u32);
+/// # let mut world = World::new();
+/// fn count_frozen(newly_frozen: Collected, mut score: ResMut<Score>) {
+///     score.0 += newly_frozen.len() as u32;
+/// }
+///
+/// let frozen = Mask::builder().inc::<Frozen>().build()?;
+/// let mut pipeline = Pipeline::builder()
+///     .init_resource(Score(0))
+///     .add_system(count_frozen.reacts_to(&frozen, [ecs::Trigger::Entered]))
+///     .build_and_init(&mut world)?;
+/// world.spawn(Frozen);
+/// pipeline.run(&mut world)?;
+/// assert_eq!(world.resource::<Score>().unwrap().0, 1);
+/// # Ok::<(), ecs::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Collected<'w>(&'w Span);
 

@@ -35,6 +35,9 @@ pub struct FixedSteps<'w>(&'w [Fraction]);
 
 impl FixedSteps<'_> {
     /// See [`World::step_fraction`].
+    ///
+    /// # Errors
+    /// Unless exactly one system or group in the world's pipelines has that name and a fixed step.
     pub fn fraction(&self, name: &str) -> Result<f32, Error> {
         find(name, || {
             self.0.iter().map(|(name, fraction)| (name, *fraction))
@@ -46,7 +49,9 @@ impl World {
     /// How much of a step the [`fixed_step`](crate::SystemExt::fixed_step) of the system or group
     /// with this name has left over, from 0 to 1. A system takes [`FixedSteps`].
     ///
-    /// It is an error unless just one in this world's pipelines has that name and a fixed step.
+    /// # Errors
+    /// Unless exactly one system or group in the world's pipelines has that name and a fixed step.
+    #[doc(alias = "overstep_fraction")]
     pub fn step_fraction(&self, name: &str) -> Result<f32, Error> {
         find(name, || self.store.progress.step_fractions())
     }

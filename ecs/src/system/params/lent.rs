@@ -12,11 +12,45 @@ use crate::system::{Context, Setup, Unavailable};
 /// What the game loop lent with [`Pipeline::lend`](crate::Pipeline::lend) for this call.
 ///
 /// The value need not be `Send`, so a system that takes one always runs on the calling thread.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(i32);
+/// # let mut world = World::new();
+/// fn draw(all: Inc<&Position>, mut screen: Lent<String>) {
+///     *screen = "o".repeat(all.count());
+/// }
+///
+/// world.spawn(Position(0));
+/// let mut pipeline = Pipeline::builder().add_system(draw).build_and_init(&mut world)?;
+/// let mut screen = String::new();
+/// pipeline.lend(&mut screen).run(&mut world)?;
+/// assert_eq!(screen, "o");
+/// # Ok::<(), ecs::Error>(())
+/// ```
 #[derive(Debug)]
 #[doc(alias = "NonSend")]
 pub struct Lent<'w, T>(&'w mut T);
 
 /// Reads what was lent with [`Pipeline::lend_ref`](crate::Pipeline::lend_ref), or with `lend`.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(i32);
+/// # fn input() {}
+/// # let mut world = World::new();
+/// struct Input(i32);
+///
+/// fn walk(mut all: Inc<&mut Position>, input: LentRef<Input>) {
+///     all.for_each(|position| position.0 += input.0);
+/// }
+///
+/// let hero = world.spawn(Position(0));
+/// let mut pipeline = Pipeline::builder().add_system(walk).build_and_init(&mut world)?;
+/// pipeline.lend_ref(&Input(-1)).run(&mut world)?;
+/// assert_eq!(world.get(hero), Some(&Position(-1)));
+/// # Ok::<(), ecs::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct LentRef<'w, T>(&'w T);
 

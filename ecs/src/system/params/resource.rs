@@ -12,11 +12,46 @@ use crate::component::{Component, ComponentId};
 use crate::error::{Error, ErrorKind};
 use crate::system::{Context, Setup, Unavailable};
 
-/// Reads the world's `T`. It is an error if there is none, unless this is in an `Option`.
+/// Reads a resource: the one `T` that belongs to the world itself. A resource type derives `Component`.
+///
+/// The system fails if the world has no `T`. Take an `Option<Res<T>>` if it may be missing.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+/// # #[derive(Component, Clone, Default)] struct Score(u32);
+/// # let mut world = World::new();
+/// fn heal(score: Res<Score>, mut all: Inc<&mut Health>) {
+///     all.for_each(|health| health.0 += score.0 as i32);
+/// }
+///
+/// world.insert_resource(Score(1));
+/// let orc = world.spawn(Health(3));
+/// world.run_once(heal)?;
+/// assert_eq!(world.get(orc), Some(&Health(4)));
+/// # Ok::<(), ecs::Error>(())
+/// ```
+#[doc(alias = "Resource")]
 #[derive(Debug)]
 pub struct Res<'w, T>(&'w T);
 
-/// Changes the world's `T`. It is an error if there is none, unless this is in an `Option`.
+/// Changes a resource. See [`Res`].
+///
+/// The system fails if the world has no `T`. Take an `Option<ResMut<T>>` if it may be missing.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Component, Clone, Default)] struct Score(u32);
+/// # let mut world = World::new();
+/// fn reward(mut score: ResMut<Score>) {
+///     score.0 += 10;
+/// }
+///
+/// world.insert_resource(Score(1));
+/// world.run_once(reward)?;
+/// assert_eq!(world.resource::<Score>().unwrap().0, 11);
+/// # Ok::<(), ecs::Error>(())
+/// ```
 pub struct ResMut<'w, T> {
     value: &'w mut T,
     /// Only a tracked type has this.

@@ -47,6 +47,7 @@ use crate::error::{Error, or_panic};
 /// assert!(!world.is_alive(bomb) && world.len() == 1);
 /// # Ok::<(), ecs::Error>(())
 /// ```
+#[doc(alias = "CommandBuffer")]
 pub struct Commands<'w> {
     queue: &'w RefCell<Queue>,
     entities: &'w EntityTable,
@@ -65,6 +66,19 @@ impl<'w> Commands<'w> {
     ///
     /// If an earlier command of the system restores or loads a whole world, the entity gets another
     /// handle. Later commands that name it follow it, but a copy in a component or a closure cannot.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # #[derive(Component, Clone)] struct Shield(i32);
+    /// # let mut world = World::new();
+    /// world.run_once(move |mut commands: Commands| {
+    ///     let orc = commands.spawn(Health(3));
+    ///     commands.insert(orc, Shield(1));
+    /// })?;
+    /// assert_eq!(world.aspect::<(Inc<&Health>, Inc<&Shield>)>().count(), 1);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
     ///
     /// # Panics
     /// If a component is named twice, or the world is full.
@@ -98,6 +112,17 @@ impl<'w> Commands<'w> {
     }
 
     /// Queues [`World::spawn_batch`], which is faster than single spawns but gives no handles yet.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(i32);
+    /// # let mut world = World::new();
+    /// world.run_once(move |mut commands: Commands| {
+    ///     commands.spawn_batch((0..100).map(Position));
+    /// })?;
+    /// assert_eq!(world.len(), 100);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
     pub fn spawn_batch<B: Components>(
         &mut self,
         bundles: impl IntoIterator<Item = B> + Send + 'static,
@@ -105,7 +130,19 @@ impl<'w> Commands<'w> {
         self.push(|world, _| _ = world.spawn_batch(bundles));
     }
 
-    /// Queues the end of an entity.
+    /// Queues [`World::despawn`].
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(3));
+    /// world.run_once(move |mut commands: Commands| {
+    ///     commands.despawn(orc);
+    /// })?;
+    /// assert!(!world.is_alive(orc));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
     #[inline]
     pub fn despawn(&mut self, entity: Entity) {
         self.push_for(entity, |world, entity| {
@@ -116,6 +153,19 @@ impl<'w> Commands<'w> {
     }
 
     /// Queues giving the entity a component or a bundle, replacing what it has of those.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # #[derive(TagComponent)] struct Frozen;
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(3));
+    /// world.run_once(move |mut commands: Commands| {
+    ///     commands.insert(orc, (Health(9), Frozen));
+    /// })?;
+    /// assert_eq!(world.get(orc), Some(&Health(9)));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
     ///
     /// # Panics
     /// If a component is named twice.
@@ -158,6 +208,19 @@ impl<'w> Commands<'w> {
     }
 
     /// Queues dropping the entity's `T`, if it has one.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # #[derive(TagComponent)] struct Frozen;
+    /// # let mut world = World::new();
+    /// let orc = world.spawn((Health(3), Frozen));
+    /// world.run_once(move |mut commands: Commands| {
+    ///     commands.remove::<Frozen>(orc);
+    /// })?;
+    /// assert!(!world.has::<Frozen>(orc));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
     #[inline]
     pub fn remove<T: Component>(&mut self, entity: Entity) {
         self.push_for(entity, |world, entity| {
@@ -182,6 +245,17 @@ impl<'w> Commands<'w> {
     }
 
     /// Queues [`World::insert_resource`].
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Default)] struct Score(u32);
+    /// # let mut world = World::new();
+    /// world.run_once(move |mut commands: Commands| {
+    ///     commands.insert_resource(Score(7));
+    /// })?;
+    /// assert_eq!(world.resource::<Score>().unwrap().0, 7);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
     pub fn insert_resource<T: Component>(&mut self, value: T) {
         self.push(|world, _| _ = world.insert_resource(value));
     }
@@ -190,6 +264,19 @@ impl<'w> Commands<'w> {
     ///
     /// The commands of the hooks that it sets off are applied after all that are queued by then.
     /// While any of those wait, a save or a snapshot is an error, as it would lack their effects.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// world.spawn(Health(3));
+    /// world.run_once(move |mut commands: Commands| {
+    ///     commands.run(|world| _ = world.despawn_all());
+    /// })?;
+    /// assert!(world.is_empty());
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    #[doc(alias = "queue")]
     #[inline]
     pub fn run(&mut self, command: impl FnOnce(&mut World) + Send + 'static) {
         let command = move |world: &mut World, _: &mut Reservations| command(world);

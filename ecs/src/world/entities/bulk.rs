@@ -41,6 +41,7 @@ impl World {
     /// world.despawn_all();
     /// assert!(world.is_empty() && world.resource::<Score>().is_some());
     /// ```
+    #[doc(alias = "clear", alias = "clear_entities")]
     pub fn despawn_all(&mut self) -> usize {
         self.despawn_matching(&Mask::everything())
     }

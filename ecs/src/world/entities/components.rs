@@ -12,18 +12,45 @@ use crate::world::cell::WorldCell;
 
 impl World {
     /// The entity's `T`, if it is alive and has one.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(3));
+    /// assert_eq!(world.get::<Health>(orc), Some(&Health(3)));
+    /// ```
     #[inline]
     pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
         self.store.get(entity)
     }
 
     /// The entity's `T`, to change.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(3));
+    /// world.get_mut::<Health>(orc).unwrap().0 -= 1;
+    /// assert_eq!(world.get(orc), Some(&Health(2)));
+    /// ```
     #[inline]
     pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<Mut<'_, T>> {
         self.store.get_mut::<T>(entity)
     }
 
     /// Whether the entity is alive and has a `T`.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # #[derive(TagComponent)] struct Frozen;
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(3));
+    /// assert!(world.has::<Health>(orc) && !world.has::<Frozen>(orc));
+    /// ```
+    #[doc(alias = "satisfies")]
     #[inline]
     pub fn has<T: Component>(&self, entity: Entity) -> bool {
         self.has_id(entity, ComponentId::of::<T>())
@@ -35,7 +62,7 @@ impl World {
         self.cell().has_id(entity, id)
     }
 
-    /// Gives the entity a `T`, and returns the one that it had. It is an error if it is not alive.
+    /// Gives the entity a `T`, and returns the one that it had.
     ///
     /// ```
     /// # use ecs::prelude::*;
@@ -48,6 +75,10 @@ impl World {
     /// assert_eq!(world.remove::<Health>(hero), Some(Health(9)));
     /// # Ok::<(), ecs::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// If the entity is not alive, or the value would take a unique key that another entity has.
+    #[doc(alias = "insert_one")]
     #[inline]
     pub fn insert<T: Component>(&mut self, entity: Entity, value: T) -> Result<Option<T>, Error> {
         let key = Key::<T>::new();
@@ -73,7 +104,22 @@ impl World {
         self.end_change(panics);
     }
 
-    /// Gives the entity a `T`. It is an error, and nothing changes, if it has one or is not alive.
+    /// Gives the entity a `T` that it does not have yet.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # #[derive(Component, Clone)] struct Shield(i32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(3));
+    /// world.add(orc, Shield(1))?;
+    /// assert!(world.add(orc, Health(9)).is_err());
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the entity has a `T` or is not alive, or the value would take a unique key that another entity has.
+    /// Nothing changes then.
     #[inline]
     pub fn add<T: Component>(&mut self, entity: Entity, value: T) -> Result<(), Error> {
         self.cell().check_lacks(entity, ComponentId::of::<T>())?;
@@ -81,6 +127,15 @@ impl World {
     }
 
     /// Takes the entity's `T`, if it is alive and has one.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(3));
+    /// assert_eq!(world.remove::<Health>(orc), Some(Health(3)));
+    /// ```
+    #[doc(alias = "remove_one")]
     #[inline]
     pub fn remove<T: Component>(&mut self, entity: Entity) -> Option<T> {
         let key = Key::<T>::new();
@@ -115,6 +170,10 @@ impl World {
     /// assert_eq!((burning.0, light.0), (5, 1.0));
     /// # Ok::<(), ecs::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// If the entity is not alive, the bundle names a component twice, or a unique key is taken. Nothing
+    /// changes then.
     #[inline]
     pub fn insert_bundle(
         &mut self,
@@ -155,8 +214,10 @@ impl World {
         Ok(())
     }
 
-    /// As [`insert_bundle`](Self::insert_bundle), but it is an error, and nothing changes, if the
-    /// entity has any of the components.
+    /// As [`insert_bundle`](Self::insert_bundle), for components that the entity does not have yet.
+    ///
+    /// # Errors
+    /// If the entity has any of the components, and wherever `insert_bundle` fails. Nothing changes then.
     pub fn add_bundle(&mut self, entity: Entity, components: impl Components) -> Result<(), Error> {
         let ids = &components.layout()?.ids;
         ids.iter()
@@ -181,6 +242,10 @@ impl World {
     /// assert_eq!(world.get::<Mana>(hero).unwrap().0, 5);
     /// # Ok::<(), ecs::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// If the entity is not alive, the bundle names a component twice, or a unique key is taken. Nothing
+    /// changes then.
     pub fn insert_if_absent(
         &mut self,
         entity: Entity,

@@ -26,7 +26,7 @@ impl DynamicBundle {
 }
 
 impl World {
-    /// Copies of all the entity's components. It is an error that names any that cannot be copied.
+    /// Copies of all the entity's components.
     ///
     /// ```
     /// # use ecs::prelude::*;
@@ -37,6 +37,9 @@ impl World {
     /// assert_eq!(prefab.get::<Health>().unwrap().0, 3);
     /// # Ok::<(), ecs::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// If the entity is not alive, or has components that cannot be copied. The message names them.
     pub fn to_bundle(&self, entity: Entity) -> Result<DynamicBundle, Error> {
         self.store.entities.check_alive(entity)?;
         let ids = self.copied_components(entity);
@@ -57,6 +60,9 @@ impl World {
     /// assert_eq!(world.get::<Team>(arrow).unwrap().0, 2);
     /// # Ok::<(), ecs::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// If either entity is not alive, `from` has no `T`, `T` cannot be copied, or a unique key is taken.
     pub fn copy_component<T: Component>(&mut self, from: Entity, to: Entity) -> Result<(), Error> {
         let id = ComponentId::of::<T>();
         let value = self
@@ -70,8 +76,6 @@ impl World {
 
     /// Copies every component of `from` onto `to`, which keeps its others.
     ///
-    /// If one cannot be copied, the error names it and nothing changes.
-    ///
     /// ```
     /// # use ecs::prelude::*;
     /// # #[derive(Component, Clone)] struct Health(i32);
@@ -82,6 +86,10 @@ impl World {
     /// assert!(world.get::<Health>(druid).unwrap().0 == 300 && world.has::<Player>(druid));
     /// # Ok::<(), ecs::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// If either entity is not alive, a component cannot be copied, or a unique key is taken. Nothing changes
+    /// then.
     pub fn copy_entity(&mut self, from: Entity, to: Entity) -> Result<(), Error> {
         self.store.entities.check_alive(to)?;
         self.insert_bundle(to, self.to_bundle(from)?)
@@ -99,12 +107,18 @@ impl World {
     /// assert_eq!((world.len(), preview.get::<Health>(shown).unwrap().0), (2, 8));
     /// # Ok::<(), ecs::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// If the entity is not alive, a component cannot be copied, or a unique key is taken.
     pub fn clone_entity(&mut self, entity: Entity) -> Result<Entity, Error> {
         self.try_spawn(self.to_bundle(entity)?)
     }
 
     /// As [`clone_entity`](Self::clone_entity), into another world. Handles inside the components
     /// are copied as they are.
+    ///
+    /// # Errors
+    /// If the entity is not alive, a component cannot be copied, or a unique key is taken.
     pub fn clone_entity_to(&self, entity: Entity, other: &mut World) -> Result<Entity, Error> {
         other.try_spawn(self.to_bundle(entity)?)
     }
@@ -120,6 +134,9 @@ impl World {
     /// assert!(town.is_empty() && dungeon.has::<Health>(hero));
     /// # Ok::<(), ecs::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// If the entity is not alive, or the other world cannot [spawn](Self::try_spawn) it.
     pub fn move_entity_to(&mut self, entity: Entity, other: &mut World) -> Result<Entity, Error> {
         self.store.entities.check_alive(entity)?;
         // Whatever can fail over there comes first, so that the entity is never lost.
@@ -154,6 +171,9 @@ impl World {
     /// assert!(world.is_empty() && pocketed.get::<Gold>().is_some());
     /// # Ok::<(), ecs::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// If the entity is not alive.
     pub fn take(&mut self, entity: Entity) -> Result<DynamicBundle, Error> {
         self.store.entities.check_alive(entity)?;
         let mut panics = DeferredPanic::default();

@@ -26,6 +26,7 @@ use crate::world::debug::Shown;
 /// let monster = world.spawn(monster);
 /// assert_eq!(world.get::<Health>(monster).unwrap().0, 500);
 /// ```
+#[doc(alias = "BuiltEntity")]
 #[derive(Default)]
 pub struct DynamicBundle {
     /// Names the values, in their order.
@@ -109,7 +110,10 @@ impl DynamicBundle {
         &self.layout.ids
     }
 
-    /// A copy, as of a prefab. It is an error if a component cannot be copied.
+    /// Returns a copy of the bundle.
+    ///
+    /// # Errors
+    /// If a component cannot be copied.
     pub fn try_clone(&self) -> Result<Self, Error> {
         Self::copy_of(self.values.iter().map(|held| (held.id(), held.value())))
     }

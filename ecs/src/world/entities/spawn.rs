@@ -35,8 +35,11 @@ impl World {
         or_panic(self.try_spawn(components))
     }
 
-    /// As [`spawn`](Self::spawn), with an error if a component is named twice, if two component
-    /// types share a `#[meta(id)]`, if a unique key is taken, or if the world is full.
+    /// As [`spawn`](Self::spawn), but it returns an error where that panics.
+    ///
+    /// # Errors
+    /// If a component is named twice, two component types share a `#[meta(id)]`, a unique key is taken, or
+    /// the world is full.
     #[inline]
     pub fn try_spawn(&mut self, components: impl Components) -> Result<Entity, Error> {
         components.spawn_in(self, None)
@@ -143,7 +146,17 @@ impl World {
         Span::without_repeats(spawned)
     }
 
-    /// Ends an entity and drops its components. False if it was not alive.
+    /// Ends an entity and drops its components. Its children go with it. Returns `false` if it was not alive.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(3));
+    /// assert!(world.despawn(orc));
+    /// assert!(!world.despawn(orc));
+    /// ```
+    #[doc(alias = "despawn_recursive")]
     #[inline]
     pub fn despawn(&mut self, entity: Entity) -> bool {
         let Some((block, bit)) = self.store.entities.slot_of(entity).map(Slot::locate) else {

@@ -32,6 +32,9 @@ impl World {
     /// assert_eq!(format!("{view:?}"), "0v0 [Health(7)]");
     /// # Ok::<(), ecs::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// If the entity is not alive.
     pub fn entity(&self, entity: Entity) -> Result<EntityRef<'_>, Error> {
         self.store.entities.check_alive(entity)?;
         Ok(EntityRef {
@@ -57,6 +60,9 @@ impl World {
     /// assert_eq!(world.get::<Health>(hero).unwrap().0, 10);
     /// # Ok::<(), ecs::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// If the entity is not alive.
     pub fn entity_mut(&mut self, entity: Entity) -> Result<EntityMut<'_>, Error> {
         self.store.entities.check_alive(entity)?;
         Ok(EntityMut {
@@ -118,7 +124,10 @@ impl EntityMut<'_> {
         self.view().has::<T>()
     }
 
-    /// Changes its `T`. It is an error if it has none.
+    /// Changes its `T`.
+    ///
+    /// # Errors
+    /// If the entity has no `T`.
     pub fn update<T: Component>(
         &mut self,
         change: impl FnOnce(Mut<'_, T>),
@@ -133,12 +142,18 @@ impl EntityMut<'_> {
     }
 
     /// Gives it a component or a bundle, as [`World::insert_bundle`] does.
+    ///
+    /// # Errors
+    /// As [`World::insert_bundle`].
     pub fn insert(&mut self, components: impl Components) -> Result<&mut Self, Error> {
         self.world.insert_bundle(self.entity, components)?;
         Ok(self)
     }
 
     /// Gives it a component or a bundle that it must lack, as [`World::add_bundle`] does.
+    ///
+    /// # Errors
+    /// As [`World::add_bundle`].
     pub fn add(&mut self, components: impl Components) -> Result<&mut Self, Error> {
         self.world.add_bundle(self.entity, components)?;
         Ok(self)
