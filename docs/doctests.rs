@@ -10,6 +10,8 @@ macro_rules! pages {
 
 pages! {
     Readme: "../README.md",
+    FirstGame: "guide/first-game.md",
+    Recipes: "guide/recipes.md",
     World: "guide/world.md",
     Aspects: "guide/aspects.md",
     Pipeline: "guide/pipeline.md",

@@ -93,7 +93,7 @@ fn resolve(path: &str, file: &str, sources: &Sources) -> String {
 }
 
 fn imports_from_later_rungs(sources: &Sources) -> Vec<String> {
-    const ABOVE_ALL: [&str; 3] = ["lib.rs", "prelude.rs", "private.rs"];
+    const ABOVE_ALL: [&str; 4] = ["lib.rs", "guide.rs", "prelude.rs", "private.rs"];
     const DERIVES: [&str; 4] = ["Component", "Process", "Relation", "TagComponent"];
     let ladder = first_column("CONTRIBUTING.md", "| Module |");
     let rung = |path: &str, depth| {

@@ -10,6 +10,7 @@ mod component;
 mod errors;
 mod input;
 mod lifetime;
+mod manual;
 mod meta;
 mod relation;
 mod requirements;
@@ -254,6 +255,19 @@ pub fn derive_process(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(Meta, attributes(meta, ecs))]
 pub fn derive_meta(input: TokenStream) -> TokenStream {
     derive(input, |_, _| quote!())
+}
+
+/// The text of a page of the manual, for `ecs::guide`.
+#[doc(hidden)]
+#[proc_macro]
+pub fn manual_page(input: TokenStream) -> TokenStream {
+    let path = syn::parse_macro_input!(input as syn::LitStr);
+    match manual::page(&path.value()) {
+        Ok(text) => quote!(#text).into(),
+        Err(error) => syn::Error::new(path.span(), error)
+            .to_compile_error()
+            .into(),
+    }
 }
 
 fn derive(

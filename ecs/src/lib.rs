@@ -1,41 +1,33 @@
 //! A declarative, deterministic entity component system.
 //!
-//! Annotate structs, and a [`Pipeline`] works out the masks, pools and injections when it is built.
+#![doc = include_str!("../README.md")]
 //!
-//! ```
-//! use ecs::prelude::*;
+//! # Where to start
 //!
-//! #[derive(Component)]
-//! struct Position(f32);
+//! [A first game](guide::first_game) goes from `cargo new` to a running game. The [`guide`] has a page for each
+//! topic, a [glossary](guide::glossary), and [the names in other libraries](guide::coming_from).
 //!
-//! #[derive(Component)]
-//! struct Velocity(f32);
-//!
-//! #[derive(Aspect)]
-//! struct Movers<'w> {
-//!     position: Inc<&'w mut Position>,
-//!     velocity: Inc<&'w Velocity>,
-//! }
-//!
-//! fn movement(mut movers: Movers) {
-//!     movers.for_each(|mover| mover.position.0 += mover.velocity.0);
-//! }
-//!
-//! let mut world = World::new();
-//! let ball = world.spawn((Position(0.0), Velocity(2.0)));
-//! let mut pipeline = Pipeline::builder().add_system(movement).build_and_init(&mut world)?;
-//! pipeline.run(&mut world)?;
-//! assert_eq!(world.get::<Position>(ball).unwrap().0, 2.0);
-//! # Ok::<(), ecs::Error>(())
-//! ```
-//!
-//! Start with [`World`], [`Aspect`], [`SystemParam`] and [`PipelineBuilder`].
+//! | To | Use | Guide |
+//! |---|---|---|
+//! | Hold the state of a game | [`World`], [`Entity`], [`Component`](derive@Component), [`TagComponent`](derive@TagComponent) | [The world](guide::world) |
+//! | Query entities | [`Aspect`](trait@Aspect), made of [`Inc`], [`Exc`] and [`Opt`] | [Aspects](guide::aspects) |
+//! | Run the game's logic | [`Pipeline`], with systems that take aspects, [`Res`] and [`Commands`] | [The pipeline](guide::pipeline) |
+//! | Split a game into plugins and screens | [`Module`], [`SystemExt`], [`State`] | [Composing](guide::composing) |
+//! | React to what has happened | [`Changed`], [`EventReader`], [`Collected`], [`Index`] | [Reacting](guide::reacting) |
+//! | Connect entities | [`ChildOf`], [`Relation`](derive@Relation), [`Links`] | [Relations](guide::relations) |
+//! | Spawn from templates | [`Prefab`], [`Prefabs`] | [Prefabs](guide::prefabs) |
+//! | Go back in time | [`Snapshot`], [`History`] | [Rollback](guide::rollback) |
+//! | Save and load | `World::save`, `World::load` | [Saves](guide::saves) |
+//! | See what is going on | `Inspector`, [`Profile`] | [Debugging](guide::debugging) |
 //!
 //! # Features
 //! - `parallel` (default): parallel loops and systems use rayon's threads.
 //! - `serde`: checksums, saves and prefab files.
 //! - `inspector`: a live view of a world and its pipeline, in a browser.
 //! - `tracing`: systems and [`marker`]s are `tracing` spans.
+
+// On docs.rs, this marks each item with the feature that it needs.
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 // `CONTRIBUTING.md` says which of these may use which. The macros in `util` must come first.
 #[macro_use]
@@ -71,6 +63,8 @@ mod world;
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
+#[cfg(all(doc, not(doctest)))]
+pub mod guide;
 pub mod prelude;
 
 pub use aspect::{Added, AnyChanged, Changed, Disjoint, Removed};

@@ -18,6 +18,28 @@ use crate::util::bits::{buffer_bytes, grow, map_bytes};
 ///
 /// `#[component(index)]` makes a component its own key. `#[component(unique)]` and
 /// `#[component(unique = MyKey)]` also refuse a value whose key another entity has.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Component)]
+/// #[component(track)]
+/// struct Position(i32);
+///
+/// #[derive(Clone, PartialEq, Eq, Hash)]
+/// struct Cell(i32);
+///
+/// impl ecs::IndexKey for Cell {
+///     type Component = Position;
+///
+///     fn of(position: &Position) -> Self {
+///         Self(position.0.div_euclid(10))
+///     }
+/// }
+///
+/// let mut world = World::new();
+/// world.spawn_batch([3, 7, 25].map(Position));
+/// assert_eq!(world.index::<Cell>().count(&Cell(0)), 2);
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not the key of an index",
     note = "put `#[component(index)]` or `#[component(unique)]` above a component, or implement `IndexKey` for a key that is computed from one"

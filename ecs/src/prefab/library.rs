@@ -10,13 +10,19 @@ use crate::error::quoted_list;
 ///
 /// With the `serde` feature, `Prefabs::parse` reads a file of them. Indexing panics if there is no
 /// prefab of that name.
-#[derive(crate::Component, Clone, Debug, Default)]
+#[derive(crate::Component, Clone, Default)]
 #[ecs(crate = crate)]
 #[component(transient)]
 #[meta(description = "The prefabs that the game makes instances of.")]
 pub struct Prefabs {
     all: Vec<(String, Prefab)>,
     positions: HashMap<String, usize>,
+}
+
+impl std::fmt::Debug for Prefabs {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_set().entries(self.names()).finish()
+    }
 }
 
 impl Prefabs {

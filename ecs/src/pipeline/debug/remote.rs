@@ -215,7 +215,7 @@ impl Pipeline {
     pub(crate) fn status(&self, id: NodeId) -> Status {
         let mut status = Status {
             is_enabled: self.tree[id].is_enabled,
-            is_active: self.tree[id].is_active,
+            is_active: self.is_active_in_its_groups(id),
             constraints: self.tree[id]
                 .constraints
                 .iter()
@@ -242,12 +242,17 @@ impl Pipeline {
             .sum()
     }
 
+    fn is_active_in_its_groups(&self, id: NodeId) -> bool {
+        let mut outwards = std::iter::successors(Some(id), |&id| self.tree[id].parent);
+        outwards.all(|id| self.tree[id].is_active)
+    }
+
     fn recurring_records(&self, ids: &[NodeId]) -> impl Iterator<Item = &Record> {
-        ids.iter().flat_map(|&id| {
+        ids.iter().flat_map(move |&id| {
             let node = &self.tree[id];
             let methods = node.body.methods.iter().zip(&node.records);
             methods.filter_map(move |(method, record)| {
-                (node.is_active && method.recurs()).then_some(record)
+                (method.recurs() && self.is_active_in_its_groups(id)).then_some(record)
             })
         })
     }

@@ -124,24 +124,6 @@ impl Boxed {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::storage::raw::Counted;
-    use std::sync::Arc;
-
-    #[test]
-    fn a_value_is_cloned_only_as_its_own_type_and_moved_without_a_drop() {
-        let (id, value) = (ComponentId::of::<Counted>(), Counted(7, Arc::new(())));
-        assert!(Boxed::clone_of(id, &"another type").is_none());
-        let (copy, mut moved) = (Boxed::clone_of(id, &value).unwrap(), None);
-        // SAFETY: the box holds a `Counted`, and gives it up.
-        copy.move_with(|source| moved = Some(unsafe { source.cast::<Counted>().read() }));
-        assert_eq!(Arc::strong_count(&value.1), 2);
-        assert_eq!(moved.unwrap().0, 7);
-    }
-}
-
 /// The bytes of a value that lives in pages, and is copied between entities by copying those bytes.
 pub(crate) struct Bitwise {
     id: ComponentId,
@@ -188,5 +170,23 @@ impl Bitwise {
     #[inline(always)]
     pub(in crate::storage) fn bytes(&self) -> &[MaybeUninit<u8>] {
         &self.bytes
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::storage::raw::Counted;
+    use std::sync::Arc;
+
+    #[test]
+    fn a_value_is_cloned_only_as_its_own_type_and_moved_without_a_drop() {
+        let (id, value) = (ComponentId::of::<Counted>(), Counted(7, Arc::new(())));
+        assert!(Boxed::clone_of(id, &"another type").is_none());
+        let (copy, mut moved) = (Boxed::clone_of(id, &value).unwrap(), None);
+        // SAFETY: the box holds a `Counted`, and gives it up.
+        copy.move_with(|source| moved = Some(unsafe { source.cast::<Counted>().read() }));
+        assert_eq!(Arc::strong_count(&value.1), 2);
+        assert_eq!(moved.unwrap().0, 7);
     }
 }
