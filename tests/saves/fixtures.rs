@@ -65,7 +65,7 @@ fn format_1_brings_the_progress_of_every_system() {
 #[meta(id = "echo")]
 struct Echo(u8);
 
-/// A game whose save has every optional part.
+/// Between them, its save and that of `farm` have every optional part.
 fn game_of_format_2() -> Game {
     #[derive(TagComponent)]
     #[component(transient)]
@@ -105,5 +105,74 @@ fn whole_worlds_of_format_2_load_and_go_on() {
             let save = String::from_utf8(game.world.save(&SaveOptions::text()).unwrap()).unwrap();
             assert_eq!(save.contains("\"echo\": (first: 0"), frame < 2);
         }
+    }
+}
+
+#[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[component(save)]
+#[meta(id = "season")]
+enum Season {
+    Summer,
+    Winter,
+}
+
+#[derive(TagComponent)]
+#[component(save, requires(Team = Team(7)))]
+#[meta(id = "barn")]
+struct Barn;
+
+#[derive(Component, Serialize, Deserialize)]
+#[component(save)]
+#[meta(id = "herd")]
+struct Herd(Group, Span);
+
+/// A world with the types that the library saves itself.
+fn farm() -> World {
+    let mut world = World::new();
+    let builder = Pipeline::builder().add_state(Season::Summer);
+    let mut pipeline = builder.build_and_init(&mut world).unwrap();
+    let barn = world.spawn((Barn, ecs::DespawnOnExit(Season::Summer)));
+    world
+        .spawn_child(barn, (ecs::PartName::new("door"), ecs::Disabled))
+        .unwrap();
+    world.insert_resource(Herd(Group::from_iter([barn]), Span::from_iter([barn])));
+    pipeline.run(&mut world).unwrap();
+    world.remove::<Team>(barn);
+    world
+        .resource_mut::<ecs::State<Season>>()
+        .unwrap()
+        .set(Season::Winter);
+    world
+}
+
+#[test]
+fn the_built_in_types_of_format_2_load() {
+    for (name, options) in ["v2-farm.bin", "v2-farm.ron"].into_iter().zip(forms()) {
+        if std::env::var_os("WRITE_FIXTURES").is_some() {
+            farm()
+                .save_to(fixture(name), &options.game_version(3))
+                .unwrap();
+        }
+        let mut world = World::new();
+        world.register::<(Barn, Team, Herd)>().unwrap();
+        let builder = Pipeline::builder().add_state(Season::Winter);
+        let mut pipeline = builder.build_and_init(&mut world).unwrap();
+        let loaded = world
+            .load_from(fixture(name), &LoadOptions::replace())
+            .unwrap();
+        assert_eq!(loaded.game_version(), Some(3));
+
+        let barn = world.aspect::<Inc<&Barn>>().single().unwrap();
+        assert!(!world.has::<Team>(barn), "the save knew of the requirement");
+        assert!(world.has::<ecs::Disabled>(world.part(barn, "door").unwrap()));
+        let herd = world.resource::<Herd>().unwrap();
+        assert!(herd.0.contains(barn) && herd.1[..] == [barn]);
+        let season = world.resource::<ecs::State<Season>>().unwrap();
+        assert_eq!(
+            (season.get(), season.next()),
+            (&Season::Summer, Some(&Season::Winter))
+        );
+        pipeline.run(&mut world).unwrap();
+        assert!(world.is_empty());
     }
 }
