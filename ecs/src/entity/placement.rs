@@ -246,10 +246,10 @@ impl Placement {
         }
     }
 
-    /// Has some slots of a block no longer count as recent.
+    /// Has some slots of a block no longer count as recent. It follows a `reassign`, which clears the version.
     pub fn settle(&mut self, block: usize, slots: u64) {
         let state = &mut self.blocks[block];
-        state.has_version &= state.recent & slots == 0;
+        debug_assert!(!state.has_version);
         state.recent &= !slots;
     }
 
