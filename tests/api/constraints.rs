@@ -236,3 +236,21 @@ fn a_unique_module_is_imported_once_and_may_bring_resources() {
     );
     assert_eq!(world.resource::<Health>(), None);
 }
+
+#[test]
+fn a_system_between_two_members_of_a_group_is_told_to_join_it() {
+    fn bite() {}
+    fn bleed() {}
+    fn poison() {}
+    let refusal = |plugin: ecs::SystemConfig| {
+        let step = SystemGroup::new("step").add_systems((bite, bleed));
+        let built = Pipeline::builder()
+            .add_systems((step, plugin))
+            .build(&mut World::new());
+        built.err().unwrap().to_string()
+    };
+    assert!(
+        refusal(poison.after(bite).before(bleed)).contains(r#"give `poison` `.in_group("step")`"#)
+    );
+    assert!(!refusal(poison.after(bite).before(bite)).contains("in_group"));
+}

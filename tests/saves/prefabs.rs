@@ -336,3 +336,53 @@ fn only_a_value_with_a_handle_into_the_tree_goes_through_serde() {
         );
     }
 }
+
+#[test]
+fn a_file_is_parsed_from_its_path_and_named_in_errors() {
+    let parse = |path| {
+        Prefabs::parse_from(
+            &mut world(),
+            format!("{}/tests/saves/{path}", env!("CARGO_MANIFEST_DIR")),
+        )
+    };
+    assert!(
+        parse("prefabs/bestiary.ron")
+            .unwrap()
+            .names()
+            .eq(parsed().1.names())
+    );
+    assert_mentions(
+        parse("fixtures/v1-prefab.ron").unwrap_err(),
+        &["v1-prefab.ron", "line 2"],
+    );
+    let missing = parse("absent.ron").unwrap_err();
+    assert_eq!(missing.kind(), ErrorKind::Io);
+    assert_mentions(missing, &["absent.ron"]);
+}
+
+#[test]
+fn a_builder_registers_the_types_of_a_file() {
+    #[derive(TagComponent)]
+    #[component(save)]
+    #[meta(id = "torch")]
+    struct Torch;
+    #[derive(Relation, Clone, serde::Serialize, serde::Deserialize)]
+    #[relation(save)]
+    #[meta(id = "lights")]
+    struct Lights;
+
+    let file = r#"(prefabs: { "hall": (children: { "lamp": (components: { "torch": () }) }, links: { "lights": [("lamp", (), "hall")] }) })"#;
+    let mut world = World::new();
+    assert_mentions(
+        Prefabs::parse(&mut world, file).unwrap_err(),
+        &["#[meta(id)]", "`register`"],
+    );
+    Pipeline::builder()
+        .register::<Torch>()
+        .register_relation::<Lights>()
+        .build(&mut world)
+        .unwrap();
+    let prefabs = Prefabs::parse(&mut world, file).unwrap();
+    let hall = world.instantiate(&prefabs["hall"], ()).unwrap();
+    assert_eq!(world.links::<Lights>().source_count(hall), 1);
+}

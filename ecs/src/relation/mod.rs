@@ -36,6 +36,7 @@ use crate::component::{ComponentId, Descriptor};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::meta::Meta;
+use crate::pipeline::PipelineBuilder;
 use crate::util::panics::DeferredPanic;
 use crate::world::{Commands, World, log_if_dead, log_if_skipped};
 use graph::SOURCE;
@@ -202,6 +203,13 @@ impl World {
     /// If two types share a `#[meta(id)]`.
     pub fn register_relation<R: Relation>(&mut self) -> Result<(), Error> {
         self.register_id(ComponentId::of::<LinkStore<R>>())
+    }
+}
+
+impl PipelineBuilder {
+    /// As [`register`](Self::register), for a relation.
+    pub fn register_relation<R: Relation>(self) -> Self {
+        self.registering(Box::new(World::register_relation::<R>))
     }
 }
 

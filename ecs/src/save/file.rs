@@ -14,7 +14,7 @@ fn failure(verb: &str, path: &Path, cause: io::Error) -> Error {
         .while_doing(format_args!("cannot {verb} `{}`", path.display()))
 }
 
-pub(super) fn read(path: &Path) -> Result<Vec<u8>, Error> {
+pub(crate) fn read(path: &Path) -> Result<Vec<u8>, Error> {
     fs::read(path).map_err(|cause| failure("read", path, cause))
 }
 

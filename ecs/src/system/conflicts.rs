@@ -58,7 +58,7 @@ fn check_aspects(
     Some(match (are_rows_only, lasting, separators.first()) {
         (true, Some(_), _) => return None,
         (false, Some(id), _) => format!(
-            "`{id}` keeps their entities apart, so take both as `Disjoint<..>`, which gives rows and no pools; or else {ALIASING_ADVICE}"
+            "`{id}` keeps their entities apart, so take both as `Disjoint<..>`, or `Single<Disjoint<..>>` for a `Single`; or else {ALIASING_ADVICE}"
         ),
         (true, None, Some(&id)) => format!(
             "`{id}` would keep their entities apart, but {} can add or remove it; do that with \

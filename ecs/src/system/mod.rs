@@ -18,6 +18,7 @@ mod params;
 mod process;
 mod reactive;
 mod selector;
+mod settings;
 mod setup;
 mod tracking;
 
@@ -29,7 +30,7 @@ pub use config::SystemConfig;
 pub(crate) use config::{Body, Identity, Method, Place, RunRate};
 pub use constraint::IntoSelector;
 pub(crate) use constraint::{Constraint, Side};
-pub use convert::{IntoSystem, IntoSystems, SystemExt};
+pub use convert::{IntoSystem, IntoSystems};
 pub use declaration::{Declaration, System};
 pub use function::IntoCondition;
 pub use group::SystemGroup;
@@ -47,6 +48,7 @@ pub use process::{Destroy, Init, PostDestroy, PostInject, PostRun, PreInit, Proc
 pub(crate) use process::{ProcessId, StateChanges};
 pub(crate) use reactive::{Cause, Reaction};
 pub use selector::SystemSelector;
+pub use settings::SystemExt;
 pub use setup::Setup;
 pub(crate) use tracking::Tracker;
 

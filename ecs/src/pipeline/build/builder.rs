@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::layers::{self, LayerRule};
 use super::module::{Defaults, Module, ModuleName};
 use super::node::{Entry, Tree};
-use crate::component::Component;
+use crate::component::{Bundle, Component};
 use crate::error::Error;
 use crate::pipeline::states::States;
 use crate::pipeline::{Phase, Pipeline, Runner};
@@ -242,14 +242,35 @@ impl PipelineBuilder {
         self
     }
 
-    /// Has [`build`](Self::build) call [`World::register_as`] first, so that a module can register its own types.
+    /// Has [`build`](Self::build) call [`World::register`] first, so that saves and prefab files may hold a
+    /// module's types even if none of its systems names them.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component)]
+    /// #[meta(id = "torch")]
+    /// struct Torch;
+    ///
+    /// let mut world = World::new();
+    /// Pipeline::builder().register::<Torch>().build(&mut world)?;
+    /// assert!(world.component_with_id("torch").is_some());
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    pub fn register<B: Bundle>(self) -> Self {
+        self.registering(Box::new(World::register::<B>))
+    }
+
+    /// As [`register`](Self::register), for [`World::register_as`].
     pub fn register_as<T: Component, D: ?Sized + 'static>(
-        mut self,
+        self,
         shared: fn(&T) -> &D,
         exclusive: fn(&mut T) -> &mut D,
     ) -> Self {
-        self.registrations
-            .push(Box::new(move |world| world.register_as(shared, exclusive)));
+        self.registering(Box::new(move |world| world.register_as(shared, exclusive)))
+    }
+
+    pub(crate) fn registering(mut self, registration: Registration) -> Self {
+        self.registrations.push(registration);
         self
     }
 

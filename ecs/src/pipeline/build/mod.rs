@@ -1,5 +1,6 @@
 //! Collecting systems, putting them in order, and compiling them into programs.
 
+mod adopt;
 pub(super) mod builder;
 mod edit;
 mod layers;

@@ -342,8 +342,31 @@ impl Pipeline {
             )
         };
         let runs = cycle.chunk_by(|a, b| a.demand.is_none() && b.demand.is_none());
+        // A system that is to run between two members of a group has usually just not joined it.
+        let joining = match cycle[..] {
+            [
+                Edge {
+                    first,
+                    second,
+                    demand: Some(one),
+                },
+                Edge {
+                    demand: Some(other),
+                    ..
+                },
+            ] if one.system == other.system && one.target != other.target => {
+                let ends = [nodes[first], nodes[second]];
+                let group = ends[usize::from(ends[0] == one.system)];
+                ends.contains(&one.system).then(|| {
+                    let (system, group) = (self.name(one.system), self.name(group));
+                    format!(", or give `{system}` `.in_group({group:?})`")
+                })
+            }
+            _ => None,
+        };
+        let joining = joining.unwrap_or_default();
         let message = format!(
-            "no order meets all of these: {}; remove or change one",
+            "no order meets all of these: {}; remove or change one{joining}",
             Vec::from_iter(runs.map(describe)).join("; ")
         );
         Error::new(ErrorKind::Conflict, message)

@@ -109,7 +109,9 @@ impl<'f> Context<'f> {
             let error = self.unknown(id.at, "no type has the id", &id.text, known);
             Error::new(
                 error.kind(),
-                format!("{error}; correct it, or `register` the type"),
+                format!(
+                    "{error}; correct it, or give a type that `#[meta(id)]` and `register` the type"
+                ),
             )
         })
     }

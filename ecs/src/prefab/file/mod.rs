@@ -4,6 +4,7 @@ mod context;
 mod expansion;
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use context::Context;
 use expansion::Expansion;
@@ -13,7 +14,7 @@ use serde::Deserialize;
 use super::Prefabs;
 use crate::error::{Error, ErrorKind};
 use crate::save::syntax::{Entries, Key, present};
-use crate::save::{Source, text_fault};
+use crate::save::{Source, read_file, text_fault};
 use crate::world::World;
 
 /// How deep parts may lie below their root, and how long a chain of `is_a` may be.
@@ -86,6 +87,20 @@ impl Prefabs {
     /// past a limit. The message has the line and the column.
     pub fn parse(world: &mut World, file: impl AsRef<[u8]>) -> Result<Self, Error> {
         parse(world, file.as_ref()).map_err(|error| error.while_doing("cannot read the prefabs"))
+    }
+
+    /// As [`parse`](Self::parse), from a file.
+    ///
+    /// # Errors
+    /// As `parse`, and if the file cannot be read. The message names the file.
+    pub fn parse_from(world: &mut World, path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        parse(world, &read_file(path)?).map_err(|error| {
+            error.while_doing(format_args!(
+                "cannot read the prefabs in `{}`",
+                path.display()
+            ))
+        })
     }
 }
 
