@@ -353,7 +353,7 @@ fn a_file_is_parsed_from_its_path_and_named_in_errors() {
     );
     assert_mentions(
         parse("fixtures/v1-prefab.ron").unwrap_err(),
-        &["v1-prefab.ron", "line 2"],
+        &["v1-prefab.ron", "line 3"],
     );
     let missing = parse("absent.ron").unwrap_err();
     assert_eq!(missing.kind(), ErrorKind::Io);
