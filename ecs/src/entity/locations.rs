@@ -6,7 +6,7 @@
 
 use super::{Entity, Slot};
 use crate::entity::EntityBlock;
-use crate::util::bits::{BLOCK, buffer_bytes, grow, make_room};
+use crate::util::bits::{BLOCK, buffer_bytes, cold_path, grow, make_room};
 
 #[derive(Default)]
 pub(crate) struct Locations {
@@ -33,8 +33,12 @@ impl Finder<'_> {
     pub fn find(self, entity: Entity, accepts: impl FnOnce(Slot) -> bool) -> Option<Slot> {
         match *self.generations.get(entity.key())? ^ entity.raw_generation() {
             0 => Some(Slot::at(entity.key())),
-            1 => Some(Slot::at(*self.slots.get(entity.key())? as usize))
-                .filter(|&slot| accepts(slot)),
+            1 => {
+                // Not that it is rare. This lays the code out so that an entity that has not moved takes no jump.
+                cold_path();
+                Some(Slot::at(*self.slots.get(entity.key())? as usize))
+                    .filter(|&slot| accepts(slot))
+            }
             _ => None,
         }
     }
@@ -101,9 +105,12 @@ impl Locations {
     /// Records that an entity now lives in the slot.
     #[inline(always)]
     pub(super) fn revive(&mut self, slot: Slot) -> Entity {
-        let index = self.index(slot);
-        if index != slot.position() {
-            return Entity::new(index, self.generations[index]);
+        if self.has_moves() {
+            cold_path();
+            let index = self.index(slot);
+            if index != slot.position() {
+                return Entity::new(index, self.generations[index]);
+            }
         }
         let generation = &mut self.generations[slot.position()];
         *generation |= 1;

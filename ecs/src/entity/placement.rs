@@ -114,6 +114,20 @@ impl Placement {
         Ok((block, !self.blocks[block].taken))
     }
 
+    /// As [`take_lowest`](Self::take_lowest), if that takes a slot of `block` and has no list to change.
+    #[inline(always)]
+    pub fn take_lowest_simply(&mut self, kind: KindIndex, block: usize) -> Option<Slot> {
+        let is_next = self.open.get(kind.0 as usize)?.lowest == Some(block);
+        let state = self.blocks.get_mut(block)?;
+        let taken = state.taken | state.taken.wrapping_add(1);
+        if !is_next || taken == !0 || state.recent == 0 {
+            return None;
+        }
+        let bit = taken ^ state.taken;
+        (state.taken, state.recent, state.has_version) = (taken, state.recent | bit, false);
+        Some(Slot::new(block, bit.trailing_zeros() as usize % BLOCK))
+    }
+
     /// Takes the slot that `kind` fills next.
     #[inline(always)]
     pub fn take_lowest(&mut self, kind: KindIndex) -> Result<Slot, Error> {

@@ -88,7 +88,7 @@ impl SpawnCache {
     }
 
     #[inline(always)]
-    pub fn is_direct(&self, bundle: TypeId) -> bool {
+    fn is_direct(&self, bundle: TypeId) -> bool {
         let info = self.infos.get(direct_position(bundle));
         info.is_some_and(|info| info.bundle == Some(bundle))
     }

@@ -3,6 +3,7 @@
 
 use smallvec::SmallVec;
 use std::any::TypeId;
+use std::marker::PhantomData;
 
 use super::cache::Part;
 use crate::component::{Bundle, BundleLayout, ChangeFlag, Component};
@@ -93,27 +94,63 @@ impl Drop for Filling<'_> {
     }
 }
 
-impl Store {
-    /// Spawns a slotted bundle whose type is cached, and says whether it is observed.
+/// Sets `bit` for each part that has a page. False if one has none.
+///
+/// # Safety
+/// No table has moved since the parts' entries were found, and the values are written next.
+#[inline(always)]
+unsafe fn set_bits(parts: &mut [Part], bit: u64) -> bool {
+    let mut has_all_pages = true;
+    for part in parts {
+        // SAFETY: the entry's table has not moved.
+        let entry = unsafe { &*part.entry.get_mut().cast_const() };
+        debug_assert_eq!(entry.bits() & bit, 0);
+        match entry.bits() {
+            0 => {
+                cold_path();
+                has_all_pages = false;
+            }
+            bits => entry.set_bits(bits | bit),
+        }
+    }
+    has_all_pages
+}
+
+/// A store whose cache has the slotted bundle `B` at `position`. The borrow keeps it there.
+pub(crate) struct Spawner<'a, B> {
+    store: &'a mut Store,
+    position: usize,
+    bundle: PhantomData<fn(B) -> B>,
+}
+
+impl<B: Bundle> Spawner<'_, B> {
+    /// Spawns the bundle, and says whether it is observed.
     #[inline(always)]
-    pub fn spawn<B: Bundle>(
-        &mut self,
-        bundle: B,
-        reserved: Option<Entity>,
-    ) -> Result<(Entity, bool), Error> {
-        let position = self.bundles.find(TypeId::of::<B>());
-        let position = position
-            .filter(|_| B::IS_SLOTTED)
-            .expect("it is cached and slotted");
+    pub fn spawn(self, bundle: B, reserved: Option<Entity>) -> Result<(Entity, bool), Error> {
         // SAFETY: the info is that of `B`, whose pools are slotted. `write` follows, which runs no
         // user code and cannot panic. The parts lead to the pages of the entity's block.
         unsafe {
-            let (entity, slot) = self.alloc_entity(position, reserved)?;
-            let info = self.bundles.infos.get_unchecked(position);
-
+            let (entity, slot) = self.store.alloc_entity(self.position, reserved)?;
+            let info = self.store.bundles.infos.get_unchecked(self.position);
             write(bundle, &info.parts, slot.offset());
             Ok((entity, info.is_observed))
         }
+    }
+}
+
+impl Store {
+    /// `None` unless the bundle's type is cached, and slotted.
+    #[inline(always)]
+    pub fn spawner<B: Bundle>(&mut self) -> Option<Spawner<'_, B>> {
+        let position = self
+            .bundles
+            .find(TypeId::of::<B>())
+            .filter(|_| B::IS_SLOTTED)?;
+        Some(Spawner {
+            store: self,
+            position,
+            bundle: PhantomData,
+        })
     }
 
     /// As [`spawn`](Self::spawn), with copies of `values`. `None` if those are not cached.
@@ -155,29 +192,48 @@ impl Store {
     ) -> Result<(Entity, Slot), Error> {
         // SAFETY: there is an info at `position`.
         let info = unsafe { self.bundles.infos.get_unchecked_mut(position) };
+        // The usual case calls nothing, so it has no registers to save.
+        if reserved.is_none()
+            && !info.has_more_to_do
+            && !*self.has_versions.get_mut()
+            && let Some(block) = info.block
+            && let Some((entity, slot)) = self.entities.spawn_simply(info.kind, block)
+        {
+            // SAFETY: the info has a block, so no table has moved. Our caller writes the values next.
+            return unsafe {
+                match set_bits(&mut info.parts, slot.locate().1) {
+                    true => Ok((entity, slot)),
+                    false => self.finish_alloc(position, entity),
+                }
+            };
+        }
+        // SAFETY: there is an info at `position`, and our caller writes the values next.
+        unsafe { self.alloc_any_entity(position, reserved) }
+    }
+
+    /// # Safety
+    /// As for [`alloc_entity`](Self::alloc_entity).
+    #[inline(never)]
+    unsafe fn alloc_any_entity(
+        &mut self,
+        position: usize,
+        reserved: Option<Entity>,
+    ) -> Result<(Entity, Slot), Error> {
+        // SAFETY: there is an info at `position`.
+        let info = unsafe { self.bundles.infos.get_unchecked_mut(position) };
         let (entity, slot) = self.entities.spawn_or_claim(info.kind, reserved)?;
         let (block, bit) = slot.locate();
         if info.block != Some(block) {
             cold_path();
             info.find_entries(&self.pools, block);
         }
-        let mut is_done = !info.has_more_to_do;
-        for part in &mut info.parts {
-            let entry = part.entry.get_mut().cast_const();
-            let table = || self.pools[part.pool].as_ref().map(|pool| pool.table());
-            let current = || table()?.entry(block);
-            debug_assert!(current().is_none_or(|current| entry == current));
-            // SAFETY: the info has a block, so no table has moved since the entry was found.
-            let entry = unsafe { &*entry };
-            debug_assert_eq!(entry.bits() & bit, 0);
-            match entry.bits() {
-                0 => {
-                    cold_path();
-                    is_done = false
-                }
-                bits => entry.set_bits(bits | bit),
-            }
-        }
+        debug_assert!(info.parts.iter_mut().all(|part| {
+            let pool = self.pools[part.pool].as_ref();
+            let current = pool.and_then(|pool| pool.table().entry(block));
+            current.is_none_or(|current| part.entry.get_mut().cast_const() == current)
+        }));
+        // SAFETY: the info has a block, so no table has moved. Our caller writes the values next.
+        let is_done = unsafe { set_bits(&mut info.parts, bit) } && !info.has_more_to_do;
         if *self.has_versions.get_mut() {
             cold_path();
             for part in &info.parts {
@@ -188,7 +244,7 @@ impl Store {
         }
         if !is_done {
             // SAFETY: the pools are slotted, and our caller writes the values next.
-            unsafe { self.finish_alloc(position, entity) };
+            return unsafe { self.finish_alloc(position, entity) };
         }
         Ok((entity, slot))
     }
@@ -198,8 +254,13 @@ impl Store {
     /// # Safety
     /// As for [`alloc_entity`](Self::alloc_entity).
     #[inline(never)]
-    unsafe fn finish_alloc(&mut self, position: usize, entity: Entity) {
-        let (block, bit) = self.entities.last_slot_of(entity).locate();
+    unsafe fn finish_alloc(
+        &mut self,
+        position: usize,
+        entity: Entity,
+    ) -> Result<(Entity, Slot), Error> {
+        let slot = self.entities.last_slot_of(entity);
+        let (block, bit) = slot.locate();
         let count = self.bundles.infos[position].parts.len();
         if count == 0 {
             self.mark_maybe_empty(entity);
@@ -220,6 +281,7 @@ impl Store {
         if info.block.is_none() {
             info.find_entries(&self.pools, block);
         }
+        Ok((entity, slot))
     }
 
     /// Spawns as if one at a time. The bundle's components must be registered and slotted.

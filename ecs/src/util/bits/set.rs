@@ -69,6 +69,12 @@ impl BitSet {
         }
     }
 
+    /// A word that is not zero. Bits can be added to it, as the summaries know of it already.
+    #[inline(always)]
+    pub fn occupied_word_mut(&mut self, word: usize) -> Option<&mut u64> {
+        self.words.get_mut(word).filter(|bits| **bits != 0)
+    }
+
     #[inline]
     pub fn remove(&mut self, index: usize) {
         let (word, bit) = locate(index);

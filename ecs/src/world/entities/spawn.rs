@@ -1,7 +1,5 @@
 //! Beginning and ending entities.
 
-use std::any::TypeId;
-
 use super::insertion::{Components, Insertion};
 use crate::component::{Bundle, BundleLayout};
 use crate::entity::{Entity, Slot};
@@ -64,11 +62,18 @@ impl World {
         if const { !B::IS_SLOTTED || B::REQUIRES } {
             return self.spawn_erased(bundle, reserved);
         }
-        if !self.store.bundles.is_direct(TypeId::of::<B>()) {
-            self.register_bundle(BundleLayout::of::<B>)?;
+        if const { B::MAY_BE_REFUSED } {
+            self.register_layout(BundleLayout::of::<B>()?)?;
+            bundle.check(self, None)?;
         }
-        bundle.check(self, None)?;
-        let (entity, is_observed) = self.store.spawn(bundle, reserved)?;
+        let spawner = match self.store.spawner::<B>() {
+            Some(spawner) => spawner,
+            None => {
+                self.register_bundle(BundleLayout::of::<B>)?;
+                self.store.spawner().expect("it has been cached")
+            }
+        };
+        let (entity, is_observed) = spawner.spawn(bundle, reserved)?;
         if is_observed {
             self.react_to_spawn(entity, BundleLayout::of::<B>);
         }
