@@ -180,35 +180,51 @@ impl Store {
     }
 
     /// Makes an entity, sets its bit in each of a bundle's pools, and points the parts at its block.
-    /// It is not generic, as a copy for each place that spawns would be slow to compile.
+    /// Its two halves are not generic, as a copy for each place that spawns would be slow to compile.
     ///
     /// # Safety
     /// There is an info at `position`, and its pools are slotted. The caller writes the values next.
-    #[inline(never)]
+    #[inline(always)]
     unsafe fn alloc_entity(
         &mut self,
         position: usize,
         reserved: Option<Entity>,
     ) -> Result<(Entity, Slot), Error> {
+        // SAFETY: there is an info at `position`, and our caller writes the values next.
+        unsafe {
+            if reserved.is_none()
+                && let (Some(entity), slot) = self.alloc_usual_entity(position)
+            {
+                return Ok((entity, slot));
+            }
+            self.alloc_any_entity(position, reserved)
+        }
+    }
+
+    /// The quick way, for an entity that joins others of its kind in a block. With `None`, nothing has changed.
+    /// A pair comes back in registers, and an `Option` of one would not.
+    ///
+    /// # Safety
+    /// As for [`alloc_entity`](Self::alloc_entity).
+    #[inline(never)]
+    unsafe fn alloc_usual_entity(&mut self, position: usize) -> (Option<Entity>, Slot) {
         // SAFETY: there is an info at `position`.
         let info = unsafe { self.bundles.infos.get_unchecked_mut(position) };
-        // The usual case calls nothing, so it has no registers to save.
-        if reserved.is_none()
-            && !info.has_more_to_do
+        if !info.has_more_to_do
             && !*self.has_versions.get_mut()
             && let Some(block) = info.block
             && let Some((entity, slot)) = self.entities.spawn_simply(info.kind, block)
         {
             // SAFETY: the info has a block, so no table has moved. Our caller writes the values next.
-            return unsafe {
-                match set_bits(&mut info.parts, slot.locate().1) {
-                    true => Ok((entity, slot)),
-                    false => self.finish_alloc(position, entity),
+            unsafe {
+                if !set_bits(&mut info.parts, slot.locate().1) {
+                    cold_path();
+                    self.finish_alloc(position, entity);
                 }
-            };
+            }
+            return (Some(entity), slot);
         }
-        // SAFETY: there is an info at `position`, and our caller writes the values next.
-        unsafe { self.alloc_any_entity(position, reserved) }
+        (None, Slot::new(0, 0))
     }
 
     /// # Safety
@@ -244,7 +260,7 @@ impl Store {
         }
         if !is_done {
             // SAFETY: the pools are slotted, and our caller writes the values next.
-            return unsafe { self.finish_alloc(position, entity) };
+            unsafe { self.finish_alloc(position, entity) };
         }
         Ok((entity, slot))
     }
@@ -254,13 +270,8 @@ impl Store {
     /// # Safety
     /// As for [`alloc_entity`](Self::alloc_entity).
     #[inline(never)]
-    unsafe fn finish_alloc(
-        &mut self,
-        position: usize,
-        entity: Entity,
-    ) -> Result<(Entity, Slot), Error> {
-        let slot = self.entities.last_slot_of(entity);
-        let (block, bit) = slot.locate();
+    unsafe fn finish_alloc(&mut self, position: usize, entity: Entity) {
+        let (block, bit) = self.entities.last_slot_of(entity).locate();
         let count = self.bundles.infos[position].parts.len();
         if count == 0 {
             self.mark_maybe_empty(entity);
@@ -281,7 +292,6 @@ impl Store {
         if info.block.is_none() {
             info.find_entries(&self.pools, block);
         }
-        Ok((entity, slot))
     }
 
     /// Spawns as if one at a time. The bundle's components must be registered and slotted.
