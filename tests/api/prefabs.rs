@@ -248,3 +248,22 @@ fn a_deep_tree_is_copied_without_recursion() {
         assert_eq!(twin.len(), common::sized(50_000) + 1);
     }
 }
+
+#[test]
+fn a_hook_that_is_added_between_two_plain_instances_hears_of_the_later_one() {
+    #[derive(Component, Clone, Copy, Debug, PartialEq)]
+    struct Weight(u32);
+    #[derive(TagComponent)]
+    struct Weighed;
+
+    let mut world = World::new();
+    let model = world.spawn(Weight(7));
+    let prefab = ecs::Prefab::capture(&world, model).unwrap();
+    let early = [(); 2].map(|()| world.instantiate(&prefab, ()).unwrap());
+    world.on_add::<Weight>(|entity, _, commands| commands.insert(entity, Weighed));
+    let late = [(); 2].map(|()| world.instantiate(&prefab, ()).unwrap());
+    for entity in early.into_iter().chain(late) {
+        assert_eq!(world.get(entity), Some(&Weight(7)));
+        assert_eq!(world.has::<Weighed>(entity), late.contains(&entity));
+    }
+}

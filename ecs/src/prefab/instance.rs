@@ -67,6 +67,26 @@ impl Part {
 }
 
 impl Prefab {
+    /// One entity of plain values that nothing observes cannot fail halfway, and so needs no draft.
+    /// `None` if this is any other prefab, or the first of its kind in this world.
+    fn spawn_plainly(
+        &self,
+        world: &mut World,
+        reserved: Option<Entity>,
+    ) -> Option<Result<Entity, Error>> {
+        let [part] = &self.0.parts[..] else {
+            return None;
+        };
+        if !(part.others.is_empty() && part.layout.required.is_empty() && self.0.links.is_empty()) {
+            return None;
+        }
+        let spawned =
+            world
+                .store
+                .spawn_bitwise(part.layout.kind, &part.bitwise, reserved, false)?;
+        Some(spawned.map(|(entity, _)| entity))
+    }
+
     /// Adds an instance to a draft, all but the overrides themselves, and returns its root.
     fn draft(
         &self,
@@ -147,6 +167,11 @@ impl World {
         overrides: impl Components,
         reserved: Option<Entity>,
     ) -> Result<Entity, Error> {
+        if overrides.layout()?.ids.is_empty()
+            && let Some(spawned) = prefab.spawn_plainly(self, reserved)
+        {
+            return spawned;
+        }
         let (mut draft, mut links) = (Draft::new(self, reserved), Vec::new());
         draft.fill(|draft| {
             let root = prefab.draft(draft, overrides.layout()?, &mut links)?;

@@ -153,15 +153,19 @@ impl Store {
         })
     }
 
-    /// As [`spawn`](Self::spawn), with copies of `values`. `None` if those are not cached.
+    /// As [`Spawner::spawn`], with copies of `values`. `None` if those are not cached, or are observed and may not be.
     #[inline(always)]
     pub fn spawn_bitwise(
         &mut self,
         kind: Kind,
         values: &[Bitwise],
         reserved: Option<Entity>,
+        may_be_observed: bool,
     ) -> Option<Result<(Entity, bool), Error>> {
         let position = self.bundles.find_bitwise(kind, values)?;
+        if !may_be_observed && self.bundles.infos[position].is_observed {
+            return None;
+        }
         // SAFETY: the info's parts are the pools of `values`, which are slotted. Each gets its value, with no user code or
         // panic in between, and the bytes of a `Bitwise` make a value.
         unsafe {

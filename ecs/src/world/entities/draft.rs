@@ -82,7 +82,7 @@ impl<'w> Draft<'w> {
         }
         let reserved = self.reserved.filter(|_| self.entities.is_empty());
         let (entity, is_observed) = loop {
-            match self.world.store.spawn_bitwise(kind, values, reserved) {
+            match self.world.store.spawn_bitwise(kind, values, reserved, true) {
                 Some(spawned) => break spawned?,
                 None => cache(self.world, kind, values)?,
             }
