@@ -30,10 +30,10 @@ use std::path::Path;
 
 pub use codec::{Saveable, Versions};
 pub use diff::Difference;
-#[cfg(feature = "inspector")]
 pub(crate) use file::read as read_file;
 pub use load::{Loaded, Migration};
 pub use options::{LoadOptions, SaveOptions};
+#[cfg(feature = "inspector")]
 pub(crate) use {handles::handle, handles::handles_in, text::escape_chars};
 pub(crate) use {
     load::register_built_in,
