@@ -140,7 +140,7 @@ impl<'f> Context<'f> {
     pub fn spend(&self, amount: usize, at: &str) -> Result<(), Error> {
         self.spent.set(self.spent.get() + amount);
         if self.spent.get() > MOST_IN_A_FILE {
-            let cause = format_args!(
+            let cause = format!(
                 "the file expands to more than {MOST_IN_A_FILE} entities, components and links"
             );
             return Err(self.error(ErrorKind::Limit, at, cause));

@@ -122,7 +122,7 @@ impl Expansion {
             (_, true) => format!("has parts more than {DEEPEST} below its root"),
             _ => return Ok(part),
         };
-        let cause = format_args!("prefab {:?} {excess}", self.nodes[0].name.as_str());
+        let cause = format!("prefab {:?} {excess}", self.nodes[0].name.as_str());
         Err(context.error(ErrorKind::Limit, place, cause))
     }
 
@@ -196,8 +196,7 @@ impl Expansion {
         for (key, value) in &definition.components.0 {
             let id = context.find_type(key)?;
             if id.is_internal() {
-                let cause =
-                    format_args!("{:?} is a relation, so it belongs under `links`", key.text);
+                let cause = format!("{:?} is a relation, so it belongs under `links`", key.text);
                 return Err(context.error(ErrorKind::BadSave, key.at, cause));
             }
             if own.contains(&id) {
@@ -239,7 +238,7 @@ impl Expansion {
                     [source, target].map(|end| self.find(&end.text, end.at, by_name, context));
                 let data = self.template(id, key, data, by_name, context)?;
                 if !own.insert(self.link([from?, to?], data)) {
-                    let cause = format_args!(
+                    let cause = format!(
                         "{:?} is linked by {:?} already; remove one link",
                         source.text, key.text
                     );
@@ -306,7 +305,7 @@ impl Expansion {
         self.resolve(label, by_name).ok_or_else(|| {
             let root = self.nodes[0].name.as_str();
             if let Some(first) = (self.nodes.iter()).position(|node| node.name.as_str() == label) {
-                let cause = format_args!(
+                let cause = format!(
                     "several parts of {root:?} are named {label:?}; write a path, such as {:?}",
                     self.path(first)
                 );
@@ -355,7 +354,7 @@ impl Expansion {
                 let ends = Vec::from_iter(all.map(|(ends, _)| *ends));
                 if let Some((at, fault)) = (links.first_fault)(&ends) {
                     let [source, target] = ends[at].map(|end| self.path(end as usize));
-                    let cause = format_args!(
+                    let cause = format!(
                         "in prefab {:?}, the `{}` link from {source:?} to {target:?} {fault}",
                         name.text,
                         data.id()

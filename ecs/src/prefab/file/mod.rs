@@ -193,7 +193,7 @@ impl Resolver<'_, '_> {
                     + 1,
             );
             if chain > DEEPEST {
-                let cause = format_args!("a chain of `is_a` is more than {DEEPEST} long");
+                let cause = format!("a chain of `is_a` is more than {DEEPEST} long");
                 return Err(self.context.error(ErrorKind::Limit, parent.at, cause));
             }
         }
@@ -221,7 +221,7 @@ impl Resolver<'_, '_> {
             .iter()
             .chain([&position])
             .map(|&at| format!("{:?}", self.name(at)));
-        let cause = format_args!(
+        let cause = format!(
             "`is_a` goes in a cycle, {}; remove one",
             Vec::from_iter(names).join(" to ")
         );
