@@ -14,6 +14,7 @@ use crate::entity::{Entity, KindIndex, LARGEST_HINT};
 use crate::error::Error;
 use crate::selection::Span;
 use crate::storage::Bitwise;
+use crate::storage::RawPool;
 use crate::storage::pool::copy_value;
 use crate::storage::store::{Store, registered};
 use crate::util::bits::{BLOCK, cold_path, pop_lowest};
@@ -92,6 +93,15 @@ impl Drop for Filling<'_> {
             .entities
             .occupy(self.block, self.written, self.spawned);
     }
+}
+
+/// Whether each part still points at its pool's entry for `block`, which `set_bits` relies on.
+fn are_entries_current(parts: &mut [Part], pools: &[Option<Box<RawPool>>], block: usize) -> bool {
+    parts.iter_mut().all(|part| {
+        let pool = pools[part.pool].as_ref();
+        let current = pool.and_then(|pool| pool.table().entry(block));
+        current.is_none_or(|current| part.entry.get_mut().cast_const() == current)
+    })
 }
 
 /// Sets `bit` for each part that has a page. False if one has none.
@@ -219,6 +229,7 @@ impl Store {
             && let Some(block) = info.block
             && let Some((entity, slot)) = self.entities.spawn_simply(info.kind, block)
         {
+            debug_assert!(are_entries_current(&mut info.parts, &self.pools, block));
             // SAFETY: the info has a block, so no table has moved. Our caller writes the values next.
             unsafe {
                 if !set_bits(&mut info.parts, slot.locate().1) {
@@ -247,11 +258,7 @@ impl Store {
             cold_path();
             info.find_entries(&self.pools, block);
         }
-        debug_assert!(info.parts.iter_mut().all(|part| {
-            let pool = self.pools[part.pool].as_ref();
-            let current = pool.and_then(|pool| pool.table().entry(block));
-            current.is_none_or(|current| part.entry.get_mut().cast_const() == current)
-        }));
+        debug_assert!(are_entries_current(&mut info.parts, &self.pools, block));
         // SAFETY: the info has a block, so no table has moved. Our caller writes the values next.
         let is_done = unsafe { set_bits(&mut info.parts, bit) } && !info.has_more_to_do;
         if *self.has_versions.get_mut() {
