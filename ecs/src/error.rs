@@ -1,5 +1,6 @@
 //! The one error type.
 
+use crate::util::lists::CollectVec;
 use std::error::Error as StdError;
 use std::fmt;
 use std::sync::Arc;
@@ -176,6 +177,9 @@ pub(crate) fn or_panic<T>(result: Result<T, Error>) -> T {
 
 /// Writes "`a`, `b`".
 pub(crate) fn quoted_list(names: impl IntoIterator<Item = impl fmt::Display>) -> String {
-    let quoted: Vec<String> = names.into_iter().map(|name| format!("`{name}`")).collect();
+    let quoted: Vec<String> = names
+        .into_iter()
+        .map(|name| format!("`{name}`"))
+        .collect_vec();
     quoted.join(", ")
 }

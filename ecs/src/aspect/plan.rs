@@ -12,6 +12,7 @@ use crate::error::{Error, ErrorKind};
 use crate::mask::{ChangeFilter, Mask, MaskBuilder, TargetFilter};
 use crate::meta::short_name;
 use crate::progress::ProgressId;
+use crate::util::lists::{CollectVec, PushAll};
 use crate::util::per_type::PerManyTypes;
 use crate::util::sort::sort_by_key;
 
@@ -109,9 +110,9 @@ impl Plan {
         sort_by_key(&mut changes, |filter| filter.any_of);
         let mut problems = description.problems;
         if problems.is_empty() {
-            problems.extend(overridden_values(&borrows, &mask));
+            problems.push_all(overridden_values(&borrows, &mask));
         }
-        problems.extend(aliased_values(&borrows));
+        problems.push_all(aliased_values(&borrows));
         let name = short_name(type_name);
         let in_aspect = |problem| {
             Error::new(
@@ -119,7 +120,7 @@ impl Plan {
                 format!("in aspect `{name}`, {problem}"),
             )
         };
-        Error::check_all(problems.iter().map(in_aspect).collect())?;
+        Error::check_all(problems.iter().map(in_aspect).collect_vec())?;
         let term = |borrow: &Borrow| TermPlan {
             pool: borrow.id.index(),
             condition: match borrow.role {
@@ -322,7 +323,7 @@ impl Description {
             Err(error) => {
                 return self
                     .problems
-                    .extend(error.problems().iter().map(Error::to_string));
+                    .push_all(error.problems().iter().map(Error::to_string));
             }
         };
         if let Some(ChangeFilter { flag, id, .. }) = plan.changes.first() {
@@ -330,9 +331,9 @@ impl Description {
             "a `Target` cannot ask whether `{id}` was `{flag:?}`; walk the entities where it was, and find those that are linked to them with `Links::sources`"
         ));
         }
-        self.of_targets.extend(plan.components());
+        self.of_targets.push_all(plan.components());
         self.relations
-            .extend(plan.relations.into_iter().chain([relation]));
+            .push_all(plan.relations.into_iter().chain([relation]));
         for borrow in plan
             .borrows
             .into_iter()
@@ -344,7 +345,7 @@ impl Description {
                 .copied()
                 .chain([&*borrow.field])
                 .filter(|name| !name.is_empty());
-            let field = Vec::from_iter(path).join(".");
+            let field = path.collect_vec().join(".");
             self.borrows.push(Borrow {
                 field,
                 is_rows_only: false,

@@ -15,6 +15,7 @@ use crate::entity::Kind;
 use crate::error::{Error, ErrorKind, quoted_list};
 use crate::meta::TypeMeta;
 use crate::util::bits::cold_path;
+use crate::util::lists::CollectVec;
 use crate::util::per_type::PerType;
 
 /// A component value whose type is known only at run time.
@@ -155,7 +156,7 @@ impl ComponentId {
         ids: impl Iterator<Item = Self>,
         remedy: &str,
     ) -> Result<(), Error> {
-        let mut refused = Vec::from_iter(ids);
+        let mut refused = ids.collect_vec();
         if refused.is_empty() {
             return Ok(());
         }

@@ -3,6 +3,7 @@
 use super::{Mask, TargetFilter};
 use crate::component::{Component, ComponentId};
 use crate::error::{Error, ErrorKind};
+use crate::util::lists::PushAll;
 
 /// Collects the conditions of a [`Mask`].
 #[derive(Clone, Debug, Default)]
@@ -121,9 +122,9 @@ fn overridden_by(mut mask: Mask, later: Mask) -> Mask {
     }
     mask.exc
         .retain(|&id| later.components().all(|named| named != id));
-    mask.inc.extend(later.inc);
-    mask.exc.extend(later.exc);
-    mask.any.extend(later.any);
+    mask.inc.push_all(later.inc);
+    mask.exc.push_all(later.exc);
+    mask.any.push_all(later.any);
     for filter in later.targets {
         if !mask.targets.contains(&filter) {
             mask.targets.push(filter);

@@ -8,6 +8,7 @@ use crate::component::{ChangeFlag, ComponentId};
 use crate::entity::Entity;
 use crate::error::quoted_list;
 use crate::storage::Presence;
+use crate::util::lists::CollectVec;
 
 /// A condition that an entity fails. See [`Aspect::explain`](crate::Aspect::explain).
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -82,7 +83,7 @@ impl Mask {
                 ChangeFlag::Removed => Mismatch::NotRemoved(id),
             }),
             _ => (changed_in_any(set, store, block) & bit == 0)
-                .then(|| Mismatch::NoneChanged(set.iter().map(|filter| filter.id).collect())),
+                .then(|| Mismatch::NoneChanged(set.iter().map(|filter| filter.id).collect_vec())),
         });
         let disabled = self.skipped_entities(store).filter(|disabled| {
             disabled.contains(slot) && !self.exc.iter().any(|id| id.is_disabled_tag())
@@ -100,6 +101,6 @@ impl Mask {
             .chain(unmet.map(Mismatch::LacksAll))
             .chain(unmarked)
             .chain(of_targets)
-            .collect()
+            .collect_vec()
     }
 }

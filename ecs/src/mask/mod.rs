@@ -20,6 +20,7 @@ use crate::component::{ChangeFlag, ComponentId, Disabled};
 use crate::error::or_panic;
 use crate::meta::TypeMeta;
 use crate::progress::ProgressId;
+use crate::util::lists::CollectVec;
 
 /// A filter: components that an entity must have, must lack, and must have one of.
 ///
@@ -91,7 +92,7 @@ impl Mask {
     pub(crate) fn separators(&self, other: &Self) -> Vec<ComponentId> {
         let ours = self.inc.iter().filter(|id| other.exc.contains(id));
         let theirs = other.inc.iter().filter(|id| self.exc.contains(id));
-        ours.chain(theirs).copied().collect()
+        ours.chain(theirs).copied().collect_vec()
     }
 
     /// The components that an entity must have.
@@ -126,7 +127,7 @@ impl Mask {
         let clauses = clauses
             .filter(|(_, ids)| !ids.is_empty())
             .map(|(keyword, ids)| {
-                let names: Vec<&str> = ids.iter().map(|id| name(id.meta())).collect();
+                let names: Vec<&str> = ids.iter().map(|id| name(id.meta())).collect_vec();
                 format!("{keyword}({})", names.join(", "))
             });
         let targets = self.targets.iter().map(|TargetFilter { relation, mask }| {
@@ -157,7 +158,7 @@ impl Mask {
                 .into_iter()
                 .chain([filter.relation])
         });
-        self.components().chain(of_targets).collect()
+        self.components().chain(of_targets).collect_vec()
     }
 }
 

@@ -9,6 +9,7 @@ use std::any::{TypeId, type_name};
 pub use color::Color;
 pub(crate) use name::{portable_id, short_name};
 
+use crate::util::lists::CollectVec;
 use crate::util::per_type::PerType;
 
 /// A type with metadata.
@@ -73,7 +74,7 @@ impl TypeMeta {
 
     /// Whether the type is in the group at `path`, such as `"Physics/Motion"`, or in one below it.
     pub fn is_in_group(&self, path: &str) -> bool {
-        self.group.starts_with(&segments(path).collect::<Vec<_>>())
+        self.group.starts_with(&segments(path).collect_vec())
     }
 
     /// The colour to show; white by default.
@@ -175,7 +176,7 @@ impl MetaSpec {
             let wrap = |argument| Some(format!("{}<{argument}>", self.id?));
             let (id, aliases) = (
                 argument.id().and_then(wrap),
-                argument.aliases().filter_map(wrap).collect(),
+                argument.aliases().filter_map(wrap).collect_vec(),
             );
             let meta = self.resolve(type_name::<T>());
             let portable_name = id
@@ -212,10 +213,14 @@ impl MetaSpec {
             type_name,
             aliases: (self.aliases.iter())
                 .map(|&alias| alias.to_owned() + &name::arguments(type_name))
-                .collect(),
-            group: self.group.iter().flat_map(|path| segments(path)).collect(),
+                .collect_vec(),
+            group: self
+                .group
+                .iter()
+                .flat_map(|path| segments(path))
+                .collect_vec(),
             color: self.color,
-            description: lines.collect::<Vec<_>>().join("\n").trim().to_owned(),
+            description: lines.collect_vec().join("\n").trim().to_owned(),
             id,
             tags: self.tags,
             hidden: self.hidden,

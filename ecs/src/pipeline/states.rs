@@ -3,6 +3,7 @@
 use crate::error::{Error, ErrorKind};
 use crate::state::{Moment, StateValue};
 use crate::system::{ProcessId, SystemConfig};
+use crate::util::lists::PushAll;
 use crate::util::panics::DeferredPanic;
 use crate::world::World;
 
@@ -31,7 +32,7 @@ impl States {
                     problems.push(Error::new(ErrorKind::Duplicate, message));
                 }
                 None => {
-                    problems.extend(first.register(world).err());
+                    problems.push_all(first.register(world).err());
                     firsts.push(first);
                 }
             }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::keys::{self, COLLECTOR};
 use super::{Owner, SavedProgress};
+use crate::util::lists::{CollectVec, PushAll};
 use crate::util::sort::sort_by_key;
 
 /// For each claim, the position of its saved progress.
@@ -56,7 +57,7 @@ pub(super) fn match_up(claims: &[(u64, &Owner)], saved: &[SavedProgress]) -> Mat
         for (claim, source) in pairs {
             matches.sources[claim] = Some(source);
         }
-        matches.in_doubt.extend(is_in_doubt.then_some(key));
+        matches.in_doubt.push_all(is_in_doubt.then_some(key));
     }
     matches
 }
@@ -72,7 +73,7 @@ fn pair_namesakes(
     if theirs.iter().all(|&at| saved[at].system.is_empty()) {
         let claim = |at: usize| ours.get(usize::try_from(saved[at].order).ok()?.checked_sub(1)?);
         let pairs = theirs.iter().filter_map(|&at| Some((*claim(at)?, at)));
-        return (pairs.collect(), false);
+        return (pairs.collect_vec(), false);
     }
     let mut by_system = BTreeMap::<String, Namesakes>::new();
     for &at in ours {
@@ -94,8 +95,8 @@ fn pair_namesakes(
     let mut groups = Vec::new();
     for (system, (ours, theirs)) in by_system {
         if ours.is_empty() || theirs.is_empty() {
-            moved.0.extend(ours);
-            moved.1.extend(theirs);
+            moved.0.push_all(ours);
+            moved.1.push_all(theirs);
         } else {
             // One function that was added several times keeps its order. Closures share a path.
             let keeps_order = !system.contains("{{closure}}") && ours.len() == theirs.len();
@@ -110,7 +111,7 @@ fn pair_namesakes(
     for (ours, theirs, keeps_order) in groups {
         let is_even = ours.len() == theirs.len();
         if keeps_order || (is_even && (ours.len() == 1 || are_keys_equal)) {
-            pairs.extend(ours.into_iter().zip(theirs));
+            pairs.push_all(ours.into_iter().zip(theirs));
         } else {
             is_in_doubt |= !ours.is_empty() && !theirs.is_empty();
         }

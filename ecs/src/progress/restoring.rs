@@ -10,6 +10,7 @@ use super::{
 use crate::component::{ChangeFlag, ComponentId};
 use crate::error::quoted_list;
 use crate::util::bits::BitSet;
+use crate::util::lists::{CollectVec, PushAll};
 use crate::util::sort::sort_by_key;
 
 /// Sets a system's progress from what was saved for it, or else as if it had never run.
@@ -34,7 +35,7 @@ pub(super) struct Waiting {
 
 impl Waiting {
     pub fn unclaimed(&self) -> impl Iterator<Item = &SavedProgress> {
-        let mut positions = Vec::from_iter(self.unclaimed.values().flatten().copied());
+        let mut positions = self.unclaimed.values().flatten().copied().collect_vec();
         sort_by_key(&mut positions, |&item| item);
         positions.into_iter().map(|at| &self.saved[at])
     }
@@ -58,7 +59,7 @@ impl Waiting {
             visit(&mut set);
             saved
                 .slots
-                .extend(set.words().map(|(block, slots)| (block as u32, slots)));
+                .push_all(set.words().map(|(block, slots)| (block as u32, slots)));
         }
     }
 
@@ -135,9 +136,16 @@ impl ProgressTable {
         let Some(waiting) = &mut self.waiting else {
             return;
         };
-        let mut entries = Vec::from_iter(self.entries.iter_mut().filter(|entry| entry.is_saved()));
+        let mut entries = self
+            .entries
+            .iter_mut()
+            .filter(|entry| entry.is_saved())
+            .collect_vec();
         sort_by_key(&mut entries, |entry| entry.serial);
-        let claims = Vec::from_iter(entries.iter().map(|entry| (entry.serial, &*entry.owner)));
+        let claims = entries
+            .iter()
+            .map(|entry| (entry.serial, &*entry.owner))
+            .collect_vec();
         let matches = match_up(&claims, &waiting.saved);
         let mut is_claimed = vec![false; waiting.saved.len()];
         for (entry, source) in entries.into_iter().zip(matches.sources) {
@@ -146,7 +154,9 @@ impl ProgressTable {
             }
             source.inspect(|&at| is_claimed[at] = true);
         }
-        let mut unclaimed = Vec::from_iter((0..is_claimed.len()).filter(|&at| !is_claimed[at]));
+        let mut unclaimed = (0..is_claimed.len())
+            .filter(|&at| !is_claimed[at])
+            .collect_vec();
         sort_by_key(&mut unclaimed, |&at| waiting.saved[at].order);
         waiting.unclaimed.clear();
         for at in unclaimed {
@@ -171,7 +181,7 @@ impl ProgressTable {
     /// The keys of the restored progress that no system has.
     pub fn unclaimed_keys(&self) -> Vec<String> {
         let unclaimed = self.waiting.iter().flat_map(|waiting| waiting.unclaimed());
-        unclaimed.map(|saved| saved.key.clone()).collect()
+        unclaimed.map(|saved| saved.key.clone()).collect_vec()
     }
 
     /// Logs the loaded progress that no system has, unless that has been done.

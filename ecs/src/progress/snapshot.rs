@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{Fill, Owner, ProgressTable, SavedProgress};
 use crate::util::archive::{Archive, Recording, dense, frame_mut};
 use crate::util::bits::buffer_bytes;
+use crate::util::lists::{CollectVec, PushAll};
 use crate::util::version::{Stamp, Version};
 
 #[derive(Default)]
@@ -49,7 +50,7 @@ impl ProgressTable {
         );
         let unclaimed = frame_mut(&mut archive.unclaimed, recording.frame);
         unclaimed.clear();
-        unclaimed.extend(
+        unclaimed.push_all(
             self.waiting
                 .iter()
                 .flat_map(|waiting| waiting.unclaimed())
@@ -83,7 +84,7 @@ impl ProgressTable {
             }
         });
         self.restore(
-            &Vec::from_iter(named.chain(unclaimed.iter().cloned())),
+            &named.chain(unclaimed.iter().cloned()).collect_vec(),
             false,
             fill,
         );

@@ -4,6 +4,7 @@ use crate::component::{ChangeFlag, ComponentId};
 use crate::entity::Entity;
 use crate::selection::Group;
 use crate::util::bits::BitSet;
+use crate::util::lists::PushAll;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -179,7 +180,7 @@ impl SystemProgress {
             }
             Self::Changes(changes) => {
                 let narrow = |(block, slots)| (block as u32, slots);
-                saved.slots.extend(changes.slots.words().map(narrow));
+                saved.slots.push_all(changes.slots.words().map(narrow));
             }
             Self::Collected(collection) => {
                 // The postponed entities come last, and the number's upper bits count them.
@@ -187,7 +188,7 @@ impl SystemProgress {
                     u64::from(collection.is_stopped) | (collection.postponed.len() as u64) << 1;
                 saved
                     .entities
-                    .extend(collection.entities.iter().chain(&collection.postponed));
+                    .push_all(collection.entities.iter().chain(&collection.postponed));
             }
         }
     }

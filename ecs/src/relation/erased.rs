@@ -5,6 +5,7 @@ use super::{LinkStore, Relation};
 use crate::component::probe::Probe;
 use crate::component::{ComponentId, Value};
 use crate::entity::Entity;
+use crate::util::lists::CollectVec;
 use crate::world::World;
 
 type Among =
@@ -39,7 +40,7 @@ impl ErasedLinks {
                 let links = world.links::<R>().among(entities, includes);
                 links
                     .map(|(source, data, target)| ([source, target], data as _))
-                    .collect()
+                    .collect_vec()
             },
             put: |world, ends, data| {
                 put_back::<R>(world, ends, *data.downcast().expect("it is the relation's"))

@@ -6,6 +6,7 @@ use crate::component::ComponentId;
 use crate::component::probe::Probe;
 use crate::util::archive::{Archive, Recording, frame_mut};
 use crate::util::bits::{BLOCK, buffer_bytes};
+use crate::util::lists::{CollectVec, PushAll};
 use crate::util::panics::DeferredPanic;
 use crate::world::World;
 
@@ -124,7 +125,7 @@ impl LinkArchive {
     pub fn record(&mut self, world: &World, recording: Recording, panics: &mut DeferredPanic) {
         for id in world.store.internals.unordered_ids() {
             if self.0.iter().all(|&(held, _)| held != id) {
-                self.0.extend(
+                self.0.push_all(
                     id.info()
                         .vtable
                         .attachments()
@@ -140,7 +141,13 @@ impl LinkArchive {
     pub fn restore(&self, frame: usize, world: &mut World, panics: &mut DeferredPanic) {
         let is_extra =
             |&id: &ComponentId| !id.is_transient() && self.0.iter().all(|&(held, _)| held != id);
-        for id in Vec::from_iter(world.store.internals.unordered_ids().filter(is_extra)) {
+        for id in world
+            .store
+            .internals
+            .unordered_ids()
+            .filter(is_extra)
+            .collect_vec()
+        {
             panics.catch(|| _ = world.store.internals.take(id));
         }
         for (id, copies) in &self.0 {

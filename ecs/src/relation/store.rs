@@ -14,6 +14,7 @@ use crate::component::{ComponentId, Value, generic_component};
 #[cfg(feature = "inspector")]
 use crate::entity::Entity;
 use crate::meta::{Meta, MetaSpec, TypeMeta};
+use crate::util::lists::CollectVec;
 use crate::util::panics::DeferredPanic;
 use crate::util::per_type::PerType;
 use crate::world::{Footprint, World};
@@ -63,7 +64,7 @@ descriptor.attach(Erased { is_empty: |world| world.links::<R>().is_empty(), tags
             [(SOURCE, TARGET), (TARGET, SOURCE)].map(|(near, far)| {
                 let first = links.graph.links(entity, near).take(most);
                 let ends = first.map(|link| links.graph.ends(link)[far]);
-                (links.graph.count(entity, near), ends.collect())
+                (links.graph.count(entity, near), ends.collect_vec())
             })
         },
     });
@@ -102,9 +103,9 @@ pub(crate) fn drop_stray_tags(world: &mut World, panics: &mut DeferredPanic) {
     let stray: Vec<_> = relations
         .filter(|relation| (relation.is_empty)(world))
         .flat_map(|relation| (relation.tags)())
-        .collect();
+        .collect_vec();
     for tag in stray {
-        for block in world.store.table(tag).occupied().collect::<Vec<_>>() {
+        for block in world.store.table(tag).occupied().collect_vec() {
             world.store.discard(tag, block, !0, panics);
         }
     }

@@ -4,6 +4,7 @@ use super::ChildOf;
 use crate::component::{ComponentId, Disabled};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind, or_panic};
+use crate::util::lists::CollectVec;
 use crate::world::{Commands, Components, World, log_if_skipped};
 
 impl World {
@@ -79,11 +80,10 @@ impl World {
     pub fn set_tree_enabled(&mut self, root: Entity, is_enabled: bool) -> Result<(), Error> {
         self.store.entities.check_alive(root)?;
         self.register_id(ComponentId::of::<Disabled>())?;
-        let tree = Vec::from_iter(
-            [root]
-                .into_iter()
-                .chain(self.links::<ChildOf>().descendants(root)),
-        );
+        let tree = [root]
+            .into_iter()
+            .chain(self.links::<ChildOf>().descendants(root))
+            .collect_vec();
         self.as_one_change(|world, panics| {
             for entity in tree {
                 match (is_enabled, world.has::<Disabled>(entity)) {

@@ -6,6 +6,7 @@ pub(crate) use events::{EventQueue, Events};
 
 use crate::component::{Component, ComponentId, Value};
 use crate::storage::{Boxed, Cells};
+use crate::util::lists::CollectVec;
 use crate::util::panics::DeferredPanic;
 
 pub(crate) type Resources = Cells<Value>;
@@ -40,7 +41,7 @@ impl Resources {
     /// Takes on exact copies of the other's values. Those of transient types stay as they are.
     pub fn copy_from(&mut self, other: &Self, panics: &mut DeferredPanic) {
         let is_extra = |id: &ComponentId| !id.is_transient() && other.value(*id).is_none();
-        for id in Vec::from_iter(self.unordered_ids().filter(is_extra)) {
+        for id in self.unordered_ids().filter(is_extra).collect_vec() {
             panics.catch(|| _ = self.take(id));
         }
         for (id, source) in other.iter().filter(|(id, _)| !id.is_transient()) {

@@ -5,6 +5,7 @@ use std::fmt;
 
 use super::frames::Frames;
 use crate::error::{Error, ErrorKind};
+use crate::util::lists::{CollectVec, PushAll};
 use crate::world::World;
 
 /// The [`Snapshot`](super::Snapshot)s of the latest frames, under numbers of your choosing.
@@ -68,7 +69,7 @@ impl History {
         self.forget_from(frame);
         while self.held.len() >= self.capacity {
             self.spare
-                .extend(self.held.pop_front().map(|(_, position)| position));
+                .push_all(self.held.pop_front().map(|(_, position)| position));
         }
         self.held.push_back((frame, position));
         Ok(())
@@ -78,7 +79,7 @@ impl History {
     pub(crate) fn forget_from(&mut self, frame: u64) {
         let earlier = self.held.partition_point(|&(held, _)| held < frame);
         self.spare
-            .extend(self.held.drain(earlier..).map(|(_, position)| position));
+            .push_all(self.held.drain(earlier..).map(|(_, position)| position));
     }
 
     /// Lowers the capacity, from the next record on. It must stay at least one.
@@ -129,7 +130,7 @@ impl History {
 impl fmt::Debug for History {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("History")
-            .field("frames", &Vec::from_iter(self.frames()))
+            .field("frames", &self.frames().collect_vec())
             .field("capacity", &self.capacity)
             .finish_non_exhaustive()
     }

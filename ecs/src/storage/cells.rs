@@ -7,6 +7,7 @@ use std::ptr::NonNull;
 use super::Boxed;
 use crate::component::{Component, ComponentId, Value};
 use crate::util::bits::grow;
+use crate::util::lists::CollectVec;
 
 /// By [`ComponentId::index`].
 ///
@@ -53,7 +54,7 @@ impl<T: ?Sized> Cells<T> {
 
     /// In the order of their ids.
     pub fn ids(&self) -> Vec<ComponentId> {
-        let mut ids = Vec::from_iter(self.iter().map(|(id, _)| id));
+        let mut ids = self.iter().map(|(id, _)| id).collect_vec();
         ids.sort_unstable();
         ids
     }

@@ -16,6 +16,7 @@ use crate::progress::ProgressTable;
 use crate::util::bits::{
     BLOCK, BitSet, buffer_bytes, cold_path, grow, indices, locate, pop_lowest,
 };
+use crate::util::lists::PushAll;
 use crate::util::panics::DeferredPanic;
 
 /// Indices of pools. Six fit inline in about the space that a list on the heap needs anyway.
@@ -72,7 +73,7 @@ impl Store {
         }
         let pool = self.pools[id.index()].get_or_insert_with(|| Box::new(RawPool::new(id)));
         pool.reserve(capacity);
-        self.tracked.extend(id.info().is_tracked.then_some(id));
+        self.tracked.push_all(id.info().is_tracked.then_some(id));
         pool
     }
 

@@ -7,6 +7,7 @@ use crate::progress::{
     Fill, Owner, ProgressHandle, ProgressTable, SavedProgress, UnseenResourceChange,
 };
 use crate::progress::{SystemProgress, UnseenChanges};
+use crate::util::lists::PushAll;
 use std::sync::atomic::Ordering::Relaxed;
 
 impl Store {
@@ -136,7 +137,7 @@ fn fill(
         SystemProgress::Collected(held) if is_restore && !held.transients.is_empty() => {
             let has = |slot, id| table(id).is_some_and(|table| table.contains(slot));
             let has_all = |slot| held.transients.iter().all(|id| has(slot, id));
-            kept.extend(
+            kept.push_all(
                 held.entities
                     .iter()
                     .filter(|&e| entities.slot_of(e).is_some_and(has_all)),

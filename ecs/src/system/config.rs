@@ -10,6 +10,7 @@ use super::{Call, Cause, Constraint, Injector, Layer, ProcessId, Run};
 use crate::error::{Error, ErrorKind};
 use crate::meta::TypeMeta;
 use crate::state::{Moment, StateValue};
+use crate::util::lists::PushAll;
 
 /// A system or a group with its settings. The methods of [`SystemExt`](crate::SystemExt) make one.
 #[must_use = "add it to a pipeline"]
@@ -189,12 +190,12 @@ impl SystemConfig {
             // One watch for each mask. With two, one would keep an entity that the other drops
             // for having left.
             match causes.iter_mut().find(|(mask, _)| *mask == cause.0) {
-                Some((_, triggers)) => triggers.extend(&cause.1),
+                Some((_, triggers)) => triggers.extend_from_slice(&cause.1),
                 None => causes.push(cause.clone()),
             }
         }
         self.problems
-            .extend(problem.map(|message| Error::new(ErrorKind::Missing, message)));
+            .push_all(problem.map(|message| Error::new(ErrorKind::Missing, message)));
         self
     }
 

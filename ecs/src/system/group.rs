@@ -3,6 +3,7 @@
 use super::{Identity, IntoSystem, SystemConfig};
 use crate::meta::MetaSpec;
 use crate::system::IntoSystems;
+use crate::util::lists::PushAll;
 
 /// Systems that take one place in a pipeline, and are switched, paced and removed together.
 ///
@@ -44,7 +45,7 @@ impl SystemGroup {
 
     /// Adds a tuple of systems, in its order.
     pub fn add_systems<M>(mut self, systems: impl IntoSystems<M>) -> Self {
-        self.0.children.extend(systems.into_systems());
+        self.0.children.push_all(systems.into_systems());
         self
     }
 

@@ -8,6 +8,7 @@ use super::{Res, RunRate, Side, SystemConfig};
 use crate::component::Component;
 use crate::mask::Mask;
 use crate::state::{Moment, State};
+use crate::util::lists::CollectVec;
 use crate::watch::Trigger;
 
 /// The settings of a system or a group.
@@ -377,7 +378,7 @@ pub trait SystemExt<M>: Sized {
     where
         M: Form<Self>,
     {
-        M::configure(self).reacting_to((mask.clone(), triggers.into_iter().collect()))
+        M::configure(self).reacting_to((mask.clone(), triggers.into_iter().collect_vec()))
     }
 
     /// Runs it once in every `turns` times that the pipeline comes to it, which is usually once in that many

@@ -15,6 +15,7 @@ use crate::error::{Error, ErrorKind};
 use crate::mask::Mask;
 use crate::meta::short_name;
 use crate::progress::Owner;
+use crate::util::lists::{CollectVec, PushAll};
 use crate::world::{Queue, World};
 
 /// What parameters declare themselves to.
@@ -117,7 +118,7 @@ impl<'a> Setup<'a> {
             self.access.entries.len(),
         );
         let state = P::init_state(self);
-        set.extend(self.access.entries.drain(before..));
+        set.push_all(self.access.entries.drain(before..));
         self.is_in_set = outer;
         state
     }
@@ -156,7 +157,7 @@ impl<'a> Setup<'a> {
             .iter()
             .filter(|earlier| earlier.aliases(&claim));
         self.aliasing
-            .extend(earlier.map(|earlier| [earlier.clone(), claim.clone()]));
+            .push_all(earlier.map(|earlier| [earlier.clone(), claim.clone()]));
         if claim.is_exclusive() && self.is_in_set {
             self.report(format!(
                 "{} has a `&mut World` in a `ParamSet`; take it alone, as `World::aspect` and \
@@ -199,7 +200,7 @@ impl<'a> Setup<'a> {
     /// Lent worlds are not here yet, so their pools are made when they are first written.
     pub(crate) fn register(&mut self, id: ComponentId) {
         if self.in_world.is_none() {
-            self.problems.extend(self.world.register_id(id).err());
+            self.problems.push_all(self.world.register_id(id).err());
         }
     }
 
@@ -231,7 +232,7 @@ impl<'a> Setup<'a> {
                 Usage::Presence,
             );
         }
-        let mut ids: Vec<_> = plan.components().collect();
+        let mut ids: Vec<_> = plan.components().collect_vec();
         ids.sort_unstable();
         ids.dedup();
         ids.into_iter().for_each(|id| self.register(id));
@@ -242,14 +243,14 @@ impl<'a> Setup<'a> {
             .push((self.in_world, Planned { plan, tracker }));
         self.access
             .written
-            .extend(plan.written().map(|id| (self.in_world, id)));
+            .push_all(plan.written().map(|id| (self.in_world, id)));
         Some(Planned { plan, tracker })
     }
 
     /// Gives the parameter hook's position among those of the function.
     pub(crate) fn add_hook(&mut self, mut param_hook: impl ParamHook) -> usize {
         if self.in_world.is_none() {
-            self.problems.extend(param_hook.before(self.world).err());
+            self.problems.push_all(param_hook.before(self.world).err());
         }
         self.access.has_param_hooks = true;
         self.param_hooks.push(HookEntry {
@@ -293,7 +294,7 @@ impl<'a> Setup<'a> {
         let mut injected = Injected::<T>::default();
         let problem = injected.fill(self.injections, &self.origin).err();
         let matters = |error: &Error| !self.is_optional || error.kind() != ErrorKind::Missing;
-        self.problems.extend(problem.filter(matters));
+        self.problems.push_all(problem.filter(matters));
         injected
     }
 }

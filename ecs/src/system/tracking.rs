@@ -6,6 +6,7 @@ use crate::error::Error;
 use crate::mask::{ChangeFilter, Mask};
 use crate::progress::{UnseenChanges, keys};
 use crate::util::bits::BitSet;
+use crate::util::lists::CollectVec;
 use crate::world::World;
 
 pub(crate) struct Tracker {
@@ -24,7 +25,7 @@ impl Tracker {
             let unseen = UnseenChanges::new(id, flag, false);
             ProgressKey::new(setup.owner(keys::changes(setup.system, flag, id)), unseen)
         };
-        let keys = plan.changes.iter().map(key).collect();
+        let keys = plan.changes.iter().map(key).collect_vec();
         Self {
             mask,
             keys,

@@ -4,6 +4,7 @@
 mod arity;
 pub(crate) mod archive;
 pub(crate) mod bits;
+pub(crate) mod lists;
 pub(crate) mod panics;
 pub(crate) mod per_type;
 pub(crate) mod sort;

@@ -1,6 +1,7 @@
 //! A sort that is compiled once. Each use of the standard one with another type or closure adds
 //! noticeably to the library's build time, which only a hot path is worth.
 
+use crate::util::lists::CollectVec;
 use std::cmp::Ordering;
 
 /// Keeps equal items in their order.
@@ -15,7 +16,7 @@ pub(crate) fn sort_by_key<T, K: Ord>(items: &mut [T], key: impl Fn(&T) -> K) {
 }
 
 fn sorted_positions(len: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<usize> {
-    let mut positions = Vec::from_iter(0..len);
+    let mut positions = (0..len).collect_vec();
     positions.sort_unstable_by(|&a, &b| compare(a, b).then(a.cmp(&b)));
     positions
 }

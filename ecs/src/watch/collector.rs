@@ -9,6 +9,7 @@ use crate::mask::Mask;
 use crate::progress::{Collection, Owner, ProgressHandle, ProgressId, SystemProgress, keys};
 use crate::selection::{Group, Span};
 use crate::storage::Store;
+use crate::util::lists::CollectVec;
 use crate::util::panics::DeferredPanic;
 use crate::world::{DeferredQueues, World, WorldId};
 
@@ -140,7 +141,7 @@ impl Collector {
     ) -> Result<(), Error> {
         let transients = mask.inc().iter().copied().filter(|id| id.is_transient());
         let empty = Collection {
-            transients: transients.collect(),
+            transients: transients.collect_vec(),
             ..Collection::default()
         };
         let handle = world

@@ -13,6 +13,7 @@ use crate::error::{Error, or_panic};
 use crate::mask::{Mask, Scan};
 use crate::storage::{Presence, Store};
 use crate::util::bits::BitSet;
+use crate::util::lists::CollectVec;
 use crate::util::panics::{DeferredPanic, lock};
 use crate::world::{DeferredQueues, ListenerId, Observer, Rank, World, WorldEvent};
 
@@ -68,7 +69,7 @@ impl<A: TriggerSink> Observer for Watch<A> {
             .mask
             .components()
             .chain(self.mask.skipped_tag())
-            .collect();
+            .collect_vec();
         ids.sort_unstable();
         ids.dedup();
         ids

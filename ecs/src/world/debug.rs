@@ -6,6 +6,7 @@ use super::{EntityMut, EntityRef, World};
 use crate::component::{ComponentId, Value};
 use crate::entity::Slot;
 use crate::mask::{Mask, Scan};
+use crate::util::lists::CollectVec;
 
 /// Keeps the dump of a large world readable.
 const MOST_ENTITIES_SHOWN: usize = 100;
@@ -57,10 +58,10 @@ impl Debug for World {
             .filter_map(|slot| self.entity(self.store.entities.entity_at(slot)).ok());
         let mut world = f.debug_struct("World");
         world.field("len", &self.len());
-        world.field("resources", &resources.collect::<Vec<_>>());
+        world.field("resources", &resources.collect_vec());
         world.field(
             "entities",
-            &entities.take(MOST_ENTITIES_SHOWN).collect::<Vec<_>>(),
+            &entities.take(MOST_ENTITIES_SHOWN).collect_vec(),
         );
         match self.len() > MOST_ENTITIES_SHOWN {
             true => world.finish_non_exhaustive(),

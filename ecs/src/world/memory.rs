@@ -9,6 +9,7 @@ use crate::resource::EventQueue;
 use crate::selection::Span;
 use crate::storage::RawPool;
 use crate::util::bits::BLOCK;
+use crate::util::lists::CollectVec;
 use crate::util::panics::lock;
 
 /// The bytes that a world holds, spare capacity included. It prints as a table.
@@ -129,9 +130,11 @@ impl World {
         let other = other.chain([lock(&self.page_hashes).bytes()]);
         Memory {
             entities: self.store.entity_bytes(),
-            pools: pools.map(|id| (id, self.store.pool_bytes(id))).collect(),
+            pools: pools
+                .map(|id| (id, self.store.pool_bytes(id)))
+                .collect_vec(),
             other: other.sum(),
-            pages: pages.collect(),
+            pages: pages.collect_vec(),
         }
     }
 

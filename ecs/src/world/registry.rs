@@ -5,6 +5,7 @@ use crate::component::{Bundle, BundleLayout, ComponentId};
 use crate::entity::KindIndex;
 use crate::error::{Error, ErrorKind};
 use crate::storage::RawPool;
+use crate::util::lists::CollectVec;
 
 impl World {
     /// Makes a component type, or each in a tuple of them, known to this world.
@@ -124,7 +125,7 @@ impl World {
     }
 
     fn components_where(&self, keep: impl Fn(&ComponentId) -> bool) -> Vec<ComponentId> {
-        let mut ids = Vec::from_iter(self.store.pools().map(RawPool::id));
+        let mut ids = self.store.pools().map(RawPool::id).collect_vec();
         ids.retain(|id| !id.is_internal() && keep(id));
         ids.sort_unstable();
         ids

@@ -7,6 +7,7 @@ use crate::pipeline::Pipeline;
 use crate::pipeline::timing::Record;
 use crate::system::{Identity, Layer};
 use crate::system::{SystemConfig, SystemInfo};
+use crate::util::lists::{CollectVec, PushAll};
 use crate::world::World;
 
 impl Pipeline {
@@ -23,7 +24,7 @@ impl Pipeline {
             let is_ready = |entry: &mut Entry| {
                 (entry.config.group.as_ref()).is_none_or(|name| self.tree.group(name).is_some())
             };
-            let ready = Vec::from_iter(entries.extract_if(.., is_ready));
+            let ready = entries.extract_if(.., is_ready).collect_vec();
             if ready.is_empty() {
                 break;
             }
@@ -39,7 +40,7 @@ impl Pipeline {
                 adopted.push(id);
             }
         }
-        problems.extend(
+        problems.push_all(
             entries
                 .iter()
                 .filter_map(|entry| self.missing_group(entry, &entries)),
@@ -105,7 +106,7 @@ impl Pipeline {
                 .methods
                 .iter()
                 .map(|_| Record::default())
-                .collect(),
+                .collect_vec(),
             body: config.body,
             children: Vec::new(),
             is_parallel: config.is_parallel,
@@ -129,8 +130,8 @@ impl Pipeline {
             );
             own.push(Error::new(ErrorKind::Conflict, message));
         }
-        own.extend(node.set_up(world, &self.injections));
-        problems.extend(
+        own.push_all(node.set_up(world, &self.injections));
+        problems.push_all(
             own.into_iter()
                 .map(|problem| problem.in_system(node.info.name())),
         );

@@ -15,6 +15,7 @@ use crate::state::StateValue;
 use crate::storage::Boxed;
 use crate::system::{Constraint, Injections, IntoSystem, IntoSystems, Layer, Side};
 use crate::system::{PostInject, Process, ProcessId, SystemConfig, SystemInfo};
+use crate::util::lists::{CollectVec, PushAll};
 use crate::world::World;
 
 /// What a pipeline does when a system returns an error or panics. Either way that system's commands
@@ -202,7 +203,7 @@ impl PipelineBuilder {
         let constraints = own.constraints.into_iter();
         self.defaults
             .constraints
-            .extend(constraints.map(|constraint| Constraint {
+            .push_all(constraints.map(|constraint| Constraint {
                 import,
                 ..constraint
             }));
@@ -422,13 +423,13 @@ impl PipelineBuilder {
             #[cfg(feature = "inspector")]
             remote: Default::default(),
         };
-        problems.extend(pipeline.injections.doubles());
-        problems.extend(
+        problems.push_all(pipeline.injections.doubles());
+        problems.push_all(
             self.resources
                 .iter()
                 .filter_map(|value| world.register_id(value.id()).err()),
         );
-        problems.extend(
+        problems.push_all(
             self.registrations
                 .iter()
                 .filter_map(|register| register(world).err()),
@@ -460,7 +461,11 @@ impl PipelineBuilder {
 
 impl fmt::Debug for PipelineBuilder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let systems = Vec::from_iter(self.entries.iter().map(|entry| &entry.config.name));
+        let systems = self
+            .entries
+            .iter()
+            .map(|entry| &entry.config.name)
+            .collect_vec();
         f.debug_struct("PipelineBuilder")
             .field("systems", &systems)
             .finish_non_exhaustive()

@@ -8,6 +8,7 @@ use crate::error::{Error, ErrorKind, quoted_list};
 use crate::pipeline::{Phase, Pipeline};
 use crate::system::{IntoSystem, PostInject, ProcessId, Reaction};
 use crate::system::{System, SystemConfig, SystemInfo, SystemSelector};
+use crate::util::lists::{CollectVec, PushAll};
 use crate::util::panics::DeferredPanic;
 use crate::watch::Collector;
 use crate::world::World;
@@ -78,7 +79,7 @@ impl Pipeline {
             }
             for module in node.modules_picked_by(&selector) {
                 disabled.retain(|&other| other != module);
-                disabled.extend((!enabled).then_some(module));
+                disabled.push_all((!enabled).then_some(module));
             }
         }
         self.tree.disabled_modules = disabled;
@@ -172,7 +173,7 @@ impl Pipeline {
             self.compile(world);
             let mut processes = vec![ProcessId::of::<PostInject>()];
             if self.phase == Phase::Running {
-                processes.extend(ProcessId::init());
+                processes.push_all(ProcessId::init());
             }
             panics.catch(|| result = self.run_lifecycle(&processes, Some(id), world));
         }
@@ -222,7 +223,7 @@ impl Pipeline {
             for process in ProcessId::destroy() {
                 for &id in tops {
                     panics.catch(|| {
-                        problems.extend(self.run_lifecycle(&[process], Some(id), world).err())
+                        problems.push_all(self.run_lifecycle(&[process], Some(id), world).err())
                     });
                 }
             }
@@ -233,7 +234,7 @@ impl Pipeline {
     }
 
     fn detach(&mut self, tops: &[NodeId], world: &mut World) {
-        let detached: Vec<_> = tops.iter().map(|&id| self.tree.detach(id)).collect();
+        let detached: Vec<_> = tops.iter().map(|&id| self.tree.detach(id)).collect_vec();
         // With fewer systems, no constraint can fail that has held.
         self.sort(u64::MAX, &mut Vec::new());
         self.compile(world);

@@ -4,6 +4,7 @@ use std::fmt;
 
 use crate::error::{Error, ErrorKind};
 use crate::system::{Layer, Side};
+use crate::util::lists::CollectVec;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct LayerRule {
@@ -87,7 +88,7 @@ fn report_unplaced(waiting: &[LayerRule], problems: &mut Vec<Error>) {
         ));
     }
     if !cyclic.is_empty() {
-        let rules: Vec<_> = cyclic.iter().map(LayerRule::to_string).collect();
+        let rules: Vec<_> = cyclic.iter().map(LayerRule::to_string).collect_vec();
         let message = format!(
             "layers are placed only against each other: {}; place one against a built-in layer",
             rules.join(", ")
@@ -97,7 +98,7 @@ fn report_unplaced(waiting: &[LayerRule], problems: &mut Vec<Error>) {
 }
 
 fn contradiction<'a>(rules: impl Iterator<Item = &'a LayerRule>) -> Error {
-    let rules: Vec<_> = rules.map(LayerRule::to_string).collect();
+    let rules: Vec<_> = rules.map(LayerRule::to_string).collect_vec();
     let message = format!(
         "layers contradict each other or the built-in order: {}; give each layer one place",
         rules.join(", ")

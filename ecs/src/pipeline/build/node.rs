@@ -11,6 +11,7 @@ use crate::pipeline::timing::Record;
 use crate::progress::RunCounter;
 use crate::system::{Body, Call, Constraint, Identity, Injections, Layer, ProcessId};
 use crate::system::{ProgressKey, RunRate, SystemAccess, SystemConfig, SystemInfo, SystemSelector};
+use crate::util::lists::{CollectVec, PushAll};
 use crate::world::World;
 
 /// A system or a group as it was added.
@@ -91,16 +92,16 @@ impl Node {
         let (mut problems, name, path) = (Vec::new(), self.info.name(), self.info.meta.type_name());
         let (of_condition, of_rate) = (format!("{path} condition"), format!("{path} rate"));
         for inject in &self.body.injectors {
-            problems.extend(inject(&mut *self.body.state, injections).err());
+            problems.push_all(inject(&mut *self.body.state, injections).err());
         }
         for method in &mut self.body.methods {
-            problems.extend(method.call.set_up([name, path], world, injections));
+            problems.push_all(method.call.set_up([name, path], world, injections));
         }
         for condition in &mut self.conditions {
-            problems.extend(condition.set_up_read_only([name, &of_condition], world, injections));
+            problems.push_all(condition.set_up_read_only([name, &of_condition], world, injections));
         }
         for rate in &mut self.rates {
-            problems.extend(match rate {
+            problems.push_all(match rate {
                 RunRate::Every(_) => Vec::new(),
                 RunRate::FixedStep { elapsed, .. } => {
                     elapsed.set_up_read_only([name, &of_rate], world, injections)
@@ -190,8 +191,11 @@ impl Tree {
         self.roots.retain(|&root| root != id);
         self.unordered_mut()
             .for_each(|node| node.children.retain(|&child| child != id));
-        self.vacant.extend(&doomed);
-        let detached = Vec::from_iter(doomed.into_iter().map(|id| *self.take_out(id)));
+        self.vacant.extend_from_slice(&doomed);
+        let detached = doomed
+            .into_iter()
+            .map(|id| *self.take_out(id))
+            .collect_vec();
         self.groups
             .retain(|_, group| self.nodes[group.0 as usize].is_some());
         detached
@@ -254,7 +258,7 @@ impl Tree {
     /// `tops` and all below them, in the order that they run.
     pub fn below(&self, tops: &[NodeId]) -> Vec<NodeId> {
         let with_children = |&id| [id].into_iter().chain(self.below(&self[id].children));
-        tops.iter().flat_map(with_children).collect()
+        tops.iter().flat_map(with_children).collect_vec()
     }
 
     pub fn roots_in(&self, layer: Layer) -> impl Iterator<Item = &NodeId> {

@@ -12,6 +12,7 @@ use crate::error::{Error, ErrorKind};
 use crate::pipeline::Pipeline;
 use crate::system::{Constraint, Identity, Side};
 use crate::util::bits::BitSet;
+use crate::util::lists::{CollectVec, PushAll};
 use crate::util::sort::sort_by_key;
 
 /// A system that has a constraint, and one of those that the constraint picks.
@@ -47,9 +48,11 @@ impl Graph {
     /// The position that each node aims for: its own, or that of one which it asks to run before.
     /// A node that moves up takes along all that it must follow. The error is a cycle.
     fn aims(&self) -> Result<Vec<usize>, Vec<Edge>> {
-        let mut aims = Vec::from_iter(0..self.nodes.len());
-        let mut waits_for = Vec::from_iter(self.outgoing.iter().map(Vec::len));
-        let mut ready = Vec::from_iter((0..aims.len()).filter(|&at| waits_for[at] == 0));
+        let mut aims = (0..self.nodes.len()).collect_vec();
+        let mut waits_for = self.outgoing.iter().map(Vec::len).collect_vec();
+        let mut ready = (0..aims.len())
+            .filter(|&at| waits_for[at] == 0)
+            .collect_vec();
         while let Some(second) = ready.pop() {
             for &Edge { first, demand, .. } in &self.incoming[second] {
                 if aims[second] < second
@@ -58,7 +61,7 @@ impl Graph {
                     aims[first] = aims[first].min(aims[second]);
                 }
                 waits_for[first] -= 1;
-                ready.extend((waits_for[first] == 0).then_some(first));
+                ready.push_all((waits_for[first] == 0).then_some(first));
             }
         }
         let Some(mut at) = waits_for.iter().position(|&count| count > 0) else {
@@ -80,11 +83,11 @@ impl Graph {
 
     /// Takes the node with the earliest aim among those that wait for no other, again and again.
     fn order(&self, aims: &[usize]) -> Vec<NodeId> {
-        let mut by_aim = Vec::from_iter(0..aims.len());
+        let mut by_aim = (0..aims.len()).collect_vec();
         sort_by_key(&mut by_aim, |&at| aims[at]);
         let mut ranks = vec![0; aims.len()];
         (by_aim.iter().enumerate()).for_each(|(rank, &at)| ranks[at] = rank);
-        let mut waits_for = Vec::from_iter(self.incoming.iter().map(Vec::len));
+        let mut waits_for = self.incoming.iter().map(Vec::len).collect_vec();
         let (mut ready, mut order) = (BitSet::new(), Vec::new());
         (0..aims.len()).for_each(|at| ready.set(ranks[at], waits_for[at] == 0));
         while let Some(rank) = ready.pop_first() {
@@ -160,7 +163,10 @@ impl Pipeline {
             }
         }
         for (&id, edges) in graph.nodes.iter().zip(&graph.outgoing) {
-            self.tree[id].successors = edges.iter().map(|edge| graph.nodes[edge.second]).collect();
+            self.tree[id].successors = edges
+                .iter()
+                .map(|edge| graph.nodes[edge.second])
+                .collect_vec();
         }
         self.keep_unconstrained_in_order(&mut graph);
 
@@ -196,7 +202,7 @@ impl Pipeline {
             .iter()
             .any(|&id| !self.tree[id].constraints.is_empty())
         {
-            picked.extend(
+            picked.push_all(
                 nodes
                     .iter()
                     .flat_map(|&id| keys(&self.tree[id]).map(move |key| (key, id))),
@@ -217,7 +223,7 @@ impl Pipeline {
                     &picked[from..picked.partition_point(|&(key, _)| key <= target.key())];
                 let others = targets.iter().filter(|&&(_, target)| target != system);
                 let before = demands.len();
-                demands.extend(others.map(|&(_, target)| Demand {
+                demands.push_all(others.map(|&(_, target)| Demand {
                     system,
                     side: *side,
                     target,
@@ -254,7 +260,7 @@ impl Pipeline {
         }: Demand,
     ) -> Result<Option<[NodeId; 2]>, String> {
         let [ours, theirs] = [system, target]
-            .map(|id| Vec::from_iter(std::iter::successors(Some(id), |&id| self.tree[id].parent)));
+            .map(|id| std::iter::successors(Some(id), |&id| self.tree[id].parent).collect_vec());
         let mut from_the_top = ours.iter().rev().zip(theirs.iter().rev());
         let Some((&own, &other)) = from_the_top.find(|(own, other)| own != other) else {
             return Err(
@@ -367,7 +373,7 @@ impl Pipeline {
         let joining = joining.unwrap_or_default();
         let message = format!(
             "no order meets all of these: {}; remove or change one{joining}",
-            Vec::from_iter(runs.map(describe)).join("; ")
+            runs.map(describe).collect_vec().join("; ")
         );
         Error::new(ErrorKind::Conflict, message)
     }

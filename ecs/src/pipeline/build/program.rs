@@ -7,6 +7,7 @@ use crate::pipeline::Pipeline;
 use crate::progress::{Owner, RunCounter, keys};
 use crate::state::Moment;
 use crate::system::{LaterAccess, ProcessId, ProgressKey, Run, RunRate, StateChanges};
+use crate::util::lists::{CollectVec, PushAll};
 use crate::world::World;
 
 /// `end` is where to go on when the node is skipped or done.
@@ -110,7 +111,7 @@ impl Pipeline {
             process: ProcessId::of::<StateChanges>(),
             is_lifecycle: false,
             runner: None,
-            ops: (0..self.states.len()).flat_map(halves).collect(),
+            ops: (0..self.states.len()).flat_map(halves).collect_vec(),
             spans: Vec::new(),
         });
         self.tree.refresh_switches();
@@ -153,7 +154,7 @@ impl Compiler<'_> {
 
         let start = self.program.ops.len();
         if has_gates {
-            self.program.ops.extend([
+            self.program.ops.push_all([
                 Op::Switch { node: id, end: 0 },
                 Op::Conditions { node: id, end: 0 },
             ]);

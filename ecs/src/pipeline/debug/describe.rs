@@ -5,6 +5,7 @@ use std::fmt::{self, Display};
 use super::outline::{Outline, notes};
 use crate::pipeline::Pipeline;
 use crate::pipeline::build::node::{NodeId, Tree};
+use crate::util::lists::CollectVec;
 
 const TABLE_HEAD: &str =
     "| System | Runs in | Matches | Reads | Writes | Description |\n|---|---|---|---|---|---|\n";
@@ -39,7 +40,7 @@ fn table_row(outline: &Outline<'_>) -> String {
     let module = outline
         .module
         .map_or(String::new(), |module| format!(" ({module})"));
-    let masks = Vec::from_iter(outline.masks.iter().map(ToString::to_string));
+    let masks = outline.masks.iter().map(ToString::to_string).collect_vec();
     let mut paragraphs = outline.info.meta.description().split("\n\n");
     let cells = [
         outline.path.join(" / ") + &module,
@@ -59,7 +60,11 @@ fn escaped(text: &str) -> String {
 }
 
 pub(crate) fn joined(items: impl IntoIterator<Item = impl Display>) -> String {
-    Vec::from_iter(items.into_iter().map(|item| item.to_string())).join(", ")
+    items
+        .into_iter()
+        .map(|item| item.to_string())
+        .collect_vec()
+        .join(", ")
 }
 
 struct Summary<'a>(&'a Tree, NodeId);
@@ -89,7 +94,7 @@ impl fmt::Debug for Pipeline {
         let mut pipeline = f.debug_struct("Pipeline");
         for &layer in &self.layers {
             let roots = self.tree.roots_in(layer);
-            let systems: Vec<_> = roots.map(|&id| Summary(&self.tree, id)).collect();
+            let systems: Vec<_> = roots.map(|&id| Summary(&self.tree, id)).collect_vec();
             if !systems.is_empty() {
                 pipeline.field(layer.name(), &systems);
             }

@@ -5,6 +5,7 @@ use crate::mask::Mask;
 use crate::pipeline::Pipeline;
 use crate::pipeline::build::node::{Node, NodeId};
 use crate::system::{AccessTarget, Layer, RunRate, SystemAccess, SystemInfo};
+use crate::util::lists::CollectVec;
 
 /// A system or a group.
 pub(crate) struct Outline<'p> {
@@ -30,7 +31,7 @@ impl Pipeline {
             roots.for_each(|&id| self.add_outlines(id, &[], &mut outlines));
             (!outlines.is_empty()).then_some((layer, outlines))
         };
-        self.layers.iter().filter_map(of_layer).collect()
+        self.layers.iter().filter_map(of_layer).collect_vec()
     }
 
     fn add_outlines<'p>(&'p self, id: NodeId, groups: &[&'p str], outlines: &mut Vec<Outline<'p>>) {
@@ -41,7 +42,7 @@ impl Pipeline {
         let methods = node.body.methods.iter().map(|method| &method.call.access);
         let access: Vec<&SystemAccess> = methods
             .chain(node.conditions.iter().map(|condition| &condition.access))
-            .collect();
+            .collect_vec();
         let masks = access
             .iter()
             .flat_map(|access| &access.aspects)
@@ -63,8 +64,11 @@ impl Pipeline {
             info: &node.info,
             path: path.clone(),
             module: node.modules.last().map(|module| module.name.as_str()),
-            runs_in: Vec::from_iter(processes.map(|id| id.to_string()).chain(notes(node))),
-            masks: masks.filter(is_shown).collect(),
+            runs_in: processes
+                .map(|id| id.to_string())
+                .chain(notes(node))
+                .collect_vec(),
+            masks: masks.filter(is_shown).collect_vec(),
             reads,
             writes,
         });
@@ -127,5 +131,5 @@ pub(crate) fn notes(node: &Node) -> Vec<String> {
     (flags.chain(node.state_notes.iter().cloned()))
         .chain(rates)
         .chain(constraints)
-        .collect()
+        .collect_vec()
 }

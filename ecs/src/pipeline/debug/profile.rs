@@ -6,6 +6,7 @@ use super::describe::joined;
 use crate::pipeline::Pipeline;
 use crate::pipeline::timing::{Record, Timing};
 use crate::system::SystemInfo;
+use crate::util::lists::{CollectVec, PushAll};
 
 /// What a pipeline has measured. It prints as a table. See [`Pipeline::set_profiling`].
 #[derive(Clone, Debug)]
@@ -123,7 +124,7 @@ impl fmt::Display for Profile {
             let name = system.name().to_owned();
             rows.push(table_row(name, process, record.timing, &record.matches));
             let marker_row = |&(name, timing)| table_row(format!("  {name}"), "", timing, &[]);
-            rows.extend(record.markers.iter().map(marker_row));
+            rows.push_all(record.markers.iter().map(marker_row));
         }
         let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
         let widths: [usize; 7] = std::array::from_fn(|column| width(column).unwrap_or(0));
@@ -132,7 +133,7 @@ impl fmt::Display for Profile {
                 2..6 => format!("{text:>width$}"),
                 _ => format!("{text:<width$}"),
             };
-            let cells: Vec<String> = row.iter().zip(widths).enumerate().map(cell).collect();
+            let cells: Vec<String> = row.iter().zip(widths).enumerate().map(cell).collect_vec();
             writeln!(f, "{}", cells.join("  ").trim_end())?;
         }
         Ok(())

@@ -3,6 +3,7 @@
 use crate::error::Error;
 use crate::pipeline::Pipeline;
 use crate::system::{ExternalBorrows, IntoSystem, ProcessId, RunContext, SystemConfig};
+use crate::util::lists::PushAll;
 use crate::world::World;
 use std::fmt;
 
@@ -119,8 +120,8 @@ fn run_alone(
     let custom =
         |process: &ProcessId| !process.is_lifecycle() && !ProcessId::run().contains(process);
     let all = pipeline.tree.processes(&pipeline.tree.roots);
-    processes.extend(all.into_iter().filter(custom));
-    processes.extend(ProcessId::destroy());
+    processes.push_all(all.into_iter().filter(custom));
+    processes.push_all(ProcessId::destroy());
     let result = pipeline.run_lifecycle_with(&processes, None, world, borrows);
     RunContext::new(world, borrows).each_world(World::flush);
     result

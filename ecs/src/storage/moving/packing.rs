@@ -9,6 +9,7 @@ use super::count;
 use super::{Class, Scratch};
 use crate::entity::{EntityTable, Kind, MAX_BLOCKS, Moves, Slot};
 use crate::storage::Store;
+use crate::util::lists::{CollectVec, PushAll};
 use crate::util::sort::sort_by_key;
 
 use crate::util::bits::{BLOCK, below, pop_lowest};
@@ -43,7 +44,7 @@ impl Store {
 
     fn pack(&mut self, limit: usize, scratch: &mut Scratch) -> usize {
         let Scratch { classes, moves, .. } = scratch;
-        let occupied = Vec::from_iter(self.entities.alive().words());
+        let occupied = self.entities.alive().words().collect_vec();
         for (block, slots) in occupied {
             if self.is_movable(block) {
                 self.classify(block, slots, classes);
@@ -109,14 +110,14 @@ impl Store {
             let kinds = held
                 .map(|pool| pool.kind)
                 .filter(|&kind| kind != Kind::default());
-            let mut components = Vec::from_iter(kinds);
+            let mut components = kinds.collect_vec();
             sort_by_key(&mut components, |&item| item);
             components
         };
-        let keys = Vec::from_iter(rare.kinds.iter().map(components));
-        let mut order = Vec::from_iter(0..keys.len());
+        let keys = rare.kinds.iter().map(components).collect_vec();
+        let mut order = (0..keys.len()).collect_vec();
         sort_by_key(&mut order, |&at| &keys[at]);
-        rare.kinds = order.into_iter().map(|at| rare.kinds[at]).collect();
+        rare.kinds = order.into_iter().map(|at| rare.kinds[at]).collect_vec();
         areas.push(rare);
         areas
     }
@@ -131,7 +132,7 @@ impl Store {
                 .sum::<usize>()
                 .div_ceil(BLOCK)
         };
-        let needs = Vec::from_iter(areas.iter().map(need));
+        let needs = areas.iter().map(need).collect_vec();
         let (mut is_free, mut missing) = (Vec::new(), needs.iter().sum::<usize>());
         while missing > 0 {
             let is_movable = self.is_movable(is_free.len());
@@ -150,7 +151,7 @@ impl Store {
             classes().for_each(|class| counts[class.block] += class.len());
             for &Class { block, .. } in classes() {
                 let count = std::mem::take(&mut counts[block]);
-                claims.extend((count > 0).then_some((Reverse(count), block, position)));
+                claims.push_all((count > 0).then_some((Reverse(count), block, position)));
             }
         }
         sort_by_key(&mut claims, |&item| item);
@@ -163,7 +164,7 @@ impl Store {
         let mut unclaimed = (0..is_free.len()).filter(|&block| is_free[block]);
         for (area, need) in areas.iter_mut().zip(needs) {
             area.blocks
-                .extend(unclaimed.by_ref().take(need - area.blocks.len()));
+                .push_all(unclaimed.by_ref().take(need - area.blocks.len()));
             // One kind leaves its emptiest block partly filled. Several need an order that lasts.
             if area.kinds.len() > 1 {
                 sort_by_key(&mut area.blocks, |&item| item);
@@ -191,8 +192,10 @@ fn plan(areas: &[Area<'_>], moves: &mut Moves) -> Vec<Share> {
             }
             sort_by_key(&mut wanted, |&item| item);
             // Both lists are in the order of blocks. Two classes share one only if their kinds collide.
-            let mut misplaced =
-                Vec::from_iter(classes.iter().map(|class| (class.block, class.slots)));
+            let mut misplaced = classes
+                .iter()
+                .map(|class| (class.block, class.slots))
+                .collect_vec();
             let mut at = 0;
             for (block, open) in &mut wanted {
                 let mut staying = 0;

@@ -6,6 +6,7 @@
 use super::RawPool;
 use super::raw_pool::Values;
 use crate::storage::raw::slabs::SINGLE_PAGES;
+use crate::util::lists::CollectVec;
 
 /// A smaller pool stays in the cache, in whatever order. Checked builds sort small pools too.
 pub(super) const FIRST_SORT_BYTES: usize = if SINGLE_PAGES { 512 } else { 256 << 10 };
@@ -34,14 +35,14 @@ impl RawPool {
 
     #[cold]
     fn sort_pages(&mut self) {
-        let blocks = Vec::from_iter(self.table.occupied());
+        let blocks = self.table.occupied().collect_vec();
         let page = |at: usize| self.table.covered(blocks[at]).page();
         let steps_back = (1..blocks.len()).filter(|&at| page(at - 1) > page(at));
         if steps_back.count() < blocks.len() / 4 {
             return;
         }
         // For each page in the order of addresses, the position of the block that has it.
-        let mut owners = Vec::from_iter(0..blocks.len());
+        let mut owners = (0..blocks.len()).collect_vec();
         owners.sort_unstable_by_key(|&owner| page(owner));
         for position in 0..owners.len() {
             while owners[position] != position {

@@ -13,6 +13,7 @@ use crate::entity::KindIndex;
 use crate::storage::Bitwise;
 use crate::storage::pool::Entry;
 use crate::storage::{RawPool, Store};
+use crate::util::lists::CollectVec;
 use crate::util::per_type::{AlreadyHashed, hash_of};
 
 /// This many positions are found from a type's hash alone, which the compiler works out.
@@ -165,10 +166,13 @@ impl Store {
                 .expect("the component is registered")
                 .is_observed
         };
-        let parts = Vec::from_iter(ids.clone().map(|id| Part {
-            pool: id.index(),
-            entry: AtomicPtr::default(),
-        }));
+        let parts = ids
+            .clone()
+            .map(|id| Part {
+                pool: id.index(),
+                entry: AtomicPtr::default(),
+            })
+            .collect_vec();
         BundleInfo {
             is_observed: ids.clone().any(is_observed) || is_listening,
             has_more_to_do: parts.is_empty() || ids.clone().any(|id| id.info().is_tracked),

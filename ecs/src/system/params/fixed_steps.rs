@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{SafeParam, safe_params};
 use crate::error::{Error, ErrorKind, quoted_list};
 use crate::system::{Context, ParamHook, Setup, Unavailable};
+use crate::util::lists::PushAll;
 use crate::world::World;
 
 type Fraction = (Arc<str>, f32);
@@ -88,7 +89,7 @@ impl ParamHook for Fractions {
         self.0.clear();
         let all = world.store.progress.step_fractions();
         self.0
-            .extend(all.map(|(name, fraction)| (name.clone(), fraction)));
+            .push_all(all.map(|(name, fraction)| (name.clone(), fraction)));
         Ok(())
     }
 }

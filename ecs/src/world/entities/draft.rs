@@ -10,6 +10,7 @@ use crate::component::{ComponentId, Requirements};
 use crate::entity::{Entity, Kind};
 use crate::error::{Error, ErrorKind};
 use crate::storage::{Bitwise, Boxed};
+use crate::util::lists::{CollectVec, PushAll};
 use crate::util::panics::DeferredPanic;
 use crate::util::sort::sort_by_key;
 use crate::world::World;
@@ -130,13 +131,13 @@ impl<'w> Draft<'w> {
                 .components_of(entity)
                 .into_iter()
                 .filter(|id| id.info().vtable.first_repeat.is_some());
-            unique.extend(ids.filter_map(|id| Some((id, world.store.value(id, entity)?))));
+            unique.push_all(ids.filter_map(|id| Some((id, world.store.value(id, entity)?))));
         }
         sort_by_key(&mut unique, |&(id, _)| id);
         for of_type in unique.chunk_by(|a, b| a.0 == b.0) {
             let (id, values) = (
                 of_type[0].0,
-                Vec::from_iter(of_type.iter().map(|&(_, value)| value)),
+                of_type.iter().map(|&(_, value)| value).collect_vec(),
             );
             values
                 .iter()

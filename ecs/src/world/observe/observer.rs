@@ -9,6 +9,7 @@ use crate::entity::Entity;
 use crate::error::Error;
 use crate::storage::{Presence, Store};
 use crate::util::bits::{buffer_bytes, grow};
+use crate::util::lists::CollectVec;
 use crate::util::panics::{DeferredPanic, lock, unlocked};
 use crate::world::{Commands, World};
 
@@ -211,7 +212,9 @@ impl World {
     fn remove_observers(&mut self, is_unwanted: impl Fn(&Entry, &Store) -> bool) -> bool {
         let Registry { all, followers, .. } = unlocked(&mut self.observers.registry);
         // These are dropped last, as dropping a user's closure may panic.
-        let removed = Vec::from_iter(all.extract_if(.., |entry| is_unwanted(entry, &self.store)));
+        let removed = all
+            .extract_if(.., |entry| is_unwanted(entry, &self.store))
+            .collect_vec();
         if !removed.is_empty() {
             *followers = Followers::default();
             (0..all.len()).for_each(|position| followers.add(all, position));
