@@ -1,10 +1,10 @@
-//! The source of `ecs` against what `CONTRIBUTING.md` and `docs/safety.md` say about it.
+//! The source of the runtime against what `CONTRIBUTING.md` and `docs/safety.md` say about it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-/// Each file's text, by its path below `ecs/src`.
+/// Each file's text, by its path below `ecs-core/src`.
 type Sources = BTreeMap<String, String>;
 
 fn read(path: &str) -> String {
@@ -12,7 +12,7 @@ fn read(path: &str) -> String {
 }
 
 fn sources() -> Sources {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("ecs/src");
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("ecs-core/src");
     let (mut found, mut waiting) = (Sources::new(), vec![root.clone()]);
     while let Some(path) = waiting.pop() {
         if path.is_dir() {
@@ -93,8 +93,9 @@ fn resolve(path: &str, file: &str, sources: &Sources) -> String {
 }
 
 fn imports_from_later_rungs(sources: &Sources) -> Vec<String> {
-    const ABOVE_ALL: [&str; 4] = ["lib.rs", "guide.rs", "prelude.rs", "private.rs"];
-    const DERIVES: [&str; 4] = ["Component", "Process", "Relation", "TagComponent"];
+    const ABOVE_ALL: [&str; 2] = ["lib.rs", "private.rs"];
+    // Unit tests use these.
+    const DERIVES: [&str; 2] = ["Component", "TagComponent"];
     let ladder = first_column("CONTRIBUTING.md", "| Module |");
     let rung = |path: &str, depth| {
         let parts = path.trim_end_matches(".rs").split('/').take(depth);

@@ -1,0 +1,35 @@
+//! Component types, and what the runtime knows about each.
+
+pub mod access;
+mod bundle;
+mod copier;
+mod custom;
+mod descriptor;
+mod disabled;
+mod id;
+mod layout;
+mod requirement;
+mod storage_type;
+mod traits;
+
+pub(crate) use access::ChangeFlag;
+pub use bundle::{Bundle, One, Shaped, Sink, Source, Viewer};
+pub(crate) use copier::Copier;
+pub(crate) use custom::ErasedStorage;
+pub use custom::{Storage, Stored};
+#[cfg(feature = "serde")]
+pub(crate) use descriptor::ComponentVTable;
+pub use descriptor::{Descriptor, probe};
+pub use disabled::Disabled;
+pub use id::ComponentId;
+pub(crate) use id::{Key, Value};
+pub use layout::BundleLayout;
+pub use requirement::HasDefault;
+pub(crate) use requirement::{Requirement, Requirements};
+pub use storage_type::StorageChoice;
+pub(crate) use storage_type::StorageType;
+pub(crate) use traits::built_in_component;
+pub use traits::{Component, Mut, TagComponent};
+
+#[cfg(feature = "inspector")]
+pub(crate) use descriptor::SkipsFields;

@@ -1,0 +1,72 @@
+//! Prefabs by name.
+
+use std::collections::HashMap;
+use std::ops::Index;
+
+use super::Prefab;
+use crate::component::access::Direct;
+use crate::component::built_in_component;
+use crate::component::probe::Probe;
+use crate::error::quoted_list;
+use crate::meta::built_in_meta;
+
+/// [`Prefab`]s by name. It can be a resource, which snapshots and saves leave alone.
+///
+/// With the `serde` feature, `Prefabs::parse` reads a file of them. Indexing panics if there is no
+/// prefab of that name.
+#[derive(Clone, Default)]
+pub struct Prefabs {
+    all: Vec<(String, Prefab)>,
+    positions: HashMap<String, usize>,
+}
+
+built_in_meta!(Prefabs, description: &["The prefabs that the game makes instances of."]);
+
+built_in_component!(Prefabs, Direct, const IS_TRANSIENT = true, |descriptor| {
+    Probe(descriptor).find_clone();
+    Probe(descriptor).find_debug();
+    descriptor.transient();
+});
+
+impl std::fmt::Debug for Prefabs {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_set().entries(self.names()).finish()
+    }
+}
+
+impl Prefabs {
+    /// The prefab of this name, if there is one.
+    pub fn get(&self, name: &str) -> Option<&Prefab> {
+        Some(&self.all[*self.positions.get(name)?].1)
+    }
+
+    /// The names, in the order of the file and then of inserting.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.all.iter().map(|(name, _)| name.as_str())
+    }
+
+    /// Adds a prefab, and returns the one that had its name.
+    pub fn insert(&mut self, name: &str, prefab: Prefab) -> Option<Prefab> {
+        if let Some(&at) = self.positions.get(name) {
+            return Some(std::mem::replace(&mut self.all[at].1, prefab));
+        }
+        self.positions.insert(name.to_owned(), self.all.len());
+        self.all.push((name.to_owned(), prefab));
+        None
+    }
+}
+
+impl Index<&str> for Prefabs {
+    type Output = Prefab;
+
+    #[track_caller]
+    fn index(&self, name: &str) -> &Prefab {
+        match self.get(name) {
+            Some(prefab) => prefab,
+            None => panic!(
+                "there is no prefab `{name}`; the names begin with [{}]",
+                quoted_list(self.names().take(24))
+            ),
+        }
+    }
+}
