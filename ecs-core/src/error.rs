@@ -1,6 +1,5 @@
 //! The one error type.
 
-use crate::util::lists::CollectVec;
 use std::error::Error as StdError;
 use std::fmt;
 use std::sync::Arc;
@@ -177,9 +176,10 @@ pub(crate) fn or_panic<T>(result: Result<T, Error>) -> T {
 
 /// Writes "`a`, `b`".
 pub(crate) fn quoted_list(names: impl IntoIterator<Item = impl fmt::Display>) -> String {
-    let quoted: Vec<String> = names
-        .into_iter()
-        .map(|name| format!("`{name}`"))
-        .collect_vec();
-    quoted.join(", ")
+    let mut list = String::new();
+    for name in names {
+        let separator = if list.is_empty() { "" } else { ", " };
+        list += &format!("{separator}`{name}`");
+    }
+    list
 }

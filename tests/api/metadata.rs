@@ -143,6 +143,11 @@ fn instances_of_a_generic_type_have_distinct_ids() {
         (ids.len(), ids[0], ids[2]),
         (3, "previous<api::Position>", "previous<String>")
     );
+    // Saves hold these ids, so the library's own paths may not change either.
+    assert_eq!(
+        Previous::<Entity>::meta().id(),
+        Some("previous<ecs::entity::Entity>")
+    );
 }
 
 #[test]

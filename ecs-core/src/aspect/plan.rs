@@ -144,12 +144,12 @@ impl Plan {
     }
 
     /// Every component that the aspect names.
-    pub fn components(&self) -> impl Iterator<Item = ComponentId> {
-        self.mask
-            .components()
-            .chain(self.borrows.iter().map(|borrow| borrow.id))
-            .chain(self.changes.iter().map(|filter| filter.id))
-            .chain(self.of_targets.iter().copied())
+    pub fn components(&self) -> Vec<ComponentId> {
+        let mut ids = self.mask.components();
+        ids.push_all(self.borrows.iter().map(|borrow| borrow.id));
+        ids.push_all(self.changes.iter().map(|filter| filter.id));
+        ids.extend_from_slice(&self.of_targets);
+        ids
     }
 
     /// The plan, for use outside any system.
@@ -331,21 +331,17 @@ impl Description {
             "a `Target` cannot ask whether `{id}` was `{flag:?}`; walk the entities where it was, and find those that are linked to them with `Links::sources`"
         ));
         }
-        self.of_targets.push_all(plan.components());
-        self.relations
-            .push_all(plan.relations.into_iter().chain([relation]));
-        for borrow in plan
-            .borrows
-            .into_iter()
-            .filter(|_| self.most > Usage::Presence)
-        {
-            let path = self
-                .path
-                .iter()
-                .copied()
-                .chain([&*borrow.field])
-                .filter(|name| !name.is_empty());
-            let field = path.collect_vec().join(".");
+        self.of_targets.append(&mut plan.components());
+        self.relations.extend_from_slice(&plan.relations);
+        self.relations.push(relation);
+        for borrow in plan.borrows {
+            if self.most <= Usage::Presence {
+                break;
+            }
+            let mut path = self.path.clone();
+            path.push(&borrow.field);
+            path.retain(|name| !name.is_empty());
+            let field = path.join(".");
             self.borrows.push(Borrow {
                 field,
                 is_rows_only: false,

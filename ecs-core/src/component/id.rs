@@ -156,7 +156,10 @@ impl ComponentId {
         ids: impl Iterator<Item = Self>,
         remedy: &str,
     ) -> Result<(), Error> {
-        let mut refused = ids.collect_vec();
+        Self::refuse_copying_all(ids.collect_vec(), remedy)
+    }
+
+    fn refuse_copying_all(mut refused: Vec<Self>, remedy: &str) -> Result<(), Error> {
         if refused.is_empty() {
             return Ok(());
         }

@@ -6,7 +6,7 @@
 
 use super::{Entity, Slot};
 use crate::entity::EntityBlock;
-use crate::util::bits::{BLOCK, buffer_bytes, cold_path, grow, make_room};
+use crate::util::bits::{BLOCK, buffer_bytes, cold_path, grow_with_copies, make_room};
 
 #[derive(Default)]
 pub(crate) struct Locations {
@@ -160,7 +160,7 @@ impl Locations {
 
     #[cold]
     pub(super) fn grow_to(&mut self, blocks: usize) {
-        grow(&mut self.generations, blocks * BLOCK, || 0);
+        grow_with_copies(&mut self.generations, blocks * BLOCK, 0);
         if !self.slots.is_empty() {
             self.extend_moves();
         }

@@ -4,6 +4,7 @@ use super::{Mask, TargetFilter};
 use crate::component::{Component, ComponentId};
 use crate::error::{Error, ErrorKind};
 use crate::util::lists::PushAll;
+use crate::util::sort::{sort_by, sort_by_key};
 
 /// Collects the conditions of a [`Mask`].
 #[derive(Clone, Debug, Default)]
@@ -101,15 +102,18 @@ impl MaskBuilder {
             changes: Vec::new(),
             targets: self.targets,
         };
-        self.parts.sort_by_key(|&(order, _)| order);
-        let parts = self.parts.into_iter().map(|(_, part)| part);
-        let mut mask = parts.chain([own]).fold(Mask::default(), overridden_by);
+        sort_by_key(&mut self.parts, |&(order, _)| order);
+        let mut mask = Mask::default();
+        for (_, part) in self.parts {
+            mask = overridden_by(mask, part);
+        }
+        mask = overridden_by(mask, own);
         mask.any.retain(|set| !set.is_empty());
         mask.any.iter_mut().for_each(make_canonical);
         make_canonical(&mut mask.any);
         make_canonical(&mut mask.inc);
         make_canonical(&mut mask.exc);
-        match mask.includes_disabled || mask.components().any(ComponentId::is_disabled_tag) {
+        match mask.includes_disabled || mask.names_disabled_tag() {
             true => Ok(mask.including_disabled()),
             false => Ok(mask),
         }
@@ -120,8 +124,8 @@ fn overridden_by(mut mask: Mask, later: Mask) -> Mask {
     for wanted in mask.any.iter_mut().chain([&mut mask.inc]) {
         wanted.retain(|id| !later.exc.contains(id));
     }
-    mask.exc
-        .retain(|&id| later.components().all(|named| named != id));
+    let named = later.components();
+    mask.exc.retain(|id| !named.contains(id));
     mask.inc.push_all(later.inc);
     mask.exc.push_all(later.exc);
     mask.any.push_all(later.any);
@@ -135,6 +139,6 @@ fn overridden_by(mut mask: Mask, later: Mask) -> Mask {
 }
 
 fn make_canonical<T: Ord>(set: &mut Vec<T>) {
-    set.sort_unstable();
+    sort_by(set, &T::cmp);
     set.dedup();
 }

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
+use super::Mask;
 use super::matching::changed_in_any;
-use super::{ChangeFilter, Mask};
 use crate::component::{ChangeFlag, ComponentId};
 use crate::entity::Entity;
 use crate::error::quoted_list;
@@ -65,42 +65,48 @@ impl Mask {
             return vec![Mismatch::NotAlive];
         };
         let has = |id: &ComponentId| store.table(*id).contains(slot);
-        let lacks = self.inc.iter().copied().filter(|id| !has(id));
-        let excluded = self.exc.iter().copied().filter(has);
-        let unmet = self.any.iter().filter(|set| !set.iter().any(has)).cloned();
+        let mut reasons = Vec::new();
+        let disabled = self.skipped_entities(store);
+        if disabled.is_some_and(|disabled| disabled.contains(slot))
+            && !self.exc.iter().any(|id| id.is_disabled_tag())
+        {
+            reasons.push(Mismatch::Disabled);
+        }
+        for id in &self.inc {
+            if !has(id) {
+                reasons.push(Mismatch::Lacks(*id));
+            }
+        }
+        for id in &self.exc {
+            if has(id) {
+                reasons.push(Mismatch::Has(*id));
+            }
+        }
+        for set in &self.any {
+            if !set.iter().any(has) {
+                reasons.push(Mismatch::LacksAll(set.clone()));
+            }
+        }
         let (block, bit) = slot.locate();
-        let unmarked = self.change_sets().filter_map(|set| match *set {
-            [
-                filter @ ChangeFilter {
-                    any_of: None,
-                    id,
-                    flag,
-                    ..
+        for set in self.change_sets() {
+            reasons.push(match set {
+                [filter] if filter.any_of.is_none() => match filter.flag {
+                    _ if filter.slots(store).word(block) & bit != 0 => continue,
+                    ChangeFlag::Added => Mismatch::NotAdded(filter.id),
+                    ChangeFlag::Changed => Mismatch::NotChanged(filter.id),
+                    ChangeFlag::Removed => Mismatch::NotRemoved(filter.id),
                 },
-            ] => (filter.slots(store).word(block) & bit == 0).then_some(match flag {
-                ChangeFlag::Added => Mismatch::NotAdded(id),
-                ChangeFlag::Changed => Mismatch::NotChanged(id),
-                ChangeFlag::Removed => Mismatch::NotRemoved(id),
-            }),
-            _ => (changed_in_any(set, store, block) & bit == 0)
-                .then(|| Mismatch::NoneChanged(set.iter().map(|filter| filter.id).collect_vec())),
-        });
-        let disabled = self.skipped_entities(store).filter(|disabled| {
-            disabled.contains(slot) && !self.exc.iter().any(|id| id.is_disabled_tag())
-        });
-        let of_targets = self.targets.iter().flat_map(|filter| {
-            let target = filter.finder()(store, entity);
-            let reasons = target
-                .into_iter()
-                .flat_map(|target| filter.mask.explain(store, target));
-            reasons.map(|why| Mismatch::Target(filter.relation, Box::new(why)))
-        });
-        (disabled.map(|_| Mismatch::Disabled).into_iter())
-            .chain(lacks.map(Mismatch::Lacks))
-            .chain(excluded.map(Mismatch::Has))
-            .chain(unmet.map(Mismatch::LacksAll))
-            .chain(unmarked)
-            .chain(of_targets)
-            .collect_vec()
+                _ if changed_in_any(set, store, block) & bit != 0 => continue,
+                _ => Mismatch::NoneChanged(set.iter().map(|filter| filter.id).collect_vec()),
+            });
+        }
+        for filter in &self.targets {
+            if let Some(target) = filter.finder()(store, entity) {
+                for why in filter.mask.explain(store, target) {
+                    reasons.push(Mismatch::Target(filter.relation, Box::new(why)));
+                }
+            }
+        }
+        reasons
     }
 }

@@ -116,49 +116,53 @@ impl Mask {
     }
 
     fn written_with(&self, name: fn(&TypeMeta) -> &str) -> String {
-        let plain = [("inc", self.inc()), ("exc", self.exc())];
-        let is_optional =
-            self.includes_disabled && !self.components().any(ComponentId::is_disabled_tag);
-        let optional = is_optional.then(ComponentId::of::<Disabled>);
-        let clauses = plain
-            .into_iter()
-            .chain(self.any().map(|set| ("any", set)))
-            .chain([("opt", optional.as_slice())]);
-        let clauses = clauses
-            .filter(|(_, ids)| !ids.is_empty())
-            .map(|(keyword, ids)| {
-                let names: Vec<&str> = ids.iter().map(|id| name(id.meta())).collect_vec();
-                format!("{keyword}({})", names.join(", "))
-            });
-        let targets = self.targets.iter().map(|TargetFilter { relation, mask }| {
-            format!(
-                "target({}: {})",
-                name(relation.meta()),
-                mask.written_with(name)
-            )
-        });
-        clauses
-            .chain(targets)
-            .reduce(|text, clause| text + " " + &clause)
-            .unwrap_or_else(|| "all".to_owned())
+        let mut clauses = Vec::new();
+        let mut add = |keyword: &str, ids: &[ComponentId]| {
+            let names = ids.iter().map(|id| name(id.meta())).collect_vec();
+            if !names.is_empty() {
+                clauses.push(format!("{keyword}({})", names.join(", ")));
+            }
+        };
+        add("inc", self.inc());
+        add("exc", self.exc());
+        for set in self.any() {
+            add("any", set);
+        }
+        if self.includes_disabled && !self.names_disabled_tag() {
+            add("opt", &[ComponentId::of::<Disabled>()]);
+        }
+        for TargetFilter { relation, mask } in &self.targets {
+            let (relation, mask) = (name(relation.meta()), mask.written_with(name));
+            clauses.push(format!("target({relation}: {mask})"));
+        }
+        match clauses.is_empty() {
+            true => "all".to_owned(),
+            false => clauses.join(" "),
+        }
+    }
+
+    fn names_disabled_tag(&self) -> bool {
+        self.components().iter().any(|id| id.is_disabled_tag())
     }
 
     /// Every component that is named.
-    pub(crate) fn components(&self) -> impl Iterator<Item = ComponentId> {
-        let named = self.inc.iter().chain(&self.exc);
-        named.chain(self.any.iter().flatten()).copied()
+    pub(crate) fn components(&self) -> Vec<ComponentId> {
+        let mut ids = self.inc.clone();
+        ids.extend_from_slice(&self.exc);
+        for set in &self.any {
+            ids.extend_from_slice(set);
+        }
+        ids
     }
 
     /// As [`components`](Self::components), with those that it names on targets, and their relations.
     pub(crate) fn all_components(&self) -> Vec<ComponentId> {
-        let of_targets = self.targets.iter().flat_map(|filter| {
-            filter
-                .mask
-                .all_components()
-                .into_iter()
-                .chain([filter.relation])
-        });
-        self.components().chain(of_targets).collect_vec()
+        let mut ids = self.components();
+        for filter in &self.targets {
+            ids.append(&mut filter.mask.all_components());
+            ids.push(filter.relation);
+        }
+        ids
     }
 }
 

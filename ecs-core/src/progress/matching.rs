@@ -1,11 +1,11 @@
 //! Deciding which system gets which saved progress, when the game may have changed in between.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use super::keys::{self, COLLECTOR};
 use super::{Owner, SavedProgress};
 use crate::util::lists::{CollectVec, PushAll};
-use crate::util::sort::sort_by_key;
+use crate::util::sort::{sort_by, sort_by_key};
 
 /// For each claim, the position of its saved progress.
 pub(super) struct Matches {
@@ -18,6 +18,29 @@ pub(super) struct Matches {
 /// in which their systems were added.
 type Namesakes = (Vec<usize>, Vec<usize>);
 
+/// A position among the claims, or among the saved entries.
+enum Side {
+    Claim(usize),
+    Saved(usize),
+}
+
+/// The groups are in the order of their names, and each keeps the order of `named`.
+fn group_by_name(mut named: Vec<(String, Side)>) -> Vec<(String, Namesakes)> {
+    sort_by(&mut named, &|a, b| a.0.cmp(&b.0));
+    let mut groups = Vec::<(String, Namesakes)>::new();
+    for (name, side) in named {
+        if groups.last().is_none_or(|(last, _)| *last != name) {
+            groups.push((name, Namesakes::default()));
+        }
+        let (_, (ours, theirs)) = groups.last_mut().expect("there is one by now");
+        match side {
+            Side::Claim(at) => ours.push(at),
+            Side::Saved(at) => theirs.push(at),
+        }
+    }
+    groups
+}
+
 /// `claims` have their serials, and are in ascending order of those.
 pub(super) fn match_up(claims: &[(u64, &Owner)], saved: &[SavedProgress]) -> Matches {
     let mut matches = Matches {
@@ -25,32 +48,24 @@ pub(super) fn match_up(claims: &[(u64, &Owner)], saved: &[SavedProgress]) -> Mat
         in_doubt: Vec::new(),
     };
     // In a snapshot of this very world, a serial leaves no doubt.
-    let by_serial: HashMap<_, _> = (claims.iter().enumerate())
-        .map(|(at, &(serial, _))| (serial, at))
-        .collect();
-    let mut by_key = BTreeMap::<String, Namesakes>::new();
+    let mut by_serial = HashMap::new();
+    for (at, &(serial, _)) in claims.iter().enumerate() {
+        by_serial.insert(serial, at);
+    }
+    let mut keyed = Vec::new();
     for (at, progress) in saved.iter().enumerate() {
         match by_serial.get(&progress.serial) {
             Some(&claim) => matches.sources[claim] = Some(at),
-            None => by_key
-                .entry(keys::portable(&progress.key))
-                .or_default()
-                .1
-                .push(at),
+            None => keyed.push((keys::portable(&progress.key), Side::Saved(at))),
         }
     }
     for (at, (_, owner)) in claims.iter().enumerate() {
         if matches.sources[at].is_none() {
-            by_key
-                .entry(keys::portable(&owner.key))
-                .or_default()
-                .0
-                .push(at);
+            keyed.push((keys::portable(&owner.key), Side::Claim(at)));
         }
     }
-    let are_keys_equal = by_key
-        .values()
-        .all(|(ours, theirs)| ours.len() == theirs.len());
+    let by_key = group_by_name(keyed);
+    let are_keys_equal = (by_key.iter()).all(|(_, (ours, theirs))| ours.len() == theirs.len());
     for (key, (ours, mut theirs)) in by_key {
         sort_by_key(&mut theirs, |&at| saved[at].order);
         let (pairs, is_in_doubt) = pair_namesakes((&ours, &theirs), claims, saved, are_keys_equal);
@@ -75,25 +90,17 @@ fn pair_namesakes(
         let pairs = theirs.iter().filter_map(|&at| Some((*claim(at)?, at)));
         return (pairs.collect_vec(), false);
     }
-    let mut by_system = BTreeMap::<String, Namesakes>::new();
+    let mut named = Vec::new();
     for &at in ours {
-        by_system
-            .entry(claims[at].1.system.clone())
-            .or_default()
-            .0
-            .push(at);
+        named.push((claims[at].1.system.clone(), Side::Claim(at)));
     }
     for &at in theirs {
-        by_system
-            .entry(saved[at].system.clone())
-            .or_default()
-            .1
-            .push(at);
+        named.push((saved[at].system.clone(), Side::Saved(at)));
     }
     // A path that only one side has may be that of a system which has moved.
     let mut moved = Namesakes::default();
     let mut groups = Vec::new();
-    for (system, (ours, theirs)) in by_system {
+    for (system, (ours, theirs)) in group_by_name(named) {
         if ours.is_empty() || theirs.is_empty() {
             moved.0.push_all(ours);
             moved.1.push_all(theirs);

@@ -1,6 +1,6 @@
 //! Giving restored or loaded progress to systems, also to those that are built afterwards.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 
 use super::matching::match_up;
 use super::{
@@ -20,8 +20,8 @@ pub(crate) type Fill<'a> = &'a mut dyn FnMut(&mut SystemProgress, Option<&SavedP
 #[derive(Default)]
 pub(super) struct Waiting {
     saved: Vec<SavedProgress>,
-    /// The positions in `saved` that no system has, by portable key and system.
-    unclaimed: HashMap<(String, String), VecDeque<usize>>,
+    /// The positions in `saved` that no system has, by portable key and system. The last is claimed first.
+    unclaimed: HashMap<(String, String), Vec<usize>>,
     in_doubt: Vec<String>,
     /// What has changed since the restore, which a later system has to see as well.
     pub changes: HashMap<ComponentId, [BitSet; 3]>,
@@ -45,7 +45,7 @@ impl Waiting {
         self.is_stale = true;
         [&owner.system, ""].into_iter().find_map(|system| {
             let name = (keys::portable(&owner.key), system.to_owned());
-            self.unclaimed.get_mut(&name)?.pop_front()
+            self.unclaimed.get_mut(&name)?.pop()
         })
     }
 
@@ -159,10 +159,10 @@ impl ProgressTable {
             .collect_vec();
         sort_by_key(&mut unclaimed, |&at| waiting.saved[at].order);
         waiting.unclaimed.clear();
-        for at in unclaimed {
+        for &at in unclaimed.iter().rev() {
             let SavedProgress { key, system, .. } = &waiting.saved[at];
             let name = (keys::portable(key), system.clone());
-            waiting.unclaimed.entry(name).or_default().push_back(at);
+            waiting.unclaimed.entry(name).or_default().push(at);
         }
         waiting.in_doubt = matches.in_doubt;
         (waiting.is_stale, waiting.is_unreported) = (false, waiting.is_from_save);

@@ -152,22 +152,28 @@ impl LaterAccess {
         if access.is_exclusive {
             return position + 1;
         }
-        let conflicts = access.entries.iter().flat_map(|entry| {
+        let mut first = self.exclusive.unwrap_or(usize::MAX);
+        for entry in &access.entries {
             let overlapping = match entry.target {
                 AccessTarget::Lent(_) => [(None, Some(entry.target)); 2],
                 AccessTarget::World => [(entry.world, None); 2],
-                part => [part, AccessTarget::World].map(|target| (entry.world, Some(target))),
+                part => [
+                    (entry.world, Some(part)),
+                    (entry.world, Some(AccessTarget::World)),
+                ],
             };
-            overlapping.into_iter().filter_map(|key| {
-                let [used, written] = *self.nearest.get(&key)?;
-                if entry.usage == Usage::Write {
-                    used
-                } else {
-                    written
+            for key in &overlapping {
+                if let Some(&[used, written]) = self.nearest.get(key) {
+                    let conflict = if entry.usage == Usage::Write {
+                        used
+                    } else {
+                        written
+                    };
+                    first = first.min(conflict.unwrap_or(usize::MAX));
                 }
-            })
-        });
-        conflicts.chain(self.exclusive).min().unwrap_or(usize::MAX)
+            }
+        }
+        first
     }
 }
 

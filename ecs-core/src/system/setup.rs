@@ -15,7 +15,7 @@ use crate::error::{Error, ErrorKind};
 use crate::mask::Mask;
 use crate::meta::short_name;
 use crate::progress::Owner;
-use crate::util::lists::{CollectVec, PushAll};
+use crate::util::lists::PushAll;
 use crate::world::{Queue, World};
 
 /// What parameters declare themselves to.
@@ -216,13 +216,11 @@ impl<'a> Setup<'a> {
         for borrow in &plan.borrows {
             self.claim_for_term(borrow, &plan.mask);
         }
-        for id in plan
-            .mask
-            .components()
-            .chain(plan.mask.skipped_tag())
-            .chain(plan.changes.iter().map(|filter| filter.id))
-            .chain(plan.of_targets.iter().copied())
-        {
+        let mut tested = plan.mask.components();
+        tested.push_all(plan.mask.skipped_tag());
+        tested.push_all(plan.changes.iter().map(|filter| filter.id));
+        tested.extend_from_slice(&plan.of_targets);
+        for id in tested {
             self.claim(AccessTarget::Component(id), Usage::Presence);
         }
         for &relation in &plan.relations {
@@ -232,7 +230,7 @@ impl<'a> Setup<'a> {
                 Usage::Presence,
             );
         }
-        let mut ids: Vec<_> = plan.components().collect_vec();
+        let mut ids = plan.components();
         ids.sort_unstable();
         ids.dedup();
         ids.into_iter().for_each(|id| self.register(id));

@@ -277,8 +277,8 @@ impl<P: Default> Archive<P> {
 
 /// A frame's part of what is copied whole each time.
 pub(crate) fn frame_mut<T: Default>(frames: &mut Vec<T>, frame: usize) -> &mut T {
-    if frames.len() <= frame {
-        frames.resize_with(frame + 1, T::default);
+    while frames.len() <= frame {
+        frames.push(T::default());
     }
     &mut frames[frame]
 }

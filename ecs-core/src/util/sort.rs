@@ -6,10 +6,15 @@ use std::cmp::Ordering;
 
 /// Keeps equal items in their order.
 pub(crate) fn sort_by_key<T, K: Ord>(items: &mut [T], key: impl Fn(&T) -> K) {
+    sort_by(items, &|a, b| key(a).cmp(&key(b)));
+}
+
+/// Keeps equal items in their order.
+pub(crate) fn sort_by<T>(items: &mut [T], compare: &dyn Fn(&T, &T) -> Ordering) {
     if items.len() < 2 {
         return;
     }
-    let compare = |a: usize, b: usize| key(&items[a]).cmp(&key(&items[b]));
+    let compare = |a: usize, b: usize| compare(&items[a], &items[b]);
     permute(sorted_positions(items.len(), &compare), &mut |a, b| {
         items.swap(a, b)
     });

@@ -13,7 +13,7 @@ use crate::error::{Error, or_panic};
 use crate::mask::{Mask, Scan};
 use crate::storage::{Presence, Store};
 use crate::util::bits::BitSet;
-use crate::util::lists::CollectVec;
+use crate::util::lists::PushAll;
 use crate::util::panics::{DeferredPanic, lock};
 use crate::world::{DeferredQueues, ListenerId, Observer, Rank, World, WorldEvent};
 
@@ -65,11 +65,8 @@ struct Watch<A> {
 
 impl<A: TriggerSink> Observer for Watch<A> {
     fn components(&self) -> Vec<ComponentId> {
-        let mut ids: Vec<_> = self
-            .mask
-            .components()
-            .chain(self.mask.skipped_tag())
-            .collect_vec();
+        let mut ids = self.mask.components();
+        ids.push_all(self.mask.skipped_tag());
         ids.sort_unstable();
         ids.dedup();
         ids
@@ -225,7 +222,9 @@ impl World {
     }
 
     fn add_watch(&mut self, mask: &Mask, sink: impl TriggerSink) -> Result<ListenerId, Error> {
-        mask.components().try_for_each(|id| self.register_id(id))?;
+        for id in mask.components() {
+            self.register_id(id)?;
+        }
         let watch = Watch {
             mask: mask.clone(),
             members: BitSet::default(),

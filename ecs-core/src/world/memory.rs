@@ -5,11 +5,8 @@ use std::sync::{Arc, Mutex, Weak};
 
 use super::{Queue, World};
 use crate::component::{ComponentId, StorageType};
-use crate::resource::EventQueue;
 use crate::selection::Span;
-use crate::storage::RawPool;
 use crate::util::bits::BLOCK;
-use crate::util::lists::CollectVec;
 use crate::util::panics::lock;
 
 /// The bytes that a world holds, spare capacity included. It prints as a table.
@@ -106,35 +103,36 @@ impl World {
     /// assert_eq!(world.memory().occupancy(), 1.0);
     /// ```
     pub fn memory(&self) -> Memory {
-        let pools = self.components().into_iter();
-        let paged = pools
-            .clone()
-            .filter(|id| matches!(id.info().storage_type, StorageType::Paged));
-        let pages = paged.filter_map(|id| {
+        let (mut pools, mut pages) = (Vec::new(), Vec::new());
+        for id in self.components() {
+            pools.push((id, self.store.pool_bytes(id)));
             let table = self.store.table(id);
-            let slots = table.occupied().count() * BLOCK;
-            (slots > 0).then(|| (id, [table.len(), slots]))
-        });
-        let link_tags = self
-            .store
-            .pools()
-            .map(RawPool::id)
-            .filter(|id| id.is_internal());
-        let queues = self.idle_queues.iter().filter_map(Weak::upgrade);
-        let other = (link_tags.map(|id| self.store.pool_bytes(id)))
-            .chain(self.footprints().map(|footprint| (footprint.bytes)(self)))
-            .chain(self.events.queues().map(EventQueue::bytes))
-            .chain(queues.map(|queue| lock(&queue).bytes()))
-            .chain([self.observers.bytes(), self.store.progress.bytes()]);
+            if matches!(id.info().storage_type, StorageType::Paged) && table.len() > 0 {
+                pages.push((id, [table.len(), table.occupied().count() * BLOCK]));
+            }
+        }
+        let mut other = self.observers.bytes() + self.store.progress.bytes();
+        for pool in self.store.pools() {
+            if pool.id().is_internal() {
+                other += self.store.pool_bytes(pool.id());
+            }
+        }
+        for footprint in self.footprints() {
+            other += (footprint.bytes)(self);
+        }
+        for queue in self.events.queues() {
+            other += queue.bytes();
+        }
+        for queue in &self.idle_queues {
+            other += queue.upgrade().map_or(0, |queue| lock(&queue).bytes());
+        }
         #[cfg(feature = "serde")]
-        let other = other.chain([lock(&self.page_hashes).bytes()]);
+        let other = other + lock(&self.page_hashes).bytes();
         Memory {
             entities: self.store.entity_bytes(),
-            pools: pools
-                .map(|id| (id, self.store.pool_bytes(id)))
-                .collect_vec(),
-            other: other.sum(),
-            pages: pages.collect_vec(),
+            pools,
+            other,
+            pages,
         }
     }
 

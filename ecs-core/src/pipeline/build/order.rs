@@ -202,11 +202,11 @@ impl Pipeline {
             .iter()
             .any(|&id| !self.tree[id].constraints.is_empty())
         {
-            picked.push_all(
-                nodes
-                    .iter()
-                    .flat_map(|&id| keys(&self.tree[id]).map(move |key| (key, id))),
-            );
+            for &id in nodes {
+                for key in keys(&self.tree[id]) {
+                    picked.push((key, id));
+                }
+            }
             sort_by_key(&mut picked, |&(key, _)| key);
             picked.dedup();
         }
@@ -221,13 +221,16 @@ impl Pipeline {
                 let from = picked.partition_point(|&(key, _)| key < target.key());
                 let targets =
                     &picked[from..picked.partition_point(|&(key, _)| key <= target.key())];
-                let others = targets.iter().filter(|&&(_, target)| target != system);
-                let before = demands.len();
-                demands.push_all(others.map(|&(_, target)| Demand {
-                    system,
-                    side: *side,
-                    target,
-                }));
+                let (side, before) = (*side, demands.len());
+                for &(_, target) in targets {
+                    if target != system {
+                        demands.push(Demand {
+                            system,
+                            side,
+                            target,
+                        });
+                    }
+                }
                 if demands.len() == before && !is_optional && self.tree[system].serial >= first_new
                 {
                     let problem = match targets {

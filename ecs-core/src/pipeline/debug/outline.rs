@@ -39,14 +39,21 @@ impl Pipeline {
         if node.info.meta.is_hidden() {
             return;
         }
-        let methods = node.body.methods.iter().map(|method| &method.call.access);
-        let access: Vec<&SystemAccess> = methods
-            .chain(node.conditions.iter().map(|condition| &condition.access))
-            .collect_vec();
-        let masks = access
-            .iter()
-            .flat_map(|access| &access.aspects)
-            .map(|(_, aspect)| &aspect.plan.mask);
+        let (mut access, mut masks) = (Vec::new(), Vec::new());
+        for method in &node.body.methods {
+            access.push(&method.call.access);
+        }
+        for condition in &node.conditions {
+            access.push(&condition.access);
+        }
+        for access in &access {
+            for (_, aspect) in &access.aspects {
+                let mask = &aspect.plan.mask;
+                if !mask.all_components().iter().any(|id| id.meta().is_hidden()) {
+                    masks.push(mask);
+                }
+            }
+        }
         let (mut reads, mut writes) = (
             targets(&access, Usage::Read),
             targets(&access, Usage::Write),
@@ -56,19 +63,17 @@ impl Pipeline {
             writes.push("commands".to_owned());
         }
         let path = [groups, &[node.info.name()]].concat();
-        let processes = self.tree.processes(&[id]).into_iter();
-        let is_shown = |mask: &&Mask| !mask.all_components().iter().any(|id| id.meta().is_hidden());
+        let processes = self.tree.processes(&[id]);
+        let mut runs_in = processes.iter().map(|id| id.to_string()).collect_vec();
+        runs_in.append(&mut notes(node));
         outlines.push(Outline {
             #[cfg(feature = "inspector")]
             id,
             info: &node.info,
             path: path.clone(),
             module: node.modules.last().map(|module| module.name.as_str()),
-            runs_in: processes
-                .map(|id| id.to_string())
-                .chain(notes(node))
-                .collect_vec(),
-            masks: masks.filter(is_shown).collect_vec(),
+            runs_in,
+            masks,
             reads,
             writes,
         });
@@ -110,26 +115,26 @@ fn targets(access: &[&SystemAccess], usage: Usage) -> Vec<String> {
 
 /// What governs the node.
 pub(crate) fn notes(node: &Node) -> Vec<String> {
-    let flags = [
+    let mut notes = Vec::new();
+    for (is_set, note) in [
         (!node.is_active, "off"),
         (!node.conditions.is_empty(), "on a condition"),
         (node.is_parallel, "parallel"),
-    ];
-    let flags = flags
-        .into_iter()
-        .filter(|&(is_set, _)| is_set)
-        .map(|(_, note)| note.to_owned());
-    let rates = node.rates.iter().map(|rate| match rate {
-        RunRate::Every(turns) => format!("every {turns} turns"),
-        RunRate::FixedStep { step, .. } => format!("in steps of {step:?}"),
-        RunRate::RepeatWhile { limit, .. } => format!("repeated up to {limit} times"),
-    });
-    let constraints = node
-        .constraints
-        .iter()
-        .map(|own| format!("{} {}", own.side, own.target));
-    (flags.chain(node.state_notes.iter().cloned()))
-        .chain(rates)
-        .chain(constraints)
-        .collect_vec()
+    ] {
+        if is_set {
+            notes.push(note.to_owned());
+        }
+    }
+    notes.extend_from_slice(&node.state_notes);
+    for rate in &node.rates {
+        notes.push(match rate {
+            RunRate::Every(turns) => format!("every {turns} turns"),
+            RunRate::FixedStep { step, .. } => format!("in steps of {step:?}"),
+            RunRate::RepeatWhile { limit, .. } => format!("repeated up to {limit} times"),
+        });
+    }
+    for own in &node.constraints {
+        notes.push(format!("{} {}", own.side, own.target));
+    }
+    notes
 }

@@ -6,7 +6,7 @@ use super::describe::joined;
 use crate::pipeline::Pipeline;
 use crate::pipeline::timing::{Record, Timing};
 use crate::system::SystemInfo;
-use crate::util::lists::{CollectVec, PushAll};
+use crate::util::lists::PushAll;
 
 /// What a pipeline has measured. It prints as a table. See [`Pipeline::set_profiling`].
 #[derive(Clone, Debug)]
@@ -126,15 +126,22 @@ impl fmt::Display for Profile {
             let marker_row = |&(name, timing)| table_row(format!("  {name}"), "", timing, &[]);
             rows.push_all(record.markers.iter().map(marker_row));
         }
-        let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
-        let widths: [usize; 7] = std::array::from_fn(|column| width(column).unwrap_or(0));
+        let mut widths = [0; HEADINGS.len()];
         for row in &rows {
-            let cell = |(column, (text, width))| match column {
-                2..6 => format!("{text:>width$}"),
-                _ => format!("{text:<width$}"),
-            };
-            let cells: Vec<String> = row.iter().zip(widths).enumerate().map(cell).collect_vec();
-            writeln!(f, "{}", cells.join("  ").trim_end())?;
+            for (column, text) in row.iter().enumerate() {
+                widths[column] = text.chars().count().max(widths[column]);
+            }
+        }
+        for row in &rows {
+            let mut line = String::new();
+            for (column, text) in row.iter().enumerate() {
+                let width = widths[column];
+                line += &match column {
+                    2..6 => format!("{text:>width$}  "),
+                    _ => format!("{text:<width$}  "),
+                };
+            }
+            writeln!(f, "{}", line.trim_end())?;
         }
         Ok(())
     }

@@ -5,6 +5,7 @@
 
 use crate::aspect::NO_TARGET;
 use crate::util::bits::BLOCK;
+use crate::util::bits::grow_with_copies;
 use crate::util::version::PageVersions;
 mod snapshot;
 
@@ -128,7 +129,7 @@ impl Graph {
     #[inline]
     fn grow_lists(&mut self, pages: usize) {
         if self.lists.len() < pages * BLOCK {
-            grow(&mut self.lists, pages * BLOCK, || [EMPTY; 2]);
+            grow_with_copies(&mut self.lists, pages * BLOCK, [EMPTY; 2]);
             self.list_versions.resize(pages);
         }
     }
@@ -308,10 +309,14 @@ impl Graph {
 impl Graph {
     /// The links among some entities, in the order of [`in_order`](Self::in_order).
     pub fn among(&self, entities: &[Entity], includes: impl Fn(Entity) -> bool) -> Vec<LinkId> {
-        let from = entities
-            .iter()
-            .flat_map(|&entity| self.links(entity, SOURCE));
-        let mut found = Vec::from_iter(from.filter(|&link| includes(self.ends(link)[TARGET])));
+        let mut found = Vec::new();
+        for &entity in entities {
+            for link in self.links(entity, SOURCE) {
+                if includes(self.ends(link)[TARGET]) {
+                    found.push(link);
+                }
+            }
+        }
         found.sort_unstable_by_key(|&link| {
             let Link { ends, rank, .. } = self.links[link as usize];
             (self.by_ends.is_none().then_some(ends[TARGET]), rank)
@@ -351,7 +356,7 @@ impl Graph {
         if self.first_targets.get().is_some() {
             let target = self.first_target(key);
             let table = self.first_targets.get_mut().expect("it is there");
-            grow(table, self.lists.len(), || NO_TARGET);
+            grow_with_copies(table, self.lists.len(), NO_TARGET);
             table[key] = target;
         }
     }

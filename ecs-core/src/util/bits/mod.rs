@@ -109,10 +109,22 @@ pub(crate) fn make_room<T>(table: &mut Vec<T>, len: usize) {
 
 /// Makes a table's length at least `len`.
 #[inline]
-pub(crate) fn grow<T>(table: &mut Vec<T>, len: usize, fill: impl FnMut() -> T) {
+pub(crate) fn grow<T>(table: &mut Vec<T>, len: usize, mut fill: impl FnMut() -> T) {
     if len > table.len() {
         make_room(table, len);
-        table.resize_with(len, fill);
+        // `resize_with` would take several times as long to compile, for each use.
+        while table.len() < len {
+            table.push(fill());
+        }
+    }
+}
+
+/// As [`grow`], and faster for many items at once.
+#[inline]
+pub(crate) fn grow_with_copies<T: Copy>(table: &mut Vec<T>, len: usize, item: T) {
+    if len > table.len() {
+        make_room(table, len);
+        table.resize(len, item);
     }
 }
 
