@@ -152,6 +152,26 @@ fn any_changed_asks_for_one_of_several() {
 }
 
 #[test]
+fn explain_names_each_change_that_is_missing() {
+    type Swapped<'w> = (Removed<&'w Score>, Added<&'w Size>);
+    let system = |all: Inc<&Position>, swapped: Swapped| {
+        let reasons = Vec::from_iter(all.entities().iter().map(|&e| swapped.explain(e)));
+        let (score, size) = (
+            ecs::ComponentId::of::<Score>(),
+            ecs::ComponentId::of::<Size>(),
+        );
+        assert_eq!(reasons[0], []);
+        assert!(reasons[1].contains(&Mismatch::NotRemoved(score)));
+        assert!(reasons[1].contains(&Mismatch::NotAdded(size)));
+    };
+    let mut game = Game::new(Pipeline::builder().add_system(system));
+    let [swapped, _] = [0, 1].map(|x| game.world.spawn((Position(x), Score(0))));
+    game.world.remove::<Score>(swapped);
+    game.world.insert(swapped, Size(0)).unwrap();
+    game.run().unwrap();
+}
+
+#[test]
 fn a_scoped_resource_comes_back_and_is_never_missed_by_a_snapshot() {
     let mut world = World::new();
     assert_eq!(
