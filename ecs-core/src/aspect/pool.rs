@@ -227,11 +227,11 @@ impl<T: Component> PoolMut<'_, T> {
             world.check_value(Some(entity), view.pool().id(), &value)?;
         }
         // SAFETY: this is the writer of a pool of `T`, and it is borrowed exclusively.
-        let old = unsafe { view.insert(place, value) };
+        let (old, is_observed) = unsafe { view.insert(place, value) };
         if const { T::HAS_REQUIREMENTS } && old.is_none() {
             world.queue_required(entity, view.pool().id());
         }
-        if view.is_observed {
+        if is_observed {
             return Ok(notify(self, entity, old));
         }
         Ok(old)
@@ -406,9 +406,10 @@ impl<T: Component<Access: InPlace>> IndexMut<Entity> for PoolMut<'_, T> {
     fn index_mut(&mut self, entity: Entity) -> &mut T {
         let found = self.find_to_write(entity);
         let (slot, mut value) = self.or_panic(found, entity);
+        self.0.ptr.view.mark_written(slot.block());
         // SAFETY: this is the writer, and it is borrowed exclusively.
         unsafe {
-            self.0.ptr.view.note_change::<T>(slot, ChangeFlag::Changed);
+            self.0.ptr.view.set_flag::<T>(slot, ChangeFlag::Changed);
             value.as_mut()
         }
     }

@@ -31,16 +31,14 @@ impl Finder<'_> {
     /// nobody lives, but never about that of another entity.
     #[inline(always)]
     pub fn find(self, entity: Entity, accepts: impl FnOnce(Slot) -> bool) -> Option<Slot> {
-        match *self.generations.get(entity.key())? ^ entity.raw_generation() {
-            0 => Some(Slot::at(entity.key())),
-            1 => {
-                // Not that it is rare. This lays the code out so that an entity that has not moved takes no jump.
-                cold_path();
-                Some(Slot::at(*self.slots.get(entity.key())? as usize))
-                    .filter(|&slot| accepts(slot))
-            }
-            _ => None,
+        let generation = *self.generations.get(entity.key())?;
+        if generation == entity.raw_generation() {
+            return Some(Slot::at(entity.key()));
         }
+        // Not that a move is rare. This lays the code out so that an entity that has not moved takes no jump.
+        cold_path();
+        let slot = Slot::at(*self.slots.get(entity.key())? as usize);
+        (generation ^ 1 == entity.raw_generation() && accepts(slot)).then_some(slot)
     }
 }
 

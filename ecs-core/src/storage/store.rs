@@ -244,7 +244,7 @@ impl Store {
             let place = view
                 .place(entity, &self.entities)
                 .expect("the entity is alive");
-            (view.insert(place, value), view.is_observed)
+            view.insert(place, value)
         }
     }
 

@@ -44,21 +44,38 @@ impl Stamp {
 #[derive(Default)]
 pub(crate) struct PageVersions(OnceLock<Vec<AtomicU64>>);
 
+/// The versions that a table has for now, which may be none. A loop can keep this in registers.
+#[derive(Clone, Copy)]
+pub(crate) struct KeptVersions<'a>(&'a [AtomicU64]);
+
+impl KeptVersions<'_> {
+    #[inline(always)]
+    pub fn mark_written(self, page: usize) {
+        if let Some(version) = self.0.get(page) {
+            cold_path();
+            version.store(Version::NONE.0, Relaxed);
+        }
+    }
+}
+
 impl PageVersions {
     /// Called before each write.
     #[inline(always)]
     pub fn mark_written(&self, page: usize) {
         if let Some(versions) = self.0.get() {
             cold_path();
-            if let Some(version) = versions.get(page) {
-                version.store(Version::NONE.0, Relaxed);
-            }
+            KeptVersions(versions).mark_written(page);
         }
     }
 
     #[inline(always)]
     pub fn are_kept(&self) -> bool {
         self.0.get().is_some()
+    }
+
+    #[inline(always)]
+    pub fn kept(&self) -> KeptVersions<'_> {
+        KeptVersions(self.0.get().map_or(&[], Vec::as_slice))
     }
 
     /// The version of one of `pages` pages, which becomes `now` if it has none.

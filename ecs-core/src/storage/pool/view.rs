@@ -12,6 +12,7 @@ use crate::component::access::Access;
 use crate::component::{ChangeFlag, Component, Mut, StorageType};
 use crate::entity::{Entity, EntityTable, Finder, Slot};
 use crate::util::bits::{below, cold_path};
+use crate::util::version::KeptVersions;
 
 /// One block of a pool as it was at one moment: who has a value, and how to find it.
 #[derive(Clone, Copy)]
@@ -61,8 +62,10 @@ pub(crate) struct View {
     /// It borrows for as long as the pool is borrowed.
     finder: Finder<'static>,
     pub is_observed: bool,
-    /// The pool keeps versions of its pages. It can begin to only while it has no writer.
-    has_versions: bool,
+    /// It is observed or has versions. One test for both keeps a loop of inserts short.
+    is_watched: bool,
+    /// The pool can begin to keep versions only while it has no writer. It borrows as `finder` does.
+    versions: KeptVersions<'static>,
 }
 
 // SAFETY: this stands for shared references to a pool and an entity table, which are `Sync`.
@@ -93,7 +96,11 @@ impl View {
             // SAFETY: the lifetime is gone only from the type, and no reference leaves the view.
             finder: unsafe { std::mem::transmute::<Finder<'_>, Finder<'static>>(finder) },
             is_observed: pool.is_observed,
-            has_versions: pool.versions.are_kept(),
+            is_watched: pool.is_observed || pool.versions.are_kept(),
+            // SAFETY: as for `finder`.
+            versions: unsafe {
+                std::mem::transmute::<KeptVersions<'_>, KeptVersions<'static>>(pool.versions.kept())
+            },
         }
     }
 
@@ -103,13 +110,9 @@ impl View {
         unsafe { self.pool.as_ref() }
     }
 
-    /// A loop can test the flag once, where it would have to load the pool's state for each value.
     #[inline(always)]
     pub fn mark_written(&self, block: usize) {
-        if self.has_versions {
-            cold_path();
-            self.pool().versions.mark_written(block);
-        }
+        self.versions.mark_written(block);
     }
 
     #[inline(always)]
@@ -238,10 +241,7 @@ impl View {
     /// # Safety
     /// The caller is the writer.
     #[inline(always)]
-    pub unsafe fn note_change<T: Component>(&self, slot: Slot, flag: ChangeFlag) {
-        if flag != ChangeFlag::Removed {
-            self.mark_written(slot.block());
-        }
+    pub unsafe fn set_flag<T: Component>(&self, slot: Slot, flag: ChangeFlag) {
         if const { T::Access::IS_TRACKED } {
             let (block, bit) = slot.locate();
             // SAFETY: the caller is the writer.
@@ -249,12 +249,26 @@ impl View {
         }
     }
 
-    /// Returns the value that was there.
+    /// Returns the value that was there, and whether the pool is observed.
     ///
     /// # Safety
     /// The caller is the writer, and `place` is from this view's [`place`](Self::place).
     #[inline(always)]
-    pub unsafe fn insert<T: Component>(&self, place: Place<'_>, value: T) -> Option<T> {
+    pub unsafe fn insert<T: Component>(&self, place: Place<'_>, value: T) -> (Option<T>, bool) {
+        // SAFETY: our caller is the writer, and `place` is this view's.
+        let old = unsafe { self.put(place, value) };
+        if self.is_watched {
+            cold_path();
+            self.mark_written(place.slot.block());
+            return (old, self.is_observed);
+        }
+        (old, false)
+    }
+
+    /// # Safety
+    /// As for [`insert`](Self::insert).
+    #[inline(always)]
+    unsafe fn put<T: Component>(&self, place: Place<'_>, value: T) -> Option<T> {
         let Place {
             entry,
             slot,
@@ -265,7 +279,9 @@ impl View {
         // a vacant slot, in a page that `open_block` provides if there is none.
         unsafe {
             if page.bits & bit != 0 {
-                self.note_change::<T>(slot, ChangeFlag::Changed);
+                // Not that replacing is rare. This lays the code out so that adding takes no jump.
+                cold_path();
+                self.set_flag::<T>(slot, ChangeFlag::Changed);
                 return Some(page.value::<T>(block, slot.offset()).replace(value));
             }
             if const { !T::STORAGE.storage_type().is_slotted() } {
@@ -286,7 +302,7 @@ impl View {
                 .value::<T>(block, slot.offset())
                 .write(value);
             entry.set_bits(bits);
-            self.note_change::<T>(slot, ChangeFlag::Added);
+            self.set_flag::<T>(slot, ChangeFlag::Added);
         }
         None
     }
@@ -317,7 +333,7 @@ impl View {
             if const { T::IS_TRANSIENT } {
                 self.pool().log_loss((block, bit));
             }
-            self.note_change::<T>(slot, ChangeFlag::Removed);
+            self.set_flag::<T>(slot, ChangeFlag::Removed);
             Some(value)
         }
     }
