@@ -5,7 +5,7 @@ use std::ops::{ControlFlow, Range};
 use super::Mask;
 use super::matching::Match;
 use crate::storage::{PageTable, Presence};
-use crate::util::bits::{BLOCK, Fours, below, indices, pop_lowest};
+use crate::util::bits::{BLOCK, Fours, below, cold_path, indices, pop_lowest};
 
 /// Each condition is applied to this many blocks in a loop of its own, so that finding its table is
 /// paid for once, and the loads of different blocks overlap.
@@ -105,10 +105,7 @@ impl<'w> Scan<'w> {
     pub fn one_by_one(self) -> Blocks<'w> {
         Blocks {
             is_covered: self.mask.is_covered_by(self.skipped),
-            disabled: self
-                .mask
-                .skipped_entities(self.store)
-                .unwrap_or(PageTable::empty()),
+            disabled: self.mask.skipped_entities(self.store),
             scan: self,
             first: 0,
             candidates: 0,
@@ -124,7 +121,7 @@ pub(crate) struct Blocks<'w> {
     /// The terms of the walk check every condition, so the mask need not be looked at.
     pub is_covered: bool,
     /// The entities that a covered scan has to leave out even so.
-    disabled: &'w PageTable,
+    disabled: Option<&'w PageTable>,
     /// The first block of the present region, and those of its blocks that are left.
     first: usize,
     candidates: u64,
@@ -137,12 +134,17 @@ impl<'w> Blocks<'w> {
     }
 
     /// The block that comes next, if it is worth prefetching: the world is too large for the nearer
-    /// caches, and the present block has many matches.
+    /// caches, the present block has many matches, and the next has no vacant slots. Prefetching
+    /// blocks with holes has been measured to slow a walk down.
     #[inline(always)]
     pub fn worth_prefetching(&self, slots: u64) -> Option<usize> {
-        let is_worth =
-            self.scan.store.is_large() && self.candidates != 0 && Fours::of(slots).firsts != 0;
-        is_worth.then(|| self.first + self.candidates.trailing_zeros() as usize)
+        let store = self.scan.store;
+        // For a rare component, the last test is hard to predict, and the second spares it.
+        if !store.is_large() || Fours::of(slots).firsts == 0 || self.candidates == 0 {
+            return None;
+        }
+        let next = self.first + self.candidates.trailing_zeros() as usize;
+        (store.entities().alive().word(next) == !0).then_some(next)
     }
 
     /// What is left, in batches.
@@ -179,12 +181,21 @@ impl<'w> Blocks<'w> {
         Some(self.first + pop_lowest(&mut self.candidates))
     }
 
+    #[inline(always)]
+    fn enabled(&self, block: usize) -> u64 {
+        let Some(disabled) = self.disabled else {
+            return !0;
+        };
+        cold_path();
+        !disabled.bits(block)
+    }
+
     /// The next block of a covered scan. `of_terms` gives the blocks of a region that may match.
     #[inline(always)]
     pub fn next_covered(&mut self, of_terms: impl Fn(usize) -> u64) -> Option<Match> {
         let end = self.scan.rest.end;
         let block = self.next_block(|from| first_region(from..end, &of_terms))?;
-        Some((block, !self.disabled.bits(block)))
+        Some((block, self.enabled(block)))
     }
 
     /// As `next`, but quicker if the scan is covered.
@@ -204,7 +215,7 @@ impl<'w> Blocks<'w> {
         Some((
             block,
             if is_covered {
-                !self.disabled.bits(block)
+                self.enabled(block)
             } else {
                 mask.slots(store, block, skipped)
             },
@@ -265,7 +276,10 @@ impl Iterator for Batches<'_> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Match> {
-        let at = self.unread.next().or_else(|| self.refill())?;
+        let at = match self.unread.next() {
+            Some(at) => at,
+            None => self.refill()?,
+        };
         Some(self.batch.as_ref()?.0[at % BATCH])
     }
 }

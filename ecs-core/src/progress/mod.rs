@@ -184,7 +184,7 @@ impl ProgressTable {
         block: usize,
         slots: impl Fn(ChangeFlag) -> u64,
     ) {
-        for &at in self.readers.get(id.index()).into_iter().flatten() {
+        for &at in self.readers.get(id.index()).map_or(&[][..], Vec::as_slice) {
             if let Some(reader) = UnseenChanges::of_mut(self.entries[at].progress_mut()) {
                 reader.slots.insert_bits(block, slots(reader.flag));
             }

@@ -28,7 +28,10 @@ impl Fours {
     /// Whether a walk may take the fours first. One unbroken run has the same order either way.
     #[inline(always)]
     pub const fn are_useful(slots: u64) -> bool {
-        slots >= SHORT_RUN && (Self::come_first(slots) || slots & (slots + 1) == 0)
+        // Leaving out the lowest slot gives all blocks with one match the same answer at the first
+        // test. Otherwise a walk over a rare component would mispredict for most of them.
+        slots & slots.wrapping_sub(1) >= SHORT_RUN
+            && (Self::come_first(slots) || slots & (slots + 1) == 0)
     }
 
     #[inline(always)]
