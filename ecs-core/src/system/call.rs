@@ -14,6 +14,7 @@ use super::param_hook::HookEntry;
 use super::{Cause, ExternalBorrows, Injections, ParamHook, Request, Setup, SystemInfo, Tracker};
 use crate::error::{Error, ErrorKind};
 use crate::mask::Mask;
+use crate::util::bits::cold_path;
 use crate::util::panics::{DeferredPanic, Payload};
 use crate::world::{Queue, World, WorldCell};
 
@@ -92,7 +93,8 @@ impl<'a> RunContext<'a> {
     /// Visits the pipeline's own world, and then the lent ones.
     #[inline]
     pub fn each_world(&mut self, mut visit: impl FnMut(&mut World)) {
-        for mut world in [self.world].into_iter().chain(self.borrows.worlds()) {
+        visit(self.world());
+        for mut world in self.borrows.worlds() {
             // SAFETY: the run context borrows each world exclusively.
             visit(unsafe { world.as_mut() });
         }
@@ -178,20 +180,25 @@ impl Deferred {
 
 /// They are listed in the call itself, as a list on the heap would be one more cache miss.
 const MOST_PLAIN_WRITES: usize = 6;
+const NOT_PLAIN: u8 = u8::MAX;
 
 /// A function or a method, with what its parameters need. It yields an `Out`.
+// What a plain call reads is in the first cache line.
+#[repr(C, align(64))]
 pub(crate) struct Call<Out> {
     function: Box<dyn Function<Out>>,
+    /// It has been called, and the `after` of its parameter hooks has not.
+    has_run: bool,
+    /// `set_up` found nothing wrong, so the parameters don't alias.
+    is_sound: bool,
+    /// If it is sound and [plain](SystemAccess::is_plain), how many pools it writes. Otherwise [`NOT_PLAIN`].
+    plain_writes: u8,
+    /// The indices of those pools.
+    written_pools: [u32; MOST_PLAIN_WRITES],
     pub access: SystemAccess,
     /// What it reacts to, until it is set up.
     pub causes: Vec<Cause>,
     deferred: Deferred,
-    /// `set_up` found nothing wrong, so the parameters don't alias.
-    is_sound: bool,
-    /// If it is sound and [plain](SystemAccess::is_plain), how many pools it writes, and their indices.
-    plain_writes: Option<(u8, [u32; MOST_PLAIN_WRITES])>,
-    /// It has been called, and the `after` of its parameter hooks has not.
-    has_run: bool,
 }
 
 impl<Out> Call<Out> {
@@ -202,7 +209,8 @@ impl<Out> Call<Out> {
             causes: Vec::new(),
             deferred: Deferred::default(),
             is_sound: false,
-            plain_writes: None,
+            plain_writes: NOT_PLAIN,
+            written_pools: [0; MOST_PLAIN_WRITES],
             has_run: false,
         }
     }
@@ -233,7 +241,12 @@ impl<Out> Call<Out> {
         let index = |at: usize| written.get(at).map_or(0, |(_, id)| id.index() as u32);
         let is_plain =
             self.is_sound && self.access.is_plain() && written.len() <= MOST_PLAIN_WRITES;
-        self.plain_writes = is_plain.then(|| (written.len() as u8, std::array::from_fn(index)));
+        self.plain_writes = if is_plain {
+            written.len() as u8
+        } else {
+            NOT_PLAIN
+        };
+        self.written_pools = std::array::from_fn(index);
         problems
     }
 
@@ -288,15 +301,15 @@ impl<Out> Call<Out> {
         &'a mut self,
         run: &'a mut RunContext<'_>,
     ) -> Option<Prepared<'a, Out>> {
-        let (len, pools) = self.plain_writes.as_ref()?;
-        for &pool in pools.iter().take(usize::from(*len)) {
-            if run
-                .world()
-                .store
-                .prepare_write_at(pool as usize)
-                .is_observed
-            {
-                return None;
+        if self.plain_writes > 0 {
+            // It is not rare, but a system that has pools takes too long for one more jump to matter.
+            cold_path();
+            // `NOT_PLAIN` is out of range.
+            for &pool in self.written_pools.get(..self.plain_writes.into())? {
+                let store = &mut run.world().store;
+                if store.prepare_write_at(pool as usize).is_observed {
+                    return None;
+                }
             }
         }
         Some(Prepared {
@@ -388,7 +401,7 @@ impl<Out> Call<Out> {
     /// commands of hooks are applied either way, as the changes that set them off are real.
     #[inline(always)]
     pub fn finish(&mut self, run: &mut RunContext<'_>, succeeded: bool) -> Result<(), Failure> {
-        if let Some((0, _)) = self.plain_writes {
+        if self.plain_writes == 0 {
             return Ok(());
         }
         self.apply_deferred(run, succeeded)
@@ -475,28 +488,27 @@ impl<Out> Prepared<'_, Out> {
         };
         // SAFETY: the call is prepared and sound, so it has all that its parameters have claimed.
         let function = || unsafe { function.call(receiver, Context { world, call }) };
-        let outcome = catch_unwind(AssertUnwindSafe(function));
-        if let Ok(Ok(out)) = outcome {
-            *has_run = true;
-            return Ok(Some(out));
-        }
-        // Returning this result as it is would make the compiler keep the one above in memory too.
-        let out = classify(outcome, has_run)?;
-        Ok(out)
+        let unusual = match catch_unwind(AssertUnwindSafe(function)) {
+            Ok(Ok(out)) => {
+                *has_run = true;
+                return Ok(Some(out));
+            }
+            Ok(Err(unavailable)) => Ok(unavailable),
+            Err(payload) => Err(payload),
+        };
+        classify(unusual, has_run)?;
+        Ok(None)
     }
 }
 
 #[cold]
-fn classify<Out>(
-    outcome: Result<Result<Out, Unavailable>, Payload>,
-    has_run: &mut bool,
-) -> Result<Option<Out>, Failure> {
-    *has_run = matches!(outcome, Ok(Ok(_) | Err(Unavailable::Failed(_))) | Err(_));
+#[inline(never)]
+fn classify(outcome: Result<Unavailable, Payload>, has_run: &mut bool) -> Result<(), Failure> {
+    *has_run = matches!(outcome, Ok(Unavailable::Failed(_)) | Err(_));
     match outcome {
-        Ok(Ok(out)) => Ok(Some(out)),
-        Ok(Err(Unavailable::Skip)) => Ok(None),
-        Ok(Err(Unavailable::Missing(error))) => Err(error().into()),
-        Ok(Err(Unavailable::Refused(error) | Unavailable::Failed(error))) => Err(error.into()),
+        Ok(Unavailable::Skip) => Ok(()),
+        Ok(Unavailable::Missing(error)) => Err(error().into()),
+        Ok(Unavailable::Refused(error) | Unavailable::Failed(error)) => Err(error.into()),
         Err(payload) => Err(Failure::panic(payload)),
     }
 }

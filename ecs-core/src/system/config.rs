@@ -59,6 +59,8 @@ impl Place {
 }
 
 /// A system's code and state. That of a group is empty.
+// A call reads the first two fields, which `Node` keeps in one cache line.
+#[repr(C)]
 pub(crate) struct Body {
     /// The struct, or `()`.
     pub state: Box<dyn Any + Send>,

@@ -24,7 +24,12 @@ pub(crate) struct Entry {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct NodeId(pub u32);
 
+// What a call reads is in the first cache line.
+#[repr(C, align(64))]
 pub(crate) struct Node {
+    /// Its own switch and those of its modules.
+    pub is_active: bool,
+    pub body: Body,
     pub info: SystemInfo,
     pub identity: Identity,
     pub modules: Vec<ModuleName>,
@@ -37,7 +42,6 @@ pub(crate) struct Node {
     pub successors: Vec<NodeId>,
     /// Its states, in words.
     pub state_notes: Vec<String>,
-    pub body: Body,
     /// One for each method.
     pub records: Vec<Record>,
     /// In the order that they run.
@@ -45,8 +49,6 @@ pub(crate) struct Node {
     pub is_parallel: bool,
     /// Its own switch.
     pub is_enabled: bool,
-    /// Its own switch and those of its modules.
-    pub is_active: bool,
     pub conditions: Vec<Call<bool>>,
     /// How many of those were true when they were last asked.
     pub true_conditions: usize,

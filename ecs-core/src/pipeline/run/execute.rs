@@ -81,8 +81,13 @@ impl Pipeline {
     /// The frames that run `processes` in turn, for one node or for all.
     #[inline]
     pub(crate) fn frames(&self, processes: &[ProcessId], node: Option<NodeId>) -> Frames {
-        let frame = |&process| self.frame(process, node, 0);
-        processes.iter().rev().filter_map(frame).collect()
+        let mut frames = Frames::new();
+        for &process in processes.iter().rev() {
+            if let Some(frame) = self.frame(process, node, 0) {
+                frames.push(frame);
+            }
+        }
+        frames
     }
 
     /// The frames of a whole `run`. Call it only when that is about to begin.
@@ -90,7 +95,7 @@ impl Pipeline {
     pub(crate) fn frames_of_run(&self, world: &mut World) -> Frames {
         let mut frames = self.frames(&ProcessId::run(), None);
         if self.states.begin_run(world) {
-            frames.extend(self.frame(ProcessId::of::<StateChanges>(), None, 0));
+            frames.append(&mut self.frames(&[ProcessId::of::<StateChanges>()], None));
         }
         frames
     }

@@ -9,6 +9,7 @@ use crate::pipeline::build::node::{Node, Tree};
 use crate::pipeline::build::program::{Op, Step};
 use crate::pipeline::timing::{Record, Stopwatch};
 use crate::system::{Call, Failure, Prepared, RunContext, SystemInfo};
+use crate::util::bits::cold_path;
 
 /// Whether the system ran, or was skipped.
 pub(super) type Outcome = Result<bool, Failure>;
@@ -40,33 +41,35 @@ pub(super) fn run_sequential(
     tree: &mut Tree,
     run: &mut RunContext<'_>,
 ) -> Option<(Step, Outcome)> {
-    let (mut rest, world) = (&ops[next.clone()], run.world().id());
+    let mut rest = ops[next.clone()].iter();
     let last = loop {
-        let [Op::Call(step @ Step { batch: 1, .. }), after @ ..] = rest else {
+        let Some(Op::Call(step @ Step { batch: 1, .. })) = rest.clone().next() else {
             break None;
         };
-        rest = after;
+        rest.next();
         let node = &mut tree[step.node];
-        if !node.is_active && step.is_gated {
-            continue;
+        if !node.is_active {
+            cold_path();
+            if step.is_gated {
+                continue;
+            }
         }
         let call = &mut node.body.methods[step.method as usize].call;
-        let outcome = if step.is_unconditional
+        // The two ways share no variable for their outcome, which would have to be in memory.
+        if step.is_unconditional
             && let Some(call) = call.prepare_plain(run)
         {
             match call_traced(call, &mut *node.body.state, &node.info) {
                 Ok(_) => continue,
-                failed => failed,
+                Err(failure) => break Some((*step, Err(failure))),
             }
-        } else {
-            match node.run(*step, run, false) {
-                Ok(_) if node.call(*step).requests().is_empty() && run.world().id() == world => {
-                    continue;
-                }
-                outcome => outcome,
-            }
-        };
-        break Some((*step, outcome));
+        }
+        let world = run.world().id();
+        match node.run(*step, run, false) {
+            Ok(_) if node.call(*step).requests().is_empty() && run.world().id() == world => {}
+            Ok(ran) => break Some((*step, Ok(ran))),
+            Err(failure) => break Some((*step, Err(failure))),
+        }
     };
     next.start = next.end - rest.len();
     last
