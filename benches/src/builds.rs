@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use crate::measure::timed;
+use crate::measure::{median, timed};
 use crate::report::Table;
 
 const SIZE: usize = 200;
+const CLEAN_BUILDS: usize = 5;
 
 struct Subject {
     name: &'static str,
@@ -113,14 +114,12 @@ impl Project {
     }
 }
 
-/// A clean debug build of the library, and a release rebuild of the game.
-fn measure(
+/// A package that depends on the library, and has no code yet.
+fn empty_project(
     Subject {
-        name,
-        dependency,
-        game,
+        name, dependency, ..
     }: &Subject,
-) -> Result<[f64; 2], String> {
+) -> Result<Project, String> {
     let project = Project(
         Path::new(env!("CARGO_MANIFEST_DIR"))
             .join("target/builds")
@@ -134,24 +133,44 @@ fn measure(
     project.write("Cargo.toml", &manifest)?;
     project.write("src/main.rs", "fn main() {}")?;
     project.cargo(&["fetch"])?;
-    project.cargo(&["clean", "--profile", "dev"])?;
-    let clean = project.cargo(&["build"])?;
+    Ok(project)
+}
+
+/// The median of each project's clean debug builds. They take turns, as the machine's speed drifts.
+fn clean_builds(projects: &[Project; 2]) -> Result<[f64; 2], String> {
+    let mut times = [[0.0; CLEAN_BUILDS]; 2];
+    for round in 0..CLEAN_BUILDS {
+        for (project, times) in projects.iter().zip(&mut times) {
+            project.cargo(&["clean", "--profile", "dev"])?;
+            times[round] = project.cargo(&["build"])?;
+        }
+    }
+    Ok(times.map(|mut times| median(&mut times)))
+}
+
+/// A release build of the game, with its dependencies already built.
+fn rebuild(project: &Project, game: &str) -> Result<f64, String> {
     project.cargo(&["build", "--release"])?;
     project.write("src/main.rs", game)?;
-    let rebuild = project.cargo(&["build", "--release"])?;
+    let time = project.cargo(&["build", "--release"])?;
     project.cargo(&["run", "--release"])?;
-    Ok([clean, rebuild])
+    Ok(time)
 }
 
 pub fn report() -> Result<(), String> {
-    let [ours, bevy] = subjects().map(|subject| measure(&subject));
-    let (ours, bevy) = (ours?, bevy?);
+    let [ours, bevy] = subjects();
+    let projects = [empty_project(&ours)?, empty_project(&bevy)?];
+    let clean = clean_builds(&projects)?;
+    let rebuilds = [
+        rebuild(&projects[0], &ours.game)?,
+        rebuild(&projects[1], &bevy.game)?,
+    ];
     let mut table = Table::new(&["Build", "aspect-ecs", "bevy_ecs", "Ratio"]);
     let rows = [
         "the library: clean, debug, default features",
         "a game of 200 components and 200 systems: rebuild, release",
     ];
-    for ((what, ours), bevy) in rows.into_iter().zip(ours).zip(bevy) {
+    for (what, [ours, bevy]) in rows.into_iter().zip([clean, rebuilds]) {
         table.row(&[
             what.to_owned(),
             format!("{ours:.1} s"),

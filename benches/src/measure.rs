@@ -61,6 +61,11 @@ pub fn back_to_back(runs: u32, mut run: impl FnMut()) -> f64 {
     timed(|| (0..runs).for_each(|_| run())).as_secs_f64() / f64::from(runs)
 }
 
+pub fn median(samples: &mut [f64]) -> f64 {
+    samples.sort_by(f64::total_cmp);
+    samples[samples.len() / 2]
+}
+
 /// Each contender's name and median, or an error if they should agree and their checksums differ.
 pub fn race(
     workload: &str,
@@ -87,13 +92,9 @@ pub fn race(
             "the checksums of `{workload}` differ: {checksums:x?}"
         ));
     }
-    let median = |mut samples: Vec<f64>| {
-        samples.sort_by(f64::total_cmp);
-        samples[samples.len() / 2]
-    };
     Ok(contenders
         .iter()
         .map(|contender| contender.name)
-        .zip(samples.into_iter().map(median))
+        .zip(samples.iter_mut().map(|samples| median(samples)))
         .collect())
 }
