@@ -9,7 +9,6 @@ use crate::measure::{median, timed};
 use crate::report::Table;
 
 const SIZE: usize = 200;
-const CLEAN_BUILDS: usize = 5;
 
 struct Subject {
     name: &'static str,
@@ -136,35 +135,36 @@ fn empty_project(
     Ok(project)
 }
 
-/// The median of each project's clean debug builds. They take turns, as the machine's speed drifts.
-fn clean_builds(projects: &[Project; 2]) -> Result<[f64; 2], String> {
-    let mut times = [[0.0; CLEAN_BUILDS]; 2];
-    for round in 0..CLEAN_BUILDS {
-        for (project, times) in projects.iter().zip(&mut times) {
-            project.cargo(&["clean", "--profile", "dev"])?;
-            times[round] = project.cargo(&["build"])?;
+/// The median time for each of the two subjects. They take turns, as a machine's speed drifts.
+fn in_turn(
+    rounds: usize,
+    build: impl Fn(usize) -> Result<f64, String>,
+) -> Result<[f64; 2], String> {
+    let mut times = [Vec::new(), Vec::new()];
+    for _ in 0..rounds {
+        for (subject, times) in times.iter_mut().enumerate() {
+            times.push(build(subject)?);
         }
     }
     Ok(times.map(|mut times| median(&mut times)))
 }
 
-/// A release build of the game, with its dependencies already built.
-fn rebuild(project: &Project, game: &str) -> Result<f64, String> {
-    project.cargo(&["build", "--release"])?;
-    project.write("src/main.rs", game)?;
-    let time = project.cargo(&["build", "--release"])?;
-    project.cargo(&["run", "--release"])?;
-    Ok(time)
-}
-
 pub fn report() -> Result<(), String> {
-    let [ours, bevy] = subjects();
-    let projects = [empty_project(&ours)?, empty_project(&bevy)?];
-    let clean = clean_builds(&projects)?;
-    let rebuilds = [
-        rebuild(&projects[0], &ours.game)?,
-        rebuild(&projects[1], &bevy.game)?,
-    ];
+    let subjects = subjects();
+    let projects = [empty_project(&subjects[0])?, empty_project(&subjects[1])?];
+    let clean = in_turn(5, |at| {
+        projects[at].cargo(&["clean", "--profile", "dev"])?;
+        projects[at].cargo(&["build"])
+    })?;
+    for project in &projects {
+        project.cargo(&["build", "--release"])?;
+    }
+    let rebuilds = in_turn(3, |at| {
+        projects[at].write("src/main.rs", &subjects[at].game)?;
+        let time = projects[at].cargo(&["build", "--release"])?;
+        projects[at].cargo(&["run", "--release"])?;
+        Ok(time)
+    })?;
     let mut table = Table::new(&["Build", "aspect-ecs", "bevy_ecs", "Ratio"]);
     let rows = [
         "the library: clean, debug, default features",
