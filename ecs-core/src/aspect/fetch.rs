@@ -1,9 +1,9 @@
 //! Getting an aspect from a world.
 #![allow(unsafe_code)]
 
-use once_cell::sync::Lazy;
 use std::cell::Cell;
 use std::mem::transmute;
+use std::sync::LazyLock;
 
 use super::context::QueryContext;
 use super::plan::TermPlan;
@@ -126,7 +126,8 @@ built_in_component!(Unregistered, Direct, |_descriptor| {});
 // A copy for each term of each system would cost more build time than it saves at run time.
 #[inline(never)]
 fn find<'w>(world: WorldCell<'w>, terms: &[TermPlan], position: usize) -> (&'w RawPool, u64) {
-    static EMPTY: Lazy<RawPool> = Lazy::new(|| RawPool::new(ComponentId::of::<Unregistered>()));
+    static EMPTY: LazyLock<RawPool> =
+        LazyLock::new(|| RawPool::new(ComponentId::of::<Unregistered>()));
     let TermPlan { pool, condition } = terms[position];
     (
         world.presence().pool_at(pool).unwrap_or_else(|| &EMPTY),

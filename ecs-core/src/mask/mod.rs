@@ -9,7 +9,7 @@ mod target;
 use std::fmt;
 use std::ops::Deref;
 
-use once_cell::sync::OnceCell;
+use std::sync::OnceLock;
 
 pub use builder::MaskBuilder;
 pub use explain::Mismatch;
@@ -194,7 +194,7 @@ impl fmt::Debug for Mask {
 /// On use, if the conditions contradict each other.
 pub struct StaticMask {
     conditions: fn(MaskBuilder) -> MaskBuilder,
-    mask: OnceCell<Mask>,
+    mask: OnceLock<Mask>,
 }
 
 impl StaticMask {
@@ -202,7 +202,7 @@ impl StaticMask {
     pub const fn new(conditions: fn(MaskBuilder) -> MaskBuilder) -> Self {
         Self {
             conditions,
-            mask: OnceCell::new(),
+            mask: OnceLock::new(),
         }
     }
 }
@@ -212,10 +212,12 @@ impl Deref for StaticMask {
 
     #[track_caller]
     fn deref(&self) -> &Mask {
-        or_panic(
-            self.mask
-                .get_or_try_init(|| (self.conditions)(Mask::builder()).build()),
-        )
+        if let Some(mask) = self.mask.get() {
+            return mask;
+        }
+        // It is built outside the closure, so that a panic names the caller's line.
+        let mask = or_panic((self.conditions)(Mask::builder()).build());
+        self.mask.get_or_init(|| mask)
     }
 }
 

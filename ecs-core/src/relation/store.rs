@@ -96,14 +96,14 @@ pub(crate) fn trim_stores(world: &mut World) {
 
 /// A store whose `Clone` panicked is left empty, so its tags must go too. No observer is called.
 pub(crate) fn drop_stray_tags(world: &mut World, panics: &mut DeferredPanic) {
-    let relations = world
-        .store
-        .pools()
-        .flat_map(|pool| pool.id().info().vtable.attachments::<Erased>());
-    let stray: Vec<_> = relations
-        .filter(|relation| (relation.is_empty)(world))
-        .flat_map(|relation| (relation.tags)())
-        .collect_vec();
+    let mut stray = Vec::new();
+    for pool in world.store.pools() {
+        for relation in pool.id().info().vtable.attachments::<Erased>() {
+            if (relation.is_empty)(world) {
+                stray.extend_from_slice(&(relation.tags)());
+            }
+        }
+    }
     for tag in stray {
         for block in world.store.table(tag).occupied().collect_vec() {
             world.store.discard(tag, block, !0, panics);

@@ -1,6 +1,6 @@
 //! A set of entity handles.
 
-use std::collections::{BTreeMap, BTreeSet, btree_map, btree_set};
+use std::collections::{BTreeSet, btree_set};
 use std::fmt;
 use std::iter::FusedIterator;
 
@@ -36,9 +36,9 @@ pub struct Group {
     slots: BitSet,
     /// For each slot in `slots`, the raw generation of its newest member.
     generations: Vec<Option<Box<[u32; BLOCK]>>>,
-    /// The newest members past the end of `generations`, by key. So a handle with a huge index
+    /// The newest members past the end of `generations`. So a handle with a huge index
     /// costs no more than any other.
-    far: BTreeMap<usize, Entity>,
+    far: BTreeSet<Entity>,
     /// Members that share their slot with a newer one. Usually there are none.
     older: BTreeSet<Entity>,
     len: usize,
@@ -63,7 +63,8 @@ impl Group {
     #[inline]
     fn newest(&self, index: usize) -> Option<Entity> {
         let Some(page) = self.generations.get(index / BLOCK) else {
-            return self.far.get(&index).copied();
+            let from_index = self.far.range(Entity::new(index, 0)..).next();
+            return from_index.copied().filter(|member| member.key() == index);
         };
         let generations = page.as_deref()?;
         let member = Entity::new(index, generations[index % BLOCK]);
@@ -74,7 +75,7 @@ impl Group {
     fn set_newest(&mut self, entity: Entity) {
         let block = entity.key() / BLOCK;
         if block >= self.generations.len() && !self.extend_tables(block) {
-            self.far.insert(entity.key(), entity);
+            self.far.insert(entity);
             return;
         }
         let generations = self.generations[block].get_or_insert_with(|| Box::new([0; BLOCK]));
@@ -89,10 +90,10 @@ impl Group {
             return false;
         }
         grow(&mut self.generations, block + 1, || None);
-        while let Some(lowest) = self.far.first_entry()
-            && lowest.key() / BLOCK <= block
+        while let Some(&member) = self.far.first()
+            && member.key() / BLOCK <= block
         {
-            let member = lowest.remove();
+            self.far.remove(&member);
             self.set_newest(member);
         }
         true
@@ -100,7 +101,7 @@ impl Group {
 
     pub(crate) fn bytes(&self) -> usize {
         let pages = self.generations.iter().flatten().count() * size_of::<[u32; BLOCK]>();
-        let in_trees = (2 * self.far.len() + self.older.len()) * size_of::<Entity>();
+        let in_trees = (self.far.len() + self.older.len()) * size_of::<Entity>();
         self.slots.bytes() + buffer_bytes(&self.generations) + pages + in_trees
     }
 
@@ -117,7 +118,10 @@ impl Group {
         let is_new = match self.newest(entity.key()) {
             Some(newest) if newest >= entity => newest != entity && self.older.insert(entity),
             displaced => {
-                self.older.extend(displaced);
+                if let Some(displaced) = displaced {
+                    self.far.remove(&displaced);
+                    self.older.insert(displaced);
+                }
                 self.set_newest(entity);
                 true
             }
@@ -131,7 +135,7 @@ impl Group {
     pub fn remove(&mut self, entity: Entity) -> bool {
         let was_member = if self.newest(entity.key()) == Some(entity) {
             self.slots.remove(entity.key());
-            self.far.remove(&entity.key());
+            self.far.remove(&entity);
             let mut same_slot = self.older.range(Entity::new(entity.key(), 0)..entity);
             if let Some(&successor) = same_slot.next_back() {
                 self.older.remove(&successor);
@@ -168,7 +172,7 @@ impl Group {
             group: self,
             block: 0,
             slots: Ones(self.slots.word(0)),
-            far: self.far.values(),
+            far: self.far.iter(),
             older: self.older.iter(),
             remaining: self.len,
         }
@@ -221,7 +225,7 @@ pub struct GroupIter<'a> {
     group: &'a Group,
     block: usize,
     slots: Ones,
-    far: btree_map::Values<'a, usize, Entity>,
+    far: btree_set::Iter<'a, Entity>,
     older: btree_set::Iter<'a, Entity>,
     remaining: usize,
 }

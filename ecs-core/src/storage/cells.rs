@@ -44,12 +44,17 @@ impl<T: ?Sized> Cells<T> {
 
     /// In an order that no result may depend on.
     pub fn iter(&self) -> impl Iterator<Item = (ComponentId, &T)> {
-        (self.0.iter().flatten()).filter_map(|&(id, _)| Some((id, self.value(id)?)))
+        self.0.iter().filter_map(|cell| {
+            let id = cell.as_ref()?.0;
+            Some((id, self.value(id)?))
+        })
     }
 
     /// In an order that no result may depend on.
     pub fn iter_mut(&mut self) -> impl Iterator<Item = (ComponentId, &mut T)> {
-        (self.0.iter_mut().flatten()).map(|(id, cell)| (*id, cell.get_mut()))
+        self.0
+            .iter_mut()
+            .filter_map(|held| held.as_mut().map(|(id, cell)| (*id, cell.get_mut())))
     }
 
     /// In the order of their ids.

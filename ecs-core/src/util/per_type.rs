@@ -3,7 +3,7 @@
 use std::any::TypeId;
 use std::hash::{Hash, Hasher};
 
-use once_cell::sync::OnceCell;
+use std::sync::OnceLock;
 
 const FAN_OUT: usize = 16;
 const ROOTS: usize = 128;
@@ -19,8 +19,8 @@ pub(crate) fn hash_of(key: TypeId) -> u64 {
 /// A `static` in a generic function is shared by all instantiations, so it has to be keyed by
 /// `TypeId`. This is a trie that only grows; the first type to ask sits at its root.
 pub struct PerType<V> {
-    entry: OnceCell<(TypeId, V)>,
-    children: OnceCell<Box<[PerType<V>; FAN_OUT]>>,
+    entry: OnceLock<(TypeId, V)>,
+    children: OnceLock<Box<[PerType<V>; FAN_OUT]>>,
 }
 
 /// For many types, most of which then sit at a root.
@@ -51,8 +51,8 @@ impl<V> PerType<V> {
     #[allow(clippy::new_without_default, reason = "only useful in a static")]
     pub const fn new() -> Self {
         Self {
-            entry: OnceCell::new(),
-            children: OnceCell::new(),
+            entry: OnceLock::new(),
+            children: OnceLock::new(),
         }
     }
 

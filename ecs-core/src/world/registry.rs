@@ -60,8 +60,9 @@ impl World {
         self.store
             .add_pool(id, self.config.pool_capacity)
             .is_observed = is_observed;
-        self.by_meta_id
-            .extend(id.meta().ids().map(|meta_id| (meta_id, id)));
+        for meta_id in id.meta().ids() {
+            self.by_meta_id.insert(meta_id, id);
+        }
         self.install_declared_hooks(id);
         // A pool leaves the required components to a repair.
         self.observers.exist |= !id.requirements().is_empty();

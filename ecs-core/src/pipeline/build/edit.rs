@@ -293,6 +293,7 @@ impl Pipeline {
     pub fn set_reactive_active(&self, is_active: bool, world: &mut World) -> Result<(), Error> {
         self.check_world(world)?;
         self.collectors()
+            .iter()
             .try_for_each(|collector| collector.set_active(is_active, world))
     }
 
@@ -303,13 +304,19 @@ impl Pipeline {
     pub fn clear_reactive(&self, world: &mut World) -> Result<(), Error> {
         self.check_world(world)?;
         self.collectors()
+            .iter()
             .try_for_each(|collector| collector.clear(world))
     }
 
-    fn collectors(&self) -> impl Iterator<Item = &Collector> {
-        let methods = self.tree.unordered().flat_map(|node| &node.body.methods);
-        methods
-            .flat_map(|method| method.call.param_hooks::<Reaction>())
-            .map(|reaction| &reaction.collector)
+    fn collectors(&self) -> Vec<&Collector> {
+        let mut collectors = Vec::new();
+        for node in self.tree.unordered() {
+            for method in &node.body.methods {
+                for reaction in method.call.param_hooks::<Reaction>() {
+                    collectors.push(&reaction.collector);
+                }
+            }
+        }
+        collectors
     }
 }

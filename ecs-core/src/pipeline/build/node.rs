@@ -259,8 +259,12 @@ impl Tree {
 
     /// `tops` and all below them, in the order that they run.
     pub fn below(&self, tops: &[NodeId]) -> Vec<NodeId> {
-        let with_children = |&id| [id].into_iter().chain(self.below(&self[id].children));
-        tops.iter().flat_map(with_children).collect_vec()
+        let mut all = Vec::new();
+        for &id in tops {
+            all.push(id);
+            all.append(&mut self.below(&self[id].children));
+        }
+        all
     }
 
     pub fn roots_in(&self, layer: Layer) -> impl Iterator<Item = &NodeId> {
@@ -273,14 +277,14 @@ impl Tree {
 
     /// The processes in which `tops` and all below them take part, each once.
     pub fn processes(&self, tops: &[NodeId]) -> Vec<ProcessId> {
-        let methods = self
-            .below(tops)
-            .into_iter()
-            .flat_map(|id| &self[id].body.methods);
         let mut processes = Vec::new();
-        for &process in methods.flat_map(|method| &method.processes) {
-            if !processes.contains(&process) {
-                processes.push(process);
+        for id in self.below(tops) {
+            for method in &self[id].body.methods {
+                for process in &method.processes {
+                    if !processes.contains(process) {
+                        processes.push(*process);
+                    }
+                }
             }
         }
         processes

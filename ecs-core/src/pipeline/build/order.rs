@@ -262,8 +262,9 @@ impl Pipeline {
             target,
         }: Demand,
     ) -> Result<Option<[NodeId; 2]>, String> {
-        let [ours, theirs] = [system, target]
-            .map(|id| std::iter::successors(Some(id), |&id| self.tree[id].parent).collect_vec());
+        let path_up =
+            |id| std::iter::successors(Some(id), |&id| self.tree[id].parent).collect_vec();
+        let (ours, theirs) = (path_up(system), path_up(target));
         let mut from_the_top = ours.iter().rev().zip(theirs.iter().rev());
         let Some((&own, &other)) = from_the_top.find(|(own, other)| own != other) else {
             return Err(
@@ -274,17 +275,18 @@ impl Pipeline {
             Side::Before => [own, other],
             Side::After => [other, own],
         };
-        let [first, second] = ends.map(|id| self.section(id));
+        let (first, second) = (self.section(ends[0]), self.section(ends[1]));
         if first <= second {
             return Ok((first == second).then_some(ends));
         }
-        let [own, other] = [own, other].map(|id| {
+        let in_layer = |id| {
             format!(
                 "`{}` is in layer `{}`",
                 self.name(id),
                 self.tree[id].info.layer
             )
-        });
+        };
+        let (own, other) = (in_layer(own), in_layer(other));
         Err(format!("{own} and {other}; put them in one layer"))
     }
 

@@ -68,7 +68,9 @@ impl Pipeline {
             let finished = self.tree[step.node].call(step).finish(run, outcome.is_ok());
             outcomes.push((step, worse(outcome, finished)));
         }
-        outcomes.extend(unprepared);
+        if let Some(unprepared) = unprepared {
+            outcomes.push(unprepared);
+        }
         outcomes
     }
 }

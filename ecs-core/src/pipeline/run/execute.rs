@@ -262,10 +262,11 @@ impl Pipeline {
         }
         let depth = frame.depth + 1;
         execution.frames.push(frame);
-        let requested = execution.requested.drain(..).rev();
-        execution
-            .frames
-            .extend(requested.filter_map(|process| self.frame(process, None, depth)));
+        while let Some(process) = execution.requested.pop() {
+            if let Some(frame) = self.frame(process, None, depth) {
+                execution.frames.push(frame);
+            }
+        }
     }
 
     /// Does something to each world that may run the user's hooks and commands.
@@ -416,7 +417,9 @@ impl Pipeline {
                 let runs_left = frame.runs_left.pop().unwrap_or(0);
                 let goes_on = self.tree[node].continue_rate(rate, runs_left, run);
                 let goes_on = self.or_fail(goes_on, node)?;
-                frame.runs_left.extend(goes_on.then(|| runs_left - 1));
+                if goes_on {
+                    frame.runs_left.push(runs_left - 1);
+                }
                 (!goes_on).then_some(end)
             }
         })

@@ -7,6 +7,7 @@ use super::RawPool;
 use super::raw_pool::Values;
 use crate::storage::raw::slabs::SINGLE_PAGES;
 use crate::util::lists::CollectVec;
+use crate::util::sort::sort_by_key;
 
 /// A smaller pool stays in the cache, in whatever order. Checked builds sort small pools too.
 pub(super) const FIRST_SORT_BYTES: usize = if SINGLE_PAGES { 512 } else { 256 << 10 };
@@ -43,7 +44,7 @@ impl RawPool {
         }
         // For each page in the order of addresses, the position of the block that has it.
         let mut owners = (0..blocks.len()).collect_vec();
-        owners.sort_unstable_by_key(|&owner| page(owner));
+        sort_by_key(&mut owners, |&owner| page(owner));
         for position in 0..owners.len() {
             while owners[position] != position {
                 let owner = owners[position];

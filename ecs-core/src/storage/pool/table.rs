@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicPtr, AtomicU64};
 
 use crate::entity::Slot;
-use crate::util::bits::{BLOCK, buffer_bytes, grow, indices, locate};
+use crate::util::bits::{BLOCK, buffer_bytes, grow, locate, pop_lowest};
 
 /// One block of one pool.
 ///
@@ -122,7 +122,15 @@ impl PageTable {
 
     /// The blocks that are not empty. Each is looked at when it is reached.
     pub fn occupied(&self) -> impl Iterator<Item = usize> {
-        (0..self.summary.len()).flat_map(|region| indices(region, self.summary(region)))
+        // With `flat_map`, each caller would have the compiler generate a dozen more functions.
+        let (mut next_region, mut blocks) = (0, 0);
+        std::iter::from_fn(move || {
+            while blocks == 0 {
+                blocks = self.summary.get(next_region)?.load(Relaxed);
+                next_region += 1;
+            }
+            Some((next_region - 1) * BLOCK + pop_lowest(&mut blocks))
+        })
     }
 
     /// The slots that have a value, in ascending order.
