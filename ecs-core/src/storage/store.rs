@@ -187,12 +187,9 @@ impl Store {
         // SAFETY: the pool under `T`'s id holds `T`s, and `&self` is a reader for as long as the
         // result lives.
         unsafe {
-            Some(
-                self.view(ComponentId::of::<T>())?
-                    .get::<T, false>(entity)?
-                    .1
-                    .as_ref(),
-            )
+            let pool = self.pool(ComponentId::of::<T>())?;
+            let view = View::for_reading(pool, self.entities.locations().finder());
+            Some(view.get::<T, false>(entity)?.1.as_ref())
         }
     }
 

@@ -45,10 +45,15 @@ impl Stamp {
 pub(crate) struct PageVersions(OnceLock<Vec<AtomicU64>>);
 
 /// The versions that a table has for now, which may be none. A loop can keep this in registers.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct KeptVersions<'a>(&'a [AtomicU64]);
 
 impl KeptVersions<'_> {
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.0.is_empty()
+    }
+
     #[inline(always)]
     pub fn mark_written(self, page: usize) {
         if let Some(version) = self.0.get(page) {
@@ -66,11 +71,6 @@ impl PageVersions {
             cold_path();
             KeptVersions(versions).mark_written(page);
         }
-    }
-
-    #[inline(always)]
-    pub fn are_kept(&self) -> bool {
-        self.0.get().is_some()
     }
 
     #[inline(always)]

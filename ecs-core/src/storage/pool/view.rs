@@ -89,6 +89,23 @@ impl View {
     /// `finder` is that of the pool's world. The view is only used while both are borrowed.
     #[inline(always)]
     pub unsafe fn new(pool: &RawPool, finder: Finder<'_>) -> Self {
+        let versions = pool.versions.kept();
+        // SAFETY: our caller keeps both borrowed, and the versions are part of the pool.
+        unsafe {
+            Self {
+                is_watched: pool.is_observed | !versions.is_empty(),
+                versions: std::mem::transmute::<KeptVersions<'_>, KeptVersions<'static>>(versions),
+                ..Self::for_reading(pool, finder)
+            }
+        }
+    }
+
+    /// Quicker to make, but a write through it would not reach snapshots or observers.
+    ///
+    /// # Safety
+    /// As for [`new`](Self::new).
+    #[inline(always)]
+    pub unsafe fn for_reading(pool: &RawPool, finder: Finder<'_>) -> Self {
         Self {
             pool: pool.into(),
             entries: NonNull::from(pool.table.entries()).cast(),
@@ -96,11 +113,8 @@ impl View {
             // SAFETY: the lifetime is gone only from the type, and no reference leaves the view.
             finder: unsafe { std::mem::transmute::<Finder<'_>, Finder<'static>>(finder) },
             is_observed: pool.is_observed,
-            is_watched: pool.is_observed || pool.versions.are_kept(),
-            // SAFETY: as for `finder`.
-            versions: unsafe {
-                std::mem::transmute::<KeptVersions<'_>, KeptVersions<'static>>(pool.versions.kept())
-            },
+            is_watched: false,
+            versions: KeptVersions::default(),
         }
     }
 
