@@ -14,7 +14,6 @@ use super::{Component, Requirement, StorageType};
 use crate::entity::Kind;
 use crate::error::{Error, ErrorKind, quoted_list};
 use crate::meta::TypeMeta;
-use crate::util::bits::cold_path;
 use crate::util::lists::CollectVec;
 use crate::util::per_type::PerType;
 
@@ -81,6 +80,7 @@ impl Blueprint {
     }
 
     /// The type's own registry is only a shortcut. One table gives out all ids, so no type has two.
+    #[cold]
     #[inline(never)]
     fn look_up(&self, type_id: TypeId, registry: &PerType<ComponentId>) -> ComponentId {
         static ALL: PerType<ComponentInfo> = PerType::new();
@@ -119,10 +119,7 @@ impl ComponentId {
         let (type_id, registry) = (TypeId::of::<T>(), T::registry());
         match registry.at_root(type_id) {
             Some(&id) => id,
-            None => {
-                cold_path();
-                const { &Blueprint::of::<T>() }.look_up(type_id, registry)
-            }
+            None => const { &Blueprint::of::<T>() }.look_up(type_id, registry),
         }
     }
 
