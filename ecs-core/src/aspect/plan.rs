@@ -334,21 +334,20 @@ impl Description {
         self.of_targets.append(&mut plan.components());
         self.relations.extend_from_slice(&plan.relations);
         self.relations.push(relation);
-        for borrow in plan.borrows {
-            if self.most <= Usage::Presence {
-                break;
+        if self.most > Usage::Presence {
+            for borrow in plan.borrows {
+                let mut path = self.path.clone();
+                path.push(&borrow.field);
+                path.retain(|name| !name.is_empty());
+                let field = path.join(".");
+                self.borrows.push(Borrow {
+                    field,
+                    is_rows_only: false,
+                    is_of_target: true,
+                    role: Role::Optional,
+                    ..borrow
+                });
             }
-            let mut path = self.path.clone();
-            path.push(&borrow.field);
-            path.retain(|name| !name.is_empty());
-            let field = path.join(".");
-            self.borrows.push(Borrow {
-                field,
-                is_rows_only: false,
-                is_of_target: true,
-                role: Role::Optional,
-                ..borrow
-            });
         }
         if is_required {
             self.conditions = mem::take(&mut self.conditions).target(TargetFilter {

@@ -106,9 +106,12 @@ impl World {
         let (mut pools, mut pages) = (Vec::new(), Vec::new());
         for id in self.components() {
             pools.push((id, self.store.pool_bytes(id)));
-            let table = self.store.table(id);
-            if matches!(id.info().storage_type, StorageType::Paged) && table.len() > 0 {
-                pages.push((id, [table.len(), table.occupied().count() * BLOCK]));
+            if matches!(id.info().storage_type, StorageType::Paged) {
+                let table = self.store.table(id);
+                let slots = table.occupied().count() * BLOCK;
+                if slots > 0 {
+                    pages.push((id, [table.len(), slots]));
+                }
             }
         }
         let mut other = self.observers.bytes() + self.store.progress.bytes();
