@@ -49,7 +49,9 @@ unsafe fn fold_with_avx2<'a, A: Aspect, B>(
 
 /// # Safety
 /// As for [`fold`].
-#[inline]
+// Few x86-64 processors come here. Kept apart from the user's code, it is compiled once, and on another thread.
+#[cfg_attr(target_arch = "x86_64", inline(never))]
+#[cfg_attr(not(target_arch = "x86_64"), inline)]
 unsafe fn fold_portably<'a, A: Aspect, B>(
     aspect: &A,
     blocks: Blocks<'_>,
