@@ -110,6 +110,20 @@ macro_rules! nest_noalias {
     };
 }
 
+/// A longer tuple goes through a pair of shorter ones, as deeply nested closures are slow to compile.
+macro_rules! tuple_noalias {
+    ($body:ident; $A:ident $a:ident, $B:ident $b:ident, $D:ident $d:ident, $E:ident $e:ident, $($As:ident $rest:ident),+) => {
+        <(($A, $B, $D, $E), ($($As,)+))>::with_noalias::<C, R>(
+            (($a, $b, $d, $e), ($($rest,)+)),
+            #[inline(always)]
+            move |(($a, $b, $d, $e), ($($rest,)+))| $body(($a, $b, $d, $e, $($rest,)+)),
+        )
+    };
+    ($body:ident; $($A:ident $a:ident),+) => {
+        nest_noalias!($body(($($a,)+)); $($A $a),+)
+    };
+}
+
 macro_rules! tuple_aspect {
     ($($A:ident $a:ident),+) => {
         // SAFETY: each method visits every element.
@@ -150,7 +164,7 @@ macro_rules! tuple_aspect {
             #[inline(always)]
             unsafe fn with_noalias<C: Cpu, R>(($($a,)+): Self::Block, body: impl FnOnce(Self::Block) -> R) -> R {
                 // SAFETY: our caller holds every element exclusively, and no two write one pool.
-                unsafe { nest_noalias!(body(($($a,)+)); $($A $a),+) }
+                unsafe { tuple_noalias!(body; $($A $a),+) }
             }
         }
 

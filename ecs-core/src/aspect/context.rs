@@ -38,7 +38,7 @@ impl<'w> QueryContext<'w> {
     }
 
     pub fn at_most_one(self) -> Result<Option<Entity>, Error> {
-        let mut matches = self.scan().one_by_one().flat_map(Slot::each);
+        let mut matches = Slot::all(self.scan().one_by_one());
         match (matches.next(), matches.next()) {
             (first, None) => Ok(first.map(|slot| self.world.entities().entity_at(slot))),
             _ => Err(self.not_single()),

@@ -283,8 +283,8 @@ impl Description {
         const POSITIONS: [&str; 16] = [
             "0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11", "12", "13", "14", "15",
         ];
-        for (position, &describe) in POSITIONS.into_iter().zip(elements) {
-            self.field(position, describe);
+        for (at, &describe) in elements.iter().enumerate() {
+            self.field(POSITIONS[at], describe);
         }
     }
 

@@ -211,9 +211,9 @@ impl Locations {
 
     /// Generations stay, or old handles would come back to life.
     pub(super) fn shrink_to_fit(&mut self) {
-        for table in [&mut self.generations, &mut self.slots, &mut self.indices] {
-            table.shrink_to_fit();
-        }
+        self.generations.shrink_to_fit();
+        self.slots.shrink_to_fit();
+        self.indices.shrink_to_fit();
     }
 }
 

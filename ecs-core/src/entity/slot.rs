@@ -3,7 +3,7 @@
 //! A handle says who an entity is, and a slot says where its values are. The two have the same
 //! number only until the entity moves: see `locations.rs`.
 
-use crate::util::bits::{BLOCK, Ones, locate};
+use crate::util::bits::{BLOCK, Ones, all_indices, locate};
 
 /// A position in storage: a block, and one of the 64 offsets in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +19,12 @@ impl Slot {
     #[inline(always)]
     pub fn each((block, slots): (usize, u64)) -> impl Iterator<Item = Self> {
         Ones(slots).map(move |offset| Self::new(block, offset))
+    }
+
+    /// As [`each`](Self::each), for several blocks in turn.
+    #[inline(always)]
+    pub fn all(blocks: impl Iterator<Item = (usize, u64)>) -> impl Iterator<Item = Self> {
+        all_indices(blocks).map(Self)
     }
 
     /// Its position in a table that has an element for each slot.

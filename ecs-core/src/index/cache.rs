@@ -51,7 +51,7 @@ impl<K: IndexKey> Cache<K> {
         if !self.is_valid {
             (store.table(id).slots()).for_each(|slot| self.refile(slot, store));
         } else if let Some(unseen) = store.progress.get::<UnseenChanges>(unseen) {
-            let slots = unseen.slots.words().flat_map(Slot::each);
+            let slots = Slot::all(unseen.slots.words());
             slots.for_each(|slot| self.refile(slot, store));
         }
         if let Some(unseen) = store.progress.get_mut::<UnseenChanges>(unseen) {

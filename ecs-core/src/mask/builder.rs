@@ -3,7 +3,6 @@
 use super::{Mask, TargetFilter};
 use crate::component::{Component, ComponentId};
 use crate::error::{Error, ErrorKind};
-use crate::util::lists::PushAll;
 use crate::util::sort::{sort_by, sort_by_key};
 
 /// Collects the conditions of a [`Mask`].
@@ -120,15 +119,15 @@ impl MaskBuilder {
     }
 }
 
-fn overridden_by(mut mask: Mask, later: Mask) -> Mask {
-    for wanted in mask.any.iter_mut().chain([&mut mask.inc]) {
+fn overridden_by(mut mask: Mask, mut later: Mask) -> Mask {
+    for wanted in mask.any.iter_mut().chain(Some(&mut mask.inc)) {
         wanted.retain(|id| !later.exc.contains(id));
     }
     let named = later.components();
     mask.exc.retain(|id| !named.contains(id));
-    mask.inc.push_all(later.inc);
-    mask.exc.push_all(later.exc);
-    mask.any.push_all(later.any);
+    mask.inc.append(&mut later.inc);
+    mask.exc.append(&mut later.exc);
+    mask.any.append(&mut later.any);
     for filter in later.targets {
         if !mask.targets.contains(&filter) {
             mask.targets.push(filter);

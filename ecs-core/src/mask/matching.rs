@@ -212,7 +212,8 @@ impl Mask {
             }
             (None, [first, others @ ..]) => {
                 let (second, others) = others.split_first().unwrap_or((first, &[]));
-                let [first, second] = [first, second].map(|&id| store.table(id).summaries());
+                let (first, second) = (store.table(*first), store.table(*second));
+                let (first, second) = (first.summaries(), second.summaries());
                 let summary = |region: usize| match first[region].load(Relaxed)
                     & second[region].load(Relaxed)
                 {

@@ -11,8 +11,9 @@ use super::{Part, Plan, Prefab};
 use crate::component::{BundleLayout, ComponentId, Value};
 use crate::entity::{Entity, Kind};
 use crate::error::{Error, ErrorKind};
-use crate::relation::{ChildOf, ErasedLinks};
+use crate::relation::ErasedLinks;
 use crate::storage::Boxed;
+use crate::util::lists::CollectVec;
 use crate::util::panics::DeferredPanic;
 use crate::world::{Commands, Draft, World};
 
@@ -29,16 +30,16 @@ type VisitLink<'a> = &'a mut dyn FnMut(ComponentId, [u32; 2], &Value) -> Result<
 impl Tree {
     fn new(world: &World, root: Entity) -> Result<Self, Error> {
         world.store.entities.check_alive(root)?;
-        let entities = Vec::from_iter(
-            [root]
-                .into_iter()
-                .chain(world.links::<ChildOf>().descendants(root)),
-        );
+        let entities = world.tree_of(root);
         let layout = |&entity| BundleLayout::from_iter(world.copied_components(entity));
-        let layouts = Vec::from_iter(entities.iter().map(layout));
+        let layouts = entities.iter().map(layout).collect_vec();
         check_copyable(layouts.iter().flat_map(|layout| layout.ids.iter().copied()))?;
+        let mut positions = HashMap::with_capacity(entities.len());
+        for (position, &entity) in entities.iter().enumerate() {
+            positions.insert(entity, position as u32);
+        }
         Ok(Self {
-            positions: entities.iter().copied().zip(0..).collect(),
+            positions,
             entities,
             layouts,
         })

@@ -1,7 +1,5 @@
 //! Deciding which system gets which saved progress, when the game may have changed in between.
 
-use std::collections::HashMap;
-
 use super::keys::{self, COLLECTOR};
 use super::{Owner, SavedProgress};
 use crate::util::lists::{CollectVec, PushAll};
@@ -48,15 +46,11 @@ pub(super) fn match_up(claims: &[(u64, &Owner)], saved: &[SavedProgress]) -> Mat
         in_doubt: Vec::new(),
     };
     // In a snapshot of this very world, a serial leaves no doubt.
-    let mut by_serial = HashMap::new();
-    for (at, &(serial, _)) in claims.iter().enumerate() {
-        by_serial.insert(serial, at);
-    }
     let mut keyed = Vec::new();
     for (at, progress) in saved.iter().enumerate() {
-        match by_serial.get(&progress.serial) {
-            Some(&claim) => matches.sources[claim] = Some(at),
-            None => keyed.push((keys::portable(&progress.key), Side::Saved(at))),
+        match claims.binary_search_by_key(&progress.serial, |&(serial, _)| serial) {
+            Ok(claim) => matches.sources[claim] = Some(at),
+            Err(_) => keyed.push((keys::portable(&progress.key), Side::Saved(at))),
         }
     }
     for (at, (_, owner)) in claims.iter().enumerate() {
@@ -69,7 +63,7 @@ pub(super) fn match_up(claims: &[(u64, &Owner)], saved: &[SavedProgress]) -> Mat
     for (key, (ours, mut theirs)) in by_key {
         sort_by_key(&mut theirs, |&at| saved[at].order);
         let (pairs, is_in_doubt) = pair_namesakes((&ours, &theirs), claims, saved, are_keys_equal);
-        for (claim, source) in pairs {
+        for &(claim, source) in &pairs {
             matches.sources[claim] = Some(source);
         }
         matches.in_doubt.push_all(is_in_doubt.then_some(key));

@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
 pub(crate) use restoring::Fill;
-use restoring::{FLAGS, Waiting};
+use restoring::Waiting;
 pub(crate) use snapshot::ProgressArchive;
 pub(crate) use state::{Collection, EventCursor, RunCounter, UnseenChanges, UnseenResourceChange};
 pub(crate) use state::{SavedProgress, State, SystemProgress};
@@ -190,9 +190,7 @@ impl ProgressTable {
             }
         }
         if let Some(waiting) = &mut self.waiting {
-            for (set, flag) in waiting.changes.entry(id).or_default().iter_mut().zip(FLAGS) {
-                set.insert_bits(block, slots(flag));
-            }
+            waiting.add_changes(id, block, &slots);
         }
     }
 

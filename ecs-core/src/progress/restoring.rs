@@ -9,7 +9,7 @@ use super::{
 };
 use crate::component::{ChangeFlag, ComponentId};
 use crate::error::quoted_list;
-use crate::util::bits::BitSet;
+use crate::util::bits::{BitSet, grow};
 use crate::util::lists::{CollectVec, PushAll};
 use crate::util::sort::sort_by_key;
 
@@ -23,8 +23,8 @@ pub(super) struct Waiting {
     /// The positions in `saved` that no system has, by portable key and system. The last is claimed first.
     unclaimed: HashMap<(String, String), Vec<usize>>,
     in_doubt: Vec<String>,
-    /// What has changed since the restore, which a later system has to see as well.
-    pub changes: HashMap<ComponentId, [BitSet; 3]>,
+    /// What has changed since the restore, which a later system has to see as well. See [`position_of`].
+    changes: Vec<BitSet>,
     pub changed_resources: Vec<ComponentId>,
     /// There have been claims since all were last matched up.
     is_stale: bool,
@@ -50,7 +50,7 @@ impl Waiting {
     }
 
     pub fn each_set_of_slots(&mut self, visit: &mut dyn FnMut(&mut BitSet)) {
-        self.changes.values_mut().flatten().for_each(&mut *visit);
+        self.changes.iter_mut().for_each(&mut *visit);
         for saved in &mut self.saved {
             let mut set = BitSet::new();
             for (block, slots) in saved.slots.drain(..) {
@@ -60,6 +60,21 @@ impl Waiting {
             saved
                 .slots
                 .push_all(set.words().map(|(block, slots)| (block as u32, slots)));
+        }
+    }
+
+    /// As [`ProgressTable::add_changes`].
+    #[cold]
+    pub fn add_changes(
+        &mut self,
+        id: ComponentId,
+        block: usize,
+        slots: &dyn Fn(ChangeFlag) -> u64,
+    ) {
+        for &flag in &[ChangeFlag::Changed, ChangeFlag::Added, ChangeFlag::Removed] {
+            let at = position_of(id, flag);
+            grow(&mut self.changes, at + 1, BitSet::new);
+            self.changes[at].insert_bits(block, slots(flag));
         }
     }
 
@@ -73,18 +88,20 @@ impl Waiting {
         if let SystemProgress::Changes(UnseenChanges {
             id, flag, slots, ..
         }) = entry.progress_mut()
-            && let Some(since) = self.changes.get(id).filter(|_| source.is_some())
+            && source.is_some()
+            && let Some(since) = self.changes.get(position_of(*id, *flag))
         {
-            for (block, bits) in since[*flag as u8 as usize / 2].words() {
+            for (block, bits) in since.words() {
                 slots.insert_bits(block, bits);
             }
         }
     }
 }
 
-/// The flags of the sets in [`Waiting::changes`]. Half a flag's value is its position.
-pub(super) const FLAGS: [ChangeFlag; 3] =
-    [ChangeFlag::Changed, ChangeFlag::Added, ChangeFlag::Removed];
+/// Where [`Waiting::changes`] has the set for a component and a flag. Half a flag's value is below 3.
+fn position_of(id: ComponentId, flag: ChangeFlag) -> usize {
+    id.index() * 3 + flag as u8 as usize / 2
+}
 
 impl ProgressTable {
     pub fn restore(&mut self, saved: &[SavedProgress], is_from_save: bool, fill: Fill<'_>) {
@@ -180,8 +197,13 @@ impl ProgressTable {
 
     /// The keys of the restored progress that no system has.
     pub fn unclaimed_keys(&self) -> Vec<String> {
-        let unclaimed = self.waiting.iter().flat_map(|waiting| waiting.unclaimed());
-        unclaimed.map(|saved| saved.key.clone()).collect_vec()
+        let keys = |waiting: &Waiting| {
+            waiting
+                .unclaimed()
+                .map(|saved| saved.key.clone())
+                .collect_vec()
+        };
+        self.waiting.as_deref().map_or(Vec::new(), keys)
     }
 
     /// Logs the loaded progress that no system has, unless that has been done.

@@ -50,12 +50,9 @@ impl ProgressTable {
         );
         let unclaimed = frame_mut(&mut archive.unclaimed, recording.frame);
         unclaimed.clear();
-        unclaimed.push_all(
-            self.waiting
-                .iter()
-                .flat_map(|waiting| waiting.unclaimed())
-                .cloned(),
-        );
+        if let Some(waiting) = &self.waiting {
+            unclaimed.push_all(waiting.unclaimed().cloned());
+        }
     }
 
     pub fn roll_back(&mut self, archive: &ProgressArchive, frame: usize, fill: Fill<'_>) {

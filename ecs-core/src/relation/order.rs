@@ -9,6 +9,7 @@ use std::sync::{Mutex, OnceLock};
 use super::graph::Graph;
 use crate::entity::Entity;
 use crate::util::bits::{BitSet, buffer_bytes};
+use crate::util::lists::PushAll;
 use crate::util::panics::{lock, unlocked};
 
 #[derive(Default)]
@@ -24,8 +25,8 @@ struct Order {
     trees: Trees,
     /// The buffers for the next update.
     spare: Trees,
-    /// The ends of the links that were made or cut since. `None` if all trees must be walked again.
-    changed: Option<Vec<Entity>>,
+    /// The keys of the ends of the links that were made or cut since. `None` if all trees must be walked again.
+    changed: Option<Vec<u64>>,
     /// During an update, the keys of those ends and of their ancestors.
     marked: BitSet,
 }
@@ -63,7 +64,7 @@ impl OrderCache {
         if let Some(order) = self.make_stale()
             && let Some(changed) = &mut order.changed
         {
-            changed.extend(ends);
+            changed.extend_from_slice(&[ends[0].key() as u64, ends[1].key() as u64]);
             // A game may never walk again, so the list must not grow for ever.
             if changed.len() > order.trees.pairs.len() + 1024 {
                 order.changed = None;
@@ -73,10 +74,8 @@ impl OrderCache {
 
     pub fn bytes(&self) -> usize {
         let bytes = |order: &Order| {
-            let trees = [&order.trees, &order.spare]
-                .map(|trees| buffer_bytes(&trees.pairs) + buffer_bytes(&trees.roots));
-            trees[0]
-                + trees[1]
+            order.trees.bytes()
+                + order.spare.bytes()
                 + order.changed.as_ref().map_or(0, buffer_bytes)
                 + order.marked.bytes()
         };
@@ -88,6 +87,10 @@ impl OrderCache {
 }
 
 impl Trees {
+    fn bytes(&self) -> usize {
+        buffer_bytes(&self.pairs) + buffer_bytes(&self.roots)
+    }
+
     fn clear(&mut self) {
         self.pairs.clear();
         self.roots.clear();
@@ -96,7 +99,7 @@ impl Trees {
     fn walk(&mut self, root: Entity, graph: &Graph) {
         let start = self.pairs.len();
         self.pairs
-            .extend(graph.below(root).map(|link| graph.ends(link)));
+            .push_all(graph.below(root).map(|link| graph.ends(link)));
         self.roots.push((root, start..self.pairs.len()));
     }
 
@@ -118,18 +121,12 @@ impl Order {
         };
         // Each changed end gives way to its root, unless an earlier one has led there.
         self.marked.clear();
-        changed.retain_mut(|entity| {
-            let mut key = entity.key();
-            while !self.marked.contains(key) {
-                self.marked.insert(key);
-                match graph.parent_by_key(key) {
-                    Some(parent) => key = parent.key(),
-                    None => {
-                        return graph
-                            .target_by_key(key)
-                            .map(|root| *entity = root)
-                            .is_some();
-                    }
+        changed.retain_mut(|key| {
+            while !self.marked.contains(*key as usize) {
+                self.marked.insert(*key as usize);
+                match graph.parent_by_key(*key as usize) {
+                    Some(parent) => *key = parent.key() as u64,
+                    None => return true,
                 }
             }
             false
@@ -138,15 +135,18 @@ impl Order {
 
         std::mem::swap(&mut self.trees, &mut self.spare);
         self.trees.clear();
-        let mut changed = changed.drain(..).peekable();
+        let mut roots = (changed.iter())
+            .filter_map(|&key| graph.target_by_key(key as usize))
+            .peekable();
         for (root, range) in &self.spare.roots {
-            while let Some(earlier) = changed.next_if(|other| other.key() <= root.key()) {
+            while let Some(earlier) = roots.next_if(|other| other.key() <= root.key()) {
                 self.trees.walk(earlier, graph);
             }
             if !self.marked.contains(root.key()) {
                 self.trees.copy(*root, &self.spare.pairs[range.clone()]);
             }
         }
-        changed.for_each(|root| self.trees.walk(root, graph));
+        roots.for_each(|root| self.trees.walk(root, graph));
+        changed.clear();
     }
 }

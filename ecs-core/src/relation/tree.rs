@@ -4,10 +4,17 @@ use super::ChildOf;
 use crate::component::{ComponentId, Disabled};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind, or_panic};
-use crate::util::lists::CollectVec;
+use crate::util::lists::PushAll;
 use crate::world::{Commands, Components, World, log_if_skipped};
 
 impl World {
+    /// The entity and all below it, parents first.
+    pub(crate) fn tree_of(&self, root: Entity) -> Vec<Entity> {
+        let mut tree = vec![root];
+        tree.push_all(self.links::<ChildOf>().descendants(root));
+        tree
+    }
+
     /// Spawns an entity and makes it the last child of `parent`. The commands of its hooks see the link.
     ///
     /// ```
@@ -80,12 +87,9 @@ impl World {
     pub fn set_tree_enabled(&mut self, root: Entity, is_enabled: bool) -> Result<(), Error> {
         self.store.entities.check_alive(root)?;
         self.register_id(ComponentId::of::<Disabled>())?;
-        let tree = [root]
-            .into_iter()
-            .chain(self.links::<ChildOf>().descendants(root))
-            .collect_vec();
+        let tree = self.tree_of(root);
         self.as_one_change(|world, panics| {
-            for entity in tree {
+            for &entity in &tree {
                 match (is_enabled, world.has::<Disabled>(entity)) {
                     (true, true) => panics.catch(|| _ = world.remove::<Disabled>(entity)),
                     (false, false) => panics.catch(|| _ = world.insert(entity, Disabled)),

@@ -23,6 +23,8 @@ pub struct EventQueue {
     pub capacity: usize,
     /// If the type has a lifetime, the end of the queue at the start of each recent frame.
     pub frame_starts: VecDeque<u64>,
+    /// While `read_by_all` is worked out, the lowest cursor among the readers so far.
+    pub slowest: u64,
     /// Some reader has moved on since `read_by_all` was worked out.
     pub was_read: bool,
     /// `read_by_all` at the start of the last frame.
@@ -37,6 +39,7 @@ impl EventQueue {
             stale: 0,
             first: 0,
             read_by_all: 0,
+            slowest: 0,
             capacity: DEFAULT_CAPACITY,
             frame_starts: VecDeque::new(),
             was_read: false,

@@ -100,7 +100,12 @@ impl Group {
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        let pages = self.generations.iter().flatten().count() * size_of::<[u32; BLOCK]>();
+        let pages = self
+            .generations
+            .iter()
+            .filter(|page| page.is_some())
+            .count()
+            * size_of::<[u32; BLOCK]>();
         let in_trees = (self.far.len() + self.older.len()) * size_of::<Entity>();
         self.slots.bytes() + buffer_bytes(&self.generations) + pages + in_trees
     }

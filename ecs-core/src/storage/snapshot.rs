@@ -33,7 +33,7 @@ impl StoreArchive {
 
     /// The types of which there are values.
     pub fn components(&self, frame: usize) -> impl Iterator<Item = ComponentId> {
-        let pools = self.pools.iter().flatten();
+        let pools = self.pools.iter().filter_map(Option::as_ref);
         pools
             .filter(move |pool| pool.has_values(frame))
             .map(|pool| pool.id())
@@ -43,7 +43,7 @@ impl StoreArchive {
         let pools = self
             .pools
             .iter()
-            .flatten()
+            .filter_map(Option::as_ref)
             .map(|pool| size_of::<PoolArchive>() + pool.bytes());
         let pools = buffer_bytes(&self.pools) + pools.sum::<usize>();
         pools
@@ -251,7 +251,7 @@ impl Store {
 fn transient_words(pools: &[Option<Box<RawPool>>]) -> impl Iterator<Item = (usize, u64)> {
     let transient = pools
         .iter()
-        .flatten()
+        .filter_map(Option::as_ref)
         .filter(|pool| pool.id().is_transient());
     let tables = transient.map(|pool| pool.table());
     tables.flat_map(|table| table.occupied().map(|block| (block, table.bits(block))))

@@ -333,9 +333,14 @@ impl Store {
 
     /// Every pool that has bits in `block`, perhaps some that don't, and perhaps some twice.
     pub(super) fn pools_in(&self, block: usize) -> impl Iterator<Item = &RawPool> {
-        let listed = self.block_pools.get(block).map_or(&[][..], |list| list);
-        let indices = listed.iter().chain(&self.prepared);
+        let indices = self.listed_pools(block).iter().chain(&self.prepared);
         indices.filter_map(|&index| self.pools[index as usize].as_deref())
+    }
+
+    /// The indices of the pools that had values in a block at the last merge.
+    #[inline]
+    pub(super) fn listed_pools(&self, block: usize) -> &[u32] {
+        self.block_pools.get(block).map_or(&[], |list| list)
     }
 
     /// The entity's components, in the order of their ids. A dead entity has none.
@@ -400,7 +405,7 @@ impl Store {
     /// Sets which pools are observed.
     pub fn observe(&mut self, is_observed: impl Fn(ComponentId) -> bool) {
         self.bundles = SpawnCache::default();
-        for pool in self.pools.iter_mut().flatten() {
+        for pool in self.pools.iter_mut().filter_map(Option::as_deref_mut) {
             let was_observed = pool.is_observed;
             pool.is_observed = is_observed(pool.id());
             if pool.is_observed && !was_observed {

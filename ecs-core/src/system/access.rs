@@ -137,7 +137,7 @@ impl LaterAccess {
                 AccessTarget::Lent(_) => [(None, Some(entry.target)); 2],
                 _ => [(entry.world, Some(entry.target)), (entry.world, None)],
             };
-            for key in keys {
+            for &key in &keys {
                 let [used, written] = self.nearest.entry(key).or_default();
                 *used = Some(position);
                 if entry.usage == Usage::Write {

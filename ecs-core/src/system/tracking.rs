@@ -5,7 +5,7 @@ use crate::aspect::Plan;
 use crate::error::Error;
 use crate::mask::{ChangeFilter, Mask};
 use crate::progress::{UnseenChanges, keys};
-use crate::util::bits::BitSet;
+use crate::util::bits::{BitSet, grow};
 use crate::util::lists::CollectVec;
 use crate::world::World;
 
@@ -52,7 +52,7 @@ impl ParamHook for Tracker {
     }
 
     fn after_for_now(&mut self, world: &mut World) {
-        self.seen.resize_with(self.keys.len(), BitSet::new);
+        grow(&mut self.seen, self.keys.len(), BitSet::new);
         for (seen, key) in self.seen.iter_mut().zip(&mut self.keys) {
             seen.clear();
             key.get(world)

@@ -3,7 +3,7 @@
 //! A frame lists a region for every 64 pages, and a region lists its pages. Both count their users, and are
 //! copied only when a frame that shares them has to differ. What is freed keeps its buffers for the next use.
 
-use super::bits::{BLOCK, Ones, buffer_bytes, grow, indices};
+use super::bits::{BLOCK, Ones, all_indices, buffer_bytes, grow};
 use super::version::{Stamp, Version};
 
 const NONE: u32 = u32::MAX;
@@ -258,13 +258,11 @@ impl<P: Default> Archive<P> {
 
     /// The pages that a frame has, in ascending order.
     pub fn pages(&self, frame: usize) -> impl Iterator<Item = (usize, Stamp, &P)> {
-        let pages = move |region| indices(region, self.directory.region(frame, region).occupied);
-        (0..self.regions(frame, 0))
-            .flat_map(pages)
-            .filter_map(move |page| {
-                let (stamp, copy) = self.get(frame, page)?;
-                Some((page, stamp, copy))
-            })
+        let pages = move |region| (region, self.directory.region(frame, region).occupied);
+        all_indices((0..self.regions(frame, 0)).map(pages)).filter_map(move |page| {
+            let (stamp, copy) = self.get(frame, page)?;
+            Some((page, stamp, copy))
+        })
     }
 
     /// `own` gives the bytes that a copy has on the heap.

@@ -18,6 +18,17 @@ pub(crate) struct DeferredPanic(Option<Box<Vec<Payload>>>);
 impl DeferredPanic {
     #[inline]
     pub fn catch(&mut self, user_code: impl FnOnce()) {
+        let mut user_code = Some(user_code);
+        self.catch_erased(&mut || {
+            if let Some(user_code) = user_code.take() {
+                user_code();
+            }
+        });
+    }
+
+    /// A debug build compiles this once, and a release build inlines the call.
+    #[inline]
+    fn catch_erased(&mut self, user_code: &mut dyn FnMut()) {
         if let Err(payload) = catch_unwind(AssertUnwindSafe(user_code)) {
             self.keep(payload);
         }

@@ -52,9 +52,7 @@ impl Debug for World {
         let resources = self.resources.ids().into_iter();
         let resources = resources.filter_map(|id| Some(Shown(id, self.resources.value(id)?)));
         let all = Mask::everything();
-        let entities = Scan::new(self.store.presence(), &all, 0)
-            .one_by_one()
-            .flat_map(Slot::each)
+        let entities = Slot::all(Scan::new(self.store.presence(), &all, 0).one_by_one())
             .filter_map(|slot| self.entity(self.store.entities.entity_at(slot)).ok());
         let mut world = f.debug_struct("World");
         world.field("len", &self.len());

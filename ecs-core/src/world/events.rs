@@ -1,7 +1,5 @@
 //! Dropping the events that nobody needs any more.
 
-use smallvec::SmallVec;
-
 use super::World;
 use crate::progress::EventCursor;
 use crate::util::panics::DeferredPanic;
@@ -13,21 +11,18 @@ impl World {
     pub(crate) fn forget_read_events(&mut self) {
         #[inline(never)]
         fn forget(world: &mut World) {
-            // A queue's old value is a lower limit, as a new reader's cursor is still zero.
-            let mut limits = SmallVec::<[u64; 32]>::new();
-            for (_, queue) in world.events.iter_mut().filter(|(_, queue)| queue.was_read) {
-                let end = queue.positions().end;
-                limits.push(std::mem::replace(&mut queue.read_by_all, end));
+            for (_, queue) in world.events.iter_mut() {
+                queue.slowest = queue.positions().end;
             }
             for &mut EventCursor(id, next) in world.store.progress.all() {
-                if let Some(queue) = world.events.value_mut(id).filter(|queue| queue.was_read) {
-                    queue.read_by_all = queue.read_by_all.min(next);
+                if let Some(queue) = world.events.value_mut(id) {
+                    queue.slowest = queue.slowest.min(next);
                 }
             }
             let mut panics = DeferredPanic::default();
-            let read = world.events.iter_mut().filter(|(_, queue)| queue.was_read);
-            for ((_, queue), limit) in read.zip(limits) {
-                (queue.read_by_all, queue.was_read) = (queue.read_by_all.max(limit), false);
+            for (_, queue) in world.events.iter_mut().filter(|(_, queue)| queue.was_read) {
+                // The old value is a lower limit, as a new reader's cursor is still zero.
+                (queue.read_by_all, queue.was_read) = (queue.read_by_all.max(queue.slowest), false);
                 panics.catch(|| queue.forget_before(queue.read_by_all));
             }
             panics.resume();

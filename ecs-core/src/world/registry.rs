@@ -43,8 +43,8 @@ impl World {
     fn register_new(&mut self, id: ComponentId) -> Result<(), Error> {
         for meta_id in id.meta().ids() {
             if let Some(other) = self.by_meta_id.get(meta_id) {
-                let as_alias = match [id, *other].map(|id| id.meta().id() == Some(meta_id)) {
-                    [true, true] => "",
+                let as_alias = match (id.meta().id(), other.meta().id()) {
+                    (Some(own), Some(others)) if own == meta_id && others == meta_id => "",
                     _ => ", perhaps as an alias",
                 };
                 let message = format!(
@@ -107,7 +107,7 @@ impl World {
     /// assert_eq!(world.components_with_tag("tunable"), [mass]);
     /// ```
     pub fn components(&self) -> Vec<ComponentId> {
-        self.components_where(|_| true)
+        self.components_where(&|_| true)
     }
 
     /// The one of [`components`](Self::components) with this `#[meta(id)]` or alias.
@@ -117,15 +117,15 @@ impl World {
 
     /// Those of [`components`](Self::components) in this `#[meta(group)]` or one below it.
     pub fn components_in_group(&self, path: &str) -> Vec<ComponentId> {
-        self.components_where(|id| id.meta().is_in_group(path))
+        self.components_where(&|id| id.meta().is_in_group(path))
     }
 
     /// Those of [`components`](Self::components) that have this among their `#[meta(tags)]`.
     pub fn components_with_tag(&self, tag: &str) -> Vec<ComponentId> {
-        self.components_where(|id| id.meta().tags().contains(&tag))
+        self.components_where(&|id| id.meta().tags().contains(&tag))
     }
 
-    fn components_where(&self, keep: impl Fn(&ComponentId) -> bool) -> Vec<ComponentId> {
+    fn components_where(&self, keep: &dyn Fn(&ComponentId) -> bool) -> Vec<ComponentId> {
         let mut ids = self.store.pools().map(RawPool::id).collect_vec();
         ids.retain(|id| !id.is_internal() && keep(id));
         ids.sort_unstable();

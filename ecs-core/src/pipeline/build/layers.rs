@@ -44,7 +44,9 @@ pub(crate) fn resolve(rules: &[LayerRule], problems: &mut Vec<Error>) -> Vec<Lay
             Some(at) if holds(rule.side, at, anchor, &layers) => {}
             Some(_) => {
                 let related = |other: &&LayerRule| [rule.layer, rule.anchor].contains(&other.layer);
-                problems.push(contradiction(applied.iter().filter(related).chain([&rule])));
+                problems.push(contradiction(
+                    applied.iter().filter(related).chain(Some(&rule)),
+                ));
             }
         }
         applied.push(rule);

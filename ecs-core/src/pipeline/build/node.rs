@@ -11,6 +11,7 @@ use crate::pipeline::timing::Record;
 use crate::progress::RunCounter;
 use crate::system::{Body, Call, Constraint, Identity, Injections, Layer, ProcessId};
 use crate::system::{ProgressKey, RunRate, SystemAccess, SystemConfig, SystemInfo, SystemSelector};
+use crate::util::bits::grow;
 use crate::util::lists::{CollectVec, PushAll};
 use crate::world::World;
 
@@ -87,7 +88,7 @@ impl Node {
     /// What a call to one method needs, with the conditions that come before it.
     pub fn access(&self, method: usize) -> impl Iterator<Item = &SystemAccess> {
         let conditions = self.conditions.iter().map(|condition| &condition.access);
-        conditions.chain([&self.body.methods[method].call.access])
+        conditions.chain(Some(&self.body.methods[method].call.access))
     }
 
     pub(super) fn set_up(&mut self, world: &mut World, injections: &Injections) -> Vec<Error> {
@@ -154,8 +155,7 @@ impl IndexMut<NodeId> for Tree {
 impl Tree {
     pub(super) fn insert(&mut self, node: Node) -> NodeId {
         let id = self.vacant.pop().unwrap_or(NodeId(self.nodes.len() as u32));
-        self.nodes
-            .resize_with(self.nodes.len().max(id.0 as usize + 1), || None);
+        grow(&mut self.nodes, id.0 as usize + 1, || None);
         self.put_back(id, Box::new(node));
         id
     }
@@ -205,7 +205,7 @@ impl Tree {
 
     /// Works out which nodes are active, after a switch has changed.
     pub fn refresh_switches(&mut self) {
-        for node in self.nodes.iter_mut().flatten() {
+        for node in self.nodes.iter_mut().filter_map(Option::as_mut) {
             node.is_active = node.is_enabled
                 && !node
                     .modules

@@ -102,18 +102,16 @@ impl Graph {
 }
 
 /// The keys of the selectors that pick the node.
-fn keys(node: &Node) -> impl Iterator<Item = (Option<TypeId>, &str)> {
-    let own = match node.identity {
-        Identity::Type(type_id) => Some((Some(type_id), "")),
-        Identity::Group(_) => None,
-    };
-    let of_modules = node
-        .modules
-        .iter()
-        .flat_map(|module| [(Some(module.type_id), ""), (None, &*module.name)]);
-    own.into_iter()
-        .chain([(None, node.info.name())])
-        .chain(of_modules)
+fn keys(node: &Node) -> Vec<(Option<TypeId>, &str)> {
+    let mut keys = vec![(None, node.info.name())];
+    if let Identity::Type(type_id) = node.identity {
+        keys.push((Some(type_id), ""));
+    }
+    for module in &node.modules {
+        keys.push((Some(module.type_id), ""));
+        keys.push((None, &*module.name));
+    }
+    keys
 }
 
 impl Pipeline {
@@ -137,13 +135,12 @@ impl Pipeline {
             incoming: empty,
         };
 
-        for demand in self.demands(&graph.nodes, first_new, problems) {
+        for &demand in &self.demands(&graph.nodes, first_new, problems) {
             match self.siblings_for(demand) {
-                Ok(Some(ends)) => {
-                    let [first, second] = ends.map(|id| positions[id.0 as usize]);
+                Ok(Some([first, second])) => {
                     graph.add(Edge {
-                        first,
-                        second,
+                        first: positions[first.0 as usize],
+                        second: positions[second.0 as usize],
                         demand: Some(demand),
                     });
                 }
@@ -203,7 +200,7 @@ impl Pipeline {
             .any(|&id| !self.tree[id].constraints.is_empty())
         {
             for &id in nodes {
-                for key in keys(&self.tree[id]) {
+                for &key in &keys(&self.tree[id]) {
                     picked.push((key, id));
                 }
             }
@@ -322,7 +319,9 @@ impl Pipeline {
             .iter()
             .position(|edge| edge.demand.is_some())
             .unwrap_or(0);
-        let cycle = [&cycle[start..], &cycle[..start]].concat();
+        let cycle = (0..cycle.len())
+            .map(|at| cycle[(start + at) % cycle.len()])
+            .collect_vec();
         let describe = |run: &[Edge]| {
             let (first, second) = (nodes[run[0].first], nodes[run[run.len() - 1].second]);
             let Some(Demand {

@@ -7,7 +7,7 @@ use crate::pipeline::Pipeline;
 use crate::progress::{Owner, RunCounter, keys};
 use crate::state::Moment;
 use crate::system::{LaterAccess, ProcessId, ProgressKey, Run, RunRate, StateChanges};
-use crate::util::lists::{CollectVec, PushAll};
+use crate::util::lists::PushAll;
 use crate::world::World;
 
 /// `end` is where to go on when the node is skipped or done.
@@ -105,13 +105,17 @@ impl Pipeline {
             compiler.siblings(&roots, self.is_parallel);
             self.programs.push(compiler.program);
         }
-        let halves =
-            |state| [Moment::Exit, Moment::Enter].map(|moment| Op::ChangeState { state, moment });
+        let mut ops = Vec::new();
+        for state in 0..self.states.len() {
+            for &moment in &[Moment::Exit, Moment::Enter] {
+                ops.push(Op::ChangeState { state, moment });
+            }
+        }
         self.programs.push(Program {
             process: ProcessId::of::<StateChanges>(),
             is_lifecycle: false,
             runner: None,
-            ops: (0..self.states.len()).flat_map(halves).collect_vec(),
+            ops,
             spans: Vec::new(),
         });
         self.tree.refresh_switches();

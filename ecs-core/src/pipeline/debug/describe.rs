@@ -50,7 +50,8 @@ fn table_row(outline: &Outline<'_>) -> String {
         joined(&outline.writes),
         paragraphs.next().unwrap_or_default().to_owned(),
     ];
-    format!("| {} |\n", cells.map(|cell| escaped(&cell)).join(" | "))
+    let cells = cells.iter().map(|cell| escaped(cell)).collect_vec();
+    format!("| {} |\n", cells.join(" | "))
 }
 
 fn escaped(text: &str) -> String {

@@ -62,7 +62,8 @@ impl Pipeline {
         if access.iter().any(|access| access.has_commands) {
             writes.push("commands".to_owned());
         }
-        let path = [groups, &[node.info.name()]].concat();
+        let mut path = groups.to_vec();
+        path.push(node.info.name());
         let processes = self.tree.processes(&[id]);
         let mut runs_in = processes.iter().map(|id| id.to_string()).collect_vec();
         runs_in.append(&mut notes(node));
@@ -116,7 +117,7 @@ fn targets(access: &[&SystemAccess], usage: Usage) -> Vec<String> {
 /// What governs the node.
 pub(crate) fn notes(node: &Node) -> Vec<String> {
     let mut notes = Vec::new();
-    for (is_set, note) in [
+    for &(is_set, note) in &[
         (!node.is_active, "off"),
         (!node.conditions.is_empty(), "on a condition"),
         (node.is_parallel, "parallel"),

@@ -106,8 +106,12 @@ const HEADINGS: [&str; 7] = [
 ];
 
 fn table_row(name: String, process: &str, timing: Timing, matches: &[usize]) -> [String; 7] {
-    let [last, mean, worst] =
-        [timing.last(), timing.mean(), timing.worst()].map(|time| format!("{time:.1?}"));
+    let text = |time| format!("{time:.1?}");
+    let [last, mean, worst] = [
+        text(timing.last()),
+        text(timing.mean()),
+        text(timing.worst()),
+    ];
     let (process, runs) = (process.to_owned(), timing.runs().to_string());
     [name, process, runs, last, mean, worst, joined(matches)]
 }

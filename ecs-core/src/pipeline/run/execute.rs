@@ -12,6 +12,7 @@ use crate::pipeline::build::builder::OnFailure;
 use crate::pipeline::build::node::NodeId;
 use crate::pipeline::build::program::{Op, Step};
 use crate::system::{ExternalBorrows, Failure, ProcessId, Request, RunContext, StateChanges};
+use crate::util::lists::PushAll;
 use crate::util::panics::{self, DeferredPanic};
 use crate::world::{World, WorldId};
 
@@ -50,7 +51,7 @@ pub(crate) struct Execution {
     /// The system after which it stopped, if it did.
     pub stopped_after: Option<NodeId>,
     /// What systems have asked for, in that order.
-    requested: SmallVec<[ProcessId; 4]>,
+    requested: Vec<ProcessId>,
     wants_break: bool,
     /// The nodes whose conditions have seen events or changes and were true, while no system has run
     /// since. Each has the end of its operations. The innermost is last.
@@ -65,7 +66,7 @@ impl Execution {
             frames,
             until,
             stopped_after: None,
-            requested: SmallVec::new(),
+            requested: Vec::new(),
             wants_break: false,
             undecided: SmallVec::new(),
         }
@@ -391,7 +392,7 @@ impl Pipeline {
                     self.fail(Failure::panic(payload), "(change of state)")?;
                 }
                 self.check_world(run.world())?;
-                execution.requested.extend(due);
+                execution.requested.push_all(due);
                 None
             }
             Op::Switch { node, end } => (!self.tree[node].is_active).then_some(end),

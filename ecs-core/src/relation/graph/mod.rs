@@ -18,6 +18,8 @@ use std::sync::OnceLock;
 use crate::entity::Entity;
 use crate::relation::order::OrderCache;
 use crate::util::bits::{BitSet, buffer_bytes, grow, map_bytes};
+use crate::util::lists::PushAll;
+use crate::util::sort::sort_by_key;
 
 /// A position in [`Graph::links`].
 pub(crate) type LinkId = u32;
@@ -292,13 +294,14 @@ impl Graph {
 
     /// Every link, in an order that keeps that of each list.
     pub fn in_order(&self) -> Vec<LinkId> {
+        let mut all = Vec::new();
         if self.by_ends.is_none() {
-            return self
-                .first_links()
-                .flat_map(|first| self.links(self.ends(first)[TARGET], TARGET))
-                .collect();
+            for first in self.first_links() {
+                all.push_all(self.links(self.ends(first)[TARGET], TARGET));
+            }
+            return all;
         }
-        let mut all = Vec::from_iter(successors(some(self.header.newest), |&link| {
+        all.push_all(successors(some(self.header.newest), |&link| {
             some(self.links[link as usize].previous[ALL])
         }));
         all.reverse();
@@ -317,7 +320,7 @@ impl Graph {
                 }
             }
         }
-        found.sort_unstable_by_key(|&link| {
+        sort_by_key(&mut found, |&link| {
             let Link { ends, rank, .. } = self.links[link as usize];
             (self.by_ends.is_none().then_some(ends[TARGET]), rank)
         });

@@ -32,8 +32,9 @@ fn count(classes: &[Class]) -> usize {
 pub(super) struct Scratch {
     classes: Vec<Class>,
     moves: Moves,
-    /// The index of a pool, and the position among the moves of a block in which it has values.
-    work: Vec<(u32, u32)>,
+    /// Each has the index of a pool in its upper half. The lower half is the position among the moves of a block in which
+    /// that pool has values.
+    work: Vec<u64>,
     transit: Transit,
 }
 

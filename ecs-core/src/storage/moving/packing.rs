@@ -45,7 +45,7 @@ impl Store {
     fn pack(&mut self, limit: usize, scratch: &mut Scratch) -> usize {
         let Scratch { classes, moves, .. } = scratch;
         let occupied = self.entities.alive().words().collect_vec();
-        for (block, slots) in occupied {
+        for &(block, slots) in &occupied {
             if self.is_movable(block) {
                 self.classify(block, slots, classes);
             }
@@ -71,11 +71,11 @@ impl Store {
             placement.reassign(moves.block, placement.kind_of(moves.block), in_use);
             placement.settle(moves.block, moves.leaving);
         }
-        for Share {
+        for &Share {
             kind,
             block,
             staying,
-        } in shares
+        } in &shares
         {
             let (alive, placement) = (self.entities.alive().word(block), self.entities.placement());
             placement.reassign(block, kind, alive);
@@ -141,21 +141,20 @@ impl Store {
         }
         let (mut claims, mut counts) = (Vec::new(), vec![0; is_free.len()]);
         for (position, area) in areas.iter().enumerate() {
-            let classes = || {
-                area.kinds
-                    .iter()
-                    .copied()
-                    .flatten()
-                    .filter(|class| class.block < is_free.len())
-            };
-            classes().for_each(|class| counts[class.block] += class.len());
-            for &Class { block, .. } in classes() {
+            let mut classes = Vec::new();
+            for &kind in &area.kinds {
+                classes.push_all(kind.iter().filter(|class| class.block < is_free.len()));
+            }
+            for class in &classes {
+                counts[class.block] += class.len();
+            }
+            for &&Class { block, .. } in &classes {
                 let count = std::mem::take(&mut counts[block]);
                 claims.push_all((count > 0).then_some((Reverse(count), block, position)));
             }
         }
         sort_by_key(&mut claims, |&item| item);
-        for (_, block, position) in claims {
+        for &(_, block, position) in &claims {
             if is_free[block] && areas[position].blocks.len() < needs[position] {
                 areas[position].blocks.push(block);
                 is_free[block] = false;
@@ -216,7 +215,7 @@ fn plan(areas: &[Area<'_>], moves: &mut Moves) -> Vec<Share> {
                 });
             }
             let (mut rest, mut open) = (wanted.iter(), (0, 0));
-            for from in misplaced.into_iter().flat_map(Slot::each) {
+            for from in Slot::all(misplaced.iter().copied()) {
                 while open.1 == 0 {
                     open = *rest.next().expect("a kind has a slot for each entity");
                 }

@@ -33,7 +33,7 @@ impl Store {
     #[inline]
     fn all_are(&self, kind: Kind, block: usize, slots: u64) -> bool {
         let (mut sum, mut partly_held) = (Kind::default(), 0);
-        for &index in self.block_pools.get(block).map_or(&[][..], |list| list) {
+        for &index in self.listed_pools(block) {
             if let Some(pool) = &self.pools[index as usize] {
                 let held = pool.table().bits(block) & slots;
                 if held != 0 && pool.kind != Kind::default() {

@@ -29,18 +29,19 @@ impl Store {
         for (position, moves) in (0..).zip(moves.blocks()) {
             self.maybe_empty.insert(moves.block);
             if moves.leaving & self.entities.alive().word(moves.block) != 0 {
-                let pools = self.block_pools.get(moves.block).into_iter().flatten();
-                work.extend(pools.map(|&pool| (pool, position)));
+                for &pool in self.listed_pools(moves.block) {
+                    work.push(u64::from(pool) << 32 | position);
+                }
             }
         }
         work.sort_unstable();
         // Few moves leave the pages much as they were, and sorting takes time for all of them.
         let is_large = moves.len() > self.entities.len() / 8;
-        for work in work.chunk_by(|a, b| a.0 == b.0) {
+        for work in work.chunk_by(|a, b| a >> 32 == b >> 32) {
             let blocks = work
                 .iter()
-                .map(|&(_, position)| &moves.blocks()[position as usize]);
-            let pool = self.prepare_blocks(work[0].0 as usize, 0);
+                .map(|&item| &moves.blocks()[item as u32 as usize]);
+            let pool = self.prepare_blocks((work[0] >> 32) as usize, 0);
             // SAFETY: the list is complete, and the entity table makes the same moves below. No user
             // code runs in between.
             unsafe { pool.relocate(blocks, transit) };

@@ -244,7 +244,7 @@ impl RawPool {
         let Some(Clones { values, .. }) = clones else {
             return;
         };
-        for (position, slot) in blocks.iter().copied().flat_map(Slot::each).enumerate() {
+        for (position, slot) in Slot::all(blocks.iter().copied()).enumerate() {
             // SAFETY: the entity is alive, as was asserted above.
             panics.catch(|| unsafe {
                 self.assign(slot, entities.entity_at(slot), values.value(position))

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicPtr, AtomicU64};
 
 use crate::entity::Slot;
-use crate::util::bits::{BLOCK, buffer_bytes, grow, locate, pop_lowest};
+use crate::util::bits::{BLOCK, all_indices, buffer_bytes, grow, locate};
 
 /// One block of one pool.
 ///
@@ -122,21 +122,17 @@ impl PageTable {
 
     /// The blocks that are not empty. Each is looked at when it is reached.
     pub fn occupied(&self) -> impl Iterator<Item = usize> {
-        // With `flat_map`, each caller would have the compiler generate a dozen more functions.
-        let (mut next_region, mut blocks) = (0, 0);
-        std::iter::from_fn(move || {
-            while blocks == 0 {
-                blocks = self.summary.get(next_region)?.load(Relaxed);
-                next_region += 1;
-            }
-            Some((next_region - 1) * BLOCK + pop_lowest(&mut blocks))
-        })
+        all_indices(
+            self.summary
+                .iter()
+                .map(|word| word.load(Relaxed))
+                .enumerate(),
+        )
     }
 
     /// The slots that have a value, in ascending order.
     pub fn slots(&self) -> impl Iterator<Item = Slot> {
-        self.occupied()
-            .flat_map(|block| Slot::each((block, self.bits(block))))
+        Slot::all(self.occupied().map(|block| (block, self.bits(block))))
     }
 
     pub fn len(&self) -> usize {

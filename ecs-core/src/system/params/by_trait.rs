@@ -105,9 +105,7 @@ impl<D: ?Sized> ByTrait<'_, D> {
                     pool.table().bits(block) & !disabled.map_or(0, |table| table.bits(block));
                 Fours::parts(slots).map(|part| (block, part))
             });
-            blocks
-                .flat_map(Slot::each)
-                .map(move |slot| (cast, pool, slot))
+            Slot::all(blocks).map(move |slot| (cast, pool, slot))
         })
     }
 

@@ -59,6 +59,21 @@ pub(crate) fn indices(word: usize, bits: u64) -> impl Iterator<Item = usize> {
     Ones(bits).map(move |at| word * BLOCK + at)
 }
 
+/// The [`indices`] of each of some numbered words in turn. With `flat_map`, each caller would have the
+/// compiler generate a dozen more functions.
+#[inline(always)]
+pub(crate) fn all_indices(
+    mut words: impl Iterator<Item = (usize, u64)>,
+) -> impl Iterator<Item = usize> {
+    let (mut word, mut bits) = (0, 0);
+    std::iter::from_fn(move || {
+        while bits == 0 {
+            (word, bits) = words.next()?;
+        }
+        Some(word * BLOCK + pop_lowest(&mut bits))
+    })
+}
+
 /// The unbroken runs of a word's set bits, lowest first.
 #[derive(Clone, Copy)]
 pub(crate) struct Runs {

@@ -1,6 +1,6 @@
 //! A growable set of numbers.
 
-use super::{BLOCK, Ones, buffer_bytes, cold_path, grow, indices, locate};
+use super::{BLOCK, Ones, all_indices, buffer_bytes, cold_path, grow, indices, locate};
 
 /// A growable set of indices. One summary bit per word says that the word is not empty.
 #[derive(Default)]
@@ -137,23 +137,19 @@ impl BitSet {
 
     /// The words that are not empty, each with its position.
     pub fn words(&self) -> impl Iterator<Item = (usize, u64)> {
-        self.regions_from(0)
-            .flat_map(|region| indices(region, self.summary[region]))
-            .map(|word| (word, self.words[word]))
+        let summaries = self.regions_from(0).map(|at| (at, self.summary[at]));
+        all_indices(summaries).map(|word| (word, self.words[word]))
     }
 
     /// The positions of the summary words that are not empty, from `first` on.
     #[inline]
     pub fn regions_from(&self, first: usize) -> impl Iterator<Item = usize> {
         let chunks = self.summary.get(first..).unwrap_or_default().chunks(BLOCK);
-        chunks
-            .enumerate()
-            .flat_map(|(chunk, summaries)| indices(chunk, non_zero(summaries)))
-            .map(move |offset| first + offset)
+        all_indices(chunks.map(non_zero).enumerate()).map(move |offset| first + offset)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = usize> {
-        self.words().flat_map(|(word, bits)| indices(word, bits))
+        all_indices(self.words())
     }
 
     pub fn clear(&mut self) {

@@ -101,21 +101,18 @@ impl Observers {
 
     pub fn bytes(&self) -> usize {
         let registry = &*lock(&self.registry);
-        let backlogs = [&registry.commands, &registry.postponed, &registry.repairs];
-        let queues = backlogs.map(|backlog| backlog.queue.borrow().bytes());
+        let bytes = |backlog: &Backlog| backlog.queue.borrow().bytes();
+        let queues =
+            bytes(&registry.commands) + bytes(&registry.postponed) + bytes(&registry.repairs);
         let own = registry.all.iter().map(|entry| entry.observer.bytes());
-        own.chain(queues).sum::<usize>() + buffer_bytes(&registry.journal)
+        own.sum::<usize>() + queues + buffer_bytes(&registry.journal)
     }
 
     pub fn shrink_to_fit(&mut self) {
         let registry = unlocked(&mut self.registry);
-        for backlog in [
-            &mut registry.commands,
-            &mut registry.postponed,
-            &mut registry.repairs,
-        ] {
-            backlog.queue.get_mut().shrink_to_fit();
-        }
+        registry.commands.queue.get_mut().shrink_to_fit();
+        registry.postponed.queue.get_mut().shrink_to_fit();
+        registry.repairs.queue.get_mut().shrink_to_fit();
         registry.journal.shrink_to_fit();
         for entry in &mut registry.all {
             entry.observer.shrink_to_fit();
