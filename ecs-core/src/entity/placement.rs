@@ -165,16 +165,21 @@ impl Placement {
         }
     }
 
-    /// Frees `slots`, except for those in `retired`, which are never used again.
+    /// Has a slot that is taken never be used again.
+    #[cold]
+    pub fn retire(&mut self, slot: Slot) {
+        self.retired.insert(slot.position());
+    }
+
+    /// Frees `slots`, except for those that have been retired.
     #[inline]
-    pub fn release(&mut self, block: usize, slots: u64, retired: u64) {
-        let state = &mut self.blocks[block];
-        debug_assert_eq!(state.taken & !self.retired.word(block) & slots, slots);
+    pub fn release(&mut self, block: usize, slots: u64) {
+        let (state, retired) = (&mut self.blocks[block], self.retired.word(block));
+        debug_assert_eq!(state.taken & slots, slots);
         let was_full = state.taken == !0;
-        self.retired.insert_bits(block, retired);
         state.taken &= !slots | retired;
         state.has_version = false;
-        if state.taken == self.retired.word(block) {
+        if state.taken == retired {
             self.open[state.kind.0 as usize].remove(block);
             if state.taken != !0 {
                 self.vacant.insert(block);

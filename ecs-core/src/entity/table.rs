@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use super::placement::{Kind, KindIndex, Placement};
 use super::{Entity, Locations, Moves, Slot};
 use crate::error::{Error, ErrorKind};
-use crate::util::bits::{BLOCK, BitSet, Ones, cold_path, make_room, pop_lowest};
+use crate::util::bits::{BLOCK, BitSet, Ones, make_room, pop_lowest};
 use crate::util::panics::{lock, unlocked};
 
 /// A capacity or a size hint makes room for at most this many entities, as it may be wrong.
@@ -222,18 +222,25 @@ impl EntityTable {
     #[inline]
     pub fn despawn(&mut self, block: usize, slots: u64) {
         debug_assert_eq!(self.alive.word(block) & slots, slots);
-        let mut retired = 0;
-        let mut len = self.len;
-        for slot in Slot::each((block, slots)) {
-            if !self.locations.expire(slot) {
-                cold_path();
-                retired |= slot.locate().1;
-            }
-            len -= 1;
+        if slots == 0 {
+            return;
         }
-        self.len = len;
+        // The first is taken apart, so that no loop is left where there is only one.
+        let mut rest = slots;
+        self.expire(Slot::new(block, pop_lowest(&mut rest)));
+        for slot in Slot::each((block, rest)) {
+            self.expire(slot);
+        }
         self.alive.remove_bits(block, slots);
-        self.placement().release(block, slots, retired);
+        self.placement().release(block, slots);
+    }
+
+    #[inline(always)]
+    fn expire(&mut self, slot: Slot) {
+        if !self.locations.expire(slot) {
+            self.placement().retire(slot);
+        }
+        self.len -= 1;
     }
 
     /// Sets a handle aside. It is not alive until it is claimed.
@@ -282,7 +289,7 @@ impl EntityTable {
     /// Frees a reserved slot whose handle nobody has kept, as if it had never been reserved.
     pub fn unreserve(&mut self, entity: Entity) {
         let (block, bit) = self.last_slot_of(entity).locate();
-        self.placement().release(block, bit, 0);
+        self.placement().release(block, bit);
     }
 
     /// Makes a complete list of moves. The caller sees to the pools and to the placement.

@@ -75,7 +75,7 @@ impl Store {
         }
         // All leave before any arrives, so that the blocks which they leave are used again.
         for class in &*classes {
-            placement.release(class.block, class.slots, 0);
+            placement.release(class.block, class.slots);
         }
         for class in &*classes {
             let kind = placement.index_of(class.kind);

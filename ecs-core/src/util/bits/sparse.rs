@@ -9,11 +9,16 @@ pub(crate) struct SparseBitSet(Vec<(usize, u64)>);
 impl SparseBitSet {
     #[inline]
     fn find(&self, word: usize) -> Result<usize, usize> {
-        if self.0.last().is_some_and(|&(lowest, _)| lowest == word) {
-            return Ok(self.0.len() - 1);
+        let (Some(&(highest, _)), Some(&(lowest, _))) = (self.0.first(), self.0.last()) else {
+            return Err(0);
+        };
+        // Without gaps between the words, the position follows from the number.
+        let guess = highest.wrapping_sub(word);
+        if self.0.get(guess).is_some_and(|&(held, _)| held == word) {
+            return Ok(guess);
         }
-        if self.0.first().is_some_and(|&(highest, _)| highest == word) {
-            return Ok(0);
+        if lowest == word {
+            return Ok(self.0.len() - 1);
         }
         // Most sets are short, and then counting is quicker than searching.
         if self.0.len() <= 16 {
