@@ -140,7 +140,11 @@ impl<'w> Blocks<'w> {
     pub fn worth_prefetching(&self, slots: u64) -> Option<usize> {
         let store = self.scan.store;
         // For a rare component, the last test is hard to predict, and the second spares it.
-        if !Fours::are_useful(slots) || !store.is_large() || Fours::of(slots).firsts == 0 || self.candidates == 0 {
+        if !Fours::are_useful(slots)
+            || !store.is_large()
+            || Fours::of(slots).firsts == 0
+            || self.candidates == 0
+        {
             return None;
         }
         let next = self.first + self.candidates.trailing_zeros() as usize;

@@ -19,7 +19,7 @@ fn system<const W: usize, const R: usize, const S: usize>() -> BoxedSystem {
     Box::new(IntoSystem::into_system(
         |mut query: Query<(&mut Value<W>, &Value<R>), Without<Status<S>>>| {
             for (mut written, read) in &mut query {
-                step(&mut written.bypass_change_detection().0, &read.0);
+                step::<W, R, S>(&mut written.bypass_change_detection().0, &read.0);
             }
         },
     ))

@@ -16,7 +16,7 @@ fn system<const W: usize, const R: usize, const S: usize>() -> System {
     Box::new(move |world| {
         query
             .query_mut(world)
-            .for_each(|(written, read)| step(&mut written.0, &read.0))
+            .for_each(|(written, read)| step::<W, R, S>(&mut written.0, &read.0))
     })
 }
 

@@ -28,7 +28,7 @@ fn with_for<const W: usize, const R: usize, const S: usize>(
 ) -> PipelineBuilder {
     builder.add_system(|mut terms: Terms<W, R, S>| {
         for (written, read, ()) in terms.iter_mut() {
-            step(&mut written.0, &read.0);
+            step::<W, R, S>(&mut written.0, &read.0);
         }
     })
 }
@@ -37,7 +37,7 @@ fn with_for_each<const W: usize, const R: usize, const S: usize>(
     builder: PipelineBuilder,
 ) -> PipelineBuilder {
     builder.add_system(|mut terms: Terms<W, R, S>| {
-        terms.for_each(|(written, read, ())| step(&mut written.0, &read.0));
+        terms.for_each(|(written, read, ())| step::<W, R, S>(&mut written.0, &read.0));
     })
 }
 
@@ -46,7 +46,7 @@ fn with_pools<const W: usize, const R: usize, const S: usize>(
 ) -> PipelineBuilder {
     builder.add_system(|mut terms: Terms<W, R, S>| {
         for entity in terms.entities() {
-            step(&mut terms.0[entity].0, &terms.1[entity].0);
+            step::<W, R, S>(&mut terms.0[entity].0, &terms.1[entity].0);
         }
     })
 }

@@ -70,10 +70,14 @@ pub fn value(entity: usize, number: usize) -> [u32; 3] {
     [entity as u32 & 0xfff, number as u32, 1]
 }
 
-/// What each system does with one row.
+/// What each system does with one row. The limit is never reached. It differs between systems, as the compiler would
+/// otherwise merge their loops into one, which no real game allows.
 #[inline(always)]
-pub fn step(written: &mut [u32; 3], read: &[u32; 3]) {
-    if written[0] < 1 << 30 {
+pub fn step<const W: usize, const R: usize, const S: usize>(
+    written: &mut [u32; 3],
+    read: &[u32; 3],
+) {
+    if written[0] < (1 << 30) + ((W * VALUES + R) * STATUSES + S) as u32 {
         written[0] += read[2] & 3;
         written[1] ^= read[0];
     }
