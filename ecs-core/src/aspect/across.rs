@@ -38,7 +38,7 @@ impl<A: Aspect> Across<A> {
         let (plan, outer) = (or_panic(Plan::of::<Read<A>>()), fetcher.context);
         // SAFETY: the outer aspect reads all that this plan does, and the plan writes nothing.
         let inner =
-            ManuallyDrop::new(unsafe { Fetcher::fetch::<A>(outer.world, plan, &plan.mask) });
+            ManuallyDrop::new(unsafe { Fetcher::fetch::<A>(outer.world, &plan.terms, &plan.mask) });
         Self {
             is_covered: TermCheck::of(&*inner).covers_mask(),
             inner,

@@ -198,7 +198,7 @@ impl<'w> TermCheck<'w> {
     #[inline]
     pub(super) fn covers_mask(&self) -> bool {
         let mask = self.context().mask;
-        mask.is_covered_by(self.skipped) && mask.skipped_entities(self.store()).is_none()
+        self.skipped == !0 && mask.skipped_entities(self.store()).is_none()
     }
 }
 

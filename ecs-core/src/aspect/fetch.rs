@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use super::context::QueryContext;
 use super::plan::TermPlan;
 use super::pool::PoolPtr;
-use super::{Aspect, Entities, Plan};
+use super::{Aspect, Entities, Plan, Usage};
 use crate::component::ComponentId;
 use crate::component::access::Direct;
 use crate::component::built_in_component;
@@ -79,16 +79,16 @@ impl<'w> Fetcher<'w> {
     }
 
     /// # Safety
-    /// `plan` is that of `A`, and `mask` is its mask or a copy that is bound to a system.
+    /// `terms` are those of the plan of `A`, and `mask` is its mask or a copy that is bound to a system.
     /// For `'w`, the caller is a reader of the pools that the plan reads, and the writer of those that it writes. For a term inside a
     /// `Disjoint`, it need only be that for the entities that match. Those have been through `prepare_write` since the world last grew.
     #[inline(always)]
     pub(crate) unsafe fn fetch<A: Fetch<'w>>(
         world: WorldCell<'w>,
-        plan: &'w Plan,
+        terms: &'w [TermPlan],
         mask: &'w Mask,
     ) -> A {
-        A::fetch(&Self::new(world, mask, &plan.terms))
+        A::fetch(&Self::new(world, mask, terms))
     }
 
     /// # Safety
@@ -100,14 +100,20 @@ impl<'w> Fetcher<'w> {
     }
 
     /// # Safety
-    /// As for [`term_context`](Self::term_context).
+    /// As for [`term_context`](Self::term_context). The term uses no more of the pool than `usage`.
     #[inline(always)]
-    pub(super) unsafe fn next_pool(&self) -> PoolPtr {
+    pub(super) unsafe fn next_pool(&self, usage: Usage) -> PoolPtr {
         let position = self.fetched.get();
         self.fetched.set(position + 1);
         let (pool, condition) = find(self.context.world, self.terms, position);
         // SAFETY: the world owns the pool and the entities, and the term borrows it for `'w`.
-        let (view, context) = unsafe { (View::new(pool, self.finder), self.term_context()) };
+        let (view, context) = unsafe {
+            let view = match usage {
+                Usage::Write => View::new(pool, self.finder),
+                Usage::Read | Usage::Presence => View::for_reading(pool, self.finder),
+            };
+            (view, self.term_context())
+        };
         PoolPtr {
             view,
             context,
@@ -165,7 +171,7 @@ impl World {
         let plan = Plan::unbound::<A>()?;
         self.prepare_writes(plan)?;
         // SAFETY: the world is held exclusively for `'w`, and the plan has no aliases.
-        Ok(unsafe { Fetcher::fetch(self.cell(), plan, &plan.mask) })
+        Ok(unsafe { Fetcher::fetch(self.cell(), &plan.terms, &plan.mask) })
     }
 
     fn prepare_writes(&mut self, plan: &Plan) -> Result<(), Error> {
@@ -197,7 +203,7 @@ impl World {
     pub fn aspect_ref<'w, A: Fetch<'w> + ReadOnlyAspect>(&'w self) -> A {
         let plan = or_panic(Plan::unbound::<A>());
         // SAFETY: a shared world has no writer for `'w`, and the aspect is none.
-        unsafe { Fetcher::fetch(self.cell(), plan, &plan.mask) }
+        unsafe { Fetcher::fetch(self.cell(), &plan.terms, &plan.mask) }
     }
 
     /// The entities that a mask matches, as an aspect: to count, list, explain, or filter a span or

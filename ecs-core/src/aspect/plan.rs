@@ -61,15 +61,17 @@ pub(crate) struct Plan {
     /// The components that it names on the targets of those links.
     pub of_targets: Vec<ComponentId>,
     /// One for each of `borrows` that is not a target's. Those are in the order in which their terms are fetched.
-    pub(super) terms: SmallVec<[TermPlan; 4]>,
+    pub terms: TermPlans,
 }
+
+pub(crate) type TermPlans = SmallVec<[TermPlan; 4]>;
 
 /// All that fetching a term has to know.
 #[derive(Clone, Copy)]
-pub(super) struct TermPlan {
+pub(crate) struct TermPlan {
     /// The [`ComponentId::index`] of its pool.
     pub pool: usize,
-    /// The bit of the mask's condition that the term can check itself, if there is one.
+    /// If the term can check one of the mask's conditions itself, its bit and [`Mask::spare_bits`].
     pub condition: u64,
 }
 
@@ -121,13 +123,18 @@ impl Plan {
             )
         };
         Error::check_all(problems.iter().map(in_aspect).collect_vec())?;
-        let term = |borrow: &Borrow| TermPlan {
-            pool: borrow.id.index(),
-            condition: match borrow.role {
+        // A system's copy of the mask has the conditions on changes, which no term checks.
+        let spare = if changes.is_empty() { mask.spare_bits() } else { 0 };
+        let term = |borrow: &Borrow| {
+            let bit = match borrow.role {
                 Role::Required => mask.bit_of_inc(borrow.id),
                 Role::Optional => 0,
                 Role::Absent => mask.bit_of_exc(borrow.id),
-            },
+            };
+            TermPlan {
+                pool: borrow.id.index(),
+                condition: if bit == 0 { 0 } else { bit | spare },
+            }
         };
         Ok(Self {
             terms: borrows

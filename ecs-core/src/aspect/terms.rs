@@ -416,7 +416,7 @@ macro_rules! term {
             #[inline(always)]
             fn fetch(fetcher: &Fetcher<'w>) -> Self {
                 // SAFETY: the term has the lifetime `'w`. The next pool is the one that it described.
-                Self(unsafe { fetcher.next_pool() }, PhantomData)
+                Self(unsafe { fetcher.next_pool(Usage::$usage) }, PhantomData)
             }
         }
     };

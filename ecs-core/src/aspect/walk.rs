@@ -81,7 +81,9 @@ unsafe fn fold_on<'a, C: Cpu, A: Aspect, B>(
             continue;
         }
         TermCheck::mark_written(aspect, index);
+        // The second test is that of `fold_block`, so a sparse block pays for no other.
         if const { C::IS_TUNED }
+            && Fours::are_useful(slots)
             && let Some(next) = blocks.worth_prefetching(slots)
         {
             TermCheck::prefetch(aspect, next);

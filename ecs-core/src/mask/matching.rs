@@ -28,9 +28,12 @@ fn keep(matches: &mut [Match], wanted: impl Fn(usize) -> u64) {
     }
 }
 
+/// So many conditions have a bit. The last bit is left for [`Mask::spare_bits`].
+const MOST_SKIPPED: usize = BLOCK - 1;
+
 fn bit_at(position: Option<usize>) -> u64 {
     position
-        .filter(|&position| position < BLOCK)
+        .filter(|&position| position < MOST_SKIPPED)
         .map_or(0, |position| 1 << position)
 }
 
@@ -102,7 +105,7 @@ impl Mask {
             .chunk_by(|a, b| a.any_of.is_some() && a.any_of == b.any_of)
     }
 
-    /// What stands for the condition among those that a scan skips. Only the first 64 can be.
+    /// What stands for the condition among those that a scan skips. Only the first 63 can be.
     pub(crate) fn bit_of_inc(&self, id: ComponentId) -> u64 {
         bit_at(self.inc.iter().position(|&inc| inc == id))
     }
@@ -239,12 +242,13 @@ impl Mask {
         found
     }
 
-    /// Whether a scan that skips these conditions has none left to apply, apart from `Disabled`.
-    #[inline]
-    pub(crate) fn is_covered_by(&self, skipped: u64) -> bool {
-        self.inc.len() + self.exc.len() + self.targets.len() <= skipped.trailing_ones() as usize
-            && !self.inc.is_empty()
-            && self.any.is_empty()
-            && self.changes.is_empty()
+    /// The bits that stand for no condition, or none if the mask has one that cannot be skipped. A term
+    /// sets them along with its own. So a scan has nothing left to apply, apart from `Disabled`, just if
+    /// all bits are set, and it need not load the mask to find out.
+    pub(crate) fn spare_bits(&self) -> u64 {
+        let conditions = self.inc.len() + self.exc.len() + self.targets.len();
+        let can_be_covered =
+            conditions <= MOST_SKIPPED && !self.inc.is_empty() && self.any.is_empty();
+        if can_be_covered { !below(conditions) } else { 0 }
     }
 }

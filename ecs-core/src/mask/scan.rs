@@ -104,7 +104,7 @@ impl<'w> Scan<'w> {
     #[inline]
     pub fn one_by_one(self) -> Blocks<'w> {
         Blocks {
-            is_covered: self.mask.is_covered_by(self.skipped),
+            is_covered: self.skipped == !0,
             disabled: self.mask.skipped_entities(self.store),
             scan: self,
             first: 0,
@@ -139,12 +139,13 @@ impl<'w> Blocks<'w> {
     #[inline(always)]
     pub fn worth_prefetching(&self, slots: u64) -> Option<usize> {
         let store = self.scan.store;
-        // For a rare component, the last test is hard to predict, and the second spares it.
-        if !Fours::are_useful(slots)
-            || !store.is_large()
-            || Fours::of(slots).firsts == 0
-            || self.candidates == 0
-        {
+        if !store.is_large() {
+            return None;
+        }
+        // It is not rare, but this keeps the code out of the way of the many short walks.
+        cold_path();
+        // For a rare component, the last test is hard to predict, and the first spares it.
+        if Fours::of(slots).firsts == 0 || self.candidates == 0 {
             return None;
         }
         let next = self.first + self.candidates.trailing_zeros() as usize;

@@ -15,17 +15,21 @@ use crate::storage::raw::packed;
 use crate::storage::raw::slabs::Slabs;
 use crate::util::bits::{BLOCK, BitSet, buffer_bytes, make_room};
 
+// What a walk or a despawn reads is in the first cache line.
+#[repr(C, align(64))]
 pub(crate) struct RawPool {
     pub(super) table: PageTable,
     pub(super) id: ComponentId,
-    /// What a value adds to the kind of its entity.
-    pub(in crate::storage) kind: Kind,
     /// Clearing a bit is all that it takes to drop a value.
     pub(super) is_plain: bool,
     /// An observer follows this component, so each change must be reported.
     pub is_observed: bool,
     /// It has been prepared for a writer, so the store will merge its log.
     pub(in crate::storage) is_prepared: bool,
+    /// Whatever changes a value or adds one marks its page here. See `snapshot.rs`.
+    pub versions: PageVersions,
+    /// What a value adds to the kind of its entity.
+    pub(in crate::storage) kind: Kind,
     pub(super) values: UnsafeCell<Values>,
     /// The size of its pages in use at which they are next sorted.
     pub(super) next_sort_bytes: usize,
@@ -39,8 +43,6 @@ pub(crate) struct RawPool {
     pub flags: ChangeFlags,
     /// If the type is tracked, the world's own value has changed since that was last passed on.
     pub resource_has_changed: AtomicBool,
-    /// Whatever changes a value or adds one marks its page here. See `snapshot.rs`.
-    pub versions: PageVersions,
     /// The count of the last restore that left every value as it was.
     pub(in crate::storage) kept_by_restore: Option<u64>,
 }

@@ -7,6 +7,7 @@ use crate::aspect::{Aspect, Fetcher, Plan, Usage, only_row};
 use crate::system::access::Planned;
 use crate::system::borrows::Label;
 use crate::system::{AccessTarget, Context, Setup, Unavailable};
+use crate::aspect::TermPlans;
 use crate::world::{Commands, World};
 use std::marker::PhantomData;
 
@@ -85,8 +86,15 @@ pub unsafe trait SystemParam: Sized {
     ) -> Result<Self::Param<'w>, Unavailable>;
 }
 
-/// An aspect's plan, which is there unless the build failed.
-pub struct AspectState(Option<Planned>);
+/// An aspect's plan, which is there unless the build failed. With a copy of its terms here, a call
+/// has one cache miss less.
+pub struct AspectState(Option<(Planned, TermPlans)>);
+
+impl AspectState {
+    fn new(planned: Option<Planned>) -> Self {
+        Self(planned.map(|planned| (planned, TermPlans::from_slice(&planned.plan.terms))))
+    }
+}
 
 // SAFETY: it claims all that its plan borrows.
 #[diagnostic::do_not_recommend]
@@ -95,7 +103,7 @@ unsafe impl<A: Aspect> SystemParam for A {
     type State = AspectState;
 
     fn init_state(setup: &mut Setup<'_>) -> AspectState {
-        AspectState(setup.aspect(Plan::of::<A>()))
+        AspectState::new(setup.aspect(Plan::of::<A>()))
     }
 
     // Inlined, the compiler sees that all terms have one world, and shares their checks of a handle.
@@ -104,10 +112,10 @@ unsafe impl<A: Aspect> SystemParam for A {
         state: &'w mut AspectState,
         context: Context<'w>,
     ) -> Result<A::Of<'w>, Unavailable> {
-        let planned = state.0.ok_or(Unavailable::Skip)?;
-        let mask = context.call.deferred.mask(planned);
+        let (planned, terms) = state.0.as_ref().ok_or(Unavailable::Skip)?;
+        let mask = context.call.deferred.mask(*planned);
         // SAFETY: the caller has what the aspect's plan claimed.
-        Ok(unsafe { Fetcher::fetch(context.world(), planned.plan, mask) })
+        Ok(unsafe { Fetcher::fetch(context.world(), terms, mask) })
     }
 }
 
@@ -231,7 +239,7 @@ unsafe impl<A: Aspect> SystemParam for Single<'_, A> {
         (plan, warning): &'w mut Self::State,
         context: Context<'w>,
     ) -> Result<Self::Param<'w>, Unavailable> {
-        let planned = plan.0.ok_or(Unavailable::Skip)?;
+        let &(planned, _) = plan.0.as_ref().ok_or(Unavailable::Skip)?;
         // SAFETY: our caller has what the aspect claimed, for `'w`. The aspect is then given up.
         let found = unsafe { only_row(<A as SystemParam>::fetch(plan, context)?) };
         let Some((single_entity, single_row)) = found.map_err(Unavailable::Refused)? else {
