@@ -26,7 +26,7 @@ pub use fetch::{Fetch, Fetcher, ReadOnlyAspect};
 pub use filters::{Added, AnyChanged, Changed, Entities, Matching, Removed};
 pub use mode::At;
 pub use plan::Description;
-pub(crate) use plan::{ALIASING_ADVICE, Borrow, Plan, TARGET_ADVICE, Usage, TermPlans};
+pub(crate) use plan::{ALIASING_ADVICE, Borrow, Plan, TARGET_ADVICE, TermPlans, Usage};
 pub use pool::{Pool, PoolMut};
 pub use rows::Rows;
 pub(crate) use terms::iterable;

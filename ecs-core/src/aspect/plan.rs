@@ -124,7 +124,11 @@ impl Plan {
         };
         Error::check_all(problems.iter().map(in_aspect).collect_vec())?;
         // A system's copy of the mask has the conditions on changes, which no term checks.
-        let spare = if changes.is_empty() { mask.spare_bits() } else { 0 };
+        let spare = if changes.is_empty() {
+            mask.spare_bits()
+        } else {
+            0
+        };
         let term = |borrow: &Borrow| {
             let bit = match borrow.role {
                 Role::Required => mask.bit_of_inc(borrow.id),

@@ -249,6 +249,10 @@ impl Mask {
         let conditions = self.inc.len() + self.exc.len() + self.targets.len();
         let can_be_covered =
             conditions <= MOST_SKIPPED && !self.inc.is_empty() && self.any.is_empty();
-        if can_be_covered { !below(conditions) } else { 0 }
+        if can_be_covered {
+            !below(conditions)
+        } else {
+            0
+        }
     }
 }

@@ -60,7 +60,7 @@ impl Store {
             *moves = first_moves(moves, limit, &mut self.entities);
         }
         let moved = moves.len();
-        self.relocate(scratch);
+        self.relocate(scratch, true);
 
         for moves in scratch.moves.blocks() {
             let (alive, placement) = (

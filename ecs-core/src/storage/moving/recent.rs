@@ -6,6 +6,9 @@ use crate::entity::{Kind, Slot};
 use crate::storage::Store;
 use crate::util::bits::BLOCK;
 
+/// A flush that moves fewer entities than this, or than half of all, is taken for part of an ordinary frame.
+const FEWEST_MOVES_OF_A_LEVEL: usize = 1024;
+
 impl Store {
     /// Puts each entity that was spawned since the last call with its like.
     #[inline]
@@ -88,6 +91,7 @@ impl Store {
                 }
             }
         }
-        self.relocate(scratch);
+        let is_new_level = moves.len() >= FEWEST_MOVES_OF_A_LEVEL.max(self.entities.len() / 2);
+        self.relocate(scratch, is_new_level);
     }
 }

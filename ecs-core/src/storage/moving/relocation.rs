@@ -8,7 +8,7 @@ use crate::util::bits::BitSet;
 
 impl Store {
     /// Makes the listed moves, each of which ends at a slot that is free or is left too. The caller
-    /// has merged, and sees to the placement.
+    /// has merged, and sees to the placement. Sorting pages allocates, so an ordinary frame does without.
     pub(super) fn relocate(
         &mut self,
         Scratch {
@@ -17,6 +17,7 @@ impl Store {
             transit,
             ..
         }: &mut Scratch,
+        sorts_pages: bool,
     ) {
         if moves.len() == 0 {
             return;
@@ -35,8 +36,6 @@ impl Store {
             }
         }
         work.sort_unstable();
-        // Few moves leave the pages much as they were, and sorting takes time for all of them.
-        let is_large = moves.len() > self.entities.len() / 8;
         for work in work.chunk_by(|a, b| a >> 32 == b >> 32) {
             let blocks = work
                 .iter()
@@ -45,8 +44,8 @@ impl Store {
             // SAFETY: the list is complete, and the entity table makes the same moves below. No user
             // code runs in between.
             unsafe { pool.relocate(blocks, transit) };
-            if is_large {
-                pool.sort_pages_now();
+            if sorts_pages {
+                pool.sort_pages_after_moves(work.len());
             }
         }
         let scratch = &mut transit.targets;
@@ -67,7 +66,7 @@ impl Store {
     ) {
         self.with_scratch(|store, scratch| {
             store.entities.moves_to(changed, saved, &mut scratch.moves);
-            store.relocate(scratch);
+            store.relocate(scratch, false);
         });
     }
 }

@@ -3,7 +3,6 @@
 
 use crate::util::version::PageVersions;
 use std::cell::UnsafeCell;
-use std::mem::MaybeUninit;
 use std::ptr;
 use std::sync::atomic::AtomicBool;
 
@@ -251,18 +250,23 @@ impl RawPool {
         entry.set_page(ptr::null_mut());
     }
 
-    /// Has two occupied blocks of a paged pool trade pages, and take their values along.
-    pub(super) fn swap_pages(&mut self, a: usize, b: usize) {
+    /// Moves the pages, in the order of their blocks, to a new slab with room for `capacity` of them.
+    pub(super) fn move_to_one_slab(&mut self, capacity: usize) {
         let Values::Paged(slabs) = self.values.get_mut() else {
             return;
         };
-        let (a, b) = (self.table.covered(a), self.table.covered(b));
-        let (page_a, page_b, bytes) = (a.page(), b.page(), slabs.page_bytes());
-        assert!(a.bits() != 0 && b.bits() != 0 && page_a != page_b);
-        // SAFETY: these are two whole pages, which `&mut self` has the only use of.
-        unsafe { ptr::swap_nonoverlapping::<MaybeUninit<u8>>(page_a.cast(), page_b.cast(), bytes) };
-        a.set_page(page_b);
-        b.set_page(page_a);
+        let mut new = Slabs::new(self.id.info().layout);
+        if capacity > 0 {
+            new.add_slab(capacity);
+        }
+        for block in self.table.occupied() {
+            let (entry, page) = (self.table.covered(block), new.acquire());
+            // SAFETY: both are whole pages, in different slabs. This moves the values, as the old
+            // slabs are freed without dropping any.
+            unsafe { ptr::copy_nonoverlapping(entry.page(), page, new.page_bytes()) };
+            entry.set_page(page);
+        }
+        *slabs = new;
     }
 
     /// Brings this pool's part of a sum of the pages in use up to date.
@@ -314,18 +318,8 @@ impl RawPool {
         (self.touched, self.lost) = Default::default();
         match self.values.get_mut() {
             Values::Paged(slabs) if slabs.has_spare() => {
-                let mut exact = Slabs::new(self.id.info().layout);
-                if slabs.in_use() > 0 {
-                    exact.add_slab(slabs.in_use());
-                }
-                for block in self.table.occupied() {
-                    let (entry, page) = (self.table.covered(block), exact.acquire());
-                    // SAFETY: both are whole pages, in different slabs. This moves the values,
-                    // as the old slabs are freed without dropping any.
-                    unsafe { ptr::copy_nonoverlapping(entry.page(), page, exact.page_bytes()) };
-                    entry.set_page(page);
-                }
-                *slabs = exact;
+                let pages = slabs.in_use();
+                self.move_to_one_slab(pages);
             }
             Values::Custom(storage, indices) => {
                 indices.0.truncate(self.table.blocks() * BLOCK);

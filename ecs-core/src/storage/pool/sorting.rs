@@ -1,13 +1,11 @@
-//! Putting a pool's pages in the order of their blocks, which the processor can prefetch.
+//! Putting a pool's pages side by side, in the order of their blocks, which the processor can prefetch.
 //!
 //! Pages are handed out as blocks need them, so a component that entities gain at random has its
-//! pages at random.
+//! pages at random. So does one whose entities have moved.
 
 use super::RawPool;
 use super::raw_pool::Values;
 use crate::storage::raw::slabs::SINGLE_PAGES;
-use crate::util::lists::CollectVec;
-use crate::util::sort::sort_by_key;
 
 /// A smaller pool stays in the cache, in whatever order. Checked builds sort small pools too.
 pub(super) const FIRST_SORT_BYTES: usize = if SINGLE_PAGES { 512 } else { 256 << 10 };
@@ -19,38 +17,40 @@ impl RawPool {
     /// Does nothing until the pool has grown by half, so a steady state never pays for it.
     #[inline]
     pub(in crate::storage) fn sort_pages_if_grown(&mut self) {
-        if let Values::Paged(slabs) = self.values.get_mut() {
-            let (page_bytes, bytes) = (slabs.page_bytes(), slabs.page_bytes() * slabs.in_use());
-            if bytes >= self.next_sort_bytes && page_bytes <= LARGEST_PAGE_BYTES {
-                self.next_sort_bytes = bytes.saturating_add(bytes / 2);
-                self.sort_pages();
-            }
+        if let Values::Paged(slabs) = self.values.get_mut()
+            && slabs.page_bytes() * slabs.in_use() >= self.next_sort_bytes
+        {
+            self.sort_pages();
         }
     }
 
-    /// Does nothing if the pool is small.
-    pub(in crate::storage) fn sort_pages_now(&mut self) {
-        self.next_sort_bytes = FIRST_SORT_BYTES;
-        self.sort_pages_if_grown();
+    /// Does nothing unless that takes about as long as moving values out of so many blocks did.
+    pub(in crate::storage) fn sort_pages_after_moves(&mut self, blocks: usize) {
+        if let Values::Paged(slabs) = self.values.get_mut()
+            && slabs.in_use() <= 2 * blocks
+        {
+            self.sort_pages();
+        }
     }
 
     #[cold]
     fn sort_pages(&mut self) {
-        let blocks = self.table.occupied().collect_vec();
-        let page = |at: usize| self.table.covered(blocks[at]).page();
-        let steps_back = (1..blocks.len()).filter(|&at| page(at - 1) > page(at));
-        if steps_back.count() < blocks.len() / 4 {
+        let Values::Paged(slabs) = self.values.get_mut() else {
+            return;
+        };
+        let (page_bytes, pages, capacity) = (slabs.page_bytes(), slabs.in_use(), slabs.capacity());
+        self.next_sort_bytes = FIRST_SORT_BYTES.max((page_bytes * pages).saturating_mul(3) / 2);
+        if page_bytes > LARGEST_PAGE_BYTES {
             return;
         }
-        // For each page in the order of addresses, the position of the block that has it.
-        let mut owners = (0..blocks.len()).collect_vec();
-        sort_by_key(&mut owners, |&owner| page(owner));
-        for position in 0..owners.len() {
-            while owners[position] != position {
-                let owner = owners[position];
-                self.swap_pages(blocks[owner], blocks[owners[owner]]);
-                owners.swap(position, owner);
-            }
+        let (mut runs, mut end) = (0, 0);
+        for block in self.table.occupied() {
+            let start = self.table.covered(block).page().addr();
+            runs += usize::from(start != end);
+            end = start + page_bytes;
+        }
+        if runs > 1 + pages / 4 {
+            self.move_to_one_slab(capacity);
         }
     }
 }

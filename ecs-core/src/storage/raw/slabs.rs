@@ -55,6 +55,10 @@ impl Slabs {
         self.in_use < self.capacity
     }
 
+    pub fn capacity(&self) -> usize {
+        self.capacity
+    }
+
     pub fn in_use(&self) -> usize {
         self.in_use
     }

@@ -3,11 +3,11 @@
 
 use super::single::SkipWarning;
 use super::{In, Single};
+use crate::aspect::TermPlans;
 use crate::aspect::{Aspect, Fetcher, Plan, Usage, only_row};
 use crate::system::access::Planned;
 use crate::system::borrows::Label;
 use crate::system::{AccessTarget, Context, Setup, Unavailable};
-use crate::aspect::TermPlans;
 use crate::world::{Commands, World};
 use std::marker::PhantomData;
 
