@@ -21,6 +21,41 @@ fn advance(row: MoversRow) {
     row.position.0 += row.velocity.0;
 }
 
+/// A word has a bit for each condition that a term checks, so the 64th is the first without one.
+#[test]
+fn every_condition_of_a_long_aspect_counts() {
+    #[derive(TagComponent)]
+    struct Tag<const A: u8, const B: u8>;
+    macro_rules! tags {
+        ($($b:literal)*) => {
+            type Eight<'w, const A: u8> = ($(Exc<&'w Tag<A, $b>>,)*);
+            fn spawn_eight<const A: u8>(world: &mut World) {
+                $(world.spawn((Position(0), Tag::<A, $b>));)*
+            }
+        };
+    }
+    tags!(0 1 2 3 4 5 6 7);
+    type Many<'w> = (Eight<'w, 0>, Eight<'w, 1>, Eight<'w, 2>, Eight<'w, 3>);
+    type More<'w> = (Eight<'w, 4>, Eight<'w, 5>, Eight<'w, 6>, Eight<'w, 7>);
+
+    let mut world = World::new();
+    let spawns = [
+        spawn_eight::<0>,
+        spawn_eight::<1>,
+        spawn_eight::<2>,
+        spawn_eight::<3>,
+        spawn_eight::<4>,
+        spawn_eight::<5>,
+        spawn_eight::<6>,
+        spawn_eight::<7>,
+    ];
+    spawns.iter().for_each(|spawn| spawn(&mut world));
+    world.spawn((Position(0), Frozen));
+    world.spawn(Position(7));
+    let long = world.aspect_ref::<(Inc<&Position>, Many, More, Matching<Exc<&Frozen>>)>();
+    assert_eq!(Vec::from_iter(long.iter().map(|row| row.0.0)), [7]);
+}
+
 #[test]
 fn every_way_of_walking_visits_the_same_rows() {
     let ways: [fn(&mut Movers); 9] = [

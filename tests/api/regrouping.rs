@@ -44,6 +44,39 @@ fn a_flush_stores_new_entities_with_their_like_unless_that_is_off() {
     }
 }
 
+/// Whether a walk finds the positions of the entities that have a `T` in one piece of memory.
+#[cfg(not(ecs_single_pages))]
+fn are_side_by_side<T: Component>(world: &World) -> bool {
+    let positions = world.aspect_ref::<(Inc<&Position>, Matching<Inc<&T>>)>();
+    let addresses = positions.iter().map(|row| std::ptr::from_ref(row.0));
+    Vec::from_iter(addresses).is_sorted_by(|a, b| a.wrapping_add(1) == *b)
+}
+
+#[test]
+#[cfg(not(ecs_single_pages))]
+fn a_level_that_is_spawned_piecemeal_ends_up_in_one_piece_of_memory() {
+    let mut world = World::new();
+    (0..8).for_each(|_| _ = spawn_piecemeal(&mut world));
+    world.flush();
+    assert!(are_side_by_side::<Position>(&world));
+}
+
+#[test]
+#[cfg(not(ecs_single_pages))]
+fn regrouping_gives_a_scattered_kind_neighbouring_blocks() {
+    let mut world = World::new();
+    let all = world.spawn_batch((0..16 * 64).map(Position));
+    world.flush();
+    // Every other block has more of them, but none has many.
+    for (block, entities) in all.chunks(64).enumerate() {
+        for &entity in &entities[..8 + block % 2 * 16] {
+            world.add(entity, Frozen).unwrap();
+        }
+    }
+    world.regroup();
+    assert!(are_side_by_side::<Frozen>(&world));
+}
+
 #[test]
 fn commands_that_spawn_and_insert_are_the_same_case() {
     let spawn = |mut commands: Commands| {
@@ -195,15 +228,15 @@ proptest! {
     #![proptest_config(common::seeded(48))]
 
     #[test]
-    fn small_steps_reach_a_packed_world(sets in prop::collection::vec(0..24_u8, 0..common::sized(500)), limit in 1..40_usize) {
+    fn small_steps_reach_a_packed_world(sets in prop::collection::vec(0..24_u8, 0..common::sized(500)), dead in 0..12_u8, limit in 1..40_usize) {
         let [mut stepped, mut packed] = [(); 2].map(|()| {
             let mut world = World::new();
             let all = world.spawn_batch(sets.iter().map(|_| Health(0)));
             world.flush();
             for (entity, &set) in all.into_iter().zip(&sets) {
                 match set {
-                    0..6 => _ = world.despawn(entity),
-                    6..12 => world.add(entity, Position(0)).unwrap(),
+                    _ if set < dead => _ = world.despawn(entity),
+                    ..12 => world.add(entity, Position(0)).unwrap(),
                     12 => world.add(entity, Velocity(0)).unwrap(),
                     13 => world.add(entity, Frozen).unwrap(),
                     _ => {}

@@ -12,7 +12,6 @@ use crate::pipeline::build::builder::OnFailure;
 use crate::pipeline::build::node::NodeId;
 use crate::pipeline::build::program::{Op, Step};
 use crate::system::{ExternalBorrows, Failure, ProcessId, Request, RunContext, StateChanges};
-use crate::util::lists::PushAll;
 use crate::util::panics::{self, DeferredPanic};
 use crate::world::{World, WorldId};
 
@@ -51,7 +50,7 @@ pub(crate) struct Execution {
     /// The system after which it stopped, if it did.
     pub stopped_after: Option<NodeId>,
     /// What systems have asked for, in that order.
-    requested: Vec<ProcessId>,
+    requested: SmallVec<[ProcessId; 4]>,
     wants_break: bool,
     /// The nodes whose conditions have seen events or changes and were true, while no system has run
     /// since. Each has the end of its operations. The innermost is last.
@@ -66,7 +65,7 @@ impl Execution {
             frames,
             until,
             stopped_after: None,
-            requested: Vec::new(),
+            requested: SmallVec::new(),
             wants_break: false,
             undecided: SmallVec::new(),
         }
@@ -392,7 +391,7 @@ impl Pipeline {
                     self.fail(Failure::panic(payload), "(change of state)")?;
                 }
                 self.check_world(run.world())?;
-                execution.requested.push_all(due);
+                execution.requested.extend(due);
                 None
             }
             Op::Switch { node, end } => (!self.tree[node].is_active).then_some(end),

@@ -150,14 +150,19 @@ impl Store {
             }
             for &&Class { block, .. } in &classes {
                 let count = std::mem::take(&mut counts[block]);
-                claims.push_all((count > 0).then_some((Reverse(count), block, position)));
+                claims.push_all((count > 0).then_some((count, block, position)));
             }
         }
-        sort_by_key(&mut claims, |&item| item);
-        for &(_, block, position) in &claims {
+        // Among blocks that are at least half its own, an area takes the lowest. That costs few more moves than
+        // taking the fullest, and leaves neighbouring blocks for the others, which are quicker to walk.
+        sort_by_key(&mut claims, |&(count, block, position)| {
+            (Reverse(count.min(BLOCK / 2)), block, position)
+        });
+        let mut own = vec![0; is_free.len()];
+        for &(count, block, position) in &claims {
             if is_free[block] && areas[position].blocks.len() < needs[position] {
                 areas[position].blocks.push(block);
-                is_free[block] = false;
+                (is_free[block], own[block]) = (false, count);
             }
         }
         let mut unclaimed = (0..is_free.len()).filter(|&block| is_free[block]);
@@ -165,9 +170,10 @@ impl Store {
             area.blocks
                 .push_all(unclaimed.by_ref().take(need - area.blocks.len()));
             // One kind leaves its emptiest block partly filled. Several need an order that lasts.
-            if area.kinds.len() > 1 {
-                sort_by_key(&mut area.blocks, |&item| item);
-            }
+            let is_shared = area.kinds.len() > 1;
+            sort_by_key(&mut area.blocks, |&block| {
+                (Reverse(if is_shared { 0 } else { own[block] }), block)
+            });
         }
         is_free.len() <= MAX_BLOCKS
     }

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicPtr, AtomicU64};
 
 use crate::entity::Slot;
-use crate::util::bits::{BLOCK, all_indices, buffer_bytes, grow, locate};
+use crate::util::bits::{BLOCK, all_indices, buffer_bytes, cold_path, grow, locate};
 
 /// One block of one pool.
 ///
@@ -108,9 +108,11 @@ impl PageTable {
 
     #[inline]
     pub fn summary(&self, region: usize) -> u64 {
-        self.summary
-            .get(region)
-            .map_or(0, |word| word.load(Relaxed))
+        let Some(word) = self.summary.get(region) else {
+            cold_path();
+            return 0;
+        };
+        word.load(Relaxed)
     }
 
     #[inline]

@@ -71,6 +71,23 @@ mod tests {
     use super::*;
 
     #[test]
+    fn it_agrees_with_a_tree_with_and_without_gaps() {
+        let (mut set, mut expected) = (SparseBitSet::default(), std::collections::BTreeSet::new());
+        for step in 0..600_usize {
+            let index = step * step * 31 % 101 * 23;
+            if expected.remove(&index) {
+                set.remove(index);
+            } else {
+                expected.insert(index);
+                set.insert(index);
+            }
+            assert_eq!(set.first(), expected.first().copied());
+        }
+        let popped = std::iter::from_fn(|| set.first().inspect(|&first| set.remove(first)));
+        assert!(popped.eq(expected));
+    }
+
+    #[test]
     fn members_come_out_lowest_first_and_take_little_room() {
         let mut set = SparseBitSet::default();
         for index in [1 << 26, 64, 7, 4096, 0, 65] {
