@@ -54,6 +54,9 @@ fn every_condition_of_a_long_aspect_counts() {
     world.spawn(Position(7));
     let long = world.aspect_ref::<(Inc<&Position>, Many, More, Matching<Exc<&Frozen>>)>();
     assert_eq!(Vec::from_iter(long.iter().map(|row| row.0.0)), [7]);
+    // Here the terms have all the conditions, and `Frozen` passes.
+    let longer = world.aspect_ref::<(Inc<&Position>, Many, More)>();
+    assert_eq!(longer.iter().count(), 2);
 }
 
 #[test]

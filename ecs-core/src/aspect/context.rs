@@ -63,7 +63,7 @@ impl<'w> QueryContext<'w> {
 pub struct TermCheck<'w> {
     context: Option<QueryContext<'w>>,
     is_mixed: bool,
-    /// The bits of the mask's conditions that the terms check themselves.
+    /// The bits of the mask's conditions that the terms check themselves, with [`Mask::spare_bits`].
     skipped: u64,
     request: Request,
 }

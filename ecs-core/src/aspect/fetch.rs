@@ -128,7 +128,7 @@ struct Unregistered;
 built_in_meta!(Unregistered);
 built_in_component!(Unregistered, Direct, |_descriptor| {});
 
-/// A term's pool and its bit in the mask. Only a term that reads can be without a pool.
+/// A term's pool, and the bits of its condition. Only a term that reads can be without a pool.
 // A copy for each term of each system would cost more build time than it saves at run time.
 #[inline(never)]
 fn find<'w>(world: WorldCell<'w>, terms: &[TermPlan], position: usize) -> (&'w RawPool, u64) {

@@ -20,7 +20,7 @@ use crate::world::{World, WorldCell};
 pub(super) struct PoolPtr {
     pub view: View,
     pub context: TermContext,
-    /// The bit of the mask's condition that the term checks itself, if there is one.
+    /// As in the term's [`TermPlan`](super::plan::TermPlan). It is zero if the term checks no condition itself.
     pub condition: u64,
 }
 

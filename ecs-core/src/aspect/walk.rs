@@ -49,7 +49,8 @@ unsafe fn fold_with_avx2<'a, A: Aspect, B>(
 
 /// # Safety
 /// As for [`fold`].
-// Few x86-64 processors come here. Kept apart from the user's code, it is compiled once, and on another thread.
+// Few x86-64 processors come here. Not inlining it puts it in another codegen unit than the user's
+// systems, so the compiler can work on both at once.
 #[cfg_attr(target_arch = "x86_64", inline(never))]
 #[cfg_attr(not(target_arch = "x86_64"), inline)]
 unsafe fn fold_portably<'a, A: Aspect, B>(
@@ -81,7 +82,7 @@ unsafe fn fold_on<'a, C: Cpu, A: Aspect, B>(
             continue;
         }
         TermCheck::mark_written(aspect, index);
-        // The second test is that of `fold_block`, so a sparse block pays for no other.
+        // `fold_block` asks `are_useful` too. The compiler merges the two, so a sparse block pays nothing here.
         if const { C::IS_TUNED }
             && Fours::are_useful(slots)
             && let Some(next) = blocks.worth_prefetching(slots)

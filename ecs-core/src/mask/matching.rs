@@ -242,13 +242,17 @@ impl Mask {
         found
     }
 
-    /// The bits that stand for no condition, or none if the mask has one that cannot be skipped. A term
-    /// sets them along with its own. So a scan has nothing left to apply, apart from `Disabled`, just if
-    /// all bits are set, and it need not load the mask to find out.
+    /// The bits that stand for no condition. A term with a pool sets them along with the bit of its own
+    /// condition. So all bits are set just if the terms check the whole mask, apart from `Disabled`, and a
+    /// walk need not load the mask to find that out.
+    ///
+    /// There are none if some condition has no bit, or if there is no `inc` to keep dead entities out.
     pub(crate) fn spare_bits(&self) -> u64 {
         let conditions = self.inc.len() + self.exc.len() + self.targets.len();
-        let can_be_covered =
-            conditions <= MOST_SKIPPED && !self.inc.is_empty() && self.any.is_empty();
+        let can_be_covered = conditions <= MOST_SKIPPED
+            && !self.inc.is_empty()
+            && self.any.is_empty()
+            && self.changes.is_empty();
         if can_be_covered {
             !below(conditions)
         } else {

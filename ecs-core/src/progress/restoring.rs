@@ -50,7 +50,9 @@ impl Waiting {
     }
 
     pub fn each_set_of_slots(&mut self, visit: &mut dyn FnMut(&mut BitSet)) {
-        self.changes.iter_mut().for_each(&mut *visit);
+        for set in self.changes.iter_mut().filter(|set| set.end() > 0) {
+            visit(set);
+        }
         for saved in &mut self.saved {
             let mut set = BitSet::new();
             for (block, slots) in saved.slots.drain(..) {

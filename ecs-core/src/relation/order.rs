@@ -26,6 +26,7 @@ struct Order {
     /// The buffers for the next update.
     spare: Trees,
     /// The keys of the ends of the links that were made or cut since. `None` if all trees must be walked again.
+    /// They are `u64`, as the library compiles a sort for that type anyway.
     changed: Option<Vec<u64>>,
     /// During an update, the keys of those ends and of their ancestors.
     marked: BitSet,

@@ -32,8 +32,8 @@ fn count(classes: &[Class]) -> usize {
 pub(super) struct Scratch {
     classes: Vec<Class>,
     moves: Moves,
-    /// Each has the index of a pool in its upper half. The lower half is the position among the moves of a block in which
-    /// that pool has values.
+    /// The upper half of each is the index of a pool. The lower half is an index into `moves.blocks()`, of a block
+    /// in which that pool has values.
     work: Vec<u64>,
     transit: Transit,
 }

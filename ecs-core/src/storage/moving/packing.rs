@@ -153,10 +153,17 @@ impl Store {
                 claims.push_all((count > 0).then_some((count, block, position)));
             }
         }
-        // Among blocks that are at least half its own, an area takes the lowest. That costs few more moves than
-        // taking the fullest, and leaves neighbouring blocks for the others, which are quicker to walk.
+        // After the blocks that it fills, an area takes the lowest of those that are at least half its own. The fullest
+        // would save some moves, but this leaves neighbouring blocks for the others, which are quicker to walk.
+        let rank = |count: usize| {
+            if count == BLOCK {
+                count
+            } else {
+                count.min(BLOCK / 2)
+            }
+        };
         sort_by_key(&mut claims, |&(count, block, position)| {
-            (Reverse(count.min(BLOCK / 2)), block, position)
+            (Reverse(rank(count)), block, position)
         });
         let mut own = vec![0; is_free.len()];
         for &(count, block, position) in &claims {

@@ -6,7 +6,7 @@ use crate::entity::{Kind, Slot};
 use crate::storage::Store;
 use crate::util::bits::BLOCK;
 
-/// A flush that moves fewer entities than this, or than half of all, is taken for part of an ordinary frame.
+/// A flush that moves fewer entities than this, or than half of all, leaves the pages in any order.
 const FEWEST_MOVES_OF_A_LEVEL: usize = 1024;
 
 impl Store {

@@ -8,7 +8,7 @@ use crate::util::bits::BitSet;
 
 impl Store {
     /// Makes the listed moves, each of which ends at a slot that is free or is left too. The caller
-    /// has merged, and sees to the placement. Sorting pages allocates, so an ordinary frame does without.
+    /// has merged, and sees to the placement. `sorts_pages` makes later walks quicker, but may allocate.
     pub(super) fn relocate(
         &mut self,
         Scratch {

@@ -14,7 +14,7 @@ use crate::storage::raw::packed;
 use crate::storage::raw::slabs::Slabs;
 use crate::util::bits::{BLOCK, BitSet, buffer_bytes, make_room};
 
-// What a walk or a despawn reads is in the first cache line.
+// A term that only reads, and a despawn, find all that they need in the first cache line.
 #[repr(C, align(64))]
 pub(crate) struct RawPool {
     pub(super) table: PageTable,

@@ -7,7 +7,7 @@ use super::RawPool;
 use super::raw_pool::Values;
 use crate::storage::raw::slabs::SINGLE_PAGES;
 
-/// A smaller pool stays in the cache, in whatever order. Checked builds sort small pools too.
+/// A pool that grows is first sorted at this size, below which its order matters little. Checked builds begin early.
 pub(super) const FIRST_SORT_BYTES: usize = if SINGLE_PAGES { 512 } else { 256 << 10 };
 
 /// Prefetching stops at the end of a page of memory, so larger pages gain nothing.
@@ -24,7 +24,7 @@ impl RawPool {
         }
     }
 
-    /// Does nothing unless that takes about as long as moving values out of so many blocks did.
+    /// Entities have just left `blocks` of its blocks. Sorting copies every page, so it is skipped if there are many more.
     pub(in crate::storage) fn sort_pages_after_moves(&mut self, blocks: usize) {
         if let Values::Paged(slabs) = self.values.get_mut()
             && slabs.in_use() <= 2 * blocks
@@ -50,7 +50,8 @@ impl RawPool {
             end = start + page_bytes;
         }
         if runs > 1 + pages / 4 {
-            self.move_to_one_slab(capacity);
+            // The old slabs are held until the copy is done, so a pool that was once large gives most of its room up.
+            self.move_to_one_slab(capacity.min(2 * pages));
         }
     }
 }

@@ -9,7 +9,7 @@ impl World {
     /// Call it on a loading screen, or when [`Memory::occupancy`](crate::Memory::occupancy) has
     /// fallen. Handles and values stay as they are, no hook is called, and nothing counts as changed.
     /// The order of walks and the handles of later spawns do change, so peers must all call it in the
-    /// same frame. [`shrink_to_fit`](Self::shrink_to_fit) frees the pages that it has emptied.
+    /// same frame. [`shrink_to_fit`](Self::shrink_to_fit) frees all the pages that it has emptied.
     ///
     /// ```
     /// # use ecs::prelude::*;
