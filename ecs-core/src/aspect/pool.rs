@@ -226,15 +226,40 @@ impl<T: Component> PoolMut<'_, T> {
         if const { T::Access::IS_REPLACE_ONLY } {
             world.check_value(Some(entity), view.pool().id(), &value)?;
         }
-        // SAFETY: this is the writer of a pool of `T`, and it is borrowed exclusively.
-        let (old, is_observed) = unsafe { view.insert(place, value) };
+        // With only a call behind this test, the compiler takes it out of a loop of inserts.
+        if view.is_watched {
+            // SAFETY: the pool is borrowed exclusively.
+            return Ok(unsafe { self.insert_watched(entity, value) });
+        }
+        // SAFETY: this is the writer of a pool of `T`, which is not watched, and it is borrowed exclusively.
+        let old = unsafe { view.put(place, value) };
+        if const { T::HAS_REQUIREMENTS } && old.is_none() {
+            world.queue_required(entity, view.pool().id());
+        }
+        Ok(old)
+    }
+
+    /// The rest of [`insert`](Self::insert), for a pool that has observers or is in a snapshot.
+    ///
+    /// # Safety
+    /// The caller has `&mut self`. Passing that on would have its loop reload the pool's fields.
+    #[cold]
+    #[inline(never)]
+    unsafe fn insert_watched(&self, entity: Entity, value: T) -> Option<T> {
+        let (view, world) = (self.0.ptr.view, self.world());
+        // SAFETY: this is the writer of that world's pool of `T`, and it is borrowed exclusively.
+        let (old, is_observed) = unsafe {
+            let place = view.place(entity, world.entities());
+            view.insert(place.expect("the entity is alive"), value)
+        };
         if const { T::HAS_REQUIREMENTS } && old.is_none() {
             world.queue_required(entity, view.pool().id());
         }
         if is_observed {
-            return Ok(notify(self, entity, old));
+            notify(self, entity, old)
+        } else {
+            old
         }
-        Ok(old)
     }
 
     /// Gives the entity a `T` that it does not have yet.
@@ -307,13 +332,23 @@ impl<T: Component> PoolMut<'_, T> {
     /// ```
     #[inline(always)]
     pub fn remove(&mut self, entity: Entity) -> Option<T> {
-        let view = self.0.ptr.view;
-        // SAFETY: this is the writer of a pool of `T`, and it is borrowed exclusively.
-        let value = unsafe { view.remove::<T>(entity) }?;
-        if view.is_observed {
-            return notify(self, entity, Some(value));
+        // With this test first, a value that nobody wants is not even loaded.
+        if self.0.ptr.view.is_observed {
+            // SAFETY: the pool is borrowed exclusively.
+            return unsafe { self.remove_and_notify(entity) };
         }
-        Some(value)
+        // SAFETY: this is the writer of a pool of `T`, and it is borrowed exclusively.
+        unsafe { self.0.ptr.view.remove::<T>(entity) }
+    }
+
+    /// # Safety
+    /// As for [`insert_watched`](Self::insert_watched).
+    #[cold]
+    #[inline(never)]
+    unsafe fn remove_and_notify(&self, entity: Entity) -> Option<T> {
+        // SAFETY: this is the writer of a pool of `T`, and it is borrowed exclusively.
+        let value = unsafe { self.0.ptr.view.remove::<T>(entity) }?;
+        notify(self, entity, Some(value))
     }
 
     /// Drops every entity's `T`, whether or not it matches the aspect.

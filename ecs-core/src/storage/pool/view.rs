@@ -63,7 +63,7 @@ pub(crate) struct View {
     finder: Finder<'static>,
     pub is_observed: bool,
     /// It is observed or has versions. One test for both keeps a loop of inserts short.
-    is_watched: bool,
+    pub is_watched: bool,
     /// The pool can begin to keep versions only while it has no writer. It borrows as `finder` does.
     versions: KeptVersions<'static>,
 }
@@ -280,9 +280,9 @@ impl View {
     }
 
     /// # Safety
-    /// As for [`insert`](Self::insert).
+    /// As for [`insert`](Self::insert). If the pool is watched, the caller marks the page as written.
     #[inline(always)]
-    unsafe fn put<T: Component>(&self, place: Place<'_>, value: T) -> Option<T> {
+    pub unsafe fn put<T: Component>(&self, place: Place<'_>, value: T) -> Option<T> {
         let Place {
             entry,
             slot,
