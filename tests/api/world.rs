@@ -165,13 +165,11 @@ fn values_gained_at_random_end_up_in_order_and_with_their_owners() {
             .iter()
             .all(|&e| *world.get::<Owner>(e).unwrap().0 == e)
     );
-    assert!(
-        world
-            .aspect::<Inc<&Owner>>()
-            .iter()
-            .map(std::ptr::from_ref)
-            .is_sorted()
-    );
+    // Single pages lie wherever the allocator puts them.
+    if !cfg!(ecs_single_pages) {
+        let owners = world.aspect::<Inc<&Owner>>();
+        assert!(owners.iter().map(std::ptr::from_ref).is_sorted());
+    }
 }
 
 #[test]
