@@ -33,7 +33,8 @@ impl WorldConfig {
         self
     }
 
-    /// Makes room for about this many values in each paged pool, when it is first used.
+    /// Makes room for about this many values in each paged pool, when it is first used. It is a hint: a
+    /// pool that puts its pages in order keeps room for at most twice those that it uses.
     pub fn pool_capacity(mut self, values: u32) -> Self {
         self.pool_capacity = values as usize;
         self
