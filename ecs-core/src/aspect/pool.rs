@@ -248,14 +248,14 @@ impl<T: Component> PoolMut<'_, T> {
     unsafe fn insert_watched(&self, entity: Entity, value: T) -> Option<T> {
         let (view, world) = (self.0.ptr.view, self.world());
         // SAFETY: this is the writer of that world's pool of `T`, and it is borrowed exclusively.
-        let (old, is_observed) = unsafe {
+        let old = unsafe {
             let place = view.place(entity, world.entities());
             view.insert(place.expect("the entity is alive"), value)
         };
         if const { T::HAS_REQUIREMENTS } && old.is_none() {
             world.queue_required(entity, view.pool().id());
         }
-        if is_observed {
+        if view.is_observed {
             notify(self, entity, old)
         } else {
             old

@@ -289,6 +289,7 @@ impl EntityTable {
     /// Frees a reserved slot whose handle nobody has kept, as if it had never been reserved.
     pub fn unreserve(&mut self, entity: Entity) {
         let (block, bit) = self.last_slot_of(entity).locate();
+        debug_assert_ne!(self.placement().in_use(block) & bit, 0);
         self.placement().release(block, bit);
     }
 

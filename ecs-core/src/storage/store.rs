@@ -241,7 +241,7 @@ impl Store {
             let place = view
                 .place(entity, &self.entities)
                 .expect("the entity is alive");
-            view.insert(place, value)
+            (view.insert(place, value), view.is_observed)
         }
     }
 
@@ -391,7 +391,7 @@ impl Store {
     #[inline]
     fn empty_entities(&self, block: usize) -> u64 {
         let mut empty = self.entities.alive().word(block) & !self.spared.word(block);
-        for &index in self.block_pools.get(block).map_or(&[][..], |list| list) {
+        for &index in self.listed_pools(block) {
             empty &= !self.pools[index as usize]
                 .as_ref()
                 .map_or(0, |pool| pool.table().bits(block));

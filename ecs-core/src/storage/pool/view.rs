@@ -263,20 +263,16 @@ impl View {
         }
     }
 
-    /// Returns the value that was there, and whether the pool is observed.
+    /// Returns the value that was there.
     ///
     /// # Safety
     /// The caller is the writer, and `place` is from this view's [`place`](Self::place).
     #[inline(always)]
-    pub unsafe fn insert<T: Component>(&self, place: Place<'_>, value: T) -> (Option<T>, bool) {
+    pub unsafe fn insert<T: Component>(&self, place: Place<'_>, value: T) -> Option<T> {
         // SAFETY: our caller is the writer, and `place` is this view's.
         let old = unsafe { self.put(place, value) };
-        if self.is_watched {
-            cold_path();
-            self.mark_written(place.slot.block());
-            return (old, self.is_observed);
-        }
-        (old, false)
+        self.mark_written(place.slot.block());
+        old
     }
 
     /// # Safety

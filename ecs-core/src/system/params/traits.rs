@@ -3,8 +3,7 @@
 
 use super::single::SkipWarning;
 use super::{In, Single};
-use crate::aspect::TermPlans;
-use crate::aspect::{Aspect, Fetcher, Plan, Usage, only_row};
+use crate::aspect::{Aspect, Fetcher, Plan, TermPlans, Usage, only_row};
 use crate::system::access::Planned;
 use crate::system::borrows::Label;
 use crate::system::{AccessTarget, Context, Setup, Unavailable};
