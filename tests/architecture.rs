@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-/// Each file's text, by its path below `ecs-core/src`.
+/// Each file's text, by its path below `ecs/src`.
 type Sources = BTreeMap<String, String>;
 
 fn read(path: &str) -> String {
@@ -12,7 +12,7 @@ fn read(path: &str) -> String {
 }
 
 fn sources() -> Sources {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("ecs-core/src");
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("ecs/src");
     let (mut found, mut waiting) = (Sources::new(), vec![root.clone()]);
     while let Some(path) = waiting.pop() {
         if path.is_dir() {
@@ -93,7 +93,7 @@ fn resolve(path: &str, file: &str, sources: &Sources) -> String {
 }
 
 fn imports_from_later_rungs(sources: &Sources) -> Vec<String> {
-    const ABOVE_ALL: [&str; 2] = ["lib.rs", "private.rs"];
+    const ABOVE_ALL: [&str; 4] = ["lib.rs", "private.rs", "prelude.rs", "guide.rs"];
     // Unit tests use these.
     const DERIVES: [&str; 2] = ["Component", "TagComponent"];
     let ladder = first_column("CONTRIBUTING.md", "| Module |");

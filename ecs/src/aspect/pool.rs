@@ -1,0 +1,463 @@
+//! A component's values, by entity.
+#![allow(unsafe_code)]
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Deref, Index, IndexMut};
+use std::ptr::NonNull;
+
+use super::fetch::TermContext;
+use crate::component::access::{Access, InPlace};
+use crate::component::{ChangeFlag, Component, ComponentId, Mut, Value};
+use crate::entity::{Entity, Slot};
+use crate::error::{Error, ErrorKind};
+use crate::meta::TypeMeta;
+use crate::storage::{FoundValue, RawPool, View};
+use crate::util::panics::DeferredPanic;
+use crate::world::{World, WorldCell};
+
+/// A pool with its context, and without its type or lifetime.
+pub(super) struct PoolPtr {
+    pub view: View,
+    pub context: TermContext,
+    /// As in the term's [`TermPlan`](super::plan::TermPlan). It is zero if the term checks no condition itself.
+    pub condition: u64,
+}
+
+impl PoolPtr {
+    #[inline(always)]
+    pub fn raw(&self) -> &RawPool {
+        self.view.pool()
+    }
+
+    #[inline(always)]
+    pub fn has(&self, entity: Entity) -> bool {
+        self.view.has(entity)
+    }
+}
+
+/// Reads the `T` of any entity. Every term that borrows values derefs to one.
+///
+/// Indexing panics if the entity is not alive or has no `T`.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Component)] struct Height(f32);
+/// fn is_taller(heights: &Pool<Height>, a: Entity, b: Entity) -> bool {
+///     heights[a].0 > heights[b].0
+/// }
+/// # let mut world = World::new();
+/// let [oak, fern] = [20.0, 0.5].map(|height| world.spawn(Height(height)));
+/// assert!(is_taller(&world.aspect::<Inc<&Height>>(), oak, fern));
+/// assert!(is_taller(&world.aspect::<Opt<&mut Height>>(), oak, fern));
+/// ```
+// Not `Clone`: a `PoolMut` derefs to one, and a copy could read while the `PoolMut` writes.
+#[repr(transparent)]
+pub struct Pool<'w, T> {
+    ptr: PoolPtr,
+    borrow: PhantomData<&'w World>,
+    component: PhantomData<fn(T) -> T>,
+}
+
+/// Reads, writes, adds and removes the `T` of any entity. Every `&mut` term derefs to one.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Component, Default)] struct Hits(u32);
+/// # let mut world = World::new();
+/// let target = world.spawn(());
+/// let mut hits: Opt<&mut Hits> = world.aspect();
+/// hits.get_or_insert_with(target, Hits::default)?.0 += 1;
+/// hits[target].0 += 1;
+/// assert!(hits.add(target, Hits(0)).is_err());
+/// assert_eq!(hits.remove(target).unwrap().0, 2);
+/// # Ok::<(), ecs::Error>(())
+/// ```
+#[repr(transparent)]
+pub struct PoolMut<'w, T>(Pool<'w, T>);
+
+impl<T: Component> Pool<'_, T> {
+    #[inline(always)]
+    fn world(&self) -> WorldCell<'_> {
+        self.ptr.context.get().world
+    }
+
+    #[inline(always)]
+    fn find(&self, entity: Entity) -> Option<FoundValue<T>> {
+        // SAFETY: the pool holds `T`s or is empty, and this is a reader of it or its writer.
+        unsafe { self.ptr.view.get::<T, false>(entity) }
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn or_panic(&self, found: Option<FoundValue<T>>, entity: Entity) -> FoundValue<T> {
+        match found {
+            Some(value) => value,
+            None => self.world().lacking(entity, ComponentId::of::<T>()).panic(),
+        }
+    }
+
+    /// The entity's `T`, if it is alive and has one.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # #[derive(Component, Clone)] struct Shield(i32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(3));
+    /// let (health, shields): (Opt<&Health>, Opt<&Shield>) = world.aspect();
+    /// assert_eq!(health.get(orc), Some(&Health(3)));
+    /// assert!(shields.get(orc).is_none());
+    /// ```
+    #[inline(always)]
+    pub fn get(&self, entity: Entity) -> Option<&T> {
+        // SAFETY: changing the pool takes `&mut self`.
+        Some(unsafe { self.find(entity)?.1.as_ref() })
+    }
+
+    /// Whether the entity is alive and has a `T`.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(3));
+    /// assert!(world.aspect::<Opt<&Health>>().has(orc));
+    /// ```
+    #[inline(always)]
+    pub fn has(&self, entity: Entity) -> bool {
+        self.ptr.has(entity)
+    }
+
+    /// How many entities have a `T`, whether or not they match the aspect.
+    pub fn stored(&self) -> usize {
+        self.ptr.raw().table().len()
+    }
+
+    /// The metadata of `T`.
+    pub fn meta(&self) -> &'static TypeMeta {
+        T::meta()
+    }
+}
+
+impl<T: Component> PoolMut<'_, T> {
+    #[inline(always)]
+    fn find_to_write(&mut self, entity: Entity) -> Option<FoundValue<T>> {
+        // SAFETY: only the writer can be borrowed mutably, and its table covers the world.
+        unsafe { self.0.ptr.view.get::<T, true>(entity) }
+    }
+
+    /// The entity's `T`, to change.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(3));
+    /// let mut health: Opt<&mut Health> = world.aspect();
+    /// if let Some(health) = health.get_mut(orc) {
+    ///     health.0 -= 1;
+    /// }
+    /// assert_eq!(health[orc], Health(2));
+    /// ```
+    #[inline(always)]
+    pub fn get_mut(&mut self, entity: Entity) -> Option<Mut<'_, T>> {
+        let found = self.find_to_write(entity)?;
+        // SAFETY: this is the writer, and it is borrowed exclusively.
+        Some(unsafe { self.0.ptr.view.value_mut::<T>(found) })
+    }
+
+    /// The `T` of several entities at once.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component)] struct Gold(u32);
+    /// # let mut world = World::new();
+    /// let [rich, poor] = [9, 0].map(|coins| world.spawn(Gold(coins)));
+    /// let mut gold: Inc<&mut Gold> = world.aspect();
+    /// let [a, b] = gold.get_disjoint_mut([rich, poor])?;
+    /// std::mem::swap(a, b);
+    /// assert!(gold[poor].0 == 9 && gold.get_disjoint_mut([rich, rich]).is_err());
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If one of the entities lacks a `T`, or is named twice.
+    pub fn get_disjoint_mut<const N: usize>(
+        &mut self,
+        entities: [Entity; N],
+    ) -> Result<[Mut<'_, T>; N], Error> {
+        let mut values = [(Slot::new(0, 0), NonNull::dangling()); N];
+        for (at, &entity) in entities.iter().enumerate() {
+            let lacking = || self.world().lacking(entity, ComponentId::of::<T>());
+            values[at] = self.find(entity).ok_or_else(lacking)?;
+            if entities[..at].contains(&entity) {
+                return Err(asked_twice(entity, ComponentId::of::<T>()));
+            }
+        }
+        // SAFETY: this is the writer, and different living entities have different values.
+        Ok(values.map(|found| unsafe { self.0.ptr.view.value_mut::<T>(found) }))
+    }
+
+    /// Gives the entity a `T`, and returns the one that it had.
+    ///
+    /// The components that `T` requires are added when the system returns. Outside a system, that is
+    /// at the next [`flush`](World::flush) at the latest.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(3));
+    /// let mut health: Opt<&mut Health> = world.aspect();
+    /// assert_eq!(health.insert(orc, Health(9))?, Some(Health(3)));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the entity is not alive, or the value would take a unique key that another entity has.
+    #[inline(always)]
+    pub fn insert(&mut self, entity: Entity, value: T) -> Result<Option<T>, Error> {
+        let (view, world) = (self.0.ptr.view, self.world());
+        // SAFETY: this is the writer of one of that world's pools.
+        let Some(place) = (unsafe { view.place(entity, world.entities()) }) else {
+            return Err(world.cannot_receive(entity, view.pool().id()));
+        };
+        if const { T::Access::IS_REPLACE_ONLY } {
+            world.check_value(Some(entity), view.pool().id(), &value)?;
+        }
+        // With only a call behind this test, the compiler takes it out of a loop of inserts.
+        if view.is_watched {
+            // SAFETY: the pool is borrowed exclusively.
+            return Ok(unsafe { self.insert_watched(entity, value) });
+        }
+        // SAFETY: this is the writer of a pool of `T`, which is not watched, and it is borrowed exclusively.
+        let old = unsafe { view.put(place, value) };
+        if const { T::HAS_REQUIREMENTS } && old.is_none() {
+            world.queue_required(entity, view.pool().id());
+        }
+        Ok(old)
+    }
+
+    /// The rest of [`insert`](Self::insert), for a pool that has observers or is in a snapshot.
+    ///
+    /// # Safety
+    /// The caller has `&mut self`. Passing that on would have its loop reload the pool's fields.
+    #[cold]
+    #[inline(never)]
+    unsafe fn insert_watched(&self, entity: Entity, value: T) -> Option<T> {
+        let (view, world) = (self.0.ptr.view, self.world());
+        // SAFETY: this is the writer of that world's pool of `T`, and it is borrowed exclusively.
+        let old = unsafe {
+            let place = view.place(entity, world.entities());
+            view.insert(place.expect("the entity is alive"), value)
+        };
+        if const { T::HAS_REQUIREMENTS } && old.is_none() {
+            world.queue_required(entity, view.pool().id());
+        }
+        if view.is_observed {
+            notify(self, entity, old)
+        } else {
+            old
+        }
+    }
+
+    /// Gives the entity a `T` that it does not have yet.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(i32);
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// let rock = world.spawn(Position(0));
+    /// let mut health: Opt<&mut Health> = world.aspect();
+    /// health.add(rock, Health(1))?;
+    /// assert!(health.add(rock, Health(2)).is_err());
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the entity has a `T` or is not alive, or the value would take a unique key that another entity has.
+    /// Nothing changes then.
+    #[inline(always)]
+    pub fn add(&mut self, entity: Entity, value: T) -> Result<(), Error> {
+        if self.has(entity) {
+            self.world().check_lacks(entity, self.0.ptr.raw().id())?;
+        }
+        self.insert(entity, value).map(drop)
+    }
+
+    /// The entity's `T`, made first if it has none.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(i32);
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// let rock = world.spawn(Position(0));
+    /// let mut health: Opt<&mut Health> = world.aspect();
+    /// health.get_or_insert_with(rock, || Health(0))?.0 += 1;
+    /// assert_eq!(health[rock], Health(1));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the entity is not alive, or the value would take a unique key that another entity has.
+    #[inline]
+    pub fn get_or_insert_with(
+        &mut self,
+        entity: Entity,
+        make: impl FnOnce() -> T,
+    ) -> Result<Mut<'_, T>, Error> {
+        if !self.has(entity) {
+            self.world()
+                .check_can_receive(entity, self.0.ptr.raw().id())?;
+            self.insert(entity, make())?;
+        }
+        Ok(self
+            .get_mut(entity)
+            .expect("it was there, or has been inserted"))
+    }
+
+    /// Takes the entity's `T`, if it is alive and has one.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(3));
+    /// let mut health: Opt<&mut Health> = world.aspect();
+    /// assert_eq!(health.remove(orc), Some(Health(3)));
+    /// assert_eq!(health.remove(orc), None);
+    /// ```
+    #[inline(always)]
+    pub fn remove(&mut self, entity: Entity) -> Option<T> {
+        // With this test first, a value that nobody wants is not even loaded.
+        if self.0.ptr.view.is_observed {
+            // SAFETY: the pool is borrowed exclusively.
+            return unsafe { self.remove_and_notify(entity) };
+        }
+        // SAFETY: this is the writer of a pool of `T`, and it is borrowed exclusively.
+        unsafe { self.0.ptr.view.remove::<T>(entity) }
+    }
+
+    /// # Safety
+    /// As for [`insert_watched`](Self::insert_watched).
+    #[cold]
+    #[inline(never)]
+    unsafe fn remove_and_notify(&self, entity: Entity) -> Option<T> {
+        // SAFETY: this is the writer of a pool of `T`, and it is borrowed exclusively.
+        let value = unsafe { self.0.ptr.view.remove::<T>(entity) }?;
+        notify(self, entity, Some(value))
+    }
+
+    /// Drops every entity's `T`, whether or not it matches the aspect.
+    pub fn clear(&mut self) {
+        // SAFETY: this is the writer, and it is borrowed exclusively.
+        unsafe { clear(&self.0.ptr) }
+    }
+}
+
+/// # Safety
+/// The caller is the pool's writer.
+unsafe fn clear(ptr: &PoolPtr) {
+    let (pool, world, mut panics) = (ptr.raw(), ptr.context.get().world, DeferredPanic::default());
+    for block in pool.table().occupied() {
+        let observed = if pool.is_observed {
+            pool.table().bits(block)
+        } else {
+            0
+        };
+        for slot in Slot::each((block, observed)) {
+            // SAFETY: the caller is the writer, and observers cannot reach the pool.
+            let old = panics.catch_value(|| unsafe { pool.value(slot) }).flatten();
+            let entity = world.entities().entity_at(slot);
+            world.notify_value(pool.id(), entity, [old, None], &mut panics);
+        }
+        // SAFETY: the caller is the writer, and the block is the table's.
+        unsafe { pool.remove_slots(block, !0, &mut panics) };
+    }
+    if pool.is_observed {
+        world.after_change();
+    }
+    panics.resume();
+}
+
+/// This takes and returns the old value, so that the hot path never has to put it in memory.
+#[cold]
+#[inline(never)]
+fn notify<T: Component>(pool: &Pool<'_, T>, entity: Entity, old: Option<T>) -> Option<T> {
+    let mut panics = DeferredPanic::default();
+    // A custom storage is user code, so even finding the new value may panic.
+    if let Some(new) = panics.catch_value(|| pool.get(entity)) {
+        let values = [old.as_ref(), new].map(|value| Some(value? as &Value));
+        (pool.world()).notify_value(ComponentId::of::<T>(), entity, values, &mut panics);
+    }
+    pool.world().after_change();
+    panics.resume();
+    old
+}
+
+#[cold]
+fn asked_twice(entity: Entity, id: ComponentId) -> Error {
+    let message =
+        format!("the `{id}` of entity {entity} is asked for twice; pass different entities");
+    Error::new(ErrorKind::Duplicate, message)
+}
+
+impl<'w, T> Deref for PoolMut<'w, T> {
+    type Target = Pool<'w, T>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Pool<'w, T> {
+        &self.0
+    }
+}
+
+impl<T: Component> Index<Entity> for Pool<'_, T> {
+    type Output = T;
+
+    #[inline(always)]
+    #[track_caller]
+    fn index(&self, entity: Entity) -> &T {
+        // SAFETY: changing the pool takes `&mut self`.
+        unsafe { self.or_panic(self.find(entity), entity).1.as_ref() }
+    }
+}
+
+impl<T: Component> Index<Entity> for PoolMut<'_, T> {
+    type Output = T;
+
+    #[inline(always)]
+    #[track_caller]
+    fn index(&self, entity: Entity) -> &T {
+        &self.0[entity]
+    }
+}
+
+impl<T: Component<Access: InPlace>> IndexMut<Entity> for PoolMut<'_, T> {
+    #[inline(always)]
+    #[track_caller]
+    fn index_mut(&mut self, entity: Entity) -> &mut T {
+        let found = self.find_to_write(entity);
+        let (slot, mut value) = self.or_panic(found, entity);
+        self.0.ptr.view.mark_written(slot.block());
+        // SAFETY: this is the writer, and it is borrowed exclusively.
+        unsafe {
+            self.0.ptr.view.set_flag::<T>(slot, ChangeFlag::Changed);
+            value.as_mut()
+        }
+    }
+}
+
+impl<T: Component> fmt::Debug for Pool<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Pool({} × {})", self.stored(), self.meta().name())
+    }
+}
+
+impl<T: Component> fmt::Debug for PoolMut<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}

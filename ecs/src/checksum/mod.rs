@@ -1,0 +1,8 @@
+//! Telling whether two worlds are equal, and where they differ.
+
+mod determinism;
+mod diff;
+mod hashing;
+
+pub use determinism::check_determinism;
+pub use diff::Difference;

@@ -1,0 +1,258 @@
+//! The process-wide registry of component types.
+
+use std::alloc::Layout;
+use std::any::{Any, TypeId};
+use std::cmp::Ordering;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::marker::PhantomData;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use super::access::Access;
+use super::descriptor::ComponentVTable;
+use super::{Component, Requirement, StorageType};
+use crate::entity::Kind;
+use crate::error::{Error, ErrorKind, quoted_list};
+use crate::meta::TypeMeta;
+use crate::util::per_type::PerType;
+
+/// A component value whose type is known only at run time.
+pub(crate) type Value = dyn Any + Send + Sync;
+
+/// All that code without the type needs to know about it.
+pub(crate) struct ComponentInfo {
+    index: u32,
+    pub(crate) type_id: TypeId,
+    pub(crate) meta: &'static TypeMeta,
+    pub(crate) kind: Kind,
+    pub(crate) layout: Layout,
+    pub(crate) needs_drop: bool,
+    pub(crate) is_tracked: bool,
+    pub(crate) storage_type: StorageType,
+    /// Gives an untyped pointer to a value its type back.
+    pub(crate) as_value: fn(*mut u8) -> *mut Value,
+    pub(crate) vtable: ComponentVTable,
+}
+
+/// What the compiler knows of a component type. As constant data, it takes no time to compile.
+struct Blueprint {
+    meta: fn() -> &'static TypeMeta,
+    layout: Layout,
+    needs_drop: bool,
+    is_tracked: bool,
+    storage_type: StorageType,
+    as_value: fn(*mut u8) -> *mut Value,
+    vtable: fn() -> ComponentVTable,
+}
+
+impl Blueprint {
+    const fn of<T: Component>() -> Self {
+        Self {
+            meta: T::meta,
+            layout: Layout::new::<T>(),
+            needs_drop: std::mem::needs_drop::<T>(),
+            is_tracked: T::Access::IS_TRACKED,
+            storage_type: T::STORAGE.storage_type(),
+            as_value: |pointer| pointer.cast::<T>(),
+            vtable: ComponentVTable::of::<T>,
+        }
+    }
+
+    fn info(&self, type_id: TypeId) -> ComponentInfo {
+        let (meta, vtable) = ((self.meta)(), (self.vtable)());
+        let kind = match vtable.is_transient || vtable.is_internal {
+            true => Kind::default(),
+            false => Kind::of_name(meta.portable_name()),
+        };
+        ComponentInfo {
+            index: next_index(),
+            type_id,
+            meta,
+            kind,
+            layout: self.layout,
+            needs_drop: self.needs_drop,
+            is_tracked: self.is_tracked,
+            storage_type: self.storage_type,
+            as_value: self.as_value,
+            vtable,
+        }
+    }
+
+    /// The type's own registry is only a shortcut. One table gives out all ids, so no type has two.
+    #[cold]
+    #[inline(never)]
+    fn look_up(&self, type_id: TypeId, registry: &PerType<ComponentId>) -> ComponentId {
+        static ALL: PerType<ComponentInfo> = PerType::new();
+        *registry.get_or_init(type_id, &|| {
+            ComponentId(ALL.get_or_init(type_id, &|| self.info(type_id)))
+        })
+    }
+}
+
+fn next_index() -> u32 {
+    static NEXT: AtomicU32 = AtomicU32::new(0);
+    let index = NEXT.fetch_update(Relaxed, Relaxed, |index| index.checked_add(1));
+    index.expect("a program can use at most 4,294,967,295 component types")
+}
+
+/// Stands for a component type at run time. It is the same in every world.
+///
+/// Ids are ordered by `#[meta(id)]` or else by name, so their order is the same in every run.
+///
+/// ```
+/// # use ecs::{ComponentId, prelude::*};
+/// #[derive(Component, Clone)]
+/// struct Health(i32);
+///
+/// let id = ComponentId::of::<Health>();
+/// assert_eq!(id.meta().name(), "Health");
+/// assert!(id.is_cloneable() && !id.is_copy());
+/// ```
+#[derive(Clone, Copy)]
+pub struct ComponentId(&'static ComponentInfo);
+
+impl ComponentId {
+    /// The id of `T`.
+    #[inline]
+    pub fn of<T: Component>() -> Self {
+        let (type_id, registry) = (TypeId::of::<T>(), T::registry());
+        match registry.at_root(type_id) {
+            Some(&id) => id,
+            None => const { &Blueprint::of::<T>() }.look_up(type_id, registry),
+        }
+    }
+
+    /// The type's metadata.
+    pub fn meta(self) -> &'static TypeMeta {
+        self.0.meta
+    }
+
+    /// Whether values can be copied: the type is `Clone` or a tag, or has a copy function.
+    pub fn is_cloneable(self) -> bool {
+        self.has_clone() || self.0.vtable.custom_copy.is_some()
+    }
+
+    /// Whether exact copies can be made, as a snapshot needs.
+    pub(crate) fn has_clone(self) -> bool {
+        self.0.vtable.clone.is_some() || self.0.vtable.has_cloneable_links
+    }
+
+    /// Whether the type is known to be `Copy`, or is a tag with nothing to drop.
+    pub fn is_copy(self) -> bool {
+        self.0.vtable.is_copy
+    }
+
+    /// Whether the type has `#[component(transient)]`, so that snapshots and saves leave it out.
+    pub fn is_transient(self) -> bool {
+        self.0.vtable.is_transient
+    }
+
+    /// An error that names these types, if there are any, and suggests `Clone` or the `remedy`.
+    pub(crate) fn refuse_copying(
+        ids: impl Iterator<Item = Self>,
+        remedy: &str,
+    ) -> Result<(), Error> {
+        Self::refuse_copying_all(ids.collect::<Vec<_>>(), remedy)
+    }
+
+    fn refuse_copying_all(mut refused: Vec<Self>, remedy: &str) -> Result<(), Error> {
+        if refused.is_empty() {
+            return Ok(());
+        }
+        refused.sort_unstable();
+        refused.dedup();
+        let message = format!(
+            "{} cannot be copied; derive `Clone` (on a generic type, also add \
+             `#[component(clone)]`), or {remedy}",
+            quoted_list(refused)
+        );
+        Err(Error::new(ErrorKind::NotCloneable, message))
+    }
+
+    pub(crate) fn is_disabled_tag(self) -> bool {
+        self.0.type_id == TypeId::of::<super::Disabled>()
+    }
+
+    /// The components that the type itself requires.
+    #[inline]
+    pub(crate) fn requirements(self) -> &'static [Requirement] {
+        &self.0.vtable.requirements
+    }
+
+    pub(crate) fn is_internal(self) -> bool {
+        self.0.vtable.is_internal
+    }
+
+    /// A position in tables. It depends on the order of first use, so no result may depend on it.
+    #[inline(always)]
+    pub(crate) fn index(self) -> usize {
+        self.0.index as usize
+    }
+
+    #[inline(always)]
+    pub(crate) fn info(self) -> &'static ComponentInfo {
+        self.0
+    }
+
+    fn sort_key(self) -> ([&'static str; 3], u32) {
+        let meta = self.meta();
+        let names = [meta.portable_name(), meta.stable_name(), meta.type_name()];
+        (names, self.0.index)
+    }
+}
+
+impl PartialEq for ComponentId {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
+
+impl Eq for ComponentId {}
+
+impl Hash for ComponentId {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.kind.hash(state);
+    }
+}
+
+impl Ord for ComponentId {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.sort_key().cmp(&other.sort_key())
+    }
+}
+
+impl PartialOrd for ComponentId {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+/// Prints the type's name as written in code.
+impl fmt::Display for ComponentId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.meta().declared_name())
+    }
+}
+
+/// Prints the name from the type's metadata.
+impl fmt::Debug for ComponentId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.meta().name())
+    }
+}
+
+/// An id that is known to be that of `T`.
+pub(crate) struct Key<T>(ComponentId, PhantomData<fn(T) -> T>);
+
+impl<T: Component> Key<T> {
+    #[inline(always)]
+    pub fn new() -> Self {
+        Self(ComponentId::of::<T>(), PhantomData)
+    }
+
+    #[inline(always)]
+    pub fn id(&self) -> ComponentId {
+        self.0
+    }
+}

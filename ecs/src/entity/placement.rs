@@ -1,0 +1,354 @@
+//! Which slot a new entity gets. Each kind fills blocks of its own, lowest free slot first.
+
+use crate::entity::EntityBlock;
+use crate::util::version::Version;
+use std::collections::HashMap;
+use std::hash::BuildHasherDefault;
+
+use super::Slot;
+
+use crate::error::{Error, ErrorKind};
+use crate::util::bits::{BLOCK, BitSet, SparseBitSet, grow, indices, make_room};
+use crate::util::per_type::AlreadyHashed;
+
+/// One short of all that a `u32` index allows, so that the slot count fits a 32-bit `usize`.
+/// The unit tests cannot afford that many.
+pub(crate) const MAX_BLOCKS: usize = if cfg!(test) { 1 << 8 } else { (1 << 26) - 1 };
+
+/// A fixed hash of the set of component types that an entity is spawned with.
+/// A collision only makes two kinds share blocks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Kind(pub u64);
+
+impl Kind {
+    /// FNV-1a, then SplitMix64's finaliser so that sums of similar names don't collide.
+    pub fn of_name(stable_name: &str) -> Self {
+        let mut hash = stable_name
+            .bytes()
+            .fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
+                (hash ^ u64::from(byte)).wrapping_mul(0x0000_0100_0000_01b3)
+            });
+        hash = (hash ^ (hash >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        hash = (hash ^ (hash >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        Self(hash ^ (hash >> 31))
+    }
+
+    /// A sum, so that the order of the components doesn't matter.
+    pub fn with(self, other: Self) -> Self {
+        Self(self.0.wrapping_add(other.0))
+    }
+}
+
+/// A kind's position in one world's list. It has no effect on placement.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct KindIndex(u32);
+
+#[derive(Clone, Copy, Default)]
+struct Block {
+    /// Slots that are alive, reserved or retired.
+    taken: u64,
+    /// Slots that were taken since the last flush that moves entities. Some may be free again.
+    recent: u64,
+    kind: KindIndex,
+    /// Nothing of its [`EntityBlock`] has changed since it was given a version. This fits in the padding.
+    has_version: bool,
+}
+
+/// The blocks of one kind that have a free slot.
+#[derive(Default)]
+struct OpenBlocks {
+    kind: Kind,
+    all: SparseBitSet,
+    lowest: Option<usize>,
+}
+
+impl OpenBlocks {
+    #[inline]
+    fn insert(&mut self, block: usize) {
+        self.all.insert(block);
+        self.lowest = Some(self.lowest.map_or(block, |lowest| lowest.min(block)));
+    }
+
+    #[inline(never)]
+    fn remove(&mut self, block: usize) {
+        self.all.remove(block);
+        if self.lowest == Some(block) {
+            self.lowest = self.all.first();
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Placement {
+    blocks: Vec<Block>,
+    open: Vec<OpenBlocks>,
+    kinds: HashMap<Kind, KindIndex, BuildHasherDefault<AlreadyHashed>>,
+    /// Blocks with no entity, which can serve any kind.
+    vacant: BitSet,
+    /// The slots whose index has used up its generations. They never move.
+    retired: BitSet,
+    /// The blocks that may have recent slots.
+    recent: BitSet,
+    /// By block. It is empty until a version is asked for.
+    versions: Vec<Version>,
+}
+
+impl Placement {
+    pub fn index_of(&mut self, kind: Kind) -> KindIndex {
+        *self.kinds.entry(kind).or_insert_with(|| {
+            self.open.push(OpenBlocks {
+                kind,
+                ..OpenBlocks::default()
+            });
+            KindIndex(self.open.len() as u32 - 1)
+        })
+    }
+
+    /// The block that `kind` fills next, and its free slots. The caller must take at least one.
+    #[inline]
+    pub fn vacancy(&mut self, kind: KindIndex) -> Result<(usize, u64), Error> {
+        let block = match self.open[kind.0 as usize].lowest {
+            Some(block) => block,
+            None => self.open_block(kind)?,
+        };
+        Ok((block, !self.blocks[block].taken))
+    }
+
+    /// As [`take_lowest`](Self::take_lowest), if that takes a slot of `block` and has no list to change.
+    #[inline(always)]
+    pub fn take_lowest_simply(&mut self, kind: KindIndex, block: usize) -> Option<Slot> {
+        let is_next = self.open.get(kind.0 as usize)?.lowest == Some(block);
+        let state = self.blocks.get_mut(block)?;
+        let taken = state.taken | state.taken.wrapping_add(1);
+        if !is_next || taken == !0 || state.recent == 0 {
+            return None;
+        }
+        let bit = taken ^ state.taken;
+        (state.taken, state.recent, state.has_version) = (taken, state.recent | bit, false);
+        Some(Slot::new(block, bit.trailing_zeros() as usize % BLOCK))
+    }
+
+    /// Takes the slot that `kind` fills next.
+    #[inline(always)]
+    pub fn take_lowest(&mut self, kind: KindIndex) -> Result<Slot, Error> {
+        let (block, free) = self.vacancy(kind)?;
+        let offset = free.trailing_zeros() as usize % BLOCK;
+        self.take(block, 1 << offset);
+        Ok(Slot::new(block, offset))
+    }
+
+    #[cold]
+    fn open_block(&mut self, kind: KindIndex) -> Result<usize, Error> {
+        let block = self.vacant.pop_first().unwrap_or(self.blocks.len());
+        if block >= MAX_BLOCKS {
+            let message = format!("the world is full: all {MAX_BLOCKS} blocks of 64 are in use");
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        grow(&mut self.blocks, block + 1, Block::default);
+        self.blocks[block].kind = kind;
+        self.open[kind.0 as usize].insert(block);
+        Ok(block)
+    }
+
+    #[inline]
+    pub fn take(&mut self, block: usize, slots: u64) {
+        let state = &mut self.blocks[block];
+        debug_assert_eq!(state.taken & slots, 0);
+        state.taken |= slots;
+        state.has_version = false;
+        if state.recent == 0 {
+            self.recent.insert(block);
+        }
+        state.recent |= slots;
+        if state.taken == !0 {
+            self.open[state.kind.0 as usize].remove(block);
+        }
+    }
+
+    /// Has a slot that is taken never be used again.
+    #[cold]
+    pub fn retire(&mut self, slot: Slot) {
+        self.retired.insert(slot.position());
+    }
+
+    /// Frees `slots`, except for those that have been retired.
+    #[inline]
+    pub fn release(&mut self, block: usize, slots: u64) {
+        let (state, retired) = (&mut self.blocks[block], self.retired.word(block));
+        debug_assert_eq!(state.taken & slots, slots);
+        let was_full = state.taken == !0;
+        state.taken &= !slots | retired;
+        state.has_version = false;
+        if state.taken == retired {
+            self.open[state.kind.0 as usize].remove(block);
+            if state.taken != !0 {
+                self.vacant.insert(block);
+            }
+        } else if was_full && state.taken != !0 {
+            self.open[state.kind.0 as usize].insert(block);
+        }
+    }
+
+    /// The slots of `block` that are alive or reserved.
+    #[inline]
+    pub fn in_use(&self, block: usize) -> u64 {
+        let state = self.blocks.get(block);
+        state.map_or(0, |state| state.taken & !self.retired.word(block))
+    }
+
+    /// The slots of `block` that are alive, reserved or retired.
+    pub fn taken(&self, block: usize) -> u64 {
+        self.blocks.get(block).map_or(0, |state| state.taken)
+    }
+
+    /// Means nothing for a vacant block.
+    pub fn kind_of(&self, block: usize) -> Kind {
+        let state = self.blocks.get(block);
+        state.map_or(Kind::default(), |state| {
+            self.open[state.kind.0 as usize].kind
+        })
+    }
+
+    /// Whether some block of this kind has a free slot.
+    pub fn has_room_for(&self, kind: KindIndex) -> bool {
+        self.open[kind.0 as usize].lowest.is_some()
+    }
+
+    /// Whether this many more blocks are sure to be had.
+    pub fn can_open(&self, blocks: usize) -> bool {
+        self.blocks.len() + blocks <= MAX_BLOCKS
+    }
+
+    /// Gives a block another kind, and other slots that are in use.
+    pub fn reassign(&mut self, block: usize, kind: Kind, in_use: u64) {
+        for skipped in self.blocks.len()..block {
+            self.vacant.insert(skipped);
+        }
+        grow(&mut self.blocks, block + 1, Block::default);
+        let (kind, taken) = (self.index_of(kind), in_use | self.retired.word(block));
+        self.open[self.blocks[block].kind.0 as usize].remove(block);
+        self.vacant.remove(block);
+        self.blocks[block] = Block {
+            kind,
+            taken,
+            has_version: false,
+            ..self.blocks[block]
+        };
+        self.list(block, in_use);
+    }
+
+    /// Lists a block as open or vacant, unless it is full.
+    fn list(&mut self, block: usize, in_use: u64) {
+        let Block { taken, kind, .. } = self.blocks[block];
+        match (in_use, taken) {
+            (_, u64::MAX) => {}
+            (0, _) => self.vacant.insert(block),
+            _ => self.open[kind.0 as usize].insert(block),
+        }
+    }
+
+    #[inline]
+    pub fn has_recent(&self) -> bool {
+        self.recent.end() > 0
+    }
+
+    /// Visits each block that may have recent slots, with those slots and its kind.
+    #[inline(always)]
+    pub fn each_recent(&self, mut visit: impl FnMut(usize, u64, Kind)) {
+        let mut from = 0;
+        while let Some(region) = self.recent.next_word(from) {
+            for block in indices(region, self.recent.word(region)) {
+                let Block { recent, kind, .. } = self.blocks[block];
+                visit(block, recent, self.open[kind.0 as usize].kind);
+            }
+            from = region + 1;
+        }
+    }
+
+    /// Has some slots of a block no longer count as recent. It follows a `reassign`, which clears the version.
+    pub fn settle(&mut self, block: usize, slots: u64) {
+        let state = &mut self.blocks[block];
+        debug_assert!(!state.has_version);
+        state.recent &= !slots;
+    }
+
+    /// Has no living entity count as recent. A reserved one has yet to be spawned.
+    pub fn settle_all(&mut self, alive: &BitSet) {
+        let mut from = 0;
+        while let Some(region) = self.recent.next_word(from) {
+            let mut settled = 0;
+            for block in indices(region, self.recent.word(region)) {
+                let state = &mut self.blocks[block];
+                state.recent &= state.taken & !alive.word(block) & !self.retired.word(block);
+                state.has_version = false;
+                settled |= u64::from(state.recent == 0) << (block % BLOCK);
+            }
+            self.recent.remove_bits(region, settled);
+            from = region + 1;
+        }
+        self.recent.trim();
+    }
+
+    pub fn blocks(&self) -> usize {
+        self.blocks.len()
+    }
+
+    /// The block's version, which becomes `now` if it has none.
+    #[inline]
+    pub fn version(&mut self, block: usize, alive: &BitSet, now: Version) -> Version {
+        let Some(state) = self.blocks.get_mut(block) else {
+            return now;
+        };
+        if !state.has_version {
+            // A copy has no reservations, so a block with one must differ from it.
+            state.has_version = state.taken == alive.word(block) | self.retired.word(block);
+            grow(&mut self.versions, block + 1, || now);
+            self.versions[block] = now;
+        }
+        self.versions[block]
+    }
+
+    /// `copy` has its living entities already.
+    pub fn copy_block(&self, block: usize, copy: &mut EntityBlock) {
+        copy.kind = if copy.alive == 0 {
+            Kind::default()
+        } else {
+            self.kind_of(block)
+        };
+        copy.recent = self
+            .blocks
+            .get(block)
+            .map_or(0, |state| state.recent & copy.alive);
+        copy.retired = self.retired.word(block);
+    }
+
+    pub fn restore_block(&mut self, block: usize, saved: &EntityBlock, version: Version) {
+        self.retired.remove_bits(block, !0);
+        self.retired.insert_bits(block, saved.retired);
+        self.reassign(block, saved.kind, saved.alive);
+        self.blocks[block].recent = saved.recent;
+        self.recent.set(block, saved.recent != 0);
+        if version != Version::NONE {
+            grow(&mut self.versions, block + 1, || version);
+            (self.blocks[block].has_version, self.versions[block]) = (true, version);
+        }
+    }
+
+    pub fn reserve(&mut self, blocks: usize) {
+        make_room(&mut self.blocks, blocks);
+    }
+}
+
+buffers!(OpenBlocks { all });
+buffers!(Placement { blocks, open, vacant, retired, recent, versions } each { open });
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    // Kinds decide handles, so a change of hash changes every replay.
+    #[test]
+    fn the_hash_of_a_kind_is_fixed() {
+        assert_eq!(Kind::of_name("position"), Kind(1_052_429_635_838_278_849));
+    }
+}

@@ -1,0 +1,472 @@
+//! Collecting what a pipeline is built from.
+
+use std::any::TypeId;
+use std::fmt;
+use std::sync::Arc;
+
+use super::layers::{self, LayerRule};
+use super::module::{Defaults, Module, ModuleName};
+use super::node::{Entry, Tree};
+use crate::component::{Bundle, Component};
+use crate::error::Error;
+use crate::pipeline::states::States;
+use crate::pipeline::{Phase, Pipeline, Runner};
+use crate::state::StateValue;
+use crate::storage::Boxed;
+use crate::system::{Constraint, ConstraintSide, Injections, IntoSystem, IntoSystems, Layer};
+use crate::system::{PostInject, Process, ProcessId, SystemConfig, SystemInfo};
+use crate::world::World;
+
+/// What a pipeline does when a system returns an error or panics. Either way that system's commands
+/// are dropped, and the world and the pipeline stay usable.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum OnFailure {
+    /// The process stops. An error is returned with the system's name, and a panic unwinds.
+    #[default]
+    Stop,
+    /// The failure goes to the log target `ecs::pipeline`, and the next system runs.
+    Log,
+}
+
+type Registration = Box<dyn Fn(&mut World) -> Result<(), Error> + Send + Sync>;
+
+/// Collects the systems, layers and injected values of a [`Pipeline`].
+///
+/// Nothing is checked until [`build`](Self::build), which reports every problem at once.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Component, Clone, Default)] struct Score(u32);
+/// # fn input() {}
+/// fn reward(mut score: ResMut<Score>) {
+///     score.0 += 1;
+/// }
+///
+/// let mut world = World::new();
+/// let mut pipeline = Pipeline::builder()
+///     .init_resource(Score(0))
+///     .add_systems((input, reward))
+///     .build_and_init(&mut world)?;
+/// pipeline.run(&mut world)?;
+/// assert_eq!(world.resource::<Score>().unwrap().0, 1);
+/// # Ok::<(), ecs::Error>(())
+/// ```
+#[doc(alias = "App")]
+#[derive(Default)]
+#[must_use = "call `build` to get the pipeline"]
+pub struct PipelineBuilder {
+    entries: Vec<Entry>,
+    layer_rules: Vec<LayerRule>,
+    injections: Injections,
+    runners: Vec<(ProcessId, Runner)>,
+    on_failure: OnFailure,
+    is_parallel: bool,
+    states: Vec<Box<dyn StateValue>>,
+    resources: Vec<Boxed>,
+    registrations: Vec<Registration>,
+    /// The modules being imported, outermost first, and what they give their systems.
+    modules: Vec<ModuleName>,
+    defaults: Defaults,
+    /// Each module that has been imported, with whether it may be so only once.
+    imports: Vec<(TypeId, bool)>,
+}
+
+impl PipelineBuilder {
+    /// Adds a system or a group. A type may be added any number of times.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # fn input() {}
+    /// # fn physics() {}
+    /// # let mut world = World::new();
+    /// let pipeline = Pipeline::builder()
+    ///     .add_system(input)
+    ///     .add_system(physics)
+    ///     .build(&mut world)?;
+    /// assert!(pipeline.systems().map(|system| system.name()).eq(["input", "physics"]));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    pub fn add_system<M>(self, system: impl IntoSystem<M>) -> Self {
+        self.add(system.into_system(), false)
+    }
+
+    /// Adds a tuple of systems or groups, in its order.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # fn input() {}
+    /// # fn physics() {}
+    /// # fn draw() {}
+    /// # let mut world = World::new();
+    /// let pipeline = Pipeline::builder()
+    ///     .add_systems((input, physics, draw))
+    ///     .build(&mut world)?;
+    /// assert!(pipeline.systems().map(|system| system.name()).eq(["input", "physics", "draw"]));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    #[doc(alias = "chain")]
+    pub fn add_systems<M>(self, systems: impl IntoSystems<M>) -> Self {
+        (systems.into_systems().into_iter())
+            .fold(self, |builder, system| builder.add(system, false))
+    }
+
+    /// Adds a system, unless one of its type has been added, in whatever layer, module or group.
+    pub fn add_unique<M>(self, system: impl IntoSystem<M>) -> Self {
+        self.add(system.into_system(), true)
+    }
+
+    fn add(mut self, mut config: SystemConfig, is_unique: bool) -> Self {
+        let mut earlier = self.entries.iter_mut();
+        if is_unique
+            && let Some(entry) = earlier.find(|entry| entry.config.includes(&config.identity))
+        {
+            entry.is_unique |= entry.config.identity == config.identity;
+            return self;
+        }
+        config.place = config.place.or(self.defaults.place);
+        config
+            .constraints
+            .extend_from_slice(&self.defaults.constraints);
+        self.entries.push(Entry {
+            config,
+            modules: self.modules.clone(),
+            is_unique,
+        });
+        self
+    }
+
+    /// Adds a module's systems at this place in the order of adding.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # fn physics() {}
+    /// # let mut world = World::new();
+    /// struct Physics;
+    ///
+    /// impl Module for Physics {
+    ///     fn import(self, builder: PipelineBuilder) -> PipelineBuilder {
+    ///         builder.add_system(physics)
+    ///     }
+    /// }
+    ///
+    /// let pipeline = Pipeline::builder()
+    ///     .add_module(Physics)
+    ///     .build(&mut world)?;
+    /// assert!(pipeline.systems().map(|system| system.name()).eq(["physics"]));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    #[doc(alias = "add_plugins")]
+    pub fn add_module<M: Module>(self, module: M) -> Self {
+        self.import(module, false)
+    }
+
+    /// Adds a module that several others may need, unless its type has been added already. Later calls for
+    /// that type do nothing, and that goes for [`add_module`](Self::add_module) too.
+    pub fn add_unique_module<M: Module>(self, module: M) -> Self {
+        self.import(module, true)
+    }
+
+    fn import<M: Module>(mut self, module: M, is_unique: bool) -> Self {
+        let Some(outer) = self.begin_import(ModuleName::of::<M>(), module.place(), is_unique)
+        else {
+            return self;
+        };
+        self = module.import(self);
+        (self.modules, self.defaults) = outer;
+        self
+    }
+
+    /// Returns what to go back to afterwards, or `None` if the module is not to be imported again.
+    fn begin_import(
+        &mut self,
+        name: ModuleName,
+        own: Defaults,
+        is_unique: bool,
+    ) -> Option<(Vec<ModuleName>, Defaults)> {
+        if let Some((_, was_unique)) = self
+            .imports
+            .iter_mut()
+            .find(|(type_id, _)| *type_id == name.type_id)
+        {
+            *was_unique |= is_unique;
+            if *was_unique {
+                return None;
+            }
+        }
+        let outer = (self.modules.clone(), self.defaults.clone());
+        let import = Some(self.imports.len());
+        self.imports.push((name.type_id, is_unique));
+        self.modules.push(name);
+        self.defaults.place = own.place.or(self.defaults.place);
+        let constraints = own.constraints.into_iter();
+        self.defaults
+            .constraints
+            .extend(constraints.map(|constraint| Constraint {
+                import,
+                ..constraint
+            }));
+        Some(outer)
+    }
+
+    /// Has the pipeline keep a [`State`](crate::State) of this type, which begins as `first` unless
+    /// the world has one, as after a load. States of several types change in the order of these calls.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] enum Screen { Menu, Playing }
+    /// # let mut world = World::new();
+    /// Pipeline::builder().add_state(Screen::Menu).build_and_init(&mut world)?.run(&mut world)?;
+    /// assert_eq!(world.resource::<ecs::State<Screen>>().unwrap().get(), &Screen::Menu);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    #[doc(alias = "init_state", alias = "insert_state")]
+    pub fn add_state<S: Component + Clone + PartialEq>(mut self, first: S) -> Self {
+        self.states.push(Box::new(first));
+        self
+    }
+
+    /// Has [`build`](Self::build) give the world this resource, unless it has one of the type by then.
+    /// So a module can bring its settings, and the game or a save can still override them.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Default)] struct Score(u32);
+    /// # let mut world = World::new();
+    /// Pipeline::builder().init_resource(Score(5)).build(&mut world)?;
+    /// assert_eq!(world.resource::<Score>().unwrap().0, 5);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    pub fn init_resource<T: Component>(mut self, value: T) -> Self {
+        self.resources.push(Boxed::new(value));
+        self
+    }
+
+    /// Has [`build`](Self::build) call [`World::register`] first, so that saves and prefab files may hold a
+    /// module's types even if none of its systems names them.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component)]
+    /// #[meta(id = "torch")]
+    /// struct Torch;
+    ///
+    /// let mut world = World::new();
+    /// Pipeline::builder().register::<Torch>().build(&mut world)?;
+    /// assert!(world.component_with_id("torch").is_some());
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    pub fn register<B: Bundle>(self) -> Self {
+        self.registering(Box::new(World::register::<B>))
+    }
+
+    /// As [`register`](Self::register), for [`World::register_as`].
+    pub fn register_as<T: Component, D: ?Sized + 'static>(
+        self,
+        shared: fn(&T) -> &D,
+        exclusive: fn(&mut T) -> &mut D,
+    ) -> Self {
+        self.registering(Box::new(move |world| world.register_as(shared, exclusive)))
+    }
+
+    pub(crate) fn registering(mut self, registration: Registration) -> Self {
+        self.registrations.push(registration);
+        self
+    }
+
+    /// Places `layer` directly before `anchor`.
+    ///
+    /// Either may be used, and `anchor` declared, earlier or later. Of two layers put in the same
+    /// place, the one declared last is next to the anchor. Declaring a layer again is fine, as long
+    /// as the declarations agree.
+    pub fn layer_before(self, layer: Layer, anchor: Layer) -> Self {
+        self.place_layer(layer, ConstraintSide::Before, anchor)
+    }
+
+    /// As [`layer_before`](Self::layer_before), directly after `anchor`.
+    pub fn layer_after(self, layer: Layer, anchor: Layer) -> Self {
+        self.place_layer(layer, ConstraintSide::After, anchor)
+    }
+
+    fn place_layer(mut self, layer: Layer, side: ConstraintSide, anchor: Layer) -> Self {
+        self.layer_rules.push(LayerRule {
+            layer,
+            side,
+            anchor,
+        });
+        self
+    }
+
+    /// Gives `value` to every [`Injected<T>`](crate::Injected), whether added before or after.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// struct Rules {
+    ///     lives: i32,
+    /// }
+    ///
+    /// fn spawn_hero(rules: Injected<Rules>, mut commands: Commands) {
+    ///     commands.spawn(Health(rules.lives));
+    /// }
+    ///
+    /// let builder = Pipeline::builder().inject(Rules { lives: 3 }).add_system(spawn_hero);
+    /// builder.build_and_init(&mut world)?.run(&mut world)?;
+    /// assert_eq!(world.len(), 1);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    pub fn inject<T: Send + Sync + 'static>(self, value: T) -> Self {
+        self.inject_shared(Arc::new(value))
+    }
+
+    /// As [`inject`](Self::inject), for a value that is shared already, or a trait object.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # use std::sync::Arc;
+    /// # trait Font: Send + Sync {}
+    /// # struct Mono;
+    /// # impl Font for Mono {}
+    /// // One value, reachable under both types.
+    /// let mono = Arc::new(Mono);
+    /// let builder = Pipeline::builder().inject_shared(mono.clone()).inject_shared::<dyn Font>(mono);
+    /// assert!(builder.injected::<Mono>().is_some() && builder.injected::<dyn Font>().is_some());
+    /// ```
+    pub fn inject_shared<T: ?Sized + Send + Sync + 'static>(mut self, value: Arc<T>) -> Self {
+        self.injections.insert(value);
+        self
+    }
+
+    /// The `T` that has been injected so far, as a module's configuration.
+    pub fn injected<T: ?Sized + 'static>(&self) -> Option<Arc<T>> {
+        self.injections.get()
+    }
+
+    /// Wraps each system's call in process `P`, replacing any earlier runner.
+    ///
+    /// The runner may make the call any number of times. The process stays on the calling thread.
+    ///
+    /// ```
+    /// # use ecs::{Run, prelude::*};
+    /// # fn think() {}
+    /// let builder = Pipeline::builder().add_system(think).runner::<Run>(|system, call| {
+    ///     println!("before {}", system.name());
+    ///     call()
+    /// });
+    /// # let mut world = World::new();
+    /// # builder.build_and_init(&mut world).unwrap().run(&mut world).unwrap();
+    /// ```
+    pub fn runner<P: Process>(
+        mut self,
+        runner: impl FnMut(&SystemInfo, &mut dyn FnMut() -> Result<(), Error>) -> Result<(), Error>
+        + Send
+        + 'static,
+    ) -> Self {
+        let process = ProcessId::of::<P>();
+        self.runners.retain(|(earlier, _)| *earlier != process);
+        self.runners.push((process, Box::new(runner)));
+        self
+    }
+
+    /// Lets neighbouring systems whose access doesn't conflict run at once, on rayon's threads.
+    ///
+    /// The world ends exactly as on one thread, handles included, unless a system fails or systems
+    /// share state through interior mutability. Without the `parallel` feature this does nothing.
+    pub fn parallel(mut self) -> Self {
+        self.is_parallel = true;
+        self
+    }
+
+    /// Sets what happens when a system fails.
+    pub fn on_failure(mut self, policy: OnFailure) -> Self {
+        self.on_failure = policy;
+        self
+    }
+
+    /// Orders the systems, makes their masks and pools, checks their access, fills their `#[inject]`
+    /// fields, and then runs the [`PostInject`] process.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// fn clash(_: Inc<&mut Health>, _: Inc<&Health>) {}
+    ///
+    /// let error = Pipeline::builder().add_system(clash).build(&mut world).err().unwrap();
+    /// assert_eq!(error.kind(), ecs::ErrorKind::Conflict);
+    /// ```
+    ///
+    /// # Errors
+    /// If the parameters of a system conflict, an injected value is missing, the order cannot be met, or a
+    /// setting is wrong. The error lists every problem that was found.
+    pub fn build(self, world: &mut World) -> Result<Pipeline, Error> {
+        let mut problems = Vec::new();
+        let mut pipeline = Pipeline {
+            world: world.id(),
+            phase: Phase::Built,
+            tree: Tree::default(),
+            layers: layers::resolve(&self.layer_rules, &mut problems),
+            programs: Vec::new(),
+            states: States::new(self.states, world, &mut problems),
+            injections: self.injections,
+            runners: self.runners,
+            on_failure: self.on_failure,
+            is_parallel: self.is_parallel,
+            is_profiling: false,
+            paused: None,
+            is_paused_in_run: false,
+            spare_frames: Default::default(),
+            #[cfg(feature = "serde")]
+            probe: None,
+            #[cfg(feature = "inspector")]
+            remote: Default::default(),
+        };
+        problems.extend(pipeline.injections.doubles());
+        problems.extend(
+            self.resources
+                .iter()
+                .filter_map(|value| world.register_id(value.id()).err()),
+        );
+        problems.extend(
+            self.registrations
+                .iter()
+                .filter_map(|register| register(world).err()),
+        );
+        pipeline.adopt_all(self.entries, world, &mut problems);
+        Error::check_all(problems)?;
+        for value in self.resources {
+            if world.resources.value(value.id()).is_none() {
+                world.store.note_resource_change(value.id());
+                world.resources.put(value);
+            }
+        }
+        pipeline.states.install(world);
+        pipeline.compile(world);
+        pipeline.run_lifecycle(&[ProcessId::of::<PostInject>()], None, world)?;
+        Ok(pipeline)
+    }
+
+    /// [`build`](Self::build), and then [`Pipeline::init`].
+    ///
+    /// # Errors
+    /// As those two.
+    pub fn build_and_init(self, world: &mut World) -> Result<Pipeline, Error> {
+        let mut pipeline = self.build(world)?;
+        pipeline.init(world)?;
+        Ok(pipeline)
+    }
+}
+
+impl fmt::Debug for PipelineBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let systems = self
+            .entries
+            .iter()
+            .map(|entry| &entry.config.name)
+            .collect::<Vec<_>>();
+        f.debug_struct("PipelineBuilder")
+            .field("systems", &systems)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,108 @@
+//! A pipeline as text: Markdown for people, and `Debug`.
+
+use std::fmt::{self, Display};
+
+use super::outline::{Outline, notes};
+use crate::pipeline::Pipeline;
+use crate::pipeline::assemble::node::{NodeId, Tree};
+
+const TABLE_HEAD: &str =
+    "| System | Runs in | Matches | Reads | Writes | Description |\n|---|---|---|---|---|---|\n";
+
+impl Pipeline {
+    /// A Markdown page of the layers, their systems, and what each matches, reads and writes.
+    ///
+    /// Names and descriptions come from metadata. Hidden systems and components are left out.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component)] struct Position(f32);
+    /// # #[derive(Component)] struct Velocity(f32);
+    /// fn movement(_: (Inc<&mut Position>, Inc<&Velocity>)) {}
+    ///
+    /// let pipeline = Pipeline::builder().add_system(movement).build(&mut World::new())?;
+    /// let row = "| movement | Run | inc(Position, Velocity) | Velocity | Position |  |";
+    /// assert!(pipeline.describe().contains(row));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    pub fn describe(&self) -> String {
+        let mut page = String::from("# Pipeline\n");
+        for (layer, outlines) in self.outline() {
+            page += &format!("\n## {}\n\n{TABLE_HEAD}", escaped(layer.name()));
+            page.extend(outlines.iter().map(table_row));
+        }
+        page
+    }
+}
+
+fn table_row(outline: &Outline<'_>) -> String {
+    let module = outline
+        .module
+        .map_or(String::new(), |module| format!(" ({module})"));
+    let masks = outline
+        .masks
+        .iter()
+        .map(ToString::to_string)
+        .collect::<Vec<_>>();
+    let mut paragraphs = outline.info.meta.description().split("\n\n");
+    let cells = [
+        outline.path.join(" / ") + &module,
+        joined(&outline.runs_in),
+        masks.join("; "),
+        joined(&outline.reads),
+        joined(&outline.writes),
+        paragraphs.next().unwrap_or_default().to_owned(),
+    ];
+    let cells = cells.iter().map(|cell| escaped(cell)).collect::<Vec<_>>();
+    format!("| {} |\n", cells.join(" | "))
+}
+
+fn escaped(text: &str) -> String {
+    text.replace('|', "\\|")
+        .replace('<', "\\<")
+        .replace('\n', " ")
+}
+
+pub(crate) fn joined(items: impl IntoIterator<Item = impl Display>) -> String {
+    items
+        .into_iter()
+        .map(|item| item.to_string())
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+struct Summary<'a>(&'a Tree, NodeId);
+
+impl fmt::Debug for Summary<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self(tree, id) = *self;
+        let details = tree
+            .processes(&[id])
+            .into_iter()
+            .map(|process| process.to_string());
+        let details = joined(details.chain(notes(&tree[id])));
+        write!(f, "{} ({details})", tree[id].info.name)?;
+        if tree[id].is_group() {
+            f.write_str(" ")?;
+            f.debug_list()
+                .entries(tree[id].children.iter().map(|&child| Summary(tree, child)))
+                .finish()?;
+        }
+        Ok(())
+    }
+}
+
+/// Shows the systems by layer.
+impl fmt::Debug for Pipeline {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut pipeline = f.debug_struct("Pipeline");
+        for &layer in &self.layers {
+            let roots = self.tree.roots_in(layer);
+            let systems: Vec<_> = roots.map(|&id| Summary(&self.tree, id)).collect();
+            if !systems.is_empty() {
+                pipeline.field(layer.name(), &systems);
+            }
+        }
+        pipeline.finish()
+    }
+}

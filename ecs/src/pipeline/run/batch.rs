@@ -1,0 +1,144 @@
+//! Running systems that don't conflict at the same time.
+#![allow(unsafe_code)]
+
+use smallvec::SmallVec;
+
+use super::invoke::{Outcome, Prepare, worse};
+use crate::pipeline::Pipeline;
+use crate::pipeline::assemble::node::Node;
+use crate::pipeline::assemble::program::{Op, Step};
+use crate::system::{Call, Failure, Prepared, RunContext};
+
+struct Job {
+    step: Step,
+    node: Box<Node>,
+    outcome: Outcome,
+}
+
+impl Pipeline {
+    /// Runs the batch that starts at `*next` in `program`, and moves `*next` past it.
+    ///
+    /// Only its last system can have commands or hooks, so finishing that one afterwards gives the
+    /// world that running them one by one would.
+    pub(crate) fn run_batch(
+        &mut self,
+        program: usize,
+        next: &mut usize,
+        len: usize,
+        run: &mut RunContext<'_>,
+    ) -> SmallVec<[(Step, Outcome); 8]> {
+        let mut jobs = SmallVec::<[Job; 8]>::new();
+        let mut unprepared = None;
+        for &op in &self.programs[program].ops[*next..][..len] {
+            *next += 1;
+            let Op::Call(step) = op else { continue };
+            if !self.tree[step.node].is_active {
+                continue;
+            }
+            match self.tree[step.node].prepare_all(step, run) {
+                Ok(is_observed) => {
+                    let node = self.tree.take_out(step.node);
+                    let outcome = Ok(false);
+                    jobs.push(Job {
+                        step,
+                        node,
+                        outcome,
+                    });
+                    // Hooks can come and go, so this end of a batch is found at run time.
+                    if is_observed {
+                        break;
+                    }
+                }
+                Err(failure) => {
+                    unprepared = Some((step, Err(failure)));
+                    break;
+                }
+            }
+        }
+        // SAFETY: all the jobs have been prepared, the program put no two that conflict in a batch,
+        // and this is the run context's thread.
+        unsafe { run_together(&mut jobs, run, self.is_profiling) };
+        let mut outcomes = SmallVec::<[(Step, Outcome); 8]>::new();
+        for mut job in jobs {
+            let outcome = worse(job.outcome, job.node.run_after_hooks(job.step, run));
+            self.tree.put_back(job.step.node, job.node);
+            outcomes.push((job.step, outcome));
+        }
+        if let Some((step, outcome)) = outcomes.pop() {
+            let finished = self.tree[step.node].call(step).finish(run, outcome.is_ok());
+            outcomes.push((step, worse(outcome, finished)));
+        }
+        if let Some(unprepared) = unprepared {
+            outcomes.push(unprepared);
+        }
+        outcomes
+    }
+}
+
+impl Node {
+    /// Prepares the method and its conditions, and says whether it writes an observed pool.
+    fn prepare_all(&mut self, step: Step, run: &mut RunContext<'_>) -> Result<bool, Failure> {
+        for condition in &mut self.conditions {
+            condition.prepare(run)?;
+        }
+        Ok(self.call(step).prepare(run)?.is_observed)
+    }
+}
+
+impl Job {
+    /// # Safety
+    /// As for `Call::assume_prepared`, for the job's method and its conditions.
+    unsafe fn run(&mut self, run: &RunContext<'_>, is_profiling: bool) {
+        struct InBatch<'a>(&'a RunContext<'a>);
+
+        impl Prepare for InBatch<'_> {
+            fn prepare<'a, Out>(
+                &'a mut self,
+                call: &'a mut Call<Out>,
+            ) -> Result<Prepared<'a, Out>, Failure> {
+                // SAFETY: `Node::invoke` passes only the job's calls, which `prepare_all` has
+                // prepared, and which conflict with no other job's.
+                Ok(unsafe { call.assume_prepared(self.0) })
+            }
+        }
+
+        self.outcome = self.node.invoke(self.step, &mut InBatch(run), is_profiling);
+    }
+}
+
+/// # Safety
+/// The jobs have been prepared, no two conflict, and this is the run context's thread.
+#[cfg(feature = "parallel")]
+unsafe fn run_together(jobs: &mut [Job], run: &RunContext<'_>, is_profiling: bool) {
+    rayon_core::in_place_scope(|scope| {
+        let mut here = SmallVec::<[&mut Job; 8]>::new();
+        let is_non_send = |job: &Job| {
+            let mut accesses = job.node.access(job.step.method as usize);
+            accesses.any(|access| access.is_non_send)
+        };
+        let any_is_non_send = jobs.iter().any(is_non_send);
+        for job in jobs {
+            // This thread would only wait otherwise, so it takes the first job.
+            if is_non_send(job) || (here.is_empty() && !any_is_non_send) {
+                here.push(job);
+            } else {
+                // SAFETY: the job may run on any thread, is prepared, and conflicts with no other.
+                scope.spawn(move |_| unsafe { job.run(run, is_profiling) });
+            }
+        }
+        for job in here {
+            // SAFETY: `in_place_scope` runs this on the calling thread.
+            unsafe { job.run(run, is_profiling) };
+        }
+    });
+}
+
+/// # Safety
+/// The jobs have been prepared, and this is the run context's thread.
+#[cfg(not(feature = "parallel"))]
+unsafe fn run_together(jobs: &mut [Job], run: &RunContext<'_>, is_profiling: bool) {
+    for job in jobs {
+        // SAFETY: the job is prepared, and runs alone on the context's thread.
+        unsafe { job.run(run, is_profiling) };
+    }
+}

@@ -1,0 +1,229 @@
+//! One run of one system: its conditions, its call, and its timing.
+
+use std::any::Any;
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+use crate::pipeline::Runner;
+use crate::pipeline::assemble::node::{Node, Tree};
+use crate::pipeline::assemble::program::{Op, Step};
+use crate::pipeline::timing::{Record, Stopwatch};
+use crate::system::{Call, Failure, Prepared, RunContext, SystemInfo};
+use crate::util::bits::cold_path;
+
+/// Whether the system ran, or was skipped.
+pub(super) type Outcome = Result<bool, Failure>;
+
+/// Readies a system's calls: now if it runs alone, and beforehand if it is in a batch.
+pub(super) trait Prepare {
+    fn prepare<'a, Out>(
+        &'a mut self,
+        call: &'a mut Call<Out>,
+    ) -> Result<Prepared<'a, Out>, Failure>;
+}
+
+impl Prepare for RunContext<'_> {
+    #[inline(always)]
+    fn prepare<'a, Out>(
+        &'a mut self,
+        call: &'a mut Call<Out>,
+    ) -> Result<Prepared<'a, Out>, Failure> {
+        call.prepare(self)
+    }
+}
+
+/// The usual case, in a tight loop. Runs the plain calls from `next` on, until it comes to another
+/// operation, a failure, a request or a replaced world.
+#[inline(never)]
+pub(super) fn run_sequential(
+    ops: &[Op],
+    next: &mut Range<usize>,
+    tree: &mut Tree,
+    run: &mut RunContext<'_>,
+) -> Option<(Step, Outcome)> {
+    let mut rest = ops[next.clone()].iter();
+    let last = loop {
+        let Some(Op::Call(step @ Step { batch: 1, .. })) = rest.clone().next() else {
+            break None;
+        };
+        rest.next();
+        let node = &mut tree[step.node];
+        if !node.is_active {
+            cold_path();
+            if step.is_gated {
+                continue;
+            }
+        }
+        let call = &mut node.body.methods[step.method as usize].call;
+        // The two ways share no variable for their outcome, which would have to be in memory.
+        if step.is_unconditional
+            && let Some(call) = call.prepare_plain(run)
+        {
+            match call_traced(call, &mut *node.body.state, &node.info) {
+                Ok(_) => continue,
+                Err(failure) => break Some((*step, Err(failure))),
+            }
+        }
+        let world = run.world().id();
+        match node.run(*step, run, false) {
+            Ok(_) if node.call(*step).requests().is_empty() && run.world().id() == world => {}
+            Ok(ran) => break Some((*step, Ok(ran))),
+            Err(failure) => break Some((*step, Err(failure))),
+        }
+    };
+    next.start = next.end - rest.len();
+    last
+}
+
+#[inline(always)]
+fn call_traced(call: Prepared<'_, ()>, state: &mut dyn Any, info: &SystemInfo) -> Outcome {
+    #[cfg(feature = "tracing")]
+    let _span = tracing::info_span!(target: "ecs", "system", name = info.name()).entered();
+    Ok(call.invoke(state, info)?.is_some())
+}
+
+#[inline(never)]
+fn timed(record: &mut Record, call: impl FnOnce() -> Outcome) -> Outcome {
+    let stopwatch = Stopwatch::start_system();
+    let outcome = call();
+    stopwatch.stop_system((!matches!(outcome, Ok(false))).then_some(record));
+    outcome
+}
+
+/// The failure to report, if both steps have one. A panic is never replaced.
+#[inline(always)]
+pub(super) fn worse(outcome: Outcome, later: Result<(), Failure>) -> Outcome {
+    match (outcome, later) {
+        (Ok(_) | Err(Failure::Error(_)), Err(failure)) => Err(failure),
+        (outcome, _) => outcome,
+    }
+}
+
+impl Node {
+    #[inline(always)]
+    pub(super) fn call(&mut self, step: Step) -> &mut Call<()> {
+        &mut self.body.methods[step.method as usize].call
+    }
+
+    /// Runs the system on this thread.
+    #[inline(never)]
+    pub(super) fn run(
+        &mut self,
+        step: Step,
+        run: &mut RunContext<'_>,
+        is_profiling: bool,
+    ) -> Outcome {
+        let outcome = match self.invoke(step, run, is_profiling) {
+            // Merging outcomes would put them in memory, which costs more than a small system does.
+            Ok(ran) => match self.run_after_hooks(step, run) {
+                Ok(()) => return self.call(step).finish(run, true).map(|()| ran),
+                Err(failure) => Err(failure),
+            },
+            failed => worse(failed, self.run_after_hooks(step, run)),
+        };
+        worse(outcome, self.call(step).finish(run, false))
+    }
+
+    /// Runs the system through a user's runner.
+    pub(super) fn run_wrapped(
+        &mut self,
+        mut step: Step,
+        run: &mut RunContext<'_>,
+        is_profiling: bool,
+        runner: &mut Runner,
+    ) -> Outcome {
+        let is_gated = std::mem::take(&mut step.is_gated);
+        if is_gated && !self.conditions_hold(run)? {
+            return Ok(false);
+        }
+        let (info, mut has_run) = (self.info.clone(), false);
+        let mut call = || match self.run(step, run, is_profiling) {
+            Ok(ran) => {
+                has_run |= ran;
+                Ok(())
+            }
+            Err(Failure::Error(error)) => Err(error),
+            Err(Failure::Panic(payload)) => resume_unwind(*payload),
+        };
+        catch_unwind(AssertUnwindSafe(|| runner(&info, &mut call))).map_err(Failure::panic)??;
+        if is_gated && !has_run {
+            self.undo_conditions(run)?;
+        }
+        Ok(has_run)
+    }
+
+    /// Asks the conditions, and calls the method if they hold.
+    #[inline(always)]
+    pub(super) fn invoke(
+        &mut self,
+        step: Step,
+        run: &mut impl Prepare,
+        is_profiling: bool,
+    ) -> Outcome {
+        let is_wanted = self.conditions.is_empty() || !step.is_gated || self.ask_conditions(run)?;
+        let (method, state) = (step.method as usize, &mut *self.body.state);
+        let call = run.prepare(&mut self.body.methods[method].call)?;
+        if is_profiling {
+            self.records[method].matches.clear();
+            self.records[method].matches.extend(call.matches());
+        }
+        match is_wanted && call.is_due() {
+            false => Ok(false),
+            true if !is_profiling => call_traced(call, state, &self.info),
+            true => timed(&mut self.records[method], || {
+                call_traced(call, state, &self.info)
+            }),
+        }
+    }
+
+    /// Tells the parameter hooks of the method and its conditions what has run.
+    #[inline(always)]
+    pub(super) fn run_after_hooks(
+        &mut self,
+        step: Step,
+        run: &mut RunContext<'_>,
+    ) -> Result<(), Failure> {
+        let was_skipped = !self.call(step).has_run();
+        let mut result = self.call(step).catch_up(run);
+        for (at, condition) in self.conditions.iter_mut().enumerate() {
+            if was_skipped && at < self.true_conditions {
+                condition.forget_run();
+            }
+            result = result.and(condition.catch_up(run));
+        }
+        result
+    }
+
+    /// Asks the conditions of a group, or of a system that may then run any number of times. If
+    /// they hold and then nothing runs, the caller calls [`undo_conditions`](Self::undo_conditions).
+    pub(super) fn conditions_hold(&mut self, run: &mut RunContext<'_>) -> Outcome {
+        let mut outcome = self.ask_conditions(run);
+        for condition in &mut self.conditions {
+            outcome = worse(outcome, condition.catch_up_for_now(run));
+        }
+        match outcome {
+            Ok(true) => Ok(true),
+            outcome => worse(outcome, self.undo_conditions(run)),
+        }
+    }
+
+    /// Has the conditions that were true see the same events and changes again.
+    pub(super) fn undo_conditions(&mut self, run: &mut RunContext<'_>) -> Result<(), Failure> {
+        let held = &mut self.conditions[..self.true_conditions];
+        held.iter_mut()
+            .try_for_each(|condition| condition.undo(run))
+    }
+
+    #[inline(never)]
+    fn ask_conditions(&mut self, run: &mut impl Prepare) -> Outcome {
+        self.true_conditions = 0;
+        for condition in &mut self.conditions {
+            let condition = run.prepare(condition)?;
+            if condition.invoke(&mut *self.body.state, &self.info)? != Some(true) {
+                return Ok(false);
+            }
+            self.true_conditions += 1;
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,111 @@
+//! Copying the values of components and links, and changing the handles inside them.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use crate::component::{ComponentId, Value};
+use crate::entity::Entity;
+use crate::error::{Error, ErrorKind};
+use crate::relation::ErasedLinks;
+use crate::storage::Boxed;
+use crate::world::COPY_REMEDY;
+
+/// An error that names those of these components and relations that cannot be copied.
+pub(super) fn check_copyable(ids: impl Iterator<Item = ComponentId>) -> Result<(), Error> {
+    let (relations, components): (Vec<_>, Vec<_>) = ids
+        .filter(|id| !id.is_cloneable())
+        .partition(|id| id.is_internal());
+    if let Some(relation) = relations.first() {
+        let message = format!("the links of `{relation}` cannot be copied; derive `Clone`");
+        return Err(Error::new(ErrorKind::NotCloneable, message));
+    }
+    ComponentId::refuse_copying(components.into_iter(), COPY_REMEDY)
+}
+
+/// A copy for another entity. The type must have passed [`check_copyable`].
+pub(super) fn copy(id: ComponentId, value: &Value) -> Box<Value> {
+    let copy = match id.is_internal() {
+        true => ErasedLinks::clone_data(id, value),
+        false => Boxed::copy_of(id, value).map(Boxed::into_value),
+    };
+    copy.expect("the type can be copied")
+}
+
+/// Changes each handle in the value for which `map` has another.
+pub(super) fn map_handles(
+    id: ComponentId,
+    value: &mut Box<Value>,
+    map: &mut dyn FnMut(Entity) -> Option<Entity>,
+) -> Result<(), Error> {
+    if let Some(map_entities) = &id.info().vtable.map_entities {
+        map_entities(&mut **value, &mut |old| map(old).unwrap_or(old));
+        return Ok(());
+    }
+    #[cfg(feature = "serde")]
+    if id.info().needs_drop || id.info().layout.size() >= size_of::<Entity>() {
+        crate::codec::single::map_handles(id, value, map)?;
+    }
+    Ok(())
+}
+
+enum Held {
+    Component(Boxed),
+    Link(ComponentId, Box<Value>),
+}
+
+/// A value in a prefab. Its handles of other parts are placeholders.
+#[derive(Clone)]
+pub(super) struct Template {
+    /// Shared by all the prefabs that inherit it.
+    held: Arc<Held>,
+
+    /// For each placeholder, the position of its part.
+    pub targets: SmallVec<[u32; 2]>,
+}
+
+impl Template {
+    pub fn new(id: ComponentId, value: Box<Value>, targets: SmallVec<[u32; 2]>) -> Self {
+        let held = match id.is_internal() {
+            true => Held::Link(id, value),
+            false => Held::Component(Boxed::from_value(id, value)),
+        };
+        Self {
+            held: Arc::new(held),
+            targets,
+        }
+    }
+
+    pub fn id(&self) -> ComponentId {
+        self.parts().0
+    }
+
+    fn parts(&self) -> (ComponentId, &Value) {
+        match &*self.held {
+            Held::Component(value) => (value.id(), value.value()),
+            Held::Link(id, value) => (*id, &**value),
+        }
+    }
+
+    /// The component, if a copy of it needs no change.
+    #[inline]
+    pub fn plain(&self) -> Option<&Boxed> {
+        match &*self.held {
+            Held::Component(value) if self.targets.is_empty() => Some(value),
+            _ => None,
+        }
+    }
+
+    /// A value for the instance whose parts have these handles.
+    pub fn make(&self, handles: &[Entity]) -> Result<Box<Value>, Error> {
+        let (id, value) = self.parts();
+        let mut value = copy(id, value);
+        if !self.targets.is_empty() {
+            let part = |handle: Entity| self.targets.get(handle.placeholder_number()?);
+            map_handles(id, &mut value, &mut |handle| {
+                Some(handles[*part(handle)? as usize])
+            })?;
+        }
+        Ok(value)
+    }
+}

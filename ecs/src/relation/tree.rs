@@ -1,0 +1,141 @@
+//! What is done to an entity together with its place in the built-in hierarchy.
+
+use super::ChildOf;
+use crate::component::{ComponentId, Disabled};
+use crate::entity::Entity;
+use crate::error::{Error, ErrorKind, or_panic};
+use crate::world::{Commands, Components, World, log_if_skipped};
+
+impl World {
+    /// The entity and all below it, parents first.
+    pub(crate) fn tree_of(&self, root: Entity) -> Vec<Entity> {
+        let mut tree = vec![root];
+        tree.extend(self.links::<ChildOf>().descendants(root));
+        tree
+    }
+
+    /// Spawns an entity and makes it the last child of `parent`. The commands of its hooks see the link.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(TagComponent)]
+    /// struct Wheel;
+    ///
+    /// let mut world = World::new();
+    /// let cart = world.spawn(());
+    /// let wheel = world.spawn_child(cart, Wheel)?;
+    /// assert_eq!(world.links::<ChildOf>().target(wheel), Some(cart));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If `parent` is not alive, or [`try_spawn`](Self::try_spawn) would fail. Nothing is spawned then.
+    pub fn spawn_child(
+        &mut self,
+        parent: Entity,
+        components: impl Components,
+    ) -> Result<Entity, Error> {
+        self.spawn_below(parent, components, None)
+    }
+
+    fn spawn_below(
+        &mut self,
+        parent: Entity,
+        components: impl Components,
+        reserved: Option<Entity>,
+    ) -> Result<Entity, Error> {
+        if !self.is_alive(parent) {
+            return Err(self
+                .store
+                .entities
+                .not_alive(parent, "it cannot be given a child"));
+        }
+        self.register_relation::<ChildOf>()?;
+        let child = match reserved {
+            Some(child) => child,
+            None => self.store.entities.reserve(components.layout()?.kind)?,
+        };
+        let mut outcome = Ok(());
+        self.as_one_change(|world, panics| {
+            panics.catch(|| outcome = world.spawn_reserved(child, components));
+            // A hook may have panicked, and the child is there even so.
+            if world.is_alive(child) {
+                panics.catch(|| outcome = world.link(child, ChildOf, parent).map(drop));
+            } else if reserved.is_none() {
+                world.store.entities.unreserve(child);
+            }
+        });
+        outcome.map(|()| child)
+    }
+
+    /// Takes [`Disabled`] from the entity and all its descendants, or gives it to them all.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(i32);
+    /// # let mut world = World::new();
+    /// let ship = world.spawn(Position(0));
+    /// let turret = world.spawn_child(ship, Position(1))?;
+    /// world.set_tree_enabled(ship, false)?;
+    /// assert!(world.has::<ecs::Disabled>(turret) && world.aspect::<Inc<&Position>>().is_empty());
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the entity is not alive.
+    pub fn set_tree_enabled(&mut self, root: Entity, is_enabled: bool) -> Result<(), Error> {
+        self.store.entities.check_alive(root)?;
+        self.register_id(ComponentId::of::<Disabled>())?;
+        let tree = self.tree_of(root);
+        self.as_one_change(|world, panics| {
+            for &entity in &tree {
+                match (is_enabled, world.has::<Disabled>(entity)) {
+                    (true, true) => panics.catch(|| _ = world.remove::<Disabled>(entity)),
+                    (false, false) => panics.catch(|| _ = world.insert(entity, Disabled)),
+                    _ => {}
+                }
+            }
+        });
+        Ok(())
+    }
+}
+
+impl Commands<'_> {
+    /// Queues [`World::spawn_child`], and returns the handle as [`spawn`](Self::spawn) does. If the
+    /// parent is gone by then, nothing is spawned.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(i32);
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(3));
+    /// world.run_once(move |mut commands: Commands| {
+    ///     commands.spawn_child(orc, Position(1));
+    /// })?;
+    /// assert_eq!(world.links::<ChildOf>().children(orc).count(), 1);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    ///
+    /// # Panics
+    /// As [`spawn`](Self::spawn).
+    #[doc(alias = "with_children", alias = "with_child")]
+    #[track_caller]
+    pub fn spawn_child(&mut self, parent: Entity, components: impl Components) -> Entity {
+        self.push_spawn(
+            or_panic(components.layout()).kind,
+            move |world, reserved, child| {
+                let gone = || Error::new(ErrorKind::NotAlive, "the parent is gone");
+                let parent = reserved.resolve(parent, world).ok_or_else(gone)?;
+                world.spawn_below(parent, components, child)
+            },
+        )
+    }
+
+    /// Queues [`World::set_tree_enabled`].
+    pub fn set_tree_enabled(&mut self, root: Entity, is_enabled: bool) {
+        self.push_for(root, move |world, root| {
+            log_if_skipped("set_tree_enabled", world.set_tree_enabled(root, is_enabled))
+        });
+    }
+}

@@ -1,0 +1,59 @@
+//! What belongs to a world rather than to an entity: one value or one queue for each type.
+
+mod events;
+
+pub(crate) use events::{EventQueue, Events};
+
+use crate::component::{Component, ComponentId, Value};
+use crate::storage::{Boxed, Cells};
+use crate::util::panics::DeferredPanic;
+
+pub(crate) type Resources = Cells<Value>;
+
+impl Resources {
+    pub fn insert<T: Component>(&mut self, value: T) -> Option<T> {
+        if let Some(held) = self.get_mut() {
+            return Some(std::mem::replace(held, value));
+        }
+        self.put(Boxed::new(value));
+        None
+    }
+
+    #[inline]
+    pub fn get_or_insert_with<T: Component>(&mut self, make: impl FnOnce() -> T) -> &mut T {
+        if self.get::<T>().is_none() {
+            self.insert(make());
+        }
+        self.get_mut().expect("it was there, or has been inserted")
+    }
+
+    pub fn remove<T: Component>(&mut self) -> Option<T> {
+        let value = self.take(ComponentId::of::<T>())?;
+        value.downcast().ok().map(|value| *value)
+    }
+
+    /// In an order that no result may depend on.
+    pub fn unordered_ids(&self) -> impl Iterator<Item = ComponentId> {
+        self.iter().map(|(id, _)| id)
+    }
+
+    /// Takes on exact copies of the other's values. Those of transient types stay as they are.
+    pub fn copy_from(&mut self, other: &Self, panics: &mut DeferredPanic) {
+        let is_extra = |id: &ComponentId| !id.is_transient() && other.value(*id).is_none();
+        for id in self.unordered_ids().filter(is_extra).collect::<Vec<_>>() {
+            panics.catch(|| _ = self.take(id));
+        }
+        for (id, source) in other.iter().filter(|(id, _)| !id.is_transient()) {
+            panics.catch(|| match (self.value_mut(id), &id.info().vtable.clone) {
+                (Some(held), Some(clone)) => clone.assign(held, source),
+                _ => _ = Boxed::clone_of(id, source).map(|copy| self.put(copy)),
+            });
+        }
+    }
+
+    pub fn clear(&mut self, panics: &mut DeferredPanic) {
+        for id in self.ids() {
+            panics.catch(|| _ = self.take(id));
+        }
+    }
+}

@@ -1,0 +1,286 @@
+//! Game states, such as a menu and a level.
+
+use std::any::Any;
+
+use crate::component::access::Direct;
+use crate::component::{Component, ComponentId, built_in_component};
+use crate::error::Error;
+use crate::meta::{Meta, MetaSpec, TypeMeta};
+use crate::world::World;
+
+/// The resource that says which value of `S` the game is in.
+///
+/// [`add_state`](crate::PipelineBuilder::add_state) makes it. A change waits for the start of the
+/// next `run`. Then the old state's [`on_exit`](crate::SystemExt::on_exit) systems run, its
+/// [`DespawnOnExit`] entities go, and the new state's [`on_enter`](crate::SystemExt::on_enter)
+/// systems run. The first `run` enters the first state.
+///
+/// It rolls back, with any change that waits, and it is saved if `S` has `save`. A restore or a
+/// load only sets it, and runs no system.
+///
+/// ```
+/// use ecs::prelude::*;
+/// use ecs::{DespawnOnExit, State};
+///
+/// #[derive(Component, Clone, PartialEq)]
+/// enum Screen { Menu, Playing }
+///
+/// #[derive(TagComponent)]
+/// struct Button;
+///
+/// fn open_menu(mut commands: Commands) {
+///     commands.spawn((Button, DespawnOnExit(Screen::Menu)));
+/// }
+///
+/// fn start(mut screen: ResMut<State<Screen>>) {
+///     screen.set(Screen::Playing);
+/// }
+///
+/// let mut world = World::new();
+/// let mut pipeline = Pipeline::builder()
+///     .add_state(Screen::Menu)
+///     .add_system(open_menu.on_enter(Screen::Menu))
+///     .add_system(start.in_state(Screen::Menu))
+///     .build_and_init(&mut world)?;
+/// pipeline.run(&mut world)?;
+/// assert_eq!(world.len(), 1);
+/// pipeline.run(&mut world)?;
+/// assert_eq!(world.len(), 0);
+/// # Ok::<(), ecs::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct State<S> {
+    pub(crate) values: StateValues<S>,
+    /// The present `run` began with a change. A restore or a load ends that, as it makes a new value.
+    is_changing: bool,
+}
+
+/// What snapshots and saves hold.
+#[derive(Clone, Debug)]
+pub(crate) struct StateValues<S> {
+    pub is_entered: bool,
+    pub next: Option<S>,
+    pub current: S,
+}
+
+impl<S> State<S> {
+    /// A state that the next `run` enters. This is for tests: a game calls `add_state`.
+    pub fn new(first: S) -> Self {
+        Self::with(StateValues {
+            is_entered: false,
+            next: None,
+            current: first,
+        })
+    }
+
+    pub(crate) fn with(values: StateValues<S>) -> Self {
+        Self {
+            values,
+            is_changing: false,
+        }
+    }
+
+    /// The state that the game is in.
+    pub fn get(&self) -> &S {
+        &self.values.current
+    }
+
+    /// The state that the next `run` changes to, if any.
+    pub fn next(&self) -> Option<&S> {
+        self.values.next.as_ref()
+    }
+
+    /// Has the next `run` change to `next`, instead of any state that was set before.
+    ///
+    /// If the game is in that state already, it exits it and enters it again, as to restart a level.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] enum Screen { Menu, Playing }
+    /// # let mut world = World::new();
+    /// fn start(mut screen: ResMut<ecs::State<Screen>>) {
+    ///     screen.set(Screen::Playing);
+    /// }
+    ///
+    /// world.insert_resource(ecs::State::new(Screen::Menu));
+    /// world.run_once(start)?;
+    /// assert_eq!(world.resource::<ecs::State<Screen>>().unwrap().next(), Some(&Screen::Playing));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    #[doc(alias = "NextState")]
+    pub fn set(&mut self, next: S) {
+        self.values.next = Some(next);
+    }
+}
+
+/// Has its entity despawned when the game exits this [`State`], even if it is disabled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(alias = "StateScoped")]
+pub struct DespawnOnExit<S>(pub S);
+
+impl<S: Component> Meta for State<S> {
+    fn meta() -> &'static TypeMeta {
+        let description = &["Which state the game is in."];
+        MetaSpec {
+            id: Some("ecs.state"),
+            description,
+            ..MetaSpec::DEFAULT
+        }
+        .wrapping::<Self>(S::meta())
+    }
+}
+
+impl<S: Component> Meta for DespawnOnExit<S> {
+    fn meta() -> &'static TypeMeta {
+        let description = &["Despawns the entity when the game exits this state."];
+        MetaSpec {
+            id: Some("ecs.despawn_on_exit"),
+            description,
+            ..MetaSpec::DEFAULT
+        }
+        .wrapping::<Self>(S::meta())
+    }
+}
+
+built_in_component!(State<S: Component + Clone>, Direct, |descriptor| {
+    descriptor.clone_with(|state| Self::with(state.values.clone()));
+    // A save from before the game had this state leaves it as it is.
+    descriptor.keep_if_missing();
+    descriptor.vtable.debug =
+        Some(|state| ComponentId::of::<S>().info().vtable.debug?(state.downcast_ref::<Self>()?.get()));
+    #[cfg(feature = "serde")]
+    descriptor.save_state();
+});
+
+built_in_component!(DespawnOnExit<S: Component + Clone>, Direct, |descriptor| {
+    descriptor.clone_with(Self::clone);
+    descriptor.vtable.debug =
+        Some(|scope| ComponentId::of::<S>().info().vtable.debug?(&scope.downcast_ref::<Self>()?.0));
+    #[cfg(feature = "serde")]
+    descriptor.save_scope();
+});
+
+/// When a system runs, with regard to a state.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum StatePhase {
+    Enter,
+    During,
+    Exit,
+}
+
+/// One value of some state type.
+pub(crate) trait StateValue: Any + Send {
+    /// That of `S`.
+    fn id(&self) -> ComponentId;
+
+    /// That of `State<S>`.
+    fn resource_id(&self) -> ComponentId;
+
+    fn equals(&self, other: &dyn StateValue) -> bool;
+
+    /// The value if it has `Debug`, and else its type.
+    fn label(&self) -> String;
+
+    /// The labels of the world's present state of this type, and of any that it is to change to.
+    #[cfg(feature = "inspector")]
+    fn labels(&self, world: &World) -> Option<(String, Option<String>)>;
+
+    fn register(&self, world: &mut World) -> Result<(), Error>;
+
+    /// Makes this the state, unless the world has one.
+    fn install(&self, world: &mut World);
+
+    /// Called at the start of a `run`. Says whether the state is to change.
+    fn begin_run(&self, world: &mut World) -> bool;
+
+    /// Whether the world is in the middle of a change, and in this state.
+    fn is_passing(&self, world: &World) -> bool;
+
+    /// Takes the next state, and despawns what belongs to the last.
+    fn change(&self, world: &mut World);
+}
+
+impl<S: Component + Clone + PartialEq> StateValue for S {
+    fn id(&self) -> ComponentId {
+        ComponentId::of::<S>()
+    }
+
+    fn resource_id(&self) -> ComponentId {
+        ComponentId::of::<State<S>>()
+    }
+
+    fn equals(&self, other: &dyn StateValue) -> bool {
+        (other as &dyn Any).downcast_ref() == Some(self)
+    }
+
+    fn label(&self) -> String {
+        let value = self.id().info().vtable.debug.and_then(|debug| debug(self));
+        value.map_or_else(|| self.id().to_string(), |value| format!("{value:?}"))
+    }
+
+    #[cfg(feature = "inspector")]
+    fn labels(&self, world: &World) -> Option<(String, Option<String>)> {
+        world
+            .resource::<State<S>>()
+            .map(|state| (state.get().label(), state.next().map(S::label)))
+    }
+
+    fn register(&self, world: &mut World) -> Result<(), Error> {
+        world.register_id(self.resource_id())?;
+        world.register_id(ComponentId::of::<DespawnOnExit<S>>())
+    }
+
+    fn install(&self, world: &mut World) {
+        if world.resource::<State<S>>().is_none() {
+            world.insert_resource(State::new(self.clone()));
+        }
+    }
+
+    fn begin_run(&self, world: &mut World) -> bool {
+        self.install(world);
+        world.resource_mut::<State<S>>().is_some_and(|state| {
+            state.is_changing = !state.values.is_entered || state.values.next.is_some();
+            state.is_changing
+        })
+    }
+
+    fn is_passing(&self, world: &World) -> bool {
+        let state = world.resource::<State<S>>();
+        state.is_some_and(|state| {
+            state.is_changing && state.values.is_entered && state.get() == self
+        })
+    }
+
+    fn change(&self, world: &mut World) {
+        let Some(State {
+            values,
+            is_changing: true,
+        }) = world.resource_mut::<State<S>>()
+        else {
+            return;
+        };
+        values.is_entered = true;
+        let Some(left) = values
+            .next
+            .take()
+            .map(|next| std::mem::replace(&mut values.current, next))
+        else {
+            return;
+        };
+        let store = &world.store;
+        let scoped = store
+            .table(ComponentId::of::<DespawnOnExit<S>>())
+            .slots()
+            .map(|slot| store.entities.entity_at(slot));
+        let doomed = Vec::from_iter(scoped.filter(|&entity| {
+            store
+                .get::<DespawnOnExit<S>>(entity)
+                .is_some_and(|scope| scope.0 == left)
+        }));
+        world.as_one_change(|world, panics| {
+            for entity in doomed {
+                panics.catch(|| _ = world.despawn(entity));
+            }
+        });
+    }
+}

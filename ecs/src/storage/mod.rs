@@ -1,0 +1,22 @@
+//! The component values of entities. `docs/design.md` explains the layout.
+
+mod cells;
+mod invariants;
+mod moving;
+mod pool;
+mod presence;
+mod raw;
+mod snapshot;
+mod spawn;
+mod store;
+mod tracking;
+
+pub(crate) use cells::Cells;
+pub use pool::Page;
+pub(crate) use pool::{FoundValue, PageTable, RawPool, View};
+pub(crate) use presence::Presence;
+pub(crate) use raw::boxed::Bitwise;
+pub use raw::boxed::Boxed;
+pub(crate) use raw::column::Column;
+pub(crate) use snapshot::StoreArchive;
+pub(crate) use store::Store;

@@ -1,0 +1,153 @@
+//! What has happened to a tracked pool's slots since that was last passed on to its readers.
+//!
+//! A byte per slot rather than a bit, so that rows on different threads never share a word, and a
+//! loop that writes every row still vectorises.
+#![allow(unsafe_code)]
+
+use std::cell::UnsafeCell;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use crate::component::ChangeFlag;
+use crate::util::bits::{BLOCK, Ones, grow, indices, locate};
+
+impl ChangeFlag {
+    /// The slots of a block that have this flag.
+    #[inline(always)]
+    pub(in crate::storage) fn slots(self, flags: &[u8; BLOCK]) -> u64 {
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+        // SAFETY: the target has SSE2, and each load is of 16 of the block's bytes.
+        return unsafe {
+            use std::arch::x86_64::{
+                _mm_cvtsi32_si128, _mm_loadu_si128, _mm_movemask_epi8, _mm_sll_epi16,
+            };
+            let to_top_bit = _mm_cvtsi32_si128((self as u8).leading_zeros() as i32);
+            let (quarters, _) = flags.as_chunks::<16>();
+            quarters.iter().rev().fold(0, |slots, quarter| {
+                let bytes = _mm_loadu_si128(quarter.as_ptr().cast());
+                slots << 16 | _mm_movemask_epi8(_mm_sll_epi16(bytes, to_top_bit)) as u64
+            })
+        };
+        #[allow(unreachable_code)]
+        self.slots_portably(flags)
+    }
+
+    fn slots_portably(self, flags: &[u8; BLOCK]) -> u64 {
+        let eighths = flags.as_chunks().0.iter().rev();
+        eighths.fold(0, |slots, &eighth| {
+            let lowest_bits =
+                u64::from_le_bytes(eighth) >> (self as u8).ilog2() & 0x0101_0101_0101_0101;
+            // The product gathers each byte's bit in its top byte.
+            slots << 8 | lowest_bits.wrapping_mul(0x0102_0408_1020_4080) >> 56
+        })
+    }
+}
+
+/// One block's bytes, in the one cache line that any write to them has fetched.
+#[repr(align(64))]
+struct Line(UnsafeCell<[u8; BLOCK]>);
+
+#[derive(Default)]
+pub(crate) struct ChangeFlags {
+    slots: Vec<Line>,
+    /// A bit for each block that may have flags, and one for each word of those that is not empty.
+    blocks: Vec<AtomicU64>,
+    regions: Vec<AtomicU64>,
+}
+
+impl ChangeFlags {
+    pub(in crate::storage) fn grow_to(&mut self, blocks: usize) {
+        grow(&mut self.slots, blocks, || {
+            Line(UnsafeCell::new([0; BLOCK]))
+        });
+        grow(&mut self.blocks, blocks.div_ceil(BLOCK), AtomicU64::default);
+        let words = blocks.div_ceil(BLOCK * BLOCK);
+        grow(&mut self.regions, words, AtomicU64::default);
+    }
+
+    /// A block's bytes. Whoever has the only use of a slot may write its byte.
+    #[inline]
+    pub fn open(&self, block: usize) -> *mut u8 {
+        let (region, bit) = locate(block);
+        if self.blocks[region].load(Relaxed) & bit == 0
+            && self.blocks[region].fetch_or(bit, Relaxed) == 0
+        {
+            let (word, bit) = locate(region);
+            self.regions[word].fetch_or(bit, Relaxed);
+        }
+        self.slots[block].0.get().cast()
+    }
+
+    /// Gives `slots` the flag, and `Changed` with it.
+    ///
+    /// # Safety
+    /// The caller is the pool's writer.
+    #[inline]
+    pub unsafe fn set(&self, block: usize, slots: u64, flag: ChangeFlag) {
+        let flags = self.open(block);
+        for slot in Ones(slots) {
+            // SAFETY: a block has 64 bytes, which only the writer uses.
+            unsafe { *flags.add(slot) |= flag as u8 | ChangeFlag::Changed as u8 };
+        }
+    }
+
+    pub(in crate::storage) fn get(&mut self, block: usize, flag: ChangeFlag) -> u64 {
+        self.slots
+            .get_mut(block)
+            .map_or(0, |flags| flag.slots(flags.0.get_mut()))
+    }
+
+    pub(in crate::storage) fn unset(&mut self, block: usize, slots: u64, flag: ChangeFlag) {
+        if let Some(flags) = self.slots.get_mut(block) {
+            Ones(slots).for_each(|slot| flags.0.get_mut()[slot] &= !(flag as u8));
+        }
+    }
+
+    pub(in crate::storage) fn is_empty(&mut self) -> bool {
+        self.regions
+            .iter_mut()
+            .all(|regions| *regions.get_mut() == 0)
+    }
+
+    /// Visits each block that may have flags, and clears them.
+    pub(in crate::storage) fn drain(&mut self, mut visit: impl FnMut(usize, &[u8; BLOCK])) {
+        for (word, regions) in self.regions.iter_mut().enumerate() {
+            for region in indices(word, std::mem::take(regions.get_mut())) {
+                for block in indices(region, std::mem::take(self.blocks[region].get_mut())) {
+                    let flags = self.slots[block].0.get_mut();
+                    visit(block, flags);
+                    *flags = [0; BLOCK];
+                }
+            }
+        }
+    }
+}
+
+buffers!(ChangeFlags {
+    slots,
+    blocks,
+    regions
+});
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_ways_of_gathering_agree() {
+        let flags = std::array::from_fn(|slot| (slot * slot / 3 % 8) as u8);
+        for flag in [ChangeFlag::Changed, ChangeFlag::Added, ChangeFlag::Removed] {
+            assert_eq!(flag.slots(&flags), flag.slots_portably(&flags));
+        }
+    }
+
+    #[test]
+    fn bytes_become_bits_in_slot_order() {
+        let (added, removed) = (0x8f31_7700_0c1d_e2a9_u64, 0xff00_0000_0000_0181_u64);
+        let flags = std::array::from_fn(|slot| {
+            (added >> slot & 1) as u8 * 2 + (removed >> slot & 1) as u8 * 4
+        });
+        let found = [ChangeFlag::Changed, ChangeFlag::Added, ChangeFlag::Removed]
+            .map(|flag| flag.slots(&flags));
+        assert_eq!(found, [0, added, removed]);
+    }
+}

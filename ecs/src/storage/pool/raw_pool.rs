@@ -1,0 +1,333 @@
+//! The pool itself, and how its blocks gain and lose their pages.
+#![allow(unsafe_code)]
+
+use crate::util::buffers::Buffers;
+use crate::util::version::PageVersions;
+use std::cell::UnsafeCell;
+use std::ptr;
+use std::sync::atomic::AtomicBool;
+
+use super::flags::ChangeFlags;
+use super::{PageTable, sorting};
+use crate::component::{ChangeFlag, ComponentId, ErasedStorage, StorageType};
+use crate::entity::{Kind, Slot};
+use crate::storage::raw::packed;
+use crate::storage::raw::slabs::Slabs;
+use crate::util::bits::{BLOCK, BitSet, make_room};
+
+// A term that only reads, and a despawn, find all that they need in the first cache line.
+#[repr(C, align(64))]
+pub(crate) struct RawPool {
+    pub(super) table: PageTable,
+    pub(super) id: ComponentId,
+    /// Clearing a bit is all that it takes to drop a value.
+    pub(super) is_plain: bool,
+    /// An observer follows this component, so each change must be reported.
+    pub is_observed: bool,
+    /// It has been prepared for a writer, so the store will merge its log.
+    pub(in crate::storage) is_prepared: bool,
+    /// Whatever changes a value or adds one marks its page here. See `snapshot.rs`.
+    pub versions: PageVersions,
+    /// What a value adds to the kind of its entity.
+    pub(in crate::storage) kind: Kind,
+    pub(super) values: UnsafeCell<Values>,
+    /// The size of its pages in use at which they are next sorted.
+    pub(super) next_sort_bytes: usize,
+    /// Its part of the total of [`update_total`](Self::update_total).
+    counted_bytes: usize,
+    /// A log of the blocks that gained their first value or lost any. The store merges it later.
+    touched: UnsafeCell<BitSet>,
+    /// If the type is transient, a log of the slots whose entities lost their value and lived on.
+    pub(super) lost: UnsafeCell<BitSet>,
+    /// Covers what the table does if the type is tracked, and else nothing.
+    pub flags: ChangeFlags,
+    /// If the type is tracked, the world's own value has changed since that was last passed on.
+    pub resource_has_changed: AtomicBool,
+    /// The count of the last restore that left every value as it was.
+    pub(in crate::storage) kept_by_restore: Option<u64>,
+}
+
+// SAFETY: components are `Send`, and the pool owns all that its pointers lead to.
+unsafe impl Send for RawPool {}
+// SAFETY: components are `Send + Sync`. Safe methods on `&self` use only the table, which is
+// atomic, and the `unsafe` ones require that a writer is alone.
+unsafe impl Sync for RawPool {}
+
+pub(super) enum Values {
+    Bits,
+    Paged(Slabs),
+    Packed,
+    Custom(Box<dyn ErasedStorage>, Indices),
+}
+
+/// For each slot that has a value in a custom storage, the index under which that keeps it. Past
+/// the end of the list, the two numbers are equal.
+#[derive(Default)]
+pub(super) struct Indices(Vec<u32>);
+
+impl Indices {
+    pub fn of(&self, slot: Slot) -> u32 {
+        self.0
+            .get(slot.position())
+            .copied()
+            .unwrap_or(slot.position() as u32)
+    }
+
+    pub fn entry(&mut self, slot: Slot) -> &mut u32 {
+        make_room(&mut self.0, slot.position() + 1);
+        self.0.extend(self.0.len() as u32..=slot.position() as u32);
+        &mut self.0[slot.position()]
+    }
+}
+
+impl RawPool {
+    pub fn new(id: ComponentId) -> Self {
+        let info = id.info();
+        Self {
+            table: PageTable::new(),
+            id,
+            kind: info.kind,
+            is_plain: info.storage_type.is_slotted() && !info.needs_drop && !info.is_tracked,
+            is_observed: false,
+            is_prepared: false,
+            values: UnsafeCell::new(match info.storage_type {
+                StorageType::Bits => Values::Bits,
+                StorageType::Paged => Values::Paged(Slabs::new(info.layout)),
+                StorageType::Packed => Values::Packed,
+                StorageType::Custom(make) => Values::Custom(make(), Indices::default()),
+            }),
+            next_sort_bytes: sorting::FIRST_SORT_BYTES,
+            counted_bytes: 0,
+            touched: UnsafeCell::default(),
+            lost: UnsafeCell::default(),
+            flags: ChangeFlags::default(),
+            resource_has_changed: AtomicBool::new(false),
+            versions: PageVersions::default(),
+            kept_by_restore: None,
+        }
+    }
+
+    #[inline(always)]
+    pub fn id(&self) -> ComponentId {
+        self.id
+    }
+
+    #[inline(always)]
+    pub fn table(&self) -> &PageTable {
+        &self.table
+    }
+
+    /// Has the processor start loading a block's values. It does so by itself for a long array, but
+    /// is slow to notice that a walk has gone on to the next page.
+    #[inline(never)]
+    #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+    pub fn prefetch(&self, block: usize, value_bytes: usize) {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(page) = self.table.entry(block).map(|entry| entry.page()) {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            const MOST_LINES: usize = 16;
+            // 64 values take as many lines as one takes bytes.
+            for line in 0..value_bytes.min(MOST_LINES) {
+                // SAFETY: every x86-64 has this instruction, which accepts any address.
+                unsafe { _mm_prefetch::<_MM_HINT_T0>(page.wrapping_add(line * BLOCK).cast()) };
+            }
+        }
+    }
+
+    /// Lets a writer use the first `blocks` blocks.
+    #[cold]
+    pub(in crate::storage) fn grow_to(&mut self, blocks: usize) {
+        self.table.grow_to(blocks);
+        self.versions.resize(self.table.blocks());
+        self.grow_flags();
+    }
+
+    fn grow_flags(&mut self) {
+        if self.id.info().is_tracked {
+            self.flags.grow_to(self.table.blocks());
+        }
+    }
+
+    /// Marks the page as written, unless it only loses values, and `slots` if the type is tracked.
+    ///
+    /// # Safety
+    /// The caller is the writer.
+    #[inline]
+    pub(in crate::storage) unsafe fn note_change(
+        &self,
+        block: usize,
+        slots: u64,
+        flag: ChangeFlag,
+    ) {
+        if flag != ChangeFlag::Removed {
+            self.versions.mark_written(block);
+        }
+        if self.id.info().is_tracked {
+            // SAFETY: the caller is the writer.
+            unsafe { self.flags.set(block, slots, flag) };
+        }
+    }
+
+    /// # Safety
+    /// The caller is the writer.
+    #[inline(always)]
+    pub unsafe fn touch(&self, block: usize) {
+        #[cold]
+        fn log(touched: &mut BitSet, block: usize) {
+            touched.insert(block);
+        }
+        // SAFETY: only the writer uses the log.
+        let touched = unsafe { &mut *self.touched.get() };
+        if !touched.contains(block) {
+            log(touched, block);
+        }
+    }
+
+    /// # Safety
+    /// The caller is the writer.
+    #[inline]
+    pub(super) unsafe fn log_loss(&self, (block, slots): (usize, u64)) {
+        if self.id.is_transient() {
+            // SAFETY: only the writer uses the log.
+            unsafe { (*self.lost.get()).insert_bits(block, slots) };
+        }
+    }
+
+    /// Empties the log of transient values that were lost, a block at a time.
+    pub(in crate::storage) fn drain_lost(&mut self, visit: impl FnMut(usize, u64)) {
+        self.lost.get_mut().drain(visit);
+    }
+
+    /// Empties the log. `visit` gets the table, the flags, each region and its touched blocks.
+    #[inline]
+    pub(in crate::storage) fn drain_touched(
+        &mut self,
+        mut visit: impl FnMut(&PageTable, &mut ChangeFlags, usize, u64),
+    ) {
+        let (touched, table, flags) = (&mut self.touched, &self.table, &mut self.flags);
+        touched
+            .get_mut()
+            .drain(|region, blocks| visit(table, flags, region, blocks));
+    }
+
+    /// Readies an empty block for its first value, whose bit the caller sets next. Returns the page
+    /// of a slotted pool.
+    ///
+    /// # Safety
+    /// The caller is the writer.
+    #[cold]
+    pub(super) unsafe fn open_block(&self, block: usize) -> *mut u8 {
+        let entry = self.table.covered(block);
+        debug_assert_eq!(entry.bits(), 0);
+        // SAFETY: the caller is the writer.
+        unsafe {
+            (*self.touched.get()).insert(block);
+            match &mut *self.values.get() {
+                Values::Paged(slabs) => entry.set_page(slabs.acquire()),
+                Values::Bits => {
+                    entry.set_page(ptr::without_provenance_mut(self.id.info().layout.align()));
+                }
+                Values::Packed | Values::Custom(..) => {}
+            }
+        }
+        self.table.set_occupied(block, true);
+        entry.page()
+    }
+
+    /// # Safety
+    /// The caller is the writer, and has just cleared the block's last bit.
+    #[cold]
+    pub(super) unsafe fn close_block(&self, block: usize) {
+        let entry = self.table.covered(block);
+        debug_assert_eq!(entry.bits(), 0);
+        self.table.set_occupied(block, false);
+        // SAFETY: the caller is the writer. The block was open, so a paged one has a page from
+        // these slabs, and no value is left in it.
+        unsafe {
+            if let Values::Paged(slabs) = &mut *self.values.get() {
+                slabs.release(entry.page());
+            }
+        }
+        entry.set_page(ptr::null_mut());
+    }
+
+    /// Moves the pages, in the order of their blocks, to a new slab with room for `capacity` of them.
+    pub(super) fn move_to_one_slab(&mut self, capacity: usize) {
+        let Values::Paged(slabs) = self.values.get_mut() else {
+            return;
+        };
+        let mut new = Slabs::new(self.id.info().layout);
+        if capacity > 0 {
+            new.add_slab(capacity);
+        }
+        for block in self.table.occupied() {
+            let (entry, page) = (self.table.covered(block), new.acquire());
+            // SAFETY: both are whole pages, in different slabs. This moves the values, as the old
+            // slabs are freed without dropping any.
+            unsafe { ptr::copy_nonoverlapping(entry.page(), page, new.page_bytes()) };
+            entry.set_page(page);
+        }
+        *slabs = new;
+    }
+
+    /// Brings this pool's part of a sum of the pages in use up to date.
+    #[inline]
+    pub(in crate::storage) fn update_total(&mut self, total: &mut usize) {
+        if let Values::Paged(slabs) = self.values.get_mut() {
+            let bytes = slabs.page_bytes() * slabs.in_use();
+            *total = *total - std::mem::replace(&mut self.counted_bytes, bytes) + bytes;
+        }
+    }
+
+    /// Makes room for about `values` more values in full blocks.
+    pub fn reserve(&mut self, values: usize) {
+        if let Values::Paged(slabs) = self.values.get_mut() {
+            slabs.reserve(values.div_ceil(BLOCK));
+        }
+    }
+
+    /// # Safety
+    /// The caller is a reader.
+    pub(in crate::storage) unsafe fn bytes(&self) -> usize {
+        // SAFETY: there is no writer.
+        let (values, touched) = unsafe { (&*self.values.get(), &*self.touched.get()) };
+        let packed_page = |block| {
+            let len = self.table.bits(block).count_ones() as usize;
+            packed::page_layout(self.id.info().layout, len).size()
+        };
+        let values = match values {
+            Values::Bits => 0,
+            Values::Paged(slabs) => slabs.bytes(),
+            Values::Packed => self.table.occupied().map(packed_page).sum(),
+            Values::Custom(storage, indices) => storage.bytes() + indices.0.bytes(),
+        };
+        size_of::<Self>()
+            + self.table.bytes()
+            + self.flags.bytes()
+            + touched.bytes()
+            + self.versions.bytes()
+            + values
+    }
+
+    /// The log and the change flags must have been drained.
+    pub(in crate::storage) fn shrink_to_fit(&mut self) {
+        self.table.shrink_to_fit();
+        self.versions.resize(self.table.blocks());
+        self.versions.shrink_to_fit();
+        self.flags = ChangeFlags::default();
+        self.grow_flags();
+        (self.touched, self.lost) = Default::default();
+        match self.values.get_mut() {
+            Values::Paged(slabs) if slabs.has_spare() => {
+                let pages = slabs.in_use();
+                self.move_to_one_slab(pages);
+            }
+            Values::Custom(storage, indices) => {
+                indices.0.truncate(self.table.blocks() * BLOCK);
+                indices.0.shrink_to_fit();
+                storage.shrink_to_fit();
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,296 @@
+//! Copies of one pool's values.
+//!
+//! The values of a `Copy` type change only through the pool, which marks the page, so only pages with another
+//! stamp are copied. Any other value could change behind a shared reference, and is cloned each time.
+
+#![allow(unsafe_code)]
+
+use std::mem::MaybeUninit;
+use std::ptr;
+
+use super::RawPool;
+use crate::component::{ChangeFlag, ComponentId, StorageType};
+use crate::entity::{Entity, EntityTable, Slot};
+use crate::storage::Column;
+use crate::util::archive::{Archive, LiveTable, Recording};
+use crate::util::bits::{BLOCK, indices};
+use crate::util::buffers::Buffers;
+use crate::util::panics::DeferredPanic;
+use crate::util::version::{Stamp, Version};
+
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Line(#[expect(dead_code, reason = "it is only copied")] MaybeUninit<[u8; BLOCK]>);
+
+/// One frame of a type that is not copied by pages.
+struct Clones {
+    /// The blocks that are not empty, in ascending order, each with its presence bits.
+    blocks: Vec<(usize, u64)>,
+    /// One value for each bit.
+    values: Column,
+}
+
+/// A type uses either `pages` or `clones`.
+pub(crate) struct PoolArchive {
+    id: ComponentId,
+    /// The bytes of a page are in its list's spare capacity.
+    pages: Archive<Vec<Line>>,
+    /// By frame.
+    clones: Vec<Clones>,
+}
+
+impl PoolArchive {
+    pub fn new(id: ComponentId) -> Self {
+        Self {
+            id,
+            pages: Archive::default(),
+            clones: Vec::new(),
+        }
+    }
+
+    pub fn id(&self) -> ComponentId {
+        self.id
+    }
+
+    pub fn has_values(&self, frame: usize) -> bool {
+        self.blocks(frame) > 0
+    }
+
+    /// How many blocks a table needs to hold a frame.
+    pub fn blocks(&self, frame: usize) -> usize {
+        let last = self
+            .clones
+            .get(frame)
+            .and_then(|clones| clones.blocks.last());
+        last.map_or(self.pages.end(frame), |&(last, _)| last + 1)
+    }
+}
+
+impl Buffers for PoolArchive {
+    fn bytes(&self) -> usize {
+        let clones = self
+            .clones
+            .iter()
+            .map(|clones| clones.blocks.bytes() + clones.values.bytes());
+        self.pages.bytes(Buffers::bytes) + self.clones.bytes() + clones.sum::<usize>()
+    }
+}
+
+impl RawPool {
+    /// A custom storage is the user's code, which could change even a `Copy` value unseen.
+    pub fn has_stamps(&self) -> bool {
+        self.id.is_copy() && !matches!(self.id.info().storage_type, StorageType::Custom(_))
+    }
+
+    /// That of an occupied block. The store must know that a pool keeps versions.
+    #[inline]
+    pub(in crate::storage) fn stamp(&self, block: usize, now: Version) -> Stamp {
+        Stamp {
+            version: self.versions.of(block, self.table.blocks(), now),
+            bits: self.table.bits(block),
+        }
+    }
+
+    fn live(&self, now: Version) -> LiveTable<impl Fn(usize) -> u64, impl Fn(usize) -> Stamp> {
+        LiveTable {
+            pages: self.table.blocks(),
+            occupied: |region| self.table.summary(region),
+            stamp: move |block| self.stamp(block, now),
+        }
+    }
+
+    /// The size of a page with these values.
+    fn page_bytes(&self, bits: u64) -> usize {
+        let is_slotted = self.id.info().storage_type.is_slotted();
+        self.id.info().layout.size()
+            * if is_slotted {
+                BLOCK
+            } else {
+                bits.count_ones() as usize
+            }
+    }
+
+    /// If a `Clone` panics, the frame has fewer values than bits, and must not be restored.
+    pub(in crate::storage) fn record(
+        &mut self,
+        archive: &mut PoolArchive,
+        recording: Recording,
+        panics: &mut DeferredPanic,
+    ) {
+        assert!(archive.id == self.id);
+        if self.has_stamps() {
+            return archive
+                .pages
+                .record(recording, &self.live(recording.now), |block, copy| {
+                    let entry = self.table.covered(block);
+                    let bytes = self.page_bytes(entry.bits());
+                    copy.reserve_exact(bytes.div_ceil(BLOCK));
+                    // SAFETY: the page has that many bytes, for which there is room. Vacant slots are copied as
+                    // bytes that are never read.
+                    unsafe { copy_page(entry.page(), copy.as_mut_ptr().cast(), bytes) };
+                });
+        }
+        while archive.clones.len() <= recording.frame {
+            archive.clones.push(Clones {
+                blocks: Vec::new(),
+                values: Column::new(self.id),
+            });
+        }
+        let Clones { blocks, values } = &mut archive.clones[recording.frame];
+        blocks.clear();
+        blocks.extend(
+            self.table
+                .occupied()
+                .map(|block| (block, self.table.bits(block))),
+        );
+        let mut copied = 0;
+        panics.catch(|| {
+            let slots = self.table.slots();
+            // SAFETY: `&mut self` keeps the values as they are.
+            for value in slots.filter_map(|slot| unsafe { self.value(slot) }) {
+                values.assign(copied, value);
+                copied += 1;
+            }
+        });
+        values.drop_range(copied.min(values.len())..values.len(), panics);
+    }
+
+    /// Makes the pool equal to a frame. A value whose `Clone` panics is left as it was, or out.
+    /// The table must cover the frame's blocks.
+    pub(in crate::storage) fn restore(
+        &mut self,
+        archive: &PoolArchive,
+        frame: usize,
+        now: Version,
+        entities: &EntityTable,
+        panics: &mut DeferredPanic,
+    ) {
+        assert!(archive.id == self.id);
+        if !self.has_stamps() {
+            return self.restore_clones(archive.clones.get(frame), entities, panics);
+        }
+        let mut any_differences = 0;
+        for region in 0..archive.pages.regions(frame, self.table.blocks()) {
+            let differences = archive.pages.differences(frame, region, &self.live(now));
+            any_differences |= differences;
+            for block in indices(region, differences) {
+                let saved = archive.pages.get(frame, block);
+                let bits = saved.map_or(0, |(stamp, _)| stamp.bits);
+                assert!(bits & !entities.alive().word(block) == 0);
+                self.keep_only(block, bits, panics);
+                if let Some((stamp, copy)) = saved {
+                    // SAFETY: `record` filled this copy from a page of this type that had these bits.
+                    unsafe { self.restore_page(block, stamp, copy.as_ptr().cast()) };
+                }
+            }
+        }
+        self.kept_by_restore = (any_differences == 0).then_some(entities.restores());
+    }
+
+    fn keep_only(&mut self, block: usize, bits: u64, panics: &mut DeferredPanic) {
+        if self.table.bits(block) & !bits != 0 {
+            // SAFETY: `&mut self` is the writer, and the table covers a block with bits.
+            unsafe { self.remove_slots(block, !bits, panics) };
+        }
+    }
+
+    /// # Safety
+    ///
+    /// The pool has stamps, and `copy` is a page of its type with the stamp's bits. The block has no other
+    /// bits, and their entities are alive.
+    unsafe fn restore_page(
+        &mut self,
+        block: usize,
+        Stamp { version, bits }: Stamp,
+        copy: *const u8,
+    ) {
+        // SAFETY: `&mut self` is the writer. Each bit that is set gets its value from the copy, and the values
+        // that are overwritten need no dropping.
+        unsafe {
+            if self.id.info().storage_type.is_slotted() {
+                self.page_to_fill(block);
+                self.table.covered(block).set_bits(bits);
+            } else {
+                Slot::each((block, bits & !self.table.bits(block)))
+                    .for_each(|slot| self.occupy(slot));
+            }
+            copy_page(
+                copy,
+                self.table.covered(block).page(),
+                self.page_bytes(bits),
+            );
+            self.note_change(block, bits, ChangeFlag::Changed);
+        }
+        self.versions.set(block, version);
+    }
+
+    fn restore_clones(
+        &mut self,
+        clones: Option<&Clones>,
+        entities: &EntityTable,
+        panics: &mut DeferredPanic,
+    ) {
+        let blocks = clones.map_or(&[][..], |clones| &clones.blocks);
+        assert!(
+            blocks
+                .iter()
+                .all(|&(block, bits)| bits & !entities.alive().word(block) == 0)
+        );
+        let mut wanted = blocks.iter().copied().peekable();
+        for region in 0..self.table.summaries().len() {
+            for block in indices(region, self.table.summary(region)) {
+                while wanted.next_if(|&(earlier, _)| earlier < block).is_some() {}
+                let kept = wanted.next_if(|&(same, _)| same == block);
+                self.keep_only(block, kept.map_or(0, |(_, bits)| bits), panics);
+            }
+        }
+        let Some(Clones { values, .. }) = clones else {
+            return;
+        };
+        for (position, slot) in Slot::all(blocks.iter().copied()).enumerate() {
+            // SAFETY: the entity is alive, as was asserted above.
+            panics.catch(|| unsafe {
+                self.assign(slot, entities.entity_at(slot), values.value(position))
+            });
+        }
+    }
+
+    /// # Safety
+    /// The table covers `slot`, where `entity` lives.
+    unsafe fn assign(&mut self, slot: Slot, entity: Entity, source: &crate::component::Value) {
+        let info = self.id.info();
+        let Some(clone) = &info.vtable.clone else {
+            return;
+        };
+        // SAFETY: `&mut self` is the writer. A set bit means a value of the pool's type, and the
+        // copier gives up one of that type.
+        unsafe {
+            match self.table.contains(slot) {
+                true => clone.assign(&mut *(info.as_value)(self.locate_to_write(slot)), source),
+                false => clone.copy(source, &mut |copy| self.put(slot, entity, copy)),
+            }
+        }
+    }
+}
+
+/// Whole lines don't go through `memcpy`, which on AMD takes up to ten times as long if the two addresses differ by
+/// just over a multiple of 4 KiB.
+///
+/// # Safety
+///
+/// As for `ptr::copy_nonoverlapping`.
+#[inline]
+unsafe fn copy_page(source: *const u8, target: *mut u8, bytes: usize) {
+    // SAFETY: both ways copy just the caller's range. A line may hold anything.
+    unsafe {
+        if !bytes.is_multiple_of(BLOCK) {
+            return ptr::copy_nonoverlapping(source, target, bytes);
+        }
+        for line in 0..bytes / BLOCK {
+            target
+                .cast::<Line>()
+                .add(line)
+                .write_unaligned(source.cast::<Line>().add(line).read_unaligned());
+        }
+    }
+}

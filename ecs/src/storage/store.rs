@@ -1,0 +1,483 @@
+//! A world's entities and pools, behind a safe interface.
+//!
+//! `&Store` makes its holder a reader of every pool, and `&mut Store` the writer. While systems run,
+//! they get neither, but only a [`Presence`](super::Presence) and the pools that they have claimed.
+#![allow(unsafe_code)]
+
+use smallvec::SmallVec;
+use std::sync::atomic::AtomicBool;
+
+use super::moving::Scratch;
+use super::spawn::cache::SpawnCache;
+use super::{Boxed, Cells, PageTable, RawPool, View};
+use crate::component::{ChangeFlag, Component, ComponentId, Key, Mut, Value};
+use crate::entity::{Entity, EntityTable, Slot};
+use crate::progress::ProgressTable;
+use crate::util::bits::{BLOCK, BitSet, cold_path, grow, indices, locate, pop_lowest};
+use crate::util::buffers::Buffers;
+use crate::util::panics::DeferredPanic;
+
+/// Indices of pools. Six fit inline in about the space that a list on the heap needs anyway.
+type PoolList = SmallVec<[u32; 6]>;
+
+#[derive(Default)]
+pub(crate) struct Store {
+    /// An entity is only ever ended through [`Store::despawn`] or `unspawn`, so pools hold no dead one's values.
+    pub entities: EntityTable,
+    /// By [`ComponentId::index`].
+    pub(super) pools: Vec<Option<Box<RawPool>>>,
+    /// For each block, the pools that have bits in it. Exact after [`Store::merge`].
+    pub(super) block_pools: Vec<PoolList>,
+    /// The pools that have been prepared for a writer since the last merge.
+    prepared: Vec<u32>,
+    /// The blocks in which an entity may have no component.
+    pub(super) maybe_empty: BitSet,
+    /// The blocks in which an observed pool may have bits.
+    maybe_observed: BitSet,
+    /// The slots that may have a `Removed` flag, be in a reader's set of removals, or be spared.
+    pub(super) maybe_removed: BitSet,
+    /// The entities that a restore or a load brought back without their transient components. They
+    /// would not have been empty, so a flush leaves them.
+    pub(super) spared: BitSet,
+    pub(super) tracked: Vec<ComponentId>,
+    /// The index of the pool of `Disabled`, once there is one.
+    pub(super) disabled: Option<usize>,
+    pub bundles: SpawnCache,
+    pub progress: ProgressTable,
+    /// What features keep, such as links and indexes, out of the way of the user's resources.
+    pub internals: Cells<Value>,
+    /// The bytes of the pages that each pool had in use when it was last merged.
+    pub(super) page_bytes: usize,
+    /// A pipeline has been initialised on these entities, or has begun a frame.
+    pub is_started: bool,
+    pub(super) scratch: Option<Box<Scratch>>,
+    /// Some pool may keep versions of its pages.
+    pub(super) has_versions: AtomicBool,
+    /// A buffer for snapshots and restores.
+    pub(super) scratch_set: BitSet,
+}
+
+#[inline(always)]
+pub(super) fn registered(pools: &mut [Option<Box<RawPool>>], index: usize) -> &mut RawPool {
+    let pool = pools[index].as_deref_mut();
+    pool.expect("a component is registered before it is written")
+}
+
+impl Store {
+    pub fn add_pool(&mut self, id: ComponentId, capacity: usize) -> &mut RawPool {
+        grow(&mut self.pools, id.index() + 1, || None);
+        if id.is_disabled_tag() {
+            self.disabled = Some(id.index());
+        }
+        let pool = self.pools[id.index()].get_or_insert_with(|| Box::new(RawPool::new(id)));
+        pool.reserve(capacity);
+        self.tracked.extend(id.info().is_tracked.then_some(id));
+        pool
+    }
+
+    #[inline(always)]
+    pub fn pool(&self, id: ComponentId) -> Option<&RawPool> {
+        self.pools.get(id.index())?.as_deref()
+    }
+
+    pub fn pools(&self) -> impl Iterator<Item = &RawPool> {
+        self.pools.iter().filter_map(Option::as_deref)
+    }
+
+    fn pools_mut(&mut self) -> impl Iterator<Item = &mut RawPool> {
+        self.pools.iter_mut().filter_map(Option::as_deref_mut)
+    }
+
+    #[inline]
+    pub fn table(&self, id: ComponentId) -> &PageTable {
+        self.pool(id).map_or(PageTable::empty(), RawPool::table)
+    }
+
+    /// Readies a registered pool for a writer. Its table grows to the size of the world, and the
+    /// next [`merge`](Self::merge) will read its log of touched blocks.
+    #[inline(always)]
+    pub fn prepare_write(&mut self, id: ComponentId) -> &mut RawPool {
+        self.prepare_write_at(id.index())
+    }
+
+    #[inline(always)]
+    pub fn prepare_write_at(&mut self, index: usize) -> &mut RawPool {
+        self.prepare_blocks(index, self.entities.blocks())
+    }
+
+    /// As [`prepare_write`](Self::prepare_write), for a writer that stays in the first `blocks`.
+    #[inline(always)]
+    pub(super) fn prepare_blocks(&mut self, index: usize, blocks: usize) -> &mut RawPool {
+        #[cold]
+        fn prepare(
+            pool: &mut RawPool,
+            blocks: usize,
+            prepared: &mut Vec<u32>,
+            bundles: &mut SpawnCache,
+        ) {
+            if pool.table().blocks() < blocks {
+                bundles.forget_entries();
+                pool.grow_to(blocks);
+            }
+            if !std::mem::replace(&mut pool.is_prepared, true) {
+                prepared.push(pool.id().index() as u32);
+            }
+        }
+        let pool = registered(&mut self.pools, index);
+        if !pool.is_prepared || pool.table().blocks() < blocks {
+            prepare(pool, blocks, &mut self.prepared, &mut self.bundles);
+        }
+        pool
+    }
+
+    /// Brings the blocks' pool lists up to date with what the pools have logged. Values may move.
+    #[inline]
+    pub fn merge(&mut self) {
+        if !self.prepared.is_empty() {
+            self.merge_prepared();
+        }
+    }
+
+    fn merge_prepared(&mut self) {
+        grow(&mut self.block_pools, self.entities.blocks(), PoolList::new);
+        for index in self.prepared.drain(..) {
+            let pool = registered(&mut self.pools, index as usize);
+            pool.is_prepared = false;
+            pool.sort_pages_if_grown();
+            pool.update_total(&mut self.page_bytes);
+            pool.drain_lost(|block, slots| self.spared.remove_bits(block, slots));
+            let (is_observed, is_tracked) = (pool.is_observed, pool.id().info().is_tracked);
+            pool.drain_touched(|table, flags, region, blocks| {
+                let mut uncovered = 0;
+                for block in indices(region, blocks) {
+                    let (list, bits) = (&mut self.block_pools[block], table.bits(block));
+                    match (list.iter().position(|&listed| listed == index), bits) {
+                        (Some(at), 0) => _ = list.remove(at),
+                        (None, 1..) => list.push(index),
+                        _ => {}
+                    }
+                    if bits != self.entities.alive().word(block) {
+                        uncovered |= locate(block).1;
+                    }
+                    if is_tracked {
+                        self.maybe_removed
+                            .insert_bits(block, flags.get(block, ChangeFlag::Removed));
+                    }
+                }
+                self.maybe_empty.insert_bits(region, uncovered);
+                if is_observed {
+                    self.maybe_observed.insert_bits(region, blocks);
+                }
+            });
+        }
+    }
+
+    /// # Safety
+    /// The view is only used while `self` is borrowed.
+    #[inline(always)]
+    unsafe fn view(&self, id: ComponentId) -> Option<View> {
+        // SAFETY: the store owns both.
+        Some(unsafe { View::new(self.pool(id)?, self.entities.locations().finder()) })
+    }
+
+    #[inline(always)]
+    pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
+        // SAFETY: the pool under `T`'s id holds `T`s, and `&self` is a reader for as long as the
+        // result lives.
+        unsafe {
+            let pool = self.pool(ComponentId::of::<T>())?;
+            let view = View::for_reading(pool, self.entities.locations().finder());
+            Some(view.get::<T, false>(entity)?.1.as_ref())
+        }
+    }
+
+    #[inline(always)]
+    pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<Mut<'_, T>> {
+        // SAFETY: as in `get`, and `&mut self` is the writer.
+        unsafe {
+            let view = self.view(ComponentId::of::<T>())?;
+            Some(view.value_mut::<T>(view.get::<T, false>(entity)?))
+        }
+    }
+
+    pub fn value(&self, id: ComponentId, entity: Entity) -> Option<&Value> {
+        self.value_at(id, self.entities.slot_of(entity)?)
+    }
+
+    pub fn value_at(&self, id: ComponentId, slot: Slot) -> Option<&Value> {
+        // SAFETY: `&self` is a reader for as long as the result lives.
+        unsafe { self.pool(id)?.value(slot) }
+    }
+
+    /// Appends the values that some slots of a block have.
+    #[cfg(feature = "serde")]
+    pub fn list_values<'w>(
+        &'w self,
+        id: ComponentId,
+        (block, slots): (usize, u64),
+        list: &mut Vec<&'w Value>,
+    ) {
+        if let Some(pool) = self.pool(id) {
+            // SAFETY: `&self` is a reader for as long as the references live.
+            unsafe { pool.list_values(block, slots, list) };
+        }
+    }
+
+    /// Returns the old value, and whether the pool is observed. The entity must be alive.
+    #[inline(always)]
+    pub fn insert<T: Component>(
+        &mut self,
+        key: &Key<T>,
+        entity: Entity,
+        value: T,
+    ) -> (Option<T>, bool) {
+        self.prepare_write(key.id());
+        // SAFETY: the pool under a `Key<T>` holds `T`s, and `&mut self` is the writer. The table has just been
+        // made to cover the world.
+        unsafe {
+            let view = self.view(key.id()).expect("the pool has been lent");
+            let place = view
+                .place(entity, &self.entities)
+                .expect("the entity is alive");
+            (view.insert(place, value), view.is_observed)
+        }
+    }
+
+    /// Returns the value, and whether the pool is observed.
+    #[inline(always)]
+    pub fn remove<T: Component>(&mut self, key: &Key<T>, entity: Entity) -> Option<(T, bool)> {
+        self.pool(key.id())?;
+        self.prepare_write(key.id());
+        // SAFETY: the pool under a `Key<T>` holds `T`s, and `&mut self` is the writer. The table has just been
+        // made to cover the world.
+        unsafe {
+            let view = self.view(key.id())?;
+            Some((view.remove(entity)?, view.is_observed))
+        }
+    }
+
+    /// As [`Store::insert`].
+    pub fn insert_boxed(&mut self, entity: Entity, value: Boxed) -> (Option<Boxed>, bool) {
+        let slot = self.entities.slot_of(entity).expect("the entity is alive");
+        let pool = self.prepare_write(value.id());
+        (pool.put_boxed(slot, entity, value), pool.is_observed)
+    }
+
+    /// Gives a copy of `value` to a living entity that lacks one, and says whether the pool is observed.
+    #[inline]
+    pub fn insert_copy(&mut self, entity: Entity, value: &Boxed) -> bool {
+        let slot = self.entities.slot_of(entity).expect("the entity is alive");
+        let pool = self.prepare_write(value.id());
+        pool.put_copy(slot, entity, value);
+        pool.is_observed
+    }
+
+    /// Drops the values that `slots` of `block` have in one pool.
+    pub fn discard(
+        &mut self,
+        id: ComponentId,
+        block: usize,
+        slots: u64,
+        panics: &mut DeferredPanic,
+    ) {
+        let pool = self.prepare_blocks(id.index(), block + 1);
+        // SAFETY: `&mut` is the writer, and the table covers the block.
+        unsafe { pool.remove_slots(block, slots, panics) };
+    }
+
+    /// Ends the living entities in `slots` of `block`, and drops their components.
+    #[inline]
+    pub fn despawn(&mut self, block: usize, slots: u64, panics: &mut DeferredPanic) {
+        self.merge();
+        self.entities.despawn(block, slots);
+        self.drop_components(block, slots, panics);
+    }
+
+    /// Drops a living entity's components, and leaves it reserved, as if it had never been spawned.
+    pub fn unspawn(&mut self, entity: Entity, panics: &mut DeferredPanic) {
+        let (block, bit) = self
+            .entities
+            .slot_of(entity)
+            .expect("the entity is alive")
+            .locate();
+        self.merge();
+        self.entities.unclaim(entity);
+        self.drop_components(block, bit, panics);
+    }
+
+    /// The caller has merged, and has just ended the entities in `slots`.
+    #[inline(always)]
+    fn drop_components(&mut self, block: usize, slots: u64, panics: &mut DeferredPanic) {
+        if self.maybe_removed.word(block) & slots != 0 {
+            self.forget_removals(block, slots);
+        }
+        let Some(list) = self.block_pools.get_mut(block) else {
+            return;
+        };
+        let mut any_emptied = false;
+        for &index in list.iter() {
+            let pool = registered(&mut self.pools, index as usize);
+            // SAFETY: `&mut` is the writer.
+            if unsafe { pool.discard(block, slots, panics) } {
+                cold_path();
+                any_emptied = true;
+            }
+        }
+        if any_emptied {
+            let pools = &mut self.pools;
+            list.retain(|index| registered(pools, *index as usize).table().bits(block) != 0);
+        }
+    }
+
+    /// Every pool that has bits in `block`, perhaps some that don't, and perhaps some twice.
+    pub(super) fn pools_in(&self, block: usize) -> impl Iterator<Item = &RawPool> {
+        let indices = self.listed_pools(block).iter().chain(&self.prepared);
+        indices.filter_map(|&index| self.pools[index as usize].as_deref())
+    }
+
+    /// The indices of the pools that had values in a block at the last merge.
+    #[inline]
+    pub(super) fn listed_pools(&self, block: usize) -> &[u32] {
+        self.block_pools.get(block).map_or(&[], |list| list)
+    }
+
+    /// The entity's components, in the order of their ids. A dead entity has none.
+    pub fn components_of(&self, entity: Entity) -> SmallVec<[ComponentId; 16]> {
+        let Some(slot) = self.entities.slot_of(entity) else {
+            return SmallVec::new();
+        };
+        let held = self
+            .pools_in(slot.block())
+            .filter(|pool| pool.table().contains(slot));
+        let mut ids: SmallVec<_> = held.map(RawPool::id).collect();
+        ids.sort_unstable();
+        ids.dedup();
+        ids
+    }
+
+    /// Has the next flush look at an entity that may have been given no component.
+    pub fn mark_maybe_empty(&mut self, entity: Entity) {
+        self.maybe_empty
+            .insert(self.entities.last_slot_of(entity).block());
+    }
+
+    pub(super) fn mark_all_maybe_empty(&mut self) {
+        for region in 0..self.entities.blocks().div_ceil(BLOCK) {
+            self.maybe_empty
+                .insert_bits(region, self.entities.alive().summary(region));
+        }
+    }
+
+    /// The lowest block that has entities without components, and those entities.
+    pub fn take_empty(&mut self) -> Option<(usize, u64)> {
+        self.merge();
+        while let Some(region) = self.maybe_empty.next_word(0) {
+            let mut blocks = self.maybe_empty.word(region);
+            let mut found = None;
+            while blocks != 0 && found.is_none() {
+                let block = region * BLOCK + pop_lowest(&mut blocks);
+                found = Some((block, self.empty_entities(block))).filter(|&(_, empty)| empty != 0);
+            }
+            self.maybe_empty.remove_bits(region, !blocks);
+            if found.is_some() {
+                return found;
+            }
+        }
+        None
+    }
+
+    #[inline]
+    fn empty_entities(&self, block: usize) -> u64 {
+        let mut empty = self.entities.alive().word(block) & !self.spared.word(block);
+        for &index in self.listed_pools(block) {
+            empty &= !self.pools[index as usize]
+                .as_ref()
+                .map_or(0, |pool| pool.table().bits(block));
+            if empty == 0 {
+                break;
+            }
+        }
+        empty
+    }
+
+    /// Sets which pools are observed.
+    pub fn observe(&mut self, is_observed: impl Fn(ComponentId) -> bool) {
+        self.bundles = SpawnCache::default();
+        for pool in self.pools.iter_mut().filter_map(Option::as_deref_mut) {
+            let was_observed = pool.is_observed;
+            pool.is_observed = is_observed(pool.id());
+            if pool.is_observed && !was_observed {
+                pool.table()
+                    .occupied()
+                    .for_each(|block| self.maybe_observed.insert(block));
+            }
+        }
+    }
+
+    /// Whether an observed pool has bits in the block.
+    #[inline]
+    pub fn is_block_observed(&mut self, block: usize) -> bool {
+        self.merge();
+        if !self.maybe_observed.contains(block) {
+            return false;
+        }
+        let is_observed = self.pools_in(block).any(|pool| pool.is_observed);
+        if !is_observed {
+            self.maybe_observed.remove(block);
+        }
+        is_observed
+    }
+
+    pub fn pool_bytes(&self, id: ComponentId) -> usize {
+        // SAFETY: `&self` is a reader.
+        self.pool(id).map_or(0, |pool| unsafe { pool.bytes() })
+    }
+
+    /// The bytes held for entities, as opposed to their components.
+    pub fn entity_bytes(&self) -> usize {
+        let spilled = self.block_pools.iter().filter(|list| list.spilled());
+        let spilled: usize = spilled.map(|list| list.capacity() * size_of::<u32>()).sum();
+        self.entities.bytes()
+            + self.maybe_empty.bytes()
+            + self.maybe_removed.bytes()
+            + self.spared.bytes()
+            + self.scratch_set.bytes()
+            + self.maybe_observed.bytes()
+            + self.block_pools.bytes()
+            + spilled
+            + self.scratch.as_ref().map_or(0, |scratch| scratch.bytes())
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.merge();
+        self.deliver_all_changes();
+        let last = self.block_pools.iter().rposition(|list| !list.is_empty());
+        self.block_pools.truncate(last.map_or(0, |last| last + 1));
+        self.block_pools.shrink_to_fit();
+        self.block_pools
+            .iter_mut()
+            .for_each(PoolList::shrink_to_fit);
+        self.maybe_empty.shrink_to_fit();
+        self.maybe_removed.shrink_to_fit();
+        self.spared.shrink_to_fit();
+        self.progress.shrink_to_fit();
+        self.maybe_observed.shrink_to_fit();
+        self.entities.shrink_to_fit();
+        self.scratch = None;
+        self.scratch_set = BitSet::new();
+        self.bundles.forget_entries();
+        self.pools_mut().for_each(RawPool::shrink_to_fit);
+        self.debug_assert_consistent();
+    }
+}
+
+impl Drop for Store {
+    fn drop(&mut self) {
+        let mut panics = DeferredPanic::default();
+        panics.catch(|| self.debug_assert_consistent());
+        for pool in self.pools_mut() {
+            pool.drop_values(&mut panics);
+        }
+        panics.resume();
+    }
+}

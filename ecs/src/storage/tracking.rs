@@ -1,0 +1,164 @@
+//! Passing the change flags of tracked pools on to the systems that wait for them.
+
+use super::{RawPool, Store};
+use crate::component::{ChangeFlag, ComponentId};
+use crate::entity::EntityTable;
+use crate::progress::{
+    Fill, Owner, ProgressHandle, ProgressTable, SavedProgress, UnseenResourceChange,
+};
+use crate::progress::{SystemProgress, UnseenChanges};
+use std::sync::atomic::Ordering::Relaxed;
+
+impl Store {
+    /// Starts keeping progress for a system: what was loaded for it, or as if it had never run.
+    pub fn claim_progress(&mut self, owner: Owner, progress: SystemProgress) -> ProgressHandle {
+        if let SystemProgress::Resource(UnseenResourceChange(id, _)) = progress {
+            self.deliver_resource_change(id);
+        }
+        if let SystemProgress::Changes(changes) = &progress {
+            // What was removed before now goes only to the readers that were there at the time.
+            self.deliver_changes(changes.id);
+        }
+        self.with_fill(false, |table, fill| table.claim(owner, progress, fill))
+    }
+
+    /// Sets the systems' progress to go with pools that have just been refilled.
+    pub fn restore_progress(&mut self, restore: impl FnOnce(&mut ProgressTable, Fill<'_>)) {
+        // Refilling has set flags. Only caches keep them, as the other readers are overwritten.
+        self.deliver_all_changes();
+        self.with_fill(true, restore);
+        self.debug_assert_consistent();
+    }
+
+    /// Called when systems have been built, as they may have progress from an earlier load.
+    pub fn rematch_progress(&mut self) {
+        if self.progress.is_waiting() {
+            self.deliver_all_changes();
+            self.with_fill(false, |table, fill| table.rematch(fill));
+        }
+    }
+
+    fn with_fill<R>(
+        &mut self,
+        is_restore: bool,
+        act: impl FnOnce(&mut ProgressTable, Fill<'_>) -> R,
+    ) -> R {
+        act(&mut self.progress, &mut |progress, saved| {
+            fill(progress, saved, is_restore, &self.pools, &self.entities);
+            if let SystemProgress::Changes(changes) = progress
+                && changes.flag == ChangeFlag::Removed
+            {
+                for (block, slots) in changes.slots.words() {
+                    self.maybe_removed.insert_bits(block, slots);
+                }
+            }
+        })
+    }
+
+    /// Moves one pool's change flags into the sets of its readers.
+    pub fn deliver_changes(&mut self, id: ComponentId) {
+        let Some(Some(pool)) = self.pools.get_mut(id.index()) else {
+            return;
+        };
+        if pool.flags.is_empty() {
+            return;
+        }
+        pool.flags.drain(|block, flags| {
+            let removed = ChangeFlag::Removed.slots(flags);
+            self.maybe_removed.insert_bits(block, removed);
+            self.progress
+                .add_changes(id, block, |flag| flag.slots(flags));
+        });
+    }
+
+    pub fn note_resource_change(&self, id: ComponentId) {
+        self.pool(id)
+            .inspect(|pool| pool.resource_has_changed.store(true, Relaxed));
+    }
+
+    pub fn deliver_resource_change(&mut self, id: ComponentId) {
+        if let Some(Some(pool)) = self.pools.get_mut(id.index())
+            && std::mem::take(pool.resource_has_changed.get_mut())
+        {
+            self.progress.add_resource_change(id);
+        }
+    }
+
+    pub fn deliver_all_changes(&mut self) {
+        for at in 0..self.tracked.len() {
+            self.deliver_changes(self.tracked[at]);
+            self.deliver_resource_change(self.tracked[at]);
+        }
+    }
+
+    /// Keeps the next entities in `slots` from being taken for ones that have lost a component, or
+    /// for ones that are spared.
+    #[cold]
+    pub(super) fn forget_removals(&mut self, block: usize, slots: u64) {
+        self.maybe_removed.remove_bits(block, slots);
+        self.spared.remove_bits(block, slots);
+        for id in &self.tracked {
+            if let Some(pool) = &mut self.pools[id.index()] {
+                pool.flags.unset(block, slots, ChangeFlag::Removed);
+            }
+        }
+        for changes in self.progress.all::<UnseenChanges>() {
+            if changes.flag == ChangeFlag::Removed {
+                changes.slots.remove_bits(block, slots);
+            }
+        }
+    }
+}
+
+/// Without `saved`, sets the progress of a system that has never run, to which every value is new.
+///
+/// A restore leaves transient values as they are, so their readers keep what they have yet to see.
+fn fill(
+    progress: &mut SystemProgress,
+    saved: Option<&SavedProgress>,
+    is_restore: bool,
+    pools: &[Option<Box<RawPool>>],
+    entities: &EntityTable,
+) {
+    let table = |id: &ComponentId| Some(pools.get(id.index())?.as_ref()?.table());
+    let mut kept = Vec::new();
+    match progress {
+        SystemProgress::Changes(changes)
+            if is_restore && changes.id.is_transient() && changes.flag != ChangeFlag::Removed =>
+        {
+            return;
+        }
+        SystemProgress::Resource(UnseenResourceChange(id, _))
+            if is_restore && id.is_transient() =>
+        {
+            return;
+        }
+        SystemProgress::Collected(held) if is_restore && !held.transients.is_empty() => {
+            let has = |slot, id| table(id).is_some_and(|table| table.contains(slot));
+            let has_all = |slot| held.transients.iter().all(|id| has(slot, id));
+            kept.extend(
+                held.entities
+                    .iter()
+                    .filter(|&e| entities.slot_of(e).is_some_and(has_all)),
+            );
+        }
+        _ => {}
+    }
+    progress.load(saved.unwrap_or(&SavedProgress::default()));
+    match progress {
+        SystemProgress::Resource(UnseenResourceChange(_, is_unseen)) => {
+            *is_unseen |= saved.is_none()
+        }
+        SystemProgress::Collected(held) if !held.is_stopped => held.entities.extend(kept),
+        SystemProgress::Changes(changes)
+            if saved.is_none() && changes.flag != ChangeFlag::Removed =>
+        {
+            if let Some(table) = table(&changes.id) {
+                table
+                    .occupied()
+                    .for_each(|block| changes.slots.insert_bits(block, table.bits(block)));
+            }
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,227 @@
+//! A system with its settings, before it is in a pipeline.
+
+use std::any::{Any, TypeId};
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::function::Function;
+use super::{Call, Cause, Constraint, Injector, Layer, ProcessId, Run};
+use crate::error::{Error, ErrorKind};
+use crate::meta::TypeMeta;
+use crate::state::{StatePhase, StateValue};
+
+/// A system or a group with its settings. The methods of [`SystemExt`](crate::SystemExt) make one.
+#[must_use = "add it to a pipeline"]
+pub struct SystemConfig {
+    pub(crate) identity: Identity,
+    pub(crate) name: Arc<str>,
+    pub(crate) meta: &'static TypeMeta,
+    pub(crate) place: SystemPosition,
+    pub(crate) constraints: Vec<Constraint>,
+    /// The group that it joins, which is declared elsewhere.
+    pub(crate) group: Option<Arc<str>>,
+    pub(crate) states: Vec<(StatePhase, Box<dyn StateValue>)>,
+    pub(crate) body: Body,
+    /// A group's systems.
+    pub(crate) children: Vec<SystemConfig>,
+    pub(crate) is_parallel: bool,
+    pub(crate) is_enabled: bool,
+    pub(crate) skips_while_disabled: bool,
+    pub(crate) conditions: Vec<Call<bool>>,
+    /// Outermost first.
+    pub(crate) rates: Vec<RunRate>,
+    /// Bad settings, which are reported when the pipeline is built.
+    pub(crate) problems: Vec<Error>,
+}
+
+/// What makes two systems the same, for `add_unique`.
+#[derive(Clone, PartialEq)]
+pub(crate) enum Identity {
+    Type(TypeId),
+    Group(Arc<str>),
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct SystemPosition {
+    pub layer: Option<Layer>,
+    pub order: Option<i32>,
+}
+
+impl SystemPosition {
+    pub fn or(self, default: Self) -> Self {
+        Self {
+            layer: self.layer.or(default.layer),
+            order: self.order.or(default.order),
+        }
+    }
+}
+
+/// A system's code and state. That of a group is empty.
+// A call reads the first two fields, which `Node` keeps in one cache line.
+#[repr(C)]
+pub(crate) struct Body {
+    /// The struct, or `()`.
+    pub state: Box<dyn Any + Send>,
+    pub methods: Vec<Method>,
+    pub injectors: Vec<Injector>,
+}
+
+pub(crate) struct Method {
+    pub call: Call<()>,
+    pub processes: Vec<ProcessId>,
+    /// It was declared for `Run`, so it is the one that `on` moves.
+    is_main: bool,
+    has_moved: bool,
+}
+
+impl Method {
+    /// Whether it is in a process that runs more than once.
+    pub fn recurs(&self) -> bool {
+        !self.processes.iter().all(|process| process.is_lifecycle())
+    }
+    pub(super) fn new(process: ProcessId, function: Box<dyn Function<()>>) -> Self {
+        Self {
+            call: Call::new(function),
+            processes: vec![process],
+            is_main: process == ProcessId::of::<Run>(),
+            has_moved: false,
+        }
+    }
+}
+
+/// How many times a system or group runs when the pipeline comes to it.
+pub(crate) enum RunRate {
+    Every(u32),
+    FixedStep {
+        step: Duration,
+        most_steps: u32,
+        elapsed: Call<Duration>,
+    },
+    RepeatWhile {
+        limit: u32,
+        /// Reaching the limit is an error.
+        is_strict: bool,
+        condition: Call<bool>,
+    },
+}
+
+impl SystemConfig {
+    pub(super) fn new(identity: Identity, meta: &'static TypeMeta) -> Self {
+        Self {
+            identity,
+            name: meta.name().into(),
+            meta,
+            place: SystemPosition::default(),
+            constraints: Vec::new(),
+            group: None,
+            states: Vec::new(),
+            body: Body {
+                state: Box::new(()),
+                methods: Vec::new(),
+                injectors: Vec::new(),
+            },
+            children: Vec::new(),
+            is_parallel: false,
+            is_enabled: true,
+            skips_while_disabled: false,
+            conditions: Vec::new(),
+            rates: Vec::new(),
+            problems: Vec::new(),
+        }
+    }
+
+    pub(super) fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
+        change(&mut self);
+        self
+    }
+
+    pub(crate) fn move_to(&mut self, process: ProcessId, call: &str) {
+        if !self.move_main_methods(process) && matches!(self.identity, Identity::Type(_)) {
+            let advice = match process.is_state_change() {
+                true => "name the method in `#[system(run = method)]`".to_owned(),
+                false => format!("write `#[system(on({process} = method))]` instead"),
+            };
+            let message = format!(
+                "`.{call}` says when a system's `run` method is called, but this system has none; {advice}"
+            );
+            self.problems.push(Error::new(ErrorKind::Missing, message));
+        }
+    }
+
+    pub(super) fn on_process(self, process: ProcessId) -> Self {
+        self.with(|config| config.move_to(process, &format!("on::<{process}>()")))
+    }
+
+    pub(super) fn constrained(self, constraint: Constraint) -> Self {
+        self.with(|config| config.constraints.push(constraint))
+    }
+
+    fn move_main_methods(&mut self, process: ProcessId) -> bool {
+        for child in &mut self.children {
+            child.move_main_methods(process);
+        }
+        let Some(main) = self.body.methods.iter_mut().find(|method| method.is_main) else {
+            return false;
+        };
+        if !std::mem::replace(&mut main.has_moved, true) {
+            main.processes.clear();
+        }
+        if !main.processes.contains(&process) {
+            main.processes.push(process);
+        }
+        true
+    }
+
+    pub(super) fn reacting_to(mut self, cause: Cause) -> Self {
+        let has_main = self.body.methods.iter().any(|method| method.is_main);
+
+        let reacts = |method: &&mut Method| method.is_main || (!has_main && method.recurs());
+        let mut reacting = self.body.methods.iter_mut().filter(reacts).peekable();
+        let problem = match reacting.peek() {
+            None => Some(
+                "only a system with a `run` or a process of your own can react; give each system of a group its own triggers",
+            ),
+            Some(_) => cause
+                .1
+                .is_empty()
+                .then_some("`reacts_to` has no trigger, so the system would never run"),
+        };
+        for causes in reacting.map(|method| &mut method.call.causes) {
+            // One watch for each mask. With two, one would keep an entity that the other drops
+            // for having left.
+            match causes.iter_mut().find(|(mask, _)| *mask == cause.0) {
+                Some((_, triggers)) => triggers.extend_from_slice(&cause.1),
+                None => causes.push(cause.clone()),
+            }
+        }
+        self.problems
+            .extend(problem.map(|message| Error::new(ErrorKind::Missing, message)));
+        self
+    }
+
+    /// `setting` names a number of the run rate that must not be zero, if one is.
+    pub(super) fn with_rate(mut self, rate: RunRate, zero_setting: Option<&str>) -> Self {
+        if let Some(setting) = zero_setting {
+            let message = format!("{setting} is zero; it must be more");
+            self.problems.push(Error::new(ErrorKind::Limit, message));
+        }
+        self.rates.push(rate);
+        self
+    }
+
+    /// Whether this, or anything in it, has that identity.
+    pub(crate) fn includes(&self, identity: &Identity) -> bool {
+        self.identity == *identity || self.children.iter().any(|child| child.includes(identity))
+    }
+}
+
+impl fmt::Debug for SystemConfig {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut config = f.debug_struct("SystemConfig");
+        config
+            .field("name", &self.name)
+            .field("place", &self.place)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,68 @@
+//! Asking that a system run before or after another.
+
+use std::fmt;
+
+use super::SystemSelector;
+use super::convert::IsFunction;
+use super::function::Signature;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum ConstraintSide {
+    Before,
+    After,
+}
+
+impl fmt::Display for ConstraintSide {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Before => "before",
+            Self::After => "after",
+        })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Constraint {
+    pub side: ConstraintSide,
+    pub target: SystemSelector,
+    pub is_optional: bool,
+    /// If the system has this from a module, a number for that import.
+    pub import: Option<usize>,
+}
+
+impl Constraint {
+    pub fn new<M>(side: ConstraintSide, target: impl IntoSelector<M>, is_optional: bool) -> Self {
+        Self {
+            side,
+            target: target.into_selector(),
+            is_optional,
+            import: None,
+        }
+    }
+}
+
+/// What a system can be placed [`before`](crate::SystemExt::before) or after: a function, the name
+/// of a system, group or module, or a [`SystemSelector`]. `M` is always inferred.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not pick a system",
+    label = "not a function, a name or a `SystemSelector`",
+    note = "for a struct system or a module, write `SystemSelector::of::<{Self}>()`; for a group, its name"
+)]
+pub trait IntoSelector<M> {
+    #[doc(hidden)]
+    fn into_selector(self) -> SystemSelector;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Into<SystemSelector>> IntoSelector<SystemSelector> for T {
+    fn into_selector(self) -> SystemSelector {
+        self.into()
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<F: Signature<M> + 'static, M> IntoSelector<IsFunction<M>> for F {
+    fn into_selector(self) -> SystemSelector {
+        SystemSelector::function(self)
+    }
+}

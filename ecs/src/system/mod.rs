@@ -1,0 +1,76 @@
+//! Systems: functions and structs, their parameters, and what each needs.
+
+mod access;
+mod borrows;
+mod call;
+mod config;
+mod conflicts;
+mod constraint;
+mod convert;
+mod declaration;
+mod function;
+mod group;
+mod info;
+mod inject;
+mod layer;
+mod param_hook;
+mod params;
+mod process;
+mod reactive;
+mod selector;
+mod settings;
+mod setup;
+mod tracking;
+
+pub(crate) use access::{AccessTarget, LaterAccess, SystemAccess};
+pub(crate) use borrows::ExternalBorrows;
+pub(crate) use call::{Call, Failure, Prepared, RunContext};
+pub use call::{Context, Unavailable};
+pub use config::SystemConfig;
+pub(crate) use config::{Body, Identity, Method, RunRate, SystemPosition};
+pub use constraint::IntoSelector;
+pub(crate) use constraint::{Constraint, ConstraintSide};
+pub use convert::{IntoSystem, IntoSystems};
+pub use declaration::{Declaration, System};
+pub use function::IntoCondition;
+pub use group::SystemGroup;
+pub use info::SystemInfo;
+pub use inject::Injected;
+pub(crate) use inject::{Injections, Injector};
+pub use layer::Layer;
+pub(crate) use param_hook::{ParamHook, ProgressKey};
+pub use params::{ByTrait, ByTraitMut, FixedSteps, ResourceChanged, resource_changed};
+pub use params::{
+    Collected, Control, In, Lent, LentRef, Local, ParamSet, Res, ResMut, Single, SystemParam,
+};
+pub(crate) use params::{EVENTS, ReadToken, Request, SafeParam, WriteToken, safe_params};
+pub use process::{Destroy, Init, PostDestroy, PostInject, PostRun, PreInit, Process, Run};
+pub(crate) use process::{ProcessId, StateChanges};
+pub(crate) use reactive::{Cause, Reaction};
+pub use selector::SystemSelector;
+pub use settings::SystemExt;
+pub use setup::Setup;
+pub(crate) use tracking::Tracker;
+
+use crate::aspect::Opt;
+use crate::component::Component;
+
+/// A system that drops every entity's `T`, for components that last one frame.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Component)] struct Damage(i32);
+/// # fn apply_damage() {}
+/// let mut world = World::new();
+/// let mut pipeline = Pipeline::builder()
+///     .add_system(apply_damage)
+///     .add_system(ecs::remove_all::<Damage>)
+///     .build_and_init(&mut world)?;
+/// let hit = world.spawn(Damage(3));
+/// pipeline.run(&mut world)?;
+/// assert!(!world.has::<Damage>(hit));
+/// # Ok::<(), ecs::Error>(())
+/// ```
+pub fn remove_all<T: Component>(mut pool: Opt<&mut T>) {
+    pool.clear();
+}

@@ -1,0 +1,110 @@
+//! The work that a parameter does in the world before and after each call of its function.
+
+use std::any::Any;
+use std::collections::HashMap;
+
+use super::access::WorldKey;
+use crate::error::Error;
+use crate::progress::{Owner, ProgressHandle, ProgressId, ProgressKind};
+use crate::world::{World, WorldId};
+
+/// Neither method may spawn, despawn or apply commands, as other systems have been prepared.
+pub(crate) trait ParamHook: Any + Send {
+    /// Called when the pipeline is built, and before each call.
+    fn before(&mut self, world: &mut World) -> Result<(), Error>;
+
+    /// Called when the function has run, whether or not it succeeded, ahead of its commands.
+    fn after(&mut self, _world: &mut World) {}
+
+    /// As [`after`](Self::after), for a condition, where [`undo`](Self::undo) may follow.
+    fn after_for_now(&mut self, world: &mut World) {
+        self.after(world);
+    }
+
+    /// Gives back what the function has seen, as no system has run since.
+    fn undo(&mut self, _world: &mut World) {}
+
+    /// Whether there is any reason to call the function.
+    fn is_due(&self) -> bool {
+        true
+    }
+}
+
+pub(super) struct HookEntry {
+    pub world: WorldKey,
+    pub hook: Box<dyn ParamHook>,
+    /// The world's count of restores at the last `before`.
+    pub restores: u64,
+}
+
+impl HookEntry {
+    pub fn before(&mut self, world: &mut World) -> Result<(), Error> {
+        self.restores = world.store.entities.restores();
+        self.hook.before(world)
+    }
+
+    /// `None` if the system has restored the world, whose progress is then right as it is.
+    pub fn unless_restored(&mut self, world: &World) -> Option<&mut dyn ParamHook> {
+        (self.restores == world.store.entities.restores()).then_some(&mut *self.hook)
+    }
+}
+
+impl ParamHook for fn(&mut World) -> Result<(), Error> {
+    fn before(&mut self, world: &mut World) -> Result<(), Error> {
+        self(world)
+    }
+}
+
+/// A system's progress of kind `S`, which is claimed from each world that the system meets.
+pub(crate) struct ProgressKey<S> {
+    owner: Owner,
+    initial: S,
+    /// One for each world, as the game may lend different ones under one label.
+    handles: HashMap<WorldId, ProgressHandle>,
+    /// The one that was last used.
+    latest: Option<(WorldId, ProgressId)>,
+}
+
+impl<S: ProgressKind> ProgressKey<S> {
+    pub fn new(owner: Owner, initial: S) -> Self {
+        Self {
+            owner,
+            initial,
+            handles: HashMap::new(),
+            latest: None,
+        }
+    }
+
+    #[inline]
+    pub fn claim(&mut self, world: &mut World) -> ProgressId {
+        match self.latest {
+            Some((latest, id)) if latest == world.id() => id,
+            _ => self.claim_from_another(world),
+        }
+    }
+
+    #[cold]
+    fn claim_from_another(&mut self, world: &mut World) -> ProgressId {
+        // Doing this only when the map would grow keeps the cost constant for each world.
+        if self.handles.len() == self.handles.capacity() {
+            self.handles.retain(|_, old| !old.has_outlived_its_world());
+            self.handles.reserve(self.handles.len());
+        }
+        let handle = self.handles.entry(world.id()).or_insert_with(|| {
+            // A new reader must not get the events that all the others have had.
+            world.forget_read_events();
+            (world.store).claim_progress(self.owner.clone(), self.initial.clone().erase())
+        });
+        self.latest.insert((world.id(), handle.id)).1
+    }
+
+    #[inline]
+    pub fn get<'w>(&mut self, world: &'w mut World) -> &'w mut S {
+        let id = self.claim(world);
+        world
+            .store
+            .progress
+            .get_mut(id)
+            .expect("it has been claimed")
+    }
+}

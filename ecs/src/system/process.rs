@@ -1,0 +1,147 @@
+//! The passes that a pipeline makes over its systems.
+
+use std::any::TypeId;
+use std::fmt;
+
+use crate::error::{Error, ErrorKind};
+use crate::meta::built_in_meta;
+use crate::meta::{Meta, TypeMeta};
+use crate::state::StatePhase;
+
+/// One pass over the systems that take part in it, such as [`Run`] or a `Draw` of your own.
+/// Derive it.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Process)]
+/// struct Draw;
+///
+/// fn draw_sky(mut screen: Lent<String>) {
+///     screen.push_str("sky");
+/// }
+///
+/// let (mut world, mut screen) = (World::new(), String::new());
+/// let mut pipeline =
+///     Pipeline::builder().add_system(draw_sky.on::<Draw>()).build_and_init(&mut world)?;
+/// pipeline.lend(&mut screen).process::<Draw>(&mut world)?;
+/// assert_eq!(screen, "sky");
+/// # Ok::<(), ecs::Error>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a process",
+    label = "not a process",
+    note = "add `#[derive(Process)]` to `{Self}`"
+)]
+pub trait Process: Meta + 'static {}
+
+macro_rules! built_in {
+    ($($(#[doc = $doc:literal])* $visibility:vis $Process:ident,)*) => {$(
+        $(#[doc = $doc])*
+        #[derive(Clone, Copy, Debug)]
+        $visibility struct $Process;
+
+        built_in_meta!($Process, description: &[$($doc),*]);
+
+        impl Process for $Process {}
+    )*};
+}
+
+built_in! {
+    /// Runs once, at the end of `build`, when every `#[inject]` field has been filled.
+    pub PostInject,
+    /// The first half of `Pipeline::init`.
+    pub PreInit,
+    /// The second half of `Pipeline::init`.
+    pub Init,
+    /// The first half of `Pipeline::run`, and where a function goes by default.
+    pub Run,
+    /// The second half of `Pipeline::run`.
+    pub PostRun,
+    /// The first half of `Pipeline::destroy`.
+    pub Destroy,
+    /// The second half of `Pipeline::destroy`.
+    pub PostDestroy,
+    /// Changes the states at the start of a run, and asks for the processes below.
+    pub(crate) StateChanges,
+    OnEnter,
+    OnExit,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct ProcessId {
+    type_id: TypeId,
+    /// Tells the entering and exiting of different states apart. It is zero for any other process.
+    transition: usize,
+    meta: fn() -> &'static TypeMeta,
+}
+
+impl ProcessId {
+    #[inline]
+    pub fn of<P: Process>() -> Self {
+        Self {
+            type_id: TypeId::of::<P>(),
+            transition: 0,
+            meta: P::meta,
+        }
+    }
+
+    /// `position` is that of the state and the moment in a pipeline's list.
+    pub fn of_transition(moment: StatePhase, position: usize) -> Self {
+        let process = match moment {
+            StatePhase::Exit => Self::of::<OnExit>(),
+            _ => Self::of::<OnEnter>(),
+        };
+        Self {
+            transition: position + 1,
+            ..process
+        }
+    }
+
+    pub fn is_state_change(self) -> bool {
+        self.transition != 0
+    }
+
+    pub fn init() -> [Self; 2] {
+        [Self::of::<PreInit>(), Self::of::<Init>()]
+    }
+
+    #[inline]
+    pub fn run() -> [Self; 2] {
+        [Self::of::<Run>(), Self::of::<PostRun>()]
+    }
+
+    pub fn destroy() -> [Self; 2] {
+        [Self::of::<Destroy>(), Self::of::<PostDestroy>()]
+    }
+
+    /// Refuses a process that cannot be asked for.
+    pub fn check_recurring(self) -> Result<(), Error> {
+        if self.is_lifecycle() {
+            let message = format!(
+                "process `{self}` runs only once; leave it to `build`, `init` and `destroy`"
+            );
+            return Err(Error::new(ErrorKind::WrongState, message));
+        }
+        Ok(())
+    }
+
+    /// Whether it runs once in a system's life.
+    pub fn is_lifecycle(self) -> bool {
+        self == Self::of::<PostInject>()
+            || Self::init().contains(&self)
+            || Self::destroy().contains(&self)
+    }
+}
+
+impl PartialEq for ProcessId {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.type_id == other.type_id && self.transition == other.transition
+    }
+}
+
+impl fmt::Display for ProcessId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad((self.meta)().name())
+    }
+}

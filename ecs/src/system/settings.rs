@@ -1,0 +1,503 @@
+//! The settings that a system or a group can be given when it is added.
+
+use std::time::Duration;
+
+use super::convert::Form;
+use super::{Call, Constraint, IntoCondition, IntoSelector, Layer, Process, ProcessId};
+use super::{ConstraintSide, Res, RunRate, SystemConfig};
+use crate::component::Component;
+use crate::mask::Mask;
+use crate::state::{State, StatePhase};
+use crate::watch::Trigger;
+
+/// The settings of a system or a group.
+///
+/// A switch or a condition governs every process but the lifecycle's (post-inject, the two of `init`
+/// and the two of `destroy`), unless the system has no other. [`every`](Self::every),
+/// [`fixed_step`](Self::fixed_step) and [`repeat_while`](Self::repeat_while) govern its [`Run`](crate::Run), or
+/// without that each of its other recurring processes. They nest in the order given, inside any
+/// conditions.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # fn physics() {}
+/// # fn draw() {}
+/// # let mut world = World::new();
+/// let pipeline = Pipeline::builder()
+///     .add_system(draw.layer(Layer::END).named("render"))
+///     .add_system(physics.every(2))
+///     .build(&mut world)?;
+/// assert!(pipeline.systems().map(|system| system.name()).eq(["physics", "render"]));
+/// # Ok::<(), ecs::Error>(())
+/// ```
+#[doc(alias = "IntoScheduleConfigs")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a system",
+    label = "not a system",
+    note = "a system is a function or closure of up to 16 parameters, a struct with `#[derive(System)]`, or a `SystemGroup`",
+    note = "a module is added with `add_module`"
+)]
+pub trait SystemExt<M>: Sized {
+    /// Puts it in a layer, whatever its attribute or its module says.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # fn input() {}
+    /// # fn draw() {}
+    /// # let mut world = World::new();
+    /// let pipeline = Pipeline::builder()
+    ///     .add_systems((draw.layer(Layer::END), input))
+    ///     .build(&mut world)?;
+    /// assert!(pipeline.systems().map(|system| system.name()).eq(["input", "draw"]));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    fn layer(self, layer: Layer) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        M::configure(self).with(|config| config.place.layer = Some(layer))
+    }
+
+    /// Sets its order within its layer, whatever its attribute or its module says. Lower runs first.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # fn input() {}
+    /// # fn draw() {}
+    /// # let mut world = World::new();
+    /// let pipeline = Pipeline::builder()
+    ///     .add_systems((draw, input.order(-1)))
+    ///     .build(&mut world)?;
+    /// assert!(pipeline.systems().map(|system| system.name()).eq(["input", "draw"]));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    fn order(self, order: i32) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        M::configure(self).with(|config| config.place.order = Some(order))
+    }
+
+    /// Has it run before all that `target` picks: a function, the name of a system, group or module,
+    /// or a [`SystemSelector`](crate::SystemSelector).
+    ///
+    /// Layers come first, then these constraints, then [`order`](Self::order), then the order of adding.
+    /// A system without a constraint never moves past another such one. The two also never run at
+    /// the same time. It is an error when the pipeline is built if there is no such target, or if
+    /// layers, groups or other constraints rule it out.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// fn attack() {}
+    /// fn bleed() {}
+    /// fn block() {}
+    ///
+    /// let pipeline = Pipeline::builder()
+    ///     .add_systems((attack, bleed))
+    ///     .add_system(block.after(attack).before(bleed))
+    ///     .build(&mut World::new())?;
+    /// assert!(pipeline.systems().map(|system| system.name()).eq(["attack", "block", "bleed"]));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    fn before<T>(self, target: impl IntoSelector<T>) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        M::configure(self).constrained(Constraint::new(ConstraintSide::Before, target, false))
+    }
+
+    /// As [`before`](Self::before), but after all that `target` picks.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # fn physics() {}
+    /// # fn draw() {}
+    /// # let mut world = World::new();
+    /// let pipeline = Pipeline::builder()
+    ///     .add_systems((draw.after(physics), physics))
+    ///     .build(&mut world)?;
+    /// assert!(pipeline.systems().map(|system| system.name()).eq(["physics", "draw"]));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    fn after<T>(self, target: impl IntoSelector<T>) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        M::configure(self).constrained(Constraint::new(ConstraintSide::After, target, false))
+    }
+
+    /// As [`before`](Self::before), for a target that the pipeline may lack.
+    fn before_if_present<T>(self, target: impl IntoSelector<T>) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        M::configure(self).constrained(Constraint::new(ConstraintSide::Before, target, true))
+    }
+
+    /// As [`after`](Self::after), for a target that the pipeline may lack.
+    fn after_if_present<T>(self, target: impl IntoSelector<T>) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        M::configure(self).constrained(Constraint::new(ConstraintSide::After, target, true))
+    }
+
+    /// Puts it in a [`SystemGroup`](crate::SystemGroup) that is added elsewhere, earlier or later, so that it shares that
+    /// group's switch, conditions and fixed step. It counts as added after the group's own systems.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # fn input() {}
+    /// # fn physics() {}
+    /// # fn draw() {}
+    /// # let mut world = World::new();
+    /// let pipeline = Pipeline::builder()
+    ///     .add_system(physics.in_group("step"))
+    ///     .add_systems((SystemGroup::new("step").add_system(input), draw))
+    ///     .build(&mut world)?;
+    /// assert!(pipeline.systems().map(|system| system.name()).eq(["input", "physics", "draw"]));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    #[doc(alias = "in_set")]
+    fn in_group(self, name: &str) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        M::configure(self).with(|config| config.group = Some(name.into()))
+    }
+
+    /// Runs it only while the game is in this [`State`]. It is a condition, as of [`run_if`](Self::run_if).
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Default)] struct Score(u32);
+    /// # #[derive(Component, Clone, Debug, PartialEq)] enum Screen { Menu, Playing }
+    /// # let mut world = World::new();
+    /// fn reward(mut score: ResMut<Score>) {
+    ///     score.0 += 1;
+    /// }
+    ///
+    /// let mut pipeline = Pipeline::builder()
+    ///     .init_resource(Score(0))
+    ///     .add_state(Screen::Menu)
+    ///     .add_system(reward.in_state(Screen::Playing))
+    ///     .build_and_init(&mut world)?;
+    /// pipeline.run(&mut world)?;
+    /// world.resource_mut::<ecs::State<Screen>>().unwrap().set(Screen::Playing);
+    /// pipeline.run(&mut world)?;
+    /// assert_eq!(world.resource::<Score>().unwrap().0, 1);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    fn in_state<S: Component + Clone + PartialEq>(self, state: S) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        let mut config = M::configure(self);
+        config
+            .states
+            .push((StatePhase::During, Box::new(state.clone())));
+        config.run_if(move |present: Res<'_, State<S>>| *present.get() == state)
+    }
+
+    /// Calls the function, or the struct's `run`, when the game enters this [`State`], instead of in
+    /// each frame. Further calls add states.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Default)] struct Score(u32);
+    /// # #[derive(Component, Clone, Debug, PartialEq)] enum Screen { Menu, Playing }
+    /// # let mut world = World::new();
+    /// fn reward(mut score: ResMut<Score>) {
+    ///     score.0 += 1;
+    /// }
+    ///
+    /// let mut pipeline = Pipeline::builder()
+    ///     .init_resource(Score(0))
+    ///     .add_state(Screen::Menu)
+    ///     .add_system(reward.on_enter(Screen::Menu))
+    ///     .build_and_init(&mut world)?;
+    /// for _ in 0..6 {
+    ///     pipeline.run(&mut world)?;
+    /// }
+    /// assert_eq!(world.resource::<Score>().unwrap().0, 1);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    #[doc(alias = "OnEnter")]
+    fn on_enter<S: Component + Clone + PartialEq>(self, state: S) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        M::configure(self).with(|config| config.states.push((StatePhase::Enter, Box::new(state))))
+    }
+
+    /// As [`on_enter`](Self::on_enter), when the game is about to exit the state.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Default)] struct Score(u32);
+    /// # #[derive(Component, Clone, Debug, PartialEq)] enum Screen { Menu, Playing }
+    /// # let mut world = World::new();
+    /// fn reward(mut score: ResMut<Score>) {
+    ///     score.0 += 1;
+    /// }
+    ///
+    /// let mut pipeline = Pipeline::builder()
+    ///     .init_resource(Score(0))
+    ///     .add_state(Screen::Menu)
+    ///     .add_system(reward.on_exit(Screen::Menu))
+    ///     .build_and_init(&mut world)?;
+    /// pipeline.run(&mut world)?;
+    /// world.resource_mut::<ecs::State<Screen>>().unwrap().set(Screen::Playing);
+    /// pipeline.run(&mut world)?;
+    /// assert_eq!(world.resource::<Score>().unwrap().0, 1);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    #[doc(alias = "OnExit")]
+    fn on_exit<S: Component + Clone + PartialEq>(self, state: S) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        M::configure(self).with(|config| config.states.push((StatePhase::Exit, Box::new(state))))
+    }
+
+    /// Names it, for errors, profiles and [`SystemSelector`](crate::SystemSelector)s.
+    fn named(self, name: &str) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        M::configure(self).with(|config| config.name = name.into())
+    }
+
+    /// Has it start switched off.
+    fn disabled(self) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        M::configure(self).with(|config| config.is_enabled = false)
+    }
+
+    /// Drops the events, changes and collected entities that come while it is switched off, which
+    /// it would otherwise get when it is switched on again. They go at the end of each process.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component)] struct Click;
+    /// fn menu(clicks: EventReader<Click>) {
+    ///     assert!(clicks.is_empty());
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// let builder = Pipeline::builder().add_system(menu.disabled().skip_while_disabled());
+    /// let mut pipeline = builder.build_and_init(&mut world)?;
+    /// world.send(Click);
+    /// pipeline.run(&mut world)?;
+    /// pipeline.set_enabled("menu", true)?;
+    /// pipeline.run(&mut world)?;
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    fn skip_while_disabled(self) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        M::configure(self).with(|config| config.skips_while_disabled = true)
+    }
+
+    /// Calls the function, or the struct's `run`, in process `P` instead. Further calls add processes.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Default)] struct Score(u32);
+    /// # let mut world = World::new();
+    /// fn reward(mut score: ResMut<Score>) {
+    ///     score.0 += 1;
+    /// }
+    ///
+    /// let mut pipeline = Pipeline::builder()
+    ///     .init_resource(Score(0))
+    ///     .add_system(reward.on::<ecs::Init>())
+    ///     .build_and_init(&mut world)?;
+    /// for _ in 0..6 {
+    ///     pipeline.run(&mut world)?;
+    /// }
+    /// assert_eq!(world.resource::<Score>().unwrap().0, 1);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    #[doc(alias = "Startup")]
+    fn on<P: Process>(self) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        M::configure(self).on_process(ProcessId::of::<P>())
+    }
+
+    /// Runs it only when `condition`, and any given before, is true.
+    ///
+    /// A condition that returns `false` will not see the same events and changes again. One that returns
+    /// `true` sees them again until the system, or some system of the group, has run.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component)] struct Paused(bool);
+    /// # fn physics() { unreachable!() }
+    /// # let mut world = World::new();
+    /// world.insert_resource(Paused(true));
+    /// world.run_once(physics.run_if(|paused: Res<Paused>| !paused.0))?;
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    fn run_if<C>(self, condition: impl IntoCondition<C>) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        M::configure(self)
+            .with(|config| config.conditions.push(Call::new(condition.into_function())))
+    }
+
+    /// Makes it reactive: it runs only when entities have met one of `triggers` for the mask since
+    /// it last ran, and gets them as [`Collected`](crate::Collected). Further calls add masks.
+    ///
+    /// A struct can say the same with `#[system(entered(A), updated(A), left(A))]`, for aspects `A`.
+    ///
+    /// ```
+    /// # use ecs::{Trigger, prelude::*};
+    /// # #[derive(Component)] struct Health(i32);
+    /// fn bury(hurt: Collected, health: Inc<&Health>, mut commands: Commands) {
+    ///     hurt.into_iter().filter(|&e| health[e].0 <= 0).for_each(|e| commands.despawn(e));
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// let bury = bury.reacts_to(Inc::<&Health>::mask()?, [Trigger::Entered, Trigger::Updated]);
+    /// let mut pipeline = Pipeline::builder().add_system(bury).build_and_init(&mut world)?;
+    /// let orc = world.spawn(Health(3));
+    /// world.insert(orc, Health(0))?;
+    /// pipeline.run(&mut world)?;
+    /// assert!(!world.is_alive(orc));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    fn reacts_to(self, mask: &Mask, triggers: impl IntoIterator<Item = Trigger>) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        M::configure(self).reacting_to((mask.clone(), triggers.into_iter().collect::<Vec<_>>()))
+    }
+
+    /// Runs it once in every `turns` times that the pipeline comes to it, which is usually once in that many
+    /// frames. The first run is on the last of them.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Default)] struct Score(u32);
+    /// # let mut world = World::new();
+    /// fn reward(mut score: ResMut<Score>) {
+    ///     score.0 += 1;
+    /// }
+    ///
+    /// let mut pipeline = Pipeline::builder()
+    ///     .init_resource(Score(0))
+    ///     .add_system(reward.every(3))
+    ///     .build_and_init(&mut world)?;
+    /// for _ in 0..6 {
+    ///     pipeline.run(&mut world)?;
+    /// }
+    /// assert_eq!(world.resource::<Score>().unwrap().0, 2);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    fn every(self, turns: u32) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        let zero = (turns == 0).then_some("the interval of `every`");
+        M::configure(self).with_rate(RunRate::Every(turns), zero)
+    }
+
+    /// Runs it once for each whole `step` of the time that `elapsed` has reported.
+    ///
+    /// It runs at most `most_steps` times a turn. Whole steps beyond those are dropped, so a slow
+    /// frame cannot snowball. In a group, all the systems take each step together.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # use std::time::Duration;
+    /// # #[derive(Component)] struct FrameTime(Duration);
+    /// # #[derive(Component)] struct Ticks(u32);
+    /// fn tick(mut ticks: ResMut<Ticks>) {
+    ///     ticks.0 += 1;
+    /// }
+    /// # let mut world = World::new();
+    /// world.insert_resource(FrameTime(Duration::from_millis(35)));
+    /// world.insert_resource(Ticks(0));
+    /// world.run_once(tick.fixed_step(Duration::from_millis(10), 5, |time: Res<FrameTime>| time.0))?;
+    /// assert_eq!(world.resource::<Ticks>().unwrap().0, 3);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    #[doc(alias = "FixedUpdate")]
+    fn fixed_step<C>(
+        self,
+        step: Duration,
+        most_steps: u32,
+        elapsed: impl IntoCondition<C, Duration>,
+    ) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        let zero =
+            (step.is_zero() || most_steps == 0).then_some("the step or the cap of `fixed_step`");
+        let elapsed = Call::new(elapsed.into_function());
+        let rate = RunRate::FixedStep {
+            step,
+            most_steps,
+            elapsed,
+        };
+        M::configure(self).with_rate(rate, zero)
+    }
+
+    /// Runs it again and again while `condition` is true, which is asked before each run. It is an
+    /// error if the condition still holds after `limit` runs.
+    fn repeat_while<C>(self, limit: u32, condition: impl IntoCondition<C>) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        let zero = (limit == 0).then_some("the limit of `repeat_while`");
+        let condition = Call::new(condition.into_function());
+        M::configure(self).with_rate(
+            RunRate::RepeatWhile {
+                limit,
+                is_strict: true,
+                condition,
+            },
+            zero,
+        )
+    }
+
+    /// As [`repeat_while`](Self::repeat_while), but after `limit` runs it stops, and leaves the rest for the next frame.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component)]
+    /// struct Backlog(u32);
+    ///
+    /// fn find_one_path(mut backlog: ResMut<Backlog>) {
+    ///     backlog.0 -= 1;
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// world.insert_resource(Backlog(10));
+    /// world.run_once(find_one_path.repeat_at_most(4, |backlog: Res<Backlog>| backlog.0 > 0))?;
+    /// assert_eq!(world.resource::<Backlog>().unwrap().0, 6);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    fn repeat_at_most<C>(self, limit: u32, condition: impl IntoCondition<C>) -> SystemConfig
+    where
+        M: Form<Self>,
+    {
+        let zero = (limit == 0).then_some("the limit of `repeat_at_most`");
+        let condition = Call::new(condition.into_function());
+        M::configure(self).with_rate(
+            RunRate::RepeatWhile {
+                limit,
+                is_strict: false,
+                condition,
+            },
+            zero,
+        )
+    }
+}

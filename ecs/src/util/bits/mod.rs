@@ -1,0 +1,157 @@
+//! Words of 64 bits, and sets made of them.
+
+mod order;
+mod set;
+mod sparse;
+
+use std::ops::Range;
+
+pub(crate) use order::Fours;
+pub(crate) use set::BitSet;
+pub(crate) use sparse::SparseBitSet;
+
+/// The slots in a block, and the blocks under one summary word.
+pub(crate) const BLOCK: usize = 64;
+
+/// Up to this size, a table doubles when it grows.
+const SMALL_TABLE_BYTES: usize = 8 << 10;
+
+/// The word that holds bit `index`, and that bit within it.
+#[inline(always)]
+pub(crate) const fn locate(index: usize) -> (usize, u64) {
+    (index / BLOCK, 1 << (index % BLOCK))
+}
+
+/// The bits below `position`, which is less than 64.
+#[inline(always)]
+pub(crate) const fn below(position: usize) -> u64 {
+    (1 << position) - 1
+}
+
+/// Clears the lowest set bit and returns its position.
+#[inline(always)]
+pub(crate) const fn pop_lowest(word: &mut u64) -> usize {
+    let position = word.trailing_zeros() as usize;
+    *word &= word.wrapping_sub(1);
+    position
+}
+
+/// The positions of a word's set bits, lowest first.
+#[derive(Clone, Copy)]
+pub(crate) struct Ones(pub u64);
+
+impl Iterator for Ones {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        if self.0 == 0 {
+            return None;
+        }
+        Some(pop_lowest(&mut self.0))
+    }
+}
+
+/// The indices that the set bits of word number `word` stand for, lowest first.
+#[inline(always)]
+pub(crate) fn indices(word: usize, bits: u64) -> impl Iterator<Item = usize> {
+    Ones(bits).map(move |at| word * BLOCK + at)
+}
+
+/// The [`indices`] of each of some numbered words in turn. With `flat_map`, each caller would have the
+/// compiler generate a dozen more functions.
+#[inline(always)]
+pub(crate) fn all_indices(
+    mut words: impl Iterator<Item = (usize, u64)>,
+) -> impl Iterator<Item = usize> {
+    let (mut word, mut bits) = (0, 0);
+    std::iter::from_fn(move || {
+        while bits == 0 {
+            (word, bits) = words.next()?;
+        }
+        Some(word * BLOCK + pop_lowest(&mut bits))
+    })
+}
+
+/// The unbroken runs of a word's set bits, lowest first.
+#[derive(Clone, Copy)]
+pub(crate) struct Runs {
+    firsts: u64,
+    lasts: u64,
+}
+
+impl Runs {
+    /// A set bit in `breaks` starts a new run even where the last one could go on.
+    #[inline(always)]
+    pub fn new(word: u64, breaks: u64) -> Self {
+        let joined = word & (word << 1) & !breaks;
+        Self {
+            firsts: word & !joined,
+            lasts: word & !(joined >> 1),
+        }
+    }
+}
+
+impl Iterator for Runs {
+    type Item = Range<usize>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Range<usize>> {
+        if self.firsts == 0 {
+            return None;
+        }
+        Some(pop_lowest(&mut self.firsts)..pop_lowest(&mut self.lasts) + 1)
+    }
+}
+
+/// Tells the compiler that the branch which calls this is seldom taken.
+#[cold]
+#[inline(always)]
+pub(crate) fn cold_path() {}
+
+/// Makes a table's capacity at least `len`. Tables span the world, so a large one grows by an
+/// eighth only.
+pub(crate) fn make_room<T>(table: &mut Vec<T>, len: usize) {
+    if len > table.capacity() {
+        let while_small = table.capacity().min(SMALL_TABLE_BYTES / size_of::<T>());
+        let roomy = (table.capacity() + while_small.max(table.capacity() / 8))
+            .max(len)
+            .max(16);
+        table.reserve_exact(roomy - table.len());
+    }
+}
+
+/// Makes a table's length at least `len`.
+#[inline]
+pub(crate) fn grow<T>(table: &mut Vec<T>, len: usize, mut fill: impl FnMut() -> T) {
+    if len > table.len() {
+        make_room(table, len);
+        // `resize_with` would take several times as long to compile, for each use.
+        while table.len() < len {
+            table.push(fill());
+        }
+    }
+}
+
+/// As [`grow`], and faster for many items at once.
+#[inline]
+pub(crate) fn grow_with_copies<T: Copy>(table: &mut Vec<T>, len: usize, item: T) {
+    if len > table.len() {
+        make_room(table, len);
+        table.resize(len, item);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn runs_end_at_gaps_and_breaks() {
+        let runs = |word, breaks| Runs::new(word, breaks).collect::<Vec<_>>();
+        assert_eq!(runs(0, !0), []);
+        assert_eq!(runs(0b1110_0101, 0), [0..1, 2..3, 5..8]);
+        assert_eq!(runs(!0, 1 | 1 << 63), [0..63, 63..64]);
+        assert_eq!(runs(0b111, !0), [0..1, 1..2, 2..3]);
+    }
+}

@@ -1,0 +1,14 @@
+//! Small tools that know nothing about entities.
+
+#[macro_use]
+mod arity;
+#[macro_use]
+pub(crate) mod buffers;
+
+pub(crate) mod archive;
+pub(crate) mod bits;
+pub(crate) mod panics;
+pub(crate) mod per_type;
+#[cfg(feature = "parallel")]
+pub(crate) mod threads;
+pub(crate) mod version;

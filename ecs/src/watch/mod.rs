@@ -1,0 +1,237 @@
+//! Watching a mask for entities that enter it, are updated in it, and leave it.
+
+mod collector;
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+
+pub use collector::Collector;
+
+use crate::component::ComponentId;
+use crate::entity::Entity;
+use crate::error::{Error, or_panic};
+use crate::mask::{Mask, Scan};
+use crate::storage::{Presence, Store};
+use crate::util::bits::BitSet;
+use crate::util::buffers::Buffers;
+use crate::util::panics::{DeferredPanic, lock};
+use crate::world::{DeferredQueues, ListenerId, Observer, Rank, World, WorldEvent};
+
+/// What happens to an entity with regard to a mask.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Trigger {
+    /// It began to match.
+    Entered,
+    /// It matches, and a component that the mask asks for was replaced. A write in place is not
+    /// that: see [`Changed`](crate::Changed).
+    Updated,
+    /// It ceased to match, perhaps by being despawned or disabled.
+    Left,
+}
+
+/// What happens to an entity that would match a mask if it were not disabled.
+#[derive(Clone, Copy)]
+enum WhileDisabled {
+    /// It matched until it was disabled.
+    Began,
+    Updated,
+    Enabled,
+    /// It would not match any more.
+    Ended,
+}
+
+/// Receives the triggers of a watch.
+trait TriggerSink: Send + 'static {
+    fn tell(&self, entity: Entity, trigger: Trigger, queues: &mut DeferredQueues<'_>);
+
+    /// Comes before any trigger that the same change fires.
+    fn tell_of_disabled(&self, _: Entity, _: WhileDisabled, _: &mut DeferredQueues<'_>) {}
+
+    fn is_expired(&self, _store: &Store) -> bool {
+        false
+    }
+}
+
+struct Watch<A> {
+    mask: Mask,
+    /// The keys of the entities that match.
+    members: BitSet,
+    /// The mask without its skipping of disabled entities, and the keys of those that only this matches.
+    with_disabled: Mask,
+    disabled: BitSet,
+    sink: A,
+}
+
+impl<A: TriggerSink> Observer for Watch<A> {
+    fn components(&self) -> Vec<ComponentId> {
+        let mut ids = self.mask.components();
+        ids.extend(self.mask.skipped_tag());
+        ids.sort_unstable();
+        ids.dedup();
+        ids
+    }
+
+    fn follows_spawns(&self) -> bool {
+        self.mask.inc().is_empty() && self.mask.any().next().is_none()
+    }
+
+    fn after_change(
+        &mut self,
+        event: WorldEvent,
+        store: Presence<'_>,
+        queues: &mut DeferredQueues<'_>,
+    ) {
+        let Some((entity, _)) = event.parts() else {
+            return;
+        };
+
+        let (key, is_member) = (entity.key(), self.mask.matches(store, entity));
+        let was_member = self.members.contains(key);
+        let is_update =
+            matches!(event, WorldEvent::Replaced(_, id) if self.mask.skipped_tag() != Some(id));
+        if self.mask.skipped_entities(store).is_some() {
+            let is_disabled = !is_member && self.with_disabled.matches(store, entity);
+            let happened = match (self.disabled.contains(key), is_disabled) {
+                (false, true) => was_member.then_some(WhileDisabled::Began),
+                (true, true) => is_update.then_some(WhileDisabled::Updated),
+                (true, false) if is_member => Some(WhileDisabled::Enabled),
+                (true, false) => Some(WhileDisabled::Ended),
+                (false, false) => None,
+            };
+            self.disabled.set(key, is_disabled);
+            happened.inspect(|&happened| self.sink.tell_of_disabled(entity, happened, queues));
+        }
+        let trigger = match (was_member, is_member) {
+            (false, true) => Trigger::Entered,
+            (true, false) => Trigger::Left,
+            (true, true) if is_update => Trigger::Updated,
+            _ => return,
+        };
+        self.members.set(key, is_member);
+        self.sink.tell(entity, trigger, queues);
+    }
+
+    fn reset(&mut self, store: &Store) {
+        self.members.clear();
+        self.disabled.clear();
+        let disabled = self.mask.skipped_entities(store.presence());
+        Scan::new(store.presence(), &self.with_disabled, 0).for_each(|block, slots| {
+            let skipped = disabled.map_or(0, |disabled| disabled.bits(block));
+            store
+                .entities
+                .add_keys(block, slots & skipped, &mut self.disabled);
+            store
+                .entities
+                .add_keys(block, slots & !skipped, &mut self.members);
+        });
+    }
+
+    fn is_expired(&self, store: &Store) -> bool {
+        self.sink.is_expired(store)
+    }
+
+    fn bytes(&self) -> usize {
+        self.members.bytes() + self.disabled.bytes()
+    }
+
+    fn shrink_to_fit(&mut self) {
+        self.members.shrink_to_fit();
+        self.disabled.shrink_to_fit();
+    }
+}
+
+type Callback = dyn FnMut(&mut World, Entity, Trigger) + Send;
+
+/// Calls a user's callback, from the queue of hooks.
+struct Watcher {
+    callback: Mutex<Box<Callback>>,
+    /// `Some` while the callback runs. Its own triggers can reach it then only if it loads or
+    /// restores, and they wait here with the world's count of restores.
+    waiting: Mutex<Option<VecDeque<(Entity, Trigger, u64)>>>,
+}
+
+impl Watcher {
+    fn call(&self, world: &mut World, entity: Entity, trigger: Trigger) {
+        let mut next = Some((entity, trigger, world.store.entities.restores()));
+        match &mut *lock(&self.waiting) {
+            Some(waiting) => return waiting.extend(next),
+            idle => *idle = Some(VecDeque::new()),
+        }
+        let mut panics = DeferredPanic::default();
+        while let Some((entity, trigger, restores)) = next {
+            // After a restore, the handle could be that of another entity.
+            if restores == world.store.entities.restores() {
+                panics.catch(|| lock(&self.callback)(world, entity, trigger));
+            }
+            next = lock(&self.waiting).as_mut().and_then(VecDeque::pop_front);
+        }
+        *lock(&self.waiting) = None;
+        panics.resume();
+    }
+}
+
+impl TriggerSink for Arc<Watcher> {
+    fn tell(&self, entity: Entity, trigger: Trigger, queues: &mut DeferredQueues<'_>) {
+        let watcher = Arc::downgrade(self);
+        queues.commands.push(move |world, _| {
+            if let Some(watcher) = watcher.upgrade() {
+                watcher.call(world, entity, trigger);
+            }
+        });
+    }
+}
+
+impl World {
+    /// Calls `watcher` for each entity that enters the mask from now on, is updated in it, or
+    /// leaves it. [`remove_listener`](Self::remove_listener) ends that.
+    ///
+    /// The calls come in order, when the system or the world's method that caused them returns. A
+    /// bundle counts as one change.
+    ///
+    /// ```
+    /// # use ecs::{Trigger, prelude::*};
+    /// # #[derive(Component)] struct Health(i32);
+    /// # #[derive(TagComponent)] struct Hidden;
+    /// let (sender, triggers) = std::sync::mpsc::channel();
+    /// let mut world = World::new();
+    /// let shown = Mask::builder().inc::<Health>().exc::<Hidden>().build()?;
+    /// world.watch(&shown, move |_, _, trigger| sender.send(trigger).unwrap());
+    ///
+    /// let thief = world.spawn(Health(5));
+    /// world.insert(thief, Health(4))?;
+    /// world.insert(thief, Hidden)?;
+    /// let seen: Vec<_> = triggers.try_iter().collect();
+    /// assert_eq!(seen, [Trigger::Entered, Trigger::Updated, Trigger::Left]);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    ///
+    /// # Panics
+    /// If another type in this world has the `#[meta(id)]` of one in the mask.
+    #[track_caller]
+    pub fn watch(
+        &mut self,
+        mask: &Mask,
+        watcher: impl FnMut(&mut World, Entity, Trigger) + Send + 'static,
+    ) -> ListenerId {
+        let watcher = Watcher {
+            callback: Mutex::new(Box::new(watcher)),
+            waiting: Mutex::default(),
+        };
+        or_panic(self.add_watch(mask, Arc::new(watcher)))
+    }
+
+    fn add_watch(&mut self, mask: &Mask, sink: impl TriggerSink) -> Result<ListenerId, Error> {
+        for id in mask.components() {
+            self.register_id(id)?;
+        }
+        let watch = Watch {
+            mask: mask.clone(),
+            members: BitSet::default(),
+            with_disabled: mask.clone().including_disabled(),
+            disabled: BitSet::default(),
+            sink,
+        };
+        Ok(self.add_observer(Rank::Feature, Box::new(watch)))
+    }
+}

@@ -1,0 +1,330 @@
+//! Changes to a world that wait until it is free to change.
+
+mod queue;
+mod reservations;
+
+use std::cell::RefCell;
+use std::fmt;
+
+use queue::Command;
+pub(crate) use queue::{CommandQueue, Pick, warn_of_replaced_world};
+
+use super::{Components, World};
+use reservations::Reservations;
+
+use crate::component::{Bundle, BundleLayout, Component};
+use crate::entity::{Entity, EntityTable, Kind};
+use crate::error::{Error, or_panic};
+
+/// Queues changes, which are applied in order when the system returns.
+///
+/// The world ends as if the same calls were made on it: what the hooks of one command queue is
+/// applied before the next command. Only [`run`](Self::run) differs.
+///
+/// A command that fails, as on an entity that is dead by then, is skipped with a warning to the log
+/// target `ecs::commands`, and the rest still run. If the system fails or panics, none is applied.
+///
+/// It is neither `Send` nor `Sync`, so threads cannot change the order of commands. To decide on
+/// changes in parallel, use [`Aspect::par_map`](crate::Aspect::par_map).
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Component)] struct Fuse(u32);
+/// # #[derive(TagComponent)] struct Explosion;
+/// fn burn(mut fuses: (Entities, Inc<&mut Fuse>), mut commands: Commands) {
+///     fuses.for_each(|(bomb, fuse)| {
+///         fuse.0 -= 1;
+///         if fuse.0 == 0 {
+///             commands.despawn(bomb);
+///             commands.spawn(Explosion);
+///         }
+///     });
+/// }
+///
+/// let mut world = World::new();
+/// let bomb = world.spawn(Fuse(1));
+/// world.run_once(burn)?;
+/// assert!(!world.is_alive(bomb) && world.len() == 1);
+/// # Ok::<(), ecs::Error>(())
+/// ```
+#[doc(alias = "CommandBuffer")]
+pub struct Commands<'w> {
+    queue: &'w RefCell<CommandQueue>,
+    entities: &'w EntityTable,
+}
+
+impl<'w> Commands<'w> {
+    #[inline]
+    pub(crate) fn new(queue: &'w RefCell<CommandQueue>, entities: &'w EntityTable) -> Self {
+        Self { queue, entities }
+    }
+
+    /// Queues a spawn, and returns the handle that the entity will have.
+    ///
+    /// Until then the handle is only reserved: it can be stored and given to other commands, but
+    /// pools refuse it.
+    ///
+    /// If an earlier command of the system restores or loads a whole world, the entity gets another
+    /// handle. Later commands that name it follow it, but a copy in a component or a closure cannot.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # #[derive(Component, Clone)] struct Shield(i32);
+    /// # let mut world = World::new();
+    /// world.run_once(move |mut commands: Commands| {
+    ///     let orc = commands.spawn(Health(3));
+    ///     commands.insert(orc, Shield(1));
+    /// })?;
+    /// assert_eq!(world.aspect::<(Inc<&Health>, Inc<&Shield>)>().count(), 1);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    ///
+    /// # Panics
+    /// If a component is named twice, or the world is full.
+    #[inline]
+    #[track_caller]
+    pub fn spawn(&mut self, components: impl Components) -> Entity {
+        let kind = or_panic(components.layout()).kind;
+        self.push_spawn(kind, |world, _, entity| components.spawn_in(world, entity))
+    }
+
+    /// Reserves a handle, and queues `spawn`, which gets that handle unless a restore has ended it.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn push_spawn(
+        &mut self,
+        kind: Kind,
+        spawn: impl FnOnce(&mut World, &mut Reservations, Option<Entity>) -> Result<Entity, Error>
+        + Send
+        + 'static,
+    ) -> Entity {
+        let entity = or_panic(self.entities.reserve(kind));
+        self.push(move |world, reserved| {
+            let holds = reserved.hold(world);
+            match spawn(world, reserved, holds.then_some(entity)) {
+                Ok(spawned) if !holds => reserved.rename(entity, spawned),
+                outcome => log_if_skipped("spawn", outcome.map(drop)),
+            }
+        });
+        self.queue.borrow_mut().note_reserved(entity);
+        entity
+    }
+
+    /// Queues [`World::spawn_batch`], which is faster than single spawns but gives no handles yet.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(i32);
+    /// # let mut world = World::new();
+    /// world.run_once(move |mut commands: Commands| {
+    ///     commands.spawn_batch((0..100).map(Position));
+    /// })?;
+    /// assert_eq!(world.len(), 100);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    pub fn spawn_batch<B: Components>(
+        &mut self,
+        bundles: impl IntoIterator<Item = B> + Send + 'static,
+    ) {
+        self.push(|world, _| _ = world.spawn_batch(bundles));
+    }
+
+    /// Queues [`World::despawn`].
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(3));
+    /// world.run_once(move |mut commands: Commands| {
+    ///     commands.despawn(orc);
+    /// })?;
+    /// assert!(!world.is_alive(orc));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    #[inline]
+    pub fn despawn(&mut self, entity: Entity) {
+        self.push_for(entity, |world, entity| {
+            if !world.despawn(entity) {
+                log_if_dead("despawn", entity, world)
+            }
+        });
+    }
+
+    /// Queues giving the entity a component or a bundle, replacing what it has of those.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # #[derive(TagComponent)] struct Frozen;
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(3));
+    /// world.run_once(move |mut commands: Commands| {
+    ///     commands.insert(orc, (Health(9), Frozen));
+    /// })?;
+    /// assert_eq!(world.get(orc), Some(&Health(9)));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    ///
+    /// # Panics
+    /// If a component is named twice.
+    #[inline]
+    #[track_caller]
+    pub fn insert<C: Components>(&mut self, entity: Entity, components: C) {
+        if C::MAY_REPEAT {
+            or_panic(components.layout());
+        }
+        self.push_for(entity, |world, entity| {
+            log_if_skipped("insert", world.insert_bundle(entity, components))
+        });
+    }
+
+    /// Queues [`World::add_bundle`]. It is skipped and logged if the entity has one of the components.
+    ///
+    /// # Panics
+    /// If a component is named twice.
+    #[track_caller]
+    pub fn add(&mut self, entity: Entity, components: impl Components) {
+        or_panic(components.layout());
+        self.push_for(entity, |world, entity| {
+            log_if_skipped("add", world.add_bundle(entity, components))
+        });
+    }
+
+    /// Queues [`World::insert_if_absent`].
+    ///
+    /// # Panics
+    /// If a component is named twice.
+    #[track_caller]
+    pub fn insert_if_absent(&mut self, entity: Entity, components: impl Components) {
+        or_panic(components.layout());
+        self.push_for(entity, |world, entity| {
+            log_if_skipped(
+                "insert_if_absent",
+                world.insert_if_absent(entity, components),
+            )
+        });
+    }
+
+    /// Queues dropping the entity's `T`, if it has one.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # #[derive(TagComponent)] struct Frozen;
+    /// # let mut world = World::new();
+    /// let orc = world.spawn((Health(3), Frozen));
+    /// world.run_once(move |mut commands: Commands| {
+    ///     commands.remove::<Frozen>(orc);
+    /// })?;
+    /// assert!(!world.has::<Frozen>(orc));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    #[inline]
+    pub fn remove<T: Component>(&mut self, entity: Entity) {
+        self.push_for(entity, |world, entity| {
+            if world.remove::<T>(entity).is_none() {
+                log_if_dead("remove", entity, world)
+            }
+        });
+    }
+
+    /// Queues [`World::remove_bundle`].
+    ///
+    /// # Panics
+    /// If a component is named twice.
+    #[track_caller]
+    pub fn remove_bundle<B: Bundle>(&mut self, entity: Entity) {
+        or_panic(BundleLayout::of::<B>());
+        self.push_for(entity, |world, entity| {
+            if world.remove_bundle::<B>(entity) == 0 {
+                log_if_dead("remove_bundle", entity, world)
+            }
+        });
+    }
+
+    /// Queues [`World::insert_resource`].
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Default)] struct Score(u32);
+    /// # let mut world = World::new();
+    /// world.run_once(move |mut commands: Commands| {
+    ///     commands.insert_resource(Score(7));
+    /// })?;
+    /// assert_eq!(world.resource::<Score>().unwrap().0, 7);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    pub fn insert_resource<T: Component>(&mut self, value: T) {
+        self.push(|world, _| _ = world.insert_resource(value));
+    }
+
+    /// Queues any change.
+    ///
+    /// The commands of the hooks that it sets off are applied after all that are queued by then.
+    /// While any of those wait, a save or a snapshot is an error, as it would lack their effects.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// world.spawn(Health(3));
+    /// world.run_once(move |mut commands: Commands| {
+    ///     commands.run(|world| _ = world.despawn_all());
+    /// })?;
+    /// assert!(world.is_empty());
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    #[doc(alias = "queue")]
+    #[inline]
+    pub fn run(&mut self, command: impl FnOnce(&mut World) + Send + 'static) {
+        let command = move |world: &mut World, _: &mut Reservations| command(world);
+        self.queue.borrow_mut().push(command, true);
+    }
+
+    /// Queues a command of the library's own.
+    #[inline]
+    pub(crate) fn push(&mut self, command: impl Command) {
+        self.queue.borrow_mut().push(command, false);
+    }
+
+    /// Queues a command that names an entity.
+    #[inline]
+    pub(crate) fn push_for(
+        &mut self,
+        entity: Entity,
+        command: impl FnOnce(&mut World, Entity) + Send + 'static,
+    ) {
+        self.push(move |world, reserved| {
+            if let Some(entity) = reserved.resolve(entity, world) {
+                command(world, entity);
+            }
+        });
+    }
+}
+
+/// For a command that found nothing to do.
+#[inline(never)]
+pub(crate) fn log_if_dead(name: &str, entity: Entity, world: &World) {
+    if !world.is_alive(entity) {
+        log::warn!(target: "ecs::commands", "skipped `{name}`: entity {entity} is not alive");
+    }
+}
+
+#[inline]
+pub(crate) fn log_if_skipped(name: &str, outcome: Result<(), Error>) {
+    #[cold]
+    fn log(name: &str, error: &Error) {
+        log::warn!(target: "ecs::commands", "skipped `{name}`: {error}");
+    }
+    if let Err(error) = outcome {
+        log(name, &error);
+    }
+}
+
+impl fmt::Debug for Commands<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Commands").finish_non_exhaustive()
+    }
+}

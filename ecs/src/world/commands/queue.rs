@@ -1,0 +1,226 @@
+//! A queue of closures that allocates nothing once it is warm.
+
+use std::any::{Any, TypeId};
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+
+use super::reservations::Reservations;
+use crate::entity::Entity;
+use crate::util::buffers::Buffers;
+use crate::util::panics::{DeferredPanic, lock};
+use crate::world::World;
+
+/// A system's queue that has held more commands than this leaves its buffers with the world.
+const MANY_COMMANDS: usize = 1 << 10;
+
+pub(crate) trait Command: FnOnce(&mut World, &mut Reservations) + Send + 'static {}
+
+impl<C: FnOnce(&mut World, &mut Reservations) + Send + 'static> Command for C {}
+
+/// Finds one of the queues that a world owns.
+pub(crate) type Pick = fn(&mut World) -> &mut CommandQueue;
+
+/// The queued commands of one closure type, unboxed.
+trait Lane: Any + Send {
+    /// Takes commands, oldest first, until `left` is zero or one panics. It applies them if it has
+    /// the world that they are meant for, and else drops them.
+    fn pop(&mut self, left: &mut u32, target: Option<(&mut World, &mut Reservations)>);
+
+    /// A function that applies the oldest command of this lane, given the lane's position.
+    fn applier(&self) -> fn(&mut World, Pick, usize);
+
+    fn bytes(&self) -> usize;
+}
+
+impl<C: Command> Lane for VecDeque<C> {
+    fn pop(&mut self, left: &mut u32, mut target: Option<(&mut World, &mut Reservations)>) {
+        while *left > 0 {
+            *left -= 1;
+            if let (Some(command), Some((world, reserved))) = (self.pop_front(), &mut target)
+                && reserved.are_of(world)
+            {
+                command(world, reserved);
+            }
+        }
+    }
+
+    fn applier(&self) -> fn(&mut World, Pick, usize) {
+        |world, pick, lane| {
+            if let Some(command) = typed::<C>(&mut *pick(world).lanes[lane].1).pop_front() {
+                command(world, &mut Reservations::new(world, Vec::new()));
+            }
+        }
+    }
+
+    fn bytes(&self) -> usize {
+        self.capacity() * size_of::<C>()
+    }
+}
+
+#[inline(always)]
+fn typed<C: Command>(lane: &mut dyn Any) -> &mut VecDeque<C> {
+    lane.downcast_mut().expect("a lane is filed under its type")
+}
+
+/// Commands in a row that share a lane.
+struct Run {
+    lane: u32,
+    len: u32,
+    /// They are closures of the user's, whose hooks' commands wait for the rest of the queue.
+    postpones_hooks: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct CommandQueue {
+    lanes: Vec<(TypeId, Box<dyn Lane>)>,
+    /// Oldest first.
+    runs: VecDeque<Run>,
+    reserved: Vec<Entity>,
+    /// Where large buffers wait between uses, so that the world can count and free them.
+    idle: Option<Arc<Mutex<CommandQueue>>>,
+}
+
+impl CommandQueue {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.runs.is_empty()
+    }
+
+    // Inlined, it would keep a loop's closure from being inlined itself.
+    #[inline(never)]
+    pub(super) fn push<C: Command>(&mut self, command: C, postpones_hooks: bool) {
+        let make = || Box::new(VecDeque::<C>::new()) as _;
+        let lane = self.next_in(TypeId::of::<C>(), make, postpones_hooks);
+        typed::<C>(lane).push_back(command);
+    }
+
+    /// Counts a command that the caller puts in the lane.
+    #[inline]
+    fn next_in(
+        &mut self,
+        key: TypeId,
+        make: fn() -> Box<dyn Lane>,
+        postpones_hooks: bool,
+    ) -> &mut dyn Lane {
+        let lane = match self.runs.back_mut() {
+            Some(run) if self.lanes[run.lane as usize].0 == key && run.len < u32::MAX => {
+                run.len += 1;
+                run.lane as usize
+            }
+            _ => self.begin_run(key, make, postpones_hooks),
+        };
+        &mut *self.lanes[lane].1
+    }
+
+    fn begin_run(
+        &mut self,
+        key: TypeId,
+        make: fn() -> Box<dyn Lane>,
+        postpones_hooks: bool,
+    ) -> usize {
+        if self.lanes.is_empty() {
+            self.swap_with_idle();
+        }
+        let found = self.lanes.iter().position(|(held, _)| *held == key);
+        let lane = found.unwrap_or_else(|| {
+            self.lanes.push((key, make()));
+            self.lanes.len() - 1
+        });
+        self.runs.push_back(Run {
+            lane: lane as u32,
+            len: 1,
+            postpones_hooks,
+        });
+        lane
+    }
+
+    fn swap_with_idle(&mut self) {
+        if let Some(idle) = &self.idle {
+            let idle = &mut *lock(idle);
+            std::mem::swap(&mut self.lanes, &mut idle.lanes);
+            std::mem::swap(&mut self.runs, &mut idle.runs);
+            std::mem::swap(&mut self.reserved, &mut idle.reserved);
+        }
+    }
+
+    /// Called after the command that spawns the entity has been pushed.
+    #[inline]
+    pub(super) fn note_reserved(&mut self, entity: Entity) {
+        self.reserved.push(entity);
+    }
+
+    /// Applies every command of a system, even after one has panicked.
+    pub fn apply(&mut self, world: &mut World, panics: &mut DeferredPanic) {
+        let mut reserved = Reservations::new(world, std::mem::take(&mut self.reserved));
+        // What the system did through its pools came before its commands.
+        world.apply_deferred(panics);
+        let mut count = 0;
+        for mut run in self.runs.drain(..) {
+            count += run.len as usize;
+            let postponing = run.postpones_hooks.then(|| world.begin_postponing());
+            while run.len > 0 {
+                let lane = &mut self.lanes[run.lane as usize].1;
+                panics.catch(|| lane.pop(&mut run.len, Some((world, &mut reserved))));
+            }
+            world.end_postponing(postponing.flatten(), panics);
+        }
+        if !reserved.are_of(world) {
+            warn_of_replaced_world();
+        }
+        self.reserved = reserved.cancel_unclaimed(world);
+        if count > MANY_COMMANDS && self.idle.is_none() {
+            world.add_idle_queue(self.idle.insert(Arc::default()));
+        }
+        self.swap_with_idle();
+    }
+
+    /// Applies the oldest command of one of the world's own queues, which stays in the world
+    /// meanwhile. So a command can see that others wait behind it. False if there is none.
+    pub fn apply_oldest(world: &mut World, pick: Pick, panics: &mut DeferredPanic) -> bool {
+        let queue = pick(world);
+        let Some(run) = queue.runs.front_mut() else {
+            // Handles that are still reserved belong to spawns that failed.
+            let reserved = std::mem::take(&mut queue.reserved);
+            pick(world).reserved = Reservations::new(world, reserved).cancel_unclaimed(world);
+            return false;
+        };
+        let lane = run.lane as usize;
+        run.len -= 1;
+        if run.len == 0 {
+            queue.runs.pop_front();
+        }
+        let apply = queue.lanes[lane].1.applier();
+        panics.catch(|| apply(world, pick, lane));
+        true
+    }
+
+    /// Drops every command, and frees the handles that they reserved.
+    pub fn discard(&mut self, world: &mut World, panics: &mut DeferredPanic) {
+        for mut run in self.runs.drain(..) {
+            while run.len > 0 {
+                panics.catch(|| self.lanes[run.lane as usize].1.pop(&mut run.len, None));
+            }
+        }
+        let reserved = Reservations::new(world, std::mem::take(&mut self.reserved));
+        self.reserved = reserved.cancel_unclaimed(world);
+    }
+}
+
+impl Buffers for CommandQueue {
+    fn bytes(&self) -> usize {
+        let lanes: usize = self.lanes.iter().map(|(_, lane)| lane.bytes()).sum();
+        lanes + self.runs.capacity() * size_of::<Run>() + self.reserved.bytes()
+    }
+
+    /// Frees the buffers, unless commands are waiting in them.
+    fn shrink_to_fit(&mut self) {
+        if self.is_empty() && self.reserved.is_empty() {
+            *self = Self::default();
+        }
+    }
+}
+
+#[cold]
+pub(crate) fn warn_of_replaced_world() {
+    log::warn!(target: "ecs::commands", "a command replaced the world, so any after it were skipped");
+}

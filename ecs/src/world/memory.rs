@@ -1,0 +1,184 @@
+//! How much memory a world holds, and giving it back.
+
+use std::fmt;
+use std::sync::{Arc, Mutex, Weak};
+
+use super::{CommandQueue, World};
+use crate::component::{ComponentId, StorageType};
+use crate::selection::Span;
+use crate::util::bits::BLOCK;
+use crate::util::buffers::Buffers;
+use crate::util::panics::lock;
+
+/// The bytes that a world holds, spare capacity included. It prints as a table.
+///
+/// What components own on the heap themselves, such as a `String`'s text, is not counted. Nor is the
+/// command queue of a system that has never queued more than 1,024 commands at once.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Memory {
+    entities: usize,
+    pools: Vec<(ComponentId, usize)>,
+    other: usize,
+    /// For each type that has pages, its values and the slots of those pages.
+    pages: Vec<(ComponentId, [usize; 2])>,
+}
+
+/// How a value that a feature keeps in the world is measured and shrunk.
+pub(crate) struct Footprint {
+    pub bytes: fn(&World) -> usize,
+    pub shrink: fn(&mut World),
+}
+
+impl Memory {
+    /// The bytes for generations and placement.
+    pub fn entities(&self) -> usize {
+        self.entities
+    }
+
+    /// The bytes of each pool, in the order of their ids.
+    pub fn pools(&self) -> &[(ComponentId, usize)] {
+        &self.pools
+    }
+
+    /// The bytes for links, indexes, unique keys, watchers, events, command queues, and what systems
+    /// have yet to see.
+    pub fn other(&self) -> usize {
+        self.other
+    }
+
+    /// How full the pages of 64 slots are that hold component values, from 0 to 1.
+    ///
+    /// Walks slow down as this falls, and [`World::regroup`] raises it again. Only types with the
+    /// default storage count, and tags don't. With none of those, it is 1.
+    pub fn occupancy(&self) -> f64 {
+        let sum = |at: usize| {
+            self.pages
+                .iter()
+                .map(|(_, counts)| counts[at] as f64)
+                .sum::<f64>()
+        };
+        if self.pages.is_empty() {
+            1.0
+        } else {
+            sum(0) / sum(1)
+        }
+    }
+
+    /// As [`occupancy`](Self::occupancy), for one component type. `None` if it has no pages.
+    pub fn occupancy_of(&self, id: ComponentId) -> Option<f64> {
+        let at = self.pages.binary_search_by_key(&id, |&(id, _)| id).ok()?;
+        let [values, slots] = self.pages[at].1;
+        Some(values as f64 / slots as f64)
+    }
+
+    /// The bytes for entities, all pools and [the rest](Self::other).
+    pub fn total(&self) -> usize {
+        self.entities + self.other + self.pools.iter().map(|(_, bytes)| bytes).sum::<usize>()
+    }
+}
+
+impl fmt::Display for Memory {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (id, bytes) in &self.pools {
+            match self.occupancy_of(*id) {
+                Some(share) => {
+                    writeln!(f, "{bytes:>12}  {id:?} (pages {:.0}% full)", share * 100.0)?
+                }
+                None => writeln!(f, "{bytes:>12}  {id:?}")?,
+            }
+        }
+        writeln!(f, "{:>12}  (entities)", self.entities)?;
+        writeln!(f, "{:>12}  (links, indexes, events and queues)", self.other)?;
+        write!(f, "{:>12}  bytes in all", self.total())
+    }
+}
+
+impl World {
+    /// Measures the memory held, pool by pool.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// world.spawn_batch((0..64).map(Health));
+    /// assert_eq!(world.memory().occupancy(), 1.0);
+    /// ```
+    pub fn memory(&self) -> Memory {
+        let (mut pools, mut pages) = (Vec::new(), Vec::new());
+        for id in self.components() {
+            pools.push((id, self.store.pool_bytes(id)));
+            if matches!(id.info().storage_type, StorageType::Paged) {
+                let table = self.store.table(id);
+                let slots = table.occupied().count() * BLOCK;
+                if slots > 0 {
+                    pages.push((id, [table.len(), slots]));
+                }
+            }
+        }
+        let mut other = self.observers.bytes() + self.store.progress.bytes();
+        for pool in self.store.pools() {
+            if pool.id().is_internal() {
+                other += self.store.pool_bytes(pool.id());
+            }
+        }
+        for footprint in self.footprints() {
+            other += (footprint.bytes)(self);
+        }
+        for queue in self.events.queues() {
+            other += queue.bytes();
+        }
+        for queue in &self.idle_queues {
+            other += queue.upgrade().map_or(0, |queue| lock(&queue).bytes());
+        }
+        #[cfg(feature = "serde")]
+        let other = other + lock(&self.page_hashes).bytes();
+        Memory {
+            entities: self.store.entity_bytes(),
+            pools,
+            other,
+            pages,
+        }
+    }
+
+    fn footprints(&self) -> impl Iterator<Item = &'static Footprint> + use<> {
+        let ids = self.store.internals.ids().into_iter();
+        ids.flat_map(|id| id.info().vtable.attachments())
+    }
+
+    pub(super) fn add_idle_queue(&mut self, queue: &Arc<Mutex<CommandQueue>>) {
+        self.idle_queues.retain(|queue| queue.strong_count() > 0);
+        self.idle_queues.push(Arc::downgrade(queue));
+    }
+
+    /// Frees spare memory, along with this thread's spare [`Span`] buffers.
+    ///
+    /// Handles and iteration order stay as they would have been. For that, a little over 4 bytes
+    /// stay for each slot that was ever used.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component)] struct Mesh([f32; 64]);
+    /// let mut world = World::new();
+    /// world.spawn_batch((0..10_000).map(|_| Mesh([0.0; 64])));
+    /// world.despawn_all();
+    /// let before = world.memory().total();
+    /// world.shrink_to_fit();
+    /// assert!(world.memory().total() < before / 50);
+    /// ```
+    pub fn shrink_to_fit(&mut self) {
+        Span::free_spare_buffers();
+        self.store.shrink_to_fit();
+        #[cfg(feature = "serde")]
+        drop(std::mem::take(&mut self.page_hashes));
+        self.footprints()
+            .for_each(|footprint| (footprint.shrink)(self));
+        self.observers.shrink_to_fit();
+        for queue in self.idle_queues.iter().filter_map(Weak::upgrade) {
+            lock(&queue).shrink_to_fit();
+        }
+        self.forget_read_events();
+        for (_, queue) in self.events.iter_mut() {
+            queue.shrink_to_fit();
+        }
+    }
+}

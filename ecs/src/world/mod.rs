@@ -1,0 +1,224 @@
+//! The world: entities, their components, and resources.
+
+mod cell;
+mod commands;
+mod config;
+mod debug;
+mod entities;
+mod events;
+mod identity;
+mod implementors;
+mod memory;
+mod observe;
+#[cfg(feature = "serde")]
+mod page_hashes;
+mod registry;
+mod resources;
+
+use std::collections::HashMap;
+use std::sync::{Mutex, Weak};
+
+pub(crate) use cell::WorldCell;
+pub use commands::Commands;
+pub(crate) use commands::{
+    CommandQueue, Pick, log_if_dead, log_if_skipped, warn_of_replaced_world,
+};
+pub use config::WorldConfig;
+pub(crate) use debug::Shown;
+pub use entities::builder::EntityBuilder;
+pub use entities::dynamic::DynamicBundle;
+pub use entities::insertion::Components;
+pub use entities::view::{EntityMut, EntityRef};
+pub(crate) use entities::{copy::COPY_REMEDY, draft::Draft};
+pub use identity::{LongEntity, WorldId};
+pub(crate) use implementors::{Cast, Implementors};
+pub(crate) use memory::Footprint;
+pub use memory::Memory;
+pub(crate) use observe::deferred::DeferredQueues;
+use observe::deferred::Hold;
+pub use observe::hooks::{ListenerId, WorldEvent};
+pub(crate) use observe::observer::{ChangeEvent, Observer, Rank};
+#[cfg(feature = "serde")]
+pub(crate) use page_hashes::PageHashes;
+
+use crate::component::ComponentId;
+use crate::entity::Entity;
+use crate::resource::{Events, Resources};
+use crate::storage::Store;
+use crate::util::panics::DeferredPanic;
+use observe::observer::Observers;
+
+/// Holds entities, their components, and resources.
+///
+/// The same operations give the same handles and the same iteration order, on any machine.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Component)]
+/// struct Health(i32);
+///
+/// let mut world = World::new();
+/// let hero = world.spawn(Health(100));
+/// world.get_mut::<Health>(hero).unwrap().0 -= 1;
+///
+/// assert!(world.despawn(hero));
+/// assert!(world.get::<Health>(hero).is_none());
+/// ```
+pub struct World {
+    id: WorldId,
+    config: WorldConfig,
+    pub(crate) store: Store,
+    pub(crate) resources: Resources,
+
+    pub(crate) events: Events,
+    pub(crate) observers: Observers,
+
+    /// Some reader has moved on since `forget_read_events`.
+    pub(crate) events_were_read: bool,
+    /// The buffers of systems' large command queues.
+    idle_queues: Vec<Weak<Mutex<CommandQueue>>>,
+    /// Held while `resource_scope` has a resource that belongs in saves and snapshots.
+    resources_out: Hold,
+    by_meta_id: HashMap<&'static str, ComponentId>,
+    traits: implementors::Traits,
+    #[cfg(feature = "serde")]
+    pub(crate) page_hashes: Mutex<PageHashes>,
+}
+
+impl World {
+    /// An empty world.
+    pub fn new() -> Self {
+        Self::with_config(WorldConfig::new())
+    }
+
+    /// An empty world with other settings.
+    pub fn with_config(config: WorldConfig) -> Self {
+        let mut store = Store::default();
+        store.entities.reserve_for(config.entity_capacity);
+        Self {
+            id: WorldId::next(),
+            config,
+            store,
+            resources: Resources::default(),
+            observers: Observers::default(),
+
+            events_were_read: false,
+            idle_queues: Vec::new(),
+            resources_out: Hold::default(),
+            by_meta_id: HashMap::new(),
+            traits: HashMap::new(),
+            #[cfg(feature = "serde")]
+            page_hashes: Mutex::default(),
+
+            events: Events::default(),
+        }
+    }
+
+    /// An empty world like this one, in which no hook of the user's is called.
+    #[cfg(feature = "serde")]
+    pub(crate) fn staging(&self) -> Self {
+        Self::with_config(WorldConfig {
+            skips_hooks: true,
+            entity_capacity: 0,
+            pool_capacity: 0,
+            ..self.config
+        })
+    }
+
+    #[cfg(feature = "inspector")]
+    pub(crate) fn keeps_empty_entities(&self) -> bool {
+        self.config.keeps_empty_entities
+    }
+
+    /// The number of living entities.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.store.entities.len()
+    }
+
+    /// Whether no entity is alive.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Whether the entity has been spawned and not yet despawned.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(3));
+    /// world.despawn(orc);
+    /// assert!(!world.is_alive(orc));
+    /// ```
+    #[doc(alias = "contains")]
+    #[inline]
+    pub fn is_alive(&self, entity: Entity) -> bool {
+        self.store.entities.is_alive(entity)
+    }
+
+    /// Applies the commands that hooks have queued, and despawns every entity that has no
+    /// component, unless the [`WorldConfig`] keeps those. A pipeline flushes after each process.
+    ///
+    /// An entity that was spawned since the last flush, and has gained or lost components since, is then
+    /// stored with those that have the same components. Its handle stays, but the order of walks may
+    /// change. In a pipeline, only the flushes of `init` and `run` do that.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(TagComponent)] struct Clicked;
+    /// let mut world = World::new();
+    /// let click = world.spawn(Clicked);
+    /// world.remove::<Clicked>(click);
+    /// assert!(world.is_alive(click));
+    /// world.flush();
+    /// assert!(!world.is_alive(click));
+    /// ```
+    pub fn flush(&mut self) {
+        self.flush_with(true);
+    }
+
+    /// Peers draw different numbers of times, so the flush after drawing must move no entity.
+    pub(crate) fn flush_with(&mut self, may_move: bool) {
+        let mut panics = DeferredPanic::default();
+        panics.catch(|| self.forget_read_events());
+        if self.observers.exist {
+            self.remove_expired_observers();
+        }
+        loop {
+            self.apply_deferred(&mut panics);
+            if self.config.keeps_empty_entities {
+                break;
+            }
+            let Some((block, slots)) = self.store.take_empty() else {
+                break;
+            };
+            self.despawn_slots(block, slots, &mut panics);
+        }
+        match (may_move, self.config.keeps_spawns_in_place) {
+            (true, false) => self.store.regroup_recent(),
+            (true, true) => self.store.entities.settle_all(),
+            (false, _) => {}
+        }
+        panics.resume();
+    }
+}
+
+impl Default for World {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Drop for World {
+    fn drop(&mut self) {
+        let mut panics = DeferredPanic::default();
+        self.announce_drop(&mut panics);
+        self.resources.clear(&mut panics);
+        self.store.internals.clear(&mut panics);
+        self.events.copy_from(&Events::default(), &mut panics);
+        panics.catch(|| self.store = Store::default());
+        panics.resume();
+    }
+}
