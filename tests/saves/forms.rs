@@ -171,26 +171,26 @@ fn a_file_is_replaced_whole_or_not_at_all() {
 
 #[test]
 #[cfg(unix)]
-fn a_link_stays_and_old_drafts_go() {
-    use std::time::{Duration, SystemTime};
+fn a_link_stays_and_a_file_keeps_its_permissions() {
+    use std::os::unix::fs::PermissionsExt;
     let folder = std::path::Path::new(env!("CARGO_TARGET_TMPDIR"))
         .join(format!("links-{}", std::process::id()));
     std::fs::create_dir_all(folder.join("cloud")).unwrap();
     let link = folder.join("slot");
     std::os::unix::fs::symlink("cloud/slot", &link).unwrap();
-    let names = [".save-900.tmp", ".save-901.tmp", ".save-notes.tmp"];
-    let drafts = names.map(|name| folder.join("cloud").join(name));
-    for (draft, hours) in drafts.iter().zip([1, 0, 1]) {
-        let written = SystemTime::now() - Duration::from_secs(hours * 3600);
-        std::fs::File::create(draft)
-            .unwrap()
-            .set_modified(written)
-            .unwrap();
-    }
     let mut world = Game::after(2).world;
     world.save_to(&link, &SaveOptions::text()).unwrap();
     assert!(link.is_symlink() && folder.join("cloud/slot").is_file());
-    assert_eq!(drafts.map(|draft| draft.exists()), [false, true, true]);
+
+    // A new save is as readable as any other new file.
+    let mode = |path: &std::path::Path| path.metadata().unwrap().permissions().mode() & 0o777;
+    std::fs::write(folder.join("plain"), "").unwrap();
+    assert_eq!(mode(&link), mode(&folder.join("plain")));
+    for kept in [0o600, 0o666] {
+        std::fs::set_permissions(&link, PermissionsExt::from_mode(kept)).unwrap();
+        world.save_to(&link, &SaveOptions::binary()).unwrap();
+        assert_eq!(mode(&link), kept);
+    }
 
     let circle = folder.join("circle");
     std::os::unix::fs::symlink("circle", &circle).unwrap();
@@ -198,5 +198,29 @@ fn a_link_stays_and_old_drafts_go() {
         world.save_to(&circle, &SaveOptions::text()).unwrap_err(),
         &["loop"],
     );
+    std::fs::remove_dir_all(folder).unwrap();
+}
+
+#[test]
+#[cfg(unix)]
+fn a_read_only_file_and_a_special_one_are_not_replaced() {
+    use std::os::unix::fs::{FileTypeExt, PermissionsExt};
+    // The path of a socket must be short.
+    let folder = std::env::temp_dir().join(format!("ecs-kept-{}", std::process::id()));
+    std::fs::create_dir_all(&folder).unwrap();
+    let [locked, socket, link] = ["locked", "socket", "link"].map(|name| folder.join(name));
+    std::fs::write(&locked, "kept").unwrap();
+    std::fs::set_permissions(&locked, PermissionsExt::from_mode(0o444)).unwrap();
+    std::os::unix::fs::symlink("locked", &link).unwrap();
+    let _listener = std::os::unix::net::UnixListener::bind(&socket).unwrap();
+
+    for (path, cause) in [(&locked, "read-only"), (&link, "read-only"), (&socket, "not a plain file")] {
+        let error = World::new().save_to(path, &SaveOptions::binary()).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Io);
+        assert_mentions(error, &[path.to_str().unwrap(), cause]);
+    }
+    assert_eq!(std::fs::read(&locked).unwrap(), b"kept");
+    assert!(socket.metadata().unwrap().file_type().is_socket());
+    assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 3);
     std::fs::remove_dir_all(folder).unwrap();
 }
