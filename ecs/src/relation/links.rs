@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::graph::{Graph, LinkId, SOURCE, Side, TARGET};
+use super::graph::{LinkGraph, LinkId, LinkSide, SOURCE, TARGET};
 use super::{Hierarchy, Relation};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
@@ -29,15 +29,15 @@ use crate::util::buffers::Buffers;
 /// ```
 #[doc(alias = "Children", alias = "RelationshipTarget")]
 pub struct Links<R> {
-    pub(super) graph: Graph,
-    /// By link.
+    pub(super) graph: LinkGraph,
+    /// The data of each link, by [`LinkId`]. A vacant position has `None`.
     pub(super) data: Vec<Option<R>>,
 }
 
 impl<R: Relation> Links<R> {
     pub(super) fn new() -> Self {
         Self {
-            graph: Graph::new(R::IS_MANY_TO_MANY),
+            graph: LinkGraph::new(R::IS_MANY_TO_MANY),
             data: Vec::new(),
         }
     }
@@ -54,7 +54,8 @@ impl<R: Relation> Links<R> {
 
     /// The data of the link from `source` to `target`, if there is one.
     pub fn get(&self, source: Entity, target: Entity) -> Option<&R> {
-        self.data[self.graph.find([source, target])? as usize].as_ref()
+        let link = self.graph.find([source, target])?;
+        self.data[link as usize].as_ref()
     }
 
     /// The data of a link, to change.
@@ -113,18 +114,17 @@ impl<R: Relation> Links<R> {
         self.far_ends(target, TARGET, SOURCE)
     }
 
+    /// For each link that has the entity on the `near` side, its other end and its data.
     fn far_ends(
         &self,
         entity: Entity,
-        near: Side,
-        far: Side,
+        near: LinkSide,
+        far: LinkSide,
     ) -> impl Iterator<Item = (Entity, &R)> {
-        let links = self.graph.links(entity, near);
-        links.filter_map(move |link| {
-            Some((
-                self.graph.ends(link)[far],
-                self.data[link as usize].as_ref()?,
-            ))
+        self.graph.links(entity, near).filter_map(move |link| {
+            let far_end = self.graph.ends(link)[far];
+            let data = self.data[link as usize].as_ref()?;
+            Some((far_end, data))
         })
     }
 
@@ -152,9 +152,11 @@ impl<R: Relation> Links<R> {
     ) {
         let mut links: Vec<_> = self.graph.links(target, TARGET).collect();
         links.sort_by_cached_key(|&link| key(self.graph.ends(link)[SOURCE]));
+        // A link that is cut and made again goes last, and gets the same id, so its data stays in place.
         for link in links {
+            let ends = self.graph.ends(link);
             self.graph.remove(link);
-            self.graph.add(self.graph.ends(link));
+            self.graph.add(ends);
         }
     }
 
@@ -164,13 +166,13 @@ impl<R: Relation> Links<R> {
         ends: [Entity; 2],
         data: R,
     ) -> Result<Option<(Entity, R)>, Error> {
+        let [source, target] = ends;
         if let Some(link) = self.graph.find(ends) {
             self.graph.mark_written(link);
-            return Ok(self.data[link as usize]
-                .replace(data)
-                .map(|old| (ends[TARGET], old)));
+            let old_data = self.data[link as usize].replace(data);
+            return Ok(old_data.map(|old_data| (target, old_data)));
         }
-        let ([source, target], name) = (ends, R::meta().declared_name());
+        let name = R::meta().declared_name();
         if R::IS_HIERARCHY && self.graph.would_cycle(ends) {
             let message = format!(
                 "entity {source} cannot be `{name}` {target}, as it would be its own ancestor; \
@@ -179,25 +181,26 @@ impl<R: Relation> Links<R> {
             return Err(Error::new(ErrorKind::Conflict, message));
         }
         if self.graph.is_full() {
-            return Err(Error::new(
-                ErrorKind::Limit,
-                format!("`{name}` has {} links, which is the limit", self.len()),
-            ));
+            let message = format!("`{name}` has {} links, which is the limit", self.len());
+            return Err(Error::new(ErrorKind::Limit, message));
         }
-        let previous = self
-            .graph
-            .first(source, SOURCE)
-            .filter(|_| !R::IS_MANY_TO_MANY);
-        let replaced =
-            previous.and_then(|link| Some((self.graph.ends(link)[TARGET], self.cut(link)?)));
+        let mut replaced = None;
+        if !R::IS_MANY_TO_MANY
+            && let Some(old_link) = self.graph.first(source, SOURCE)
+        {
+            let old_target = self.graph.ends(old_link)[TARGET];
+            replaced = self.cut(old_link).map(|old_data| (old_target, old_data));
+        }
         let link = self.graph.add(ends) as usize;
-        self.data
-            .resize_with(self.data.len().max(link + 1), || None);
+        if link >= self.data.len() {
+            self.data.resize_with(link + 1, || None);
+        }
         self.data[link] = Some(data);
         Ok(replaced)
     }
 
     /// The links among some entities, in the order of [`iter`](Self::iter).
+    #[cfg(feature = "serde")]
     pub(crate) fn among(
         &self,
         entities: &[Entity],
@@ -206,13 +209,18 @@ impl<R: Relation> Links<R> {
         self.with_data(self.graph.among(entities, includes))
     }
 
-    fn with_data(&self, links: Vec<LinkId>) -> impl Iterator<Item = (Entity, &R, Entity)> {
+    /// The source, data and target of each of these links.
+    pub(super) fn with_data(
+        &self,
+        links: Vec<LinkId>,
+    ) -> impl Iterator<Item = (Entity, &R, Entity)> {
         links.into_iter().filter_map(|link| {
             let [source, target] = self.graph.ends(link);
             Some((source, self.data[link as usize].as_ref()?, target))
         })
     }
 
+    /// Cuts a link, and returns its data. The tags are left to the caller.
     pub(super) fn cut(&mut self, link: LinkId) -> Option<R> {
         self.graph.remove(link);
         self.data[link as usize].take()
@@ -326,7 +334,8 @@ impl<R: Hierarchy> Links<R> {
             .map(|&[child, parent]| (child, parent))
     }
 
-    /// As [`parents_first`](Self::parents_first), for the descendants of one entity. It takes time in proportion to their number.
+    /// As [`parents_first`](Self::parents_first), for the descendants of one entity. It takes time in proportion to
+    /// their number.
     ///
     /// ```
     /// # use ecs::prelude::*;

@@ -27,6 +27,7 @@ impl<R: Relation> SafeParam for &mut Links<R> {
     type State = WriteToken<LinkStore<R>>;
 
     fn init(setup: &mut Setup<'_>) -> Self::State {
+        // The system cannot add the store itself, so make sure that the world has one.
         setup.before_each_call(|world| {
             world.links_mut::<R>();
             Ok(())
@@ -40,7 +41,8 @@ impl<R: Relation> SafeParam for &mut Links<R> {
         token: &'w mut Self::State,
         context: Context<'w>,
     ) -> Result<Self::Param<'w>, Unavailable> {
-        Ok(&mut token.write(context).ok_or(Unavailable::Skip)?.0)
+        let store = token.write(context).ok_or(Unavailable::Skip)?;
+        Ok(&mut store.0)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{ChildOf, Links};
-use crate::aspect::Pool;
+use crate::aspect::{Opt, Pool};
 use crate::component::access::Direct;
 use crate::component::built_in_component;
 use crate::component::probe::Probe;
@@ -85,10 +85,7 @@ impl World {
     /// # Ok::<(), ecs::Error>(())
     /// ```
     pub fn part(&self, root: Entity, path: &str) -> Option<Entity> {
-        self.links::<ChildOf>().part(
-            root,
-            path,
-            &self.aspect_ref::<crate::aspect::Opt<&PartName>>(),
-        )
+        let names = self.aspect_ref::<Opt<&PartName>>();
+        self.links::<ChildOf>().part(root, path, &names)
     }
 }

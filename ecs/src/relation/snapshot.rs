@@ -1,157 +1,58 @@
-//! Copies of a world's links.
+//! What snapshots do with the links of all of a world's relations.
 
-use super::graph::GraphArchive;
-use super::{LinkStore, Links, Relation};
+use smallvec::SmallVec;
+
+use super::archive::RelationArchive;
+use super::vtable::{RelationVTable, has_no_links};
 use crate::component::ComponentId;
-use crate::component::probe::Probe;
-use crate::util::archive::{Archive, Recording, frame_mut};
-use crate::util::bits::BLOCK;
+use crate::util::archive::Recording;
 use crate::util::buffers::Buffers;
 use crate::util::panics::DeferredPanic;
 use crate::world::World;
 
-/// The copies of one relation.
-trait Copies: Send + Sync {
-    fn record(&mut self, world: &World, recording: Recording);
-    fn restore(&self, frame: usize, world: &mut World);
-    fn has_links(&self, frame: usize) -> bool;
-    fn bytes(&self) -> usize;
-}
-
-/// The data is in `pages` if it is `Copy`, and else in `clones`.
-struct Typed<R> {
-    graph: GraphArchive,
-    pages: Archive<Vec<Option<R>>>,
-    /// By frame.
-    clones: Vec<Vec<Option<R>>>,
-    is_copy: bool,
-}
-
-impl<R: Relation + Clone> Copies for Typed<R> {
-    fn record(&mut self, world: &World, recording: Recording) {
-        let Links { graph, data } = world.links::<R>();
-        graph.record(&mut self.graph, recording);
-        if self.is_copy {
-            self.pages
-                .record(recording, &graph.live_links(recording.now), |page, copy| {
-                    copy.reserve_exact(BLOCK - copy.len());
-                    data[graph.page(page)].clone_into(copy);
-                });
-        } else {
-            frame_mut(&mut self.clones, recording.frame).clone_from(data);
-        }
-    }
-
-    fn restore(&self, frame: usize, world: &mut World) {
-        // The data is user code, so the store stays empty until that has been copied.
-        let Links {
-            mut graph,
-            mut data,
-        } = std::mem::replace(world.links_mut::<R>(), Links::new());
-        let len = graph.restore(&self.graph, frame, &mut |page| {
-            if let Some((_, copy)) = self.pages.get(frame, page) {
-                data.resize_with(data.len().max(page * BLOCK + copy.len()), || None);
-                data[page * BLOCK..][..copy.len()].clone_from_slice(copy);
-            }
-        });
-        match self.is_copy {
-            true => data.truncate(len),
-            false => self
-                .clones
-                .get(frame)
-                .map_or(&[][..], Vec::as_slice)
-                .clone_into(&mut data),
-        }
-        *world.links_mut() = Links { graph, data };
-    }
-
-    fn has_links(&self, frame: usize) -> bool {
-        self.graph.has_links(frame)
-    }
-
-    fn bytes(&self) -> usize {
-        let clones = self.clones.bytes() + self.clones.iter().map(Buffers::bytes).sum::<usize>();
-        self.graph.bytes() + self.pages.bytes(Buffers::bytes) + clones
-    }
-}
-
-/// A relation that is `Clone` has this.
-pub(super) struct NewCopies(fn() -> Box<dyn Copies>);
-
-impl NewCopies {
-    pub fn of<R: Relation + Clone>() -> Self {
-        Self(|| {
-            Box::new(Typed::<R> {
-                graph: GraphArchive::default(),
-                pages: Archive::default(),
-                clones: Vec::new(),
-                is_copy: is_copy(ComponentId::of::<LinkStore<R>>()),
-            })
-        })
-    }
-}
-
-struct DataIsCopy;
-
-impl<R: Relation + Copy> Probe<'_, LinkStore<R>> {
-    /// The relation is `Copy`.
-    pub fn find_link_copy(self) {
-        self.0.attach(DataIsCopy);
-    }
-}
-
-/// Whether the relation's data can change only where its page is marked.
-pub(crate) fn is_copy(id: ComponentId) -> bool {
-    id.info()
-        .vtable
-        .attachments::<DataIsCopy>()
-        .next()
-        .is_some()
-}
-
+/// An archive for each relation that has been recorded in any frame.
 #[derive(Default)]
-pub(crate) struct LinkArchive(Vec<(ComponentId, Box<dyn Copies>)>);
+pub(crate) struct LinkArchive(Vec<(ComponentId, Box<dyn RelationArchive>)>);
 
 impl LinkArchive {
-    /// The relations that have links.
+    /// The relations that have links in a frame.
     pub fn relations(&self, frame: usize) -> impl Iterator<Item = ComponentId> {
         self.0
             .iter()
-            .filter(move |(_, copies)| copies.has_links(frame))
+            .filter(move |(_, archive)| archive.has_links(frame))
             .map(|&(id, _)| id)
+    }
+
+    fn holds(&self, id: ComponentId) -> bool {
+        self.0.iter().any(|&(held, _)| held == id)
     }
 
     pub fn record(&mut self, world: &World, recording: Recording, panics: &mut DeferredPanic) {
         for id in world.store.internals.unordered_ids() {
-            if self.0.iter().all(|&(held, _)| held != id) {
-                self.0.extend(
-                    id.info()
-                        .vtable
-                        .attachments()
-                        .map(|NewCopies(new)| (id, new())),
-                );
+            if !self.holds(id)
+                && let Some(relation) = RelationVTable::find(id)
+                && let Some(archive) = relation.new_archive()
+            {
+                self.0.push((id, archive));
             }
         }
-        for (_, copies) in &mut self.0 {
-            panics.catch(|| copies.record(world, recording));
+        for (_, archive) in &mut self.0 {
+            panics.catch(|| archive.record(world, recording));
         }
     }
 
     pub fn restore(&self, frame: usize, world: &mut World, panics: &mut DeferredPanic) {
-        let is_extra =
-            |&id: &ComponentId| !id.is_transient() && self.0.iter().all(|&(held, _)| held != id);
-        for id in world
-            .store
-            .internals
+        let internals = &mut world.store.internals;
+        let never_recorded: Vec<_> = internals
             .unordered_ids()
-            .filter(is_extra)
-            .collect::<Vec<_>>()
-        {
-            panics.catch(|| _ = world.store.internals.take(id));
+            .filter(|&id| !id.is_transient() && !self.holds(id))
+            .collect();
+        for id in never_recorded {
+            panics.catch(|| drop(internals.take(id)));
         }
-        for (id, copies) in &self.0 {
-            if copies.has_links(frame) || world.store.internals.value(*id).is_some() {
-                panics.catch(|| copies.restore(frame, world));
+        for (id, archive) in &self.0 {
+            if archive.has_links(frame) || world.store.internals.value(*id).is_some() {
+                panics.catch(|| archive.restore(frame, world));
             }
         }
     }
@@ -159,11 +60,40 @@ impl LinkArchive {
 
 impl Buffers for LinkArchive {
     fn bytes(&self) -> usize {
-        self.0.bytes()
-            + self
-                .0
-                .iter()
-                .map(|(_, copies)| copies.bytes())
-                .sum::<usize>()
+        let in_archives: usize = self.0.iter().map(|(_, archive)| archive.bytes()).sum();
+        self.0.bytes() + in_archives
+    }
+}
+
+/// Prepares the stores for a snapshot, so that it does not copy the room of links that have been cut.
+pub(crate) fn trim_stores(world: &mut World) {
+    let ids: SmallVec<[ComponentId; 16]> = world.store.internals.unordered_ids().collect();
+    for id in ids {
+        if let Some(relation) = RelationVTable::find(id) {
+            (relation.trim)(world);
+        }
+        // A system that only asks for a relation's links is enough to make their store. Drop such an empty store if
+        // it cannot be cloned, or the snapshot would be refused for it.
+        if !id.has_clone() && has_no_links(world, id) {
+            world.store.internals.take(id);
+        }
+    }
+}
+
+/// Removes the tags of each relation that has no links, without calling any observer. A restore leaves such tags
+/// behind if the `Clone` of a relation panics, as its store then stays empty.
+pub(crate) fn drop_stray_tags(world: &mut World, panics: &mut DeferredPanic) {
+    let stray_tags: Vec<_> = world
+        .store
+        .pools()
+        .filter_map(|pool| RelationVTable::find(pool.id()))
+        .filter(|relation| (relation.is_empty)(world))
+        .flat_map(|relation| (relation.tags)())
+        .collect();
+    for tag in stray_tags {
+        let blocks: Vec<_> = world.store.table(tag).occupied().collect();
+        for block in blocks {
+            world.store.discard(tag, block, !0, panics);
+        }
     }
 }

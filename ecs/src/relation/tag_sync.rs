@@ -10,6 +10,7 @@ use crate::storage::Presence;
 use crate::util::panics::DeferredPanic;
 use crate::world::{DeferredQueues, Observer, Rank, World, WorldEvent};
 
+/// Queues a [`repair`] of each entity that gains or loses one of the tags of `R`.
 struct TagSync<R>(PhantomData<R>);
 
 impl<R: Relation> Observer for TagSync<R> {
@@ -38,11 +39,15 @@ pub(super) fn tags<R: Relation>() -> [ComponentId; 2] {
     ]
 }
 
+/// Registers the tags, and has the world watch them.
 pub(super) fn install<R: Relation>(world: &mut World) {
-    // The tags have no ids that could clash.
-    if (tags::<R>().into_iter()).all(|id| world.register_id(id).is_ok()) {
-        world.add_observer(Rank::Feature, Box::new(TagSync::<R>(PhantomData)));
+    for tag in tags::<R>() {
+        // The tags have no ids that could clash, so there is no error to pass on.
+        if world.register_id(tag).is_err() {
+            return;
+        }
     }
+    world.add_observer(Rank::Feature, Box::new(TagSync::<R>(PhantomData)));
 }
 
 /// Tags the ends of a new link, which may have taken the place of one to `old_target`.
@@ -52,8 +57,12 @@ pub(super) fn tag<R: Relation>(
     old_target: Option<Entity>,
 ) {
     world.as_one_change(|world, panics| {
-        panics.catch(|| _ = world.insert(source, Outgoing::<R>(PhantomData)));
-        panics.catch(|| _ = world.insert(target, Incoming::<R>(PhantomData)));
+        panics.catch(|| {
+            let _ = world.insert(source, Outgoing::<R>(PhantomData));
+        });
+        panics.catch(|| {
+            let _ = world.insert(target, Incoming::<R>(PhantomData));
+        });
         untag::<R>(world, old_target.as_slice());
     });
 }
@@ -63,34 +72,45 @@ pub(super) fn untag<R: Relation>(world: &mut World, entities: &[Entity]) {
     world.as_one_change(|world, panics| {
         for &entity in entities {
             if world.links::<R>().graph.first(entity, SOURCE).is_none() {
-                panics.catch(|| _ = world.remove::<Outgoing<R>>(entity));
+                panics.catch(|| {
+                    world.remove::<Outgoing<R>>(entity);
+                });
             }
             if world.links::<R>().graph.first(entity, TARGET).is_none() {
-                panics.catch(|| _ = world.remove::<Incoming<R>>(entity));
+                panics.catch(|| {
+                    world.remove::<Incoming<R>>(entity);
+                });
             }
         }
     });
 }
 
-/// Cuts the links for which the entity has no tag. Despawning a source only queues that one's
-/// repair, so a deep tree needs no stack.
+/// Cuts the links for which the entity has no tag, and removes the tags for which it has no link.
+///
+/// Despawning a source only queues that source's own repair, so a deep tree needs no stack.
 fn repair<R: Relation>(world: &mut World, entity: Entity) {
-    let (mut panics, is_alive) = (DeferredPanic::default(), world.is_alive(entity));
+    let mut panics = DeferredPanic::default();
+    let is_alive = world.is_alive(entity);
     let sides = [
         (SOURCE, TARGET, world.has::<Outgoing<R>>(entity)),
         (TARGET, SOURCE, world.has::<Incoming<R>>(entity)),
     ];
     for (near, far, is_tagged) in sides {
-        while !is_tagged && let Some(link) = world.links::<R>().graph.first(entity, near) {
-            let other = world.links::<R>().graph.ends(link)[far];
-            let despawns = R::DESPAWNS_SOURCES && near == TARGET && !is_alive;
-            // The link is cut afterwards, so that an `on_despawn` hook still sees it.
-            if despawns {
-                panics.catch(|| _ = world.despawn(other));
+        if is_tagged {
+            continue;
+        }
+        let despawns_other_end = R::DESPAWNS_SOURCES && near == TARGET && !is_alive;
+        while let Some(link) = world.links::<R>().graph.first(entity, near) {
+            let other_end = world.links::<R>().graph.ends(link)[far];
+            // Despawn before cutting the link, so that an `on_despawn` hook still sees it.
+            if despawns_other_end {
+                panics.catch(|| {
+                    world.despawn(other_end);
+                });
             }
             panics.catch(|| drop(world.links_mut::<R>().cut(link)));
-            if !despawns {
-                panics.catch(|| untag::<R>(world, &[other]));
+            if !despawns_other_end {
+                panics.catch(|| untag::<R>(world, &[other_end]));
             }
         }
     }

@@ -6,7 +6,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ptr;
 
-use super::graph::Graph;
+use super::graph::LinkGraph;
 use super::{LinkStore, Outgoing, Relation};
 use crate::aspect::mode::{Mode, RowRef};
 use crate::aspect::{
@@ -14,50 +14,127 @@ use crate::aspect::{
     TermCheck, iterable,
 };
 use crate::component::ComponentId;
-
 use crate::mask::FindTarget;
 use crate::meta::short_name;
 use crate::storage::Presence;
 
+/// The graph of `R` in a world that systems share.
+///
 /// # Safety
 /// Nobody writes the links of `R` during `'w`.
 #[inline]
-unsafe fn graph<'w, R: Relation>(store: Presence<'_>) -> &'w Graph {
-    let links = store.internal(ComponentId::of::<LinkStore<R>>().index());
+unsafe fn graph<'w, R: Relation>(store: Presence<'_>) -> &'w LinkGraph {
+    let cell = store.internal(ComponentId::of::<LinkStore<R>>().index());
     // SAFETY: the cell under the store's id holds that type, and nobody writes it.
-    &LinkStore::<R>::links(links.map(|links| unsafe { links.cast().as_ref() })).graph
+    let link_store = cell.map(|cell| unsafe { cell.cast().as_ref() });
+    &LinkStore::<R>::links(link_store).graph
 }
 
+/// The function with which a mask finds an entity's target.
 pub(super) fn finder<R: Relation>() -> FindTarget {
-    // SAFETY: only a `TargetFilter` calls this, for an aspect that reads the links.
-    FindTarget(|store, entity| unsafe { graph::<R>(store) }.parent(entity))
+    FindTarget(|store, entity| {
+        // SAFETY: only a `TargetFilter` calls this, for an aspect that reads the links.
+        let graph = unsafe { graph::<R>(store) };
+        graph.parent(entity)
+    })
 }
 
-/// The term that has loaded a block, and the slots whose targets match.
-#[derive(Clone, Copy)]
-pub struct Found(*const (), u64);
+/// What [`Target`] and [`OptTarget`] both consist of. It reads the aspect `A` at the targets of `R`.
+struct TargetLookup<R, A> {
+    across: Across<A>,
+    /// The table of [`LinkGraph::first_targets`], which is borrowed for as long as `A` borrows.
+    targets: *const [u32],
+    invariant_in_relation: PhantomData<fn(R) -> R>,
+    invariant_in_aspect: PhantomData<fn(A) -> A>,
+}
 
+// SAFETY: the pointer stands for a shared reference to links, which are `Sync`.
+unsafe impl<R, A: Send> Send for TargetLookup<R, A> {}
+// SAFETY: as for `Send`.
+unsafe impl<R, A: Sync> Sync for TargetLookup<R, A> {}
+
+/// What a [`Target`] or an [`OptTarget`] has loaded for one block.
+#[derive(Clone, Copy)]
+pub struct TargetBlock {
+    /// The address of the term's [`TargetLookup`].
+    lookup: *const (),
+    /// The slots whose targets match.
+    found: u64,
+}
+
+impl<R: Relation, A: Aspect> TargetLookup<R, A> {
+    fn describe(description: &mut Description, is_required: bool) {
+        if is_required {
+            description.inc::<Outgoing<R>>();
+        }
+        let relation = ComponentId::of::<LinkStore<R>>();
+        description.target(relation, is_required, Read::<A>::describe, type_name::<A>());
+    }
+
+    /// # Safety
+    /// The aspect that is being fetched has called [`describe`](Self::describe) in this place, and the result does not
+    /// outlive `'w`.
+    #[inline]
+    unsafe fn fetch<'w>(fetcher: &Fetcher<'w>, is_required: bool) -> Self
+    where
+        A: Fetch<'w>,
+    {
+        let relation = ComponentId::of::<LinkStore<R>>();
+        // SAFETY: `describe` has named `Read<A>`.
+        let across = unsafe { Across::fetch(fetcher, relation, is_required) };
+        // SAFETY: `describe` has named the links, so nobody writes them during `'w`.
+        let graph = unsafe { graph::<R>(across.store()) };
+        Self {
+            targets: graph.first_targets(),
+            across,
+            invariant_in_relation: PhantomData,
+            invariant_in_aspect: PhantomData,
+        }
+    }
+
+    #[inline(always)]
+    fn targets(&self) -> &[u32] {
+        // SAFETY: the term reads the links for as long as it lives.
+        unsafe { &*self.targets }
+    }
+
+    /// Finds out which of some slots of a block have a target that matches.
+    #[inline(always)]
+    fn block(&self, index: usize, slots: u64) -> TargetBlock {
+        let targets = self.targets();
+        TargetBlock {
+            lookup: ptr::from_ref(self).cast(),
+            found: self.across.with_matching_targets(index, slots, targets),
+        }
+    }
+
+    /// The row of an entity's target.
+    ///
+    /// # Safety
+    /// `block` is from a look-up of this type that has not moved since, and the entity is among those that it found.
+    /// The caller holds the term for `'a`.
+    #[inline(always)]
+    unsafe fn row<'a>(block: &TargetBlock, at: At) -> Row<'a, A, RowRef> {
+        // SAFETY: the caller promises that the look-up is still at that address.
+        let lookup = unsafe { &*block.lookup.cast::<Self>() };
+        // SAFETY: the caller promises that the entity has a target that matches, and holds the term for `'a`.
+        unsafe { lookup.across.row(at, lookup.targets()) }
+    }
+}
+
+/// Defines a term. The closure at the end makes its item, from whether the entity's target matches and from a function
+/// that gives the target's row. It may call that function only if the target matches.
 macro_rules! target_term {
-    ($(#[$doc:meta])* $Term:ident, required: $is_required:literal, $Item:ty, |$is_found:ident, $row:ident| $item:expr) => {
+    (
+        $(#[$doc:meta])*
+        $Term:ident,
+        required: $is_required:literal,
+        $Item:ty,
+        |$is_found:ident, $row:ident| $item:expr
+    ) => {
         $(#[$doc])*
         pub struct $Term<R, A> {
-            across: Across<A>,
-            /// It borrows for as long as `A` does.
-            targets: *const [u32],
-            invariant: PhantomData<fn(R, A) -> (R, A)>,
-        }
-
-        // SAFETY: the pointer stands for a shared reference to links, which are `Sync`.
-        unsafe impl<R, A: Send> Send for $Term<R, A> {}
-        // SAFETY: as for `Send`.
-        unsafe impl<R, A: Sync> Sync for $Term<R, A> {}
-
-        impl<R, A> $Term<R, A> {
-            #[inline(always)]
-            fn targets(&self) -> &[u32] {
-                // SAFETY: the term reads the links for as long as it lives.
-                unsafe { &*self.targets }
-            }
+            lookup: TargetLookup<R, A>,
         }
 
         // SAFETY: it reads the links and what `A` reads, as it describes, and writes nothing.
@@ -65,48 +142,46 @@ macro_rules! target_term {
             type Of<'w> = $Term<R, A::Of<'w>>;
             type Item<'a, M: Mode> = $Item;
             type Key = $Term<R, A::Key>;
-            type Block = Found;
+            type Block = TargetBlock;
 
             fn describe(description: &mut Description) {
-                if $is_required {
-                    description.inc::<Outgoing<R>>();
-                }
-                description.target(ComponentId::of::<LinkStore<R>>(), $is_required, Read::<A>::describe, type_name::<A>());
+                TargetLookup::<R, A>::describe(description, $is_required);
             }
 
             #[inline(always)]
             fn check_terms<'a>(&'a self, check: &mut TermCheck<'a>) {
-                self.across.check_terms(check);
+                self.lookup.across.check_terms(check);
             }
 
             #[inline(always)]
-            fn block<M: Mode>(&self, index: usize, slots: &mut u64) -> Found {
-                let found = self.across.with_matching_targets(index, *slots, self.targets());
+            fn block<M: Mode>(&self, index: usize, slots: &mut u64) -> TargetBlock {
+                let block = self.lookup.block(index, *slots);
                 if $is_required {
-                    *slots &= found;
+                    *slots &= block.found;
                 }
-                Found(ptr::from_ref(self).cast(), found)
+                block
             }
 
             // Each entity has a target of its own, so a chunk is one entity.
             #[inline(always)]
-            fn breaks(_: &Found) -> u64 {
+            fn breaks(_: &TargetBlock) -> u64 {
                 !0
             }
 
             #[inline(always)]
-            unsafe fn item<'a, M: Mode>(&Found(term, found): &Found, at: At) -> Self::Item<'a, M> {
-                let $is_found = found >> at.offset() & 1 == 1;
-                // SAFETY: a walk borrows the term, so that has not moved. The row is made only for an entity that was found.
-                let $row = || unsafe {
-                    let term = &*term.cast::<Self>();
-                    term.across.row(at, term.targets())
-                };
+            unsafe fn item<'a, M: Mode>(block: &TargetBlock, at: At) -> Self::Item<'a, M> {
+                let $is_found = block.found >> at.offset() & 1 == 1;
+                // SAFETY: a walk borrows the term, so that has not moved. The row is made only for an entity that was
+                // found.
+                let $row = || unsafe { TargetLookup::<R, A>::row(block, at) };
                 $item
             }
 
             #[inline(always)]
-            unsafe fn with_noalias<C: Cpu, B>(block: Found, body: impl FnOnce(Found) -> B) -> B {
+            unsafe fn with_noalias<C: Cpu, B>(
+                block: TargetBlock,
+                body: impl FnOnce(TargetBlock) -> B,
+            ) -> B {
                 body(block)
             }
         }
@@ -115,11 +190,9 @@ macro_rules! target_term {
         unsafe impl<'w, R: Relation, A: Fetch<'w>> Fetch<'w> for $Term<R, A> {
             #[inline]
             fn fetch(fetcher: &Fetcher<'w>) -> Self {
-                // SAFETY: `describe` has named `Read<A>` and the links, and the term cannot outlive `'w`.
-                unsafe {
-                    let across = Across::fetch(fetcher, ComponentId::of::<LinkStore<R>>(), $is_required);
-                    Self { targets: graph::<R>(across.store()).first_targets(), across, invariant: PhantomData }
-                }
+                // SAFETY: the term's `describe` is that of the look-up, and the term cannot outlive `'w`.
+                let lookup = unsafe { TargetLookup::fetch(fetcher, $is_required) };
+                Self { lookup }
             }
         }
 
@@ -183,7 +256,10 @@ target_term! {
     /// let passenger = world.spawn_child(train, Speed(3))?;
     ///
     /// let speeds: (Inc<&Speed>, OptTarget<ChildOf, Inc<&Speed>>) = world.aspect();
-    /// let over_ground = |entity| speeds.row(entity).map(|(own, carrier)| own.0 + carrier.map_or(0, |speed| speed.0));
+    /// let over_ground = |entity| {
+    ///     let (own, carrier) = speeds.row(entity)?;
+    ///     Some(own.0 + carrier.map_or(0, |speed| speed.0))
+    /// };
     /// assert_eq!([train, passenger].map(over_ground), [Some(100), Some(103)]);
     /// # Ok::<(), ecs::Error>(())
     /// ```

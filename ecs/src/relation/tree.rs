@@ -38,6 +38,7 @@ impl World {
         self.spawn_below(parent, components, None)
     }
 
+    /// Spawns a child, under the handle that a command has `reserved` if there is one.
     fn spawn_below(
         &mut self,
         parent: Entity,
@@ -45,10 +46,8 @@ impl World {
         reserved: Option<Entity>,
     ) -> Result<Entity, Error> {
         if !self.is_alive(parent) {
-            return Err(self
-                .store
-                .entities
-                .not_alive(parent, "it cannot be given a child"));
+            let consequence = "it cannot be given a child";
+            return Err(self.store.entities.not_alive(parent, consequence));
         }
         self.register_relation::<ChildOf>()?;
         let child = match reserved {
@@ -89,10 +88,15 @@ impl World {
         let tree = self.tree_of(root);
         self.as_one_change(|world, panics| {
             for &entity in &tree {
-                match (is_enabled, world.has::<Disabled>(entity)) {
-                    (true, true) => panics.catch(|| _ = world.remove::<Disabled>(entity)),
-                    (false, false) => panics.catch(|| _ = world.insert(entity, Disabled)),
-                    _ => {}
+                let is_disabled = world.has::<Disabled>(entity);
+                if is_enabled && is_disabled {
+                    panics.catch(|| {
+                        world.remove::<Disabled>(entity);
+                    });
+                } else if !is_enabled && !is_disabled {
+                    panics.catch(|| {
+                        let _ = world.insert(entity, Disabled);
+                    });
                 }
             }
         });
@@ -122,20 +126,20 @@ impl Commands<'_> {
     #[doc(alias = "with_children", alias = "with_child")]
     #[track_caller]
     pub fn spawn_child(&mut self, parent: Entity, components: impl Components) -> Entity {
-        self.push_spawn(
-            or_panic(components.layout()).kind,
-            move |world, reserved, child| {
-                let gone = || Error::new(ErrorKind::NotAlive, "the parent is gone");
-                let parent = reserved.resolve(parent, world).ok_or_else(gone)?;
-                world.spawn_below(parent, components, child)
-            },
-        )
+        let kind = or_panic(components.layout()).kind;
+        self.push_spawn(kind, move |world, reserved, child| {
+            let Some(parent) = reserved.resolve(parent, world) else {
+                return Err(Error::new(ErrorKind::NotAlive, "the parent is gone"));
+            };
+            world.spawn_below(parent, components, child)
+        })
     }
 
     /// Queues [`World::set_tree_enabled`].
     pub fn set_tree_enabled(&mut self, root: Entity, is_enabled: bool) {
         self.push_for(root, move |world, root| {
-            log_if_skipped("set_tree_enabled", world.set_tree_enabled(root, is_enabled))
+            let outcome = world.set_tree_enabled(root, is_enabled);
+            log_if_skipped("set_tree_enabled", outcome);
         });
     }
 }

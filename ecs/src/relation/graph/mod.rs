@@ -3,58 +3,67 @@
 //! Each link is in two doubly linked lists, its source's and its target's, so any link is made or
 //! cut in constant time, and a tree is walked without a stack.
 
-use crate::aspect::NO_TARGET;
-use crate::util::bits::BLOCK;
-use crate::util::bits::grow_with_copies;
-use crate::util::version::PageVersions;
+mod order;
+mod order_cache;
 mod snapshot;
+mod trees;
 
-pub(super) use snapshot::GraphArchive;
-
-use once_cell::sync::OnceCell;
 use std::collections::HashMap;
 use std::iter::successors;
 
-use crate::entity::Entity;
-use crate::relation::order::OrderCache;
-use crate::util::bits::{BitSet, grow};
+use once_cell::sync::OnceCell;
 
-/// A position in [`Graph::links`].
+use crate::aspect::NO_TARGET;
+use crate::entity::Entity;
+use crate::util::bits::{BLOCK, BitSet, grow, grow_with_copies};
+use crate::util::version::PageVersions;
+use order_cache::OrderCache;
+
+pub(super) use snapshot::GraphArchive;
+
+/// A position in [`LinkGraph::links`].
 pub(crate) type LinkId = u32;
 
+/// Stands for no link, as at the end of a list.
 const NONE: LinkId = LinkId::MAX;
 
-/// One end of a link, and so one of the two lists of an entity.
-pub(crate) type Side = usize;
-pub(super) const SOURCE: Side = 0;
-pub(super) const TARGET: Side = 1;
-/// In a many-to-many relation, a third list has all links in the order in which they were made.
-const ALL: Side = 2;
+fn some_link(link: LinkId) -> Option<LinkId> {
+    (link != NONE).then_some(link)
+}
 
+/// Picks one end of a link, and so one of the two lists of an entity.
+pub(crate) type LinkSide = usize;
+pub(super) const SOURCE: LinkSide = 0;
+pub(super) const TARGET: LinkSide = 1;
+/// In a many-to-many relation, a third list has all links in the order in which they were made.
+const ALL: LinkSide = 2;
+
+/// A link with its neighbours in each list. The arrays are indexed by [`LinkSide`].
 #[derive(Clone, Copy, PartialEq)]
-struct Link {
+struct LinkNode {
     ends: [Entity; 2],
     previous: [LinkId; 3],
-    /// For a vacant link, the first is the next vacant one.
+    /// In a vacant node, `next[0]` is the next vacant node.
     next: [LinkId; 3],
-    /// Every list is in ascending order of this, so one sequence can rebuild them all.
+    /// Counts up as links are made. Every list is in ascending order of rank, so one sequence can rebuild them all.
     rank: u64,
 }
 
 /// The rank of a link that has been cut.
 const VACANT: u64 = u64::MAX;
 
-/// What a graph has besides its tables.
+/// What a graph has besides its tables. A snapshot copies this whole.
 #[derive(Clone, Copy)]
-struct Header {
+struct GraphHeader {
+    /// The number of links, which leaves out vacant nodes.
     len: usize,
     first_vacant: LinkId,
-    /// The last of the list of [`ALL`] links.
+    /// The last link in the list of [`ALL`] links.
     newest: LinkId,
     next_rank: u64,
 }
 
-impl Default for Header {
+impl Default for GraphHeader {
     fn default() -> Self {
         Self {
             len: 0,
@@ -65,42 +74,56 @@ impl Default for Header {
     }
 }
 
+/// The links that have one entity on one side.
 #[derive(Clone, Copy)]
-struct List {
+struct LinkList {
     first: LinkId,
     last: LinkId,
     len: u32,
 }
 
-const EMPTY: List = List {
+const EMPTY: LinkList = LinkList {
     first: NONE,
     last: NONE,
     len: 0,
 };
 
-fn some(link: LinkId) -> Option<LinkId> {
-    (link != NONE).then_some(link)
-}
+/// How many entities are at the far ends of an entity's links, and the first few of them.
+#[cfg(feature = "inspector")]
+pub(crate) type CountedEnds = (usize, Vec<Entity>);
 
+/// Which entities one relation links.
 #[derive(Default)]
-pub(crate) struct Graph {
-    header: Header,
-    links: Vec<Link>,
-    /// Those of 64 links each, with their data.
+pub(crate) struct LinkGraph {
+    header: GraphHeader,
+    links: Vec<LinkNode>,
+    /// A version for each page of 64 links. It covers the data of those links too.
     link_versions: PageVersions,
+    /// A version for each page of `lists`.
     list_versions: PageVersions,
-    /// By [`Entity::key`], in whole pages of 64.
-    lists: Vec<[List; 2]>,
+    /// The two lists of each entity, by [`Entity::key`]. The table grows in whole pages of 64.
+    lists: Vec<[LinkList; 2]>,
     /// The keys of all targets.
     targets: BitSet,
-    /// Only where a source may have several links.
+    /// Finds a link by its ends. Only a many-to-many relation has this, as other sources have just one link.
     by_ends: Option<HashMap<[Entity; 2], LinkId>>,
     order: OrderCache,
-    /// By key, the key of the target of each entity's first link. It is made when a `Target` first asks for it.
+    /// See [`first_targets`](Self::first_targets). The table is made when a `Target` first asks for it.
     first_targets: OnceCell<Vec<u32>>,
 }
 
-impl Graph {
+buffers!(LinkGraph {
+    links,
+    link_versions,
+    lists,
+    list_versions,
+    targets,
+    by_ends,
+    order,
+    first_targets
+});
+
+impl LinkGraph {
     pub fn new(is_many_to_many: bool) -> Self {
         Self {
             by_ends: is_many_to_many.then(HashMap::new),
@@ -108,20 +131,24 @@ impl Graph {
         }
     }
 
-    /// Called before a link or its data is changed.
+    fn is_many_to_many(&self) -> bool {
+        self.by_ends.is_some()
+    }
+
+    /// Must be called before a link or its data is changed, so that the next snapshot copies its page.
     #[inline]
     pub fn mark_written(&self, link: LinkId) {
         self.link_versions.mark_written(link as usize / BLOCK);
     }
 
     #[inline]
-    fn link_mut(&mut self, link: LinkId) -> &mut Link {
+    fn link_mut(&mut self, link: LinkId) -> &mut LinkNode {
         self.mark_written(link);
         &mut self.links[link as usize]
     }
 
     #[inline]
-    fn list_mut(&mut self, entity: Entity, side: Side) -> &mut List {
+    fn list_mut(&mut self, entity: Entity, side: LinkSide) -> &mut LinkList {
         self.list_versions.mark_written(entity.key() / BLOCK);
         &mut self.lists[entity.key()][side]
     }
@@ -138,27 +165,27 @@ impl Graph {
         self.header.len
     }
 
-    /// Whether most of its room is left over from links that have gone.
+    /// Whether most of the nodes are left over from links that have been cut.
     pub fn is_mostly_vacant(&self) -> bool {
         self.links.len() > 5 * self.len() + 1024
     }
 
+    /// Whether every [`LinkId`] is in use.
     pub fn is_full(&self) -> bool {
         self.len() == NONE as usize
     }
 
+    /// The source and the target of a link.
     #[inline]
     pub fn ends(&self, link: LinkId) -> [Entity; 2] {
         self.links[link as usize].ends
     }
 
-    /// Empty for a stale handle.
+    /// One of the entity's lists. A stale handle gets an empty one, even if another entity now has its key.
     #[inline]
-    fn list(&self, entity: Entity, side: Side) -> List {
-        let list = self
-            .lists
-            .get(entity.key())
-            .map_or(EMPTY, |lists| lists[side]);
+    fn list(&self, entity: Entity, side: LinkSide) -> LinkList {
+        let lists = self.lists.get(entity.key());
+        let list = lists.map_or(EMPTY, |lists| lists[side]);
         match self.links.get(list.first as usize) {
             Some(first) if first.ends[side] == entity => list,
             _ => EMPTY,
@@ -167,18 +194,20 @@ impl Graph {
 
     /// The first link that has the entity on that side.
     #[inline]
-    pub fn first(&self, entity: Entity, side: Side) -> Option<LinkId> {
-        some(self.list(entity, side).first)
+    pub fn first(&self, entity: Entity, side: LinkSide) -> Option<LinkId> {
+        some_link(self.list(entity, side).first)
     }
 
-    pub fn count(&self, entity: Entity, side: Side) -> usize {
+    /// How many links have the entity on that side.
+    pub fn count(&self, entity: Entity, side: LinkSide) -> usize {
         self.list(entity, side).len as usize
     }
 
+    /// The links that have the entity on that side, oldest first.
     #[inline]
-    pub fn links(&self, entity: Entity, side: Side) -> impl Iterator<Item = LinkId> {
+    pub fn links(&self, entity: Entity, side: LinkSide) -> impl Iterator<Item = LinkId> {
         successors(self.first(entity, side), move |&link| {
-            some(self.links[link as usize].next[side])
+            some_link(self.links[link as usize].next[side])
         })
     }
 
@@ -191,24 +220,30 @@ impl Graph {
         }
     }
 
-    /// Adds a link, last in both its lists.
+    /// Adds a link, last in each of its lists.
     pub fn add(&mut self, ends: [Entity; 2]) -> LinkId {
-        let mut link = Link {
+        let mut link = LinkNode {
             ends,
             previous: [NONE; 3],
             next: [NONE; 3],
             rank: self.header.next_rank,
         };
-        let id = some(self.header.first_vacant).unwrap_or_else(|| {
+
+        // Take a vacant node. If there is none, append one, whose `next[0]` says that there is no further one.
+        let mut id = self.header.first_vacant;
+        if id == NONE {
+            id = self.header.len as LinkId;
             grow(&mut self.links, self.header.len + 1, || link);
             self.link_versions.resize(self.links.len().div_ceil(BLOCK));
-            self.header.len as LinkId
-        });
+        }
         self.header.first_vacant = self.links[id as usize].next[0];
         self.header.next_rank += 1;
         self.header.len += 1;
         self.order.note_change(ends);
-        self.grow_lists(ends[SOURCE].key().max(ends[TARGET].key()) / BLOCK + 1);
+
+        // Make the link the last of each list.
+        let highest_key = ends[SOURCE].key().max(ends[TARGET].key());
+        self.grow_lists(highest_key / BLOCK + 1);
         for side in [SOURCE, TARGET] {
             let list = self.list_mut(ends[side], side);
             link.previous[side] = std::mem::replace(&mut list.last, id);
@@ -221,8 +256,10 @@ impl Graph {
             by_ends.insert(ends, id);
             link.previous[ALL] = std::mem::replace(&mut self.header.newest, id);
         }
+
+        // Point the links that were last at the new one.
         for side in [SOURCE, TARGET, ALL] {
-            if let Some(previous) = some(link.previous[side]) {
+            if let Some(previous) = some_link(link.previous[side]) {
                 self.link_mut(previous).next[side] = id;
             }
         }
@@ -232,22 +269,26 @@ impl Graph {
         id
     }
 
-    /// The next link that is added gets its id.
+    /// Cuts a link. The next link that is added gets its id, and until then its ends can still be read.
     pub fn remove(&mut self, id: LinkId) {
-        let Link {
+        let LinkNode {
             ends,
             previous,
             next,
             ..
         } = self.links[id as usize];
+
+        // Join the link's neighbours in each list.
         for side in [SOURCE, TARGET, ALL] {
-            if let Some(previous) = some(previous[side]) {
+            if let Some(previous) = some_link(previous[side]) {
                 self.link_mut(previous).next[side] = next[side];
             }
-            if let Some(next) = some(next[side]) {
+            if let Some(next) = some_link(next[side]) {
                 self.link_mut(next).previous[side] = previous[side];
             }
         }
+
+        // Correct whatever else points at the link.
         for side in [SOURCE, TARGET] {
             let list = self.list_mut(ends[side], side);
             list.len -= 1;
@@ -264,80 +305,69 @@ impl Graph {
         if previous[TARGET] == NONE && next[TARGET] == NONE {
             self.targets.remove(ends[TARGET].key());
         }
-        self.by_ends.as_mut().map(|by_ends| by_ends.remove(&ends));
+        if let Some(by_ends) = &mut self.by_ends {
+            by_ends.remove(&ends);
+        }
+
+        // Put the node first among the vacant ones.
         let next_vacant = std::mem::replace(&mut self.header.first_vacant, id);
         let link = self.link_mut(id);
-        (link.rank, link.next[0]) = (VACANT, next_vacant);
+        link.rank = VACANT;
+        link.next[0] = next_vacant;
         self.header.len -= 1;
         self.update_first_target(ends[SOURCE].key());
         self.order.note_change(ends);
     }
 
-    /// The first link to each target, by the target's key.
+    /// The first link to each target, in the order of the targets' keys.
     fn first_links(&self) -> impl Iterator<Item = LinkId> {
         self.targets.iter().map(|key| self.lists[key][TARGET].first)
     }
 
     /// Every link, in an order that keeps that of each list.
     pub fn in_order(&self) -> Vec<LinkId> {
-        let mut all = Vec::new();
-        if self.by_ends.is_none() {
-            for first in self.first_links() {
-                all.extend(self.links(self.ends(first)[TARGET], TARGET));
-            }
+        if self.is_many_to_many() {
+            let newest_first = successors(some_link(self.header.newest), |&link| {
+                some_link(self.links[link as usize].previous[ALL])
+            });
+            let mut all: Vec<_> = newest_first.collect();
+            all.reverse();
             return all;
         }
-        all.extend(successors(some(self.header.newest), |&link| {
-            some(self.links[link as usize].previous[ALL])
-        }));
-        all.reverse();
-        all
+        // A source has only one link here, so only the targets' lists have an order to keep.
+        self.first_links()
+            .flat_map(|first| self.links(self.ends(first)[TARGET], TARGET))
+            .collect()
     }
-}
 
-buffers!(Graph {
-    links,
-    link_versions,
-    lists,
-    list_versions,
-    targets,
-    by_ends,
-    order,
-    first_targets
-});
-
-impl Graph {
-    /// The links among some entities, in the order of [`in_order`](Self::in_order).
-    pub fn among(&self, entities: &[Entity], includes: impl Fn(Entity) -> bool) -> Vec<LinkId> {
-        let mut found = Vec::new();
-        for &entity in entities {
-            for link in self.links(entity, SOURCE) {
-                if includes(self.ends(link)[TARGET]) {
-                    found.push(link);
-                }
-            }
-        }
+    /// The links among some entities, in the order of [`in_order`](Self::in_order). `includes` tells whether an
+    /// entity is one of them.
+    pub fn among(&self, entities: &[Entity], includes: &dyn Fn(Entity) -> bool) -> Vec<LinkId> {
+        let mut found: Vec<_> = entities
+            .iter()
+            .flat_map(|&entity| self.links(entity, SOURCE))
+            .filter(|&link| includes(self.ends(link)[TARGET]))
+            .collect();
+        let is_by_target = !self.is_many_to_many();
         found.sort_by_key(|&link| {
-            let Link { ends, rank, .. } = self.links[link as usize];
-            (self.by_ends.is_none().then_some(ends[TARGET]), rank)
+            let LinkNode { ends, rank, .. } = self.links[link as usize];
+            (is_by_target.then_some(ends[TARGET]), rank)
         });
         found
     }
-}
 
-/// For a graph of trees, whose links go from child to parent.
-impl Graph {
-    #[inline]
-    pub fn parent(&self, child: Entity) -> Option<Entity> {
-        Some(self.ends(self.first(child, SOURCE)?)[TARGET])
+    /// Counts an entity's targets and its sources, and lists up to `most` of each.
+    #[cfg(feature = "inspector")]
+    pub fn neighbours(&self, entity: Entity, most: usize) -> [CountedEnds; 2] {
+        [(SOURCE, TARGET), (TARGET, SOURCE)].map(|(near, far)| {
+            let listed = self.links(entity, near).take(most);
+            let far_ends = listed.map(|link| self.ends(link)[far]).collect();
+            (self.count(entity, near), far_ends)
+        })
     }
 
-    /// The parent of whichever entity has this key now. The key must have had a link.
-    pub fn parent_by_key(&self, key: usize) -> Option<Entity> {
-        some(self.lists[key][SOURCE].first).map(|link| self.ends(link)[TARGET])
-    }
-
-    /// [`parent_by_key`](Self::parent_by_key) as a table of keys, which is far less memory to read. It may end early.
+    /// For each key, the key of the target of that entity's first link, or [`NO_TARGET`]. This is far less memory to
+    /// read than the links. Keys past the end of the table have no target.
     #[inline]
     pub fn first_targets(&self) -> &[u32] {
         self.first_targets.get_or_init(|| {
@@ -359,48 +389,5 @@ impl Graph {
             grow_with_copies(table, self.lists.len(), NO_TARGET);
             table[key] = target;
         }
-    }
-
-    /// The entity that has this key now, if it has children. The key must have had a link.
-    pub fn target_by_key(&self, key: usize) -> Option<Entity> {
-        some(self.lists[key][TARGET].first).map(|link| self.ends(link)[TARGET])
-    }
-
-    /// Every child with its parent, and each tree depth first.
-    pub fn parents_first(&self) -> &[[Entity; 2]] {
-        self.order.get(self)
-    }
-
-    pub fn ancestors(&self, entity: Entity) -> impl Iterator<Item = Entity> {
-        successors(self.parent(entity), |&parent| self.parent(parent))
-    }
-
-    /// The links below `root`, depth first.
-    #[inline]
-    pub fn below(&self, root: Entity) -> impl Iterator<Item = LinkId> {
-        successors(self.first(root, TARGET), move |&id| {
-            let mut link = &self.links[id as usize];
-            let mut next = self.lists[link.ends[SOURCE].key()][TARGET].first;
-            while next == NONE {
-                next = link.next[TARGET];
-                if next == NONE {
-                    let parent = Some(link.ends[TARGET]).filter(|&parent| parent != root)?;
-                    link = &self.links[self.lists[parent.key()][SOURCE].first as usize];
-                }
-            }
-            Some(next)
-        })
-    }
-
-    pub fn roots(&self) -> impl Iterator<Item = Entity> {
-        let parents = self.first_links().map(|link| self.ends(link)[TARGET]);
-        parents.filter(|parent| self.lists[parent.key()][SOURCE].len == 0)
-    }
-
-    /// The `n`th ancestor has at least `n` descendants, so the shorter walk decides. That keeps
-    /// building a chain linear, from either end.
-    pub fn would_cycle(&self, [child, parent]: [Entity; 2]) -> bool {
-        let mut steps = self.ancestors(parent).zip(self.below(child));
-        child == parent || steps.any(|(ancestor, _)| ancestor == child)
     }
 }

@@ -2,18 +2,19 @@
 
 use std::ops::Range;
 
-use super::{EMPTY, Graph, Header, Link, LinkId, List, TARGET, VACANT};
+use super::{EMPTY, GraphHeader, LinkGraph, LinkId, LinkList, LinkNode, TARGET, VACANT};
 use crate::util::archive::{Archive, LiveTable, Recording, dense, frame_mut};
 use crate::util::bits::{BLOCK, indices};
 use crate::util::buffers::Buffers;
 use crate::util::version::{Stamp, Version};
 
+/// The copies of one graph in all frames.
 #[derive(Default)]
 pub(in crate::relation) struct GraphArchive {
-    links: Archive<Vec<Link>>,
-    lists: Archive<Vec<[List; 2]>>,
-    /// By frame, with the length of the table of links.
-    headers: Vec<(Header, usize)>,
+    links: Archive<Vec<LinkNode>>,
+    lists: Archive<Vec<[LinkList; 2]>>,
+    /// For each frame, the header and the length of the table of links.
+    headers: Vec<(GraphHeader, usize)>,
 }
 
 impl GraphArchive {
@@ -30,16 +31,24 @@ impl Buffers for GraphArchive {
     }
 }
 
-impl Graph {
+impl LinkGraph {
+    /// How many pages the table of links has. The last may be short.
     pub fn link_pages(&self) -> usize {
         self.links.len().div_ceil(BLOCK)
     }
 
-    /// The positions of a page's links.
-    pub fn page(&self, page: usize) -> Range<usize> {
-        (page * BLOCK).min(self.links.len())..((page + 1) * BLOCK).min(self.links.len())
+    fn list_pages(&self) -> usize {
+        self.lists.len() / BLOCK
     }
 
+    /// The positions of a page's links.
+    pub fn page(&self, page: usize) -> Range<usize> {
+        let start = (page * BLOCK).min(self.links.len());
+        let end = (start + BLOCK).min(self.links.len());
+        start..end
+    }
+
+    /// The stamp of a page of links. A page that has no version is given `now`.
     pub fn link_stamp(&self, page: usize, now: Version) -> Stamp {
         Stamp::whole(self.link_versions.of(page, self.link_pages(), now))
     }
@@ -55,7 +64,7 @@ impl Graph {
         &self,
         now: Version,
     ) -> LiveTable<impl Fn(usize) -> u64, impl Fn(usize) -> Stamp> {
-        let pages = self.lists.len() / BLOCK;
+        let pages = self.list_pages();
         dense(pages, move |page| {
             Stamp::whole(self.list_versions.of(page, pages, now))
         })
@@ -64,114 +73,126 @@ impl Graph {
     /// The link that comes before this one, in the list that fixes the order of all others.
     #[cfg(feature = "serde")]
     pub fn predecessor(&self, link: LinkId) -> Option<LinkId> {
-        super::some(
-            self.links[link as usize].previous[if self.by_ends.is_some() {
-                super::ALL
-            } else {
-                TARGET
-            }],
-        )
+        let side = if self.is_many_to_many() {
+            super::ALL
+        } else {
+            TARGET
+        };
+        super::some_link(self.links[link as usize].previous[side])
     }
 
     pub(in crate::relation) fn record(&self, archive: &mut GraphArchive, recording: Recording) {
         *frame_mut(&mut archive.headers, recording.frame) = (self.header, self.links.len());
-        archive
-            .links
-            .record(recording, &self.live_links(recording.now), |page, copy| {
-                copy.clear();
-                copy.reserve_exact(BLOCK);
-                copy.extend_from_slice(&self.links[self.page(page)]);
-            });
-        archive
-            .lists
-            .record(recording, &self.live_lists(recording.now), |page, copy| {
-                self.lists[page * BLOCK..][..BLOCK].clone_into(copy);
-            });
+
+        let live_links = self.live_links(recording.now);
+        archive.links.record(recording, &live_links, |page, copy| {
+            copy.clear();
+            copy.reserve_exact(BLOCK);
+            copy.extend_from_slice(&self.links[self.page(page)]);
+        });
+
+        let live_lists = self.live_lists(recording.now);
+        archive.lists.record(recording, &live_lists, |page, copy| {
+            self.lists[page * BLOCK..][..BLOCK].clone_into(copy);
+        });
     }
 
-    /// Tells `restored` of each page of links that it overwrites. Returns the length of the table of links.
+    /// Makes the graph equal to a frame, and calls `on_restored` with each page of links that it overwrites. Returns
+    /// the length of the table of links.
     pub(in crate::relation) fn restore(
         &mut self,
         archive: &GraphArchive,
         frame: usize,
-        restored: &mut dyn FnMut(usize),
+        on_restored: &mut dyn FnMut(usize),
     ) -> usize {
-        let ((header, len), now) = (
-            archive.headers.get(frame).copied().unwrap_or_default(),
-            Version::fresh(),
-        );
-        for region in 0..archive.links.regions(frame, self.link_pages()) {
-            let differences = archive
-                .links
-                .differences(frame, region, &self.live_links(now));
+        let GraphArchive {
+            links,
+            lists,
+            headers,
+        } = archive;
+        let (header, len) = headers.get(frame).copied().unwrap_or_default();
+        let now = Version::fresh();
+
+        for region in 0..links.regions(frame, self.link_pages()) {
+            let differences = links.differences(frame, region, &self.live_links(now));
             for page in indices(region, differences) {
-                let saved = archive.links.get(frame, page);
-                self.restore_links(page, saved.map_or(&[], |(_, links)| links));
-                if let Some((stamp, _)) = saved {
-                    self.link_versions.set(page, stamp.version);
-                    restored(page);
-                }
+                let Some((stamp, saved)) = links.get(frame, page) else {
+                    self.restore_links(page, &[]);
+                    continue;
+                };
+                self.restore_links(page, saved);
+                self.link_versions.set(page, stamp.version);
+                on_restored(page);
             }
         }
         self.links.truncate(len);
         self.link_versions.resize(self.link_pages());
         self.header = header;
 
-        // The lists never get shorter, as the order of `parents_first` may remember any key.
-        for region in 0..archive.lists.regions(frame, self.lists.len() / BLOCK) {
-            let differences = archive
-                .lists
-                .differences(frame, region, &self.live_lists(now));
+        // The table of lists never gets shorter, as the order of `parents_first` may remember any key.
+        for region in 0..lists.regions(frame, self.list_pages()) {
+            let differences = lists.differences(frame, region, &self.live_lists(now));
             for page in indices(region, differences) {
-                let saved = archive.lists.get(frame, page);
-                self.grow_lists(page + 1);
-                let lists = &mut self.lists[page * BLOCK..][..BLOCK];
-                lists.copy_from_slice(saved.map_or(&[[EMPTY; 2]; BLOCK], |(_, lists)| lists));
-                let targets = lists.iter().rev().fold(0, |bits, lists| {
-                    bits << 1 | u64::from(lists[TARGET].len > 0)
-                });
-                self.targets.remove_bits(page, !0);
-                self.targets.insert_bits(page, targets);
-                self.list_versions.set(
-                    page,
-                    saved.map_or(Version::NONE, |(stamp, _)| stamp.version),
-                );
+                match lists.get(frame, page) {
+                    Some((stamp, saved)) => self.restore_lists(page, saved, stamp.version),
+                    None => self.restore_lists(page, &[[EMPTY; 2]; BLOCK], Version::NONE),
+                }
             }
         }
         len
     }
 
-    /// Also brings up to date what follows from the links. Pages come in ascending order.
-    fn restore_links(&mut self, page: usize, saved: &[Link]) {
-        for at in 0..BLOCK {
-            let id = (page * BLOCK + at) as LinkId;
-            let (old, new) = (self.links.get(id as usize).copied(), saved.get(at).copied());
+    /// Overwrites a page of links, and brings up to date what follows from them. Pages must come in ascending order,
+    /// as links past the end of the table are appended.
+    fn restore_links(&mut self, page: usize, saved: &[LinkNode]) {
+        for offset in 0..BLOCK {
+            let id = (page * BLOCK + offset) as LinkId;
+            let old = self.links.get(id as usize).copied();
+            let new = saved.get(offset).copied();
             if old == new {
                 continue;
             }
+            // The table of first targets is made again when it is next asked for.
             self.first_targets.take();
-            if let Some(Link { ends, .. }) = old.filter(|link| link.rank != VACANT) {
-                self.order.note_change(ends);
-                // An earlier page may have brought back a link with the same ends.
-                if let Some(by_ends) = self
-                    .by_ends
-                    .as_mut()
-                    .filter(|by_ends| by_ends.get(&ends) == Some(&id))
+            if let Some(old) = old
+                && old.rank != VACANT
+            {
+                self.order.note_change(old.ends);
+                // An earlier page may have brought back a link with the same ends, whose entry must stay.
+                if let Some(by_ends) = &mut self.by_ends
+                    && by_ends.get(&old.ends) == Some(&id)
                 {
-                    by_ends.remove(&ends);
+                    by_ends.remove(&old.ends);
                 }
             }
-            if let Some(Link { ends, .. }) = new.filter(|link| link.rank != VACANT) {
-                self.order.note_change(ends);
-                self.by_ends
-                    .as_mut()
-                    .map(|by_ends| by_ends.insert(ends, id));
+            let Some(new) = new else {
+                continue;
+            };
+            if new.rank != VACANT {
+                self.order.note_change(new.ends);
+                if let Some(by_ends) = &mut self.by_ends {
+                    by_ends.insert(new.ends, id);
+                }
             }
-            match (old, new) {
-                (Some(_), Some(new)) => self.links[id as usize] = new,
-                _ => self.links.extend(new),
+            match self.links.get_mut(id as usize) {
+                Some(link) => *link = new,
+                None => self.links.push(new),
             }
         }
         self.link_versions.resize(self.link_pages());
+    }
+
+    /// Overwrites a page of lists, and brings the set of targets up to date.
+    fn restore_lists(&mut self, page: usize, saved: &[[LinkList; 2]], version: Version) {
+        self.grow_lists(page + 1);
+        let restored = &mut self.lists[page * BLOCK..][..BLOCK];
+        restored.copy_from_slice(saved);
+        let mut targets = 0;
+        for lists in restored.iter().rev() {
+            targets = targets << 1 | u64::from(lists[TARGET].len > 0);
+        }
+        self.targets.remove_bits(page, !0);
+        self.targets.insert_bits(page, targets);
+        self.list_versions.set(page, version);
     }
 }

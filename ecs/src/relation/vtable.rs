@@ -1,0 +1,195 @@
+//! What code can do with a relation whose type it knows only at run time.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use once_cell::sync::OnceCell;
+
+use super::archive::{RelationArchive, new_archive};
+#[cfg(feature = "inspector")]
+use super::graph::CountedEnds;
+#[cfg(feature = "serde")]
+use super::graph::LinkGraph;
+#[cfg(feature = "serde")]
+use super::loading::{LinkFault, first_fault};
+use super::{LinkStore, Relation, loading, tag_sync, target};
+use crate::component::access::Direct;
+use crate::component::probe::Probe;
+use crate::component::{ComponentId, Descriptor, Value, built_in_component};
+use crate::entity::Entity;
+use crate::util::buffers::Buffers;
+use crate::world::{Footprint, World};
+
+/// The source and target of a link, and its data.
+pub(crate) type ErasedLink<'w> = ([Entity; 2], &'w Value);
+
+/// Some entities, and a quick test for whether an entity is one of them.
+pub(crate) type Among<'a> = (&'a [Entity], &'a dyn Fn(Entity) -> bool);
+
+/// The functions and properties of one relation. It is attached to the id of the relation's [`LinkStore`].
+pub(crate) struct RelationVTable {
+    /// Lists all links, or those among some entities, in the order of [`Links::iter`](super::Links::iter).
+    #[expect(dead_code, reason = "saves are about to use it")]
+    pub links: for<'w> fn(&'w World, Option<Among<'_>>) -> Vec<ErasedLink<'w>>,
+    /// As `links`, among some entities.
+    pub among: ListAmong,
+    /// Links two living entities without telling any observer. The relation must be registered.
+    pub put: fn(&mut World, [Entity; 2], Box<Value>),
+    /// Whether the world has no link of this relation.
+    pub(super) is_empty: fn(&World) -> bool,
+    /// The ids of the relation's `Outgoing` and `Incoming` tags.
+    pub(super) tags: fn() -> [ComponentId; 2],
+    /// Shrinks the store if most of its room is left over from links that have been cut.
+    pub(super) trim: fn(&mut World),
+
+    // Only the derive can tell whether the data is `Clone` or `Copy`. Its probes set these two fields once the table
+    // has been attached, when there is only shared access to it.
+    cloning: OnceCell<LinkCloning>,
+    is_copy: AtomicBool,
+
+    #[cfg(feature = "serde")]
+    pub is_many_to_many: bool,
+    /// See [`first_fault`].
+    #[cfg(feature = "serde")]
+    pub first_fault: fn(&[[u32; 2]]) -> Option<LinkFault>,
+    #[cfg(feature = "serde")]
+    pub graph: fn(&World) -> &LinkGraph,
+    /// The data of the link at a position in the graph, unless that position is vacant.
+    #[cfg(feature = "serde")]
+    pub data: fn(&World, usize) -> Option<&Value>,
+
+    /// Counts an entity's targets and its sources, and lists up to a number of each.
+    #[cfg(feature = "inspector")]
+    pub list: fn(&World, Entity, usize) -> [CountedEnds; 2],
+    #[cfg(feature = "inspector")]
+    pub despawns_sources: bool,
+}
+
+type ListAmong = for<'w> fn(&'w World, &[Entity], &dyn Fn(Entity) -> bool) -> Vec<ErasedLink<'w>>;
+
+/// The part of a [`RelationVTable`] that needs the data to be `Clone`.
+struct LinkCloning {
+    clone_data: fn(&Value) -> Option<Box<Value>>,
+    new_archive: fn(is_copy: bool) -> Box<dyn RelationArchive>,
+}
+
+impl RelationVTable {
+    fn of<R: Relation>() -> Self {
+        Self {
+            links: list_links::<R>,
+            among: |world, entities, includes| list_links::<R>(world, Some((entities, includes))),
+            put: |world, ends, data| {
+                let data = data.downcast().expect("it is the relation's");
+                loading::put_back::<R>(world, ends, *data);
+            },
+            is_empty: |world| world.links::<R>().is_empty(),
+            tags: tag_sync::tags::<R>,
+            trim: |world| {
+                if world.links::<R>().graph.is_mostly_vacant() {
+                    world.links_mut::<R>().shrink_to_fit();
+                }
+            },
+            cloning: OnceCell::new(),
+            is_copy: AtomicBool::new(false),
+            #[cfg(feature = "serde")]
+            is_many_to_many: R::IS_MANY_TO_MANY,
+            #[cfg(feature = "serde")]
+            first_fault: first_fault::<R>,
+            #[cfg(feature = "serde")]
+            graph: |world| &world.links::<R>().graph,
+            #[cfg(feature = "serde")]
+            data: |world, link| Some(world.links::<R>().data[link].as_ref()?),
+            #[cfg(feature = "inspector")]
+            list: |world, entity, most| world.links::<R>().graph.neighbours(entity, most),
+            #[cfg(feature = "inspector")]
+            despawns_sources: R::DESPAWNS_SOURCES,
+        }
+    }
+
+    /// The table of a relation. Returns `None` unless the id is that of a relation's store.
+    pub fn find(id: ComponentId) -> Option<&'static Self> {
+        id.info().vtable.attachments().next()
+    }
+
+    /// Clones the data of a link. Returns `None` if the relation is not `Clone`.
+    pub fn clone_data(id: ComponentId, data: &Value) -> Option<Box<Value>> {
+        let cloning = Self::find(id)?.cloning.get()?;
+        (cloning.clone_data)(data)
+    }
+
+    /// Whether the data is `Copy`. Such data cannot change unless its page is marked as written.
+    pub fn is_copy(&self) -> bool {
+        self.is_copy.load(Relaxed)
+    }
+
+    /// An empty archive for snapshots. Returns `None` if the relation is not `Clone`.
+    pub(super) fn new_archive(&self) -> Option<Box<dyn RelationArchive>> {
+        let cloning = self.cloning.get()?;
+        Some((cloning.new_archive)(self.is_copy()))
+    }
+}
+
+fn list_links<'w, R: Relation>(world: &'w World, among: Option<Among<'_>>) -> Vec<ErasedLink<'w>> {
+    let links = world.links::<R>();
+    let ids = match among {
+        Some((entities, includes)) => links.graph.among(entities, includes),
+        None => links.graph.in_order(),
+    };
+    links
+        .with_data(ids)
+        .map(|(source, data, target)| ([source, target], data as &Value))
+        .collect()
+}
+
+/// Whether the id is that of a relation's store, and the world has no such link.
+pub(crate) fn has_no_links(world: &World, id: ComponentId) -> bool {
+    RelationVTable::find(id).is_some_and(|relation| (relation.is_empty)(world))
+}
+
+/// Whether the id is that of a relation's store, and the relation is `Copy`.
+#[cfg(feature = "serde")]
+pub(crate) fn is_copy(id: ComponentId) -> bool {
+    RelationVTable::find(id).is_some_and(RelationVTable::is_copy)
+}
+
+built_in_component!(LinkStore<R: Relation>, Direct, |descriptor| {
+    describe_store(descriptor);
+});
+
+fn describe_store<R: Relation>(descriptor: &mut Descriptor<LinkStore<R>>) {
+    descriptor.vtable.is_internal = true;
+    descriptor.on_first_use(tag_sync::install::<R>);
+    descriptor.attach(RelationVTable::of::<R>());
+    // `world` and `mask` read these two, and cannot name a `RelationVTable`, as relations are built on them.
+    descriptor.attach(Footprint {
+        bytes: |world| world.links::<R>().bytes(),
+        shrink: |world| world.links_mut::<R>().shrink_to_fit(),
+    });
+    descriptor.attach(target::finder::<R>());
+    R::describe(descriptor);
+}
+
+impl<R: Relation> Descriptor<LinkStore<R>> {
+    fn relation_vtable(&self) -> &RelationVTable {
+        let attached = self.vtable.attachments().next();
+        attached.expect("it is attached before the relation describes itself")
+    }
+}
+
+impl<R: Relation + Clone> Probe<'_, LinkStore<R>> {
+    /// The relation is `Clone`.
+    pub fn find_link_clone(self) {
+        self.0.vtable.has_cloneable_links = true;
+        let cloning = LinkCloning {
+            clone_data: |data| Some(Box::new(data.downcast_ref::<R>()?.clone())),
+            new_archive: new_archive::<R>,
+        };
+        self.0.relation_vtable().cloning.get_or_init(|| cloning);
+    }
+}
+
+impl<R: Relation + Copy> Probe<'_, LinkStore<R>> {
+    /// The relation is `Copy`.
+    pub fn find_link_copy(self) {
+        self.0.relation_vtable().is_copy.store(true, Relaxed);
+    }
+}
