@@ -31,12 +31,12 @@ pub(crate) fn events(system: &str, id: ComponentId) -> String {
     format!("{system}: events {}", id.meta().stable_name())
 }
 
-/// The triggers' names are public API, so their `Debug` form cannot change either.
+/// The key of what is collected for one mask. The triggers' names are public API, so their `Debug` form is stable.
 pub(crate) fn collection(owner: &str, triggers: &[impl Debug], mask: &str) -> String {
     format!("{owner}: {triggers:?} {mask}")
 }
 
-/// Tells the second and later users of one key apart.
+/// Adds a number to the key of its second and later users, to tell them apart.
 #[cfg(feature = "serde")]
 pub(crate) fn numbered(key: &str, number: u64) -> String {
     match number {
@@ -48,15 +48,19 @@ pub(crate) fn numbered(key: &str, number: u64) -> String {
 /// Undoes [`numbered`].
 #[cfg(feature = "serde")]
 pub(crate) fn split_number(key: &str) -> (&str, u64) {
-    let split = key.rsplit_once(" #");
-    let numbered = split.and_then(|(key, number)| Some((key, number.parse().ok()?)));
-    numbered.unwrap_or((key, 1))
+    if let Some((plain_key, number)) = key.rsplit_once(" #")
+        && let Ok(number) = number.parse()
+    {
+        return (plain_key, number);
+    }
+    (key, 1)
 }
 
 /// The event type's id, if the key is from [`events`].
 #[cfg(feature = "serde")]
 pub(crate) fn event_id(key: &str) -> Option<&str> {
-    Some(key.rsplit_once(": events ")?.1)
+    let (_, id) = key.rsplit_once(": events ")?;
+    Some(id)
 }
 
 /// The key without the paths in the ids of generic types, which may differ between platforms.
@@ -67,33 +71,44 @@ pub(super) fn portable(key: &str) -> String {
     }
 }
 
-/// The key with each id for which `rename` has another replaced by that.
+/// Replaces the ids in a key. `rename` gives the new id for each one that has changed.
 #[cfg(feature = "serde")]
 pub(crate) fn renamed<'a>(key: &str, rename: &dyn Fn(&str) -> Option<&'a str>) -> String {
     let Some((system, what)) = key.rsplit_once(": ") else {
         return key.to_owned();
     };
-    if !what.starts_with('[') {
-        let (condition, id) = what.split_once(' ').unwrap_or((what, ""));
-        return rename(id).map_or_else(
-            || key.to_owned(),
-            |id| format!("{system}: {condition} {id}"),
-        );
+    // The key of a collection has a list of triggers and then a mask. Any other has a word and then one id.
+    if what.starts_with('[') {
+        let clauses: String = what
+            .split_inclusive(')')
+            .map(|clause| renamed_clause(clause, rename))
+            .collect();
+        return format!("{system}: {clauses}");
     }
-    // A mask lists the ids of each clause in their order.
-    let clauses = what.split_inclusive(')').map(|clause| {
-        let Some((head, ids)) = clause
-            .strip_suffix(')')
-            .and_then(|clause| clause.split_once('('))
-        else {
-            return clause.to_owned();
-        };
-        let mut ids = Vec::from_iter(ids.split(", "));
-        if ids.iter().any(|id| rename(id).is_some()) {
-            ids.iter_mut().for_each(|id| *id = rename(id).unwrap_or(id));
-            ids.sort_by_key(|&id| crate::meta::portable_id(id));
-        }
-        format!("{head}({})", ids.join(", "))
-    });
-    format!("{system}: {}", String::from_iter(clauses))
+    let (condition, id) = what.split_once(' ').unwrap_or((what, ""));
+    match rename(id) {
+        Some(new_id) => format!("{system}: {condition} {new_id}"),
+        None => key.to_owned(),
+    }
+}
+
+/// Replaces the ids in one clause of a mask, which lists them in parentheses.
+#[cfg(feature = "serde")]
+fn renamed_clause<'a>(clause: &str, rename: &dyn Fn(&str) -> Option<&'a str>) -> String {
+    let parts = clause
+        .strip_suffix(')')
+        .and_then(|rest| rest.split_once('('));
+    let Some((head, list)) = parts else {
+        return clause.to_owned();
+    };
+    if list.split(", ").all(|id| rename(id).is_none()) {
+        return clause.to_owned();
+    }
+    let mut ids: Vec<_> = list
+        .split(", ")
+        .map(|id| rename(id).unwrap_or(id))
+        .collect();
+    // A mask sorts the ids of each clause, and the new ones may sort differently.
+    ids.sort_by_key(|&id| crate::meta::portable_id(id));
+    format!("{head}({})", ids.join(", "))
 }

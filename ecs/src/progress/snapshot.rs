@@ -1,51 +1,72 @@
-//! Copies of the systems' progress. Each entry counts as a page.
+//! Copies of the systems' progress. To the archive, each entry is a page.
 
 use std::sync::Arc;
 
-use super::{Fill, Owner, ProgressTable, SavedProgress};
+use super::entry::{Fill, Owner};
+use super::state::SavedProgress;
+use super::table::ProgressTable;
 use crate::util::archive::{Archive, Recording, dense, frame_mut};
 use crate::util::buffers::Buffers;
 use crate::util::version::{Stamp, Version};
 
+/// The copy of one entry.
+#[derive(Default)]
+struct ArchivedProgress {
+    owner: Option<Arc<Owner>>,
+    /// Its key and system are empty. They are only in the owner, so that a copy allocates nothing for them.
+    saved: SavedProgress,
+}
+
+impl ArchivedProgress {
+    /// The progress with its key and system filled in.
+    fn with_names(&self) -> SavedProgress {
+        let Owner { key, system } = self.owner.as_deref().cloned().unwrap_or_default();
+        SavedProgress {
+            key,
+            system,
+            ..self.saved.clone()
+        }
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct ProgressArchive {
-    /// The names are only in the owner, so that a copy allocates nothing for them.
-    entries: Archive<(Option<Arc<Owner>>, SavedProgress)>,
-    /// By frame, what was loaded and had no system yet.
+    entries: Archive<ArchivedProgress>,
+    /// For each frame, the progress that had been loaded and had no system yet.
     unclaimed: Vec<Vec<SavedProgress>>,
 }
 
 impl Buffers for ProgressArchive {
     fn bytes(&self) -> usize {
-        let own = |saved: &SavedProgress| saved.slots.bytes() + saved.entities.bytes();
-        let unclaimed = self.unclaimed.iter().flatten().map(own).sum::<usize>();
-        self.entries.bytes(|(_, saved)| own(saved)) + self.unclaimed.bytes() + unclaimed
+        let entries = self.entries.bytes(|copy| copy.saved.bytes());
+        let unclaimed: usize = self.unclaimed.iter().flatten().map(Buffers::bytes).sum();
+        entries + self.unclaimed.bytes() + unclaimed
     }
 }
 
 impl ProgressTable {
     pub fn record(&mut self, archive: &mut ProgressArchive, recording: Recording) {
-        for entry in self
-            .entries
-            .iter_mut()
-            .filter(|entry| entry.version == Version::NONE)
-        {
-            entry.version = recording.now;
+        for entry in &mut self.entries {
+            if entry.version == Version::NONE {
+                entry.version = recording.now;
+            }
         }
-        let stamp = |at: usize| match &self.entries[at] {
-            entry if entry.is_saved() => Stamp::whole(entry.version),
-            _ => Stamp::default(),
-        };
-        archive.entries.record(
-            recording,
-            &dense(self.entries.len(), stamp),
-            |at, (owner, saved)| {
+        let live_entries = dense(self.entries.len(), |at: usize| {
+            let entry = &self.entries[at];
+            if entry.is_saved() {
+                Stamp::whole(entry.version)
+            } else {
+                Stamp::default()
+            }
+        });
+        archive
+            .entries
+            .record(recording, &live_entries, |at, copy| {
                 let entry = &self.entries[at];
-                (*owner, saved.order, saved.serial) =
-                    (Some(entry.owner.clone()), entry.serial, entry.serial);
-                entry.progress.save(saved);
-            },
-        );
+                copy.owner = Some(Arc::clone(&entry.owner));
+                entry.save(&mut copy.saved);
+            });
+
         let unclaimed = frame_mut(&mut archive.unclaimed, recording.frame);
         unclaimed.clear();
         if let Some(waiting) = &self.waiting {
@@ -53,35 +74,29 @@ impl ProgressTable {
         }
     }
 
+    /// Gives every system the progress that it had in a frame.
     pub fn roll_back(&mut self, archive: &ProgressArchive, frame: usize, fill: Fill<'_>) {
-        let (copies, unclaimed) = (|| archive.entries.pages(frame), &archive.unclaimed[frame]);
-        let serials = self
-            .entries
-            .iter()
-            .filter(|entry| entry.is_saved())
-            .map(|entry| entry.serial);
-        if unclaimed.is_empty() && serials.eq(copies().map(|(.., (_, saved))| saved.serial)) {
+        let copies = || archive.entries.pages(frame);
+        let unclaimed = &archive.unclaimed[frame];
+
+        // Usually the frame has just the present entries, and only those that have changed need to be filled.
+        let serials = self.saved_entries().map(|entry| entry.serial);
+        let recorded_serials = copies().map(|(_, _, copy)| copy.saved.serial);
+        let has_same_entries = serials.eq(recorded_serials);
+        if has_same_entries && unclaimed.is_empty() {
             self.waiting = None;
-            for (at, stamp, (_, saved)) in copies() {
-                if self.entries[at].version != stamp.version {
-                    fill(self.entries[at].progress_mut(), Some(saved));
+            for (at, stamp, copy) in copies() {
+                let entry = &mut self.entries[at];
+                if entry.version != stamp.version {
+                    fill(entry.progress_mut(), Some(&copy.saved));
                 }
             }
             return;
         }
-        // It is of another world, or systems have come or gone since.
-        let named = copies().map(|(.., (owner, saved))| {
-            let Owner { key, system } = owner.as_deref().cloned().unwrap_or_default();
-            SavedProgress {
-                key,
-                system,
-                ..saved.clone()
-            }
-        });
-        self.restore(
-            &named.chain(unclaimed.iter().cloned()).collect::<Vec<_>>(),
-            false,
-            fill,
-        );
+
+        // The frame is of another world, or systems have come or gone since, so the progress has to be matched up.
+        let mut saved: Vec<_> = copies().map(|(_, _, copy)| copy.with_names()).collect();
+        saved.extend_from_slice(unclaimed);
+        self.restore(&saved, false, fill);
     }
 }

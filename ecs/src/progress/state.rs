@@ -1,12 +1,13 @@
 //! The kinds of progress, and the one form in which all of them are saved.
 
+use std::sync::Arc;
+use std::time::Duration;
+
 use crate::component::{ChangeFlag, ComponentId};
 use crate::entity::Entity;
 use crate::selection::Group;
 use crate::util::bits::BitSet;
 use crate::util::buffers::Buffers;
-use std::sync::Arc;
-use std::time::Duration;
 
 /// Counts towards the next run: frames for `every`, and nanoseconds for `fixed_step`.
 #[derive(Clone, Default)]
@@ -22,7 +23,7 @@ pub(crate) struct UnseenChanges {
     pub id: ComponentId,
     pub flag: ChangeFlag,
     pub slots: BitSet,
-    /// The reader is a cache such as an index. It is not saved, and a restore is a change to it.
+    /// Whether the reader is a cache, such as an index. Such a reader is not saved, and sees a restore as a change.
     pub is_cache: bool,
 }
 
@@ -47,7 +48,7 @@ pub(crate) struct EventCursor(pub ComponentId, pub u64);
 
 /// What a collector has gathered for one mask.
 #[derive(Clone, Default)]
-pub(crate) struct Collection {
+pub(crate) struct CollectedEntities {
     pub entities: Group,
     /// Disabled entities that were updated. They are gathered once they are enabled.
     pub postponed: Group,
@@ -56,8 +57,8 @@ pub(crate) struct Collection {
     pub transients: Vec<ComponentId>,
 }
 
-impl Collection {
-    /// Stopping clears it too.
+impl CollectedEntities {
+    /// Stops or resumes gathering. Stopping also forgets what has been gathered.
     pub fn set_stopped(&mut self, is_stopped: bool) {
         self.is_stopped = is_stopped;
         if is_stopped {
@@ -78,33 +79,51 @@ pub(crate) trait ProgressKind: Clone {
     fn of_mut(progress: &mut SystemProgress) -> Option<&mut Self>;
 }
 
-macro_rules! system_progress {
-    ($($Variant:ident($Kind:ty)),*) => {
-        /// One thing that a world remembers for one system.
-        #[allow(clippy::large_enum_variant, reason = "there is one for each reader, and a box would be one more look-up")]
-        pub(crate) enum SystemProgress { $($Variant($Kind)),* }
+/// One thing that a world remembers for one system.
+#[allow(
+    clippy::large_enum_variant,
+    reason = "there is one for each reader, and a box would be one more look-up"
+)]
+pub(crate) enum SystemProgress {
+    Runs(RunCounter),
+    Changes(UnseenChanges),
+    Resource(UnseenResourceChange),
+    Events(EventCursor),
+    Collected(CollectedEntities),
+}
 
-        $(impl ProgressKind for $Kind {
+/// Implements [`ProgressKind`] for the type that a variant holds.
+macro_rules! progress_kind {
+    ($Variant:ident, $Kind:ty) => {
+        impl ProgressKind for $Kind {
             fn erase(self) -> SystemProgress {
                 SystemProgress::$Variant(self)
             }
 
             #[inline]
             fn of(progress: &SystemProgress) -> Option<&Self> {
-                if let SystemProgress::$Variant(state) = progress { Some(state) } else { None }
+                match progress {
+                    SystemProgress::$Variant(state) => Some(state),
+                    _ => None,
+                }
             }
 
             #[inline]
             fn of_mut(progress: &mut SystemProgress) -> Option<&mut Self> {
-                if let SystemProgress::$Variant(state) = progress { Some(state) } else { None }
+                match progress {
+                    SystemProgress::$Variant(state) => Some(state),
+                    _ => None,
+                }
             }
-        })*
+        }
     };
 }
 
-system_progress! {
-    Runs(RunCounter), Changes(UnseenChanges), Resource(UnseenResourceChange), Events(EventCursor), Collected(Collection)
-}
+progress_kind!(Runs, RunCounter);
+progress_kind!(Changes, UnseenChanges);
+progress_kind!(Resource, UnseenResourceChange);
+progress_kind!(Events, EventCursor);
+progress_kind!(Collected, CollectedEntities);
 
 /// Progress in a snapshot or a save. Its size follows from its content, whatever the world's size.
 ///
@@ -114,24 +133,39 @@ system_progress! {
 #[cfg_attr(feature = "serde", serde(default, deny_unknown_fields))]
 pub(crate) struct SavedProgress {
     pub key: String,
-    /// See [`Owner::system`](super::Owner::system). Format 1 has none.
+    /// See [`Owner::system`](super::Owner::system). It is empty in a save of format 1.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "String::is_empty"))]
     pub system: String,
-    /// Orders those that have the same key. In a file, it is the number at the end of the key.
+    /// Orders the entries that have the same key. In a file, it is the number at the end of the key.
     #[cfg_attr(feature = "serde", serde(skip))]
     pub order: u64,
-    /// In a snapshot, that of the entry which this was taken from. Otherwise zero.
+    /// In a snapshot, the serial of the entry that this was taken from. In progress that is read from a file, zero.
     #[cfg_attr(feature = "serde", serde(skip))]
     pub serial: u64,
+    /// A count, a position or some flags, depending on the kind.
     pub number: u64,
     /// Blocks, each with some of its slots.
     pub slots: Vec<(u32, u64)>,
     pub entities: Vec<Entity>,
 }
 
-#[cfg(feature = "serde")]
+buffers!(SavedProgress { slots, entities });
+
 impl SavedProgress {
-    /// Keeps only the slots that are in a set, which gives those of each block.
+    pub(super) fn set_slots(&mut self, set: &BitSet) {
+        self.slots.clear();
+        let words = set.words().map(|(block, slots)| (block as u32, slots));
+        self.slots.extend(words);
+    }
+
+    pub(super) fn add_slots_to(&self, set: &mut BitSet) {
+        for &(block, slots) in &self.slots {
+            set.insert_bits(block as usize, slots);
+        }
+    }
+
+    /// Keeps only the slots that are in a set. `set` gives the set's slots in a block.
+    #[cfg(feature = "serde")]
     pub fn keep_slots(&mut self, set: impl Fn(usize) -> u64) {
         self.slots.retain_mut(|(block, slots)| {
             *slots &= set(*block as usize);
@@ -141,6 +175,7 @@ impl SavedProgress {
 }
 
 impl SystemProgress {
+    /// Whether snapshots and saves hold this progress.
     pub fn is_saved(&self) -> bool {
         !matches!(self, Self::Changes(changes) if changes.is_cache)
     }
@@ -151,47 +186,42 @@ impl SystemProgress {
         saved.slots.clear();
         saved.entities.clear();
         match self {
-            Self::Runs(RunCounter { count: number, .. }) | Self::Events(EventCursor(_, number)) => {
-                saved.number = *number
-            }
+            Self::Runs(counter) => saved.number = counter.count,
+            Self::Events(EventCursor(_, position)) => saved.number = *position,
             Self::Resource(UnseenResourceChange(_, is_unseen)) => {
-                saved.number = (*is_unseen).into()
+                saved.number = u64::from(*is_unseen);
             }
-            Self::Changes(changes) => {
-                let narrow = |(block, slots)| (block as u32, slots);
-                saved.slots.extend(changes.slots.words().map(narrow));
-            }
-            Self::Collected(collection) => {
-                // The postponed entities come last, and the number's upper bits count them.
-                saved.number =
-                    u64::from(collection.is_stopped) | (collection.postponed.len() as u64) << 1;
-                saved
-                    .entities
-                    .extend(collection.entities.iter().chain(&collection.postponed));
+            Self::Changes(changes) => saved.set_slots(&changes.slots),
+            Self::Collected(collected) => {
+                // The lowest bit of the number says whether the collector is stopped. The other bits count the
+                // postponed entities, which come last.
+                let postponed_count = collected.postponed.len() as u64;
+                saved.number = postponed_count << 1 | u64::from(collected.is_stopped);
+                let entities = collected.entities.iter().chain(&collected.postponed);
+                saved.entities.extend(entities);
             }
         }
     }
 
+    /// Undoes [`save`](Self::save).
     pub fn load(&mut self, saved: &SavedProgress) {
         match self {
-            Self::Runs(RunCounter { count: number, .. }) | Self::Events(EventCursor(_, number)) => {
-                *number = saved.number
-            }
+            Self::Runs(counter) => counter.count = saved.number,
+            Self::Events(EventCursor(_, position)) => *position = saved.number,
             Self::Resource(UnseenResourceChange(_, is_unseen)) => *is_unseen = saved.number != 0,
             Self::Changes(changes) => {
                 changes.slots.clear();
-                for &(block, slots) in &saved.slots {
-                    changes.slots.insert_bits(block as usize, slots);
-                }
+                saved.add_slots_to(&mut changes.slots);
             }
-            Self::Collected(collection) => {
-                let postponed = (saved.number >> 1).min(saved.entities.len() as u64) as usize;
-                let (gathered, postponed) =
-                    saved.entities.split_at(saved.entities.len() - postponed);
-                collection.is_stopped = saved.number & 1 != 0;
-                collection.clear();
-                collection.entities.extend(gathered.iter().copied());
-                collection.postponed.extend(postponed.iter().copied());
+            Self::Collected(collected) => {
+                // A damaged file may count more postponed entities than it lists.
+                let total = saved.entities.len();
+                let postponed_count = (saved.number >> 1).min(total as u64) as usize;
+                let (gathered, postponed) = saved.entities.split_at(total - postponed_count);
+                collected.is_stopped = saved.number & 1 != 0;
+                collected.clear();
+                collected.entities.extend(gathered.iter().copied());
+                collected.postponed.extend(postponed.iter().copied());
             }
         }
     }
@@ -201,9 +231,7 @@ impl Buffers for SystemProgress {
     fn bytes(&self) -> usize {
         match self {
             Self::Changes(changes) => changes.slots.bytes(),
-            Self::Collected(collection) => {
-                collection.entities.bytes() + collection.postponed.bytes()
-            }
+            Self::Collected(collected) => collected.entities.bytes() + collected.postponed.bytes(),
             Self::Runs(_) | Self::Resource(_) | Self::Events(_) => 0,
         }
     }
@@ -211,9 +239,9 @@ impl Buffers for SystemProgress {
     fn shrink_to_fit(&mut self) {
         match self {
             Self::Changes(changes) => changes.slots.shrink_to_fit(),
-            Self::Collected(held) => {
-                held.entities = held.entities.iter().collect();
-                held.postponed = held.postponed.iter().collect();
+            Self::Collected(collected) => {
+                collected.entities = collected.entities.iter().collect();
+                collected.postponed = collected.postponed.iter().collect();
             }
             Self::Runs(_) | Self::Resource(_) | Self::Events(_) => {}
         }

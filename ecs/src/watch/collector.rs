@@ -1,13 +1,13 @@
 //! Gathering the entities that meet a mask's triggers.
 
-use std::mem::swap;
+use std::mem;
 
 use super::{Trigger, TriggerSink, WhileDisabled};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::mask::Mask;
-use crate::progress::{Collection, Owner, ProgressHandle, ProgressId, SystemProgress, keys};
-use crate::selection::{Group, Span};
+use crate::progress::{CollectedEntities, Owner, ProgressHandle, ProgressId, ProgressKind, keys};
+use crate::selection::Span;
 use crate::storage::Store;
 use crate::util::panics::DeferredPanic;
 use crate::world::{DeferredQueues, World, WorldId};
@@ -35,59 +35,77 @@ use crate::world::{DeferredQueues, World, WorldId};
 #[derive(Debug)]
 pub struct Collector {
     world: WorldId,
-    /// One for each mask.
+    /// The [`CollectedEntities`] of each mask.
     collections: Vec<ProgressHandle>,
 }
 
-/// Puts the entities that meet its triggers in a [`Collection`].
+/// Puts the entities that meet its triggers in a [`CollectedEntities`].
 struct Gatherer {
     collection: ProgressId,
     triggers: Vec<Trigger>,
-    /// An entity that leaves is taken out again, unless leaving is a trigger.
+    /// Whether an entity that leaves the mask is taken out again. It never is if leaving is a trigger.
     keeps_only_members: bool,
 }
 
 impl TriggerSink for Gatherer {
     fn tell(&self, entity: Entity, trigger: Trigger, queues: &mut DeferredQueues<'_>) {
-        let (id, is_wanted) = (self.collection, self.triggers.contains(&trigger));
-        if is_wanted || (trigger == Trigger::Left && self.keeps_only_members) {
-            queues.repairs.push(move |world, _| {
-                _ = match world.store.progress.get_mut::<Collection>(id) {
-                    Some(held) if is_wanted && !held.is_stopped => held.entities.insert(entity),
-                    Some(held) => held.entities.remove(entity),
-                    None => false,
-                }
-            });
+        let is_wanted = self.triggers.contains(&trigger);
+        let is_taken_out = trigger == Trigger::Left && self.keeps_only_members;
+        if !is_wanted && !is_taken_out {
+            return;
         }
+        let id = self.collection;
+        queues.repairs.push(move |world, _| {
+            let Some(collected) = world.store.progress.get_mut::<CollectedEntities>(id) else {
+                return;
+            };
+            if is_wanted && !collected.is_stopped {
+                collected.entities.insert(entity);
+            } else {
+                collected.entities.remove(entity);
+            }
+        });
     }
 
-    // One that gathers what enters needs none of this, as it gets every entity that is enabled.
+    /// Postpones the updates of a disabled entity until it is enabled.
     fn tell_of_disabled(
         &self,
         entity: Entity,
         happened: WhileDisabled,
         queues: &mut DeferredQueues<'_>,
     ) {
+        // A gatherer of what enters needs none of this, as it gets every entity that is enabled anyway.
         if !self.triggers.contains(&Trigger::Updated) || self.triggers.contains(&Trigger::Entered) {
             return;
         }
         let id = self.collection;
         let is_taken_out = self.keeps_only_members && !self.triggers.contains(&Trigger::Left);
         queues.repairs.push(move |world, _| {
-            let held = world.store.progress.get_mut::<Collection>(id);
-            let Some(held) = held.filter(|held| !held.is_stopped) else {
+            let Some(collected) = world.store.progress.get_mut::<CollectedEntities>(id) else {
                 return;
             };
-            _ = match happened {
+            if collected.is_stopped {
+                return;
+            }
+            match happened {
                 WhileDisabled::Began => {
-                    is_taken_out && held.entities.contains(entity) && held.postponed.insert(entity)
+                    // The entity is about to be taken out for leaving, but its update must not be lost.
+                    if is_taken_out && collected.entities.contains(entity) {
+                        collected.postponed.insert(entity);
+                    }
                 }
-                WhileDisabled::Updated => held.postponed.insert(entity),
+                WhileDisabled::Updated => {
+                    collected.postponed.insert(entity);
+                }
                 WhileDisabled::Enabled => {
-                    held.postponed.remove(entity) && held.entities.insert(entity)
+                    if collected.postponed.remove(entity) {
+                        collected.entities.insert(entity);
+                    }
                 }
-                WhileDisabled::Ended => held.postponed.remove(entity),
-            };
+                WhileDisabled::Ended => {
+                    collected.postponed.remove(entity);
+                }
+            }
         });
     }
 
@@ -116,20 +134,22 @@ impl Collector {
         world: &mut World,
     ) -> Result<(), Error> {
         let is_active = self.is_active(world)?;
-        let triggers = Vec::from_iter(triggers);
+        let triggers: Vec<_> = triggers.into_iter().collect();
         let owner = Owner {
             key: keys::collection(keys::COLLECTOR, &triggers, &mask.stable_name()),
             system: keys::COLLECTOR.to_owned(),
         };
         self.watch_as(owner, world, mask, triggers, false)?;
         self.catch_up(world)?;
-        let newest = &self.collections[self.collections.len() - 1..];
-        change(newest, &mut world.store, |held| {
-            held.set_stopped(!is_active)
-        });
+        if let Some(newest) = self.collections.last()
+            && let Some(collected) = collected_mut(newest, &mut world.store)
+        {
+            collected.set_stopped(!is_active);
+        }
         Ok(())
     }
 
+    /// As [`watch`](Self::watch), with what is gathered filed under `owner`. See [`Gatherer`] for the last argument.
     pub(crate) fn watch_as(
         &mut self,
         owner: Owner,
@@ -139,13 +159,11 @@ impl Collector {
         keeps_only_members: bool,
     ) -> Result<(), Error> {
         let transients = mask.inc().iter().copied().filter(|id| id.is_transient());
-        let empty = Collection {
-            transients: transients.collect::<Vec<_>>(),
-            ..Collection::default()
+        let empty = CollectedEntities {
+            transients: transients.collect(),
+            ..CollectedEntities::default()
         };
-        let handle = world
-            .store
-            .claim_progress(owner, SystemProgress::Collected(empty));
+        let handle = world.store.claim_progress(owner, empty.erase());
         let gatherer = Gatherer {
             collection: handle.id,
             triggers,
@@ -165,12 +183,24 @@ impl Collector {
         Ok(self.gathered(&world.store))
     }
 
+    /// What has been gathered for all masks, without catching up first.
     pub(crate) fn gathered(&self, store: &Store) -> Span {
-        Span::union(self.collections(store).map(|held| &held.entities))
+        Span::union(self.collections(store).map(|collected| &collected.entities))
     }
 
-    fn collections<'w>(&self, store: &'w Store) -> impl Iterator<Item = &'w Collection> {
-        (self.collections.iter()).filter_map(|handle| store.progress.get(handle.id))
+    fn collections<'w>(&self, store: &'w Store) -> impl Iterator<Item = &'w CollectedEntities> {
+        self.collections
+            .iter()
+            .filter_map(|handle| store.progress.get(handle.id))
+    }
+
+    /// Applies `change` to what has been gathered for each mask.
+    fn change_all(&self, store: &mut Store, change: impl Fn(&mut CollectedEntities)) {
+        for handle in &self.collections {
+            if let Some(collected) = collected_mut(handle, store) {
+                change(collected);
+            }
+        }
     }
 
     /// Forgets what has been gathered.
@@ -179,14 +209,13 @@ impl Collector {
     /// If the world is not the one that the collector was made for.
     pub fn clear(&self, world: &mut World) -> Result<(), Error> {
         self.catch_up(world)?;
-        change(&self.collections, &mut world.store, Collection::clear);
+        self.change_all(&mut world.store, CollectedEntities::clear);
         Ok(())
     }
 
+    /// Forgets what has been gathered, but keeps the disabled entities that are postponed.
     pub(crate) fn forget(&self, store: &mut Store) {
-        change(&self.collections, store, |collection| {
-            collection.entities.clear()
-        });
+        self.change_all(store, |collected| collected.entities.clear());
     }
 
     /// Starts or stops gathering. Stopping clears it too.
@@ -195,8 +224,8 @@ impl Collector {
     /// If the world is not the one that the collector was made for.
     pub fn set_active(&self, is_active: bool, world: &mut World) -> Result<(), Error> {
         self.catch_up(world)?;
-        change(&self.collections, &mut world.store, |held| {
-            held.set_stopped(!is_active)
+        self.change_all(&mut world.store, |collected| {
+            collected.set_stopped(!is_active);
         });
         Ok(())
     }
@@ -208,27 +237,28 @@ impl Collector {
     pub fn is_active(&self, world: &World) -> Result<bool, Error> {
         self.check_world(world)?;
         let first = self.collections(&world.store).next();
-        Ok(first.is_none_or(|held| !held.is_stopped))
+        Ok(first.is_none_or(|collected| !collected.is_stopped))
     }
 
     /// How many entities it holds, counting those of several masks more than once.
     pub(crate) fn len(&self, store: &Store) -> usize {
         self.collections(store)
-            .map(|held| held.entities.len())
+            .map(|collected| collected.entities.len())
             .sum()
     }
 
     /// Drops the entities that don't match `mask` from the collection at that position.
     pub(crate) fn keep_matching(&self, position: usize, mask: &Mask, store: &mut Store) {
-        let handle = &self.collections[position..=position];
-        let mut entities = Group::new();
-        change(handle, store, |held| {
-            swap(&mut held.entities, &mut entities)
-        });
+        let handle = &self.collections[position];
+        let Some(collected) = collected_mut(handle, store) else {
+            return;
+        };
+        // The entities are taken out meanwhile, as the mask reads the store that holds them.
+        let mut entities = mem::take(&mut collected.entities);
         entities.retain(|entity| mask.matches(store.presence(), entity));
-        change(handle, store, |held| {
-            swap(&mut held.entities, &mut entities)
-        });
+        if let Some(collected) = collected_mut(handle, store) {
+            collected.entities = entities;
+        }
     }
 
     /// Takes in what was changed through [`World::aspect`].
@@ -251,8 +281,9 @@ impl Collector {
     }
 }
 
-fn change(handles: &[ProgressHandle], store: &mut Store, mut change: impl FnMut(&mut Collection)) {
-    for handle in handles {
-        store.progress.get_mut(handle.id).map(&mut change);
-    }
+fn collected_mut<'w>(
+    handle: &ProgressHandle,
+    store: &'w mut Store,
+) -> Option<&'w mut CollectedEntities> {
+    store.progress.get_mut(handle.id)
 }

@@ -35,7 +35,9 @@ pub enum Trigger {
 enum WhileDisabled {
     /// It matched until it was disabled.
     Began,
+    /// A component that the mask asks for was replaced.
     Updated,
+    /// It was enabled, and so matches again.
     Enabled,
     /// It would not match any more.
     Ended,
@@ -45,25 +47,28 @@ enum WhileDisabled {
 trait TriggerSink: Send + 'static {
     fn tell(&self, entity: Entity, trigger: Trigger, queues: &mut DeferredQueues<'_>);
 
-    /// Comes before any trigger that the same change fires.
+    /// Tells what has happened to a disabled entity. This comes before any trigger that the same change fires.
     fn tell_of_disabled(&self, _: Entity, _: WhileDisabled, _: &mut DeferredQueues<'_>) {}
 
+    /// Whether nobody needs the triggers any more, so that the watch can be removed.
     fn is_expired(&self, _store: &Store) -> bool {
         false
     }
 }
 
-struct Watch<A> {
+/// Follows which entities match a mask, and tells its sink of each change.
+struct MaskWatch<A> {
     mask: Mask,
     /// The keys of the entities that match.
     members: BitSet,
-    /// The mask without its skipping of disabled entities, and the keys of those that only this matches.
+    /// The same mask, except that it does not skip disabled entities.
     with_disabled: Mask,
+    /// The keys of the entities that match only `with_disabled`.
     disabled: BitSet,
     sink: A,
 }
 
-impl<A: TriggerSink> Observer for Watch<A> {
+impl<A: TriggerSink> Observer for MaskWatch<A> {
     fn components(&self) -> Vec<ComponentId> {
         let mut ids = self.mask.components();
         ids.extend(self.mask.skipped_tag());
@@ -73,6 +78,7 @@ impl<A: TriggerSink> Observer for Watch<A> {
     }
 
     fn follows_spawns(&self) -> bool {
+        // A mask that asks for no component can match an entity that has none.
         self.mask.inc().is_empty() && self.mask.any().next().is_none()
     }
 
@@ -86,21 +92,25 @@ impl<A: TriggerSink> Observer for Watch<A> {
             return;
         };
 
-        let (key, is_member) = (entity.key(), self.mask.matches(store, entity));
+        let key = entity.key();
+        let is_member = self.mask.matches(store, entity);
         let was_member = self.members.contains(key);
         let is_update =
             matches!(event, WorldEvent::Replaced(_, id) if self.mask.skipped_tag() != Some(id));
         if self.mask.skipped_entities(store).is_some() {
+            let was_disabled = self.disabled.contains(key);
             let is_disabled = !is_member && self.with_disabled.matches(store, entity);
-            let happened = match (self.disabled.contains(key), is_disabled) {
-                (false, true) => was_member.then_some(WhileDisabled::Began),
-                (true, true) => is_update.then_some(WhileDisabled::Updated),
+            let happened = match (was_disabled, is_disabled) {
+                (false, true) if was_member => Some(WhileDisabled::Began),
+                (true, true) if is_update => Some(WhileDisabled::Updated),
                 (true, false) if is_member => Some(WhileDisabled::Enabled),
                 (true, false) => Some(WhileDisabled::Ended),
-                (false, false) => None,
+                _ => None,
             };
             self.disabled.set(key, is_disabled);
-            happened.inspect(|&happened| self.sink.tell_of_disabled(entity, happened, queues));
+            if let Some(happened) = happened {
+                self.sink.tell_of_disabled(entity, happened, queues);
+            }
         }
         let trigger = match (was_member, is_member) {
             (false, true) => Trigger::Entered,
@@ -115,15 +125,12 @@ impl<A: TriggerSink> Observer for Watch<A> {
     fn reset(&mut self, store: &Store) {
         self.members.clear();
         self.disabled.clear();
+        let entities = &store.entities;
         let disabled = self.mask.skipped_entities(store.presence());
         Scan::new(store.presence(), &self.with_disabled, 0).for_each(|block, slots| {
             let skipped = disabled.map_or(0, |disabled| disabled.bits(block));
-            store
-                .entities
-                .add_keys(block, slots & skipped, &mut self.disabled);
-            store
-                .entities
-                .add_keys(block, slots & !skipped, &mut self.members);
+            entities.add_keys(block, slots & skipped, &mut self.disabled);
+            entities.add_keys(block, slots & !skipped, &mut self.members);
         });
     }
 
@@ -141,28 +148,45 @@ impl<A: TriggerSink> Observer for Watch<A> {
     }
 }
 
-type Callback = dyn FnMut(&mut World, Entity, Trigger) + Send;
+type WatcherCallback = dyn FnMut(&mut World, Entity, Trigger) + Send;
 
-/// Calls a user's callback, from the queue of hooks.
+/// One call of a [`Watcher`]'s callback.
+struct WatcherCall {
+    entity: Entity,
+    trigger: Trigger,
+    /// The world's count of restores when the call was asked for.
+    restores: u64,
+}
+
+/// Calls a user's callback, from the queue of the hooks' commands.
 struct Watcher {
-    callback: Mutex<Box<Callback>>,
-    /// `Some` while the callback runs. Its own triggers can reach it then only if it loads or
-    /// restores, and they wait here with the world's count of restores.
-    waiting: Mutex<Option<VecDeque<(Entity, Trigger, u64)>>>,
+    callback: Mutex<Box<WatcherCallback>>,
+    /// This is `Some` while the callback runs. If the callback loads or restores, the triggers that it has fired
+    /// arrive before it returns, and wait here.
+    waiting: Mutex<Option<VecDeque<WatcherCall>>>,
 }
 
 impl Watcher {
     fn call(&self, world: &mut World, entity: Entity, trigger: Trigger) {
-        let mut next = Some((entity, trigger, world.store.entities.restores()));
-        match &mut *lock(&self.waiting) {
-            Some(waiting) => return waiting.extend(next),
-            idle => *idle = Some(VecDeque::new()),
+        let call = WatcherCall {
+            entity,
+            trigger,
+            restores: world.store.entities.restores(),
+        };
+        let mut waiting = lock(&self.waiting);
+        if let Some(calls) = &mut *waiting {
+            calls.push_back(call);
+            return;
         }
+        *waiting = Some(VecDeque::new());
+        drop(waiting);
+
         let mut panics = DeferredPanic::default();
-        while let Some((entity, trigger, restores)) = next {
-            // After a restore, the handle could be that of another entity.
-            if restores == world.store.entities.restores() {
-                panics.catch(|| lock(&self.callback)(world, entity, trigger));
+        let mut next = Some(call);
+        while let Some(call) = next {
+            // Skip a call from before a restore, as its handle could now be that of another entity.
+            if call.restores == world.store.entities.restores() {
+                panics.catch(|| lock(&self.callback)(world, call.entity, call.trigger));
             }
             next = lock(&self.waiting).as_mut().and_then(VecDeque::pop_front);
         }
@@ -173,6 +197,7 @@ impl Watcher {
 
 impl TriggerSink for Arc<Watcher> {
     fn tell(&self, entity: Entity, trigger: Trigger, queues: &mut DeferredQueues<'_>) {
+        // The reference is weak, so that a watcher that is removed meanwhile is not called.
         let watcher = Arc::downgrade(self);
         queues.commands.push(move |world, _| {
             if let Some(watcher) = watcher.upgrade() {
@@ -225,7 +250,7 @@ impl World {
         for id in mask.components() {
             self.register_id(id)?;
         }
-        let watch = Watch {
+        let watch = MaskWatch {
             mask: mask.clone(),
             members: BitSet::default(),
             with_disabled: mask.clone().including_disabled(),
