@@ -8,8 +8,10 @@ use crate::component::{Component, ComponentId};
 use crate::error::{Error, or_panic};
 use crate::progress::{EventCursor, keys};
 use crate::resource::EventQueue;
-use crate::system::{Context, EVENTS, ParamHook, ProgressKey, ReadToken};
-use crate::system::{SafeParam, Setup, Unavailable, WriteToken, safe_params};
+use crate::system::{
+    Context, EVENTS, ParamHook, ProgressKey, ReadToken, SafeParam, Setup, Unavailable, WriteToken,
+    safe_params,
+};
 use crate::world::{Commands, World};
 
 /// The events of type `E` that were sent since this system last ran, oldest first. It derefs to a
@@ -162,6 +164,7 @@ impl World {
         or_panic(self.event_queue(ComponentId::of::<E>())).capacity = capacity;
     }
 
+    /// The queue for a type, which is registered and added if the world has none.
     fn event_queue(&mut self, id: ComponentId) -> Result<&mut EventQueue, Error> {
         self.register_id(id)?;
         Ok(self.events.get_or_add(id))
@@ -186,30 +189,42 @@ impl Commands<'_> {
     }
 }
 
-struct Reading {
+/// Works out what an [`EventReader`] gets before its system runs, and moves its cursor on afterwards.
+struct EventReaderHook {
     id: ComponentId,
     cursor: ProgressKey<EventCursor>,
+    /// The positions of the events for the present call, including any that are no longer in the queue.
     unread: Range<u64>,
+    /// How many of those are no longer in the queue.
     missed: u64,
 }
 
-impl ParamHook for Reading {
+impl EventReaderHook {
+    /// The position of the next event that the reader is to get.
+    fn position<'w>(&'w mut self, world: &'w mut World) -> &'w mut u64 {
+        let EventCursor(_, position) = self.cursor.get(world);
+        position
+    }
+}
+
+impl ParamHook for EventReaderHook {
     fn before(&mut self, world: &mut World) -> Result<(), Error> {
-        let cursor = self.cursor.get(world).1;
+        let position = *self.position(world);
         let queue = world.event_queue(self.id)?;
         let held = queue.positions();
-        self.unread = cursor.max(queue.read_by_all)..held.end;
+        self.unread = position.max(queue.read_by_all)..held.end;
         self.missed = held.start.saturating_sub(self.unread.start);
         Ok(())
     }
 
     fn after(&mut self, world: &mut World) {
-        self.cursor.get(world).1 = self.unread.end;
+        *self.position(world) = self.unread.end;
         let queue = world.events.get_or_add(self.id);
         if queue.read_by_all < self.unread.end {
-            (queue.was_read, world.events_were_read) = (true, true);
+            queue.was_read = true;
+            world.events_were_read = true;
         }
-        // Missing events that have a lifetime is what that is for.
+        // Events that have a lifetime are meant to expire, so missing those is not worth a warning.
         if self.missed > 0 && self.id.info().vtable.event_lifetime.is_none() {
             log::warn!(
                 target: "ecs::events",
@@ -220,35 +235,34 @@ impl ParamHook for Reading {
     }
 
     fn undo(&mut self, world: &mut World) {
-        self.cursor.get(world).1 = self.unread.start;
+        *self.position(world) = self.unread.start;
     }
 }
 
 impl<E: Component> SafeParam for EventReader<'_, E> {
     type Param<'w> = EventReader<'w, E>;
+    /// The token for the queue, and the position of the [`EventReaderHook`] among the system's hooks.
     type State = (ReadToken<EventQueue, EVENTS>, usize);
 
     fn init(setup: &mut Setup<'_>) -> Self::State {
         let id = ComponentId::of::<E>();
-        let cursor = ProgressKey::new(
-            setup.owner(keys::events(setup.system, id)),
-            EventCursor(id, 0),
-        );
-        let reading = Reading {
+        let owner = setup.owner(keys::events(setup.system, id));
+        let hook = EventReaderHook {
             id,
-            cursor,
+            cursor: ProgressKey::new(owner, EventCursor(id, 0)),
             unread: 0..0,
             missed: 0,
         };
-        (ReadToken::events(setup, id), setup.add_hook(reading))
+        let token = ReadToken::events(setup, id);
+        (token, setup.add_hook(hook))
     }
 
     #[inline]
     fn get<'w>(
-        (token, reading): &'w mut Self::State,
+        (token, hook): &'w mut Self::State,
         context: Context<'w>,
     ) -> Result<Self::Param<'w>, Unavailable> {
-        let Reading { unread, missed, .. } = context.param_hook(*reading)?;
+        let EventReaderHook { unread, missed, .. } = context.param_hook(*hook)?;
         let queue = token.read(context).ok_or(Unavailable::Skip)?;
         Ok(EventReader {
             events: queue.slice(unread.clone()),
@@ -262,7 +276,11 @@ impl<E: Component> SafeParam for EventWriter<'_, E> {
     type State = WriteToken<EventQueue, EVENTS>;
 
     fn init(setup: &mut Setup<'_>) -> Self::State {
-        setup.before_each_call(|world| world.event_queue(ComponentId::of::<E>()).map(drop));
+        // The system cannot add the queue itself, so make sure that the world has one.
+        setup.before_each_call(|world| {
+            world.event_queue(ComponentId::of::<E>())?;
+            Ok(())
+        });
         WriteToken::events(setup, ComponentId::of::<E>())
     }
 

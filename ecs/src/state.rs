@@ -1,9 +1,11 @@
 //! Game states, such as a menu and a level.
 
 use std::any::Any;
+use std::fmt;
 
 use crate::component::access::Direct;
-use crate::component::{Component, ComponentId, built_in_component};
+use crate::component::{Component, ComponentId, Value, built_in_component};
+use crate::entity::Entity;
 use crate::error::Error;
 use crate::meta::{Meta, MetaSpec, TypeMeta};
 use crate::world::World;
@@ -51,13 +53,14 @@ use crate::world::World;
 #[derive(Debug)]
 pub struct State<S> {
     pub(crate) values: StateValues<S>,
-    /// The present `run` began with a change. A restore or a load ends that, as it makes a new value.
+    /// Whether the present `run` began with a change. A restore or a load clears this, as it makes a new `State`.
     is_changing: bool,
 }
 
-/// What snapshots and saves hold.
+/// The part of a [`State`] that snapshots and saves hold.
 #[derive(Clone, Debug)]
 pub(crate) struct StateValues<S> {
+    /// False until a `run` has entered the first state.
     pub is_entered: bool,
     pub next: Option<S>,
     pub current: S,
@@ -120,25 +123,23 @@ pub struct DespawnOnExit<S>(pub S);
 
 impl<S: Component> Meta for State<S> {
     fn meta() -> &'static TypeMeta {
-        let description = &["Which state the game is in."];
-        MetaSpec {
+        let spec = MetaSpec {
             id: Some("ecs.state"),
-            description,
+            description: &["Which state the game is in."],
             ..MetaSpec::DEFAULT
-        }
-        .wrapping::<Self>(S::meta())
+        };
+        spec.wrapping::<Self>(S::meta())
     }
 }
 
 impl<S: Component> Meta for DespawnOnExit<S> {
     fn meta() -> &'static TypeMeta {
-        let description = &["Despawns the entity when the game exits this state."];
-        MetaSpec {
+        let spec = MetaSpec {
             id: Some("ecs.despawn_on_exit"),
-            description,
+            description: &["Despawns the entity when the game exits this state."],
             ..MetaSpec::DEFAULT
-        }
-        .wrapping::<Self>(S::meta())
+        };
+        spec.wrapping::<Self>(S::meta())
     }
 }
 
@@ -146,19 +147,35 @@ built_in_component!(State<S: Component + Clone>, Direct, |descriptor| {
     descriptor.clone_with(|state| Self::with(state.values.clone()));
     // A save from before the game had this state leaves it as it is.
     descriptor.keep_if_missing();
-    descriptor.vtable.debug =
-        Some(|state| ComponentId::of::<S>().info().vtable.debug?(state.downcast_ref::<Self>()?.get()));
+    descriptor.vtable.debug = Some(debug_state::<S>);
     #[cfg(feature = "serde")]
     descriptor.save_state();
 });
 
 built_in_component!(DespawnOnExit<S: Component + Clone>, Direct, |descriptor| {
     descriptor.clone_with(Self::clone);
-    descriptor.vtable.debug =
-        Some(|scope| ComponentId::of::<S>().info().vtable.debug?(&scope.downcast_ref::<Self>()?.0));
+    descriptor.vtable.debug = Some(debug_despawn_on_exit::<S>);
     #[cfg(feature = "serde")]
     descriptor.save_scope();
 });
+
+/// The value as `Debug`, if its type has that.
+fn as_debug<S: Component>(value: &S) -> Option<&dyn fmt::Debug> {
+    let debug = ComponentId::of::<S>().info().vtable.debug?;
+    debug(value)
+}
+
+/// Shows a `State<S>` as its present value.
+fn debug_state<S: Component>(value: &Value) -> Option<&dyn fmt::Debug> {
+    let state = value.downcast_ref::<State<S>>()?;
+    as_debug(state.get())
+}
+
+/// Shows a `DespawnOnExit<S>` as the state that it names.
+fn debug_despawn_on_exit<S: Component>(value: &Value) -> Option<&dyn fmt::Debug> {
+    let DespawnOnExit(state) = value.downcast_ref::<DespawnOnExit<S>>()?;
+    as_debug(state)
+}
 
 /// When a system runs, with regard to a state.
 #[derive(Clone, Copy, PartialEq)]
@@ -168,23 +185,24 @@ pub(crate) enum StatePhase {
     Exit,
 }
 
-/// One value of some state type.
+/// One value of some state type `S`, for code that does not know the type.
 pub(crate) trait StateValue: Any + Send {
-    /// That of `S`.
+    /// The id of `S`.
     fn id(&self) -> ComponentId;
 
-    /// That of `State<S>`.
+    /// The id of `State<S>`.
     fn resource_id(&self) -> ComponentId;
 
     fn equals(&self, other: &dyn StateValue) -> bool;
 
-    /// The value if it has `Debug`, and else its type.
+    /// The value as text if it has `Debug`, and else the name of its type.
     fn label(&self) -> String;
 
     /// The labels of the world's present state of this type, and of any that it is to change to.
     #[cfg(feature = "inspector")]
     fn labels(&self, world: &World) -> Option<(String, Option<String>)>;
 
+    /// Registers `State<S>` and `DespawnOnExit<S>`.
     fn register(&self, world: &mut World) -> Result<(), Error>;
 
     /// Makes this the state, unless the world has one.
@@ -196,7 +214,7 @@ pub(crate) trait StateValue: Any + Send {
     /// Whether the world is in the middle of a change, and in this state.
     fn is_passing(&self, world: &World) -> bool;
 
-    /// Takes the next state, and despawns what belongs to the last.
+    /// Moves on to the next state, and despawns the entities that belong to the one that is exited.
     fn change(&self, world: &mut World);
 }
 
@@ -214,15 +232,16 @@ impl<S: Component + Clone + PartialEq> StateValue for S {
     }
 
     fn label(&self) -> String {
-        let value = self.id().info().vtable.debug.and_then(|debug| debug(self));
-        value.map_or_else(|| self.id().to_string(), |value| format!("{value:?}"))
+        match as_debug(self) {
+            Some(value) => format!("{value:?}"),
+            None => self.id().to_string(),
+        }
     }
 
     #[cfg(feature = "inspector")]
     fn labels(&self, world: &World) -> Option<(String, Option<String>)> {
-        world
-            .resource::<State<S>>()
-            .map(|state| (state.get().label(), state.next().map(S::label)))
+        let state = world.resource::<State<S>>()?;
+        Some((state.get().label(), state.next().map(S::label)))
     }
 
     fn register(&self, world: &mut World) -> Result<(), Error> {
@@ -238,49 +257,54 @@ impl<S: Component + Clone + PartialEq> StateValue for S {
 
     fn begin_run(&self, world: &mut World) -> bool {
         self.install(world);
-        world.resource_mut::<State<S>>().is_some_and(|state| {
-            state.is_changing = !state.values.is_entered || state.values.next.is_some();
-            state.is_changing
-        })
+        let Some(state) = world.resource_mut::<State<S>>() else {
+            return false;
+        };
+        state.is_changing = !state.values.is_entered || state.values.next.is_some();
+        state.is_changing
     }
 
     fn is_passing(&self, world: &World) -> bool {
-        let state = world.resource::<State<S>>();
-        state.is_some_and(|state| {
-            state.is_changing && state.values.is_entered && state.get() == self
-        })
+        let Some(state) = world.resource::<State<S>>() else {
+            return false;
+        };
+        state.is_changing && state.values.is_entered && state.get() == self
     }
 
     fn change(&self, world: &mut World) {
-        let Some(State {
-            values,
-            is_changing: true,
-        }) = world.resource_mut::<State<S>>()
-        else {
+        let Some(state) = world.resource_mut::<State<S>>() else {
             return;
         };
-        values.is_entered = true;
-        let Some(left) = values
-            .next
-            .take()
-            .map(|next| std::mem::replace(&mut values.current, next))
-        else {
+        if !state.is_changing {
+            return;
+        }
+        state.values.is_entered = true;
+        let Some(next) = state.values.next.take() else {
             return;
         };
-        let store = &world.store;
-        let scoped = store
-            .table(ComponentId::of::<DespawnOnExit<S>>())
-            .slots()
-            .map(|slot| store.entities.entity_at(slot));
-        let doomed = Vec::from_iter(scoped.filter(|&entity| {
-            store
-                .get::<DespawnOnExit<S>>(entity)
-                .is_some_and(|scope| scope.0 == left)
-        }));
+        let exited = std::mem::replace(&mut state.values.current, next);
+        let doomed = entities_of_state(&exited, world);
         world.as_one_change(|world, panics| {
             for entity in doomed {
-                panics.catch(|| _ = world.despawn(entity));
+                panics.catch(|| {
+                    world.despawn(entity);
+                });
             }
         });
     }
+}
+
+/// The entities that have a [`DespawnOnExit`] for this state, whether or not they are disabled.
+fn entities_of_state<S: Component + Clone + PartialEq>(state: &S, world: &World) -> Vec<Entity> {
+    let store = &world.store;
+    let belongs_to_state = |&entity: &Entity| {
+        let scope = store.get::<DespawnOnExit<S>>(entity);
+        scope.is_some_and(|scope| scope.0 == *state)
+    };
+    store
+        .table(ComponentId::of::<DespawnOnExit<S>>())
+        .slots()
+        .map(|slot| store.entities.entity_at(slot))
+        .filter(belongs_to_state)
+        .collect()
 }

@@ -3,7 +3,7 @@
 use super::{Index, IndexKey};
 use crate::aspect::Usage;
 use crate::component::access::Direct;
-use crate::component::{ChangeFlag, ComponentId, built_in_component};
+use crate::component::{ChangeFlag, ComponentId, Descriptor, built_in_component};
 use crate::entity::Slot;
 use crate::meta::{Meta, MetaSpec, TypeMeta};
 use crate::progress::{Owner, ProgressHandle, ProgressKind, UnseenChanges};
@@ -12,10 +12,12 @@ use crate::system::{AccessTarget, Context, ReadToken, SafeParam, Setup, Unavaila
 use crate::util::buffers::Buffers;
 use crate::world::{Footprint, World};
 
+/// Holds an [`Index`] in a world.
 pub struct Cache<K: IndexKey> {
     index: Index<K>,
+    /// The slots whose component has changed since the index last caught up.
     changes: ProgressHandle,
-    /// False until it has first caught up.
+    /// False until the index has first caught up.
     is_valid: bool,
 }
 
@@ -26,19 +28,28 @@ impl<K: IndexKey> Meta for Cache<K> {
 }
 
 built_in_component!(Cache<K: IndexKey>, Direct, |descriptor| {
+    describe_cache(descriptor);
+});
+
+fn describe_cache<K: IndexKey>(descriptor: &mut Descriptor<Cache<K>>) {
     descriptor.vtable.is_internal = true;
     descriptor.transient();
     descriptor.attach(Footprint {
-        bytes: |world| world.store.internals.get::<Self>().map_or(0, |cache| cache.index.bytes()),
-        // The next use builds it again, no larger than it need be.
-        shrink: |world| _ = world.store.internals.remove::<Self>(),
+        bytes: |world| {
+            let cache = world.store.internals.get::<Cache<K>>();
+            cache.map_or(0, |cache| cache.index.bytes())
+        },
+        // Drop the whole index. The next use builds it again, no larger than it need be.
+        shrink: |world| {
+            world.store.internals.remove::<Cache<K>>();
+        },
     });
-});
+}
 
 impl<K: IndexKey> Cache<K> {
     fn new(store: &mut Store) -> Self {
-        let unseen =
-            UnseenChanges::new(ComponentId::of::<K::Component>(), ChangeFlag::Changed, true);
+        let id = ComponentId::of::<K::Component>();
+        let unseen = UnseenChanges::new(id, ChangeFlag::Changed, true);
         Self {
             index: Index::new(),
             changes: store.claim_progress(Owner::default(), unseen.erase()),
@@ -46,16 +57,20 @@ impl<K: IndexKey> Cache<K> {
         }
     }
 
+    /// Files the entities whose component has changed since the last call, or on the first call all that have one.
     fn catch_up(&mut self, store: &mut Store) {
-        let (id, unseen) = (ComponentId::of::<K::Component>(), self.changes.id);
+        let id = ComponentId::of::<K::Component>();
         store.deliver_changes(id);
         if !self.is_valid {
-            (store.table(id).slots()).for_each(|slot| self.refile(slot, store));
-        } else if let Some(unseen) = store.progress.get::<UnseenChanges>(unseen) {
-            let slots = Slot::all(unseen.slots.words());
-            slots.for_each(|slot| self.refile(slot, store));
+            for slot in store.table(id).slots() {
+                self.refile(slot, store);
+            }
+        } else if let Some(unseen) = store.progress.get::<UnseenChanges>(self.changes.id) {
+            for slot in Slot::all(unseen.slots.words()) {
+                self.refile(slot, store);
+            }
         }
-        if let Some(unseen) = store.progress.get_mut::<UnseenChanges>(unseen) {
+        if let Some(unseen) = store.progress.get_mut::<UnseenChanges>(self.changes.id) {
             unseen.slots.clear();
         }
         self.is_valid = true;
@@ -63,10 +78,8 @@ impl<K: IndexKey> Cache<K> {
 
     fn refile(&mut self, slot: Slot, store: &Store) {
         let entity = store.entities.entity_at(slot);
-        self.index.file(
-            entity.key(),
-            store.get(entity).map(|value| (entity, K::of(value))),
-        );
+        let filing = store.get(entity).map(|value| (entity, K::of(value)));
+        self.index.file(entity.key(), filing);
     }
 }
 
@@ -88,23 +101,15 @@ impl World {
         // The cache is taken out meanwhile, as it reads the store that holds it. If a key's code panics, the cache is
         // lost, and the next call builds it anew.
         let id = ComponentId::of::<Cache<K>>();
-        let mut cache = match self
-            .store
-            .internals
-            .take(id)
-            .and_then(|cache| cache.downcast().ok())
-        {
+        let held = self.store.internals.take(id);
+        let mut cache = match held.and_then(|cache| cache.downcast().ok()) {
             Some(cache) => cache,
             None => Box::new(Cache::<K>::new(&mut self.store)),
         };
         cache.catch_up(&mut self.store);
         self.store.internals.put(Boxed::from_value(id, cache));
-        &self
-            .store
-            .internals
-            .get::<Cache<K>>()
-            .expect("it has been put back")
-            .index
+        let cache = self.store.internals.get::<Cache<K>>();
+        &cache.expect("it has been put back").index
     }
 
     /// As [`index`](Self::index), together with the world, to read the entities that are found.
@@ -121,7 +126,7 @@ impl<K: IndexKey> SafeParam for &Index<K> {
 
     fn init(setup: &mut Setup<'_>) -> Self::State {
         let id = ComponentId::of::<K::Component>();
-        // It borrows no values, but must wait for the systems that write them.
+        // The parameter borrows no values, but must wait for the systems that write them.
         setup.claim(AccessTarget::Component(id), Usage::Presence);
         setup.before_each_call(|world| {
             world.index::<K>();
@@ -135,7 +140,8 @@ impl<K: IndexKey> SafeParam for &Index<K> {
         token: &'w mut Self::State,
         context: Context<'w>,
     ) -> Result<Self::Param<'w>, Unavailable> {
-        Ok(&token.read(context).ok_or(Unavailable::Skip)?.index)
+        let cache = token.read(context).ok_or(Unavailable::Skip)?;
+        Ok(&cache.index)
     }
 }
 

@@ -8,6 +8,7 @@ use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::hash::Hash;
+use std::iter;
 
 use crate::component::Component;
 use crate::component::access::Tracks;
@@ -43,7 +44,8 @@ use crate::util::buffers::Buffers;
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not the key of an index",
-    note = "put `#[component(index)]` or `#[component(unique)]` above a component, or implement `IndexKey` for a key that is computed from one"
+    note = "put `#[component(index)]` or `#[component(unique)]` above a component, or \
+            implement `IndexKey` for a key that is computed from one"
 )]
 pub trait IndexKey: Hash + Eq + Clone + Send + Sync + 'static {
     /// The component that the key comes from.
@@ -84,16 +86,22 @@ pub trait IndexKey: Hash + Eq + Clone + Send + Sync + 'static {
 /// # Ok::<(), ecs::Error>(())
 /// ```
 pub struct Index<K> {
-    buckets: HashMap<K, Bucket>,
-    /// By [`Entity::key`].
+    buckets: HashMap<K, IndexBucket>,
+    /// Each entity in the index and the key that it is filed under, at the position of its [`Entity::key`].
     filed: Vec<Option<(Entity, K)>>,
 }
 
-/// Sorted, so that the order doesn't depend on how the index came about. Most keys have one entity,
-/// which then needs no allocation.
-struct Bucket {
+/// The entities that have one key. They are sorted, so that their order doesn't depend on how the index came about.
+/// The first is kept apart, as most keys have only one entity, which then needs no allocation.
+struct IndexBucket {
     first: Entity,
     rest: BTreeSet<Entity>,
+}
+
+impl IndexBucket {
+    fn iter(&self) -> impl Iterator<Item = Entity> {
+        iter::once(self.first).chain(self.rest.iter().copied())
+    }
 }
 
 impl<K: IndexKey> Index<K> {
@@ -120,12 +128,10 @@ impl<K: IndexKey> Index<K> {
     where
         K: Borrow<Q>,
     {
-        let bucket = self.buckets.get(key).into_iter();
-        bucket.flat_map(|bucket| {
-            [bucket.first]
-                .into_iter()
-                .chain(bucket.rest.iter().copied())
-        })
+        self.buckets
+            .get(key)
+            .into_iter()
+            .flat_map(IndexBucket::iter)
     }
 
     /// How many entities have this key.
@@ -138,34 +144,44 @@ impl<K: IndexKey> Index<K> {
             .map_or(0, |bucket| 1 + bucket.rest.len())
     }
 
-    /// Sets what the entity with this key is filed as.
+    /// Replaces what is filed at a position of `filed`. With `None`, the entity there leaves the index.
     fn file(&mut self, position: usize, filing: Option<(Entity, K)>) {
         grow(&mut self.filed, position + 1, || None);
         if self.filed[position] == filing {
             return;
         }
-        if let Some((entity, key)) = self.filed[position].take()
-            && let Entry::Occupied(mut bucket) = self.buckets.entry(key)
-        {
-            let Bucket { first, rest } = bucket.get_mut();
-            match (*first == entity).then(|| rest.pop_first()) {
-                None => _ = rest.remove(&entity),
-                Some(Some(successor)) => *first = successor,
-                Some(None) => _ = bucket.remove(),
-            }
+        if let Some((entity, key)) = self.filed[position].take() {
+            self.remove_from_bucket(entity, key);
         }
         if let Some((entity, key)) = &filing {
-            let bucket = self.buckets.entry(key.clone());
-            let Bucket { first, rest } = bucket.or_insert(Bucket {
-                first: *entity,
-                rest: BTreeSet::new(),
-            });
-            if first != entity {
-                rest.insert(*entity.max(first));
-                *first = *entity.min(first);
-            }
+            self.add_to_bucket(*entity, key.clone());
         }
         self.filed[position] = filing;
+    }
+
+    fn remove_from_bucket(&mut self, entity: Entity, key: K) {
+        let Entry::Occupied(mut entry) = self.buckets.entry(key) else {
+            return;
+        };
+        let bucket = entry.get_mut();
+        if bucket.first != entity {
+            bucket.rest.remove(&entity);
+        } else if let Some(successor) = bucket.rest.pop_first() {
+            bucket.first = successor;
+        } else {
+            entry.remove();
+        }
+    }
+
+    fn add_to_bucket(&mut self, entity: Entity, key: K) {
+        let bucket = self.buckets.entry(key).or_insert(IndexBucket {
+            first: entity,
+            rest: BTreeSet::new(),
+        });
+        if bucket.first != entity {
+            bucket.rest.insert(entity.max(bucket.first));
+            bucket.first = entity.min(bucket.first);
+        }
     }
 }
 

@@ -1,8 +1,8 @@
 //! Refusing a value whose key is taken.
 //!
-//! An `Index` catches up between systems. This has to know at once, so it keeps a map of its own.
+//! An `Index` catches up only between systems. The check here has to know at once, so it keeps a map of its own.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::IndexKey;
 use crate::component::access::ReplaceOnly;
@@ -13,30 +13,37 @@ use crate::storage::Store;
 use crate::util::buffers::Buffers;
 use crate::world::{ChangeEvent, Commands, Observer, Rank, Shown};
 
-struct Owners<K>(HashMap<K, Entity>);
+/// The entity that has each key.
+struct UniqueKeys<K>(HashMap<K, Entity>);
 
-fn key<K: IndexKey>(value: &Value) -> Option<K> {
+fn key_of<K: IndexKey>(value: &Value) -> Option<K> {
     value.downcast_ref().map(K::of)
 }
 
-impl<K: IndexKey> Observer for Owners<K> {
+impl<K: IndexKey> Observer for UniqueKeys<K> {
     fn components(&self) -> Vec<ComponentId> {
         vec![ComponentId::of::<K::Component>()]
     }
 
     fn check(&self, entity: Option<Entity>, value: &Value) -> Result<(), Error> {
-        match key(value).and_then(|key| self.0.get(&key)) {
-            Some(&owner) if Some(owner) != entity => {
-                Err(taken(ComponentId::of::<K::Component>(), value, owner))
-            }
-            _ => Ok(()),
+        if let Some(key) = key_of(value)
+            && let Some(&owner) = self.0.get(&key)
+            && Some(owner) != entity
+        {
+            return Err(taken(ComponentId::of::<K::Component>(), value, owner));
         }
+        Ok(())
     }
 
     fn on_change(&mut self, change: ChangeEvent<'_>, _: &mut Commands<'_>) {
-        change.old.and_then(key).map(|old| self.0.remove(&old));
-        let owner = change.event.parts().map(|(entity, _)| entity);
-        self.0.extend(change.new.and_then(key).zip(owner));
+        if let Some(old_key) = change.old.and_then(key_of) {
+            self.0.remove(&old_key);
+        }
+        if let Some(new_key) = change.new.and_then(key_of)
+            && let Some((entity, _)) = change.event.parts()
+        {
+            self.0.insert(new_key, entity);
+        }
     }
 
     fn bytes(&self) -> usize {
@@ -48,22 +55,33 @@ impl<K: IndexKey> Observer for Owners<K> {
     }
 
     fn reset(&mut self, store: &Store) {
-        if store.was_kept(ComponentId::of::<K::Component>()) {
+        let id = ComponentId::of::<K::Component>();
+        if store.was_kept(id) {
             return;
         }
         self.0.clear();
-        let table = store.table(ComponentId::of::<K::Component>());
-        let entities = table.slots().map(|slot| store.entities.entity_at(slot));
-        self.0
-            .extend(entities.filter_map(|entity| Some((K::of(store.get(entity)?), entity))));
+        for slot in store.table(id).slots() {
+            let entity = store.entities.entity_at(slot);
+            if let Some(value) = store.get(entity) {
+                self.0.insert(K::of(value), entity);
+            }
+        }
     }
+}
+
+/// The position of the first value whose key an earlier one has.
+fn first_repeat<K: IndexKey>(values: &[&Value]) -> Option<usize> {
+    let mut seen = HashSet::new();
+    values
+        .iter()
+        .position(|&value| !seen.insert(key_of::<K>(value)))
 }
 
 #[cold]
 fn taken(id: ComponentId, value: &Value, owner: Entity) -> Error {
     let message = format!(
-        "`{id}` is unique, and entity {owner} already has the key of `{:?}`; use another value, or \
-         remove that one first",
+        "`{id}` is unique, and entity {owner} already has the key of `{:?}`; use another value, \
+         or remove that one first",
         Shown(id, value)
     );
     Error::new(ErrorKind::Duplicate, message)
@@ -72,13 +90,10 @@ fn taken(id: ComponentId, value: &Value, owner: Entity) -> Error {
 impl<T: Component<Access = ReplaceOnly<true>>> Descriptor<T> {
     /// Lets no two entities have values with the same `K`.
     pub fn unique<K: IndexKey<Component = T>>(&mut self) {
-        self.vtable.first_repeat = Some(|values| {
-            let mut seen = std::collections::HashSet::new();
-            (values.iter()).position(|value| !seen.insert(key::<K>(*value)))
-        });
+        self.vtable.first_repeat = Some(first_repeat::<K>);
         self.on_first_use(|world| {
             world.observers.has_unique_keys = true;
-            world.add_observer(Rank::Feature, Box::new(Owners::<K>(HashMap::new())));
+            world.add_observer(Rank::Feature, Box::new(UniqueKeys::<K>(HashMap::new())));
         });
     }
 }

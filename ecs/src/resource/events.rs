@@ -11,24 +11,25 @@ use crate::util::panics::DeferredPanic;
 const DEFAULT_CAPACITY: usize = 1 << 20;
 
 /// This many events that wait for a whole frame are worth a warning.
-const PILE: usize = 1 << 16;
+const WARNING_BACKLOG: usize = 1 << 16;
 
-/// Events have consecutive positions, counted from the first that was ever sent.
+/// The events of one type. They have consecutive positions, counted from the first that was ever sent.
 pub struct EventQueue {
     values: Column,
-    /// Leading values that count as gone. They are dropped in bulk, once they are the greater part.
+    /// How many values at the front count as gone. They are dropped in bulk, once they are the greater part.
     stale: usize,
+    /// The position of the oldest event that is still here.
     first: u64,
-    /// The events before this were read by every reader. Those up to `first` were pushed out.
+    /// Every reader has read the events before this position. Any from here up to `first` were pushed out unread.
     pub read_by_all: u64,
     pub capacity: usize,
     /// If the type has a lifetime, the end of the queue at the start of each recent frame.
     pub frame_starts: VecDeque<u64>,
     /// While `read_by_all` is worked out, the lowest cursor among the readers so far.
     pub slowest: u64,
-    /// Some reader has moved on since `read_by_all` was worked out.
+    /// Whether some reader has moved on since `read_by_all` was worked out.
     pub was_read: bool,
-    /// `read_by_all` at the start of the last frame.
+    /// What `read_by_all` was at the start of the last frame.
     read_before: Option<u64>,
     has_warned: bool,
 }
@@ -57,6 +58,7 @@ impl EventQueue {
         self.values.len() - self.stale
     }
 
+    /// The positions of the events that are still here.
     pub fn positions(&self) -> Range<u64> {
         self.first..self.first + self.len() as u64
     }
@@ -65,12 +67,19 @@ impl EventQueue {
         (self.stale..self.values.len()).map(|at| self.values.value(at))
     }
 
+    /// How many of the events that are still here come before a position.
+    #[inline]
+    fn count_before(&self, position: u64) -> usize {
+        let distance = position.saturating_sub(self.first);
+        distance.min(self.len() as u64) as usize
+    }
+
     /// Those of the events at `positions` that are still here.
     pub fn slice<E: Component>(&self, positions: Range<u64>) -> &[E] {
-        let offset =
-            |position: u64| position.saturating_sub(self.first).min(self.len() as u64) as usize;
-        let end = offset(positions.end);
-        &self.values.as_slice()[self.stale..][offset(positions.start).min(end)..end]
+        let held = &self.values.as_slice()[self.stale..];
+        let end = self.count_before(positions.end);
+        let start = self.count_before(positions.start).min(end);
+        &held[start..end]
     }
 
     #[inline]
@@ -89,51 +98,66 @@ impl EventQueue {
         self.forget_before(self.positions().end - self.capacity as u64);
     }
 
-    /// Drops the events that have outlived their type's lifetime.
+    /// Drops the events that have outlived their type's lifetime, or without one, warns if they pile up.
     pub fn begin_frame(&mut self) {
-        let Some(lifetime) = self.id().info().vtable.event_lifetime else {
-            let is_stuck = self.read_before.replace(self.read_by_all) == Some(self.read_by_all);
-            if is_stuck && self.len() >= PILE {
-                self.warn_once();
-            }
-            return;
-        };
-        self.frame_starts.push_back(self.positions().end);
-        let expired = self.frame_starts.len().saturating_sub(lifetime as usize);
-        let end = self.frame_starts.drain(..expired).next_back();
-        self.forget_before(end.unwrap_or(0));
-    }
-
-    fn warn_once(&mut self) {
-        if !std::mem::replace(&mut self.has_warned, true) {
-            log::warn!(
-                target: "ecs::events",
-                "{} `{}` events are unread, and go into every snapshot and save; read them, give \
-                 the type `#[component(event_lifetime = 2)]`, or give a reader that is switched \
-                 off `.skip_while_disabled()`",
-                self.len(), self.id()
-            );
+        match self.id().info().vtable.event_lifetime {
+            Some(frames) => self.expire(frames as usize),
+            None => self.warn_if_stuck(),
         }
     }
 
+    fn expire(&mut self, lifetime: usize) {
+        self.frame_starts.push_back(self.positions().end);
+        let expired_frames = self.frame_starts.len().saturating_sub(lifetime);
+        let first_kept = self.frame_starts.drain(..expired_frames).next_back();
+        self.forget_before(first_kept.unwrap_or(0));
+    }
+
+    /// Warns if many events are waiting, and the slowest reader has not moved on for a whole frame.
+    fn warn_if_stuck(&mut self) {
+        let is_stuck = self.read_before == Some(self.read_by_all);
+        self.read_before = Some(self.read_by_all);
+        if is_stuck && self.len() >= WARNING_BACKLOG {
+            self.warn_once();
+        }
+    }
+
+    fn warn_once(&mut self) {
+        if self.has_warned {
+            return;
+        }
+        self.has_warned = true;
+        log::warn!(
+            target: "ecs::events",
+            "{} `{}` events are unread, and go into every snapshot and save; read them, give \
+             the type `#[component(event_lifetime = 2)]`, or give a reader that is switched \
+             off `.skip_while_disabled()`",
+            self.len(), self.id()
+        );
+    }
+
+    /// Lets go of the events before a position.
     pub fn forget_before(&mut self, position: u64) {
-        let count = position.saturating_sub(self.first).min(self.len() as u64);
-        self.first += count;
-        self.stale += count as usize;
+        let count = self.count_before(position);
+        self.first += count as u64;
+        self.stale += count;
         if self.stale > self.len() {
             self.drop_stale();
         }
     }
 
     fn drop_stale(&mut self) {
-        let (mut panics, stale) = (DeferredPanic::default(), std::mem::take(&mut self.stale));
+        let stale = std::mem::take(&mut self.stale);
+        let mut panics = DeferredPanic::default();
         self.values.drop_range(0..stale, &mut panics);
         panics.resume();
     }
 
     /// Empties the queue, and has the next event take `position`.
     pub(crate) fn restart(&mut self, position: u64, panics: &mut DeferredPanic) {
-        (self.first, self.read_by_all, self.stale) = (position, 0, 0);
+        self.first = position;
+        self.read_by_all = 0;
+        self.stale = 0;
         self.was_read = false;
         self.frame_starts.clear();
         self.values.clear(panics);
@@ -157,6 +181,7 @@ impl Buffers for EventQueue {
     }
 }
 
+/// A queue for each type of event.
 pub(crate) type Events = Cells<EventQueue>;
 
 impl Events {
@@ -178,7 +203,7 @@ impl Events {
         }
     }
 
-    /// Takes on the other's events. Those of a transient type are dropped, and left out.
+    /// Replaces all events with clones of the other's. The queue of a transient type ends up empty.
     pub fn copy_from(&mut self, other: &Self, panics: &mut DeferredPanic) {
         for (_, queue) in self.iter_mut() {
             queue.restart(0, panics);
@@ -186,10 +211,13 @@ impl Events {
         for source in other.queues() {
             let queue = self.get_or_add(source.id());
             if source.id().is_transient() {
-                (queue.first, queue.read_by_all) = (source.positions().end, source.positions().end);
+                let end = source.positions().end;
+                queue.first = end;
+                queue.read_by_all = end;
                 continue;
             }
-            (queue.first, queue.read_by_all) = (source.first, source.read_by_all);
+            queue.first = source.first;
+            queue.read_by_all = source.read_by_all;
             queue.frame_starts.clone_from(&source.frame_starts);
             for value in source.values() {
                 panics.catch(|| queue.values.push_clone(value));

@@ -8,6 +8,7 @@ use crate::component::{Component, ComponentId, Value};
 use crate::storage::{Boxed, Cells};
 use crate::util::panics::DeferredPanic;
 
+/// At most one value of each type.
 pub(crate) type Resources = Cells<Value>;
 
 impl Resources {
@@ -32,28 +33,39 @@ impl Resources {
         value.downcast().ok().map(|value| *value)
     }
 
-    /// In an order that no result may depend on.
+    /// The ids of the values, in an order that no result may depend on.
     pub fn unordered_ids(&self) -> impl Iterator<Item = ComponentId> {
         self.iter().map(|(id, _)| id)
     }
 
     /// Takes on exact copies of the other's values. Those of transient types stay as they are.
     pub fn copy_from(&mut self, other: &Self, panics: &mut DeferredPanic) {
-        let is_extra = |id: &ComponentId| !id.is_transient() && other.value(*id).is_none();
-        for id in self.unordered_ids().filter(is_extra).collect::<Vec<_>>() {
-            panics.catch(|| _ = self.take(id));
+        let extra: Vec<_> = self
+            .unordered_ids()
+            .filter(|&id| !id.is_transient() && other.value(id).is_none())
+            .collect();
+        for id in extra {
+            panics.catch(|| drop(self.take(id)));
         }
         for (id, source) in other.iter().filter(|(id, _)| !id.is_transient()) {
-            panics.catch(|| match (self.value_mut(id), &id.info().vtable.clone) {
-                (Some(held), Some(clone)) => clone.assign(held, source),
-                _ => _ = Boxed::clone_of(id, source).map(|copy| self.put(copy)),
-            });
+            panics.catch(|| self.put_clone(id, source));
+        }
+    }
+
+    /// Stores a clone of `source`. A value that is already there is assigned to, so that it can reuse its buffers.
+    fn put_clone(&mut self, id: ComponentId, source: &Value) {
+        if let Some(held) = self.value_mut(id)
+            && let Some(copier) = &id.info().vtable.clone
+        {
+            copier.assign(held, source);
+        } else if let Some(clone) = Boxed::clone_of(id, source) {
+            self.put(clone);
         }
     }
 
     pub fn clear(&mut self, panics: &mut DeferredPanic) {
         for id in self.ids() {
-            panics.catch(|| _ = self.take(id));
+            panics.catch(|| drop(self.take(id)));
         }
     }
 }

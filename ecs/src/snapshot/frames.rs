@@ -6,29 +6,47 @@ use crate::relation::{self, LinkArchive};
 use crate::resource::{Events, Resources};
 use crate::storage::StoreArchive;
 use crate::util::archive::{Recording, frame_mut};
-use crate::util::buffers::Buffers;
+use crate::util::buffers::{Buffers, bytes_of_each};
 use crate::util::panics::DeferredPanic;
 use crate::util::version::Version;
 use crate::world::World;
 
-/// What each frame has a copy of its own of.
+/// The part of a frame that is copied whole, and not shared with other frames.
 #[derive(Default)]
-struct Unshared {
-    /// It has been recorded, and no user code panicked meanwhile.
+struct UnsharedFrame {
+    /// Whether the frame has been recorded, and no user code panicked meanwhile.
     is_whole: bool,
     resources: Resources,
     events: Events,
 }
 
-/// Its frames are positions, counted from zero.
+impl Buffers for UnsharedFrame {
+    fn bytes(&self) -> usize {
+        let tables = self.resources.table_bytes() + self.events.table_bytes();
+        let resources: usize = self
+            .resources
+            .unordered_ids()
+            .map(|id| id.info().layout.size())
+            .sum();
+        let events: usize = self
+            .events
+            .queues()
+            .map(|queue| size_of_val(queue) + queue.bytes())
+            .sum();
+        tables + resources + events
+    }
+}
+
+/// Any number of copies of a world. Each is called a frame, and is known by its position, counted from zero.
 #[derive(Default)]
 pub(super) struct FrameStore {
     store: StoreArchive,
     links: LinkArchive,
-    unshared: Vec<Unshared>,
+    unshared: Vec<UnsharedFrame>,
 }
 
 impl FrameStore {
+    /// How many entities are alive in a frame.
     pub fn entities(&self, frame: usize) -> usize {
         self.store.len(frame)
     }
@@ -37,26 +55,14 @@ impl FrameStore {
     pub fn record(&mut self, frame: usize, base: usize, world: &mut World) -> Result<(), Error> {
         world.before_capture()?;
         relation::trim_stores(world);
-        let unread = world.events.queues().filter(|queue| queue.len() > 0);
-        let types = (world.store.components_in_use())
-            .chain(world.resources.unordered_ids())
-            .chain(world.store.internals.unordered_ids())
-            .chain(unread.map(|queue| queue.id()));
-        let remedy = "have snapshots leave a component out with `#[component(transient)]`; \
-                      `copy_with` is only for copies between entities";
-        ComponentId::refuse_copying(
-            types.filter(|id| !id.is_transient() && !id.has_clone()),
-            remedy,
-        )?;
+        check_cloneable(world)?;
 
-        let (recording, mut panics) = (
-            Recording {
-                frame,
-                base,
-                now: Version::fresh(),
-            },
-            DeferredPanic::default(),
-        );
+        let recording = Recording {
+            frame,
+            base,
+            now: Version::fresh(),
+        };
+        let mut panics = DeferredPanic::default();
         let own = frame_mut(&mut self.unshared, frame);
         own.is_whole = false;
         world.store.record(&mut self.store, recording, &mut panics);
@@ -70,15 +76,20 @@ impl FrameStore {
 
     pub fn restore(&self, frame: usize, world: &mut World) -> Result<(), Error> {
         let Some(own) = self.unshared.get(frame).filter(|own| own.is_whole) else {
-            let message = "this snapshot was never taken, or user code panicked while it was; fill it with `snapshot_into`";
+            let message = "this snapshot was never taken, or user code panicked while it was; \
+                           fill it with `snapshot_into`";
             return Err(Error::new(ErrorKind::WrongState, message));
         };
         world.before_replacing()?;
-        (self.store.components(frame))
+        let types = self
+            .store
+            .components(frame)
             .chain(own.resources.unordered_ids())
             .chain(self.links.relations(frame))
-            .chain(own.events.queues().map(|queue| queue.id()))
-            .try_for_each(|id| world.register_id(id))?;
+            .chain(own.events.queues().map(|queue| queue.id()));
+        for id in types {
+            world.register_id(id)?;
+        }
 
         let mut panics = DeferredPanic::default();
         world.store.restore(&self.store, frame, &mut panics);
@@ -96,20 +107,22 @@ impl FrameStore {
 
 impl Buffers for FrameStore {
     fn bytes(&self) -> usize {
-        let own = |own: &Unshared| {
-            let resources = own
-                .resources
-                .unordered_ids()
-                .map(|id| id.info().layout.size());
-            let events = own
-                .events
-                .queues()
-                .map(|queue| size_of_val(queue) + queue.bytes());
-            own.resources.table_bytes()
-                + own.events.table_bytes()
-                + resources.chain(events).sum::<usize>()
-        };
-        let unshared = self.unshared.bytes() + self.unshared.iter().map(own).sum::<usize>();
+        let unshared = self.unshared.bytes() + bytes_of_each(&self.unshared);
         self.store.bytes() + self.links.bytes() + unshared
     }
+}
+
+/// Fails if the world has values that a snapshot can neither clone nor leave out.
+fn check_cloneable(world: &World) -> Result<(), Error> {
+    let unread = world.events.queues().filter(|queue| queue.len() > 0);
+    let refused = world
+        .store
+        .components_in_use()
+        .chain(world.resources.unordered_ids())
+        .chain(world.store.internals.unordered_ids())
+        .chain(unread.map(|queue| queue.id()))
+        .filter(|id| !id.is_transient() && !id.has_clone());
+    let remedy = "have snapshots leave a component out with `#[component(transient)]`; \
+                  `copy_with` is only for copies between entities";
+    ComponentId::refuse_copying(refused, remedy)
 }

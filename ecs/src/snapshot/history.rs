@@ -18,7 +18,8 @@ use crate::world::World;
 /// #[derive(Component, Clone)]
 /// struct Clock(u64);
 ///
-/// let (mut world, mut history) = (World::new(), History::new(3));
+/// let mut world = World::new();
+/// let mut history = History::new(3);
 /// for frame in 0..10 {
 ///     world.insert_resource(Clock(frame));
 ///     history.record(frame, &mut world)?;
@@ -30,9 +31,9 @@ use crate::world::World;
 /// # Ok::<(), ecs::Error>(())
 /// ```
 pub struct History {
-    /// The numbers in ascending order, each with its position in `frames`.
+    /// The numbers of the frames in ascending order, each with its position in `frames`.
     held: VecDeque<(u64, usize)>,
-    /// The other positions that have been used.
+    /// The positions of forgotten frames, whose buffers are used again.
     spare: Vec<usize>,
     frames: FrameStore,
     capacity: usize,
@@ -57,29 +58,34 @@ impl History {
     /// # Errors
     /// As [`World::snapshot`]. Nothing changes then.
     pub fn record(&mut self, frame: u64, world: &mut World) -> Result<(), Error> {
+        // The position stays among the spare ones until the frame has been recorded, which may fail.
         let position = self.spare.last().copied().unwrap_or(self.held.len());
-        // After a rollback, the world is most like the frame that is being replaced.
-        let up_to = self.held.partition_point(|&(held, _)| held <= frame);
-        let base = self
-            .held
-            .get(up_to.saturating_sub(1))
-            .map_or(position, |&(_, base)| base);
+        let base = self.most_alike(frame).unwrap_or(position);
         self.frames.record(position, base, world)?;
         self.spare.pop();
         self.forget_from(frame);
-        while self.held.len() >= self.capacity {
-            self.spare
-                .extend(self.held.pop_front().map(|(_, position)| position));
+        while self.held.len() >= self.capacity
+            && let Some((_, oldest)) = self.held.pop_front()
+        {
+            self.spare.push(oldest);
         }
         self.held.push_back((frame, position));
         Ok(())
     }
 
+    /// The position of the held frame that a new `frame` should share its pages with: the latest that is not after it,
+    /// or else the oldest. After a rollback, that is the frame being replaced, which the world is most like.
+    fn most_alike(&self, frame: u64) -> Option<usize> {
+        let not_after = self.held.partition_point(|&(held, _)| held <= frame);
+        let &(_, position) = self.held.get(not_after.saturating_sub(1))?;
+        Some(position)
+    }
+
     /// Forgets this frame and the later ones.
     pub(crate) fn forget_from(&mut self, frame: u64) {
         let earlier = self.held.partition_point(|&(held, _)| held < frame);
-        self.spare
-            .extend(self.held.drain(earlier..).map(|(_, position)| position));
+        let freed = self.held.drain(earlier..).map(|(_, position)| position);
+        self.spare.extend(freed);
     }
 
     /// Lowers the capacity, from the next record on. It must stay at least one.
@@ -88,13 +94,15 @@ impl History {
         self.capacity = self.capacity.min(capacity);
     }
 
-    /// Puts the world in its state at `frame`, as [`World::restore`] does. Later frames stay until the next [`record`](Self::record).
+    /// Puts the world in its state at `frame`, as [`World::restore`] does. Later frames stay until the next
+    /// [`record`](Self::record).
     ///
     /// # Errors
     /// If that frame is not held, or `World::restore` fails.
     pub fn restore(&self, frame: u64, world: &mut World) -> Result<(), Error> {
         if let Ok(at) = self.held.binary_search_by_key(&frame, |&(held, _)| held) {
-            return self.frames.restore(self.held[at].1, world);
+            let (_, position) = self.held[at];
+            return self.frames.restore(position, world);
         }
         let held = match (self.frames().next(), self.frames().next_back()) {
             (Some(oldest), Some(newest)) => {
@@ -116,9 +124,7 @@ impl History {
 
     /// The bytes that it holds, spare buffers included. What values own on the heap themselves is not counted.
     pub fn bytes(&self) -> usize {
-        self.frames.bytes()
-            + self.held.capacity() * size_of::<(u64, usize)>()
-            + self.spare.capacity() * size_of::<usize>()
+        self.frames.bytes() + self.held.bytes() + self.spare.bytes()
     }
 
     /// Forgets every frame, and frees the memory.

@@ -93,7 +93,6 @@ impl World {
     /// changes then.
     ///
     /// # Panics
-    ///
     /// If a `Clone` or a `Drop` does, once all else has been restored.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
         snapshot.0.restore(0, self)
