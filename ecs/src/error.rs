@@ -72,26 +72,35 @@ impl Error {
     fn from_boxed(cause: Box<dyn StdError + Send + Sync>) -> Self {
         match cause.downcast::<Self>() {
             Ok(ours) => *ours,
-            Err(cause) => Self::new(ErrorKind::Other, cause.to_string())
-                .edit(|details| details.cause = Some(cause.into())),
+            Err(cause) => {
+                let error = Self::new(ErrorKind::Other, cause.to_string());
+                error.edit(|details| details.cause = Some(cause.into()))
+            }
         }
     }
 
     /// One error for all of `problems`, if there are any.
     pub(crate) fn check_all(mut problems: Vec<Self>) -> Result<(), Self> {
-        if problems.len() <= 1 {
-            return problems.pop().map_or(Ok(()), Err);
+        if problems.is_empty() {
+            return Ok(());
+        }
+        if problems.len() == 1 {
+            return Err(problems.remove(0));
         }
         let mut message = format!("{} problems:", problems.len());
         for problem in &problems {
             message += &format!("\n- {problem}");
         }
-        Err(Self::new(problems[0].kind(), message).edit(|details| details.problems = problems))
+        let summary = Self::new(problems[0].kind(), message);
+        Err(summary.edit(|details| details.problems = problems))
     }
 
     /// Names the system at fault, unless one is named already.
     pub(crate) fn in_system(self, name: &str) -> Self {
-        self.edit(|details| _ = details.system.get_or_insert_with(|| name.to_owned()))
+        if self.system().is_some() {
+            return self;
+        }
+        self.edit(|details| details.system = Some(name.to_owned()))
     }
 
     /// Puts what was being done in front of the message.
@@ -150,7 +159,7 @@ impl fmt::Display for Error {
     }
 }
 
-// `main` and `unwrap` print this form, so it is the message too.
+// `main` and `unwrap` print an error with `Debug`, so that shows the message too.
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
@@ -158,7 +167,7 @@ impl fmt::Debug for Error {
 }
 
 impl StdError for Error {
-    // The cause's own text is in the message already.
+    // This skips the cause itself, as its text is in the message already.
     fn source(&self) -> Option<&(dyn StdError + 'static)> {
         self.0.cause.as_deref()?.source()
     }
@@ -174,12 +183,8 @@ pub(crate) fn or_panic<T>(result: Result<T, Error>) -> T {
     }
 }
 
-/// Writes "`a`, `b`".
+/// Lists names for an error message, as in "`a`, `b`".
 pub(crate) fn quoted_list(names: impl IntoIterator<Item = impl fmt::Display>) -> String {
-    let mut list = String::new();
-    for name in names {
-        let separator = if list.is_empty() { "" } else { ", " };
-        list += &format!("{separator}`{name}`");
-    }
-    list
+    let quoted: Vec<String> = names.into_iter().map(|name| format!("`{name}`")).collect();
+    quoted.join(", ")
 }

@@ -6,7 +6,7 @@ use std::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Color([u8; 3]);
 
-// DragonECS's palette, which differs from that of CSS in green, lime, deep pink and gray.
+// The named colours are DragonECS's palette, which differs from that of CSS in green, lime, deep pink and gray.
 const NAMED: [(&str, [u8; 3]); 20] = [
     ("americanrose", [255, 3, 62]),
     ("aquamarine", [127, 255, 212]),
@@ -89,6 +89,7 @@ const fn from_name(text: &[u8]) -> Option<Color> {
     None
 }
 
+/// Whether `text` is `name`, apart from case, spaces, `_` and `-`.
 const fn spells(text: &[u8], name: &[u8]) -> bool {
     match (text, name) {
         ([b' ' | b'_' | b'-', text @ ..], _) => spells(text, name),

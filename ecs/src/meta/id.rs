@@ -20,7 +20,7 @@ impl TypeMeta {
 
     /// Whether `id` is not empty and has no whitespace, `,`, `<` or `>`.
     ///
-    /// Those three are kept for the arguments of generic types.
+    /// Those three characters are reserved for the arguments of generic types.
     pub const fn is_valid_id(id: &str) -> bool {
         let mut rest = id.as_bytes();
         while !rest.is_empty() {
@@ -33,16 +33,19 @@ impl TypeMeta {
     }
 }
 
-/// `str::chars` cannot run in a constant, and the derives check ids in one.
+/// Takes the first character off a UTF-8 text. The derives check ids in a constant, where `str::chars` cannot run.
 const fn pop_char(utf8: &mut &[u8]) -> char {
-    let lead = utf8[0].leading_ones() as usize;
-    let mut code = utf8[0] as u32 & (0x7f >> lead);
+    // The leading ones of the first byte count the character's bytes. An ASCII character has none.
+    let leading_ones = utf8[0].leading_ones() as usize;
+    let mut code = utf8[0] as u32 & (0x7f >> leading_ones);
     let mut used = 1;
-    while used < lead {
-        code = code << 6 | (utf8[used] as u32 & 0x3f);
+    while used < leading_ones {
+        // Each further byte holds six bits of the code.
+        code = (code << 6) | (utf8[used] as u32 & 0x3f);
         used += 1;
     }
-    *utf8 = utf8.split_at(used).1;
+    let (_, rest) = utf8.split_at(used);
+    *utf8 = rest;
     char::from_u32(code).expect("a `str` holds valid UTF-8")
 }
 

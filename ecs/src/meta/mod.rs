@@ -73,7 +73,8 @@ impl TypeMeta {
 
     /// Whether the type is in the group at `path`, such as `"Physics/Motion"`, or in one below it.
     pub fn is_in_group(&self, path: &str) -> bool {
-        self.group.starts_with(&segments(path).collect::<Vec<_>>())
+        let wanted: Vec<&str> = segments(path).collect();
+        self.group.starts_with(&wanted)
     }
 
     /// The colour to show; white by default.
@@ -128,9 +129,29 @@ impl TypeMeta {
     }
 }
 
+/// Splits a group's path at either kind of slash.
 fn segments(path: &str) -> impl Iterator<Item = &str> {
-    let segments = path.split(['/', '\\']).map(str::trim);
-    segments.filter(|segment| !segment.is_empty())
+    path.split(['/', '\\'])
+        .map(str::trim)
+        .filter(|segment| !segment.is_empty())
+}
+
+/// The [`TypeMeta::portable_name`] of a type with this id and name.
+fn portable_name(id: Option<&str>, declared_name: &str) -> String {
+    match id {
+        Some(id) => portable_id(id),
+        None => declared_name.to_owned(),
+    }
+}
+
+/// Joins the pieces of a doc comment, without the space that follows each `///`.
+fn join_doc_lines(docs: &[&str]) -> String {
+    let lines: Vec<&str> = docs
+        .iter()
+        .flat_map(|doc| doc.split('\n'))
+        .map(|line| line.strip_prefix(' ').unwrap_or(line).trim_end())
+        .collect();
+    lines.join("\n").trim().to_owned()
 }
 
 /// Implements [`Meta`] for a type of the library's own, from fields of [`MetaSpec`].
@@ -160,11 +181,13 @@ pub struct MetaSpec {
 }
 
 impl MetaSpec {
+    /// The spec of a type that tools leave out.
     pub(crate) const HIDDEN: Self = Self {
         hidden: true,
         ..Self::DEFAULT
     };
-    /// No attribute at all.
+
+    /// The spec of a type without the attribute.
     pub const DEFAULT: Self = Self {
         name: None,
         group: &[],
@@ -185,15 +208,11 @@ impl MetaSpec {
     pub(crate) fn wrapping<T: 'static>(&self, argument: &TypeMeta) -> &'static TypeMeta {
         static ALL: PerType<TypeMeta> = PerType::new();
         ALL.get_or_init(TypeId::of::<T>(), &|| {
-            let wrap = |argument| Some(format!("{}<{argument}>", self.id?));
-            let (id, aliases) = (
-                argument.id().and_then(wrap),
-                argument.aliases().filter_map(wrap).collect::<Vec<_>>(),
-            );
+            let wrap = |argument_id| self.id.map(|own_id| format!("{own_id}<{argument_id}>"));
+            let id = argument.id().and_then(wrap);
+            let aliases = argument.aliases().filter_map(wrap).collect();
             let meta = self.resolve(type_name::<T>());
-            let portable_name = id
-                .as_deref()
-                .map_or_else(|| meta.declared_name.clone(), portable_id);
+            let portable_name = portable_name(id.as_deref(), &meta.declared_name);
             TypeMeta {
                 id,
                 aliases,
@@ -211,28 +230,17 @@ impl MetaSpec {
     /// Fills in the defaults for the type at the path `type_name`.
     pub fn resolve(&self, type_name: &'static str) -> TypeMeta {
         let declared_name = short_name(type_name);
-        let lines = self.description.iter().flat_map(|doc| doc.split('\n'));
-        let lines = lines.map(|line| line.strip_prefix(' ').unwrap_or(line).trim_end());
-        let id = self
-            .id
-            .map(|id| id.to_owned() + &name::arguments(type_name));
+        let with_arguments = |id: &str| id.to_owned() + &name::arguments(type_name);
+        let id = self.id.map(with_arguments);
         TypeMeta {
-            portable_name: id
-                .as_deref()
-                .map_or_else(|| declared_name.clone(), portable_id),
+            portable_name: portable_name(id.as_deref(), &declared_name),
             name: self.name.unwrap_or(&declared_name).to_owned(),
             declared_name,
             type_name,
-            aliases: (self.aliases.iter())
-                .map(|&alias| alias.to_owned() + &name::arguments(type_name))
-                .collect::<Vec<_>>(),
-            group: self
-                .group
-                .iter()
-                .flat_map(|path| segments(path))
-                .collect::<Vec<_>>(),
+            aliases: self.aliases.iter().copied().map(with_arguments).collect(),
+            group: self.group.iter().copied().flat_map(segments).collect(),
             color: self.color,
-            description: lines.collect::<Vec<_>>().join("\n").trim().to_owned(),
+            description: join_doc_lines(self.description),
             id,
             tags: self.tags,
             hidden: self.hidden,

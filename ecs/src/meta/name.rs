@@ -1,6 +1,6 @@
 //! Readable names from [`std::any::type_name`].
 
-/// `game::Pair<game::Health, u8>` becomes `Pair<Health, u8>`.
+/// Drops the paths from a type's name: `game::Pair<game::Health, u8>` becomes `Pair<Health, u8>`.
 pub(crate) fn short_name(type_name: &str) -> String {
     match type_name.split_once("::{{closure}}") {
         Some((owner, rest)) if rest.split("::{{closure}}").all(str::is_empty) => {
@@ -10,7 +10,7 @@ pub(crate) fn short_name(type_name: &str) -> String {
     }
 }
 
-/// `pair<game::Health>` becomes `pair<Health>`.
+/// Drops the paths from the arguments of an id: `pair<game::Health>` becomes `pair<Health>`.
 pub(crate) fn portable_id(id: &str) -> String {
     let (own, arguments) = id.split_at(id.find('<').unwrap_or(id.len()));
     own.to_owned() + &shorten_paths(arguments, |_| true)
@@ -27,6 +27,7 @@ pub(super) fn arguments(type_name: &str) -> String {
     if !name.ends_with('>') {
         return String::new();
     }
+    // Go backwards to the `<` that matches the last `>`. The `>` of a `->` is no bracket.
     let mut depth = 0;
     for (at, c) in name.char_indices().rev() {
         match c {
@@ -39,6 +40,7 @@ pub(super) fn arguments(type_name: &str) -> String {
     String::new()
 }
 
+/// Cuts each path for which `should_shorten` is true down to its last segment.
 fn shorten_paths(type_name: &str, should_shorten: fn(&str) -> bool) -> String {
     let in_path = |c: char| c.is_alphanumeric() || matches!(c, '_' | ':' | '#' | '{' | '}');
     let mut name = String::new();
@@ -50,10 +52,11 @@ fn shorten_paths(type_name: &str, should_shorten: fn(&str) -> bool) -> String {
             _ => name.push_str(piece),
         }
     }
-    // Only some compilers print lifetimes and the prefix of raw identifiers.
-    ["'_, ", "<'_>", "'_ ", "r#"]
-        .iter()
-        .fold(name, |name, noise| name.replace(noise, ""))
+    // Drop lifetimes and the prefix of raw identifiers, as only some compilers print them.
+    for noise in ["'_, ", "<'_>", "'_ ", "r#"] {
+        name = name.replace(noise, "");
+    }
+    name
 }
 
 #[cfg(test)]

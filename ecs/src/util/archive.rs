@@ -4,9 +4,10 @@
 //! copied only when a frame that shares them has to differ. What is freed keeps its buffers for the next use.
 
 use super::bits::{BLOCK, Ones, all_indices, grow};
+use super::buffers::Buffers;
 use super::version::{Stamp, Version};
-use crate::util::buffers::Buffers;
 
+/// The id that stands for no region or no page. It is past the end of every list, so `get` finds nothing for it.
 const NONE: u32 = u32::MAX;
 
 /// Which frame of an archive is overwritten.
@@ -24,8 +25,9 @@ pub(crate) struct Recording {
 pub(crate) struct LiveTable<Occupied, Stamps> {
     /// No page from this one on has anything.
     pub pages: usize,
-    /// The pages of a region that may have anything.
+    /// A function that gives, for a region, a bit for each page that may have anything.
     pub occupied: Occupied,
+    /// A function that gives the [`Stamp`] of a page.
     pub stamp: Stamps,
 }
 
@@ -34,9 +36,13 @@ pub(crate) fn dense<Stamps>(
     pages: usize,
     stamp: Stamps,
 ) -> LiveTable<impl Fn(usize) -> u64 + Copy, Stamps> {
-    let occupied = move |region: usize| match pages.saturating_sub(region * BLOCK) {
-        BLOCK.. => !0,
-        len => (1 << len) - 1,
+    let occupied = move |region: usize| {
+        let pages_left = pages.saturating_sub(region * BLOCK);
+        if pages_left >= BLOCK {
+            !0
+        } else {
+            (1 << pages_left) - 1
+        }
     };
     LiveTable {
         pages,
@@ -45,10 +51,22 @@ pub(crate) fn dense<Stamps>(
     }
 }
 
+/// 64 neighbouring pages of a frame.
 #[derive(Clone, Copy)]
 struct Region {
+    /// The id of each page, or [`NONE`].
     pages: [u32; BLOCK],
+    /// A bit for each of `pages` that is not [`NONE`].
     occupied: u64,
+    /// How many frames list the region.
+    users: u32,
+}
+
+/// What the directory knows about the copy of one page.
+#[derive(Clone, Copy, Default)]
+struct ArchivedPage {
+    stamp: Stamp,
+    /// How many regions list the page.
     users: u32,
 }
 
@@ -58,13 +76,13 @@ const EMPTY: Region = Region {
     users: 0,
 };
 
-/// All of an archive but the content, so that this code is compiled once.
+/// An archive without the content of its pages. It is not generic, so this code is compiled once.
 #[derive(Default)]
 struct Directory {
+    /// For each frame, the ids of its regions.
     frames: Vec<Vec<u32>>,
     regions: Vec<Region>,
-    /// Each with its number of users.
-    pages: Vec<(Stamp, u32)>,
+    pages: Vec<ArchivedPage>,
     free_regions: Vec<u32>,
     free_pages: Vec<u32>,
 }
@@ -72,11 +90,10 @@ struct Directory {
 impl Directory {
     #[inline]
     fn region(&self, frame: usize, region: usize) -> &Region {
-        let id = self
-            .frames
+        self.frames
             .get(frame)
-            .and_then(|regions| regions.get(region));
-        id.and_then(|&id| self.regions.get(id as usize))
+            .and_then(|ids| ids.get(region))
+            .and_then(|&id| self.regions.get(id as usize))
             .unwrap_or(&EMPTY)
     }
 
@@ -84,7 +101,7 @@ impl Directory {
     fn stamp(&self, page: u32) -> Stamp {
         self.pages
             .get(page as usize)
-            .map_or(Stamp::default(), |&(stamp, _)| stamp)
+            .map_or(Stamp::default(), |page| page.stamp)
     }
 
     /// Makes `frame` equal to `base`.
@@ -93,9 +110,11 @@ impl Directory {
         if frame == base {
             return;
         }
-        // Freed from the last to the first, the pages are reused in their old order, which suits prefetching.
         let mut regions = std::mem::take(&mut self.frames[frame]);
-        regions.iter().rev().for_each(|&id| self.release_region(id));
+        // Free from the last to the first, so that the pages are reused in their old order, which suits prefetching.
+        for &id in regions.iter().rev() {
+            self.release_region(id);
+        }
         regions.clone_from(&self.frames[base]);
         for &id in regions.iter().filter(|&&id| id != NONE) {
             self.regions[id as usize].users += 1;
@@ -103,6 +122,7 @@ impl Directory {
         self.frames[frame] = regions;
     }
 
+    /// Takes one user from a region, and frees it if that was the last.
     fn release_region(&mut self, id: u32) {
         let Some(region) = self.regions.get_mut(id as usize) else {
             return;
@@ -110,29 +130,37 @@ impl Directory {
         region.users -= 1;
         if region.users == 0 {
             let pages = region.pages;
-            pages.iter().rev().for_each(|&page| self.release_page(page));
+            for &page in pages.iter().rev() {
+                self.release_page(page);
+            }
             self.free_regions.push(id);
         }
     }
 
+    /// Takes one user from a page, and frees it if that was the last.
     #[inline]
     fn release_page(&mut self, id: u32) {
-        if let Some((_, users)) = self.pages.get_mut(id as usize) {
-            *users -= 1;
-            if *users == 0 {
-                self.free_pages.push(id);
-            }
+        let Some(page) = self.pages.get_mut(id as usize) else {
+            return;
+        };
+        page.users -= 1;
+        if page.users == 0 {
+            self.free_pages.push(id);
         }
     }
 
-    /// Gives the frame a copy of the region that no other frame uses.
+    /// Gives the frame a copy of the region that no other frame uses, and returns its id.
     fn own_region(&mut self, frame: usize, region: usize) -> usize {
         grow(&mut self.frames[frame], region + 1, || NONE);
-        let (old, copy) = (self.frames[frame][region], *self.region(frame, region));
+        let old = self.frames[frame][region];
+        let copy = *self.region(frame, region);
         if copy.users == 1 {
             return old as usize;
         }
-        Ones(copy.occupied).for_each(|at| self.pages[copy.pages[at] as usize].1 += 1);
+        for at in Ones(copy.occupied) {
+            let page = copy.pages[at] as usize;
+            self.pages[page].users += 1;
+        }
         self.release_region(old);
         let id = self.free_regions.pop().unwrap_or(self.regions.len() as u32);
         grow(&mut self.regions, id as usize + 1, || EMPTY);
@@ -141,7 +169,8 @@ impl Directory {
         id as usize
     }
 
-    /// Takes a page out of an owned region. If `is_wanted`, one that no other region uses takes its place.
+    /// Takes a page out of an owned region. If `is_wanted`, a page that no other region uses takes its place, and
+    /// the result is that page's id.
     fn replace_page(&mut self, region: usize, at: usize, is_wanted: bool) -> Option<usize> {
         let old = std::mem::replace(&mut self.regions[region].pages[at], NONE);
         self.release_page(old);
@@ -151,7 +180,10 @@ impl Directory {
         }
         let id = self.free_pages.pop().unwrap_or(self.pages.len() as u32);
         grow(&mut self.pages, id as usize + 1, Default::default);
-        self.pages[id as usize] = (Stamp::whole(Version::NONE), 1);
+        self.pages[id as usize] = ArchivedPage {
+            stamp: Stamp::whole(Version::NONE),
+            users: 1,
+        };
         self.regions[region].pages[at] = id;
         self.regions[region].occupied |= 1 << at;
         Some(id as usize)
@@ -160,37 +192,30 @@ impl Directory {
 
 buffers!(Directory { frames, regions, pages, free_regions, free_pages } each { frames });
 
-/// `P` holds the copy of one page. A frame that was never recorded is empty.
+/// The frames of one table. `P` holds the copy of one page. A frame that was never recorded is empty.
 #[derive(Default)]
 pub(crate) struct Archive<P> {
     directory: Directory,
+    /// The content of each page, by its id in the directory.
     copies: Vec<P>,
 }
 
 impl<P: Default> Archive<P> {
     /// How many regions the frame and a table of `pages` pages span.
     pub fn regions(&self, frame: usize, pages: usize) -> usize {
-        self.directory
-            .frames
-            .get(frame)
-            .map_or(0, Vec::len)
-            .max(pages.div_ceil(BLOCK))
+        let recorded = self.directory.frames.get(frame).map_or(0, Vec::len);
+        recorded.max(pages.div_ceil(BLOCK))
     }
 
     /// No page of the frame is at this position or past it.
     pub fn end(&self, frame: usize) -> usize {
-        let end = |region| {
-            Some(
-                region * BLOCK
-                    + self
-                        .directory
-                        .region(frame, region)
-                        .occupied
-                        .checked_ilog2()? as usize
-                    + 1,
-            )
-        };
-        (0..self.regions(frame, 0)).rev().find_map(end).unwrap_or(0)
+        for region in (0..self.regions(frame, 0)).rev() {
+            let occupied = self.directory.region(frame, region).occupied;
+            if let Some(last) = occupied.checked_ilog2() {
+                return region * BLOCK + last as usize + 1;
+            }
+        }
+        0
     }
 
     /// The pages of a region in which the frame differs from the live table.
@@ -201,14 +226,16 @@ impl<P: Default> Archive<P> {
         region: usize,
         live: &LiveTable<impl Fn(usize) -> u64, impl Fn(usize) -> Stamp>,
     ) -> u64 {
-        let (held, occupied) = (
-            self.directory.region(frame, region),
-            (live.occupied)(region),
-        );
-        Ones(occupied).fold(held.occupied & !occupied, |differences, at| {
-            let differs = (live.stamp)(region * BLOCK + at) != self.directory.stamp(held.pages[at]);
-            differences | u64::from(differs) << at
-        })
+        let held = self.directory.region(frame, region);
+        let occupied = (live.occupied)(region);
+        // The pages that only the frame has differ in any case.
+        let mut differences = held.occupied & !occupied;
+        for at in Ones(occupied) {
+            let live_stamp = (live.stamp)(region * BLOCK + at);
+            let held_stamp = self.directory.stamp(held.pages[at]);
+            differences |= u64::from(live_stamp != held_stamp) << at;
+        }
+        differences
     }
 
     /// Makes a frame equal to the live table. `copy` fills the copy of each page that differs from the base's.
@@ -225,10 +252,8 @@ impl<P: Default> Archive<P> {
             if differences == 0 {
                 continue;
             }
-            let (owned, occupied) = (
-                self.directory.own_region(frame, region),
-                (live.occupied)(region),
-            );
+            let owned = self.directory.own_region(frame, region);
+            let occupied = (live.occupied)(region);
             for at in Ones(differences) {
                 let page = region * BLOCK + at;
                 let stamp = if occupied >> at & 1 == 1 {
@@ -238,39 +263,43 @@ impl<P: Default> Archive<P> {
                 };
                 if let Some(id) = self.directory.replace_page(owned, at, stamp.bits != 0) {
                     grow(&mut self.copies, id + 1, P::default);
-                    // The stamp comes last, so that a copy which has panicked is equal to no page.
                     copy(page, &mut self.copies[id]);
-                    self.directory.pages[id].0 = stamp;
+                    // Set the stamp last, so that a copy which has panicked is equal to no page.
+                    self.directory.pages[id].stamp = stamp;
                 }
             }
         }
     }
 
+    /// The stamp and the copy of a page, if the frame has it.
     #[inline]
     pub fn get(&self, frame: usize, page: usize) -> Option<(Stamp, &P)> {
         let id = self.directory.region(frame, page / BLOCK).pages[page % BLOCK];
-        Some((self.directory.stamp(id), self.copies.get(id as usize)?))
+        let copy = self.copies.get(id as usize)?;
+        Some((self.directory.stamp(id), copy))
     }
 
     /// The pages that a frame has, in ascending order.
     pub fn pages(&self, frame: usize) -> impl Iterator<Item = (usize, Stamp, &P)> {
-        let pages = move |region| (region, self.directory.region(frame, region).occupied);
-        all_indices((0..self.regions(frame, 0)).map(pages)).filter_map(move |page| {
+        let regions = 0..self.regions(frame, 0);
+        let with_pages = move |region| (region, self.directory.region(frame, region).occupied);
+        all_indices(regions.map(with_pages)).filter_map(move |page| {
             let (stamp, copy) = self.get(frame, page)?;
             Some((page, stamp, copy))
         })
     }
 
-    /// `own` gives the bytes that a copy has on the heap.
+    /// The bytes that the archive holds. `own` gives the bytes that a copy has on the heap.
     pub fn bytes(&self, own: impl Fn(&P) -> usize) -> usize {
         self.directory.bytes() + self.copies.bytes() + self.copies.iter().map(own).sum::<usize>()
     }
 }
 
-/// A frame's part of what is copied whole each time.
+/// Returns a frame's entry in a plain list, which grows as needed. This is for data that is copied whole into each
+/// frame rather than shared in pages.
 pub(crate) fn frame_mut<T: Default>(frames: &mut Vec<T>, frame: usize) -> &mut T {
-    while frames.len() <= frame {
-        frames.push(T::default());
+    if frames.len() <= frame {
+        frames.resize_with(frame + 1, T::default);
     }
     &mut frames[frame]
 }

@@ -16,8 +16,10 @@ pub(crate) type PanicPayload = Box<dyn Any + Send>;
 pub(crate) struct DeferredPanic(Option<Box<Vec<PanicPayload>>>);
 
 impl DeferredPanic {
+    /// Runs `user_code`, and keeps its panic for later.
     #[inline]
     pub fn catch(&mut self, user_code: impl FnOnce()) {
+        // The `Option` lets a closure that can run only once be passed as a `dyn FnMut`.
         let mut user_code = Some(user_code);
         self.catch_erased(&mut || {
             if let Some(user_code) = user_code.take() {
@@ -26,7 +28,8 @@ impl DeferredPanic {
         });
     }
 
-    /// A debug build compiles this once, and a release build inlines the call.
+    /// The part of [`catch`](Self::catch) that is not generic. A game's debug build compiles it once rather than for
+    /// each closure, and a release build inlines the call.
     #[inline]
     fn catch_erased(&mut self, user_code: &mut dyn FnMut()) {
         if let Err(payload) = catch_unwind(AssertUnwindSafe(user_code)) {
@@ -50,13 +53,15 @@ impl DeferredPanic {
         self.0.is_some()
     }
 
+    /// Returns the first panic, and drops the others.
     #[inline]
     pub fn into_first(self) -> Option<PanicPayload> {
         #[cold]
         fn first(payloads: Vec<PanicPayload>) -> Option<PanicPayload> {
             payloads.into_iter().next()
         }
-        first(*self.0?)
+        let payloads = self.0?;
+        first(*payloads)
     }
 
     /// Continues the first panic, if there was one.
@@ -75,7 +80,7 @@ pub(crate) fn message(payload: &PanicPayload) -> &str {
     formatted.or(literal).unwrap_or("no message")
 }
 
-/// Locks state that is consistent whenever user code runs, so poison means nothing.
+/// Locks a mutex and ignores poison. This is for state that is consistent whenever user code runs and could panic.
 #[inline]
 pub(crate) fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)

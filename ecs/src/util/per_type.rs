@@ -5,10 +5,13 @@ use std::hash::{Hash, Hasher};
 
 use once_cell::sync::OnceCell;
 
+/// How many children a node of a [`PerType`] has.
 const FAN_OUT: usize = 16;
+
+/// How many roots a [`PerManyTypes`] has.
 const ROOTS: usize = 128;
 
-/// The compiler folds this for a type that it knows.
+/// The hash of a `TypeId`. The compiler turns it into a constant for a type that it knows.
 #[inline(always)]
 pub(crate) fn hash_of(key: TypeId) -> u64 {
     let mut hasher = AlreadyHashed::default();
@@ -16,6 +19,8 @@ pub(crate) fn hash_of(key: TypeId) -> u64 {
     hasher.finish()
 }
 
+/// A map from types to values, for a `static`.
+///
 /// A `static` in a generic function is shared by all instantiations, so it has to be keyed by
 /// `TypeId`. This is a trie that only grows; the first type to ask sits at its root.
 pub struct PerType<V> {
@@ -23,7 +28,7 @@ pub struct PerType<V> {
     children: OnceCell<Box<[PerType<V>; FAN_OUT]>>,
 }
 
-/// For many types, most of which then sit at a root.
+/// A [`PerType`] for a `static` that many types share. It has many roots, so that most types sit at one.
 pub(crate) struct PerManyTypes<V>([PerType<V>; ROOTS]);
 
 impl<V> PerManyTypes<V> {
@@ -67,6 +72,7 @@ impl<V> PerType<V> {
 
     /// The value for `key`. `make` runs once, and must not use this map.
     pub(crate) fn get_or_init(&self, key: TypeId, make: &dyn Fn() -> V) -> &V {
+        // Each level uses the next few bits of the hash. The lowest ones chose the root in a `PerManyTypes`.
         let mut path = hash_of(key).rotate_right(ROOTS.ilog2());
         let mut node = self;
         loop {
@@ -74,8 +80,9 @@ impl<V> PerType<V> {
             if *held == key {
                 return value;
             }
-            let children = || Box::new([const { Self::new() }; FAN_OUT]);
-            node = &node.children.get_or_init(children)[path as usize % FAN_OUT];
+            let make_children = || Box::new([const { Self::new() }; FAN_OUT]);
+            let children = node.children.get_or_init(make_children);
+            node = &children[path as usize % FAN_OUT];
             path = path.rotate_right(FAN_OUT.ilog2());
         }
     }

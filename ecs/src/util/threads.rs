@@ -10,14 +10,16 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
+use smallvec::SmallVec;
+
 use super::panics::{PanicPayload, lock, unlocked};
 
-/// Many more ranges than threads, as the work may cluster in a few of them.
+/// How many ranges each thread's part is cut into. There are many, as the work may cluster in a few of them.
 const RANGES_PER_THREAD: usize = 32;
 
 /// The start of what is left of one thread's part, alone in its cache line.
 #[repr(align(64))]
-struct Next(AtomicUsize);
+struct PartCursor(AtomicUsize);
 
 /// Calls `work` with ranges that cover `0..len` once. A panic continues when all have returned.
 pub(crate) fn share(len: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
@@ -26,21 +28,27 @@ pub(crate) fn share(len: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
         return work(0..len);
     }
     let step = (len / (threads * RANGES_PER_THREAD)).max(1);
+    // Each thread has one part. The first few parts are longer by one, if `len` does not divide evenly.
     let start = |part: usize| len / threads * part + part.min(len % threads);
-    let parts = smallvec::SmallVec::<[Next; 8]>::from_iter(
-        (0..threads).map(|part| Next(start(part).into())),
-    );
+    let cursors: SmallVec<[PartCursor; 8]> = (0..threads)
+        .map(|part| PartCursor(AtomicUsize::new(start(part))))
+        .collect();
+    let finish_part = |part: usize| {
+        let end = start(part + 1);
+        loop {
+            let first = cursors[part].0.fetch_add(step, Relaxed);
+            if first >= end {
+                return;
+            }
+            work(first..end.min(first + step));
+        }
+    };
     let mut panics = Mutex::new(Vec::<PanicPayload>::new());
-    // Each thread begins with a part of its own, which may still be in its cache from last time.
     with_helpers(threads - 1, &|thread| {
+        // A thread begins with its own part, which may still be in its cache from last time, and then helps the others.
         let all_parts = || {
             for part in (thread..threads).chain(0..thread) {
-                let end = start(part + 1);
-                while let first = parts[part].0.fetch_add(step, Relaxed)
-                    && first < end
-                {
-                    work(first..end.min(first + step));
-                }
+                finish_part(part);
             }
         };
         if let Err(payload) = catch_unwind(AssertUnwindSafe(all_parts)) {
@@ -56,7 +64,7 @@ type Task<'a> = &'a (dyn Fn(usize) + Sync);
 
 /// Runs `task(0)`, and meanwhile offers `task(1)` up to `task(helpers)` to the pool.
 fn with_helpers(helpers: usize, task: Task<'_>) {
-    /// Withdraws the offer, which waits for the helpers that have taken it up.
+    /// The task that helpers may take up. Dropping the offer withdraws it, and waits for the helpers that have begun.
     struct Offer(Arc<RwLock<Option<Task<'static>>>>);
 
     impl Drop for Offer {

@@ -1,7 +1,8 @@
 //! Telling whether a page has been written since it was last copied or hashed.
 
-use once_cell::sync::OnceCell;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use once_cell::sync::OnceCell;
 
 use super::bits::cold_path;
 
@@ -21,7 +22,7 @@ impl Version {
     }
 }
 
-/// Stands for the content of a page. Without bits, there is no page.
+/// Identifies the content of a page. A stamp without bits means that there is no page.
 ///
 /// Losing a value needs no new version, as it changes the bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -32,7 +33,7 @@ pub(crate) struct Stamp {
 }
 
 impl Stamp {
-    /// For a page that has no presence bits.
+    /// The stamp of a page in a table that keeps no presence bits, so that every slot counts.
     pub fn whole(version: Version) -> Self {
         Self { version, bits: !0 }
     }
@@ -64,7 +65,7 @@ impl KeptVersions<'_> {
 }
 
 impl PageVersions {
-    /// Called before each write.
+    /// Clears a page's version. Call it before each write.
     #[inline(always)]
     pub fn mark_written(&self, page: usize) {
         if let Some(versions) = self.0.get() {
@@ -81,29 +82,29 @@ impl PageVersions {
     /// The version of one of `pages` pages, which becomes `now` if it has none.
     #[inline]
     pub fn of(&self, page: usize, pages: usize, now: Version) -> Version {
-        let versions = self
-            .0
-            .get_or_init(|| (0..pages).map(|_| AtomicU64::default()).collect());
+        let unversioned = || (0..pages).map(|_| AtomicU64::default()).collect();
+        let versions = self.0.get_or_init(unversioned);
         let Some(version) = versions.get(page) else {
             return now;
         };
-        match Version(version.load(Relaxed)) {
-            Version::NONE => {
-                version.store(now.0, Relaxed);
-                now
-            }
-            held => held,
+        let held = Version(version.load(Relaxed));
+        if held != Version::NONE {
+            return held;
         }
+        version.store(now.0, Relaxed);
+        now
     }
 
-    /// Called when the page has been overwritten with a copy that has this version.
+    /// Notes that the page has been overwritten with a copy that has this version.
     pub fn set(&mut self, page: usize, version: Version) {
-        if let Some(held) = self.0.get_mut().and_then(|versions| versions.get_mut(page)) {
+        if let Some(versions) = self.0.get_mut()
+            && let Some(held) = versions.get_mut(page)
+        {
             *held.get_mut() = version.0;
         }
     }
 
-    /// Called when the number of pages has changed.
+    /// Notes that the number of pages has changed.
     #[inline]
     pub fn resize(&mut self, pages: usize) {
         if let Some(versions) = self.0.get_mut() {

@@ -4,7 +4,7 @@
 /// few entities, and then a second loop costs more than it saves.
 const ASCENDING_SLOTS: u32 = 48;
 
-/// Shorter runs are not worth a loop of their own.
+/// A run from the first slot is worth a loop over fours only if it reaches this bit.
 const SHORT_RUN: u64 = 1 << 12;
 
 /// A block's slots, in the two parts that a walk visits in turn.
@@ -20,6 +20,7 @@ pub(crate) struct Fours {
 }
 
 impl Fours {
+    /// Whether a block's fours are visited before its other slots, rather than all in ascending order.
     #[inline(always)]
     const fn come_first(slots: u64) -> bool {
         slots >> ASCENDING_SLOTS != 0
@@ -30,14 +31,22 @@ impl Fours {
     pub const fn are_useful(slots: u64) -> bool {
         // Leaving out the lowest slot gives all blocks with one match the same answer at the first
         // test. Otherwise a walk over a rare component would mispredict for most of them.
-        slots & slots.wrapping_sub(1) >= SHORT_RUN
-            && (Self::come_first(slots) || slots & (slots + 1) == 0)
+        let without_lowest = slots & slots.wrapping_sub(1);
+        without_lowest >= SHORT_RUN && (Self::come_first(slots) || Self::is_one_run(slots))
+    }
+
+    /// Whether the slots are one unbroken run from the first. The block must not be full.
+    #[inline(always)]
+    const fn is_one_run(slots: u64) -> bool {
+        slots & (slots + 1) == 0
     }
 
     #[inline(always)]
     pub const fn of(slots: u64) -> Self {
-        let pairs = slots & slots >> 1;
-        let firsts = pairs & pairs >> 2 & 0x1111_1111_1111_1111;
+        const EVERY_FOURTH_SLOT: u64 = 0x1111_1111_1111_1111;
+        // A bit of `pairs` says that its slot and the next are both there.
+        let pairs = slots & (slots >> 1);
+        let firsts = pairs & (pairs >> 2) & EVERY_FOURTH_SLOT;
         Self {
             firsts,
             rest: slots ^ firsts.wrapping_mul(0b1111),
@@ -52,9 +61,13 @@ impl Fours {
             return [slots, 0];
         }
         let rest = Self::of(slots).rest;
-        match slots ^ rest {
-            fours if fours < rest & rest.wrapping_neg() => [slots, 0],
-            fours => [fours, rest],
+        let fours = slots ^ rest;
+        let lowest_of_rest = rest & rest.wrapping_neg();
+        // If all the fours lie below the other slots, ascending order takes them first anyway.
+        if fours < lowest_of_rest {
+            [slots, 0]
+        } else {
+            [fours, rest]
         }
     }
 }

@@ -1,5 +1,7 @@
 //! A growable set of numbers.
 
+use std::mem::take;
+
 use super::{BLOCK, Ones, all_indices, cold_path, grow, indices, locate};
 use crate::util::buffers::Buffers;
 
@@ -10,6 +12,7 @@ pub(crate) struct BitSet {
     summary: Vec<u64>,
 }
 
+// A derived `clone_from` would not reuse the buffers.
 impl Clone for BitSet {
     fn clone(&self) -> Self {
         Self {
@@ -24,8 +27,8 @@ impl Clone for BitSet {
     }
 }
 
-/// A bit for each of up to 64 words that is not zero. In a sparse set, a branch for each would be
-/// mispredicted.
+/// Returns a bit for each of up to 64 words, which is set if the word is not zero. It has no branches, as in a
+/// sparse set a branch for each word would be mispredicted.
 #[inline]
 fn non_zero(words: &[u64]) -> u64 {
     words
@@ -62,7 +65,8 @@ impl BitSet {
     pub fn insert(&mut self, index: usize) {
         let (word, bit) = locate(index);
         match self.words.get_mut(word) {
-            Some(held @ 1..) => *held |= bit,
+            // The summary already knows of a word that is not zero.
+            Some(held) if *held != 0 => *held |= bit,
             _ => {
                 cold_path();
                 self.insert_bits(word, bit)
@@ -70,7 +74,7 @@ impl BitSet {
         }
     }
 
-    /// A word that is not zero. Bits can be added to it, as the summaries know of it already.
+    /// Returns a word unless it is zero. The caller may add bits to it, as the summary knows of it already.
     #[inline(always)]
     pub fn occupied_word_mut(&mut self, word: usize) -> Option<&mut u64> {
         self.words.get_mut(word).filter(|bits| **bits != 0)
@@ -83,18 +87,21 @@ impl BitSet {
     }
 
     pub fn set(&mut self, index: usize, is_member: bool) {
-        match is_member {
-            true => self.insert(index),
-            false => self.remove(index),
+        if is_member {
+            self.insert(index);
+        } else {
+            self.remove(index);
         }
     }
 
     #[inline]
     pub fn insert_bits(&mut self, word: usize, bits: u64) {
+        if bits == 0 {
+            return;
+        }
         let (region, bit) = locate(word);
         match self.words.get_mut(word) {
-            _ if bits == 0 => {}
-            // No branch on what is held, as that may have to come from memory.
+            // Always set the summary bit. A branch on the old word might have to wait for that to come from memory.
             Some(held) => {
                 *held |= bits;
                 self.summary[region] |= bit;
@@ -103,6 +110,7 @@ impl BitSet {
         }
     }
 
+    /// Grows the set to hold a word past its end.
     #[cold]
     fn start_word(&mut self, word: usize, bits: u64) {
         let (region, bit) = locate(word);
@@ -146,7 +154,8 @@ impl BitSet {
     #[inline]
     pub fn regions_from(&self, first: usize) -> impl Iterator<Item = usize> {
         let chunks = self.summary.get(first..).unwrap_or_default().chunks(BLOCK);
-        all_indices(chunks.map(non_zero).enumerate()).map(move |offset| first + offset)
+        let offsets = all_indices(chunks.map(non_zero).enumerate());
+        offsets.map(move |offset| first + offset)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = usize> {
@@ -157,7 +166,7 @@ impl BitSet {
         self.drain(|_, _| {});
     }
 
-    /// Removes the members that are not in another set, which gives its words.
+    /// Removes the members that are not in another set. `wanted` gives that set's word at a position.
     pub fn keep(&mut self, wanted: impl Fn(usize) -> u64) {
         for region in 0..self.summary.len() {
             for word in indices(region, self.summary[region]) {
@@ -166,13 +175,15 @@ impl BitSet {
         }
     }
 
-    /// Shows each word that is not empty, with its position, and clears it.
+    /// Clears each word that is not empty, and calls `visit` with its position and the bits that it had.
     #[inline]
     pub fn drain(&mut self, mut visit: impl FnMut(usize, u64)) {
         for (chunk, summaries) in self.summary.chunks_mut(BLOCK).enumerate() {
             for at in Ones(non_zero(summaries)) {
-                for word in indices(chunk * BLOCK + at, std::mem::take(&mut summaries[at])) {
-                    visit(word, std::mem::take(&mut self.words[word]));
+                let region = chunk * BLOCK + at;
+                let summary = take(&mut summaries[at]);
+                for word in indices(region, summary) {
+                    visit(word, take(&mut self.words[word]));
                 }
             }
         }
@@ -197,9 +208,12 @@ impl BitSet {
 
     /// Lowers [`end`](Self::end) as far as it can go.
     pub fn trim(&mut self) {
-        let region = self.summary.iter().rposition(|&words| words != 0);
-        let end = |region: usize| region * BLOCK + self.summary[region].ilog2() as usize + 1;
-        self.words.truncate(region.map_or(0, end));
+        let last_region = self.summary.iter().rposition(|&words| words != 0);
+        let end = match last_region {
+            Some(region) => region * BLOCK + self.summary[region].ilog2() as usize + 1,
+            None => 0,
+        };
+        self.words.truncate(end);
         self.summary.truncate(self.words.len().div_ceil(BLOCK));
     }
 }
