@@ -5,7 +5,7 @@
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
-/// What has happened to a tracked value. Each is one bit of the byte that a slot has for these.
+/// What has happened to a tracked value. Each flag is one bit of a byte that is kept for each slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum ChangeFlag {
     /// Anything happened: a write, a gain or a loss.
@@ -15,7 +15,7 @@ pub(crate) enum ChangeFlag {
 }
 
 /// One of the types in this module.
-pub trait Access: sealed::Sealed + 'static {
+pub trait Access: sealed::SealedAccess + 'static {
     /// What a mutable row or look-up gives for one value.
     type Mut<'a, T: 'a>: Deref<Target = T>;
 
@@ -28,7 +28,7 @@ pub trait Access: sealed::Sealed + 'static {
     #[doc(hidden)]
     const IS_REPLACE_ONLY: bool;
 
-    /// `flags` is called only where a write must be marked.
+    /// Wraps one value. `flags` gives its change flags, and is called only if writes must be marked.
     #[doc(hidden)]
     fn one<'a, T>(value: &'a mut T, flags: impl FnOnce() -> &'a mut u8) -> Self::Mut<'a, T>;
 
@@ -100,6 +100,7 @@ impl Access for Tracked {
 }
 
 impl InPlace for Tracked {}
+
 #[diagnostic::do_not_recommend]
 impl Tracks for Tracked {}
 
@@ -180,8 +181,10 @@ impl<T: fmt::Debug> fmt::Debug for TrackedMut<'_, T> {
 }
 
 mod sealed {
-    pub trait Sealed {}
-    impl Sealed for super::Direct {}
-    impl Sealed for super::Tracked {}
-    impl<const IS_TRACKED: bool> Sealed for super::ReplaceOnly<IS_TRACKED> {}
+    /// Keeps other crates from implementing [`Access`](super::Access).
+    pub trait SealedAccess {}
+
+    impl SealedAccess for super::Direct {}
+    impl SealedAccess for super::Tracked {}
+    impl<const IS_TRACKED: bool> SealedAccess for super::ReplaceOnly<IS_TRACKED> {}
 }

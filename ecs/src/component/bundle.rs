@@ -28,15 +28,16 @@ use super::{Component, ComponentId, Value};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component or a bundle",
     label = "not a component or a bundle",
-    note = "add `#[derive(Component)]` to a single value, or `#[derive(Bundle)]` to a struct of components",
+    note = "add `#[derive(Component)]` to a single value, or `#[derive(Bundle)]` to a struct of \
+            components",
     note = "a tuple holds up to 16 components or bundles, and tuples can be nested"
 )]
 pub unsafe trait Bundle: Send + Sized + 'static {
-    /// How many components it has.
+    /// How many components the bundle has.
     #[doc(hidden)]
     const LEN: usize;
 
-    /// Whether a component can only be replaced, so that a unique index may have a say.
+    /// Whether any component is `replace_only`, in which case a unique index may refuse its value.
     #[doc(hidden)]
     const MAY_BE_REFUSED: bool;
 
@@ -44,24 +45,28 @@ pub unsafe trait Bundle: Send + Sized + 'static {
     #[doc(hidden)]
     const IS_SLOTTED: bool;
 
-    /// Whether a component requires another.
+    /// Whether any component requires another.
     #[doc(hidden)]
     const REQUIRES: bool;
 
+    /// Appends the id of each component.
     #[doc(hidden)]
     fn list(ids: &mut Vec<ComponentId>);
 
+    /// Calls `viewer` with each component.
     #[doc(hidden)]
     fn inspect(&self, viewer: Viewer<'_>);
 
+    /// Moves each component into `sink`.
     #[doc(hidden)]
     fn put(self, sink: &mut impl Sink);
 
+    /// Makes the bundle from the components that `source` gives.
     #[doc(hidden)]
     fn take(source: &mut impl Source) -> Self;
 }
 
-/// Is shown each of a bundle's components.
+/// A function that is shown each of a bundle's components.
 pub type Viewer<'a> = &'a mut dyn FnMut(ComponentId, &Value);
 
 /// Where a bundle's components go.
@@ -83,7 +88,8 @@ pub trait Source {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component or a bundle",
     label = "not a component or a bundle",
-    note = "add `#[derive(Component)]` to `{Self}`, or `#[derive(Bundle)]` if it is a struct of components",
+    note = "add `#[derive(Component)]` to `{Self}`, or `#[derive(Bundle)]` if it is a struct of \
+            components",
     note = "a tuple holds up to 16 components or bundles, and tuples can be nested"
 )]
 pub trait Shaped {
@@ -113,7 +119,7 @@ pub unsafe trait Shape<B> {
     fn take(source: &mut impl Source) -> B;
 }
 
-// SAFETY: its shape does all this.
+// SAFETY: everything is passed on to the type's `Shape`, which makes the same promises.
 unsafe impl<B: Shaped + Send + 'static> Bundle for B
 where
     B::__Shape: Shape<B>,
@@ -152,6 +158,7 @@ unsafe impl<T: Component> Shape<T> for One {
     const REQUIRES: bool = T::HAS_REQUIREMENTS;
 
     fn list(ids: &mut Vec<ComponentId>) {
+        // This is not generic, so a game compiles the look-up and the push once rather than for each component.
         #[inline(never)]
         fn push(ids: &mut Vec<ComponentId>, id: fn() -> ComponentId) {
             ids.push(id());
@@ -174,6 +181,7 @@ unsafe impl<T: Component> Shape<T> for One {
     }
 }
 
+/// Makes a tuple of bundles a bundle. Each element comes as a name for its type and one for its value.
 macro_rules! tuple_bundle {
     ($($B:ident $value:ident),*) => {
         #[diagnostic::do_not_recommend]

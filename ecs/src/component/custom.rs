@@ -6,7 +6,7 @@ use std::cell::UnsafeCell;
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::component::Component;
+use super::Component;
 use crate::meta::short_name;
 
 /// A container of your own for one component type, chosen with `#[component(storage = ...)]`.
@@ -75,7 +75,8 @@ pub trait Storage: Default + Send + Sync + 'static {
 /// reference gives the storage no view of the value.
 pub struct Stored<T> {
     value: UnsafeCell<T>,
-    /// Checked on each look-up, so that no value is ever handed out for two entities.
+    /// The pool and the index that the value belongs to. Both are checked on each look-up, so that no value is ever
+    /// handed out for two entities.
     owner: u64,
     index: u32,
 }
@@ -92,8 +93,9 @@ impl<T> Stored<T> {
 
 impl<T> fmt::Debug for Stored<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut stored = f.debug_struct("Stored");
-        stored.field("index", &self.index).finish_non_exhaustive()
+        f.debug_struct("Stored")
+            .field("index", &self.index)
+            .finish_non_exhaustive()
     }
 }
 
@@ -107,18 +109,25 @@ pub(crate) trait ErasedStorage: Send + Sync {
     /// `target` has room for a value of the stored type.
     unsafe fn take(&mut self, index: u32, target: *mut u8);
 
-    /// The result may be written through, and differs for each index.
+    /// The address of a value. It may be written through, and differs for each index.
     fn locate(&self, index: u32) -> *mut u8;
+
+    /// Removes a value and drops it.
     fn discard(&mut self, index: u32);
+
     fn bytes(&self) -> usize;
+
     fn shrink_to_fit(&mut self);
 }
 
+/// A user's storage, with a check that each value which it returns is the one that was asked for.
 struct Checked<S> {
     storage: S,
+    /// A number that no other storage in the process has.
     owner: u64,
 }
 
+/// Makes an empty `S` for a new pool.
 pub(super) fn erased<S: Storage>() -> Box<dyn ErasedStorage> {
     static NEXT_OWNER: AtomicU64 = AtomicU64::new(0);
     Box::new(Checked {
@@ -142,9 +151,10 @@ impl<S: Storage> Checked<S> {
 
 impl<S: Storage> ErasedStorage for Checked<S> {
     unsafe fn put(&mut self, index: u32, source: *const u8) {
+        // SAFETY: the caller gives the value up.
+        let value = unsafe { source.cast::<S::Component>().read() };
         let stored = Stored {
-            // SAFETY: the caller gives the value up.
-            value: UnsafeCell::new(unsafe { source.cast::<S::Component>().read() }),
+            value: UnsafeCell::new(value),
             owner: self.owner,
             index,
         };

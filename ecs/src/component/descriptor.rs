@@ -4,14 +4,15 @@ use std::any::Any;
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::copier::Typed;
-use super::{Component, Copier, Requirement, TagComponent, Value};
+use super::copier::TypedCopier;
+use super::{Component, Copier, HasDefault, Requirement, TagComponent, Value};
 use crate::entity::Entity;
 
 type MapEntities = dyn Fn(&mut Value, &mut dyn FnMut(Entity) -> Entity) + Send + Sync;
 type FirstRepeat = fn(&[&Value]) -> Option<usize>;
 type DebugFn = fn(&Value) -> Option<&dyn fmt::Debug>;
 
+/// The optional abilities and settings of one component type, in a form that untyped code can use.
 #[derive(Default)]
 pub(crate) struct ComponentVTable {
     /// Makes an exact copy, as a snapshot wants.
@@ -20,21 +21,21 @@ pub(crate) struct ComponentVTable {
     pub custom_copy: Option<Box<dyn Copier>>,
     /// Copying the bytes makes an exact copy, and there is nothing to drop. Unsafe code trusts this.
     pub(super) is_copy: bool,
-    /// It holds a relation's links, whose data is `Clone`.
+    /// The type holds a relation's links, whose data is `Clone`.
     pub has_cloneable_links: bool,
-    /// Copies of entities leave it out.
+    /// Copies of entities leave the type out.
     pub skips_copy: bool,
-    /// Shows each handle in a value to a function that may give another.
+    /// Replaces each handle in a value with the one that a function gives for it.
     pub map_entities: Option<Box<MapEntities>>,
-    /// Snapshots and saves leave it out.
+    /// Snapshots and saves leave the type out.
     pub is_transient: bool,
-    /// As a resource, it stays when a save that replaces the world lacks it.
+    /// A resource of this type stays when a save that replaces the world lacks it.
     pub is_kept_if_missing: bool,
-    /// As an event, it is dropped after this many frames.
+    /// An event of this type is dropped after this many frames.
     pub event_lifetime: Option<u32>,
-    /// A feature keeps it for itself, so it does not go with a copied or moved entity.
+    /// A feature keeps the type for itself, so it does not go with a copied or moved entity.
     pub is_internal: bool,
-    /// If the type is unique: which of some values is the first whose key an earlier one has.
+    /// For a type with a unique key, finds the first of some values whose key an earlier one has.
     pub first_repeat: Option<FirstRepeat>,
     pub debug: Option<DebugFn>,
     pub(super) requirements: Vec<Requirement>,
@@ -42,13 +43,14 @@ pub(crate) struct ComponentVTable {
 }
 
 impl ComponentVTable {
-    /// That of `T`, made anew. Unlike asking for the type's id, this is allowed in a `describe`.
+    /// Makes a new vtable for `T`. Unlike asking for the type's id, this is allowed in a `describe`.
     pub fn of<T: Component>() -> Self {
         let mut descriptor = Descriptor::new();
         T::describe(&mut descriptor);
         descriptor.vtable
     }
 
+    /// Takes the first attachment of type `A`.
     #[cfg(feature = "serde")]
     pub fn into_attachment<A: Any>(self) -> Option<Box<A>> {
         self.attachments
@@ -62,7 +64,7 @@ impl ComponentVTable {
     }
 }
 
-/// Attached to a type of which serde skips a field.
+/// The attachment which says that serde skips a field of the type.
 pub(crate) struct SkipsFields;
 
 /// Collects the abilities of `T`.
@@ -79,9 +81,19 @@ impl<T: Component> Descriptor<T> {
         }
     }
 
+    /// Has an entity that gains a `T` get an `R` too, unless it has one.
+    pub fn requires<R: Component>(&mut self, make: fn() -> R) {
+        self.vtable.requirements.push(Requirement::new(make));
+    }
+
+    /// As [`requires`](Self::requires), with the default value.
+    pub fn requires_default<R: Component + HasDefault>(&mut self) {
+        self.requires(R::default);
+    }
+
     /// Sets how values are copied from one entity to another.
     pub fn copy_with(&mut self, copy: fn(&T) -> T) {
-        self.vtable.custom_copy = Some(Box::new(Typed { copy, assign: None }));
+        self.vtable.custom_copy = Some(Box::new(TypedCopier { copy, assign: None }));
     }
 
     /// Has copies of entities leave the type out.
@@ -130,7 +142,7 @@ impl<T: Component> Descriptor<T> {
 
     /// Sets how exact copies are made. Values without a size or a destructor count as `Copy`.
     pub(crate) fn clone_with(&mut self, copy: fn(&T) -> T) {
-        self.vtable.clone = Some(Box::new(Typed { copy, assign: None }));
+        self.vtable.clone = Some(Box::new(TypedCopier { copy, assign: None }));
         self.vtable.is_copy = size_of::<T>() == 0 && !std::mem::needs_drop::<T>();
     }
 
@@ -145,7 +157,9 @@ impl<T: Component> Descriptor<T> {
 /// Method look-up prefers an inherent method whose bounds hold, and else falls back on
 /// [`Lacks`](probe::Lacks), whose methods do nothing.
 pub mod probe {
-    use super::{Component, Descriptor, Typed, fmt};
+    use std::fmt;
+
+    use super::{Component, Descriptor, TypedCopier};
 
     /// Asks about `T`.
     pub struct Probe<'a, T>(pub &'a mut Descriptor<T>);
@@ -153,7 +167,7 @@ pub mod probe {
     impl<T: Component + Clone> Probe<'_, T> {
         /// `T` is `Clone`.
         pub fn find_clone(self) {
-            self.0.vtable.clone = Some(Box::new(Typed {
+            self.0.vtable.clone = Some(Box::new(TypedCopier {
                 copy: T::clone,
                 assign: Some(T::clone_from),
             }));
@@ -176,18 +190,22 @@ pub mod probe {
 
     /// The answers for a type without the trait.
     pub trait Lacks: Sized {
-        /// Not `Clone`.
+        /// The type is not `Clone`.
         fn find_clone(self) {}
-        /// A relation that is not `Clone`.
+
+        /// The type is not `Copy`.
+        fn find_copy(self) {}
+
+        /// The relation is not `Clone`.
         fn find_link_clone(self) {}
 
-        /// A relation that is not `Copy`.
+        /// The relation is not `Copy`.
         fn find_link_copy(self) {}
-        /// Not `Copy`.
-        fn find_copy(self) {}
-        /// Not `Debug`.
+
+        /// The type is not `Debug`.
         fn find_debug(self) {}
-        /// Not `Serialize` and `Deserialize`, or the `serde` feature is off.
+
+        /// The type is not `Serialize` and `Deserialize`, or the `serde` feature is off.
         fn find_serde(self) {}
     }
 

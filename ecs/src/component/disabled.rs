@@ -1,8 +1,10 @@
 //! The tag that hides an entity from aspects.
 
+use std::any::TypeId;
+
 use super::access::Tracked;
 use super::probe::Probe;
-use super::{TagComponent, built_in_component};
+use super::{ComponentId, TagComponent, built_in_component};
 use crate::meta::built_in_meta;
 
 /// Makes an entity dormant: aspects, masks and reactive systems skip it, unless they name this tag.
@@ -41,6 +43,12 @@ built_in_component!(Disabled, Tracked, |descriptor| {
     #[cfg(feature = "serde")]
     descriptor.save_tag();
 });
+
+impl ComponentId {
+    pub(crate) fn is_disabled_tag(self) -> bool {
+        self.info().type_id == TypeId::of::<Disabled>()
+    }
+}
 
 impl TagComponent for Disabled {
     fn make_tag() -> Self {

@@ -1,7 +1,7 @@
 //! The process-wide registry of component types.
 
 use std::alloc::Layout;
-use std::any::{Any, TypeId};
+use std::any::TypeId;
 use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -10,16 +10,13 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::access::Access;
 use super::descriptor::ComponentVTable;
-use super::{Component, Requirement, StorageType};
+use super::{Component, Requirement, StorageType, Value};
 use crate::entity::Kind;
 use crate::error::{Error, ErrorKind, quoted_list};
 use crate::meta::TypeMeta;
 use crate::util::per_type::PerType;
 
-/// A component value whose type is known only at run time.
-pub(crate) type Value = dyn Any + Send + Sync;
-
-/// All that code without the type needs to know about it.
+/// All that untyped code needs to know about a component type.
 pub(crate) struct ComponentInfo {
     index: u32,
     pub(crate) type_id: TypeId,
@@ -34,7 +31,8 @@ pub(crate) struct ComponentInfo {
     pub(crate) vtable: ComponentVTable,
 }
 
-/// What the compiler knows of a component type. As constant data, it takes no time to compile.
+/// What the compiler knows of a component type. It is constant data, so a game compiles no code for each of its
+/// component types to fill in a [`ComponentInfo`].
 struct Blueprint {
     meta: fn() -> &'static TypeMeta,
     layout: Layout,
@@ -59,10 +57,13 @@ impl Blueprint {
     }
 
     fn info(&self, type_id: TypeId) -> ComponentInfo {
-        let (meta, vtable) = ((self.meta)(), (self.vtable)());
-        let kind = match vtable.is_transient || vtable.is_internal {
-            true => Kind::default(),
-            false => Kind::of_name(meta.portable_name()),
+        let meta = (self.meta)();
+        let vtable = (self.vtable)();
+        // Transient and internal components have no say in where an entity is placed.
+        let kind = if vtable.is_transient || vtable.is_internal {
+            Kind::default()
+        } else {
+            Kind::of_name(meta.portable_name())
         };
         ComponentInfo {
             index: next_index(),
@@ -78,14 +79,15 @@ impl Blueprint {
         }
     }
 
-    /// The type's own registry is only a shortcut. One table gives out all ids, so no type has two.
+    /// Finds or makes the type's id, and notes it in the type's own `registry`. That registry is only a shortcut:
+    /// one table gives out all ids, so no type has two.
     #[cold]
     #[inline(never)]
     fn look_up(&self, type_id: TypeId, registry: &PerType<ComponentId>) -> ComponentId {
         static ALL: PerType<ComponentInfo> = PerType::new();
-        *registry.get_or_init(type_id, &|| {
-            ComponentId(ALL.get_or_init(type_id, &|| self.info(type_id)))
-        })
+        let make_info = || self.info(type_id);
+        let find_id = || ComponentId(ALL.get_or_init(type_id, &make_info));
+        *registry.get_or_init(type_id, &find_id)
     }
 }
 
@@ -115,7 +117,8 @@ impl ComponentId {
     /// The id of `T`.
     #[inline]
     pub fn of<T: Component>() -> Self {
-        let (type_id, registry) = (TypeId::of::<T>(), T::registry());
+        let type_id = TypeId::of::<T>();
+        let registry = T::registry();
         match registry.at_root(type_id) {
             Some(&id) => id,
             None => const { &Blueprint::of::<T>() }.look_up(type_id, registry),
@@ -152,10 +155,7 @@ impl ComponentId {
         ids: impl Iterator<Item = Self>,
         remedy: &str,
     ) -> Result<(), Error> {
-        Self::refuse_copying_all(ids.collect::<Vec<_>>(), remedy)
-    }
-
-    fn refuse_copying_all(mut refused: Vec<Self>, remedy: &str) -> Result<(), Error> {
+        let mut refused: Vec<Self> = ids.collect();
         if refused.is_empty() {
             return Ok(());
         }
@@ -169,10 +169,6 @@ impl ComponentId {
         Err(Error::new(ErrorKind::NotCloneable, message))
     }
 
-    pub(crate) fn is_disabled_tag(self) -> bool {
-        self.0.type_id == TypeId::of::<super::Disabled>()
-    }
-
     /// The components that the type itself requires.
     #[inline]
     pub(crate) fn requirements(self) -> &'static [Requirement] {
@@ -183,7 +179,7 @@ impl ComponentId {
         self.0.vtable.is_internal
     }
 
-    /// A position in tables. It depends on the order of first use, so no result may depend on it.
+    /// The type's position in tables. It depends on the order of first use, so no result may depend on it.
     #[inline(always)]
     pub(crate) fn index(self) -> usize {
         self.0.index as usize

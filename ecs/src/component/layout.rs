@@ -1,6 +1,6 @@
 //! The list of a bundle's components.
 
-use std::any::TypeId;
+use std::any::{TypeId, type_name};
 
 use super::{Bundle, ComponentId, Requirement, Requirements};
 use crate::entity::Kind;
@@ -12,9 +12,10 @@ use crate::util::per_type::PerManyTypes;
 #[derive(Default)]
 pub struct BundleLayout {
     pub(crate) ids: Vec<ComponentId>,
-    /// What a new entity gets besides. Unsafe code never writes these, as they are not in `ids`.
+    /// The components that a new entity gets as well, because those in `ids` require them. Unsafe code never writes
+    /// these, as they are not in `ids`.
     pub(crate) required: Requirements,
-    /// That of `ids` and `required` together.
+    /// The kind of `ids` and `required` together.
     pub(crate) kind: Kind,
     /// The bundle type that has this layout, unless it was put together at run time. Spawning trusts it.
     bundle: Option<TypeId>,
@@ -27,7 +28,7 @@ impl BundleLayout {
     pub(crate) fn of<B: Bundle>() -> Result<&'static Self, Error> {
         match LAYOUTS.at_root(TypeId::of::<B>()) {
             Some(Ok(layout)) => Ok(layout),
-            _ => Self::cached(TypeId::of::<B>(), B::list, std::any::type_name::<B>()),
+            _ => Self::cached(TypeId::of::<B>(), B::list, type_name::<B>()),
         }
     }
 
@@ -68,26 +69,28 @@ impl BundleLayout {
         self.bundle
     }
 
+    /// Adds a component, and brings `required` and `kind` up to date.
     pub(crate) fn push(&mut self, id: ComponentId) {
         self.ids.push(id);
-        self.kind = self.kind.with(id.info().kind);
-        if !self.required.is_empty() || !id.requirements().is_empty() {
-            let direct = &mut self.ids.iter().flat_map(|id| id.requirements());
-            self.required = Requirement::missing(direct, &|id| self.ids.contains(&id));
-            let all = self
-                .ids
-                .iter()
-                .copied()
-                .chain(self.required.iter().map(|required| required.id()));
-            self.kind = all.fold(Kind::default(), |kind, id| kind.with(id.info().kind));
+        if self.required.is_empty() && id.requirements().is_empty() {
+            self.kind = self.kind.with(id.info().kind);
+            return;
         }
+        // The new component may add requirements or meet some, so work them all out again.
+        let mut direct = self.ids.iter().flat_map(|id| id.requirements());
+        self.required = Requirement::missing(&mut direct, &|id| self.ids.contains(&id));
+        let required_ids = self.required.iter().map(|required| required.id());
+        let all_ids = self.ids.iter().copied().chain(required_ids);
+        self.kind = all_ids.fold(Kind::default(), |kind, id| kind.with(id.info().kind));
     }
 }
 
 impl FromIterator<ComponentId> for BundleLayout {
     fn from_iter<I: IntoIterator<Item = ComponentId>>(ids: I) -> Self {
         let mut layout = Self::default();
-        ids.into_iter().for_each(|id| layout.push(id));
+        for id in ids {
+            layout.push(id);
+        }
         layout
     }
 }

@@ -11,6 +11,7 @@ mod layout;
 mod requirement;
 mod storage_type;
 mod traits;
+mod value;
 
 pub(crate) use access::ChangeFlag;
 pub use bundle::{Bundle, One, Shaped, Sink, Source, Viewer};
@@ -19,10 +20,12 @@ pub(crate) use custom::ErasedStorage;
 pub use custom::{Storage, Stored};
 #[cfg(feature = "serde")]
 pub(crate) use descriptor::ComponentVTable;
+#[cfg(feature = "inspector")]
+pub(crate) use descriptor::SkipsFields;
 pub use descriptor::{Descriptor, probe};
 pub use disabled::Disabled;
 pub use id::ComponentId;
-pub(crate) use id::{Key, Value};
+pub(crate) use id::Key;
 pub use layout::BundleLayout;
 pub use requirement::HasDefault;
 pub(crate) use requirement::{Requirement, Requirements};
@@ -30,6 +33,4 @@ pub use storage_type::StorageChoice;
 pub(crate) use storage_type::StorageType;
 pub(crate) use traits::built_in_component;
 pub use traits::{Component, Mut, TagComponent};
-
-#[cfg(feature = "inspector")]
-pub(crate) use descriptor::SkipsFields;
+pub(crate) use value::Value;

@@ -2,11 +2,12 @@
 
 use smallvec::SmallVec;
 
-use super::{Component, ComponentId, Descriptor, Value};
+use super::{Component, ComponentId, Value};
 
 /// A component that another requires, with the way to make one.
 pub(crate) struct Requirement {
-    /// A function, because types may require each other, and an id cannot be made while another is.
+    /// The id is looked up only when it is needed, because types may require each other, and no id can be made
+    /// while another is being made.
     id: fn() -> ComponentId,
     make: Box<dyn Fn() -> Box<Value> + Send + Sync>,
 }
@@ -14,6 +15,13 @@ pub(crate) struct Requirement {
 pub(crate) type Requirements = SmallVec<[&'static Requirement; 4]>;
 
 impl Requirement {
+    pub(super) fn new<R: Component>(make: fn() -> R) -> Self {
+        Self {
+            id: ComponentId::of::<R>,
+            make: Box::new(move || Box::new(make())),
+        }
+    }
+
     pub fn id(&self) -> ComponentId {
         (self.id)()
     }
@@ -23,8 +31,8 @@ impl Requirement {
         (self.make)()
     }
 
-    /// Those of `direct` that an entity lacks, and then what those require in turn. Of several for
-    /// one type, the first that is met counts.
+    /// Returns those requirements of `direct` that an entity lacks, followed by what those require in turn. If
+    /// several are for one type, the first that is found counts.
     pub fn missing(
         direct: &mut dyn Iterator<Item = &'static Self>,
         has: &dyn Fn(ComponentId) -> bool,
@@ -36,19 +44,22 @@ impl Requirement {
                 missing.push(requirement);
             }
         };
-        direct.for_each(|requirement| add(&mut missing, requirement));
+        for requirement in direct {
+            add(&mut missing, requirement);
+        }
+        // The list grows while this loop goes through it.
         let mut next = 0;
-        while let Some(id) = missing.get(next).map(|requirement| requirement.id()) {
-            id.requirements()
-                .iter()
-                .for_each(|requirement| add(&mut missing, requirement));
+        while next < missing.len() {
+            for requirement in missing[next].id().requirements() {
+                add(&mut missing, requirement);
+            }
             next += 1;
         }
         missing
     }
 }
 
-/// A required component that needs no expression.
+/// `Default`, with an error message for a required component that was given no value.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is required, but has no default value",
     label = "needs `Default`, or a value",
@@ -58,18 +69,3 @@ pub trait HasDefault: Default {}
 
 #[diagnostic::do_not_recommend]
 impl<T: Default> HasDefault for T {}
-
-impl<T: Component> Descriptor<T> {
-    /// Has an entity that gains a `T` get an `R` too, unless it has one.
-    pub fn requires<R: Component>(&mut self, make: fn() -> R) {
-        self.vtable.requirements.push(Requirement {
-            id: ComponentId::of::<R>,
-            make: Box::new(move || Box::new(make())),
-        });
-    }
-
-    /// As [`requires`](Self::requires), with the default value.
-    pub fn requires_default<R: Component + HasDefault>(&mut self) {
-        self.requires(R::default);
-    }
-}

@@ -13,6 +13,7 @@ pub(crate) enum StorageType {
     Paged,
     /// A page that holds only the values present, in slot order.
     Packed,
+    /// A [`Storage`] of the user's own, which this function makes.
     Custom(fn() -> Box<dyn custom::ErasedStorage>),
 }
 
@@ -39,9 +40,10 @@ impl<T: Component> StorageChoice<T> {
     }
 
     const fn unless_zero_sized(storage_type: StorageType) -> Self {
-        match size_of::<T>() {
-            0 => Self(StorageType::Bits, PhantomData),
-            _ => Self(storage_type, PhantomData),
+        if size_of::<T>() == 0 {
+            Self(StorageType::Bits, PhantomData)
+        } else {
+            Self(storage_type, PhantomData)
         }
     }
 

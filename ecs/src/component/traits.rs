@@ -1,11 +1,11 @@
 //! The traits that the derives for components implement.
 #![allow(unsafe_code)]
 
-use super::access;
-use super::{ComponentId, Descriptor, One, Shaped, StorageChoice};
+use std::ops::Deref;
+
+use super::{ComponentId, Descriptor, One, Shaped, StorageChoice, access};
 use crate::meta::Meta;
 use crate::util::per_type::PerType;
-use std::ops::Deref;
 
 /// Data that an entity can have, or the world itself as a resource. Derive it.
 ///
@@ -86,7 +86,7 @@ pub trait TagComponent: Component {
 /// What mutable access to a `T` yields: `&mut T`, unless its [`Component::Access`] says otherwise.
 pub type Mut<'a, T> = <<T as Component>::Access as access::Access>::Mut<'a, T>;
 
-/// Implements [`Component`] for a type of the library's own. This crate is built without the derives.
+/// Implements [`Component`] for a type of the library's own, as the derive does for a user's type.
 macro_rules! built_in_component {
     (
         $Type:ident $(<$P:ident: $Bound:ident $(+ $More:ident)*>)?,
@@ -95,20 +95,21 @@ macro_rules! built_in_component {
         |$descriptor:ident| $describe:block
     ) => {
         const _: () = {
+            use $crate::component::{ComponentId, Descriptor, StorageChoice};
+            use $crate::util::per_type::PerType;
+
             #[diagnostic::do_not_recommend]
             impl$(<$P: $Bound $(+ $More)*>)? $crate::component::Shaped for $Type$(<$P>)? {
                 type __Shape = $crate::component::One;
             }
-
-            use $crate::component::{ComponentId, Descriptor, StorageChoice};
-            use $crate::util::per_type::PerType;
 
             #[allow(unsafe_code)]
             #[diagnostic::do_not_recommend]
             // SAFETY: `registry` only returns a `static`.
             unsafe impl$(<$P: $Bound $(+ $More)*>)? $crate::component::Component for $Type$(<$P>)? {
                 type Access = $Access;
-                type ToWriteAddBound_Access_eq_Direct<'a> = <$Access as $crate::component::access::Access>::Mut<'a, Self>;
+                type ToWriteAddBound_Access_eq_Direct<'a> =
+                    <$Access as $crate::component::access::Access>::Mut<'a, Self>;
                 const STORAGE: StorageChoice<Self> = StorageChoice::PAGED;
                 $(const IS_TRANSIENT: bool = $is_transient;)?
 

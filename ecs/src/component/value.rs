@@ -1,0 +1,6 @@
+//! Component values without their type.
+
+use std::any::Any;
+
+/// A component value whose type is known only at run time.
+pub(crate) type Value = dyn Any + Send + Sync;
