@@ -11,6 +11,7 @@ pub struct MaskBuilder {
     inc: Vec<ComponentId>,
     exc: Vec<ComponentId>,
     any: Vec<ComponentId>,
+    /// The masks to combine, each with its order.
     parts: Vec<(i32, Mask)>,
     includes_disabled: bool,
     targets: Vec<TargetFilter>,
@@ -106,27 +107,33 @@ impl MaskBuilder {
             mask = overridden_by(mask, part);
         }
         mask = overridden_by(mask, own);
+
         mask.any.retain(|set| !set.is_empty());
-        mask.any.iter_mut().for_each(make_canonical);
+        for set in &mut mask.any {
+            make_canonical(set);
+        }
         make_canonical(&mut mask.any);
         make_canonical(&mut mask.inc);
         make_canonical(&mut mask.exc);
-        match mask.includes_disabled || mask.names_disabled_tag() {
-            true => Ok(mask.including_disabled()),
-            false => Ok(mask),
+        if mask.includes_disabled || mask.names_disabled_tag() {
+            mask = mask.including_disabled();
         }
+        Ok(mask)
     }
 }
 
-fn overridden_by(mut mask: Mask, mut later: Mask) -> Mask {
-    for wanted in mask.any.iter_mut().chain(Some(&mut mask.inc)) {
-        wanted.retain(|id| !later.exc.contains(id));
+/// Adds the conditions of `later` to `mask`, and drops those of `mask` that contradict them.
+fn overridden_by(mut mask: Mask, later: Mask) -> Mask {
+    mask.inc.retain(|id| !later.exc.contains(id));
+    for set in &mut mask.any {
+        set.retain(|id| !later.exc.contains(id));
     }
     let named = later.components();
     mask.exc.retain(|id| !named.contains(id));
-    mask.inc.append(&mut later.inc);
-    mask.exc.append(&mut later.exc);
-    mask.any.append(&mut later.any);
+
+    mask.inc.extend(later.inc);
+    mask.exc.extend(later.exc);
+    mask.any.extend(later.any);
     for filter in later.targets {
         if !mask.targets.contains(&filter) {
             mask.targets.push(filter);
@@ -136,7 +143,8 @@ fn overridden_by(mut mask: Mask, mut later: Mask) -> Mask {
     mask
 }
 
+/// Sorts a set and drops its repeats, so that masks with the same conditions are equal.
 fn make_canonical<T: Ord>(set: &mut Vec<T>) {
-    set.sort_by(T::cmp);
+    set.sort();
     set.dedup();
 }

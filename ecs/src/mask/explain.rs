@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use super::Mask;
 use super::matching::changed_in_any;
+use super::{ChangeFilter, Mask};
 use crate::component::{ChangeFlag, ComponentId};
-use crate::entity::Entity;
+use crate::entity::{Entity, Slot};
 use crate::error::quoted_list;
 use crate::storage::Presence;
 
@@ -59,16 +59,17 @@ impl fmt::Display for Mismatch {
 }
 
 impl Mask {
+    /// Lists the conditions that the entity fails.
     pub(crate) fn explain(&self, store: Presence<'_>, entity: Entity) -> Vec<Mismatch> {
         let Some(slot) = store.entities().slot_of(entity) else {
             return vec![Mismatch::NotAlive];
         };
         let has = |id: &ComponentId| store.table(*id).contains(slot);
         let mut reasons = Vec::new();
-        let disabled = self.skipped_entities(store);
-        if disabled.is_some_and(|disabled| disabled.contains(slot))
-            && !self.exc.iter().any(|id| id.is_disabled_tag())
-        {
+        let skipped = self.skipped_entities(store);
+        let is_skipped = skipped.is_some_and(|disabled| disabled.contains(slot));
+        // If the mask excludes `Disabled` by name, the loop over `exc` reports it.
+        if is_skipped && !self.excludes_disabled_tag() {
             reasons.push(Mismatch::Disabled);
         }
         for id in &self.inc {
@@ -86,21 +87,14 @@ impl Mask {
                 reasons.push(Mismatch::LacksAll(set.clone()));
             }
         }
-        let (block, bit) = slot.locate();
         for set in self.change_sets() {
-            reasons.push(match set {
-                [filter] if filter.any_of.is_none() => match filter.flag {
-                    _ if filter.slots(store).word(block) & bit != 0 => continue,
-                    ChangeFlag::Added => Mismatch::NotAdded(filter.id),
-                    ChangeFlag::Changed => Mismatch::NotChanged(filter.id),
-                    ChangeFlag::Removed => Mismatch::NotRemoved(filter.id),
-                },
-                _ if changed_in_any(set, store, block) & bit != 0 => continue,
-                _ => Mismatch::NoneChanged(set.iter().map(|filter| filter.id).collect::<Vec<_>>()),
-            });
+            if let Some(reason) = missing_change(set, store, slot) {
+                reasons.push(reason);
+            }
         }
         for filter in &self.targets {
-            if let Some(target) = filter.finder()(store, entity) {
+            let find_target = filter.finder();
+            if let Some(target) = find_target(store, entity) {
                 for why in filter.mask.explain(store, target) {
                     reasons.push(Mismatch::Target(filter.relation, Box::new(why)));
                 }
@@ -108,4 +102,26 @@ impl Mask {
         }
         reasons
     }
+}
+
+/// Says why a slot meets none of the conditions in one of [`Mask::change_sets`], or returns `None` if it meets one.
+fn missing_change(set: &[ChangeFilter], store: Presence<'_>, slot: Slot) -> Option<Mismatch> {
+    let (block, bit) = slot.locate();
+    if let [filter] = set
+        && filter.any_of.is_none()
+    {
+        if filter.slots(store).word(block) & bit != 0 {
+            return None;
+        }
+        return Some(match filter.flag {
+            ChangeFlag::Added => Mismatch::NotAdded(filter.id),
+            ChangeFlag::Changed => Mismatch::NotChanged(filter.id),
+            ChangeFlag::Removed => Mismatch::NotRemoved(filter.id),
+        });
+    }
+    if changed_in_any(set, store, block) & bit != 0 {
+        return None;
+    }
+    let ids = set.iter().map(|filter| filter.id).collect();
+    Some(Mismatch::NoneChanged(ids))
 }

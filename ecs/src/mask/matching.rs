@@ -1,11 +1,14 @@
 //! Which blocks, and which slots in them, a mask matches. This reads only presence bits.
+//!
+//! The terms of a walk check some conditions themselves, and the mask then skips those. A `skipped` word has one bit
+//! for each condition that can be skipped: first those of `inc`, then those of `exc`, then those on targets.
 
 use std::ops::ControlFlow;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{ChangeFilter, Mask, Scan};
+use super::{ChangeFilter, Mask, TargetFilter};
 use crate::component::ComponentId;
-use crate::entity::{Entity, Slot};
+use crate::entity::Entity;
 use crate::progress::UnseenChanges;
 use crate::storage::{PageTable, Presence};
 use crate::util::bits::{BLOCK, BitSet, below};
@@ -14,6 +17,7 @@ use crate::util::bits::{BLOCK, BitSet, below};
 pub(super) type Match = (usize, u64);
 
 impl ChangeFilter {
+    /// The slots with a change of this kind that the system has not seen yet.
     pub(super) fn slots<'w>(&self, store: Presence<'w>) -> &'w BitSet {
         static NONE: BitSet = BitSet::new();
         let unseen = store.progress().get::<UnseenChanges>(self.unseen);
@@ -21,6 +25,7 @@ impl ChangeFilter {
     }
 }
 
+/// Keeps, in each block, only the slots that `wanted` gives for that block.
 #[inline(always)]
 fn keep(matches: &mut [Match], wanted: impl Fn(usize) -> u64) {
     for (block, slots) in matches {
@@ -28,15 +33,19 @@ fn keep(matches: &mut [Match], wanted: impl Fn(usize) -> u64) {
     }
 }
 
-/// So many conditions have a bit. The last bit is left for [`Mask::spare_bits`].
+/// How many conditions can have a bit in a `skipped` word. The last bit is left for [`Mask::spare_bits`].
 const MOST_SKIPPED: usize = BLOCK - 1;
 
+/// The bit of the condition at `position`. It is zero if there is no such condition, or if that has no bit.
 fn bit_at(position: Option<usize>) -> u64 {
-    position
-        .filter(|&position| position < MOST_SKIPPED)
-        .map_or(0, |position| 1 << position)
+    match position {
+        Some(position) if position < MOST_SKIPPED => 1 << position,
+        _ => 0,
+    }
 }
 
+/// The slots of a block in which any component of an `AnyChanged` set has changed.
+///
 /// Losing a component sets its flag too, so an entity must still have the one that has changed.
 #[inline(never)]
 pub(super) fn changed_in_any(set: &[ChangeFilter], store: Presence<'_>, block: usize) -> u64 {
@@ -50,7 +59,7 @@ impl Mask {
     /// Clears the slots that fail a condition, apart from those whose bits are set in `skipped`.
     #[inline(always)]
     pub(super) fn narrow(&self, store: Presence<'_>, matches: &mut [Match], skipped: u64) {
-        // Pools only have bits for living entities.
+        // Pools only have bits for living entities, so any `inc` condition already keeps the others out.
         if self.inc.is_empty() {
             keep(matches, |block| store.entities().alive().word(block));
         }
@@ -69,20 +78,24 @@ impl Mask {
         }
         for set in &self.any {
             keep(matches, |block| {
-                set.iter()
-                    .fold(0, |union, &id| union | store.table(id).bits(block))
+                let mut union = 0;
+                for &id in set {
+                    union |= store.table(id).bits(block);
+                }
+                union
             });
         }
         if let Some(disabled) = self.skipped_entities(store) {
             keep(matches, |block| !disabled.bits(block));
         }
         for set in self.change_sets() {
-            match set {
-                [filter @ ChangeFilter { any_of: None, .. }] => {
-                    let slots = filter.slots(store);
-                    keep(matches, |block| slots.word(block));
-                }
-                _ => keep(matches, |block| changed_in_any(set, store, block)),
+            if let [filter] = set
+                && filter.any_of.is_none()
+            {
+                let slots = filter.slots(store);
+                keep(matches, |block| slots.word(block));
+            } else {
+                keep(matches, |block| changed_in_any(set, store, block));
             }
         }
         for (position, filter) in (self.inc.len() + self.exc.len()..).zip(&self.targets) {
@@ -98,59 +111,51 @@ impl Mask {
         store.disabled().filter(|_| !self.includes_disabled)
     }
 
-    /// An entity must meet one condition of each.
+    /// The conditions on changes, in sets of alternatives. An entity must meet one condition of each set.
     #[inline(always)]
     pub(super) fn change_sets(&self) -> impl Iterator<Item = &[ChangeFilter]> {
         self.changes
             .chunk_by(|a, b| a.any_of.is_some() && a.any_of == b.any_of)
     }
 
-    /// What stands for the condition among those that a scan skips. Only the first 63 can be.
+    /// The bit of an `inc` condition in a `skipped` word, or zero if it has none.
     pub(crate) fn bit_of_inc(&self, id: ComponentId) -> u64 {
         bit_at(self.inc.iter().position(|&inc| inc == id))
     }
 
-    /// As [`bit_of_inc`](Self::bit_of_inc). These come after those.
+    /// The bit of an `exc` condition in a `skipped` word, or zero if it has none.
     pub(crate) fn bit_of_exc(&self, id: ComponentId) -> u64 {
-        bit_at(
-            self.exc
-                .iter()
-                .position(|&exc| exc == id)
-                .map(|at| self.inc.len() + at),
-        )
+        let position = self.exc.iter().position(|&exc| exc == id);
+        bit_at(position.map(|position| self.inc.len() + position))
     }
 
-    /// As [`bit_of_exc`](Self::bit_of_exc). These come after those.
+    /// The bit of a condition on a target in a `skipped` word, or zero if it has none.
     pub(crate) fn bit_of_target(&self, relation: ComponentId, mask: &Self) -> u64 {
-        let at = self
-            .targets
-            .iter()
-            .position(|filter| filter.relation == relation && filter.mask == *mask);
-        bit_at(at.map(|at| self.inc.len() + self.exc.len() + at))
+        let is_wanted = |filter: &TargetFilter| filter.relation == relation && filter.mask == *mask;
+        let position = self.targets.iter().position(is_wanted);
+        bit_at(position.map(|position| self.inc.len() + self.exc.len() + position))
     }
 
-    /// One block of a [`Scan`].
+    /// The slots of one block that meet every condition, apart from those whose bits are set in `skipped`.
     #[inline(never)]
     pub(crate) fn slots(&self, store: Presence<'_>, block: usize, skipped: u64) -> u64 {
         let mut only = [(block, !0)];
         self.narrow(store, &mut only, skipped);
-        only[0].1
+        let [(_, slots)] = only;
+        slots
     }
 
     #[inline]
     pub(crate) fn matches(&self, store: Presence<'_>, entity: Entity) -> bool {
-        let slot = store.entities().slot_of(entity).map(Slot::locate);
-        slot.is_some_and(|(block, bit)| self.slots(store, block, 0) & bit != 0)
+        let Some(slot) = store.entities().slot_of(entity) else {
+            return false;
+        };
+        let (block, bit) = slot.locate();
+        self.slots(store, block, 0) & bit != 0
     }
 
-    pub(crate) fn count(&self, store: Presence<'_>) -> usize {
-        let mut count = 0;
-        Scan::new(store, self, 0).for_each(|_, slots| count += slots.count_ones() as usize);
-        count
-    }
-
-    /// Shows `visit` each region from that of block `from` on, with those of its blocks that may
-    /// match, until it breaks. A region is the 64 blocks under one summary word.
+    /// Calls `visit` with each region and those of its blocks that may match, from block `from` on, until `visit`
+    /// breaks. A region is the 64 blocks under one summary word.
     #[inline(always)]
     pub(super) fn each_region(
         &self,
@@ -158,79 +163,65 @@ impl Mask {
         from: usize,
         mut visit: impl FnMut(usize, u64) -> ControlFlow<()>,
     ) {
-        #[inline(always)]
-        fn each(
-            from: usize,
-            mut regions: impl Iterator<Item = usize>,
-            summary: impl Fn(usize) -> u64,
-            visit: &mut impl FnMut(usize, u64) -> ControlFlow<()>,
-        ) {
-            _ = regions.try_for_each(
-                #[inline(always)]
-                |region| {
-                    let mut candidates = summary(region);
-                    if candidates != 0 && region == from / BLOCK {
-                        candidates &= !below(from % BLOCK);
-                    }
-                    match candidates {
-                        0 => ControlFlow::Continue(()),
-                        _ => visit(region, candidates),
-                    }
-                },
-            );
-        }
-        let of = |id: &ComponentId, region| store.table(*id).summary(region);
-        match (self.changes.first(), &self.inc[..]) {
-            (
-                Some(ChangeFilter {
-                    any_of: Some(_), ..
-                }),
-                _,
-            ) => {
+        let first_region = from / BLOCK;
+        let region_count = || store.entities().alive().end().div_ceil(BLOCK);
+        let summary_of = |id: ComponentId, region| store.table(id).summary(region);
+        match (self.changes.first(), self.inc.as_slice()) {
+            // `changes` is sorted, so all of them are `AnyChanged`. A block may match if it has any of these changes.
+            (Some(filter), _) if filter.any_of.is_some() => {
                 let summary = |region| {
-                    self.changes.iter().fold(0, |union, filter| {
-                        union | filter.slots(store).summary(region)
-                    })
+                    let mut blocks = 0;
+                    for filter in &self.changes {
+                        blocks |= filter.slots(store).summary(region);
+                    }
+                    blocks
                 };
-                let end = store.entities().alive().end().div_ceil(BLOCK);
-                each(from, from / BLOCK..end, summary, &mut visit);
+                visit_regions(from, first_region..region_count(), summary, &mut visit);
             }
+            // Every match has this change, so only the blocks that have it are looked at.
             (Some(filter), _) => {
                 let slots = filter.slots(store);
-                let regions = slots.regions_from(from / BLOCK);
-                each(from, regions, |region| slots.summary(region), &mut visit);
+                let regions = slots.regions_from(first_region);
+                visit_regions(from, regions, |region| slots.summary(region), &mut visit);
             }
+            // No component is required. A block needs a living entity, and a component of each `any` set.
             (None, []) => {
                 let summary = |region| {
-                    let of_any =
-                        |set: &Vec<_>| set.iter().fold(0, |union, id| union | of(id, region));
-                    let alive = store.entities().alive().summary(region);
-                    self.any
-                        .iter()
-                        .map(of_any)
-                        .fold(alive, |all, set| all & set)
+                    let mut blocks = store.entities().alive().summary(region);
+                    for set in &self.any {
+                        let mut with_any = 0;
+                        for &id in set {
+                            with_any |= summary_of(id, region);
+                        }
+                        blocks &= with_any;
+                    }
+                    blocks
                 };
-                let end = store.entities().alive().end().div_ceil(BLOCK);
-                each(from, from / BLOCK..end, summary, &mut visit);
+                visit_regions(from, first_region..region_count(), summary, &mut visit);
             }
+            // A block needs every required component. The tables of the first two are found once, and those of the
+            // others only for a region that both of these have. A single component serves as both.
             (None, [first, others @ ..]) => {
                 let (second, others) = others.split_first().unwrap_or((first, &[]));
-                let (first, second) = (store.table(*first), store.table(*second));
-                let (first, second) = (first.summaries(), second.summaries());
-                let summary = |region: usize| match first[region].load(Relaxed)
-                    & second[region].load(Relaxed)
-                {
-                    0 => 0,
-                    both => others.iter().fold(both, |all, id| all & of(id, region)),
+                let first = store.table(*first).summaries();
+                let second = store.table(*second).summaries();
+                let summary = |region: usize| {
+                    let mut blocks = first[region].load(Relaxed) & second[region].load(Relaxed);
+                    if blocks == 0 {
+                        return 0;
+                    }
+                    for &id in others {
+                        blocks &= summary_of(id, region);
+                    }
+                    blocks
                 };
-                let end = store.entities().alive().end().div_ceil(BLOCK);
-                let end = end.min(first.len()).min(second.len());
-                each(from, from / BLOCK..end, summary, &mut visit);
+                let end = region_count().min(first.len()).min(second.len());
+                visit_regions(from, first_region..end, summary, &mut visit);
             }
         }
     }
 
-    /// The first region from that of block `from` on with blocks that may match, and those blocks.
+    /// The first region with blocks that may match, from block `from` on, together with those blocks.
     /// If there is none, it is a region past the end.
     #[inline(never)]
     pub(super) fn next_region(&self, store: Presence<'_>, from: usize) -> (usize, u64) {
@@ -242,9 +233,11 @@ impl Mask {
         found
     }
 
-    /// The bits that stand for no condition. A term with a pool sets them along with the bit of its own
-    /// condition. So all bits are set just if the terms check the whole mask, apart from `Disabled`, and a
-    /// walk need not load the mask to find that out.
+    /// The bits of a `skipped` word that stand for no condition.
+    ///
+    /// A term with a pool sets them along with the bit of its own condition. So the word has all its bits set
+    /// exactly if the terms check the whole mask, apart from `Disabled`, and a walk need not load the mask to find
+    /// that out.
     ///
     /// There are none if some condition has no bit, or if there is no `inc` to keep dead entities out.
     pub(crate) fn spare_bits(&self) -> u64 {
@@ -259,4 +252,29 @@ impl Mask {
             0
         }
     }
+}
+
+/// The loop of [`Mask::each_region`]. `summary` gives the blocks of a region that may match. Those before block
+/// `from` are left out, and a region without any is not visited.
+#[inline(always)]
+fn visit_regions(
+    from: usize,
+    mut regions: impl Iterator<Item = usize>,
+    summary: impl Fn(usize) -> u64,
+    visit: &mut impl FnMut(usize, u64) -> ControlFlow<()>,
+) {
+    // The result only says whether `visit` broke off, which no caller needs to be told.
+    let _ = regions.try_for_each(
+        #[inline(always)]
+        |region| {
+            let mut candidates = summary(region);
+            if candidates != 0 && region == from / BLOCK {
+                candidates &= !below(from % BLOCK);
+            }
+            if candidates == 0 {
+                return ControlFlow::Continue(());
+            }
+            visit(region, candidates)
+        },
+    );
 }

@@ -14,7 +14,7 @@ use once_cell::sync::OnceCell;
 pub use builder::MaskBuilder;
 pub use explain::Mismatch;
 pub(crate) use scan::{Batch, Blocks, Scan};
-pub(crate) use target::{FindTarget, TargetFilter};
+pub(crate) use target::FindTarget;
 
 use crate::component::{ChangeFlag, ComponentId, Disabled};
 use crate::error::or_panic;
@@ -24,8 +24,7 @@ use crate::progress::ProgressId;
 /// A filter: components that an entity must have, must lack, and must have one of.
 ///
 /// A mask belongs to no world. Two that state the same conditions are equal, in whatever order they
-/// were given. The default mask matches every entity
-/// that is not [`Disabled`](crate::Disabled).
+/// were given. The default mask matches every entity that is not [`Disabled`](crate::Disabled).
 ///
 /// ```
 /// # use ecs::prelude::*;
@@ -45,11 +44,11 @@ pub struct Mask {
     inc: Vec<ComponentId>,
     exc: Vec<ComponentId>,
     any: Vec<Vec<ComponentId>>,
-    /// It names `Disabled`, other than to exclude it.
+    /// Whether disabled entities can match, because the mask names `Disabled` other than to exclude it.
     includes_disabled: bool,
-    /// Only the copy that belongs to one system has these. They are sorted by `any_of`.
+    /// The conditions on changes, sorted by `any_of`. Only the copy of a mask that belongs to one system has any.
     pub(crate) changes: Vec<ChangeFilter>,
-    /// Only the mask of an aspect has these.
+    /// The conditions on the entity's targets. Only the mask of an aspect has any.
     pub(crate) targets: Vec<TargetFilter>,
 }
 
@@ -58,10 +57,20 @@ pub struct Mask {
 pub(crate) struct ChangeFilter {
     pub id: ComponentId,
     pub flag: ChangeFlag,
-    /// Holds the slots that meet it.
+    /// The system's progress that holds the slots which meet the condition.
     pub unseen: ProgressId,
     /// Conditions that share a number here are alternatives: an entity must meet one of them.
     pub any_of: Option<u32>,
+}
+
+/// The condition that an entity's target matches a mask of its own.
+///
+/// Checking this reads the relation's links, which a system may be writing. So a mask with such a condition never
+/// leaves the aspect that has claimed those links.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct TargetFilter {
+    pub relation: ComponentId,
+    pub mask: Mask,
 }
 
 impl Mask {
@@ -77,11 +86,12 @@ impl Mask {
 
     /// The same conditions, which a disabled entity may meet too unless they exclude it.
     pub(crate) fn including_disabled(mut self) -> Self {
-        self.includes_disabled = !self.exc.iter().any(|id| id.is_disabled_tag());
+        self.includes_disabled = !self.excludes_disabled_tag();
         self
     }
 
-    /// `Disabled`, if the mask skips those who have it. `components` need not name it then.
+    /// The id of `Disabled`, if the mask skips disabled entities. The mask then depends on that tag, even if
+    /// [`components`](Self::components) does not list it.
     pub(crate) fn skipped_tag(&self) -> Option<ComponentId> {
         (!self.includes_disabled).then(ComponentId::of::<Disabled>)
     }
@@ -91,7 +101,7 @@ impl Mask {
     pub(crate) fn separators(&self, other: &Self) -> Vec<ComponentId> {
         let ours = self.inc.iter().filter(|id| other.exc.contains(id));
         let theirs = other.inc.iter().filter(|id| self.exc.contains(id));
-        ours.chain(theirs).copied().collect::<Vec<_>>()
+        ours.chain(theirs).copied().collect()
     }
 
     /// The components that an entity must have.
@@ -109,15 +119,16 @@ impl Mask {
         self.any.iter().map(Vec::as_slice)
     }
 
-    /// A text that outlasts the renaming of types with ids.
+    /// The mask as a text that stays the same when a type with a `#[meta(id)]` is renamed.
     pub(crate) fn stable_name(&self) -> String {
         self.written_with(TypeMeta::stable_name)
     }
 
+    /// The mask as text, such as `inc(A, B) exc(C)`, in which `name` gives the name of each type.
     fn written_with(&self, name: fn(&TypeMeta) -> &str) -> String {
         let mut clauses = Vec::new();
         let mut add = |keyword: &str, ids: &[ComponentId]| {
-            let names = ids.iter().map(|id| name(id.meta())).collect::<Vec<_>>();
+            let names: Vec<&str> = ids.iter().map(|id| name(id.meta())).collect();
             if !names.is_empty() {
                 clauses.push(format!("{keyword}({})", names.join(", ")));
             }
@@ -131,34 +142,40 @@ impl Mask {
             add("opt", &[ComponentId::of::<Disabled>()]);
         }
         for TargetFilter { relation, mask } in &self.targets {
-            let (relation, mask) = (name(relation.meta()), mask.written_with(name));
+            let relation = name(relation.meta());
+            let mask = mask.written_with(name);
             clauses.push(format!("target({relation}: {mask})"));
         }
-        match clauses.is_empty() {
-            true => "all".to_owned(),
-            false => clauses.join(" "),
+        if clauses.is_empty() {
+            return "all".to_owned();
         }
+        clauses.join(" ")
+    }
+
+    fn excludes_disabled_tag(&self) -> bool {
+        self.exc.iter().any(|id| id.is_disabled_tag())
     }
 
     fn names_disabled_tag(&self) -> bool {
         self.components().iter().any(|id| id.is_disabled_tag())
     }
 
-    /// Every component that is named.
+    /// Every component in the `inc`, `exc` and `any` conditions.
     pub(crate) fn components(&self) -> Vec<ComponentId> {
-        let mut ids = self.inc.clone();
-        ids.extend_from_slice(&self.exc);
-        for set in &self.any {
-            ids.extend_from_slice(set);
-        }
-        ids
+        let any = self.any.iter().flatten();
+        self.inc
+            .iter()
+            .chain(&self.exc)
+            .chain(any)
+            .copied()
+            .collect()
     }
 
-    /// As [`components`](Self::components), with those that it names on targets, and their relations.
+    /// As [`components`](Self::components), with those that the mask names on targets, and their relations.
     pub(crate) fn all_components(&self) -> Vec<ComponentId> {
         let mut ids = self.components();
         for filter in &self.targets {
-            ids.append(&mut filter.mask.all_components());
+            ids.extend(filter.mask.all_components());
             ids.push(filter.relation);
         }
         ids

@@ -29,8 +29,19 @@ impl Batch {
 pub(crate) struct Scan<'w> {
     store: Presence<'w>,
     mask: &'w Mask,
+    /// The bits of the conditions that the scan does not check.
     skipped: u64,
+    /// The blocks that have not been looked at.
     rest: Range<usize>,
+}
+
+impl Mask {
+    /// How many entities match.
+    pub(crate) fn count(&self, store: Presence<'_>) -> usize {
+        let mut count = 0;
+        Scan::new(store, self, 0).for_each(|_, slots| count += slots.count_ones() as usize);
+        count
+    }
 }
 
 impl<'w> Scan<'w> {
@@ -44,7 +55,7 @@ impl<'w> Scan<'w> {
         }
     }
 
-    /// Narrows a scan that has not begun.
+    /// Limits a scan that has not begun to a range of blocks.
     #[inline]
     pub fn limited_to(mut self, blocks: Range<usize>) -> Self {
         self.rest = blocks.start..blocks.end.min(self.rest.end);
@@ -56,7 +67,7 @@ impl<'w> Scan<'w> {
         self.store
     }
 
-    /// The next few blocks, which are none only at the end.
+    /// Returns the next few blocks. The result is empty only at the end of the scan.
     #[inline(always)]
     pub fn next_batch<'b>(&mut self, batch: &'b mut Batch) -> &'b [Match] {
         if self.rest.is_empty() {
@@ -67,7 +78,9 @@ impl<'w> Scan<'w> {
 
     #[inline(never)]
     fn fill<'b>(&mut self, Batch(batch): &'b mut Batch) -> &'b [Match] {
-        let (mut len, mut next) = (0, self.rest.end);
+        let mut len = 0;
+        // The block at which the next batch starts. It stays the end of the scan unless this batch stops early.
+        let mut next = self.rest.end;
         self.mask.each_region(
             self.store,
             self.rest.start,
@@ -85,18 +98,24 @@ impl<'w> Scan<'w> {
             },
         );
         self.rest.start = next;
-        self.mask
-            .narrow(self.store, &mut batch[..len], self.skipped);
-        &batch[..len]
+        let matches = &mut batch[..len];
+        self.mask.narrow(self.store, matches, self.skipped);
+        matches
     }
 
     /// Calls `visit` with each block that has a match.
     #[inline]
     pub fn for_each(mut self, mut visit: impl FnMut(usize, u64)) {
         let batch = &mut Batch::new();
-        while let matches @ [_, ..] = self.next_batch(batch) {
-            for &(block, slots) in matches.iter().filter(|(_, slots)| *slots != 0) {
-                visit(block, slots);
+        loop {
+            let matches = self.next_batch(batch);
+            if matches.is_empty() {
+                return;
+            }
+            for &(block, slots) in matches {
+                if slots != 0 {
+                    visit(block, slots);
+                }
             }
         }
     }
@@ -107,7 +126,7 @@ impl<'w> Scan<'w> {
             is_covered: self.skipped == !0,
             disabled: self.mask.skipped_entities(self.store),
             scan: self,
-            first: 0,
+            region_start: 0,
             candidates: 0,
         }
     }
@@ -116,14 +135,15 @@ impl<'w> Scan<'w> {
 /// A scan that goes a block at a time. With a batch in it, an iterator could not stay in registers.
 #[derive(Clone)]
 pub(crate) struct Blocks<'w> {
-    /// Has the regions that have not been begun.
+    /// The scan of the regions that have not been begun.
     scan: Scan<'w>,
-    /// The terms of the walk check every condition, so the mask need not be looked at.
+    /// Whether the terms of the walk check every condition, so that the mask need not be looked at.
     pub is_covered: bool,
     /// The entities that a covered scan has to leave out even so.
     disabled: Option<&'w PageTable>,
-    /// The first block of the present region, and those of its blocks that are left.
-    first: usize,
+    /// The first block of the current region.
+    region_start: usize,
+    /// The blocks of the current region that may match and have not been given out.
     candidates: u64,
 }
 
@@ -142,22 +162,22 @@ impl<'w> Blocks<'w> {
         if !store.is_large() {
             return None;
         }
-        // It is not rare, but this keeps the code out of the way of the many short walks.
+        // A large world is not rare, but marking it as cold keeps this code out of the way of the many short walks.
         cold_path();
-        // For a rare component, the last test is hard to predict, and the first spares it.
+        // For a rare component, it is hard to predict whether the next block is full. The test for fours spares that.
         if Fours::of(slots).firsts == 0 || self.candidates == 0 {
             return None;
         }
-        let next = self.first + self.candidates.trailing_zeros() as usize;
+        let next = self.region_start + self.candidates.trailing_zeros() as usize;
         (store.entities().alive().word(next) == !0).then_some(next)
     }
 
-    /// What is left, in batches.
+    /// The rest of the scan, as one that finds its blocks in batches.
     #[inline(always)]
     pub fn batches(&self) -> Batches<'w> {
         let mut scan = self.scan.clone();
         if self.candidates != 0 {
-            scan.rest.start = self.first + self.candidates.trailing_zeros() as usize;
+            scan.rest.start = self.region_start + self.candidates.trailing_zeros() as usize;
         }
         Batches {
             scan,
@@ -166,8 +186,10 @@ impl<'w> Blocks<'w> {
         }
     }
 
-    /// `find` gives a region from that of a block on, and those of its blocks that may match. It
-    /// may pass over regions without any.
+    /// Returns the next block that may match.
+    ///
+    /// Given a block, `find` returns a region at or after it, with those of its blocks that may match. It may
+    /// pass over regions without any.
     #[inline(always)]
     fn next_block(&mut self, find: impl Fn(usize) -> (usize, u64)) -> Option<usize> {
         while self.candidates == 0 {
@@ -176,16 +198,20 @@ impl<'w> Blocks<'w> {
                 return None;
             }
             let (region, candidates) = find(start);
-            self.first = region * BLOCK;
-            self.scan.rest.start = self.first + BLOCK;
-            self.candidates = match end.saturating_sub(self.first) {
-                BLOCK.. => candidates,
-                len => candidates & below(len),
+            self.region_start = region * BLOCK;
+            self.scan.rest.start = self.region_start + BLOCK;
+            // The scan may end inside the region.
+            let blocks_left = end.saturating_sub(self.region_start);
+            self.candidates = if blocks_left >= BLOCK {
+                candidates
+            } else {
+                candidates & below(blocks_left)
             };
         }
-        Some(self.first + pop_lowest(&mut self.candidates))
+        Some(self.region_start + pop_lowest(&mut self.candidates))
     }
 
+    /// The slots of a block that are not left out as disabled.
     #[inline(always)]
     fn enabled(&self, block: usize) -> u64 {
         let Some(disabled) = self.disabled else {
@@ -203,7 +229,7 @@ impl<'w> Blocks<'w> {
         Some((block, self.enabled(block)))
     }
 
-    /// As `next`, but quicker if the scan is covered.
+    /// As [`next_covered`](Self::next_covered) if the scan is covered, and otherwise as `next`.
     #[inline(always)]
     pub fn next_with(&mut self, of_terms: impl Fn(usize) -> u64) -> Option<Match> {
         let Scan {
@@ -212,32 +238,37 @@ impl<'w> Blocks<'w> {
             skipped,
             ..
         } = self.scan;
-        let (is_covered, end) = (self.is_covered, self.scan.rest.end);
-        let block = self.next_block(|from| match is_covered {
-            true => first_region(from..end, &of_terms),
-            false => mask.next_region(store, from),
-        })?;
-        Some((
-            block,
+        let is_covered = self.is_covered;
+        let end = self.scan.rest.end;
+        let block = self.next_block(|from| {
             if is_covered {
-                self.enabled(block)
+                first_region(from..end, &of_terms)
             } else {
-                mask.slots(store, block, skipped)
-            },
-        ))
+                mask.next_region(store, from)
+            }
+        })?;
+        let slots = if is_covered {
+            self.enabled(block)
+        } else {
+            mask.slots(store, block, skipped)
+        };
+        Some((block, slots))
     }
 }
 
-/// The first region with candidates among some blocks, or else the last one, and those candidates.
+/// Returns the first region that has candidates among `blocks`, together with those candidates. If no region has any,
+/// it returns the last one.
 #[inline(always)]
 fn first_region(blocks: Range<usize>, candidates: impl Fn(usize) -> u64) -> (usize, u64) {
-    let (mut region, mut wanted) = (blocks.start / BLOCK, !below(blocks.start % BLOCK));
+    let mut region = blocks.start / BLOCK;
+    let mut wanted = !below(blocks.start % BLOCK);
     loop {
         let found = candidates(region) & wanted;
         if found != 0 || region >= (blocks.end - 1) / BLOCK {
             return (region, found);
         }
-        (region, wanted) = (region + 1, !0);
+        region += 1;
+        wanted = !0;
     }
 }
 
@@ -260,18 +291,18 @@ impl Iterator for Blocks<'_> {
 /// A scan that finds its blocks in batches, and gives them out one by one.
 pub(crate) struct Batches<'w> {
     scan: Scan<'w>,
-    /// Made when it is first needed, as many a walk never does.
+    /// The batch is made on first use, as a covered walk never needs it.
     batch: Option<Batch>,
+    /// The positions in `batch` that have not been given out.
     unread: Range<usize>,
 }
 
 impl Batches<'_> {
+    /// Finds the next batch, and takes its first position.
     #[inline(never)]
     fn refill(&mut self) -> Option<usize> {
-        self.unread = 0..self
-            .scan
-            .next_batch(self.batch.get_or_insert_with(Batch::new))
-            .len();
+        let batch = self.batch.get_or_insert_with(Batch::new);
+        self.unread = 0..self.scan.next_batch(batch).len();
         self.unread.next()
     }
 }
@@ -285,6 +316,8 @@ impl Iterator for Batches<'_> {
             Some(at) => at,
             None => self.refill()?,
         };
-        Some(self.batch.as_ref()?.0[at % BATCH])
+        let Batch(matches) = self.batch.as_ref()?;
+        // The position is always in range. Taking the remainder spares a bounds check.
+        Some(matches[at % BATCH])
     }
 }

@@ -1,31 +1,17 @@
 //! Conditions on the entity that another is linked to.
 
-use super::Mask;
-use crate::component::ComponentId;
+use super::TargetFilter;
 use crate::entity::{Entity, Slot};
 use crate::storage::Presence;
 
-/// Attached to a relation: finds what an entity is linked to.
+/// The function that finds the entity which another is linked to. Each relation attaches one to its component type.
 pub(crate) struct FindTarget(pub fn(Presence<'_>, Entity) -> Option<Entity>);
 
-/// An entity's target must match a mask of its own.
-///
-/// Checking this reads the relation's links, which a system may be writing. So a mask with such a condition never
-/// leaves the aspect that has claimed those links.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct TargetFilter {
-    pub relation: ComponentId,
-    pub mask: Mask,
-}
-
 impl TargetFilter {
+    /// The relation's [`FindTarget`] function.
     pub(super) fn finder(&self) -> fn(Presence<'_>, Entity) -> Option<Entity> {
-        let finder = self
-            .relation
-            .info()
-            .vtable
-            .attachments::<FindTarget>()
-            .next();
+        let vtable = &self.relation.info().vtable;
+        let finder = vtable.attachments::<FindTarget>().next();
         finder.expect("it is a relation").0
     }
 
@@ -39,7 +25,8 @@ impl TargetFilter {
             for slot in Slot::each((*block, *slots)) {
                 let target = find(store, store.entities().entity_at(slot));
                 if !target.is_some_and(|target| self.mask.matches(store, target)) {
-                    *slots &= !slot.locate().1;
+                    let (_, bit) = slot.locate();
+                    *slots &= !bit;
                 }
             }
         }

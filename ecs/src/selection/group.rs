@@ -1,6 +1,6 @@
 //! A set of entity handles.
 
-use std::collections::{BTreeSet, btree_set};
+use std::collections::{BTreeMap, BTreeSet, btree_map, btree_set};
 use std::fmt;
 use std::iter::FusedIterator;
 
@@ -8,7 +8,7 @@ use crate::entity::Entity;
 use crate::util::bits::{BLOCK, BitSet, Ones, grow};
 use crate::util::buffers::Buffers;
 
-/// The tables may always cover this many blocks, and one more for each member.
+/// A group's tables may always cover this many blocks, and one more for each member.
 const FREE_BLOCKS: usize = 1 << 10;
 
 /// A set of entity handles, with O(1) insertion, removal and look-up.
@@ -34,13 +34,14 @@ const FREE_BLOCKS: usize = 1 << 10;
 /// ```
 #[derive(Clone, Default)]
 pub struct Group {
-    slots: BitSet,
-    /// For each slot in `slots`, the raw generation of its newest member.
+    /// The indices that have a member, among those that `generations` covers.
+    indices: BitSet,
+    /// For each of `indices`, the raw generation of its newest member.
     generations: Vec<Option<Box<[u32; BLOCK]>>>,
-    /// The newest members past the end of `generations`. So a handle with a huge index
-    /// costs no more than any other.
-    far: BTreeSet<Entity>,
-    /// Members that share their slot with a newer one. Usually there are none.
+    /// The newest member of each index past the end of `generations`. Keeping these apart means that a handle with a
+    /// huge index costs no more than any other.
+    far: BTreeMap<usize, Entity>,
+    /// Members that share their index with a newer one. Usually there are none.
     older: BTreeSet<Entity>,
     len: usize,
 }
@@ -61,40 +62,41 @@ impl Group {
         self.len == 0
     }
 
+    /// The member with the highest generation among those with this index.
     #[inline]
     fn newest(&self, index: usize) -> Option<Entity> {
         let Some(page) = self.generations.get(index / BLOCK) else {
-            let from_index = self.far.range(Entity::new(index, 0)..).next();
-            return from_index.copied().filter(|member| member.key() == index);
+            return self.far.get(&index).copied();
         };
         let generations = page.as_deref()?;
         let member = Entity::new(index, generations[index % BLOCK]);
-        self.slots.contains(index).then_some(member)
+        self.indices.contains(index).then_some(member)
     }
 
     #[inline]
     fn set_newest(&mut self, entity: Entity) {
         let block = entity.key() / BLOCK;
         if block >= self.generations.len() && !self.extend_tables(block) {
-            self.far.insert(entity);
+            self.far.insert(entity.key(), entity);
             return;
         }
         let generations = self.generations[block].get_or_insert_with(|| Box::new([0; BLOCK]));
         generations[entity.key() % BLOCK] = entity.raw_generation();
-        self.slots.insert(entity.key());
+        self.indices.insert(entity.key());
     }
 
-    /// Has the tables cover `block`, unless that is out of proportion to the members.
+    /// Grows the tables to cover `block`, and moves the far members that now fit into them. It returns false and does
+    /// nothing if that size would be out of proportion to the number of members.
     #[cold]
     fn extend_tables(&mut self, block: usize) -> bool {
         if block > FREE_BLOCKS + self.len {
             return false;
         }
         grow(&mut self.generations, block + 1, || None);
-        while let Some(&member) = self.far.first()
-            && member.key() / BLOCK <= block
+        while let Some(lowest) = self.far.first_entry()
+            && lowest.key() / BLOCK <= block
         {
-            self.far.remove(&member);
+            let member = lowest.remove();
             self.set_newest(member);
         }
         true
@@ -111,10 +113,10 @@ impl Group {
     #[inline]
     pub fn insert(&mut self, entity: Entity) -> bool {
         let is_new = match self.newest(entity.key()) {
-            Some(newest) if newest >= entity => newest != entity && self.older.insert(entity),
+            Some(newest) if newest == entity => false,
+            Some(newest) if newest > entity => self.older.insert(entity),
             displaced => {
                 if let Some(displaced) = displaced {
-                    self.far.remove(&displaced);
                     self.older.insert(displaced);
                 }
                 self.set_newest(entity);
@@ -129,10 +131,11 @@ impl Group {
     #[inline]
     pub fn remove(&mut self, entity: Entity) -> bool {
         let was_member = if self.newest(entity.key()) == Some(entity) {
-            self.slots.remove(entity.key());
-            self.far.remove(&entity);
-            let mut same_slot = self.older.range(Entity::new(entity.key(), 0)..entity);
-            if let Some(&successor) = same_slot.next_back() {
+            self.indices.remove(entity.key());
+            self.far.remove(&entity.key());
+            // If there are older members with this index, the newest of them takes over.
+            let mut same_index = self.older.range(Entity::new(entity.key(), 0)..entity);
+            if let Some(&successor) = same_index.next_back() {
                 self.older.remove(&successor);
                 self.set_newest(successor);
             }
@@ -144,18 +147,9 @@ impl Group {
         was_member
     }
 
-    /// Keeps only the members for which `keep` is true.
-    pub fn retain(&mut self, mut keep: impl FnMut(Entity) -> bool) {
-        for member in super::Span::from(&*self) {
-            if !keep(member) {
-                self.remove(member);
-            }
-        }
-    }
-
     /// Removes every member, and keeps the memory.
     pub fn clear(&mut self) {
-        self.slots.clear();
+        self.indices.clear();
         self.far.clear();
         self.older.clear();
         self.len = 0;
@@ -166,8 +160,8 @@ impl Group {
         GroupIter {
             group: self,
             block: 0,
-            slots: Ones(self.slots.word(0)),
-            far: self.far.iter(),
+            offsets: Ones(self.indices.word(0)),
+            far: self.far.values(),
             older: self.older.iter(),
             remaining: self.len,
         }
@@ -176,14 +170,10 @@ impl Group {
 
 impl Buffers for Group {
     fn bytes(&self) -> usize {
-        let pages = self
-            .generations
-            .iter()
-            .filter(|page| page.is_some())
-            .count()
-            * size_of::<[u32; BLOCK]>();
-        let in_trees = (self.far.len() + self.older.len()) * size_of::<Entity>();
-        self.slots.bytes() + self.generations.bytes() + pages + in_trees
+        let pages = self.generations.iter().flatten().count() * size_of::<[u32; BLOCK]>();
+        let far = self.far.len() * size_of::<(usize, Entity)>();
+        let older = self.older.len() * size_of::<Entity>();
+        self.indices.bytes() + self.generations.bytes() + pages + far + older
     }
 }
 
@@ -195,9 +185,9 @@ impl fmt::Debug for Group {
 
 impl Extend<Entity> for Group {
     fn extend<I: IntoIterator<Item = Entity>>(&mut self, entities: I) {
-        entities
-            .into_iter()
-            .for_each(|entity| _ = self.insert(entity));
+        for entity in entities {
+            self.insert(entity);
+        }
     }
 }
 
@@ -218,22 +208,16 @@ impl<'a> IntoIterator for &'a Group {
     }
 }
 
-impl IntoIterator for Group {
-    type Item = Entity;
-    type IntoIter = super::SpanIntoIter;
-
-    fn into_iter(self) -> Self::IntoIter {
-        super::Span::from(&self).into_iter()
-    }
-}
-
 /// The members of a [`Group`].
 #[derive(Clone)]
 pub struct GroupIter<'a> {
     group: &'a Group,
+    /// The current block of the group's tables.
     block: usize,
-    slots: Ones,
-    far: btree_set::Iter<'a, Entity>,
+    /// The members of that block that are left.
+    offsets: Ones,
+    /// These members come after those in the tables.
+    far: btree_map::Values<'a, usize, Entity>,
     older: btree_set::Iter<'a, Entity>,
     remaining: usize,
 }
@@ -245,13 +229,14 @@ impl Iterator for GroupIter<'_> {
     fn next(&mut self) -> Option<Entity> {
         self.remaining = self.remaining.checked_sub(1)?;
         loop {
-            if let Some(slot) = self.slots.next() {
-                return self.group.newest(self.block * BLOCK + slot);
+            if let Some(offset) = self.offsets.next() {
+                return self.group.newest(self.block * BLOCK + offset);
             }
-            let Some(block) = self.group.slots.next_word(self.block + 1) else {
+            let Some(block) = self.group.indices.next_word(self.block + 1) else {
                 return self.far.next().or_else(|| self.older.next()).copied();
             };
-            (self.block, self.slots) = (block, Ones(self.group.slots.word(block)));
+            self.block = block;
+            self.offsets = Ones(self.group.indices.word(block));
         }
     }
 

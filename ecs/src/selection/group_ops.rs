@@ -1,17 +1,28 @@
-//! The algebra of groups.
+//! Operations on whole groups: comparing, filtering, combining and consuming them.
 
 use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, BitXor, BitXorAssign, Sub, SubAssign};
 
-use super::Group;
+use super::{Group, Span, SpanIntoIter};
+use crate::entity::Entity;
 
 impl Group {
+    /// Keeps only the members for which `keep` is true.
+    pub fn retain(&mut self, mut keep: impl FnMut(Entity) -> bool) {
+        for member in Span::from(&*self) {
+            if !keep(member) {
+                self.remove(member);
+            }
+        }
+    }
+
     /// Whether every member is also in `other`.
     ///
     /// ```
     /// # use ecs::prelude::*;
     /// # let mut world = World::new();
     /// let [a, b] = [(); 2].map(|()| world.spawn(()));
-    /// let (one, both) = (Group::from_iter([a]), Group::from_iter([a, b]));
+    /// let one = Group::from_iter([a]);
+    /// let both = Group::from_iter([a, b]);
     /// assert!(one.is_subset(&both) && both.is_superset(&one) && one.overlaps(&both));
     /// assert_ne!(one, both);
     /// ```
@@ -30,6 +41,15 @@ impl Group {
             return other.overlaps(self);
         }
         self.iter().any(|member| other.contains(member))
+    }
+}
+
+impl IntoIterator for Group {
+    type Item = Entity;
+    type IntoIter = SpanIntoIter;
+
+    fn into_iter(self) -> Self::IntoIter {
+        Span::from(&self).into_iter()
     }
 }
 
@@ -58,7 +78,9 @@ impl BitAndAssign<&Self> for Group {
 /// Removes the members of another group.
 impl SubAssign<&Self> for Group {
     fn sub_assign(&mut self, other: &Self) {
-        other.iter().for_each(|member| _ = self.remove(member));
+        for member in other {
+            self.remove(member);
+        }
     }
 }
 
@@ -73,16 +95,27 @@ impl BitXorAssign<&Self> for Group {
     }
 }
 
+/// Adds a method and an operator that give, as a new group, the result of one of the operators above.
+///
+/// `$what` and `$result` go into the method's documentation and example.
 macro_rules! as_new_group {
-    ($what:literal, $result:literal, $method:ident, $Trait:ident::$operator:ident, $sign:tt, $assign:tt) => {
+    (
+        $what:literal, $result:literal,
+        $method:ident, $Trait:ident::$operator:ident, $sign:tt, $assign:tt
+    ) => {
         impl Group {
+            #[doc = concat!("The ", $what, ", as a new group.")]
+            #[doc = concat!("`&a ", stringify!($sign), " &b` is the same,")]
+            #[doc = concat!("and `a ", stringify!($assign), " &b` works in place.")]
             #[doc = concat!(
-                "The ", $what, ", as a new group. `&a ", stringify!($sign), " &b` is the same, and `a ",
-                stringify!($assign), " &b` works in place.\n\n```\n",
-                "# use ecs::prelude::*;\n# let mut world = World::new();\n",
+                "\n```\n",
+                "# use ecs::prelude::*;\n",
+                "# let mut world = World::new();\n",
                 "let [x, y, z] = [(); 3].map(|()| world.spawn(()));\n",
-                "let (a, b) = (Group::from_iter([x, y]), Group::from_iter([y, z]));\n",
-                "assert_eq!(a.", stringify!($method), "(&b), Group::from_iter(", $result, "));\n```"
+                "let a = Group::from_iter([x, y]);\n",
+                "let b = Group::from_iter([y, z]);\n",
+                "assert_eq!(a.", stringify!($method), "(&b), Group::from_iter(", $result, "));\n",
+                "```"
             )]
             #[must_use]
             pub fn $method(&self, other: &Self) -> Self {
@@ -105,4 +138,7 @@ macro_rules! as_new_group {
 as_new_group!("members of either group", "[x, y, z]", union, BitOr::bitor, |, |=);
 as_new_group!("members of both groups", "[y]", intersection, BitAnd::bitand, &, &=);
 as_new_group!("members that `other` lacks", "[x]", difference, Sub::sub, -, -=);
-as_new_group!("members of exactly one group", "[x, z]", symmetric_difference, BitXor::bitxor, ^, ^=);
+as_new_group!(
+    "members of exactly one group", "[x, z]",
+    symmetric_difference, BitXor::bitxor, ^, ^=
+);

@@ -34,6 +34,7 @@ impl Selection for Group {
 }
 
 pub(crate) mod sealed {
+    /// Keeps other crates from implementing [`Selection`](super::Selection).
     pub trait Sealed {}
 }
 

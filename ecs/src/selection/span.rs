@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::Group;
 use crate::entity::Entity;
 
-/// More than any sane nesting of loops needs.
+/// How many spare buffers a thread keeps. This is more than any sane nesting of loops needs.
 const SPARE_BUFFERS: usize = 16;
 
 thread_local! {
@@ -38,6 +38,7 @@ thread_local! {
 #[derive(Default)]
 pub struct Span {
     entities: Vec<Entity>,
+    /// Whether the buffer goes to the thread's spare ones when the span is dropped.
     is_recycled: bool,
 }
 
@@ -85,17 +86,24 @@ impl Span {
         if groups.spilled() {
             return groups.into_iter().flatten().collect();
         }
-        let new_members = groups.iter().enumerate().flat_map(|(at, group)| {
-            let earlier = &groups[..at];
-            (group.iter()).filter(move |&entity| !earlier.iter().any(|g| g.contains(entity)))
-        });
+        let fill = |list: &mut Vec<Entity>| {
+            for (at, &group) in groups.iter().enumerate() {
+                let earlier = &groups[..at];
+                for entity in group {
+                    if !earlier.iter().any(|other| other.contains(entity)) {
+                        list.push(entity);
+                    }
+                }
+            }
+        };
         // SAFETY: a group has no handle twice, and those of earlier groups are left out.
-        unsafe { Self::build(|list| new_members.for_each(|entity| list.push(entity))) }
+        unsafe { Self::build(fill) }
     }
 
     /// Frees this thread's spare buffers.
     pub(crate) fn free_spare_buffers() {
-        _ = SPARE.try_with(RefCell::take);
+        // This only fails while the thread is ending, which frees the buffers anyway.
+        let _ = SPARE.try_with(RefCell::take);
     }
 
     /// Sorts by a key. Entities with equal keys keep their order.
@@ -124,20 +132,22 @@ impl Span {
     }
 }
 
+/// Keeps a buffer for this thread's next span, unless the thread has enough of them or is ending.
+#[inline(never)]
+fn recycle(mut buffer: Vec<Entity>) {
+    buffer.clear();
+    let _ = SPARE.try_with(|spare| {
+        let mut spare = spare.borrow_mut();
+        if spare.len() < SPARE_BUFFERS {
+            spare.push(buffer);
+        }
+    });
+}
+
 impl Drop for Span {
     // Passing the buffer by value lets a loop over the span keep its position in a register.
     #[inline(always)]
     fn drop(&mut self) {
-        #[inline(never)]
-        fn recycle(mut buffer: Vec<Entity>) {
-            buffer.clear();
-            _ = SPARE.try_with(|spare| {
-                let mut spare = spare.borrow_mut();
-                if spare.len() < SPARE_BUFFERS {
-                    spare.push(buffer);
-                }
-            });
-        }
         if self.is_recycled {
             recycle(std::mem::take(&mut self.entities));
         }
@@ -178,8 +188,12 @@ impl fmt::Debug for Span {
 impl FromIterator<Entity> for Span {
     fn from_iter<I: IntoIterator<Item = Entity>>(entities: I) -> Self {
         let mut seen = Group::new();
+        let fill = |list: &mut Vec<Entity>| {
+            let unique = entities.into_iter().filter(|&entity| seen.insert(entity));
+            list.extend(unique);
+        };
         // SAFETY: the group lets each handle through once.
-        unsafe { Self::build(|list| list.extend(entities.into_iter().filter(|&e| seen.insert(e)))) }
+        unsafe { Self::build(fill) }
     }
 }
 
@@ -236,7 +250,8 @@ impl Iterator for SpanIntoIter {
 
 impl DoubleEndedIterator for SpanIntoIter {
     fn next_back(&mut self) -> Option<Entity> {
-        self.span.get(self.positions.next_back()?).copied()
+        let position = self.positions.next_back()?;
+        self.span.get(position).copied()
     }
 }
 
