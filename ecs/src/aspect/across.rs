@@ -3,8 +3,8 @@
 
 use std::mem::ManuallyDrop;
 
-use super::fetch::TermContext;
 use super::mode::RowRef;
+use super::pool::TermContext;
 use super::{Aspect, At, Fetch, Fetcher, Plan, Read, Row, TermCheck};
 use crate::component::ComponentId;
 use crate::entity::Slot;
@@ -12,18 +12,19 @@ use crate::error::or_panic;
 use crate::storage::Presence;
 use crate::util::bits::{BLOCK, Ones};
 
-/// In a table of targets, stands for none. No entity has this key.
+/// The entry in a table of targets for an entity that has no target. No entity has this key.
 pub(crate) const NO_TARGET: u32 = u32::MAX;
 
 /// The part of a `Target` that does not depend on the relation.
 pub(crate) struct Across<A> {
-    /// No code of the user's gets a reference to it, so nothing can swap its terms or write through them.
+    /// The aspect of the targets. No code of the user's gets a reference to it, so nothing can swap its terms or
+    /// write through them.
     inner: ManuallyDrop<A>,
-    /// That of the aspect that is walked.
+    /// The context of the aspect that is walked.
     outer: TermContext,
     /// The bit of the outer mask's condition that the term checks itself, if there is one.
     condition: u64,
-    /// The inner terms check all their conditions, so the inner mask need not be looked at.
+    /// Whether the inner terms check all their conditions, so the inner mask need not be looked at.
     is_covered: bool,
 }
 
@@ -35,20 +36,23 @@ impl<A: Aspect> Across<A> {
     where
         A: Fetch<'w>,
     {
-        let (plan, outer) = (or_panic(Plan::of::<Read<A>>()), fetcher.context);
+        let plan = or_panic(Plan::of::<Read<A>>());
+        let outer = fetcher.context;
         // SAFETY: the outer aspect reads all that this plan does, and the plan writes nothing.
-        let inner =
-            ManuallyDrop::new(unsafe { Fetcher::fetch::<A>(outer.world, &plan.terms, &plan.mask) });
+        let inner = unsafe { Fetcher::fetch::<A>(outer.world, &plan.terms, &plan.mask) };
+        let inner = ManuallyDrop::new(inner);
+        let is_covered = TermCheck::of(&*inner).covers_mask();
+        let condition = if is_required {
+            outer.mask.bit_of_target(relation, &plan.mask)
+        } else {
+            0
+        };
         Self {
-            is_covered: TermCheck::of(&*inner).covers_mask(),
             inner,
             // SAFETY: the result cannot outlive `'w`.
             outer: unsafe { fetcher.term_context() },
-            condition: if is_required {
-                outer.mask.bit_of_target(relation, &plan.mask)
-            } else {
-                0
-            },
+            condition,
+            is_covered,
         }
     }
 
@@ -62,8 +66,10 @@ impl<A: Aspect> Across<A> {
         check.checking_term(self.outer.get(), self.condition);
     }
 
-    /// Those of a block's `slots` whose entities have a target that matches. `targets` has the key of each entity's target, by
-    /// its own key. It needs no generations, as links are cut before a despawned entity's key is used again.
+    /// Returns those of a block's `slots` whose entities have a target that matches.
+    ///
+    /// `targets` has the key of each entity's target, under the entity's own key. It needs no generations, as links
+    /// are cut before a despawned entity's key is used again.
     #[inline(always)]
     pub fn with_matching_targets(&self, block: usize, slots: u64, targets: &[u32]) -> u64 {
         let found = self.keep(
@@ -89,10 +95,12 @@ impl<A: Aspect> Across<A> {
     fn with_other_conditions(&self, block: usize, slots: u64, targets: &[u32]) -> u64 {
         let check = TermCheck::of(&*self.inner);
         self.keep(block, slots, targets, |slot| {
-            check.unskipped_slots(slot.block()) & slot.locate().1 != 0
+            let (target_block, bit) = slot.locate();
+            check.unskipped_slots(target_block) & bit != 0
         })
     }
 
+    /// Returns those of a block's `slots` whose entities have a target in a slot for which `is_wanted` is true.
     #[inline(always)]
     fn keep(
         &self,
@@ -102,50 +110,50 @@ impl<A: Aspect> Across<A> {
         is_wanted: impl Fn(Slot) -> bool,
     ) -> u64 {
         let entities = self.store().entities();
-        let (slots, at) = (
-            slots & entities.alive().word(block),
-            At::new(entities, block, 0),
-        );
+        let slots = slots & entities.alive().word(block);
+        let at = At::new(entities, block, 0);
         let has_wanted = |target: u32, slot: Slot| target != NO_TARGET && is_wanted(slot);
+        let mut kept = 0;
+
         // While no entity has moved, keys are slots, and the block's targets lie side by side.
         if !entities.locations().has_moves()
-            && let Some(targets) = targets
-                .get(block * BLOCK..)
-                .and_then(<[u32]>::first_chunk::<BLOCK>)
+            && let Some(from_block) = targets.get(block * BLOCK..)
+            && let Some(block_targets) = from_block.first_chunk::<BLOCK>()
         {
-            return Ones(slots).fold(0, |kept, offset| {
-                let target = targets[offset % BLOCK];
-                kept | u64::from(has_wanted(target, Slot::at(target as usize))) << offset
-            });
+            for offset in Ones(slots) {
+                let target = block_targets[offset % BLOCK];
+                let target_slot = Slot::at(target as usize);
+                kept |= u64::from(has_wanted(target, target_slot)) << offset;
+            }
+            return kept;
         }
-        Ones(slots).fold(0, |kept, offset| {
+
+        for offset in Ones(slots) {
             // SAFETY: the slot has a living entity.
-            let target = targets
-                .get(unsafe { at.with_offset(offset).entity() }.key())
-                .copied()
-                .unwrap_or(NO_TARGET);
-            kept | u64::from(has_wanted(
-                target,
-                entities.locations().slot(target as usize),
-            )) << offset
-        })
+            let entity = unsafe { at.with_offset(offset).entity() };
+            let target = targets.get(entity.key()).copied().unwrap_or(NO_TARGET);
+            let target_slot = entities.locations().slot(target as usize);
+            kept |= u64::from(has_wanted(target, target_slot)) << offset;
+        }
+        kept
     }
 
     /// The row of the target of the entity at `at`.
     ///
     /// # Safety
-    /// [`with_matching_targets`](Self::with_matching_targets) has found that entity, with the same `targets`. The caller
-    /// holds the term for `'a`.
+    /// [`with_matching_targets`](Self::with_matching_targets) has found that entity, with the same `targets`.
+    /// The caller holds the term for `'a`.
     #[inline(always)]
     pub unsafe fn row<'a>(&self, at: At, targets: &[u32]) -> Row<'a, A, RowRef> {
         let entities = self.store().entities();
         // SAFETY: `at` is a living entity's, and that has been seen to have a target.
         let target = unsafe { *targets.get_unchecked(at.entity().key()) };
         let slot = entities.locations().slot(target as usize);
-        let mut slots = slot.locate().1;
-        let block = self.inner.block::<RowRef>(slot.block(), &mut slots);
-        // SAFETY: the target has matched. A system may have given it an excluded component since, but cannot have removed
-        // a value that this term reads, nor despawned it.
-        unsafe { A::item::<RowRef>(&block, At::new(entities, slot.block(), slot.offset())) }
+        let (index, mut slots) = slot.locate();
+        let block = self.inner.block::<RowRef>(index, &mut slots);
+        let target_at = At::new(entities, index, slot.offset());
+        // SAFETY: the target has matched. A system may have given it an excluded component since, but cannot have
+        // removed a value that this term reads, nor despawned it.
+        unsafe { A::item::<RowRef>(&block, target_at) }
     }
 }

@@ -6,9 +6,7 @@ use std::ops::Deref;
 use std::ptr;
 
 use super::mode::Mode;
-use super::terms::iterable;
-use super::{Aspect, At, Cpu, Description, Fetch};
-use super::{Fetcher, ReadOnlyAspect, Rows, Term, TermCheck, Usage};
+use super::{Aspect, At, Cpu, Description, Fetch, Fetcher, ReadOnlyAspect, TermCheck, Usage};
 
 /// Another aspect, read-only. It derefs to that aspect.
 ///
@@ -26,8 +24,8 @@ use super::{Fetcher, ReadOnlyAspect, Rows, Term, TermCheck, Usage};
 /// }
 /// # World::new().run_once(report).unwrap();
 /// ```
-// It never gives `&mut A`, which is what keeps `A`'s terms from writing. Not even to a user's
-// `Drop` impl, hence the `ManuallyDrop`.
+// A `Read` never gives `&mut A`, which is what keeps `A`'s terms from writing. The `ManuallyDrop`
+// keeps even a user's `Drop` impl from getting one.
 #[derive(Debug)]
 #[repr(transparent)]
 pub struct Read<A>(ManuallyDrop<A>);
@@ -62,6 +60,7 @@ unsafe impl<A: Aspect> Aspect for Read<A> {
 
     #[inline(always)]
     fn check_terms<'a>(&'a self, check: &mut TermCheck<'a>) {
+        // The terms of `A` don't know that they only read here, and would mark their pages as written.
         if !check.is_for_writers() {
             self.0.check_terms(check);
         }
@@ -97,33 +96,22 @@ unsafe impl<'w, A: Fetch<'w>> Fetch<'w> for Read<A> {
     }
 }
 
-// SAFETY: see the type.
+// SAFETY: it never gives `&mut A`, and asks `A` only for read-only items.
 unsafe impl<A: Aspect> ReadOnlyAspect for Read<A> {}
-
-iterable!([A] Read<A>);
 
 /// Calls `with_noalias` for each element, one inside the other, and `$last` inside them all.
 macro_rules! nest_noalias {
     ($last:expr;) => { $last };
     ($last:expr; $A:ident $block:ident $(, $As:ident $blocks:ident)*) => {
-        $A::with_noalias::<C, R>($block, #[inline(always)] move |$block| nest_noalias!($last; $($As $blocks),*))
-    };
-}
-
-/// A longer tuple goes through a pair of shorter ones, as deeply nested closures are slow to compile.
-macro_rules! tuple_noalias {
-    ($body:ident; $A:ident $a:ident, $B:ident $b:ident, $D:ident $d:ident, $E:ident $e:ident, $($As:ident $rest:ident),+) => {
-        <(($A, $B, $D, $E), ($($As,)+))>::with_noalias::<C, R>(
-            (($a, $b, $d, $e), ($($rest,)+)),
+        $A::with_noalias::<C, R>(
+            $block,
             #[inline(always)]
-            move |(($a, $b, $d, $e), ($($rest,)+))| $body(($a, $b, $d, $e, $($rest,)+)),
+            move |$block| nest_noalias!($last; $($As $blocks),*),
         )
     };
-    ($body:ident; $($A:ident $a:ident),+) => {
-        nest_noalias!($body(($($a,)+)); $($A $a),+)
-    };
 }
 
+/// Makes a tuple of aspects an aspect. Each element comes as a name for its type and one for its value.
 macro_rules! tuple_aspect {
     ($($A:ident $a:ident),+) => {
         // SAFETY: each method visits every element.
@@ -162,9 +150,12 @@ macro_rules! tuple_aspect {
             }
 
             #[inline(always)]
-            unsafe fn with_noalias<C: Cpu, R>(($($a,)+): Self::Block, body: impl FnOnce(Self::Block) -> R) -> R {
+            unsafe fn with_noalias<C: Cpu, R>(
+                ($($a,)+): Self::Block,
+                body: impl FnOnce(Self::Block) -> R,
+            ) -> R {
                 // SAFETY: our caller holds every element exclusively, and no two write one pool.
-                unsafe { tuple_noalias!(body; $($A $a),+) }
+                unsafe { nest_noalias!(body(($($a,)+)); $($A $a),+) }
             }
         }
 

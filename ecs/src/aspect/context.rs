@@ -1,12 +1,17 @@
 //! The world and the mask that a term belongs to.
 
+use std::any::type_name;
+use std::ptr;
+
 use super::Aspect;
 use crate::entity::{Entity, Slot};
 use crate::error::{Error, ErrorKind};
 use crate::mask::{Mask, Scan};
+use crate::meta::short_name;
 use crate::storage::{Presence, RawPool, View};
 use crate::world::WorldCell;
 
+/// The world that an aspect was fetched from, and the mask of that whole aspect.
 #[derive(Clone, Copy)]
 pub(super) struct QueryContext<'w> {
     pub world: WorldCell<'w>,
@@ -20,6 +25,7 @@ impl<'w> QueryContext<'w> {
         TermCheck::of(aspect).context()
     }
 
+    /// A scan that checks every condition of the mask.
     pub fn scan(self) -> Scan<'w> {
         Scan::new(self.world.presence(), self.mask, 0)
     }
@@ -37,18 +43,23 @@ impl<'w> QueryContext<'w> {
         self.mask.matches(self.world.presence(), entity)
     }
 
+    /// The entity that matches, if there is one. It is an error if there are several.
     pub fn at_most_one(self) -> Result<Option<Entity>, Error> {
         let mut matches = Slot::all(self.scan().one_by_one());
-        match (matches.next(), matches.next()) {
-            (first, None) => Ok(first.map(|slot| self.world.entities().entity_at(slot))),
-            _ => Err(self.not_single()),
+        let Some(slot) = matches.next() else {
+            return Ok(None);
+        };
+        if matches.next().is_some() {
+            return Err(self.not_single());
         }
+        Ok(Some(self.world.entities().entity_at(slot)))
     }
 
     #[cold]
     pub fn not_single(self) -> Error {
         let message = format!(
-            "{} entities match `{}`, where exactly one should; walk the aspect to handle any number",
+            "{} entities match `{}`, where exactly one should; walk the aspect to handle any \
+             number",
             self.count(),
             self.mask
         );
@@ -61,44 +72,49 @@ impl<'w> QueryContext<'w> {
 /// A derive cannot add fields, so each term carries its own context, and safe code can put terms of
 /// different contexts side by side. Their blocks would mean different entities.
 pub struct TermCheck<'w> {
+    /// The context of the first term that has reported.
     context: Option<QueryContext<'w>>,
+    /// Whether a later term had another context.
     is_mixed: bool,
     /// The bits of the mask's conditions that the terms check themselves, with [`Mask::spare_bits`].
     skipped: u64,
-    request: Request,
+    request: TermRequest,
 }
 
-/// What else is wanted of the terms. Once it is inlined, only that one arm is left.
+/// What the terms are asked to do while they report, so that one hidden method of [`Aspect`] serves for all of it.
+/// The request is a constant at each call, so inlining leaves only the code for that one.
 #[derive(Clone, Copy)]
-enum Request {
+enum TermRequest {
     Nothing,
-    /// Those of a region's blocks in which each has values.
+    /// Each required term clears from `blocks` those blocks of the region in which it has no values.
     Candidates {
         region: usize,
         blocks: u64,
     },
+    /// Each required term prefetches its page of the block.
     Prefetch {
         block: usize,
     },
-    /// Rows of this block are about to be handed out mutably.
+    /// Each term that writes marks its page of the block, whose rows are about to be handed out mutably.
     MarkWritten {
         block: usize,
     },
 }
 
 impl<'w> TermCheck<'w> {
+    /// Collects the reports of an aspect's terms, and panics if they were not fetched together.
     #[inline(always)]
     #[track_caller]
     pub(super) fn of<A: Aspect>(aspect: &'w A) -> Self {
-        let check = Self::with(aspect, Request::Nothing);
+        let check = Self::with(aspect, TermRequest::Nothing);
         if check.is_mixed {
-            mixed(std::any::type_name::<A>());
+            panic_on_mixed_terms(type_name::<A>());
         }
         check
     }
 
     #[inline(always)]
-    fn with(aspect: &'w impl Aspect, request: Request) -> Self {
+    fn with(aspect: &'w impl Aspect, request: TermRequest) -> Self {
         let mut check = Self {
             context: None,
             is_mixed: false,
@@ -112,8 +128,9 @@ impl<'w> TermCheck<'w> {
     /// The blocks of a region in which each of the aspect's required terms has values.
     #[inline(always)]
     pub(super) fn candidates(aspect: &'w impl Aspect, region: usize) -> u64 {
-        match Self::with(aspect, Request::Candidates { region, blocks: !0 }).request {
-            Request::Candidates { blocks, .. } => blocks,
+        let check = Self::with(aspect, TermRequest::Candidates { region, blocks: !0 });
+        match check.request {
+            TermRequest::Candidates { blocks, .. } => blocks,
             _ => !0,
         }
     }
@@ -121,41 +138,45 @@ impl<'w> TermCheck<'w> {
     /// Has the processor start loading the required terms' pages of a block.
     #[inline(always)]
     pub(super) fn prefetch(aspect: &'w impl Aspect, block: usize) {
-        Self::with(aspect, Request::Prefetch { block });
+        Self::with(aspect, TermRequest::Prefetch { block });
     }
 
-    /// Marks the block's pages that the aspect's rows can write. It comes after loading the block, so that a block
-    /// without a match is left alone.
+    /// Marks as written those pages of a block that the aspect's rows can write. Call it after loading the block,
+    /// and only if that has a match, so that other pages keep their versions.
     #[inline(always)]
     pub(super) fn mark_written(aspect: &'w impl Aspect, block: usize) {
-        Self::with(aspect, Request::MarkWritten { block });
+        Self::with(aspect, TermRequest::MarkWritten { block });
     }
 
     /// Whether only the terms that write have anything to do.
     #[inline(always)]
     pub(super) fn is_for_writers(&self) -> bool {
-        matches!(self.request, Request::MarkWritten { .. })
+        matches!(self.request, TermRequest::MarkWritten { .. })
     }
 
+    /// The extra report of a term whose rows can write to `view`.
     #[inline(always)]
     pub(super) fn writing_term(&self, view: &View) {
-        if let Request::MarkWritten { block } = self.request {
+        if let TermRequest::MarkWritten { block } = self.request {
             view.mark_written(block);
         }
     }
 
+    /// The report of a term that checks no condition itself.
     #[inline(always)]
     pub(super) fn term(&mut self, context: QueryContext<'w>) {
         let first = self.context.get_or_insert(context);
-        self.is_mixed |= !first.world.is(context.world) || !std::ptr::eq(first.mask, context.mask);
+        self.is_mixed |= !first.world.is(context.world) || !ptr::eq(first.mask, context.mask);
     }
 
+    /// The report of a term that checks `condition` itself, so that a scan can skip it.
     #[inline(always)]
     pub(super) fn checking_term(&mut self, context: QueryContext<'w>, condition: u64) {
         self.term(context);
         self.skipped |= condition;
     }
 
+    /// The report of a term that has a value from `pool` in every row.
     #[inline(always)]
     pub(super) fn required_term(
         &mut self,
@@ -166,9 +187,9 @@ impl<'w> TermCheck<'w> {
     ) {
         self.checking_term(context, condition);
         match &mut self.request {
-            Request::Nothing | Request::MarkWritten { .. } => {}
-            Request::Candidates { region, blocks } => *blocks &= pool.table().summary(*region),
-            Request::Prefetch { block } => pool.prefetch(*block, value_bytes),
+            TermRequest::Nothing | TermRequest::MarkWritten { .. } => {}
+            TermRequest::Candidates { region, blocks } => *blocks &= pool.table().summary(*region),
+            TermRequest::Prefetch { block } => pool.prefetch(*block, value_bytes),
         }
     }
 
@@ -182,13 +203,13 @@ impl<'w> TermCheck<'w> {
         self.context().world.presence()
     }
 
-    /// A scan whose slots the aspect must still narrow, by loading the block.
+    /// A scan that skips the terms' own conditions. The aspect applies those when it loads each block.
     #[inline(always)]
     pub(super) fn scan(&self) -> Scan<'w> {
         Scan::new(self.store(), self.context().mask, self.skipped)
     }
 
-    /// One block of [`scan`](Self::scan).
+    /// The slots that [`scan`](Self::scan) would give for one block.
     #[inline]
     pub(super) fn unskipped_slots(&self, block: usize) -> u64 {
         self.context().mask.slots(self.store(), block, self.skipped)
@@ -204,10 +225,10 @@ impl<'w> TermCheck<'w> {
 
 #[cold]
 #[track_caller]
-fn mixed(aspect: &str) -> ! {
+fn panic_on_mixed_terms(aspect: &str) -> ! {
     panic!(
         "the terms of `{}` come from different aspects or worlds, so they cannot be walked \
          together; fetch them as one aspect",
-        crate::meta::short_name(aspect)
+        short_name(aspect)
     )
 }

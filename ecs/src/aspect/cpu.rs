@@ -7,7 +7,8 @@ use crate::util::bits::BLOCK;
 
 /// An instruction set.
 pub trait Cpu {
-    /// Whether it gets all three loops. Each is a copy of the user's closure, which costs build time.
+    /// Whether a walk has all three loops: for full blocks, for aligned fours, and for single slots. Otherwise it has
+    /// only the last, as each loop is a copy of the user's closure and so slows a game's rebuild.
     const IS_TUNED: bool = true;
 
     /// Calls `body` with the page's address.
@@ -24,11 +25,11 @@ pub trait Cpu {
     ) -> R;
 }
 
-/// What the crate is compiled for.
+/// The instruction set that the crate is compiled for, which needs no check at run time.
 pub(super) enum Portable {}
 
 impl Cpu for Portable {
-    // On x86-64, this is only for the few processors that lack AVX2.
+    // On x86-64, only the few processors that lack AVX2 use `Portable`, so it is not worth tuning there.
     const IS_TUNED: bool = cfg!(any(test, not(target_arch = "x86_64")));
 
     #[inline]
@@ -50,7 +51,10 @@ impl Avx2 {
     #[inline]
     pub fn is_available() -> bool {
         use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+        // One flag for all four features makes the usual answer a single load.
         static WAS_FOUND: AtomicBool = AtomicBool::new(false);
+
         #[cold]
         fn detect() -> bool {
             use std::arch::is_x86_feature_detected as has;
@@ -60,6 +64,7 @@ impl Avx2 {
             }
             is_found
         }
+
         WAS_FOUND.load(Relaxed) || detect()
     }
 }

@@ -80,7 +80,7 @@ unsafe impl<A: Aspect> Aspect for Disjoint<A> {
         unsafe { A::item::<M>(block, at) }
     }
 
-    // That of `A` would borrow whole pages, in which another aspect may have rows.
+    // `A::with_noalias` is left out because it would borrow whole pages, in which another aspect may have rows.
     #[inline(always)]
     unsafe fn with_noalias<C: Cpu, R>(block: A::Block, body: impl FnOnce(A::Block) -> R) -> R {
         body(block)

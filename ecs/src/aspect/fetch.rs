@@ -1,22 +1,20 @@
 //! Getting an aspect from a world.
 #![allow(unsafe_code)]
 
-use once_cell::sync::Lazy;
 use std::cell::Cell;
-use std::mem::transmute;
+
+use once_cell::sync::Lazy;
 
 use super::context::QueryContext;
 use super::plan::TermPlan;
-use super::pool::PoolPtr;
-use super::{Aspect, Entities, Plan, Usage};
-use crate::component::ComponentId;
+use super::pool::{PoolPtr, TermContext};
+use super::{Aspect, Plan, Usage};
 use crate::component::access::Direct;
-use crate::component::built_in_component;
+use crate::component::{ComponentId, built_in_component};
 use crate::entity::Finder;
 use crate::error::{Error, or_panic};
 use crate::mask::Mask;
 use crate::meta::built_in_meta;
-use crate::selection::Group;
 use crate::storage::{RawPool, View};
 use crate::world::{World, WorldCell};
 
@@ -28,7 +26,9 @@ use crate::world::{World, WorldCell};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an aspect or a term",
     label = "not an aspect or a term",
-    note = "the terms are `Inc`, `Exc`, `Opt` and `AnyOf` of `&Component` or `&mut Component`, `Added`, `Changed` and `Removed` of `&Component`, `Read`, `Matching`, `Disjoint` and `Target` of an aspect, and `Entities`",
+    note = "the terms are `Inc`, `Exc`, `Opt` and `AnyOf` of `&Component` or `&mut Component`, \
+            `Added`, `Changed` and `Removed` of `&Component`, `Read`, `Matching`, `Disjoint` and \
+            `Target` of an aspect, and `Entities`",
     note = "a tuple of terms is an aspect, and so is a struct with `#[derive(Aspect)]`"
 )]
 pub unsafe trait Fetch<'w>: Aspect {
@@ -47,23 +47,13 @@ pub unsafe trait Fetch<'w>: Aspect {
 )]
 pub unsafe trait ReadOnlyAspect: Aspect {}
 
-/// A context inside a term such as `Inc<&'w T>`, whose struct has no lifetime parameter to give it.
-pub(super) struct TermContext(QueryContext<'static>);
-
-impl TermContext {
-    #[inline(always)]
-    pub fn get(&self) -> QueryContext<'_> {
-        self.0
-    }
-}
-
-/// The right to fetch one aspect.
+/// Hands out the pools of one aspect to its terms, in order. Having one proves the right to use those pools.
 pub struct Fetcher<'w> {
     pub(super) context: QueryContext<'w>,
     /// Read once, so that the compiler can share one check of a handle among an aspect's pools.
     finder: Finder<'w>,
     terms: &'w [TermPlan],
-    /// How many of those have been fetched.
+    /// How many of `terms` have been fetched.
     fetched: Cell<usize>,
 }
 
@@ -78,10 +68,13 @@ impl<'w> Fetcher<'w> {
         }
     }
 
+    /// Makes an `A` from the world's pools.
+    ///
     /// # Safety
-    /// `terms` are those of the plan of `A`, and `mask` is its mask or a copy that is bound to a system.
-    /// For `'w`, the caller is a reader of the pools that the plan reads, and the writer of those that it writes. For a term inside a
-    /// `Disjoint`, it need only be that for the entities that match. Those have been through `prepare_write` since the world last grew.
+    /// - `terms` are those of the plan of `A`, and `mask` is that plan's mask or a copy that is bound to a system.
+    /// - For `'w`, the caller is a reader of the pools that the plan reads, and the writer of those that it writes.
+    ///   For a term inside a `Disjoint`, this need only hold for the entities that match.
+    /// - The written pools have been through `prepare_write` since the world last grew.
     #[inline(always)]
     pub(crate) unsafe fn fetch<A: Fetch<'w>>(
         world: WorldCell<'w>,
@@ -95,10 +88,12 @@ impl<'w> Fetcher<'w> {
     /// The result goes into a term that cannot outlive `'w`.
     #[inline(always)]
     pub(super) unsafe fn term_context(&self) -> TermContext {
-        // SAFETY: the lifetime is gone only from the type, as `get` shortens it again.
-        TermContext(unsafe { transmute::<QueryContext<'w>, QueryContext<'static>>(self.context) })
+        // SAFETY: the context borrows for `'w`, and our caller does not keep the result for longer.
+        unsafe { TermContext::new(self.context) }
     }
 
+    /// Returns the pool of the next term in the plan.
+    ///
     /// # Safety
     /// As for [`term_context`](Self::term_context). The term uses no more of the pool than `usage`.
     #[inline(always)]
@@ -107,13 +102,14 @@ impl<'w> Fetcher<'w> {
         self.fetched.set(position + 1);
         let (pool, condition) = find(self.context.world, self.terms, position);
         // SAFETY: the world owns the pool and the entities, and the term borrows it for `'w`.
-        let (view, context) = unsafe {
-            let view = match usage {
+        let view = unsafe {
+            match usage {
                 Usage::Write => View::new(pool, self.finder),
                 Usage::Read | Usage::Presence => View::for_reading(pool, self.finder),
-            };
-            (view, self.term_context())
+            }
         };
+        // SAFETY: our caller puts the result into a term that cannot outlive `'w`.
+        let context = unsafe { self.term_context() };
         PoolPtr {
             view,
             context,
@@ -128,16 +124,18 @@ struct Unregistered;
 built_in_meta!(Unregistered);
 built_in_component!(Unregistered, Direct, |_descriptor| {});
 
-/// A term's pool, and the bits of its condition. Only a term that reads can be without a pool.
-// A copy for each term of each system would cost more build time than it saves at run time.
+/// Returns a term's pool and the bits of its condition. If the world lacks the pool, which can only happen to a term
+/// that reads, an empty one stands in.
+// Inlining this into each term of each system would slow a game's rebuild more than it would speed the game up.
 #[inline(never)]
 fn find<'w>(world: WorldCell<'w>, terms: &[TermPlan], position: usize) -> (&'w RawPool, u64) {
     static EMPTY: Lazy<RawPool> = Lazy::new(|| RawPool::new(ComponentId::of::<Unregistered>()));
-    let TermPlan { pool, condition } = terms[position];
-    (
-        world.presence().pool_at(pool).unwrap_or_else(|| &EMPTY),
-        condition,
-    )
+    let term = terms[position];
+    let pool = world
+        .presence()
+        .pool_at(term.pool)
+        .unwrap_or_else(|| &EMPTY);
+    (pool, term.condition)
 }
 
 impl World {
@@ -173,6 +171,7 @@ impl World {
         Ok(unsafe { Fetcher::fetch(self.cell(), &plan.terms, &plan.mask) })
     }
 
+    /// Makes sure that each pool which the plan writes exists, and that its table covers the world.
     fn prepare_writes(&mut self, plan: &Plan) -> Result<(), Error> {
         for id in plan.written() {
             self.register_id(id)?;
@@ -201,40 +200,7 @@ impl World {
     #[track_caller]
     pub fn aspect_ref<'w, A: Fetch<'w> + ReadOnlyAspect>(&'w self) -> A {
         let plan = or_panic(Plan::unbound::<A>());
-        // SAFETY: a shared world has no writer for `'w`, and the aspect is none.
+        // SAFETY: a shared world has no writer for `'w`, and the aspect does not write either.
         unsafe { Fetcher::fetch(self.cell(), &plan.terms, &plan.mask) }
-    }
-
-    /// The entities that a mask matches, as an aspect: to count, list, explain, or filter a span or
-    /// a group by. See [`Mask`] for an example.
-    #[inline]
-    pub fn matching<'w>(&'w self, mask: &'w Mask) -> Entities<'w> {
-        Entities::fetch(&Fetcher::new(self.cell(), mask, &[]))
-    }
-}
-
-impl Group {
-    /// The world's living entities that are not members.
-    ///
-    /// ```
-    /// # use ecs::prelude::*;
-    /// let mut world = World::new();
-    /// let [a, b] = [(); 2].map(|()| world.spawn(()));
-    /// let mut group = Group::from_iter([a]);
-    /// assert_eq!(group.inverse(&world), Group::from_iter([b]));
-    /// group.invert(&world);
-    /// assert!(group.contains(b) && !group.contains(a));
-    /// ```
-    #[must_use]
-    pub fn inverse(&self, world: &World) -> Self {
-        let all = world.matching(&Mask::everything()).entities();
-        all.into_iter()
-            .filter(|&entity| !self.contains(entity))
-            .collect()
-    }
-
-    /// As [`inverse`](Self::inverse), in place.
-    pub fn invert(&mut self, world: &World) {
-        *self = self.inverse(world);
     }
 }

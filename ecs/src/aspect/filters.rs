@@ -6,8 +6,8 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::context::QueryContext;
-use super::fetch::TermContext;
 use super::mode::Mode;
+use super::pool::TermContext;
 use super::terms::{iterable, pageless};
 use super::{Aspect, At, Cpu, Description, Fetch, Fetcher, Read, ReadOnlyAspect, Rows};
 use super::{Term, TermCheck, Usage};
@@ -18,6 +18,7 @@ use crate::error::Error;
 use crate::meta::short_name;
 use crate::world::LongEntity;
 
+/// Declares a term that asks for changes. `$condition` is the method of [`Description`] that adds its condition.
 macro_rules! change_term {
     ($(#[$doc:meta])* $Term:ident, $condition:ident) => {
         $(#[$doc])*
@@ -94,8 +95,8 @@ change_term! {
     /// system last ran, however long ago that was.
     ///
     /// `T` needs `#[component(track)]`. The term borrows no values, so it sits beside a `&mut T`. On
-    /// a system's first run, every `T` is new. What a system writes through its own pools it is not
-    /// told of; what its commands do, it is.
+    /// a system's first run, every `T` is new. A system is not told of what it writes through its own
+    /// pools, but it is told of what its commands do.
     ///
     /// ```
     /// # use ecs::prelude::*;
@@ -257,7 +258,7 @@ impl<A> fmt::Debug for Matching<A> {
 /// # Ok::<(), ecs::Error>(())
 /// ```
 #[derive(Clone, Copy)]
-pub struct Entities<'w>(QueryContext<'w>);
+pub struct Entities<'w>(pub(super) QueryContext<'w>);
 
 impl Entities<'_> {
     /// Whether the entity is alive, whether or not it matches.

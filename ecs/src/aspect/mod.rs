@@ -1,6 +1,7 @@
 //! Aspects: which entities a system works on, and which pools it may use.
 
 mod across;
+mod by_mask;
 mod compound;
 mod context;
 mod cpu;
@@ -13,7 +14,6 @@ mod plan;
 mod pool;
 mod rows;
 mod terms;
-
 mod traits;
 mod walk;
 
@@ -29,8 +29,7 @@ pub use plan::Description;
 pub(crate) use plan::{ALIASING_ADVICE, Borrow, Plan, TARGET_ADVICE, TermPlans, Usage};
 pub use pool::{Pool, PoolMut};
 pub use rows::Rows;
+pub(crate) use rows::only_row;
 pub(crate) use terms::iterable;
 pub use terms::{AnyOf, Exc, Inc, Opt, Term};
-
-pub(crate) use traits::only_row;
 pub use traits::{Aspect, Row};

@@ -17,8 +17,9 @@ use crate::entity::{Entity, EntityTable, Slot};
 pub struct At {
     pub(super) block: usize,
     pub(super) offset: usize,
-    /// The world's whole tables. There are no `indices` if no entity has moved.
+    /// The world's whole table of generations, by index.
     generations: *const u32,
+    /// The world's whole table of indices, by slot. It is empty if no entity has moved.
     indices: *const [u32],
     /// In a chunk mode, the run's entities.
     run: *const [Entity],
@@ -52,6 +53,8 @@ impl At {
         self.offset
     }
 
+    /// The entity in the slot.
+    ///
     /// # Safety
     /// The slot holds a living entity, and the world has not changed since `new`.
     #[inline(always)]
@@ -60,9 +63,10 @@ impl At {
         // SAFETY: both tables cover a living entity's slot and index. Without bounds checks, the loads
         // go away whenever the handle is not used.
         unsafe {
-            let index = match self.indices.is_empty() {
-                true => position,
-                false => self.indices.cast::<u32>().add(position).read() as usize,
+            let index = if self.indices.is_empty() {
+                position
+            } else {
+                self.indices.cast::<u32>().add(position).read() as usize
             };
             Entity::new(index, self.generations.add(index).read())
         }
@@ -75,7 +79,7 @@ pub(super) const fn tracks_writes<T: Component>() -> bool {
 }
 
 /// One of the types in this module.
-pub trait Mode: sealed::Sealed + 'static {
+pub trait Mode: sealed::SealedMode + 'static {
     /// The form of the entity.
     type Entity<'a>;
     /// The form of a `&T` term.
@@ -108,84 +112,149 @@ pub trait Mode: sealed::Sealed + 'static {
     ) -> Self::Mut<'a, T>;
 }
 
-macro_rules! mode {
-    (
-        $(#[$doc:meta])* $Mode:ident, writes: $writes:literal, read only: $ReadOnly:ident, |$first:ident, $flags:ident, $at:ident|
-        $Entity:ty = $entity:expr, $Ref:ty = $read:expr, $Mut:ty = $write:expr
-    ) => {
-        $(#[$doc])*
-        #[derive(Debug)]
-        pub enum $Mode {}
+/// One entity, with `&mut` terms writable.
+#[derive(Debug)]
+pub enum RowMut {}
 
-        impl sealed::Sealed for $Mode {}
+impl Mode for RowMut {
+    type Entity<'a> = Entity;
+    type Ref<'a, T: Component> = &'a T;
+    type Mut<'a, T: Component> = Mut<'a, T>;
+    type ReadOnly = RowRef;
+    const WRITES: bool = true;
 
-        #[allow(unused_variables, reason = "rows need no length")]
-        impl Mode for $Mode {
-            type Entity<'a> = $Entity;
-            type Ref<'a, T: Component> = $Ref;
-            type Mut<'a, T: Component> = $Mut;
-            type ReadOnly = $ReadOnly;
-            const WRITES: bool = $writes;
+    #[inline(always)]
+    unsafe fn entity<'a>(at: At) -> Self::Entity<'a> {
+        // SAFETY: `at` names a living entity.
+        unsafe { at.entity() }
+    }
 
-            #[inline(always)]
-            unsafe fn entity<'a>($at: At) -> Self::Entity<'a> {
-                // SAFETY: `at` names living entities, and a run's list outlives the item.
-                unsafe { $entity }
-            }
+    #[inline(always)]
+    unsafe fn read<'a, T: Component>(first: NonNull<T>, _: At) -> Self::Ref<'a, T> {
+        // SAFETY: the value is present, and not written during `'a`.
+        unsafe { first.as_ref() }
+    }
 
-            #[inline(always)]
-            unsafe fn read<'a, T: Component>($first: NonNull<T>, $at: At) -> Self::Ref<'a, T> {
-                // SAFETY: the values are present, side by side, and not written during `'a`.
-                unsafe { $read }
-            }
-
-            #[inline(always)]
-            unsafe fn write<'a, T: Component>($first: NonNull<T>, $flags: *mut u8, $at: At) -> Self::Mut<'a, T> {
-                // SAFETY: as in `read`. In a mutable mode, nothing else uses them during `'a`.
-                unsafe { $write }
-            }
-        }
-    };
-}
-
-mode! {
-    /// One entity, with `&mut` terms writable.
-    RowMut, writes: true, read only: RowRef, |first, flags, at|
-    Entity = at.entity(),
-    &'a T = first.as_ref(),
-    Mut<'a, T> = T::Access::one(&mut *first.as_ptr(), || &mut *flags.add(at.offset))
-}
-
-mode! {
-    /// One entity, read-only.
-    RowRef, writes: false, read only: RowRef, |first, flags, at|
-    Entity = at.entity(),
-    &'a T = first.as_ref(),
-    &'a T = first.as_ref()
-}
-
-mode! {
-    /// A run of entities as slices, with `&mut` terms writable.
-    ChunkMut, writes: true, read only: ChunkRef, |first, flags, at|
-    &'a [Entity] = &*at.run,
-    &'a [T] = slice::from_raw_parts(first.as_ptr(), at.run.len()),
-    <T::Access as Access>::Plain<'a, [T]> = {
-        if const { tracks_writes::<T>() } {
-            let flags = slice::from_raw_parts_mut(flags.add(at.offset), at.run.len());
-            flags.iter_mut().for_each(|flags| *flags |= ChangeFlag::Changed as u8);
-        }
-        T::Access::plain(slice::from_raw_parts_mut(first.as_ptr(), at.run.len()))
+    #[inline(always)]
+    unsafe fn write<'a, T: Component>(
+        first: NonNull<T>,
+        flags: *mut u8,
+        at: At,
+    ) -> Self::Mut<'a, T> {
+        // SAFETY: the value is present, and nothing else uses it or its change flags during `'a`.
+        unsafe { T::Access::one(&mut *first.as_ptr(), || &mut *flags.add(at.offset)) }
     }
 }
 
-mode! {
-    /// A run of entities as slices, read-only.
-    ChunkRef, writes: false, read only: ChunkRef, |first, flags, at|
-    &'a [Entity] = &*at.run,
-    &'a [T] = slice::from_raw_parts(first.as_ptr(), at.run.len()),
-    &'a [T] = slice::from_raw_parts(first.as_ptr(), at.run.len())
+/// One entity, read-only.
+#[derive(Debug)]
+pub enum RowRef {}
+
+impl Mode for RowRef {
+    type Entity<'a> = Entity;
+    type Ref<'a, T: Component> = &'a T;
+    type Mut<'a, T: Component> = &'a T;
+    type ReadOnly = RowRef;
+    const WRITES: bool = false;
+
+    #[inline(always)]
+    unsafe fn entity<'a>(at: At) -> Self::Entity<'a> {
+        // SAFETY: `at` names a living entity.
+        unsafe { at.entity() }
+    }
+
+    #[inline(always)]
+    unsafe fn read<'a, T: Component>(first: NonNull<T>, _: At) -> Self::Ref<'a, T> {
+        // SAFETY: the value is present, and not written during `'a`.
+        unsafe { first.as_ref() }
+    }
+
+    #[inline(always)]
+    unsafe fn write<'a, T: Component>(first: NonNull<T>, _: *mut u8, _: At) -> Self::Mut<'a, T> {
+        // SAFETY: the value is present, and not written during `'a`.
+        unsafe { first.as_ref() }
+    }
+}
+
+/// A run of entities as slices, with `&mut` terms writable.
+#[derive(Debug)]
+pub enum ChunkMut {}
+
+impl Mode for ChunkMut {
+    type Entity<'a> = &'a [Entity];
+    type Ref<'a, T: Component> = &'a [T];
+    type Mut<'a, T: Component> = <T::Access as Access>::Plain<'a, [T]>;
+    type ReadOnly = ChunkRef;
+    const WRITES: bool = true;
+
+    #[inline(always)]
+    unsafe fn entity<'a>(at: At) -> Self::Entity<'a> {
+        // SAFETY: the run's list of entities outlives the item.
+        unsafe { &*at.run }
+    }
+
+    #[inline(always)]
+    unsafe fn read<'a, T: Component>(first: NonNull<T>, at: At) -> Self::Ref<'a, T> {
+        // SAFETY: the values are present, side by side, and not written during `'a`.
+        unsafe { slice::from_raw_parts(first.as_ptr(), at.run.len()) }
+    }
+
+    #[inline(always)]
+    unsafe fn write<'a, T: Component>(
+        first: NonNull<T>,
+        flags: *mut u8,
+        at: At,
+    ) -> Self::Mut<'a, T> {
+        let len = at.run.len();
+        // A slice cannot tell which of its values are written, so all of them count as changed.
+        if const { tracks_writes::<T>() } {
+            // SAFETY: a tracked page has change flags for each slot, and nothing else uses those of this run.
+            let run_flags = unsafe { slice::from_raw_parts_mut(flags.add(at.offset), len) };
+            for slot_flags in run_flags {
+                *slot_flags |= ChangeFlag::Changed as u8;
+            }
+        }
+        // SAFETY: the values are present and side by side, and nothing else uses them during `'a`.
+        T::Access::plain(unsafe { slice::from_raw_parts_mut(first.as_ptr(), len) })
+    }
+}
+
+/// A run of entities as slices, read-only.
+#[derive(Debug)]
+pub enum ChunkRef {}
+
+impl Mode for ChunkRef {
+    type Entity<'a> = &'a [Entity];
+    type Ref<'a, T: Component> = &'a [T];
+    type Mut<'a, T: Component> = &'a [T];
+    type ReadOnly = ChunkRef;
+    const WRITES: bool = false;
+
+    #[inline(always)]
+    unsafe fn entity<'a>(at: At) -> Self::Entity<'a> {
+        // SAFETY: the run's list of entities outlives the item.
+        unsafe { &*at.run }
+    }
+
+    #[inline(always)]
+    unsafe fn read<'a, T: Component>(first: NonNull<T>, at: At) -> Self::Ref<'a, T> {
+        // SAFETY: the values are present, side by side, and not written during `'a`.
+        unsafe { slice::from_raw_parts(first.as_ptr(), at.run.len()) }
+    }
+
+    #[inline(always)]
+    unsafe fn write<'a, T: Component>(first: NonNull<T>, _: *mut u8, at: At) -> Self::Mut<'a, T> {
+        // SAFETY: the values are present, side by side, and not written during `'a`.
+        unsafe { slice::from_raw_parts(first.as_ptr(), at.run.len()) }
+    }
 }
 
 mod sealed {
-    pub trait Sealed {}
+    /// Keeps other crates from implementing [`Mode`](super::Mode).
+    pub trait SealedMode {}
+
+    impl SealedMode for super::RowMut {}
+    impl SealedMode for super::RowRef {}
+    impl SealedMode for super::ChunkMut {}
+    impl SealedMode for super::ChunkRef {}
 }

@@ -29,6 +29,7 @@ impl Usage {
     }
 }
 
+/// One term's use of a pool.
 pub(crate) struct Borrow {
     pub id: ComponentId,
     pub usage: Usage,
@@ -38,27 +39,28 @@ pub(crate) struct Borrow {
     pub is_rows_only: bool,
     /// The term is inside a `Target`, so it reaches other entities than those that the aspect matches.
     pub is_of_target: bool,
-    role: Role,
+    role: TermRole,
 }
 
 /// What a term needs of an entity.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Role {
+pub(super) enum TermRole {
     Required,
     Optional,
     Absent,
 }
 
+/// An aspect type's filter and borrows, which are the same in every world.
 pub(crate) struct Plan {
     pub mask: Mask,
-    /// Not yet bound to a system.
+    /// The conditions on changes. They are not in `mask`, as each system binds a copy of them to its own progress.
     pub changes: Vec<ChangeFilter>,
     pub borrows: Vec<Borrow>,
-    /// The relations whose links it follows.
+    /// The relations whose links the aspect follows.
     pub relations: Vec<ComponentId>,
-    /// The components that it names on the targets of those links.
+    /// The components that the aspect names on the targets of those links.
     pub of_targets: Vec<ComponentId>,
-    /// One for each of `borrows` that is not a target's. Those are in the order in which their terms are fetched.
+    /// An entry for each of `borrows` that is not a target's, in the order in which the terms are fetched.
     pub terms: TermPlans,
 }
 
@@ -67,10 +69,25 @@ pub(crate) type TermPlans = SmallVec<[TermPlan; 4]>;
 /// All that fetching a term has to know.
 #[derive(Clone, Copy)]
 pub(crate) struct TermPlan {
-    /// The [`ComponentId::index`] of its pool.
+    /// The [`ComponentId::index`] of the term's pool.
     pub pool: usize,
-    /// If the term can check one of the mask's conditions itself, its bit and [`Mask::spare_bits`].
+    /// If the term can check one of the mask's conditions itself, that condition's bit together with
+    /// [`Mask::spare_bits`]. Otherwise it is zero.
     pub condition: u64,
+}
+
+impl TermPlan {
+    fn new(borrow: &Borrow, mask: &Mask, spare_bits: u64) -> Self {
+        let bit = match borrow.role {
+            TermRole::Required => mask.bit_of_inc(borrow.id),
+            TermRole::Optional => 0,
+            TermRole::Absent => mask.bit_of_exc(borrow.id),
+        };
+        Self {
+            pool: borrow.id.index(),
+            condition: if bit == 0 { 0 } else { bit | spare_bits },
+        }
+    }
 }
 
 static PLANS: PerManyTypes<Result<Plan, Error>> = PerManyTypes::new();
@@ -92,60 +109,46 @@ impl Plan {
     }
 
     fn new(describe: fn(&mut Description), type_name: &str) -> Result<Self, Error> {
-        let mut description = Description {
-            conditions: Mask::builder(),
-            borrows: Vec::new(),
-            changes: Vec::new(),
-            relations: Vec::new(),
-            of_targets: Vec::new(),
-            path: Vec::new(),
-            most: Usage::Write,
-            is_rows_only: false,
-            part: 0,
-            parts: 0,
-            problems: Vec::new(),
-        };
+        let mut description = Description::new();
         let mask = description.resolve(describe);
-        let (borrows, mut changes) = (description.borrows, description.changes);
+        let Description {
+            borrows,
+            mut changes,
+            relations,
+            of_targets,
+            mut problems,
+            ..
+        } = description;
+        // `Mask::change_sets` needs the alternatives of each set side by side.
         changes.sort_by_key(|filter| filter.any_of);
-        let mut problems = description.problems;
+
+        // After an earlier problem the mask may be incomplete, which would make values seem overridden.
         if problems.is_empty() {
             problems.extend(overridden_values(&borrows, &mask));
         }
         problems.extend(aliased_values(&borrows));
         let name = short_name(type_name);
         let in_aspect = |problem| {
-            Error::new(
-                ErrorKind::Conflict,
-                format!("in aspect `{name}`, {problem}"),
-            )
+            let message = format!("in aspect `{name}`, {problem}");
+            Error::new(ErrorKind::Conflict, message)
         };
-        Error::check_all(problems.iter().map(in_aspect).collect::<Vec<_>>())?;
-        // A system's copy of the mask has the conditions on changes, which no term checks.
-        let spare = if changes.is_empty() {
+        Error::check_all(problems.iter().map(in_aspect).collect())?;
+
+        // No term checks the conditions on changes, so the terms cannot cover a system's copy of the mask that has any.
+        let spare_bits = if changes.is_empty() {
             mask.spare_bits()
         } else {
             0
         };
-        let term = |borrow: &Borrow| {
-            let bit = match borrow.role {
-                Role::Required => mask.bit_of_inc(borrow.id),
-                Role::Optional => 0,
-                Role::Absent => mask.bit_of_exc(borrow.id),
-            };
-            TermPlan {
-                pool: borrow.id.index(),
-                condition: if bit == 0 { 0 } else { bit | spare },
-            }
-        };
+        let terms = borrows
+            .iter()
+            .filter(|borrow| !borrow.is_of_target)
+            .map(|borrow| TermPlan::new(borrow, &mask, spare_bits))
+            .collect();
         Ok(Self {
-            terms: borrows
-                .iter()
-                .filter(|borrow| !borrow.is_of_target)
-                .map(term)
-                .collect(),
-            relations: description.relations,
-            of_targets: description.of_targets,
+            terms,
+            relations,
+            of_targets,
             mask,
             changes,
             borrows,
@@ -161,38 +164,41 @@ impl Plan {
         ids
     }
 
-    /// The plan, for use outside any system.
+    /// The plan, for use outside any system. An aspect that asks for changes is an error there.
     #[inline]
     pub fn unbound<A: Aspect>() -> Result<&'static Self, Error> {
-        #[inline(never)]
-        fn checked(
-            plan: Result<&'static Plan, Error>,
-            aspect: &str,
-        ) -> Result<&'static Plan, Error> {
-            let plan = plan?;
-            let Some(filter) = plan.changes.first() else {
-                return Ok(plan);
-            };
-            let message = format!(
-                "aspect `{}` asks what was `{:?}` since its system last ran, so it can only be a \
-                 system's parameter",
-                short_name(aspect),
-                filter.flag
-            );
-            Err(Error::new(ErrorKind::WrongState, message))
-        }
         match PLANS.at_root(TypeId::of::<A::Key>()) {
             Some(Ok(plan)) if plan.changes.is_empty() => Ok(plan),
-            _ => checked(Self::of::<A>(), type_name::<A>()),
+            _ => Self::refuse_changes(Self::of::<A>(), type_name::<A>()),
         }
     }
 
+    /// The slow path of [`unbound`](Self::unbound). It takes a `Result`, so that not even a `?` is compiled for each
+    /// aspect.
+    #[inline(never)]
+    fn refuse_changes(
+        plan: Result<&'static Self, Error>,
+        aspect: &str,
+    ) -> Result<&'static Self, Error> {
+        let plan = plan?;
+        let Some(filter) = plan.changes.first() else {
+            return Ok(plan);
+        };
+        let message = format!(
+            "aspect `{}` asks what was `{:?}` since its system last ran, so it can only be a \
+             system's parameter",
+            short_name(aspect),
+            filter.flag
+        );
+        Err(Error::new(ErrorKind::WrongState, message))
+    }
+
+    /// The components whose pools the aspect may write.
     pub fn written(&self) -> impl Iterator<Item = ComponentId> {
-        let written = self
-            .borrows
+        self.borrows
             .iter()
-            .filter(|borrow| borrow.usage == Usage::Write);
-        written.map(|borrow| borrow.id)
+            .filter(|borrow| borrow.usage == Usage::Write)
+            .map(|borrow| borrow.id)
     }
 
     /// The mask, if it may be used apart from the aspect. See [`TargetFilter`].
@@ -201,68 +207,95 @@ impl Plan {
             return Ok(&self.mask);
         }
         let message = format!(
-            "`{}` depends on other entities, so it cannot be used as a mask; replace `Target<R, ..>` with `Inc<&Outgoing<R>>`",
+            "`{}` depends on other entities, so it cannot be used as a mask; replace \
+             `Target<R, ..>` with `Inc<&Outgoing<R>>`",
             self.mask
         );
         Err(Error::new(ErrorKind::WrongState, message))
     }
 }
 
+/// Describes each term that yields a value in every row, although the final mask does not require that component.
 fn overridden_values(borrows: &[Borrow], mask: &Mask) -> impl Iterator<Item = String> {
-    let required = borrows
+    borrows
         .iter()
-        .filter(|borrow| borrow.role == Role::Required);
-    required.filter(|borrow| !mask.inc().contains(&borrow.id)).map(|Borrow { id, field, .. }| {
-        format!(
-            "field `{field}` needs a `{id}` for each row, but a later condition excludes it; wrap \
-             that part in `Matching<..>` to take only its filter"
-        )
-    })
+        .filter(|borrow| borrow.role == TermRole::Required && !mask.inc().contains(&borrow.id))
+        .map(|Borrow { id, field, .. }| {
+            format!(
+                "field `{field}` needs a `{id}` for each row, but a later condition excludes it; \
+                 wrap that part in `Matching<..>` to take only its filter"
+            )
+        })
 }
 
+/// Describes each term whose borrow aliases that of an earlier term.
 fn aliased_values(borrows: &[Borrow]) -> impl Iterator<Item = String> {
     borrows.iter().enumerate().filter_map(|(at, second)| {
         let aliases = |first: &&Borrow| first.id == second.id && first.usage.aliases(second.usage);
         let first = borrows[..at].iter().find(aliases)?;
+        let advice = if first.is_of_target || second.is_of_target {
+            TARGET_ADVICE
+        } else {
+            ALIASING_ADVICE
+        };
         Some(format!(
-            "fields `{}` and `{}` both borrow `{}`, at least one mutably; {}",
-            first.field,
-            second.field,
-            second.id,
-            if first.is_of_target || second.is_of_target {
-                TARGET_ADVICE
-            } else {
-                ALIASING_ADVICE
-            }
+            "fields `{}` and `{}` both borrow `{}`, at least one mutably; {advice}",
+            first.field, second.field, second.id,
         ))
     })
 }
 
-pub(crate) const ALIASING_ADVICE: &str = "keep only the term that writes, which reaches any entity as `term[entity]`, and wrap the \
-     other aspect in `Matching<..>` if you need its filter; or make both read-only with `Read<..>`; or take turns with a `ParamSet`";
+pub(crate) const ALIASING_ADVICE: &str = "\
+    keep only the term that writes, which reaches any entity as `term[entity]`, and wrap the \
+    other aspect in `Matching<..>` if you need its filter; or make both read-only with \
+    `Read<..>`; or take turns with a `ParamSet`";
 
-pub(crate) const TARGET_ADVICE: &str = "a target can be a row too, so a component cannot be written while a `Target` reads it; to pass \
-     values down a tree, walk `Links::parents_first` and index one `Inc<&mut ..>` with each child and parent";
+pub(crate) const TARGET_ADVICE: &str = "\
+    a target can be a row too, so a component cannot be written while a `Target` reads it; to \
+    pass values down a tree, walk `Links::parents_first` and index one `Inc<&mut ..>` with each \
+    child and parent";
 
 /// Collects an aspect's conditions and borrows.
+///
+/// A *part* is a nested aspect, such as that in a `Read` or a field with `#[aspect(combine)]`. It gets a mask of its
+/// own, which is then combined into that of the aspect around it.
 pub struct Description {
-    /// Those of the part that is being described.
+    /// The conditions of the part that is being described.
     conditions: MaskBuilder,
     borrows: Vec<Borrow>,
     changes: Vec<ChangeFilter>,
     relations: Vec<ComponentId>,
     of_targets: Vec<ComponentId>,
+    /// The names of the fields that lead to the term that is being described.
     path: Vec<&'static str>,
-    /// What the enclosing wrappers allow.
-    most: Usage,
+    /// The most that the wrappers around that term, such as `Read` and `Matching`, let it use of a pool.
+    usage_limit: Usage,
+    /// Whether that term is inside a `Disjoint`.
     is_rows_only: bool,
-    /// The number of the part that is being described, and how many there have been.
-    part: u32,
-    parts: u32,
+    /// The number of the part that is being described. The `AnyChanged` terms of one part are alternatives.
+    current_part: u32,
+    /// How many parts have been begun.
+    part_count: u32,
     problems: Vec<String>,
 }
 
 impl Description {
+    fn new() -> Self {
+        Self {
+            conditions: Mask::builder(),
+            borrows: Vec::new(),
+            changes: Vec::new(),
+            relations: Vec::new(),
+            of_targets: Vec::new(),
+            path: Vec::new(),
+            usage_limit: Usage::Write,
+            is_rows_only: false,
+            current_part: 0,
+            part_count: 0,
+            problems: Vec::new(),
+        }
+    }
+
     /// Describes a field, or an element of a tuple.
     pub fn field(&mut self, name: &'static str, describe: fn(&mut Self)) {
         self.path.push(name);
@@ -270,46 +303,51 @@ impl Description {
         self.path.pop();
     }
 
-    /// As [`field`](Self::field), for one that has no `#[aspect(combine)]`.
+    /// As [`field`](Self::field), for a field that has no `#[aspect(combine)]` and so must be a single term.
     pub fn term<T: Term>(&mut self, name: &'static str, describe: fn(&mut Self)) {
         self.field(name, describe);
     }
 
     /// Describes a part whose conditions those of the enclosing aspect override.
     pub fn part(&mut self, order: i32, describe: fn(&mut Self)) {
-        self.parts += 1;
-        let (outer, outer_part) = (
-            mem::take(&mut self.conditions),
-            mem::replace(&mut self.part, self.parts),
-        );
-        self.conditions = outer.combine(&self.resolve(describe), order);
-        self.part = outer_part;
+        self.part_count += 1;
+        let outer_part = mem::replace(&mut self.current_part, self.part_count);
+        let outer_conditions = mem::take(&mut self.conditions);
+        let mask = self.resolve(describe);
+        self.conditions = outer_conditions.combine(&mask, order);
+        self.current_part = outer_part;
     }
 
-    /// Those of a tuple.
+    /// Describes the elements of a tuple, as fields that are named by their positions.
     #[inline(never)]
     pub(super) fn elements(&mut self, elements: &[fn(&mut Self)]) {
         const POSITIONS: [&str; 16] = [
             "0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11", "12", "13", "14", "15",
         ];
-        for (at, &describe) in elements.iter().enumerate() {
-            self.field(POSITIONS[at], describe);
+        for (position, &describe) in POSITIONS.into_iter().zip(elements) {
+            self.field(position, describe);
         }
     }
 
+    /// Runs `describe`, and builds a mask from the conditions so far. If they contradict each other, it notes the
+    /// problem and returns the default mask, so that other problems can still be found.
     fn resolve(&mut self, describe: fn(&mut Self)) -> Mask {
         describe(self);
-        let mask = mem::take(&mut self.conditions).build();
-        let report = |error: Error| self.problems.push(error.to_string());
-        mask.map_err(report).unwrap_or_default()
+        match mem::take(&mut self.conditions).build() {
+            Ok(mask) => mask,
+            Err(error) => {
+                self.problems.push(error.to_string());
+                Mask::default()
+            }
+        }
     }
 
-    /// Describes a part that may use no more than `most` of any pool.
-    pub(super) fn limited_part(&mut self, most: Usage, describe: fn(&mut Self)) {
-        let outer = self.most;
-        self.most = outer.min(most);
+    /// Describes a part that may use no more than `limit` of any pool.
+    pub(super) fn limited_part(&mut self, limit: Usage, describe: fn(&mut Self)) {
+        let outer = self.usage_limit;
+        self.usage_limit = outer.min(limit);
         self.part(0, describe);
-        self.most = outer;
+        self.usage_limit = outer;
     }
 
     /// Describes a part whose pools are out of the user's reach.
@@ -330,42 +368,49 @@ impl Description {
         let plan = match Plan::new(describe, type_name) {
             Ok(plan) => plan,
             Err(error) => {
-                return self
-                    .problems
-                    .extend(error.problems().iter().map(Error::to_string));
+                let problems = error.problems().iter().map(Error::to_string);
+                self.problems.extend(problems);
+                return;
             }
         };
         if let Some(ChangeFilter { flag, id, .. }) = plan.changes.first() {
             self.problems.push(format!(
-            "a `Target` cannot ask whether `{id}` was `{flag:?}`; walk the entities where it was, and find those that are linked to them with `Links::sources`"
-        ));
+                "a `Target` cannot ask whether `{id}` was `{flag:?}`; walk the entities where it \
+                 was, and find those that are linked to them with `Links::sources`"
+            ));
         }
-        self.of_targets.append(&mut plan.components());
-        self.relations.extend_from_slice(&plan.relations);
+        self.of_targets.extend(plan.components());
+        self.relations.extend(plan.relations);
         self.relations.push(relation);
-        if self.most > Usage::Presence {
+        if self.usage_limit > Usage::Presence {
             for borrow in plan.borrows {
-                let mut path = self.path.clone();
-                path.push(&borrow.field);
-                path.retain(|name| !name.is_empty());
-                let field = path.join(".");
-                self.borrows.push(Borrow {
-                    field,
-                    is_rows_only: false,
-                    is_of_target: true,
-                    role: Role::Optional,
-                    ..borrow
-                });
+                self.borrow_of_target(borrow);
             }
         }
         if is_required {
-            self.conditions = mem::take(&mut self.conditions).target(TargetFilter {
+            let filter = TargetFilter {
                 relation,
                 mask: plan.mask,
-            });
+            };
+            self.conditions = mem::take(&mut self.conditions).target(filter);
         }
     }
 
+    /// Takes over a borrow from the plan of a target's aspect.
+    fn borrow_of_target(&mut self, borrow: Borrow) {
+        let mut path = self.path.clone();
+        path.push(&borrow.field);
+        path.retain(|name| !name.is_empty());
+        self.borrows.push(Borrow {
+            field: path.join("."),
+            is_rows_only: false,
+            is_of_target: true,
+            role: TermRole::Optional,
+            ..borrow
+        });
+    }
+
+    /// Adds a condition. It takes the id as a function, so that no code to look it up is compiled into each aspect.
     #[inline(never)]
     fn add(
         &mut self,
@@ -409,34 +454,38 @@ impl Description {
 
     /// Adds an `AnyChanged` condition.
     pub fn any_changed<T: Component<Access: Tracks>>(&mut self) {
-        self.changes(ComponentId::of::<T>(), ChangeFlag::Changed, Some(self.part));
+        let any_of = Some(self.current_part);
+        self.changes(ComponentId::of::<T>(), ChangeFlag::Changed, any_of);
     }
 
     fn changes(&mut self, id: ComponentId, flag: ChangeFlag, any_of: Option<u32>) {
-        let unseen = ProgressId::default();
         self.mention(id);
         self.changes.push(ChangeFilter {
             id,
             flag,
-            unseen,
+            // Each system fills this in, in its own copy.
+            unseen: ProgressId::default(),
             any_of,
         });
     }
 
-    /// A term that names `Disabled` sees disabled entities, even if it is no condition.
+    /// Notes that a term names a component. An aspect that names `Disabled` sees disabled entities, even if that
+    /// term adds no condition.
     fn mention(&mut self, id: ComponentId) {
         if id.is_disabled_tag() {
             self.conditions = mem::take(&mut self.conditions).include_disabled();
         }
     }
 
+    /// Adds a term's use of its pool. Inside a `Matching`, terms are never fetched and so borrow nothing.
     #[inline(never)]
-    pub(super) fn borrow(&mut self, id: fn() -> ComponentId, usage: Usage, role: Role) {
-        self.mention(id());
-        if self.most > Usage::Presence {
+    pub(super) fn borrow(&mut self, id: fn() -> ComponentId, usage: Usage, role: TermRole) {
+        let id = id();
+        self.mention(id);
+        if self.usage_limit > Usage::Presence {
             self.borrows.push(Borrow {
-                id: id(),
-                usage: usage.min(self.most),
+                id,
+                usage: usage.min(self.usage_limit),
                 field: self.path.join("."),
                 is_rows_only: self.is_rows_only,
                 is_of_target: false,

@@ -3,10 +3,11 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::mem::transmute;
 use std::ops::{Deref, Index, IndexMut};
 use std::ptr::NonNull;
 
-use super::fetch::TermContext;
+use super::context::QueryContext;
 use crate::component::access::{Access, InPlace};
 use crate::component::{ChangeFlag, Component, ComponentId, Mut, Value};
 use crate::entity::{Entity, Slot};
@@ -16,11 +17,30 @@ use crate::storage::{FoundValue, RawPool, View};
 use crate::util::panics::DeferredPanic;
 use crate::world::{World, WorldCell};
 
-/// A pool with its context, and without its type or lifetime.
+/// A [`QueryContext`] without its lifetime. A term such as `Inc<&'w T>` has no lifetime parameter of its own to
+/// give it.
+pub(super) struct TermContext(QueryContext<'static>);
+
+impl TermContext {
+    /// # Safety
+    /// The result does not outlive `'w`.
+    #[inline(always)]
+    pub unsafe fn new<'w>(context: QueryContext<'w>) -> Self {
+        // SAFETY: the lifetime is gone only from the type, as `get` shortens it again.
+        Self(unsafe { transmute::<QueryContext<'w>, QueryContext<'static>>(context) })
+    }
+
+    #[inline(always)]
+    pub fn get(&self) -> QueryContext<'_> {
+        self.0
+    }
+}
+
+/// A pool with its context, and without its type or lifetime. [`Pool`] and the terms with a pool all wrap one.
 pub(super) struct PoolPtr {
     pub view: View,
     pub context: TermContext,
-    /// As in the term's [`TermPlan`](super::plan::TermPlan). It is zero if the term checks no condition itself.
+    /// The `condition` of the term's `TermPlan`. It is zero if the term checks no condition itself.
     pub condition: u64,
 }
 
@@ -111,8 +131,9 @@ impl<T: Component> Pool<'_, T> {
     /// ```
     #[inline(always)]
     pub fn get(&self, entity: Entity) -> Option<&T> {
-        // SAFETY: changing the pool takes `&mut self`.
-        Some(unsafe { self.find(entity)?.1.as_ref() })
+        let (_, value) = self.find(entity)?;
+        // SAFETY: the value stays as it is while `self` is borrowed, as changing the pool takes `&mut self`.
+        Some(unsafe { value.as_ref() })
     }
 
     /// Whether the entity is alive and has a `T`.
@@ -218,7 +239,8 @@ impl<T: Component> PoolMut<'_, T> {
     /// If the entity is not alive, or the value would take a unique key that another entity has.
     #[inline(always)]
     pub fn insert(&mut self, entity: Entity, value: T) -> Result<Option<T>, Error> {
-        let (view, world) = (self.0.ptr.view, self.world());
+        let view = self.0.ptr.view;
+        let world = self.world();
         // SAFETY: this is the writer of one of that world's pools.
         let Some(place) = (unsafe { view.place(entity, world.entities()) }) else {
             return Err(world.cannot_receive(entity, view.pool().id()));
@@ -226,7 +248,7 @@ impl<T: Component> PoolMut<'_, T> {
         if const { T::Access::IS_REPLACE_ONLY } {
             world.check_value(Some(entity), view.pool().id(), &value)?;
         }
-        // With only a call behind this test, the compiler takes it out of a loop of inserts.
+        // Keep this branch down to one call, so that the compiler can move the test out of a loop of inserts.
         if view.is_watched {
             // SAFETY: the pool is borrowed exclusively.
             return Ok(unsafe { self.insert_watched(entity, value) });
@@ -242,11 +264,13 @@ impl<T: Component> PoolMut<'_, T> {
     /// The rest of [`insert`](Self::insert), for a pool that has observers or is in a snapshot.
     ///
     /// # Safety
-    /// The caller has `&mut self`. Passing that on would have its loop reload the pool's fields.
+    /// The caller has `&mut self`. This takes `&self` only because a `&mut` would make the caller's loop reload the
+    /// pool's fields.
     #[cold]
     #[inline(never)]
     unsafe fn insert_watched(&self, entity: Entity, value: T) -> Option<T> {
-        let (view, world) = (self.0.ptr.view, self.world());
+        let view = self.0.ptr.view;
+        let world = self.world();
         // SAFETY: this is the writer of that world's pool of `T`, and it is borrowed exclusively.
         let old = unsafe {
             let place = view.place(entity, world.entities());
@@ -284,7 +308,8 @@ impl<T: Component> PoolMut<'_, T> {
         if self.has(entity) {
             self.world().check_lacks(entity, self.0.ptr.raw().id())?;
         }
-        self.insert(entity, value).map(drop)
+        self.insert(entity, value)?;
+        Ok(())
     }
 
     /// The entity's `T`, made first if it has none.
@@ -310,13 +335,12 @@ impl<T: Component> PoolMut<'_, T> {
         make: impl FnOnce() -> T,
     ) -> Result<Mut<'_, T>, Error> {
         if !self.has(entity) {
-            self.world()
-                .check_can_receive(entity, self.0.ptr.raw().id())?;
+            let id = self.0.ptr.raw().id();
+            self.world().check_can_receive(entity, id)?;
             self.insert(entity, make())?;
         }
-        Ok(self
-            .get_mut(entity)
-            .expect("it was there, or has been inserted"))
+        let value = self.get_mut(entity);
+        Ok(value.expect("it was there, or has been inserted"))
     }
 
     /// Takes the entity's `T`, if it is alive and has one.
@@ -332,7 +356,7 @@ impl<T: Component> PoolMut<'_, T> {
     /// ```
     #[inline(always)]
     pub fn remove(&mut self, entity: Entity) -> Option<T> {
-        // With this test first, a value that nobody wants is not even loaded.
+        // Test for observers first, so that without any the value is not even loaded if the caller ignores it.
         if self.0.ptr.view.is_observed {
             // SAFETY: the pool is borrowed exclusively.
             return unsafe { self.remove_and_notify(entity) };
@@ -341,6 +365,8 @@ impl<T: Component> PoolMut<'_, T> {
         unsafe { self.0.ptr.view.remove::<T>(entity) }
     }
 
+    /// The rest of [`remove`](Self::remove), for a pool that has observers.
+    ///
     /// # Safety
     /// As for [`insert_watched`](Self::insert_watched).
     #[cold]
@@ -358,21 +384,22 @@ impl<T: Component> PoolMut<'_, T> {
     }
 }
 
+/// The body of [`PoolMut::clear`]. It is not generic, so it is compiled once rather than for each component.
+///
 /// # Safety
 /// The caller is the pool's writer.
 unsafe fn clear(ptr: &PoolPtr) {
-    let (pool, world, mut panics) = (ptr.raw(), ptr.context.get().world, DeferredPanic::default());
+    let pool = ptr.raw();
+    let world = ptr.context.get().world;
+    let mut panics = DeferredPanic::default();
     for block in pool.table().occupied() {
-        let observed = if pool.is_observed {
-            pool.table().bits(block)
-        } else {
-            0
-        };
-        for slot in Slot::each((block, observed)) {
-            // SAFETY: the caller is the writer, and observers cannot reach the pool.
-            let old = panics.catch_value(|| unsafe { pool.value(slot) }).flatten();
-            let entity = world.entities().entity_at(slot);
-            world.notify_value(pool.id(), entity, [old, None], &mut panics);
+        if pool.is_observed {
+            for slot in Slot::each((block, pool.table().bits(block))) {
+                // SAFETY: the caller is the writer, and observers cannot reach the pool.
+                let old = panics.catch_value(|| unsafe { pool.value(slot) }).flatten();
+                let entity = world.entities().entity_at(slot);
+                world.notify_value(pool.id(), entity, [old, None], &mut panics);
+            }
         }
         // SAFETY: the caller is the writer, and the block is the table's.
         unsafe { pool.remove_slots(block, !0, &mut panics) };
@@ -383,15 +410,20 @@ unsafe fn clear(ptr: &PoolPtr) {
     panics.resume();
 }
 
-/// This takes and returns the old value, so that the hot path never has to put it in memory.
+/// Tells the observers that the entity's `T` has changed from `old` to what the pool holds now.
+///
+/// It takes `old` by value and returns it, so that the caller's hot path never has to put it in memory.
 #[cold]
 #[inline(never)]
 fn notify<T: Component>(pool: &Pool<'_, T>, entity: Entity, old: Option<T>) -> Option<T> {
     let mut panics = DeferredPanic::default();
     // A custom storage is user code, so even finding the new value may panic.
     if let Some(new) = panics.catch_value(|| pool.get(entity)) {
-        let values = [old.as_ref(), new].map(|value| Some(value? as &Value));
-        (pool.world()).notify_value(ComponentId::of::<T>(), entity, values, &mut panics);
+        let old = old.as_ref().map(|old| old as &Value);
+        let new = new.map(|new| new as &Value);
+        let id = ComponentId::of::<T>();
+        pool.world()
+            .notify_value(id, entity, [old, new], &mut panics);
     }
     pool.world().after_change();
     panics.resume();
@@ -420,8 +452,9 @@ impl<T: Component> Index<Entity> for Pool<'_, T> {
     #[inline(always)]
     #[track_caller]
     fn index(&self, entity: Entity) -> &T {
-        // SAFETY: changing the pool takes `&mut self`.
-        unsafe { self.or_panic(self.find(entity), entity).1.as_ref() }
+        let (_, value) = self.or_panic(self.find(entity), entity);
+        // SAFETY: the value stays as it is while `self` is borrowed, as changing the pool takes `&mut self`.
+        unsafe { value.as_ref() }
     }
 }
 

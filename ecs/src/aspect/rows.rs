@@ -1,16 +1,17 @@
 //! Rows one at a time.
 #![allow(unsafe_code)]
 
-use crate::util::bits::cold_path;
 use std::fmt;
 use std::iter::FusedIterator;
-use std::mem::{MaybeUninit, take};
+use std::mem::{ManuallyDrop, MaybeUninit, take};
 
+use super::context::QueryContext;
 use super::mode::{Mode, RowMut};
 use super::{Aspect, At, Read, Row, TermCheck, walk};
 use crate::entity::Entity;
+use crate::error::Error;
 use crate::mask::Blocks;
-use crate::util::bits::{Fours, Ones, pop_lowest};
+use crate::util::bits::{Fours, Ones, cold_path, pop_lowest};
 
 /// An iterator over an aspect's rows.
 ///
@@ -18,14 +19,17 @@ use crate::util::bits::{Fours, Ones, pop_lowest};
 /// [`Aspect::for_each`]. A `for` loop goes a row at a time.
 #[must_use = "iterators are lazy"]
 pub struct Rows<'a, A: Aspect> {
-    /// Stands for an exclusive borrow, unless `A` only reads.
+    /// This reference stands for an exclusive borrow, unless `A` only reads.
     aspect: &'a A,
+    /// The blocks that have not been begun.
     blocks: Blocks<'a>,
-    /// Loaded whenever `now` or `later` has a slot.
+    /// The pages of the current block. They are initialised whenever `now` or `later` has a slot.
     block: MaybeUninit<A::Block>,
+    /// The position of the current block.
     at: At,
-    /// What is left of `block`, in the two parts of [`Fours::parts`].
+    /// The slots that are left of the block's first part, as [`Fours::parts`] divides it.
     now: u64,
+    /// The slots of the block's second part.
     later: u64,
 }
 
@@ -74,25 +78,27 @@ impl<'a, A: Aspect> Rows<'a, A> {
             if self.now != 0 {
                 return Some(self.at.with_offset(pop_lowest(&mut self.now)));
             }
-            // This has the compiler keep its registers for the loop over rows.
+            // Marking the move to another block as cold makes the compiler keep its registers for the loop over rows.
             cold_path();
-            // The second part is loaded as if it were another block. With a shorter way to it, the
-            // compiler would do some of this work for every row.
-            let (index, mut slots) = match take(&mut self.later) {
-                0 => self
-                    .blocks
-                    .next_with(|region| TermCheck::candidates(self.aspect, region))?,
-                later => (self.at.block, later),
+            // A block's second part is loaded as if it were another block. If it had a shortcut, the compiler
+            // would do some of the work below for every row.
+            let later = take(&mut self.later);
+            let (index, mut slots) = if later == 0 {
+                let candidates = |region| TermCheck::candidates(self.aspect, region);
+                self.blocks.next_with(candidates)?
+            } else {
+                (self.at.block, later)
             };
-            self.block
-                .write(self.aspect.block::<RowMut>(index, &mut slots));
+            let block = self.aspect.block::<RowMut>(index, &mut slots);
+            self.block.write(block);
             if slots != 0 {
                 TermCheck::mark_written(self.aspect, index);
             }
             if let Some(next) = self.blocks.worth_prefetching(slots) {
                 TermCheck::prefetch(self.aspect, next);
             }
-            (self.at.block, [self.now, self.later]) = (index, Fours::parts(slots));
+            self.at.block = index;
+            [self.now, self.later] = Fours::parts(slots);
         }
     }
 }
@@ -109,12 +115,13 @@ impl<'a, A: Aspect> Iterator for Rows<'a, A> {
 
     #[inline]
     fn fold<B, F: FnMut(B, Self::Item) -> B>(self, mut folded: B, mut f: F) -> B {
-        // Earlier rows of this block may still be in use, so `with_noalias` would not hold.
-        for slot in [self.now, self.later].into_iter().flat_map(Ones) {
+        // Finish the current block here. Its earlier rows may still be in use, so the promise that `walk::fold` makes
+        // with `with_noalias` would not hold for it.
+        for offset in [self.now, self.later].into_iter().flat_map(Ones) {
+            let at = self.at.with_offset(offset);
             // SAFETY: as in `next`.
-            folded = f(folded, unsafe {
-                A::item::<RowMut>(self.block.assume_init_ref(), self.at.with_offset(slot))
-            });
+            let row = unsafe { A::item::<RowMut>(self.block.assume_init_ref(), at) };
+            folded = f(folded, row);
         }
         // SAFETY: the scan is the aspect's own, and has only blocks left that were not begun.
         unsafe { walk::fold(self.aspect, self.blocks, folded, f) }
@@ -129,6 +136,8 @@ impl<A: Aspect> fmt::Debug for Rows<'_, A> {
     }
 }
 
+/// Returns the entity's row, if it matches.
+///
 /// # Safety
 /// `check` is the aspect's own. The caller holds the aspect for `'a`; if `M` is mutable,
 /// exclusively, and with no other row of this entity.
@@ -154,6 +163,24 @@ pub(super) unsafe fn look_up<'a, A: Aspect, M: Mode>(
     Some(unsafe { A::item::<M>(&block, at) })
 }
 
+/// Returns the one entity that matches, with its row, for `Single`. It is an error if several match.
+///
+/// # Safety
+/// The caller gives up the aspect, whose borrows last for `'w`.
+pub(crate) unsafe fn only_row<'w, A: Aspect>(
+    aspect: A,
+) -> Result<Option<(Entity, Row<'w, A>)>, Error> {
+    // The aspect is never dropped, as a user's `Drop` impl could reach the pools while the row lives.
+    let aspect = &*ManuallyDrop::new(aspect);
+    let Some(entity) = QueryContext::of(aspect).at_most_one()? else {
+        return Ok(None);
+    };
+    // SAFETY: this is the only row that the aspect will ever give.
+    let row = unsafe { look_up(aspect, &TermCheck::of(aspect), entity) };
+    Ok(row.map(|row| (entity, row)))
+}
+
+/// Calls `f` once for each unordered pair of different rows.
 #[inline]
 #[track_caller]
 pub(super) fn pairs<A: Aspect>(aspect: &mut A, mut f: impl for<'a> FnMut(Row<'a, A>, Row<'a, A>)) {
@@ -166,11 +193,10 @@ pub(super) fn pairs<A: Aspect>(aspect: &mut A, mut f: impl for<'a> FnMut(Row<'a,
         while let Some(second) = inner.advance() {
             // SAFETY: both blocks are loaded. `inner` only reaches slots after `first`, and `f` can keep neither row.
             unsafe {
-                f(
-                    A::item::<RowMut>(outer.block.assume_init_ref(), first),
-                    A::item::<RowMut>(inner.block.assume_init_ref(), second),
-                )
-            };
+                let first_row = A::item::<RowMut>(outer.block.assume_init_ref(), first);
+                let second_row = A::item::<RowMut>(inner.block.assume_init_ref(), second);
+                f(first_row, second_row);
+            }
         }
     }
 }

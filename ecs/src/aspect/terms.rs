@@ -1,7 +1,6 @@
 //! The terms that name one component.
 #![allow(unsafe_code)]
 
-use crate::component::access::Access;
 use std::any::type_name;
 use std::fmt;
 use std::marker::PhantomData;
@@ -9,10 +8,11 @@ use std::ops::{Deref, DerefMut};
 use std::ptr;
 
 use super::mode::{Mode, tracks_writes};
-use super::plan::Role;
+use super::plan::TermRole;
 use super::pool::PoolPtr;
 use super::{Aspect, At, Cpu, Description, Fetch, Fetcher};
 use super::{Pool, PoolMut, Read, ReadOnlyAspect, Rows, TermCheck, Usage};
+use crate::component::access::Access;
 use crate::component::{Component, ComponentId, StorageType};
 use crate::entity::Entity;
 use crate::meta::short_name;
@@ -26,10 +26,11 @@ use crate::storage::Page;
 )]
 pub trait Term {}
 
+/// Declares the struct of a term that has a pool. Its `Aspect` impls come from `term!`, below.
 macro_rules! term_type {
     ($(#[$doc:meta])* $Term:ident) => {
         $(#[$doc])*
-        // Invariant, so that neither the component nor the lifetime can be coerced.
+        // The term is invariant in `R`, so that neither the component nor the lifetime can be coerced.
         #[repr(transparent)]
         pub struct $Term<R>(PoolPtr, PhantomData<fn(R) -> R>);
 
@@ -47,7 +48,7 @@ macro_rules! term_type {
 
             #[inline(always)]
             fn deref(&self) -> &Self::Target {
-                // SAFETY: both wrap a handle transparently, and the term is its pool's writer. In
+                // SAFETY: both wrap a `PoolPtr` transparently, and the term is its pool's writer. In
                 // a `Read` it is only a reader, but then it is never borrowed mutably.
                 unsafe { &*ptr::from_ref(self).cast() }
             }
@@ -56,7 +57,7 @@ macro_rules! term_type {
         impl<T> DerefMut for $Term<&mut T> {
             #[inline(always)]
             fn deref_mut(&mut self) -> &mut Self::Target {
-                // SAFETY: both wrap a handle transparently, and the term is its pool's writer.
+                // SAFETY: both wrap a `PoolPtr` transparently, and the term is its pool's writer.
                 unsafe { &mut *ptr::from_mut(self).cast() }
             }
         }
@@ -65,7 +66,7 @@ macro_rules! term_type {
     };
 }
 
-/// Lets `for` loops take a reference to a term.
+/// Marks a type as a [`Term`], and lets `for` loops take a reference to it.
 macro_rules! iterable {
     ([$($generics:tt)*] $Term:ty) => {
         #[diagnostic::do_not_recommend]
@@ -101,6 +102,8 @@ macro_rules! iterable {
     };
 }
 pub(crate) use iterable;
+
+iterable!([A] Read<A>);
 
 term_type! {
     /// `Inc<&T>` or `Inc<&mut T>`: entities must have a `T`. It derefs to a [`Pool`] or a [`PoolMut`].
@@ -187,6 +190,7 @@ impl<T> Exc<&T> {
     }
 }
 
+/// Lets the `&T` form of each term deref to a [`Pool`]. `Exc<&T>` does not, as it borrows no values.
 macro_rules! derefs_to_pool {
     ($($Term:ident),*) => {$(
         impl<'w, T> Deref for $Term<&'w T> {
@@ -194,7 +198,7 @@ macro_rules! derefs_to_pool {
 
             #[inline(always)]
             fn deref(&self) -> &Self::Target {
-                // SAFETY: both wrap a handle transparently, and the term is a reader of its pool.
+                // SAFETY: both wrap a `PoolPtr` transparently, and the term is a reader of its pool.
                 unsafe { &*ptr::from_ref(self).cast() }
             }
         }
@@ -203,7 +207,8 @@ macro_rules! derefs_to_pool {
 
 derefs_to_pool!(Inc, Opt, AnyOf);
 
-/// The slots at which values stop lying side by side, among those that are present.
+/// The slots whose values, if present, do not lie right after that of the slot before. A custom storage may keep
+/// each value anywhere.
 #[inline(always)]
 fn storage_breaks<T: Component>() -> u64 {
     match const { T::STORAGE.storage_type() } {
@@ -212,6 +217,8 @@ fn storage_breaks<T: Component>() -> u64 {
     }
 }
 
+/// Loads a term's page of a block. If rows among `slots` may write tracked values, the page comes with its change
+/// flags.
 #[inline(always)]
 fn load<T: Component, M: Mode>(pool: &PoolPtr, usage: Usage, block: usize, slots: u64) -> Page {
     let mut page = pool.view.page::<T>(block);
@@ -224,6 +231,7 @@ fn load<T: Component, M: Mode>(pool: &PoolPtr, usage: Usage, block: usize, slots
     page
 }
 
+/// Reports a term to `check` as one that writes, if its rows can change any bytes of its pages.
 #[inline(always)]
 fn report_writes<T: Component>(pool: &PoolPtr, usage: Usage, check: &TermCheck<'_>) {
     if const { size_of::<T>() > 0 && !T::Access::IS_REPLACE_ONLY } && usage == Usage::Write {
@@ -231,6 +239,12 @@ fn report_writes<T: Component>(pool: &PoolPtr, usage: Usage, check: &TermCheck<'
     }
 }
 
+/// Whether a term writes to pages with room for all 64 slots, which is what [`Cpu::with_noalias`] takes.
+const fn writes_full_pages<T: Component>(usage: Usage) -> bool {
+    matches!(usage, Usage::Write) && matches!(T::STORAGE.storage_type(), StorageType::Paged)
+}
+
+/// Makes the item for the value at `$at`, with [`Mode::read`] or [`Mode::write`].
 macro_rules! make {
     (read, $page:ident, $at:ident) => {
         M::read($page.value::<T>($at.block, $at.offset), $at)
@@ -240,9 +254,11 @@ macro_rules! make {
     };
 }
 
-/// The methods that differ with how a term appears in a row.
+/// The part of a term's `Aspect` impl that depends on whether its value is required, optional or absent in a row.
+///
+/// `$usage` is a [`Usage`], `$Form` is `Ref` or `Mut` of [`Mode`], and `$make` is the matching rule of `make!`.
 macro_rules! row_methods {
-    (required, $usage:ident, $Form:ident, $make:ident) => {
+    (Required, $usage:ident, $Form:ident, $make:ident) => {
         type Item<'a, M: Mode> = M::$Form<'a, T>;
         type Block = Page;
 
@@ -277,12 +293,7 @@ macro_rules! row_methods {
 
         #[inline(always)]
         unsafe fn with_noalias<C: Cpu, R>(page: Page, body: impl FnOnce(Page) -> R) -> R {
-            if const {
-                !matches!(
-                    (Usage::$usage, T::STORAGE.storage_type()),
-                    (Usage::Write, StorageType::Paged)
-                )
-            } {
+            if const { !writes_full_pages::<T>(Usage::$usage) } {
                 return body(page);
             }
             // SAFETY: a block with a match has a page of 64 slots, and if the type is tracked 64
@@ -315,7 +326,7 @@ macro_rules! row_methods {
             }
         }
     };
-    (optional, $usage:ident, $Form:ident, $make:ident) => {
+    (Optional, $usage:ident, $Form:ident, $make:ident) => {
         type Item<'a, M: Mode> = Option<M::$Form<'a, T>>;
         type Block = Page;
 
@@ -332,7 +343,9 @@ macro_rules! row_methods {
 
         #[inline(always)]
         fn breaks(page: &Page) -> u64 {
-            (page.bits ^ page.bits << 1) | (page.bits & storage_breaks::<T>())
+            // A chunk has the value in all its slots or in none.
+            let presence_changes = page.bits ^ (page.bits << 1);
+            presence_changes | (page.bits & storage_breaks::<T>())
         }
 
         #[inline(always)]
@@ -349,7 +362,7 @@ macro_rules! row_methods {
             body(page)
         }
     };
-    (absent, $($unused:ident),*) => {
+    (Absent, $($unused:ident),*) => {
         type Item<'a, M: Mode> = ();
 
         #[inline(always)]
@@ -360,7 +373,7 @@ macro_rules! row_methods {
         #[inline(always)]
         unsafe fn item<'a, M: Mode>(_: &(), _: At) -> Self::Item<'a, M> {}
 
-        // An enclosing aspect may have overridden the condition.
+        // The term rules out no slot if its `condition` is zero, as an enclosing aspect may have overridden it.
         pageless!(|term, index| !term.0.view.bits_if(term.0.condition != 0, index));
     };
 }
@@ -392,12 +405,19 @@ macro_rules! pageless {
 }
 pub(super) use pageless;
 
+/// Implements `Aspect` and `Fetch` for the `&T` and the `&mut T` form of a term.
+///
+/// `$condition` is the method of [`Description`] that adds the term's condition, `$role` is its [`TermRole`],
+/// and `$shared_usage` is the [`Usage`] of the `&T` form.
 macro_rules! term {
-    ($Term:ident $(, $condition:ident)?; $row:ident, $shared_usage:ident) => {
-        term!($Term, [], $row, $shared_usage, Ref, read $(, $condition)?);
-        term!($Term, [mut], $row, Write, Mut, write $(, $condition)?);
+    ($Term:ident $(, $condition:ident)?; $role:ident, $shared_usage:ident) => {
+        term!($Term, [], $role, $shared_usage, Ref, read $(, $condition)?);
+        term!($Term, [mut], $role, Write, Mut, write $(, $condition)?);
     };
-    ($Term:ident, [$($mut:tt)?], $row:ident, $usage:ident, $Form:ident, $make:ident $(, $condition:ident)?) => {
+    (
+        $Term:ident, [$($mut:tt)?], $role:ident, $usage:ident, $Form:ident, $make:ident
+        $(, $condition:ident)?
+    ) => {
         // SAFETY: it uses its one pool, as it describes.
         unsafe impl<T: Component> Aspect for $Term<&$($mut)? T> {
             type Of<'w> = $Term<&'w $($mut)? T>;
@@ -405,10 +425,10 @@ macro_rules! term {
 
             fn describe(description: &mut Description) {
                 $(description.$condition::<T>();)?
-                description.borrow(ComponentId::of::<T>, Usage::$usage, term!(is $row));
+                description.borrow(ComponentId::of::<T>, Usage::$usage, TermRole::$role);
             }
 
-            row_methods!($row, $usage, $Form, $make);
+            row_methods!($role, $usage, $Form, $make);
         }
 
         // SAFETY: the term is invariant in `'w`.
@@ -420,12 +440,9 @@ macro_rules! term {
             }
         }
     };
-    (is required) => { Role::Required };
-(is optional) => { Role::Optional };
-(is absent) => { Role::Absent };
 }
 
-term!(Inc, inc; required, Read);
-term!(Opt; optional, Read);
-term!(AnyOf, any; optional, Read);
-term!(Exc, exc; absent, Presence);
+term!(Inc, inc; Required, Read);
+term!(Opt; Optional, Read);
+term!(AnyOf, any; Optional, Read);
+term!(Exc, exc; Absent, Presence);

@@ -79,7 +79,9 @@ pub type Row<'a, A, M = RowMut> = <A as Aspect>::Item<'a, M>;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an aspect or a term",
     label = "not an aspect or a term",
-    note = "the terms are `Inc`, `Exc`, `Opt` and `AnyOf` of `&Component` or `&mut Component`, `Added`, `Changed` and `Removed` of `&Component`, `Read`, `Matching`, `Disjoint` and `Target` of an aspect, and `Entities`",
+    note = "the terms are `Inc`, `Exc`, `Opt` and `AnyOf` of `&Component` or `&mut Component`, \
+            `Added`, `Changed` and `Removed` of `&Component`, `Read`, `Matching`, `Disjoint` and \
+            `Target` of an aspect, and `Entities`",
     note = "a tuple of terms is an aspect, and so is a struct with `#[derive(Aspect)]`"
 )]
 pub unsafe trait Aspect: Send + Sync + Sized {
@@ -89,7 +91,7 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     /// What the aspect yields in mode `M`. [`Row`] is short for it.
     type Item<'a, M: Mode>;
 
-    /// Stands for the aspect, whatever its lifetime.
+    /// A type whose `TypeId` stands for the aspect, whatever its lifetime. Plans are cached under it.
     #[doc(hidden)]
     type Key: 'static;
 
@@ -97,9 +99,11 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     #[doc(hidden)]
     type Block: Copy;
 
+    /// Reports each term's conditions and borrows, from which the aspect's plan is made.
     #[doc(hidden)]
     fn describe(description: &mut Description);
 
+    /// Has each term report to `check`.
     #[doc(hidden)]
     fn check_terms<'a>(&'a self, check: &mut TermCheck<'a>);
 
@@ -111,10 +115,12 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     #[doc(hidden)]
     fn breaks(block: &Self::Block) -> u64;
 
+    /// Makes the row or chunk at `at`.
+    ///
     /// # Safety
     /// `block` is the current state of `at`'s block, loaded for `M`, and `at` lies within the slots
-    /// that this left set. For `'a`, the caller holds the aspect, exclusively if `M` is mutable, in which case
-    /// no other item has these slots.
+    /// that loading it left set. For `'a`, the caller holds the aspect. If `M` is mutable, the caller
+    /// holds it exclusively, and no other item has these slots.
     #[doc(hidden)]
     unsafe fn item<'a, M: Mode>(block: &Self::Block, at: At) -> Self::Item<'a, M>;
 
@@ -185,16 +191,20 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     #[inline]
     #[track_caller]
     fn par_for_each<'a>(&'a mut self, f: impl Fn(Row<'a, Self>) + Sync) {
-        let (aspect, scan) = (&*self, TermCheck::of(self).scan());
-        parallel::split(scan.store().entities().blocks(), &|blocks| {
+        let aspect = &*self;
+        let scan = TermCheck::of(aspect).scan();
+        let block_count = scan.store().entities().blocks();
+        parallel::split(block_count, &|blocks| {
             let scan = scan.clone().limited_to(blocks).one_by_one();
             // SAFETY: the aspect is held exclusively for `'a`, and each block is in one range only.
             unsafe { walk::fold(aspect, scan, (), |(), row| f(row)) }
         });
     }
 
-    /// As [`par_for_each`](Self::par_for_each), but a thread is given at least `smallest` rows at a time. With fewer than twice
-    /// as many in all, the calling thread does the work. Use it where a row is too little work to be worth waking a thread.
+    /// As [`par_for_each`](Self::par_for_each), but a thread is given at least `smallest` rows at a time.
+    ///
+    /// With fewer than twice as many rows in all, the calling thread does the work. Use this where a row is too
+    /// little work to be worth waking a thread.
     ///
     /// ```
     /// # use ecs::prelude::*;
@@ -208,16 +218,19 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     #[inline]
     #[track_caller]
     fn par_for_each_batched<'a>(&'a mut self, smallest: usize, f: impl Fn(Row<'a, Self>) + Sync) {
-        let (aspect, scan) = (&*self, TermCheck::of(self).scan());
-        parallel::split_matches(QueryContext::of(aspect).scan(), smallest, &|blocks| {
+        let aspect = &*self;
+        let scan = TermCheck::of(aspect).scan();
+        // `scan` leaves some conditions to the terms, so counting the matches takes a scan that checks them all.
+        let matches = QueryContext::of(aspect).scan();
+        parallel::split_matches(matches, smallest, &|blocks| {
             let scan = scan.clone().limited_to(blocks).one_by_one();
             // SAFETY: the aspect is held exclusively for `'a`, and each block is in one range only.
             unsafe { walk::fold(aspect, scan, (), |(), row| f(row)) }
         });
     }
 
-    /// As [`par_for_each_batched`](Self::par_for_each_batched), for those in a span or group that match. A thread is given at
-    /// least `smallest` of its handles at a time.
+    /// As [`par_for_each_batched`](Self::par_for_each_batched), for the matching entities in a span or group. A
+    /// thread is given at least `smallest` of its handles at a time.
     ///
     /// ```
     /// # use ecs::prelude::*;
@@ -237,15 +250,18 @@ pub unsafe trait Aspect: Send + Sync + Sized {
         smallest: usize,
         f: impl Fn(Row<'a, Self>) + Sync,
     ) {
-        let (aspect, check) = (&*self, TermCheck::of(self));
+        let aspect = &*self;
+        let check = TermCheck::of(aspect);
         // SAFETY: a `Selection` has no handle twice.
         let handles = unsafe { Span::build(|list| list.extend(selection.handles())) };
         parallel::split_list(&handles, smallest, &|part| {
-            // SAFETY: the aspect is held exclusively for `'a`, and the term check is its own. Each handle is in one part only,
-            // and no two living handles share a slot.
-            part.iter()
-                .filter_map(|&e| unsafe { rows::look_up::<_, RowMut>(aspect, &check, e) })
-                .for_each(&f);
+            for &entity in part {
+                // SAFETY: the aspect is held exclusively for `'a`, and the term check is its own. Each handle is in
+                // one part only, and no two living handles share a slot.
+                if let Some(row) = unsafe { rows::look_up::<_, RowMut>(aspect, &check, entity) } {
+                    f(row);
+                }
+            }
         });
     }
 
@@ -258,7 +274,9 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     /// # #[derive(Component)] struct Health(i32);
     /// fn reap(all: (Entities, Inc<&Health>), mut commands: Commands) {
     ///     let doomed = all.par_map(|(e, health)| (health.0 <= 0).then_some(e));
-    ///     doomed.into_iter().flatten().for_each(|e| commands.despawn(e));
+    ///     for entity in doomed.into_iter().flatten() {
+    ///         commands.despawn(entity);
+    ///     }
     /// }
     /// # let mut world = World::new();
     /// world.spawn_batch((0..1000).map(|i| Health(i % 4)));
@@ -299,7 +317,10 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     /// # let mut world = World::new();
     /// let guests = world.spawn_batch((0..5).map(|_| Handshakes(0)));
     /// let mut all: Inc<&mut Handshakes> = world.aspect();
-    /// all.for_each_pair(|a, b| (a.0, b.0) = (a.0 + 1, b.0 + 1));
+    /// all.for_each_pair(|a, b| {
+    ///     a.0 += 1;
+    ///     b.0 += 1;
+    /// });
     /// assert_eq!(all[guests[0]].0, 4);
     /// ```
     #[doc(alias = "iter_combinations")]
@@ -366,10 +387,11 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     ) -> impl Iterator<Item = Row<'a, Self, RowRef>> {
         let check = TermCheck::of(self);
         // SAFETY: the aspect is held for `'a`, and the term check is its own.
-        (selection.handles()).filter_map(move |e| unsafe { rows::look_up(self, &check, e) })
+        let row_of = move |entity| unsafe { rows::look_up(self, &check, entity) };
+        selection.handles().filter_map(row_of)
     }
 
-    /// The rows of those in a span or group that match, in its order.
+    /// Returns the rows of the matching entities in a span or a group, in the order of that span or group.
     ///
     /// ```
     /// # use ecs::prelude::*;
@@ -391,10 +413,12 @@ pub unsafe trait Aspect: Send + Sync + Sized {
         &'a mut self,
         selection: &'a impl Selection,
     ) -> impl Iterator<Item = Row<'a, Self>> {
-        let (aspect, check) = (&*self, TermCheck::of(self));
+        let aspect = &*self;
+        let check = TermCheck::of(aspect);
         // SAFETY: the aspect is held exclusively for `'a`, and the term check is its own. No handle
         // comes twice, and no two living handles share a slot.
-        (selection.handles()).filter_map(move |e| unsafe { rows::look_up(aspect, &check, e) })
+        let row_of = move |entity| unsafe { rows::look_up(aspect, &check, entity) };
+        selection.handles().filter_map(row_of)
     }
 
     /// The entity's read-only row, if it matches.
@@ -404,7 +428,8 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
     /// # #[derive(TagComponent)] struct Frozen;
     /// # let mut world = World::new();
-    /// let (awake, frozen) = (world.spawn(Health(3)), world.spawn((Health(4), Frozen)));
+    /// let awake = world.spawn(Health(3));
+    /// let frozen = world.spawn((Health(4), Frozen));
     /// let active: (Inc<&Health>, Exc<&Frozen>) = world.aspect();
     /// assert_eq!(active.row(awake), Some((&Health(3), ())));
     /// assert!(active.row(frozen).is_none());
@@ -457,15 +482,20 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     #[inline]
     #[track_caller]
     fn rows_mut<const N: usize>(&mut self, entities: [Entity; N]) -> Option<[Row<'_, Self>; N]> {
-        if (0..N).any(|at| entities[..at].contains(&entities[at])) {
+        let has_repeats = (0..N).any(|at| entities[..at].contains(&entities[at]));
+        if has_repeats {
             return None;
         }
-        let (aspect, check) = (&*self, TermCheck::of(self));
+        let aspect = &*self;
+        let check = TermCheck::of(aspect);
         // SAFETY: the aspect is held exclusively for as long as the rows live. No handle comes twice,
         // and no two living handles share a slot.
-        let rows =
-            entities.map(|entity| unsafe { rows::look_up::<_, RowMut>(aspect, &check, entity) });
-        (rows.iter().all(Option::is_some)).then(|| rows.map(|row| row.expect("all are there")))
+        let row_of = |entity| unsafe { rows::look_up::<_, RowMut>(aspect, &check, entity) };
+        let rows = entities.map(row_of);
+        if !rows.iter().all(Option::is_some) {
+            return None;
+        }
+        Some(rows.map(|row| row.expect("all are there")))
     }
 
     /// The entities that match now. The list borrows nothing, so a loop over it may add and remove.
@@ -489,12 +519,14 @@ pub unsafe trait Aspect: Send + Sync + Sized {
         walk::entities(QueryContext::of(self).scan())
     }
 
-    /// Those in a span or group that match, in its order.
+    /// The matching entities in a span or a group, in the order of that span or group.
     /// See [`iter_mut_in`](Self::iter_mut_in) for an example.
     #[track_caller]
     fn entities_in(&self, selection: &impl Selection) -> Span {
         let context = QueryContext::of(self);
-        let matches = selection.handles().filter(|&e| context.contains(e));
+        let matches = selection
+            .handles()
+            .filter(|&entity| context.contains(entity));
         // SAFETY: a `Selection` has no handle twice.
         unsafe { Span::build(|list| list.extend(matches)) }
     }
@@ -505,7 +537,7 @@ pub unsafe trait Aspect: Send + Sync + Sized {
         self.entities().into_iter().collect()
     }
 
-    /// Those in a span or group that match, as a set.
+    /// The matching entities in a span or a group, as a set.
     #[track_caller]
     fn to_group_in(&self, selection: &impl Selection) -> Group {
         self.entities_in(selection).into_iter().collect()
@@ -615,21 +647,4 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     fn mask() -> Result<&'static Mask, Error> {
         Plan::unbound::<Self>()?.public_mask()
     }
-}
-
-/// The one row of an aspect, for `Single`.
-///
-/// # Safety
-/// The caller gives up the aspect, whose borrows last for `'w`.
-pub(crate) unsafe fn only_row<'w, A: Aspect>(
-    aspect: A,
-) -> Result<Option<(Entity, Row<'w, A>)>, Error> {
-    // A user's `Drop` impl could reach the pools while the row lives.
-    let aspect = &*std::mem::ManuallyDrop::new(aspect);
-    let Some(entity) = QueryContext::of(aspect).at_most_one()? else {
-        return Ok(None);
-    };
-    // SAFETY: this is the only row that the aspect will ever give.
-    let row = unsafe { rows::look_up(aspect, &TermCheck::of(aspect), entity) };
-    Ok(row.map(|row| (entity, row)))
 }

@@ -1,15 +1,15 @@
 //! The hot loop.
 #![allow(unsafe_code)]
 
+use std::ops::Range;
+
 use super::cpu::{Cpu, Portable};
-use super::mode::RowRef;
-use super::mode::{ChunkMut, RowMut};
+use super::mode::{ChunkMut, RowMut, RowRef};
 use super::{Aspect, At, Read, Row, TermCheck};
 use crate::entity::Entity;
 use crate::mask::{Blocks, Scan};
 use crate::selection::Span;
 use crate::util::bits::{BLOCK, Fours, Ones, Runs, pop_lowest};
-use std::ops::Range;
 
 /// Folds the rows of the blocks that `blocks` has left.
 ///
@@ -63,6 +63,8 @@ unsafe fn fold_portably<'a, A: Aspect, B>(
     unsafe { fold_on::<Portable, A, B>(aspect, blocks, init, f) }
 }
 
+/// The body of [`fold`], which is compiled once for each instruction set.
+///
 /// # Safety
 /// As for [`fold`], on a processor that is a `C`.
 #[inline(always)]
@@ -72,11 +74,17 @@ unsafe fn fold_on<'a, C: Cpu, A: Aspect, B>(
     mut folded: B,
     mut f: impl FnMut(B, Row<'a, A>) -> B,
 ) -> B {
-    let (entities, mut batches) = (blocks.store().entities(), blocks.batches());
-    while let Some((index, mut slots)) = match const { C::IS_TUNED } && blocks.is_covered {
-        true => blocks.next_covered(|region| TermCheck::candidates(aspect, region)),
-        false => batches.next(),
-    } {
+    let entities = blocks.store().entities();
+    let mut batches = blocks.batches();
+    loop {
+        let found = if const { C::IS_TUNED } && blocks.is_covered {
+            blocks.next_covered(|region| TermCheck::candidates(aspect, region))
+        } else {
+            batches.next()
+        };
+        let Some((index, mut slots)) = found else {
+            return folded;
+        };
         let block = aspect.block::<RowMut>(index, &mut slots);
         if slots == 0 {
             continue;
@@ -89,15 +97,18 @@ unsafe fn fold_on<'a, C: Cpu, A: Aspect, B>(
         {
             TermCheck::prefetch(aspect, next);
         }
-        let (at, f) = (At::new(entities, index, 0), &mut f);
+        let at = At::new(entities, index, 0);
+        let f = &mut f;
         if const { !C::IS_TUNED } {
+            // One loop visits both parts of the block, so that there is only one copy of `f`.
             let [mut now, mut later] = Fours::parts(slots);
             while now != 0 {
                 let at = at.with_offset(pop_lowest(&mut now));
                 // SAFETY: each slot comes once, and the caller has its row.
                 folded = f(folded, unsafe { A::item::<RowMut>(&block, at) });
                 if now == 0 {
-                    (now, later) = (later, 0);
+                    now = later;
+                    later = 0;
                 }
             }
             continue;
@@ -111,10 +122,9 @@ unsafe fn fold_on<'a, C: Cpu, A: Aspect, B>(
             )
         };
     }
-    folded
 }
 
-/// Visits `slots` in the order of [`Fours`].
+/// Folds the rows of one block's `slots`, in the order of [`Fours`].
 ///
 /// # Safety
 /// As for `Aspect::item`, for each of `slots`.
@@ -135,6 +145,7 @@ unsafe fn fold_block<'a, A: Aspect, B>(
     }
     if Fours::are_useful(slots) {
         if slots == !0 {
+            // A loop of constant length vectorises.
             for offset in 0..BLOCK {
                 visit!(offset);
             }
@@ -154,6 +165,7 @@ unsafe fn fold_block<'a, A: Aspect, B>(
     folded
 }
 
+/// Calls `f` with each run of matching entities whose values lie side by side.
 #[inline]
 #[track_caller]
 pub(super) fn chunks<A: Aspect>(aspect: &mut A, mut f: impl FnMut(Row<'_, A, ChunkMut>)) {
@@ -169,7 +181,8 @@ pub(super) fn chunks<A: Aspect>(aspect: &mut A, mut f: impl FnMut(Row<'_, A, Chu
         }
         let runs = |part| Runs::new(part, A::breaks(&block));
         for run in Fours::parts(slots).into_iter().flat_map(runs) {
-            let (at, handles) = (At::new(entities, index, run.start), &mut handles[run]);
+            let at = At::new(entities, index, run.start);
+            let handles = &mut handles[run];
             // SAFETY: the run's entities match, so they are alive, and no break parts their values.
             // The aspect is held exclusively, and `f` cannot keep the chunk.
             unsafe {
@@ -187,8 +200,10 @@ pub(super) fn entities(scan: Scan<'_>) -> Span {
     let entities = scan.store().entities();
     let fill = |list: &mut Vec<Entity>| {
         scan.for_each(|block, slots| {
-            for part in Fours::parts(slots).into_iter().filter(|&part| part != 0) {
-                entities.list(block, part, list);
+            for part in Fours::parts(slots) {
+                if part != 0 {
+                    entities.list(block, part, list);
+                }
             }
         });
     };
@@ -215,13 +230,13 @@ mod tests {
 
     #[derive(Component)]
     #[ecs(crate = crate)]
-    struct Value(f32);
+    struct Amount(f32);
 
     #[derive(Component)]
     #[ecs(crate = crate)]
     struct Rate(f32);
 
-    type Both<'w> = (Entities<'w>, Inc<&'w mut Value>, Inc<&'w Rate>);
+    type Both<'w> = (Entities<'w>, Inc<&'w mut Amount>, Inc<&'w Rate>);
 
     /// A block for each loop: full, fours with and without others, and scattered.
     const PATTERNS: [u64; 9] = [
@@ -238,7 +253,7 @@ mod tests {
 
     fn patterned_world() -> World {
         let mut world = World::new();
-        let values = (0..PATTERNS.len() * BLOCK).map(|i| Value(1.0 / (i + 3) as f32));
+        let values = (0..PATTERNS.len() * BLOCK).map(|i| Amount(1.0 / (i + 3) as f32));
         for (i, entity) in world.spawn_batch(values).into_iter().enumerate() {
             if PATTERNS[i / BLOCK] >> (i % BLOCK) & 1 == 1 {
                 world.insert(entity, Rate((i as f32).sqrt())).unwrap();
@@ -259,22 +274,14 @@ mod tests {
         for row in patterned_world().aspect::<Both>().iter_mut() {
             expected = step(expected, row);
         }
-        assert_eq!(
-            expected.len() as u32,
-            PATTERNS.map(u64::count_ones).iter().sum::<u32>()
-        );
+        let matches: u32 = PATTERNS.into_iter().map(u64::count_ones).sum();
+        assert_eq!(expected.len(), matches as usize);
 
         let mut world = patterned_world();
         let both: Both = world.aspect();
+        let blocks = TermCheck::of(&both).scan().one_by_one();
         // SAFETY: the scan is the aspect's own, and nothing else uses the aspect.
-        let portable = unsafe {
-            fold_portably(
-                &both,
-                TermCheck::of(&both).scan().one_by_one(),
-                Vec::new(),
-                step,
-            )
-        };
+        let portable = unsafe { fold_portably(&both, blocks, Vec::new(), step) };
         assert_eq!(portable, expected);
 
         let mut world = patterned_world();
