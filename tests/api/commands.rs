@@ -59,20 +59,49 @@ fn a_save_in_a_command_has_what_earlier_hooks_did() {
 }
 
 #[test]
-fn a_save_or_snapshot_that_would_lack_the_effects_of_hooks_is_refused() {
+fn inside_run_a_hooks_commands_are_applied_when_the_worlds_method_returns() {
     let mut world = World::new();
-    world.on_remove::<Hp>(|_, _, commands| _ = commands.spawn(Loot(1)));
-    let goblin = world.spawn(Hp(1));
+    world.on_add::<Loot>(|entity, _, commands| commands.insert(entity, Hp(0)));
+    let chest = world.spawn(());
     queue(&mut world, move |commands| {
         commands.run(move |world| {
-            world.despawn(goblin);
-            assert_eq!(world.snapshot().unwrap_err().kind(), ErrorKind::WrongState);
-            assert_mentions(
-                world.save(&SaveOptions::text()).unwrap_err(),
-                &["waiting", "later system"],
-            );
-        })
+            world.insert(chest, Loot(1)).unwrap();
+            assert_eq!(world.get(chest), Some(&Hp(0)));
+            world.snapshot().unwrap();
+        });
+        commands.insert(chest, Hp(50));
     });
+    assert_eq!(all_of::<Hp>(&world), [Hp(50)]);
+}
+
+#[test]
+fn a_change_through_a_pool_inside_run_is_complete_before_the_next_command() {
+    let mut world = World::new();
+    world.on_add::<Loot>(|entity, _, commands| commands.insert(entity, Hp(0)));
+    let chest = world.spawn(());
+    queue(&mut world, move |commands| {
+        commands.run(move |world| {
+            let mut loot: Opt<&mut Loot> = world.aspect();
+            loot.insert(chest, Loot(1)).unwrap();
+        });
+        commands.insert(chest, Hp(50));
+    });
+    assert_eq!(all_of::<Hp>(&world), [Hp(50)]);
+}
+
+#[test]
+fn a_save_or_snapshot_that_would_lack_the_effects_of_hooks_is_refused() {
+    let mut world = World::new();
+    world.on_remove::<Hp>(|_, _, commands| {
+        commands.run(|world| {
+            assert_eq!(world.snapshot().unwrap_err().kind(), ErrorKind::WrongState);
+            let error = world.save(&SaveOptions::text()).unwrap_err();
+            assert_mentions(error, &["waiting", "later system"]);
+        });
+        commands.spawn(Loot(1));
+    });
+    let goblin = world.spawn(Hp(1));
+    world.despawn(goblin);
     assert_eq!(all_of::<Loot>(&world), [Loot(1)]);
 }
 

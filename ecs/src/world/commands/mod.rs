@@ -15,11 +15,12 @@ use reservations::Reservations;
 use crate::component::{Bundle, BundleLayout, Component};
 use crate::entity::{Entity, EntityTable, Kind};
 use crate::error::{Error, or_panic};
+use crate::util::panics::DeferredPanic;
 
 /// Queues changes, which are applied in order when the system returns.
 ///
-/// The world ends as if the same calls were made on it: what the hooks of one command queue is
-/// applied before the next command. Only [`run`](Self::run) differs.
+/// The world ends as if the same calls were made on it. If one of a system's commands sets off hooks,
+/// the commands of those hooks are applied before the system's next command.
 ///
 /// A command that fails, as on an entity that is dead by then, is skipped with a warning to the log
 /// target `ecs::commands`, and the rest still run. If the system fails or panics, none is applied.
@@ -262,8 +263,11 @@ impl<'w> Commands<'w> {
 
     /// Queues any change.
     ///
-    /// The commands of the hooks that it sets off are applied after all that are queued by then.
-    /// While any of those wait, a save or a snapshot is an error, as it would lack their effects.
+    /// When a system queues the closure, the world works in it as it does anywhere: the commands of hooks are
+    /// applied when the world's method returns.
+    ///
+    /// When a hook queues it, the commands of further hooks go to the back of the same queue. While any
+    /// commands wait there, a save or a snapshot is an error, as it would lack their effects.
     ///
     /// ```
     /// # use ecs::prelude::*;
@@ -279,14 +283,17 @@ impl<'w> Commands<'w> {
     #[doc(alias = "queue")]
     #[inline]
     pub fn run(&mut self, command: impl FnOnce(&mut World) + Send + 'static) {
-        let command = move |world: &mut World, _: &mut Reservations| command(world);
-        self.queue.borrow_mut().push(command, true);
+        self.push(move |world, _| {
+            command(world);
+            // A change through `World::aspect` leaves its repairs and its hooks' commands waiting.
+            world.end_change(DeferredPanic::default());
+        });
     }
 
     /// Queues a command of the library's own.
     #[inline]
     pub(crate) fn push(&mut self, command: impl Command) {
-        self.queue.borrow_mut().push(command, false);
+        self.queue.borrow_mut().push(command);
     }
 
     /// Queues a command that names an entity.

@@ -66,8 +66,6 @@ fn typed<C: Command>(lane: &mut dyn Any) -> &mut VecDeque<C> {
 struct Run {
     lane: u32,
     len: u32,
-    /// They are closures of the user's, whose hooks' commands wait for the rest of the queue.
-    postpones_hooks: bool,
 }
 
 #[derive(Default)]
@@ -88,9 +86,9 @@ impl CommandQueue {
 
     // Inlined, it would keep a loop's closure from being inlined itself.
     #[inline(never)]
-    pub(super) fn push<C: Command>(&mut self, command: C, postpones_hooks: bool) {
+    pub(super) fn push<C: Command>(&mut self, command: C) {
         let make = || Box::new(VecDeque::<C>::new()) as _;
-        let lane = self.next_in(TypeId::of::<C>(), make, postpones_hooks);
+        let lane = self.next_in(TypeId::of::<C>(), make);
         typed::<C>(lane).push_back(command);
     }
 
@@ -100,14 +98,13 @@ impl CommandQueue {
         &mut self,
         key: TypeId,
         make: fn() -> Box<dyn Lane>,
-        postpones_hooks: bool,
     ) -> &mut dyn Lane {
         let lane = match self.runs.back_mut() {
             Some(run) if self.lanes[run.lane as usize].0 == key && run.len < u32::MAX => {
                 run.len += 1;
                 run.lane as usize
             }
-            _ => self.begin_run(key, make, postpones_hooks),
+            _ => self.begin_run(key, make),
         };
         &mut *self.lanes[lane].1
     }
@@ -116,7 +113,6 @@ impl CommandQueue {
         &mut self,
         key: TypeId,
         make: fn() -> Box<dyn Lane>,
-        postpones_hooks: bool,
     ) -> usize {
         if self.lanes.is_empty() {
             self.swap_with_idle();
@@ -129,7 +125,6 @@ impl CommandQueue {
         self.runs.push_back(Run {
             lane: lane as u32,
             len: 1,
-            postpones_hooks,
         });
         lane
     }
@@ -157,12 +152,10 @@ impl CommandQueue {
         let mut count = 0;
         for mut run in self.runs.drain(..) {
             count += run.len as usize;
-            let postponing = run.postpones_hooks.then(|| world.begin_postponing());
             while run.len > 0 {
                 let lane = &mut self.lanes[run.lane as usize].1;
                 panics.catch(|| lane.pop(&mut run.len, Some((world, &mut reserved))));
             }
-            world.end_postponing(postponing.flatten(), panics);
         }
         if !reserved.are_of(world) {
             warn_of_replaced_world();

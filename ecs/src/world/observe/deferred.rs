@@ -1,13 +1,12 @@
 //! Applying what observers have queued, when a change has ended.
 
 use std::cell::RefCell;
-use std::mem::{swap, take};
+use std::mem::take;
 use std::sync::Arc;
 
-use super::observer::Registry;
 use crate::error::{Error, ErrorKind};
 use crate::util::panics::{DeferredPanic, unlocked};
-use crate::world::{CommandQueue, Commands, Pick, World, WorldId, warn_of_replaced_world};
+use crate::world::{CommandQueue, Commands, Pick, World, warn_of_replaced_world};
 
 const REPAIRS: Pick = |world| world.registry().repairs.queue.get_mut();
 const COMMANDS: Pick = |world| world.registry().commands.queue.get_mut();
@@ -49,15 +48,6 @@ impl Backlog {
     }
 }
 
-impl Registry {
-    fn swap_postponed(&mut self) {
-        swap(&mut self.commands.queue, &mut self.postponed.queue);
-    }
-}
-
-/// See [`World::begin_postponing`].
-pub(crate) struct Postponing(WorldId, Hold);
-
 impl World {
     /// Applies all that observers have queued: repairs first, and commands first in, first out.
     #[inline]
@@ -66,10 +56,7 @@ impl World {
         fn apply(world: &mut World, panics: &mut DeferredPanic) {
             world.apply_repairs(panics);
             let registry = world.registry();
-            if !registry.repairs.hold.is_held()
-                && !registry.commands.hold.is_held()
-                && (!registry.commands.is_empty() || registry.postponed.is_due())
-            {
+            if !registry.repairs.hold.is_held() && registry.commands.is_due() {
                 world.apply_hook_commands(panics);
             }
         }
@@ -88,52 +75,23 @@ impl World {
     }
 
     fn apply_hook_commands(&mut self, panics: &mut DeferredPanic) {
-        let (id, _hold) = (self.id(), self.registry().commands.hold.clone());
-        loop {
-            while CommandQueue::apply_oldest(self, COMMANDS, panics) {
-                if self.id() != id {
-                    return warn_of_replaced_world();
-                }
-                self.apply_repairs(panics);
+        let id = self.id();
+        let _hold = self.registry().commands.hold.clone();
+        while CommandQueue::apply_oldest(self, COMMANDS, panics) {
+            if self.id() != id {
+                warn_of_replaced_world();
+                return;
             }
-            if !self.registry().postponed.is_due() {
-                break;
-            }
-            self.registry().swap_postponed();
+            self.apply_repairs(panics);
         }
     }
 
     /// Applies a system's commands, and all that they and the system have set off.
     pub(crate) fn apply_commands(&mut self, queue: &mut CommandQueue, panics: &mut DeferredPanic) {
         if !queue.is_empty() {
-            let _hold = self.registry().postponed.hold.clone();
             queue.apply(self, panics);
         }
         self.apply_deferred(panics);
-    }
-
-    /// Has what hooks queue from now on wait for the end of the system's commands. `None` if it
-    /// waits already, because that system runs inside a command.
-    pub(crate) fn begin_postponing(&mut self) -> Option<Postponing> {
-        let (id, registry) = (self.id(), self.registry());
-        (!registry.commands.hold.is_held()).then(|| {
-            registry.swap_postponed();
-            Postponing(id, registry.commands.hold.clone())
-        })
-    }
-
-    #[inline]
-    pub(crate) fn end_postponing(
-        &mut self,
-        postponing: Option<Postponing>,
-        panics: &mut DeferredPanic,
-    ) {
-        if let Some(Postponing(id, _hold)) = postponing
-            && id == self.id()
-        {
-            self.apply_repairs(panics);
-            self.registry().swap_postponed();
-        }
     }
 
     /// Ends an operation: applies what it has deferred, and then continues any panic of user code.
@@ -157,8 +115,7 @@ impl World {
     /// change the order of anything.
     pub(crate) fn before_capture(&mut self) -> Result<(), Error> {
         self.end_change(DeferredPanic::default());
-        let registry = self.registry();
-        if !registry.commands.is_empty() || !registry.postponed.is_empty() {
+        if !self.registry().commands.is_empty() {
             let message = "commands of hooks or watchers are waiting, so a save or snapshot would \
                            lack their effects; take it from a later system, or between frames";
             return Err(Error::new(ErrorKind::WrongState, message));
@@ -177,44 +134,48 @@ impl World {
     /// Applies what observers have queued even inside a command, because a restore or a load is
     /// about to replace the entities that it is meant for.
     pub(crate) fn before_replacing(&mut self) -> Result<(), Error> {
-        let (id, mut panics) = (self.id(), DeferredPanic::default());
-        let registry = self.registry();
-        if registry.replacing.is_held() {
-            // One of the commands that are being applied here is replacing the world itself. Going
-            // on could nest as deep as the queue is long.
+        let id = self.id();
+        let mut panics = DeferredPanic::default();
+        if self.registry().replacing.is_held() {
+            // A command that an outer call of this function is applying wants to replace the world too. Applying the
+            // rest here could nest as deep as the queue is long.
             self.discard_hook_commands(&mut panics);
         } else {
-            let _nested = registry.replacing.clone();
-            let is_inside = registry.commands.hold.is_held() || registry.postponed.hold.is_held();
-            let lift = |backlog: &mut Backlog| is_inside.then(|| take(&mut backlog.hold));
-            let holds = lift(&mut registry.commands).zip(lift(&mut registry.postponed));
-            self.apply_deferred(&mut panics);
-            if let Some(holds) = holds.filter(|_| self.id() == id) {
-                let registry = self.registry();
-                (registry.commands.hold, registry.postponed.hold) = holds;
-            }
+            let _replacing = self.registry().replacing.clone();
+            self.apply_deferred_despite_hold(&mut panics);
         }
         panics.resume();
-        match self.id() == id {
-            true => Ok(()),
-            false => Err(Error::new(
-                ErrorKind::WrongWorld,
-                "a hook's command put another world in this one's place",
-            )),
+        if self.id() != id {
+            let message = "a hook's command put another world in this one's place";
+            return Err(Error::new(ErrorKind::WrongWorld, message));
+        }
+        Ok(())
+    }
+
+    /// As [`apply_deferred`](Self::apply_deferred), even if the caller is itself a hook's command.
+    fn apply_deferred_despite_hold(&mut self, panics: &mut DeferredPanic) {
+        if !self.registry().commands.hold.is_held() {
+            self.apply_deferred(panics);
+            return;
+        }
+        let id = self.id();
+        let lifted = take(&mut self.registry().commands.hold);
+        self.apply_deferred(panics);
+        if self.id() == id {
+            self.registry().commands.hold = lifted;
         }
     }
 
+    /// Drops the commands of hooks, because the entities that they are meant for are being replaced.
     pub(crate) fn discard_hook_commands(&mut self, panics: &mut DeferredPanic) {
         self.apply_repairs(panics);
-        let registry = self.registry();
-        for mut queue in [
-            registry.commands.queue.take(),
-            registry.postponed.queue.take(),
-        ] {
-            if !queue.is_empty() {
-                log::warn!(target: "ecs::commands", "skipped commands of hooks: a load or restore replaced their entities");
-            }
-            queue.discard(self, panics);
+        let mut queue = self.registry().commands.queue.take();
+        if !queue.is_empty() {
+            log::warn!(
+                target: "ecs::commands",
+                "skipped commands of hooks: a load or restore replaced their entities"
+            );
         }
+        queue.discard(self, panics);
     }
 }

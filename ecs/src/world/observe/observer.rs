@@ -104,8 +104,7 @@ impl Buffers for Observers {
     fn bytes(&self) -> usize {
         let registry = &*lock(&self.registry);
         let bytes = |backlog: &Backlog| backlog.queue.borrow().bytes();
-        let queues =
-            bytes(&registry.commands) + bytes(&registry.postponed) + bytes(&registry.repairs);
+        let queues = bytes(&registry.commands) + bytes(&registry.repairs);
         let own = registry.all.iter().map(|entry| entry.observer.bytes());
         own.sum::<usize>() + queues + registry.journal.bytes()
     }
@@ -113,7 +112,6 @@ impl Buffers for Observers {
     fn shrink_to_fit(&mut self) {
         let registry = unlocked(&mut self.registry);
         registry.commands.queue.get_mut().shrink_to_fit();
-        registry.postponed.queue.get_mut().shrink_to_fit();
         registry.repairs.queue.get_mut().shrink_to_fit();
         registry.journal.shrink_to_fit();
         for entry in &mut registry.all {
@@ -129,8 +127,6 @@ pub(super) struct Registry {
     /// The events of the present change that a feature follows.
     pub journal: Vec<WorldEvent>,
     pub commands: Backlog,
-    /// The commands of the hooks that `Commands::run` has set off.
-    pub postponed: Backlog,
     /// Held while commands are applied ahead of a restore or a load.
     pub replacing: Hold,
     pub repairs: Backlog,
