@@ -4,6 +4,7 @@
 
 use std::alloc::{GlobalAlloc, Layout};
 use std::cell::Cell;
+use std::hint::black_box;
 use std::time::Duration;
 
 use ecs::prelude::*;
@@ -318,4 +319,100 @@ fn a_warm_history_allocates_nothing_and_reports_its_bytes() {
         reported.abs_diff(freed) < freed / 100,
         "{reported} for {freed}"
     );
+}
+
+/// The size of each command that `queue_commands` queues.
+const COMMAND_BYTES: usize = 64;
+
+/// Queues commands that change nothing, so that only the queue takes memory.
+fn queue_commands(commands: &mut Commands, count: usize) {
+    for _ in 0..count {
+        let ballast = [0_u8; COMMAND_BYTES];
+        commands.run(move |_| {
+            black_box(ballast);
+        });
+    }
+}
+
+/// A game whose only system queues as many commands as it is told to.
+struct QueueingGame {
+    world: World,
+    pipeline: Pipeline,
+}
+
+impl QueueingGame {
+    fn new() -> Self {
+        let system = |count: LentRef<usize>, mut commands: Commands| {
+            queue_commands(&mut commands, *count);
+        };
+        let mut world = World::new();
+        let builder = Pipeline::builder().add_system(system);
+        let pipeline = builder.build_and_init(&mut world).unwrap();
+        Self { world, pipeline }
+    }
+
+    fn play(&mut self, frames: usize, commands_per_frame: usize) {
+        for _ in 0..frames {
+            let lending = self.pipeline.lend_ref(&commands_per_frame);
+            lending.run(&mut self.world).unwrap();
+        }
+    }
+}
+
+#[test]
+fn steady_bursts_of_commands_allocate_nothing() {
+    for (quiet_frames, bursts) in [(0, 300), (3, 100), (60, 10)] {
+        let mut game = QueueingGame::new();
+        let mut play_bursts = |count| {
+            for _ in 0..count {
+                game.play(1, 5000);
+                game.play(quiet_frames, 10);
+            }
+        };
+        play_bursts(2);
+        let before = ALLOCATIONS.get();
+        play_bursts(bursts);
+        assert_eq!(ALLOCATIONS.get(), before, "{quiet_frames} quiet frames");
+    }
+}
+
+#[test]
+fn a_queue_gives_back_the_memory_of_bursts_that_have_ended() {
+    const HUGE: usize = 100_000;
+    for usual in [0, 10, 2000] {
+        let mut game = QueueingGame::new();
+        game.play(2, usual);
+        let start = BYTES.get();
+        game.play(2, HUGE);
+        assert!(BYTES.get() - start > (HUGE * COMMAND_BYTES / 2) as isize);
+        game.play(600, usual);
+        assert!(BYTES.get() - start < 1000, "{usual} commands in a frame");
+    }
+}
+
+#[test]
+fn a_system_that_is_seldom_called_keeps_nothing_of_its_bursts() {
+    let build_level = |mut commands: Commands| queue_commands(&mut commands, 100_000);
+    let mut world = World::new();
+    let builder = Pipeline::builder().add_system(build_level.on::<Report>());
+    let mut pipeline = builder.build_and_init(&mut world).unwrap();
+    let start = BYTES.get();
+    for _ in 0..3 {
+        pipeline.process::<Report>(&mut world).unwrap();
+        assert!(BYTES.get() - start < 10_000);
+        for _ in 0..600 {
+            pipeline.run(&mut world).unwrap();
+        }
+    }
+}
+
+#[test]
+fn the_queue_of_hooks_gives_back_a_burst_at_a_flush() {
+    const HUGE: usize = 100_000;
+    let mut world = World::new();
+    world.on_add::<Old>(|_, _, commands| queue_commands(commands, HUGE));
+    world.spawn(Old);
+    assert!(world.memory().other() >= HUGE * COMMAND_BYTES);
+    world.flush();
+    assert!(world.memory().other() < 10_000);
 }

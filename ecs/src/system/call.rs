@@ -412,12 +412,15 @@ impl<Out> Call<Out> {
         if !succeeded {
             self.deferred.requests.get_mut().clear();
         }
+        let flushes = run.world().flush_count();
         for (key, queue) in &mut self.deferred.queues {
+            let queue = queue.get_mut();
             match run.world_at(*key) {
-                Some(world) if succeeded => world.apply_commands(queue.get_mut(), &mut panics),
-                Some(world) => queue.get_mut().discard(world, &mut panics),
+                Some(world) if succeeded => world.apply_commands(queue, &mut panics),
+                Some(world) => queue.discard(world, &mut panics),
                 None => {}
             }
+            queue.trim(flushes);
         }
         run.each_world(|world| world.apply_deferred(&mut panics));
         let panic = panics.into_first().map(Failure::panic);

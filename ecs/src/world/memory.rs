@@ -1,19 +1,17 @@
 //! How much memory a world holds, and giving it back.
 
 use std::fmt;
-use std::sync::{Arc, Mutex, Weak};
 
-use super::{CommandQueue, World};
+use super::World;
 use crate::component::{ComponentId, StorageType};
 use crate::selection::Span;
 use crate::util::bits::BLOCK;
 use crate::util::buffers::Buffers;
-use crate::util::panics::lock;
 
 /// The bytes that a world holds, spare capacity included. It prints as a table.
 ///
-/// What components own on the heap themselves, such as a `String`'s text, is not counted. Nor is the
-/// command queue of a system that has never queued more than 1,024 commands at once.
+/// What components own on the heap themselves, such as a `String`'s text, is not counted. Nor are the
+/// command queues of systems, which belong to the pipeline and free large buffers by themselves.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Memory {
     entities: usize,
@@ -40,8 +38,8 @@ impl Memory {
         &self.pools
     }
 
-    /// The bytes for links, indexes, unique keys, watchers, events, command queues, and what systems
-    /// have yet to see.
+    /// The bytes for links, indexes, unique keys, watchers, events, the command queues of hooks, and what
+    /// systems have yet to see.
     pub fn other(&self) -> usize {
         self.other
     }
@@ -127,11 +125,8 @@ impl World {
         for queue in self.events.queues() {
             other += queue.bytes();
         }
-        for queue in &self.idle_queues {
-            other += queue.upgrade().map_or(0, |queue| lock(&queue).bytes());
-        }
         #[cfg(feature = "serde")]
-        let other = other + lock(&self.page_hashes).bytes();
+        let other = other + self.page_hashes.bytes();
         Memory {
             entities: self.store.entity_bytes(),
             pools,
@@ -143,11 +138,6 @@ impl World {
     fn footprints(&self) -> impl Iterator<Item = &'static Footprint> + use<> {
         let ids = self.store.internals.ids().into_iter();
         ids.flat_map(|id| id.info().vtable.attachments())
-    }
-
-    pub(super) fn add_idle_queue(&mut self, queue: &Arc<Mutex<CommandQueue>>) {
-        self.idle_queues.retain(|queue| queue.strong_count() > 0);
-        self.idle_queues.push(Arc::downgrade(queue));
     }
 
     /// Frees spare memory, along with this thread's spare [`Span`] buffers.
@@ -173,9 +163,6 @@ impl World {
         self.footprints()
             .for_each(|footprint| (footprint.shrink)(self));
         self.observers.shrink_to_fit();
-        for queue in self.idle_queues.iter().filter_map(Weak::upgrade) {
-            lock(&queue).shrink_to_fit();
-        }
         self.forget_read_events();
         for (_, queue) in self.events.iter_mut() {
             queue.shrink_to_fit();

@@ -16,7 +16,8 @@ mod registry;
 mod resources;
 
 use std::collections::HashMap;
-use std::sync::{Mutex, Weak};
+#[cfg(feature = "serde")]
+use std::sync::Mutex;
 
 pub(crate) use cell::WorldCell;
 pub use commands::Commands;
@@ -75,8 +76,8 @@ pub struct World {
 
     /// Some reader has moved on since `forget_read_events`.
     pub(crate) events_were_read: bool,
-    /// The buffers of systems' large command queues.
-    idle_queues: Vec<Weak<Mutex<CommandQueue>>>,
+    /// See [`flush_count`](Self::flush_count).
+    flush_count: u64,
     /// Held while `resource_scope` has a resource that belongs in saves and snapshots.
     resources_out: Hold,
     by_meta_id: HashMap<&'static str, ComponentId>,
@@ -103,7 +104,7 @@ impl World {
             observers: Observers::default(),
 
             events_were_read: false,
-            idle_queues: Vec::new(),
+            flush_count: 0,
             resources_out: Hold::default(),
             by_meta_id: HashMap::new(),
             traits: HashMap::new(),
@@ -179,12 +180,20 @@ impl World {
         self.flush_with(true);
     }
 
+    /// How many flushes there have been. Command queues tell by this how long they have been without a burst.
+    #[inline]
+    pub(crate) fn flush_count(&self) -> u64 {
+        self.flush_count
+    }
+
     /// Peers draw different numbers of times, so the flush after drawing must move no entity.
     pub(crate) fn flush_with(&mut self, may_move: bool) {
         let mut panics = DeferredPanic::default();
         panics.catch(|| self.forget_read_events());
+        self.flush_count += 1;
         if self.observers.exist {
             self.remove_expired_observers();
+            self.trim_observer_queues();
         }
         loop {
             self.apply_deferred(&mut panics);

@@ -1,5 +1,6 @@
 //! Changes to a world that wait until it is free to change.
 
+mod demand;
 mod queue;
 mod reservations;
 

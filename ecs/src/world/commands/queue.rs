@@ -2,16 +2,13 @@
 
 use std::any::{Any, TypeId};
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex};
 
+use super::demand::QueueDemand;
 use super::reservations::Reservations;
 use crate::entity::Entity;
 use crate::util::buffers::Buffers;
-use crate::util::panics::{DeferredPanic, lock};
+use crate::util::panics::DeferredPanic;
 use crate::world::World;
-
-/// A system's queue that has held more commands than this leaves its buffers with the world.
-const MANY_COMMANDS: usize = 1 << 10;
 
 pub(crate) trait Command: FnOnce(&mut World, &mut Reservations) + Send + 'static {}
 
@@ -74,8 +71,7 @@ pub(crate) struct CommandQueue {
     /// Oldest first.
     runs: VecDeque<Run>,
     reserved: Vec<Entity>,
-    /// Where large buffers wait between uses, so that the world can count and free them.
-    idle: Option<Arc<Mutex<CommandQueue>>>,
+    demand: QueueDemand,
 }
 
 impl CommandQueue {
@@ -114,9 +110,6 @@ impl CommandQueue {
         key: TypeId,
         make: fn() -> Box<dyn Lane>,
     ) -> usize {
-        if self.lanes.is_empty() {
-            self.swap_with_idle();
-        }
         let found = self.lanes.iter().position(|(held, _)| *held == key);
         let lane = found.unwrap_or_else(|| {
             self.lanes.push((key, make()));
@@ -127,15 +120,6 @@ impl CommandQueue {
             len: 1,
         });
         lane
-    }
-
-    fn swap_with_idle(&mut self) {
-        if let Some(idle) = &self.idle {
-            let idle = &mut *lock(idle);
-            std::mem::swap(&mut self.lanes, &mut idle.lanes);
-            std::mem::swap(&mut self.runs, &mut idle.runs);
-            std::mem::swap(&mut self.reserved, &mut idle.reserved);
-        }
     }
 
     /// Called after the command that spawns the entity has been pushed.
@@ -149,9 +133,8 @@ impl CommandQueue {
         let mut reserved = Reservations::new(world, std::mem::take(&mut self.reserved));
         // What the system did through its pools came before its commands.
         world.apply_deferred(panics);
-        let mut count = 0;
         for mut run in self.runs.drain(..) {
-            count += run.len as usize;
+            self.demand.count(run.len as usize);
             while run.len > 0 {
                 let lane = &mut self.lanes[run.lane as usize].1;
                 panics.catch(|| lane.pop(&mut run.len, Some((world, &mut reserved))));
@@ -161,10 +144,6 @@ impl CommandQueue {
             warn_of_replaced_world();
         }
         self.reserved = reserved.cancel_unclaimed(world);
-        if count > MANY_COMMANDS && self.idle.is_none() {
-            world.add_idle_queue(self.idle.insert(Arc::default()));
-        }
-        self.swap_with_idle();
     }
 
     /// Applies the oldest command of one of the world's own queues, which stays in the world
@@ -182,6 +161,7 @@ impl CommandQueue {
         if run.len == 0 {
             queue.runs.pop_front();
         }
+        queue.demand.count(1);
         let apply = queue.lanes[lane].1.applier();
         panics.catch(|| apply(world, pick, lane));
         true
@@ -190,12 +170,35 @@ impl CommandQueue {
     /// Drops every command, and frees the handles that they reserved.
     pub fn discard(&mut self, world: &mut World, panics: &mut DeferredPanic) {
         for mut run in self.runs.drain(..) {
+            self.demand.count(run.len as usize);
             while run.len > 0 {
                 panics.catch(|| self.lanes[run.lane as usize].1.pop(&mut run.len, None));
             }
         }
         let reserved = Reservations::new(world, std::mem::take(&mut self.reserved));
         self.reserved = reserved.cancel_unclaimed(world);
+    }
+
+    /// Frees large buffers that are no longer in demand. The owner calls this between uses of the queue, with the
+    /// result of [`World::flush_count`].
+    #[inline]
+    pub fn trim(&mut self, flushes: u64) {
+        if self.is_unused() && self.demand.review(flushes) {
+            self.free_buffers();
+        }
+    }
+
+    /// Whether neither a command nor a reserved handle is waiting.
+    #[inline]
+    fn is_unused(&self) -> bool {
+        self.is_empty() && self.reserved.is_empty()
+    }
+
+    #[cold]
+    fn free_buffers(&mut self) {
+        self.lanes = Vec::new();
+        self.runs = VecDeque::new();
+        self.reserved = Vec::new();
     }
 }
 
@@ -207,8 +210,8 @@ impl Buffers for CommandQueue {
 
     /// Frees the buffers, unless commands are waiting in them.
     fn shrink_to_fit(&mut self) {
-        if self.is_empty() && self.reserved.is_empty() {
-            *self = Self::default();
+        if self.is_unused() {
+            self.free_buffers();
         }
     }
 }

@@ -94,6 +94,13 @@ impl World {
         self.apply_deferred(panics);
     }
 
+    /// Lets the world's own queues free the buffers of a burst that is over.
+    pub(in crate::world) fn trim_observer_queues(&mut self) {
+        let flushes = self.flush_count();
+        COMMANDS(self).trim(flushes);
+        REPAIRS(self).trim(flushes);
+    }
+
     /// Ends an operation: applies what it has deferred, and then continues any panic of user code.
     pub(crate) fn end_change(&mut self, mut panics: DeferredPanic) {
         self.apply_deferred(&mut panics);
