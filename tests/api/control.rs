@@ -191,6 +191,23 @@ fn requests_take_effect_when_the_system_returns() {
 }
 
 #[test]
+fn control_switches_by_function_name_or_selector() {
+    fn wander(mut said: ResMut<Said>) {
+        said.0.push("wander");
+    }
+    let switches: [fn(Control); 4] = [
+        |mut control| control.set_enabled(wander, false),
+        |mut control| control.set_enabled("wander", false),
+        |mut control| control.set_enabled(String::from("wander"), false),
+        |mut control| control.set_enabled(SystemSelector::function(wander), false),
+    ];
+    for switch in switches {
+        let builder = Pipeline::builder().add_systems((switch, wander, says("next")));
+        assert_eq!(Game::new(builder).frame(), "next");
+    }
+}
+
+#[test]
 fn repeat_at_most_leaves_the_rest_and_its_unread_events_for_the_next_frame() {
     let has_news = |events: EventReader<Health>| !events.is_empty();
     let count_down =

@@ -41,8 +41,8 @@ impl Constraint {
     }
 }
 
-/// What a system can be placed [`before`](crate::SystemExt::before) or after: a function, the name
-/// of a system, group or module, or a [`SystemSelector`]. `M` is always inferred.
+/// What picks systems to switch, to remove or to order by: a function, the name of a system, group or
+/// module, or a [`SystemSelector`]. `M` is always inferred.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not pick a system",
     label = "not a function, a name or a `SystemSelector`",

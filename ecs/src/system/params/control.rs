@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::fmt;
 
 use super::{SafeParam, safe_params};
-use crate::system::{Context, Process, ProcessId, Setup, SystemSelector, Unavailable};
+use crate::system::{Context, IntoSelector, Process, ProcessId, Setup, SystemSelector, Unavailable};
 
 pub(crate) enum Request {
     Switch(SystemSelector, bool),
@@ -21,7 +21,7 @@ pub(crate) enum Request {
 /// struct LevelUp;
 ///
 /// fn progress(mut control: Control) {
-///     control.set_enabled("tutorial", false);
+///     control.set_enabled(tutorial, false);
 ///     control.process::<LevelUp>();
 /// }
 ///
@@ -35,9 +35,10 @@ pub(crate) enum Request {
 pub struct Control<'w>(&'w RefCell<Vec<Request>>);
 
 impl Control<'_> {
-    /// Switches systems, modules or groups on or off. If there are none, the system has failed.
-    pub fn set_enabled(&mut self, selector: impl Into<SystemSelector>, enabled: bool) {
-        let request = Request::Switch(selector.into(), enabled);
+    /// Switches systems, modules or groups on or off. `selector` is a function, a name or a
+    /// [`SystemSelector`](crate::SystemSelector). If it picks nothing, the calling system fails.
+    pub fn set_enabled<M>(&mut self, selector: impl IntoSelector<M>, enabled: bool) {
+        let request = Request::Switch(selector.into_selector(), enabled);
         self.0.borrow_mut().push(request);
     }
 
