@@ -2,10 +2,11 @@
 
 use std::ptr::NonNull;
 
-use super::observe::observer::Observers;
-use super::{World, WorldId};
+use super::observe::observers::Observers;
+use super::{LongEntity, World};
 use crate::component::Value;
-use crate::entity::EntityTable;
+use crate::entity::{Entity, EntityTable};
+use crate::error::Error;
 use crate::resource::EventQueue;
 use crate::storage::Presence;
 
@@ -24,6 +25,7 @@ impl World {
 }
 
 impl<'w> WorldCell<'w> {
+    /// Whether both are views of one world.
     #[inline(always)]
     pub fn is(self, other: WorldCell<'_>) -> bool {
         std::ptr::eq(self.0, other.0)
@@ -39,8 +41,14 @@ impl<'w> WorldCell<'w> {
         &self.0.store.entities
     }
 
-    pub(super) fn id(self) -> WorldId {
-        self.0.id
+    /// See [`World::long`].
+    pub fn long(self, entity: Entity) -> LongEntity {
+        LongEntity::new(self.0.id, entity)
+    }
+
+    /// See [`World::resolve`].
+    pub fn resolve(self, long: LongEntity) -> Result<Entity, Error> {
+        long.resolve_in(self.0.id, self.entities())
     }
 
     pub(super) fn observers(self) -> &'w Observers {

@@ -17,7 +17,7 @@ pub struct WorldConfig {
     pub(super) pool_capacity: usize,
     pub(super) keeps_empty_entities: bool,
     pub(super) keeps_spawns_in_place: bool,
-    /// The hooks that types declare are not installed.
+    /// Whether the hooks that types declare are left out, as in the staging world of a migration.
     pub(super) skips_hooks: bool,
 }
 

@@ -19,7 +19,7 @@ impl Debug for Shown<'_> {
         let Some(value) = id.info().vtable.debug.and_then(|debug| debug(value)) else {
             return id.fmt(f);
         };
-        // A derived `Debug` starts with the type's name, so only a different one is added.
+        // A derived `Debug` starts with the type's name, so the name is added only if the text lacks it.
         let plain = format!("{value:?}");
         let rest = plain.strip_prefix(id.meta().name());
         if rest.is_none_or(|rest| rest.starts_with(char::is_alphanumeric)) {
@@ -48,21 +48,26 @@ impl Debug for EntityMut<'_> {
 /// Shows the resources and the first 100 entities.
 impl Debug for World {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let resources = self.resources.ids().into_iter();
-        let resources = resources.filter_map(|id| Some(Shown(id, self.resources.value(id)?)));
-        let all = Mask::everything();
-        let entities = Slot::all(Scan::new(self.store.presence(), &all, 0).one_by_one())
-            .filter_map(|slot| self.entity(self.store.entities.entity_at(slot)).ok());
+        let ids = self.resources.ids().into_iter();
+        let resources: Vec<_> = ids
+            .filter_map(|id| Some(Shown(id, self.resources.value(id)?)))
+            .collect();
+
+        let everything = Mask::everything();
+        let scan = Scan::new(self.store.presence(), &everything, 0);
+        let entities: Vec<_> = Slot::all(scan.one_by_one())
+            .filter_map(|slot| self.entity(self.store.entities.entity_at(slot)).ok())
+            .take(MOST_ENTITIES_SHOWN)
+            .collect();
+
         let mut world = f.debug_struct("World");
         world.field("len", &self.len());
-        world.field("resources", &resources.collect::<Vec<_>>());
-        world.field(
-            "entities",
-            &entities.take(MOST_ENTITIES_SHOWN).collect::<Vec<_>>(),
-        );
-        match self.len() > MOST_ENTITIES_SHOWN {
-            true => world.finish_non_exhaustive(),
-            false => world.finish(),
+        world.field("resources", &resources);
+        world.field("entities", &entities);
+        if self.len() > MOST_ENTITIES_SHOWN {
+            world.finish_non_exhaustive()
+        } else {
+            world.finish()
         }
     }
 }

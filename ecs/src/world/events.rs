@@ -21,8 +21,9 @@ impl World {
             }
             let mut panics = DeferredPanic::default();
             for (_, queue) in world.events.iter_mut().filter(|(_, queue)| queue.was_read) {
-                // The old value is a lower limit, as a new reader's cursor is still zero.
-                (queue.read_by_all, queue.was_read) = (queue.read_by_all.max(queue.slowest), false);
+                // `read_by_all` must never go back, although a new reader's cursor is still zero.
+                queue.read_by_all = queue.read_by_all.max(queue.slowest);
+                queue.was_read = false;
                 panics.catch(|| queue.forget_before(queue.read_by_all));
             }
             panics.resume();

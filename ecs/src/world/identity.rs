@@ -3,8 +3,8 @@
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::{World, WorldCell};
-use crate::entity::Entity;
+use super::World;
+use crate::entity::{Entity, EntityTable};
 use crate::error::{Error, ErrorKind};
 
 /// Identifies a [`World`] among all that the process has made. It differs from run to run.
@@ -32,6 +32,10 @@ pub struct LongEntity {
 }
 
 impl LongEntity {
+    pub(super) fn new(world: WorldId, entity: Entity) -> Self {
+        Self { world, entity }
+    }
+
     /// The world that the entity belongs to.
     pub fn world(self) -> WorldId {
         self.world
@@ -40,6 +44,19 @@ impl LongEntity {
     /// The plain handle, unchecked. [`World::resolve`] checks that it is alive, and of that world.
     pub fn entity(self) -> Entity {
         self.entity
+    }
+
+    /// The plain handle, if the entity belongs to the world `id` and is alive among that world's `entities`.
+    pub(super) fn resolve_in(self, id: WorldId, entities: &EntityTable) -> Result<Entity, Error> {
+        let Self { world, entity } = self;
+        if world != id {
+            let message = format!(
+                "entity {entity} belongs to {world}, not to {id}; resolve it in its own world"
+            );
+            return Err(Error::new(ErrorKind::WrongWorld, message));
+        }
+        entities.check_alive(entity)?;
+        Ok(entity)
     }
 }
 
@@ -54,8 +71,10 @@ impl World {
     ///
     /// ```
     /// # use ecs::prelude::*;
-    /// let (mut game, mut menu) = (World::new(), World::new());
-    /// let (hero, button) = (game.spawn(()), menu.spawn(()));
+    /// let mut game = World::new();
+    /// let mut menu = World::new();
+    /// let hero = game.spawn(());
+    /// let button = menu.spawn(());
     /// assert_eq!(hero, button); // Plain handles cannot tell.
     ///
     /// let long = game.long(hero);
@@ -64,7 +83,7 @@ impl World {
     /// # Ok::<(), ecs::Error>(())
     /// ```
     pub fn long(&self, entity: Entity) -> LongEntity {
-        self.cell().long(entity)
+        LongEntity::new(self.id, entity)
     }
 
     /// Returns the plain handle.
@@ -72,27 +91,6 @@ impl World {
     /// # Errors
     /// If the entity belongs to another world, or is not alive.
     pub fn resolve(&self, long: LongEntity) -> Result<Entity, Error> {
-        self.cell().resolve(long)
-    }
-}
-
-impl WorldCell<'_> {
-    pub fn long(self, entity: Entity) -> LongEntity {
-        LongEntity {
-            world: self.id(),
-            entity,
-        }
-    }
-
-    pub fn resolve(self, LongEntity { world, entity }: LongEntity) -> Result<Entity, Error> {
-        if world != self.id() {
-            let message = format!(
-                "entity {entity} belongs to {world}, not to {}; resolve it in its own world",
-                self.id()
-            );
-            return Err(Error::new(ErrorKind::WrongWorld, message));
-        }
-        self.entities().check_alive(entity)?;
-        Ok(entity)
+        long.resolve_in(self.id, &self.store.entities)
     }
 }

@@ -18,9 +18,13 @@ pub(crate) trait Cast<D: ?Sized>: Send + Sync {
     fn exclusive<'a>(&self, value: &'a mut Value) -> &'a mut D;
 }
 
-struct Casts<T, D: ?Sized>(fn(&T) -> &D, fn(&mut T) -> &mut D);
+/// The functions that were given to [`World::register_as`].
+struct CastFunctions<T, D: ?Sized> {
+    shared: fn(&T) -> &D,
+    exclusive: fn(&mut T) -> &mut D,
+}
 
-impl<T: Component, D: ?Sized> Cast<D> for Casts<T, D> {
+impl<T: Component, D: ?Sized> Cast<D> for CastFunctions<T, D> {
     fn id(&self) -> ComponentId {
         ComponentId::of::<T>()
     }
@@ -30,34 +34,32 @@ impl<T: Component, D: ?Sized> Cast<D> for Casts<T, D> {
     }
 
     fn shared<'a>(&self, value: &'a Value) -> &'a D {
-        self.0(
-            value
-                .downcast_ref()
-                .expect("the value is from the type's pool"),
-        )
+        let value = value
+            .downcast_ref()
+            .expect("the value is from the type's pool");
+        (self.shared)(value)
     }
 
     fn exclusive<'a>(&self, value: &'a mut Value) -> &'a mut D {
-        self.1(
-            value
-                .downcast_mut()
-                .expect("the value is from the type's pool"),
-        )
+        let value = value
+            .downcast_mut()
+            .expect("the value is from the type's pool");
+        (self.exclusive)(value)
     }
 }
 
-/// In the order of the types' names. Each system that has claimed these types holds a clone.
+/// The types that implement `D`, in the order of their names. Each system that has claimed them holds a clone.
 pub(crate) type Implementors<D> = Arc<Vec<Box<dyn Cast<D>>>>;
 
 /// The [`Implementors`] of each trait object.
-pub(super) type Traits = HashMap<TypeId, Box<Value>>;
+pub(super) type ImplementorsByTrait = HashMap<TypeId, Box<Value>>;
 
 impl World {
-    /// Registers the component `T` as implementing a trait, so that [`ByTrait`](crate::ByTrait) finds it. See that for an
-    /// example.
+    /// Registers the component `T` as implementing a trait, so that [`ByTrait`](crate::ByTrait) finds it. See that
+    /// for an example.
     ///
-    /// `D` is the trait object, such as `dyn Shape`. Both functions are `|c| c`, which only the caller can write, as it
-    /// knows the types. Registering a type again does nothing.
+    /// `D` is the trait object, such as `dyn Shape`. Both functions are `|c| c`, which only the caller can write, as
+    /// it knows the types. Registering a type again does nothing.
     ///
     /// # Errors
     /// If a pipeline exists in which a system takes the trait, as that system has not declared its use of `T`.
@@ -75,13 +77,13 @@ impl World {
         }
         let Some(all) = Arc::get_mut(all) else {
             let message = format!(
-                "`{id}` cannot be registered as `{}`, because a system that takes that trait has been built and would not see it; \
-                 register every type before building the pipeline",
+                "`{id}` cannot be registered as `{}`, because a system that takes that trait has \
+                 been built and would not see it; register every type before building the pipeline",
                 short_name(type_name::<D>())
             );
             return Err(Error::new(ErrorKind::WrongState, message));
         };
-        all.push(Box::new(Casts(shared, exclusive)));
+        all.push(Box::new(CastFunctions { shared, exclusive }));
         all.sort_by_key(|cast| (cast.id().meta().declared_name(), cast.id()));
         Ok(())
     }

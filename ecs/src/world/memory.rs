@@ -17,8 +17,16 @@ pub struct Memory {
     entities: usize,
     pools: Vec<(ComponentId, usize)>,
     other: usize,
-    /// For each type that has pages, its values and the slots of those pages.
-    pages: Vec<(ComponentId, [usize; 2])>,
+    /// An entry for each type that has pages, in the order of their ids.
+    pages: Vec<PageUsage>,
+}
+
+/// How many values one component type has, and how many its pages have room for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct PageUsage {
+    id: ComponentId,
+    values: usize,
+    slots: usize,
 }
 
 /// How a value that a feature keeps in the world is measured and shrunk.
@@ -49,41 +57,39 @@ impl Memory {
     /// Walks slow down as this falls, and [`World::regroup`] raises it again. Only types with the
     /// default storage count, and tags don't. With none of those, it is 1.
     pub fn occupancy(&self) -> f64 {
-        let sum = |at: usize| {
-            self.pages
-                .iter()
-                .map(|(_, counts)| counts[at] as f64)
-                .sum::<f64>()
-        };
         if self.pages.is_empty() {
-            1.0
-        } else {
-            sum(0) / sum(1)
+            return 1.0;
         }
+        let values: f64 = self.pages.iter().map(|usage| usage.values as f64).sum();
+        let slots: f64 = self.pages.iter().map(|usage| usage.slots as f64).sum();
+        values / slots
     }
 
     /// As [`occupancy`](Self::occupancy), for one component type. `None` if it has no pages.
     pub fn occupancy_of(&self, id: ComponentId) -> Option<f64> {
-        let at = self.pages.binary_search_by_key(&id, |&(id, _)| id).ok()?;
-        let [values, slots] = self.pages[at].1;
-        Some(values as f64 / slots as f64)
+        let at = self
+            .pages
+            .binary_search_by_key(&id, |usage| usage.id)
+            .ok()?;
+        let usage = &self.pages[at];
+        Some(usage.values as f64 / usage.slots as f64)
     }
 
     /// The bytes for entities, all pools and [the rest](Self::other).
     pub fn total(&self) -> usize {
-        self.entities + self.other + self.pools.iter().map(|(_, bytes)| bytes).sum::<usize>()
+        let pools: usize = self.pools.iter().map(|(_, bytes)| bytes).sum();
+        self.entities + pools + self.other
     }
 }
 
 impl fmt::Display for Memory {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (id, bytes) in &self.pools {
-            match self.occupancy_of(*id) {
-                Some(share) => {
-                    writeln!(f, "{bytes:>12}  {id:?} (pages {:.0}% full)", share * 100.0)?
-                }
-                None => writeln!(f, "{bytes:>12}  {id:?}")?,
+            write!(f, "{bytes:>12}  {id:?}")?;
+            if let Some(share) = self.occupancy_of(*id) {
+                write!(f, " (pages {:.0}% full)", share * 100.0)?;
             }
+            writeln!(f)?;
         }
         writeln!(f, "{:>12}  (entities)", self.entities)?;
         writeln!(f, "{:>12}  (links, indexes, events and queues)", self.other)?;
@@ -102,17 +108,31 @@ impl World {
     /// assert_eq!(world.memory().occupancy(), 1.0);
     /// ```
     pub fn memory(&self) -> Memory {
-        let (mut pools, mut pages) = (Vec::new(), Vec::new());
-        for id in self.components() {
-            pools.push((id, self.store.pool_bytes(id)));
-            if matches!(id.info().storage_type, StorageType::Paged) {
-                let table = self.store.table(id);
-                let slots = table.occupied().count() * BLOCK;
-                if slots > 0 {
-                    pages.push((id, [table.len(), slots]));
-                }
-            }
+        let ids = self.components();
+        Memory {
+            entities: self.store.entity_bytes(),
+            pools: ids
+                .iter()
+                .map(|&id| (id, self.store.pool_bytes(id)))
+                .collect(),
+            other: self.other_bytes(),
+            pages: ids.iter().filter_map(|&id| self.page_usage(id)).collect(),
         }
+    }
+
+    /// `None` if the type has no pages.
+    fn page_usage(&self, id: ComponentId) -> Option<PageUsage> {
+        if !matches!(id.info().storage_type, StorageType::Paged) {
+            return None;
+        }
+        let table = self.store.table(id);
+        let values = table.len();
+        let slots = table.occupied().count() * BLOCK;
+        (slots > 0).then_some(PageUsage { id, values, slots })
+    }
+
+    /// See [`Memory::other`].
+    fn other_bytes(&self) -> usize {
         let mut other = self.observers.bytes() + self.store.progress.bytes();
         for pool in self.store.pools() {
             if pool.id().is_internal() {
@@ -126,15 +146,13 @@ impl World {
             other += queue.bytes();
         }
         #[cfg(feature = "serde")]
-        let other = other + self.page_hashes.bytes();
-        Memory {
-            entities: self.store.entity_bytes(),
-            pools,
-            other,
-            pages,
+        {
+            other += self.page_hashes.bytes();
         }
+        other
     }
 
+    /// The footprint of each value that a feature keeps in this world.
     fn footprints(&self) -> impl Iterator<Item = &'static Footprint> + use<> {
         let ids = self.store.internals.ids().into_iter();
         ids.flat_map(|id| id.info().vtable.attachments())
@@ -160,8 +178,9 @@ impl World {
         self.store.shrink_to_fit();
         #[cfg(feature = "serde")]
         drop(std::mem::take(&mut self.page_hashes));
-        self.footprints()
-            .for_each(|footprint| (footprint.shrink)(self));
+        for footprint in self.footprints() {
+            (footprint.shrink)(self);
+        }
         self.observers.shrink_to_fit();
         self.forget_read_events();
         for (_, queue) in self.events.iter_mut() {

@@ -22,7 +22,7 @@ use std::sync::Mutex;
 pub(crate) use cell::WorldCell;
 pub use commands::Commands;
 pub(crate) use commands::{
-    CommandQueue, Pick, log_if_dead, log_if_skipped, warn_of_replaced_world,
+    CommandQueue, QueuePicker, log_if_dead, log_if_skipped, warn_of_replaced_world,
 };
 pub use config::WorldConfig;
 pub(crate) use debug::Shown;
@@ -35,8 +35,7 @@ pub use identity::{LongEntity, WorldId};
 pub(crate) use implementors::{Cast, Implementors};
 pub(crate) use memory::Footprint;
 pub use memory::Memory;
-pub(crate) use observe::deferred::DeferredQueues;
-use observe::deferred::Hold;
+pub(crate) use observe::backlog::DeferredQueues;
 pub use observe::hooks::{ListenerId, WorldEvent};
 pub(crate) use observe::observer::{ChangeEvent, Observer, Rank};
 #[cfg(feature = "serde")]
@@ -47,7 +46,8 @@ use crate::entity::Entity;
 use crate::resource::{Events, Resources};
 use crate::storage::Store;
 use crate::util::panics::DeferredPanic;
-use observe::observer::Observers;
+use observe::backlog::Hold;
+use observe::observers::Observers;
 
 /// Holds entities, their components, and resources.
 ///
@@ -70,18 +70,17 @@ pub struct World {
     config: WorldConfig,
     pub(crate) store: Store,
     pub(crate) resources: Resources,
-
     pub(crate) events: Events,
     pub(crate) observers: Observers,
-
-    /// Some reader has moved on since `forget_read_events`.
+    /// Whether some reader of events has moved on since `forget_read_events`.
     pub(crate) events_were_read: bool,
     /// See [`flush_count`](Self::flush_count).
     flush_count: u64,
     /// Held while `resource_scope` has a resource that belongs in saves and snapshots.
     resources_out: Hold,
+    /// The component types that the world has met, by their `#[meta(id)]`s and aliases.
     by_meta_id: HashMap<&'static str, ComponentId>,
-    traits: implementors::Traits,
+    traits: implementors::ImplementorsByTrait,
     #[cfg(feature = "serde")]
     pub(crate) page_hashes: Mutex<PageHashes>,
 }
@@ -101,8 +100,8 @@ impl World {
             config,
             store,
             resources: Resources::default(),
+            events: Events::default(),
             observers: Observers::default(),
-
             events_were_read: false,
             flush_count: 0,
             resources_out: Hold::default(),
@@ -110,8 +109,6 @@ impl World {
             traits: HashMap::new(),
             #[cfg(feature = "serde")]
             page_hashes: Mutex::default(),
-
-            events: Events::default(),
         }
     }
 
@@ -186,7 +183,8 @@ impl World {
         self.flush_count
     }
 
-    /// Peers draw different numbers of times, so the flush after drawing must move no entity.
+    /// As [`flush`](Self::flush), but entities move only if `may_move`. Peers draw different numbers of times, so
+    /// the flush after drawing must move none.
     pub(crate) fn flush_with(&mut self, may_move: bool) {
         let mut panics = DeferredPanic::default();
         panics.catch(|| self.forget_read_events());
@@ -195,6 +193,7 @@ impl World {
             self.remove_expired_observers();
             self.trim_observer_queues();
         }
+        // Despawning sets off hooks, whose commands may leave more entities empty.
         loop {
             self.apply_deferred(&mut panics);
             if self.config.keeps_empty_entities {
@@ -205,10 +204,12 @@ impl World {
             };
             self.despawn_slots(block, slots, &mut panics);
         }
-        match (may_move, self.config.keeps_spawns_in_place) {
-            (true, false) => self.store.regroup_recent(),
-            (true, true) => self.store.entities.settle_all(),
-            (false, _) => {}
+        if may_move {
+            if self.config.keeps_spawns_in_place {
+                self.store.entities.settle_all();
+            } else {
+                self.store.regroup_recent();
+            }
         }
         panics.resume();
     }

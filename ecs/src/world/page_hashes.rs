@@ -8,12 +8,12 @@ use crate::util::version::Stamp;
 #[derive(Default)]
 pub(crate) struct PageHashes {
     pub entities: Vec<(Stamp, u64)>,
-    /// By [`ComponentId::index`].
+    /// Indexed by [`ComponentId::index`].
     types: Vec<Vec<(Stamp, u64)>>,
 }
 
 impl PageHashes {
-    /// Those of a component or a relation.
+    /// The hashes of the pages of a component or a relation.
     pub fn of(&mut self, id: ComponentId) -> &mut Vec<(Stamp, u64)> {
         grow(&mut self.types, id.index() + 1, Vec::new);
         &mut self.types[id.index()]

@@ -15,7 +15,8 @@ impl World {
     /// ```
     /// # use ecs::prelude::*;
     /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
-    /// # #[derive(Component, serde::Serialize, serde::Deserialize)] #[component(save)] #[meta(id = "gold")] struct Gold(u32);
+    /// # #[derive(Component, serde::Serialize, serde::Deserialize)]
+    /// # #[component(save)] #[meta(id = "gold")] struct Gold(u32);
     /// # let mut world = World::new();
     /// world.register::<(Gold, Health)>()?;
     /// assert!(world.component_with_id("gold").is_some());
@@ -26,7 +27,8 @@ impl World {
     /// If two types share a `#[meta(id)]`.
     #[doc(alias = "register_type", alias = "register_component")]
     pub fn register<B: Bundle>(&mut self) -> Result<(), Error> {
-        self.register_layout(BundleLayout::of::<B>()?).map(drop)
+        self.register_layout(BundleLayout::of::<B>()?)?;
+        Ok(())
     }
 
     /// Gives the type a pool, if it has none.
@@ -41,40 +43,32 @@ impl World {
     #[cold]
     fn register_new(&mut self, id: ComponentId) -> Result<(), Error> {
         for meta_id in id.meta().ids() {
-            if let Some(other) = self.by_meta_id.get(meta_id) {
-                let as_alias = match (id.meta().id(), other.meta().id()) {
-                    (Some(own), Some(others)) if own == meta_id && others == meta_id => "",
-                    _ => ", perhaps as an alias",
-                };
-                let message = format!(
-                    "`{}` and `{}` both have `#[meta(id = {meta_id:?})]`{as_alias}; give one of them \
-                     another id, such as one from `TypeMeta::generate_id()`",
-                    other.meta().type_name(),
-                    id.meta().type_name()
-                );
-                return Err(Error::new(ErrorKind::Duplicate, message));
+            if let Some(&other) = self.by_meta_id.get(meta_id) {
+                return Err(shared_meta_id(meta_id, other, id));
             }
         }
         let is_observed = self.observers.follow(id);
-        self.store
-            .add_pool(id, self.config.pool_capacity)
-            .is_observed = is_observed;
+        let pool = self.store.add_pool(id, self.config.pool_capacity);
+        pool.is_observed = is_observed;
         for meta_id in id.meta().ids() {
             self.by_meta_id.insert(meta_id, id);
         }
         self.install_declared_hooks(id);
-        // A pool leaves the required components to a repair.
+        // A pool queues a repair to add required components, so the world must look for repairs from now on.
         self.observers.exist |= !id.requirements().is_empty();
-        (id.requirements().iter()).try_for_each(|required| self.register_id(required.id()))
+        for required in id.requirements() {
+            self.register_id(required.id())?;
+        }
+        Ok(())
     }
 
     /// Registers all of a layout's components, and gives the kind under which it is placed.
     #[inline]
     pub(super) fn register_layout(&mut self, layout: &BundleLayout) -> Result<KindIndex, Error> {
-        match layout
+        let cached = layout
             .bundle()
-            .and_then(|bundle| self.store.bundles.find(bundle))
-        {
+            .and_then(|bundle| self.store.bundles.find(bundle));
+        match cached {
             Some(position) => Ok(self.store.bundles.kind(position)),
             None => self.register_new_layout(layout),
         }
@@ -82,7 +76,9 @@ impl World {
 
     #[inline(never)]
     fn register_new_layout(&mut self, layout: &BundleLayout) -> Result<KindIndex, Error> {
-        layout.ids.iter().try_for_each(|&id| self.register_id(id))?;
+        for &id in layout.ids.iter() {
+            self.register_id(id)?;
+        }
         if layout.bundle().is_some() {
             self.store.cache_bundle(layout, self.observers.is_listening);
         }
@@ -106,7 +102,7 @@ impl World {
     /// assert_eq!(world.components_with_tag("tunable"), [mass]);
     /// ```
     pub fn components(&self) -> Vec<ComponentId> {
-        self.components_where(&|_| true)
+        self.components_where(|_| true)
     }
 
     /// The one of [`components`](Self::components) with this `#[meta(id)]` or alias.
@@ -116,18 +112,35 @@ impl World {
 
     /// Those of [`components`](Self::components) in this `#[meta(group)]` or one below it.
     pub fn components_in_group(&self, path: &str) -> Vec<ComponentId> {
-        self.components_where(&|id| id.meta().is_in_group(path))
+        self.components_where(|id| id.meta().is_in_group(path))
     }
 
     /// Those of [`components`](Self::components) that have this among their `#[meta(tags)]`.
     pub fn components_with_tag(&self, tag: &str) -> Vec<ComponentId> {
-        self.components_where(&|id| id.meta().tags().contains(&tag))
+        self.components_where(|id| id.meta().tags().contains(&tag))
     }
 
-    fn components_where(&self, keep: &dyn Fn(&ComponentId) -> bool) -> Vec<ComponentId> {
-        let mut ids = self.store.pools().map(RawPool::id).collect::<Vec<_>>();
-        ids.retain(|id| !id.is_internal() && keep(id));
+    fn components_where(&self, keep: impl Fn(ComponentId) -> bool) -> Vec<ComponentId> {
+        let all = self.store.pools().map(RawPool::id);
+        let mut ids: Vec<_> = all.filter(|&id| !id.is_internal() && keep(id)).collect();
         ids.sort_unstable();
         ids
     }
+}
+
+/// The error for two types that both answer to `meta_id`.
+fn shared_meta_id(meta_id: &str, first: ComponentId, second: ComponentId) -> Error {
+    let is_own_id = |id: ComponentId| id.meta().id() == Some(meta_id);
+    let as_alias = if is_own_id(first) && is_own_id(second) {
+        ""
+    } else {
+        ", perhaps as an alias"
+    };
+    let message = format!(
+        "`{}` and `{}` both have `#[meta(id = {meta_id:?})]`{as_alias}; give one of them \
+         another id, such as one from `TypeMeta::generate_id()`",
+        first.meta().type_name(),
+        second.meta().type_name()
+    );
+    Error::new(ErrorKind::Duplicate, message)
 }

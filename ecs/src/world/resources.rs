@@ -1,11 +1,12 @@
 //! Components that belong to the world itself. No hook or listener is called for these.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
 use super::World;
 use crate::component::access::Access;
 use crate::component::{Component, ComponentId};
 use crate::error::{Error, ErrorKind, or_panic};
 use crate::util::panics::DeferredPanic;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 /// `&mut T`, unless the type can only be replaced.
 type Plain<'a, T> = <<T as Component>::Access as Access>::Plain<'a, T>;
@@ -163,14 +164,16 @@ impl World {
         f: impl FnOnce(&mut World, Plain<'_, T>) -> R,
     ) -> Result<R, Error> {
         let id = ComponentId::of::<T>();
-        let mut value: T = self.remove_resource().ok_or_else(|| {
+        let Some(mut value) = self.remove_resource::<T>() else {
             let message =
                 format!("the world has no resource `{id}`; call `world.insert_resource` first");
-            Error::new(ErrorKind::Missing, message)
-        })?;
-        let _out = (!id.is_transient()).then(|| self.resources_out.clone());
+            return Err(Error::new(ErrorKind::Missing, message));
+        };
+        // Saves and snapshots are refused for as long as this hold lives.
+        let _hold = (!id.is_transient()).then(|| self.resources_out.clone());
         let outcome = catch_unwind(AssertUnwindSafe(|| f(self, T::Access::plain(&mut value))));
         if self.resource::<T>().is_none() {
+            // `f` may have put another world in this place, which has not met the type.
             self.register_id(id)?;
             self.resources.insert(value);
             if const { !T::Access::IS_REPLACE_ONLY } {

@@ -7,16 +7,15 @@ mod reservations;
 use std::cell::RefCell;
 use std::fmt;
 
-use queue::Command;
-pub(crate) use queue::{CommandQueue, Pick, warn_of_replaced_world};
-
 use super::{Components, World};
-use reservations::Reservations;
-
 use crate::component::{Bundle, BundleLayout, Component};
 use crate::entity::{Entity, EntityTable, Kind};
 use crate::error::{Error, or_panic};
 use crate::util::panics::DeferredPanic;
+use queue::Command;
+use reservations::Reservations;
+
+pub(crate) use queue::{CommandQueue, QueuePicker, warn_of_replaced_world};
 
 /// Queues changes, which are applied in order when the system returns.
 ///
@@ -103,9 +102,9 @@ impl<'w> Commands<'w> {
     ) -> Entity {
         let entity = or_panic(self.entities.reserve(kind));
         self.push(move |world, reserved| {
-            let holds = reserved.hold(world);
-            match spawn(world, reserved, holds.then_some(entity)) {
-                Ok(spawned) if !holds => reserved.rename(entity, spawned),
+            let is_still_reserved = reserved.hold(world);
+            match spawn(world, reserved, is_still_reserved.then_some(entity)) {
+                Ok(spawned) if !is_still_reserved => reserved.rename(entity, spawned),
                 outcome => log_if_skipped("spawn", outcome.map(drop)),
             }
         });
@@ -129,7 +128,9 @@ impl<'w> Commands<'w> {
         &mut self,
         bundles: impl IntoIterator<Item = B> + Send + 'static,
     ) {
-        self.push(|world, _| _ = world.spawn_batch(bundles));
+        self.push(|world, _| {
+            world.spawn_batch(bundles);
+        });
     }
 
     /// Queues [`World::despawn`].
@@ -202,10 +203,8 @@ impl<'w> Commands<'w> {
     pub fn insert_if_absent(&mut self, entity: Entity, components: impl Components) {
         or_panic(components.layout());
         self.push_for(entity, |world, entity| {
-            log_if_skipped(
-                "insert_if_absent",
-                world.insert_if_absent(entity, components),
-            )
+            let outcome = world.insert_if_absent(entity, components);
+            log_if_skipped("insert_if_absent", outcome);
         });
     }
 
@@ -259,7 +258,9 @@ impl<'w> Commands<'w> {
     /// # Ok::<(), ecs::Error>(())
     /// ```
     pub fn insert_resource<T: Component>(&mut self, value: T) {
-        self.push(|world, _| _ = world.insert_resource(value));
+        self.push(|world, _| {
+            world.insert_resource(value);
+        });
     }
 
     /// Queues any change.
@@ -276,7 +277,9 @@ impl<'w> Commands<'w> {
     /// # let mut world = World::new();
     /// world.spawn(Health(3));
     /// world.run_once(move |mut commands: Commands| {
-    ///     commands.run(|world| _ = world.despawn_all());
+    ///     commands.run(|world| {
+    ///         world.despawn_all();
+    ///     });
     /// })?;
     /// assert!(world.is_empty());
     /// # Ok::<(), ecs::Error>(())
@@ -312,7 +315,7 @@ impl<'w> Commands<'w> {
     }
 }
 
-/// For a command that found nothing to do.
+/// Warns if a command found nothing to do because its entity is dead.
 #[inline(never)]
 pub(crate) fn log_if_dead(name: &str, entity: Entity, world: &World) {
     if !world.is_alive(entity) {
@@ -320,6 +323,7 @@ pub(crate) fn log_if_dead(name: &str, entity: Entity, world: &World) {
     }
 }
 
+/// Warns if a command has failed.
 #[inline]
 pub(crate) fn log_if_skipped(name: &str, outcome: Result<(), Error>) {
     #[cold]

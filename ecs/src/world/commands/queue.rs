@@ -10,21 +10,23 @@ use crate::util::buffers::Buffers;
 use crate::util::panics::DeferredPanic;
 use crate::world::World;
 
+/// A change that waits in a queue.
 pub(crate) trait Command: FnOnce(&mut World, &mut Reservations) + Send + 'static {}
 
 impl<C: FnOnce(&mut World, &mut Reservations) + Send + 'static> Command for C {}
 
 /// Finds one of the queues that a world owns.
-pub(crate) type Pick = fn(&mut World) -> &mut CommandQueue;
+pub(crate) type QueuePicker = fn(&mut World) -> &mut CommandQueue;
 
 /// The queued commands of one closure type, unboxed.
 trait Lane: Any + Send {
-    /// Takes commands, oldest first, until `left` is zero or one panics. It applies them if it has
-    /// the world that they are meant for, and else drops them.
+    /// Takes commands out, oldest first, until `left` is zero or one panics. They are applied if `target` is
+    /// the world that they are meant for, and dropped otherwise.
     fn pop(&mut self, left: &mut u32, target: Option<(&mut World, &mut Reservations)>);
 
-    /// A function that applies the oldest command of this lane, given the lane's position.
-    fn applier(&self) -> fn(&mut World, Pick, usize);
+    /// A function that applies the oldest command of this lane, given the lane's position. A method could not do
+    /// that, as the lane is inside the world that the command borrows.
+    fn applier(&self) -> fn(&mut World, QueuePicker, usize);
 
     fn bytes(&self) -> usize;
 }
@@ -33,7 +35,8 @@ impl<C: Command> Lane for VecDeque<C> {
     fn pop(&mut self, left: &mut u32, mut target: Option<(&mut World, &mut Reservations)>) {
         while *left > 0 {
             *left -= 1;
-            if let (Some(command), Some((world, reserved))) = (self.pop_front(), &mut target)
+            if let Some(command) = self.pop_front()
+                && let Some((world, reserved)) = &mut target
                 && reserved.are_of(world)
             {
                 command(world, reserved);
@@ -41,9 +44,10 @@ impl<C: Command> Lane for VecDeque<C> {
         }
     }
 
-    fn applier(&self) -> fn(&mut World, Pick, usize) {
-        |world, pick, lane| {
-            if let Some(command) = typed::<C>(&mut *pick(world).lanes[lane].1).pop_front() {
+    fn applier(&self) -> fn(&mut World, QueuePicker, usize) {
+        |world, pick, position| {
+            let (_, lane) = &mut pick(world).lanes[position];
+            if let Some(command) = typed::<C>(&mut **lane).pop_front() {
                 command(world, &mut Reservations::new(world, Vec::new()));
             }
         }
@@ -60,16 +64,18 @@ fn typed<C: Command>(lane: &mut dyn Any) -> &mut VecDeque<C> {
 }
 
 /// Commands in a row that share a lane.
-struct Run {
+struct CommandRun {
     lane: u32,
     len: u32,
 }
 
+/// Commands in the order in which they were queued. The closures are in the lanes, and the runs keep their order.
 #[derive(Default)]
 pub(crate) struct CommandQueue {
     lanes: Vec<(TypeId, Box<dyn Lane>)>,
-    /// Oldest first.
-    runs: VecDeque<Run>,
+    /// The oldest run is at the front.
+    runs: VecDeque<CommandRun>,
+    /// The handles that the queued spawns have reserved.
     reserved: Vec<Entity>,
     demand: QueueDemand,
 }
@@ -80,7 +86,7 @@ impl CommandQueue {
         self.runs.is_empty()
     }
 
-    // Inlined, it would keep a loop's closure from being inlined itself.
+    // If this were inlined into the closure of a user's loop, that closure would be too large to inline.
     #[inline(never)]
     pub(super) fn push<C: Command>(&mut self, command: C) {
         let make = || Box::new(VecDeque::<C>::new()) as _;
@@ -88,13 +94,9 @@ impl CommandQueue {
         typed::<C>(lane).push_back(command);
     }
 
-    /// Counts a command that the caller puts in the lane.
+    /// Counts one more command of the type `key`, and returns the lane in which the caller must put it.
     #[inline]
-    fn next_in(
-        &mut self,
-        key: TypeId,
-        make: fn() -> Box<dyn Lane>,
-    ) -> &mut dyn Lane {
+    fn next_in(&mut self, key: TypeId, make: fn() -> Box<dyn Lane>) -> &mut dyn Lane {
         let lane = match self.runs.back_mut() {
             Some(run) if self.lanes[run.lane as usize].0 == key && run.len < u32::MAX => {
                 run.len += 1;
@@ -105,17 +107,14 @@ impl CommandQueue {
         &mut *self.lanes[lane].1
     }
 
-    fn begin_run(
-        &mut self,
-        key: TypeId,
-        make: fn() -> Box<dyn Lane>,
-    ) -> usize {
+    /// Begins a run of one command, and returns the position of its lane. `make` makes the lane if there is none.
+    fn begin_run(&mut self, key: TypeId, make: fn() -> Box<dyn Lane>) -> usize {
         let found = self.lanes.iter().position(|(held, _)| *held == key);
         let lane = found.unwrap_or_else(|| {
             self.lanes.push((key, make()));
             self.lanes.len() - 1
         });
-        self.runs.push_back(Run {
+        self.runs.push_back(CommandRun {
             lane: lane as u32,
             len: 1,
         });
@@ -135,6 +134,7 @@ impl CommandQueue {
         world.apply_deferred(panics);
         for mut run in self.runs.drain(..) {
             self.demand.count(run.len as usize);
+            // A panic ends `pop` early, and the rest of the run is then still to be applied.
             while run.len > 0 {
                 let lane = &mut self.lanes[run.lane as usize].1;
                 panics.catch(|| lane.pop(&mut run.len, Some((world, &mut reserved))));
@@ -148,12 +148,13 @@ impl CommandQueue {
 
     /// Applies the oldest command of one of the world's own queues, which stays in the world
     /// meanwhile. So a command can see that others wait behind it. False if there is none.
-    pub fn apply_oldest(world: &mut World, pick: Pick, panics: &mut DeferredPanic) -> bool {
+    pub fn apply_oldest(world: &mut World, pick: QueuePicker, panics: &mut DeferredPanic) -> bool {
         let queue = pick(world);
         let Some(run) = queue.runs.front_mut() else {
             // Handles that are still reserved belong to spawns that failed.
             let reserved = std::mem::take(&mut queue.reserved);
-            pick(world).reserved = Reservations::new(world, reserved).cancel_unclaimed(world);
+            let emptied = Reservations::new(world, reserved).cancel_unclaimed(world);
+            pick(world).reserved = emptied;
             return false;
         };
         let lane = run.lane as usize;
@@ -172,7 +173,8 @@ impl CommandQueue {
         for mut run in self.runs.drain(..) {
             self.demand.count(run.len as usize);
             while run.len > 0 {
-                panics.catch(|| self.lanes[run.lane as usize].1.pop(&mut run.len, None));
+                let lane = &mut self.lanes[run.lane as usize].1;
+                panics.catch(|| lane.pop(&mut run.len, None));
             }
         }
         let reserved = Reservations::new(world, std::mem::take(&mut self.reserved));
@@ -205,7 +207,7 @@ impl CommandQueue {
 impl Buffers for CommandQueue {
     fn bytes(&self) -> usize {
         let lanes: usize = self.lanes.iter().map(|(_, lane)| lane.bytes()).sum();
-        lanes + self.runs.capacity() * size_of::<Run>() + self.reserved.bytes()
+        lanes + self.runs.bytes() + self.reserved.bytes()
     }
 
     /// Frees the buffers, unless commands are waiting in them.
@@ -218,5 +220,8 @@ impl Buffers for CommandQueue {
 
 #[cold]
 pub(crate) fn warn_of_replaced_world() {
-    log::warn!(target: "ecs::commands", "a command replaced the world, so any after it were skipped");
+    log::warn!(
+        target: "ecs::commands",
+        "a command replaced the world, so any after it were skipped"
+    );
 }

@@ -9,12 +9,14 @@ use std::hash::{BuildHasherDefault, DefaultHasher};
 use crate::entity::Entity;
 use crate::world::{World, WorldId};
 
+/// The reserved handles of the queue that is being applied.
 pub(crate) struct Reservations {
     world: WorldId,
     /// The world's count of restores when this was last brought up to date.
     restores: u64,
     handles: Vec<Entity>,
-    /// Empty until there is a restore. Then it has each of `handles`, with its new entity if any.
+    /// This map is empty until there is a restore. Then it has each of `handles`, with its new entity once that
+    /// has been spawned.
     renamed: HashMap<Entity, Option<Entity>, BuildHasherDefault<DefaultHasher>>,
 }
 
@@ -43,12 +45,14 @@ impl Reservations {
             this.restores = restores;
             this.renamed = this.handles.iter().map(|&handle| (handle, None)).collect();
         }
-        if self.restores != world.store.entities.restores() {
-            end(self, world.store.entities.restores());
+        let restores = world.store.entities.restores();
+        if self.restores != restores {
+            end(self, restores);
         }
         self.renamed.is_empty()
     }
 
+    /// Has later commands that name `reserved` go to `spawned`.
     #[cold]
     pub(super) fn rename(&mut self, reserved: Entity, spawned: Entity) {
         self.renamed.insert(reserved, Some(spawned));
@@ -68,14 +72,17 @@ impl Reservations {
         fn renamed(this: &Reservations, handle: Entity) -> Option<Entity> {
             let entity = this.renamed.get(&handle).copied().unwrap_or(Some(handle));
             if entity.is_none() {
-                log::warn!(target: "ecs::commands", "skipped a command: entity {handle} did not outlast a load or restore");
+                log::warn!(
+                    target: "ecs::commands",
+                    "skipped a command: entity {handle} did not outlast a load or restore"
+                );
             }
             entity
         }
-        match self.hold(world) {
-            true => Some(handle),
-            false => renamed(self, handle),
+        if self.hold(world) {
+            return Some(handle);
         }
+        renamed(self, handle)
     }
 
     /// Frees the handles whose spawns have failed or were dropped, and returns the emptied list.

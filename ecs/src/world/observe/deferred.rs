@@ -1,52 +1,13 @@
 //! Applying what observers have queued, when a change has ended.
 
-use std::cell::RefCell;
 use std::mem::take;
-use std::sync::Arc;
 
 use crate::error::{Error, ErrorKind};
 use crate::util::panics::{DeferredPanic, unlocked};
-use crate::world::{CommandQueue, Commands, Pick, World, warn_of_replaced_world};
+use crate::world::{CommandQueue, QueuePicker, World, warn_of_replaced_world};
 
-const REPAIRS: Pick = |world| world.registry().repairs.queue.get_mut();
-const COMMANDS: Pick = |world| world.registry().commands.queue.get_mut();
-
-/// Where a feature queues what it wants done.
-pub(crate) struct DeferredQueues<'a> {
-    /// What keeps the world consistent, such as cutting the links of a despawned entity. These are
-    /// applied before the world is used again, even while the commands of hooks wait.
-    pub repairs: Commands<'a>,
-    /// The queue of the user's hooks.
-    pub commands: Commands<'a>,
-}
-
-/// Something waits for as long as a clone of this exists. A flag would stay set if a command
-/// panicked or swapped the world out.
-#[derive(Clone, Default)]
-pub(crate) struct Hold(Arc<()>);
-
-impl Hold {
-    fn is_held(&self) -> bool {
-        Arc::strong_count(&self.0) > 1
-    }
-}
-
-#[derive(Default)]
-pub(super) struct Backlog {
-    pub queue: RefCell<CommandQueue>,
-    /// Held while the queue is applied too, so that a chain of commands loops instead of recursing.
-    hold: Hold,
-}
-
-impl Backlog {
-    fn is_empty(&mut self) -> bool {
-        self.queue.get_mut().is_empty()
-    }
-
-    fn is_due(&mut self) -> bool {
-        !self.is_empty() && !self.hold.is_held()
-    }
-}
+const REPAIRS: QueuePicker = |world| world.registry().repairs.queue.get_mut();
+const COMMANDS: QueuePicker = |world| world.registry().commands.queue.get_mut();
 
 impl World {
     /// Applies all that observers have queued: repairs first, and commands first in, first out.
@@ -65,6 +26,7 @@ impl World {
         }
     }
 
+    /// Tells the features that the change is complete, and applies the repairs that they have queued.
     pub(crate) fn apply_repairs(&mut self, panics: &mut DeferredPanic) {
         let registry = unlocked(&mut self.observers.registry);
         registry.after_change(self.store.presence());
@@ -128,8 +90,8 @@ impl World {
             return Err(Error::new(ErrorKind::WrongState, message));
         }
         if self.resources_out.is_held() {
-            let message = "`resource_scope` has taken a resource out, so a save or snapshot would lack it; \
-                           take it after the scope";
+            let message = "`resource_scope` has taken a resource out, so a save or snapshot \
+                           would lack it; take it after the scope";
             return Err(Error::new(ErrorKind::WrongState, message));
         }
         self.forget_read_events();
@@ -138,8 +100,8 @@ impl World {
         Ok(())
     }
 
-    /// Applies what observers have queued even inside a command, because a restore or a load is
-    /// about to replace the entities that it is meant for.
+    /// Applies the commands that observers have queued, even inside another command, because a restore or a load
+    /// is about to replace the entities that they are meant for.
     pub(crate) fn before_replacing(&mut self) -> Result<(), Error> {
         let id = self.id();
         let mut panics = DeferredPanic::default();

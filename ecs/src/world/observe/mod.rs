@@ -1,9 +1,14 @@
 //! Telling hooks, listeners and features about changes.
 //!
-//! An observer sees only the change and a command queue, never the world. So it can be called in
-//! the middle of an operation, and from a pool while systems run.
+//! An observer is given the change and a command queue, but not the world. So it can be called in the middle of an
+//! operation, and from a pool while systems run. The exception is an `on_despawn` hook, which may read the world,
+//! because it is called before the despawn has changed anything.
 
-pub(super) mod deferred;
+mod add_hooks;
+pub(super) mod backlog;
+mod declared_hooks;
+mod deferred;
 pub(super) mod hooks;
 mod notify;
 pub(super) mod observer;
+pub(super) mod observers;

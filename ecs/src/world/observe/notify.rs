@@ -2,13 +2,11 @@
 
 use std::mem::take;
 
-use super::deferred::DeferredQueues;
 use super::hooks::WorldEvent;
-use super::observer::{ChangeEvent, Rank, Registry};
+use super::observer::{ChangeEvent, Rank};
 use crate::component::{ComponentId, Value};
 use crate::entity::{Entity, Slot};
 use crate::error::Error;
-use crate::storage::Presence;
 use crate::util::panics::{DeferredPanic, lock};
 use crate::world::cell::WorldCell;
 use crate::world::{Commands, World, log_if_skipped};
@@ -21,7 +19,7 @@ impl WorldCell<'_> {
             .is_some_and(|pool| pool.is_observed)
     }
 
-    /// Reports an event that has no values, or one whose values the caller has at hand.
+    /// Calls the followers of an event and then the listeners, with any values that the event concerns.
     #[cold]
     fn notify(
         self,
@@ -34,7 +32,10 @@ impl WorldCell<'_> {
             WorldEvent::Dropped => &[],
             _ => registry.followers.of(event.component()),
         };
-        if (followers.first()).is_some_and(|&at| registry.all[at].rank == Rank::Feature) {
+        // Features come first in a list, and only they are told again when the change is complete.
+        if let Some(&first) = followers.first()
+            && registry.all[first].rank == Rank::Feature
+        {
             registry.journal.push(event);
         }
         let commands = &mut Commands::new(&registry.commands.queue, self.entities());
@@ -61,12 +62,13 @@ impl WorldCell<'_> {
         self.notify(event, values, panics);
     }
 
-    /// Called by a pool that has given the entity a component, as it may not write the pools of those
-    /// that this one requires.
+    /// Queues a repair that adds the components that `id` requires. A pool calls this when it has given the entity
+    /// a component, because it may not write other pools itself.
     #[inline(never)]
     pub fn queue_required(self, entity: Entity, id: ComponentId) {
         let registry = lock(&self.observers().registry);
-        Commands::new(&registry.repairs.queue, self.entities()).push(move |world, _| {
+        let mut repairs = Commands::new(&registry.repairs.queue, self.entities());
+        repairs.push(move |world, _| {
             if world.has_id(entity, id) {
                 log_if_skipped("requires", world.add_required(entity, id));
             }
@@ -89,8 +91,11 @@ impl WorldCell<'_> {
         if !self.is_observed(id) {
             return Ok(());
         }
-        let Registry { all, followers, .. } = &*lock(&self.observers().registry);
-        (followers.of(Some(id)).iter()).try_for_each(|&at| all[at].observer.check(entity, value))
+        let registry = lock(&self.observers().registry);
+        for &at in registry.followers.of(Some(id)) {
+            registry.all[at].observer.check(entity, value)?;
+        }
+        Ok(())
     }
 }
 
@@ -124,12 +129,13 @@ impl World {
         entity: Entity,
         panics: &mut DeferredPanic,
     ) -> Option<&Value> {
+        if !self.cell().is_observed(id) {
+            return None;
+        }
         // A custom storage is user code, so even finding a value may panic.
-        panics.catch_value(|| {
-            self.cell()
-                .is_observed(id)
-                .then(|| self.store.value(id, entity))?
-        })?
+        panics
+            .catch_value(|| self.store.value(id, entity))
+            .flatten()
     }
 
     /// Reports a new entity, and those of its components that are in place.
@@ -164,41 +170,30 @@ impl World {
     }
 
     fn call_despawn_hooks(&mut self, slots: (usize, u64), panics: &mut DeferredPanic) {
-        // The hooks get the whole world, so they must not run inside its lock. A shared world sets off no observer, so none is
-        // missed while they are out.
+        // The hooks get the whole world, so they must not run inside the registry's lock. What they need is taken
+        // out instead. No event is missed meanwhile, because a shared world cannot set off an observer.
         let registry = self.registry();
-        let (mut all, followers, queue) = (
-            take(&mut registry.all),
-            take(&mut registry.followers),
-            take(&mut registry.commands.queue),
-        );
+        let mut all = take(&mut registry.all);
+        let followers = take(&mut registry.followers);
+        let queue = take(&mut registry.commands.queue);
+
         let commands = &mut Commands::new(&queue, &self.store.entities);
-        for entity in Slot::each(slots).map(|slot| self.store.entities.entity_at(slot)) {
+        for slot in Slot::each(slots) {
+            let entity = self.store.entities.entity_at(slot);
             for id in self.store.components_of(entity) {
                 for &at in followers.of(Some(id)) {
                     panics.catch(|| all[at].observer.before_despawn(entity, self, commands));
                 }
             }
         }
+
         let registry = self.registry();
-        (registry.all, registry.followers, registry.commands.queue) = (all, followers, queue);
+        registry.all = all;
+        registry.followers = followers;
+        registry.commands.queue = queue;
     }
 
     pub(super) fn notify_dropping(&self, panics: &mut DeferredPanic) {
         self.cell().notify(WorldEvent::Dropped, [None; 2], panics);
-    }
-}
-
-impl Registry {
-    pub fn after_change(&mut self, store: Presence<'_>) {
-        let queues = &mut DeferredQueues {
-            repairs: Commands::new(&self.repairs.queue, store.entities()),
-            commands: Commands::new(&self.commands.queue, store.entities()),
-        };
-        for event in self.journal.drain(..) {
-            for &at in self.followers.of(event.component()) {
-                self.all[at].observer.after_change(event, store, queues);
-            }
-        }
     }
 }
