@@ -10,6 +10,7 @@ use crate::mask::Mask;
 /// A lent world, or `None` for the pipeline's own.
 pub(crate) type WorldKey = Option<ParamLabel>;
 
+/// Something that a parameter can claim.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum AccessTarget {
     Component(ComponentId),
@@ -37,6 +38,7 @@ impl AccessTarget {
     }
 }
 
+/// A claim: one use of one target by one parameter.
 #[derive(Clone)]
 pub(crate) struct AccessEntry {
     pub world: WorldKey,
@@ -46,9 +48,9 @@ pub(crate) struct AccessEntry {
     pub(super) origin: String,
     /// If an aspect's term borrows the values: that aspect's mask.
     pub(super) mask: Option<&'static Mask>,
-    /// It reaches only the entities that match `mask`, and can neither add nor remove a value.
+    /// Whether the claim reaches only the entities that match `mask`, and can neither add nor remove a value.
     pub(super) is_rows_only: bool,
-    /// It is inside a `Target`.
+    /// Whether the term is inside a `Target`.
     pub(super) is_of_target: bool,
 }
 
@@ -74,9 +76,9 @@ impl AccessEntry {
 
 /// An aspect of one function.
 #[derive(Clone, Copy)]
-pub(crate) struct Planned {
+pub(crate) struct PlannedAspect {
     pub plan: &'static Plan,
-    /// The parameter hook that binds its conditions on changes, if it has any.
+    /// If the aspect has conditions on changes, the position of the parameter hook that binds them.
     pub(super) tracker: Option<usize>,
 }
 
@@ -84,21 +86,22 @@ pub(crate) struct Planned {
 #[derive(Default)]
 pub(crate) struct SystemAccess {
     pub entries: Vec<AccessEntry>,
-    pub aspects: Vec<(WorldKey, Planned)>,
+    pub aspects: Vec<(WorldKey, PlannedAspect)>,
     /// The pools that need `prepare_write` before each call.
     pub(super) written: Vec<(WorldKey, ComponentId)>,
-    /// It has a `&mut World`.
+    /// Whether the function has a `&mut World`.
     pub is_exclusive: bool,
-    /// It has `Commands` or `Control`, whose effects come when it returns.
+    /// Whether the function has `Commands` or `Control`, whose effects come when it returns.
     pub defers: bool,
     pub has_commands: bool,
-    /// It takes a lent value, which may not be `Send`.
+    /// Whether the function takes a lent value, which may not be `Send`.
     pub is_non_send: bool,
     pub has_param_hooks: bool,
 }
 
 impl SystemAccess {
-    /// Whether a call takes only readying some pools of the pipeline's own world, unless those are observed.
+    /// Whether a call is *plain*: all that it needs is that some pools of the pipeline's own world are readied, as
+    /// long as those are not observed.
     pub fn is_plain(&self) -> bool {
         let is_plain =
             |(world, id): &(WorldKey, ComponentId)| world.is_none() && id.requirements().is_empty();
@@ -108,11 +111,17 @@ impl SystemAccess {
             && self.written.iter().all(is_plain)
     }
 
-    /// The first thing that it can change.
-    pub(super) fn first_change(&self) -> Option<&AccessEntry> {
-        self.entries
+    /// The name of the first thing that the function can change, if there is any.
+    pub(super) fn first_change(&self) -> Option<String> {
+        let write = self
+            .entries
             .iter()
-            .find(|claim| claim.usage == Usage::Write)
+            .find(|claim| claim.usage == Usage::Write);
+        match write {
+            Some(claim) => Some(claim.target.name()),
+            None if self.defers => Some("things by commands".to_owned()),
+            None => None,
+        }
     }
 }
 
@@ -120,57 +129,61 @@ impl SystemAccess {
 /// there. Two conflict if the result could depend on which of them runs first.
 #[derive(Default)]
 pub(crate) struct LaterAccess {
-    /// The nearest position that uses each target, and the nearest that writes it. The target `None`
-    /// stands for any part of a world.
-    nearest: HashMap<(WorldKey, Option<AccessTarget>), [Option<usize>; 2]>,
+    /// The target `None` stands for any part of a world.
+    nearest: HashMap<(WorldKey, Option<AccessTarget>), NearestUses>,
+    /// The nearest position whose system has a `&mut World`.
     exclusive: Option<usize>,
 }
 
+/// The nearest position that uses a target in any way, and the nearest that writes it.
+#[derive(Default)]
+struct NearestUses {
+    any: Option<usize>,
+    write: Option<usize>,
+}
+
 impl LaterAccess {
-    /// Positions must come in descending order.
+    /// Records what the system at `position` uses. Positions must come in descending order.
     pub fn add(&mut self, access: &SystemAccess, position: usize) {
         if access.is_exclusive {
             self.exclusive = Some(position);
         }
         for entry in &access.entries {
-            let keys = match entry.target {
-                AccessTarget::Lent(_) => [(None, Some(entry.target)); 2],
-                _ => [(entry.world, Some(entry.target)), (entry.world, None)],
+            let keys: &[_] = match entry.target {
+                AccessTarget::Lent(_) => &[(None, Some(entry.target))],
+                _ => &[(entry.world, Some(entry.target)), (entry.world, None)],
             };
-            for &key in &keys {
-                let [used, written] = self.nearest.entry(key).or_default();
-                *used = Some(position);
+            for &key in keys {
+                let nearest = self.nearest.entry(key).or_default();
+                nearest.any = Some(position);
                 if entry.usage == Usage::Write {
-                    *written = Some(position);
+                    nearest.write = Some(position);
                 }
             }
         }
     }
 
-    /// `usize::MAX` if nothing after `position` conflicts with `access`.
+    /// The first position after `position` whose system conflicts with `access`, or `usize::MAX` if there is none.
     pub fn first_conflict(&self, access: &SystemAccess, position: usize) -> usize {
         if access.is_exclusive {
             return position + 1;
         }
         let mut first = self.exclusive.unwrap_or(usize::MAX);
         for entry in &access.entries {
-            let overlapping = match entry.target {
-                AccessTarget::Lent(_) => [(None, Some(entry.target)); 2],
-                AccessTarget::World => [(entry.world, None); 2],
-                part => [
+            let overlapping: &[_] = match entry.target {
+                AccessTarget::Lent(_) => &[(None, Some(entry.target))],
+                AccessTarget::World => &[(entry.world, None)],
+                part => &[
                     (entry.world, Some(part)),
                     (entry.world, Some(AccessTarget::World)),
                 ],
             };
-            for key in &overlapping {
-                if let Some(&[used, written]) = self.nearest.get(key) {
-                    let conflict = if entry.usage == Usage::Write {
-                        used
-                    } else {
-                        written
-                    };
-                    first = first.min(conflict.unwrap_or(usize::MAX));
-                }
+            for nearest in overlapping.iter().filter_map(|key| self.nearest.get(key)) {
+                let conflict = match entry.usage {
+                    Usage::Write => nearest.any,
+                    _ => nearest.write,
+                };
+                first = first.min(conflict.unwrap_or(usize::MAX));
             }
         }
         first
@@ -185,54 +198,54 @@ mod tests {
     #[ecs(crate = crate)]
     struct Tag<const N: u8>;
 
+    fn with_one_claim(world: WorldKey, target: AccessTarget, usage: Usage) -> SystemAccess {
+        let entry = AccessEntry {
+            world,
+            target,
+            usage,
+            origin: String::new(),
+            mask: None,
+            is_rows_only: false,
+            is_of_target: false,
+        };
+        SystemAccess {
+            is_exclusive: entry.is_exclusive(),
+            entries: vec![entry],
+            ..SystemAccess::default()
+        }
+    }
+
     #[test]
     fn a_conflict_is_an_overlap_with_a_write_or_an_exclusive_system() {
-        let (a, b) = (ComponentId::of::<Tag<0>>(), ComponentId::of::<Tag<1>>());
-        use AccessTarget::*;
         let targets = [
-            Component(a),
-            Component(b),
-            Resource(a),
-            Entities,
-            World,
-            Lent(ParamLabel::value::<u8>()),
+            AccessTarget::Component(ComponentId::of::<Tag<0>>()),
+            AccessTarget::Component(ComponentId::of::<Tag<1>>()),
+            AccessTarget::Resource(ComponentId::of::<Tag<0>>()),
+            AccessTarget::Entities,
+            AccessTarget::World,
+            AccessTarget::Lent(ParamLabel::value::<u8>()),
         ];
         let mut all = Vec::new();
         for world in [None, Some(ParamLabel::world::<u8>())] {
-            for (target, usage) in targets
-                .into_iter()
-                .flat_map(|t| [Usage::Presence, Usage::Read, Usage::Write].map(|u| (t, u)))
-            {
-                let entry = AccessEntry {
-                    is_of_target: false,
-                    mask: None,
-                    is_rows_only: false,
-                    world,
-                    target,
-                    usage,
-                    origin: String::new(),
-                };
-                all.push(SystemAccess {
-                    is_exclusive: entry.is_exclusive(),
-                    entries: vec![entry],
-                    ..SystemAccess::default()
-                });
+            for target in targets {
+                for usage in [Usage::Presence, Usage::Read, Usage::Write] {
+                    all.push(with_one_claim(world, target, usage));
+                }
             }
         }
-        for (first, second) in all
-            .iter()
-            .flat_map(|first| all.iter().map(move |second| (first, second)))
-        {
-            let (x, y) = (&first.entries[0], &second.entries[0]);
-            let conflicts = (x.overlaps(y) && x.usage.max(y.usage) == Usage::Write)
-                || first.is_exclusive
-                || second.is_exclusive;
-            let mut later = LaterAccess::default();
-            later.add(second, 1);
-            assert_eq!(
-                later.first_conflict(first, 0),
-                if conflicts { 1 } else { usize::MAX }
-            );
+        for first in &all {
+            for second in &all {
+                let claim = &first.entries[0];
+                let other = &second.entries[0];
+                let has_write = claim.usage.max(other.usage) == Usage::Write;
+                let has_exclusive = first.is_exclusive || second.is_exclusive;
+                let conflicts = (claim.overlaps(other) && has_write) || has_exclusive;
+                let expected = if conflicts { 1 } else { usize::MAX };
+
+                let mut later = LaterAccess::default();
+                later.add(second, 1);
+                assert_eq!(later.first_conflict(first, 0), expected);
+            }
         }
     }
 }

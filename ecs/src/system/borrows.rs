@@ -40,20 +40,22 @@ impl ParamLabel {
         short_name(self.type_name)
     }
 
+    /// The error for a parameter that asks for this label in vain.
     #[cold]
     pub fn not_lent(self, mutably: bool) -> Error {
         let name = self.name();
-        let (what, call) = match (self.is_world, mutably) {
-            (true, _) => (
-                format!("no world is lent as `{name}`"),
-                format!("lend_world::<{name}>(&mut ..)"),
-            ),
-            (false, true) => (
-                format!("no `{name}` is lent mutably"),
-                "lend(&mut ..)".to_owned(),
-            ),
-            (false, false) => (format!("no `{name}` is lent"), "lend_ref(&..)".to_owned()),
-        };
+        let what;
+        let call;
+        if self.is_world {
+            what = format!("no world is lent as `{name}`");
+            call = format!("lend_world::<{name}>(&mut ..)");
+        } else if mutably {
+            what = format!("no `{name}` is lent mutably");
+            call = "lend(&mut ..)".to_owned();
+        } else {
+            what = format!("no `{name}` is lent");
+            call = "lend_ref(&..)".to_owned();
+        }
         let message = format!(
             "{what}; start the call with `pipeline.{call}`, or take an `Option` of the parameter"
         );
@@ -96,15 +98,15 @@ impl<'l> ExternalBorrows<'l> {
         });
     }
 
+    /// Refuses a label that is lent twice.
     #[inline]
     pub fn check_unique(&self) -> Result<(), Error> {
         for (at, ExternalBorrow { label, .. }) in self.borrows.iter().enumerate() {
-            if self.borrows[..at]
-                .iter()
-                .any(|earlier| earlier.label == *label)
-            {
+            let earlier = &self.borrows[..at];
+            if earlier.iter().any(|borrow| borrow.label == *label) {
                 let message = format!(
-                    "`{}` is lent twice in one call; lend it once, or wrap each in a type of its own",
+                    "`{}` is lent twice in one call; lend it once, or wrap each \
+                     in a type of its own",
                     label.name()
                 );
                 return Err(Error::new(ErrorKind::Duplicate, message));

@@ -2,184 +2,27 @@
 #![allow(unsafe_code)]
 
 use std::any::Any;
-use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::ptr::NonNull;
 
-use super::access::{Planned, SystemAccess, WorldKey};
-use super::borrows::ParamLabel;
+use super::access::{SystemAccess, WorldKey};
+use super::call_state::CallState;
+use super::context::{CallContext, Context};
 use super::function::Function;
-use super::param_hook::HookEntry;
-use super::{Cause, ExternalBorrows, Injections, ParamHook, Request, Setup, SystemInfo, Tracker};
+use super::param_hook::ParamHookEntry;
+use super::{
+    Cause, Failure, Injections, ParamHook, Request, RunContext, Setup, SystemInfo, Unavailable,
+};
 use crate::error::{Error, ErrorKind};
 use crate::mask::Mask;
 use crate::util::bits::cold_path;
 use crate::util::panics::{DeferredPanic, PanicPayload};
-use crate::world::{CommandQueue, World, WorldCell};
+use crate::world::World;
 
-/// Why a function was not called, or did not succeed.
-pub enum Unavailable {
-    /// A parameter says that there is nothing to do.
-    Skip,
-    /// Something is not there. The error is made only if no `Option` absorbs this.
-    Missing(fn() -> Error),
-    /// Something is wrong with a parameter.
-    Refused(Error),
-    /// The function was called, and returned an error.
-    Failed(Error),
-}
-
-pub(crate) enum Failure {
-    Error(Error),
-    /// Boxed again, so that an outcome fits in two registers.
-    Panic(Box<PanicPayload>),
-}
-
-impl Failure {
-    #[cold]
-    pub fn panic(payload: PanicPayload) -> Self {
-        Self::Panic(Box::new(payload))
-    }
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        Self::Error(error)
-    }
-}
-
-/// The worlds and lent values of one call to a pipeline. Running systems fetch from it.
-pub(crate) struct RunContext<'a> {
-    world: NonNull<World>,
-    borrows: &'a ExternalBorrows<'a>,
-    exclusive: PhantomData<&'a mut World>,
-}
-
-// SAFETY: a shared context is only used through a `Prepared`, which keeps conflicting calls apart
-// and calls with lent values on the context's own thread. Worlds are `Send + Sync`.
-unsafe impl Sync for RunContext<'_> {}
-
-impl<'a> RunContext<'a> {
-    #[inline]
-    pub fn new(world: &'a mut World, borrows: &'a mut ExternalBorrows<'_>) -> Self {
-        Self {
-            world: world.into(),
-            borrows,
-            exclusive: PhantomData,
-        }
-    }
-
-    #[inline]
-    pub fn world(&mut self) -> &mut World {
-        // SAFETY: the run context borrows the world exclusively, and so does the result.
-        unsafe { self.world.as_mut() }
-    }
-
-    #[inline]
-    fn find(&self, key: WorldKey) -> Option<NonNull<World>> {
-        match key {
-            None => Some(self.world),
-            Some(label) => self.borrows.find(label, true).map(NonNull::cast),
-        }
-    }
-
-    #[inline]
-    pub fn world_at(&mut self, key: WorldKey) -> Option<&mut World> {
-        // SAFETY: a world's label leads to a world, which the context borrows exclusively.
-        Some(unsafe { self.find(key)?.as_mut() })
-    }
-
-    /// Visits the pipeline's own world, and then the lent ones.
-    #[inline]
-    pub fn each_world(&mut self, mut visit: impl FnMut(&mut World)) {
-        visit(self.world());
-        for mut world in self.borrows.worlds() {
-            // SAFETY: the run context borrows each world exclusively.
-            visit(unsafe { world.as_mut() });
-        }
-    }
-}
-
-/// What parameters are fetched from.
-#[derive(Clone, Copy)]
-pub struct Context<'w> {
-    pub(super) world: NonNull<World>,
-    pub(super) call: &'w CallContext<'w>,
-}
-
-pub(super) struct CallContext<'w> {
-    pub borrows: &'w ExternalBorrows<'w>,
-    pub info: &'w SystemInfo,
-    pub deferred: &'w Deferred,
-}
-
-impl<'w> Context<'w> {
-    /// # Safety
-    /// No `&mut World` exists during `'w`, which any claim in this world guarantees.
-    #[inline(always)]
-    pub(super) unsafe fn world(self) -> WorldCell<'w> {
-        // SAFETY: the world outlives the call, and nobody borrows it mutably.
-        unsafe { self.world.as_ref() }.cell()
-    }
-
-    #[inline]
-    pub(crate) fn param_hook<S: ParamHook>(self, position: usize) -> Result<&'w S, Unavailable> {
-        let hook = self.call.deferred.param_hook(position);
-        hook.ok_or(Unavailable::Skip)
-    }
-
-    #[inline]
-    pub(super) fn in_world(self, label: ParamLabel) -> Option<Self> {
-        let world = self.call.borrows.find(label, true)?.cast();
-        Some(Self { world, ..self })
-    }
-}
-
-/// What is done around each call of a function.
-#[derive(Default)]
-pub(super) struct Deferred {
-    /// The [`Setup::serial`] of the function.
-    pub serial: u64,
-    pub queues: Vec<(WorldKey, RefCell<CommandQueue>)>,
-    pub requests: RefCell<Vec<Request>>,
-    param_hooks: Vec<HookEntry>,
-}
-
-impl Deferred {
-    #[inline]
-    fn param_hook<S: ParamHook>(&self, position: usize) -> Option<&S> {
-        (&*self.param_hooks.get(position)?.hook as &dyn Any).downcast_ref()
-    }
-
-    #[inline(always)]
-    pub fn mask(&self, aspect: Planned) -> &Mask {
-        #[inline(never)]
-        fn bound(this: &Deferred, tracker: usize) -> Option<&Mask> {
-            Some(&this.param_hook::<Tracker>(tracker)?.mask)
-        }
-        let bound = aspect.tracker.and_then(|tracker| bound(self, tracker));
-        bound.unwrap_or(&aspect.plan.mask)
-    }
-
-    fn each_hook(
-        &mut self,
-        run: &mut RunContext<'_>,
-        visit: impl Fn(&mut HookEntry, &mut World) -> Result<(), Error>,
-    ) -> Result<(), Failure> {
-        let visit_all = || {
-            for entry in &mut self.param_hooks {
-                run.world_at(entry.world)
-                    .map_or(Ok(()), |world| visit(entry, world))?;
-            }
-            Ok::<_, Error>(())
-        };
-        Ok(catch_unwind(AssertUnwindSafe(visit_all)).map_err(Failure::panic)??)
-    }
-}
-
-/// They are listed in the call itself, as a list on the heap would be one more cache miss.
+/// How many pools a plain call may write. They are listed in the call itself, as a list on the heap would be one
+/// more cache miss.
 const MOST_PLAIN_WRITES: usize = 6;
+/// The value of `Call::plain_writes` for a call that is not plain.
 const NOT_PLAIN: u8 = u8::MAX;
 
 /// A function or a method, with what its parameters need. It yields an `Out`.
@@ -187,18 +30,18 @@ const NOT_PLAIN: u8 = u8::MAX;
 #[repr(C, align(64))]
 pub(crate) struct Call<Out> {
     function: Box<dyn Function<Out>>,
-    /// It has been called, and the `after` of its parameter hooks has not.
+    /// Whether the function has been called, and the `after` of its parameter hooks has not.
     has_run: bool,
-    /// `set_up` found nothing wrong, so the parameters don't alias.
+    /// Whether `set_up` found nothing wrong, which means that the parameters don't alias.
     is_sound: bool,
-    /// If it is sound and [plain](SystemAccess::is_plain), how many pools it writes. Otherwise [`NOT_PLAIN`].
+    /// If the call is sound and [plain](SystemAccess::is_plain), how many pools it writes. Otherwise [`NOT_PLAIN`].
     plain_writes: u8,
     /// The indices of those pools.
     written_pools: [u32; MOST_PLAIN_WRITES],
     pub access: SystemAccess,
-    /// What it reacts to, until it is set up.
+    /// What the function reacts to. `set_up` takes these.
     pub causes: Vec<Cause>,
-    deferred: Deferred,
+    state: CallState,
 }
 
 impl<Out> Call<Out> {
@@ -207,7 +50,7 @@ impl<Out> Call<Out> {
             function,
             access: SystemAccess::default(),
             causes: Vec::new(),
-            deferred: Deferred::default(),
+            state: CallState::default(),
             is_sound: false,
             plain_writes: NOT_PLAIN,
             written_pools: [0; MOST_PLAIN_WRITES],
@@ -215,6 +58,7 @@ impl<Out> Call<Out> {
         }
     }
 
+    /// Declares the function's parameters, and returns the problems with them.
     /// `names` are the system's name and its path.
     pub fn set_up(
         &mut self,
@@ -227,27 +71,26 @@ impl<Out> Call<Out> {
         setup.react_to(std::mem::take(&mut self.causes));
         self.function.init(&mut setup);
         setup.check_aliasing();
-        let Setup {
-            serial,
-            queues,
-            access,
-            param_hooks,
-            ..
-        } = setup;
-        (self.access, self.deferred.serial) = (access, serial);
-        (self.deferred.queues, self.deferred.param_hooks) = (queues, param_hooks);
+        self.access = setup.access;
+        self.state.serial = setup.serial;
+        self.state.queues = setup.queues;
+        self.state.param_hooks = setup.param_hooks;
         self.is_sound = problems.is_empty();
-        let written = &self.access.written;
-        let index = |at: usize| written.get(at).map_or(0, |(_, id)| id.index() as u32);
-        let is_plain =
-            self.is_sound && self.access.is_plain() && written.len() <= MOST_PLAIN_WRITES;
-        self.plain_writes = if is_plain {
-            written.len() as u8
-        } else {
-            NOT_PLAIN
-        };
-        self.written_pools = std::array::from_fn(index);
+        self.list_plain_writes();
         problems
+    }
+
+    /// Fills in what [`prepare_plain`](Self::prepare_plain) reads.
+    fn list_plain_writes(&mut self) {
+        let written = &self.access.written;
+        if !self.is_sound || !self.access.is_plain() || written.len() > MOST_PLAIN_WRITES {
+            self.plain_writes = NOT_PLAIN;
+            return;
+        }
+        self.plain_writes = written.len() as u8;
+        for (pool, (_, id)) in self.written_pools.iter_mut().zip(written) {
+            *pool = id.index() as u32;
+        }
     }
 
     /// As [`set_up`](Self::set_up), for a function that decides whether or how often another runs.
@@ -258,9 +101,7 @@ impl<Out> Call<Out> {
         injections: &Injections,
     ) -> Vec<Error> {
         let mut problems = self.set_up(names, world, injections);
-        let change = self.access.first_change().map(|claim| claim.target.name());
-        if let Some(change) = change.or(self.access.defers.then(|| "things by commands".to_owned()))
-        {
+        if let Some(change) = self.access.first_change() {
             let message = format!(
                 "a condition may only read, but one can change {change}; move that into a system"
             );
@@ -269,25 +110,25 @@ impl<Out> Call<Out> {
         problems
     }
 
-    /// Runs its parameter hooks, and readies the pools that it writes.
+    /// Runs the parameter hooks, and readies the pools that the function writes.
     #[inline(always)]
     pub fn prepare<'a>(
         &'a mut self,
         run: &'a mut RunContext<'_>,
     ) -> Result<Prepared<'a, Out>, Failure> {
         if self.access.has_param_hooks {
-            self.deferred.each_hook(run, HookEntry::before)?;
+            self.state.each_hook(run, ParamHookEntry::before)?;
         }
         let mut is_observed = false;
         for &(key, id) in &self.access.written {
             // Without its world, the parameter is never fetched.
             if let Some(world) = run.world_at(key) {
                 world.register_id(id)?;
-                is_observed |=
-                    world.store.prepare_write(id).is_observed || !id.requirements().is_empty();
+                let pool = world.store.prepare_write(id);
+                is_observed |= pool.is_observed || !id.requirements().is_empty();
             }
         }
-        // SAFETY: it has just been prepared, and we have the only use of the context.
+        // SAFETY: the call has just been prepared, and we have the only use of the context.
         let prepared = unsafe { self.assume_prepared(run) };
         Ok(Prepared {
             is_observed,
@@ -302,10 +143,11 @@ impl<Out> Call<Out> {
         run: &'a mut RunContext<'_>,
     ) -> Option<Prepared<'a, Out>> {
         if self.plain_writes > 0 {
-            // It is not rare, but a system that has pools takes too long for one more jump to matter.
+            // Writing pools is not rare, but such a system takes too long for one more jump to matter.
             cold_path();
-            // `NOT_PLAIN` is out of range.
-            for &pool in self.written_pools.get(..self.plain_writes.into())? {
+            // `NOT_PLAIN` is out of range, so a call that is not plain returns here.
+            let pools = self.written_pools.get(..self.plain_writes.into())?;
+            for &pool in pools {
                 let store = &mut run.world().store;
                 if store.prepare_write_at(pool as usize).is_observed {
                     return None;
@@ -320,9 +162,11 @@ impl<Out> Call<Out> {
         })
     }
 
+    /// Gives the [`Prepared`] of a call that was prepared earlier, as the calls of a batch are.
+    ///
     /// # Safety
-    /// It has been prepared, and since then the context has been borrowed mutably only to prepare
-    /// others. While the result exists, no call that it conflicts with runs. If it is non-`Send`,
+    /// The call has been prepared, and since then the context has been borrowed mutably only to prepare
+    /// others. While the result exists, no call that it conflicts with runs. If the call is non-`Send`,
     /// this is the thread that made the context.
     #[inline(always)]
     pub unsafe fn assume_prepared<'a>(&'a mut self, run: &'a RunContext<'_>) -> Prepared<'a, Out> {
@@ -335,7 +179,7 @@ impl<Out> Call<Out> {
         }
     }
 
-    /// Tells its parameter hooks that the function has run, if it has.
+    /// Tells the parameter hooks that the function has run, if it has.
     #[inline(always)]
     pub fn catch_up(&mut self, run: &mut RunContext<'_>) -> Result<(), Failure> {
         if !std::mem::take(&mut self.has_run) || !self.access.has_param_hooks {
@@ -346,17 +190,18 @@ impl<Out> Call<Out> {
 
     /// As [`catch_up`](Self::catch_up), such that [`undo`](Self::undo) can take it back.
     pub fn catch_up_for_now(&mut self, run: &mut RunContext<'_>) -> Result<(), Failure> {
-        match std::mem::take(&mut self.has_run) {
-            true => self.tell_hooks(run, ParamHook::after_for_now),
-            false => Ok(()),
+        if !std::mem::take(&mut self.has_run) {
+            return Ok(());
         }
+        self.tell_hooks(run, ParamHook::after_for_now)
     }
 
+    /// Takes back [`catch_up_for_now`](Self::catch_up_for_now), so that the function sees the same things again.
     pub fn undo(&mut self, run: &mut RunContext<'_>) -> Result<(), Failure> {
         self.tell_hooks(run, ParamHook::undo)
     }
 
-    /// Whether it has been called since it last caught up.
+    /// Whether the function has been called since it last caught up.
     #[inline(always)]
     pub fn has_run(&self) -> bool {
         self.has_run
@@ -369,7 +214,7 @@ impl<Out> Call<Out> {
 
     /// Uses up the function's events and changes without calling it.
     pub fn skip(&mut self, run: &mut RunContext<'_>) -> Result<(), Failure> {
-        self.deferred.each_hook(run, HookEntry::before)?;
+        self.state.each_hook(run, ParamHookEntry::before)?;
         self.tell_hooks(run, ParamHook::after)
     }
 
@@ -378,7 +223,7 @@ impl<Out> Call<Out> {
         run: &mut RunContext<'_>,
         tell: fn(&mut dyn ParamHook, &mut World),
     ) -> Result<(), Failure> {
-        self.deferred.each_hook(run, |entry, world| {
+        self.state.each_hook(run, |entry, world| {
             if let Some(hook) = entry.unless_restored(world) {
                 tell(hook, world);
             }
@@ -386,21 +231,22 @@ impl<Out> Call<Out> {
         })
     }
 
-    /// The filter of each of its aspects, as of the last time that it was prepared.
+    /// The filter of each of the function's aspects, as of the last time that the call was prepared.
     pub fn masks(&self) -> impl Iterator<Item = (WorldKey, &Mask)> {
         let aspects = self.access.aspects.iter();
-        aspects.map(|&(world, aspect)| (world, self.deferred.mask(aspect)))
+        aspects.map(|&(world, aspect)| (world, self.state.mask(aspect)))
     }
 
+    /// The parameter hooks that are of type `S`.
     pub fn param_hooks<S: ParamHook>(&self) -> impl Iterator<Item = &S> {
-        (0..self.deferred.param_hooks.len())
-            .filter_map(|position| self.deferred.param_hook(position))
+        (0..self.state.param_hooks.len()).filter_map(|position| self.state.param_hook(position))
     }
 
     /// Applies the commands of a function that succeeded, or drops those of one that didn't. The
     /// commands of hooks are applied either way, as the changes that set them off are real.
     #[inline(always)]
     pub fn finish(&mut self, run: &mut RunContext<'_>, succeeded: bool) -> Result<(), Failure> {
+        // A plain call that writes no pool cannot have queued anything.
         if self.plain_writes == 0 {
             return Ok(());
         }
@@ -410,10 +256,10 @@ impl<Out> Call<Out> {
     fn apply_deferred(&mut self, run: &mut RunContext<'_>, succeeded: bool) -> Result<(), Failure> {
         let mut panics = DeferredPanic::default();
         if !succeeded {
-            self.deferred.requests.get_mut().clear();
+            self.state.requests.get_mut().clear();
         }
         let flushes = run.world().flush_count();
-        for (key, queue) in &mut self.deferred.queues {
+        for (key, queue) in &mut self.state.queues {
             let queue = queue.get_mut();
             match run.world_at(*key) {
                 Some(world) if succeeded => world.apply_commands(queue, &mut panics),
@@ -423,8 +269,10 @@ impl<Out> Call<Out> {
             queue.trim(flushes);
         }
         run.each_world(|world| world.apply_deferred(&mut panics));
-        let panic = panics.into_first().map(Failure::panic);
-        panic.map_or(Ok(()), Err)
+        match panics.into_first() {
+            Some(payload) => Err(Failure::panic(payload)),
+            None => Ok(()),
+        }
     }
 
     /// Calls a function that only reads.
@@ -441,7 +289,7 @@ impl<Out> Call<Out> {
     /// What the function has asked of the pipeline.
     #[inline]
     pub fn requests(&mut self) -> &mut Vec<Request> {
-        self.deferred.requests.get_mut()
+        self.state.requests.get_mut()
     }
 }
 
@@ -449,28 +297,28 @@ impl<Out> Call<Out> {
 pub(crate) struct Prepared<'a, Out> {
     call: &'a mut Call<Out>,
     run: &'a RunContext<'a>,
-    /// It writes a pool that has observers or requires other components, so it may leave work queued.
+    /// Whether the call writes a pool that has observers or requires other components, and so may leave work queued.
     pub is_observed: bool,
     thread_bound: PhantomData<*const ()>,
 }
 
 impl<Out> Prepared<'_, Out> {
-    /// Whether there is any reason to call it.
+    /// Whether there is any reason to call the function.
     #[inline(always)]
     pub fn is_due(&self) -> bool {
-        let hooks = &self.call.deferred.param_hooks;
+        let hooks = &self.call.state.param_hooks;
         hooks.iter().all(|entry| entry.hook.is_due())
     }
 
-    /// How many entities each of its aspects matches.
+    /// How many entities each of the function's aspects matches.
     pub fn matches(&self) -> impl Iterator<Item = usize> {
         self.call.masks().map(|(key, mask)| {
+            let Some(world) = self.run.find(key) else {
+                return 0;
+            };
             // SAFETY: the world outlives the context, and a `&mut World` is only made by `invoke`.
-            let world = self
-                .run
-                .find(key)
-                .map(|world| unsafe { world.as_ref() }.cell());
-            world.map_or(0, |world| mask.count(world.presence()))
+            let world = unsafe { world.as_ref() }.cell();
+            mask.count(world.presence())
         })
     }
 
@@ -479,7 +327,7 @@ impl<Out> Prepared<'_, Out> {
     pub fn invoke(self, receiver: &mut dyn Any, info: &SystemInfo) -> Result<Option<Out>, Failure> {
         let Call {
             function,
-            deferred,
+            state,
             has_run,
             ..
         } = self.call;
@@ -487,7 +335,7 @@ impl<Out> Prepared<'_, Out> {
         let call = &CallContext {
             borrows,
             info,
-            deferred,
+            state,
         };
         // SAFETY: the call is prepared and sound, so it has all that its parameters have claimed.
         let function = || unsafe { function.call(receiver, Context { world, call }) };
@@ -504,6 +352,7 @@ impl<Out> Prepared<'_, Out> {
     }
 }
 
+/// Deals with a call that returned no value. It counts as a run if the function itself failed or anything panicked.
 #[cold]
 #[inline(never)]
 fn classify(outcome: Result<Unavailable, PanicPayload>, has_run: &mut bool) -> Result<(), Failure> {

@@ -29,7 +29,7 @@ pub struct SystemConfig {
     pub(crate) is_enabled: bool,
     pub(crate) skips_while_disabled: bool,
     pub(crate) conditions: Vec<Call<bool>>,
-    /// Outermost first.
+    /// The rates nest, and the outermost comes first.
     pub(crate) rates: Vec<RunRate>,
     /// Bad settings, which are reported when the pipeline is built.
     pub(crate) problems: Vec<Error>,
@@ -42,6 +42,7 @@ pub(crate) enum Identity {
     Group(Arc<str>),
 }
 
+/// The layer and the order that a system has asked for, if any.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct SystemPosition {
     pub layer: Option<Layer>,
@@ -49,6 +50,7 @@ pub(crate) struct SystemPosition {
 }
 
 impl SystemPosition {
+    /// Fills in from `default` whatever has not been asked for.
     pub fn or(self, default: Self) -> Self {
         Self {
             layer: self.layer.or(default.layer),
@@ -67,19 +69,17 @@ pub(crate) struct Body {
     pub injectors: Vec<Injector>,
 }
 
+/// A function system, or one method of a struct system, with the processes in which it is called.
 pub(crate) struct Method {
     pub call: Call<()>,
     pub processes: Vec<ProcessId>,
-    /// It was declared for `Run`, so it is the one that `on` moves.
+    /// Whether the method was declared for `Run`, which makes it the one that `on` moves.
     is_main: bool,
+    /// Whether `on` has taken the method out of `Run` already, so that a further `on` only adds a process.
     has_moved: bool,
 }
 
 impl Method {
-    /// Whether it is in a process that runs more than once.
-    pub fn recurs(&self) -> bool {
-        !self.processes.iter().all(|process| process.is_lifecycle())
-    }
     pub(super) fn new(process: ProcessId, function: Box<dyn Function<()>>) -> Self {
         Self {
             call: Call::new(function),
@@ -87,6 +87,11 @@ impl Method {
             is_main: process == ProcessId::of::<Run>(),
             has_moved: false,
         }
+    }
+
+    /// Whether the method is in a process that runs more than once.
+    pub fn recurs(&self) -> bool {
+        !self.processes.iter().all(|process| process.is_lifecycle())
     }
 }
 
@@ -100,7 +105,7 @@ pub(crate) enum RunRate {
     },
     RepeatWhile {
         limit: u32,
-        /// Reaching the limit is an error.
+        /// Whether reaching the limit is an error.
         is_strict: bool,
         condition: Call<bool>,
     },
@@ -136,17 +141,22 @@ impl SystemConfig {
         self
     }
 
+    /// Has the main method called in `process`. `call` is the setting as the user wrote it, for the error.
     pub(crate) fn move_to(&mut self, process: ProcessId, call: &str) {
-        if !self.move_main_methods(process) && matches!(self.identity, Identity::Type(_)) {
-            let advice = match process.is_state_change() {
-                true => "name the method in `#[system(run = method)]`".to_owned(),
-                false => format!("write `#[system(on({process} = method))]` instead"),
-            };
-            let message = format!(
-                "`.{call}` says when a system's `run` method is called, but this system has none; {advice}"
-            );
-            self.problems.push(Error::new(ErrorKind::Missing, message));
+        let has_main = self.move_main_methods(process);
+        if has_main || matches!(self.identity, Identity::Group(_)) {
+            return;
         }
+        let advice = if process.is_state_change() {
+            "name the method in `#[system(run = method)]`".to_owned()
+        } else {
+            format!("write `#[system(on({process} = method))]` instead")
+        };
+        let message = format!(
+            "`.{call}` says when a system's `run` method is called, but this system has none; \
+             {advice}"
+        );
+        self.problems.push(Error::new(ErrorKind::Missing, message));
     }
 
     pub(super) fn on_process(self, process: ProcessId) -> Self {
@@ -157,6 +167,7 @@ impl SystemConfig {
         self.with(|config| config.constraints.push(constraint))
     }
 
+    /// Moves the main method of this system, and of each one in a group. Returns whether this system has one.
     fn move_main_methods(&mut self, process: ProcessId) -> bool {
         for child in &mut self.children {
             child.move_main_methods(process);
@@ -164,7 +175,8 @@ impl SystemConfig {
         let Some(main) = self.body.methods.iter_mut().find(|method| method.is_main) else {
             return false;
         };
-        if !std::mem::replace(&mut main.has_moved, true) {
+        if !main.has_moved {
+            main.has_moved = true;
             main.processes.clear();
         }
         if !main.processes.contains(&process) {
@@ -173,34 +185,28 @@ impl SystemConfig {
         true
     }
 
+    /// Makes the main method reactive, or without one each method that recurs.
     pub(super) fn reacting_to(mut self, cause: Cause) -> Self {
         let has_main = self.body.methods.iter().any(|method| method.is_main);
-
-        let reacts = |method: &&mut Method| method.is_main || (!has_main && method.recurs());
-        let mut reacting = self.body.methods.iter_mut().filter(reacts).peekable();
-        let problem = match reacting.peek() {
-            None => Some(
-                "only a system with a `run` or a process of your own can react; give each system of a group its own triggers",
-            ),
-            Some(_) => cause
-                .1
-                .is_empty()
-                .then_some("`reacts_to` has no trigger, so the system would never run"),
-        };
-        for causes in reacting.map(|method| &mut method.call.causes) {
-            // One watch for each mask. With two, one would keep an entity that the other drops
-            // for having left.
-            match causes.iter_mut().find(|(mask, _)| *mask == cause.0) {
-                Some((_, triggers)) => triggers.extend_from_slice(&cause.1),
-                None => causes.push(cause.clone()),
+        let mut can_react = false;
+        for method in &mut self.body.methods {
+            if method.is_main || (!has_main && method.recurs()) {
+                cause.add_to(&mut method.call.causes);
+                can_react = true;
             }
         }
-        self.problems
-            .extend(problem.map(|message| Error::new(ErrorKind::Missing, message)));
+        if !can_react {
+            let message = "only a system with a `run` or a process of your own can react; \
+                           give each system of a group its own triggers";
+            self.problems.push(Error::new(ErrorKind::Missing, message));
+        } else if cause.triggers.is_empty() {
+            let message = "`reacts_to` has no trigger, so the system would never run";
+            self.problems.push(Error::new(ErrorKind::Missing, message));
+        }
         self
     }
 
-    /// `setting` names a number of the run rate that must not be zero, if one is.
+    /// Adds a run rate. If one of its numbers is zero, which is an error, `zero_setting` names that number.
     pub(super) fn with_rate(mut self, rate: RunRate, zero_setting: Option<&str>) -> Self {
         if let Some(setting) = zero_setting {
             let message = format!("{setting} is zero; it must be more");
@@ -218,8 +224,7 @@ impl SystemConfig {
 
 impl fmt::Debug for SystemConfig {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut config = f.debug_struct("SystemConfig");
-        config
+        f.debug_struct("SystemConfig")
             .field("name", &self.name)
             .field("place", &self.place)
             .finish_non_exhaustive()

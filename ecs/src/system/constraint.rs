@@ -3,7 +3,6 @@
 use std::fmt;
 
 use super::SystemSelector;
-use super::convert::IsFunction;
 use super::function::Signature;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,12 +20,14 @@ impl fmt::Display for ConstraintSide {
     }
 }
 
+/// A demand that a system run before or after all that `target` picks.
 #[derive(Clone, Debug)]
 pub(crate) struct Constraint {
     pub side: ConstraintSide,
     pub target: SystemSelector,
+    /// Whether the pipeline may lack the target.
     pub is_optional: bool,
-    /// If the system has this from a module, a number for that import.
+    /// If the system has the constraint from a module, the number of that import of the module.
     pub import: Option<usize>,
 }
 
@@ -46,7 +47,8 @@ impl Constraint {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not pick a system",
     label = "not a function, a name or a `SystemSelector`",
-    note = "for a struct system or a module, write `SystemSelector::of::<{Self}>()`; for a group, its name"
+    note = "for a struct system or a module, write `SystemSelector::of::<{Self}>()`; \
+            for a group, its name"
 )]
 pub trait IntoSelector<M> {
     #[doc(hidden)]
@@ -60,8 +62,11 @@ impl<T: Into<SystemSelector>> IntoSelector<SystemSelector> for T {
     }
 }
 
+/// Marks the [`IntoSelector`] impl of a function with the signature `M`.
+pub struct SelectsFunction<M>(M);
+
 #[diagnostic::do_not_recommend]
-impl<F: Signature<M> + 'static, M> IntoSelector<IsFunction<M>> for F {
+impl<F: Signature<M> + 'static, M> IntoSelector<SelectsFunction<M>> for F {
     fn into_selector(self) -> SystemSelector {
         SystemSelector::function(self)
     }

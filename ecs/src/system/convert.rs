@@ -1,21 +1,19 @@
 //! What can be added to a pipeline.
 
-use std::any::TypeId;
-
-use super::function::{Callable, Function, Signature};
-use super::{Declaration, Identity, Method, ProcessId, Run};
-use super::{System, SystemConfig, SystemExt, SystemGroup};
-use crate::meta::{MetaSpec, TypeMeta};
+use super::form::{IsConfigured, IsFunction, IsStruct, SystemForm};
+use super::function::Signature;
+use super::{System, SystemConfig, SystemExt};
 
 /// Anything that can be added to a pipeline: a function or closure whose parameters are all
-/// [`SystemParam`](crate::SystemParam)s, a [`System`] struct, a [`SystemGroup`], or any of those with
-/// settings from [`SystemExt`].
+/// [`SystemParam`](crate::SystemParam)s, a [`System`] struct, a [`SystemGroup`](crate::SystemGroup), or
+/// any of those with settings from [`SystemExt`].
 ///
 /// A function returns `()` or `Result<(), E>`. `M` is always inferred.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system",
     label = "not a system",
-    note = "a system is a function or closure of up to 16 parameters, a struct with `#[derive(System)]`, or a `SystemGroup`",
+    note = "a system is a function or closure of up to 16 parameters, \
+            a struct with `#[derive(System)]`, or a `SystemGroup`",
     note = "a module is added with `add_module`"
 )]
 pub trait IntoSystem<M> {
@@ -23,8 +21,8 @@ pub trait IntoSystem<M> {
     fn into_system(self) -> SystemConfig;
 }
 
-// One impl, so that rustc reports the bound that fails inside it. See `function`.
-impl<S: SystemExt<M>, M: Form<S>> IntoSystem<M> for S {
+// There is only one impl, so that rustc reports the bound that fails inside it. `function.rs` does the same.
+impl<S: SystemExt<M>, M: SystemForm<S>> IntoSystem<M> for S {
     fn into_system(self) -> SystemConfig {
         M::configure(self)
     }
@@ -54,61 +52,9 @@ macro_rules! tuple_of_systems {
 
 for_each_arity!(tuple_of_systems);
 
-/// One of the forms of a system, which `S` is known to have.
-pub trait Form<S> {
-    /// The system with its default settings.
-    fn configure(system: S) -> SystemConfig;
-}
-
-/// A function with the signature `M`.
-pub struct IsFunction<M>(M);
-/// A struct that derives `System`.
-pub struct IsStruct;
-/// A group, or a system that has settings already.
-pub struct IsConfigured;
-
 #[diagnostic::do_not_recommend]
 impl<F: Signature<M>, M> SystemExt<IsFunction<M>> for F {}
 #[diagnostic::do_not_recommend]
 impl<S: System> SystemExt<IsStruct> for S {}
 #[diagnostic::do_not_recommend]
 impl SystemExt<IsConfigured> for SystemConfig {}
-#[diagnostic::do_not_recommend]
-impl SystemExt<IsConfigured> for SystemGroup {}
-
-impl<F: 'static, M: Callable<F, ()>> Form<F> for IsFunction<M> {
-    fn configure(function: F) -> SystemConfig {
-        fn erased(
-            id: TypeId,
-            meta: &'static TypeMeta,
-            function: Box<dyn Function<()>>,
-        ) -> SystemConfig {
-            let mut config = SystemConfig::new(Identity::Type(id), meta);
-            config
-                .body
-                .methods
-                .push(Method::new(ProcessId::of::<Run>(), function));
-            config
-        }
-        let meta = MetaSpec::DEFAULT.of::<F>();
-        erased(TypeId::of::<F>(), meta, M::boxed(function))
-    }
-}
-
-impl<S: System> Form<S> for IsStruct {
-    fn configure(system: S) -> SystemConfig {
-        Declaration::configure(system)
-    }
-}
-
-impl Form<SystemConfig> for IsConfigured {
-    fn configure(config: SystemConfig) -> SystemConfig {
-        config
-    }
-}
-
-impl Form<SystemGroup> for IsConfigured {
-    fn configure(group: SystemGroup) -> SystemConfig {
-        group.0
-    }
-}

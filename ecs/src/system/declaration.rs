@@ -36,7 +36,9 @@ use crate::watch::Trigger;
 ///     }
 ///     fn run(&mut self, mut commands: Commands) {
 ///         self.count += 1;
-///         (0..*self.size).for_each(|_| _ = commands.spawn(Enemy));
+///         for _ in 0..*self.size {
+///             commands.spawn(Enemy);
+///         }
 ///     }
 /// }
 ///
@@ -72,21 +74,22 @@ impl<S: System> Declaration<S> {
             system: PhantomData,
         };
         S::declare(&mut declaration);
-        declaration.config.body = Body {
+        let mut config = declaration.config;
+        config.body = Body {
             state: Box::new(system),
             methods: declaration.methods,
             injectors: declaration.injectors,
         };
-        declaration
-            .causes
-            .into_iter()
-            .fold(declaration.config, SystemConfig::reacting_to)
+        for cause in declaration.causes {
+            config = config.reacting_to(cause);
+        }
+        config
     }
 
     /// Has `method` called in process `P`.
     pub fn on<P: Process, F: Signature<M>, M: CallableMethod<S, F, ()>>(&mut self, method: F) {
-        self.methods
-            .push(Method::new(ProcessId::of::<P>(), M::boxed(method)));
+        let method = Method::new(ProcessId::of::<P>(), M::boxed(method));
+        self.methods.push(method);
     }
 
     /// Has `method` decide whether the system runs.
@@ -97,7 +100,10 @@ impl<S: System> Declaration<S> {
     /// Has the system react to a trigger for the filter of `A`.
     pub fn reacts_to<A: Aspect>(&mut self, trigger: Trigger) {
         match A::mask() {
-            Ok(mask) => self.causes.push((mask.clone(), vec![trigger])),
+            Ok(mask) => self.causes.push(Cause {
+                mask: mask.clone(),
+                triggers: vec![trigger],
+            }),
             Err(error) => self.config.problems.push(error),
         }
     }

@@ -92,17 +92,18 @@ impl<S> Receiver<S> for &S {
 #[diagnostic::on_unimplemented(
     message = "this function returns `{Self}`, where `{Out}` is expected",
     label = "wrong return type",
-    note = "a system returns `()` or `Result<(), E>`, where `E` is an error type; a condition returns `bool`"
+    note = "a system returns `()` or `Result<(), E>`, where `E` is an error type; \
+            a condition returns `bool`"
 )]
-pub trait Outcome<Out> {
+pub trait SystemOutput<Out> {
     /// The value, or the error.
     fn into_result(self) -> Result<Out, Unavailable>;
 }
 
-macro_rules! plain_outcomes {
+macro_rules! plain_outputs {
     ($($Out:ty),*) => {$(
         #[diagnostic::do_not_recommend]
-        impl Outcome<$Out> for $Out {
+        impl SystemOutput<$Out> for $Out {
             #[inline(always)]
             fn into_result(self) -> Result<$Out, Unavailable> {
                 Ok(self)
@@ -111,10 +112,10 @@ macro_rules! plain_outcomes {
     )*};
 }
 
-plain_outcomes!((), bool, Duration);
+plain_outputs!((), bool, Duration);
 
 #[diagnostic::do_not_recommend]
-impl<E: Into<Box<dyn StdError + Send + Sync>>> Outcome<()> for Result<(), E> {
+impl<E: Into<Box<dyn StdError + Send + Sync>>> SystemOutput<()> for Result<(), E> {
     #[inline]
     fn into_result(self) -> Result<(), Unavailable> {
         self.map_err(|error| Unavailable::Failed(Error::other(error)))
@@ -136,14 +137,16 @@ impl<F: Signature<M>, M: Callable<F, Out>, Out> IntoCondition<M, Out> for F {
     }
 }
 
+/// A function, with the states of its parameters once `init` has made them.
+///
 /// `Kind` tells the impls for functions and methods of each signature apart.
-struct Stateful<F, State, Kind> {
+struct FunctionWithState<F, State, Kind> {
     function: F,
     state: Option<State>,
     kind: PhantomData<fn() -> Kind>,
 }
 
-impl<F, State, Kind> Stateful<F, State, Kind> {
+impl<F, State, Kind> FunctionWithState<F, State, Kind> {
     fn new(function: F) -> Self {
         Self {
             function,
@@ -153,35 +156,44 @@ impl<F, State, Kind> Stateful<F, State, Kind> {
     }
 }
 
-/// `$Kind` and `$receiver` are all that differs between a function and a method.
+/// Implements [`Function`] for one arity, and `$Trait` to box it. The parameters are `$P`, with states `$p`.
+///
+/// For a method, `$receiver` makes the first argument out of the `&mut dyn Any` that `$any` binds. That and `$Kind`
+/// are all that differs from a function.
 macro_rules! function_impl {
     (
-        [$($generics:tt)*] $Trait:ty, $Signature:ty, $Kind:ty, |$any:pat_param| [$($Receiver:ty = $receiver:expr)?]
+        [$($generics:tt)*] $Trait:ty, $Signature:ty, $Kind:ty,
+        |$any:pat_param| [$($Receiver:ty = $receiver:expr)?]
         $($P:ident $p:ident),*
     ) => {
         impl<$($generics)* F, R, Out, $($P),*> $Trait for $Signature
         where
             $($P: SystemParam + 'static,)*
-            R: Outcome<Out> + 'static,
+            R: SystemOutput<Out> + 'static,
             F: for<'s, 'w> FnMut($($Receiver,)? $($P::Param<'w>),*) -> R + Send + 'static,
         {
             fn boxed(function: F) -> Box<dyn Function<Out>> {
-                Box::new(Stateful::<F, ($($P::State,)*), $Kind>::new(function))
+                Box::new(FunctionWithState::<F, ($($P::State,)*), $Kind>::new(function))
             }
         }
 
         #[allow(unused_variables, reason = "for functions without parameters")]
-        impl<$($generics)* F, R, Out, $($P),*> Function<Out> for Stateful<F, ($($P::State,)*), $Kind>
+        impl<$($generics)* F, R, Out, $($P),*> Function<Out>
+            for FunctionWithState<F, ($($P::State,)*), $Kind>
         where
             $($P: SystemParam + 'static,)*
-            R: Outcome<Out> + 'static,
+            R: SystemOutput<Out> + 'static,
             F: for<'s, 'w> FnMut($($Receiver,)? $($P::Param<'w>),*) -> R + Send + 'static,
         {
             fn init(&mut self, setup: &mut Setup<'_>) {
                 self.state = Some(($(setup.parameter::<$P>(),)*));
             }
 
-            unsafe fn call(&mut self, $any: &mut dyn Any, context: Context<'_>) -> Result<Out, Unavailable> {
+            unsafe fn call(
+                &mut self,
+                $any: &mut dyn Any,
+                context: Context<'_>,
+            ) -> Result<Out, Unavailable> {
                 let ($($p,)*) = self.state.as_mut().ok_or(Unavailable::Skip)?;
                 $(
                     // SAFETY: `init` made this state, and our caller has all that it claimed.
@@ -207,7 +219,10 @@ macro_rules! method {
         function_impl!(
             [S: 'static, $Receiver: Receiver<S> + 'static,]
             CallableMethod<S, F, Out>, fn($Receiver, $($P),*) -> R, (S, $Receiver, R, ($($P,)*)),
-            |$any| [$Receiver::Of<'s> = $Receiver::from_mut($any.downcast_mut().ok_or(Unavailable::Skip)?)]
+            |$any| [
+                $Receiver::Of<'s> =
+                    $Receiver::from_mut($any.downcast_mut().ok_or(Unavailable::Skip)?)
+            ]
             $($P $p),*
         );
     };

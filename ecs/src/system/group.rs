@@ -1,8 +1,8 @@
 //! Systems that take one place in a pipeline together.
 
-use super::{Identity, IntoSystem, SystemConfig};
+use super::form::{IsConfigured, SystemForm};
+use super::{Identity, IntoSystem, IntoSystems, SystemConfig, SystemExt};
 use crate::meta::MetaSpec;
-use crate::system::IntoSystems;
 
 /// Systems that take one place in a pipeline, and are switched, paced and removed together.
 ///
@@ -25,13 +25,13 @@ use crate::system::IntoSystems;
 #[doc(alias = "SystemSet")]
 #[derive(Debug)]
 #[must_use = "add it to a pipeline"]
-pub struct SystemGroup(pub(super) SystemConfig);
+pub struct SystemGroup(SystemConfig);
 
 impl SystemGroup {
     /// An empty group. No two groups of a pipeline may share a name.
     pub fn new(name: &str) -> Self {
-        let mut config =
-            SystemConfig::new(Identity::Group(name.into()), MetaSpec::DEFAULT.of::<Self>());
+        let identity = Identity::Group(name.into());
+        let mut config = SystemConfig::new(identity, MetaSpec::DEFAULT.of::<Self>());
         config.name = name.into();
         Self(config)
     }
@@ -52,5 +52,14 @@ impl SystemGroup {
     pub fn parallel(mut self) -> Self {
         self.0.is_parallel = true;
         self
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl SystemExt<IsConfigured> for SystemGroup {}
+
+impl SystemForm<SystemGroup> for IsConfigured {
+    fn configure(group: SystemGroup) -> SystemConfig {
+        group.0
     }
 }

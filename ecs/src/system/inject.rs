@@ -31,6 +31,12 @@ use crate::meta::short_name;
 /// The default is empty until a pipeline is built, and using it before then panics.
 pub struct Injected<T: ?Sized>(Option<Arc<T>>);
 
+impl<T: ?Sized> Injected<T> {
+    pub(super) fn is_filled(&self) -> bool {
+        self.0.is_some()
+    }
+}
+
 /// Fills a field yourself, as in a unit test. A pipeline that has a `T` to inject replaces it.
 impl<T: ?Sized> From<Arc<T>> for Injected<T> {
     fn from(value: Arc<T>) -> Self {
@@ -86,35 +92,31 @@ pub trait InjectField {
 
 impl<T: ?Sized + Send + Sync + 'static> InjectField for Injected<T> {
     fn fill(&mut self, injections: &Injections, place: &str) -> Result<(), Error> {
-        self.0 = injections.get_unique(place)?.or(self.0.take());
-        match self.0 {
-            Some(_) => Ok(()),
-            None => Err(missing(place, type_name::<T>())),
+        if let Some(value) = injections.get_unique(place)? {
+            self.0 = Some(value);
         }
+        if !self.is_filled() {
+            return Err(missing(place, type_name::<T>()));
+        }
+        Ok(())
     }
 }
 
 impl<T: ?Sized + Send + Sync + 'static> InjectField for Option<Injected<T>> {
     fn fill(&mut self, injections: &Injections, place: &str) -> Result<(), Error> {
-        *self = injections
-            .get_unique(place)?
-            .map(Injected::from)
-            .or(self.take());
+        if let Some(value) = injections.get_unique(place)? {
+            *self = Some(Injected::from(value));
+        }
         Ok(())
-    }
-}
-
-impl<T: ?Sized> Injected<T> {
-    pub(super) fn is_filled(&self) -> bool {
-        self.0.is_some()
     }
 }
 
 fn missing(place: &str, type_name: &str) -> Error {
     let name = short_name(type_name);
-    let remedy = match name.starts_with("dyn ") {
-        true => format!("inject_shared::<{name}>(..)"),
-        false => "inject(..)".to_owned(),
+    let remedy = if name.starts_with("dyn ") {
+        format!("inject_shared::<{name}>(..)")
+    } else {
+        "inject(..)".to_owned()
     };
     let message = format!(
         "{place} needs a `{name}`, but none was injected; call `.{remedy}` on the builder, or ask \
@@ -126,47 +128,59 @@ fn missing(place: &str, type_name: &str) -> Error {
 /// Fills one field of a struct system.
 pub(crate) type Injector = Box<dyn Fn(&mut dyn Any, &Injections) -> Result<(), Error> + Send>;
 
-/// Each entry is an `Arc` of the type that it is filed under.
+/// The values that have been injected into a pipeline.
 #[derive(Default)]
-pub struct Injections(Vec<(TypeId, &'static str, Box<dyn Any + Send + Sync>)>);
+pub struct Injections(Vec<Injection>);
+
+struct Injection {
+    type_id: TypeId,
+    type_name: &'static str,
+    /// An `Arc` of that type.
+    value: Box<dyn Any + Send + Sync>,
+}
 
 impl Injections {
     pub(crate) fn insert<T: ?Sized + Send + Sync + 'static>(&mut self, value: Arc<T>) {
-        self.0
-            .push((TypeId::of::<T>(), type_name::<T>(), Box::new(value)));
+        self.0.push(Injection {
+            type_id: TypeId::of::<T>(),
+            type_name: type_name::<T>(),
+            value: Box::new(value),
+        });
     }
 
     pub(crate) fn get<T: ?Sized + 'static>(&self) -> Option<Arc<T>> {
-        self.0
-            .iter()
-            .find_map(|(_, _, value)| value.downcast_ref().cloned())
+        let found = self.0.iter().find_map(|held| held.value.downcast_ref());
+        found.cloned()
     }
 
+    /// As [`get`](Self::get), but several values of the type are an error, which names `place`.
     fn get_unique<T: ?Sized + 'static>(&self, place: &str) -> Result<Option<Arc<T>>, Error> {
-        match self.count(TypeId::of::<T>()) {
-            0 | 1 => Ok(self.get()),
-            _ => Err(doubled(&format!("{place} needs one"), type_name::<T>())),
+        if count_of_type(&self.0, TypeId::of::<T>()) > 1 {
+            return Err(doubled(&format!("{place} needs one"), type_name::<T>()));
         }
-    }
-
-    fn count(&self, type_id: TypeId) -> usize {
-        self.0.iter().filter(|(held, ..)| *held == type_id).count()
+        Ok(self.get())
     }
 
     /// One error for each type that was injected more than once.
     pub(crate) fn doubles(&self) -> impl Iterator<Item = Error> {
-        let is_second = |&(at, (type_id, ..)): &(usize, &(TypeId, _, _))| {
-            let earlier = self.0[..at].iter();
-            earlier.filter(|(held, ..)| held == type_id).count() == 1
-        };
-        let seconds = self.0.iter().enumerate().filter(is_second);
-        seconds.map(|(_, (_, name, _))| doubled("a pipeline holds one", name))
+        self.0.iter().enumerate().filter_map(|(at, held)| {
+            let is_second = count_of_type(&self.0[..at], held.type_id) == 1;
+            is_second.then(|| doubled("a pipeline holds one", held.type_name))
+        })
     }
+}
+
+fn count_of_type(injections: &[Injection], type_id: TypeId) -> usize {
+    injections
+        .iter()
+        .filter(|held| held.type_id == type_id)
+        .count()
 }
 
 fn doubled(context: &str, type_name: &str) -> Error {
     let message = format!(
-        "{context} `{}`, but several were injected; inject it once, or wrap each in a type of its own",
+        "{context} `{}`, but several were injected; inject it once, or wrap each \
+         in a type of its own",
         short_name(type_name)
     );
     Error::new(ErrorKind::Duplicate, message)

@@ -3,11 +3,15 @@
 mod access;
 mod borrows;
 mod call;
+mod call_state;
 mod config;
 mod conflicts;
 mod constraint;
+mod context;
 mod convert;
 mod declaration;
+mod failure;
+mod form;
 mod function;
 mod group;
 mod info;
@@ -17,6 +21,8 @@ mod param_hook;
 mod params;
 mod process;
 mod reactive;
+mod request;
+mod run_context;
 mod selector;
 mod settings;
 mod setup;
@@ -24,14 +30,16 @@ mod tracking;
 
 pub(crate) use access::{AccessTarget, LaterAccess, SystemAccess};
 pub(crate) use borrows::ExternalBorrows;
-pub(crate) use call::{Call, Failure, Prepared, RunContext};
-pub use call::{Context, Unavailable};
+pub(crate) use call::{Call, Prepared};
 pub use config::SystemConfig;
 pub(crate) use config::{Body, Identity, Method, RunRate, SystemPosition};
 pub use constraint::IntoSelector;
 pub(crate) use constraint::{Constraint, ConstraintSide};
+pub use context::Context;
 pub use convert::{IntoSystem, IntoSystems};
 pub use declaration::{Declaration, System};
+pub(crate) use failure::Failure;
+pub use failure::Unavailable;
 pub use function::IntoCondition;
 pub use group::SystemGroup;
 pub use info::SystemInfo;
@@ -39,14 +47,16 @@ pub use inject::Injected;
 pub(crate) use inject::{Injections, Injector};
 pub use layer::Layer;
 pub(crate) use param_hook::{ParamHook, ProgressKey};
-pub use params::{ByTrait, ByTraitMut, FixedSteps, ResourceChanged, resource_changed};
 pub use params::{
-    Collected, Control, In, Lent, LentRef, Local, ParamSet, Res, ResMut, Single, SystemParam,
+    ByTrait, ByTraitMut, Collected, Control, FixedSteps, In, Lent, LentRef, Local, ParamSet, Res,
+    ResMut, ResourceChanged, Single, SystemParam, resource_changed,
 };
-pub(crate) use params::{EVENTS, ReadToken, Request, SafeParam, WriteToken, safe_params};
+pub(crate) use params::{EVENTS, ReadToken, SafeParam, WriteToken, safe_params};
 pub use process::{Destroy, Init, PostDestroy, PostInject, PostRun, PreInit, Process, Run};
 pub(crate) use process::{ProcessId, StateChanges};
 pub(crate) use reactive::{Cause, Reaction};
+pub(crate) use request::Request;
+pub(crate) use run_context::RunContext;
 pub use selector::SystemSelector;
 pub use settings::SystemExt;
 pub use setup::Setup;

@@ -8,7 +8,9 @@ use crate::error::Error;
 use crate::progress::{Owner, ProgressHandle, ProgressId, ProgressKind};
 use crate::world::{World, WorldId};
 
-/// Neither method may spawn, despawn or apply commands, as other systems have been prepared.
+/// A parameter's work before and after each call, with the whole world at hand.
+///
+/// No method may spawn, despawn or apply commands, as other systems have been prepared.
 pub(crate) trait ParamHook: Any + Send {
     /// Called when the pipeline is built, and before each call.
     fn before(&mut self, world: &mut World) -> Result<(), Error>;
@@ -30,20 +32,22 @@ pub(crate) trait ParamHook: Any + Send {
     }
 }
 
-pub(super) struct HookEntry {
+/// A parameter hook, with the world that it works on.
+pub(super) struct ParamHookEntry {
     pub world: WorldKey,
     pub hook: Box<dyn ParamHook>,
     /// The world's count of restores at the last `before`.
     pub restores: u64,
 }
 
-impl HookEntry {
+impl ParamHookEntry {
     pub fn before(&mut self, world: &mut World) -> Result<(), Error> {
         self.restores = world.store.entities.restores();
         self.hook.before(world)
     }
 
-    /// `None` if the system has restored the world, whose progress is then right as it is.
+    /// The hook, unless the system has restored the world. The restored progress is right as it is, so the hook must
+    /// then leave it alone.
     pub fn unless_restored(&mut self, world: &World) -> Option<&mut dyn ParamHook> {
         (self.restores == world.store.entities.restores()).then_some(&mut *self.hook)
     }
@@ -59,9 +63,9 @@ impl ParamHook for fn(&mut World) -> Result<(), Error> {
 pub(crate) struct ProgressKey<S> {
     owner: Owner,
     initial: S,
-    /// One for each world, as the game may lend different ones under one label.
+    /// One handle for each world, as the game may lend different ones under one label.
     handles: HashMap<WorldId, ProgressHandle>,
-    /// The one that was last used.
+    /// The world that was last used, and the progress there.
     latest: Option<(WorldId, ProgressId)>,
 }
 
@@ -75,6 +79,7 @@ impl<S: ProgressKind> ProgressKey<S> {
         }
     }
 
+    /// The id of the progress in this world, which gets the initial value if it has none yet.
     #[inline]
     pub fn claim(&mut self, world: &mut World) -> ProgressId {
         match self.latest {
@@ -85,7 +90,7 @@ impl<S: ProgressKind> ProgressKey<S> {
 
     #[cold]
     fn claim_from_another(&mut self, world: &mut World) -> ProgressId {
-        // Doing this only when the map would grow keeps the cost constant for each world.
+        // Dropping the handles of dead worlds only when the map would grow keeps the cost constant for each world.
         if self.handles.len() == self.handles.capacity() {
             self.handles.retain(|_, old| !old.has_outlived_its_world());
             self.handles.reserve(self.handles.len());
@@ -93,18 +98,17 @@ impl<S: ProgressKind> ProgressKey<S> {
         let handle = self.handles.entry(world.id()).or_insert_with(|| {
             // A new reader must not get the events that all the others have had.
             world.forget_read_events();
-            (world.store).claim_progress(self.owner.clone(), self.initial.clone().erase())
+            let initial = self.initial.clone().erase();
+            world.store.claim_progress(self.owner.clone(), initial)
         });
-        self.latest.insert((world.id(), handle.id)).1
+        self.latest = Some((world.id(), handle.id));
+        handle.id
     }
 
     #[inline]
     pub fn get<'w>(&mut self, world: &'w mut World) -> &'w mut S {
         let id = self.claim(world);
-        world
-            .store
-            .progress
-            .get_mut(id)
-            .expect("it has been claimed")
+        let progress = world.store.progress.get_mut(id);
+        progress.expect("it has been claimed")
     }
 }

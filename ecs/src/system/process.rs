@@ -4,8 +4,7 @@ use std::any::TypeId;
 use std::fmt;
 
 use crate::error::{Error, ErrorKind};
-use crate::meta::built_in_meta;
-use crate::meta::{Meta, TypeMeta};
+use crate::meta::{Meta, TypeMeta, built_in_meta};
 use crate::state::StatePhase;
 
 /// One pass over the systems that take part in it, such as [`Run`] or a `Draw` of your own.
@@ -20,7 +19,8 @@ use crate::state::StatePhase;
 ///     screen.push_str("sky");
 /// }
 ///
-/// let (mut world, mut screen) = (World::new(), String::new());
+/// let mut world = World::new();
+/// let mut screen = String::new();
 /// let mut pipeline =
 ///     Pipeline::builder().add_system(draw_sky.on::<Draw>()).build_and_init(&mut world)?;
 /// pipeline.lend(&mut screen).process::<Draw>(&mut world)?;
@@ -67,6 +67,7 @@ built_in! {
     OnExit,
 }
 
+/// A process as a value.
 #[derive(Clone, Copy)]
 pub(crate) struct ProcessId {
     type_id: TypeId,
@@ -85,7 +86,7 @@ impl ProcessId {
         }
     }
 
-    /// `position` is that of the state and the moment in a pipeline's list.
+    /// The process of entering or exiting a state. `position` is that of the transition in the pipeline's list.
     pub fn of_transition(moment: StatePhase, position: usize) -> Self {
         let process = match moment {
             StatePhase::Exit => Self::of::<OnExit>(),
@@ -125,7 +126,7 @@ impl ProcessId {
         Ok(())
     }
 
-    /// Whether it runs once in a system's life.
+    /// Whether the process runs once in a system's life.
     pub fn is_lifecycle(self) -> bool {
         self == Self::of::<PostInject>()
             || Self::init().contains(&self)

@@ -9,8 +9,24 @@ use crate::watch::{Collector, Trigger};
 use crate::world::World;
 
 /// A mask with the triggers that wake a system.
-pub(crate) type Cause = (Mask, Vec<Trigger>);
+#[derive(Clone)]
+pub(crate) struct Cause {
+    pub mask: Mask,
+    pub triggers: Vec<Trigger>,
+}
 
+impl Cause {
+    /// Adds this to a function's causes, which keep one entry for each mask. With two watches of one mask, one would
+    /// keep an entity that the other drops for having left.
+    pub(super) fn add_to(&self, causes: &mut Vec<Cause>) {
+        match causes.iter_mut().find(|cause| cause.mask == self.mask) {
+            Some(cause) => cause.triggers.extend_from_slice(&self.triggers),
+            None => causes.push(self.clone()),
+        }
+    }
+}
+
+/// The parameter hook that gathers the entities that wake a reactive system.
 pub(crate) struct Reaction {
     pub collector: Collector,
     pub(super) collected: Span,
@@ -25,9 +41,10 @@ impl ParamHook for Reaction {
         // A restore or a load may have brought back entities that lack their transient components,
         // or a person may have edited them.
         if self.restores != Some(world.store.entities.restores()) {
-            for (at, mask) in self.promises.iter().enumerate() {
-                mask.as_ref()
-                    .inspect(|mask| self.collector.keep_matching(at, mask, &mut world.store));
+            for (at, promise) in self.promises.iter().enumerate() {
+                if let Some(mask) = promise {
+                    self.collector.keep_matching(at, mask, &mut world.store);
+                }
             }
         }
         self.collected = self.collector.gathered(&world.store);
@@ -45,17 +62,16 @@ impl ParamHook for Reaction {
 }
 
 impl Setup<'_> {
+    /// Makes the function reactive, if there are any causes.
     pub(super) fn react_to(&mut self, causes: Vec<Cause>) {
         if causes.is_empty() {
             return;
         }
-        let (mut collector, mut promises) = (Collector::new(self.world), Vec::new());
-        for (mask, triggers) in causes {
-            let owner = self.owner(keys::collection(
-                self.system,
-                &triggers,
-                &mask.stable_name(),
-            ));
+        let mut collector = Collector::new(self.world);
+        let mut promises = Vec::new();
+        for Cause { mask, triggers } in causes {
+            let key = keys::collection(self.system, &triggers, &mask.stable_name());
+            let owner = self.owner(key);
             let is_promised = !triggers.contains(&Trigger::Left);
             match collector.watch_as(owner, self.world, &mask, triggers, true) {
                 Ok(()) => promises.push(is_promised.then_some(mask)),

@@ -38,18 +38,15 @@ impl SystemSelector {
         Self::of::<F>()
     }
 
-    /// Two that pick the same have the same key.
+    /// Two selectors that pick the same systems have the same key.
     pub(crate) fn key(&self) -> (Option<TypeId>, &str) {
-        (
-            self.type_id,
-            if self.type_id.is_some() {
-                ""
-            } else {
-                &self.name
-            },
-        )
+        match self.type_id {
+            Some(type_id) => (Some(type_id), ""),
+            None => (None, &self.name),
+        }
     }
 
+    /// Whether this picks a system, module or group that has this type and name.
     pub(crate) fn picks(&self, type_id: Option<TypeId>, name: &str) -> bool {
         match self.type_id {
             Some(_) => self.type_id == type_id,

@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
-use super::convert::Form;
-use super::{Call, Constraint, IntoCondition, IntoSelector, Layer, Process, ProcessId};
-use super::{ConstraintSide, Res, RunRate, SystemConfig};
+use super::form::SystemForm;
+use super::{
+    Call, Cause, Constraint, ConstraintSide, IntoCondition, IntoSelector, Layer, Process,
+    ProcessId, Res, RunRate, SystemConfig,
+};
 use crate::component::Component;
 use crate::mask::Mask;
 use crate::state::{State, StatePhase};
@@ -34,7 +36,8 @@ use crate::watch::Trigger;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system",
     label = "not a system",
-    note = "a system is a function or closure of up to 16 parameters, a struct with `#[derive(System)]`, or a `SystemGroup`",
+    note = "a system is a function or closure of up to 16 parameters, \
+            a struct with `#[derive(System)]`, or a `SystemGroup`",
     note = "a module is added with `add_module`"
 )]
 pub trait SystemExt<M>: Sized {
@@ -53,7 +56,7 @@ pub trait SystemExt<M>: Sized {
     /// ```
     fn layer(self, layer: Layer) -> SystemConfig
     where
-        M: Form<Self>,
+        M: SystemForm<Self>,
     {
         M::configure(self).with(|config| config.place.layer = Some(layer))
     }
@@ -73,7 +76,7 @@ pub trait SystemExt<M>: Sized {
     /// ```
     fn order(self, order: i32) -> SystemConfig
     where
-        M: Form<Self>,
+        M: SystemForm<Self>,
     {
         M::configure(self).with(|config| config.place.order = Some(order))
     }
@@ -101,7 +104,7 @@ pub trait SystemExt<M>: Sized {
     /// ```
     fn before<T>(self, target: impl IntoSelector<T>) -> SystemConfig
     where
-        M: Form<Self>,
+        M: SystemForm<Self>,
     {
         M::configure(self).constrained(Constraint::new(ConstraintSide::Before, target, false))
     }
@@ -121,7 +124,7 @@ pub trait SystemExt<M>: Sized {
     /// ```
     fn after<T>(self, target: impl IntoSelector<T>) -> SystemConfig
     where
-        M: Form<Self>,
+        M: SystemForm<Self>,
     {
         M::configure(self).constrained(Constraint::new(ConstraintSide::After, target, false))
     }
@@ -129,7 +132,7 @@ pub trait SystemExt<M>: Sized {
     /// As [`before`](Self::before), for a target that the pipeline may lack.
     fn before_if_present<T>(self, target: impl IntoSelector<T>) -> SystemConfig
     where
-        M: Form<Self>,
+        M: SystemForm<Self>,
     {
         M::configure(self).constrained(Constraint::new(ConstraintSide::Before, target, true))
     }
@@ -137,13 +140,13 @@ pub trait SystemExt<M>: Sized {
     /// As [`after`](Self::after), for a target that the pipeline may lack.
     fn after_if_present<T>(self, target: impl IntoSelector<T>) -> SystemConfig
     where
-        M: Form<Self>,
+        M: SystemForm<Self>,
     {
         M::configure(self).constrained(Constraint::new(ConstraintSide::After, target, true))
     }
 
-    /// Puts it in a [`SystemGroup`](crate::SystemGroup) that is added elsewhere, earlier or later, so that it shares that
-    /// group's switch, conditions and fixed step. It counts as added after the group's own systems.
+    /// Puts it in a [`SystemGroup`](crate::SystemGroup) that is added elsewhere, earlier or later, so that it
+    /// shares that group's switch, conditions and fixed step. It counts as added after the group's own systems.
     ///
     /// ```
     /// # use ecs::prelude::*;
@@ -161,7 +164,7 @@ pub trait SystemExt<M>: Sized {
     #[doc(alias = "in_set")]
     fn in_group(self, name: &str) -> SystemConfig
     where
-        M: Form<Self>,
+        M: SystemForm<Self>,
     {
         M::configure(self).with(|config| config.group = Some(name.into()))
     }
@@ -190,12 +193,11 @@ pub trait SystemExt<M>: Sized {
     /// ```
     fn in_state<S: Component + Clone + PartialEq>(self, state: S) -> SystemConfig
     where
-        M: Form<Self>,
+        M: SystemForm<Self>,
     {
         let mut config = M::configure(self);
-        config
-            .states
-            .push((StatePhase::During, Box::new(state.clone())));
+        let value = Box::new(state.clone());
+        config.states.push((StatePhase::During, value));
         config.run_if(move |present: Res<'_, State<S>>| *present.get() == state)
     }
 
@@ -225,7 +227,7 @@ pub trait SystemExt<M>: Sized {
     #[doc(alias = "OnEnter")]
     fn on_enter<S: Component + Clone + PartialEq>(self, state: S) -> SystemConfig
     where
-        M: Form<Self>,
+        M: SystemForm<Self>,
     {
         M::configure(self).with(|config| config.states.push((StatePhase::Enter, Box::new(state))))
     }
@@ -255,7 +257,7 @@ pub trait SystemExt<M>: Sized {
     #[doc(alias = "OnExit")]
     fn on_exit<S: Component + Clone + PartialEq>(self, state: S) -> SystemConfig
     where
-        M: Form<Self>,
+        M: SystemForm<Self>,
     {
         M::configure(self).with(|config| config.states.push((StatePhase::Exit, Box::new(state))))
     }
@@ -263,7 +265,7 @@ pub trait SystemExt<M>: Sized {
     /// Names it, for errors, profiles and [`SystemSelector`](crate::SystemSelector)s.
     fn named(self, name: &str) -> SystemConfig
     where
-        M: Form<Self>,
+        M: SystemForm<Self>,
     {
         M::configure(self).with(|config| config.name = name.into())
     }
@@ -271,7 +273,7 @@ pub trait SystemExt<M>: Sized {
     /// Has it start switched off.
     fn disabled(self) -> SystemConfig
     where
-        M: Form<Self>,
+        M: SystemForm<Self>,
     {
         M::configure(self).with(|config| config.is_enabled = false)
     }
@@ -297,7 +299,7 @@ pub trait SystemExt<M>: Sized {
     /// ```
     fn skip_while_disabled(self) -> SystemConfig
     where
-        M: Form<Self>,
+        M: SystemForm<Self>,
     {
         M::configure(self).with(|config| config.skips_while_disabled = true)
     }
@@ -325,7 +327,7 @@ pub trait SystemExt<M>: Sized {
     #[doc(alias = "Startup")]
     fn on<P: Process>(self) -> SystemConfig
     where
-        M: Form<Self>,
+        M: SystemForm<Self>,
     {
         M::configure(self).on_process(ProcessId::of::<P>())
     }
@@ -346,10 +348,11 @@ pub trait SystemExt<M>: Sized {
     /// ```
     fn run_if<C>(self, condition: impl IntoCondition<C>) -> SystemConfig
     where
-        M: Form<Self>,
+        M: SystemForm<Self>,
     {
-        M::configure(self)
-            .with(|config| config.conditions.push(Call::new(condition.into_function())))
+        let mut config = M::configure(self);
+        config.conditions.push(Call::new(condition.into_function()));
+        config
     }
 
     /// Makes it reactive: it runs only when entities have met one of `triggers` for the mask since
@@ -361,7 +364,11 @@ pub trait SystemExt<M>: Sized {
     /// # use ecs::{Trigger, prelude::*};
     /// # #[derive(Component)] struct Health(i32);
     /// fn bury(hurt: Collected, health: Inc<&Health>, mut commands: Commands) {
-    ///     hurt.into_iter().filter(|&e| health[e].0 <= 0).for_each(|e| commands.despawn(e));
+    ///     for entity in hurt {
+    ///         if health[entity].0 <= 0 {
+    ///             commands.despawn(entity);
+    ///         }
+    ///     }
     /// }
     ///
     /// let mut world = World::new();
@@ -375,9 +382,13 @@ pub trait SystemExt<M>: Sized {
     /// ```
     fn reacts_to(self, mask: &Mask, triggers: impl IntoIterator<Item = Trigger>) -> SystemConfig
     where
-        M: Form<Self>,
+        M: SystemForm<Self>,
     {
-        M::configure(self).reacting_to((mask.clone(), triggers.into_iter().collect::<Vec<_>>()))
+        let cause = Cause {
+            mask: mask.clone(),
+            triggers: triggers.into_iter().collect(),
+        };
+        M::configure(self).reacting_to(cause)
     }
 
     /// Runs it once in every `turns` times that the pipeline comes to it, which is usually once in that many
@@ -403,10 +414,10 @@ pub trait SystemExt<M>: Sized {
     /// ```
     fn every(self, turns: u32) -> SystemConfig
     where
-        M: Form<Self>,
+        M: SystemForm<Self>,
     {
-        let zero = (turns == 0).then_some("the interval of `every`");
-        M::configure(self).with_rate(RunRate::Every(turns), zero)
+        let zero_setting = (turns == 0).then_some("the interval of `every`");
+        M::configure(self).with_rate(RunRate::Every(turns), zero_setting)
     }
 
     /// Runs it once for each whole `step` of the time that `elapsed` has reported.
@@ -437,9 +448,9 @@ pub trait SystemExt<M>: Sized {
         elapsed: impl IntoCondition<C, Duration>,
     ) -> SystemConfig
     where
-        M: Form<Self>,
+        M: SystemForm<Self>,
     {
-        let zero =
+        let zero_setting =
             (step.is_zero() || most_steps == 0).then_some("the step or the cap of `fixed_step`");
         let elapsed = Call::new(elapsed.into_function());
         let rate = RunRate::FixedStep {
@@ -447,28 +458,27 @@ pub trait SystemExt<M>: Sized {
             most_steps,
             elapsed,
         };
-        M::configure(self).with_rate(rate, zero)
+        M::configure(self).with_rate(rate, zero_setting)
     }
 
     /// Runs it again and again while `condition` is true, which is asked before each run. It is an
     /// error if the condition still holds after `limit` runs.
     fn repeat_while<C>(self, limit: u32, condition: impl IntoCondition<C>) -> SystemConfig
     where
-        M: Form<Self>,
+        M: SystemForm<Self>,
     {
-        let zero = (limit == 0).then_some("the limit of `repeat_while`");
+        let zero_setting = (limit == 0).then_some("the limit of `repeat_while`");
         let condition = Call::new(condition.into_function());
-        M::configure(self).with_rate(
-            RunRate::RepeatWhile {
-                limit,
-                is_strict: true,
-                condition,
-            },
-            zero,
-        )
+        let rate = RunRate::RepeatWhile {
+            limit,
+            is_strict: true,
+            condition,
+        };
+        M::configure(self).with_rate(rate, zero_setting)
     }
 
-    /// As [`repeat_while`](Self::repeat_while), but after `limit` runs it stops, and leaves the rest for the next frame.
+    /// As [`repeat_while`](Self::repeat_while), but after `limit` runs it stops, and leaves the rest for the
+    /// next frame.
     ///
     /// ```
     /// # use ecs::prelude::*;
@@ -487,17 +497,15 @@ pub trait SystemExt<M>: Sized {
     /// ```
     fn repeat_at_most<C>(self, limit: u32, condition: impl IntoCondition<C>) -> SystemConfig
     where
-        M: Form<Self>,
+        M: SystemForm<Self>,
     {
-        let zero = (limit == 0).then_some("the limit of `repeat_at_most`");
+        let zero_setting = (limit == 0).then_some("the limit of `repeat_at_most`");
         let condition = Call::new(condition.into_function());
-        M::configure(self).with_rate(
-            RunRate::RepeatWhile {
-                limit,
-                is_strict: false,
-                condition,
-            },
-            zero,
-        )
+        let rate = RunRate::RepeatWhile {
+            limit,
+            is_strict: false,
+            condition,
+        };
+        M::configure(self).with_rate(rate, zero_setting)
     }
 }

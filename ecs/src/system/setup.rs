@@ -1,48 +1,54 @@
 //! Collecting what a function's parameters need, when a pipeline is built.
 
-use std::any::type_name;
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::access::{AccessEntry, AccessTarget, Planned, SystemAccess, WorldKey};
+use super::access::{AccessEntry, AccessTarget, PlannedAspect, SystemAccess, WorldKey};
 use super::borrows::ParamLabel;
 use super::inject::InjectField;
-use super::param_hook::HookEntry;
-use super::{Injected, Injections, ParamHook, SystemParam, Tracker, conflicts};
+use super::param_hook::ParamHookEntry;
+use super::{Injected, Injections, ParamHook, Tracker, conflicts};
 use crate::aspect::{Borrow, Plan, Usage};
 use crate::component::{ComponentId, Disabled};
 use crate::error::{Error, ErrorKind};
-use crate::mask::Mask;
+use crate::mask::{ChangeFilter, Mask};
 use crate::meta::short_name;
-use crate::progress::Owner;
+use crate::progress::{Owner, keys};
 use crate::world::{CommandQueue, World};
+
+/// The `init_state` of a parameter whose state is an `S`.
+type DeclareParam<S> = fn(&mut Setup<'_>) -> S;
 
 /// What parameters declare themselves to.
 pub struct Setup<'a> {
-    /// Differs for each function that is set up.
+    /// A number that differs for each function that is set up.
     pub(super) serial: u64,
     pub(super) world: &'a mut World,
     injections: &'a Injections,
     pub(super) problems: &'a mut Vec<Error>,
-    /// The parameter hook of a reactive system.
+    /// If the system is reactive, the position of its `Reaction` among the parameter hooks.
     pub(super) reaction: Option<usize>,
     pub(super) access: SystemAccess,
-    /// Each claim with each earlier one that it aliases.
+    /// Each pair of claims that alias, with the earlier claim first.
     aliasing: Vec<[AccessEntry; 2]>,
-    /// The worlds for which there is a `Commands`.
+    /// One queue for each world for which the function takes `Commands`.
     pub(super) queues: Vec<(WorldKey, RefCell<CommandQueue>)>,
-    pub(super) param_hooks: Vec<HookEntry>,
+    pub(super) param_hooks: Vec<ParamHookEntry>,
     /// The system's name, which the keys of its progress begin with.
     pub(crate) system: &'a str,
     /// The path of the system's type, and which of its functions this is.
     path: &'a str,
-    /// The keys that the function has so far.
+    /// The keys of the function's progress so far.
     keys: Vec<String>,
-    /// What encloses the parameter that is being declared.
+    /// How errors name the parameter or field that is being declared.
     origin: String,
+    /// The world of the `In` that encloses the parameter, if there is one.
     in_world: WorldKey,
+    /// Whether an `Option` encloses the parameter.
     pub(super) is_optional: bool,
+    /// Whether a `ParamSet` encloses the parameter.
     is_in_set: bool,
+    /// How many of the function's parameters have been begun.
     parameters: usize,
 }
 
@@ -75,53 +81,53 @@ impl<'a> Setup<'a> {
         }
     }
 
-    /// Declares the function's next parameter.
-    pub(super) fn parameter<P: SystemParam>(&mut self) -> P::State {
-        self.begin_parameter(type_name::<P>());
-        P::init_state(self)
-    }
-
-    fn begin_parameter(&mut self, type_name: &str) {
+    /// Moves on to the function's next parameter.
+    pub(super) fn begin_parameter(&mut self, type_name: &str) {
         self.parameters += 1;
-        let (number, name) = (self.parameters, short_name(type_name));
-        self.origin = format!("parameter {number} (`{name}`)");
+        let name = short_name(type_name);
+        self.origin = format!("parameter {} (`{name}`)", self.parameters);
     }
 
-    /// Declares a field of a derived parameter.
-    pub fn field<P: SystemParam>(&mut self, name: &str) -> P::State {
+    /// Declares a parameter that is a field of another.
+    pub(super) fn in_field<S>(&mut self, name: &str, declare: DeclareParam<S>) -> S {
         let outer = self.origin.len();
         self.origin += &format!(" field `{name}`");
-        let state = P::init_state(self);
+        let state = declare(self);
         self.origin.truncate(outer);
         state
     }
 
-    pub(super) fn optionally<P: SystemParam>(&mut self) -> P::State {
+    /// Declares a parameter that is inside an `Option`.
+    pub(super) fn optionally<S>(&mut self, declare: DeclareParam<S>) -> S {
         let outer = std::mem::replace(&mut self.is_optional, true);
-        let state = P::init_state(self);
+        let state = declare(self);
         self.is_optional = outer;
         state
     }
 
-    pub(super) fn in_world<P: SystemParam>(&mut self, label: ParamLabel) -> P::State {
+    /// Declares a parameter of the world that is lent under `label`.
+    pub(super) fn in_world<S>(&mut self, label: ParamLabel, declare: DeclareParam<S>) -> S {
         let outer = self.in_world.replace(label);
-        let state = P::init_state(self);
+        let state = declare(self);
         self.in_world = outer;
         state
     }
 
     /// Declares a member of a set. Its claims go to `set`, so that they conflict with no other member.
-    pub(super) fn set_member<P: SystemParam>(&mut self, set: &mut Vec<AccessEntry>) -> P::State {
-        let (outer, before) = (
-            std::mem::replace(&mut self.is_in_set, true),
-            self.access.entries.len(),
-        );
-        let state = P::init_state(self);
-        set.extend(self.access.entries.drain(before..));
+    pub(super) fn set_member<S>(
+        &mut self,
+        set: &mut Vec<AccessEntry>,
+        declare: DeclareParam<S>,
+    ) -> S {
+        let outer = std::mem::replace(&mut self.is_in_set, true);
+        let earlier_claims = self.access.entries.len();
+        let state = declare(self);
+        set.extend(self.access.entries.drain(earlier_claims..));
         self.is_in_set = outer;
         state
     }
 
+    /// Records that the parameter uses `target`.
     pub(crate) fn claim(&mut self, target: AccessTarget, usage: Usage) {
         self.add_claim(AccessEntry {
             world: self.in_world,
@@ -150,13 +156,11 @@ impl<'a> Setup<'a> {
     }
 
     fn add_claim(&mut self, claim: AccessEntry) {
-        let earlier = self
-            .access
-            .entries
-            .iter()
-            .filter(|earlier| earlier.aliases(&claim));
-        self.aliasing
-            .extend(earlier.map(|earlier| [earlier.clone(), claim.clone()]));
+        for earlier in &self.access.entries {
+            if earlier.aliases(&claim) {
+                self.aliasing.push([earlier.clone(), claim.clone()]);
+            }
+        }
         if claim.is_exclusive() && self.is_in_set {
             self.report(format!(
                 "{} has a `&mut World` in a `ParamSet`; take it alone, as `World::aspect` and \
@@ -175,7 +179,8 @@ impl<'a> Setup<'a> {
         let mut reported = None;
         for pair in std::mem::take(&mut self.aliasing) {
             // One problem for each claim is enough.
-            let claim = Some((pair[1].origin.clone(), pair[1].target));
+            let [_, later] = &pair;
+            let claim = Some((later.origin.clone(), later.target));
             if claim != reported
                 && let Some(problem) = conflicts::check(&pair, &self.access.entries)
             {
@@ -185,33 +190,59 @@ impl<'a> Setup<'a> {
         }
     }
 
+    /// Records a conflict, which makes the build fail.
     pub(crate) fn report(&mut self, message: String) {
         // Each claim of an aspect conflicts with a `&mut World`, which would repeat one message.
-        if self
-            .problems
-            .last()
-            .is_none_or(|last| last.to_string() != message)
-        {
+        let last = self.problems.last();
+        if last.is_none_or(|last| last.to_string() != message) {
             self.problems.push(Error::new(ErrorKind::Conflict, message));
         }
     }
 
-    /// Lent worlds are not here yet, so their pools are made when they are first written.
+    /// Gives the type a pool. A lent world is not here yet, so its pools are made when they are first written.
     pub(crate) fn register(&mut self, id: ComponentId) {
-        if self.in_world.is_none() {
-            self.problems.extend(self.world.register_id(id).err());
+        if self.in_world.is_none()
+            && let Err(error) = self.world.register_id(id)
+        {
+            self.problems.push(error);
         }
     }
 
-    pub(super) fn aspect(&mut self, plan: Result<&'static Plan, Error>) -> Option<Planned> {
-        let plan = plan
-            .map_err(|error| self.problems.extend_from_slice(error.problems()))
-            .ok()?;
-        let aliasing = self.aliasing.len();
+    /// Declares an aspect. `None` means that the build fails.
+    pub(super) fn aspect(&mut self, plan: Result<&'static Plan, Error>) -> Option<PlannedAspect> {
+        let plan = match plan {
+            Ok(plan) => plan,
+            Err(error) => {
+                self.problems.extend_from_slice(error.problems());
+                return None;
+            }
+        };
+        let earlier_pairs = self.aliasing.len();
         self.claim(AccessTarget::Entities, Usage::Presence);
-        if self.aliasing.len() > aliasing {
+        // Only a `&mut World` aliases that claim, and it would alias each of the aspect's other claims too.
+        if self.aliasing.len() > earlier_pairs {
             return None;
         }
+        self.claim_for_plan(plan);
+
+        let mut ids = plan.components();
+        ids.sort_unstable();
+        ids.dedup();
+        for id in ids {
+            self.register(id);
+        }
+
+        let tracker = self.track_changes(plan);
+        let planned = PlannedAspect { plan, tracker };
+        self.access.aspects.push((self.in_world, planned));
+        for id in plan.written() {
+            self.access.written.push((self.in_world, id));
+        }
+        Some(planned)
+    }
+
+    /// Claims the values that an aspect borrows, the presence bits that it tests and the links that it follows.
+    fn claim_for_plan(&mut self, plan: &'static Plan) {
         for borrow in &plan.borrows {
             self.claim_for_term(borrow, &plan.mask);
         }
@@ -223,34 +254,34 @@ impl<'a> Setup<'a> {
             self.claim(AccessTarget::Component(id), Usage::Presence);
         }
         for &relation in &plan.relations {
+            let disabled = ComponentId::of::<Disabled>();
             self.claim(AccessTarget::Internal(relation), Usage::Read);
-            self.claim(
-                AccessTarget::Component(ComponentId::of::<Disabled>()),
-                Usage::Presence,
-            );
+            self.claim(AccessTarget::Component(disabled), Usage::Presence);
         }
-        let mut ids = plan.components();
-        ids.sort_unstable();
-        ids.dedup();
-        ids.into_iter().for_each(|id| self.register(id));
-        let tracker = (!plan.changes.is_empty()).then(|| Tracker::new(plan, self));
-        let tracker = tracker.map(|tracker| self.add_hook(tracker));
-        self.access
-            .aspects
-            .push((self.in_world, Planned { plan, tracker }));
-        self.access
-            .written
-            .extend(plan.written().map(|id| (self.in_world, id)));
-        Some(Planned { plan, tracker })
     }
 
-    /// Gives the parameter hook's position among those of the function.
+    /// If the aspect has conditions on changes, adds a [`Tracker`] for them and returns its position.
+    fn track_changes(&mut self, plan: &Plan) -> Option<usize> {
+        if plan.changes.is_empty() {
+            return None;
+        }
+        let owner_of = |filter: &ChangeFilter| {
+            let key = keys::changes(self.system, filter.flag, filter.id);
+            self.owner(key)
+        };
+        let tracker = Tracker::new(plan, owner_of);
+        Some(self.add_hook(tracker))
+    }
+
+    /// Adds a parameter hook, and returns its position among those of the function.
     pub(crate) fn add_hook(&mut self, mut param_hook: impl ParamHook) -> usize {
-        if self.in_world.is_none() {
-            self.problems.extend(param_hook.before(self.world).err());
+        if self.in_world.is_none()
+            && let Err(error) = param_hook.before(self.world)
+        {
+            self.problems.push(error);
         }
         self.access.has_param_hooks = true;
-        self.param_hooks.push(HookEntry {
+        self.param_hooks.push(ParamHookEntry {
             world: self.in_world,
             hook: Box::new(param_hook),
             restores: 0,
@@ -260,9 +291,10 @@ impl<'a> Setup<'a> {
 
     /// What the function's progress with this key is filed under. One function may use a key twice.
     pub(crate) fn owner(&mut self, key: String) -> Owner {
-        let system = match self.keys.iter().filter(|&earlier| *earlier == key).count() {
+        let earlier_uses = self.keys.iter().filter(|&earlier| *earlier == key).count();
+        let system = match earlier_uses {
             0 => self.path.to_owned(),
-            earlier => format!("{} use {}", self.path, earlier + 1),
+            _ => format!("{} use {}", self.path, earlier_uses + 1),
         };
         self.keys.push(key.clone());
         Owner { key, system }
@@ -273,10 +305,12 @@ impl<'a> Setup<'a> {
         self.add_hook(prepare);
     }
 
-    /// All of a function's `Commands` for one world share a queue, so they keep their order.
+    /// Declares a `Commands`, and returns the position of its queue. All of a function's `Commands` for one world
+    /// share a queue, so they keep their order.
     pub(super) fn queue(&mut self) -> usize {
         self.claim(AccessTarget::Entities, Usage::Presence);
-        (self.access.defers, self.access.has_commands) = (true, true);
+        self.access.defers = true;
+        self.access.has_commands = true;
         let existing = self
             .queues
             .iter()
@@ -287,11 +321,15 @@ impl<'a> Setup<'a> {
         })
     }
 
+    /// Declares an [`Injected`], which stays empty if nothing was injected.
     pub(super) fn injected<T: ?Sized + Send + Sync + 'static>(&mut self) -> Injected<T> {
         let mut injected = Injected::<T>::default();
-        let problem = injected.fill(self.injections, &self.origin).err();
-        let matters = |error: &Error| !self.is_optional || error.kind() != ErrorKind::Missing;
-        self.problems.extend(problem.filter(matters));
+        if let Err(error) = injected.fill(self.injections, &self.origin) {
+            let is_allowed = self.is_optional && error.kind() == ErrorKind::Missing;
+            if !is_allowed {
+                self.problems.push(error);
+            }
+        }
         injected
     }
 }

@@ -1,13 +1,14 @@
 //! Binding an aspect's `Added`, `Changed` and `Removed` conditions to one system.
 
-use super::{ParamHook, ProgressKey, Setup};
+use super::{ParamHook, ProgressKey};
 use crate::aspect::Plan;
 use crate::error::Error;
 use crate::mask::{ChangeFilter, Mask};
-use crate::progress::{UnseenChanges, keys};
+use crate::progress::{Owner, UnseenChanges};
 use crate::util::bits::{BitSet, grow};
 use crate::world::World;
 
+/// The parameter hook that points the change filters of one aspect at what its system has yet to see.
 pub(crate) struct Tracker {
     /// The aspect's mask, with a change filter for each of `keys`.
     pub mask: Mask,
@@ -17,14 +18,15 @@ pub(crate) struct Tracker {
 }
 
 impl Tracker {
-    pub fn new(plan: &Plan, setup: &mut Setup<'_>) -> Self {
+    /// `owner_of` says what the progress of each change filter is filed under.
+    pub fn new(plan: &Plan, mut owner_of: impl FnMut(&ChangeFilter) -> Owner) -> Self {
         let mut mask = plan.mask.clone();
         mask.changes.clone_from(&plan.changes);
-        let key = |&ChangeFilter { id, flag, .. }| {
-            let unseen = UnseenChanges::new(id, flag, false);
-            ProgressKey::new(setup.owner(keys::changes(setup.system, flag, id)), unseen)
+        let key_of = |filter: &ChangeFilter| {
+            let unseen = UnseenChanges::new(filter.id, filter.flag, false);
+            ProgressKey::new(owner_of(filter), unseen)
         };
-        let keys = plan.changes.iter().map(key).collect::<Vec<_>>();
+        let keys = plan.changes.iter().map(key_of).collect();
         Self {
             mask,
             keys,
@@ -44,7 +46,7 @@ impl ParamHook for Tracker {
 
     fn after(&mut self, world: &mut World) {
         for (filter, key) in self.mask.changes.iter().zip(&mut self.keys) {
-            // Delivered and then cleared, so that a system is not told of its own writes.
+            // The system's own writes are delivered and then cleared, so that it is not told of them.
             world.store.deliver_changes(filter.id);
             forget_seen(&self.mask, key, world);
         }
@@ -54,10 +56,9 @@ impl ParamHook for Tracker {
         grow(&mut self.seen, self.keys.len(), BitSet::new);
         for (seen, key) in self.seen.iter_mut().zip(&mut self.keys) {
             seen.clear();
-            key.get(world)
-                .slots
-                .words()
-                .for_each(|(block, slots)| seen.insert_bits(block, slots));
+            for (block, slots) in key.get(world).slots.words() {
+                seen.insert_bits(block, slots);
+            }
             forget_seen(&self.mask, key, world);
         }
     }
@@ -70,7 +71,8 @@ impl ParamHook for Tracker {
     }
 }
 
-/// A disabled entity was not seen, so its changes wait until it is enabled.
+/// Clears the changes that the system has seen. It did not see disabled entities, so their changes wait until they
+/// are enabled.
 fn forget_seen(mask: &Mask, key: &mut ProgressKey<UnseenChanges>, world: &mut World) {
     let mut unseen = std::mem::take(&mut key.get(world).slots);
     match mask.skipped_entities(world.store.presence()) {

@@ -17,8 +17,8 @@ use crate::world::{Cast, Implementors};
 
 /// Reads every component that is [registered](crate::World::register_as) as implementing a trait.
 ///
-/// An entity may have several. Types come in the order of their names. Each value costs a call through a pointer, so an
-/// aspect is faster where the type is known. For a lent world, the types are those registered in the pipeline's own.
+/// An entity may have several. Types come in the order of their names. Each value costs a call through a pointer, so
+/// an aspect is faster where the type is known. For a lent world, the types are those registered in the pipeline's own.
 ///
 /// ```
 /// use ecs::ByTrait;
@@ -47,14 +47,15 @@ use crate::world::{Cast, Implementors};
 /// world.run_once(measure)?;
 /// # Ok::<(), ecs::Error>(())
 /// ```
-// Not `Clone`: a `ByTraitMut` derefs to one, and a copy could read while that writes.
+// This must not be `Clone`: a `ByTraitMut` derefs to one, and a copy could read while that writes.
 #[doc(alias = "Hybrid", alias = "trait_query")]
 pub struct ByTrait<'w, D: ?Sized + 'static> {
     store: Presence<'w>,
     types: &'w [Box<dyn Cast<D>>],
 }
 
-/// As [`ByTrait`], to which it derefs, and also changes the values. A tracked value counts as changed once it is given out.
+/// As [`ByTrait`], to which it derefs, and also changes the values. A tracked value counts as changed once it is
+/// given out.
 ///
 /// ```
 /// use ecs::ByTraitMut;
@@ -87,7 +88,7 @@ pub struct ByTrait<'w, D: ?Sized + 'static> {
 pub struct ByTraitMut<'w, D: ?Sized + 'static>(ByTrait<'w, D>);
 
 /// Where one value is, and how it becomes a `D`.
-type Place<'a, D> = (&'a dyn Cast<D>, &'a RawPool, Slot);
+type TraitValueSlot<'a, D> = (&'a dyn Cast<D>, &'a RawPool, Slot);
 
 impl<D: ?Sized> ByTrait<'_, D> {
     fn pools(&self) -> impl Iterator<Item = (&dyn Cast<D>, &RawPool)> {
@@ -96,30 +97,31 @@ impl<D: ?Sized> ByTrait<'_, D> {
             .filter_map(|cast| Some((&**cast, self.store.pool(cast.id())?)))
     }
 
-    /// Each comes once, in the order of a walk.
-    fn places(&self) -> impl Iterator<Item = Place<'_, D>> {
+    /// The place of each value of an enabled entity. Each comes once, in the order of a walk.
+    fn places(&self) -> impl Iterator<Item = TraitValueSlot<'_, D>> {
         let disabled = self.store.disabled();
         self.pools().flat_map(move |(cast, pool)| {
             let blocks = pool.table().occupied().flat_map(move |block| {
-                let slots =
-                    pool.table().bits(block) & !disabled.map_or(0, |table| table.bits(block));
+                let skipped = disabled.map_or(0, |table| table.bits(block));
+                let slots = pool.table().bits(block) & !skipped;
                 Fours::parts(slots).map(|part| (block, part))
             });
             Slot::all(blocks).map(move |slot| (cast, pool, slot))
         })
     }
 
-    /// Each comes once.
-    fn places_of(&self, entity: Entity) -> impl Iterator<Item = Place<'_, D>> {
+    /// The place that each type has for the entity's value. Each comes once.
+    fn places_of(&self, entity: Entity) -> impl Iterator<Item = TraitValueSlot<'_, D>> {
         let slot = self.store.entities().slot_of(entity);
         self.pools()
             .filter_map(move |(cast, pool)| Some((cast, pool, slot?)))
     }
 
-    fn read<'a>(&'a self, (cast, pool, slot): Place<'a, D>) -> Option<(Entity, &'a D)> {
+    fn read<'a>(&'a self, (cast, pool, slot): TraitValueSlot<'a, D>) -> Option<(Entity, &'a D)> {
         // SAFETY: the system reads or writes the pool, and writing takes `&mut self`.
         let value = unsafe { pool.value(slot) }?;
-        Some((self.store.entities().entity_at(slot), cast.shared(value)))
+        let entity = self.store.entities().entity_at(slot);
+        Some((entity, cast.shared(value)))
     }
 
     /// Every value with its entity, one type after another. [`Disabled`] entities are skipped.
@@ -129,58 +131,60 @@ impl<D: ?Sized> ByTrait<'_, D> {
 
     /// The values that one entity has, whether or not it is disabled.
     pub fn get(&self, entity: Entity) -> impl Iterator<Item = &D> {
-        self.places_of(entity)
-            .filter_map(|place| Some(self.read(place)?.1))
+        let found = self.places_of(entity).filter_map(|place| self.read(place));
+        found.map(|(_, value)| value)
     }
 }
 
 impl<D: ?Sized> ByTraitMut<'_, D> {
     /// # Safety
     /// The parameter is borrowed exclusively for `'a`, and no other reference to this place is made meanwhile.
-    unsafe fn write<'a>(&'a self, (cast, pool, slot): Place<'a, D>) -> Option<(Entity, &'a mut D)> {
+    unsafe fn write<'a>(
+        &'a self,
+        (cast, pool, slot): TraitValueSlot<'a, D>,
+    ) -> Option<(Entity, &'a mut D)> {
         // SAFETY: the system writes the pool, and the caller has the only use of the value.
         let value = unsafe { pool.value_mut(slot) }?;
-        Some((
-            self.0.store.entities().entity_at(slot),
-            cast.exclusive(value),
-        ))
+        let entity = self.0.store.entities().entity_at(slot);
+        Some((entity, cast.exclusive(value)))
     }
 
     /// As [`iter`](ByTrait::iter), to change the values.
     pub fn iter_mut(&mut self) -> impl Iterator<Item = (Entity, &mut D)> {
         let this = &*self;
+        let places = this.0.places();
         // SAFETY: `self` stays borrowed exclusively, and each place comes once.
-        this.0
-            .places()
-            .filter_map(move |place| unsafe { this.write(place) })
+        places.filter_map(move |place| unsafe { this.write(place) })
     }
 
     /// As [`get`](ByTrait::get), to change the values.
     pub fn get_mut(&mut self, entity: Entity) -> impl Iterator<Item = &mut D> {
         let this = &*self;
+        let places = this.0.places_of(entity);
         // SAFETY: `self` stays borrowed exclusively, and each place comes once.
-        this.0
-            .places_of(entity)
-            .filter_map(move |place| Some(unsafe { this.write(place) }?.1))
+        let found = places.filter_map(move |place| unsafe { this.write(place) });
+        found.map(|(_, value)| value)
     }
 }
 
-/// The types that a system has claimed. While it exists, no other can be registered.
-pub struct Claimed<D: ?Sized>(Implementors<D>);
+/// The types that a system has claimed. While this exists, no other type can be registered for `D`.
+pub struct ClaimedImplementors<D: ?Sized>(Implementors<D>);
 
-impl<D: ?Sized + 'static> Claimed<D> {
+impl<D: ?Sized + 'static> ClaimedImplementors<D> {
     fn new(setup: &mut Setup<'_>, usage: Usage) -> Self {
         let types = setup.world.implementors::<D>().clone();
         setup.claim(AccessTarget::Entities, Usage::Presence);
-        setup.claim(
-            AccessTarget::Component(ComponentId::of::<Disabled>()),
-            Usage::Presence,
-        );
+        let disabled = ComponentId::of::<Disabled>();
+        setup.claim(AccessTarget::Component(disabled), Usage::Presence);
         for cast in types.iter() {
-            setup.claim(AccessTarget::Component(cast.id()), usage);
+            let id = cast.id();
+            setup.claim(AccessTarget::Component(id), usage);
             if usage == Usage::Write && cast.is_replace_only() {
-                let (id, name) = (cast.id(), short_name(type_name::<D>()));
-                setup.report(format!("`{id}` is `replace_only`, so `ByTraitMut<{name}>` cannot change it; take `ByTrait`, or don't register it"));
+                let name = short_name(type_name::<D>());
+                setup.report(format!(
+                    "`{id}` is `replace_only`, so `ByTraitMut<{name}>` cannot change it; take \
+                     `ByTrait`, or don't register it"
+                ));
             }
         }
         Self(types)
@@ -191,14 +195,14 @@ impl<D: ?Sized + 'static> Claimed<D> {
 #[diagnostic::do_not_recommend]
 unsafe impl<D: ?Sized + 'static> SystemParam for ByTrait<'_, D> {
     type Param<'w> = ByTrait<'w, D>;
-    type State = Claimed<D>;
+    type State = ClaimedImplementors<D>;
 
-    fn init_state(setup: &mut Setup<'_>) -> Claimed<D> {
-        Claimed::new(setup, Usage::Read)
+    fn init_state(setup: &mut Setup<'_>) -> ClaimedImplementors<D> {
+        ClaimedImplementors::new(setup, Usage::Read)
     }
 
     unsafe fn fetch<'w>(
-        claimed: &'w mut Claimed<D>,
+        claimed: &'w mut ClaimedImplementors<D>,
         context: Context<'w>,
     ) -> Result<ByTrait<'w, D>, Unavailable> {
         // SAFETY: the claims rule out a `&mut World`.
@@ -214,14 +218,14 @@ unsafe impl<D: ?Sized + 'static> SystemParam for ByTrait<'_, D> {
 #[diagnostic::do_not_recommend]
 unsafe impl<D: ?Sized + 'static> SystemParam for ByTraitMut<'_, D> {
     type Param<'w> = ByTraitMut<'w, D>;
-    type State = Claimed<D>;
+    type State = ClaimedImplementors<D>;
 
-    fn init_state(setup: &mut Setup<'_>) -> Claimed<D> {
-        Claimed::new(setup, Usage::Write)
+    fn init_state(setup: &mut Setup<'_>) -> ClaimedImplementors<D> {
+        ClaimedImplementors::new(setup, Usage::Write)
     }
 
     unsafe fn fetch<'w>(
-        claimed: &'w mut Claimed<D>,
+        claimed: &'w mut ClaimedImplementors<D>,
         context: Context<'w>,
     ) -> Result<ByTraitMut<'w, D>, Unavailable> {
         // SAFETY: a claim to write includes reading.

@@ -74,9 +74,10 @@ impl SafeParam for Collected<'_> {
 
     fn init(setup: &mut Setup<'_>) -> usize {
         setup.reaction.unwrap_or_else(|| {
-            let message = "`Collected` is only for a reactive system; add `.reacts_to(mask, triggers)`, or \
-                           `#[system(entered(MyAspect))]`";
+            let message = "`Collected` is only for a reactive system; add \
+                           `.reacts_to(mask, triggers)`, or `#[system(entered(MyAspect))]`";
             setup.report(message.to_owned());
+            // The build fails, so this position is never used.
             0
         })
     }

@@ -4,13 +4,7 @@ use std::cell::RefCell;
 use std::fmt;
 
 use super::{SafeParam, safe_params};
-use crate::system::{Context, IntoSelector, Process, ProcessId, Setup, SystemSelector, Unavailable};
-
-pub(crate) enum Request {
-    Switch(SystemSelector, bool),
-    Process(ProcessId),
-    Break,
-}
+use crate::system::{Context, IntoSelector, Process, ProcessId, Request, Setup, Unavailable};
 
 /// Asks things of the pipeline, which does them when the system returns, unless it failed.
 ///
@@ -44,9 +38,8 @@ impl Control<'_> {
 
     /// Runs process `P` before the next system. Such runs may nest 100 deep.
     pub fn process<P: Process>(&mut self) {
-        self.0
-            .borrow_mut()
-            .push(Request::Process(ProcessId::of::<P>()));
+        let request = Request::Process(ProcessId::of::<P>());
+        self.0.borrow_mut().push(request);
     }
 
     /// Pauses the pipeline after this system. See [`Pipeline::step`](crate::Pipeline::step).
@@ -71,7 +64,7 @@ impl SafeParam for Control<'_> {
 
     #[inline]
     fn get<'w>((): &'w mut (), context: Context<'w>) -> Result<Control<'w>, Unavailable> {
-        Ok(Control(&context.call.deferred.requests))
+        Ok(Control(&context.call.state.requests))
     }
 }
 

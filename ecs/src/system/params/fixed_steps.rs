@@ -7,7 +7,8 @@ use crate::error::{Error, ErrorKind, quoted_list};
 use crate::system::{Context, ParamHook, Setup, Unavailable};
 use crate::world::World;
 
-type Fraction = (Arc<str>, f32);
+/// The name of a system or group, and how much of its fixed step is left over.
+type StepFraction = (Arc<str>, f32);
 
 /// The parameter for [`World::step_fraction`].
 ///
@@ -23,7 +24,8 @@ type Fraction = (Arc<str>, f32);
 ///     Ok(())
 /// }
 ///
-/// let (step, frame) = (Duration::from_millis(10), Duration::from_millis(25));
+/// let step = Duration::from_millis(10);
+/// let frame = Duration::from_millis(25);
 /// let physics = SystemGroup::new("physics").add_system(|| {}).fixed_step(step, 5, move || frame);
 /// let mut world = World::new();
 /// let mut pipeline = Pipeline::builder().add_systems((physics, draw)).build_and_init(&mut world)?;
@@ -31,7 +33,7 @@ type Fraction = (Arc<str>, f32);
 /// # Ok::<(), ecs::Error>(())
 /// ```
 #[derive(Debug)]
-pub struct FixedSteps<'w>(&'w [Fraction]);
+pub struct FixedSteps<'w>(&'w [StepFraction]);
 
 impl FixedSteps<'_> {
     /// See [`World::step_fraction`].
@@ -39,9 +41,8 @@ impl FixedSteps<'_> {
     /// # Errors
     /// Unless exactly one system or group in the world's pipelines has that name and a fixed step.
     pub fn fraction(&self, name: &str) -> Result<f32, Error> {
-        find(name, || {
-            self.0.iter().map(|(name, fraction)| (name, *fraction))
-        })
+        let all = || self.0.iter().map(|(name, fraction)| (name, *fraction));
+        find(name, all)
     }
 }
 
@@ -57,38 +58,38 @@ impl World {
     }
 }
 
+/// The one fraction with this name. `all` is called a second time for an error that lists the names.
 fn find<'a, I: Iterator<Item = (&'a Arc<str>, f32)>>(
     name: &str,
     all: impl Fn() -> I,
 ) -> Result<f32, Error> {
     let mut found = all().filter(|&(own, _)| **own == *name);
-    match (found.next(), found.next()) {
-        (Some((_, fraction)), None) => Ok(fraction),
-        (Some(_), Some(_)) => {
-            let message = format!(
-                "several fixed steps are named `{name}`; give each its own name with `.named(..)`"
-            );
-            Err(Error::new(ErrorKind::Duplicate, message))
-        }
-        (None, _) => {
-            let known = quoted_list(all().map(|(name, _)| name));
-            let known = if known.is_empty() { "none" } else { &known };
-            let message = format!(
-                "no system or group named `{name}` has a fixed step; those that have are: {known}"
-            );
-            Err(Error::new(ErrorKind::Missing, message))
-        }
+    let Some((_, fraction)) = found.next() else {
+        let known = quoted_list(all().map(|(name, _)| name));
+        let known = if known.is_empty() { "none" } else { &known };
+        let message = format!(
+            "no system or group named `{name}` has a fixed step; those that have are: {known}"
+        );
+        return Err(Error::new(ErrorKind::Missing, message));
+    };
+    if found.next().is_some() {
+        let message = format!(
+            "several fixed steps are named `{name}`; give each its own name with `.named(..)`"
+        );
+        return Err(Error::new(ErrorKind::Duplicate, message));
     }
+    Ok(fraction)
 }
 
-struct Fractions(Vec<Fraction>);
+/// The parameter hook that copies the fractions out of the world before each call.
+struct StepFractions(Vec<StepFraction>);
 
-impl ParamHook for Fractions {
+impl ParamHook for StepFractions {
     fn before(&mut self, world: &mut World) -> Result<(), Error> {
         self.0.clear();
-        let all = world.store.progress.step_fractions();
-        self.0
-            .extend(all.map(|(name, fraction)| (name.clone(), fraction)));
+        for (name, fraction) in world.store.progress.step_fractions() {
+            self.0.push((name.clone(), fraction));
+        }
         Ok(())
     }
 }
@@ -98,11 +99,12 @@ impl SafeParam for FixedSteps<'_> {
     type State = usize;
 
     fn init(setup: &mut Setup<'_>) -> usize {
-        setup.add_hook(Fractions(Vec::new()))
+        setup.add_hook(StepFractions(Vec::new()))
     }
 
     fn get<'w>(hook: &'w mut usize, context: Context<'w>) -> Result<FixedSteps<'w>, Unavailable> {
-        Ok(FixedSteps(&context.param_hook::<Fractions>(*hook)?.0))
+        let StepFractions(fractions) = context.param_hook(*hook)?;
+        Ok(FixedSteps(fractions))
     }
 }
 

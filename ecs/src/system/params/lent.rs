@@ -126,10 +126,13 @@ safe_params! {
 /// struct Events;
 ///
 /// fn follow_clicks(clicks: In<Events, Inc<&Click>>, mut commands: Commands) {
-///     clicks.iter().for_each(|click| _ = commands.spawn(Waypoint(click.0)));
+///     for click in clicks.iter() {
+///         commands.spawn(Waypoint(click.0));
+///     }
 /// }
 ///
-/// let (mut game, mut events) = (World::new(), World::new());
+/// let mut game = World::new();
+/// let mut events = World::new();
 /// let mut pipeline = Pipeline::builder().add_system(follow_clicks).build_and_init(&mut game)?;
 /// events.spawn(Click(4));
 /// pipeline.lend_world::<Events>(&mut events).run(&mut game)?;

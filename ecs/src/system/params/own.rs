@@ -4,10 +4,7 @@ use std::ops::{Deref, DerefMut};
 
 use super::{SafeParam, safe_params};
 use crate::error::Error;
-use crate::system::call::{Context, Unavailable};
-use crate::system::info::SystemInfo;
-use crate::system::inject::Injected;
-use crate::system::setup::Setup;
+use crate::system::{Context, Injected, Setup, SystemInfo, Unavailable};
 
 impl SafeParam for &SystemInfo {
     type Param<'w> = &'w SystemInfo;
@@ -31,12 +28,13 @@ impl<T: ?Sized + Send + Sync + 'static> SafeParam for Injected<T> {
 
     #[inline]
     fn get<'w>(injected: &'w mut Self, _: Context<'w>) -> Result<Self, Unavailable> {
-        // Only an optional one gets past the build empty.
-        let missing = Unavailable::Missing(|| Error::other("nothing was injected"));
-        injected
-            .is_filled()
-            .then(|| injected.clone())
-            .ok_or(missing)
+        // The build fails if nothing was injected, unless the parameter is inside an `Option`.
+        if !injected.is_filled() {
+            return Err(Unavailable::Missing(|| {
+                Error::other("nothing was injected")
+            }));
+        }
+        Ok(injected.clone())
     }
 }
 

@@ -54,7 +54,7 @@ pub struct Res<'w, T>(&'w T);
 /// ```
 pub struct ResMut<'w, T> {
     value: &'w mut T,
-    /// Only a tracked type has this.
+    /// The flag that a write sets. Only a tracked type has one.
     has_changed: Option<&'w AtomicBool>,
 }
 
@@ -101,8 +101,9 @@ impl<T> ResMut<'_, T> {
 
     #[inline(always)]
     fn note_change(&self) {
-        self.has_changed
-            .inspect(|has_changed| has_changed.store(true, Relaxed));
+        if let Some(has_changed) = self.has_changed {
+            has_changed.store(true, Relaxed);
+        }
     }
 }
 

@@ -28,7 +28,8 @@ use crate::world::World;
 ///     shown.push(score.0);
 /// }
 ///
-/// let (mut world, mut shown) = (World::new(), Vec::<u32>::new());
+/// let mut world = World::new();
+/// let mut shown = Vec::<u32>::new();
 /// let mut pipeline = Pipeline::builder()
 ///     .init_resource(Score(0))
 ///     .add_system(show.run_if(resource_changed::<Score>))
@@ -58,22 +59,24 @@ impl<T> ResourceChanged<T> {
     }
 }
 
-struct Reading {
+/// The parameter hook that finds out, before each call, whether the resource has changed.
+struct ResourceChangeReader {
     id: ComponentId,
     unseen: ProgressKey<UnseenResourceChange>,
     has_changed: bool,
 }
 
-impl ParamHook for Reading {
+impl ParamHook for ResourceChangeReader {
     fn before(&mut self, world: &mut World) -> Result<(), Error> {
         world.register_id(self.id)?;
         world.store.deliver_resource_change(self.id);
-        self.has_changed = self.unseen.get(world).1 && world.resources.value(self.id).is_some();
+        let is_unseen = self.unseen.get(world).1;
+        self.has_changed = is_unseen && world.resources.value(self.id).is_some();
         Ok(())
     }
 
     fn after(&mut self, world: &mut World) {
-        // Delivered and then cleared, so that a system is not told of its own writes.
+        // The system's own writes are delivered and then cleared, so that it is not told of them.
         world.store.deliver_resource_change(self.id);
         self.unseen.get(world).1 = false;
     }
@@ -89,20 +92,20 @@ impl<T: Component<Access: Tracks>> SafeParam for ResourceChanged<T> {
 
     fn init(setup: &mut Setup<'_>) -> usize {
         let id = ComponentId::of::<T>();
-        // It must wait for the systems that write the resource.
+        // This claim makes the function wait for the systems that write the resource.
         setup.claim(AccessTarget::Resource(id), Usage::Presence);
         let owner = setup.owner(keys::resource_change(setup.system, id));
         let unseen = ProgressKey::new(owner, UnseenResourceChange(id, true));
-        setup.add_hook(Reading {
+        setup.add_hook(ResourceChangeReader {
             id,
             unseen,
             has_changed: false,
         })
     }
 
-    fn get<'w>(reading: &'w mut usize, context: Context<'w>) -> Result<Self, Unavailable> {
-        let reading: &Reading = context.param_hook(*reading)?;
-        Ok(Self(reading.has_changed, PhantomData))
+    fn get<'w>(reader: &'w mut usize, context: Context<'w>) -> Result<Self, Unavailable> {
+        let reader: &ResourceChangeReader = context.param_hook(*reader)?;
+        Ok(Self(reader.has_changed, PhantomData))
     }
 }
 

@@ -40,7 +40,10 @@ macro_rules! safe_params {
             }
 
             #[inline]
-            unsafe fn fetch<'w>(state: &'w mut Self::State, context: Context<'w>) -> Result<Self::Param<'w>, Unavailable> {
+            unsafe fn fetch<'w>(
+                state: &'w mut Self::State,
+                context: Context<'w>,
+            ) -> Result<Self::Param<'w>, Unavailable> {
                 <Self as SafeParam>::get(state, context)
             }
         }
@@ -49,14 +52,14 @@ macro_rules! safe_params {
 pub(crate) use safe_params;
 
 /// Where a claimed value is kept. It is part of a token's type, so that fetching needs no branch.
-pub(crate) type Table = u8;
-pub(super) const RESOURCES: Table = 0;
-pub(super) const LENT: Table = 1;
-pub(crate) const INTERNALS: Table = 2;
-pub(crate) const EVENTS: Table = 3;
+pub(crate) type ClaimTable = u8;
+pub(super) const RESOURCES: ClaimTable = 0;
+pub(super) const LENT: ClaimTable = 1;
+pub(crate) const INTERNALS: ClaimTable = 2;
+pub(crate) const EVENTS: ClaimTable = 3;
 
 /// Shows that a function has claimed a `T`.
-pub struct Token<T, const IN: Table, const WRITES: bool> {
+pub struct ClaimToken<T, const IN: ClaimTable, const WRITES: bool> {
     /// The position in the table, where there can only be a `T`. A lent value is found by its type.
     index: usize,
     /// The [`Setup::serial`] of the function, so that no other can use the token.
@@ -64,12 +67,13 @@ pub struct Token<T, const IN: Table, const WRITES: bool> {
     value: PhantomData<fn(T) -> T>,
 }
 
-pub(crate) type ReadToken<T, const IN: Table = INTERNALS> = Token<T, IN, false>;
-pub(crate) type WriteToken<T, const IN: Table = INTERNALS> = Token<T, IN, true>;
+pub(crate) type ReadToken<T, const IN: ClaimTable = INTERNALS> = ClaimToken<T, IN, false>;
+pub(crate) type WriteToken<T, const IN: ClaimTable = INTERNALS> = ClaimToken<T, IN, true>;
 
-impl<T: 'static, const IN: Table, const WRITES: bool> Token<T, IN, WRITES> {
+impl<T: 'static, const IN: ClaimTable, const WRITES: bool> ClaimToken<T, IN, WRITES> {
     fn claim(setup: &mut Setup<'_>, target: AccessTarget, index: usize) -> Self {
-        setup.claim(target, if WRITES { Usage::Write } else { Usage::Read });
+        let usage = if WRITES { Usage::Write } else { Usage::Read };
+        setup.claim(target, usage);
         Self {
             index,
             function: setup.serial,
@@ -81,37 +85,38 @@ impl<T: 'static, const IN: Table, const WRITES: bool> Token<T, IN, WRITES> {
     fn find(&self, context: Context<'_>) -> Option<NonNull<T>> {
         // Only this folder can make a resource's token. It is the whole state of a `Res` or a
         // `ResMut`, so it cannot reach another function, and the commonest parameters skip the check.
-        (IN == RESOURCES || self.function == context.call.deferred.serial).then_some(())?;
+        if IN != RESOURCES && self.function != context.call.state.serial {
+            return None;
+        }
         // SAFETY: the function has claimed something in this world, so nobody has `&mut World`.
         let world = || unsafe { context.world() };
         Some(match IN {
             RESOURCES => world().resource(self.index)?.cast(),
             INTERNALS => world().internal(self.index)?.cast(),
             EVENTS => world().events(self.index)?.cast(),
-            _ => (context
-                .call
-                .borrows
-                .find(ParamLabel::value::<T>(), WRITES)?)
-            .cast(),
+            _ => {
+                let label = ParamLabel::value::<T>();
+                context.call.borrows.find(label, WRITES)?.cast()
+            }
         })
     }
 }
 
-impl<T: 'static, const WRITES: bool> Token<T, LENT, WRITES> {
+impl<T: 'static, const WRITES: bool> ClaimToken<T, LENT, WRITES> {
     /// This claim also keeps the function on the thread that lends the value.
     pub(super) fn lent(setup: &mut Setup<'_>) -> Self {
         Self::claim(setup, AccessTarget::Lent(ParamLabel::value::<T>()), 0)
     }
 }
 
-impl<T: Component, const WRITES: bool> Token<T, RESOURCES, WRITES> {
+impl<T: Component, const WRITES: bool> ClaimToken<T, RESOURCES, WRITES> {
     pub(super) fn resource(setup: &mut Setup<'_>) -> Self {
         let id = ComponentId::of::<T>();
         setup.register(id);
         Self::claim(setup, AccessTarget::Resource(id), id.index())
     }
 
-    /// What a writer sets, if the type is tracked.
+    /// The flag that a writer sets, if the type is tracked.
     #[inline(always)]
     pub(super) fn change_flag<'w>(&self, context: Context<'w>) -> Option<&'w AtomicBool> {
         if const { !T::Access::IS_TRACKED } {
@@ -123,21 +128,21 @@ impl<T: Component, const WRITES: bool> Token<T, RESOURCES, WRITES> {
     }
 }
 
-impl<T: Component, const WRITES: bool> Token<T, INTERNALS, WRITES> {
-    /// For a value that a feature keeps in the world.
+impl<T: Component, const WRITES: bool> ClaimToken<T, INTERNALS, WRITES> {
+    /// Claims a value that a feature keeps in the world.
     pub(crate) fn internal(setup: &mut Setup<'_>) -> Self {
         let id = ComponentId::of::<T>();
         Self::claim(setup, AccessTarget::Internal(id), id.index())
     }
 }
 
-impl<const WRITES: bool> Token<EventQueue, EVENTS, WRITES> {
+impl<const WRITES: bool> ClaimToken<EventQueue, EVENTS, WRITES> {
     pub(crate) fn events(setup: &mut Setup<'_>, id: ComponentId) -> Self {
         Self::claim(setup, AccessTarget::Events(id), id.index())
     }
 }
 
-impl<T: 'static, const IN: Table> ReadToken<T, IN> {
+impl<T: 'static, const IN: ClaimTable> ReadToken<T, IN> {
     #[inline(always)]
     pub(crate) fn read<'w>(&'w self, context: Context<'w>) -> Option<&'w T> {
         // SAFETY: the value is a `T`, and while the function runs its claim keeps writers away.
@@ -145,7 +150,7 @@ impl<T: 'static, const IN: Table> ReadToken<T, IN> {
     }
 }
 
-impl<T: 'static, const IN: Table> WriteToken<T, IN> {
+impl<T: 'static, const IN: ClaimTable> WriteToken<T, IN> {
     #[inline(always)]
     pub(crate) fn write<'w>(&'w mut self, context: Context<'w>) -> Option<&'w mut T> {
         // SAFETY: the value is a `T`. While the function runs, its claim keeps all other users

@@ -43,7 +43,8 @@ impl<T: Members> fmt::Debug for ParamSet<'_, T> {
 #[track_caller]
 fn gone(method: &str) -> ! {
     panic!(
-        "`ParamSet::{method}` no longer matches exactly one entity; take the aspect instead of a `Single`"
+        "`ParamSet::{method}` no longer matches exactly one entity; \
+         take the aspect instead of a `Single`"
     )
 }
 
@@ -75,12 +76,16 @@ macro_rules! param_set {
 
             fn init_state(setup: &mut Setup<'_>) -> Self::State {
                 let mut entries = Vec::new();
-                let state = ($(setup.set_member::<$P>(&mut entries),)+);
+                let state = ($(setup.set_member(&mut entries, $P::init_state),)+);
                 setup.access.entries.append(&mut entries);
                 state
             }
 
-            unsafe fn fetch<'w>(state: &'w mut Self::State, context: Context<'w>) -> Result<Self::Param<'w>, Unavailable> {
+            unsafe fn fetch<'w>(
+                state: &'w mut Self::State,
+                context: Context<'w>,
+            ) -> Result<Self::Param<'w>, Unavailable> {
+                // Each member is fetched once now, so that a missing one skips or fails the system.
                 $(
                     // SAFETY: our caller has the member's claims, and it is gone before the next.
                     drop(unsafe { $P::fetch(&mut state.$index, context) }?);

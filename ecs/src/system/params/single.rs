@@ -28,7 +28,7 @@ use crate::world::WorldCell;
 /// # Ok::<(), ecs::Error>(())
 /// ```
 pub struct Single<'w, A: Aspect> {
-    // Named so that they cannot be taken for fields of the row.
+    // The fields have a prefix, so that they cannot be taken for fields of the row.
     pub(super) single_entity: Entity,
     pub(super) single_row: Row<'w, A>,
 }
@@ -67,6 +67,7 @@ impl<A: Aspect> fmt::Debug for Single<'_, A> {
 
 /// Warns, once, of a `Single` that finds nothing because it was taken for a `Res`.
 pub struct SkipWarning {
+    /// Whether the warning is still to be given. An optional `Single` gives none.
     is_due: bool,
 }
 
@@ -89,8 +90,8 @@ impl SkipWarning {
             self.is_due = false;
             log::warn!(
                 target: "ecs::pipeline",
-                "system `{}` is skipped, as no entity has a `{id}` for its `Single`; the world has \
-                 one as a resource, which `Res<{id}>` or `ResMut<{id}>` gives",
+                "system `{}` is skipped, as no entity has a `{id}` for its `Single`; the world \
+                 has one as a resource, which `Res<{id}>` or `ResMut<{id}>` gives",
                 system.name()
             );
         }
