@@ -63,7 +63,9 @@ fn age(
                 commands.insert(heir, Payload([0; 16]));
                 commands.run(|world| world.resource_or_default::<Expired>().0 += 1);
             }
-            5 => _ = a.1.insert(e, Old)?,
+            5 => {
+                a.1.insert(e, Old)?;
+            }
             _ => {}
         }
     }
@@ -78,34 +80,31 @@ fn a_warm_run_allocates_nothing() {
     let report = |all: Inc<&Payload>, mut sum: Lent<u64>, step: Injected<u64>| {
         *sum += *step + all.iter().map(|p| p.0[0]).sum::<u64>()
     };
+    let aging = SystemGroup::new("aging")
+        .add_system(age)
+        .run_if(|all: Inc<&Lifetime>| all.count() > 0);
+    let ask_for_report = |mut control: Control| control.process::<Report>();
+    let step = Duration::from_secs(1);
     let builder = Pipeline::builder()
         .inject(1_u64)
-        .add_system(
-            SystemGroup::new("aging")
-                .add_system(age)
-                .run_if(|all: Inc<&Lifetime>| all.count() > 0),
-        )
-        .add_system(
-            (|mut control: Control| control.process::<Report>()).fixed_step(
-                Duration::from_secs(1),
-                2,
-                || Duration::from_secs(2),
-            ),
-        )
+        .add_system(aging)
+        .add_system(ask_for_report.fixed_step(step, 2, move || step * 2))
         .add_system(report.on::<Report>())
         .add_system(ecs::remove_all::<Old>.every(3).on::<ecs::PostRun>());
-    let (mut pipeline, mut reports) = (builder.build_and_init(&mut world).unwrap(), 0_u64);
-    let mut frames =
-        |count| (0..count).for_each(|_| pipeline.lend(&mut reports).run(&mut world).unwrap());
+    let mut pipeline = builder.build_and_init(&mut world).unwrap();
+    let mut reports = 0_u64;
+    let mut frames = |count| {
+        for _ in 0..count {
+            pipeline.lend(&mut reports).run(&mut world).unwrap();
+        }
+    };
 
     frames(100);
     let before = ALLOCATIONS.get();
     frames(100);
     assert_eq!(ALLOCATIONS.get() - before, 0);
-    assert_eq!(
-        (reports, world.resource::<Expired>().unwrap().0),
-        (400, 20_000)
-    );
+    assert_eq!(reports, 400);
+    assert_eq!(world.resource::<Expired>().unwrap().0, 20_000);
 }
 
 #[test]
@@ -118,7 +117,9 @@ fn memory_stops_growing_and_can_be_given_back() {
     let mut peaks = Vec::new();
     for _ in 0..4 {
         let crowd = world.spawn_batch((0..COUNT).map(|_| (Lifetime(0), Payload([0; 16]))));
-        crowd.into_iter().for_each(|e| assert!(world.despawn(e)));
+        for e in crowd {
+            assert!(world.despawn(e));
+        }
         peaks.push(held());
     }
     assert_eq!(peaks[1], peaks[3]);
@@ -143,7 +144,8 @@ struct Label([u8; 8]);
 
 #[test]
 fn warm_snapshots_and_restores_allocate_nothing() {
-    let (mut world, mut history) = (World::new(), ecs::History::new(4));
+    let mut world = World::new();
+    let mut history = ecs::History::new(4);
     let all = world.spawn_batch((0..1000).map(|i| (Team(i % 3), Label([0; 8]))));
     world.insert_resource(Label(*b"resource"));
     world.link(all[1], ChildOf, all[0]).unwrap();
@@ -162,14 +164,16 @@ fn warm_snapshots_and_restores_allocate_nothing() {
         }
         history.restore(0, &mut world).unwrap();
     };
-    (0..10).for_each(|_| rollback());
+    for _ in 0..10 {
+        rollback();
+    }
     let before = ALLOCATIONS.get();
-    (0..10).for_each(|_| rollback());
+    for _ in 0..10 {
+        rollback();
+    }
     assert_eq!(ALLOCATIONS.get() - before, 0);
-    assert_eq!(
-        (world.len(), &world.resource::<Label>().unwrap().0),
-        (1000, b"resource")
-    );
+    assert_eq!(world.len(), 1000);
+    assert_eq!(&world.resource::<Label>().unwrap().0, b"resource");
 }
 
 #[test]
@@ -209,12 +213,12 @@ fn bytes_of<T>(make: impl FnOnce() -> T) -> isize {
 fn a_forged_handle_or_a_wild_hint_costs_little() {
     let forged = Entity::from_bits(0xffff_fff0_0000_0001).unwrap();
     assert!(bytes_of(|| ecs::Group::from_iter([forged])) < 1000);
-    assert!(
-        bytes_of(|| (
-            Span::from_iter([forged]),
-            ecs::SaveOptions::binary().only([forged])
-        )) < 2000
-    );
+    let selections = || {
+        let span = Span::from_iter([forged]);
+        let options = ecs::SaveOptions::binary().only([forged]);
+        (span, options)
+    };
+    assert!(bytes_of(selections) < 2000);
     let config = ecs::WorldConfig::default().entity_capacity(u32::MAX);
     assert!(bytes_of(|| World::with_config(config)) < 100 << 20);
 }
@@ -266,7 +270,8 @@ fn a_first_restore_leaves_small_pools_small() {
     worlds[1].spawn((Rare::<0>, Rare::<1>, Rare::<2>, Rare::<3>));
     let [plain, with_rare] = worlds.map(|mut world| {
         world.spawn_batch((0..200_000).map(|_| Old));
-        let (snapshot, mut fresh) = (world.snapshot().unwrap(), World::new());
+        let snapshot = world.snapshot().unwrap();
+        let mut fresh = World::new();
         fresh.restore(&snapshot).unwrap();
         fresh.memory().total()
     });
@@ -296,9 +301,9 @@ fn a_warm_history_allocates_nothing_and_reports_its_bytes() {
             for frame in first..=newest {
                 history.record(frame, &mut world).unwrap();
                 pipeline.run(&mut world).unwrap();
-                all.iter()
-                    .step_by(500)
-                    .for_each(|&entity| world.get_mut::<Pose>(entity).unwrap().0[0] += 1);
+                for &entity in all.iter().step_by(500) {
+                    world.get_mut::<Pose>(entity).unwrap().0[0] += 1;
+                }
                 world
                     .link(all[1], ChildOf, all[2 + frame as usize % 7])
                     .unwrap();
@@ -312,7 +317,8 @@ fn a_warm_history_allocates_nothing_and_reports_its_bytes() {
     play(&mut history, 40..100);
     assert_eq!(ALLOCATIONS.get(), before);
 
-    let (reported, before) = (history.bytes(), BYTES.get());
+    let reported = history.bytes();
+    let before = BYTES.get();
     drop(history);
     let freed = (before - BYTES.get()) as usize;
     assert!(
@@ -353,7 +359,7 @@ impl QueueingGame {
 
     fn play(&mut self, frames: usize, commands_per_frame: usize) {
         for _ in 0..frames {
-            let lending = self.pipeline.lend_ref(&commands_per_frame);
+            let mut lending = self.pipeline.lend_ref(&commands_per_frame);
             lending.run(&mut self.world).unwrap();
         }
     }

@@ -21,6 +21,11 @@ fn all_of<T: Component + Clone>(world: &World) -> Vec<T> {
     world.aspect_ref::<Inc<&T>>().iter().cloned().collect()
 }
 
+fn drop_loot(_: Entity, _: &Hp, commands: &mut Commands) {
+    commands.spawn(Loot(1));
+}
+
+/// Runs a system that queues commands with `fill`.
 fn queue(world: &mut World, fill: impl FnOnce(&mut Commands) + Send + 'static) {
     let mut fill = Some(fill);
     world
@@ -41,9 +46,11 @@ fn a_hooks_default_does_not_overwrite_a_later_insert() {
 
 #[test]
 fn a_save_in_a_command_has_what_earlier_hooks_did() {
-    let (mut world, save) = (World::new(), Arc::new(Mutex::new(Vec::new())));
-    world.on_remove::<Hp>(|_, _, commands| _ = commands.spawn(Loot(1)));
-    let (goblin, kept) = (world.spawn(Hp(1)), save.clone());
+    let mut world = World::new();
+    let save = Arc::new(Mutex::new(Vec::new()));
+    world.on_remove::<Hp>(drop_loot);
+    let goblin = world.spawn(Hp(1));
+    let kept = save.clone();
     queue(&mut world, move |commands| {
         commands.despawn(goblin);
         commands
@@ -52,10 +59,8 @@ fn a_save_in_a_command_has_what_earlier_hooks_did() {
     world
         .load(&*save.lock().unwrap(), &LoadOptions::replace())
         .unwrap();
-    assert_eq!(
-        (all_of::<Hp>(&world), all_of::<Loot>(&world)),
-        (vec![], vec![Loot(1)])
-    );
+    assert_eq!(all_of::<Hp>(&world), []);
+    assert_eq!(all_of::<Loot>(&world), [Loot(1)]);
 }
 
 #[test]
@@ -108,19 +113,21 @@ fn a_save_or_snapshot_that_would_lack_the_effects_of_hooks_is_refused() {
 #[test]
 fn commands_behind_a_load_or_a_restore_never_hit_one_of_its_entities() {
     for restores in [false, true] {
-        let (mut old, mut world) = (World::new(), World::new());
+        let mut old = World::new();
         let hero = old.spawn(Hp(100));
-        let (save, snapshot) = (
-            old.save(&SaveOptions::binary()).unwrap(),
-            old.snapshot().unwrap(),
-        );
+        let save = old.save(&SaveOptions::binary()).unwrap();
+        let snapshot = old.snapshot().unwrap();
+        let mut world = World::new();
         world.register::<Hp>().unwrap();
         queue(&mut world, move |commands| {
             let lost = commands.spawn(Loot(1));
             assert_eq!(lost, hero);
-            commands.run(move |world| match restores {
-                true => world.restore(&snapshot).unwrap(),
-                false => _ = world.load(save, &LoadOptions::replace()).unwrap(),
+            commands.run(move |world| {
+                if restores {
+                    world.restore(&snapshot).unwrap();
+                } else {
+                    world.load(save, &LoadOptions::replace()).unwrap();
+                }
             });
             commands.despawn(lost);
             let toast = commands.spawn(Loot(2));
@@ -137,8 +144,9 @@ fn no_effect_of_the_old_worlds_hooks_reaches_the_new_one() {
     let mut level = World::new();
     let hero = level.spawn(Hp(100));
     for options in [SaveOptions::binary(), SaveOptions::binary().only([hero])] {
-        let (save, mut world) = (level.save(&options).unwrap(), World::new());
-        world.on_remove::<Hp>(|_, _, commands| _ = commands.spawn(Loot(1)));
+        let save = level.save(&options).unwrap();
+        let mut world = World::new();
+        world.on_remove::<Hp>(drop_loot);
         let goblin = world.spawn(Hp(1));
         world.spawn(Hp(2));
         queue(&mut world, move |commands| {
@@ -147,9 +155,22 @@ fn no_effect_of_the_old_worlds_hooks_reaches_the_new_one() {
                 world.load(save, &LoadOptions::replace()).unwrap();
             })
         });
-        assert_eq!(
-            (all_of::<Hp>(&world), all_of::<Loot>(&world)),
-            (vec![Hp(100)], vec![])
-        );
+        assert_eq!(all_of::<Hp>(&world), [Hp(100)]);
+        assert_eq!(all_of::<Loot>(&world), []);
     }
+}
+
+#[test]
+fn a_restore_in_a_hooks_command_first_applies_the_commands_behind_it() {
+    let mut world = World::new();
+    let hero = world.spawn(Hp(100));
+    let mut snapshot = Some(world.snapshot().unwrap());
+    world.on_remove::<Hp>(move |_, _, commands| {
+        let snapshot = snapshot.take().unwrap();
+        commands.run(move |world| world.restore(&snapshot).unwrap());
+        commands.spawn(Loot(1));
+    });
+    world.despawn(hero);
+    assert_eq!(all_of::<Hp>(&world), [Hp(100)]);
+    assert_eq!(all_of::<Loot>(&world), []);
 }

@@ -1,3 +1,5 @@
+//! Switches, conditions, run rates, and what a system asks of its pipeline.
+
 use std::time::Duration;
 
 use ecs::SystemSelector;
@@ -61,7 +63,9 @@ fn a_pace_governs_run_only() {
         [(); 4].map(|()| game.frame()),
         ["init post", "post", "run post", "post"]
     );
-    (0..2).for_each(|_| game.pipeline.process::<Draw>(&mut game.world).unwrap());
+    for _ in 0..2 {
+        game.pipeline.process::<Draw>(&mut game.world).unwrap();
+    }
     assert_eq!(game.said(), "draw draw slow");
 }
 
@@ -86,9 +90,10 @@ fn repeating_sees_commands_and_has_a_limit() {
     fn split(mut all: (Entities, Inc<&Health>), mut commands: Commands) {
         all.for_each(|(e, health)| {
             commands.despawn(e);
-            (0..2)
-                .filter(|_| health.0 > 1)
-                .for_each(|_| _ = commands.spawn(Health(health.0 - 1)));
+            if health.0 > 1 {
+                commands.spawn(Health(health.0 - 1));
+                commands.spawn(Health(health.0 - 1));
+            }
         });
     }
     let mut game = Game::new(
@@ -146,10 +151,8 @@ fn a_modules_switch_is_apart_from_its_systems() {
     game.pipeline
         .set_enabled(SystemSelector::of::<Sound>(), false)
         .unwrap();
-    assert_eq!(
-        (game.frame(), game.pipeline.is_enabled("Sound").unwrap()),
-        ("logic".into(), false)
-    );
+    assert_eq!(game.frame(), "logic");
+    assert!(!game.pipeline.is_enabled("Sound").unwrap());
     game.pipeline.set_enabled("Sound", true).unwrap();
     assert_eq!(game.frame(), "logic steps");
     assert_mentions(
@@ -181,12 +184,8 @@ fn requests_take_effect_when_the_system_returns() {
         (again.named("it"), "only once"),
         (unknown.named("it"), "`nobody`"),
     ] {
-        assert_mentions(
-            Game::new(Pipeline::builder().add_system(system))
-                .run()
-                .unwrap_err(),
-            &["`it`", word],
-        );
+        let mut game = Game::new(Pipeline::builder().add_system(system));
+        assert_mentions(game.run().unwrap_err(), &["`it`", word]);
     }
 }
 
@@ -210,16 +209,14 @@ fn control_switches_by_function_name_or_selector() {
 #[test]
 fn repeat_at_most_leaves_the_rest_and_its_unread_events_for_the_next_frame() {
     let has_news = |events: EventReader<Health>| !events.is_empty();
-    let count_down =
-        |mut left: Local<i32>, mut events: EventWriter<Health>, mut said: ResMut<Said>| {
-            said.0.push("step");
-            *left += 1;
-            if *left < 3 {
-                events.send(Health(*left));
-            }
-        };
-    let mut game =
-        Game::new(Pipeline::builder().add_system(count_down.repeat_at_most(2, has_news)));
+    let step = |mut steps: Local<i32>, mut events: EventWriter<Health>, mut said: ResMut<Said>| {
+        said.0.push("step");
+        *steps += 1;
+        if *steps < 3 {
+            events.send(Health(*steps));
+        }
+    };
+    let mut game = Game::new(Pipeline::builder().add_system(step.repeat_at_most(2, has_news)));
     game.world.send(Health(0));
     assert_eq!(
         [game.frame(), game.frame(), game.frame()],

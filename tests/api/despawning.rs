@@ -1,3 +1,5 @@
+//! The `on_despawn` hook, and the order of all that a despawn sets off.
+
 use std::sync::mpsc;
 
 use ecs::WorldEvent;
@@ -6,12 +8,14 @@ use crate::*;
 
 #[test]
 fn hooks_listeners_and_a_cascade_come_in_the_documented_order() {
-    let (mut world, (say, heard)) = (World::new(), mpsc::channel());
+    let mut world = World::new();
+    let (say, heard) = mpsc::channel();
     let parent = world.spawn((Health(1), Position(10)));
     world
         .spawn_child(parent, (Health(2), Position(20)))
         .unwrap();
-    let [on_despawn, on_remove, listener] = [(); 3].map(|()| say.clone());
+
+    let on_remove = say.clone();
     world.on_remove::<Health>(move |_, health, commands| {
         on_remove.send(format!("remove {}", health.0)).unwrap();
         let say = on_remove.clone();
@@ -20,24 +24,25 @@ fn hooks_listeners_and_a_cascade_come_in_the_documented_order() {
                 .unwrap()
         });
     });
+
+    let on_despawn = say.clone();
     world.on_despawn::<Health>(move |e, health, world, _| {
-        let (tree, position) = (
-            world.links::<ChildOf>(),
-            world.get::<Position>(e).unwrap().0,
-        );
+        let tree = world.links::<ChildOf>();
+        let position = world.get::<Position>(e).unwrap().0;
         let parent = tree.target(e).map(|parent| world.is_alive(parent));
         assert!(world.memory().total() > 0);
-        on_despawn
-            .send(format!(
-                "despawn {} at {position}, {} below, parent {parent:?}",
-                health.0,
-                tree.source_count(e)
-            ))
-            .unwrap();
+        let health = health.0;
+        let below = tree.source_count(e);
+        let line = format!("despawn {health} at {position}, {below} below, parent {parent:?}");
+        on_despawn.send(line).unwrap();
     });
+
     world.listen(move |event, _| {
-        _ = matches!(event, WorldEvent::Despawned(_)).then(|| listener.send("gone".to_owned()))
+        if let WorldEvent::Despawned(_) = event {
+            say.send("gone".to_owned()).unwrap();
+        }
     });
+
     world.despawn(parent);
     assert_eq!(
         Vec::from_iter(heard.try_iter()),
@@ -65,17 +70,20 @@ fn leave_wreck(e: Entity, _: &Body, world: &World, commands: &mut Commands) {
 #[test]
 fn every_route_of_despawning_calls_the_hook_and_a_removal_does_not() {
     let routes: [fn(&mut World, Entity); 7] = [
-        |world, e| _ = world.despawn(e),
-        |world, _| _ = world.despawn_all(),
-        |world, _| _ = world.despawn_matching(&mask_of::<Body>()),
-        |world, e| _ = world.take(e),
-        |world, e| _ = world.move_entity_to(e, &mut World::new()),
-        |world, e| {
-            world
-                .run_once(move |mut commands: Commands| commands.despawn(e))
-                .unwrap()
+        |world, e| assert!(world.despawn(e)),
+        |world, _| {
+            world.despawn_all();
         },
-        |world, e| _ = world.remove::<Body>(e),
+        |world, _| {
+            world.despawn_matching(&mask_of::<Body>());
+        },
+        |world, e| assert!(world.take(e).is_ok()),
+        |world, e| assert!(world.move_entity_to(e, &mut World::new()).is_ok()),
+        |world, e| {
+            let despawn = move |mut commands: Commands| commands.despawn(e);
+            world.run_once(despawn).unwrap();
+        },
+        |world, e| assert!(world.remove::<Body>(e).is_some()),
     ];
     let wrecks = routes.map(|route| {
         let mut world = World::new();
@@ -96,6 +104,8 @@ fn a_hook_that_panics_leaves_the_despawn_whole_and_the_other_hooks_in_place() {
     let hook = world.on_despawn::<Position>(|_, _, _, _| panic!("boom"));
     let [first, second] = [1, 2].map(|at| world.spawn((Body, Position(at))));
     assert_eq!(panic_message(|| world.despawn(first)), "boom");
-    assert!(!world.is_alive(first) && world.remove_listener(hook) && world.despawn(second));
+    assert!(!world.is_alive(first));
+    assert!(world.remove_listener(hook));
+    assert!(world.despawn(second));
     assert_eq!(world.aspect::<Inc<&Velocity>>().count(), 2);
 }

@@ -1,3 +1,5 @@
+//! Hooks and listeners, and when their commands are applied.
+
 use std::sync::mpsc::channel;
 
 use ecs::{ComponentId, WorldEvent};
@@ -55,7 +57,8 @@ fn the_next_system_sees_what_a_pools_hooks_did() {
 
 #[test]
 fn a_listener_hears_everything_in_order_until_removed() {
-    let ((sender, events), mut world) = (channel(), World::new());
+    let (sender, events) = channel();
+    let mut world = World::new();
     let hook = world.on_add::<Health>(|_, _, _| unreachable!());
     world.listen(move |event, _| sender.send(event).unwrap());
     assert!(world.remove_listener(hook) && !world.remove_listener(hook));
@@ -66,7 +69,8 @@ fn a_listener_hears_everything_in_order_until_removed() {
     let bare = world.spawn(());
     world.flush();
     drop(world);
-    let (position, health) = (ComponentId::of::<Position>(), ComponentId::of::<Health>());
+    let position = ComponentId::of::<Position>();
+    let health = ComponentId::of::<Health>();
     use WorldEvent::*;
     let life = [
         Spawned(e),
@@ -87,7 +91,8 @@ fn a_listener_hears_everything_in_order_until_removed() {
 
 #[test]
 fn a_hook_added_late_sees_existing_entities_go() {
-    let ((sender, removed), mut world) = (channel(), World::new());
+    let (sender, removed) = channel();
+    let mut world = World::new();
     let early = world.spawn_batch((0..100).map(Health));
     world.spawn(Health(100));
     world.on_remove::<Health>(move |_, health, _| sender.send(health.0).unwrap());
@@ -107,10 +112,14 @@ fn a_long_cascade_uses_no_stack() {
     struct Next(Entity);
     let mut world = World::new();
     world.on_remove::<Next>(|_, &Next(next), commands| {
-        commands.run(move |world| _ = world.despawn(next))
+        commands.run(move |world| {
+            world.despawn(next);
+        });
     });
-    let tail = world.spawn(Frozen);
-    let head = (0..50_000).fold(tail, |next, _| world.spawn(Next(next)));
+    let mut head = world.spawn(Frozen);
+    for _ in 0..50_000 {
+        head = world.spawn(Next(head));
+    }
     world.despawn(head);
     assert!(world.is_empty());
 }
@@ -120,21 +129,17 @@ fn a_hook_may_despawn_the_entity_or_replace_the_world() {
     let mut world = World::new();
     world.on_add::<Frozen>(|e, _, commands| commands.despawn(e));
     let e = world.spawn(Health(0));
-    assert!(
-        world
-            .entity_mut(e)
-            .unwrap()
-            .insert(Frozen)
-            .unwrap()
-            .insert(Position(0))
-            .is_err()
-    );
+    let mut entity = world.entity_mut(e).unwrap();
+    entity.insert(Frozen).unwrap();
+    assert!(entity.insert(Position(0)).is_err());
 
     world.on_add::<Velocity>(|_, _, commands| {
         commands.run(|world| *world = World::new());
         commands.spawn(Position(0));
     });
-    let warnings = logs::logged(|| _ = world.spawn(Velocity(0)));
+    let warnings = logs::logged(|| {
+        world.spawn(Velocity(0));
+    });
     assert!(world.is_empty());
     assert_mentions(&warnings[0], &["replaced the world"]);
 }
@@ -149,7 +154,8 @@ fn a_resource_says_farewell_to_a_whole_world() {
             self.0.send(world.len()).unwrap();
         }
     }
-    let ((sender, saves), mut world) = (channel(), World::new());
+    let (sender, saves) = channel();
+    let mut world = World::new();
     world.insert_resource(Autosave(sender));
     world.spawn_batch([Health(0); 3]);
     drop(world);

@@ -50,13 +50,13 @@ fn an_entity_that_comes_back_without_its_transient_components_is_spared() {
 
     // Snapshots and saves of that world hold this too.
     let again = world.snapshot().unwrap();
-    let mut worlds = vec![World::new()];
-    worlds[0].restore(&again).unwrap();
+    let mut restored = World::new();
+    restored.restore(&again).unwrap();
+    let mut worlds = vec![restored];
     for options in [SaveOptions::binary(), SaveOptions::text()] {
         let mut loaded = World::new();
-        loaded
-            .load(world.save(&options).unwrap(), &LoadOptions::replace())
-            .unwrap();
+        let save = world.save(&options).unwrap();
+        loaded.load(save, &LoadOptions::replace()).unwrap();
         worlds.push(loaded);
     }
     for world in worlds.iter_mut().chain([&mut world]) {

@@ -1,3 +1,5 @@
+//! Handles, placement, bundles, copies and storages, through the methods of a world.
+
 use ecs::{ComponentId, StaticMask, WorldConfig};
 
 use crate::*;
@@ -43,7 +45,8 @@ fn a_stale_handle_changes_nothing() {
 
 #[test]
 fn forged_and_foreign_handles_miss() {
-    let (mut world, mut larger) = (World::new(), World::new());
+    let mut world = World::new();
+    let mut larger = World::new();
     world.spawn(Position(0));
     let foreign = *larger.spawn_batch((0..5000).map(Position)).last().unwrap();
     let forged = [3, 1 << 32 | 1, 63 << 32 | 1, 64 << 32 | 1, u64::MAX]
@@ -73,10 +76,10 @@ fn a_bundle_that_names_a_component_twice_is_refused() {
     assert_mentions(panic_message(|| world.spawn(twice())), &words);
     assert_mentions(panic_message(|| world.spawn_batch([twice()])), &words);
     assert_mentions(panic_message(|| DynamicBundle::new().with(twice())), &words);
-    assert_mentions(
-        panic_message(|| world.run_once(move |mut c: Commands| _ = c.spawn(twice()))),
-        &words,
-    );
+    let spawn_twice = move |mut commands: Commands| {
+        commands.spawn(twice());
+    };
+    assert_mentions(panic_message(|| world.run_once(spawn_twice)), &words);
     assert_eq!(
         (world.len(), world.entity(e).unwrap().components().len()),
         (1, 1)
@@ -98,36 +101,35 @@ fn kinds_fill_blocks_of_their_own() {
         assert_eq!((still.index(), moving.index()), (i, 64 + i));
     }
     // The lowest free slot of the kind, whatever the order of the components or the way of spawning.
-    [9, 3, 5]
-        .into_iter()
-        .for_each(|i| assert!(world.despawn(pairs[i].1)));
+    for i in [9, 3, 5] {
+        let (_, moving) = pairs[i];
+        assert!(world.despawn(moving));
+    }
     assert_eq!(world.spawn((Velocity(0), Position(0))).index(), 67);
-    assert_eq!(
-        world
-            .build_entity()
-            .with(Velocity(0))
-            .with(Position(0))
-            .spawn()
-            .index(),
-        69
-    );
+    let builder = world.build_entity().with(Velocity(0)).with(Position(0));
+    assert_eq!(builder.spawn().index(), 69);
     let batch = world.spawn_batch([(Position(0), Velocity(0)); 2]);
     assert_eq!([batch[0].index(), batch[1].index()], [73, 128]);
     // A block that empties serves any kind.
-    pairs
-        .iter()
-        .for_each(|&(still, _)| assert!(world.despawn(still)));
+    for (still, _) in pairs {
+        assert!(world.despawn(still));
+    }
     assert_eq!(world.spawn(Health(0)).index(), 0);
 }
 
 #[test]
 fn a_block_goes_on_filling_after_its_tables_and_pages_move() {
     let moves: [fn(&mut World); 4] = [
-        |world| _ = world.spawn_batch((0..5000).map(Position)),
-        World::shrink_to_fit,
-        |world| _ = world.clear_pool::<Velocity>(),
         |world| {
-            let (snapshot, _) = (world.snapshot().unwrap(), world.despawn_all());
+            world.spawn_batch((0..5000).map(Position));
+        },
+        World::shrink_to_fit,
+        |world| {
+            world.clear_pool::<Velocity>();
+        },
+        |world| {
+            let snapshot = world.snapshot().unwrap();
+            world.despawn_all();
             world.shrink_to_fit();
             world.restore(&snapshot).unwrap();
         },
@@ -160,11 +162,9 @@ fn values_gained_at_random_end_up_in_order_and_with_their_owners() {
         world.add(owner, Owner(Box::new(owner))).unwrap();
     }
     world.flush();
-    assert!(
-        owners
-            .iter()
-            .all(|&e| *world.get::<Owner>(e).unwrap().0 == e)
-    );
+    for &owner in &owners {
+        assert_eq!(*world.get::<Owner>(owner).unwrap().0, owner);
+    }
     // Single pages lie wherever the allocator puts them.
     if !cfg!(ecs_single_pages) {
         let owners = world.aspect::<Inc<&Owner>>();
@@ -194,7 +194,9 @@ fn over_a_thousand_types_stay_apart() {
     macro_rules! grid {
         ($($n:literal)*) => { grid!(@rows [$($n)*] $($n)*) };
         (@rows $columns:tt $($row:literal)*) => { $(grid!(@row $row $columns);)* };
-        (@row $row:literal [$($column:literal)*]) => { $(ids.push(ComponentId::of::<Cell<$row, $column>>());)* };
+        (@row $row:literal [$($column:literal)*]) => {
+            $(ids.push(ComponentId::of::<Cell<$row, $column>>());)*
+        };
     }
     grid!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31 32);
     let mut world = World::new();
@@ -206,20 +208,13 @@ fn over_a_thousand_types_stay_apart() {
         .collect();
     assert_eq!(held, [0, 64, 1088]);
 
-    let mask = |keep: fn(&ComponentId) -> bool| {
-        ids.iter()
-            .copied()
-            .filter(keep)
-            .fold(Mask::builder(), |mask, id| mask.inc_id(id))
-    };
-    assert_eq!(
-        world
-            .matching(&mask(|_| true).build().unwrap())
-            .explain(e)
-            .len(),
-        1086
-    );
-    assert_eq!(world.matching(&mask(|_| true).build().unwrap()).count(), 0);
+    let mut builder = Mask::builder();
+    for &id in &ids {
+        builder = builder.inc_id(id);
+    }
+    let all_types = builder.build().unwrap();
+    assert_eq!(world.matching(&all_types).explain(e).len(), 1086);
+    assert_eq!(world.matching(&all_types).count(), 0);
 }
 
 #[test]
@@ -237,7 +232,9 @@ fn a_batch_does_not_trust_size_hints() {
     for claimed in [0, 5, usize::MAX] {
         for is_listening in [false, true] {
             let mut world = World::new();
-            _ = is_listening.then(|| world.listen(|_, _| {}));
+            if is_listening {
+                world.listen(|_, _| {});
+            }
             let spawned = world.spawn_batch(Liar(0..130, claimed));
             assert_eq!(
                 (world.len(), world.get(spawned[129])),
@@ -255,11 +252,9 @@ fn empty_entities_die_at_a_flush_unless_kept() {
                 .keep_empty_entities(keep)
                 .pool_capacity(500),
         );
-        let [bare, stripped, refilled] = [
-            world.spawn(()),
-            world.spawn(Position(0)),
-            world.spawn(Position(0)),
-        ];
+        let bare = world.spawn(());
+        let stripped = world.spawn(Position(0));
+        let refilled = world.spawn(Position(0));
         world.aspect::<Opt<&mut Position>>().clear();
         world.insert(refilled, Frozen).unwrap();
         world.flush();
@@ -278,11 +273,10 @@ fn empty_entities_die_at_a_flush_unless_kept() {
 fn copying_names_what_cannot_be_cloned_and_changes_nothing() {
     #[derive(Component)]
     struct Socket;
-    let (mut world, mut other) = (World::new(), World::new());
-    let (from, to) = (
-        world.spawn((Health(1), Socket, Numbered::<1>(0))),
-        world.spawn(Health(2)),
-    );
+    let mut world = World::new();
+    let mut other = World::new();
+    let from = world.spawn((Health(1), Socket, Numbered::<1>(0)));
+    let to = world.spawn(Health(2));
     let errors = [
         world.copy_entity(from, to).unwrap_err(),
         world.clone_entity(from).unwrap_err(),
@@ -401,11 +395,8 @@ fn packed_storage_is_smaller_for_rare_values() {
     #[derive(Component)]
     struct Spread(#[allow(dead_code)] [u8; 256]);
     let mut world = World::new();
-    for e in world
-        .spawn_batch((0..6400).map(Position))
-        .into_iter()
-        .step_by(64)
-    {
+    let all = world.spawn_batch((0..6400).map(Position));
+    for e in all.into_iter().step_by(64) {
         world
             .insert_bundle(e, (Rare([0; 256]), Spread([0; 256])))
             .unwrap();

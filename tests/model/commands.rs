@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use ecs::prelude::*;
 use ecs::{LoadOptions, SaveOptions, Snapshot};
+use proptest::collection::vec;
 use proptest::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -33,10 +34,14 @@ fn world_with_hooks() -> World {
     world.on_add::<Armour>(|entity, _, commands| commands.insert(entity, Health(0)));
     world.on_remove::<Armour>(|entity, _, commands| commands.remove::<Badge>(entity));
     world.on_replace::<Health>(|entity, _, new, commands| commands.insert(entity, Scar(new.0)));
-    world.on_remove::<Health>(|_, health, commands| _ = commands.spawn(Loot(health.0)));
+    world.on_remove::<Health>(|_, health, commands| {
+        commands.spawn(Loot(health.0));
+    });
     world.on_add::<Loot>(|entity, loot, commands| commands.insert(entity, Scar(loot.0)));
     world.on_add::<Scar>(|entity, scar, commands| {
-        _ = (scar.0 == 3).then(|| commands.despawn(entity))
+        if scar.0 == 3 {
+            commands.despawn(entity);
+        }
     });
     world
 }
@@ -44,6 +49,7 @@ fn world_with_hooks() -> World {
 /// Entities are named by the position of the operation that spawns them.
 #[derive(Clone, Copy, Debug)]
 enum Op {
+    /// Spawns an entity, with `Armour` if this is true.
     Spawn(bool),
     Despawn(u32),
     Armour(u32),
@@ -68,6 +74,7 @@ enum Kept {
     Save(Vec<u8>),
 }
 
+/// Holds the latest snapshot or save.
 type Shelf = Arc<Mutex<Option<Kept>>>;
 
 fn keep(world: &mut World, medium: Medium, shelf: &Shelf) {
@@ -81,59 +88,86 @@ fn keep(world: &mut World, medium: Medium, shelf: &Shelf) {
 fn go_back(world: &mut World, shelf: &Shelf) {
     match shelf.lock().unwrap().as_ref().unwrap() {
         Kept::Snapshot(snapshot) => world.restore(snapshot).unwrap(),
-        Kept::Save(save) => _ = world.load(save, &LoadOptions::replace()).unwrap(),
+        Kept::Save(save) => {
+            world.load(save, &LoadOptions::replace()).unwrap();
+        }
     }
 }
 
-/// Written once for both a `World` and a `Commands`, whose methods are spelt alike.
-macro_rules! apply {
-    ($target:ident, $ops:expr, $named:ident, $shelf:expr, $run:expr) => {
-        for (name, op) in $ops {
-            let pick = |number: u32| {
-                $named
-                    .get(number as usize % $named.len().max(1))
-                    .map(|&(_, e)| e)
-            };
-            let shelf = $shelf.clone();
-            match op {
-                Op::Spawn(false) => $named.push((name, $target.spawn(Name(name)))),
-                Op::Spawn(true) => $named.push((name, $target.spawn((Name(name), Armour(1))))),
-                Op::Despawn(a) => _ = pick(a).map(|a| $target.despawn(a)),
-                Op::Armour(a) => _ = pick(a).map(|a| $target.insert(a, Armour(name))),
-                Op::Health(a, value) => _ = pick(a).map(|a| $target.insert(a, Health(value))),
-                Op::Badge(a, value) => _ = pick(a).map(|a| $target.insert(a, Badge(value))),
-                Op::Strip(a) => _ = pick(a).map(|a| $target.remove::<Armour>(a)),
-                Op::Link(a, b) => {
-                    _ = pick(a)
-                        .zip(pick(b))
-                        .map(|(a, b)| $target.link(a, ChildOf, b))
-                }
-                Op::Keep(medium) => $run(
-                    $target,
-                    Box::new(move |world: &mut World| keep(world, medium, &shelf)),
-                ),
-                Op::Regroup(limit) => $run(
-                    $target,
-                    Box::new(move |world: &mut World| _ = world.regroup_at_most(limit as usize)),
-                ),
-                Op::GoBack => {
-                    $run(
-                        $target,
-                        Box::new(move |world: &mut World| go_back(world, &shelf)),
-                    );
-                    // A handle from before may now be that of any entity, in either world.
-                    $named.clear();
+type Action = Box<dyn FnOnce(&mut World) + Send>;
+
+/// Gives a `World` the one method of `Commands` that it lacks.
+trait RunAtOnce {
+    fn run(&mut self, action: Action);
+}
+
+impl RunAtOnce for World {
+    fn run(&mut self, action: Action) {
+        action(self);
+    }
+}
+
+/// Defines a function that applies numbered operations to the `known` entities. The body serves both a `World` and
+/// a `Commands`, whose methods are spelt alike. Some operations are meant to fail, so results are ignored.
+macro_rules! define_apply {
+    ($apply:ident, $Target:ty) => {
+        #[allow(unused_must_use)]
+        fn $apply(target: &mut $Target, ops: &[(u32, Op)], mut known: Vec<Entity>, shelf: &Shelf) {
+            for &(name, op) in ops {
+                let pick = |number: u32| known[number as usize % known.len()];
+                let shelf = shelf.clone();
+                match op {
+                    Op::Spawn(false) => known.push(target.spawn(Name(name))),
+                    Op::Spawn(true) => known.push(target.spawn((Name(name), Armour(1)))),
+                    Op::Keep(medium) => {
+                        target.run(Box::new(move |world: &mut World| {
+                            keep(world, medium, &shelf);
+                        }));
+                    }
+                    Op::Regroup(limit) => {
+                        target.run(Box::new(move |world: &mut World| {
+                            world.regroup_at_most(limit as usize);
+                        }));
+                    }
+                    Op::GoBack => {
+                        target.run(Box::new(move |world: &mut World| go_back(world, &shelf)));
+                        // A handle from before may now be that of any entity, in either world.
+                        known.clear();
+                    }
+                    // The other operations need an entity.
+                    _ if known.is_empty() => {}
+                    Op::Despawn(a) => {
+                        target.despawn(pick(a));
+                    }
+                    Op::Armour(a) => {
+                        target.insert(pick(a), Armour(name));
+                    }
+                    Op::Health(a, value) => {
+                        target.insert(pick(a), Health(value));
+                    }
+                    Op::Badge(a, value) => {
+                        target.insert(pick(a), Badge(value));
+                    }
+                    Op::Strip(a) => {
+                        target.remove::<Armour>(pick(a));
+                    }
+                    Op::Link(a, b) => {
+                        target.link(pick(a), ChildOf, pick(b));
+                    }
                 }
             }
         }
     };
 }
 
-type Action = Box<dyn FnOnce(&mut World) + Send>;
+define_apply!(apply_directly, World);
+define_apply!(apply_by_commands, Commands);
 
-fn named(world: &World) -> Vec<(u32, Entity)> {
+/// The entities that have a name, in the order of their names.
+fn named(world: &World) -> Vec<Entity> {
     let all = world.aspect_ref::<(Entities, Inc<&Name>)>();
-    Vec::from_iter(BTreeMap::from_iter(all.iter().map(|(e, name)| (name.0, e))))
+    let by_name: BTreeMap<_, _> = all.iter().map(|(e, name)| (name.0, e)).collect();
+    by_name.into_values().collect()
 }
 
 fn describe(world: &World) -> Vec<String> {
@@ -174,30 +208,45 @@ fn ops() -> impl Strategy<Value = Op> {
     })
 }
 
+/// A world with hooks, and a shelf that holds a snapshot of it.
+fn start() -> (World, Shelf) {
+    let mut world = world_with_hooks();
+    let shelf = Shelf::default();
+    keep(&mut world, Medium::Snapshot, &shelf);
+    (world, shelf)
+}
+
+/// Each list of operations is what one system does.
+fn compare(systems: Vec<Vec<Op>>) -> Result<(), TestCaseError> {
+    let (mut direct, direct_shelf) = start();
+    let (mut deferred, deferred_shelf) = start();
+    for (first_name, ops) in (0..).step_by(100).zip(systems) {
+        let ops: Vec<_> = (first_name..).zip(ops).collect();
+
+        let known = named(&direct);
+        apply_directly(&mut direct, &ops, known, &direct_shelf);
+        direct.flush();
+
+        let known = named(&deferred);
+        let shelf = deferred_shelf.clone();
+        let system = move |mut commands: Commands| {
+            apply_by_commands(&mut commands, &ops, known.clone(), &shelf);
+        };
+        deferred.run_once(system).unwrap();
+        deferred.flush();
+
+        prop_assert_eq!(describe(&direct), describe(&deferred));
+    }
+    Ok(())
+}
+
 proptest! {
     #![proptest_config(crate::common::seeded(300))]
 
     #[test]
-    fn commands_end_as_the_same_calls_on_the_world_would(systems in prop::collection::vec(prop::collection::vec(ops(), 0..20), 1..6)) {
-        let [(mut direct, shelf), (mut deferred, other_shelf)] = [(); 2].map(|()| {
-            let (mut world, shelf) = (world_with_hooks(), Shelf::default());
-            keep(&mut world, Medium::Snapshot, &shelf);
-            (world, shelf)
-        });
-        for (first, ops) in (0..).step_by(100).zip(systems) {
-            let (world, mut known) = (&mut direct, Vec::new());
-            known.extend(named(world));
-            apply!(world, (first..).zip(ops.clone()), known, shelf, |world: &mut World, action: Action| action(world));
-            direct.flush();
-
-            let (mut known, shelf) = (named(&deferred), other_shelf.clone());
-            let system = move |mut commands: Commands| {
-                let commands = &mut commands;
-                apply!(commands, (first..).zip(ops.clone()), known, shelf, |commands: &mut Commands, action: Action| commands.run(action));
-            };
-            deferred.run_once(system).unwrap();
-            deferred.flush();
-            prop_assert_eq!(describe(&direct), describe(&deferred));
-        }
+    fn commands_end_as_the_same_calls_on_the_world_would(
+        systems in vec(vec(ops(), 0..20), 1..6)
+    ) {
+        compare(systems)?;
     }
 }
