@@ -4,13 +4,7 @@ use std::cell::RefCell;
 use std::fmt;
 
 use super::{SafeParam, safe_params};
-use crate::system::{Context, Process, ProcessId, Setup, SystemSelector, Unavailable};
-
-pub(crate) enum Request {
-    Switch(SystemSelector, bool),
-    Process(ProcessId),
-    Break,
-}
+use crate::system::{Context, IntoSelector, Process, ProcessId, Request, Setup, Unavailable};
 
 /// Asks things of the pipeline, which does them when the system returns, unless it failed.
 ///
@@ -21,7 +15,7 @@ pub(crate) enum Request {
 /// struct LevelUp;
 ///
 /// fn progress(mut control: Control) {
-///     control.set_enabled("tutorial", false);
+///     control.set_enabled(tutorial, false);
 ///     control.process::<LevelUp>();
 /// }
 ///
@@ -35,17 +29,17 @@ pub(crate) enum Request {
 pub struct Control<'w>(&'w RefCell<Vec<Request>>);
 
 impl Control<'_> {
-    /// Switches systems, modules or groups on or off. If there are none, the system has failed.
-    pub fn set_enabled(&mut self, selector: impl Into<SystemSelector>, enabled: bool) {
-        let request = Request::Switch(selector.into(), enabled);
+    /// Switches systems, modules or groups on or off. `selector` is a function, a name or a
+    /// [`SystemSelector`](crate::SystemSelector). If it picks nothing, the calling system fails.
+    pub fn set_enabled<M>(&mut self, selector: impl IntoSelector<M>, enabled: bool) {
+        let request = Request::Switch(selector.into_selector(), enabled);
         self.0.borrow_mut().push(request);
     }
 
     /// Runs process `P` before the next system. Such runs may nest 100 deep.
     pub fn process<P: Process>(&mut self) {
-        self.0
-            .borrow_mut()
-            .push(Request::Process(ProcessId::of::<P>()));
+        let request = Request::Process(ProcessId::of::<P>());
+        self.0.borrow_mut().push(request);
     }
 
     /// Pauses the pipeline after this system. See [`Pipeline::step`](crate::Pipeline::step).
@@ -70,7 +64,7 @@ impl SafeParam for Control<'_> {
 
     #[inline]
     fn get<'w>((): &'w mut (), context: Context<'w>) -> Result<Control<'w>, Unavailable> {
-        Ok(Control(&context.call.deferred.requests))
+        Ok(Control(&context.call.state.requests))
     }
 }
 

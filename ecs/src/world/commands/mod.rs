@@ -1,25 +1,26 @@
 //! Changes to a world that wait until it is free to change.
 
+mod demand;
 mod queue;
 mod reservations;
 
 use std::cell::RefCell;
 use std::fmt;
 
-use queue::Command;
-pub(crate) use queue::{CommandQueue, Pick, warn_of_replaced_world};
-
 use super::{Components, World};
-use reservations::Reservations;
-
 use crate::component::{Bundle, BundleLayout, Component};
 use crate::entity::{Entity, EntityTable, Kind};
 use crate::error::{Error, or_panic};
+use crate::util::panics::DeferredPanic;
+use queue::Command;
+use reservations::Reservations;
+
+pub(crate) use queue::{CommandQueue, QueuePicker, warn_of_replaced_world};
 
 /// Queues changes, which are applied in order when the system returns.
 ///
-/// The world ends as if the same calls were made on it: what the hooks of one command queue is
-/// applied before the next command. Only [`run`](Self::run) differs.
+/// The world ends as if the same calls were made on it. If one of a system's commands sets off hooks,
+/// the commands of those hooks are applied before the system's next command.
 ///
 /// A command that fails, as on an entity that is dead by then, is skipped with a warning to the log
 /// target `ecs::commands`, and the rest still run. If the system fails or panics, none is applied.
@@ -101,9 +102,9 @@ impl<'w> Commands<'w> {
     ) -> Entity {
         let entity = or_panic(self.entities.reserve(kind));
         self.push(move |world, reserved| {
-            let holds = reserved.hold(world);
-            match spawn(world, reserved, holds.then_some(entity)) {
-                Ok(spawned) if !holds => reserved.rename(entity, spawned),
+            let is_still_reserved = reserved.hold(world);
+            match spawn(world, reserved, is_still_reserved.then_some(entity)) {
+                Ok(spawned) if !is_still_reserved => reserved.rename(entity, spawned),
                 outcome => log_if_skipped("spawn", outcome.map(drop)),
             }
         });
@@ -127,7 +128,9 @@ impl<'w> Commands<'w> {
         &mut self,
         bundles: impl IntoIterator<Item = B> + Send + 'static,
     ) {
-        self.push(|world, _| _ = world.spawn_batch(bundles));
+        self.push(|world, _| {
+            world.spawn_batch(bundles);
+        });
     }
 
     /// Queues [`World::despawn`].
@@ -200,10 +203,8 @@ impl<'w> Commands<'w> {
     pub fn insert_if_absent(&mut self, entity: Entity, components: impl Components) {
         or_panic(components.layout());
         self.push_for(entity, |world, entity| {
-            log_if_skipped(
-                "insert_if_absent",
-                world.insert_if_absent(entity, components),
-            )
+            let outcome = world.insert_if_absent(entity, components);
+            log_if_skipped("insert_if_absent", outcome);
         });
     }
 
@@ -257,13 +258,18 @@ impl<'w> Commands<'w> {
     /// # Ok::<(), ecs::Error>(())
     /// ```
     pub fn insert_resource<T: Component>(&mut self, value: T) {
-        self.push(|world, _| _ = world.insert_resource(value));
+        self.push(|world, _| {
+            world.insert_resource(value);
+        });
     }
 
     /// Queues any change.
     ///
-    /// The commands of the hooks that it sets off are applied after all that are queued by then.
-    /// While any of those wait, a save or a snapshot is an error, as it would lack their effects.
+    /// When a system queues the closure, the world works in it as it does anywhere: the commands of hooks are
+    /// applied when the world's method returns.
+    ///
+    /// When a hook queues it, the commands of further hooks go to the back of the same queue. While any
+    /// commands wait there, a save or a snapshot is an error, as it would lack their effects.
     ///
     /// ```
     /// # use ecs::prelude::*;
@@ -271,7 +277,9 @@ impl<'w> Commands<'w> {
     /// # let mut world = World::new();
     /// world.spawn(Health(3));
     /// world.run_once(move |mut commands: Commands| {
-    ///     commands.run(|world| _ = world.despawn_all());
+    ///     commands.run(|world| {
+    ///         world.despawn_all();
+    ///     });
     /// })?;
     /// assert!(world.is_empty());
     /// # Ok::<(), ecs::Error>(())
@@ -279,14 +287,17 @@ impl<'w> Commands<'w> {
     #[doc(alias = "queue")]
     #[inline]
     pub fn run(&mut self, command: impl FnOnce(&mut World) + Send + 'static) {
-        let command = move |world: &mut World, _: &mut Reservations| command(world);
-        self.queue.borrow_mut().push(command, true);
+        self.push(move |world, _| {
+            command(world);
+            // A change through `World::aspect` leaves its repairs and its hooks' commands waiting.
+            world.end_change(DeferredPanic::default());
+        });
     }
 
     /// Queues a command of the library's own.
     #[inline]
     pub(crate) fn push(&mut self, command: impl Command) {
-        self.queue.borrow_mut().push(command, false);
+        self.queue.borrow_mut().push(command);
     }
 
     /// Queues a command that names an entity.
@@ -304,7 +315,7 @@ impl<'w> Commands<'w> {
     }
 }
 
-/// For a command that found nothing to do.
+/// Warns if a command found nothing to do because its entity is dead.
 #[inline(never)]
 pub(crate) fn log_if_dead(name: &str, entity: Entity, world: &World) {
     if !world.is_alive(entity) {
@@ -312,6 +323,7 @@ pub(crate) fn log_if_dead(name: &str, entity: Entity, world: &World) {
     }
 }
 
+/// Warns if a command has failed.
 #[inline]
 pub(crate) fn log_if_skipped(name: &str, outcome: Result<(), Error>) {
     #[cold]
