@@ -1,13 +1,14 @@
 //! The entities of a save, as blocks.
 
-use super::locations::are_own;
+use super::block::are_initial_indices;
 use super::{Entity, EntityBlock, EntityTable, Kind, Slot};
 use crate::util::bits::{BLOCK, BitSet};
 use crate::util::version::Version;
 
+/// All that a save knows of a world's entities: which are alive, where they are, and which handles come next.
 pub(crate) struct EntityLayout {
     pub blocks: Vec<EntityBlock>,
-    /// The slot of each index, or nothing if each has its own.
+    /// The slot of each index. It is empty if no index has moved.
     slots: Vec<u32>,
 }
 
@@ -16,13 +17,11 @@ impl EntityLayout {
     pub fn of(table: &EntityTable) -> Self {
         let locked = table.locked();
         let mut blocks = vec![EntityBlock::default(); table.blocks()];
-        blocks
-            .iter_mut()
-            .enumerate()
-            .for_each(|(block, copy)| locked.copy(block, copy));
-        while blocks
-            .last()
-            .is_some_and(|last| *last == EntityBlock::unused(blocks.len() - 1))
+        for (block, copy) in blocks.iter_mut().enumerate() {
+            locked.copy(block, copy);
+        }
+        while let Some(last) = blocks.last()
+            && *last == EntityBlock::unused(blocks.len() - 1)
         {
             blocks.pop();
         }
@@ -32,32 +31,33 @@ impl EntityLayout {
         }
     }
 
-    /// A layout without entities. `moved` has the slots that have another's index, each with that index.
-    /// `None` if those are not an exchange of indices among the blocks.
+    /// A layout without entities. `moved` lists the slots that have another slot's index, each with that index.
+    /// Returns `None` unless that leaves each index of the blocks in exactly one slot.
     pub fn vacant(kinds: impl Iterator<Item = Kind>, moved: &[(u32, u32)]) -> Option<Self> {
-        let mut blocks = Vec::from_iter(kinds.enumerate().map(|(at, kind)| EntityBlock {
+        let unused_block = |(block, kind)| EntityBlock {
             kind,
-            ..EntityBlock::unused(at)
-        }));
-        let mut slots = Vec::from_iter(
-            0..if moved.is_empty() {
-                0
-            } else {
-                (blocks.len() * BLOCK) as u32
-            },
-        );
-        for &(slot, index) in moved {
-            *slots.get_mut(index as usize)? = slot;
-            blocks.get_mut(slot as usize / BLOCK)?.indices[slot as usize % BLOCK] = index;
+            ..EntityBlock::unused(block)
+        };
+        let mut blocks: Vec<_> = kinds.enumerate().map(unused_block).collect();
+        if moved.is_empty() {
+            return Some(Self {
+                blocks,
+                slots: Vec::new(),
+            });
         }
-        let indices = blocks
-            .iter()
-            .flat_map(|block| block.indices)
-            .take(slots.len());
-        let is_exchange = (0..)
+
+        let slot_count = (blocks.len() * BLOCK) as u32;
+        let mut slots: Vec<u32> = (0..slot_count).collect();
+        for &(position, index) in moved {
+            *slots.get_mut(index as usize)? = position;
+            let slot = Slot::at(position as usize);
+            blocks.get_mut(slot.block())?.indices[slot.offset()] = index;
+        }
+        let indices = blocks.iter().flat_map(|block| block.indices);
+        let is_permutation = (0..slot_count)
             .zip(indices)
             .all(|(slot, index)| slots[index as usize] == slot);
-        is_exchange.then_some(Self { blocks, slots })
+        is_permutation.then_some(Self { blocks, slots })
     }
 
     #[inline]
@@ -65,33 +65,36 @@ impl EntityLayout {
         Slot::at(self.slots.get(index).map_or(index, |&slot| slot as usize))
     }
 
-    /// Each slot that has another's index, with that index.
+    /// Each slot that has another slot's index, with that index.
     pub fn moved(&self) -> impl Iterator<Item = (u32, u32)> {
-        let blocks = self
-            .blocks
+        self.blocks
             .iter()
             .enumerate()
-            .filter(|(at, block)| !are_own(*at, &block.indices));
-        blocks
-            .flat_map(|(at, block)| ((at * BLOCK) as u32..).zip(block.indices))
+            .filter(|(block, copy)| !are_initial_indices(*block, &copy.indices))
+            .flat_map(|(block, copy)| {
+                let first_slot = (block * BLOCK) as u32;
+                (first_slot..).zip(copy.indices)
+            })
             .filter(|(slot, index)| slot != index)
     }
 
     pub fn is_alive(&self, entity: Entity) -> bool {
         let slot = self.slot(entity.key());
-        self.blocks
-            .get(slot.block())
-            .and_then(|block| block.entity(slot.offset()))
-            == Some(entity)
+        let block = self.blocks.get(slot.block());
+        block.is_some_and(|block| block.entity(slot.offset()) == Some(entity))
     }
 
     /// The generation of the next handle with this index, or `None` if there will be none.
     #[inline]
     pub fn next_generation(&self, index: usize) -> Option<u32> {
         let slot = self.slot(index);
-        let (block, offset) = (&self.blocks[slot.block()], slot.offset());
-        (block.retired >> offset & 1 == 0)
-            .then(|| block.generations[offset] / 2 + (block.alive >> offset & 1) as u32)
+        let block = &self.blocks[slot.block()];
+        let offset = slot.offset();
+        if block.retired >> offset & 1 == 1 {
+            return None;
+        }
+        let is_alive = block.alive >> offset & 1 == 1;
+        Some(block.generations[offset] / 2 + u32::from(is_alive))
     }
 
     /// The opposite of [`next_generation`](Self::next_generation), for an index that is not in use.
@@ -113,22 +116,29 @@ impl EntityLayout {
     #[inline]
     pub fn add(&mut self, entity: Entity) -> bool {
         let slot = self.slot(entity.key());
-        let (block, bit) = (&mut self.blocks[slot.block()], slot.locate().1);
+        let block = &mut self.blocks[slot.block()];
+        let bit = slot.bit();
         let was_free = block.alive & bit == 0;
-        (block.alive, block.retired) = (block.alive | bit, block.retired & !bit);
-        block.generations[slot.offset()] =
-            entity.raw_generation() - u32::from(slot.position() != entity.key());
+        block.alive |= bit;
+        block.retired &= !bit;
+        // The generation of an index that has moved is stored without its lowest bit.
+        let has_moved = slot.position() != entity.key();
+        block.generations[slot.offset()] = entity.raw_generation() - u32::from(has_moved);
         was_free
     }
 
+    /// One block, in the form that [`SavedBlocks`](super::SavedBlocks) gives.
     pub fn saved(&self, block: usize) -> Option<(Version, &EntityBlock)> {
         Some((Version::NONE, self.blocks.get(block)?))
     }
 
-    /// The blocks in which it may differ from the table.
+    /// The blocks in which the layout may differ from the table. A save has no versions, so that is all of them.
     pub fn differences(&self, table: &EntityTable) -> BitSet {
         let mut all = BitSet::new();
-        (0..table.locked().blocks().max(self.blocks.len())).for_each(|block| all.insert(block));
+        let blocks = table.locked().blocks().max(self.blocks.len());
+        for block in 0..blocks {
+            all.insert(block);
+        }
         all
     }
 }

@@ -4,14 +4,14 @@
 //! At first the two numbers are equal. An entity that moves takes its index along, and the index
 //! that was there goes to the slot that it has left.
 
-use super::{Entity, Slot};
-use crate::entity::EntityBlock;
+use super::block::are_initial_indices;
+use super::{Entity, EntityBlock, Slot};
 use crate::util::bits::{BLOCK, cold_path, grow_with_copies, make_room};
 
 #[derive(Default)]
 pub(crate) struct Locations {
-    /// By index, in whole blocks: the raw generation (see [`Entity::new`]), but without its lowest
-    /// bit if the index has moved. So one comparison finds an entity that is alive and has not.
+    /// The raw generation of each index (see [`Entity::new`]), in whole blocks. The lowest bit is cleared if the index
+    /// has moved, so one comparison finds an entity that is both alive and unmoved.
     pub(super) generations: Vec<u32>,
     /// The slot of each index, and the index of each slot. They are empty until the first move, and
     /// as long as `generations` from then on.
@@ -35,7 +35,7 @@ impl Finder<'_> {
         if generation == entity.raw_generation() {
             return Some(Slot::at(entity.key()));
         }
-        // Not that a move is rare. This lays the code out so that an entity that has not moved takes no jump.
+        // Moves are not rare. The hint only lays the code out so that an unmoved entity takes no jump.
         cold_path();
         let slot = Slot::at(*self.slots.get(entity.key())? as usize);
         (generation ^ 1 == entity.raw_generation() && accepts(slot)).then_some(slot)
@@ -58,7 +58,7 @@ impl Locations {
         !self.indices.is_empty()
     }
 
-    /// The index of each slot, or nothing if each has its own.
+    /// The index of each slot. It is empty if no index has moved.
     #[inline(always)]
     pub fn indices(&self) -> &[u32] {
         &self.indices
@@ -115,7 +115,7 @@ impl Locations {
         Entity::new(slot.position(), *generation)
     }
 
-    /// Ends the handle of the entity that lives in the slot. False if there can be no other.
+    /// Ends the handle of the entity that lives in the slot. False if its index has no generation left.
     #[inline(always)]
     pub(super) fn expire(&mut self, slot: Slot) -> bool {
         // An odd generation shows that the entity has not moved, which spares a look at `indices`.
@@ -130,18 +130,20 @@ impl Locations {
         next.is_some()
     }
 
-    /// Puts an index in a slot. The caller goes on until each slot has a different one again.
+    /// Puts an index in a slot. The caller must go on assigning until no two slots have the same index.
     #[inline(always)]
     pub(super) fn assign(&mut self, slot: Slot, index: usize, is_alive: bool) {
         if self.slots.is_empty() {
-            self.extend_moves();
+            self.extend_move_tables();
         }
-        (self.slots[index], self.indices[slot.position()]) = (slot.position() as u32, index as u32);
+        self.slots[index] = slot.position() as u32;
+        self.indices[slot.position()] = index as u32;
+        let is_alive_and_unmoved = is_alive && index == slot.position();
         let generation = &mut self.generations[index];
-        *generation = *generation & !1 | u32::from(is_alive && index == slot.position());
+        *generation = *generation & !1 | u32::from(is_alive_and_unmoved);
     }
 
-    /// The slot of each index, or nothing if each has its own.
+    /// The slot of each index. It is empty if no index has moved.
     #[cfg(feature = "serde")]
     pub(super) fn slots(&self) -> &[u32] {
         &self.slots
@@ -149,50 +151,48 @@ impl Locations {
 
     /// Whether each slot of the block has its own index.
     pub(super) fn is_unmoved(&self, block: usize) -> bool {
-        self.indices
-            .as_chunks()
-            .0
+        let (blocks, _) = self.indices.as_chunks();
+        blocks
             .get(block)
-            .is_none_or(|indices| are_own(block, indices))
+            .is_none_or(|indices| are_initial_indices(block, indices))
     }
 
     #[cold]
     pub(super) fn grow_to(&mut self, blocks: usize) {
         grow_with_copies(&mut self.generations, blocks * BLOCK, 0);
         if !self.slots.is_empty() {
-            self.extend_moves();
+            self.extend_move_tables();
         }
     }
 
+    /// Makes `slots` and `indices` as long as `generations`. Each new slot gets its own index.
     #[cold]
-    fn extend_moves(&mut self) {
+    fn extend_move_tables(&mut self) {
         for table in [&mut self.slots, &mut self.indices] {
             make_room(table, self.generations.len());
             table.extend(table.len() as u32..self.generations.len() as u32);
         }
     }
 
+    /// Fills in the indices and generations of `copy`.
     pub(super) fn copy_block(&self, block: usize, copy: &mut EntityBlock) {
-        if let Some(indices) = self.indices.as_chunks().0.get(block) {
-            (copy.indices, copy.generations) = (
-                *indices,
-                indices.map(|index| self.generations[index as usize]),
-            );
+        let (index_blocks, _) = self.indices.as_chunks();
+        if let Some(indices) = index_blocks.get(block) {
+            copy.indices = *indices;
+            copy.generations = indices.map(|index| self.generations[index as usize]);
         } else {
+            let (generation_blocks, _) = self.generations.as_chunks();
             copy.indices = EntityBlock::unused(block).indices;
-            copy.generations = *self
-                .generations
-                .as_chunks()
-                .0
-                .get(block)
-                .unwrap_or(&[0; BLOCK]);
+            copy.generations = *generation_blocks.get(block).unwrap_or(&[0; BLOCK]);
         }
     }
 
-    /// The caller goes on until each slot has a different index again.
+    /// Takes on a block's saved indices and generations. The caller must go on restoring blocks until no two slots
+    /// have the same index.
     pub(super) fn restore_block(&mut self, block: usize, saved: &EntityBlock) {
-        if self.is_unmoved(block) && are_own(block, &saved.indices) {
-            self.generations.as_chunks_mut().0[block] = saved.generations;
+        if self.is_unmoved(block) && are_initial_indices(block, &saved.indices) {
+            let (generation_blocks, _) = self.generations.as_chunks_mut();
+            generation_blocks[block] = saved.generations;
             return;
         }
         for slot in Slot::each((block, !0)) {
@@ -211,11 +211,3 @@ buffers!(Locations {
     slots,
     indices
 });
-
-/// Whether these are the indices that the slots of the block have at first.
-pub(super) fn are_own(block: usize, indices: &[u32; BLOCK]) -> bool {
-    let differences = (0..)
-        .zip(indices)
-        .map(|(offset, index)| index ^ ((block * BLOCK) as u32 + offset));
-    differences.fold(0, |any, difference| any | difference) == 0
-}

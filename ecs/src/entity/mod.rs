@@ -1,5 +1,7 @@
 //! Entity handles, and the choice of slot for a new entity.
 
+mod block;
+mod kind;
 #[cfg(feature = "serde")]
 mod layout;
 mod locations;
@@ -12,18 +14,18 @@ mod table;
 use std::fmt;
 use std::num::NonZeroU64;
 
-pub(crate) use locations::{Finder, Locations};
-pub(crate) use moves::{BlockMoves, Moves};
-pub(crate) use placement::{Kind, KindIndex, MAX_BLOCKS};
-pub(crate) use slot::Slot;
-
+pub(crate) use block::{EntityBlock, SavedBlocks};
+pub(crate) use kind::Kind;
 #[cfg(feature = "serde")]
 pub(crate) use layout::EntityLayout;
-pub(crate) use snapshot::{EntityBlock, SavedBlocks};
+pub(crate) use locations::{Finder, Locations};
+pub(crate) use moves::{BlockMoves, Moves};
+pub(crate) use placement::{KindIndex, MAX_BLOCKS};
+pub(crate) use slot::Slot;
 pub(crate) use table::{EntityTable, LARGEST_HINT};
 
-/// An index past the last block.
-const PLACEHOLDERS: u32 = u32::MAX - 1;
+/// The index of every placeholder. It is past the last block, so no world gives it out.
+const PLACEHOLDER_INDEX: u32 = u32::MAX - 1;
 
 /// A handle to an entity: an index, and the generation of that index.
 ///
@@ -66,11 +68,12 @@ impl Entity {
 
     /// A handle that no world has, which stands for a part of a prefab.
     pub(crate) fn placeholder(number: usize) -> Self {
-        Self::new(PLACEHOLDERS as usize, (number as u32) << 1)
+        Self::new(PLACEHOLDER_INDEX as usize, (number as u32) << 1)
     }
 
+    /// The number that a [`placeholder`](Self::placeholder) was made from, or `None` for any other handle.
     pub(crate) fn placeholder_number(self) -> Option<usize> {
-        (self.index() == PLACEHOLDERS).then_some(self.generation() as usize)
+        (self.index() == PLACEHOLDER_INDEX).then_some(self.generation() as usize)
     }
 
     /// A small number that no other living entity of the world has. It never changes.

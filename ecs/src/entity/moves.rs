@@ -1,15 +1,18 @@
 //! A list of moves between slots, which are all made at once.
 
 use super::Slot;
-use crate::util::bits::{BLOCK, BitSet, Ones, grow};
+use crate::util::bits::{BLOCK, BitSet, Ones, grow, pop_lowest};
 
 /// The moves out of one block and into it.
 pub(crate) struct BlockMoves {
     pub block: usize,
+    /// The slots of this block that a move starts from.
     pub leaving: u64,
+    /// The slots of this block that a move ends at.
     pub arriving: u64,
     /// The highest block that one of `leaving` goes to.
     pub highest_target: usize,
+    /// For each of `leaving`, the position of the slot that it goes to.
     targets: [u32; BLOCK],
 }
 
@@ -21,7 +24,7 @@ impl BlockMoves {
     }
 }
 
-/// No slot is left twice, and none is arrived at twice. Pools rely on that.
+/// A list of moves in which no two start from the same slot, and no two end at the same slot. Pools rely on that.
 #[derive(Default)]
 pub(crate) struct Moves {
     blocks: Vec<BlockMoves>,
@@ -35,7 +38,7 @@ impl Moves {
         self.len
     }
 
-    /// In the order in which they were first named.
+    /// The blocks that a move starts or ends in, in the order in which they were first named.
     pub fn blocks(&self) -> &[BlockMoves] {
         &self.blocks
     }
@@ -54,11 +57,11 @@ impl Moves {
             grow(&mut this.positions, block + 1, || 0);
             this.positions[block] = this.blocks.len() as u32;
         }
-        if self
+        let is_listed = self
             .positions
             .get(block)
-            .is_none_or(|&position| position == 0)
-        {
+            .is_some_and(|&position| position != 0);
+        if !is_listed {
             add(self, block);
         }
         &mut self.blocks[self.positions[block] as usize - 1]
@@ -67,48 +70,48 @@ impl Moves {
     #[inline(always)]
     pub fn add(&mut self, from: Slot, to: Slot) {
         let source = self.block_mut(from.block());
-        assert!(source.leaving & from.locate().1 == 0);
-        source.leaving |= from.locate().1;
+        assert!(source.leaving & from.bit() == 0);
+        source.leaving |= from.bit();
         source.targets[from.offset()] = to.position() as u32;
         source.highest_target = source.highest_target.max(to.block());
         let target = self.block_mut(to.block());
-        assert!(target.arriving & to.locate().1 == 0);
-        target.arriving |= to.locate().1;
+        assert!(target.arriving & to.bit() == 0);
+        target.arriving |= to.bit();
         self.len += 1;
     }
 
     /// Where the slot's occupant goes, if anywhere.
     pub fn target(&self, from: Slot) -> Option<Slot> {
-        let moves = &self.blocks[self.positions.get(from.block())?.checked_sub(1)? as usize];
-        (moves.leaving & from.locate().1 != 0).then(|| moves.target(from.offset()))
+        let position = self.positions.get(from.block())?.checked_sub(1)?;
+        let moves = &self.blocks[position as usize];
+        let is_leaving = moves.leaving & from.bit() != 0;
+        is_leaving.then(|| moves.target(from.offset()))
     }
 
+    /// Each move, as the slots that it starts from and ends at.
     pub fn iter(&self) -> impl Iterator<Item = (Slot, Slot)> {
         self.blocks.iter().flat_map(|moves| {
             Ones(moves.leaving).map(|offset| (Slot::new(moves.block, offset), moves.target(offset)))
         })
     }
 
-    /// Has each free slot that is arrived at give its index to one that is left behind. Then the
-    /// slots that are left are just those that are arrived at.
+    /// Makes the list a permutation. Where a move ends at a free slot, that slot's index needs a new home, so this adds
+    /// a move from there to a slot that would be left without an index.
     pub fn complete(&mut self) {
-        let (mut next, mut vacated) = (0, Ones(0));
-        for at in 0..self.blocks.len() {
-            let BlockMoves {
-                block,
-                leaving,
-                arriving,
-                ..
-            } = self.blocks[at];
-            for from in Slot::each((block, arriving & !leaving)) {
-                let offset = loop {
-                    if let Some(offset) = vacated.next() {
-                        break offset;
-                    }
-                    vacated = Ones(self.blocks[next].leaving & !self.blocks[next].arriving);
-                    next += 1;
-                };
-                self.add(from, Slot::new(self.blocks[next - 1].block, offset));
+        // The slots of block `self.blocks[searched - 1]` that are left, and that no move ends at yet.
+        let mut vacated = 0;
+        let mut searched = 0;
+        for position in 0..self.blocks.len() {
+            let moves = &self.blocks[position];
+            let displaced = moves.arriving & !moves.leaving;
+            for from in Slot::each((moves.block, displaced)) {
+                while vacated == 0 {
+                    let candidate = &self.blocks[searched];
+                    vacated = candidate.leaving & !candidate.arriving;
+                    searched += 1;
+                }
+                let block = self.blocks[searched - 1].block;
+                self.add(from, Slot::new(block, pop_lowest(&mut vacated)));
             }
         }
     }
@@ -123,9 +126,9 @@ impl Moves {
                 set.remove_bits(moves.block, held);
             }
         }
-        scratch
-            .iter()
-            .for_each(|&target| set.insert(target as usize));
+        for &target in scratch.iter() {
+            set.insert(target as usize);
+        }
     }
 
     pub fn clear(&mut self) {

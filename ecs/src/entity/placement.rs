@@ -1,56 +1,32 @@
 //! Which slot a new entity gets. Each kind fills blocks of its own, lowest free slot first.
 
-use crate::entity::EntityBlock;
-use crate::util::version::Version;
 use std::collections::HashMap;
 use std::hash::BuildHasherDefault;
 
-use super::Slot;
-
+use super::{EntityBlock, Kind, Slot};
 use crate::error::{Error, ErrorKind};
 use crate::util::bits::{BLOCK, BitSet, SparseBitSet, grow, indices, make_room};
 use crate::util::per_type::AlreadyHashed;
+use crate::util::version::Version;
 
-/// One short of all that a `u32` index allows, so that the slot count fits a 32-bit `usize`.
-/// The unit tests cannot afford that many.
+/// The most blocks in a world. It is one fewer than a `u32` index allows, so that the number of slots fits a 32-bit
+/// `usize`. Unit tests use a small limit, so that they can reach it.
 pub(crate) const MAX_BLOCKS: usize = if cfg!(test) { 1 << 8 } else { (1 << 26) - 1 };
-
-/// A fixed hash of the set of component types that an entity is spawned with.
-/// A collision only makes two kinds share blocks.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Kind(pub u64);
-
-impl Kind {
-    /// FNV-1a, then SplitMix64's finaliser so that sums of similar names don't collide.
-    pub fn of_name(stable_name: &str) -> Self {
-        let mut hash = stable_name
-            .bytes()
-            .fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
-                (hash ^ u64::from(byte)).wrapping_mul(0x0000_0100_0000_01b3)
-            });
-        hash = (hash ^ (hash >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        hash = (hash ^ (hash >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-        Self(hash ^ (hash >> 31))
-    }
-
-    /// A sum, so that the order of the components doesn't matter.
-    pub fn with(self, other: Self) -> Self {
-        Self(self.0.wrapping_add(other.0))
-    }
-}
 
 /// A kind's position in one world's list. It has no effect on placement.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct KindIndex(u32);
 
+/// What placement knows of one block.
 #[derive(Clone, Copy, Default)]
-struct Block {
+struct BlockPlacement {
     /// Slots that are alive, reserved or retired.
     taken: u64,
     /// Slots that were taken since the last flush that moves entities. Some may be free again.
     recent: u64,
     kind: KindIndex,
-    /// Nothing of its [`EntityBlock`] has changed since it was given a version. This fits in the padding.
+    /// Nothing in the block's [`EntityBlock`] has changed since it was given a version. The flag is here, and not
+    /// beside the version, as it fits in this struct's padding.
     has_version: bool,
 }
 
@@ -59,6 +35,7 @@ struct Block {
 struct OpenBlocks {
     kind: Kind,
     all: SparseBitSet,
+    /// The lowest of `all`, which every spawn asks for.
     lowest: Option<usize>,
 }
 
@@ -80,7 +57,8 @@ impl OpenBlocks {
 
 #[derive(Default)]
 pub(crate) struct Placement {
-    blocks: Vec<Block>,
+    blocks: Vec<BlockPlacement>,
+    /// The open blocks of each kind, by [`KindIndex`].
     open: Vec<OpenBlocks>,
     kinds: HashMap<Kind, KindIndex, BuildHasherDefault<AlreadyHashed>>,
     /// Blocks with no entity, which can serve any kind.
@@ -89,11 +67,12 @@ pub(crate) struct Placement {
     retired: BitSet,
     /// The blocks that may have recent slots.
     recent: BitSet,
-    /// By block. It is empty until a version is asked for.
+    /// The version of each block. It is empty until a version is asked for.
     versions: Vec<Version>,
 }
 
 impl Placement {
+    /// The kind's index, which it gets now if this world has not seen it before.
     pub fn index_of(&mut self, kind: Kind) -> KindIndex {
         *self.kinds.entry(kind).or_insert_with(|| {
             self.open.push(OpenBlocks {
@@ -119,12 +98,15 @@ impl Placement {
     pub fn take_lowest_simply(&mut self, kind: KindIndex, block: usize) -> Option<Slot> {
         let is_next = self.open.get(kind.0 as usize)?.lowest == Some(block);
         let state = self.blocks.get_mut(block)?;
+        // Adding one carries into the lowest clear bit.
         let taken = state.taken | state.taken.wrapping_add(1);
         if !is_next || taken == !0 || state.recent == 0 {
             return None;
         }
         let bit = taken ^ state.taken;
-        (state.taken, state.recent, state.has_version) = (taken, state.recent | bit, false);
+        state.taken = taken;
+        state.recent |= bit;
+        state.has_version = false;
         Some(Slot::new(block, bit.trailing_zeros() as usize % BLOCK))
     }
 
@@ -137,6 +119,7 @@ impl Placement {
         Ok(Slot::new(block, offset))
     }
 
+    /// Gives `kind` the lowest vacant block, or else a new one.
     #[cold]
     fn open_block(&mut self, kind: KindIndex) -> Result<usize, Error> {
         let block = self.vacant.pop_first().unwrap_or(self.blocks.len());
@@ -144,12 +127,13 @@ impl Placement {
             let message = format!("the world is full: all {MAX_BLOCKS} blocks of 64 are in use");
             return Err(Error::new(ErrorKind::Limit, message));
         }
-        grow(&mut self.blocks, block + 1, Block::default);
+        grow(&mut self.blocks, block + 1, BlockPlacement::default);
         self.blocks[block].kind = kind;
         self.open[kind.0 as usize].insert(block);
         Ok(block)
     }
 
+    /// Marks free slots as taken, and as recent.
     #[inline]
     pub fn take(&mut self, block: usize, slots: u64) {
         let state = &mut self.blocks[block];
@@ -165,7 +149,7 @@ impl Placement {
         }
     }
 
-    /// Has a slot that is taken never be used again.
+    /// Keeps a slot that is taken from ever being used again.
     #[cold]
     pub fn retire(&mut self, slot: Slot) {
         self.retired.insert(slot.position());
@@ -174,7 +158,8 @@ impl Placement {
     /// Frees `slots`, except for those that have been retired.
     #[inline]
     pub fn release(&mut self, block: usize, slots: u64) {
-        let (state, retired) = (&mut self.blocks[block], self.retired.word(block));
+        let state = &mut self.blocks[block];
+        let retired = self.retired.word(block);
         debug_assert_eq!(state.taken & slots, slots);
         let was_full = state.taken == !0;
         state.taken &= !slots | retired;
@@ -201,12 +186,12 @@ impl Placement {
         self.blocks.get(block).map_or(0, |state| state.taken)
     }
 
-    /// Means nothing for a vacant block.
+    /// The block's kind. The result means nothing for a vacant block.
     pub fn kind_of(&self, block: usize) -> Kind {
-        let state = self.blocks.get(block);
-        state.map_or(Kind::default(), |state| {
-            self.open[state.kind.0 as usize].kind
-        })
+        match self.blocks.get(block) {
+            Some(state) => self.open[state.kind.0 as usize].kind,
+            None => Kind::default(),
+        }
     }
 
     /// Whether some block of this kind has a free slot.
@@ -214,36 +199,32 @@ impl Placement {
         self.open[kind.0 as usize].lowest.is_some()
     }
 
-    /// Whether this many more blocks are sure to be had.
+    /// Whether this many more blocks can be opened, even if none is vacant.
     pub fn can_open(&self, blocks: usize) -> bool {
         self.blocks.len() + blocks <= MAX_BLOCKS
     }
 
-    /// Gives a block another kind, and other slots that are in use.
+    /// Sets a block's kind, and which of its slots are in use.
     pub fn reassign(&mut self, block: usize, kind: Kind, in_use: u64) {
         for skipped in self.blocks.len()..block {
             self.vacant.insert(skipped);
         }
-        grow(&mut self.blocks, block + 1, Block::default);
-        let (kind, taken) = (self.index_of(kind), in_use | self.retired.word(block));
-        self.open[self.blocks[block].kind.0 as usize].remove(block);
+        grow(&mut self.blocks, block + 1, BlockPlacement::default);
+        let kind = self.index_of(kind);
+        let state = &mut self.blocks[block];
+        self.open[state.kind.0 as usize].remove(block);
         self.vacant.remove(block);
-        self.blocks[block] = Block {
-            kind,
-            taken,
-            has_version: false,
-            ..self.blocks[block]
-        };
-        self.list(block, in_use);
-    }
 
-    /// Lists a block as open or vacant, unless it is full.
-    fn list(&mut self, block: usize, in_use: u64) {
-        let Block { taken, kind, .. } = self.blocks[block];
-        match (in_use, taken) {
-            (_, u64::MAX) => {}
-            (0, _) => self.vacant.insert(block),
-            _ => self.open[kind.0 as usize].insert(block),
+        state.kind = kind;
+        state.taken = in_use | self.retired.word(block);
+        state.has_version = false;
+        if state.taken == !0 {
+            return;
+        }
+        if in_use == 0 {
+            self.vacant.insert(block);
+        } else {
+            self.open[kind.0 as usize].insert(block);
         }
     }
 
@@ -258,28 +239,30 @@ impl Placement {
         let mut from = 0;
         while let Some(region) = self.recent.next_word(from) {
             for block in indices(region, self.recent.word(region)) {
-                let Block { recent, kind, .. } = self.blocks[block];
+                let BlockPlacement { recent, kind, .. } = self.blocks[block];
                 visit(block, recent, self.open[kind.0 as usize].kind);
             }
             from = region + 1;
         }
     }
 
-    /// Has some slots of a block no longer count as recent. It follows a `reassign`, which clears the version.
+    /// Stops counting some slots of a block as recent. The caller has just called [`reassign`](Self::reassign), which
+    /// clears the block's version.
     pub fn settle(&mut self, block: usize, slots: u64) {
         let state = &mut self.blocks[block];
         debug_assert!(!state.has_version);
         state.recent &= !slots;
     }
 
-    /// Has no living entity count as recent. A reserved one has yet to be spawned.
+    /// Stops counting any living entity as recent. A reserved entity stays recent, as it has yet to be spawned.
     pub fn settle_all(&mut self, alive: &BitSet) {
         let mut from = 0;
         while let Some(region) = self.recent.next_word(from) {
             let mut settled = 0;
             for block in indices(region, self.recent.word(region)) {
                 let state = &mut self.blocks[block];
-                state.recent &= state.taken & !alive.word(block) & !self.retired.word(block);
+                let reserved = state.taken & !alive.word(block) & !self.retired.word(block);
+                state.recent &= reserved;
                 state.has_version = false;
                 settled |= u64::from(state.recent == 0) << (block % BLOCK);
             }
@@ -308,17 +291,15 @@ impl Placement {
         self.versions[block]
     }
 
-    /// `copy` has its living entities already.
+    /// Fills in the kind and the recent and retired slots of `copy`, whose `alive` must be set already.
     pub fn copy_block(&self, block: usize, copy: &mut EntityBlock) {
         copy.kind = if copy.alive == 0 {
             Kind::default()
         } else {
             self.kind_of(block)
         };
-        copy.recent = self
-            .blocks
-            .get(block)
-            .map_or(0, |state| state.recent & copy.alive);
+        let recent = self.blocks.get(block).map_or(0, |state| state.recent);
+        copy.recent = recent & copy.alive;
         copy.retired = self.retired.word(block);
     }
 
@@ -330,7 +311,8 @@ impl Placement {
         self.recent.set(block, saved.recent != 0);
         if version != Version::NONE {
             grow(&mut self.versions, block + 1, || version);
-            (self.blocks[block].has_version, self.versions[block]) = (true, version);
+            self.blocks[block].has_version = true;
+            self.versions[block] = version;
         }
     }
 
@@ -341,14 +323,3 @@ impl Placement {
 
 buffers!(OpenBlocks { all });
 buffers!(Placement { blocks, open, vacant, retired, recent, versions } each { open });
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    // Kinds decide handles, so a change of hash changes every replay.
-    #[test]
-    fn the_hash_of_a_kind_is_fixed() {
-        assert_eq!(Kind::of_name("position"), Kind(1_052_429_635_838_278_849));
-    }
-}

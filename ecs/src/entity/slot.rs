@@ -43,6 +43,12 @@ impl Slot {
         self.0 % BLOCK
     }
 
+    /// Its bit in the words of its block.
+    #[inline(always)]
+    pub const fn bit(self) -> u64 {
+        1 << self.offset()
+    }
+
     /// Its block, and its bit in that block's words.
     #[inline(always)]
     pub const fn locate(self) -> (usize, u64) {

@@ -2,8 +2,8 @@
 
 use std::sync::Mutex;
 
-use super::placement::{Kind, KindIndex, Placement};
-use super::{Entity, Locations, Moves, Slot};
+use super::placement::{KindIndex, Placement};
+use super::{Entity, Kind, Locations, Moves, Slot};
 use crate::error::{Error, ErrorKind};
 use crate::util::bits::{BLOCK, BitSet, Ones, make_room, pop_lowest};
 use crate::util::panics::{lock, unlocked};
@@ -14,10 +14,11 @@ pub(crate) const LARGEST_HINT: usize = 1 << 24;
 #[derive(Default)]
 pub(crate) struct EntityTable {
     pub(super) locations: Locations,
+    /// The slots in which an entity lives.
     pub(super) alive: BitSet,
     pub(super) len: usize,
     pub(super) restores: u64,
-    /// Locked, because `Commands` reserve handles while systems read the rest.
+    /// It is behind a lock, because `Commands` reserve handles while systems read the other fields.
     pub(super) placement: Mutex<Placement>,
 }
 
@@ -73,22 +74,26 @@ impl EntityTable {
     pub fn list(&self, block: usize, slots: u64, list: &mut Vec<Entity>) {
         #[inline(always)]
         fn append(list: &mut Vec<Entity>, mut slots: u64, handle: impl Fn(usize) -> Entity) {
-            // A range has a trusted length, so the capacity is checked once.
-            match slots {
-                u64::MAX => list.extend((0..BLOCK).map(handle)),
-                _ => list.extend(
-                    (0..slots.count_ones()).map(move |_| handle(pop_lowest(&mut slots) % BLOCK)),
-                ),
+            // Extend from a range, whose length is trusted, so that the capacity is checked only once.
+            if slots == !0 {
+                list.extend((0..BLOCK).map(handle));
+            } else {
+                let count = slots.count_ones();
+                let next_handle = move |_| handle(pop_lowest(&mut slots) % BLOCK);
+                list.extend((0..count).map(next_handle));
             }
         }
-        let (first, generations) = (block * BLOCK, self.locations.generations());
-        if let Some(indices) = self.locations.indices().as_chunks::<BLOCK>().0.get(block) {
+        let generations = self.locations.generations();
+        let (index_blocks, _) = self.locations.indices().as_chunks::<BLOCK>();
+        if let Some(indices) = index_blocks.get(block) {
             append(list, slots, move |offset| {
                 let index = indices[offset] as usize;
                 Entity::new(index, generations[index])
             });
         } else {
-            let generations = &generations.as_chunks::<BLOCK>().0[block];
+            let (generation_blocks, _) = generations.as_chunks::<BLOCK>();
+            let generations = &generation_blocks[block];
+            let first = block * BLOCK;
             append(list, slots, move |offset| {
                 Entity::new(first + offset, generations[offset])
             });
@@ -97,11 +102,12 @@ impl EntityTable {
 
     /// Adds the [`Entity::key`]s of the entities in `slots` of `block`.
     pub fn add_keys(&self, block: usize, slots: u64, keys: &mut BitSet) {
-        match self.locations.is_unmoved(block) {
-            true => keys.insert_bits(block, slots),
-            false => {
-                Slot::each((block, slots)).for_each(|slot| keys.insert(self.locations.index(slot)))
-            }
+        if self.locations.is_unmoved(block) {
+            keys.insert_bits(block, slots);
+            return;
+        }
+        for slot in Slot::each((block, slots)) {
+            keys.insert(self.locations.index(slot));
         }
     }
 
@@ -153,6 +159,7 @@ impl EntityTable {
         Ok((block, free))
     }
 
+    /// Makes the tables cover `block`.
     #[inline]
     pub(super) fn grow_to(&mut self, block: usize) {
         if block >= self.blocks() {
@@ -168,12 +175,14 @@ impl EntityTable {
         self.alive.insert_bits(block, slots);
         if slots == !0 && !self.locations.has_moves() {
             let generations = &mut self.locations.generations[block * BLOCK..][..BLOCK];
-            generations
-                .iter_mut()
-                .for_each(|generation| *generation |= 1);
+            for generation in generations {
+                *generation |= 1;
+            }
             self.list(block, slots, spawned);
         } else {
-            Slot::each((block, slots)).for_each(|slot| spawned.push(self.locations.revive(slot)));
+            for slot in Slot::each((block, slots)) {
+                spawned.push(self.locations.revive(slot));
+            }
         }
         self.len += spawned.len() - before;
     }
@@ -190,12 +199,12 @@ impl EntityTable {
         let alive = self.alive.occupied_word_mut(block)?;
         let placement = self.placement.get_mut().ok()?;
         let slot = placement.take_lowest_simply(kind, block)?;
-        *alive |= slot.locate().1;
+        *alive |= slot.bit();
         self.len += 1;
         Some((self.locations.revive(slot), slot))
     }
 
-    /// A new entity, or the one that was reserved.
+    /// Spawns a new entity of this kind, or brings the reserved one to life.
     #[inline(always)]
     pub fn spawn_or_claim(
         &mut self,
@@ -225,7 +234,7 @@ impl EntityTable {
         if slots == 0 {
             return;
         }
-        // The first is taken apart, so that no loop is left where there is only one.
+        // Expire the first slot outside the loop, so a single despawn compiles without one.
         let mut rest = slots;
         self.expire(Slot::new(block, pop_lowest(&mut rest)));
         for slot in Slot::each((block, rest)) {
@@ -251,12 +260,12 @@ impl EntityTable {
         Ok(self.entity_at(slot))
     }
 
-    /// `in_use` has the slots of the entity's block that are alive or reserved.
+    /// Whether the entity is reserved. `in_use` has the slots of its block that are alive or reserved.
     #[inline]
     fn is_reserved(&self, entity: Entity, in_use: u64) -> bool {
         let slot = self.last_slot_of(entity);
-        in_use & !self.alive.word(slot.block()) & slot.locate().1 != 0
-            && self.entity_at(slot) == entity
+        let reserved = in_use & !self.alive.word(slot.block());
+        reserved & slot.bit() != 0 && self.entity_at(slot) == entity
     }
 
     /// Brings a reserved entity to life. False if it is not reserved here.
@@ -278,7 +287,8 @@ impl EntityTable {
         self.len -= 1;
     }
 
-    /// Frees a reserved slot, if it still is. Its handle may have been kept, so it is used up.
+    /// Frees an entity's slot, if it is still only reserved. Someone may have kept the handle, so it is never issued
+    /// again.
     pub fn cancel(&mut self, entity: Entity) {
         if self.claim(entity) {
             let (block, bit) = self.last_slot_of(entity).locate();
@@ -293,21 +303,25 @@ impl EntityTable {
         self.placement().release(block, bit);
     }
 
-    /// Makes a complete list of moves. The caller sees to the pools and to the placement.
+    /// Carries out a [complete](Moves::complete) list of moves. The caller updates the pools and the placement.
     pub fn relocate(&mut self, moves: &Moves, scratch: &mut Vec<u32>) {
         let highest = moves.blocks().iter().map(|moves| moves.block).max();
         self.grow_to(highest.unwrap_or(0));
         moves.apply_to(&mut self.alive, scratch);
+
+        // Read every index that moves before writing any, as one may go to a slot that another has yet to leave.
         scratch.clear();
         for moves in moves.blocks() {
-            let leaving = Slot::each((moves.block, moves.leaving));
-            leaving.for_each(|from| scratch.push(self.locations.index(from) as u32));
+            for from in Slot::each((moves.block, moves.leaving)) {
+                scratch.push(self.locations.index(from) as u32);
+            }
         }
         let mut indices = scratch.iter();
         for moves in moves.blocks() {
             for (offset, &index) in Ones(moves.leaving).zip(&mut indices) {
                 let to = moves.target(offset);
-                // Whether it is alive only matters to an index that comes home.
+                // `assign` uses `is_alive` only for an index that returns to its own slot, so skip the look-up
+                // for the others.
                 let is_alive =
                     index as usize == to.position() && self.alive.contains(to.position());
                 self.locations.assign(to, index as usize, is_alive);
@@ -316,7 +330,7 @@ impl EntityTable {
         self.alive.trim();
     }
 
-    /// Has no living entity count as recently spawned.
+    /// Stops counting any living entity as recently spawned.
     pub fn settle_all(&mut self) {
         unlocked(&mut self.placement).settle_all(&self.alive);
     }
@@ -326,8 +340,9 @@ impl EntityTable {
     #[inline]
     pub fn each_recent(&self, mut visit: impl FnMut(usize, u64, Kind)) {
         lock(&self.placement).each_recent(|block, slots, kind| {
-            if slots & self.alive.word(block) != 0 {
-                visit(block, slots & self.alive.word(block), kind);
+            let living = slots & self.alive.word(block);
+            if living != 0 {
+                visit(block, living, kind);
             }
         });
     }

@@ -9,20 +9,26 @@ use crate::selection::Span;
 use crate::storage::Boxed;
 use crate::world::{Commands, Components, Draft, World, log_if_skipped};
 
-/// A link that is yet to be made, as that cannot be taken back.
-pub(super) type Link = (ComponentId, [Entity; 2], Box<Value>);
+/// A link between two entities of a draft. It is made only once the draft is whole, as it cannot be taken back.
+pub(super) struct DraftLink {
+    pub relation: ComponentId,
+    /// The source and the target.
+    pub ends: [Entity; 2],
+    pub data: Box<Value>,
+}
 
 /// Makes the links of a draft that has been filled, and then announces it.
 #[inline]
-pub(super) fn finish(draft: &mut Draft<'_>, links: Vec<Link>) {
-    for (id, ends, data) in links {
-        (ErasedLinks::find(id).expect("it is a relation").put)(draft.world, ends, data);
+pub(super) fn finish(draft: &mut Draft<'_>, links: Vec<DraftLink>) {
+    for link in links {
+        let relation = ErasedLinks::find(link.relation).expect("it is a relation");
+        (relation.put)(draft.world, link.ends, link.data);
         draft.is_observed = true;
     }
     draft.announce();
 }
 
-/// `first` is the position of the instance's root in the draft.
+/// Gives an entity of an instance its copy of a value. `first` is the position of the instance's root in the draft.
 #[inline(never)]
 fn put_copy(
     draft: &mut Draft<'_>,
@@ -30,13 +36,11 @@ fn put_copy(
     entity: Entity,
     first: usize,
 ) -> Result<(), Error> {
-    match template.plain() {
-        Some(value) => draft.put_copy(entity, value),
-        None => draft.put(
-            entity,
-            Boxed::from_value(template.id(), template.make(&draft.entities[first..])?),
-        ),
+    if let Some(value) = template.plain() {
+        return draft.put_copy(entity, value);
     }
+    let value = template.make(&draft.entities[first..])?;
+    draft.put(entity, Boxed::from_value(template.id(), value))
 }
 
 impl Part {
@@ -44,25 +48,20 @@ impl Part {
     #[inline]
     fn with_overrides(&self, overrides: &BundleLayout) -> (Kind, Requirements) {
         let own = &self.layout;
-        let added = overrides
-            .ids
-            .iter()
-            .copied()
-            .filter(|id| !own.ids.contains(id));
+        let add_to_kind = |kind: Kind, id: ComponentId| kind.with(id.info().kind);
+        let overriding = overrides.ids.iter().copied();
+        let added = overriding.filter(|id| !own.ids.contains(id));
         if own.required.is_empty() && overrides.required.is_empty() {
-            return (
-                added.fold(own.kind, |kind, id| kind.with(id.info().kind)),
-                Requirements::new(),
-            );
+            return (added.fold(own.kind, add_to_kind), Requirements::new());
         }
+
         let given = own.ids.iter().copied().chain(added);
-        let direct = &mut given.clone().flat_map(ComponentId::requirements);
-        let required = Requirement::missing(direct, &|id| given.clone().any(|own| own == id));
+        let is_given = |id| given.clone().any(|given| given == id);
+        let mut direct = given.clone().flat_map(ComponentId::requirements);
+        let required = Requirement::missing(&mut direct, &is_given);
         let all = given.chain(required.iter().map(|requirement| requirement.id()));
-        (
-            all.fold(Kind::default(), |kind, id| kind.with(id.info().kind)),
-            required,
-        )
+        let kind = all.fold(Kind::default(), add_to_kind);
+        (kind, required)
     }
 }
 
@@ -87,44 +86,46 @@ impl Prefab {
         Some(spawned.map(|(entity, _)| entity))
     }
 
-    /// Adds an instance to a draft, all but the overrides themselves, and returns its root.
+    /// Adds an instance to a draft, and returns its root. The caller puts in the values of the overrides.
     fn draft(
         &self,
         draft: &mut Draft<'_>,
         overrides: &BundleLayout,
-        links: &mut Vec<Link>,
+        links: &mut Vec<DraftLink>,
     ) -> Result<Entity, Error> {
-        let (parts, first) = (&self.0.parts, draft.entities.len());
-        let (kind, required) = parts[0].with_overrides(overrides);
-        // A value that is overridden is written too, and then replaced.
+        let parts = &self.0.parts;
+        let first = draft.entities.len();
+        let (kind, root_required) = parts[0].with_overrides(overrides);
+        // Spawn every part first, as a value may hold the handle of any of them. A bitwise value that is overridden is
+        // written too, and replaced later.
         let root = draft.spawn_with(kind, &parts[0].bitwise)?;
         for part in &parts[1..] {
             draft.spawn_with(part.layout.kind, &part.bitwise)?;
         }
         for (at, part) in parts.iter().enumerate() {
             let entity = draft.entities[first + at];
+            let is_root = at == 0;
             for template in &part.others {
-                if at > 0 || !overrides.ids.contains(&template.id()) {
+                let is_overridden = is_root && overrides.ids.contains(&template.id());
+                if !is_overridden {
                     put_copy(draft, template, entity, first)?;
                 }
             }
-            draft.put_required(
-                entity,
-                if at == 0 {
-                    &required
-                } else {
-                    &part.layout.required
-                },
-            )?;
+            let required = if is_root {
+                &root_required
+            } else {
+                &part.layout.required
+            };
+            draft.put_required(entity, required)?;
         }
         let handles = &draft.entities[first..];
         for (ends, data) in &self.0.links {
             draft.world.register_id(data.id())?;
-            links.push((
-                data.id(),
-                ends.map(|end| handles[end as usize]),
-                data.make(handles)?,
-            ));
+            links.push(DraftLink {
+                relation: data.id(),
+                ends: ends.map(|end| handles[end as usize]),
+                data: data.make(handles)?,
+            });
         }
         Ok(root)
     }
@@ -160,6 +161,7 @@ impl World {
         self.instantiate_as(prefab, overrides, None)
     }
 
+    /// As [`instantiate`](Self::instantiate). The root gets the `reserved` handle, if there is one.
     #[inline]
     fn instantiate_as(
         &mut self,
@@ -172,7 +174,8 @@ impl World {
         {
             return spawned;
         }
-        let (mut draft, mut links) = (Draft::new(self, reserved), Vec::new());
+        let mut draft = Draft::new(self, reserved);
+        let mut links = Vec::new();
         draft.fill(|draft| {
             let root = prefab.draft(draft, overrides.layout()?, &mut links)?;
             draft.put_all(root, overrides)
@@ -190,12 +193,14 @@ impl World {
         prefab: &Prefab,
         overrides: impl IntoIterator<Item = C>,
     ) -> Result<Span, Error> {
-        let (mut draft, mut links) = (Draft::new(self, None), Vec::new());
+        let mut draft = Draft::new(self, None);
+        let mut links = Vec::new();
         draft.fill(|draft| {
-            overrides.into_iter().try_for_each(|overrides| {
+            for overrides in overrides {
                 let root = prefab.draft(draft, overrides.layout()?, &mut links)?;
-                draft.put_all(root, overrides)
-            })
+                draft.put_all(root, overrides)?;
+            }
+            Ok(())
         })?;
         finish(&mut draft, links);
         let roots = draft.entities.iter().step_by(prefab.0.parts.len());
@@ -239,10 +244,8 @@ impl Commands<'_> {
     ) {
         let prefab = prefab.clone();
         self.push(move |world, _| {
-            log_if_skipped(
-                "instantiate_batch",
-                world.instantiate_batch(&prefab, overrides).map(drop),
-            )
+            let outcome = world.instantiate_batch(&prefab, overrides).map(drop);
+            log_if_skipped("instantiate_batch", outcome)
         });
     }
 }

@@ -1,6 +1,7 @@
 //! Prefabs by name.
 
 use std::collections::HashMap;
+use std::fmt;
 use std::ops::Index;
 
 use super::Prefab;
@@ -17,6 +18,7 @@ use crate::meta::built_in_meta;
 #[derive(Clone, Default)]
 pub struct Prefabs {
     all: Vec<(String, Prefab)>,
+    /// The position of each name in `all`.
     positions: HashMap<String, usize>,
 }
 
@@ -28,8 +30,8 @@ built_in_component!(Prefabs, Direct, const IS_TRANSIENT = true, |descriptor| {
     descriptor.transient();
 });
 
-impl std::fmt::Debug for Prefabs {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Debug for Prefabs {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_set().entries(self.names()).finish()
     }
 }
@@ -37,7 +39,8 @@ impl std::fmt::Debug for Prefabs {
 impl Prefabs {
     /// The prefab of this name, if there is one.
     pub fn get(&self, name: &str) -> Option<&Prefab> {
-        Some(&self.all[*self.positions.get(name)?].1)
+        let (_, prefab) = &self.all[*self.positions.get(name)?];
+        Some(prefab)
     }
 
     /// The names, in the order of the file and then of inserting.

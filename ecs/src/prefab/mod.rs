@@ -44,35 +44,39 @@ use crate::storage::Bitwise;
 #[derive(Clone)]
 pub struct Prefab(Arc<Plan>);
 
+/// What an instance of a prefab is made of.
 #[derive(Default)]
 struct Plan {
-    /// The root is first.
+    /// One for each entity. The root is first.
     parts: Vec<Part>,
-    /// Each with the positions of its source and its target. Those of `ChildOf` are among them.
+    /// The links, including those of `ChildOf`. Each has the positions of its source and target in `parts`.
     links: Vec<([u32; 2], Template)>,
 }
 
+/// The components of one entity of a prefab.
 struct Part {
     layout: BundleLayout,
     /// The values that an instance gets by copying their bytes.
     bitwise: Vec<Bitwise>,
+    /// The values that are copied one by one.
     others: Vec<Template>,
 }
 
 impl Part {
-    fn new(mut values: Vec<Template>) -> Self {
-        let (layout, mut bitwise) = (values.iter().map(Template::id).collect(), Vec::new());
-        values.retain(|template| {
-            template
-                .plain()
-                .and_then(Bitwise::of)
-                .map(|value| bitwise.push(value))
-                .is_none()
-        });
+    fn new(values: Vec<Template>) -> Self {
+        let layout = values.iter().map(Template::id).collect();
+        let mut bitwise = Vec::new();
+        let mut others = Vec::new();
+        for template in values {
+            match template.plain().and_then(Bitwise::of) {
+                Some(value) => bitwise.push(value),
+                None => others.push(template),
+            }
+        }
         Self {
             layout,
             bitwise,
-            others: values,
+            others,
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::instance::finish;
+use super::instance::{DraftLink, finish};
 use super::values::{Template, check_copyable, copy, map_handles};
 use super::{Part, Plan, Prefab};
 use crate::component::{BundleLayout, ComponentId, Value};
@@ -16,27 +16,26 @@ use crate::storage::Boxed;
 use crate::util::panics::DeferredPanic;
 use crate::world::{Commands, Draft, World};
 
-/// What a copy of a tree has. All of it can be copied.
-struct Tree {
-    /// Depth first.
+/// An entity and its descendants, with the components that their copies get. All of those can be copied.
+struct SourceTree {
+    /// The entities, depth first.
     entities: Vec<Entity>,
+    /// The position of each entity in `entities`.
     positions: HashMap<Entity, u32>,
+    /// The components to copy, for each of `entities`.
     layouts: Vec<BundleLayout>,
 }
 
 type VisitLink<'a> = &'a mut dyn FnMut(ComponentId, [u32; 2], &Value) -> Result<(), Error>;
 
-impl Tree {
+impl SourceTree {
     fn new(world: &World, root: Entity) -> Result<Self, Error> {
         world.store.entities.check_alive(root)?;
         let entities = world.tree_of(root);
         let layout = |&entity| BundleLayout::from_iter(world.copied_components(entity));
-        let layouts = entities.iter().map(layout).collect::<Vec<_>>();
+        let layouts: Vec<_> = entities.iter().map(layout).collect();
         check_copyable(layouts.iter().flat_map(|layout| layout.ids.iter().copied()))?;
-        let mut positions = HashMap::with_capacity(entities.len());
-        for (position, &entity) in entities.iter().enumerate() {
-            positions.insert(entity, position as u32);
-        }
+        let positions = entities.iter().copied().zip(0..).collect();
         Ok(Self {
             positions,
             entities,
@@ -44,6 +43,7 @@ impl Tree {
         })
     }
 
+    /// One value of the entity at position `at`.
     fn value<'w>(&self, world: &'w World, at: usize, id: ComponentId) -> &'w Value {
         world
             .store
@@ -51,14 +51,17 @@ impl Tree {
             .expect("it is in the entity's layout")
     }
 
-    /// Shows each link between two of its entities, with their positions.
+    /// Visits each link between two entities of the tree, with the positions of those.
     fn each_link(&self, world: &World, visit: VisitLink<'_>) -> Result<(), Error> {
         for id in world.store.internals.ids() {
+            let Some(relation) = ErasedLinks::find(id) else {
+                continue;
+            };
             let includes = |entity| self.positions.contains_key(&entity);
-            let links = ErasedLinks::find(id).map_or(Vec::new(), |links| {
-                (links.among)(world, &self.entities, &includes)
-            });
-            check_copyable(links.first().map(|_| id).into_iter())?;
+            let links = (relation.among)(world, &self.entities, &includes);
+            if !links.is_empty() {
+                check_copyable(std::iter::once(id))?;
+            }
             for (ends, data) in links {
                 visit(id, ends.map(|end| self.positions[&end]), data)?;
             }
@@ -66,11 +69,14 @@ impl Tree {
         Ok(())
     }
 
+    /// Copies a value for a prefab, with placeholders for the handles that point into the tree.
     fn template(&self, id: ComponentId, value: &Value) -> Result<Template, Error> {
-        // Each instance is a copy, so this one is exact where the type allows that.
-        let exact = (!id.is_internal())
-            .then(|| Boxed::clone_of(id, value))
-            .flatten();
+        // The type's copy function runs for each instance, so the prefab holds an exact clone if the type has one.
+        let exact = if id.is_internal() {
+            None
+        } else {
+            Boxed::clone_of(id, value)
+        };
         let mut value = exact.map_or_else(|| copy(id, value), Boxed::into_value);
         let mut targets = SmallVec::new();
         map_handles(id, &mut value, &mut |handle| {
@@ -87,18 +93,16 @@ impl Prefab {
     /// # Errors
     /// If `root` is not alive, or a value cannot be copied.
     pub fn capture(world: &World, root: Entity) -> Result<Self, Error> {
-        let (tree, mut plan) = (Tree::new(world, root)?, Plan::default());
+        let tree = SourceTree::new(world, root)?;
+        let mut plan = Plan::default();
         for (at, layout) in tree.layouts.iter().enumerate() {
-            let values = layout
-                .ids
-                .iter()
-                .map(|&id| tree.template(id, tree.value(world, at, id)));
-            plan.parts
-                .push(Part::new(values.collect::<Result<_, _>>()?));
+            let template = |&id| tree.template(id, tree.value(world, at, id));
+            let values = layout.ids.iter().map(template).collect::<Result<_, _>>()?;
+            plan.parts.push(Part::new(values));
         }
         tree.each_link(world, &mut |id, ends, data| {
-            tree.template(id, data)
-                .map(|data| plan.links.push((ends, data)))
+            plan.links.push((ends, tree.template(id, data)?));
+            Ok(())
         })?;
         Ok(Self(Arc::new(plan)))
     }
@@ -140,22 +144,24 @@ impl World {
         self.clone_tree_as(root, None)
     }
 
+    /// As [`clone_tree`](Self::clone_tree). The new root gets the `reserved` handle, if there is one.
     fn clone_tree_as(&mut self, root: Entity, reserved: Option<Entity>) -> Result<Entity, Error> {
-        // A pool may have taken a link's tag, and then that link is as good as cut.
+        // A system may have removed a link's tag through its pool, which cuts the link. Apply such cuts before copying.
         let mut panics = DeferredPanic::default();
         self.apply_repairs(&mut panics);
         panics.resume();
 
-        let tree = Tree::new(self, root)?;
-        let (mut draft, mut links) = (Draft::new(self, reserved), Vec::new());
+        let tree = SourceTree::new(self, root)?;
+        let mut draft = Draft::new(self, reserved);
+        let mut links = Vec::new();
         draft.fill(|draft| {
-            let handles = Result::<Vec<_>, _>::from_iter(
-                tree.layouts.iter().map(|layout| draft.spawn(layout.kind)),
-            )?;
+            let spawned = tree.layouts.iter().map(|layout| draft.spawn(layout.kind));
+            let handles = spawned.collect::<Result<Vec<_>, _>>()?;
             let copied = |id, value: &Value| {
                 let mut value = copy(id, value);
                 map_handles(id, &mut value, &mut |old| {
-                    Some(handles[*tree.positions.get(&old)? as usize])
+                    let position = *tree.positions.get(&old)?;
+                    Some(handles[position as usize])
                 })?;
                 Ok::<_, Error>(value)
             };
@@ -167,7 +173,11 @@ impl World {
                 draft.put_required(handles[at], &layout.required)?;
             }
             tree.each_link(draft.world, &mut |id, ends, data| {
-                links.push((id, ends.map(|end| handles[end as usize]), copied(id, data)?));
+                links.push(DraftLink {
+                    relation: id,
+                    ends: ends.map(|end| handles[end as usize]),
+                    data: copied(id, data)?,
+                });
                 Ok(())
             })
         })?;
@@ -183,10 +193,11 @@ impl Commands<'_> {
     /// If the world is full.
     #[track_caller]
     pub fn clone_tree(&mut self, root: Entity) -> Entity {
-        // Its components are not known yet, so the next flush moves it to its like.
+        // The copy's kind is not known yet. The next flush moves it to a block of the right kind.
         self.push_spawn(Kind::default(), move |world, reserved, copy| {
             let gone = || Error::new(ErrorKind::NotAlive, "the tree to copy is gone");
-            world.clone_tree_as(reserved.resolve(root, world).ok_or_else(gone)?, copy)
+            let root = reserved.resolve(root, world).ok_or_else(gone)?;
+            world.clone_tree_as(root, copy)
         })
     }
 }

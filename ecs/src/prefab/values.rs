@@ -11,7 +11,7 @@ use crate::relation::ErasedLinks;
 use crate::storage::Boxed;
 use crate::world::COPY_REMEDY;
 
-/// An error that names those of these components and relations that cannot be copied.
+/// Fails if any of these components and relations cannot be copied. The error names them.
 pub(super) fn check_copyable(ids: impl Iterator<Item = ComponentId>) -> Result<(), Error> {
     let (relations, components): (Vec<_>, Vec<_>) = ids
         .filter(|id| !id.is_cloneable())
@@ -25,9 +25,10 @@ pub(super) fn check_copyable(ids: impl Iterator<Item = ComponentId>) -> Result<(
 
 /// A copy for another entity. The type must have passed [`check_copyable`].
 pub(super) fn copy(id: ComponentId, value: &Value) -> Box<Value> {
-    let copy = match id.is_internal() {
-        true => ErasedLinks::clone_data(id, value),
-        false => Boxed::copy_of(id, value).map(Boxed::into_value),
+    let copy = if id.is_internal() {
+        ErasedLinks::clone_data(id, value)
+    } else {
+        Boxed::copy_of(id, value).map(Boxed::into_value)
     };
     copy.expect("the type can be copied")
 }
@@ -42,6 +43,7 @@ pub(super) fn map_handles(
         map_entities(&mut **value, &mut |old| map(old).unwrap_or(old));
         return Ok(());
     }
+    // A value can hold a handle only if it is large enough for one, or owns memory elsewhere.
     #[cfg(feature = "serde")]
     if id.info().needs_drop || id.info().layout.size() >= size_of::<Entity>() {
         crate::codec::single::map_handles(id, value, map)?;
@@ -49,7 +51,7 @@ pub(super) fn map_handles(
     Ok(())
 }
 
-enum Held {
+enum TemplateValue {
     Component(Boxed),
     Link(ComponentId, Box<Value>),
 }
@@ -58,17 +60,17 @@ enum Held {
 #[derive(Clone)]
 pub(super) struct Template {
     /// Shared by all the prefabs that inherit it.
-    held: Arc<Held>,
-
+    held: Arc<TemplateValue>,
     /// For each placeholder, the position of its part.
     pub targets: SmallVec<[u32; 2]>,
 }
 
 impl Template {
     pub fn new(id: ComponentId, value: Box<Value>, targets: SmallVec<[u32; 2]>) -> Self {
-        let held = match id.is_internal() {
-            true => Held::Link(id, value),
-            false => Held::Component(Boxed::from_value(id, value)),
+        let held = if id.is_internal() {
+            TemplateValue::Link(id, value)
+        } else {
+            TemplateValue::Component(Boxed::from_value(id, value))
         };
         Self {
             held: Arc::new(held),
@@ -77,13 +79,14 @@ impl Template {
     }
 
     pub fn id(&self) -> ComponentId {
-        self.parts().0
+        let (id, _) = self.id_and_value();
+        id
     }
 
-    fn parts(&self) -> (ComponentId, &Value) {
+    fn id_and_value(&self) -> (ComponentId, &Value) {
         match &*self.held {
-            Held::Component(value) => (value.id(), value.value()),
-            Held::Link(id, value) => (*id, &**value),
+            TemplateValue::Component(value) => (value.id(), value.value()),
+            TemplateValue::Link(id, value) => (*id, &**value),
         }
     }
 
@@ -91,19 +94,19 @@ impl Template {
     #[inline]
     pub fn plain(&self) -> Option<&Boxed> {
         match &*self.held {
-            Held::Component(value) if self.targets.is_empty() => Some(value),
+            TemplateValue::Component(value) if self.targets.is_empty() => Some(value),
             _ => None,
         }
     }
 
     /// A value for the instance whose parts have these handles.
     pub fn make(&self, handles: &[Entity]) -> Result<Box<Value>, Error> {
-        let (id, value) = self.parts();
+        let (id, value) = self.id_and_value();
         let mut value = copy(id, value);
         if !self.targets.is_empty() {
-            let part = |handle: Entity| self.targets.get(handle.placeholder_number()?);
             map_handles(id, &mut value, &mut |handle| {
-                Some(handles[*part(handle)? as usize])
+                let part = *self.targets.get(handle.placeholder_number()?)?;
+                Some(handles[part as usize])
             })?;
         }
         Ok(value)

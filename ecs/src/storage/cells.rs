@@ -9,7 +9,7 @@ use crate::component::{Component, ComponentId, Value};
 use crate::util::bits::grow;
 use crate::util::buffers::Buffers;
 
-/// By [`ComponentId::index`].
+/// A value for each of some types, by [`ComponentId::index`].
 ///
 /// `&Cells` reads every cell. While systems run, only a `WorldCell` leads here, and that gives out
 /// nothing but [`pointer`](Self::pointer)s.
@@ -29,53 +29,55 @@ impl<T: ?Sized> Cells<T> {
     /// The cell of the type with this index. It may be written through.
     #[inline(always)]
     pub fn pointer(&self, index: usize) -> Option<NonNull<T>> {
-        NonNull::new(self.0.get(index)?.as_ref()?.1.get())
+        let (_, cell) = self.0.get(index)?.as_ref()?;
+        NonNull::new(cell.get())
     }
 
     #[inline]
     pub fn value(&self, id: ComponentId) -> Option<&T> {
+        let pointer = self.pointer(id.index())?;
         // SAFETY: no system writes a cell while safe code has `&Cells`.
-        Some(unsafe { self.pointer(id.index())?.as_ref() })
+        Some(unsafe { pointer.as_ref() })
     }
 
     pub fn value_mut(&mut self, id: ComponentId) -> Option<&mut T> {
-        Some(self.0.get_mut(id.index())?.as_mut()?.1.get_mut())
+        let (_, cell) = self.0.get_mut(id.index())?.as_mut()?;
+        Some(cell.get_mut())
     }
 
-    /// In an order that no result may depend on.
+    /// The values, in an order that no result may depend on.
     pub fn iter(&self) -> impl Iterator<Item = (ComponentId, &T)> {
-        self.0.iter().filter_map(|cell| {
-            let id = cell.as_ref()?.0;
-            Some((id, self.value(id)?))
-        })
+        let ids = self.0.iter().flatten().map(|&(id, _)| id);
+        ids.filter_map(|id| Some((id, self.value(id)?)))
     }
 
-    /// In an order that no result may depend on.
+    /// The values, in an order that no result may depend on.
     pub fn iter_mut(&mut self) -> impl Iterator<Item = (ComponentId, &mut T)> {
-        self.0
-            .iter_mut()
-            .filter_map(|held| held.as_mut().map(|(id, cell)| (*id, cell.get_mut())))
+        let cells = self.0.iter_mut().flatten();
+        cells.map(|(id, cell)| (*id, cell.get_mut()))
     }
 
-    /// In the order of their ids.
+    /// The types that have a value, sorted.
     pub fn ids(&self) -> Vec<ComponentId> {
-        let mut ids = self.iter().map(|(id, _)| id).collect::<Vec<_>>();
+        let mut ids: Vec<_> = self.iter().map(|(id, _)| id).collect();
         ids.sort_unstable();
         ids
     }
 
-    /// Without the values.
+    /// The bytes of the table itself, without the values.
     pub fn table_bytes(&self) -> usize {
         self.0.bytes()
     }
 
     pub fn take(&mut self, id: ComponentId) -> Option<Box<T>> {
-        let cell = Box::into_raw(self.0.get_mut(id.index())?.take()?.1);
+        let (_, cell) = self.0.get_mut(id.index())?.take()?;
+        let cell = Box::into_raw(cell);
         // SAFETY: an `UnsafeCell` has the layout of its content.
         Some(unsafe { Box::from_raw(UnsafeCell::raw_get(cell)) })
     }
 
-    /// Private, so that a table of [`Value`]s holds only the type of each id.
+    /// Returns the value that was there. This is private, so that a table of [`Value`]s cannot be given a value of
+    /// another type than its id's.
     fn replace(&mut self, id: ComponentId, value: Box<T>) -> Option<Box<T>> {
         let old = self.take(id);
         grow(&mut self.0, id.index() + 1, || None);
@@ -103,21 +105,15 @@ impl Cells<Value> {
 
     #[inline]
     pub fn get<T: Component>(&self) -> Option<&T> {
+        let pointer = self.pointer(ComponentId::of::<T>().index())?;
         // SAFETY: the cell under `T`'s id holds a `T`, which nobody writes while we have `&self`.
-        Some(unsafe {
-            self.pointer(ComponentId::of::<T>().index())?
-                .cast()
-                .as_ref()
-        })
+        Some(unsafe { pointer.cast().as_ref() })
     }
 
     #[inline]
     pub fn get_mut<T: Component>(&mut self) -> Option<&mut T> {
+        let pointer = self.pointer(ComponentId::of::<T>().index())?;
         // SAFETY: the cell under `T`'s id holds a `T`, and `&mut self` is its only user.
-        Some(unsafe {
-            self.pointer(ComponentId::of::<T>().index())?
-                .cast()
-                .as_mut()
-        })
+        Some(unsafe { pointer.cast().as_mut() })
     }
 }

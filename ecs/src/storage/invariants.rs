@@ -27,7 +27,8 @@ impl Store {
         }
         assert_eq!(entities.alive().iter().count(), entities.len());
         for pool in self.pools() {
-            let (id, table) = (pool.id(), pool.table());
+            let id = pool.id();
+            let table = pool.table();
             let occupied = (0..table.blocks()).filter(|&block| table.bits(block) != 0);
             assert!(occupied.eq(table.occupied()), "`{id}` has a wrong summary");
             for block in table.occupied() {

@@ -26,7 +26,7 @@ impl<'w> Presence<'w> {
         &self.0.entities
     }
 
-    /// The safe methods of a shared pool reach no value either.
+    /// A pool. Sharing it is sound, as the safe methods of `&RawPool` reach no value.
     #[inline(always)]
     pub fn pool(self, id: ComponentId) -> Option<&'w RawPool> {
         self.0.pool(id)
@@ -51,14 +51,15 @@ impl<'w> Presence<'w> {
         Some(self.pool_at(index)?.table())
     }
 
-    /// Whether the values are too many to stay in the processor's nearer caches. It only steers
-    /// prefetching, which costs time while they do.
+    /// Whether the values are too many to stay in the processor's nearer caches. Walks prefetch only then, as
+    /// prefetching what is cached already costs time.
     #[inline(always)]
     pub fn is_large(self) -> bool {
         self.0.page_bytes > 8 << 20
     }
 
-    /// What a feature keeps under this [`ComponentId::index`]. Only one who has claimed it may follow the pointer.
+    /// What a feature keeps under this [`ComponentId::index`]. Only a system that has claimed the value may follow
+    /// the pointer.
     #[inline(always)]
     pub fn internal(self, index: usize) -> Option<NonNull<Value>> {
         self.0.internals.pointer(index)

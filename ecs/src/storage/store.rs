@@ -4,10 +4,11 @@
 //! they get neither, but only a [`Presence`](super::Presence) and the pools that they have claimed.
 #![allow(unsafe_code)]
 
-use smallvec::SmallVec;
 use std::sync::atomic::AtomicBool;
 
-use super::moving::Scratch;
+use smallvec::SmallVec;
+
+use super::moving::MoveBuffers;
 use super::spawn::cache::SpawnCache;
 use super::{Boxed, Cells, PageTable, RawPool, View};
 use crate::component::{ChangeFlag, Component, ComponentId, Key, Mut, Value};
@@ -24,7 +25,7 @@ type PoolList = SmallVec<[u32; 6]>;
 pub(crate) struct Store {
     /// An entity is only ever ended through [`Store::despawn`] or `unspawn`, so pools hold no dead one's values.
     pub entities: EntityTable,
-    /// By [`ComponentId::index`].
+    /// The pool of each registered type, by [`ComponentId::index`].
     pub(super) pools: Vec<Option<Box<RawPool>>>,
     /// For each block, the pools that have bits in it. Exact after [`Store::merge`].
     pub(super) block_pools: Vec<PoolList>,
@@ -36,9 +37,10 @@ pub(crate) struct Store {
     maybe_observed: BitSet,
     /// The slots that may have a `Removed` flag, be in a reader's set of removals, or be spared.
     pub(super) maybe_removed: BitSet,
-    /// The entities that a restore or a load brought back without their transient components. They
-    /// would not have been empty, so a flush leaves them.
+    /// The entities that a restore or a load brought back without their transient components. Those components
+    /// would have kept them from being empty, so a flush does not despawn them.
     pub(super) spared: BitSet,
+    /// The registered types whose changes are tracked.
     pub(super) tracked: Vec<ComponentId>,
     /// The index of the pool of `Disabled`, once there is one.
     pub(super) disabled: Option<usize>,
@@ -50,13 +52,15 @@ pub(crate) struct Store {
     pub(super) page_bytes: usize,
     /// A pipeline has been initialised on these entities, or has begun a frame.
     pub is_started: bool,
-    pub(super) scratch: Option<Box<Scratch>>,
+    /// The buffers for moving entities, once some have been moved.
+    pub(super) move_buffers: Option<Box<MoveBuffers>>,
     /// Some pool may keep versions of its pages.
     pub(super) has_versions: AtomicBool,
     /// A buffer for snapshots and restores.
     pub(super) scratch_set: BitSet,
 }
 
+/// The pool with this index. It takes only the list, so that the store's other fields can be borrowed meanwhile.
 #[inline(always)]
 pub(super) fn registered(pools: &mut [Option<Box<RawPool>>], index: usize) -> &mut RawPool {
     let pool = pools[index].as_deref_mut();
@@ -71,7 +75,9 @@ impl Store {
         }
         let pool = self.pools[id.index()].get_or_insert_with(|| Box::new(RawPool::new(id)));
         pool.reserve(capacity);
-        self.tracked.extend(id.info().is_tracked.then_some(id));
+        if id.info().is_tracked {
+            self.tracked.push(id);
+        }
         pool
     }
 
@@ -119,7 +125,8 @@ impl Store {
                 bundles.forget_entries();
                 pool.grow_to(blocks);
             }
-            if !std::mem::replace(&mut pool.is_prepared, true) {
+            if !pool.is_prepared {
+                pool.is_prepared = true;
                 prepared.push(pool.id().index() as u32);
             }
         }
@@ -146,22 +153,27 @@ impl Store {
             pool.sort_pages_if_grown();
             pool.update_total(&mut self.page_bytes);
             pool.drain_lost(|block, slots| self.spared.remove_bits(block, slots));
-            let (is_observed, is_tracked) = (pool.is_observed, pool.id().info().is_tracked);
+            let is_observed = pool.is_observed;
+            let is_tracked = pool.id().info().is_tracked;
             pool.drain_touched(|table, flags, region, blocks| {
+                // The blocks in which some living entity lacks this component.
                 let mut uncovered = 0;
                 for block in indices(region, blocks) {
-                    let (list, bits) = (&mut self.block_pools[block], table.bits(block));
-                    match (list.iter().position(|&listed| listed == index), bits) {
-                        (Some(at), 0) => _ = list.remove(at),
-                        (None, 1..) => list.push(index),
+                    let bits = table.bits(block);
+                    let list = &mut self.block_pools[block];
+                    match list.iter().position(|&listed| listed == index) {
+                        Some(position) if bits == 0 => {
+                            list.remove(position);
+                        }
+                        None if bits != 0 => list.push(index),
                         _ => {}
                     }
                     if bits != self.entities.alive().word(block) {
                         uncovered |= locate(block).1;
                     }
                     if is_tracked {
-                        self.maybe_removed
-                            .insert_bits(block, flags.get(block, ChangeFlag::Removed));
+                        let removed = flags.get(block, ChangeFlag::Removed);
+                        self.maybe_removed.insert_bits(block, removed);
                     }
                 }
                 self.maybe_empty.insert_bits(region, uncovered);
@@ -176,8 +188,9 @@ impl Store {
     /// The view is only used while `self` is borrowed.
     #[inline(always)]
     unsafe fn view(&self, id: ComponentId) -> Option<View> {
-        // SAFETY: the store owns both.
-        Some(unsafe { View::new(self.pool(id)?, self.entities.locations().finder()) })
+        let pool = self.pool(id)?;
+        // SAFETY: the store owns both the pool and the entity table.
+        Some(unsafe { View::new(pool, self.entities.locations().finder()) })
     }
 
     #[inline(always)]
@@ -187,7 +200,8 @@ impl Store {
         unsafe {
             let pool = self.pool(ComponentId::of::<T>())?;
             let view = View::for_reading(pool, self.entities.locations().finder());
-            Some(view.get::<T, false>(entity)?.1.as_ref())
+            let (_, value) = view.get::<T, false>(entity)?;
+            Some(value.as_ref())
         }
     }
 
@@ -196,7 +210,8 @@ impl Store {
         // SAFETY: as in `get`, and `&mut self` is the writer.
         unsafe {
             let view = self.view(ComponentId::of::<T>())?;
-            Some(view.value_mut::<T>(view.get::<T, false>(entity)?))
+            let found = view.get::<T, false>(entity)?;
+            Some(view.value_mut::<T>(found))
         }
     }
 
@@ -295,17 +310,14 @@ impl Store {
 
     /// Drops a living entity's components, and leaves it reserved, as if it had never been spawned.
     pub fn unspawn(&mut self, entity: Entity, panics: &mut DeferredPanic) {
-        let (block, bit) = self
-            .entities
-            .slot_of(entity)
-            .expect("the entity is alive")
-            .locate();
+        let slot = self.entities.slot_of(entity).expect("the entity is alive");
+        let (block, bit) = slot.locate();
         self.merge();
         self.entities.unclaim(entity);
         self.drop_components(block, bit, panics);
     }
 
-    /// The caller has merged, and has just ended the entities in `slots`.
+    /// Drops the components of the entities in `slots`. The caller has merged, and has just ended those entities.
     #[inline(always)]
     fn drop_components(&mut self, block: usize, slots: u64, panics: &mut DeferredPanic) {
         if self.maybe_removed.word(block) & slots != 0 {
@@ -324,8 +336,10 @@ impl Store {
             }
         }
         if any_emptied {
-            let pools = &mut self.pools;
-            list.retain(|index| registered(pools, *index as usize).table().bits(block) != 0);
+            list.retain(|index| {
+                let pool = registered(&mut self.pools, *index as usize);
+                pool.table().bits(block) != 0
+            });
         }
     }
 
@@ -355,33 +369,33 @@ impl Store {
         ids
     }
 
-    /// Has the next flush look at an entity that may have been given no component.
+    /// Makes the next flush look at an entity that may have been given no component.
     pub fn mark_maybe_empty(&mut self, entity: Entity) {
-        self.maybe_empty
-            .insert(self.entities.last_slot_of(entity).block());
+        let slot = self.entities.last_slot_of(entity);
+        self.maybe_empty.insert(slot.block());
     }
 
     pub(super) fn mark_all_maybe_empty(&mut self) {
         for region in 0..self.entities.blocks().div_ceil(BLOCK) {
-            self.maybe_empty
-                .insert_bits(region, self.entities.alive().summary(region));
+            let blocks = self.entities.alive().summary(region);
+            self.maybe_empty.insert_bits(region, blocks);
         }
     }
 
-    /// The lowest block that has entities without components, and those entities.
+    /// The lowest block that has entities without components, and those entities. The next call goes on after it.
     pub fn take_empty(&mut self) -> Option<(usize, u64)> {
         self.merge();
         while let Some(region) = self.maybe_empty.next_word(0) {
-            let mut blocks = self.maybe_empty.word(region);
-            let mut found = None;
-            while blocks != 0 && found.is_none() {
-                let block = region * BLOCK + pop_lowest(&mut blocks);
-                found = Some((block, self.empty_entities(block))).filter(|&(_, empty)| empty != 0);
+            let mut unchecked = self.maybe_empty.word(region);
+            while unchecked != 0 {
+                let block = region * BLOCK + pop_lowest(&mut unchecked);
+                let empty = self.empty_entities(block);
+                if empty != 0 {
+                    self.maybe_empty.remove_bits(region, !unchecked);
+                    return Some((block, empty));
+                }
             }
-            self.maybe_empty.remove_bits(region, !blocks);
-            if found.is_some() {
-                return found;
-            }
+            self.maybe_empty.remove_bits(region, !0);
         }
         None
     }
@@ -390,9 +404,9 @@ impl Store {
     fn empty_entities(&self, block: usize) -> u64 {
         let mut empty = self.entities.alive().word(block) & !self.spared.word(block);
         for &index in self.listed_pools(block) {
-            empty &= !self.pools[index as usize]
-                .as_ref()
-                .map_or(0, |pool| pool.table().bits(block));
+            if let Some(pool) = &self.pools[index as usize] {
+                empty &= !pool.table().bits(block);
+            }
             if empty == 0 {
                 break;
             }
@@ -407,9 +421,9 @@ impl Store {
             let was_observed = pool.is_observed;
             pool.is_observed = is_observed(pool.id());
             if pool.is_observed && !was_observed {
-                pool.table()
-                    .occupied()
-                    .for_each(|block| self.maybe_observed.insert(block));
+                for block in pool.table().occupied() {
+                    self.maybe_observed.insert(block);
+                }
             }
         }
     }
@@ -435,17 +449,20 @@ impl Store {
 
     /// The bytes held for entities, as opposed to their components.
     pub fn entity_bytes(&self) -> usize {
-        let spilled = self.block_pools.iter().filter(|list| list.spilled());
-        let spilled: usize = spilled.map(|list| list.capacity() * size_of::<u32>()).sum();
-        self.entities.bytes()
-            + self.maybe_empty.bytes()
-            + self.maybe_removed.bytes()
-            + self.spared.bytes()
-            + self.scratch_set.bytes()
-            + self.maybe_observed.bytes()
-            + self.block_pools.bytes()
-            + spilled
-            + self.scratch.as_ref().map_or(0, |scratch| scratch.bytes())
+        let tables: [&dyn Buffers; 7] = [
+            &self.entities,
+            &self.block_pools,
+            &self.maybe_empty,
+            &self.maybe_observed,
+            &self.maybe_removed,
+            &self.spared,
+            &self.scratch_set,
+        ];
+        let table_bytes: usize = tables.into_iter().map(Buffers::bytes).sum();
+        let spilled_lists = self.block_pools.iter().filter(|list| list.spilled());
+        let spilled_indices: usize = spilled_lists.map(PoolList::capacity).sum();
+        let move_bytes = self.move_buffers.as_deref().map_or(0, Buffers::bytes);
+        table_bytes + spilled_indices * size_of::<u32>() + move_bytes
     }
 
     pub fn shrink_to_fit(&mut self) {
@@ -454,19 +471,21 @@ impl Store {
         let last = self.block_pools.iter().rposition(|list| !list.is_empty());
         self.block_pools.truncate(last.map_or(0, |last| last + 1));
         self.block_pools.shrink_to_fit();
-        self.block_pools
-            .iter_mut()
-            .for_each(PoolList::shrink_to_fit);
+        for list in &mut self.block_pools {
+            list.shrink_to_fit();
+        }
         self.maybe_empty.shrink_to_fit();
         self.maybe_removed.shrink_to_fit();
         self.spared.shrink_to_fit();
         self.progress.shrink_to_fit();
         self.maybe_observed.shrink_to_fit();
         self.entities.shrink_to_fit();
-        self.scratch = None;
+        self.move_buffers = None;
         self.scratch_set = BitSet::new();
         self.bundles.forget_entries();
-        self.pools_mut().for_each(RawPool::shrink_to_fit);
+        for pool in self.pools_mut() {
+            pool.shrink_to_fit();
+        }
         self.debug_assert_consistent();
     }
 }

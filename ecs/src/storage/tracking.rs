@@ -1,16 +1,18 @@
 //! Passing the change flags of tracked pools on to the systems that wait for them.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::{RawPool, Store};
 use crate::component::{ChangeFlag, ComponentId};
 use crate::entity::EntityTable;
 use crate::progress::{
-    Fill, Owner, ProgressHandle, ProgressTable, SavedProgress, UnseenResourceChange,
+    Fill, Owner, ProgressHandle, ProgressTable, SavedProgress, SystemProgress, UnseenChanges,
+    UnseenResourceChange,
 };
-use crate::progress::{SystemProgress, UnseenChanges};
-use std::sync::atomic::Ordering::Relaxed;
 
 impl Store {
-    /// Starts keeping progress for a system: what was loaded for it, or as if it had never run.
+    /// Starts keeping progress for a system. It begins from what was loaded for the system, or else as if the system
+    /// had never run.
     pub fn claim_progress(&mut self, owner: Owner, progress: SystemProgress) -> ProgressHandle {
         if let SystemProgress::Resource(UnseenResourceChange(id, _)) = progress {
             self.deliver_resource_change(id);
@@ -24,7 +26,8 @@ impl Store {
 
     /// Sets the systems' progress to go with pools that have just been refilled.
     pub fn restore_progress(&mut self, restore: impl FnOnce(&mut ProgressTable, Fill<'_>)) {
-        // Refilling has set flags. Only caches keep them, as the other readers are overwritten.
+        // Refilling the pools has set change flags. Deliver them now: caches need them, and the progress of every
+        // other reader is overwritten next.
         self.deliver_all_changes();
         self.with_fill(true, restore);
         self.debug_assert_consistent();
@@ -38,6 +41,7 @@ impl Store {
         }
     }
 
+    /// Gives `act` the progress table, and a function that sets one system's progress from its saved form.
     fn with_fill<R>(
         &mut self,
         is_restore: bool,
@@ -72,8 +76,9 @@ impl Store {
     }
 
     pub fn note_resource_change(&self, id: ComponentId) {
-        self.pool(id)
-            .inspect(|pool| pool.resource_has_changed.store(true, Relaxed));
+        if let Some(pool) = self.pool(id) {
+            pool.resource_has_changed.store(true, Relaxed);
+        }
     }
 
     pub fn deliver_resource_change(&mut self, id: ComponentId) {
@@ -85,14 +90,15 @@ impl Store {
     }
 
     pub fn deliver_all_changes(&mut self) {
-        for at in 0..self.tracked.len() {
-            self.deliver_changes(self.tracked[at]);
-            self.deliver_resource_change(self.tracked[at]);
+        for position in 0..self.tracked.len() {
+            let id = self.tracked[position];
+            self.deliver_changes(id);
+            self.deliver_resource_change(id);
         }
     }
 
-    /// Keeps the next entities in `slots` from being taken for ones that have lost a component, or
-    /// for ones that are spared.
+    /// Forgets that the entities in `slots` lost a component or were spared, so that this does not pass to the next
+    /// entities in those slots.
     #[cold]
     pub(super) fn forget_removals(&mut self, block: usize, slots: u64) {
         self.maybe_removed.remove_bits(block, slots);
@@ -110,7 +116,7 @@ impl Store {
     }
 }
 
-/// Without `saved`, sets the progress of a system that has never run, to which every value is new.
+/// Sets a system's progress to `saved`. Without that, the system has never run, and every value is new to it.
 ///
 /// A restore leaves transient values as they are, so their readers keep what they have yet to see.
 fn fill(
@@ -121,6 +127,7 @@ fn fill(
     entities: &EntityTable,
 ) {
     let table = |id: &ComponentId| Some(pools.get(id.index())?.as_ref()?.table());
+    // The collected entities that survive a restore, because the transient values that they matched on do.
     let mut kept = Vec::new();
     match progress {
         SystemProgress::Changes(changes)
@@ -136,27 +143,24 @@ fn fill(
         SystemProgress::Collected(held) if is_restore && !held.transients.is_empty() => {
             let has = |slot, id| table(id).is_some_and(|table| table.contains(slot));
             let has_all = |slot| held.transients.iter().all(|id| has(slot, id));
-            kept.extend(
-                held.entities
-                    .iter()
-                    .filter(|&e| entities.slot_of(e).is_some_and(has_all)),
-            );
+            let is_kept = |&entity: &_| entities.slot_of(entity).is_some_and(has_all);
+            kept.extend(held.entities.iter().filter(is_kept));
         }
         _ => {}
     }
     progress.load(saved.unwrap_or(&SavedProgress::default()));
     match progress {
         SystemProgress::Resource(UnseenResourceChange(_, is_unseen)) => {
-            *is_unseen |= saved.is_none()
+            *is_unseen |= saved.is_none();
         }
         SystemProgress::Collected(held) if !held.is_stopped => held.entities.extend(kept),
         SystemProgress::Changes(changes)
             if saved.is_none() && changes.flag != ChangeFlag::Removed =>
         {
             if let Some(table) = table(&changes.id) {
-                table
-                    .occupied()
-                    .for_each(|block| changes.slots.insert_bits(block, table.bits(block)));
+                for block in table.occupied() {
+                    changes.slots.insert_bits(block, table.bits(block));
+                }
             }
         }
         _ => {}

@@ -1,28 +1,29 @@
 //! Moving the entities that gained or lost components between their spawn and the next flush.
 
-use super::count;
-use super::{Class, Scratch};
+use super::buffers::{EntityClass, MoveBuffers, count_entities};
 use crate::entity::{Kind, Slot};
 use crate::storage::Store;
 use crate::util::bits::BLOCK;
 
-/// A flush that moves fewer entities than this, or than half of all, leaves the pages in any order.
+/// A flush sorts the pages if it moves at least this many entities, and half of all, as when a level is loaded.
 const FEWEST_MOVES_OF_A_LEVEL: usize = 1024;
 
 impl Store {
-    /// Puts each entity that was spawned since the last call with its like.
+    /// Moves each entity that was spawned since the last call to a block of the kind that it is now.
     #[inline]
     pub fn regroup_recent(&mut self) {
-        if self.entities.placement().has_recent() {
-            self.merge();
-            let mut any_differs = false;
-            self.entities
-                .each_recent(|block, slots, kind| any_differs |= !self.all_are(kind, block, slots));
-            if any_differs {
-                self.with_scratch(Self::move_recent);
-            }
-            self.entities.settle_all();
+        if !self.entities.placement().has_recent() {
+            return;
         }
+        self.merge();
+        let mut any_differs = false;
+        self.entities.each_recent(|block, slots, kind| {
+            any_differs |= !self.all_are(kind, block, slots);
+        });
+        if any_differs {
+            self.with_move_buffers(Self::move_recent);
+        }
+        self.entities.settle_all();
     }
 
     /// Whether a game is under way, and has spawned entities that wait for its next frame.
@@ -35,48 +36,55 @@ impl Store {
     /// Whether these entities all have just the components of `kind`, as most that were spawned do.
     #[inline]
     fn all_are(&self, kind: Kind, block: usize, slots: u64) -> bool {
-        let (mut sum, mut partly_held) = (Kind::default(), 0);
+        let mut actual_kind = Kind::default();
+        // The entities that lack a component which others of them have.
+        let mut lacking = 0;
         for &index in self.listed_pools(block) {
             if let Some(pool) = &self.pools[index as usize] {
                 let held = pool.table().bits(block) & slots;
                 if held != 0 && pool.kind != Kind::default() {
-                    (sum, partly_held) = (sum.with(pool.kind), partly_held | held ^ slots);
+                    actual_kind = actual_kind.with(pool.kind);
+                    lacking |= held ^ slots;
                 }
             }
         }
-        sum == kind && partly_held == 0
+        actual_kind == kind && lacking == 0
     }
 
-    fn move_recent(&mut self, scratch: &mut Scratch) {
-        let Scratch { classes, moves, .. } = scratch;
+    fn move_recent(&mut self, buffers: &mut MoveBuffers) {
+        let MoveBuffers { classes, moves, .. } = buffers;
         self.entities.each_recent(|block, slots, kind| {
             if self.all_are(kind, block, slots) {
                 return;
             }
             let first = classes.len();
             self.classify(block, slots, classes);
-            classes
-                .extract_if(first.., |class| class.kind == kind)
-                .count();
+            // The entities that still have the block's kind stay where they are.
+            for position in (first..classes.len()).rev() {
+                if classes[position].kind == kind {
+                    classes.swap_remove(position);
+                }
+            }
         });
-        // This also gives each kind blocks that are next to each other.
+        // Sorting makes the order deterministic, and gives each kind blocks that are next to each other.
         classes.sort_unstable();
         let placement = self.entities.placement();
-        // A block that has one kind only can simply become a block of that kind.
-        classes.retain(|&Class { kind, block, slots }| {
+        // A block whose entities all have one kind can simply become a block of that kind. One that is not full does
+        // so only if that kind has no room elsewhere.
+        classes.retain(|&EntityClass { kind, block, slots }| {
             let index = placement.index_of(kind);
-            let stays =
-                slots == placement.in_use(block) && (slots == !0 || !placement.has_room_for(index));
+            let is_whole_block = slots == placement.in_use(block);
+            let stays = is_whole_block && (slots == !0 || !placement.has_room_for(index));
             if stays {
                 placement.reassign(block, kind, slots);
             }
             !stays
         });
         let kinds = classes.chunk_by(|a, b| a.kind == b.kind).count();
-        if !placement.can_open(count(classes) / BLOCK + kinds) {
+        if !placement.can_open(count_entities(classes) / BLOCK + kinds) {
             return;
         }
-        // All leave before any arrives, so that the blocks which they leave are used again.
+        // Release all the old slots before taking any new one, so that the blocks which empty are used again.
         for class in &*classes {
             placement.release(class.block, class.slots);
         }
@@ -92,6 +100,6 @@ impl Store {
             }
         }
         let is_new_level = moves.len() >= FEWEST_MOVES_OF_A_LEVEL.max(self.entities.len() / 2);
-        self.relocate(scratch, is_new_level);
+        self.relocate(buffers, is_new_level);
     }
 }

@@ -1,24 +1,48 @@
-//! Making a list of moves in everything that goes by slot.
+//! Carrying out a list of moves in everything that goes by slot.
 #![allow(unsafe_code)]
 
-use super::Scratch;
+use super::buffers::{MoveBuffers, PoolBlock};
 use crate::entity::SavedBlocks;
 use crate::storage::Store;
 use crate::util::bits::BitSet;
+use crate::util::buffers::Buffers;
+
+/// Buffers that have grown past this size are freed after use.
+const MOST_KEPT_BYTES: usize = 1 << 20;
+
+/// The limit after the first moves, which are often those of a whole level. No frame will need buffers that large.
+const MOST_KEPT_BYTES_AT_FIRST: usize = 8 << 10;
 
 impl Store {
-    /// Makes the listed moves, each of which ends at a slot that is free or is left too. The caller
-    /// has merged, and sees to the placement. `sorts_pages` makes later walks quicker, but may allocate.
-    pub(super) fn relocate(
+    /// Lends the buffers to `work`. It merges first, so that each block's list of pools is exact.
+    pub(super) fn with_move_buffers<R>(
         &mut self,
-        Scratch {
+        work: impl FnOnce(&mut Self, &mut MoveBuffers) -> R,
+    ) -> R {
+        self.merge();
+        let (mut buffers, most_kept_bytes) = match self.move_buffers.take() {
+            Some(buffers) => (buffers, MOST_KEPT_BYTES),
+            None => (Box::default(), MOST_KEPT_BYTES_AT_FIRST),
+        };
+        let result = work(self, &mut buffers);
+        buffers.classes.clear();
+        buffers.moves.clear();
+        if buffers.bytes() > most_kept_bytes {
+            *buffers = MoveBuffers::default();
+        }
+        self.move_buffers = Some(buffers);
+        result
+    }
+
+    /// Makes the listed moves. Each must end at a slot that is free, or that another move starts from. The caller
+    /// has merged, and updates the placement. `sorts_pages` makes later walks quicker, but may allocate.
+    pub(super) fn relocate(&mut self, buffers: &mut MoveBuffers, sorts_pages: bool) {
+        let MoveBuffers {
             moves,
-            work,
+            pool_blocks,
             transit,
             ..
-        }: &mut Scratch,
-        sorts_pages: bool,
-    ) {
+        } = buffers;
         if moves.len() == 0 {
             return;
         }
@@ -26,28 +50,28 @@ impl Store {
         // With their flags passed on, the pools have only values to move.
         self.deliver_all_changes();
         self.bundles.forget_entries();
-        work.clear();
-        for (position, moves) in (0..).zip(moves.blocks()) {
+
+        pool_blocks.clear();
+        for (position, moves) in moves.blocks().iter().enumerate() {
             self.maybe_empty.insert(moves.block);
             if moves.leaving & self.entities.alive().word(moves.block) != 0 {
                 for &pool in self.listed_pools(moves.block) {
-                    work.push(u64::from(pool) << 32 | position);
+                    pool_blocks.push(PoolBlock::new(pool, position));
                 }
             }
         }
-        work.sort_unstable();
-        for work in work.chunk_by(|a, b| a >> 32 == b >> 32) {
-            let blocks = work
-                .iter()
-                .map(|&item| &moves.blocks()[item as u32 as usize]);
-            let pool = self.prepare_blocks((work[0] >> 32) as usize, 0);
+        pool_blocks.sort_unstable();
+        for of_pool in pool_blocks.chunk_by(|a, b| a.pool() == b.pool()) {
+            let blocks = of_pool.iter().map(|item| &moves.blocks()[item.position()]);
+            let pool = self.prepare_blocks(of_pool[0].pool(), 0);
             // SAFETY: the list is complete, and the entity table makes the same moves below. No user
             // code runs in between.
             unsafe { pool.relocate(blocks, transit) };
             if sorts_pages {
-                pool.sort_pages_after_moves(work.len());
+                pool.sort_pages_after_moves(of_pool.len());
             }
         }
+
         let scratch = &mut transit.targets;
         self.entities.relocate(moves, scratch);
         moves.apply_to(&mut self.spared, scratch);
@@ -57,16 +81,16 @@ impl Store {
         self.merge();
     }
 
-    /// Has values and unseen changes follow their index to the slot that it was saved in, so that what is not
+    /// Moves each index to the slot that it was saved in, along with its values and unseen changes. So what is not
     /// restored still belongs to the same entity. The caller restores the entities next.
     pub(in crate::storage) fn move_to_saved_slots(
         &mut self,
         changed: &BitSet,
         saved: SavedBlocks<'_>,
     ) {
-        self.with_scratch(|store, scratch| {
-            store.entities.moves_to(changed, saved, &mut scratch.moves);
-            store.relocate(scratch, false);
+        self.with_move_buffers(|store, buffers| {
+            store.entities.moves_to(changed, saved, &mut buffers.moves);
+            store.relocate(buffers, false);
         });
     }
 }

@@ -4,7 +4,7 @@
 use std::ptr;
 
 use super::RawPool;
-use super::raw_pool::Values;
+use super::raw_pool::PoolValues;
 use crate::component::{ChangeFlag, Value};
 use crate::entity::{Entity, Slot};
 use crate::storage::raw::boxed::Boxed;
@@ -17,21 +17,26 @@ fn count(bits: u64) -> usize {
 }
 
 impl RawPool {
+    /// The address of the slot's value.
+    ///
     /// # Safety
     /// The caller is a reader or the writer, and the slot's bit is set.
     pub unsafe fn locate(&self, slot: Slot) -> *mut u8 {
         debug_assert!(self.table.contains(slot));
-        let (entry, offset) = (self.table.covered(slot.block()), slot.offset());
+        let entry = self.table.covered(slot.block());
+        let offset = slot.offset();
         // SAFETY: nobody else changes the values.
         let position = match unsafe { &*self.values.get() } {
-            Values::Bits | Values::Paged(_) => offset,
-            Values::Packed => count(entry.bits() & below(offset)),
-            Values::Custom(storage, indices) => return storage.locate(indices.of(slot)),
+            PoolValues::Bits | PoolValues::Paged(_) => offset,
+            PoolValues::Packed => count(entry.bits() & below(offset)),
+            PoolValues::Custom(storage, indices) => return storage.locate(indices.of(slot)),
         };
         // SAFETY: the bit is set, so the page has a value at this position.
         unsafe { entry.page().add(position * self.id.info().layout.size()) }
     }
 
+    /// As [`locate`](Self::locate), and the value counts as changed from now on.
+    ///
     /// # Safety
     /// The caller is the writer, and the slot's bit is set.
     pub(super) unsafe fn locate_to_write(&self, slot: Slot) -> *mut u8 {
@@ -43,12 +48,16 @@ impl RawPool {
         }
     }
 
+    /// The slot's value, if it has one.
+    ///
     /// # Safety
     /// The caller is a reader or the writer, and the value stays as it is while the result lives.
     pub unsafe fn value(&self, slot: Slot) -> Option<&Value> {
+        if !self.table.contains(slot) {
+            return None;
+        }
         // SAFETY: the bit is set, and `as_value` is that of the pool's type.
-        let present = || unsafe { &*(self.id.info().as_value)(self.locate(slot)) };
-        self.table.contains(slot).then(present)
+        Some(unsafe { &*(self.id.info().as_value)(self.locate(slot)) })
     }
 
     /// As [`value`](Self::value), to change. It counts as changed from now on.
@@ -56,15 +65,16 @@ impl RawPool {
     /// # Safety
     /// The caller is the writer, and nothing else uses the value during `'a`.
     pub unsafe fn value_mut<'a>(&self, slot: Slot) -> Option<&'a mut Value> {
+        if !self.table.contains(slot) {
+            return None;
+        }
         // SAFETY: the bit is set, and `as_value` is that of the pool's type.
-        let present = || unsafe { &mut *(self.id.info().as_value)(self.locate_to_write(slot)) };
-        self.table.contains(slot).then(present)
+        Some(unsafe { &mut *(self.id.info().as_value)(self.locate_to_write(slot)) })
     }
 
     /// Appends the values that `slots` have.
     ///
     /// # Safety
-    ///
     /// As for [`value`](Self::value).
     #[cfg(feature = "serde")]
     pub(in crate::storage) unsafe fn list_values<'p>(
@@ -73,18 +83,22 @@ impl RawPool {
         slots: u64,
         list: &mut Vec<&'p Value>,
     ) {
-        let (info, mut slots) = (self.id.info(), slots & self.table.bits(block));
-        // SAFETY: each slot has a value, which in a slotted page is at its offset.
-        unsafe {
-            if slots == 0 || !info.storage_type.is_slotted() {
-                return list.extend(Slot::each((block, slots)).filter_map(|slot| self.value(slot)));
-            }
-            let (page, size) = (self.table.covered(block).page(), info.layout.size());
-            let len = count(slots);
-            list.extend((0..len).map(|_| {
-                &*(info.as_value)(page.add(crate::util::bits::pop_lowest(&mut slots) * size))
-            }));
+        let info = self.id.info();
+        let mut slots = slots & self.table.bits(block);
+        if slots == 0 || !info.storage_type.is_slotted() {
+            // SAFETY: our caller makes the promise that `value` needs.
+            let value_in = |slot| unsafe { self.value(slot) };
+            list.extend(Slot::each((block, slots)).filter_map(value_in));
+            return;
         }
+        let page = self.table.covered(block).page();
+        let size = info.layout.size();
+        // Extend from a range, whose length is trusted, so that the capacity is checked only once.
+        list.extend((0..count(slots)).map(|_| {
+            let offset = crate::util::bits::pop_lowest(&mut slots);
+            // SAFETY: each slot has a value, which in a slotted page is at its offset.
+            unsafe { &*(info.as_value)(page.add(offset * size)) }
+        }));
     }
 
     /// Moves a value in. It is taken over even if a custom storage panics.
@@ -96,7 +110,7 @@ impl RawPool {
         // SAFETY: the caller is the writer, and each borrow of the values ends before the next.
         // The only user code runs first, before anything has changed.
         unsafe {
-            if let Values::Custom(storage, indices) = &mut *self.values.get() {
+            if let PoolValues::Custom(storage, indices) = &mut *self.values.get() {
                 storage.put(entity.index(), source);
                 if indices.of(slot) != entity.index() {
                     *indices.entry(slot) = entity.index();
@@ -106,7 +120,7 @@ impl RawPool {
                 self.occupy(slot);
                 ptr::copy_nonoverlapping(source, self.locate(slot), self.id.info().layout.size());
             }
-            self.note_change(slot.block(), slot.locate().1, ChangeFlag::Added);
+            self.note_change(slot.block(), slot.bit(), ChangeFlag::Added);
         }
     }
 
@@ -116,19 +130,16 @@ impl RawPool {
     /// The caller is the writer, the slot's bit is clear, and the caller supplies the value.
     pub(super) unsafe fn occupy(&self, slot: Slot) {
         let (block, bit) = slot.locate();
-        let (entry, layout) = (self.table.covered(block), self.id.info().layout);
+        let entry = self.table.covered(block);
+        let layout = self.id.info().layout;
         let bits = entry.bits();
         debug_assert_eq!(bits & bit, 0);
         // SAFETY: the caller is the writer. A packed page holds one value for each of `bits`.
         unsafe {
-            if let Values::Packed = *self.values.get() {
+            if let PoolValues::Packed = *self.values.get() {
                 let position = count(bits & (bit - 1));
-                entry.set_page(packed::open_gap(
-                    entry.page(),
-                    layout,
-                    count(bits),
-                    position,
-                ));
+                let page = packed::open_gap(entry.page(), layout, count(bits), position);
+                entry.set_page(page);
             }
             if bits == 0 {
                 self.open_block(block);
@@ -142,18 +153,19 @@ impl RawPool {
     /// # Safety
     /// The caller is the writer, the slot's bit is set, and `target` has room for the value.
     pub(super) unsafe fn take(&self, slot: Slot, target: *mut u8) {
+        let (block, bit) = slot.locate();
         // SAFETY: the caller is the writer, and the value's bit is cleared once it has been copied.
         // A custom storage is asked last, as it may panic.
         unsafe {
-            self.touch(slot.block());
-            self.log_loss(slot.locate());
-            self.note_change(slot.block(), slot.locate().1, ChangeFlag::Removed);
-            if !matches!(*self.values.get(), Values::Custom(..)) {
+            self.touch(block);
+            self.log_loss((block, bit));
+            self.note_change(block, bit, ChangeFlag::Removed);
+            if !matches!(*self.values.get(), PoolValues::Custom(..)) {
                 let size = self.id.info().layout.size();
                 ptr::copy_nonoverlapping(self.locate(slot), target, size);
             }
             self.vacate(slot);
-            if let Values::Custom(storage, indices) = &mut *self.values.get() {
+            if let PoolValues::Custom(storage, indices) = &mut *self.values.get() {
                 storage.take(indices.of(slot), target);
             }
         }
@@ -180,16 +192,17 @@ impl RawPool {
         None
     }
 
-    /// Gives the living entity in `slot`, which has no value yet, a copy that is meant for another
-    /// entity. Nothing happens if the type has no such copies.
+    /// Gives a copy of `value` to the living entity in `slot`, which has no value yet. The type's copy function comes
+    /// before its `Clone`, and nothing happens if it has neither.
     #[inline]
     pub(in crate::storage) fn put_copy(&mut self, slot: Slot, entity: Entity, value: &Boxed) {
         assert!(value.id() == self.id && !self.table.contains(slot));
         let vtable = &self.id.info().vtable;
         if let Some(copier) = vtable.custom_copy.as_ref().or(vtable.clone.as_ref()) {
-            // SAFETY: `&mut self` is the writer, the slot is vacant, and the copier gives up a value of the pool's type.
-            copier.copy(value.value(), &mut |copy| unsafe {
-                self.put(slot, entity, copy)
+            copier.copy(value.value(), &mut |copy| {
+                // SAFETY: `&mut self` is the writer, the slot is vacant, and the copier gives up a value of the
+                // pool's type.
+                unsafe { self.put(slot, entity, copy) }
             });
         }
     }
@@ -207,12 +220,13 @@ impl RawPool {
     /// The caller is the writer, and the slot's bit is set.
     pub(super) unsafe fn vacate(&self, slot: Slot) {
         let (block, bit) = slot.locate();
-        let (entry, layout) = (self.table.covered(block), self.id.info().layout);
+        let entry = self.table.covered(block);
+        let layout = self.id.info().layout;
         let bits = entry.bits();
         entry.set_bits(bits & !bit);
         // SAFETY: the caller is the writer. A packed page holds one value for each of `bits`.
         unsafe {
-            if let Values::Packed = *self.values.get() {
+            if let PoolValues::Packed = *self.values.get() {
                 let position = count(bits & (bit - 1));
                 let page = packed::close_gap(entry.page(), layout, count(bits), position);
                 entry.set_page(page);
@@ -228,11 +242,12 @@ impl RawPool {
     /// # Safety
     /// The caller is the writer, and the table covers the block.
     pub unsafe fn remove_slots(&self, block: usize, slots: u64, panics: &mut DeferredPanic) {
+        let removed = slots & self.table.bits(block);
         // SAFETY: the caller is the writer, and the table covers the block.
         unsafe {
             self.touch(block);
-            self.log_loss((block, slots & self.table.bits(block)));
-            self.note_change(block, slots & self.table.bits(block), ChangeFlag::Removed);
+            self.log_loss((block, removed));
+            self.note_change(block, removed, ChangeFlag::Removed);
             self.discard(block, slots, panics);
         }
     }
@@ -268,6 +283,8 @@ impl RawPool {
         bits & !slots == 0
     }
 
+    /// Drops the values of `slots` one by one, for a type that takes more than clearing bits.
+    ///
     /// # Safety
     /// The caller is the writer, and each of `slots` has a value.
     #[inline(never)]
@@ -279,7 +296,7 @@ impl RawPool {
             // bit cleared and is never dropped again.
             unsafe {
                 panics.catch(|| {
-                    if let Values::Custom(storage, indices) = &mut *self.values.get() {
+                    if let PoolValues::Custom(storage, indices) = &mut *self.values.get() {
                         storage.discard(indices.of(slot));
                     } else {
                         (self.id.info().as_value)(self.locate(slot)).drop_in_place();
@@ -313,6 +330,8 @@ impl RawPool {
         self.table.covered(block).page()
     }
 
+    /// Sets the bits of values that have been written, and flags them as added.
+    ///
     /// # Safety
     /// Each of `slots` was vacant, and now holds a value in the page from `page_to_fill`.
     #[inline(always)]

@@ -20,11 +20,13 @@ impl ChangeFlag {
             use std::arch::x86_64::{
                 _mm_cvtsi32_si128, _mm_loadu_si128, _mm_movemask_epi8, _mm_sll_epi16,
             };
+            // `movemask` gathers the top bit of each byte, so the flag is shifted there first.
             let to_top_bit = _mm_cvtsi32_si128((self as u8).leading_zeros() as i32);
             let (quarters, _) = flags.as_chunks::<16>();
             quarters.iter().rev().fold(0, |slots, quarter| {
                 let bytes = _mm_loadu_si128(quarter.as_ptr().cast());
-                slots << 16 | _mm_movemask_epi8(_mm_sll_epi16(bytes, to_top_bit)) as u64
+                let bits = _mm_movemask_epi8(_mm_sll_epi16(bytes, to_top_bit));
+                slots << 16 | bits as u64
             })
         };
         #[allow(unreachable_code)]
@@ -32,47 +34,50 @@ impl ChangeFlag {
     }
 
     fn slots_portably(self, flags: &[u8; BLOCK]) -> u64 {
-        let eighths = flags.as_chunks().0.iter().rev();
-        eighths.fold(0, |slots, &eighth| {
-            let lowest_bits =
-                u64::from_le_bytes(eighth) >> (self as u8).ilog2() & 0x0101_0101_0101_0101;
-            // The product gathers each byte's bit in its top byte.
-            slots << 8 | lowest_bits.wrapping_mul(0x0102_0408_1020_4080) >> 56
+        let (eighths, _) = flags.as_chunks::<8>();
+        let to_lowest_bit = (self as u8).ilog2();
+        eighths.iter().rev().fold(0, |slots, &eighth| {
+            let lowest_bits = (u64::from_le_bytes(eighth) >> to_lowest_bit) & 0x0101_0101_0101_0101;
+            // The top byte of this product has the lowest bit of each of the eight bytes.
+            let bits = lowest_bits.wrapping_mul(0x0102_0408_1020_4080) >> 56;
+            slots << 8 | bits
         })
     }
 }
 
-/// One block's bytes, in the one cache line that any write to them has fetched.
+/// The flags of one block, a byte for each slot. They are aligned so that they fill exactly one cache line.
 #[repr(align(64))]
-struct Line(UnsafeCell<[u8; BLOCK]>);
+struct FlagLine(UnsafeCell<[u8; BLOCK]>);
 
 #[derive(Default)]
 pub(crate) struct ChangeFlags {
-    slots: Vec<Line>,
-    /// A bit for each block that may have flags, and one for each word of those that is not empty.
+    slots: Vec<FlagLine>,
+    /// A bit for each block that may have flags.
     blocks: Vec<AtomicU64>,
+    /// A bit for each word of `blocks` that is not zero.
     regions: Vec<AtomicU64>,
 }
 
 impl ChangeFlags {
     pub(in crate::storage) fn grow_to(&mut self, blocks: usize) {
         grow(&mut self.slots, blocks, || {
-            Line(UnsafeCell::new([0; BLOCK]))
+            FlagLine(UnsafeCell::new([0; BLOCK]))
         });
         grow(&mut self.blocks, blocks.div_ceil(BLOCK), AtomicU64::default);
         let words = blocks.div_ceil(BLOCK * BLOCK);
         grow(&mut self.regions, words, AtomicU64::default);
     }
 
-    /// A block's bytes. Whoever has the only use of a slot may write its byte.
+    /// Notes that a block may have flags, and returns its bytes. Whoever has the only use of a slot may write its byte.
     #[inline]
     pub fn open(&self, block: usize) -> *mut u8 {
         let (region, bit) = locate(block);
-        if self.blocks[region].load(Relaxed) & bit == 0
-            && self.blocks[region].fetch_or(bit, Relaxed) == 0
-        {
-            let (word, bit) = locate(region);
-            self.regions[word].fetch_or(bit, Relaxed);
+        if self.blocks[region].load(Relaxed) & bit == 0 {
+            let blocks_before = self.blocks[region].fetch_or(bit, Relaxed);
+            if blocks_before == 0 {
+                let (word, bit) = locate(region);
+                self.regions[word].fetch_or(bit, Relaxed);
+            }
         }
         self.slots[block].0.get().cast()
     }
@@ -90,6 +95,7 @@ impl ChangeFlags {
         }
     }
 
+    /// The slots of a block that have this flag.
     pub(in crate::storage) fn get(&mut self, block: usize, flag: ChangeFlag) -> u64 {
         self.slots
             .get_mut(block)
@@ -98,7 +104,9 @@ impl ChangeFlags {
 
     pub(in crate::storage) fn unset(&mut self, block: usize, slots: u64, flag: ChangeFlag) {
         if let Some(flags) = self.slots.get_mut(block) {
-            Ones(slots).for_each(|slot| flags.0.get_mut()[slot] &= !(flag as u8));
+            for slot in Ones(slots) {
+                flags.0.get_mut()[slot] &= !(flag as u8);
+            }
         }
     }
 
@@ -142,7 +150,8 @@ mod tests {
 
     #[test]
     fn bytes_become_bits_in_slot_order() {
-        let (added, removed) = (0x8f31_7700_0c1d_e2a9_u64, 0xff00_0000_0000_0181_u64);
+        let added = 0x8f31_7700_0c1d_e2a9_u64;
+        let removed = 0xff00_0000_0000_0181_u64;
         let flags = std::array::from_fn(|slot| {
             (added >> slot & 1) as u8 * 2 + (removed >> slot & 1) as u8 * 4
         });

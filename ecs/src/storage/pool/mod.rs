@@ -2,8 +2,9 @@
 //!
 //! A pool is shared by reference among the terms of running systems, so its `unsafe` methods say
 //! what they need. Its *writer* is whoever has the only access to its values; a *reader* runs while
-//! there is no writer. Anyone may read the [`PageTable`] at any time. One who has the only use of some entities' values counts as
-//! the writer for finding those values and setting their flags, and for nothing else.
+//! there is no writer. Anyone may read the [`PageTable`] at any time. Whoever has the only use of some
+//! entities' values counts as the writer for finding those values and setting their flags, and for
+//! nothing else.
 //!
 //! The invariant: a presence bit is set exactly where there is a live value.
 

@@ -1,21 +1,26 @@
 //! The pool itself, and how its blocks gain and lose their pages.
 #![allow(unsafe_code)]
 
-use crate::util::buffers::Buffers;
-use crate::util::version::PageVersions;
 use std::cell::UnsafeCell;
 use std::ptr;
 use std::sync::atomic::AtomicBool;
 
+use super::PageTable;
 use super::flags::ChangeFlags;
-use super::{PageTable, sorting};
 use crate::component::{ChangeFlag, ComponentId, ErasedStorage, StorageType};
 use crate::entity::{Kind, Slot};
 use crate::storage::raw::packed;
-use crate::storage::raw::slabs::Slabs;
+use crate::storage::raw::slabs::{SINGLE_PAGES, Slabs};
 use crate::util::bits::{BLOCK, BitSet, make_room};
+use crate::util::buffers::Buffers;
+use crate::util::version::PageVersions;
 
-// A term that only reads, and a despawn, find all that they need in the first cache line.
+/// A growing pool first sorts its pages at this size, below which their order matters little. Builds for sanitizers
+/// begin early, so that small tests sort too.
+pub(super) const FIRST_SORT_BYTES: usize = if SINGLE_PAGES { 512 } else { 256 << 10 };
+
+// The fields are ordered so that a term that only reads, and a despawn, find all that they need in the first cache
+// line.
 #[repr(C, align(64))]
 pub(crate) struct RawPool {
     pub(super) table: PageTable,
@@ -24,26 +29,26 @@ pub(crate) struct RawPool {
     pub(super) is_plain: bool,
     /// An observer follows this component, so each change must be reported.
     pub is_observed: bool,
-    /// It has been prepared for a writer, so the store will merge its log.
+    /// The pool has been prepared for a writer, so the store will merge its log.
     pub(in crate::storage) is_prepared: bool,
     /// Whatever changes a value or adds one marks its page here. See `snapshot.rs`.
     pub versions: PageVersions,
     /// What a value adds to the kind of its entity.
     pub(in crate::storage) kind: Kind,
-    pub(super) values: UnsafeCell<Values>,
-    /// The size of its pages in use at which they are next sorted.
+    pub(super) values: UnsafeCell<PoolValues>,
+    /// The pages are next sorted when those in use take this many bytes.
     pub(super) next_sort_bytes: usize,
-    /// Its part of the total of [`update_total`](Self::update_total).
+    /// What [`update_total`](Self::update_total) last added to the store's total for this pool.
     counted_bytes: usize,
     /// A log of the blocks that gained their first value or lost any. The store merges it later.
     touched: UnsafeCell<BitSet>,
     /// If the type is transient, a log of the slots whose entities lost their value and lived on.
     pub(super) lost: UnsafeCell<BitSet>,
-    /// Covers what the table does if the type is tracked, and else nothing.
+    /// If the type is tracked, these cover the same blocks as the table. Otherwise they are empty.
     pub flags: ChangeFlags,
-    /// If the type is tracked, the world's own value has changed since that was last passed on.
+    /// The type is tracked, and its resource has changed since that was last passed on to readers.
     pub resource_has_changed: AtomicBool,
-    /// The count of the last restore that left every value as it was.
+    /// The number of the last restore that left every value as it was.
     pub(in crate::storage) kept_by_restore: Option<u64>,
 }
 
@@ -53,24 +58,23 @@ unsafe impl Send for RawPool {}
 // atomic, and the `unsafe` ones require that a writer is alone.
 unsafe impl Sync for RawPool {}
 
-pub(super) enum Values {
+/// What a pool keeps besides its table, for each type of storage.
+pub(super) enum PoolValues {
     Bits,
     Paged(Slabs),
     Packed,
-    Custom(Box<dyn ErasedStorage>, Indices),
+    Custom(Box<dyn ErasedStorage>, CustomIndices),
 }
 
-/// For each slot that has a value in a custom storage, the index under which that keeps it. Past
-/// the end of the list, the two numbers are equal.
+/// For each slot that has a value in a custom storage, the index under which the storage keeps that value.
+/// Past the end of the list, a slot's index is its own position.
 #[derive(Default)]
-pub(super) struct Indices(Vec<u32>);
+pub(super) struct CustomIndices(Vec<u32>);
 
-impl Indices {
+impl CustomIndices {
     pub fn of(&self, slot: Slot) -> u32 {
-        self.0
-            .get(slot.position())
-            .copied()
-            .unwrap_or(slot.position() as u32)
+        let index = self.0.get(slot.position());
+        index.copied().unwrap_or(slot.position() as u32)
     }
 
     pub fn entry(&mut self, slot: Slot) -> &mut u32 {
@@ -91,12 +95,12 @@ impl RawPool {
             is_observed: false,
             is_prepared: false,
             values: UnsafeCell::new(match info.storage_type {
-                StorageType::Bits => Values::Bits,
-                StorageType::Paged => Values::Paged(Slabs::new(info.layout)),
-                StorageType::Packed => Values::Packed,
-                StorageType::Custom(make) => Values::Custom(make(), Indices::default()),
+                StorageType::Bits => PoolValues::Bits,
+                StorageType::Paged => PoolValues::Paged(Slabs::new(info.layout)),
+                StorageType::Packed => PoolValues::Packed,
+                StorageType::Custom(make) => PoolValues::Custom(make(), CustomIndices::default()),
             }),
-            next_sort_bytes: sorting::FIRST_SORT_BYTES,
+            next_sort_bytes: FIRST_SORT_BYTES,
             counted_bytes: 0,
             touched: UnsafeCell::default(),
             lost: UnsafeCell::default(),
@@ -117,7 +121,7 @@ impl RawPool {
         &self.table
     }
 
-    /// Has the processor start loading a block's values. It does so by itself for a long array, but
+    /// Makes the processor start loading a block's values. It does so by itself for a long array, but
     /// is slow to notice that a walk has gone on to the next page.
     #[inline(never)]
     #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
@@ -126,7 +130,7 @@ impl RawPool {
         if let Some(page) = self.table.entry(block).map(|entry| entry.page()) {
             use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
             const MOST_LINES: usize = 16;
-            // 64 values take as many lines as one takes bytes.
+            // A page has 64 values and a cache line 64 bytes, so a page has as many lines as a value has bytes.
             for line in 0..value_bytes.min(MOST_LINES) {
                 // SAFETY: every x86-64 has this instruction, which accepts any address.
                 unsafe { _mm_prefetch::<_MM_HINT_T0>(page.wrapping_add(line * BLOCK).cast()) };
@@ -148,7 +152,8 @@ impl RawPool {
         }
     }
 
-    /// Marks the page as written, unless it only loses values, and `slots` if the type is tracked.
+    /// Records a change to `slots`. The page counts as written, unless values are only removed, and the slots get the
+    /// flag if the type is tracked.
     ///
     /// # Safety
     /// The caller is the writer.
@@ -168,6 +173,8 @@ impl RawPool {
         }
     }
 
+    /// Logs a block for the store's next merge.
+    ///
     /// # Safety
     /// The caller is the writer.
     #[inline(always)]
@@ -183,6 +190,8 @@ impl RawPool {
         }
     }
 
+    /// Logs that living entities have lost their values, if the type is transient.
+    ///
     /// # Safety
     /// The caller is the writer.
     #[inline]
@@ -204,10 +213,8 @@ impl RawPool {
         &mut self,
         mut visit: impl FnMut(&PageTable, &mut ChangeFlags, usize, u64),
     ) {
-        let (touched, table, flags) = (&mut self.touched, &self.table, &mut self.flags);
-        touched
-            .get_mut()
-            .drain(|region, blocks| visit(table, flags, region, blocks));
+        let touched = self.touched.get_mut();
+        touched.drain(|region, blocks| visit(&self.table, &mut self.flags, region, blocks));
     }
 
     /// Readies an empty block for its first value, whose bit the caller sets next. Returns the page
@@ -223,17 +230,19 @@ impl RawPool {
         unsafe {
             (*self.touched.get()).insert(block);
             match &mut *self.values.get() {
-                Values::Paged(slabs) => entry.set_page(slabs.acquire()),
-                Values::Bits => {
+                PoolValues::Paged(slabs) => entry.set_page(slabs.acquire()),
+                PoolValues::Bits => {
                     entry.set_page(ptr::without_provenance_mut(self.id.info().layout.align()));
                 }
-                Values::Packed | Values::Custom(..) => {}
+                PoolValues::Packed | PoolValues::Custom(..) => {}
             }
         }
         self.table.set_occupied(block, true);
         entry.page()
     }
 
+    /// Gives up the page of a block that has become empty.
+    ///
     /// # Safety
     /// The caller is the writer, and has just cleared the block's last bit.
     #[cold]
@@ -244,7 +253,7 @@ impl RawPool {
         // SAFETY: the caller is the writer. The block was open, so a paged one has a page from
         // these slabs, and no value is left in it.
         unsafe {
-            if let Values::Paged(slabs) = &mut *self.values.get() {
+            if let PoolValues::Paged(slabs) = &mut *self.values.get() {
                 slabs.release(entry.page());
             }
         }
@@ -253,7 +262,7 @@ impl RawPool {
 
     /// Moves the pages, in the order of their blocks, to a new slab with room for `capacity` of them.
     pub(super) fn move_to_one_slab(&mut self, capacity: usize) {
-        let Values::Paged(slabs) = self.values.get_mut() else {
+        let PoolValues::Paged(slabs) = self.values.get_mut() else {
             return;
         };
         let mut new = Slabs::new(self.id.info().layout);
@@ -261,7 +270,8 @@ impl RawPool {
             new.add_slab(capacity);
         }
         for block in self.table.occupied() {
-            let (entry, page) = (self.table.covered(block), new.acquire());
+            let entry = self.table.covered(block);
+            let page = new.acquire();
             // SAFETY: both are whole pages, in different slabs. This moves the values, as the old
             // slabs are freed without dropping any.
             unsafe { ptr::copy_nonoverlapping(entry.page(), page, new.page_bytes()) };
@@ -270,18 +280,19 @@ impl RawPool {
         *slabs = new;
     }
 
-    /// Brings this pool's part of a sum of the pages in use up to date.
+    /// Updates this pool's share of `total`, which counts the bytes of the pages in use in all pools.
     #[inline]
     pub(in crate::storage) fn update_total(&mut self, total: &mut usize) {
-        if let Values::Paged(slabs) = self.values.get_mut() {
+        if let PoolValues::Paged(slabs) = self.values.get_mut() {
             let bytes = slabs.page_bytes() * slabs.in_use();
-            *total = *total - std::mem::replace(&mut self.counted_bytes, bytes) + bytes;
+            *total = *total - self.counted_bytes + bytes;
+            self.counted_bytes = bytes;
         }
     }
 
     /// Makes room for about `values` more values in full blocks.
     pub fn reserve(&mut self, values: usize) {
-        if let Values::Paged(slabs) = self.values.get_mut() {
+        if let PoolValues::Paged(slabs) = self.values.get_mut() {
             slabs.reserve(values.div_ceil(BLOCK));
         }
     }
@@ -290,16 +301,18 @@ impl RawPool {
     /// The caller is a reader.
     pub(in crate::storage) unsafe fn bytes(&self) -> usize {
         // SAFETY: there is no writer.
-        let (values, touched) = unsafe { (&*self.values.get(), &*self.touched.get()) };
+        let values = unsafe { &*self.values.get() };
+        // SAFETY: there is no writer.
+        let touched = unsafe { &*self.touched.get() };
         let packed_page = |block| {
             let len = self.table.bits(block).count_ones() as usize;
             packed::page_layout(self.id.info().layout, len).size()
         };
         let values = match values {
-            Values::Bits => 0,
-            Values::Paged(slabs) => slabs.bytes(),
-            Values::Packed => self.table.occupied().map(packed_page).sum(),
-            Values::Custom(storage, indices) => storage.bytes() + indices.0.bytes(),
+            PoolValues::Bits => 0,
+            PoolValues::Paged(slabs) => slabs.bytes(),
+            PoolValues::Packed => self.table.occupied().map(packed_page).sum(),
+            PoolValues::Custom(storage, indices) => storage.bytes() + indices.0.bytes(),
         };
         size_of::<Self>()
             + self.table.bytes()
@@ -316,13 +329,14 @@ impl RawPool {
         self.versions.shrink_to_fit();
         self.flags = ChangeFlags::default();
         self.grow_flags();
-        (self.touched, self.lost) = Default::default();
+        self.touched = UnsafeCell::default();
+        self.lost = UnsafeCell::default();
         match self.values.get_mut() {
-            Values::Paged(slabs) if slabs.has_spare() => {
+            PoolValues::Paged(slabs) if slabs.has_spare() => {
                 let pages = slabs.in_use();
                 self.move_to_one_slab(pages);
             }
-            Values::Custom(storage, indices) => {
+            PoolValues::Custom(storage, indices) => {
                 indices.0.truncate(self.table.blocks() * BLOCK);
                 indices.0.shrink_to_fit();
                 storage.shrink_to_fit();

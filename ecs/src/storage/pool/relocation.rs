@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use std::ptr;
 
 use super::RawPool;
-use super::raw_pool::Values;
+use super::raw_pool::PoolValues;
 use crate::entity::{BlockMoves, Slot};
 
 /// Holds the values that are on their way, as one may go to a slot that another has yet to leave.
@@ -13,8 +13,9 @@ use crate::entity::{BlockMoves, Slot};
 pub(in crate::storage) struct Transit {
     /// For each block, the slots whose values move.
     leaving: Vec<u64>,
+    /// The bytes of the values that could not go straight to their target.
     values: Vec<MaybeUninit<u8>>,
-    /// For each value, its target. Others may use it between pools.
+    /// The position of the target of each of `values`. Between pools, the store uses this as a spare buffer.
     pub targets: Vec<u32>,
 }
 
@@ -24,13 +25,13 @@ buffers!(Transit {
     targets
 });
 
-/// Most components are small, and for those a call of `memcpy` would cost more than the copy.
+/// Copies one value. Most components are small, and for those a call of `memcpy` would cost more than the copy.
 ///
 /// # Safety
 /// As for `ptr::copy_nonoverlapping`.
 #[inline(always)]
 pub(in crate::storage) unsafe fn copy_value(source: *const u8, target: *mut u8, size: usize) {
-    /// Copies the first `N` bytes and the last.
+    /// Copies the first `N` bytes and the last `N`, which may overlap.
     #[inline(always)]
     unsafe fn ends<const N: usize>(source: *const u8, target: *mut u8, size: usize) {
         // SAFETY: `size` is at least `N`, so both ranges lie within the caller's.
@@ -53,7 +54,7 @@ pub(in crate::storage) unsafe fn copy_value(source: *const u8, target: *mut u8, 
 }
 
 impl RawPool {
-    /// `moves` must have every block in which the pool has a value that moves. The table may grow.
+    /// Moves the pool's values. `moves` must have every block in which one of them moves. The table may grow.
     ///
     /// # Safety
     /// The moves are from one complete list, and the entity table makes them too.
@@ -64,7 +65,7 @@ impl RawPool {
     ) {
         let is_slotted = self.id.info().storage_type.is_slotted();
         let size = match self.values.get_mut() {
-            Values::Custom(..) => size_of::<u32>(),
+            PoolValues::Custom(..) => size_of::<u32>(),
             _ => self.id.info().layout.size(),
         };
         let Transit {
@@ -72,26 +73,24 @@ impl RawPool {
             values,
             targets,
         } = transit;
-        // Noted first, as values that have arrived must not move again.
+        // Note which values leave before moving any, as those that have arrived must not move again.
+        let values_leaving = |moves: &BlockMoves| self.table.bits(moves.block) & moves.leaving;
         leaving.clear();
-        leaving.extend(
-            moves
-                .clone()
-                .map(|moves| self.table.bits(moves.block) & moves.leaving),
-        );
+        leaving.extend(moves.clone().map(values_leaving));
         let moves = moves.zip(&*leaving).filter(|&(_, &leaving)| leaving != 0);
-        let blocks = moves
-            .clone()
-            .map(|(moves, _)| moves.highest_target + 1)
-            .max();
-        if let Some(blocks) = blocks.filter(|&blocks| blocks > self.table.blocks()) {
-            self.grow_to(blocks);
+        let highest_target = moves.clone().map(|(moves, _)| moves.highest_target).max();
+        if let Some(highest) = highest_target
+            && highest >= self.table.blocks()
+        {
+            self.grow_to(highest + 1);
         }
 
+        // Take each value out. It goes straight to its target if that is vacant, and otherwise waits in `values`.
         values.clear();
         targets.clear();
         for (moves, &leaving) in moves {
-            let (block, page) = (moves.block, self.table.covered(moves.block).page());
+            let block = moves.block;
+            let page = self.table.covered(block).page();
             values.reserve(leaving.count_ones() as usize * size);
             // SAFETY: `&mut self` is the writer, and each of `leaving` has a value. It is copied to its
             // vacant target or to the reserved room, whose bytes need no initialising. Then its bit is
@@ -107,10 +106,12 @@ impl RawPool {
                         self.movable_part(from)
                     };
                     if is_slotted && !self.table.contains(to) {
-                        copy_value(source, self.occupy_slotted(to, size), size);
+                        let target = self.occupy_slotted(to, size);
+                        copy_value(source, target, size);
                         continue;
                     }
-                    copy_value(source, values.as_mut_ptr_range().end.cast(), size);
+                    let spare_room = values.as_mut_ptr_range().end;
+                    copy_value(source, spare_room.cast(), size);
                     values.set_len(values.len() + size);
                     targets.push(to.position() as u32);
                     if !is_slotted {
@@ -126,6 +127,8 @@ impl RawPool {
                 }
             }
         }
+
+        // Every target is vacant now, so the values that have waited can go in.
         for (at, &target) in targets.iter().enumerate() {
             let to = Slot::at(target as usize);
             assert!(!self.table.contains(to));
@@ -155,18 +158,19 @@ impl RawPool {
             if entry.bits() == 0 {
                 self.open_block(slot.block());
             }
-            entry.set_bits(entry.bits() | slot.locate().1);
+            entry.set_bits(entry.bits() | slot.bit());
             entry.page().add(slot.offset() * size)
         }
     }
 
-    /// A custom storage keeps its values by index, so only the record of that index moves.
+    /// The address of what moves with a slot. That is the value, except in a custom storage. Such a storage keeps its
+    /// values by index, so only the record of the index moves.
     ///
     /// # Safety
     /// The slot's bit is set.
     unsafe fn movable_part(&mut self, slot: Slot) -> *mut u8 {
         match self.values.get_mut() {
-            Values::Custom(_, indices) => ptr::from_mut(indices.entry(slot)).cast(),
+            PoolValues::Custom(_, indices) => ptr::from_mut(indices.entry(slot)).cast(),
             // SAFETY: `&mut self` is the writer, and the bit is set.
             _ => unsafe { self.locate(slot) },
         }

@@ -2,41 +2,41 @@
 //!
 //! The values of a `Copy` type change only through the pool, which marks the page, so only pages with another
 //! stamp are copied. Any other value could change behind a shared reference, and is cloned each time.
-
 #![allow(unsafe_code)]
 
 use std::mem::MaybeUninit;
 use std::ptr;
 
 use super::RawPool;
-use crate::component::{ChangeFlag, ComponentId, StorageType};
+use crate::component::{ChangeFlag, ComponentId, StorageType, Value};
 use crate::entity::{Entity, EntityTable, Slot};
 use crate::storage::Column;
 use crate::util::archive::{Archive, LiveTable, Recording};
 use crate::util::bits::{BLOCK, indices};
-use crate::util::buffers::Buffers;
+use crate::util::buffers::{Buffers, bytes_of_each};
 use crate::util::panics::DeferredPanic;
 use crate::util::version::{Stamp, Version};
 
+/// One cache line of a copied page.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-struct Line(#[expect(dead_code, reason = "it is only copied")] MaybeUninit<[u8; BLOCK]>);
+struct PageLine(#[expect(dead_code, reason = "it is only copied")] MaybeUninit<[u8; BLOCK]>);
 
 /// One frame of a type that is not copied by pages.
-struct Clones {
+struct ClonedFrame {
     /// The blocks that are not empty, in ascending order, each with its presence bits.
     blocks: Vec<(usize, u64)>,
     /// One value for each bit.
     values: Column,
 }
 
-/// A type uses either `pages` or `clones`.
+/// The copies of one pool. A type with [stamps](RawPool::has_stamps) uses `pages`, and any other uses `clones`.
 pub(crate) struct PoolArchive {
     id: ComponentId,
-    /// The bytes of a page are in its list's spare capacity.
-    pages: Archive<Vec<Line>>,
-    /// By frame.
-    clones: Vec<Clones>,
+    /// The bytes of each page are kept in the spare capacity of an empty `Vec`.
+    pages: Archive<Vec<PageLine>>,
+    /// One for each frame.
+    clones: Vec<ClonedFrame>,
 }
 
 impl PoolArchive {
@@ -58,31 +58,30 @@ impl PoolArchive {
 
     /// How many blocks a table needs to hold a frame.
     pub fn blocks(&self, frame: usize) -> usize {
-        let last = self
-            .clones
-            .get(frame)
-            .and_then(|clones| clones.blocks.last());
-        last.map_or(self.pages.end(frame), |&(last, _)| last + 1)
+        let clones = self.clones.get(frame);
+        match clones.and_then(|clones| clones.blocks.last()) {
+            Some(&(last, _)) => last + 1,
+            None => self.pages.end(frame),
+        }
     }
 }
 
+buffers!(ClonedFrame { blocks, values });
+
 impl Buffers for PoolArchive {
     fn bytes(&self) -> usize {
-        let clones = self
-            .clones
-            .iter()
-            .map(|clones| clones.blocks.bytes() + clones.values.bytes());
-        self.pages.bytes(Buffers::bytes) + self.clones.bytes() + clones.sum::<usize>()
+        self.pages.bytes(Buffers::bytes) + self.clones.bytes() + bytes_of_each(&self.clones)
     }
 }
 
 impl RawPool {
-    /// A custom storage is the user's code, which could change even a `Copy` value unseen.
+    /// Whether the pool sees every change to its values. That takes a `Copy` type, and no custom storage, as that is
+    /// the user's code and could change even a `Copy` value unseen.
     pub fn has_stamps(&self) -> bool {
         self.id.is_copy() && !matches!(self.id.info().storage_type, StorageType::Custom(_))
     }
 
-    /// That of an occupied block. The store must know that a pool keeps versions.
+    /// The stamp of an occupied block. The caller must have set the store's `has_versions`.
     #[inline]
     pub(in crate::storage) fn stamp(&self, block: usize, now: Version) -> Stamp {
         Stamp {
@@ -101,16 +100,17 @@ impl RawPool {
 
     /// The size of a page with these values.
     fn page_bytes(&self, bits: u64) -> usize {
-        let is_slotted = self.id.info().storage_type.is_slotted();
-        self.id.info().layout.size()
-            * if is_slotted {
-                BLOCK
-            } else {
-                bits.count_ones() as usize
-            }
+        let info = self.id.info();
+        let values = if info.storage_type.is_slotted() {
+            BLOCK
+        } else {
+            bits.count_ones() as usize
+        };
+        values * info.layout.size()
     }
 
-    /// If a `Clone` panics, the frame has fewer values than bits, and must not be restored.
+    /// Copies the pool into a frame. If a `Clone` panics, the frame has fewer values than bits, and must not be
+    /// restored.
     pub(in crate::storage) fn record(
         &mut self,
         archive: &mut PoolArchive,
@@ -119,30 +119,40 @@ impl RawPool {
     ) {
         assert!(archive.id == self.id);
         if self.has_stamps() {
-            return archive
-                .pages
-                .record(recording, &self.live(recording.now), |block, copy| {
-                    let entry = self.table.covered(block);
-                    let bytes = self.page_bytes(entry.bits());
-                    copy.reserve_exact(bytes.div_ceil(BLOCK));
-                    // SAFETY: the page has that many bytes, for which there is room. Vacant slots are copied as
-                    // bytes that are never read.
-                    unsafe { copy_page(entry.page(), copy.as_mut_ptr().cast(), bytes) };
-                });
+            self.record_pages(archive, recording);
+        } else {
+            self.record_clones(archive, recording, panics);
         }
+    }
+
+    fn record_pages(&mut self, archive: &mut PoolArchive, recording: Recording) {
+        let live = self.live(recording.now);
+        archive.pages.record(recording, &live, |block, copy| {
+            let entry = self.table.covered(block);
+            let bytes = self.page_bytes(entry.bits());
+            copy.reserve_exact(bytes.div_ceil(BLOCK));
+            // SAFETY: the page has that many bytes, for which there is room. Vacant slots are copied as
+            // bytes that are never read.
+            unsafe { copy_page(entry.page(), copy.as_mut_ptr().cast(), bytes) };
+        });
+    }
+
+    fn record_clones(
+        &mut self,
+        archive: &mut PoolArchive,
+        recording: Recording,
+        panics: &mut DeferredPanic,
+    ) {
         while archive.clones.len() <= recording.frame {
-            archive.clones.push(Clones {
+            archive.clones.push(ClonedFrame {
                 blocks: Vec::new(),
                 values: Column::new(self.id),
             });
         }
-        let Clones { blocks, values } = &mut archive.clones[recording.frame];
+        let ClonedFrame { blocks, values } = &mut archive.clones[recording.frame];
+        let with_bits = |block| (block, self.table.bits(block));
         blocks.clear();
-        blocks.extend(
-            self.table
-                .occupied()
-                .map(|block| (block, self.table.bits(block))),
-        );
+        blocks.extend(self.table.occupied().map(with_bits));
         let mut copied = 0;
         panics.catch(|| {
             let slots = self.table.slots();
@@ -152,11 +162,13 @@ impl RawPool {
                 copied += 1;
             }
         });
-        values.drop_range(copied.min(values.len())..values.len(), panics);
+        // The frame is being reused, and may have held more values before.
+        let left_over = copied.min(values.len())..values.len();
+        values.drop_range(left_over, panics);
     }
 
-    /// Makes the pool equal to a frame. A value whose `Clone` panics is left as it was, or out.
-    /// The table must cover the frame's blocks.
+    /// Makes the pool equal to a frame. If a value's `Clone` panics, its slot keeps the value that it had, or stays
+    /// vacant. The table must cover the frame's blocks.
     pub(in crate::storage) fn restore(
         &mut self,
         archive: &PoolArchive,
@@ -187,6 +199,7 @@ impl RawPool {
         self.kept_by_restore = (any_differences == 0).then_some(entities.restores());
     }
 
+    /// Drops the values of a block that are not in `bits`.
     fn keep_only(&mut self, block: usize, bits: u64, panics: &mut DeferredPanic) {
         if self.table.bits(block) & !bits != 0 {
             // SAFETY: `&mut self` is the writer, and the table covers a block with bits.
@@ -195,7 +208,6 @@ impl RawPool {
     }
 
     /// # Safety
-    ///
     /// The pool has stamps, and `copy` is a page of its type with the stamp's bits. The block has no other
     /// bits, and their entities are alive.
     unsafe fn restore_page(
@@ -211,14 +223,13 @@ impl RawPool {
                 self.page_to_fill(block);
                 self.table.covered(block).set_bits(bits);
             } else {
-                Slot::each((block, bits & !self.table.bits(block)))
-                    .for_each(|slot| self.occupy(slot));
+                let missing = bits & !self.table.bits(block);
+                for slot in Slot::each((block, missing)) {
+                    self.occupy(slot);
+                }
             }
-            copy_page(
-                copy,
-                self.table.covered(block).page(),
-                self.page_bytes(bits),
-            );
+            let page = self.table.covered(block).page();
+            copy_page(copy, page, self.page_bytes(bits));
             self.note_change(block, bits, ChangeFlag::Changed);
         }
         self.versions.set(block, version);
@@ -226,16 +237,16 @@ impl RawPool {
 
     fn restore_clones(
         &mut self,
-        clones: Option<&Clones>,
+        clones: Option<&ClonedFrame>,
         entities: &EntityTable,
         panics: &mut DeferredPanic,
     ) {
         let blocks = clones.map_or(&[][..], |clones| &clones.blocks);
-        assert!(
-            blocks
-                .iter()
-                .all(|&(block, bits)| bits & !entities.alive().word(block) == 0)
-        );
+        for &(block, bits) in blocks {
+            assert!(bits & !entities.alive().word(block) == 0);
+        }
+
+        // Drop the values that the frame lacks. The pool and the frame both give their blocks in ascending order.
         let mut wanted = blocks.iter().copied().peekable();
         for region in 0..self.table.summaries().len() {
             for block in indices(region, self.table.summary(region)) {
@@ -244,20 +255,23 @@ impl RawPool {
                 self.keep_only(block, kept.map_or(0, |(_, bits)| bits), panics);
             }
         }
-        let Some(Clones { values, .. }) = clones else {
+        let Some(ClonedFrame { values, .. }) = clones else {
             return;
         };
         for (position, slot) in Slot::all(blocks.iter().copied()).enumerate() {
-            // SAFETY: the entity is alive, as was asserted above.
-            panics.catch(|| unsafe {
-                self.assign(slot, entities.entity_at(slot), values.value(position))
+            panics.catch(|| {
+                let entity = entities.entity_at(slot);
+                // SAFETY: the entity is alive, as was asserted above.
+                unsafe { self.assign(slot, entity, values.value(position)) };
             });
         }
     }
 
+    /// Makes the slot's value an exact copy of `source`, whether or not it had one.
+    ///
     /// # Safety
     /// The table covers `slot`, where `entity` lives.
-    unsafe fn assign(&mut self, slot: Slot, entity: Entity, source: &crate::component::Value) {
+    unsafe fn assign(&mut self, slot: Slot, entity: Entity, source: &Value) {
         let info = self.id.info();
         let Some(clone) = &info.vtable.clone else {
             return;
@@ -265,19 +279,20 @@ impl RawPool {
         // SAFETY: `&mut self` is the writer. A set bit means a value of the pool's type, and the
         // copier gives up one of that type.
         unsafe {
-            match self.table.contains(slot) {
-                true => clone.assign(&mut *(info.as_value)(self.locate_to_write(slot)), source),
-                false => clone.copy(source, &mut |copy| self.put(slot, entity, copy)),
+            if self.table.contains(slot) {
+                let target = &mut *(info.as_value)(self.locate_to_write(slot));
+                clone.assign(target, source);
+            } else {
+                clone.copy(source, &mut |copy| self.put(slot, entity, copy));
             }
         }
     }
 }
 
-/// Whole lines don't go through `memcpy`, which on AMD takes up to ten times as long if the two addresses differ by
-/// just over a multiple of 4 KiB.
+/// Copies a page. One of whole cache lines doesn't go through `memcpy`, which on AMD takes up to ten times as long if
+/// the two addresses differ by just over a multiple of 4 KiB.
 ///
 /// # Safety
-///
 /// As for `ptr::copy_nonoverlapping`.
 #[inline]
 unsafe fn copy_page(source: *const u8, target: *mut u8, bytes: usize) {
@@ -286,11 +301,11 @@ unsafe fn copy_page(source: *const u8, target: *mut u8, bytes: usize) {
         if !bytes.is_multiple_of(BLOCK) {
             return ptr::copy_nonoverlapping(source, target, bytes);
         }
+        let source = source.cast::<PageLine>();
+        let target = target.cast::<PageLine>();
         for line in 0..bytes / BLOCK {
-            target
-                .cast::<Line>()
-                .add(line)
-                .write_unaligned(source.cast::<Line>().add(line).read_unaligned());
+            let content = source.add(line).read_unaligned();
+            target.add(line).write_unaligned(content);
         }
     }
 }

@@ -4,29 +4,26 @@
 //! pages at random. So does one whose entities have moved.
 
 use super::RawPool;
-use super::raw_pool::Values;
-use crate::storage::raw::slabs::SINGLE_PAGES;
-
-/// A pool that grows is first sorted at this size, below which its order matters little. Checked builds begin early.
-pub(super) const FIRST_SORT_BYTES: usize = if SINGLE_PAGES { 512 } else { 256 << 10 };
+use super::raw_pool::{FIRST_SORT_BYTES, PoolValues};
 
 /// Prefetching stops at the end of a page of memory, so larger pages gain nothing.
 const LARGEST_PAGE_BYTES: usize = 2 << 10;
 
 impl RawPool {
-    /// Does nothing until the pool has grown by half, so a steady state never pays for it.
+    /// Sorts the pages if the pool has grown by half since the last time, so a steady state never pays for it.
     #[inline]
     pub(in crate::storage) fn sort_pages_if_grown(&mut self) {
-        if let Values::Paged(slabs) = self.values.get_mut()
+        if let PoolValues::Paged(slabs) = self.values.get_mut()
             && slabs.page_bytes() * slabs.in_use() >= self.next_sort_bytes
         {
             self.sort_pages();
         }
     }
 
-    /// Entities have just left `blocks` of its blocks. Sorting copies every page, so it is skipped if there are many more.
+    /// Sorts the pages after entities have left `blocks` of the pool's blocks. Sorting copies every page, so it is
+    /// skipped if the pool has many more pages than that.
     pub(in crate::storage) fn sort_pages_after_moves(&mut self, blocks: usize) {
-        if let Values::Paged(slabs) = self.values.get_mut()
+        if let PoolValues::Paged(slabs) = self.values.get_mut()
             && slabs.in_use() <= 2 * blocks
         {
             self.sort_pages();
@@ -35,15 +32,20 @@ impl RawPool {
 
     #[cold]
     fn sort_pages(&mut self) {
-        let Values::Paged(slabs) = self.values.get_mut() else {
+        let PoolValues::Paged(slabs) = self.values.get_mut() else {
             return;
         };
-        let (page_bytes, pages, capacity) = (slabs.page_bytes(), slabs.in_use(), slabs.capacity());
-        self.next_sort_bytes = FIRST_SORT_BYTES.max((page_bytes * pages).saturating_mul(3) / 2);
+        let page_bytes = slabs.page_bytes();
+        let pages = slabs.in_use();
+        let capacity = slabs.capacity();
+        let grown_by_half = (page_bytes * pages).saturating_mul(3) / 2;
+        self.next_sort_bytes = grown_by_half.max(FIRST_SORT_BYTES);
         if page_bytes > LARGEST_PAGE_BYTES {
             return;
         }
-        let (mut runs, mut end) = (0, 0);
+        // Count the runs of pages that already lie one after the other.
+        let mut runs = 0;
+        let mut end = 0;
         for block in self.table.occupied() {
             let start = self.table.covered(block).page().addr();
             runs += usize::from(start != end);

@@ -45,7 +45,7 @@ impl PageEntry {
     }
 }
 
-/// A table may be shorter than the world: the blocks past its end are empty.
+/// An entry for each block of a pool. A table may be shorter than the world: the blocks past its end are empty.
 #[derive(Default)]
 pub(crate) struct PageTable {
     entries: Vec<PageEntry>,
@@ -120,17 +120,14 @@ impl PageTable {
     pub(in crate::storage) fn set_occupied(&self, block: usize, occupied: bool) {
         let (region, bit) = locate(block);
         let others = self.summary(region) & !bit;
-        self.summary[region].store(if occupied { others | bit } else { others }, Relaxed);
+        let word = if occupied { others | bit } else { others };
+        self.summary[region].store(word, Relaxed);
     }
 
-    /// The blocks that are not empty. Each is looked at when it is reached.
+    /// The blocks that are not empty. Each summary word is read only when the iterator reaches it.
     pub fn occupied(&self) -> impl Iterator<Item = usize> {
-        all_indices(
-            self.summary
-                .iter()
-                .map(|word| word.load(Relaxed))
-                .enumerate(),
-        )
+        let words = self.summary.iter().map(|word| word.load(Relaxed));
+        all_indices(words.enumerate())
     }
 
     /// The slots that have a value, in ascending order.
@@ -151,12 +148,14 @@ impl PageTable {
         let regions = blocks.div_ceil(BLOCK);
         grow(&mut self.summary, regions, AtomicU64::default);
     }
+}
 
-    pub(in crate::storage) fn bytes(&self) -> usize {
+impl Buffers for PageTable {
+    fn bytes(&self) -> usize {
         self.entries.bytes() + self.summary.bytes()
     }
 
-    pub(in crate::storage) fn shrink_to_fit(&mut self) {
+    fn shrink_to_fit(&mut self) {
         let blocks = self.occupied().last().map_or(0, |last| last + 1);
         self.entries.truncate(blocks);
         self.summary.truncate(blocks.div_ceil(BLOCK));

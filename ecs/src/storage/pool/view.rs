@@ -59,12 +59,13 @@ pub(crate) struct View {
     entries: NonNull<PageEntry>,
     /// How many entries there are. For a writer, they cover the whole world.
     blocks: usize,
-    /// It borrows for as long as the pool is borrowed.
+    /// Its real lifetime is that of the borrow of the pool.
     finder: Finder<'static>,
     pub is_observed: bool,
-    /// It is observed or has versions. One test for both keeps a loop of inserts short.
+    /// The pool is observed or keeps versions. One test for both keeps a loop of inserts short.
     pub is_watched: bool,
-    /// The pool can begin to keep versions only while it has no writer. It borrows as `finder` does.
+    /// This stays current, as a pool begins to keep versions only while it has no writer. Its real lifetime is that
+    /// of `finder`.
     versions: KeptVersions<'static>,
 }
 
@@ -100,7 +101,7 @@ impl View {
         }
     }
 
-    /// Quicker to make, but a write through it would not reach snapshots or observers.
+    /// As [`new`](Self::new), and quicker. A write through this view would not reach snapshots or observers.
     ///
     /// # Safety
     /// As for [`new`](Self::new).
@@ -138,15 +139,14 @@ impl View {
         Some(unsafe { self.entries.add(block).as_ref() })
     }
 
-    /// `None` if the entity is not alive.
+    /// The entity's place, or `None` if it is not alive.
     ///
     /// # Safety
     /// The caller is the writer, whose table covers the world. `entities` are that world's.
     #[inline(always)]
     pub unsafe fn place(&self, entity: Entity, entities: &EntityTable) -> Option<PoolSlot<'_>> {
-        let slot = self
-            .finder
-            .find(entity, |slot| entities.alive().contains(slot.position()))?;
+        let is_occupied = |slot: Slot| entities.alive().contains(slot.position());
+        let slot = self.finder.find(entity, is_occupied)?;
         // SAFETY: the caller's table covers the world.
         Some(unsafe { self.covered_place(slot, entity) })
     }
@@ -172,24 +172,30 @@ impl View {
     #[inline(always)]
     unsafe fn place_of_value<const COVERS: bool>(&self, entity: Entity) -> Option<PoolSlot<'_>> {
         let slot = self.finder.find(entity, |_| true)?;
+        if !COVERS && slot.block() >= self.blocks {
+            return None;
+        }
         // SAFETY: the table covers the world, or has just been seen to cover the block.
-        (COVERS || slot.block() < self.blocks).then(|| unsafe { self.covered_place(slot, entity) })
+        Some(unsafe { self.covered_place(slot, entity) })
     }
 
     #[inline(always)]
     pub fn has(&self, entity: Entity) -> bool {
-        // SAFETY: it checks the bound itself.
+        // SAFETY: without `COVERS`, the function checks the table's bound itself.
         let place = unsafe { self.place_of_value::<false>(entity) };
-        place.is_some_and(|PoolSlot { entry, slot, .. }| entry.bits() & slot.locate().1 != 0)
+        place.is_some_and(|PoolSlot { entry, slot, .. }| entry.bits() & slot.bit() != 0)
     }
 
-    /// A block's presence bits, or none. Written this way, a loop makes one comparison for both.
+    /// A block's presence bits if `is_wanted`, and otherwise zero.
     #[inline(always)]
     pub fn bits_if(&self, is_wanted: bool, block: usize) -> u64 {
-        match block < if is_wanted { self.blocks } else { 0 } {
+        // A loop computes this limit once, and then makes one comparison for both conditions.
+        let limit = if is_wanted { self.blocks } else { 0 };
+        if block < limit {
             // SAFETY: the table covers the block, and cannot move while the pool is borrowed.
-            true => unsafe { self.entries.add(block).as_ref() }.bits(),
-            false => 0,
+            unsafe { self.entries.add(block).as_ref() }.bits()
+        } else {
+            0
         }
     }
 
@@ -222,6 +228,8 @@ impl View {
         }
     }
 
+    /// The entity's value, if it is alive and has one.
+    ///
     /// # Safety
     /// The caller is a reader or the writer. If `COVERS`, the table covers the world.
     #[inline(always)]
@@ -232,7 +240,7 @@ impl View {
         // SAFETY: the caller says whether the table covers the world.
         let PoolSlot { entry, slot, .. } = unsafe { self.place_of_value::<COVERS>(entity) }?;
         let page = self.page_of::<T>(entry);
-        if page.bits >> (slot.offset()) & 1 == 0 {
+        if page.bits >> slot.offset() & 1 == 0 {
             return None;
         }
         // SAFETY: the bit is set in a page that was read just now.
@@ -258,6 +266,8 @@ impl View {
         }
     }
 
+    /// Gives the slot a change flag, if `T` is tracked.
+    ///
     /// # Safety
     /// The caller is the writer.
     #[inline(always)]
@@ -281,6 +291,8 @@ impl View {
         old
     }
 
+    /// As [`insert`](Self::insert), but it does not mark the page as written.
+    ///
     /// # Safety
     /// As for [`insert`](Self::insert). If the pool is watched, the caller marks the page as written.
     #[inline(always)]
@@ -290,34 +302,33 @@ impl View {
             slot,
             entity,
         } = place;
-        let ((block, bit), page) = (slot.locate(), self.page_of::<T>(entry));
+        let (block, bit) = slot.locate();
+        let page = self.page_of::<T>(entry);
         // SAFETY: the caller is the writer. A set bit means a value to replace. A clear one means
         // a vacant slot, in a page that `open_block` provides if there is none.
         unsafe {
             if page.bits & bit != 0 {
-                // Not that replacing is rare. This lays the code out so that adding takes no jump.
+                // Replacing is not rare. The hint only lays the code out so that adding takes no jump.
                 cold_path();
                 self.set_flag::<T>(slot, ChangeFlag::Changed);
                 return Some(page.value::<T>(block, slot.offset()).replace(value));
             }
             if const { !T::STORAGE.storage_type().is_slotted() } {
-                self.pool().put(
-                    slot,
-                    entity,
-                    ptr::from_ref(&ManuallyDrop::new(value)).cast(),
-                );
+                let value = ManuallyDrop::new(value);
+                self.pool().put(slot, entity, ptr::from_ref(&value).cast());
                 return None;
             }
             let start = match page.bits {
                 0 => self.pool().open_block(block),
                 _ => page.start,
             };
-            let bits = page.bits | bit;
-            let flags = page.flags;
-            Page { bits, start, flags }
-                .value::<T>(block, slot.offset())
-                .write(value);
-            entry.set_bits(bits);
+            let page = Page {
+                bits: page.bits | bit,
+                start,
+                ..page
+            };
+            page.value::<T>(block, slot.offset()).write(value);
+            entry.set_bits(page.bits);
             self.set_flag::<T>(slot, ChangeFlag::Added);
         }
         None
@@ -329,7 +340,8 @@ impl View {
     pub unsafe fn remove<T: Component>(&self, entity: Entity) -> Option<T> {
         // SAFETY: the table covers the world.
         let PoolSlot { entry, slot, .. } = unsafe { self.place_of_value::<true>(entity) }?;
-        let ((block, bit), page) = (slot.locate(), self.page_of::<T>(entry));
+        let (block, bit) = slot.locate();
+        let page = self.page_of::<T>(entry);
         if page.bits & bit == 0 {
             return None;
         }

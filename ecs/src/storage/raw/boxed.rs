@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::alloc;
-use std::mem::{ManuallyDrop, MaybeUninit};
+use std::mem::{self, MaybeUninit};
 use std::ptr;
 
 use super::slabs::allocated;
@@ -15,13 +15,16 @@ pub struct Boxed {
 }
 
 /// The memory of a box, which is freed without dropping what it holds.
-struct DeallocGuard(*mut u8, alloc::Layout);
+struct DeallocGuard {
+    memory: *mut u8,
+    layout: alloc::Layout,
+}
 
 impl Drop for DeallocGuard {
     fn drop(&mut self) {
-        if self.1.size() != 0 {
+        if self.layout.size() != 0 {
             // SAFETY: a guard with a size owns an allocation of its layout.
-            unsafe { alloc::dealloc(self.0, self.1) };
+            unsafe { alloc::dealloc(self.memory, self.layout) };
         }
     }
 }
@@ -46,7 +49,7 @@ impl Boxed {
         Self::from_value(requirement.id(), requirement.make())
     }
 
-    /// A copy of `value` for another entity, if the type with this id has one and `value` is of it.
+    /// A copy of `value` for another entity. `None` if the id's type cannot be copied, or `value` is of another type.
     pub(crate) fn copy_of(id: ComponentId, value: &Value) -> Option<Self> {
         match &id.info().vtable.custom_copy {
             Some(copier) => Self::copied_by(&**copier, id, value),
@@ -63,8 +66,7 @@ impl Boxed {
         let mut boxed = None;
         copier.copy(value, &mut |copy| {
             // SAFETY: the copier is that of the id's type, and gives the value up.
-
-            boxed = Some(unsafe { Self::read(id, copy) })
+            boxed = Some(unsafe { Self::read(id, copy) });
         });
         boxed
     }
@@ -81,15 +83,18 @@ impl Boxed {
     /// Unless it panics, `fill` puts a value of the id's type in the memory.
     pub(in crate::storage) unsafe fn filled(id: ComponentId, fill: impl FnOnce(*mut u8)) -> Self {
         let layout = id.info().layout;
-        let memory = match layout.size() {
-            0 => ptr::without_provenance_mut(layout.align()),
+        let memory = if layout.size() == 0 {
+            ptr::without_provenance_mut(layout.align())
+        } else {
             // SAFETY: the layout has a size.
-            _ => allocated(unsafe { alloc::alloc(layout) }, layout),
+            allocated(unsafe { alloc::alloc(layout) }, layout)
         };
-        let guard = DeallocGuard(memory, layout);
-        fill(guard.0);
+        // The guard frees the memory if `fill` panics.
+        let guard = DeallocGuard { memory, layout };
+        fill(memory);
+        mem::forget(guard);
         // SAFETY: the memory holds a value, and was allocated as a `Box` would have.
-        let value = unsafe { Box::from_raw((id.info().as_value)(ManuallyDrop::new(guard).0)) };
+        let value = unsafe { Box::from_raw((id.info().as_value)(memory)) };
         Self { id, value }
     }
 
@@ -115,8 +120,11 @@ impl Boxed {
 
     /// Hands the value's address to `take`, and frees the box without dropping the value.
     pub(in crate::storage) fn move_with(self, take: impl FnOnce(*const u8)) {
-        let guard = DeallocGuard(Box::into_raw(self.value).cast(), self.id.info().layout);
-        take(guard.0);
+        let guard = DeallocGuard {
+            memory: Box::into_raw(self.value).cast(),
+            layout: self.id.info().layout,
+        };
+        take(guard.memory);
     }
 
     pub(in crate::storage) fn as_mut_ptr(&mut self) -> *mut u8 {
@@ -175,17 +183,20 @@ impl Bitwise {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
-    use crate::storage::raw::Counted;
     use std::sync::Arc;
+
+    use super::*;
+    use crate::storage::raw::CountedComponent;
 
     #[test]
     fn a_value_is_cloned_only_as_its_own_type_and_moved_without_a_drop() {
-        let (id, value) = (ComponentId::of::<Counted>(), Counted(7, Arc::new(())));
+        let id = ComponentId::of::<CountedComponent>();
+        let value = CountedComponent(7, Arc::new(()));
         assert!(Boxed::clone_of(id, &"another type").is_none());
-        let (copy, mut moved) = (Boxed::clone_of(id, &value).unwrap(), None);
-        // SAFETY: the box holds a `Counted`, and gives it up.
-        copy.move_with(|source| moved = Some(unsafe { source.cast::<Counted>().read() }));
+        let copy = Boxed::clone_of(id, &value).unwrap();
+        let mut moved = None;
+        // SAFETY: the box holds a `CountedComponent`, and gives it up.
+        copy.move_with(|source| moved = Some(unsafe { source.cast::<CountedComponent>().read() }));
         assert_eq!(Arc::strong_count(&value.1), 2);
         assert_eq!(moved.unwrap().0, 7);
     }

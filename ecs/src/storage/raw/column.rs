@@ -51,8 +51,8 @@ impl Column {
     #[inline]
     pub(in crate::storage) fn place(&self, position: usize) -> *mut u8 {
         assert!(position <= self.capacity);
-        self.start
-            .wrapping_add(position * self.id.info().layout.size())
+        let size = self.id.info().layout.size();
+        self.start.wrapping_add(position * size)
     }
 
     #[inline]
@@ -66,7 +66,8 @@ impl Column {
     #[cold]
     fn grow(&mut self, needed: usize) {
         let capacity = needed.max(self.capacity.saturating_add(self.capacity / 2));
-        let (old, new) = (self.layout(self.capacity), self.layout(capacity));
+        let old = self.layout(self.capacity);
+        let new = self.layout(capacity);
         // SAFETY: no size of zero reaches the allocator, and `start` was allocated with `old`.
         self.start = unsafe {
             match (old.size(), new.size()) {
@@ -87,7 +88,7 @@ impl Column {
         self.len += 1;
     }
 
-    /// Appends an exact copy, if the type has one and `value` is of it.
+    /// Appends an exact copy. Nothing happens if the type cannot be cloned, or `value` is of another type.
     pub fn push_clone(&mut self, value: &Value) {
         let info = self.id.info();
         self.reserve(1);
@@ -114,27 +115,31 @@ impl Column {
         unsafe { &*(self.id.info().as_value)(self.place(position)) }
     }
 
-    /// Overwrites a value with an exact copy of `source`, or appends one at the end.
+    /// Overwrites a value with an exact copy of `source`. If `position` is past the last value, it appends the copy.
     pub fn assign(&mut self, position: usize, source: &Value) {
         let info = self.id.info();
-        match &info.vtable.clone {
+        if let Some(clone) = &info.vtable.clone
+            && position < self.len
+        {
             // SAFETY: there is a value of the column's type, and `&mut self` is its only user.
-            Some(clone) if position < self.len => clone.assign(
-                unsafe { &mut *(info.as_value)(self.place(position)) },
-                source,
-            ),
-            _ => self.push_clone(source),
+            let target = unsafe { &mut *(info.as_value)(self.place(position)) };
+            clone.assign(target, source);
+        } else {
+            self.push_clone(source);
         }
     }
 
     /// Drops some values, and closes the gap.
     pub fn drop_range(&mut self, doomed: Range<usize>, panics: &mut DeferredPanic) {
         assert!(doomed.start <= doomed.end && doomed.end <= self.len);
-        let (info, rest) = (self.id.info(), self.len - doomed.end);
+        let info = self.id.info();
+        let rest = self.len - doomed.end;
         // SAFETY: a panic is caught, so each value is dropped once. The rest then take their place.
         unsafe {
-            for position in doomed.clone().take_while(|_| info.needs_drop) {
-                panics.catch(|| (info.as_value)(self.place(position)).drop_in_place());
+            if info.needs_drop {
+                for position in doomed.clone() {
+                    panics.catch(|| (info.as_value)(self.place(position)).drop_in_place());
+                }
             }
             let bytes = rest * info.layout.size();
             ptr::copy(self.place(doomed.end), self.place(doomed.start), bytes);
@@ -176,20 +181,28 @@ impl Drop for Column {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
-    use crate::storage::raw::Counted;
     use std::sync::Arc;
+
+    use super::*;
+    use crate::storage::raw::CountedComponent;
 
     #[test]
     fn each_value_is_dropped_once_and_the_rest_keep_their_order() {
-        let (mut column, count) = (Column::new(ComponentId::of::<Counted>()), Arc::new(()));
-        (0..6).for_each(|number| column.push(Counted(number, count.clone())));
+        let mut column = Column::new(ComponentId::of::<CountedComponent>());
+        let count = Arc::new(());
+        for number in 0..6 {
+            column.push(CountedComponent(number, count.clone()));
+        }
         column.drop_range(1..4, &mut DeferredPanic::default());
-        column.assign(0, &Counted(8, count.clone()));
-        column.assign(3, &Counted(9, count.clone()));
+        column.assign(0, &CountedComponent(8, count.clone()));
+        column.assign(3, &CountedComponent(9, count.clone()));
         column.push_clone(&"another type");
-        let numbers = column.as_slice::<Counted>().iter().map(|value| value.0);
-        assert!(numbers.eq([8, 4, 5, 9]) && Arc::strong_count(&count) == 5);
+        let numbers = column
+            .as_slice::<CountedComponent>()
+            .iter()
+            .map(|value| value.0);
+        assert!(numbers.eq([8, 4, 5, 9]));
+        assert_eq!(Arc::strong_count(&count), 5);
         drop(column);
         assert_eq!(Arc::strong_count(&count), 1);
     }

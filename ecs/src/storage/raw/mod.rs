@@ -9,4 +9,4 @@ pub(super) mod slabs;
 #[cfg(test)]
 #[derive(crate::Component, Clone)]
 #[ecs(crate = crate)]
-struct Counted(u32, std::sync::Arc<()>);
+struct CountedComponent(u32, std::sync::Arc<()>);

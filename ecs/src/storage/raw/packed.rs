@@ -6,7 +6,7 @@ use std::ptr;
 
 use super::slabs::{allocated, repeat};
 
-/// The layout of a page of `len` values. It grows by two, which halves the reallocations.
+/// The layout of a page of `len` values. A page grows by two values at a time, which halves the reallocations.
 pub(in crate::storage) fn page_layout(value: Layout, len: usize) -> Layout {
     let capacity = if len <= 1 {
         len
@@ -78,7 +78,9 @@ mod tests {
 
     #[test]
     fn gaps_open_and_close_as_in_a_vec() {
-        let (value, mut page, mut model) = (Layout::new::<u32>(), ptr::null_mut(), Vec::new());
+        let value = Layout::new::<u32>();
+        let mut page = ptr::null_mut();
+        let mut model = Vec::new();
         // SAFETY: the page always holds as many values as the model, and positions are within it.
         unsafe {
             for number in 0..64 {

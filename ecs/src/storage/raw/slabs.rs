@@ -7,26 +7,27 @@ use std::ptr;
 use crate::util::bits::BLOCK;
 use crate::util::buffers::Buffers;
 
-/// Each page is an allocation of its own, and is freed when it is released. That is slow, but lets
+/// Whether each page is an allocation of its own, which is freed when it is released. That is slow, but lets
 /// a sanitizer see an overrun between pages, or the use of a released one.
 pub(in crate::storage) const SINGLE_PAGES: bool = cfg!(any(fuzzing, ecs_single_pages));
 
 const CACHE_LINE: usize = 64;
 
-/// Bounds what a pool wastes, while runs of pages stay long enough to prefetch.
+/// The most that a pool grows by at once. It bounds the waste, and keeps runs of pages long enough to prefetch.
 const USUAL_SLAB_BYTES: usize = 64 << 10;
 
-/// Bounds what a wrong size hint can make a pool allocate.
+/// The most that a size hint makes a pool allocate, as the hint may be wrong.
 const LARGEST_SLAB_BYTES: usize = 64 << 20;
 
 /// Hands out pages of 64 slots.
 pub(in crate::storage) struct Slabs {
     page: Layout,
     slabs: Vec<(*mut u8, Layout)>,
-    /// The pages in all slabs, and those of them that are handed out.
+    /// The number of pages in all slabs.
     capacity: usize,
+    /// The number of pages that are handed out.
     in_use: usize,
-    /// Released pages. Each begins with a pointer to the next.
+    /// The first of a list of released pages, or null. Each begins with a pointer to the next.
     released: *mut u8,
     /// The part of the newest slab that has never been handed out.
     fresh: *mut u8,
@@ -64,9 +65,14 @@ impl Slabs {
         self.in_use
     }
 
+    /// The number of pages in the next slab, unless more are reserved.
+    fn usual_growth(&self) -> usize {
+        (self.capacity / 4).min(USUAL_SLAB_BYTES / self.page.size())
+    }
+
     pub fn acquire(&mut self) -> *mut u8 {
         if !self.has_spare() {
-            self.add_slab((self.capacity / 4).min(USUAL_SLAB_BYTES / self.page.size()));
+            self.add_slab(self.usual_growth());
         }
         self.in_use += 1;
         if self.released.is_null() {
@@ -90,16 +96,20 @@ impl Slabs {
     pub unsafe fn release(&mut self, page: *mut u8) {
         self.in_use -= 1;
         if SINGLE_PAGES {
-            let at = self.slabs.iter().rposition(|&(start, _)| start == page);
-            let (_, layout) = self.slabs.swap_remove(at.expect("the page is one of ours"));
+            let position = self.slabs.iter().rposition(|&(start, _)| start == page);
+            let position = position.expect("the page is one of ours");
+            let (_, layout) = self.slabs.swap_remove(position);
             self.capacity -= 1;
             // SAFETY: the page is a whole slab, which `add_slab` allocated with this layout.
-            return unsafe { alloc::dealloc(page, layout) };
+            unsafe { alloc::dealloc(page, layout) };
+            return;
         }
         // SAFETY: the caller gives the page up.
         unsafe { self.link(page) };
     }
 
+    /// Adds a page to the list of released ones.
+    ///
     /// # Safety
     /// `page` is one of ours, and is neither in use, fresh nor linked.
     unsafe fn link(&mut self, page: *mut u8) {
@@ -112,7 +122,7 @@ impl Slabs {
     pub fn reserve(&mut self, pages: usize) {
         let missing = pages.saturating_sub(self.capacity - self.in_use);
         // Smaller amounts are better served by the usual growth.
-        if missing > (self.capacity / 4).min(USUAL_SLAB_BYTES / self.page.size()) {
+        if missing > self.usual_growth() {
             self.add_slab(missing.min(LARGEST_SLAB_BYTES / self.page.size()));
         }
     }
@@ -121,6 +131,7 @@ impl Slabs {
     pub fn add_slab(&mut self, pages: usize) {
         let pages = if SINGLE_PAGES { 1 } else { pages.max(1) };
         let layout = repeat(self.page, pages, self.page.align());
+        // Only the newest slab can have fresh pages, so those that are left go on the list of released ones.
         while self.fresh_pages > 0 {
             let page = self.take_fresh();
             // SAFETY: the page was fresh until now.
@@ -150,12 +161,14 @@ impl Drop for Slabs {
     }
 }
 
+/// The layout of `count` items in a row, with this alignment.
 pub(in crate::storage) fn repeat(item: Layout, count: usize, align: usize) -> Layout {
     let size = item.size().checked_mul(count);
     let layout = size.and_then(|size| Layout::from_size_align(size, align).ok());
     layout.expect("a pool's pages must fit in the address space")
 }
 
+/// Passes on what the allocator returned for `layout`, or reports that memory has run out.
 pub(in crate::storage) fn allocated(pointer: *mut u8, layout: Layout) -> *mut u8 {
     if pointer.is_null() {
         alloc::handle_alloc_error(layout);
@@ -171,13 +184,15 @@ mod tests {
     fn pages_are_aligned_apart_and_reused() {
         let mut slabs = Slabs::new(Layout::new::<[u8; 3]>());
         slabs.reserve(20);
-        let mut pages = Vec::from_iter((0..100).map(|_| slabs.acquire()));
+        let mut pages: Vec<_> = (0..100).map(|_| slabs.acquire()).collect();
         pages.sort_unstable();
         assert!(pages.iter().all(|page| page.addr() % CACHE_LINE == 0));
         assert!(pages.is_sorted_by(|a, b| a.addr() + 3 * BLOCK <= b.addr()));
         let capacity = slabs.capacity;
-        // SAFETY: each page came from these slabs, and is released once.
-        (pages.drain(..)).for_each(|page| unsafe { slabs.release(page) });
+        for page in pages.drain(..) {
+            // SAFETY: each page came from these slabs, and is released once.
+            unsafe { slabs.release(page) };
+        }
         assert_eq!(slabs.in_use(), 0);
         pages.extend((0..100).map(|_| slabs.acquire()));
         assert_eq!(slabs.capacity, capacity);

@@ -6,13 +6,9 @@ use std::hash::BuildHasherDefault;
 use std::ptr;
 use std::sync::atomic::AtomicPtr;
 
-use crate::component::BundleLayout;
-use crate::component::ComponentId;
-use crate::entity::Kind;
-use crate::entity::KindIndex;
-use crate::storage::Bitwise;
+use crate::entity::{Kind, KindIndex};
 use crate::storage::pool::PageEntry;
-use crate::storage::{RawPool, Store};
+use crate::storage::{Bitwise, RawPool};
 use crate::util::per_type::{AlreadyHashed, hash_of};
 
 /// This many positions are found from a type's hash alone, which the compiler works out.
@@ -30,36 +26,41 @@ fn prefab_position(kind: Kind) -> usize {
     DIRECT_POSITIONS + kind.0 as usize % PREFAB_POSITIONS
 }
 
+/// What a spawn needs to know about one list of components.
 #[derive(Default)]
 pub(super) struct BundleInfo {
+    /// The bundle type that has this list.
     pub bundle: Option<TypeId>,
     pub kind: KindIndex,
     /// For the part of a prefab, the kind that `kind` stands for.
     pub prefab_kind: Option<Kind>,
     /// One for each component, in the order that the bundle lists them.
-    pub parts: Vec<Part>,
-    /// The block that the parts' entries belong to. `None` if a table may have moved since.
+    pub pools: Vec<BundlePool>,
+    /// The block that the entries of `pools` belong to. `None` if a table may have moved since.
     pub block: Option<usize>,
     pub is_observed: bool,
-    /// Setting bits is not all that a spawn takes: a component is tracked, or there is none.
+    /// A spawn takes more than setting bits, because a component is tracked or the bundle is empty.
     pub has_more_to_do: bool,
 }
 
-pub(super) struct Part {
+/// The pool of one of a bundle's components.
+pub(super) struct BundlePool {
     /// The index of a registered pool.
-    pub pool: usize,
-    /// An entry of that pool's table, or an empty one if the table is too short.
+    pub index: usize,
+    /// The pool's entry for [`BundleInfo::block`], or an empty one if its table is too short. The pointer is atomic
+    /// only so that the cache is `Send` and `Sync`.
     pub entry: AtomicPtr<PageEntry>,
 }
 
 impl BundleInfo {
+    /// Points each of the bundle's pools at its entry for `block`.
     #[inline(always)]
     pub fn find_entries(&mut self, pools: &[Option<Box<RawPool>>], block: usize) {
         static EMPTY: PageEntry = PageEntry::new();
-        for part in &mut self.parts {
-            let pool = pools[part.pool].as_ref();
+        for cached in &mut self.pools {
+            let pool = pools[cached.index].as_ref();
             let entry = pool.and_then(|pool| pool.table().entry(block));
-            *part.entry.get_mut() = ptr::from_ref(entry.unwrap_or(&EMPTY)).cast_mut();
+            *cached.entry.get_mut() = ptr::from_ref(entry.unwrap_or(&EMPTY)).cast_mut();
         }
         self.block = Some(block);
     }
@@ -68,7 +69,7 @@ impl BundleInfo {
 #[derive(Default)]
 pub(crate) struct SpawnCache {
     pub(super) infos: Vec<BundleInfo>,
-    /// The positions of the types whose direct position another had taken.
+    /// The positions of the bundle types whose direct position was taken by another.
     others: HashMap<TypeId, usize, BuildHasherDefault<AlreadyHashed>>,
 }
 
@@ -81,9 +82,10 @@ impl SpawnCache {
         fn find_other(cache: &SpawnCache, bundle: TypeId) -> Option<usize> {
             cache.others.get(&bundle).copied()
         }
-        match self.is_direct(bundle) {
-            true => Some(direct_position(bundle)),
-            false => find_other(self, bundle),
+        if self.is_direct(bundle) {
+            Some(direct_position(bundle))
+        } else {
+            find_other(self, bundle)
         }
     }
 
@@ -101,83 +103,45 @@ impl SpawnCache {
     #[inline(always)]
     pub fn find_bitwise(&self, kind: Kind, values: &[Bitwise]) -> Option<usize> {
         let info = self.infos.get(prefab_position(kind))?;
-        let has_same_pools = info.parts.len() == values.len()
+        let has_same_pools = info.pools.len() == values.len()
             && info
-                .parts
+                .pools
                 .iter()
                 .zip(values)
-                .all(|(part, value)| part.pool == value.index());
+                .all(|(pool, value)| pool.index == value.index());
         (info.prefab_kind == Some(kind) && has_same_pools).then_some(prefab_position(kind))
     }
 
-    fn insert(&mut self, bundle: TypeId, info: BundleInfo) -> usize {
-        let len = self.infos.len().max(DIRECT_POSITIONS + PREFAB_POSITIONS);
-        self.infos.resize_with(len, BundleInfo::default);
+    /// Adds the info of a bundle type, and returns its position.
+    pub(super) fn insert(&mut self, bundle: TypeId, info: BundleInfo) -> usize {
+        self.make_fixed_positions();
         let direct = direct_position(bundle);
         if self.infos[direct].bundle.is_none() {
             self.infos[direct] = info;
             return direct;
         }
+        let position = self.infos.len();
         self.infos.push(info);
-        self.others.insert(bundle, len);
-        len
+        self.others.insert(bundle, position);
+        position
+    }
+
+    pub(super) fn insert_bitwise(&mut self, kind: Kind, info: BundleInfo) {
+        self.make_fixed_positions();
+        self.infos[prefab_position(kind)] = info;
+    }
+
+    fn make_fixed_positions(&mut self) {
+        if self.infos.is_empty() {
+            self.infos
+                .resize_with(DIRECT_POSITIONS + PREFAB_POSITIONS, BundleInfo::default);
+        }
     }
 
     /// Must be called before any pool's table moves.
     pub(in crate::storage) fn forget_entries(&mut self) {
-        self.infos.iter_mut().for_each(|info| info.block = None);
-    }
-}
-
-impl Store {
-    /// Caches the layout of a bundle type whose components are registered.
-    pub fn cache_bundle(&mut self, layout: &BundleLayout, is_listening: bool) {
-        let bundle = layout.bundle().expect("it is a type's layout");
-        let info = BundleInfo {
-            bundle: Some(bundle),
-            ..self.new_info(layout.ids.iter().copied(), layout.kind, is_listening)
-        };
-        self.bundles.insert(bundle, info);
-    }
-
-    /// As [`cache_bundle`](Self::cache_bundle), for the part of a prefab.
-    pub fn cache_bitwise(&mut self, kind: Kind, values: &[Bitwise], is_listening: bool) {
-        let info = BundleInfo {
-            prefab_kind: Some(kind),
-            ..self.new_info(values.iter().map(Bitwise::id), kind, is_listening)
-        };
-        let infos = &mut self.bundles.infos;
-        infos.resize_with(
-            infos.len().max(DIRECT_POSITIONS + PREFAB_POSITIONS),
-            BundleInfo::default,
-        );
-        infos[prefab_position(kind)] = info;
-    }
-
-    fn new_info(
-        &mut self,
-        ids: impl Iterator<Item = ComponentId> + Clone,
-        kind: Kind,
-        is_listening: bool,
-    ) -> BundleInfo {
-        let is_observed = |id| {
-            self.pool(id)
-                .expect("the component is registered")
-                .is_observed
-        };
-        let parts = ids
-            .clone()
-            .map(|id| Part {
-                pool: id.index(),
-                entry: AtomicPtr::default(),
-            })
-            .collect::<Vec<_>>();
-        BundleInfo {
-            is_observed: ids.clone().any(is_observed) || is_listening,
-            has_more_to_do: parts.is_empty() || ids.clone().any(|id| id.info().is_tracked),
-            parts,
-            kind: self.entities.kind_index(kind),
-            ..BundleInfo::default()
+        for info in &mut self.infos {
+            info.block = None;
         }
     }
 }
@@ -189,14 +153,19 @@ mod tests {
     #[test]
     fn types_that_share_a_direct_position_all_stay() {
         macro_rules! ids {
-            ($($T:ty)*) => { [$(TypeId::of::<$T>(), TypeId::of::<[$T; 1]>(), TypeId::of::<($T,)>()),*] };
+            ($($T:ty)*) => {
+                [$(TypeId::of::<$T>(), TypeId::of::<[$T; 1]>(), TypeId::of::<($T,)>()),*]
+            };
         }
         let ids = ids!(u8 u16 u32 u64 i8 i16 i32 i64 f32 f64 char bool);
         let mut cache = SpawnCache::default();
         let positions = ids.map(|id| {
             assert_eq!(cache.find(id), None);
-            let mut info = BundleInfo::default();
-            (info.bundle, info.block) = (Some(id), Some(0));
+            let info = BundleInfo {
+                bundle: Some(id),
+                block: Some(0),
+                ..BundleInfo::default()
+            };
             cache.insert(id, info)
         });
         assert_eq!(ids.map(|id| cache.find(id)), positions.map(Some));

@@ -1,4 +1,5 @@
 //! Spawning bundles by writing their values straight into pages.
 
 pub(super) mod cache;
+mod caching;
 mod write;

@@ -1,24 +1,24 @@
 //! Making entities and writing their values: one at a time, or a block at a time.
 #![allow(unsafe_code)]
 
-use smallvec::SmallVec;
 use std::any::TypeId;
 use std::marker::PhantomData;
 
-use super::cache::Part;
-use crate::component::{Bundle, BundleLayout, ChangeFlag, Component};
-use crate::component::{ComponentId, Sink, StorageType, TagComponent};
-use crate::entity::Kind;
-use crate::entity::Slot;
-use crate::entity::{Entity, KindIndex, LARGEST_HINT};
+use smallvec::SmallVec;
+
+use super::cache::BundlePool;
+use crate::component::{
+    Bundle, BundleLayout, ChangeFlag, Component, ComponentId, Sink, StorageType, TagComponent,
+};
+use crate::entity::{Entity, Kind, KindIndex, LARGEST_HINT, Slot};
 use crate::error::Error;
 use crate::selection::Span;
-use crate::storage::Bitwise;
-use crate::storage::RawPool;
 use crate::storage::pool::copy_value;
 use crate::storage::store::{Store, registered};
+use crate::storage::{Bitwise, RawPool};
 use crate::util::bits::{BLOCK, cold_path, pop_lowest};
 
+/// A batch keeps the addresses of up to this many pages on the stack.
 const PAGES_AT_HAND: usize = 16;
 
 /// Leads to the page of one of a bundle's components.
@@ -35,7 +35,7 @@ impl PageSource for *mut u8 {
     }
 }
 
-impl PageSource for Part {
+impl PageSource for BundlePool {
     #[inline(always)]
     unsafe fn page(&self) -> *mut u8 {
         // SAFETY: the entry's table has not moved.
@@ -45,6 +45,7 @@ impl PageSource for Part {
 
 /// Writes the components of one bundle, each to the same offset in its own page.
 struct BundleWriter<P> {
+    /// The source of the page for the next component.
     next: *const P,
     offset: usize,
 }
@@ -73,7 +74,7 @@ unsafe fn write<B: Bundle>(bundle: B, pages: &[impl PageSource], offset: usize) 
 
 /// A block being filled. Dropping it makes the entities written so far alive, so that they are
 /// kept even if the user's iterator panics.
-struct Filling<'a> {
+struct FillingBlock<'a> {
     store: &'a mut Store,
     layout: &'a BundleLayout,
     spawned: &'a mut Vec<Entity>,
@@ -81,7 +82,7 @@ struct Filling<'a> {
     written: u64,
 }
 
-impl Drop for Filling<'_> {
+impl Drop for FillingBlock<'_> {
     fn drop(&mut self) {
         for &id in &self.layout.ids {
             // SAFETY: `written` has the slots into which a whole bundle was put.
@@ -95,25 +96,29 @@ impl Drop for Filling<'_> {
     }
 }
 
-/// Whether each part still points at its pool's entry for `block`, which `set_bits` relies on.
-fn are_entries_current(parts: &mut [Part], pools: &[Option<Box<RawPool>>], block: usize) -> bool {
-    parts.iter_mut().all(|part| {
-        let pool = pools[part.pool].as_ref();
+/// Whether each of a bundle's pools still points at its entry for `block`, which `set_bits` relies on.
+fn are_entries_current(
+    cached: &mut [BundlePool],
+    pools: &[Option<Box<RawPool>>],
+    block: usize,
+) -> bool {
+    cached.iter_mut().all(|cached| {
+        let pool = pools[cached.index].as_ref();
         let current = pool.and_then(|pool| pool.table().entry(block));
-        current.is_none_or(|current| part.entry.get_mut().cast_const() == current)
+        current.is_none_or(|current| cached.entry.get_mut().cast_const() == current)
     })
 }
 
-/// Sets `bit` for each part that has a page. False if one has none.
+/// Sets `bit` in each of a bundle's pools that has a page for the block. False if one of them has none.
 ///
 /// # Safety
-/// No table has moved since the parts' entries were found, and the values are written next.
+/// No table has moved since the pools' entries were found, and the values are written next.
 #[inline(always)]
-unsafe fn set_bits(parts: &mut [Part], bit: u64) -> bool {
+unsafe fn set_bits(pools: &mut [BundlePool], bit: u64) -> bool {
     let mut has_all_pages = true;
-    for part in parts {
+    for pool in pools {
         // SAFETY: the entry's table has not moved.
-        let entry = unsafe { &*part.entry.get_mut().cast_const() };
+        let entry = unsafe { &*pool.entry.get_mut().cast_const() };
         debug_assert_eq!(entry.bits() & bit, 0);
         match entry.bits() {
             0 => {
@@ -138,11 +143,11 @@ impl<B: Bundle> Spawner<'_, B> {
     #[inline(always)]
     pub fn spawn(self, bundle: B, reserved: Option<Entity>) -> Result<(Entity, bool), Error> {
         // SAFETY: the info is that of `B`, whose pools are slotted. `write` follows, which runs no
-        // user code and cannot panic. The parts lead to the pages of the entity's block.
+        // user code and cannot panic. The pools' entries lead to the pages of the entity's block.
         unsafe {
             let (entity, slot) = self.store.alloc_entity(self.position, reserved)?;
             let info = self.store.bundles.infos.get_unchecked(self.position);
-            write(bundle, &info.parts, slot.offset());
+            write(bundle, &info.pools, slot.offset());
             Ok((entity, info.is_observed))
         }
     }
@@ -152,10 +157,10 @@ impl Store {
     /// `None` unless the bundle's type is cached, and slotted.
     #[inline(always)]
     pub fn spawner<B: Bundle>(&mut self) -> Option<Spawner<'_, B>> {
-        let position = self
-            .bundles
-            .find(TypeId::of::<B>())
-            .filter(|_| B::IS_SLOTTED)?;
+        if !B::IS_SLOTTED {
+            return None;
+        }
+        let position = self.bundles.find(TypeId::of::<B>())?;
         Some(Spawner {
             store: self,
             position,
@@ -176,12 +181,12 @@ impl Store {
         if !may_be_observed && self.bundles.infos[position].is_observed {
             return None;
         }
-        // SAFETY: the info's parts are the pools of `values`, which are slotted. Each gets its value, with no user code or
+        // SAFETY: the info's pools are the pools of `values`, which are slotted. Each gets its value, with no user code or
         // panic in between, and the bytes of a `Bitwise` make a value.
         unsafe {
             Some(self.alloc_entity(position, reserved).map(|(entity, slot)| {
                 let info = self.bundles.infos.get_unchecked(position);
-                for (part, bytes) in info.parts.iter().zip(values.iter().map(Bitwise::bytes)) {
+                for (part, bytes) in info.pools.iter().zip(values.iter().map(Bitwise::bytes)) {
                     copy_value(
                         bytes.as_ptr().cast(),
                         part.page().add(slot.offset() * bytes.len()),
@@ -193,8 +198,8 @@ impl Store {
         }
     }
 
-    /// Makes an entity, sets its bit in each of a bundle's pools, and points the parts at its block.
-    /// Its two halves are not generic, as a copy for each place that spawns would be slow to compile.
+    /// Makes an entity, sets its bit in each of a bundle's pools, and points their entries at its block.
+    /// The two functions that do this are not generic, as a copy for each place that spawns would be slow to compile.
     ///
     /// # Safety
     /// There is an info at `position`, and its pools are slotted. The caller writes the values next.
@@ -215,8 +220,8 @@ impl Store {
         }
     }
 
-    /// The quick way, for an entity that joins others of its kind in a block. With `None`, nothing has changed.
-    /// A pair comes back in registers, and an `Option` of one would not.
+    /// The quick allocation, for an entity that joins others of its kind in a block. If it gives `None`, nothing has
+    /// changed. The result is a pair because that comes back in registers, and an `Option` of a pair would not.
     ///
     /// # Safety
     /// As for [`alloc_entity`](Self::alloc_entity).
@@ -229,10 +234,10 @@ impl Store {
             && let Some(block) = info.block
             && let Some((entity, slot)) = self.entities.spawn_simply(info.kind, block)
         {
-            debug_assert!(are_entries_current(&mut info.parts, &self.pools, block));
+            debug_assert!(are_entries_current(&mut info.pools, &self.pools, block));
             // SAFETY: the info has a block, so no table has moved. Our caller writes the values next.
             unsafe {
-                if !set_bits(&mut info.parts, slot.locate().1) {
+                if !set_bits(&mut info.pools, slot.bit()) {
                     cold_path();
                     self.finish_alloc(position, entity);
                 }
@@ -258,15 +263,15 @@ impl Store {
             cold_path();
             info.find_entries(&self.pools, block);
         }
-        debug_assert!(are_entries_current(&mut info.parts, &self.pools, block));
+        debug_assert!(are_entries_current(&mut info.pools, &self.pools, block));
         // SAFETY: the info has a block, so no table has moved. Our caller writes the values next.
-        let is_done = unsafe { set_bits(&mut info.parts, bit) } && !info.has_more_to_do;
+        let has_all_pages = unsafe { set_bits(&mut info.pools, bit) };
+        let is_done = has_all_pages && !info.has_more_to_do;
         if *self.has_versions.get_mut() {
             cold_path();
-            for part in &info.parts {
-                registered(&mut self.pools, part.pool)
-                    .versions
-                    .mark_written(block);
+            for cached in &info.pools {
+                let pool = registered(&mut self.pools, cached.index);
+                pool.versions.mark_written(block);
             }
         }
         if !is_done {
@@ -283,12 +288,13 @@ impl Store {
     #[inline(never)]
     unsafe fn finish_alloc(&mut self, position: usize, entity: Entity) {
         let (block, bit) = self.entities.last_slot_of(entity).locate();
-        let count = self.bundles.infos[position].parts.len();
+        let count = self.bundles.infos[position].pools.len();
         if count == 0 {
             self.mark_maybe_empty(entity);
         }
         for at in 0..count {
-            let pool = self.prepare_write_at(self.bundles.infos[position].parts[at].pool);
+            let index = self.bundles.infos[position].pools[at].index;
+            let pool = self.prepare_write_at(index);
             // SAFETY: the pool is slotted, `&mut` is its writer, and the value is written next.
             unsafe {
                 if pool.table().bits(block) & bit != 0 {
@@ -305,18 +311,18 @@ impl Store {
         }
     }
 
-    /// Spawns as if one at a time. The bundle's components must be registered and slotted.
+    /// Spawns the bundles a block at a time, with the handles that single spawns would give. Their components must be
+    /// registered and slotted.
     #[inline]
     pub fn spawn_batch<B: Bundle>(
         &mut self,
         kind: KindIndex,
         mut bundles: impl Iterator<Item = B>,
     ) -> Result<Span, Error> {
-        let mut list = Vec::new();
-        let spawned = &mut list;
+        let mut spawned = Vec::new();
         let layout = BundleLayout::of::<B>()?;
         assert!(B::IS_SLOTTED);
-        self.reserve_batch(layout, bundles.size_hint().0, spawned);
+        self.reserve_batch(layout, bundles.size_hint().0, &mut spawned);
         let mut pages = SmallVec::<[*mut u8; PAGES_AT_HAND]>::new();
         while let Some(first) = bundles.next() {
             let (block, free) = self.entities.vacancy(kind)?;
@@ -325,20 +331,22 @@ impl Store {
                 // SAFETY: the pool is slotted, and `first` is written and committed below.
                 pages.push(unsafe { self.prepare_write(id).page_to_fill(block) });
             }
-            let mut filling = Filling {
+            let mut filling = FillingBlock {
                 store: self,
                 layout,
-                spawned,
+                spawned: &mut spawned,
                 block,
                 written: 0,
             };
             // SAFETY: the pages are those of the layout, and no entity has the free slots.
-            if !unsafe { fill(&pages, free, first, &mut bundles, &mut filling.written) } {
+            let may_have_more =
+                unsafe { fill(&pages, free, first, &mut bundles, &mut filling.written) };
+            if !may_have_more {
                 break;
             }
         }
         // SAFETY: each handle in the list is that of a different new entity.
-        Ok(unsafe { Span::from_unique(list) })
+        Ok(unsafe { Span::from_unique(spawned) })
     }
 
     fn reserve_batch(&mut self, layout: &BundleLayout, hint: usize, spawned: &mut Vec<Entity>) {
@@ -360,7 +368,9 @@ impl Store {
     pub fn fill_tags<T: TagComponent>(&mut self, block: usize, slots: u64) {
         assert!(matches!(T::STORAGE.storage_type(), StorageType::Bits));
         // Each bit stands for a value, which the pool drops in the end.
-        (0..slots.count_ones()).for_each(|_| std::mem::forget(T::make_tag()));
+        for _ in 0..slots.count_ones() {
+            std::mem::forget(T::make_tag());
+        }
         if slots != 0 {
             let pool = self.prepare_write(ComponentId::of::<T>());
             // SAFETY: the pool is slotted, and its values have no bytes to write.
@@ -372,22 +382,23 @@ impl Store {
     }
 }
 
-/// The slots that have yet to be written. It stores the written ones only when it is dropped, so
+/// The slots of a block that a batch has yet to write. It stores the written ones only when it is dropped, so
 /// that `free` can stay in a register until then.
-struct Progress<'a> {
+struct FreeSlots<'a> {
+    /// The slots that were free at the start.
     all: u64,
     free: u64,
     written: &'a mut u64,
 }
 
-impl Drop for Progress<'_> {
+impl Drop for FreeSlots<'_> {
     #[inline(always)]
     fn drop(&mut self) {
         *self.written = self.all & !self.free;
     }
 }
 
-/// Fills the `free` slots. False once `rest` has run out.
+/// Writes `bundle`, and then those of `rest`, to the `free` slots. False once `rest` has run out.
 ///
 /// # Safety
 /// `pages` has a slotted page for each of `B`'s components, in which those slots are vacant.
@@ -400,7 +411,8 @@ unsafe fn fill<B: Bundle>(
     written: &mut u64,
 ) -> bool {
     assert!(free != 0);
-    // The compiler can tell that writing a component doesn't change a local copy.
+    // Copy the addresses to a local array. The compiler can tell that writing a component doesn't change that, so it
+    // keeps them in registers.
     let mut at_hand = [std::ptr::null_mut(); PAGES_AT_HAND];
     let pages = match at_hand.get_mut(..B::LEN) {
         Some(at_hand) => {
@@ -410,13 +422,14 @@ unsafe fn fill<B: Bundle>(
         None => pages,
     };
     let all = free;
-    let mut progress = Progress { all, free, written };
+    let mut slots = FreeSlots { all, free, written };
+    // This is a macro because it returns from the function, and moves `bundle` out before it refills it.
     macro_rules! write_and_fetch {
         ($slot:expr) => {
             let offset = $slot;
             // SAFETY: the offset is one of `free`, and each of those comes once.
             unsafe { write(bundle, pages, offset) };
-            if progress.free == 0 {
+            if slots.free == 0 {
                 return true;
             }
             let Some(next) = rest.next() else {
@@ -425,14 +438,14 @@ unsafe fn fill<B: Bundle>(
             bundle = next;
         };
     }
-    // Counting is quicker than finding each bit.
+    // In an empty block, counting the slots is quicker than finding each bit.
     if free == !0 {
         for slot in 0..BLOCK {
-            progress.free <<= 1;
+            slots.free <<= 1;
             write_and_fetch!(slot);
         }
     }
     loop {
-        write_and_fetch!(pop_lowest(&mut progress.free));
+        write_and_fetch!(pop_lowest(&mut slots.free));
     }
 }

@@ -58,25 +58,20 @@ pub(crate) fn indices(word: usize, bits: u64) -> impl Iterator<Item = usize> {
     Ones(bits).map(move |at| word * BLOCK + at)
 }
 
-/// The [`indices`] of each of some numbered words in turn. With `flat_map`, each caller would have the
-/// compiler generate a dozen more functions.
+/// The [`indices`] of several words in turn. Each word comes with its number.
 #[inline(always)]
 pub(crate) fn all_indices(
-    mut words: impl Iterator<Item = (usize, u64)>,
+    words: impl Iterator<Item = (usize, u64)>,
 ) -> impl Iterator<Item = usize> {
-    let (mut word, mut bits) = (0, 0);
-    std::iter::from_fn(move || {
-        while bits == 0 {
-            (word, bits) = words.next()?;
-        }
-        Some(word * BLOCK + pop_lowest(&mut bits))
-    })
+    words.flat_map(|(word, bits)| indices(word, bits))
 }
 
 /// The unbroken runs of a word's set bits, lowest first.
 #[derive(Clone, Copy)]
 pub(crate) struct Runs {
+    /// The first bit of each run that is left.
     firsts: u64,
+    /// The last bit of each run that is left.
     lasts: u64,
 }
 
@@ -84,6 +79,7 @@ impl Runs {
     /// A set bit in `breaks` starts a new run even where the last one could go on.
     #[inline(always)]
     pub fn new(word: u64, breaks: u64) -> Self {
+        // These bits continue the run of the bit below them.
         let joined = word & (word << 1) & !breaks;
         Self {
             firsts: word & !joined,
@@ -100,7 +96,9 @@ impl Iterator for Runs {
         if self.firsts == 0 {
             return None;
         }
-        Some(pop_lowest(&mut self.firsts)..pop_lowest(&mut self.lasts) + 1)
+        let first = pop_lowest(&mut self.firsts);
+        let last = pop_lowest(&mut self.lasts);
+        Some(first..last + 1)
     }
 }
 
@@ -112,34 +110,28 @@ pub(crate) fn cold_path() {}
 /// Makes a table's capacity at least `len`. Tables span the world, so a large one grows by an
 /// eighth only.
 pub(crate) fn make_room<T>(table: &mut Vec<T>, len: usize) {
-    if len > table.capacity() {
-        let while_small = table.capacity().min(SMALL_TABLE_BYTES / size_of::<T>());
-        let roomy = (table.capacity() + while_small.max(table.capacity() / 8))
-            .max(len)
-            .max(16);
-        table.reserve_exact(roomy - table.len());
+    if len <= table.capacity() {
+        return;
     }
+    let step_while_small = table.capacity().min(SMALL_TABLE_BYTES / size_of::<T>());
+    let step = step_while_small.max(table.capacity() / 8);
+    let capacity = (table.capacity() + step).max(len).max(16);
+    table.reserve_exact(capacity - table.len());
 }
 
 /// Makes a table's length at least `len`.
 #[inline]
-pub(crate) fn grow<T>(table: &mut Vec<T>, len: usize, mut fill: impl FnMut() -> T) {
+pub(crate) fn grow<T>(table: &mut Vec<T>, len: usize, fill: impl FnMut() -> T) {
     if len > table.len() {
         make_room(table, len);
-        // `resize_with` would take several times as long to compile, for each use.
-        while table.len() < len {
-            table.push(fill());
-        }
+        table.resize_with(len, fill);
     }
 }
 
-/// As [`grow`], and faster for many items at once.
+/// As [`grow`], filling the new part with copies of `item`.
 #[inline]
 pub(crate) fn grow_with_copies<T: Copy>(table: &mut Vec<T>, len: usize, item: T) {
-    if len > table.len() {
-        make_room(table, len);
-        table.resize(len, item);
-    }
+    grow(table, len, || item);
 }
 
 #[cfg(test)]

@@ -7,9 +7,10 @@ use super::{BLOCK, locate};
 pub(crate) struct SparseBitSet(Vec<(usize, u64)>);
 
 impl SparseBitSet {
+    /// The position of a word in the list, or else the position at which to insert it.
     #[inline]
     fn find(&self, word: usize) -> Result<usize, usize> {
-        let (Some(&(highest, _)), Some(&(lowest, _))) = (self.0.first(), self.0.last()) else {
+        let Some(&(highest, _)) = self.0.first() else {
             return Err(0);
         };
         // Without gaps between the words, the position follows from the number.
@@ -17,17 +18,16 @@ impl SparseBitSet {
         if self.0.get(guess).is_some_and(|&(held, _)| held == word) {
             return Ok(guess);
         }
+        let last = self.0.len() - 1;
+        let (lowest, _) = self.0[last];
         if lowest == word {
-            return Ok(self.0.len() - 1);
+            return Ok(last);
         }
         // Most sets are short, and then counting is quicker than searching.
         if self.0.len() <= 16 {
             let at = self.0.iter().filter(|&&(held, _)| held > word).count();
-            return if self.0.get(at).is_some_and(|&(held, _)| held == word) {
-                Ok(at)
-            } else {
-                Err(at)
-            };
+            let is_found = self.0.get(at).is_some_and(|&(held, _)| held == word);
+            return if is_found { Ok(at) } else { Err(at) };
         }
         self.0.binary_search_by(|(held, _)| word.cmp(held))
     }
@@ -62,11 +62,24 @@ buffers!(SparseBitSet { 0 });
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeSet;
+
     use super::*;
+    use crate::util::buffers::Buffers;
+
+    fn pop_all(set: &mut SparseBitSet) -> Vec<usize> {
+        let mut popped = Vec::new();
+        while let Some(first) = set.first() {
+            set.remove(first);
+            popped.push(first);
+        }
+        popped
+    }
 
     #[test]
     fn it_agrees_with_a_tree_with_and_without_gaps() {
-        let (mut set, mut expected) = (SparseBitSet::default(), std::collections::BTreeSet::new());
+        let mut set = SparseBitSet::default();
+        let mut expected = BTreeSet::new();
         for step in 0..600_usize {
             let index = step * step * 31 % 101 * 23;
             if expected.remove(&index) {
@@ -77,8 +90,7 @@ mod tests {
             }
             assert_eq!(set.first(), expected.first().copied());
         }
-        let popped = std::iter::from_fn(|| set.first().inspect(|&first| set.remove(first)));
-        assert!(popped.eq(expected));
+        assert_eq!(pop_all(&mut set), Vec::from_iter(expected));
     }
 
     #[test]
@@ -90,7 +102,6 @@ mod tests {
         set.remove(64);
         set.remove(5000);
         assert!(set.bytes() <= 128);
-        let popped = std::iter::from_fn(|| set.first().inspect(|&first| set.remove(first)));
-        assert!(popped.eq([0, 7, 65, 4096, 1 << 26]));
+        assert_eq!(pop_all(&mut set), [0, 7, 65, 4096, 1 << 26]);
     }
 }

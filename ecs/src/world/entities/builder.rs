@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-use super::dynamic::DynamicBundle;
-use super::insertion::Components;
+use super::dynamic::{Components, DynamicBundle};
 use crate::entity::Entity;
 use crate::world::World;
 

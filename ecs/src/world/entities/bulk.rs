@@ -68,20 +68,7 @@ impl World {
         let key = Key::<T>::new();
         or_panic(self.register_id(key.id()));
         if const { T::HAS_REQUIREMENTS } {
-            let mut untagged = Vec::new();
-            Scan::new(self.store.presence(), mask, 0).for_each(|block, slots| {
-                let slots = slots & !self.store.table(key.id()).bits(block);
-                self.store.entities.list(block, slots, &mut untagged);
-            });
-            let mut tagged = 0;
-            self.as_one_change(|world, panics| {
-                for entity in untagged {
-                    panics.catch(|| {
-                        tagged += or_panic(world.insert(entity, T::make_tag()).map(|_| 1))
-                    });
-                }
-            });
-            return tagged;
+            return self.tag_one_by_one::<T>(mask);
         }
         let is_bits = matches!(T::STORAGE.storage_type(), StorageType::Bits);
         self.change_blocks(mask, &mut |world, block, slots, panics| {
@@ -92,11 +79,33 @@ impl World {
             }
             for slot in Slot::each((block, slots)) {
                 let entity = world.store.entities.entity_at(slot);
-                panics.catch(|| _ = world.store.insert(&key, entity, T::make_tag()));
+                panics.catch(|| {
+                    world.store.insert(&key, entity, T::make_tag());
+                });
                 world.notify_inserted(key.id(), entity, None, panics);
             }
             slots
         })
+    }
+
+    /// As [`tag_matching`](Self::tag_matching), for a tag that requires other components.
+    fn tag_one_by_one<T: TagComponent>(&mut self, mask: &Mask) -> usize {
+        let id = ComponentId::of::<T>();
+        let mut untagged = Vec::new();
+        Scan::new(self.store.presence(), mask, 0).for_each(|block, slots| {
+            let slots = slots & !self.store.table(id).bits(block);
+            self.store.entities.list(block, slots, &mut untagged);
+        });
+        let mut tagged = 0;
+        self.as_one_change(|world, panics| {
+            for entity in untagged {
+                panics.catch(|| {
+                    or_panic(world.insert(entity, T::make_tag()));
+                    tagged += 1;
+                });
+            }
+        });
+        tagged
     }
 
     /// Drops the `T` of every entity that matches, and says how many had one.
@@ -118,9 +127,8 @@ impl World {
     /// assert_eq!(world.clear_pool::<Damage>(), 2);
     /// ```
     pub fn clear_pool<T: Component>(&mut self) -> usize {
-        self.remove_matching::<T>(&or_panic(
-            Mask::builder().inc::<T>().include_disabled().build(),
-        ))
+        let holders = or_panic(Mask::builder().inc::<T>().include_disabled().build());
+        self.remove_matching::<T>(&holders)
     }
 
     /// Drops the values that `slots` have, and returns the slots that had one.
@@ -134,26 +142,30 @@ impl World {
         let slots = slots & self.store.table(id).bits(block);
         if slots != 0 {
             if self.cell().is_observed(id) {
-                Slot::each((block, slots)).for_each(|slot| self.notify_removing(id, slot, panics));
+                for slot in Slot::each((block, slots)) {
+                    self.notify_removing(id, slot, panics);
+                }
             }
             self.store.discard(id, block, slots, panics);
         }
         slots
     }
 
-    /// `change` gets each block's matches, and returns those that it changed.
+    /// Calls `change` with the matches of each block, and counts the slots that it returns as changed.
     fn change_blocks(
         &mut self,
         mask: &Mask,
         change: &mut dyn FnMut(&mut World, usize, u64, &mut DeferredPanic) -> u64,
     ) -> usize {
         let mut panics = DeferredPanic::default();
-        let (mut from, mut changed, batch) = (0, 0, &mut Batch::new());
+        let mut batch = Batch::new();
+        let mut from = 0;
+        let mut changed = 0;
         loop {
-            // A change stays within its block, so the matches in later ones hold.
+            // A change stays within its block, so the matches that were found in later blocks stay valid.
             let matches = Scan::new(self.store.presence(), mask, 0)
                 .limited_to(from..usize::MAX)
-                .next_batch(batch);
+                .next_batch(&mut batch);
             let Some(&(last, _)) = matches.last() else {
                 break;
             };

@@ -1,7 +1,7 @@
 //! Reading and changing the components of one entity.
 
-use super::dynamic::DynamicBundle;
-use super::insertion::{Components, Insertion};
+use super::dynamic::{Components, DynamicBundle};
+use super::insertion::Insertion;
 use crate::component::access::Access;
 use crate::component::{Bundle, BundleLayout, Component, ComponentId, Key, Mut, Source, Value};
 use crate::entity::Entity;
@@ -195,13 +195,16 @@ impl World {
         let layout = components.layout()?;
         match layout.ids.first() {
             Some(&id) => self.cell().check_can_receive(entity, id)?,
-            None => _ = self.store.entities.check_alive(entity)?,
+            None => {
+                self.store.entities.check_alive(entity)?;
+            }
         }
         self.register_layout(layout)?;
         components.check(self, Some(entity))?;
-        let required = match const { C::MAY_REQUIRE } && !layout.required.is_empty() {
-            true => Some(self.required_beside(entity, &layout.ids)?),
-            false => None,
+        let required = if const { C::MAY_REQUIRE } && !layout.required.is_empty() {
+            Some(self.required_beside(entity, &layout.ids)?)
+        } else {
+            None
         };
         let mut insertion = Insertion::new(self, entity);
         components.insert_into(&mut insertion);
@@ -219,9 +222,9 @@ impl World {
     /// # Errors
     /// If the entity has any of the components, and wherever `insert_bundle` fails. Nothing changes then.
     pub fn add_bundle(&mut self, entity: Entity, components: impl Components) -> Result<(), Error> {
-        let ids = &components.layout()?.ids;
-        ids.iter()
-            .try_for_each(|&id| self.cell().check_lacks(entity, id))?;
+        for &id in &components.layout()?.ids {
+            self.cell().check_lacks(entity, id)?;
+        }
         self.insert_bundle(entity, components)
     }
 
@@ -251,12 +254,8 @@ impl World {
         entity: Entity,
         components: impl Components,
     ) -> Result<(), Error> {
-        if components
-            .layout()?
-            .ids
-            .iter()
-            .all(|&id| !self.has_id(entity, id))
-        {
+        let ids = &components.layout()?.ids;
+        if ids.iter().all(|&id| !self.has_id(entity, id)) {
             return self.insert_bundle(entity, components);
         }
         let mut absent = DynamicBundle::new().with(components);
@@ -275,15 +274,16 @@ impl World {
         if !self.is_alive(entity) || !ids.iter().all(|&id| self.has_id(entity, id)) {
             return None;
         }
-        let mut removal = Removal {
+        let mut removal = BundleRemoval {
             world: self,
             entity,
             panics: DeferredPanic::default(),
         };
-        let mut of_storage = DeferredPanic::default();
-        let bundle = of_storage.catch_value(|| B::take(&mut removal));
+        // A custom storage may panic. The observers must still hear of the values that were taken before that.
+        let mut storage_panic = DeferredPanic::default();
+        let bundle = storage_panic.catch_value(|| B::take(&mut removal));
         removal.world.end_change(removal.panics);
-        of_storage.resume();
+        storage_panic.resume();
         bundle
     }
 
@@ -311,11 +311,14 @@ impl World {
         let Some(slot) = self.store.entities.slot_of(entity) else {
             return 0;
         };
-        let ((block, bit), mut panics) = (slot.locate(), DeferredPanic::default());
-        let removed = ids
-            .iter()
-            .filter(|&&id| self.discard_slots(id, block, bit, &mut panics) != 0)
-            .count();
+        let (block, bit) = slot.locate();
+        let mut panics = DeferredPanic::default();
+        let mut removed = 0;
+        for &id in ids {
+            if self.discard_slots(id, block, bit, &mut panics) != 0 {
+                removed += 1;
+            }
+        }
         self.end_change(panics);
         removed
     }
@@ -335,10 +338,10 @@ impl WorldCell<'_> {
 
     #[inline(always)]
     pub fn check_can_receive(self, entity: Entity, id: ComponentId) -> Result<(), Error> {
-        match self.entities().is_alive(entity) {
-            true => Ok(()),
-            false => Err(self.cannot_receive(entity, id)),
+        if !self.entities().is_alive(entity) {
+            return Err(self.cannot_receive(entity, id));
         }
+        Ok(())
     }
 
     #[cold]
@@ -354,19 +357,18 @@ impl WorldCell<'_> {
             let message = format!("entity {entity} already has `{id}`; use `insert` to replace it");
             Error::new(ErrorKind::Duplicate, message)
         }
-        match self.has_id(entity, id) {
-            true => Err(refusal(entity, id)),
-            false => Ok(()),
+        if self.has_id(entity, id) {
+            return Err(refusal(entity, id));
         }
+        Ok(())
     }
 
     /// Says why the entity has no value to give.
     #[cold]
     pub fn lacking(self, entity: Entity, id: ComponentId) -> Error {
         if !self.entities().is_alive(entity) {
-            return self
-                .entities()
-                .not_alive(entity, &format!("it has no `{id}`"));
+            let consequence = format!("it has no `{id}`");
+            return self.entities().not_alive(entity, &consequence);
         }
         let message = format!("entity {entity} has no `{id}`; use `get` or `has` where it may not");
         Error::new(ErrorKind::Missing, message)
@@ -374,22 +376,21 @@ impl WorldCell<'_> {
 }
 
 /// Takes components that the entity is known to have.
-struct Removal<'w> {
+struct BundleRemoval<'w> {
     world: &'w mut World,
     entity: Entity,
     panics: DeferredPanic,
 }
 
-impl Source for Removal<'_> {
+impl Source for BundleRemoval<'_> {
     fn take<T: Component>(&mut self) -> T {
         let key = Key::<T>::new();
         let removed = self.world.store.remove(&key, self.entity);
         let (value, is_observed) = removed.expect("`take_bundle` saw every component");
         if is_observed {
-            let (id, panics) = (key.id(), &mut self.panics);
-            self.world
-                .cell()
-                .notify_value(id, self.entity, [Some(&value), None], panics);
+            let cell = self.world.cell();
+            let old_and_new: [Option<&Value>; 2] = [Some(&value), None];
+            cell.notify_value(key.id(), self.entity, old_and_new, &mut self.panics);
         }
         value
     }

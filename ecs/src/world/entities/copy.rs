@@ -10,7 +10,9 @@ use crate::storage::Boxed;
 use crate::util::panics::DeferredPanic;
 use crate::world::World;
 
-pub(crate) const COPY_REMEDY: &str = "give `#[component(copy_with = ...)]`, or have copies leave it out with `#[component(skip_copy)]`";
+/// What an error suggests for a component that cannot be copied.
+pub(crate) const COPY_REMEDY: &str = "give `#[component(copy_with = ...)]`, or have copies leave \
+                                      it out with `#[component(skip_copy)]`";
 
 impl DynamicBundle {
     pub(crate) fn copy_of<'a>(
@@ -19,8 +21,9 @@ impl DynamicBundle {
         let ids = values.clone().map(|(id, _)| id);
         ComponentId::refuse_copying(ids.filter(|id| !id.is_cloneable()), COPY_REMEDY)?;
         let mut bundle = Self::new();
-        let copies = values.filter_map(|(id, value)| Boxed::copy_of(id, value));
-        copies.for_each(|copy| bundle.insert_boxed(copy));
+        for copy in values.filter_map(|(id, value)| Boxed::copy_of(id, value)) {
+            bundle.insert_boxed(copy);
+        }
         Ok(bundle)
     }
 }
@@ -43,10 +46,8 @@ impl World {
     pub fn to_bundle(&self, entity: Entity) -> Result<DynamicBundle, Error> {
         self.store.entities.check_alive(entity)?;
         let ids = self.copied_components(entity);
-        DynamicBundle::copy_of(
-            ids.iter()
-                .filter_map(|&id| Some((id, self.store.value(id, entity)?))),
-        )
+        let with_value = |&id| Some((id, self.store.value(id, entity)?));
+        DynamicBundle::copy_of(ids.iter().filter_map(with_value))
     }
 
     /// Copies the `T` of `from` onto `to`, replacing the one that it has.
@@ -65,10 +66,9 @@ impl World {
     /// If either entity is not alive, `from` has no `T`, `T` cannot be copied, or a unique key is taken.
     pub fn copy_component<T: Component>(&mut self, from: Entity, to: Entity) -> Result<(), Error> {
         let id = ComponentId::of::<T>();
-        let value = self
-            .store
-            .value(id, from)
-            .ok_or_else(|| self.cell().lacking(from, id))?;
+        let Some(value) = self.store.value(id, from) else {
+            return Err(self.cell().lacking(from, id));
+        };
         self.cell().check_can_receive(to, id)?;
         let copy = DynamicBundle::copy_of([(id, value)].into_iter())?;
         self.insert_bundle(to, copy)
@@ -139,21 +139,21 @@ impl World {
     /// If the entity is not alive, or the other world cannot [spawn](Self::try_spawn) it.
     pub fn move_entity_to(&mut self, entity: Entity, other: &mut World) -> Result<Entity, Error> {
         self.store.entities.check_alive(entity)?;
-        // Whatever can fail over there comes first, so that the entity is never lost.
+        // Whatever can fail in the other world comes first, so that the entity is never lost.
         let layout: BundleLayout = self.own_components(entity).into_iter().collect();
         other.register_layout(&layout)?;
         for &id in &layout.ids {
-            self.store
-                .value(id, entity)
-                .map_or(Ok(()), |value| other.cell().check_value(None, id, value))?;
+            if let Some(value) = self.store.value(id, entity) {
+                other.cell().check_value(None, id, value)?;
+            }
         }
         let required = other.make_required(None, &layout.required)?;
         let moved = other.store.entities.reserve(layout.kind)?;
         let mut panics = DeferredPanic::default();
         let mut bundle = self.dismantle(entity, &mut panics);
-        required
-            .into_iter()
-            .for_each(|value| bundle.insert_boxed(value));
+        for value in required {
+            bundle.insert_boxed(value);
+        }
         let mut arrival = Ok(());
         panics.catch(|| arrival = other.spawn_reserved(moved, bundle));
         self.end_change(panics);
@@ -182,20 +182,21 @@ impl World {
         Ok(bundle)
     }
 
-    /// Those that a copy of the entity gets.
+    /// The components that a copy of the entity gets.
     pub(crate) fn copied_components(&self, entity: Entity) -> SmallVec<[ComponentId; 16]> {
         let mut ids = self.own_components(entity);
         ids.retain(|id| !id.info().vtable.skips_copy);
         ids
     }
 
-    /// Leaves out what stands for links, which stay behind.
+    /// The entity's components, without the tags that stand for its links, as those stay behind.
     fn own_components(&self, entity: Entity) -> SmallVec<[ComponentId; 16]> {
         let mut ids = self.store.components_of(entity);
         ids.retain(|id| !id.is_internal());
         ids
     }
 
+    /// Despawns a living entity, and returns its own components instead of dropping them.
     fn dismantle(&mut self, entity: Entity, panics: &mut DeferredPanic) -> DynamicBundle {
         let slot = self.store.entities.last_slot_of(entity);
         if self.observers.exist {
@@ -203,7 +204,10 @@ impl World {
         }
         let mut bundle = DynamicBundle::new();
         for id in self.own_components(entity) {
-            panics.catch(|| bundle.insert_boxed(self.store.prepare_write(id).take_boxed(slot)));
+            panics.catch(|| {
+                let value = self.store.prepare_write(id).take_boxed(slot);
+                bundle.insert_boxed(value);
+            });
         }
         let (block, bit) = slot.locate();
         self.store.despawn(block, bit, panics);

@@ -5,7 +5,8 @@
 
 use smallvec::SmallVec;
 
-use super::insertion::{Components, Insertion};
+use super::dynamic::Components;
+use super::insertion::Insertion;
 use crate::component::{ComponentId, Requirements};
 use crate::entity::{Entity, Kind};
 use crate::error::{Error, ErrorKind};
@@ -13,8 +14,9 @@ use crate::storage::{Bitwise, Boxed};
 use crate::util::panics::DeferredPanic;
 use crate::world::World;
 
+/// Entities that are being spawned together, and that no observer has been told of yet.
 pub(crate) struct Draft<'w> {
-    /// Its entities must be changed only through the draft.
+    /// The draft's entities must be changed only through the draft.
     pub world: &'w mut World,
     pub entities: SmallVec<[Entity; 4]>,
     /// The handle for the first entity, if it has one already.
@@ -37,15 +39,13 @@ impl<'w> Draft<'w> {
     /// Runs `fill`, and takes all of it back if that fails or panics, or if a unique key is taken.
     #[inline]
     pub fn fill(&mut self, fill: impl FnOnce(&mut Self) -> Result<(), Error>) -> Result<(), Error> {
-        let (mut panics, mut outcome) = (DeferredPanic::default(), Ok(()));
+        let mut panics = DeferredPanic::default();
+        let mut outcome = Ok(());
         panics.catch(|| {
-            outcome = fill(self).and_then(|()| {
-                if self.is_observed {
-                    self.check_keys()
-                } else {
-                    Ok(())
-                }
-            })
+            outcome = fill(self);
+            if outcome.is_ok() && self.is_observed {
+                outcome = self.check_keys();
+            }
         });
         if outcome.is_err() || panics.happened() {
             self.undo(panics);
@@ -53,12 +53,19 @@ impl<'w> Draft<'w> {
         outcome
     }
 
+    /// The handle that the next entity must get, if it has one already.
+    #[inline]
+    fn next_reserved(&self) -> Option<Entity> {
+        self.reserved.filter(|_| self.entities.is_empty())
+    }
+
+    /// Adds an entity that has no components yet.
     #[inline]
     pub fn spawn(&mut self, kind: Kind) -> Result<Entity, Error> {
+        let reserved = self.next_reserved();
         let table = &mut self.world.store.entities;
         let index = table.kind_index(kind);
-        let (entity, _) =
-            table.spawn_or_claim(index, self.reserved.filter(|_| self.entities.is_empty()))?;
+        let (entity, _) = table.spawn_or_claim(index, reserved)?;
         self.entities.push(entity);
         if kind == Kind::default() {
             self.world.store.mark_maybe_empty(entity);
@@ -79,7 +86,7 @@ impl<'w> Draft<'w> {
                 .cache_bitwise(kind, values, world.observers.is_listening);
             Ok(())
         }
-        let reserved = self.reserved.filter(|_| self.entities.is_empty());
+        let reserved = self.next_reserved();
         let (entity, is_observed) = loop {
             match self.world.store.spawn_bitwise(kind, values, reserved, true) {
                 Some(spawned) => break spawned?,
@@ -91,7 +98,7 @@ impl<'w> Draft<'w> {
         Ok(entity)
     }
 
-    /// The entity must lack the component, here and in the methods below.
+    /// Gives the entity a copy of `value`. It must lack the component, here and in the next two methods.
     #[inline]
     pub fn put_copy(&mut self, entity: Entity, value: &Boxed) -> Result<(), Error> {
         self.world.register_id(value.id())?;
@@ -101,50 +108,56 @@ impl<'w> Draft<'w> {
 
     pub fn put(&mut self, entity: Entity, value: Boxed) -> Result<(), Error> {
         self.world.register_id(value.id())?;
-        self.is_observed |= self.world.store.insert_boxed(entity, value).1;
+        let (_, is_observed) = self.world.store.insert_boxed(entity, value);
+        self.is_observed |= is_observed;
         Ok(())
     }
 
     #[inline]
     pub fn put_required(&mut self, entity: Entity, required: &Requirements) -> Result<(), Error> {
-        (required.iter()).try_for_each(|requirement| self.put(entity, Boxed::required(requirement)))
+        for requirement in required {
+            self.put(entity, Boxed::required(requirement))?;
+        }
+        Ok(())
     }
 
+    /// Gives the entity these components. Unlike the methods above, it replaces the values that the entity has.
     #[inline]
     pub fn put_all(&mut self, entity: Entity, components: impl Components) -> Result<(), Error> {
-        (components.layout()?.ids.iter()).try_for_each(|&id| self.world.register_id(id))?;
-        self.is_observed |= Insertion::quietly(self.world, entity, components);
+        for &id in &components.layout()?.ids {
+            self.world.register_id(id)?;
+        }
+        let mut insertion = Insertion::quiet(self.world, entity);
+        components.insert_into(&mut insertion);
+        self.is_observed |= insertion.finish_quietly();
         Ok(())
     }
 
     /// Checks the unique keys against those of the world, and against each other.
     fn check_keys(&self) -> Result<(), Error> {
-        let (world, mut unique) = (&*self.world, Vec::new());
+        let world = &*self.world;
         if !world.observers.has_unique_keys {
             return Ok(());
         }
+        let mut unique = Vec::new();
         for &entity in &self.entities {
-            let ids = world
-                .store
-                .components_of(entity)
-                .into_iter()
-                .filter(|id| id.info().vtable.first_repeat.is_some());
-            unique.extend(ids.filter_map(|id| Some((id, world.store.value(id, entity)?))));
+            for id in world.store.components_of(entity) {
+                if id.info().vtable.first_repeat.is_some()
+                    && let Some(value) = world.store.value(id, entity)
+                {
+                    unique.push((id, value));
+                }
+            }
         }
         unique.sort_by_key(|&(id, _)| id);
         for of_type in unique.chunk_by(|a, b| a.0 == b.0) {
-            let (id, values) = (
-                of_type[0].0,
-                of_type.iter().map(|&(_, value)| value).collect::<Vec<_>>(),
-            );
-            values
-                .iter()
-                .try_for_each(|value| world.cell().check_value(None, id, *value))?;
-            if id
-                .info()
-                .vtable
-                .first_repeat
-                .is_some_and(|first_repeat| first_repeat(&values).is_some())
+            let (id, _) = of_type[0];
+            let values: Vec<_> = of_type.iter().map(|&(_, value)| value).collect();
+            for &value in &values {
+                world.cell().check_value(None, id, value)?;
+            }
+            if let Some(first_repeat) = id.info().vtable.first_repeat
+                && first_repeat(&values).is_some()
             {
                 return Err(repeated(id));
             }
@@ -152,6 +165,7 @@ impl<'w> Draft<'w> {
         Ok(())
     }
 
+    /// Takes every entity back. A handle that the caller had reserved stays reserved.
     #[cold]
     fn undo(&mut self, mut panics: DeferredPanic) {
         for entity in self.entities.drain(..) {
@@ -170,7 +184,8 @@ impl<'w> Draft<'w> {
         fn announce(world: &mut World, entities: &[Entity]) {
             let mut panics = DeferredPanic::default();
             for &entity in entities {
-                world.notify_spawned(entity, &world.store.components_of(entity), &mut panics);
+                let ids = world.store.components_of(entity);
+                world.notify_spawned(entity, &ids, &mut panics);
             }
             world.end_change(panics);
         }

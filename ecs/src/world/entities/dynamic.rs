@@ -1,11 +1,12 @@
-//! A bundle that is put together at run time.
+//! A bundle that is put together at run time, and the trait that it shares with bundle types.
 
 use std::fmt;
 
-use super::insertion::{Components, Insertion};
+use super::insertion::Insertion;
 use crate::component::{Bundle, BundleLayout, Component, ComponentId, Sink};
 use crate::entity::Entity;
 use crate::error::{Error, or_panic};
+use crate::selection::Span;
 use crate::storage::Boxed;
 use crate::world::World;
 use crate::world::debug::Shown;
@@ -29,7 +30,7 @@ use crate::world::debug::Shown;
 #[doc(alias = "BuiltEntity")]
 #[derive(Default)]
 pub struct DynamicBundle {
-    /// Names the values, in their order.
+    /// The types of `values`, in the same order.
     layout: BundleLayout,
     values: Vec<Boxed>,
 }
@@ -50,9 +51,10 @@ impl DynamicBundle {
     }
 
     #[track_caller]
-    pub(super) fn insert_typed<B: Bundle>(&mut self, bundle: B) {
+    fn insert_typed<B: Bundle>(&mut self, bundle: B) {
+        // Only a bundle that names no component twice has a layout.
         or_panic(BundleLayout::of::<B>());
-        bundle.put(&mut Collect(self));
+        bundle.put(&mut DynamicBundleSink(self));
     }
 
     /// As [`insert`](Self::insert), for chaining.
@@ -79,9 +81,8 @@ impl DynamicBundle {
 
     /// The `T`, if there is one.
     pub fn get<T: Component>(&self) -> Option<&T> {
-        self.values[self.position(ComponentId::of::<T>())?]
-            .value()
-            .downcast_ref()
+        let at = self.position(ComponentId::of::<T>())?;
+        self.values[at].value().downcast_ref()
     }
 
     /// The `T`, to change.
@@ -92,7 +93,8 @@ impl DynamicBundle {
 
     /// Takes the `T` out.
     pub fn remove<T: Component>(&mut self) -> Option<T> {
-        let value = self.values.remove(self.position(ComponentId::of::<T>())?);
+        let at = self.position(ComponentId::of::<T>())?;
+        let value = self.values.remove(at);
         self.layout = self.values.iter().map(Boxed::id).collect();
         value.downcast()
     }
@@ -100,9 +102,9 @@ impl DynamicBundle {
     pub(crate) fn retain(&mut self, mut keep: impl FnMut(ComponentId) -> bool) {
         let mut values = std::mem::take(self).values;
         values.retain(|value| keep(value.id()));
-        values
-            .into_iter()
-            .for_each(|value| self.insert_boxed(value));
+        for value in values {
+            self.insert_boxed(value);
+        }
     }
 
     /// The types of the components, in the order that they were first added.
@@ -119,9 +121,132 @@ impl DynamicBundle {
     }
 }
 
-struct Collect<'a>(&'a mut DynamicBundle);
+/// A [`Bundle`] or a [`DynamicBundle`]: anything that can be spawned.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component or a bundle",
+    label = "not a component or a bundle",
+    note = "add `#[derive(Component)]` to a single value, or `#[derive(Bundle)]` to a struct of \
+            components",
+    note = "a tuple holds up to 16 components or bundles, and tuples can be nested"
+)]
+pub trait Components: Send + Sized + 'static {
+    #[doc(hidden)]
+    fn layout(&self) -> Result<&BundleLayout, Error>;
 
-impl Sink for Collect<'_> {
+    /// Asks whether the values may be stored. Their types must be registered.
+    #[doc(hidden)]
+    fn check(&self, world: &World, entity: Option<Entity>) -> Result<(), Error>;
+
+    #[doc(hidden)]
+    fn insert_into(self, insertion: &mut Insertion<'_>);
+
+    /// Inserts a lone component by the quicker route, and gives anything else back.
+    #[doc(hidden)]
+    fn insert_if_single(self, _: &mut World, _: Entity) -> Result<Result<(), Error>, Self> {
+        Err(self)
+    }
+
+    /// Whether it may name a component twice.
+    #[doc(hidden)]
+    const MAY_REPEAT: bool = false;
+
+    /// Whether one of its components may require another.
+    #[doc(hidden)]
+    const MAY_REQUIRE: bool = true;
+
+    #[doc(hidden)]
+    fn add_to(self, bundle: &mut DynamicBundle);
+
+    #[doc(hidden)]
+    #[track_caller]
+    fn spawn_all(all: impl Iterator<Item = Self>, world: &mut World) -> Span {
+        world.spawn_each(all)
+    }
+
+    #[doc(hidden)]
+    fn spawn_in(self, world: &mut World, reserved: Option<Entity>) -> Result<Entity, Error>;
+}
+
+impl<B: Bundle> Components for B {
+    const MAY_REPEAT: bool = B::LEN > 1;
+    const MAY_REQUIRE: bool = B::REQUIRES;
+
+    #[track_caller]
+    fn add_to(self, bundle: &mut DynamicBundle) {
+        bundle.insert_typed(self);
+    }
+
+    #[inline]
+    #[track_caller]
+    fn spawn_all(all: impl Iterator<Item = Self>, world: &mut World) -> Span {
+        world.spawn_bundles(all)
+    }
+
+    #[inline(always)]
+    fn insert_if_single(
+        self,
+        world: &mut World,
+        entity: Entity,
+    ) -> Result<Result<(), Error>, Self> {
+        if const { B::LEN != 1 || B::REQUIRES } {
+            return Err(self);
+        }
+        let mut single = SingleInsertion {
+            world,
+            entity,
+            outcome: Ok(()),
+        };
+        self.put(&mut single);
+        Ok(single.outcome)
+    }
+
+    #[inline(always)]
+    fn layout(&self) -> Result<&BundleLayout, Error> {
+        BundleLayout::of::<B>()
+    }
+
+    #[inline(always)]
+    fn check(&self, world: &World, entity: Option<Entity>) -> Result<(), Error> {
+        let mut outcome = Ok(());
+        if const { B::MAY_BE_REFUSED } {
+            self.inspect(&mut |id, value| {
+                if outcome.is_ok() {
+                    outcome = world.cell().check_value(entity, id, value);
+                }
+            });
+        }
+        outcome
+    }
+
+    #[inline(always)]
+    fn insert_into(self, insertion: &mut Insertion<'_>) {
+        self.put(insertion);
+    }
+
+    #[inline(always)]
+    fn spawn_in(self, world: &mut World, reserved: Option<Entity>) -> Result<Entity, Error> {
+        world.spawn_bundle(self, reserved)
+    }
+}
+
+/// Passes the only component of a bundle to [`World::insert`].
+struct SingleInsertion<'w> {
+    world: &'w mut World,
+    entity: Entity,
+    outcome: Result<(), Error>,
+}
+
+impl Sink for SingleInsertion<'_> {
+    #[inline(always)]
+    fn put<T: Component>(&mut self, value: T) {
+        self.outcome = self.world.insert(self.entity, value).map(drop);
+    }
+}
+
+/// Boxes each component of a bundle, and adds it to a dynamic one.
+struct DynamicBundleSink<'a>(&'a mut DynamicBundle);
+
+impl Sink for DynamicBundleSink<'_> {
     fn put<T: Component>(&mut self, value: T) {
         self.0.insert_boxed(Boxed::new(value));
     }
@@ -133,25 +258,26 @@ impl Components for DynamicBundle {
     }
 
     fn check(&self, world: &World, entity: Option<Entity>) -> Result<(), Error> {
-        self.values
-            .iter()
-            .try_for_each(|held| world.cell().check_value(entity, held.id(), held.value()))
+        for held in &self.values {
+            world.cell().check_value(entity, held.id(), held.value())?;
+        }
+        Ok(())
     }
 
     fn add_to(self, bundle: &mut Self) {
-        self.values
-            .into_iter()
-            .for_each(|value| bundle.insert_boxed(value));
+        for value in self.values {
+            bundle.insert_boxed(value);
+        }
     }
 
     fn spawn_in(self, world: &mut World, reserved: Option<Entity>) -> Result<Entity, Error> {
-        world.spawn_erased(self, reserved)
+        world.spawn_and_insert(self, reserved)
     }
 
     fn insert_into(self, insertion: &mut Insertion<'_>) {
-        self.values
-            .into_iter()
-            .for_each(|value| insertion.put_boxed(value));
+        for value in self.values {
+            insertion.put_boxed(value);
+        }
     }
 }
 

@@ -1,136 +1,31 @@
-//! Giving an entity the components of a bundle.
+//! Giving an entity the components of a bundle, and those that they require.
+//!
+//! The required values are made and checked before anything changes, as that may panic or fail.
 
-use super::dynamic::DynamicBundle;
-use super::required::RequiredValues;
+use smallvec::SmallVec;
+
 use crate::component::{
-    Bundle, BundleLayout, Component, ComponentId, Key, Sink, StorageType, Value,
+    Component, ComponentId, Key, Requirement, Requirements, Sink, StorageType, Value,
 };
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::selection::Span;
 use crate::storage::Boxed;
 use crate::util::panics::DeferredPanic;
 use crate::world::World;
 
-/// A [`Bundle`] or a [`DynamicBundle`](crate::DynamicBundle): anything that can be spawned.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a component or a bundle",
-    label = "not a component or a bundle",
-    note = "add `#[derive(Component)]` to a single value, or `#[derive(Bundle)]` to a struct of components",
-    note = "a tuple holds up to 16 components or bundles, and tuples can be nested"
-)]
-pub trait Components: Send + Sized + 'static {
-    #[doc(hidden)]
-    fn layout(&self) -> Result<&BundleLayout, Error>;
+// `world/mod.rs` exports the trait from this path.
+pub use super::dynamic::Components;
 
-    /// Asks whether the values may be stored. Their types must be registered.
-    #[doc(hidden)]
-    fn check(&self, world: &World, entity: Option<Entity>) -> Result<(), Error>;
-
-    #[doc(hidden)]
-    fn insert_into(self, insertion: &mut Insertion<'_>);
-
-    /// Inserts a lone component by the quicker route, and gives anything else back.
-    #[doc(hidden)]
-    fn insert_if_single(self, _: &mut World, _: Entity) -> Result<Result<(), Error>, Self> {
-        Err(self)
-    }
-
-    /// Whether it may name a component twice.
-    #[doc(hidden)]
-    const MAY_REPEAT: bool = false;
-
-    /// Whether one of its components may require another.
-    #[doc(hidden)]
-    const MAY_REQUIRE: bool = true;
-
-    #[doc(hidden)]
-    fn add_to(self, bundle: &mut DynamicBundle);
-
-    #[doc(hidden)]
-    #[track_caller]
-    fn spawn_all(all: impl Iterator<Item = Self>, world: &mut World) -> Span {
-        world.spawn_each(all)
-    }
-
-    #[doc(hidden)]
-    fn spawn_in(self, world: &mut World, reserved: Option<Entity>) -> Result<Entity, Error>;
-}
-
-impl<B: Bundle> Components for B {
-    const MAY_REPEAT: bool = B::LEN > 1;
-    const MAY_REQUIRE: bool = B::REQUIRES;
-
-    #[track_caller]
-    fn add_to(self, bundle: &mut DynamicBundle) {
-        bundle.insert_typed(self);
-    }
-
-    #[inline]
-    #[track_caller]
-    fn spawn_all(all: impl Iterator<Item = Self>, world: &mut World) -> Span {
-        world.spawn_bundles(all)
-    }
-
-    #[inline(always)]
-    fn insert_if_single(
-        self,
-        world: &mut World,
-        entity: Entity,
-    ) -> Result<Result<(), Error>, Self> {
-        struct Single<'w>(&'w mut World, Entity, Result<(), Error>);
-
-        impl Sink for Single<'_> {
-            #[inline(always)]
-            fn put<T: Component>(&mut self, value: T) {
-                self.2 = self.0.insert(self.1, value).map(drop);
-            }
-        }
-
-        if const { B::LEN != 1 || B::REQUIRES } {
-            return Err(self);
-        }
-        let mut single = Single(world, entity, Ok(()));
-        self.put(&mut single);
-        Ok(single.2)
-    }
-
-    #[inline(always)]
-    fn layout(&self) -> Result<&BundleLayout, Error> {
-        BundleLayout::of::<B>()
-    }
-
-    #[inline(always)]
-    fn check(&self, world: &World, entity: Option<Entity>) -> Result<(), Error> {
-        let mut outcome = Ok(());
-        if const { B::MAY_BE_REFUSED } {
-            self.inspect(&mut |id, value| {
-                if outcome.is_ok() {
-                    outcome = world.cell().check_value(entity, id, value);
-                }
-            });
-        }
-        outcome
-    }
-
-    #[inline(always)]
-    fn insert_into(self, insertion: &mut Insertion<'_>) {
-        self.put(insertion);
-    }
-
-    #[inline(always)]
-    fn spawn_in(self, world: &mut World, reserved: Option<Entity>) -> Result<Entity, Error> {
-        world.spawn_bundle(self, reserved)
-    }
-}
+pub(crate) type RequiredValues = SmallVec<[Boxed; 4]>;
 
 /// Puts registered components on one living entity, calling hooks and dropping what is replaced.
 pub struct Insertion<'w> {
     world: &'w mut World,
     entity: Entity,
     panics: DeferredPanic,
+    /// A component went into an observed pool, or a listener has heard of the spawn.
     was_observed: bool,
-    /// Nobody is told, as the caller does that later.
+    /// No observer is told, as the caller does that later.
     is_quiet: bool,
 }
 
@@ -146,41 +41,42 @@ impl<'w> Insertion<'w> {
         }
     }
 
-    /// Tells nobody, and says whether somebody has to be told.
+    /// An insertion that tells no observer. End it with [`finish_quietly`](Self::finish_quietly).
     #[inline(always)]
-    pub(super) fn quietly(
-        world: &'w mut World,
-        entity: Entity,
-        components: impl Components,
-    ) -> bool {
-        let mut insertion = Self {
+    pub(super) fn quiet(world: &'w mut World, entity: Entity) -> Self {
+        Self {
             is_quiet: true,
             ..Self::new(world, entity)
-        };
-        components.insert_into(&mut insertion);
-        insertion.panics.resume();
-        insertion.was_observed
+        }
     }
 
-    /// For an entity that has just come to life.
+    /// An insertion for an entity that has just come to life. It first tells the listeners of the spawn.
     pub(crate) fn spawned(world: &'w mut World, entity: Entity) -> Self {
         let mut insertion = Self::new(world, entity);
         if insertion.world.observers.is_listening {
             insertion.was_observed = true;
-            (insertion.world).notify_spawned(entity, &[], &mut insertion.panics);
+            insertion
+                .world
+                .notify_spawned(entity, &[], &mut insertion.panics);
         }
         insertion
     }
 
     pub(super) fn put_required(&mut self, values: RequiredValues) {
-        values.into_iter().for_each(|value| self.put_boxed(value));
+        for value in values {
+            self.put_boxed(value);
+        }
     }
 
     pub(crate) fn put_boxed(&mut self, value: Boxed) {
         let id = value.id();
-        let (mut old, mut is_observed) = (None, false);
-        self.panics
-            .catch(|| (old, is_observed) = self.world.store.insert_boxed(self.entity, value));
+        // A custom storage may panic.
+        let inserted = self
+            .panics
+            .catch_value(|| self.world.store.insert_boxed(self.entity, value));
+        let Some((old, is_observed)) = inserted else {
+            return;
+        };
         if is_observed {
             self.notify(id, old.as_ref().map(Boxed::value));
         }
@@ -196,6 +92,7 @@ impl<'w> Insertion<'w> {
         }
     }
 
+    /// Applies what the observers have queued, and continues the first panic, if there was one.
     #[inline(always)]
     pub(crate) fn finish(mut self) {
         if self.was_observed {
@@ -203,14 +100,23 @@ impl<'w> Insertion<'w> {
         }
         self.panics.resume();
     }
+
+    /// Continues the first panic, if there was one, and says whether an observer has yet to be told.
+    #[inline(always)]
+    pub(super) fn finish_quietly(self) -> bool {
+        self.panics.resume();
+        self.was_observed
+    }
 }
 
 impl Sink for Insertion<'_> {
     #[inline(always)]
     fn put<T: Component>(&mut self, value: T) {
         let key = Key::<T>::new();
-        let (mut old, mut is_observed) = (None, false);
+        let mut old = None;
+        let mut is_observed = false;
         let insert = || (old, is_observed) = self.world.store.insert(&key, self.entity, value);
+        // Only a custom storage runs user code, which may panic.
         match const { T::STORAGE.storage_type() } {
             StorageType::Custom(_) => self.panics.catch(insert),
             _ => insert(),
@@ -221,5 +127,52 @@ impl Sink for Insertion<'_> {
         if std::mem::needs_drop::<T>() && old.is_some() {
             self.panics.catch(|| drop(old));
         }
+    }
+}
+
+impl World {
+    /// Makes and checks the required values for an entity, which is `None` if it has yet to be spawned.
+    pub(crate) fn make_required(
+        &mut self,
+        entity: Option<Entity>,
+        required: &Requirements,
+    ) -> Result<RequiredValues, Error> {
+        let mut values = RequiredValues::new();
+        for requirement in required {
+            self.register_id(requirement.id())?;
+            let value = Boxed::required(requirement);
+            self.cell().check_value(entity, value.id(), value.value())?;
+            values.push(value);
+        }
+        Ok(values)
+    }
+
+    /// The values that the entity also needs if it is given `ids`. A component that it has already is only replaced,
+    /// and brings nothing with it.
+    pub(super) fn required_beside(
+        &mut self,
+        entity: Entity,
+        ids: &[ComponentId],
+    ) -> Result<RequiredValues, Error> {
+        let gained = ids.iter().filter(|&&id| !self.has_id(entity, id));
+        let has = |id| ids.contains(&id) || self.has_id(entity, id);
+        let mut direct = gained.flat_map(|id| id.requirements());
+        let missing = Requirement::missing(&mut direct, &has);
+        self.make_required(Some(entity), &missing)
+    }
+
+    /// Gives the entity those of the components required by `id` that it lacks.
+    pub(in crate::world) fn add_required(
+        &mut self,
+        entity: Entity,
+        id: ComponentId,
+    ) -> Result<(), Error> {
+        let has = |id| self.has_id(entity, id);
+        let missing = Requirement::missing(&mut id.requirements().iter(), &has);
+        let values = self.make_required(Some(entity), &missing)?;
+        let mut insertion = Insertion::new(self, entity);
+        insertion.put_required(values);
+        insertion.finish();
+        Ok(())
     }
 }

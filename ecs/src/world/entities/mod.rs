@@ -8,6 +8,5 @@ pub(super) mod draft;
 pub(super) mod dynamic;
 pub(super) mod insertion;
 mod regroup;
-mod required;
 mod spawn;
 pub(super) mod view;

@@ -1,6 +1,7 @@
 //! Beginning and ending entities.
 
-use super::insertion::{Components, Insertion};
+use super::dynamic::Components;
+use super::insertion::Insertion;
 use crate::component::{Bundle, BundleLayout};
 use crate::entity::{Entity, Slot};
 use crate::error::{Error, or_panic};
@@ -8,6 +9,7 @@ use crate::selection::Span;
 use crate::util::panics::DeferredPanic;
 use crate::world::World;
 
+/// Gives a bundle type's layout. Cold functions take this, so that they are not compiled for each bundle type.
 type LayoutFn = fn() -> Result<&'static BundleLayout, Error>;
 
 impl World {
@@ -60,7 +62,7 @@ impl World {
         reserved: Option<Entity>,
     ) -> Result<Entity, Error> {
         if const { !B::IS_SLOTTED || B::REQUIRES } {
-            return self.spawn_erased(bundle, reserved);
+            return self.spawn_and_insert(bundle, reserved);
         }
         if const { B::MAY_BE_REFUSED } {
             self.register_layout(BundleLayout::of::<B>()?)?;
@@ -92,8 +94,9 @@ impl World {
         self.end_change(panics);
     }
 
-    /// For components that cannot simply be written to a page, or that require others.
-    pub(crate) fn spawn_erased(
+    /// Spawns an empty entity and inserts the components one by one. This is for components that cannot simply be
+    /// written to a page, or that require others.
+    pub(crate) fn spawn_and_insert(
         &mut self,
         bundle: impl Components,
         reserved: Option<Entity>,
@@ -143,7 +146,7 @@ impl World {
     #[track_caller]
     pub(super) fn spawn_each(&mut self, bundles: impl Iterator<Item = impl Components>) -> Span {
         let mut spawned = Vec::new();
-        // Not `extend`, which would trust the size hint.
+        // `collect` would trust the iterator's size hint, which may be far too large.
         for bundle in bundles {
             spawned.push(self.spawn(bundle));
         }

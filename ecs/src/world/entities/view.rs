@@ -1,6 +1,6 @@
 //! Views of one entity.
 
-use super::insertion::Components;
+use super::dynamic::Components;
 use crate::component::{Component, ComponentId, Mut};
 use crate::entity::Entity;
 use crate::error::Error;
@@ -132,13 +132,12 @@ impl EntityMut<'_> {
         &mut self,
         change: impl FnOnce(Mut<'_, T>),
     ) -> Result<&mut Self, Error> {
-        match self.get_mut::<T>().map(change) {
-            Some(()) => Ok(self),
-            None => Err(self
-                .world
-                .cell()
-                .lacking(self.entity, ComponentId::of::<T>())),
-        }
+        let Some(value) = self.get_mut::<T>() else {
+            let id = ComponentId::of::<T>();
+            return Err(self.world.cell().lacking(self.entity, id));
+        };
+        change(value);
+        Ok(self)
     }
 
     /// Gives it a component or a bundle, as [`World::insert_bundle`] does.

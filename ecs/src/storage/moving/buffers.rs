@@ -1,0 +1,58 @@
+//! What planning and making moves works with.
+
+use crate::entity::{Kind, Moves};
+use crate::storage::pool::Transit;
+
+/// The entities of one block that have the same components now. Transient components don't count.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct EntityClass {
+    pub kind: Kind,
+    pub block: usize,
+    pub slots: u64,
+}
+
+impl EntityClass {
+    pub fn len(&self) -> usize {
+        self.slots.count_ones() as usize
+    }
+}
+
+pub(super) fn count_entities(classes: &[EntityClass]) -> usize {
+    classes.iter().map(EntityClass::len).sum()
+}
+
+/// A pool, and a block in which it may have values to move. The two share one word, which sorts quickly by pool.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct PoolBlock(u64);
+
+impl PoolBlock {
+    pub fn new(pool: u32, position: usize) -> Self {
+        Self(u64::from(pool) << 32 | position as u64)
+    }
+
+    /// The pool's index.
+    pub fn pool(self) -> usize {
+        (self.0 >> 32) as usize
+    }
+
+    /// The block's position in [`Moves::blocks`].
+    pub fn position(self) -> usize {
+        self.0 as u32 as usize
+    }
+}
+
+/// Buffers that the store keeps, so that a frame with a few moves allocates nothing.
+#[derive(Default)]
+pub(in crate::storage) struct MoveBuffers {
+    pub(super) classes: Vec<EntityClass>,
+    pub(super) moves: Moves,
+    pub(super) pool_blocks: Vec<PoolBlock>,
+    pub(super) transit: Transit,
+}
+
+buffers!(MoveBuffers {
+    classes,
+    moves,
+    pool_blocks,
+    transit
+});
