@@ -67,7 +67,7 @@ impl Part {
 
 impl Prefab {
     /// One entity of plain values that nothing observes cannot fail halfway, and so needs no draft.
-    /// `None` if this is any other prefab, or the first of its kind in this world.
+    /// `None` if this is any other prefab, or the world has yet to register one of its components.
     fn spawn_plainly(
         &self,
         world: &mut World,
@@ -76,14 +76,18 @@ impl Prefab {
         let [part] = &self.0.parts[..] else {
             return None;
         };
-        if !(part.others.is_empty() && part.layout.required.is_empty() && self.0.links.is_empty()) {
+        let is_plain =
+            part.others.is_empty() && part.layout.required.is_empty() && self.0.links.is_empty();
+        if !is_plain || world.observers.is_listening {
             return None;
         }
-        let spawned =
-            world
-                .store
-                .spawn_bitwise(part.layout.kind, &part.bitwise, reserved, false)?;
-        Some(spawned.map(|(entity, _)| entity))
+        let spawner = world
+            .store
+            .erased_spawner(part.layout.kind, &part.bitwise)?;
+        if spawner.is_observed() {
+            return None;
+        }
+        Some(spawner.spawn_copies(reserved))
     }
 
     /// Adds an instance to a draft, and returns its root. The caller puts in the values of the overrides.

@@ -14,7 +14,7 @@ pub use library::Prefabs;
 use values::Template;
 
 use crate::component::BundleLayout;
-use crate::storage::Bitwise;
+use crate::storage::Boxed;
 
 /// The plan of an entity, with any children and the links among them, to make instances of.
 ///
@@ -57,7 +57,7 @@ struct Plan {
 struct Part {
     layout: BundleLayout,
     /// The values that an instance gets by copying their bytes.
-    bitwise: Vec<Bitwise>,
+    bitwise: Vec<Arc<Boxed>>,
     /// The values that are copied one by one.
     others: Vec<Template>,
 }
@@ -68,9 +68,9 @@ impl Part {
         let mut bitwise = Vec::new();
         let mut others = Vec::new();
         for template in values {
-            match template.plain().and_then(Bitwise::of) {
-                Some(value) => bitwise.push(value),
-                None => others.push(template),
+            match template.plain() {
+                Some(value) if value.is_copied_as_bytes() => bitwise.push(Arc::clone(value)),
+                _ => others.push(template),
             }
         }
         Self {

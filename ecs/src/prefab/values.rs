@@ -51,16 +51,17 @@ pub(super) fn map_handles(
     Ok(())
 }
 
+/// The value is shared by all the prefabs that inherit it.
+#[derive(Clone)]
 enum TemplateValue {
-    Component(Boxed),
-    Link(ComponentId, Box<Value>),
+    Component(Arc<Boxed>),
+    Link(ComponentId, Arc<Value>),
 }
 
 /// A value in a prefab. Its handles of other parts are placeholders.
 #[derive(Clone)]
 pub(super) struct Template {
-    /// Shared by all the prefabs that inherit it.
-    held: Arc<TemplateValue>,
+    held: TemplateValue,
     /// For each placeholder, the position of its part.
     pub targets: SmallVec<[u32; 2]>,
 }
@@ -68,14 +69,11 @@ pub(super) struct Template {
 impl Template {
     pub fn new(id: ComponentId, value: Box<Value>, targets: SmallVec<[u32; 2]>) -> Self {
         let held = if id.is_internal() {
-            TemplateValue::Link(id, value)
+            TemplateValue::Link(id, Arc::from(value))
         } else {
-            TemplateValue::Component(Boxed::from_value(id, value))
+            TemplateValue::Component(Arc::new(Boxed::from_value(id, value)))
         };
-        Self {
-            held: Arc::new(held),
-            targets,
-        }
+        Self { held, targets }
     }
 
     pub fn id(&self) -> ComponentId {
@@ -84,7 +82,7 @@ impl Template {
     }
 
     fn id_and_value(&self) -> (ComponentId, &Value) {
-        match &*self.held {
+        match &self.held {
             TemplateValue::Component(value) => (value.id(), value.value()),
             TemplateValue::Link(id, value) => (*id, &**value),
         }
@@ -92,8 +90,8 @@ impl Template {
 
     /// The component, if a copy of it needs no change.
     #[inline]
-    pub fn plain(&self) -> Option<&Boxed> {
-        match &*self.held {
+    pub fn plain(&self) -> Option<&Arc<Boxed>> {
+        match &self.held {
             TemplateValue::Component(value) if self.targets.is_empty() => Some(value),
             _ => None,
         }

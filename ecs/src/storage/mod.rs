@@ -15,7 +15,6 @@ pub(crate) use cells::Cells;
 pub use pool::Page;
 pub(crate) use pool::{FoundValue, PageTable, RawPool, View};
 pub(crate) use presence::Presence;
-pub(crate) use raw::boxed::Bitwise;
 pub use raw::boxed::Boxed;
 pub(crate) use raw::column::Column;
 pub(crate) use snapshot::StoreArchive;

@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::alloc;
-use std::mem::{self, MaybeUninit};
+use std::mem;
 use std::ptr;
 
 use super::slabs::allocated;
@@ -102,6 +102,7 @@ impl Boxed {
         self.value
     }
 
+    #[inline(always)]
     pub(crate) fn id(&self) -> ComponentId {
         self.id
     }
@@ -127,57 +128,19 @@ impl Boxed {
         take(guard.memory);
     }
 
+    /// Whether copying the value's bytes into a page is all that it takes to give another entity a copy.
+    pub(crate) fn is_copied_as_bytes(&self) -> bool {
+        let info = self.id.info();
+        self.id.is_copy() && info.vtable.custom_copy.is_none() && info.storage_type.is_slotted()
+    }
+
+    #[inline(always)]
+    pub(in crate::storage) fn as_ptr(&self) -> *const u8 {
+        ptr::from_ref(&*self.value).cast()
+    }
+
     pub(in crate::storage) fn as_mut_ptr(&mut self) -> *mut u8 {
         ptr::from_mut(&mut *self.value).cast()
-    }
-}
-
-/// The bytes of a value that lives in pages, and is copied between entities by copying those bytes.
-pub(crate) struct Bitwise {
-    id: ComponentId,
-    /// That of `id`, at hand.
-    index: usize,
-    bytes: Box<[MaybeUninit<u8>]>,
-}
-
-impl Bitwise {
-    /// Each prefab that inherits a value has bytes of its own, so large values are left out.
-    pub fn of(boxed: &Boxed) -> Option<Self> {
-        const LARGEST: usize = 128;
-        let (id, info) = (boxed.id, boxed.id.info());
-        (id.is_copy()
-            && info.vtable.custom_copy.is_none()
-            && info.storage_type.is_slotted()
-            && info.layout.size() <= LARGEST)
-            .then(|| {
-                // SAFETY: the value has this many bytes, of which any may be uninitialised.
-                let bytes = unsafe {
-                    std::slice::from_raw_parts(
-                        ptr::from_ref(boxed.value()).cast(),
-                        info.layout.size(),
-                    )
-                };
-                Self {
-                    id,
-                    index: id.index(),
-                    bytes: bytes.into(),
-                }
-            })
-    }
-
-    #[inline(always)]
-    pub fn id(&self) -> ComponentId {
-        self.id
-    }
-
-    #[inline(always)]
-    pub(in crate::storage) fn index(&self) -> usize {
-        self.index
-    }
-
-    #[inline(always)]
-    pub(in crate::storage) fn bytes(&self) -> &[MaybeUninit<u8>] {
-        &self.bytes
     }
 }
 

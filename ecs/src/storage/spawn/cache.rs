@@ -1,20 +1,25 @@
-//! What a world has worked out about each bundle type, so that spawning one needs no look-ups.
+//! What a world has worked out about each bundle, so that spawning one needs no look-ups.
+//!
+//! A bundle type is found by its `TypeId`. A list of erased values, as a dynamic bundle or a part of a prefab has, is
+//! found by its kind.
 
 use std::any::TypeId;
+use std::borrow::Borrow;
 use std::collections::HashMap;
 use std::hash::BuildHasherDefault;
 use std::ptr;
 use std::sync::atomic::AtomicPtr;
 
+use crate::component::ComponentId;
 use crate::entity::{Kind, KindIndex};
 use crate::storage::pool::PageEntry;
-use crate::storage::{Bitwise, RawPool};
+use crate::storage::{Boxed, RawPool};
 use crate::util::per_type::{AlreadyHashed, hash_of};
 
 /// This many positions are found from a type's hash alone, which the compiler works out.
 const DIRECT_POSITIONS: usize = 32;
-/// The positions after those are for the parts of prefabs, by their kind. One that needs a position takes it over.
-const PREFAB_POSITIONS: usize = 32;
+/// The positions after those are for lists of erased values, by their kind. A list that needs a position takes it over.
+const ERASED_POSITIONS: usize = 32;
 
 #[inline(always)]
 fn direct_position(bundle: TypeId) -> usize {
@@ -22,8 +27,8 @@ fn direct_position(bundle: TypeId) -> usize {
 }
 
 #[inline(always)]
-fn prefab_position(kind: Kind) -> usize {
-    DIRECT_POSITIONS + kind.0 as usize % PREFAB_POSITIONS
+fn erased_position(kind: Kind) -> usize {
+    DIRECT_POSITIONS + kind.0 as usize % ERASED_POSITIONS
 }
 
 /// What a spawn needs to know about one list of components.
@@ -32,8 +37,8 @@ pub(super) struct BundleInfo {
     /// The bundle type that has this list.
     pub bundle: Option<TypeId>,
     pub kind: KindIndex,
-    /// For the part of a prefab, the kind that `kind` stands for.
-    pub prefab_kind: Option<Kind>,
+    /// For a list of erased values, the kind that `kind` stands for.
+    pub erased_kind: Option<Kind>,
     /// One for each component, in the order that the bundle lists them.
     pub pools: Vec<BundlePool>,
     /// The block that the entries of `pools` belong to. `None` if a table may have moved since.
@@ -41,12 +46,14 @@ pub(super) struct BundleInfo {
     pub is_observed: bool,
     /// A spawn takes more than setting bits, because a component is tracked or the bundle is empty.
     pub has_more_to_do: bool,
+    /// Every component is `Copy`, so the same bytes may be given to many entities.
+    pub is_copy: bool,
 }
 
 /// The pool of one of a bundle's components.
 pub(super) struct BundlePool {
-    /// The index of a registered pool.
-    pub index: usize,
+    /// A registered component.
+    pub id: ComponentId,
     /// The pool's entry for [`BundleInfo::block`], or an empty one if its table is too short. The pointer is atomic
     /// only so that the cache is `Send` and `Sync`.
     pub entry: AtomicPtr<PageEntry>,
@@ -58,7 +65,7 @@ impl BundleInfo {
     pub fn find_entries(&mut self, pools: &[Option<Box<RawPool>>], block: usize) {
         static EMPTY: PageEntry = PageEntry::new();
         for cached in &mut self.pools {
-            let pool = pools[cached.index].as_ref();
+            let pool = pools[cached.id.index()].as_ref();
             let entry = pool.and_then(|pool| pool.table().entry(block));
             *cached.entry.get_mut() = ptr::from_ref(entry.unwrap_or(&EMPTY)).cast_mut();
         }
@@ -99,17 +106,17 @@ impl SpawnCache {
         self.infos[position].kind
     }
 
-    /// The position of the info whose parts are those of `values`, if it is cached.
+    /// The position of the info for this kind whose pools are those of `values`, in order, if it is cached.
     #[inline(always)]
-    pub fn find_bitwise(&self, kind: Kind, values: &[Bitwise]) -> Option<usize> {
-        let info = self.infos.get(prefab_position(kind))?;
-        let has_same_pools = info.pools.len() == values.len()
-            && info
-                .pools
-                .iter()
-                .zip(values)
-                .all(|(pool, value)| pool.index == value.index());
-        (info.prefab_kind == Some(kind) && has_same_pools).then_some(prefab_position(kind))
+    pub(super) fn find_erased(&self, kind: Kind, values: &[impl Borrow<Boxed>]) -> Option<usize> {
+        let position = erased_position(kind);
+        let info = self.infos.get(position)?;
+        if info.erased_kind != Some(kind) || info.pools.len() != values.len() {
+            return None;
+        }
+        let mut pairs = info.pools.iter().zip(values);
+        let has_same_pools = pairs.all(|(pool, value)| pool.id == value.borrow().id());
+        has_same_pools.then_some(position)
     }
 
     /// Adds the info of a bundle type, and returns its position.
@@ -126,15 +133,17 @@ impl SpawnCache {
         position
     }
 
-    pub(super) fn insert_bitwise(&mut self, kind: Kind, info: BundleInfo) {
+    /// Takes over the position for a kind's erased values. Returns it, and the info that was there.
+    pub(super) fn evict_erased(&mut self, kind: Kind) -> (usize, BundleInfo) {
         self.make_fixed_positions();
-        self.infos[prefab_position(kind)] = info;
+        let position = erased_position(kind);
+        (position, std::mem::take(&mut self.infos[position]))
     }
 
     fn make_fixed_positions(&mut self) {
         if self.infos.is_empty() {
             self.infos
-                .resize_with(DIRECT_POSITIONS + PREFAB_POSITIONS, BundleInfo::default);
+                .resize_with(DIRECT_POSITIONS + ERASED_POSITIONS, BundleInfo::default);
         }
     }
 

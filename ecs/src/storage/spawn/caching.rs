@@ -1,41 +1,65 @@
 //! Working out what the spawn cache keeps about a bundle.
 
+use std::borrow::Borrow;
 use std::sync::atomic::AtomicPtr;
 
 use super::cache::{BundleInfo, BundlePool};
 use crate::component::{BundleLayout, ComponentId};
 use crate::entity::Kind;
-use crate::storage::{Bitwise, Store};
+use crate::storage::{Boxed, Store};
 
 impl Store {
     /// Caches the layout of a bundle type whose components are registered.
     pub fn cache_bundle(&mut self, layout: &BundleLayout, is_listening: bool) {
         let bundle = layout.bundle().expect("it is a type's layout");
-        let mut info = self.new_info(layout.ids.iter().copied(), layout.kind);
+        let mut info = self.new_info(layout.ids.iter().copied(), layout.kind, Vec::new());
         info.bundle = Some(bundle);
         info.is_observed |= is_listening;
         self.bundles.insert(bundle, info);
     }
 
-    /// As [`cache_bundle`](Self::cache_bundle), for the part of a prefab.
-    pub fn cache_bitwise(&mut self, kind: Kind, values: &[Bitwise], is_listening: bool) {
-        let mut info = self.new_info(values.iter().map(Bitwise::id), kind);
-        info.prefab_kind = Some(kind);
-        info.is_observed |= is_listening;
-        self.bundles.insert_bitwise(kind, info);
+    /// Caches a list of erased values, and returns the position of its info. `None` unless all their types are
+    /// registered and slotted.
+    #[cold]
+    pub(super) fn cache_erased(
+        &mut self,
+        kind: Kind,
+        values: &[impl Borrow<Boxed>],
+    ) -> Option<usize> {
+        let ids = values.iter().map(|value| value.borrow().id());
+        let has_pages = |id| self.pool(id).is_some() && id.info().storage_type.is_slotted();
+        if !ids.clone().all(has_pages) {
+            return None;
+        }
+        // Reuse the old list, so that two kinds which keep taking one position over don't keep allocating.
+        let (position, evicted) = self.bundles.evict_erased(kind);
+        let mut info = self.new_info(ids, kind, evicted.pools);
+        info.erased_kind = Some(kind);
+        self.bundles.infos[position] = info;
+        Some(position)
     }
 
-    fn new_info(&mut self, ids: impl Iterator<Item = ComponentId>, kind: Kind) -> BundleInfo {
+    /// The info for some registered components. Of `pools`, only the capacity is used.
+    fn new_info(
+        &mut self,
+        ids: impl Iterator<Item = ComponentId>,
+        kind: Kind,
+        mut pools: Vec<BundlePool>,
+    ) -> BundleInfo {
+        pools.clear();
         let mut info = BundleInfo {
             kind: self.entities.kind_index(kind),
+            pools,
+            is_copy: true,
             ..BundleInfo::default()
         };
         for id in ids {
             let pool = self.pool(id).expect("the component is registered");
             info.is_observed |= pool.is_observed;
             info.has_more_to_do |= id.info().is_tracked;
+            info.is_copy &= id.is_copy();
             info.pools.push(BundlePool {
-                index: id.index(),
+                id,
                 entry: AtomicPtr::default(),
             });
         }

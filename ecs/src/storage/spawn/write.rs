@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::any::TypeId;
+use std::borrow::Borrow;
 use std::marker::PhantomData;
 
 use smallvec::SmallVec;
@@ -15,7 +16,7 @@ use crate::error::Error;
 use crate::selection::Span;
 use crate::storage::pool::copy_value;
 use crate::storage::store::{Store, registered};
-use crate::storage::{Bitwise, RawPool};
+use crate::storage::{Boxed, RawPool};
 use crate::util::bits::{BLOCK, cold_path, pop_lowest};
 
 /// A batch keeps the addresses of up to this many pages on the stack.
@@ -103,7 +104,7 @@ fn are_entries_current(
     block: usize,
 ) -> bool {
     cached.iter_mut().all(|cached| {
-        let pool = pools[cached.index].as_ref();
+        let pool = pools[cached.id.index()].as_ref();
         let current = pool.and_then(|pool| pool.table().entry(block));
         current.is_none_or(|current| cached.entry.get_mut().cast_const() == current)
     })
@@ -153,6 +154,49 @@ impl<B: Bundle> Spawner<'_, B> {
     }
 }
 
+/// A store whose cache has the slotted pools of `values` at `position`. The borrow keeps them there.
+pub(crate) struct ErasedSpawner<'a, V> {
+    store: &'a mut Store,
+    position: usize,
+    values: &'a [V],
+}
+
+impl<V: Borrow<Boxed>> ErasedSpawner<'_, V> {
+    /// Whether one of the pools is observed.
+    #[inline(always)]
+    pub fn is_observed(&self) -> bool {
+        self.store.bundles.infos[self.position].is_observed
+    }
+
+    /// Spawns an entity with copies of the values, which must be `Copy`.
+    #[inline(always)]
+    pub fn spawn_copies(self, reserved: Option<Entity>) -> Result<Entity, Error> {
+        assert!(self.store.bundles.infos[self.position].is_copy);
+        // SAFETY: the values are `Copy`.
+        unsafe { self.spawn_from_bytes(reserved) }
+    }
+
+    /// Spawns an entity, and copies the bytes of each value to its page.
+    ///
+    /// # Safety
+    /// The values are `Copy`, or the caller gives them up if this succeeds.
+    #[inline(always)]
+    unsafe fn spawn_from_bytes(self, reserved: Option<Entity>) -> Result<Entity, Error> {
+        // SAFETY: the info has the pools of the values, in order, and they are slotted. Their entries lead to
+        // the pages of the entity's block. Each gets its value, with no user code or panic in between.
+        unsafe {
+            let (entity, slot) = self.store.alloc_entity(self.position, reserved)?;
+            let info = self.store.bundles.infos.get_unchecked(self.position);
+            for (pool, value) in info.pools.iter().zip(self.values) {
+                let size = pool.id.info().layout.size();
+                let target = pool.page().add(slot.offset() * size);
+                copy_value(value.borrow().as_ptr(), target, size);
+            }
+            Ok(entity)
+        }
+    }
+}
+
 impl Store {
     /// `None` unless the bundle's type is cached, and slotted.
     #[inline(always)]
@@ -168,34 +212,40 @@ impl Store {
         })
     }
 
-    /// As [`Spawner::spawn`], with copies of `values`. `None` if those are not cached, or are observed and may not be.
+    /// A spawner for an entity of this kind that starts with `values`, of which no two have the same type.
+    /// `None` unless all their types are registered and slotted.
     #[inline(always)]
-    pub fn spawn_bitwise(
+    pub fn erased_spawner<'a, V: Borrow<Boxed>>(
+        &'a mut self,
+        kind: Kind,
+        values: &'a [V],
+    ) -> Option<ErasedSpawner<'a, V>> {
+        let position = match self.bundles.find_erased(kind, values) {
+            Some(position) => position,
+            None => self.cache_erased(kind, values)?,
+        };
+        Some(ErasedSpawner {
+            store: self,
+            position,
+            values,
+        })
+    }
+
+    /// Spawns an entity of this kind, and moves `values` to it. Their types must be registered and slotted.
+    pub fn spawn_boxed(
         &mut self,
         kind: Kind,
-        values: &[Bitwise],
+        values: Vec<Boxed>,
         reserved: Option<Entity>,
-        may_be_observed: bool,
-    ) -> Option<Result<(Entity, bool), Error>> {
-        let position = self.bundles.find_bitwise(kind, values)?;
-        if !may_be_observed && self.bundles.infos[position].is_observed {
-            return None;
+    ) -> Result<Entity, Error> {
+        let spawner = self.erased_spawner(kind, &values);
+        let spawner = spawner.expect("the components are registered and slotted");
+        // SAFETY: the loop below frees the boxes without dropping their values, and cannot panic.
+        let entity = unsafe { spawner.spawn_from_bytes(reserved) }?;
+        for value in values {
+            value.move_with(|_| {});
         }
-        // SAFETY: the info's pools are the pools of `values`, which are slotted. Each gets its value, with no user code or
-        // panic in between, and the bytes of a `Bitwise` make a value.
-        unsafe {
-            Some(self.alloc_entity(position, reserved).map(|(entity, slot)| {
-                let info = self.bundles.infos.get_unchecked(position);
-                for (part, bytes) in info.pools.iter().zip(values.iter().map(Bitwise::bytes)) {
-                    copy_value(
-                        bytes.as_ptr().cast(),
-                        part.page().add(slot.offset() * bytes.len()),
-                        bytes.len(),
-                    );
-                }
-                (entity, info.is_observed)
-            }))
-        }
+        Ok(entity)
     }
 
     /// Makes an entity, sets its bit in each of a bundle's pools, and points their entries at its block.
@@ -270,7 +320,7 @@ impl Store {
         if *self.has_versions.get_mut() {
             cold_path();
             for cached in &info.pools {
-                let pool = registered(&mut self.pools, cached.index);
+                let pool = registered(&mut self.pools, cached.id.index());
                 pool.versions.mark_written(block);
             }
         }
@@ -293,8 +343,8 @@ impl Store {
             self.mark_maybe_empty(entity);
         }
         for at in 0..count {
-            let index = self.bundles.infos[position].pools[at].index;
-            let pool = self.prepare_write_at(index);
+            let id = self.bundles.infos[position].pools[at].id;
+            let pool = self.prepare_write(id);
             // SAFETY: the pool is slotted, `&mut` is its writer, and the value is written next.
             unsafe {
                 if pool.table().bits(block) & bit != 0 {

@@ -3,6 +3,8 @@
 //! They come to life one by one, but nobody is told until all are whole. So a failure can take it all
 //! back. Only a `map_entities` function sees a handle before then, and it must not keep one.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
 use super::dynamic::Components;
@@ -10,7 +12,7 @@ use super::insertion::Insertion;
 use crate::component::{ComponentId, Requirements};
 use crate::entity::{Entity, Kind};
 use crate::error::{Error, ErrorKind};
-use crate::storage::{Bitwise, Boxed};
+use crate::storage::Boxed;
 use crate::util::panics::DeferredPanic;
 use crate::world::World;
 
@@ -73,27 +75,28 @@ impl<'w> Draft<'w> {
         Ok(entity)
     }
 
-    /// As [`spawn`](Self::spawn), for an entity that starts with copies of `values`.
+    /// As [`spawn`](Self::spawn), for an entity that starts with copies of `values`. Each must be
+    /// [copied as bytes](Boxed::is_copied_as_bytes).
     #[inline(always)]
-    pub fn spawn_with(&mut self, kind: Kind, values: &[Bitwise]) -> Result<Entity, Error> {
+    pub fn spawn_with(&mut self, kind: Kind, values: &[Arc<Boxed>]) -> Result<Entity, Error> {
         #[cold]
-        fn cache(world: &mut World, kind: Kind, values: &[Bitwise]) -> Result<(), Error> {
-            values
-                .iter()
-                .try_for_each(|value| world.register_id(value.id()))?;
-            world
-                .store
-                .cache_bitwise(kind, values, world.observers.is_listening);
+        fn register(world: &mut World, values: &[Arc<Boxed>]) -> Result<(), Error> {
+            for value in values {
+                world.register_id(value.id())?;
+            }
             Ok(())
         }
         let reserved = self.next_reserved();
-        let (entity, is_observed) = loop {
-            match self.world.store.spawn_bitwise(kind, values, reserved, true) {
-                Some(spawned) => break spawned?,
-                None => cache(self.world, kind, values)?,
+        let spawner = match self.world.store.erased_spawner(kind, values) {
+            Some(spawner) => spawner,
+            None => {
+                register(self.world, values)?;
+                let spawner = self.world.store.erased_spawner(kind, values);
+                spawner.expect("the components are registered and slotted")
             }
         };
-        self.is_observed |= is_observed;
+        self.is_observed |= spawner.is_observed();
+        let entity = spawner.spawn_copies(reserved)?;
         self.entities.push(entity);
         Ok(entity)
     }

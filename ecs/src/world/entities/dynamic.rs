@@ -107,6 +107,18 @@ impl DynamicBundle {
         }
     }
 
+    /// Whether a spawn has only to write the values to pages: their pools exist and are slotted, they require no
+    /// other component, and no observer has to check them or be told.
+    fn can_go_straight_to_pages(&self, world: &World) -> bool {
+        let is_plain = |&id: &ComponentId| {
+            let is_unobserved = world.store.pool(id).is_some_and(|pool| !pool.is_observed);
+            is_unobserved && id.info().storage_type.is_slotted()
+        };
+        !world.observers.is_listening
+            && self.layout.required.is_empty()
+            && self.layout.ids.iter().all(is_plain)
+    }
+
     /// The types of the components, in the order that they were first added.
     pub fn components(&self) -> &[ComponentId] {
         &self.layout.ids
@@ -271,7 +283,12 @@ impl Components for DynamicBundle {
     }
 
     fn spawn_in(self, world: &mut World, reserved: Option<Entity>) -> Result<Entity, Error> {
-        world.spawn_and_insert(self, reserved)
+        if !self.can_go_straight_to_pages(world) {
+            return world.spawn_and_insert(self, reserved);
+        }
+        world
+            .store
+            .spawn_boxed(self.layout.kind, self.values, reserved)
     }
 
     fn insert_into(self, insertion: &mut Insertion<'_>) {
