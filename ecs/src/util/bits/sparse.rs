@@ -3,6 +3,10 @@
 use super::{BLOCK, locate};
 
 /// The words that are not empty, each with its position. The lowest is last, as it changes most.
+///
+/// Placement keeps one of these for each kind. A `BitSet` would span the world for each. A `BTreeSet` frees its nodes
+/// as it shrinks and allocates others as it grows, so a game whose blocks keep filling and opening would allocate in
+/// every frame. This set keeps its capacity.
 #[derive(Default)]
 pub(crate) struct SparseBitSet(Vec<(usize, u64)>);
 
