@@ -4,8 +4,8 @@ use serde::Deserialize;
 
 use super::edits::Edit;
 use super::listing::Listing;
-use super::timeline::Moment;
-use super::types::{Address, Key};
+use super::timeline::TimelineMoment;
+use super::types::{ComponentKey, UnresolvedAddress};
 use crate::entity::Entity;
 use crate::pipeline::Advance;
 
@@ -22,19 +22,19 @@ pub(super) enum Ask {
     Memory,
     /// A value of this type to start from.
     Template {
-        key: Key,
+        key: ComponentKey,
     },
     Plot {
         #[serde(flatten)]
-        address: Address,
+        address: UnresolvedAddress,
         path: Vec<String>,
     },
-    Writers(Address),
+    Writers(UnresolvedAddress),
     Pause,
     Advance {
         by: Advance,
     },
-    Scrub(Moment),
+    Scrub(TimelineMoment),
     Undo,
     #[serde(untagged)]
     Edit {

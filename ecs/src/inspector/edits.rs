@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::fields::{Field, tokens};
-use super::types::{Address, Key, Place, check_alive, component};
+use super::types::{ComponentKey, UnresolvedAddress, ValueAddress, check_alive, component};
 use super::undo::Opposite;
 use super::values;
 use super::warnings::{self, Warning};
@@ -24,7 +24,7 @@ pub(super) enum Edit {
     #[serde(rename = "edit")]
     Set {
         #[serde(flatten)]
-        address: Address,
+        address: UnresolvedAddress,
         #[serde(default)]
         path: Vec<String>,
         text: String,
@@ -32,12 +32,12 @@ pub(super) enum Edit {
     },
     Remove {
         #[serde(flatten)]
-        address: Address,
+        address: UnresolvedAddress,
     },
     /// Without an entity, it spawns one.
     Add {
         entity: Option<Entity>,
-        key: Key,
+        key: ComponentKey,
         text: String,
     },
     Instantiate {
@@ -60,12 +60,12 @@ pub(super) enum Edit {
 }
 
 /// What an edit leaves behind: the way to take it back, and any entity that it has made.
-pub(super) type Done = (Option<Opposite>, Option<Entity>);
+pub(super) type EditOutcome = (Option<Opposite>, Option<Entity>);
 
-type Apply = Box<dyn FnOnce(&mut Pipeline, &mut World) -> Result<Done, Error>>;
+type Apply = Box<dyn FnOnce(&mut Pipeline, &mut World) -> Result<EditOutcome, Error>>;
 
 /// An edit that has been checked, and not yet made.
-pub(super) struct Prepared {
+pub(super) struct PreparedEdit {
     pub label: String,
     pub warnings: Vec<Warning>,
     /// Its opposite would not take all of it back.
@@ -73,10 +73,10 @@ pub(super) struct Prepared {
     pub apply: Apply,
 }
 
-impl Prepared {
+impl PreparedEdit {
     fn new(
         label: String,
-        apply: impl FnOnce(&mut Pipeline, &mut World) -> Result<Done, Error> + 'static,
+        apply: impl FnOnce(&mut Pipeline, &mut World) -> Result<EditOutcome, Error> + 'static,
     ) -> Self {
         Self {
             label,
@@ -103,7 +103,7 @@ impl Prepared {
 
 fn undone_by(
     opposite: impl FnOnce(&mut Pipeline, &mut World) -> Result<(), Error> + Send + 'static,
-) -> Done {
+) -> EditOutcome {
     (Some(Box::new(opposite)), None)
 }
 
@@ -119,7 +119,7 @@ fn bundle_of(value: Boxed) -> DynamicBundle {
 
 /// Puts a value in its place, or takes it away, and returns the one that was there.
 fn exchange(
-    Place { entity, id }: Place,
+    ValueAddress { entity, id }: ValueAddress,
     new: Option<Boxed>,
     world: &mut World,
 ) -> Result<Option<Boxed>, Error> {
@@ -157,7 +157,7 @@ fn exchange(
     Ok(old)
 }
 
-fn text_of(place: Place, value: &Value) -> Result<String, Error> {
+fn text_of(place: ValueAddress, value: &Value) -> Result<String, Error> {
     let shown = values::show(place.id, value).filter(|shown| shown.is_editable);
     shown.map(|shown| shown.text).ok_or_else(|| {
         refusal(format!(
@@ -177,7 +177,7 @@ fn with_part(live: &str, path: &[String], text: &str) -> Result<String, Error> {
 }
 
 /// Reads what a person has typed. A handle that was not in `old` must be that of a living entity.
-fn parse(place: Place, text: &str, old: &str, world: &World) -> Result<Boxed, Error> {
+fn parse(place: ValueAddress, text: &str, old: &str, world: &World) -> Result<Boxed, Error> {
     let value = values::parse(place.id, text)?;
     let is_new = |token: &&str| !tokens(old).any(|known| known == *token);
     let written = text_of(place, value.value())?;
@@ -190,12 +190,12 @@ fn parse(place: Place, text: &str, old: &str, world: &World) -> Result<Boxed, Er
 }
 
 fn set(
-    place: Place,
+    place: ValueAddress,
     path: Vec<String>,
     text: &str,
     before: Option<String>,
     world: &World,
-) -> Result<Prepared, Error> {
+) -> Result<PreparedEdit, Error> {
     let live = text_of(place, place.value(world)?)?;
     let mut new = parse(place, &with_part(&live, &path, text)?, &live, world)?;
     if let Some(before) = before {
@@ -214,7 +214,7 @@ fn set(
         values::is_lossy(place.id, place.value(world)?, &live),
         text_of(place, new.value())?,
     );
-    let mut prepared = Prepared::new(format!("edit {}", place.name()), move |_, world| {
+    let mut prepared = PreparedEdit::new(format!("edit {}", place.name()), move |_, world| {
         let old = exchange(place, Some(new), world)?;
         Ok(undone_by(move |_, world| {
             if is_lossy {
@@ -242,11 +242,11 @@ fn set(
     Ok(prepared)
 }
 
-fn remove(place: Place, pipeline: &Pipeline, world: &World) -> Result<Prepared, Error> {
+fn remove(place: ValueAddress, pipeline: &Pipeline, world: &World) -> Result<PreparedEdit, Error> {
     place.value(world)?;
     let warnings = warnings::of_removal(place, pipeline, world);
     let pauses = place.entity.is_none() && !warnings.is_empty();
-    let prepared = Prepared::new(
+    let prepared = PreparedEdit::new(
         format!("remove {}", place.name()),
         move |pipeline, world| {
             if pauses {
@@ -260,17 +260,17 @@ fn remove(place: Place, pipeline: &Pipeline, world: &World) -> Result<Prepared, 
     );
     let takes_more =
         |entity| warnings::is_last_component(entity, world) || world.has_hooks(place.id);
-    Ok(Prepared {
+    Ok(PreparedEdit {
         warnings,
         needs_snapshot: place.entity.is_some_and(takes_more) && !place.id.is_transient(),
         ..prepared
     })
 }
 
-fn add(place: Place, text: &str, world: &World) -> Result<Prepared, Error> {
+fn add(place: ValueAddress, text: &str, world: &World) -> Result<PreparedEdit, Error> {
     let value = parse(place, text, "", world)?;
     let Some(entity) = place.entity else {
-        return Ok(Prepared::spawning(
+        return Ok(PreparedEdit::spawning(
             format!("spawn with {}", place.name()),
             |world| world.try_spawn(bundle_of(value)),
         ));
@@ -283,7 +283,7 @@ fn add(place: Place, text: &str, world: &World) -> Result<Prepared, Error> {
             place.name()
         )));
     }
-    Ok(Prepared::new(
+    Ok(PreparedEdit::new(
         format!("add {}", place.name()),
         move |_, world| {
             exchange(place, Some(value), world)?;
@@ -291,15 +291,15 @@ fn add(place: Place, text: &str, world: &World) -> Result<Prepared, Error> {
             let mut gained = world.store.components_of(entity);
             gained.retain(|id| !had.contains(id) && !id.is_internal());
             Ok(undone_by(move |_, world| {
-                gained
-                    .into_iter()
-                    .try_for_each(|id| exchange(Place { id, ..place }, None, world).map(drop))
+                gained.into_iter().try_for_each(|id| {
+                    exchange(ValueAddress { id, ..place }, None, world).map(drop)
+                })
             }))
         },
     ))
 }
 
-fn enable(root: Entity, is_enabled: bool, world: &World) -> Result<Prepared, Error> {
+fn enable(root: Entity, is_enabled: bool, world: &World) -> Result<PreparedEdit, Error> {
     check_alive(root, world)?;
     let below = world
         .links::<ChildOf>()
@@ -316,7 +316,7 @@ fn enable(root: Entity, is_enabled: bool, world: &World) -> Result<Prepared, Err
         )
     }));
     changed.extend((world.has::<Disabled>(root) == is_enabled).then_some(root));
-    let prepared = Prepared::new(format!("{verb} {root}"), move |_, world| {
+    let prepared = PreparedEdit::new(format!("{verb} {root}"), move |_, world| {
         world.set_tree_enabled(root, is_enabled)?;
         Ok(undone_by(move |_, world| {
             for entity in changed {
@@ -328,7 +328,7 @@ fn enable(root: Entity, is_enabled: bool, world: &World) -> Result<Prepared, Err
             Ok(())
         }))
     });
-    Ok(Prepared {
+    Ok(PreparedEdit {
         warnings,
         ..prepared
     })
@@ -351,7 +351,7 @@ impl Edit {
         !matches!(self, Self::Switch { .. })
     }
 
-    pub fn prepare(self, pipeline: &Pipeline, world: &World) -> Result<Prepared, Error> {
+    pub fn prepare(self, pipeline: &Pipeline, world: &World) -> Result<PreparedEdit, Error> {
         match self {
             Self::Set {
                 address,
@@ -361,7 +361,7 @@ impl Edit {
             } => set(address.resolve(world)?, path, &text, before, world),
             Self::Remove { address } => remove(address.resolve(world)?, pipeline, world),
             Self::Add { entity, key, text } => add(
-                Place {
+                ValueAddress {
                     entity,
                     id: component(world, key)?,
                 },
@@ -376,12 +376,13 @@ impl Edit {
                     .cloned();
                 let prefab =
                     prefab.ok_or_else(|| refusal(format!("there is no prefab `{name}`")))?;
-                Ok(Prepared::spawning(format!("spawn {name}"), move |world| {
-                    world.instantiate(&prefab, ())
-                }))
+                Ok(PreparedEdit::spawning(
+                    format!("spawn {name}"),
+                    move |world| world.instantiate(&prefab, ()),
+                ))
             }
             Self::Clone { entity } => check_alive(entity, world).map(|()| {
-                Prepared::spawning(format!("clone {entity}"), move |world| {
+                PreparedEdit::spawning(format!("clone {entity}"), move |world| {
                     let copy = world.clone_tree(entity)?;
                     if let Some(parent) = world.links::<ChildOf>().target(entity) {
                         world.link(copy, ChildOf, parent)?;
@@ -389,15 +390,15 @@ impl Edit {
                     Ok(copy)
                 })
             }),
-            Self::Despawn { entity } => check_alive(entity, world).map(|()| Prepared {
+            Self::Despawn { entity } => check_alive(entity, world).map(|()| PreparedEdit {
                 warnings: warnings::of_despawn(entity, world),
                 needs_snapshot: true,
-                ..Prepared::new(format!("despawn {entity}"), move |_, world| {
+                ..PreparedEdit::new(format!("despawn {entity}"), move |_, world| {
                     world.despawn(entity);
                     Ok((None, None))
                 })
             }),
-            Self::Switch { system, enabled } => Ok(Prepared::new(
+            Self::Switch { system, enabled } => Ok(PreparedEdit::new(
                 format!("switch a system {}", if enabled { "on" } else { "off" }),
                 move |pipeline, _| {
                     let was_enabled = switch(system, enabled, pipeline)?;

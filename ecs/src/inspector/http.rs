@@ -48,14 +48,14 @@ impl Write for Timed<'_> {
     }
 }
 
-pub(super) struct Request {
+pub(super) struct HttpRequest {
     pub method: String,
     pub target: String,
     headers: Vec<(String, String)>,
     pub body: Vec<u8>,
 }
 
-impl Request {
+impl HttpRequest {
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers
             .iter()
@@ -119,13 +119,13 @@ impl Request {
     }
 }
 
-pub(super) struct Response {
+pub(super) struct HttpResponse {
     status: u16,
     kind: &'static str,
     body: String,
 }
 
-impl From<Refusal> for Response {
+impl From<Refusal> for HttpResponse {
     fn from(Refusal(status, body): Refusal) -> Self {
         Self {
             status,
@@ -135,7 +135,7 @@ impl From<Refusal> for Response {
     }
 }
 
-impl Response {
+impl HttpResponse {
     pub fn ok(kind: &'static str, body: String) -> Self {
         Self {
             status: 200,

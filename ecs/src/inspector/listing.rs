@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::names::{self, Search};
-use super::types::{Key, component, components_of};
+use super::types::{ComponentKey, component, components_of};
 use crate::component::ComponentId;
 use crate::entity::{Entity, Slot};
 use crate::error::Error;
@@ -19,8 +19,8 @@ const MOST_SEARCHES: usize = 4;
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Listing {
-    with: Vec<Key>,
-    without: Vec<Key>,
+    with: Vec<ComponentKey>,
+    without: Vec<ComponentKey>,
     search: String,
     /// For a tree, the entities whose children are shown.
     open: Option<Vec<Entity>>,

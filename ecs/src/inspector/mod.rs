@@ -29,7 +29,7 @@ use crate::error::Error;
 use crate::pipeline::Pipeline;
 use crate::util::panics;
 use crate::world::World;
-use server::{Job, Server};
+use server::{PendingAsk, Server};
 use session::Session;
 
 const DEFAULT_PORT: u16 = 7411;
@@ -108,7 +108,7 @@ impl Inspector {
     }
 
     #[cold]
-    fn attend(&mut self, first: Option<Job>, pipeline: &mut Pipeline, world: &mut World) {
+    fn attend(&mut self, first: Option<PendingAsk>, pipeline: &mut Pipeline, world: &mut World) {
         let now = Instant::now();
         let visit = self.visit.get_or_insert_with(|| Visit {
             last_request: now,

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use super::fields::Field;
-use super::timeline::{Moment, Timeline};
-use super::types::Place;
+use super::timeline::{Timeline, TimelineMoment};
+use super::types::ValueAddress;
 use super::values;
 use crate::error::Error;
 use crate::world::World;
@@ -16,7 +16,7 @@ use crate::world::World;
 const BUDGET: Duration = Duration::from_millis(4);
 
 pub(super) struct Plot {
-    pub place: Place,
+    pub place: ValueAddress,
     pub path: Vec<String>,
     /// By the number of the moment. `None` where there was no such number.
     samples: BTreeMap<u64, Option<f64>>,
@@ -25,7 +25,7 @@ pub(super) struct Plot {
 }
 
 impl Plot {
-    pub fn new(place: Place, path: Vec<String>) -> Self {
+    pub fn new(place: ValueAddress, path: Vec<String>) -> Self {
         Self {
             place,
             path,
@@ -78,7 +78,7 @@ impl Plot {
         let points = self
             .samples
             .iter()
-            .map(|(&number, sample)| json!([Moment::of(number).frame, sample]));
+            .map(|(&number, sample)| json!([TimelineMoment::of(number).frame, sample]));
         Ok(json!({ "points": points.collect::<Value>(), "searching": self.scratch.is_some() }))
     }
 }

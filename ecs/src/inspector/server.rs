@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 use super::ask::Ask;
-use super::http::{Refusal, Request, Response, TIME_LIMIT};
+use super::http::{HttpRequest, HttpResponse, Refusal, TIME_LIMIT};
 use crate::error::{Error, ErrorKind};
 
 const MOST_CONNECTIONS: usize = 32;
@@ -36,14 +36,14 @@ const PAGE: &str = concat!(
     "</script>"
 );
 
-pub(super) struct Job {
+pub(super) struct PendingAsk {
     ask: Ask,
     /// Soon after this time the client gets a failure, so the edit must not be made any more.
     deadline: Instant,
     reply: SyncSender<Result<Value, Error>>,
 }
 
-impl Job {
+impl PendingAsk {
     pub fn answer_with(self, answer: impl FnOnce(Ask) -> Result<Value, Error>) {
         if Instant::now() < self.deadline {
             _ = self.reply.try_send(answer(self.ask));
@@ -53,7 +53,7 @@ impl Job {
 
 pub(super) struct Server {
     pub url: String,
-    pub jobs: Receiver<Job>,
+    pub jobs: Receiver<PendingAsk>,
     /// Dropping the sender ends the thread.
     listening: Option<(Sender<()>, JoinHandle<()>)>,
 }
@@ -61,7 +61,7 @@ pub(super) struct Server {
 struct RequestHandler {
     token: String,
     is_loopback: bool,
-    jobs: SyncSender<Job>,
+    jobs: SyncSender<PendingAsk>,
 }
 
 impl Server {
@@ -143,11 +143,13 @@ impl Drop for Server {
 
 impl RequestHandler {
     fn serve(&self, mut stream: TcpStream) {
-        let response = Request::read(&mut stream).and_then(|request| self.respond(&request));
-        _ = response.unwrap_or_else(Response::from).write(&mut stream);
+        let response = HttpRequest::read(&mut stream).and_then(|request| self.respond(&request));
+        _ = response
+            .unwrap_or_else(HttpResponse::from)
+            .write(&mut stream);
     }
 
-    fn respond(&self, request: &Request) -> Result<Response, Refusal> {
+    fn respond(&self, request: &HttpRequest) -> Result<HttpResponse, Refusal> {
         let host = request.header("host").unwrap_or_default();
         if !self.answers_to(host) {
             return Err(Refusal(
@@ -174,8 +176,8 @@ impl RequestHandler {
             ));
         }
         match (request.method.as_str(), path) {
-            ("GET", "/") => Ok(Response::ok("text/html", PAGE.into())),
-            ("POST", "/ask") => Ok(Response::ok(
+            ("GET", "/") => Ok(HttpResponse::ok("text/html", PAGE.into())),
+            ("POST", "/ask") => Ok(HttpResponse::ok(
                 "application/json",
                 self.pass_on(&request.body)?.to_string(),
             )),
@@ -207,7 +209,7 @@ impl RequestHandler {
     fn pass_on(&self, body: &[u8]) -> Result<Value, Refusal> {
         let ask = serde_json::from_slice(body).map_err(|cause| Refusal(400, cause.to_string()))?;
         let (reply, answer) = mpsc::sync_channel(1);
-        let job = Job {
+        let job = PendingAsk {
             ask,
             deadline: Instant::now() + TIME_LIMIT / 2,
             reply,

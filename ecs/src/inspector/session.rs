@@ -8,10 +8,10 @@ use super::names::Search;
 use super::plot::Plot;
 use super::timeline::Timeline;
 use super::types::component;
-use super::undo::{Undo, Way};
+use super::undo::{Undo, UndoAction};
 use super::views;
 use super::warnings::Warning;
-use super::writers::{self, Trace};
+use super::writers::{self, FrameTrace};
 use crate::error::Error;
 use crate::pipeline::{Advance, Pipeline};
 use crate::world::{World, WorldId};
@@ -27,7 +27,7 @@ pub(super) struct Session {
     /// Here and in `plots`, the one that was last asked for is first.
     searches: Vec<Search>,
     plots: Vec<Plot>,
-    trace: Option<Trace>,
+    trace: Option<FrameTrace>,
 }
 
 impl Session {
@@ -138,7 +138,7 @@ impl Session {
         self.trace
             .take_if(|trace| self.timeline.later_moments() > 0 || trace.frame != now.frame);
         if now.step.is_none() {
-            self.trace = Some(Trace::new(now.frame + 1));
+            self.trace = Some(FrameTrace::new(now.frame + 1));
         }
         pipeline.probe = None;
         if let (Some(trace), Advance::System | Advance::Frame) = (&self.trace, by) {
@@ -189,7 +189,7 @@ impl Session {
             self.undo.forget_after(self.timeline.now);
             self.timeline.record(pipeline, world);
         }
-        if let Some(way) = rewind.or(opposite.map(Way::Opposite)) {
+        if let Some(way) = rewind.or(opposite.map(UndoAction::Opposite)) {
             self.undo
                 .push(prepared.label, self.timeline.now, gesture, way);
         }
@@ -200,7 +200,7 @@ impl Session {
         let plots: usize = self.plots.iter().map(Plot::bytes).sum();
         self.timeline.history.bytes()
             + self.undo.bytes()
-            + self.trace.as_ref().map_or(0, Trace::bytes)
+            + self.trace.as_ref().map_or(0, FrameTrace::bytes)
             + plots
     }
 }

@@ -23,12 +23,12 @@ const WHOLE: u64 = (1 << 16) - 1;
 
 /// The end of a frame, or one of the times that the game stopped inside it.
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Moment {
+pub(super) struct TimelineMoment {
     pub frame: u64,
     pub step: Option<u64>,
 }
 
-impl Moment {
+impl TimelineMoment {
     /// Later moments have greater numbers.
     pub fn number(self) -> u64 {
         self.frame
@@ -46,7 +46,7 @@ impl Moment {
 
 pub(super) struct Timeline {
     /// The moment that the world shows.
-    pub now: Moment,
+    pub now: TimelineMoment,
     pub history: History,
     /// Where the pipeline stood at each kept moment that is inside a frame.
     stops: BTreeMap<u64, Stop>,
@@ -65,7 +65,7 @@ pub(super) struct Timeline {
 impl Default for Timeline {
     fn default() -> Self {
         Self {
-            now: Moment::default(),
+            now: TimelineMoment::default(),
             history: History::new(MOST_SNAPSHOTS),
             stops: BTreeMap::new(),
             seen: FrameProgress::default(),
@@ -90,7 +90,7 @@ impl Timeline {
     }
 
     /// Takes note of what the game has run since the last call. If it has gone on from an earlier moment, returns that.
-    pub fn follow(&mut self, pipeline: &Pipeline, world: &mut World) -> Option<Moment> {
+    pub fn follow(&mut self, pipeline: &Pipeline, world: &mut World) -> Option<TimelineMoment> {
         let (time, progress, mut branched) = (Instant::now(), pipeline.progress(), None);
         if progress != self.seen {
             if self.later_moments() > 0 {
@@ -103,7 +103,7 @@ impl Timeline {
                 .step
                 .filter(|_| passed == 0)
                 .map_or(0, |step| step + 1);
-            self.now = Moment {
+            self.now = TimelineMoment {
                 frame: self.now.frame + passed,
                 step: progress.is_halfway.then_some(step),
             };
@@ -173,7 +173,7 @@ impl Timeline {
     /// Shows a kept moment in the world, and pauses.
     pub fn scrub(
         &mut self,
-        moment: Moment,
+        moment: TimelineMoment,
         pipeline: &mut Pipeline,
         world: &mut World,
     ) -> Result<(), Error> {
@@ -190,7 +190,7 @@ impl Timeline {
         let number = kept.unwrap_or_default();
         self.history.restore(number, world)?;
         self.arrive(
-            Moment::of(number),
+            TimelineMoment::of(number),
             self.stops.get(&number).cloned(),
             pipeline,
         );
@@ -198,7 +198,7 @@ impl Timeline {
     }
 
     /// Called when the world has been restored to an earlier moment.
-    pub fn arrive(&mut self, moment: Moment, stop: Option<Stop>, pipeline: &mut Pipeline) {
+    pub fn arrive(&mut self, moment: TimelineMoment, stop: Option<Stop>, pipeline: &mut Pipeline) {
         pipeline.pause_at(stop);
         (self.now, self.seen, self.is_recorded) = (moment, pipeline.progress(), true);
     }
@@ -210,7 +210,7 @@ impl Timeline {
             "paused": pipeline.is_paused(),
             "stopped_after": stop.and_then(|stop| stop.after).map(|id| json!({ "id": id.0, "name": pipeline.shown_name(id) })),
             "seconds": self.times,
-            "moments": Vec::from_iter(self.history.frames().map(Moment::of)),
+            "moments": Vec::from_iter(self.history.frames().map(TimelineMoment::of)),
             "later": self.later_moments(),
             "problem": self.problem.as_ref().map(ToString::to_string),
         })

@@ -8,7 +8,7 @@ use crate::error::{Error, ErrorKind};
 use crate::world::World;
 
 /// Stands for a component type in the page.
-pub(super) type Key = usize;
+pub(super) type ComponentKey = usize;
 
 /// The types that the page may know of.
 pub(super) fn visible(world: &World) -> impl Iterator<Item = ComponentId> + use<> {
@@ -18,7 +18,7 @@ pub(super) fn visible(world: &World) -> impl Iterator<Item = ComponentId> + use<
         .filter(|id| !id.meta().is_hidden())
 }
 
-pub(super) fn component(world: &World, key: Key) -> Result<ComponentId, Error> {
+pub(super) fn component(world: &World, key: ComponentKey) -> Result<ComponentId, Error> {
     visible(world)
         .find(|id| id.index() == key)
         .ok_or_else(|| Error::new(ErrorKind::Missing, "the world has no such type"))
@@ -46,16 +46,16 @@ pub(super) fn check_alive(entity: Entity, world: &World) -> Result<(), Error> {
     }
 }
 
-/// A [`Place`], as the page names it.
+/// A [`ValueAddress`], as the page names it.
 #[derive(Deserialize)]
-pub(super) struct Address {
+pub(super) struct UnresolvedAddress {
     entity: Option<Entity>,
-    key: Key,
+    key: ComponentKey,
 }
 
-impl Address {
-    pub fn resolve(&self, world: &World) -> Result<Place, Error> {
-        Ok(Place {
+impl UnresolvedAddress {
+    pub fn resolve(&self, world: &World) -> Result<ValueAddress, Error> {
+        Ok(ValueAddress {
             entity: self.entity,
             id: component(world, self.key)?,
         })
@@ -64,12 +64,12 @@ impl Address {
 
 /// An entity's component or, without an entity, a resource.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Place {
+pub(super) struct ValueAddress {
     pub entity: Option<Entity>,
     pub id: ComponentId,
 }
 
-impl Place {
+impl ValueAddress {
     pub fn name(self) -> &'static str {
         self.id.meta().name()
     }

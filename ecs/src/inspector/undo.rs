@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use serde_json::{Value, json};
 
-use super::timeline::{Moment, Timeline};
+use super::timeline::{Timeline, TimelineMoment};
 use crate::error::{Error, ErrorKind};
 use crate::pipeline::{Pipeline, Stop};
 use crate::snapshot::History;
@@ -17,22 +17,22 @@ const DEPTH: usize = 64;
 
 pub(super) type Opposite = Box<dyn FnOnce(&mut Pipeline, &mut World) -> Result<(), Error> + Send>;
 
-pub(super) enum Way {
+pub(super) enum UndoAction {
     Opposite(Opposite),
     /// The number of a snapshot, and where the pipeline stood.
     Rewind(u64, Option<Stop>),
 }
 
-struct Entry {
+struct UndoEntry {
     label: String,
-    moment: Moment,
+    moment: TimelineMoment,
     /// The edits of one drag share this, and are undone together.
     gesture: Option<u64>,
-    way: Way,
+    way: UndoAction,
 }
 
 pub(super) struct Undo {
-    entries: VecDeque<Entry>,
+    entries: VecDeque<UndoEntry>,
     snapshots: History,
 }
 
@@ -47,25 +47,35 @@ impl Default for Undo {
 
 impl Undo {
     /// Takes the snapshot for an edit that is about to be made.
-    pub fn prepare_rewind(&mut self, pipeline: &Pipeline, world: &mut World) -> Result<Way, Error> {
-        let number = |entry: &Entry| match entry.way {
-            Way::Rewind(number, _) => Some(number + 1),
-            Way::Opposite(_) => None,
+    pub fn prepare_rewind(
+        &mut self,
+        pipeline: &Pipeline,
+        world: &mut World,
+    ) -> Result<UndoAction, Error> {
+        let number = |entry: &UndoEntry| match entry.way {
+            UndoAction::Rewind(number, _) => Some(number + 1),
+            UndoAction::Opposite(_) => None,
         };
         let number = self.entries.iter().rev().find_map(number).unwrap_or(0);
         self.snapshots
             .record(number, world)
-            .map(|()| Way::Rewind(number, pipeline.stop()))
+            .map(|()| UndoAction::Rewind(number, pipeline.stop()))
     }
 
-    pub fn push(&mut self, label: String, moment: Moment, gesture: Option<u64>, way: Way) {
+    pub fn push(
+        &mut self,
+        label: String,
+        moment: TimelineMoment,
+        gesture: Option<u64>,
+        way: UndoAction,
+    ) {
         if gesture.is_none()
             || self
                 .entries
                 .back()
                 .is_none_or(|last| last.gesture != gesture)
         {
-            self.entries.push_back(Entry {
+            self.entries.push_back(UndoEntry {
                 label,
                 moment,
                 gesture,
@@ -77,7 +87,7 @@ impl Undo {
     }
 
     /// The game has gone on from an earlier moment, so the edits after that never happened.
-    pub fn forget_after(&mut self, moment: Moment) {
+    pub fn forget_after(&mut self, moment: TimelineMoment) {
         self.entries
             .retain(|entry| entry.moment.number() <= moment.number());
     }
@@ -94,15 +104,15 @@ impl Undo {
                 "go back to the present first",
             ));
         }
-        let Entry {
+        let UndoEntry {
             label, moment, way, ..
         } = self
             .entries
             .pop_back()
             .ok_or_else(|| Error::new(ErrorKind::Missing, "there is nothing to undo"))?;
         let outcome = match way {
-            Way::Opposite(opposite) => opposite(pipeline, world),
-            Way::Rewind(number, stop) => self
+            UndoAction::Opposite(opposite) => opposite(pipeline, world),
+            UndoAction::Rewind(number, stop) => self
                 .snapshots
                 .restore(number, world)
                 .map(|()| timeline.arrive(moment, stop, pipeline)),
@@ -116,9 +126,9 @@ impl Undo {
     }
 
     pub fn view(&self) -> Value {
-        let view = |Entry {
+        let view = |UndoEntry {
                         label, moment, way, ..
-                    }: &Entry| json!({ "label": label, "rewinds_to": matches!(way, Way::Rewind(..)).then_some(moment) });
+                    }: &UndoEntry| json!({ "label": label, "rewinds_to": matches!(way, UndoAction::Rewind(..)).then_some(moment) });
         self.entries.back().map(view).into()
     }
 }

@@ -43,18 +43,18 @@ impl Bounded {
 }
 
 /// A value as people read it.
-pub(super) struct Shown {
+pub(super) struct ValueText {
     pub text: String,
     /// It is RON, and whole, so it can be read again.
     pub is_editable: bool,
 }
 
 /// `None` if the type has neither serde nor `Debug`.
-pub(super) fn show(id: ComponentId, value: &Value) -> Option<Shown> {
+pub(super) fn show(id: ComponentId, value: &Value) -> Option<ValueText> {
     show_up_to(id, value, LONGEST)
 }
 
-pub(super) fn show_up_to(id: ComponentId, value: &Value, longest: usize) -> Option<Shown> {
+pub(super) fn show_up_to(id: ComponentId, value: &Value, longest: usize) -> Option<ValueText> {
     let serialised = single::serializable(id, value).and_then(|value| {
         let (mut out, mut is_editable) = (Bounded(String::new(), longest), false);
         let one_line = PrettyConfig::new().depth_limit(0);
@@ -84,7 +84,7 @@ pub(super) fn show_up_to(id: ComponentId, value: &Value, longest: usize) -> Opti
         Some((out.0, false, is_cut))
     })?;
     text.extend(is_cut.then_some('…'));
-    Some(Shown { text, is_editable })
+    Some(ValueText { text, is_editable })
 }
 
 fn debugged(id: ComponentId, value: &Value, longest: usize) -> Option<Bounded> {
@@ -166,13 +166,13 @@ pub(super) fn is_lossy(id: ComponentId, value: &Value, text: &str) -> bool {
 }
 
 /// Describes the parts of one value for the page.
-struct Form<'a> {
+struct FormBuilder<'a> {
     id: ComponentId,
     whole: &'a Field<'a>,
     enums_left: usize,
 }
 
-impl Form<'_> {
+impl FormBuilder<'_> {
     /// An error for an unknown variant lists the known ones.
     fn variants(&mut self, field: &Field<'_>) -> &'static [&'static str] {
         let Some(left) = self.enums_left.checked_sub(1) else {
@@ -223,7 +223,7 @@ impl Form<'_> {
 
 pub(super) fn view(id: ComponentId, value: &Value) -> serde_json::Value {
     let shown = match id.info().layout.size() {
-        0 => Some(Shown {
+        0 => Some(ValueText {
             text: String::new(),
             is_editable: false,
         }),
@@ -234,7 +234,7 @@ pub(super) fn view(id: ComponentId, value: &Value) -> serde_json::Value {
         .filter(|shown| shown.is_editable)
         .map(|shown| {
             let whole = &Field::parse(&shown.text);
-            Form {
+            FormBuilder {
                 id,
                 whole,
                 enums_left: MOST_ENUMS,

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::names::name;
-use super::types::{Place, components_of};
+use super::types::{ValueAddress, components_of};
 use crate::component::ComponentId;
 use crate::entity::Entity;
 use crate::error::quoted_list;
@@ -128,7 +128,7 @@ pub(super) fn is_last_component(entity: Entity, world: &World) -> bool {
     world.store.components_of(entity).len() == 1 && !world.keeps_empty_entities()
 }
 
-pub(super) fn of_removal(place: Place, pipeline: &Pipeline, world: &World) -> Vec<Warning> {
+pub(super) fn of_removal(place: ValueAddress, pipeline: &Pipeline, world: &World) -> Vec<Warning> {
     let Some(entity) = place.entity else {
         let users = pipeline.users_of_resource(place.id);
         let text = format!(

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 
-use super::types::Place;
+use super::types::ValueAddress;
 use super::values;
 use crate::error::Error;
 use crate::pipeline::Pipeline;
@@ -19,12 +19,12 @@ struct Turns {
     systems: Vec<Option<Arc<str>>>,
 }
 
-pub(super) struct Trace {
+pub(super) struct FrameTrace {
     pub frame: u64,
     turns: Arc<Mutex<Turns>>,
 }
 
-impl Trace {
+impl FrameTrace {
     pub fn new(frame: u64) -> Self {
         Self {
             frame,
@@ -53,7 +53,7 @@ impl Trace {
     /// Each change of the value, in order. `None` if the trace cannot show it.
     fn changes(
         &self,
-        place: Place,
+        place: ValueAddress,
         pipeline: &Pipeline,
         world: &World,
     ) -> Result<Option<Value>, Error> {
@@ -82,8 +82,8 @@ impl Trace {
 }
 
 pub(super) fn view(
-    place: Place,
-    trace: Option<&Trace>,
+    place: ValueAddress,
+    trace: Option<&FrameTrace>,
     pipeline: &Pipeline,
     world: &World,
 ) -> Result<Value, Error> {

@@ -18,9 +18,9 @@ pub use timing::{Marker, Timing, marker};
 use crate::error::Error;
 use crate::system::{Injections, Layer, Process, ProcessId, SystemInfo};
 use crate::world::{World, WorldId};
-use assemble::node::Tree;
+use assemble::node::SystemTree;
 use assemble::program::Program;
-use run::execute::Frames;
+use run::execute::ProcessStack;
 
 /// Wraps each system's call in one process.
 type Runner =
@@ -28,7 +28,7 @@ type Runner =
 
 /// Is shown the world when a call begins, and with the system's name after each turn of a system.
 #[cfg(feature = "serde")]
-pub(crate) type Probe = Box<dyn FnMut(Option<&std::sync::Arc<str>>, &mut World) + Send>;
+pub(crate) type PipelineProbe = Box<dyn FnMut(Option<&std::sync::Arc<str>>, &mut World) + Send>;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Phase {
@@ -65,7 +65,7 @@ pub(crate) enum Phase {
 pub struct Pipeline {
     world: WorldId,
     phase: Phase,
-    tree: Tree,
+    tree: SystemTree,
     layers: Vec<Layer>,
     /// One for each process that has a system.
     programs: Vec<Program>,
@@ -76,14 +76,14 @@ pub struct Pipeline {
     is_parallel: bool,
     is_profiling: bool,
     /// While paused, the processes that have begun and not ended.
-    paused: Option<Frames>,
+    paused: Option<ProcessStack>,
     /// Those frames are from a call of `run`.
     is_paused_in_run: bool,
     /// Keeps the buffer that nested processes needed.
-    spare_frames: Frames,
+    spare_frames: ProcessStack,
     /// Systems run one by one while this is set.
     #[cfg(feature = "serde")]
-    pub(crate) probe: Option<Probe>,
+    pub(crate) probe: Option<PipelineProbe>,
     #[cfg(feature = "inspector")]
     pub(crate) remote: debug::remote::Remote,
 }

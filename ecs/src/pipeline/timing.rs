@@ -46,7 +46,7 @@ impl Timing {
 
 /// What has been measured of one method.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Record {
+pub(crate) struct MethodRecord {
     pub timing: Timing,
     /// For each aspect among the parameters, before the latest call.
     pub matches: Vec<usize>,
@@ -61,9 +61,9 @@ thread_local! {
 }
 
 #[derive(Debug)]
-struct Clock(Option<Instant>);
+struct WallClock(Option<Instant>);
 
-impl Clock {
+impl WallClock {
     fn start() -> Self {
         let has_clock = !cfg!(all(target_family = "wasm", target_os = "unknown"));
         Self(has_clock.then(Instant::now))
@@ -77,7 +77,7 @@ impl Clock {
 pub(super) struct Stopwatch {
     was_recording: bool,
     first_marker: usize,
-    clock: Clock,
+    clock: WallClock,
 }
 
 impl Stopwatch {
@@ -86,18 +86,18 @@ impl Stopwatch {
         Self {
             was_recording: IS_RECORDING.replace(true),
             first_marker: ENDED.with_borrow(Vec::len),
-            clock: Clock::start(),
+            clock: WallClock::start(),
         }
     }
 
     /// Adds the time and the markers to `record`, if there is one.
     #[cold]
-    pub fn stop_system(self, record: Option<&mut Record>) {
+    pub fn stop_system(self, record: Option<&mut MethodRecord>) {
         let time = self.clock.elapsed();
         IS_RECORDING.set(self.was_recording);
         ENDED.with_borrow_mut(|ended| {
             let ended = ended.drain(self.first_marker..);
-            let Some(Record {
+            let Some(MethodRecord {
                 timing, markers, ..
             }) = record
             else {
@@ -138,7 +138,7 @@ impl Stopwatch {
 pub fn marker(name: &'static str) -> Marker {
     Marker {
         name,
-        clock: IS_RECORDING.get().then(Clock::start),
+        clock: IS_RECORDING.get().then(WallClock::start),
         #[cfg(feature = "tracing")]
         _span: tracing::info_span!(target: "ecs", "marker", name).entered(),
         thread_bound: PhantomData,
@@ -150,7 +150,7 @@ pub fn marker(name: &'static str) -> Marker {
 #[must_use = "the marker ends when this is dropped, so bind it to a name"]
 pub struct Marker {
     name: &'static str,
-    clock: Option<Clock>,
+    clock: Option<WallClock>,
     #[cfg(feature = "tracing")]
     _span: tracing::span::EnteredSpan,
     thread_bound: PhantomData<*const ()>,
@@ -160,7 +160,7 @@ impl Drop for Marker {
     #[inline]
     fn drop(&mut self) {
         #[cold]
-        fn record(name: &'static str, clock: &Clock) {
+        fn record(name: &'static str, clock: &WallClock) {
             if IS_RECORDING.get() {
                 let time = clock.elapsed();
                 ENDED.with_borrow_mut(|ended| ended.push((name, time)));

@@ -1,10 +1,10 @@
 //! Turning the systems that were added into nodes of the tree.
 
 use super::layers;
-use super::node::{Entry, Node, NodeId};
+use super::node::{AddedSystem, NodeId, SystemNode};
 use crate::error::{Error, ErrorKind};
 use crate::pipeline::Pipeline;
-use crate::pipeline::timing::Record;
+use crate::pipeline::timing::MethodRecord;
 use crate::system::{Identity, Layer};
 use crate::system::{SystemConfig, SystemInfo};
 use crate::world::World;
@@ -13,21 +13,21 @@ impl Pipeline {
     /// Checks and wires systems, and gives them their places. They run once the pipeline is compiled.
     pub(crate) fn adopt_all(
         &mut self,
-        mut entries: Vec<Entry>,
+        mut entries: Vec<AddedSystem>,
         world: &mut World,
         problems: &mut Vec<Error>,
     ) -> Vec<NodeId> {
         let (mut adopted, first_new) = (Vec::new(), self.tree.next_serial);
         // A group may be added after those that join it, and may itself join another.
         loop {
-            let is_ready = |entry: &mut Entry| {
+            let is_ready = |entry: &mut AddedSystem| {
                 (entry.config.group.as_ref()).is_none_or(|name| self.tree.group(name).is_some())
             };
             let ready = entries.extract_if(.., is_ready).collect::<Vec<_>>();
             if ready.is_empty() {
                 break;
             }
-            for Entry {
+            for AddedSystem {
                 mut config,
                 modules,
                 is_unique,
@@ -56,11 +56,15 @@ impl Pipeline {
         adopted
     }
 
-    fn missing_group(&self, Entry { config, .. }: &Entry, waiting: &[Entry]) -> Option<Error> {
+    fn missing_group(
+        &self,
+        AddedSystem { config, .. }: &AddedSystem,
+        waiting: &[AddedSystem],
+    ) -> Option<Error> {
         let name = config.group.as_ref()?;
         let group = Identity::Group(name.clone());
         let error = match waiting.iter().find(|other| other.config.includes(&group)) {
-            Some(Entry { config: other, .. }) => {
+            Some(AddedSystem { config: other, .. }) => {
                 let message = format!(
                     "group `{name}` has no place, as `{}` waits to join group `{}`; add one of them \
                      without `in_group`",
@@ -69,7 +73,7 @@ impl Pipeline {
                 );
                 Error::new(ErrorKind::Conflict, message)
             }
-            None => self.unknown("group", name, Node::is_group),
+            None => self.unknown("group", name, SystemNode::is_group),
         };
         Some(error.in_system(&config.name))
     }
@@ -85,7 +89,7 @@ impl Pipeline {
         let layer = config.place.layer.unwrap_or(default_layer);
         let state_notes = self.states.bind(&mut config, world);
         self.tree.next_serial += 1;
-        let mut node = Node {
+        let mut node = SystemNode {
             info: SystemInfo {
                 name: config.name,
                 meta: config.meta,
@@ -104,7 +108,7 @@ impl Pipeline {
                 .body
                 .methods
                 .iter()
-                .map(|_| Record::default())
+                .map(|_| MethodRecord::default())
                 .collect::<Vec<_>>(),
             body: config.body,
             children: Vec::new(),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::layers::{self, LayerRule};
 use super::module::{Defaults, Module, ModuleName};
-use super::node::{Entry, Tree};
+use super::node::{AddedSystem, SystemTree};
 use crate::component::{Bundle, Component};
 use crate::error::Error;
 use crate::pipeline::states::States;
@@ -56,7 +56,7 @@ type Registration = Box<dyn Fn(&mut World) -> Result<(), Error> + Send + Sync>;
 #[derive(Default)]
 #[must_use = "call `build` to get the pipeline"]
 pub struct PipelineBuilder {
-    entries: Vec<Entry>,
+    entries: Vec<AddedSystem>,
     layer_rules: Vec<LayerRule>,
     injections: Injections,
     runners: Vec<(ProcessId, Runner)>,
@@ -128,7 +128,7 @@ impl PipelineBuilder {
         config
             .constraints
             .extend_from_slice(&self.defaults.constraints);
-        self.entries.push(Entry {
+        self.entries.push(AddedSystem {
             config,
             modules: self.modules.clone(),
             is_unique,
@@ -405,7 +405,7 @@ impl PipelineBuilder {
         let mut pipeline = Pipeline {
             world: world.id(),
             phase: Phase::Built,
-            tree: Tree::default(),
+            tree: SystemTree::default(),
             layers: layers::resolve(&self.layer_rules, &mut problems),
             programs: Vec::new(),
             states: States::new(self.states, world, &mut problems),

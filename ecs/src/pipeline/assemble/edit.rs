@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::sync::Arc;
 
-use super::node::{Entry, Node, NodeId};
+use super::node::{AddedSystem, NodeId, SystemNode};
 use crate::error::{Error, ErrorKind, quoted_list};
 use crate::pipeline::{Phase, Pipeline};
 use crate::system::{IntoSystem, PostInject, ProcessId, Reaction};
@@ -93,7 +93,7 @@ impl Pipeline {
     pub fn is_enabled(&self, selector: impl Into<SystemSelector>) -> Result<bool, Error> {
         let selector = selector.into();
         self.check_known(&selector)?;
-        let is_off = |node: &Node| {
+        let is_off = |node: &SystemNode| {
             let mut modules = node.modules_picked_by(&selector);
             (node.is(&selector) && !node.is_enabled)
                 || modules.any(|module| self.tree.disabled_modules.contains(&module))
@@ -147,11 +147,11 @@ impl Pipeline {
         world: &mut World,
     ) -> Result<(), Error> {
         self.check_editable("add_system", world)?;
-        let clashes = |node: &&Node| {
+        let clashes = |node: &&SystemNode| {
             (is_unique && node.identity == config.identity)
                 || (node.is_unique && config.includes(&node.identity))
         };
-        if let Some(Node { info, .. }) = self.tree.unordered().find(clashes) {
+        if let Some(SystemNode { info, .. }) = self.tree.unordered().find(clashes) {
             let message = format!(
                 "the pipeline has `{}` already, and may have only one; remove it first",
                 info.name
@@ -159,7 +159,7 @@ impl Pipeline {
             return Err(Error::new(ErrorKind::Duplicate, message));
         }
         let (mut problems, mut panics) = (Vec::new(), DeferredPanic::default());
-        let entry = Entry {
+        let entry = AddedSystem {
             config,
             modules: Vec::new(),
             is_unique,
@@ -265,7 +265,7 @@ impl Pipeline {
         &self,
         what: &str,
         name: &dyn Display,
-        is_listed: fn(&Node) -> bool,
+        is_listed: fn(&SystemNode) -> bool,
     ) -> Error {
         let known = self.tree.in_order().filter(|node| is_listed(node));
         let known = known.map(|node| node.info.name());
@@ -280,7 +280,7 @@ impl Pipeline {
     }
 }
 
-fn is_picked(node: &Node, selector: &SystemSelector) -> bool {
+fn is_picked(node: &SystemNode, selector: &SystemSelector) -> bool {
     node.is(selector) || node.modules_picked_by(selector).next().is_some()
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::module::ModuleName;
 use crate::error::Error;
-use crate::pipeline::timing::Record;
+use crate::pipeline::timing::MethodRecord;
 use crate::progress::RunCounter;
 use crate::system::{Body, Call, Constraint, Identity, Injections, Layer, ProcessId};
 use crate::system::{ProgressKey, RunRate, SystemAccess, SystemConfig, SystemInfo, SystemSelector};
@@ -15,7 +15,7 @@ use crate::util::bits::grow;
 use crate::world::World;
 
 /// A system or a group as it was added.
-pub(crate) struct Entry {
+pub(crate) struct AddedSystem {
     pub config: SystemConfig,
     pub modules: Vec<ModuleName>,
     pub is_unique: bool,
@@ -26,7 +26,7 @@ pub(crate) struct NodeId(pub u32);
 
 // What a call reads is in the first cache line.
 #[repr(C, align(64))]
-pub(crate) struct Node {
+pub(crate) struct SystemNode {
     /// Its own switch and those of its modules.
     pub is_active: bool,
     pub body: Body,
@@ -43,7 +43,7 @@ pub(crate) struct Node {
     /// Its states, in words.
     pub state_notes: Vec<String>,
     /// One for each method.
-    pub records: Vec<Record>,
+    pub records: Vec<MethodRecord>,
     /// In the order that they run.
     pub children: Vec<NodeId>,
     pub is_parallel: bool,
@@ -63,7 +63,7 @@ pub(crate) struct Node {
     pub completed: Vec<(usize, ProcessId)>,
 }
 
-impl Node {
+impl SystemNode {
     pub fn is_group(&self) -> bool {
         matches!(self.identity, Identity::Group(_))
     }
@@ -118,9 +118,9 @@ impl Node {
 }
 
 #[derive(Default)]
-pub(crate) struct Tree {
+pub(crate) struct SystemTree {
     /// A slot is empty once its node is removed, and while the node is out on another thread.
-    nodes: Vec<Option<Box<Node>>>,
+    nodes: Vec<Option<Box<SystemNode>>>,
     vacant: Vec<NodeId>,
     pub(super) groups: HashMap<Arc<str>, NodeId>,
     pub(super) next_serial: u64,
@@ -131,28 +131,28 @@ pub(crate) struct Tree {
     pub idle_readers: Vec<(NodeId, bool)>,
 }
 
-impl Index<NodeId> for Tree {
-    type Output = Node;
+impl Index<NodeId> for SystemTree {
+    type Output = SystemNode;
 
     #[inline]
-    fn index(&self, id: NodeId) -> &Node {
+    fn index(&self, id: NodeId) -> &SystemNode {
         self.nodes[id.0 as usize]
             .as_deref()
             .expect("the node is in the tree")
     }
 }
 
-impl IndexMut<NodeId> for Tree {
+impl IndexMut<NodeId> for SystemTree {
     #[inline]
-    fn index_mut(&mut self, id: NodeId) -> &mut Node {
+    fn index_mut(&mut self, id: NodeId) -> &mut SystemNode {
         self.nodes[id.0 as usize]
             .as_deref_mut()
             .expect("the node is in the tree")
     }
 }
 
-impl Tree {
-    pub(super) fn insert(&mut self, node: Node) -> NodeId {
+impl SystemTree {
+    pub(super) fn insert(&mut self, node: SystemNode) -> NodeId {
         let id = self.vacant.pop().unwrap_or(NodeId(self.nodes.len() as u32));
         grow(&mut self.nodes, id.0 as usize + 1, || None);
         self.put_back(id, Box::new(node));
@@ -176,18 +176,18 @@ impl Tree {
         }
     }
 
-    pub fn take_out(&mut self, id: NodeId) -> Box<Node> {
+    pub fn take_out(&mut self, id: NodeId) -> Box<SystemNode> {
         self.nodes[id.0 as usize]
             .take()
             .expect("the node is in the tree")
     }
 
-    pub fn put_back(&mut self, id: NodeId, node: Box<Node>) {
+    pub fn put_back(&mut self, id: NodeId, node: Box<SystemNode>) {
         self.nodes[id.0 as usize] = Some(node);
     }
 
     /// Takes a node out of the tree for good, with all below it.
-    pub fn detach(&mut self, id: NodeId) -> Vec<Node> {
+    pub fn detach(&mut self, id: NodeId) -> Vec<SystemNode> {
         let doomed = self.below(&[id]);
         self.roots.retain(|&root| root != id);
         self.unordered_mut()
@@ -240,7 +240,7 @@ impl Tree {
         }
     }
 
-    pub fn find(&self, is_wanted: impl Fn(&Node) -> bool) -> Option<NodeId> {
+    pub fn find(&self, is_wanted: impl Fn(&SystemNode) -> bool) -> Option<NodeId> {
         let at = self
             .nodes
             .iter()
@@ -248,11 +248,11 @@ impl Tree {
         Some(NodeId(at as u32))
     }
 
-    pub fn unordered(&self) -> impl Iterator<Item = &Node> {
+    pub fn unordered(&self) -> impl Iterator<Item = &SystemNode> {
         self.nodes.iter().filter_map(Option::as_deref)
     }
 
-    pub fn unordered_mut(&mut self) -> impl Iterator<Item = &mut Node> {
+    pub fn unordered_mut(&mut self) -> impl Iterator<Item = &mut SystemNode> {
         self.nodes.iter_mut().filter_map(Option::as_deref_mut)
     }
 
@@ -270,7 +270,7 @@ impl Tree {
         (self.roots.iter()).filter(move |&&id| self[id].info.layer == layer)
     }
 
-    pub fn in_order(&self) -> impl Iterator<Item = &Node> {
+    pub fn in_order(&self) -> impl Iterator<Item = &SystemNode> {
         self.below(&self.roots).into_iter().map(|id| &self[id])
     }
 

@@ -7,7 +7,7 @@
 use std::any::TypeId;
 
 use super::layers;
-use super::node::{Node, NodeId};
+use super::node::{NodeId, SystemNode};
 use crate::error::{Error, ErrorKind};
 use crate::pipeline::Pipeline;
 use crate::system::{Constraint, ConstraintSide, Identity};
@@ -30,14 +30,14 @@ struct Edge {
     demand: Option<Demand>,
 }
 
-struct Graph {
+struct OrderGraph {
     /// By position.
     nodes: Vec<NodeId>,
     outgoing: Vec<Vec<Edge>>,
     incoming: Vec<Vec<Edge>>,
 }
 
-impl Graph {
+impl OrderGraph {
     fn add(&mut self, edge: Edge) {
         self.outgoing[edge.first].push(edge);
         self.incoming[edge.second].push(edge);
@@ -100,7 +100,7 @@ impl Graph {
 }
 
 /// The keys of the selectors that pick the node.
-fn keys(node: &Node) -> Vec<(Option<TypeId>, &str)> {
+fn keys(node: &SystemNode) -> Vec<(Option<TypeId>, &str)> {
     let mut keys = vec![(None, node.info.name())];
     if let Identity::Type(type_id) = node.identity {
         keys.push((Some(type_id), ""));
@@ -127,7 +127,7 @@ impl Pipeline {
         let mut positions = vec![0; self.tree.capacity()];
         (nodes.iter().enumerate()).for_each(|(at, id)| positions[id.0 as usize] = at);
         let empty = vec![Vec::new(); nodes.len()];
-        let mut graph = Graph {
+        let mut graph = OrderGraph {
             nodes,
             outgoing: empty.clone(),
             incoming: empty,
@@ -287,7 +287,7 @@ impl Pipeline {
 
     /// Joins the nodes that have no constraint, and likewise those that have only the constraints
     /// of the same module.
-    fn keep_unconstrained_in_order(&self, graph: &mut Graph) {
+    fn keep_unconstrained_in_order(&self, graph: &mut OrderGraph) {
         let mut latest: Vec<(Option<usize>, usize)> = Vec::new();
         for second in 0..graph.nodes.len() {
             let id = graph.nodes[second];

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::node::{NodeId, Tree};
+use super::node::{NodeId, SystemTree};
 use crate::pipeline::Pipeline;
 use crate::progress::{Owner, RunCounter, keys};
 use crate::state::StatePhase;
@@ -126,7 +126,7 @@ struct Compiler<'a> {
     program: Program,
     /// By node, the position of its first call, once `set_batches` has come to it.
     positions: Vec<usize>,
-    tree: &'a mut Tree,
+    tree: &'a mut SystemTree,
     world: &'a mut World,
 }
 
@@ -250,7 +250,7 @@ impl Compiler<'_> {
 
 /// Sets how many steps can run at once from each one on: they have no conflict and no constraint between them, and none but the
 /// last has a deferred effect. Any step may begin a batch, as hooks can end one at run time.
-fn set_batches(tree: &Tree, ops: &mut [Op], first: usize, positions: &mut [usize]) {
+fn set_batches(tree: &SystemTree, ops: &mut [Op], first: usize, positions: &mut [usize]) {
     let (mut later, mut end, mut next_node) = (LaterAccess::default(), ops.len(), None);
     for (at, op) in ops.iter_mut().enumerate().skip(first).rev() {
         let Op::Call(step @ Step { is_gated: true, .. }) = op else {

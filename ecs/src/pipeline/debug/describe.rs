@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use super::outline::{Outline, notes};
 use crate::pipeline::Pipeline;
-use crate::pipeline::assemble::node::{NodeId, Tree};
+use crate::pipeline::assemble::node::{NodeId, SystemTree};
 
 const TABLE_HEAD: &str =
     "| System | Runs in | Matches | Reads | Writes | Description |\n|---|---|---|---|---|---|\n";
@@ -71,7 +71,7 @@ pub(crate) fn joined(items: impl IntoIterator<Item = impl Display>) -> String {
         .join(", ")
 }
 
-struct Summary<'a>(&'a Tree, NodeId);
+struct Summary<'a>(&'a SystemTree, NodeId);
 
 impl fmt::Debug for Summary<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -3,7 +3,7 @@
 use crate::aspect::Usage;
 use crate::mask::Mask;
 use crate::pipeline::Pipeline;
-use crate::pipeline::assemble::node::{Node, NodeId};
+use crate::pipeline::assemble::node::{NodeId, SystemNode};
 use crate::system::{AccessTarget, Layer, RunRate, SystemAccess, SystemInfo};
 
 /// A system or a group.
@@ -117,7 +117,7 @@ fn targets(access: &[&SystemAccess], usage: Usage) -> Vec<String> {
 }
 
 /// What governs the node.
-pub(crate) fn notes(node: &Node) -> Vec<String> {
+pub(crate) fn notes(node: &SystemNode) -> Vec<String> {
     let mut notes = Vec::new();
     for &(is_set, note) in &[
         (!node.is_active, "off"),

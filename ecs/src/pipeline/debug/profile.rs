@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::describe::joined;
 use crate::pipeline::Pipeline;
-use crate::pipeline::timing::{Record, Timing};
+use crate::pipeline::timing::{MethodRecord, Timing};
 use crate::system::SystemInfo;
 
 /// What a pipeline has measured. It prints as a table. See [`Pipeline::set_profiling`].
@@ -16,7 +16,7 @@ pub struct Profile(Vec<SystemProfile>);
 pub struct SystemProfile {
     system: SystemInfo,
     process: String,
-    record: Record,
+    record: MethodRecord,
 }
 
 impl Pipeline {
@@ -43,7 +43,7 @@ impl Pipeline {
         if is_on && !self.is_profiling {
             self.tree
                 .unordered_mut()
-                .for_each(|node| node.records.fill(Record::default()));
+                .for_each(|node| node.records.fill(MethodRecord::default()));
         }
         self.is_profiling = is_on;
     }

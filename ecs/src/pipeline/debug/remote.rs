@@ -11,10 +11,10 @@ use crate::component::ComponentId;
 use crate::error::Error;
 use crate::mask::Mask;
 use crate::pipeline::Pipeline;
-use crate::pipeline::assemble::node::{Node, NodeId};
-use crate::pipeline::run::execute::{Execution, Frames, Until};
+use crate::pipeline::assemble::node::{NodeId, SystemNode};
+use crate::pipeline::run::execute::{Execution, ProcessStack, Until};
 use crate::pipeline::run::lending::Lending;
-use crate::pipeline::timing::Record;
+use crate::pipeline::timing::MethodRecord;
 use crate::system::{AccessTarget, SystemAccess};
 use crate::world::World;
 
@@ -53,14 +53,14 @@ pub(crate) struct FrameProgress {
 #[derive(Clone)]
 pub(crate) struct Stop {
     pub after: Option<NodeId>,
-    frames: Frames,
+    frames: ProcessStack,
     is_in_run: bool,
     build: u64,
 }
 
 /// One system's state and measurements, summed over its methods.
 #[derive(Default)]
-pub(crate) struct Status {
+pub(crate) struct SystemStatus {
     pub is_enabled: bool,
     /// It is switched on, and so are its groups and modules.
     pub is_active: bool,
@@ -79,7 +79,7 @@ impl Lending<'_> {
                 let (frames, may_move) = (
                     self.pipeline
                         .paused
-                        .replace(Frames::new())
+                        .replace(ProcessStack::new())
                         .unwrap_or_default(),
                     self.pipeline.is_paused_in_run,
                 );
@@ -125,7 +125,7 @@ impl Pipeline {
 
     /// Pauses at an earlier stop. Without one, or if systems have come or gone since, it pauses between frames.
     pub(crate) fn pause_at(&mut self, stop: Option<Stop>) {
-        (self.paused, self.remote.advance) = (Some(Frames::new()), None);
+        (self.paused, self.remote.advance) = (Some(ProcessStack::new()), None);
         if let Some(stop) = stop.filter(|stop| stop.build == self.remote.builds) {
             (
                 self.paused,
@@ -143,7 +143,7 @@ impl Pipeline {
 
     /// The names of the systems of which some function or condition has such an access.
     fn names_where(&self, is_wanted: impl Fn(&SystemAccess) -> bool) -> Vec<&str> {
-        let has = |node: &Node| {
+        let has = |node: &SystemNode| {
             node.body
                 .methods
                 .iter()
@@ -212,8 +212,8 @@ impl Pipeline {
         self.is_profiling
     }
 
-    pub(crate) fn status(&self, id: NodeId) -> Status {
-        let mut status = Status {
+    pub(crate) fn status(&self, id: NodeId) -> SystemStatus {
+        let mut status = SystemStatus {
             is_enabled: self.tree[id].is_enabled,
             is_active: self.is_active_in_its_groups(id),
             constraints: self.tree[id]
@@ -221,7 +221,7 @@ impl Pipeline {
                 .iter()
                 .map(|own| format!("{} {}", own.side, own.target))
                 .collect(),
-            ..Status::default()
+            ..SystemStatus::default()
         };
         for record in self.recurring_records(&self.tree.below(&[id])) {
             status.times[0] += record.timing.last();
@@ -247,7 +247,7 @@ impl Pipeline {
         outwards.all(|id| self.tree[id].is_active)
     }
 
-    fn recurring_records(&self, ids: &[NodeId]) -> impl Iterator<Item = &Record> {
+    fn recurring_records(&self, ids: &[NodeId]) -> impl Iterator<Item = &MethodRecord> {
         ids.iter().flat_map(move |&id| {
             let node = &self.tree[id];
             let methods = node.body.methods.iter().zip(&node.records);

@@ -3,16 +3,16 @@
 
 use smallvec::SmallVec;
 
-use super::invoke::{Outcome, Prepare, worse};
+use super::invoke::{Prepare, SystemOutcome, worse};
 use crate::pipeline::Pipeline;
-use crate::pipeline::assemble::node::Node;
+use crate::pipeline::assemble::node::SystemNode;
 use crate::pipeline::assemble::program::{Op, Step};
 use crate::system::{Call, Failure, Prepared, RunContext};
 
-struct Job {
+struct BatchJob {
     step: Step,
-    node: Box<Node>,
-    outcome: Outcome,
+    node: Box<SystemNode>,
+    outcome: SystemOutcome,
 }
 
 impl Pipeline {
@@ -26,8 +26,8 @@ impl Pipeline {
         next: &mut usize,
         len: usize,
         run: &mut RunContext<'_>,
-    ) -> SmallVec<[(Step, Outcome); 8]> {
-        let mut jobs = SmallVec::<[Job; 8]>::new();
+    ) -> SmallVec<[(Step, SystemOutcome); 8]> {
+        let mut jobs = SmallVec::<[BatchJob; 8]>::new();
         let mut unprepared = None;
         for &op in &self.programs[program].ops[*next..][..len] {
             *next += 1;
@@ -39,7 +39,7 @@ impl Pipeline {
                 Ok(is_observed) => {
                     let node = self.tree.take_out(step.node);
                     let outcome = Ok(false);
-                    jobs.push(Job {
+                    jobs.push(BatchJob {
                         step,
                         node,
                         outcome,
@@ -58,7 +58,7 @@ impl Pipeline {
         // SAFETY: all the jobs have been prepared, the program put no two that conflict in a batch,
         // and this is the run context's thread.
         unsafe { run_together(&mut jobs, run, self.is_profiling) };
-        let mut outcomes = SmallVec::<[(Step, Outcome); 8]>::new();
+        let mut outcomes = SmallVec::<[(Step, SystemOutcome); 8]>::new();
         for mut job in jobs {
             let outcome = worse(job.outcome, job.node.run_after_hooks(job.step, run));
             self.tree.put_back(job.step.node, job.node);
@@ -75,7 +75,7 @@ impl Pipeline {
     }
 }
 
-impl Node {
+impl SystemNode {
     /// Prepares the method and its conditions, and says whether it writes an observed pool.
     fn prepare_all(&mut self, step: Step, run: &mut RunContext<'_>) -> Result<bool, Failure> {
         for condition in &mut self.conditions {
@@ -85,7 +85,7 @@ impl Node {
     }
 }
 
-impl Job {
+impl BatchJob {
     /// # Safety
     /// As for `Call::assume_prepared`, for the job's method and its conditions.
     unsafe fn run(&mut self, run: &RunContext<'_>, is_profiling: bool) {
@@ -96,7 +96,7 @@ impl Job {
                 &'a mut self,
                 call: &'a mut Call<Out>,
             ) -> Result<Prepared<'a, Out>, Failure> {
-                // SAFETY: `Node::invoke` passes only the job's calls, which `prepare_all` has
+                // SAFETY: `SystemNode::invoke` passes only the job's calls, which `prepare_all` has
                 // prepared, and which conflict with no other job's.
                 Ok(unsafe { call.assume_prepared(self.0) })
             }
@@ -109,10 +109,10 @@ impl Job {
 /// # Safety
 /// The jobs have been prepared, no two conflict, and this is the run context's thread.
 #[cfg(feature = "parallel")]
-unsafe fn run_together(jobs: &mut [Job], run: &RunContext<'_>, is_profiling: bool) {
+unsafe fn run_together(jobs: &mut [BatchJob], run: &RunContext<'_>, is_profiling: bool) {
     rayon_core::in_place_scope(|scope| {
-        let mut here = SmallVec::<[&mut Job; 8]>::new();
-        let is_non_send = |job: &Job| {
+        let mut here = SmallVec::<[&mut BatchJob; 8]>::new();
+        let is_non_send = |job: &BatchJob| {
             let mut accesses = job.node.access(job.step.method as usize);
             accesses.any(|access| access.is_non_send)
         };
@@ -136,7 +136,7 @@ unsafe fn run_together(jobs: &mut [Job], run: &RunContext<'_>, is_profiling: boo
 /// # Safety
 /// The jobs have been prepared, and this is the run context's thread.
 #[cfg(not(feature = "parallel"))]
-unsafe fn run_together(jobs: &mut [Job], run: &RunContext<'_>, is_profiling: bool) {
+unsafe fn run_together(jobs: &mut [BatchJob], run: &RunContext<'_>, is_profiling: bool) {
     for job in jobs {
         // SAFETY: the job is prepared, and runs alone on the context's thread.
         unsafe { job.run(run, is_profiling) };

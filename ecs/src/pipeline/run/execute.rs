@@ -5,7 +5,7 @@ use std::panic::resume_unwind;
 
 use smallvec::SmallVec;
 
-use super::invoke::{Outcome, run_sequential};
+use super::invoke::{SystemOutcome, run_sequential};
 use crate::error::{Error, ErrorKind};
 use crate::pipeline::Pipeline;
 use crate::pipeline::assemble::builder::OnFailure;
@@ -20,7 +20,7 @@ const DEEPEST_NESTING: u32 = 100;
 
 /// A process that has begun, or waits to.
 #[derive(Clone)]
-pub(crate) struct Frame {
+pub(crate) struct ProcessFrame {
     pub program: usize,
     ops: Range<usize>,
     /// The runs left for each run rate that has begun, innermost last.
@@ -29,7 +29,7 @@ pub(crate) struct Frame {
 }
 
 /// The last one runs first.
-pub(crate) type Frames = SmallVec<[Frame; 2]>;
+pub(crate) type ProcessStack = SmallVec<[ProcessFrame; 2]>;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Until {
@@ -41,7 +41,7 @@ pub(crate) enum Until {
 
 /// One call's progress.
 pub(crate) struct Execution {
-    pub frames: Frames,
+    pub frames: ProcessStack,
     pub until: Until,
     /// Its flushes may move entities, as it is part of `init` or `run`.
     pub may_move: bool,
@@ -58,7 +58,7 @@ pub(crate) struct Execution {
 }
 
 impl Execution {
-    pub fn new(frames: Frames, until: Until, may_move: bool) -> Self {
+    pub fn new(frames: ProcessStack, until: Until, may_move: bool) -> Self {
         Self {
             may_move,
             unmoved_worlds: Vec::new(),
@@ -80,8 +80,8 @@ impl Execution {
 impl Pipeline {
     /// The frames that run `processes` in turn, for one node or for all.
     #[inline]
-    pub(crate) fn frames(&self, processes: &[ProcessId], node: Option<NodeId>) -> Frames {
-        let mut frames = Frames::new();
+    pub(crate) fn frames(&self, processes: &[ProcessId], node: Option<NodeId>) -> ProcessStack {
+        let mut frames = ProcessStack::new();
         for &process in processes.iter().rev() {
             if let Some(frame) = self.frame(process, node, 0) {
                 frames.push(frame);
@@ -92,7 +92,7 @@ impl Pipeline {
 
     /// The frames of a whole `run`. Call it only when that is about to begin.
     #[inline]
-    pub(crate) fn frames_of_run(&self, world: &mut World) -> Frames {
+    pub(crate) fn frames_of_run(&self, world: &mut World) -> ProcessStack {
         let mut frames = self.frames(&ProcessId::run(), None);
         if self.states.begin_run(world) {
             frames.append(&mut self.frames(&[ProcessId::of::<StateChanges>()], None));
@@ -101,12 +101,12 @@ impl Pipeline {
     }
 
     #[inline]
-    fn frame(&self, process: ProcessId, node: Option<NodeId>, depth: u32) -> Option<Frame> {
+    fn frame(&self, process: ProcessId, node: Option<NodeId>, depth: u32) -> Option<ProcessFrame> {
         let program = self
             .programs
             .iter()
             .position(|program| program.process == process)?;
-        Some(Frame {
+        Some(ProcessFrame {
             program,
             ops: self.programs[program].span(node)?,
             runs_left: SmallVec::new(),
@@ -255,7 +255,7 @@ impl Pipeline {
     }
 
     /// Puts a frame back, under those of the processes that have been asked for.
-    fn suspend(&mut self, frame: Frame, execution: &mut Execution) {
+    fn suspend(&mut self, frame: ProcessFrame, execution: &mut Execution) {
         if self.spare_frames.capacity() > execution.frames.capacity() {
             self.spare_frames.append(&mut execution.frames);
             std::mem::swap(&mut self.spare_frames, &mut execution.frames);
@@ -287,7 +287,7 @@ impl Pipeline {
     /// Runs a frame to its end, or until a system asks for a process or a stop is due.
     fn run_frame(
         &mut self,
-        frame: &mut Frame,
+        frame: &mut ProcessFrame,
         execution: &mut Execution,
         run: &mut RunContext<'_>,
     ) -> Result<(), Failure> {
@@ -336,7 +336,7 @@ impl Pipeline {
     fn conclude_batch(
         &mut self,
         first: Step,
-        frame: &mut Frame,
+        frame: &mut ProcessFrame,
         execution: &mut Execution,
         run: &mut RunContext<'_>,
     ) -> Result<(), Failure> {
@@ -354,7 +354,12 @@ impl Pipeline {
 
     /// Runs a system that is wrapped, profiled or stepped through, or is in a lifecycle process.
     #[inline(never)]
-    fn run_special(&mut self, step: Step, program: usize, run: &mut RunContext<'_>) -> Outcome {
+    fn run_special(
+        &mut self,
+        step: Step,
+        program: usize,
+        run: &mut RunContext<'_>,
+    ) -> SystemOutcome {
         let (program, node) = (&self.programs[program], &mut self.tree[step.node]);
         let completion = (step.method as usize, program.process);
         if node.completed.contains(&completion) {
@@ -377,7 +382,7 @@ impl Pipeline {
     fn steer(
         &mut self,
         op: Op,
-        frame: &mut Frame,
+        frame: &mut ProcessFrame,
         execution: &mut Execution,
         run: &mut RunContext<'_>,
     ) -> Result<Option<usize>, Failure> {
@@ -430,8 +435,8 @@ impl Pipeline {
     fn conclude(
         &mut self,
         step: Step,
-        outcome: Outcome,
-        frame: &Frame,
+        outcome: SystemOutcome,
+        frame: &ProcessFrame,
         execution: &mut Execution,
         run: &mut RunContext<'_>,
     ) -> Result<(), Failure> {

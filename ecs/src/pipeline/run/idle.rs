@@ -1,7 +1,7 @@
 //! What builds up for systems while they are switched off.
 
 use crate::pipeline::Pipeline;
-use crate::pipeline::assemble::node::Node;
+use crate::pipeline::assemble::node::SystemNode;
 use crate::system::{Failure, Reaction, RunContext};
 
 /// A system that is off and has collected this many entities is worth a warning.
@@ -27,7 +27,7 @@ impl Pipeline {
     }
 }
 
-impl Node {
+impl SystemNode {
     fn skip(&mut self, run: &mut RunContext<'_>) -> Result<(), Failure> {
         // A switch does not hold back `init` or `destroy`, so those methods keep what they have.
         let methods = self.body.methods.iter_mut();

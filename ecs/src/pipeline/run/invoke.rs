@@ -5,14 +5,14 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use crate::pipeline::Runner;
-use crate::pipeline::assemble::node::{Node, Tree};
+use crate::pipeline::assemble::node::{SystemNode, SystemTree};
 use crate::pipeline::assemble::program::{Op, Step};
-use crate::pipeline::timing::{Record, Stopwatch};
+use crate::pipeline::timing::{MethodRecord, Stopwatch};
 use crate::system::{Call, Failure, Prepared, RunContext, SystemInfo};
 use crate::util::bits::cold_path;
 
 /// Whether the system ran, or was skipped.
-pub(super) type Outcome = Result<bool, Failure>;
+pub(super) type SystemOutcome = Result<bool, Failure>;
 
 /// Readies a system's calls: now if it runs alone, and beforehand if it is in a batch.
 pub(super) trait Prepare {
@@ -38,9 +38,9 @@ impl Prepare for RunContext<'_> {
 pub(super) fn run_sequential(
     ops: &[Op],
     next: &mut Range<usize>,
-    tree: &mut Tree,
+    tree: &mut SystemTree,
     run: &mut RunContext<'_>,
-) -> Option<(Step, Outcome)> {
+) -> Option<(Step, SystemOutcome)> {
     let mut rest = ops[next.clone()].iter();
     let last = loop {
         let Some(Op::Call(step @ Step { batch: 1, .. })) = rest.clone().next() else {
@@ -76,14 +76,14 @@ pub(super) fn run_sequential(
 }
 
 #[inline(always)]
-fn call_traced(call: Prepared<'_, ()>, state: &mut dyn Any, info: &SystemInfo) -> Outcome {
+fn call_traced(call: Prepared<'_, ()>, state: &mut dyn Any, info: &SystemInfo) -> SystemOutcome {
     #[cfg(feature = "tracing")]
     let _span = tracing::info_span!(target: "ecs", "system", name = info.name()).entered();
     Ok(call.invoke(state, info)?.is_some())
 }
 
 #[inline(never)]
-fn timed(record: &mut Record, call: impl FnOnce() -> Outcome) -> Outcome {
+fn timed(record: &mut MethodRecord, call: impl FnOnce() -> SystemOutcome) -> SystemOutcome {
     let stopwatch = Stopwatch::start_system();
     let outcome = call();
     stopwatch.stop_system((!matches!(outcome, Ok(false))).then_some(record));
@@ -92,14 +92,14 @@ fn timed(record: &mut Record, call: impl FnOnce() -> Outcome) -> Outcome {
 
 /// The failure to report, if both steps have one. A panic is never replaced.
 #[inline(always)]
-pub(super) fn worse(outcome: Outcome, later: Result<(), Failure>) -> Outcome {
+pub(super) fn worse(outcome: SystemOutcome, later: Result<(), Failure>) -> SystemOutcome {
     match (outcome, later) {
         (Ok(_) | Err(Failure::Error(_)), Err(failure)) => Err(failure),
         (outcome, _) => outcome,
     }
 }
 
-impl Node {
+impl SystemNode {
     #[inline(always)]
     pub(super) fn call(&mut self, step: Step) -> &mut Call<()> {
         &mut self.body.methods[step.method as usize].call
@@ -112,7 +112,7 @@ impl Node {
         step: Step,
         run: &mut RunContext<'_>,
         is_profiling: bool,
-    ) -> Outcome {
+    ) -> SystemOutcome {
         let outcome = match self.invoke(step, run, is_profiling) {
             // Merging outcomes would put them in memory, which costs more than a small system does.
             Ok(ran) => match self.run_after_hooks(step, run) {
@@ -131,7 +131,7 @@ impl Node {
         run: &mut RunContext<'_>,
         is_profiling: bool,
         runner: &mut Runner,
-    ) -> Outcome {
+    ) -> SystemOutcome {
         let is_gated = std::mem::take(&mut step.is_gated);
         if is_gated && !self.conditions_hold(run)? {
             return Ok(false);
@@ -159,7 +159,7 @@ impl Node {
         step: Step,
         run: &mut impl Prepare,
         is_profiling: bool,
-    ) -> Outcome {
+    ) -> SystemOutcome {
         let is_wanted = self.conditions.is_empty() || !step.is_gated || self.ask_conditions(run)?;
         let (method, state) = (step.method as usize, &mut *self.body.state);
         let call = run.prepare(&mut self.body.methods[method].call)?;
@@ -196,7 +196,7 @@ impl Node {
 
     /// Asks the conditions of a group, or of a system that may then run any number of times. If
     /// they hold and then nothing runs, the caller calls [`undo_conditions`](Self::undo_conditions).
-    pub(super) fn conditions_hold(&mut self, run: &mut RunContext<'_>) -> Outcome {
+    pub(super) fn conditions_hold(&mut self, run: &mut RunContext<'_>) -> SystemOutcome {
         let mut outcome = self.ask_conditions(run);
         for condition in &mut self.conditions {
             outcome = worse(outcome, condition.catch_up_for_now(run));
@@ -215,7 +215,7 @@ impl Node {
     }
 
     #[inline(never)]
-    fn ask_conditions(&mut self, run: &mut impl Prepare) -> Outcome {
+    fn ask_conditions(&mut self, run: &mut impl Prepare) -> SystemOutcome {
         self.true_conditions = 0;
         for condition in &mut self.conditions {
             let condition = run.prepare(condition)?;

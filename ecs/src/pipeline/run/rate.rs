@@ -1,10 +1,10 @@
 //! How many times `every`, `fixed_step` and `repeat_while` let a node run.
 
 use crate::error::{Error, ErrorKind};
-use crate::pipeline::assemble::node::Node;
+use crate::pipeline::assemble::node::SystemNode;
 use crate::system::{Failure, RunContext, RunRate};
 
-impl Node {
+impl SystemNode {
     /// The most times that the node may run now.
     pub(crate) fn begin_rate(
         &mut self,
