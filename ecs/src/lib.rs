@@ -29,7 +29,7 @@
 // On docs.rs, this marks each item with the feature that it needs.
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
-// `CONTRIBUTING.md` says which of these may use which. The macros in `util` must come first.
+// `CONTRIBUTING.md` says which module may use which. `util` comes first, as the others use its macros.
 #[macro_use]
 mod util;
 
@@ -90,7 +90,7 @@ pub use inspector::Inspector;
 pub use mask::{Mask, MaskBuilder, Mismatch, StaticMask};
 pub use meta::{Color, Meta, TypeMeta};
 pub use pipeline::{Lending, Marker, Module, ModuleConfig, OnFailure, Pipeline, PipelineBuilder};
-pub use pipeline::{Profile, SystemProfile, Timing, WorldLending, marker};
+pub use pipeline::{Profile, SystemProfile, Timing, marker};
 pub use prefab::{Prefab, Prefabs};
 pub use relation::{
     ChildOf, Hierarchy, Incoming, Links, OptTarget, Outgoing, PartName, Relation, Target,
@@ -100,7 +100,6 @@ pub use save::{LoadOptions, Loaded, Migration, SaveOptions};
 pub use selection::{Group, GroupIter, Selection, Span, SpanIntoIter};
 pub use snapshot::{History, Snapshot};
 pub use state::{DespawnOnExit, State};
-
 pub use system::{ByTrait, ByTraitMut, FixedSteps, ResourceChanged, resource_changed};
 pub use system::{
     Collected, Control, In, Injected, Lent, LentRef, Local, ParamSet, Res, ResMut, Single,

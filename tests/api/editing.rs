@@ -1,3 +1,5 @@
+//! Changing a pipeline after it has been built.
+
 use ecs::SystemSelector;
 
 use crate::control::Actor;
@@ -5,34 +7,72 @@ use crate::*;
 
 #[test]
 fn a_system_added_late_has_a_whole_life() {
-    let mut game = Game::new(
-        Pipeline::builder()
-            .add_system(says("once").on::<ecs::Init>())
-            .add_system(says("end").layer(Layer::END)),
-    );
-    game.pipeline
-        .add_system(
-            SystemGroup::new("cast")
-                .add_system(Actor(true))
-                .add_system(says("extra")),
-            &mut game.world,
-        )
-        .unwrap();
+    let builder = Pipeline::builder()
+        .add_system(says("once").on::<ecs::Init>())
+        .add_system(says("end").layer(Layer::END));
+    let mut game = Game::new(builder);
+
+    let cast = SystemGroup::new("cast")
+        .add_system(Actor(true))
+        .add_system(says("extra"));
+    game.pipeline.add_system(cast, &mut game.world).unwrap();
     assert_eq!(game.frame(), "once init run extra end post");
-    game.pipeline
-        .remove(SystemSelector::of::<Actor>(), &mut game.world)
-        .unwrap();
+
+    let actor = SystemSelector::of::<Actor>();
+    game.pipeline.remove(actor, &mut game.world).unwrap();
     assert_eq!(game.frame(), "destroy extra end");
+
     game.pipeline
         .add_system(Actor(false), &mut game.world)
         .unwrap();
     game.pipeline.remove("cast", &mut game.world).unwrap();
     assert_eq!(game.frame(), "init end");
+
     game.pipeline.clear(&mut game.world).unwrap();
-    assert_eq!(
-        (game.frame(), game.pipeline.systems().count()),
-        ("destroy".into(), 0)
-    );
+    assert_eq!(game.frame(), "destroy");
+    assert_eq!(game.pipeline.systems().count(), 0);
+}
+
+fn wander(mut said: ResMut<Said>) {
+    said.0.push("wander");
+}
+
+#[test]
+fn a_function_selects_its_own_system() {
+    let mut game = Game::new(Pipeline::builder().add_systems((wander, says("rest"))));
+
+    game.pipeline.set_enabled(wander, false).unwrap();
+    assert!(!game.pipeline.is_enabled(wander).unwrap());
+    assert_eq!(game.frame(), "rest");
+
+    game.pipeline.set_enabled(wander, true).unwrap();
+    assert_eq!(game.frame(), "wander rest");
+
+    game.pipeline.remove(wander, &mut game.world).unwrap();
+    assert_eq!(game.frame(), "rest");
+    assert_mentions(game.pipeline.is_enabled(wander).unwrap_err(), &["`wander`"]);
+}
+
+#[test]
+fn whatever_converts_to_a_selector_selects() {
+    struct Wandering;
+
+    impl From<Wandering> for SystemSelector {
+        fn from(_: Wandering) -> Self {
+            Self::function(wander)
+        }
+    }
+
+    fn check(selector: impl Into<SystemSelector>) {
+        let mut game = Game::new(Pipeline::builder().add_system(wander));
+        game.pipeline.set_enabled(selector, false).unwrap();
+        assert_eq!(game.frame(), "");
+    }
+
+    check("wander");
+    check(String::from("wander"));
+    check(SystemSelector::function(wander));
+    check(Wandering);
 }
 
 #[test]
@@ -74,10 +114,8 @@ fn a_refused_system_leaves_the_pipeline_as_it_was() {
     ] {
         assert_mentions(result.unwrap_err(), &[word]);
     }
-    assert_eq!(
-        (format!("{:?}", game.pipeline), game.frame()),
-        (before, "init run plain post".into())
-    );
+    assert_eq!(format!("{:?}", game.pipeline), before);
+    assert_eq!(game.frame(), "init run plain post");
 }
 
 #[test]

@@ -1,3 +1,5 @@
+//! Injecting values into the fields and parameters of systems.
+
 use std::sync::Arc;
 
 use crate::*;
@@ -39,20 +41,11 @@ fn fields_are_filled_before_post_inject() {
             .inject_shared::<dyn Font>(mono.clone())
     };
     let height = |builder: PipelineBuilder| {
-        builder
-            .build(&mut World::new())
-            .unwrap()
-            .system::<Label>()
-            .unwrap()
-            .height
+        let pipeline = builder.build(&mut World::new()).unwrap();
+        pipeline.system::<Label>().unwrap().height
     };
-    assert_eq!(
-        (
-            height(builder()),
-            height(builder().inject_shared(mono.clone()))
-        ),
-        (12, 24)
-    );
+    assert_eq!(height(builder()), 12);
+    assert_eq!(height(builder().inject_shared(mono.clone())), 24);
 }
 
 #[test]
@@ -65,14 +58,10 @@ fn a_module_reads_and_adds_injections() {
         }
     }
     let size = |builder| Game::new(builder).pipeline.injected::<Mono>().unwrap().0;
-    assert_eq!(
-        size(Pipeline::builder().inject(30_u32).add_module(Text)),
-        30
-    );
-    assert_eq!(
-        size(Pipeline::builder().add_module(Text).inject(30_u32)),
-        10
-    );
+    let injected_before = Pipeline::builder().inject(30_u32).add_module(Text);
+    assert_eq!(size(injected_before), 30);
+    let injected_after = Pipeline::builder().add_module(Text).inject(30_u32);
+    assert_eq!(size(injected_after), 10);
 }
 
 #[test]
@@ -94,23 +83,18 @@ fn every_problem_is_reported_with_its_names() {
     );
     assert_mentions(doubled_field, &["`Label`", "`exact`", "`Mono`", "several"]);
     assert_mentions(missing_parameter, &["`print`", "parameter 2", "`String`"]);
-    assert_eq!(
-        (missing_field.kind(), missing_field.system()),
-        (ErrorKind::Missing, Some("Label"))
-    );
+    assert_eq!(missing_field.kind(), ErrorKind::Missing);
+    assert_eq!(missing_field.system(), Some("Label"));
 }
 
 #[test]
 fn a_field_can_be_filled_by_hand_for_a_test() {
     let font: Arc<dyn Font> = Arc::new(Mono(1));
-    assert!(
-        World::new()
-            .run_once(Label {
-                font: font.into(),
-                ..Label::default()
-            })
-            .is_ok()
-    );
+    let filled = Label {
+        font: font.into(),
+        ..Label::default()
+    };
+    assert!(World::new().run_once(filled).is_ok());
     assert!(World::new().run_once(Label::default()).is_err());
     assert_mentions(
         panic_message(|| Label::default().post_inject()),

@@ -35,7 +35,8 @@ impl Timing {
 
     /// The mean time.
     pub fn mean(&self) -> Duration {
-        Duration::from_nanos((self.total.as_nanos() / u128::from(self.runs.max(1))) as u64)
+        let nanoseconds = self.total.as_nanos() / u128::from(self.runs.max(1));
+        Duration::from_nanos(nanoseconds as u64)
     }
 
     /// The longest time.
@@ -48,18 +49,32 @@ impl Timing {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct MethodRecord {
     pub timing: Timing,
-    /// For each aspect among the parameters, before the latest call.
+    /// How many entities each aspect among the parameters matched before the latest call.
     pub matches: Vec<usize>,
     pub markers: Vec<(&'static str, Timing)>,
 }
 
+impl MethodRecord {
+    fn add_marker(&mut self, name: &'static str, time: Duration) {
+        let known = self.markers.iter().position(|&(known, _)| known == name);
+        let position = known.unwrap_or_else(|| {
+            self.markers.push((name, Timing::default()));
+            self.markers.len() - 1
+        });
+        let (_, timing) = &mut self.markers[position];
+        timing.add(time);
+    }
+}
+
 thread_local! {
-    /// A system is being profiled on this thread.
+    /// Whether a system is being profiled on this thread.
     static IS_RECORDING: Cell<bool> = const { Cell::new(false) };
-    /// The markers that have ended during those systems, which can nest.
+    /// The markers that have ended during the systems that are being profiled. One system can run inside another,
+    /// and then its markers come last.
     static ENDED: RefCell<Vec<(&'static str, Duration)>> = const { RefCell::new(Vec::new()) };
 }
 
+/// The time at which a measurement began, or `None` on a target that has no clock.
 #[derive(Debug)]
 struct WallClock(Option<Instant>);
 
@@ -74,8 +89,10 @@ impl WallClock {
     }
 }
 
+/// Times one call of a system, and collects the markers that end during it.
 pub(super) struct Stopwatch {
     was_recording: bool,
+    /// Where this system's markers begin in `ENDED`.
     first_marker: usize,
     clock: WallClock,
 }
@@ -96,21 +113,13 @@ impl Stopwatch {
         let time = self.clock.elapsed();
         IS_RECORDING.set(self.was_recording);
         ENDED.with_borrow_mut(|ended| {
-            let ended = ended.drain(self.first_marker..);
-            let Some(MethodRecord {
-                timing, markers, ..
-            }) = record
-            else {
-                return;
-            };
-            timing.add(time);
-            for (name, time) in ended {
-                let known = markers.iter().position(|&(known, _)| known == name);
-                let at = known.unwrap_or_else(|| {
-                    markers.push((name, Timing::default()));
-                    markers.len() - 1
-                });
-                markers[at].1.add(time);
+            // The markers are drained even without a record, so that an outer system does not get them.
+            let own_markers = ended.drain(self.first_marker..);
+            if let Some(record) = record {
+                record.timing.add(time);
+                for (name, time) in own_markers {
+                    record.add_marker(name, time);
+                }
             }
         });
     }

@@ -5,79 +5,80 @@ use super::node::{AddedSystem, NodeId, SystemNode};
 use crate::error::{Error, ErrorKind};
 use crate::pipeline::Pipeline;
 use crate::pipeline::timing::MethodRecord;
-use crate::system::{Identity, Layer};
-use crate::system::{SystemConfig, SystemInfo};
+use crate::system::{Identity, Layer, SystemConfig, SystemInfo};
 use crate::world::World;
 
 impl Pipeline {
     /// Checks and wires systems, and gives them their places. They run once the pipeline is compiled.
     pub(crate) fn adopt_all(
         &mut self,
-        mut entries: Vec<AddedSystem>,
+        mut waiting: Vec<AddedSystem>,
         world: &mut World,
         problems: &mut Vec<Error>,
     ) -> Vec<NodeId> {
-        let (mut adopted, first_new) = (Vec::new(), self.tree.next_serial);
-        // A group may be added after those that join it, and may itself join another.
+        let first_new = self.tree.next_serial;
+        let mut adopted = Vec::new();
+        // A group may be added after those that join it, and may itself join another, so this takes several passes.
         loop {
-            let is_ready = |entry: &mut AddedSystem| {
-                (entry.config.group.as_ref()).is_none_or(|name| self.tree.group(name).is_some())
+            let is_ready = |added: &mut AddedSystem| match &added.config.group {
+                Some(name) => self.tree.group(name).is_some(),
+                None => true,
             };
-            let ready = entries.extract_if(.., is_ready).collect::<Vec<_>>();
+            let ready: Vec<_> = waiting.extract_if(.., is_ready).collect();
             if ready.is_empty() {
                 break;
             }
-            for AddedSystem {
-                mut config,
-                modules,
-                is_unique,
-            } in ready
-            {
-                let parent = config.group.take().and_then(|name| self.tree.group(&name));
-                let id = self.make_node(config, parent, world, problems);
-                (self.tree[id].modules, self.tree[id].is_unique) = (modules, is_unique);
-                adopted.push(id);
+            for added in ready {
+                adopted.push(self.adopt(added, world, problems));
             }
         }
-        problems.extend(
-            entries
-                .iter()
-                .filter_map(|entry| self.missing_group(entry, &entries)),
-        );
-        // What is missing for want of its group would be reported again, as a missing target.
-        self.sort(
-            if entries.is_empty() {
-                first_new
-            } else {
-                u64::MAX
-            },
-            problems,
-        );
+        for added in &waiting {
+            if let Some(problem) = self.missing_group(&added.config, &waiting) {
+                problems.push(problem);
+            }
+        }
+        // A system that could not join its group has just been reported. It must not be reported again as the
+        // missing target of a constraint.
+        let first_to_check = waiting.is_empty().then_some(first_new);
+        self.sort(first_to_check, problems);
         adopted
     }
 
-    fn missing_group(
-        &self,
-        AddedSystem { config, .. }: &AddedSystem,
-        waiting: &[AddedSystem],
-    ) -> Option<Error> {
+    /// Makes the node of a system whose group, if it joins one, is in the tree.
+    fn adopt(
+        &mut self,
+        added: AddedSystem,
+        world: &mut World,
+        problems: &mut Vec<Error>,
+    ) -> NodeId {
+        let mut config = added.config;
+        let parent = config.group.take().and_then(|name| self.tree.group(&name));
+        let id = self.make_node(config, parent, world, problems);
+        self.tree[id].modules = added.modules;
+        self.tree[id].is_unique = added.is_unique;
+        id
+    }
+
+    /// The error for a system whose group is not in the tree. That group may be among the `waiting` itself.
+    fn missing_group(&self, config: &SystemConfig, waiting: &[AddedSystem]) -> Option<Error> {
         let name = config.group.as_ref()?;
         let group = Identity::Group(name.clone());
         let error = match waiting.iter().find(|other| other.config.includes(&group)) {
-            Some(AddedSystem { config: other, .. }) => {
+            Some(other) => {
                 let message = format!(
-                    "group `{name}` has no place, as `{}` waits to join group `{}`; add one of them \
-                     without `in_group`",
-                    other.name,
-                    other.group.as_deref()?
+                    "group `{name}` has no place, as `{}` waits to join group `{}`; add one of \
+                     them without `in_group`",
+                    other.config.name,
+                    other.config.group.as_deref()?
                 );
                 Error::new(ErrorKind::Conflict, message)
             }
-            None => self.unknown("group", name, SystemNode::is_group),
+            None => self.unknown_group(name),
         };
         Some(error.in_system(&config.name))
     }
 
+    /// Adds the node of a system, or those of a group and all its members, after the other children of `parent`.
     fn make_node(
         &mut self,
         mut config: SystemConfig,
@@ -88,6 +89,8 @@ impl Pipeline {
         let default_layer = parent.map_or(Layer::BASIC, |parent| self.tree[parent].info.layer);
         let layer = config.place.layer.unwrap_or(default_layer);
         let state_notes = self.states.bind(&mut config, world);
+        let records = vec![MethodRecord::default(); config.body.methods.len()];
+        let serial = self.tree.next_serial;
         self.tree.next_serial += 1;
         let mut node = SystemNode {
             info: SystemInfo {
@@ -100,16 +103,11 @@ impl Pipeline {
             modules: Vec::new(),
             is_unique: false,
             parent,
-            serial: self.tree.next_serial - 1,
+            serial,
             constraints: config.constraints,
             successors: Vec::new(),
             state_notes,
-            records: config
-                .body
-                .methods
-                .iter()
-                .map(|_| MethodRecord::default())
-                .collect::<Vec<_>>(),
+            records,
             body: config.body,
             children: Vec::new(),
             is_parallel: config.is_parallel,
@@ -123,32 +121,37 @@ impl Pipeline {
             counters: Vec::new(),
             completed: Vec::new(),
         };
-        let mut own = config.problems;
+
+        let mut own_problems = config.problems;
         if config.place.layer.is_some() && !self.layers.contains(&layer) {
-            own.push(layers::undeclared(layer, ""));
+            own_problems.push(layers::undeclared(layer, ""));
         }
+        // `adopt` has taken the group of a system that was added directly, so this one is a member of a group.
         if let Some(group) = config.group {
             let message = format!(
-                "it is in a group already, so it cannot join `{group}`; add it to the pipeline itself"
+                "it is in a group already, so it cannot join `{group}`; add it to the pipeline \
+                 itself"
             );
-            own.push(Error::new(ErrorKind::Conflict, message));
+            own_problems.push(Error::new(ErrorKind::Conflict, message));
         }
-        own.extend(node.set_up(world, &self.injections));
-        problems.extend(
-            own.into_iter()
-                .map(|problem| problem.in_system(node.info.name())),
-        );
+        own_problems.extend(node.set_up(world, &self.injections));
+        for problem in own_problems {
+            problems.push(problem.in_system(node.info.name()));
+        }
+
         let group_name = node.is_group().then(|| node.info.name.clone());
         let id = self.tree.insert(node);
         self.tree.children_mut(parent).push(id);
         for child in config.children {
             self.make_node(child, Some(id), world, problems);
         }
-        if let Some(name) = group_name
-            && *self.tree.groups.entry(name.clone()).or_insert(id) != id
-        {
-            let message = format!("two groups are named `{name}`; rename one, or merge them");
-            problems.push(Error::new(ErrorKind::Duplicate, message));
+        if let Some(name) = group_name {
+            if self.tree.group(&name).is_some() {
+                let message = format!("two groups are named `{name}`; rename one, or merge them");
+                problems.push(Error::new(ErrorKind::Duplicate, message));
+            } else {
+                self.tree.groups.insert(name, id);
+            }
         }
         id
     }

@@ -1,20 +1,18 @@
-//! Collecting what a pipeline is built from.
+//! Collecting what a pipeline is built from. `module.rs` adds modules to it, and `construct.rs` builds it.
 
-use std::any::TypeId;
 use std::fmt;
 use std::sync::Arc;
 
-use super::layers::{self, LayerRule};
-use super::module::{Defaults, Module, ModuleName};
-use super::node::{AddedSystem, SystemTree};
+use super::layers::LayerRule;
+use super::node::AddedSystem;
+use super::scope::{ModuleImport, ModuleScope};
 use crate::component::{Bundle, Component};
 use crate::error::Error;
-use crate::pipeline::states::States;
-use crate::pipeline::{Phase, Pipeline, Runner};
+use crate::pipeline::callbacks::Runner;
 use crate::state::StateValue;
 use crate::storage::Boxed;
-use crate::system::{Constraint, ConstraintSide, Injections, IntoSystem, IntoSystems, Layer};
-use crate::system::{PostInject, Process, ProcessId, SystemConfig, SystemInfo};
+use crate::system::{ConstraintSide, Injections, IntoSystem, IntoSystems, Layer};
+use crate::system::{Process, ProcessId, SystemConfig, SystemInfo};
 use crate::world::World;
 
 /// What a pipeline does when a system returns an error or panics. Either way that system's commands
@@ -29,9 +27,10 @@ pub enum OnFailure {
     Log,
 }
 
+/// Registers some types with the world, when the pipeline is built.
 type Registration = Box<dyn Fn(&mut World) -> Result<(), Error> + Send + Sync>;
 
-/// Collects the systems, layers and injected values of a [`Pipeline`].
+/// Collects the systems, layers and injected values of a [`Pipeline`](crate::Pipeline).
 ///
 /// Nothing is checked until [`build`](Self::build), which reports every problem at once.
 ///
@@ -56,20 +55,19 @@ type Registration = Box<dyn Fn(&mut World) -> Result<(), Error> + Send + Sync>;
 #[derive(Default)]
 #[must_use = "call `build` to get the pipeline"]
 pub struct PipelineBuilder {
-    entries: Vec<AddedSystem>,
-    layer_rules: Vec<LayerRule>,
-    injections: Injections,
-    runners: Vec<(ProcessId, Runner)>,
-    on_failure: OnFailure,
-    is_parallel: bool,
-    states: Vec<Box<dyn StateValue>>,
-    resources: Vec<Boxed>,
-    registrations: Vec<Registration>,
-    /// The modules being imported, outermost first, and what they give their systems.
-    modules: Vec<ModuleName>,
-    defaults: Defaults,
-    /// Each module that has been imported, with whether it may be so only once.
-    imports: Vec<(TypeId, bool)>,
+    pub(super) systems: Vec<AddedSystem>,
+    pub(super) layer_rules: Vec<LayerRule>,
+    pub(super) injections: Injections,
+    pub(super) runners: Vec<(ProcessId, Runner)>,
+    pub(super) on_failure: OnFailure,
+    pub(super) is_parallel: bool,
+    pub(super) states: Vec<Box<dyn StateValue>>,
+    pub(super) resources: Vec<Boxed>,
+    pub(super) registrations: Vec<Registration>,
+    /// The modules that are being imported now.
+    pub(super) scope: ModuleScope,
+    /// Every import so far, in order.
+    pub(super) imports: Vec<ModuleImport>,
 }
 
 impl PipelineBuilder {
@@ -106,9 +104,11 @@ impl PipelineBuilder {
     /// # Ok::<(), ecs::Error>(())
     /// ```
     #[doc(alias = "chain")]
-    pub fn add_systems<M>(self, systems: impl IntoSystems<M>) -> Self {
-        (systems.into_systems().into_iter())
-            .fold(self, |builder, system| builder.add(system, false))
+    pub fn add_systems<M>(mut self, systems: impl IntoSystems<M>) -> Self {
+        for system in systems.into_systems() {
+            self = self.add(system, false);
+        }
+        self
     }
 
     /// Adds a system, unless one of its type has been added, in whatever layer, module or group.
@@ -117,96 +117,26 @@ impl PipelineBuilder {
     }
 
     fn add(mut self, mut config: SystemConfig, is_unique: bool) -> Self {
-        let mut earlier = self.entries.iter_mut();
-        if is_unique
-            && let Some(entry) = earlier.find(|entry| entry.config.includes(&config.identity))
-        {
-            entry.is_unique |= entry.config.identity == config.identity;
-            return self;
+        if is_unique {
+            let earlier = self
+                .systems
+                .iter_mut()
+                .find(|earlier| earlier.config.includes(&config.identity));
+            if let Some(earlier) = earlier {
+                // `earlier` may be a group that only holds the system, and then it does not become unique itself.
+                earlier.is_unique |= earlier.config.identity == config.identity;
+                return self;
+            }
         }
-        config.place = config.place.or(self.defaults.place);
-        config
-            .constraints
-            .extend_from_slice(&self.defaults.constraints);
-        self.entries.push(AddedSystem {
+        let defaults = &self.scope.defaults;
+        config.place = config.place.or(defaults.place);
+        config.constraints.extend_from_slice(&defaults.constraints);
+        self.systems.push(AddedSystem {
             config,
-            modules: self.modules.clone(),
+            modules: self.scope.modules.clone(),
             is_unique,
         });
         self
-    }
-
-    /// Adds a module's systems at this place in the order of adding.
-    ///
-    /// ```
-    /// # use ecs::prelude::*;
-    /// # fn physics() {}
-    /// # let mut world = World::new();
-    /// struct Physics;
-    ///
-    /// impl Module for Physics {
-    ///     fn import(self, builder: PipelineBuilder) -> PipelineBuilder {
-    ///         builder.add_system(physics)
-    ///     }
-    /// }
-    ///
-    /// let pipeline = Pipeline::builder()
-    ///     .add_module(Physics)
-    ///     .build(&mut world)?;
-    /// assert!(pipeline.systems().map(|system| system.name()).eq(["physics"]));
-    /// # Ok::<(), ecs::Error>(())
-    /// ```
-    #[doc(alias = "add_plugins")]
-    pub fn add_module<M: Module>(self, module: M) -> Self {
-        self.import(module, false)
-    }
-
-    /// Adds a module that several others may need, unless its type has been added already. Later calls for
-    /// that type do nothing, and that goes for [`add_module`](Self::add_module) too.
-    pub fn add_unique_module<M: Module>(self, module: M) -> Self {
-        self.import(module, true)
-    }
-
-    fn import<M: Module>(mut self, module: M, is_unique: bool) -> Self {
-        let Some(outer) = self.begin_import(ModuleName::of::<M>(), module.place(), is_unique)
-        else {
-            return self;
-        };
-        self = module.import(self);
-        (self.modules, self.defaults) = outer;
-        self
-    }
-
-    /// Returns what to go back to afterwards, or `None` if the module is not to be imported again.
-    fn begin_import(
-        &mut self,
-        name: ModuleName,
-        own: Defaults,
-        is_unique: bool,
-    ) -> Option<(Vec<ModuleName>, Defaults)> {
-        if let Some((_, was_unique)) = self
-            .imports
-            .iter_mut()
-            .find(|(type_id, _)| *type_id == name.type_id)
-        {
-            *was_unique |= is_unique;
-            if *was_unique {
-                return None;
-            }
-        }
-        let outer = (self.modules.clone(), self.defaults.clone());
-        let import = Some(self.imports.len());
-        self.imports.push((name.type_id, is_unique));
-        self.modules.push(name);
-        self.defaults.place = own.place.or(self.defaults.place);
-        let constraints = own.constraints.into_iter();
-        self.defaults
-            .constraints
-            .extend(constraints.map(|constraint| Constraint {
-                import,
-                ..constraint
-            }));
-        Some(outer)
     }
 
     /// Has the pipeline keep a [`State`](crate::State) of this type, which begins as `first` unless
@@ -383,88 +313,15 @@ impl PipelineBuilder {
         self.on_failure = policy;
         self
     }
-
-    /// Orders the systems, makes their masks and pools, checks their access, fills their `#[inject]`
-    /// fields, and then runs the [`PostInject`] process.
-    ///
-    /// ```
-    /// # use ecs::prelude::*;
-    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
-    /// # let mut world = World::new();
-    /// fn clash(_: Inc<&mut Health>, _: Inc<&Health>) {}
-    ///
-    /// let error = Pipeline::builder().add_system(clash).build(&mut world).err().unwrap();
-    /// assert_eq!(error.kind(), ecs::ErrorKind::Conflict);
-    /// ```
-    ///
-    /// # Errors
-    /// If the parameters of a system conflict, an injected value is missing, the order cannot be met, or a
-    /// setting is wrong. The error lists every problem that was found.
-    pub fn build(self, world: &mut World) -> Result<Pipeline, Error> {
-        let mut problems = Vec::new();
-        let mut pipeline = Pipeline {
-            world: world.id(),
-            phase: Phase::Built,
-            tree: SystemTree::default(),
-            layers: layers::resolve(&self.layer_rules, &mut problems),
-            programs: Vec::new(),
-            states: States::new(self.states, world, &mut problems),
-            injections: self.injections,
-            runners: self.runners,
-            on_failure: self.on_failure,
-            is_parallel: self.is_parallel,
-            is_profiling: false,
-            paused: None,
-            is_paused_in_run: false,
-            spare_frames: Default::default(),
-            #[cfg(feature = "serde")]
-            probe: None,
-            #[cfg(feature = "inspector")]
-            remote: Default::default(),
-        };
-        problems.extend(pipeline.injections.doubles());
-        problems.extend(
-            self.resources
-                .iter()
-                .filter_map(|value| world.register_id(value.id()).err()),
-        );
-        problems.extend(
-            self.registrations
-                .iter()
-                .filter_map(|register| register(world).err()),
-        );
-        pipeline.adopt_all(self.entries, world, &mut problems);
-        Error::check_all(problems)?;
-        for value in self.resources {
-            if world.resources.value(value.id()).is_none() {
-                world.store.note_resource_change(value.id());
-                world.resources.put(value);
-            }
-        }
-        pipeline.states.install(world);
-        pipeline.compile(world);
-        pipeline.run_lifecycle(&[ProcessId::of::<PostInject>()], None, world)?;
-        Ok(pipeline)
-    }
-
-    /// [`build`](Self::build), and then [`Pipeline::init`].
-    ///
-    /// # Errors
-    /// As those two.
-    pub fn build_and_init(self, world: &mut World) -> Result<Pipeline, Error> {
-        let mut pipeline = self.build(world)?;
-        pipeline.init(world)?;
-        Ok(pipeline)
-    }
 }
 
 impl fmt::Debug for PipelineBuilder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let systems = self
-            .entries
+        let systems: Vec<_> = self
+            .systems
             .iter()
-            .map(|entry| &entry.config.name)
-            .collect::<Vec<_>>();
+            .map(|added| &added.config.name)
+            .collect();
         f.debug_struct("PipelineBuilder")
             .field("systems", &systems)
             .finish_non_exhaustive()

@@ -6,10 +6,9 @@ use std::sync::Arc;
 use super::node::{AddedSystem, NodeId, SystemNode};
 use crate::error::{Error, ErrorKind, quoted_list};
 use crate::pipeline::{Phase, Pipeline};
-use crate::system::{IntoSystem, PostInject, ProcessId, Reaction};
+use crate::system::{IntoSelector, IntoSystem, PostInject, ProcessId};
 use crate::system::{System, SystemConfig, SystemInfo, SystemSelector};
 use crate::util::panics::DeferredPanic;
-use crate::watch::Collector;
 use crate::world::World;
 
 impl Pipeline {
@@ -30,7 +29,7 @@ impl Pipeline {
 
     /// The first struct system of type `S`, to change.
     pub fn system_mut<S: System>(&mut self) -> Option<&mut S> {
-        let mut ids = self.tree.below(&self.tree.roots).into_iter();
+        let mut ids = self.tree.ids_in_order().into_iter();
         let id = ids.find(|&id| self.tree[id].body.state.is::<S>())?;
         self.tree[id].body.state.downcast_mut()
     }
@@ -42,7 +41,8 @@ impl Pipeline {
 
     /// Switches systems, modules or groups on or off.
     ///
-    /// Each has a switch of its own, and a system runs while its own and all around it are on.
+    /// Each has a switch of its own, and a system runs while its own and all around it are on. The selector is a
+    /// function, a name or a [`SystemSelector`].
     ///
     /// ```
     /// # use ecs::prelude::*;
@@ -56,7 +56,7 @@ impl Pipeline {
     ///     .init_resource(Score(0))
     ///     .add_system(reward)
     ///     .build_and_init(&mut world)?;
-    /// pipeline.set_enabled("reward", false)?;
+    /// pipeline.set_enabled(reward, false)?;
     /// pipeline.run(&mut world)?;
     /// assert_eq!(world.resource::<Score>().unwrap().0, 0);
     /// # Ok::<(), ecs::Error>(())
@@ -64,24 +64,33 @@ impl Pipeline {
     ///
     /// # Errors
     /// If the selector picks nothing.
-    pub fn set_enabled(
+    pub fn set_enabled<M>(
         &mut self,
-        selector: impl Into<SystemSelector>,
+        selector: impl IntoSelector<M>,
         enabled: bool,
     ) -> Result<(), Error> {
-        let selector = selector.into();
-        self.check_known(&selector)?;
-        let mut disabled = std::mem::take(&mut self.tree.disabled_modules);
+        self.set_selected_enabled(&selector.into_selector(), enabled)
+    }
+
+    fn set_selected_enabled(
+        &mut self,
+        selector: &SystemSelector,
+        enabled: bool,
+    ) -> Result<(), Error> {
+        self.check_known(selector)?;
+        let mut disabled_modules = std::mem::take(&mut self.tree.disabled_modules);
         for node in self.tree.unordered_mut() {
-            if node.is(&selector) {
+            if node.is(selector) {
                 node.is_enabled = enabled;
             }
-            for module in node.modules_picked_by(&selector) {
-                disabled.retain(|&other| other != module);
-                disabled.extend((!enabled).then_some(module));
+            for module in node.modules_picked_by(selector) {
+                disabled_modules.retain(|&other| other != module);
+                if !enabled {
+                    disabled_modules.push(module);
+                }
             }
         }
-        self.tree.disabled_modules = disabled;
+        self.tree.disabled_modules = disabled_modules;
         self.tree.refresh_switches();
         Ok(())
     }
@@ -90,12 +99,15 @@ impl Pipeline {
     ///
     /// # Errors
     /// If the selector picks nothing.
-    pub fn is_enabled(&self, selector: impl Into<SystemSelector>) -> Result<bool, Error> {
-        let selector = selector.into();
-        self.check_known(&selector)?;
+    pub fn is_enabled<M>(&self, selector: impl IntoSelector<M>) -> Result<bool, Error> {
+        self.is_selected_enabled(&selector.into_selector())
+    }
+
+    fn is_selected_enabled(&self, selector: &SystemSelector) -> Result<bool, Error> {
+        self.check_known(selector)?;
         let is_off = |node: &SystemNode| {
-            let mut modules = node.modules_picked_by(&selector);
-            (node.is(&selector) && !node.is_enabled)
+            let mut modules = node.modules_picked_by(selector);
+            (node.is(selector) && !node.is_enabled)
                 || modules.any(|module| self.tree.disabled_modules.contains(&module))
         };
         Ok(!self.tree.unordered().any(is_off))
@@ -106,13 +118,13 @@ impl Pipeline {
     /// It is checked and wired as by `build`, and initialised if the pipeline has been.
     ///
     /// ```
-    /// # use ecs::{SystemSelector, prelude::*};
+    /// # use ecs::prelude::*;
     /// # fn show_fps() {}
     /// let mut world = World::new();
     /// let mut pipeline = Pipeline::builder().build_and_init(&mut world)?;
     /// pipeline.add_unique(show_fps, &mut world)?;
     /// assert!(pipeline.add_unique(show_fps, &mut world).is_err());
-    /// pipeline.remove(SystemSelector::function(show_fps), &mut world)?;
+    /// pipeline.remove(show_fps, &mut world)?;
     /// assert_eq!(pipeline.systems().count(), 0);
     /// # Ok::<(), ecs::Error>(())
     /// ```
@@ -147,40 +159,52 @@ impl Pipeline {
         world: &mut World,
     ) -> Result<(), Error> {
         self.check_editable("add_system", world)?;
-        let clashes = |node: &&SystemNode| {
-            (is_unique && node.identity == config.identity)
-                || (node.is_unique && config.includes(&node.identity))
-        };
-        if let Some(SystemNode { info, .. }) = self.tree.unordered().find(clashes) {
-            let message = format!(
-                "the pipeline has `{}` already, and may have only one; remove it first",
-                info.name
-            );
-            return Err(Error::new(ErrorKind::Duplicate, message));
-        }
-        let (mut problems, mut panics) = (Vec::new(), DeferredPanic::default());
-        let entry = AddedSystem {
+        self.check_uniqueness(&config, is_unique)?;
+        let added = AddedSystem {
             config,
             modules: Vec::new(),
             is_unique,
         };
-        let Some(id) = self.adopt_all(vec![entry], world, &mut problems).pop() else {
-            return Error::check_all(problems);
-        };
+        let mut problems = Vec::new();
+        let adopted = self.adopt_all(vec![added], world, &mut problems);
         let mut result = Error::check_all(problems);
+        // A system that joins a group which does not exist gets no node.
+        let Some(&id) = adopted.last() else {
+            return result;
+        };
+
+        let mut panics = DeferredPanic::default();
         if result.is_ok() {
             self.compile(world);
             let mut processes = vec![ProcessId::of::<PostInject>()];
             if self.phase == Phase::Running {
                 processes.extend(ProcessId::init());
             }
-            panics.catch(|| result = self.run_lifecycle(&processes, Some(id), world));
+            panics.catch(|| {
+                result = self.run_lifecycle(&processes, Some(id), world);
+            });
         }
         if result.is_err() || panics.happened() {
             self.detach(&[id], world);
         }
         panics.resume();
         result
+    }
+
+    /// Refuses a system if the pipeline has one of its type, and either of the two is to be the only one.
+    fn check_uniqueness(&self, config: &SystemConfig, is_unique: bool) -> Result<(), Error> {
+        let rival = self.tree.unordered().find(|node| {
+            (is_unique && node.identity == config.identity)
+                || (node.is_unique && config.includes(&node.identity))
+        });
+        let Some(rival) = rival else {
+            return Ok(());
+        };
+        let message = format!(
+            "the pipeline has `{}` already, and may have only one; remove it first",
+            rival.info.name
+        );
+        Err(Error::new(ErrorKind::Duplicate, message))
     }
 
     /// Removes systems, groups, or the systems of modules.
@@ -190,17 +214,25 @@ impl Pipeline {
     ///
     /// # Errors
     /// If the selector picks nothing, a process is paused halfway, or a destroy process fails.
-    pub fn remove(
+    pub fn remove<M>(
         &mut self,
-        selector: impl Into<SystemSelector>,
+        selector: impl IntoSelector<M>,
         world: &mut World,
     ) -> Result<(), Error> {
-        let selector = selector.into();
+        self.remove_selected(&selector.into_selector(), world)
+    }
+
+    fn remove_selected(
+        &mut self,
+        selector: &SystemSelector,
+        world: &mut World,
+    ) -> Result<(), Error> {
         self.check_editable("remove", world)?;
-        self.check_known(&selector)?;
-        let mut tops: Vec<NodeId> = Vec::new();
-        for id in self.tree.below(&self.tree.roots) {
-            if is_picked(&self.tree[id], &selector) && !self.tree.below(&tops).contains(&id) {
+        self.check_known(selector)?;
+        // The members of a picked group go with it, so they are not listed themselves.
+        let mut tops = Vec::new();
+        for id in self.tree.ids_in_order() {
+            if self.tree[id].is_picked_by(selector) && !self.tree.below(&tops).contains(&id) {
                 tops.push(id);
             }
         }
@@ -216,13 +248,17 @@ impl Pipeline {
         self.retire(&self.tree.roots.clone(), world)
     }
 
+    /// Runs the destroy processes of `tops` and all below them, and removes them whatever happens.
     fn retire(&mut self, tops: &[NodeId], world: &mut World) -> Result<(), Error> {
-        let (mut problems, mut panics) = (Vec::new(), DeferredPanic::default());
+        let mut problems = Vec::new();
+        let mut panics = DeferredPanic::default();
         if self.phase == Phase::Running {
             for process in ProcessId::destroy() {
                 for &id in tops {
                     panics.catch(|| {
-                        problems.extend(self.run_lifecycle(&[process], Some(id), world).err())
+                        if let Err(problem) = self.run_lifecycle(&[process], Some(id), world) {
+                            problems.push(problem);
+                        }
                     });
                 }
             }
@@ -234,10 +270,10 @@ impl Pipeline {
 
     fn detach(&mut self, tops: &[NodeId], world: &mut World) {
         let detached: Vec<_> = tops.iter().map(|&id| self.tree.detach(id)).collect();
-        // With fewer systems, no constraint can fail that has held.
-        self.sort(u64::MAX, &mut Vec::new());
+        // Removing systems cannot break a constraint that held, so there are no problems to report.
+        self.sort(None, &mut Vec::new());
         self.compile(world);
-        // Their destructors are user code, so they come last.
+        // The systems' destructors are user code, so they run when the pipeline is in order again.
         drop(detached);
     }
 
@@ -254,68 +290,34 @@ impl Pipeline {
     }
 
     fn check_known(&self, selector: &SystemSelector) -> Result<(), Error> {
-        match self.tree.find(|node| is_picked(node, selector)) {
-            Some(_) => Ok(()),
-            None => Err(self.unknown("system, module or group", selector, |_| true)),
+        if self
+            .tree
+            .unordered()
+            .any(|node| node.is_picked_by(selector))
+        {
+            return Ok(());
         }
+        Err(self.unknown_selector(selector))
+    }
+
+    /// The error for a selector that picks nothing.
+    pub(super) fn unknown_selector(&self, selector: &SystemSelector) -> Error {
+        self.unknown("system, module or group", selector, |_| true)
+    }
+
+    /// The error for a name that no group has.
+    pub(crate) fn unknown_group(&self, name: &str) -> Error {
+        self.unknown("group", &name, SystemNode::is_group)
     }
 
     #[cold]
-    pub(crate) fn unknown(
-        &self,
-        what: &str,
-        name: &dyn Display,
-        is_listed: fn(&SystemNode) -> bool,
-    ) -> Error {
-        let known = self.tree.in_order().filter(|node| is_listed(node));
-        let known = known.map(|node| node.info.name());
-        let known = match quoted_list(known) {
-            known if known.is_empty() => "none".to_owned(),
-            known => known,
-        };
-        Error::new(
-            ErrorKind::Missing,
-            format!("the pipeline has no {what} `{name}`; it has {known}"),
-        )
-    }
-}
-
-fn is_picked(node: &SystemNode, selector: &SystemSelector) -> bool {
-    node.is(selector) || node.modules_picked_by(selector).next().is_some()
-}
-
-impl Pipeline {
-    /// Has every reactive system start or stop collecting. Stopping clears them too.
-    ///
-    /// # Errors
-    /// If the world is not the one that the pipeline was built for.
-    pub fn set_reactive_active(&self, is_active: bool, world: &mut World) -> Result<(), Error> {
-        self.check_world(world)?;
-        self.collectors()
-            .iter()
-            .try_for_each(|collector| collector.set_active(is_active, world))
-    }
-
-    /// Has every reactive system forget what it has collected, as after loading a level.
-    ///
-    /// # Errors
-    /// If the world is not the one that the pipeline was built for.
-    pub fn clear_reactive(&self, world: &mut World) -> Result<(), Error> {
-        self.check_world(world)?;
-        self.collectors()
-            .iter()
-            .try_for_each(|collector| collector.clear(world))
-    }
-
-    fn collectors(&self) -> Vec<&Collector> {
-        let mut collectors = Vec::new();
-        for node in self.tree.unordered() {
-            for method in &node.body.methods {
-                for reaction in method.call.param_hooks::<Reaction>() {
-                    collectors.push(&reaction.collector);
-                }
-            }
+    fn unknown(&self, what: &str, name: &dyn Display, is_listed: fn(&SystemNode) -> bool) -> Error {
+        let listed = self.tree.in_order().filter(|node| is_listed(node));
+        let mut known = quoted_list(listed.map(|node| node.info.name()));
+        if known.is_empty() {
+            known = "none".to_owned();
         }
-        collectors
+        let message = format!("the pipeline has no {what} `{name}`; it has {known}");
+        Error::new(ErrorKind::Missing, message)
     }
 }

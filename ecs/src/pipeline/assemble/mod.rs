@@ -2,9 +2,15 @@
 
 mod adopt;
 pub(super) mod builder;
+mod compile;
+mod construct;
+mod cycle;
 mod edit;
+mod graph;
 mod layers;
 pub(super) mod module;
 pub(super) mod node;
 mod order;
 pub(super) mod program;
+mod reactive;
+mod scope;

@@ -3,6 +3,7 @@
 use std::any::{TypeId, type_name};
 
 use super::builder::PipelineBuilder;
+use super::scope::{Defaults, ModuleImport, ModuleName, ModuleScope};
 use crate::meta::short_name;
 use crate::system::{Constraint, ConstraintSide, IntoSelector, Layer, SystemPosition};
 
@@ -51,12 +52,16 @@ pub trait Module: Sized + 'static {
 
     /// Overrides [`LAYER`](Self::LAYER).
     fn layer(self, layer: Layer) -> ModuleConfig<Self> {
-        ModuleConfig::new(self, |own| own.place.layer = Some(layer))
+        let mut config = ModuleConfig::new(self);
+        config.defaults.place.layer = Some(layer);
+        config
     }
 
     /// Overrides [`ORDER`](Self::ORDER).
     fn order(self, order: i32) -> ModuleConfig<Self> {
-        ModuleConfig::new(self, |own| own.place.order = Some(order))
+        let mut config = ModuleConfig::new(self);
+        config.defaults.place.order = Some(order);
+        config
     }
 
     /// Gives each of its systems [`SystemExt::before`](crate::SystemExt::before). Those that have no
@@ -97,13 +102,6 @@ pub trait Module: Sized + 'static {
     }
 }
 
-/// The place that a module gives its systems.
-#[derive(Clone, Debug, Default)]
-pub struct Defaults {
-    pub(crate) place: SystemPosition,
-    pub(crate) constraints: Vec<Constraint>,
-}
-
 /// A module with a default layer, an order or constraints from the call that adds it.
 #[derive(Debug)]
 #[must_use = "add it to a pipeline"]
@@ -113,14 +111,15 @@ pub struct ModuleConfig<M> {
 }
 
 impl<M: Module> ModuleConfig<M> {
-    fn new(module: M, change: impl FnOnce(&mut Defaults)) -> Self {
-        let mut defaults = module.place();
-        change(&mut defaults);
+    fn new(module: M) -> Self {
+        let defaults = module.place();
         Self { module, defaults }
     }
 
     fn constrained(module: M, constraint: Constraint) -> Self {
-        Self::new(module, |own| own.constraints.push(constraint))
+        let mut config = Self::new(module);
+        config.defaults.constraints.push(constraint);
+        config
     }
 }
 
@@ -138,18 +137,72 @@ impl<M: Module> Module for ModuleConfig<M> {
     }
 }
 
-#[derive(Clone)]
-pub(crate) struct ModuleName {
-    pub type_id: TypeId,
-    pub name: String,
-}
+impl PipelineBuilder {
+    /// Adds a module's systems at this place in the order of adding.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # fn physics() {}
+    /// # let mut world = World::new();
+    /// struct Physics;
+    ///
+    /// impl Module for Physics {
+    ///     fn import(self, builder: PipelineBuilder) -> PipelineBuilder {
+    ///         builder.add_system(physics)
+    ///     }
+    /// }
+    ///
+    /// let pipeline = Pipeline::builder()
+    ///     .add_module(Physics)
+    ///     .build(&mut world)?;
+    /// assert!(pipeline.systems().map(|system| system.name()).eq(["physics"]));
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    #[doc(alias = "add_plugins")]
+    pub fn add_module<M: Module>(self, module: M) -> Self {
+        self.import(module, false)
+    }
 
-impl ModuleName {
-    pub fn of<M: Module>() -> Self {
-        let (type_id, type_name) = M::identity();
-        Self {
+    /// Adds a module that several others may need, unless its type has been added already. Later calls for
+    /// that type do nothing, and that goes for [`add_module`](Self::add_module) too.
+    pub fn add_unique_module<M: Module>(self, module: M) -> Self {
+        self.import(module, true)
+    }
+
+    fn import<M: Module>(mut self, module: M, is_unique: bool) -> Self {
+        let Some(outer_scope) = self.begin_import(M::identity(), module.place(), is_unique) else {
+            return self;
+        };
+        self = module.import(self);
+        self.scope = outer_scope;
+        self
+    }
+
+    /// Enters a module's scope, and returns the scope to go back to afterwards. Returns `None` if the module is not
+    /// to be imported again.
+    fn begin_import(
+        &mut self,
+        (type_id, type_name): (TypeId, &str),
+        defaults: Defaults,
+        is_unique: bool,
+    ) -> Option<ModuleScope> {
+        let earlier = self
+            .imports
+            .iter_mut()
+            .find(|import| import.type_id == type_id);
+        if let Some(earlier) = earlier {
+            earlier.is_unique |= is_unique;
+            if earlier.is_unique {
+                return None;
+            }
+        }
+        let outer_scope = self.scope.clone();
+        let module = ModuleName {
             type_id,
             name: short_name(type_name),
-        }
+        };
+        self.scope.enter(module, defaults, self.imports.len());
+        self.imports.push(ModuleImport { type_id, is_unique });
+        Some(outer_scope)
     }
 }

@@ -5,61 +5,71 @@ use std::collections::HashMap;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use super::module::ModuleName;
+use super::scope::ModuleName;
 use crate::error::Error;
 use crate::pipeline::timing::MethodRecord;
 use crate::progress::RunCounter;
 use crate::system::{Body, Call, Constraint, Identity, Injections, Layer, ProcessId};
 use crate::system::{ProgressKey, RunRate, SystemAccess, SystemConfig, SystemInfo, SystemSelector};
-use crate::util::bits::grow;
 use crate::world::World;
 
-/// A system or a group as it was added.
+/// A system or a group as it was added, before it becomes a [`SystemNode`].
 pub(crate) struct AddedSystem {
     pub config: SystemConfig,
     pub modules: Vec<ModuleName>,
     pub is_unique: bool,
 }
 
+/// The slot of a node in its [`SystemTree`]. It is used again once the node is removed.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct NodeId(pub u32);
 
-// What a call reads is in the first cache line.
+/// Where the world keeps the count of one run rate, for one process.
+pub(crate) struct RateCounter {
+    /// The position of the run rate among those of its node.
+    pub rate: usize,
+    pub process: ProcessId,
+    pub key: ProgressKey<RunCounter>,
+}
+
+/// A system, or a group of systems, in a pipeline.
+// The fields that a call reads come first, so that they share a cache line.
 #[repr(C, align(64))]
 pub(crate) struct SystemNode {
-    /// Its own switch and those of its modules.
+    /// Whether its own switch and those of its modules are all on.
     pub is_active: bool,
     pub body: Body,
     pub info: SystemInfo,
     pub identity: Identity,
+    /// The modules inside which it was added, outermost first.
     pub modules: Vec<ModuleName>,
     pub is_unique: bool,
+    /// The group that it is in.
     pub parent: Option<NodeId>,
-    /// Grows with each node that is added.
+    /// Its number in the order of adding.
     pub serial: u64,
     pub constraints: Vec<Constraint>,
     /// The siblings that constraints put after it.
     pub successors: Vec<NodeId>,
-    /// Its states, in words.
+    /// A description of each state that it is bound to.
     pub state_notes: Vec<String>,
-    /// One for each method.
+    /// The measurements of each of its methods.
     pub records: Vec<MethodRecord>,
-    /// In the order that they run.
+    /// The members of a group, in the order that they run.
     pub children: Vec<NodeId>,
     pub is_parallel: bool,
-    /// Its own switch.
+    /// Whether its own switch is on.
     pub is_enabled: bool,
     pub conditions: Vec<Call<bool>>,
-    /// How many of those were true when they were last asked.
+    /// How many conditions, from the first on, were true when they were last asked.
     pub true_conditions: usize,
-    /// While it is off, what it would have seen is dropped.
+    /// Whether the events and changes that come while it is off are dropped.
     pub skips_while_disabled: bool,
-    /// It has been reported for collecting too much while off.
+    /// Whether it has been reported for collecting too much while off.
     pub has_warned: bool,
     pub rates: Vec<RunRate>,
-    /// Where in the world each run rate counts, for each process.
-    pub counters: Vec<(usize, ProcessId, ProgressKey<RunCounter>)>,
-    /// The lifecycle processes that each method has been through.
+    pub counters: Vec<RateCounter>,
+    /// Each method, by position, with a lifecycle process that it has been through.
     pub completed: Vec<(usize, ProcessId)>,
 }
 
@@ -68,6 +78,7 @@ impl SystemNode {
         matches!(self.identity, Identity::Group(_))
     }
 
+    /// Whether the selector picks the node itself, as opposed to one of its modules.
     pub fn is(&self, selector: &SystemSelector) -> bool {
         let type_id = match self.identity {
             Identity::Type(type_id) => Some(type_id),
@@ -77,11 +88,22 @@ impl SystemNode {
     }
 
     pub fn modules_picked_by(&self, selector: &SystemSelector) -> impl Iterator<Item = TypeId> {
-        let picked = self
-            .modules
+        self.modules
             .iter()
-            .filter(|module| selector.picks(Some(module.type_id), &module.name));
-        picked.map(|module| module.type_id)
+            .filter(|module| selector.picks(Some(module.type_id), &module.name))
+            .map(|module| module.type_id)
+    }
+
+    /// Whether the selector picks the node or one of its modules.
+    pub fn is_picked_by(&self, selector: &SystemSelector) -> bool {
+        self.is(selector) || self.modules_picked_by(selector).next().is_some()
+    }
+
+    /// What each of its methods needs, and then what each of its conditions does.
+    pub fn all_access(&self) -> impl Iterator<Item = &SystemAccess> {
+        let methods = self.body.methods.iter().map(|method| &method.call.access);
+        let conditions = self.conditions.iter().map(|condition| &condition.access);
+        methods.chain(conditions)
     }
 
     /// What a call to one method needs, with the conditions that come before it.
@@ -90,45 +112,62 @@ impl SystemNode {
         conditions.chain(Some(&self.body.methods[method].call.access))
     }
 
+    /// Fills its `#[inject]` fields, sets up the parameters of all its functions, and returns the problems.
     pub(super) fn set_up(&mut self, world: &mut World, injections: &Injections) -> Vec<Error> {
-        let (mut problems, name, path) = (Vec::new(), self.info.name(), self.info.meta.type_name());
-        let (of_condition, of_rate) = (format!("{path} condition"), format!("{path} rate"));
+        let name = self.info.name();
+        let path = self.info.meta.type_name();
+        let condition_path = format!("{path} condition");
+        let rate_path = format!("{path} rate");
+
+        let mut problems = Vec::new();
         for inject in &self.body.injectors {
-            problems.extend(inject(&mut *self.body.state, injections).err());
+            if let Err(problem) = inject(&mut *self.body.state, injections) {
+                problems.push(problem);
+            }
         }
         for method in &mut self.body.methods {
             problems.extend(method.call.set_up([name, path], world, injections));
         }
         for condition in &mut self.conditions {
-            problems.extend(condition.set_up_read_only([name, &of_condition], world, injections));
+            problems.extend(condition.set_up_read_only([name, &condition_path], world, injections));
         }
         for rate in &mut self.rates {
-            problems.extend(match rate {
-                RunRate::Every(_) => Vec::new(),
+            let names = [name, &rate_path];
+            match rate {
+                RunRate::Every(_) => {}
                 RunRate::FixedStep { elapsed, .. } => {
-                    elapsed.set_up_read_only([name, &of_rate], world, injections)
+                    problems.extend(elapsed.set_up_read_only(names, world, injections));
                 }
                 RunRate::RepeatWhile { condition, .. } => {
-                    condition.set_up_read_only([name, &of_rate], world, injections)
+                    problems.extend(condition.set_up_read_only(names, world, injections));
                 }
-            });
+            }
         }
         problems
     }
 }
 
+/// A node that reads events or changes, but is switched off, so that they build up for it.
+#[derive(Clone, Copy)]
+pub(crate) struct IdleReader {
+    pub node: NodeId,
+    /// Whether the node, or a group around it, has `skip_while_disabled`.
+    pub skips: bool,
+}
+
+/// All the systems and groups of a pipeline. A group is the parent of its members.
 #[derive(Default)]
 pub(crate) struct SystemTree {
     /// A slot is empty once its node is removed, and while the node is out on another thread.
     nodes: Vec<Option<Box<SystemNode>>>,
+    /// The slots of removed nodes.
     vacant: Vec<NodeId>,
     pub(super) groups: HashMap<Arc<str>, NodeId>,
     pub(super) next_serial: u64,
-    /// In the order that they run.
+    /// The nodes that are in no group, in the order that they run.
     pub roots: Vec<NodeId>,
     pub disabled_modules: Vec<TypeId>,
-    /// The nodes that have something to see but are off, each with whether it skips that.
-    pub idle_readers: Vec<(NodeId, bool)>,
+    pub idle_readers: Vec<IdleReader>,
 }
 
 impl Index<NodeId> for SystemTree {
@@ -153,13 +192,15 @@ impl IndexMut<NodeId> for SystemTree {
 
 impl SystemTree {
     pub(super) fn insert(&mut self, node: SystemNode) -> NodeId {
-        let id = self.vacant.pop().unwrap_or(NodeId(self.nodes.len() as u32));
-        grow(&mut self.nodes, id.0 as usize + 1, || None);
+        let id = self.vacant.pop().unwrap_or_else(|| {
+            self.nodes.push(None);
+            NodeId(self.nodes.len() as u32 - 1)
+        });
         self.put_back(id, Box::new(node));
         id
     }
 
-    /// No node's id is as high as this.
+    /// The length that a table needs in order to have an entry for each node's id.
     pub fn capacity(&self) -> usize {
         self.nodes.len()
     }
@@ -176,6 +217,7 @@ impl SystemTree {
         }
     }
 
+    /// Takes a node out of its slot, so that another thread can have it until [`put_back`](Self::put_back).
     pub fn take_out(&mut self, id: NodeId) -> Box<SystemNode> {
         self.nodes[id.0 as usize]
             .take()
@@ -188,15 +230,13 @@ impl SystemTree {
 
     /// Takes a node out of the tree for good, with all below it.
     pub fn detach(&mut self, id: NodeId) -> Vec<SystemNode> {
-        let doomed = self.below(&[id]);
+        let subtree = self.below(&[id]);
         self.roots.retain(|&root| root != id);
-        self.unordered_mut()
-            .for_each(|node| node.children.retain(|&child| child != id));
-        self.vacant.extend_from_slice(&doomed);
-        let detached = doomed
-            .into_iter()
-            .map(|id| *self.take_out(id))
-            .collect::<Vec<_>>();
+        for node in self.unordered_mut() {
+            node.children.retain(|&child| child != id);
+        }
+        self.vacant.extend_from_slice(&subtree);
+        let detached = subtree.into_iter().map(|id| *self.take_out(id)).collect();
         self.groups
             .retain(|_, group| self.nodes[group.0 as usize].is_some());
         detached
@@ -204,12 +244,12 @@ impl SystemTree {
 
     /// Works out which nodes are active, after a switch has changed.
     pub fn refresh_switches(&mut self) {
-        for node in self.nodes.iter_mut().filter_map(Option::as_mut) {
-            node.is_active = node.is_enabled
-                && !node
-                    .modules
-                    .iter()
-                    .any(|module| self.disabled_modules.contains(&module.type_id));
+        for node in self.nodes.iter_mut().flatten() {
+            let is_in_disabled_module = node
+                .modules
+                .iter()
+                .any(|module| self.disabled_modules.contains(&module.type_id));
+            node.is_active = node.is_enabled && !is_in_disabled_module;
         }
         let mut found = std::mem::take(&mut self.idle_readers);
         found.clear();
@@ -217,35 +257,33 @@ impl SystemTree {
         self.idle_readers = found;
     }
 
-    /// A group's switch and its `skip_while_disabled` hold for all that is in it.
+    /// Searches `ids` and all below them. A group's switch and its `skip_while_disabled` hold for all that is in it,
+    /// so they are passed down.
     fn find_idle_readers(
         &self,
         ids: &[NodeId],
-        is_off: bool,
-        skips: bool,
-        found: &mut Vec<(NodeId, bool)>,
+        group_is_off: bool,
+        group_skips: bool,
+        found: &mut Vec<IdleReader>,
     ) {
         for &id in ids {
             let node = &self[id];
-            let (is_off, skips) = (
-                is_off || !node.is_active,
-                skips || node.skips_while_disabled,
-            );
-            let methods = node.body.methods.iter().map(|method| &method.call.access);
-            let mut all = methods.chain(node.conditions.iter().map(|condition| &condition.access));
-            if is_off && all.any(|access| access.has_param_hooks) {
-                found.push((id, skips));
+            let is_off = group_is_off || !node.is_active;
+            let skips = group_skips || node.skips_while_disabled;
+            if is_off && node.all_access().any(|access| access.has_param_hooks) {
+                found.push(IdleReader { node: id, skips });
             }
             self.find_idle_readers(&node.children, is_off, skips, found);
         }
     }
 
-    pub fn find(&self, is_wanted: impl Fn(&SystemNode) -> bool) -> Option<NodeId> {
-        let at = self
-            .nodes
-            .iter()
-            .position(|node| node.as_deref().is_some_and(&is_wanted))?;
-        Some(NodeId(at as u32))
+    /// The node, and then each group around it, from the inside out.
+    pub fn path_to_root(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
+        std::iter::successors(Some(id), |&id| self[id].parent)
+    }
+
+    pub fn name(&self, id: NodeId) -> &str {
+        self[id].info.name()
     }
 
     pub fn unordered(&self) -> impl Iterator<Item = &SystemNode> {
@@ -266,12 +304,18 @@ impl SystemTree {
         all
     }
 
-    pub fn roots_in(&self, layer: Layer) -> impl Iterator<Item = &NodeId> {
-        (self.roots.iter()).filter(move |&&id| self[id].info.layer == layer)
+    /// Every node's id, in the order that they run.
+    pub fn ids_in_order(&self) -> Vec<NodeId> {
+        self.below(&self.roots)
+    }
+
+    pub fn roots_in(&self, layer: Layer) -> impl Iterator<Item = NodeId> {
+        let roots = self.roots.iter().copied();
+        roots.filter(move |&id| self[id].info.layer == layer)
     }
 
     pub fn in_order(&self) -> impl Iterator<Item = &SystemNode> {
-        self.below(&self.roots).into_iter().map(|id| &self[id])
+        self.ids_in_order().into_iter().map(|id| &self[id])
     }
 
     /// The processes in which `tops` and all below them take part, each once.

@@ -1,8 +1,9 @@
 //! Pausing a pipeline, and stepping through it.
 
 use crate::error::Error;
-use crate::pipeline::run::execute::{Execution, Until};
+use crate::pipeline::run::execution::{Execution, Until};
 use crate::pipeline::run::lending::Lending;
+use crate::pipeline::run::stack::ProcessStack;
 use crate::pipeline::{Phase, Pipeline};
 use crate::system::{ProcessId, SystemInfo};
 use crate::world::World;
@@ -73,32 +74,48 @@ impl Pipeline {
     }
 }
 
-impl Lending<'_> {
+impl Lending<'_, Pipeline> {
     /// See [`Pipeline::step`].
     ///
     /// # Errors
     /// As that, and if two values of one type are lent.
     pub fn step(&mut self, world: &mut World) -> Result<Option<SystemInfo>, Error> {
         self.check("step", &[Phase::Running], world)?;
-        for is_new in [false, true] {
-            let frames = match is_new {
-                false => std::mem::take(self.pipeline.paused.get_or_insert_default()),
-                true => self.pipeline.frames_of_run(world),
-            };
-            if frames.is_empty() {
-                continue;
-            }
-            if is_new {
-                self.begin_frame(world);
-            }
-            let may_move = is_new || self.pipeline.is_paused_in_run;
-            let mut execution = Execution::new(frames, Until::OneSystemRan, may_move);
-            self.execute(&mut execution, world)?;
-            if let Some(node) = execution.stopped_after {
-                return Ok(Some(self.pipeline.tree[node].info.clone()));
-            }
+        self.target.pause();
+        if self.target.is_halfway()
+            && let Some(system) = self.step_interrupted(world)?
+        {
+            return Ok(Some(system));
         }
-        Ok(None)
+        let frames = self.target.frames_of_run(world);
+        if frames.is_empty() {
+            return Ok(None);
+        }
+        self.begin_frame(world);
+        self.run_one_system(frames, true, world)
+    }
+
+    /// Runs the next system of the processes that a pause has interrupted. If they have none left, it ends them and
+    /// returns `None`. The pipeline stays paused either way.
+    pub(super) fn step_interrupted(
+        &mut self,
+        world: &mut World,
+    ) -> Result<Option<SystemInfo>, Error> {
+        let frames = std::mem::take(self.target.paused.get_or_insert_default());
+        self.run_one_system(frames, self.target.is_paused_in_run, world)
+    }
+
+    fn run_one_system(
+        &mut self,
+        frames: ProcessStack,
+        may_move: bool,
+        world: &mut World,
+    ) -> Result<Option<SystemInfo>, Error> {
+        let mut execution = Execution::new(frames, Until::OneSystemRan, may_move);
+        self.execute(&mut execution, world)?;
+        Ok(execution
+            .stopped_after
+            .map(|node| self.target.tree[node].info.clone()))
     }
 
     /// See [`Pipeline::resume`].
@@ -107,12 +124,11 @@ impl Lending<'_> {
     /// As that, and if two values of one type are lent.
     pub fn resume(&mut self, world: &mut World) -> Result<(), Error> {
         self.check("resume", &[Phase::Running], world)?;
-        match self.pipeline.paused.take() {
-            Some(frames) if !frames.is_empty() => {
-                let may_move = self.pipeline.is_paused_in_run;
-                self.execute(&mut Execution::new(frames, Until::Break, may_move), world)
-            }
-            _ => Ok(()),
+        let frames = self.target.paused.take().unwrap_or_default();
+        if frames.is_empty() {
+            return Ok(());
         }
+        let may_move = self.target.is_paused_in_run;
+        self.execute(&mut Execution::new(frames, Until::Break, may_move), world)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use super::outline::{Outline, notes};
+use super::outline::{SystemOutline, when_it_runs};
 use crate::pipeline::Pipeline;
 use crate::pipeline::assemble::node::{NodeId, SystemTree};
 
@@ -35,15 +35,11 @@ impl Pipeline {
     }
 }
 
-fn table_row(outline: &Outline<'_>) -> String {
+fn table_row(outline: &SystemOutline<'_>) -> String {
     let module = outline
         .module
         .map_or(String::new(), |module| format!(" ({module})"));
-    let masks = outline
-        .masks
-        .iter()
-        .map(ToString::to_string)
-        .collect::<Vec<_>>();
+    let masks: Vec<_> = outline.masks.iter().map(ToString::to_string).collect();
     let mut paragraphs = outline.info.meta.description().split("\n\n");
     let cells = [
         outline.path.join(" / ") + &module,
@@ -53,40 +49,38 @@ fn table_row(outline: &Outline<'_>) -> String {
         joined(&outline.writes),
         paragraphs.next().unwrap_or_default().to_owned(),
     ];
-    let cells = cells.iter().map(|cell| escaped(cell)).collect::<Vec<_>>();
+    let cells = cells.map(|cell| escaped(&cell));
     format!("| {} |\n", cells.join(" | "))
 }
 
+/// Makes a text fit in one cell of a Markdown table.
 fn escaped(text: &str) -> String {
     text.replace('|', "\\|")
         .replace('<', "\\<")
         .replace('\n', " ")
 }
 
+/// The items with commas between them.
 pub(crate) fn joined(items: impl IntoIterator<Item = impl Display>) -> String {
-    items
-        .into_iter()
-        .map(|item| item.to_string())
-        .collect::<Vec<_>>()
-        .join(", ")
+    let texts: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
+    texts.join(", ")
 }
 
-struct Summary<'a>(&'a SystemTree, NodeId);
+/// Shows a node's name, processes and settings, and the members of a group.
+struct NodeSummary<'a> {
+    tree: &'a SystemTree,
+    id: NodeId,
+}
 
-impl fmt::Debug for Summary<'_> {
+impl fmt::Debug for NodeSummary<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self(tree, id) = *self;
-        let details = tree
-            .processes(&[id])
-            .into_iter()
-            .map(|process| process.to_string());
-        let details = joined(details.chain(notes(&tree[id])));
-        write!(f, "{} ({details})", tree[id].info.name)?;
-        if tree[id].is_group() {
+        let Self { tree, id } = *self;
+        let node = &tree[id];
+        write!(f, "{} ({})", node.info.name, joined(when_it_runs(tree, id)))?;
+        if node.is_group() {
+            let members = node.children.iter().map(|&id| NodeSummary { tree, id });
             f.write_str(" ")?;
-            f.debug_list()
-                .entries(tree[id].children.iter().map(|&child| Summary(tree, child)))
-                .finish()?;
+            f.debug_list().entries(members).finish()?;
         }
         Ok(())
     }
@@ -97,8 +91,11 @@ impl fmt::Debug for Pipeline {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut pipeline = f.debug_struct("Pipeline");
         for &layer in &self.layers {
-            let roots = self.tree.roots_in(layer);
-            let systems: Vec<_> = roots.map(|&id| Summary(&self.tree, id)).collect();
+            let tree = &self.tree;
+            let systems: Vec<_> = tree
+                .roots_in(layer)
+                .map(|id| NodeSummary { tree, id })
+                .collect();
             if !systems.is_empty() {
                 pipeline.field(layer.name(), &systems);
             }

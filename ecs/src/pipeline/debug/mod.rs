@@ -6,3 +6,7 @@ pub(super) mod outline;
 pub(super) mod profile;
 #[cfg(feature = "inspector")]
 pub(super) mod remote;
+#[cfg(feature = "inspector")]
+pub(super) mod status;
+#[cfg(feature = "inspector")]
+mod steering;

@@ -3,18 +3,18 @@
 use crate::aspect::Usage;
 use crate::mask::Mask;
 use crate::pipeline::Pipeline;
-use crate::pipeline::assemble::node::{NodeId, SystemNode};
-use crate::system::{AccessTarget, Layer, RunRate, SystemAccess, SystemInfo};
+use crate::pipeline::assemble::node::{NodeId, SystemNode, SystemTree};
+use crate::system::{AccessTarget, Layer, RunRate, SystemInfo};
 
-/// A system or a group.
-pub(crate) struct Outline<'p> {
+/// The description of a system or a group.
+pub(crate) struct SystemOutline<'p> {
     #[cfg(feature = "inspector")]
     pub id: NodeId,
     pub info: &'p SystemInfo,
     /// The names of the groups around it, and its own.
     pub path: Vec<&'p str>,
     pub module: Option<&'p str>,
-    /// Its processes, and what governs it.
+    /// Its processes, and the settings that decide when it runs.
     pub runs_in: Vec<String>,
     pub masks: Vec<&'p Mask>,
     pub reads: Vec<String>,
@@ -23,76 +23,67 @@ pub(crate) struct Outline<'p> {
 
 impl Pipeline {
     /// The layers that have something to show, each with its systems in order.
-    pub(crate) fn outline(&self) -> Vec<(Layer, Vec<Outline<'_>>)> {
-        let of_layer = |&layer| {
+    pub(crate) fn outline(&self) -> Vec<(Layer, Vec<SystemOutline<'_>>)> {
+        let mut layers = Vec::new();
+        for &layer in &self.layers {
             let mut outlines = Vec::new();
-            let roots = self.tree.roots_in(layer);
-            roots.for_each(|&id| self.add_outlines(id, &[], &mut outlines));
-            (!outlines.is_empty()).then_some((layer, outlines))
-        };
-        self.layers.iter().filter_map(of_layer).collect::<Vec<_>>()
+            for id in self.tree.roots_in(layer) {
+                self.add_outlines(id, &[], &mut outlines);
+            }
+            if !outlines.is_empty() {
+                layers.push((layer, outlines));
+            }
+        }
+        layers
     }
 
-    fn add_outlines<'p>(&'p self, id: NodeId, groups: &[&'p str], outlines: &mut Vec<Outline<'p>>) {
+    /// Adds the outline of a node that is inside `groups`, and then those of its members.
+    fn add_outlines<'p>(
+        &'p self,
+        id: NodeId,
+        groups: &[&'p str],
+        outlines: &mut Vec<SystemOutline<'p>>,
+    ) {
         let node = &self.tree[id];
         if node.info.meta.is_hidden() {
             return;
         }
-        let (mut access, mut masks) = (Vec::new(), Vec::new());
-        for method in &node.body.methods {
-            access.push(&method.call.access);
-        }
-        for condition in &node.conditions {
-            access.push(&condition.access);
-        }
-        for access in &access {
-            for (_, aspect) in &access.aspects {
-                let mask = &aspect.plan.mask;
-                if !mask.all_components().iter().any(|id| id.meta().is_hidden()) {
-                    masks.push(mask);
-                }
-            }
-        }
-        let (mut reads, mut writes) = (
-            targets(&access, Usage::Read),
-            targets(&access, Usage::Write),
-        );
+        let masks = node
+            .all_access()
+            .flat_map(|access| &access.aspects)
+            .map(|(_, aspect)| &aspect.plan.mask)
+            .filter(|mask| !mask.all_components().iter().any(|id| id.meta().is_hidden()))
+            .collect();
+        let mut reads = target_names(node, Usage::Read);
+        let mut writes = target_names(node, Usage::Write);
         reads.retain(|target| !writes.contains(target));
-        if access.iter().any(|access| access.has_commands) {
+        if node.all_access().any(|access| access.has_commands) {
             writes.push("commands".to_owned());
         }
         let mut path = groups.to_vec();
         path.push(node.info.name());
-        let processes = self.tree.processes(&[id]);
-        let mut runs_in = processes
-            .iter()
-            .map(|id| id.to_string())
-            .collect::<Vec<_>>();
-        runs_in.append(&mut notes(node));
-        outlines.push(Outline {
+        outlines.push(SystemOutline {
             #[cfg(feature = "inspector")]
             id,
             info: &node.info,
             path: path.clone(),
             module: node.modules.last().map(|module| module.name.as_str()),
-            runs_in,
+            runs_in: when_it_runs(&self.tree, id),
             masks,
             reads,
             writes,
         });
-        node.children
-            .iter()
-            .for_each(|&child| self.add_outlines(child, &path, outlines));
+        for &child in &node.children {
+            self.add_outlines(child, &path, outlines);
+        }
     }
 }
 
-fn targets(access: &[&SystemAccess], usage: Usage) -> Vec<String> {
+/// The names of all that the node uses in the given way, each once.
+fn target_names(node: &SystemNode, usage: Usage) -> Vec<String> {
+    let claims = node.all_access().flat_map(|access| &access.entries);
     let mut names = Vec::new();
-    for claim in access
-        .iter()
-        .flat_map(|access| &access.entries)
-        .filter(|claim| claim.usage == usage)
-    {
+    for claim in claims.filter(|claim| claim.usage == usage) {
         let name = match claim.target {
             AccessTarget::Component(id)
             | AccessTarget::Resource(id)
@@ -106,9 +97,10 @@ fn targets(access: &[&SystemAccess], usage: Usage) -> Vec<String> {
             AccessTarget::Resource(id) => format!("resource {id:?}"),
             other => other.name().replace('`', ""),
         };
-        let name = claim
-            .world
-            .map_or(name.clone(), |world| format!("{name} in {}", world.name()));
+        let name = match claim.world {
+            Some(world) => format!("{name} in {}", world.name()),
+            None => name,
+        };
         if !names.contains(&name) {
             names.push(name);
         }
@@ -116,17 +108,22 @@ fn targets(access: &[&SystemAccess], usage: Usage) -> Vec<String> {
     names
 }
 
-/// What governs the node.
-pub(crate) fn notes(node: &SystemNode) -> Vec<String> {
-    let mut notes = Vec::new();
-    for &(is_set, note) in &[
-        (!node.is_active, "off"),
-        (!node.conditions.is_empty(), "on a condition"),
-        (node.is_parallel, "parallel"),
-    ] {
-        if is_set {
-            notes.push(note.to_owned());
-        }
+/// The names of a node's processes, and then a note on each setting that decides when it runs.
+pub(super) fn when_it_runs(tree: &SystemTree, id: NodeId) -> Vec<String> {
+    let node = &tree[id];
+    let mut notes: Vec<_> = tree
+        .processes(&[id])
+        .iter()
+        .map(ToString::to_string)
+        .collect();
+    if !node.is_active {
+        notes.push("off".to_owned());
+    }
+    if !node.conditions.is_empty() {
+        notes.push("on a condition".to_owned());
+    }
+    if node.is_parallel {
+        notes.push("parallel".to_owned());
     }
     notes.extend_from_slice(&node.state_notes);
     for rate in &node.rates {
@@ -136,8 +133,13 @@ pub(crate) fn notes(node: &SystemNode) -> Vec<String> {
             RunRate::RepeatWhile { limit, .. } => format!("repeated up to {limit} times"),
         });
     }
-    for own in &node.constraints {
-        notes.push(format!("{} {}", own.side, own.target));
-    }
+    notes.extend(constraint_notes(node));
     notes
+}
+
+/// Each of the node's constraints in words, as in "before physics".
+pub(super) fn constraint_notes(node: &SystemNode) -> impl Iterator<Item = String> {
+    node.constraints
+        .iter()
+        .map(|constraint| format!("{} {}", constraint.side, constraint.target))
 }

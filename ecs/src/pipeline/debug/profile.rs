@@ -1,6 +1,7 @@
 //! The report of a pipeline's measurements.
 
 use std::fmt;
+use std::ops::Range;
 
 use super::describe::joined;
 use crate::pipeline::Pipeline;
@@ -41,9 +42,9 @@ impl Pipeline {
     /// ```
     pub fn set_profiling(&mut self, is_on: bool) {
         if is_on && !self.is_profiling {
-            self.tree
-                .unordered_mut()
-                .for_each(|node| node.records.fill(MethodRecord::default()));
+            for node in self.tree.unordered_mut() {
+                node.records.fill(MethodRecord::default());
+            }
         }
         self.is_profiling = is_on;
     }
@@ -104,30 +105,35 @@ const HEADINGS: [&str; 7] = [
     "system", "process", "runs", "last", "mean", "worst", "matched",
 ];
 
-fn table_row(name: String, process: &str, timing: Timing, matches: &[usize]) -> [String; 7] {
-    let text = |time| format!("{time:.1?}");
-    let [last, mean, worst] = [
-        text(timing.last()),
-        text(timing.mean()),
-        text(timing.worst()),
-    ];
-    let (process, runs) = (process.to_owned(), timing.runs().to_string());
-    [name, process, runs, last, mean, worst, joined(matches)]
+/// The columns from "runs" to "worst", which are aligned to the right.
+const NUMBER_COLUMNS: Range<usize> = 2..6;
+
+fn table_row(name: &str, process: &str, timing: Timing, matches: &[usize]) -> [String; 7] {
+    [
+        name.to_owned(),
+        process.to_owned(),
+        timing.runs().to_string(),
+        format!("{:.1?}", timing.last()),
+        format!("{:.1?}", timing.mean()),
+        format!("{:.1?}", timing.worst()),
+        joined(matches),
+    ]
 }
 
 impl fmt::Display for Profile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut rows = vec![HEADINGS.map(str::to_owned)];
-        for SystemProfile {
-            system,
-            process,
-            record,
-        } in &self.0
-        {
-            let name = system.name().to_owned();
-            rows.push(table_row(name, process, record.timing, &record.matches));
-            let marker_row = |&(name, timing)| table_row(format!("  {name}"), "", timing, &[]);
-            rows.extend(record.markers.iter().map(marker_row));
+        for profile in self.systems() {
+            let name = profile.system().name();
+            rows.push(table_row(
+                name,
+                profile.process(),
+                profile.timing(),
+                profile.matches(),
+            ));
+            for &(marker, timing) in profile.markers() {
+                rows.push(table_row(&format!("  {marker}"), "", timing, &[]));
+            }
         }
         let mut widths = [0; HEADINGS.len()];
         for row in &rows {
@@ -139,10 +145,11 @@ impl fmt::Display for Profile {
             let mut line = String::new();
             for (column, text) in row.iter().enumerate() {
                 let width = widths[column];
-                line += &match column {
-                    2..6 => format!("{text:>width$}  "),
-                    _ => format!("{text:<width$}  "),
-                };
+                if NUMBER_COLUMNS.contains(&column) {
+                    line += &format!("{text:>width$}  ");
+                } else {
+                    line += &format!("{text:<width$}  ");
+                }
             }
             writeln!(f, "{}", line.trim_end())?;
         }

@@ -9,6 +9,7 @@ use crate::pipeline::assemble::node::SystemNode;
 use crate::pipeline::assemble::program::{Op, Step};
 use crate::system::{Call, Failure, Prepared, RunContext};
 
+/// One system of a batch. It owns its node, so that it can go to another thread.
 struct BatchJob {
     step: Step,
     node: Box<SystemNode>,
@@ -28,6 +29,7 @@ impl Pipeline {
         run: &mut RunContext<'_>,
     ) -> SmallVec<[(Step, SystemOutcome); 8]> {
         let mut jobs = SmallVec::<[BatchJob; 8]>::new();
+        // A system that cannot be prepared ends the batch, and its failure is reported after the others' outcomes.
         let mut unprepared = None;
         for &op in &self.programs[program].ops[*next..][..len] {
             *next += 1;
@@ -44,7 +46,8 @@ impl Pipeline {
                         node,
                         outcome,
                     });
-                    // Hooks can come and go, so this end of a batch is found at run time.
+                    // A system that may set off hooks must be the last of its batch. Hooks can come and go, so the
+                    // compiler of programs cannot know that.
                     if is_observed {
                         break;
                     }
@@ -55,12 +58,15 @@ impl Pipeline {
                 }
             }
         }
+
         // SAFETY: all the jobs have been prepared, the program put no two that conflict in a batch,
         // and this is the run context's thread.
         unsafe { run_together(&mut jobs, run, self.is_profiling) };
+
         let mut outcomes = SmallVec::<[(Step, SystemOutcome); 8]>::new();
         for mut job in jobs {
-            let outcome = worse(job.outcome, job.node.run_after_hooks(job.step, run));
+            let caught_up = job.node.run_after_hooks(job.step, run);
+            let outcome = worse(job.outcome, caught_up);
             self.tree.put_back(job.step.node, job.node);
             outcomes.push((job.step, outcome));
         }
@@ -89,6 +95,7 @@ impl BatchJob {
     /// # Safety
     /// As for `Call::assume_prepared`, for the job's method and its conditions.
     unsafe fn run(&mut self, run: &RunContext<'_>, is_profiling: bool) {
+        /// Hands out calls that were prepared before the batch began.
         struct InBatch<'a>(&'a RunContext<'a>);
 
         impl Prepare for InBatch<'_> {
@@ -118,8 +125,9 @@ unsafe fn run_together(jobs: &mut [BatchJob], run: &RunContext<'_>, is_profiling
         };
         let any_is_non_send = jobs.iter().any(is_non_send);
         for job in jobs {
-            // This thread would only wait otherwise, so it takes the first job.
-            if is_non_send(job) || (here.is_empty() && !any_is_non_send) {
+            // If no job is bound to this thread, it takes the first one, as it would only wait otherwise.
+            let would_be_idle = here.is_empty() && !any_is_non_send;
+            if is_non_send(job) || would_be_idle {
                 here.push(job);
             } else {
                 // SAFETY: the job may run on any thread, is prepared, and conflicts with no other.

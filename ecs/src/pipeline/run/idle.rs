@@ -1,26 +1,27 @@
 //! What builds up for systems while they are switched off.
 
 use crate::pipeline::Pipeline;
-use crate::pipeline::assemble::node::SystemNode;
+use crate::pipeline::assemble::node::{IdleReader, SystemNode};
 use crate::system::{Failure, Reaction, RunContext};
 
 /// A system that is off and has collected this many entities is worth a warning.
-const PILE: usize = 1 << 16;
+const LARGE_BACKLOG: usize = 1 << 16;
 
 impl Pipeline {
-    /// Drops what has come for the systems that skip it, and warns of any other that has too much.
+    /// Drops the events and changes of the systems that skip them while they are off, and warns of any other system
+    /// that has collected too much.
     #[inline(never)]
     pub(super) fn tend_idle_readers(&mut self, run: &mut RunContext<'_>) -> Result<(), Failure> {
         if self.check_world(run.world()).is_err() {
             return Ok(());
         }
         for at in 0..self.tree.idle_readers.len() {
-            let (id, skips) = self.tree.idle_readers[at];
+            let IdleReader { node: id, skips } = self.tree.idle_readers[at];
             if skips {
                 let skipped = self.tree[id].skip(run);
                 self.or_fail(skipped, id)?;
             } else if !self.tree[id].has_warned {
-                self.tree[id].warn_of_pile(run);
+                self.tree[id].warn_of_backlog(run);
             }
         }
         Ok(())
@@ -28,23 +29,31 @@ impl Pipeline {
 }
 
 impl SystemNode {
+    /// Uses up the node's events and changes without calling it.
     fn skip(&mut self, run: &mut RunContext<'_>) -> Result<(), Failure> {
-        // A switch does not hold back `init` or `destroy`, so those methods keep what they have.
-        let methods = self.body.methods.iter_mut();
-        for method in methods.filter(|method| method.recurs()) {
-            method.call.skip(run)?;
+        for method in &mut self.body.methods {
+            // A switch does not hold back `init` or `destroy`, so those methods keep what they have.
+            if method.recurs() {
+                method.call.skip(run)?;
+            }
         }
-        (self.conditions.iter_mut()).try_for_each(|condition| condition.skip(run))
+        for condition in &mut self.conditions {
+            condition.skip(run)?;
+        }
+        Ok(())
     }
 
-    fn warn_of_pile(&mut self, run: &mut RunContext<'_>) {
-        let (methods, world) = (self.body.methods.iter(), run.world());
-        let reactions = methods.flat_map(|method| method.call.param_hooks::<Reaction>());
-        let count: usize = reactions
+    fn warn_of_backlog(&mut self, run: &mut RunContext<'_>) {
+        let world = run.world();
+        let count: usize = self
+            .body
+            .methods
+            .iter()
+            .flat_map(|method| method.call.param_hooks::<Reaction>())
             .map(|reaction| reaction.collector.len(&world.store))
             .sum();
-        // No more than the living entities would be bounded by the world.
-        if count >= PILE && count > world.len() {
+        // A backlog that is no larger than the world may be just its living entities, and need not keep growing.
+        if count >= LARGE_BACKLOG && count > world.len() {
             self.has_warned = true;
             log::warn!(
                 target: "ecs::pipeline",

@@ -4,14 +4,14 @@ use std::any::Any;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use crate::pipeline::Runner;
 use crate::pipeline::assemble::node::{SystemNode, SystemTree};
 use crate::pipeline::assemble::program::{Op, Step};
+use crate::pipeline::callbacks::Runner;
 use crate::pipeline::timing::{MethodRecord, Stopwatch};
 use crate::system::{Call, Failure, Prepared, RunContext, SystemInfo};
 use crate::util::bits::cold_path;
 
-/// Whether the system ran, or was skipped.
+/// The result of a system's turn: `true` if it ran, and `false` if it was skipped.
 pub(super) type SystemOutcome = Result<bool, Failure>;
 
 /// Readies a system's calls: now if it runs alone, and beforehand if it is in a batch.
@@ -32,8 +32,10 @@ impl Prepare for RunContext<'_> {
     }
 }
 
-/// The usual case, in a tight loop. Runs the plain calls from `next` on, until it comes to another
-/// operation, a failure, a request or a replaced world.
+/// Runs the calls from `next` on in a tight loop, which is the usual case, and moves `next` past them.
+///
+/// It stops at any other operation and at a batch. It also stops after a system that fails, makes a request or
+/// replaces the world, and returns that system's step for the caller to conclude.
 #[inline(never)]
 pub(super) fn run_sequential(
     ops: &[Op],
@@ -55,7 +57,8 @@ pub(super) fn run_sequential(
             }
         }
         let call = &mut node.body.methods[step.method as usize].call;
-        // The two ways share no variable for their outcome, which would have to be in memory.
+        // This quick path and the general one below each match on their own outcome. A variable that they shared
+        // would have to be kept in memory.
         if step.is_unconditional
             && let Some(call) = call.prepare_plain(run)
         {
@@ -86,11 +89,12 @@ fn call_traced(call: Prepared<'_, ()>, state: &mut dyn Any, info: &SystemInfo) -
 fn timed(record: &mut MethodRecord, call: impl FnOnce() -> SystemOutcome) -> SystemOutcome {
     let stopwatch = Stopwatch::start_system();
     let outcome = call();
-    stopwatch.stop_system((!matches!(outcome, Ok(false))).then_some(record));
+    let ran = !matches!(outcome, Ok(false));
+    stopwatch.stop_system(ran.then_some(record));
     outcome
 }
 
-/// The failure to report, if both steps have one. A panic is never replaced.
+/// Combines an outcome with the result of a later step. A later failure replaces an error, but never a panic.
 #[inline(always)]
 pub(super) fn worse(outcome: SystemOutcome, later: Result<(), Failure>) -> SystemOutcome {
     match (outcome, later) {
@@ -114,7 +118,8 @@ impl SystemNode {
         is_profiling: bool,
     ) -> SystemOutcome {
         let outcome = match self.invoke(step, run, is_profiling) {
-            // Merging outcomes would put them in memory, which costs more than a small system does.
+            // The successful case avoids `worse`, which would put the outcomes in memory. That costs more than a
+            // small system does.
             Ok(ran) => match self.run_after_hooks(step, run) {
                 Ok(()) => return self.call(step).finish(run, true).map(|()| ran),
                 Err(failure) => Err(failure),
@@ -132,11 +137,13 @@ impl SystemNode {
         is_profiling: bool,
         runner: &mut Runner,
     ) -> SystemOutcome {
+        // The runner may make the call any number of times, so the conditions are asked once here and not by the call.
         let is_gated = std::mem::take(&mut step.is_gated);
         if is_gated && !self.conditions_hold(run)? {
             return Ok(false);
         }
-        let (info, mut has_run) = (self.info.clone(), false);
+        let info = self.info.clone();
+        let mut has_run = false;
         let mut call = || match self.run(step, run, is_profiling) {
             Ok(ran) => {
                 has_run |= ran;
@@ -145,7 +152,9 @@ impl SystemNode {
             Err(Failure::Error(error)) => Err(error),
             Err(Failure::Panic(payload)) => resume_unwind(*payload),
         };
-        catch_unwind(AssertUnwindSafe(|| runner(&info, &mut call))).map_err(Failure::panic)??;
+        let caught = catch_unwind(AssertUnwindSafe(|| runner(&info, &mut call)));
+        let result = caught.map_err(Failure::panic)?;
+        result?;
         if is_gated && !has_run {
             self.undo_conditions(run)?;
         }
@@ -161,19 +170,22 @@ impl SystemNode {
         is_profiling: bool,
     ) -> SystemOutcome {
         let is_wanted = self.conditions.is_empty() || !step.is_gated || self.ask_conditions(run)?;
-        let (method, state) = (step.method as usize, &mut *self.body.state);
+        let method = step.method as usize;
+        let state = &mut *self.body.state;
         let call = run.prepare(&mut self.body.methods[method].call)?;
         if is_profiling {
             self.records[method].matches.clear();
             self.records[method].matches.extend(call.matches());
         }
-        match is_wanted && call.is_due() {
-            false => Ok(false),
-            true if !is_profiling => call_traced(call, state, &self.info),
-            true => timed(&mut self.records[method], || {
-                call_traced(call, state, &self.info)
-            }),
+        if !is_wanted || !call.is_due() {
+            return Ok(false);
         }
+        if !is_profiling {
+            return call_traced(call, state, &self.info);
+        }
+        timed(&mut self.records[method], || {
+            call_traced(call, state, &self.info)
+        })
     }
 
     /// Tells the parameter hooks of the method and its conditions what has run.
@@ -186,6 +198,7 @@ impl SystemNode {
         let was_skipped = !self.call(step).has_run();
         let mut result = self.call(step).catch_up(run);
         for (at, condition) in self.conditions.iter_mut().enumerate() {
+            // A condition that was true keeps its events and changes until the system really runs.
             if was_skipped && at < self.true_conditions {
                 condition.forget_run();
             }
@@ -209,11 +222,13 @@ impl SystemNode {
 
     /// Has the conditions that were true see the same events and changes again.
     pub(super) fn undo_conditions(&mut self, run: &mut RunContext<'_>) -> Result<(), Failure> {
-        let held = &mut self.conditions[..self.true_conditions];
-        held.iter_mut()
-            .try_for_each(|condition| condition.undo(run))
+        for condition in &mut self.conditions[..self.true_conditions] {
+            condition.undo(run)?;
+        }
+        Ok(())
     }
 
+    /// Asks the conditions in order until one does not hold, and counts those that do.
     #[inline(never)]
     fn ask_conditions(&mut self, run: &mut impl Prepare) -> SystemOutcome {
         self.true_conditions = 0;

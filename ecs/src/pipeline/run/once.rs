@@ -1,17 +1,17 @@
 //! Running a system without a pipeline.
 
+use super::lending::Lending;
 use crate::error::Error;
 use crate::pipeline::Pipeline;
-use crate::system::{ExternalBorrows, IntoSystem, ProcessId, RunContext, SystemConfig};
+use crate::system::{ExternalBorrows, IntoSystem, Layer, ProcessId, RunContext, SystemConfig};
 use crate::world::World;
-use std::fmt;
 
 impl World {
     /// Runs any system alone, as in a unit test, and then flushes.
     ///
     /// It goes through each process that it has, once: those of `init`, of `run`, any of your own,
-    /// and those of `destroy`. Nothing is injected, but `#[inject]` fields that you have filled stay. To lend it values,
-    /// start with [`lend`](Self::lend). Its group and its constraints count for nothing.
+    /// and those of `destroy`. Nothing is injected, but `#[inject]` fields that you have filled stay. To lend it
+    /// values, start with [`lend`](Self::lend). Its group and its constraints count for nothing.
     ///
     /// ```
     /// # use ecs::prelude::*;
@@ -27,17 +27,10 @@ impl World {
     /// Wherever building a pipeline of this system would fail, and if the system does.
     #[doc(alias = "run_system_once")]
     pub fn run_once<M>(&mut self, system: impl IntoSystem<M>) -> Result<(), Error> {
-        self.lending().run_once(system)
+        Lending::new(self).run_once(system)
     }
 
-    fn lending(&mut self) -> WorldLending<'_> {
-        WorldLending {
-            world: self,
-            borrows: ExternalBorrows::default(),
-        }
-    }
-
-    /// As [`Pipeline::lend`], for [`run_once`](WorldLending::run_once).
+    /// As [`Pipeline::lend`], for [`run_once`](Lending::run_once).
     ///
     /// ```
     /// # use ecs::prelude::*;
@@ -50,62 +43,32 @@ impl World {
     /// assert_eq!(said, ["Hello, world"]);
     /// # Ok::<(), ecs::Error>(())
     /// ```
-    pub fn lend<'l, T: 'static>(&'l mut self, value: &'l mut T) -> WorldLending<'l> {
-        self.lending().lend(value)
+    pub fn lend<'l, T: 'static>(&'l mut self, value: &'l mut T) -> Lending<'l, World> {
+        Lending::new(self).lend(value)
     }
 
-    /// As [`Pipeline::lend_ref`], for [`run_once`](WorldLending::run_once).
-    pub fn lend_ref<'l, T: 'static>(&'l mut self, value: &'l T) -> WorldLending<'l> {
-        self.lending().lend_ref(value)
+    /// As [`Pipeline::lend_ref`], for [`run_once`](Lending::run_once).
+    pub fn lend_ref<'l, T: 'static>(&'l mut self, value: &'l T) -> Lending<'l, World> {
+        Lending::new(self).lend_ref(value)
     }
 
-    /// As [`Pipeline::lend_world`], for [`run_once`](WorldLending::run_once).
-    pub fn lend_world<'l, L: 'static>(&'l mut self, world: &'l mut World) -> WorldLending<'l> {
-        self.lending().lend_world::<L>(world)
+    /// As [`Pipeline::lend_world`], for [`run_once`](Lending::run_once).
+    pub fn lend_world<'l, L: 'static>(&'l mut self, world: &'l mut World) -> Lending<'l, World> {
+        Lending::new(self).lend_world::<L>(world)
     }
 }
 
-/// A world together with lent values, to run one system with. See [`World::lend`].
-#[must_use = "nothing runs until `run_once` is called"]
-pub struct WorldLending<'l> {
-    world: &'l mut World,
-    borrows: ExternalBorrows<'l>,
-}
-
-impl<'l> WorldLending<'l> {
-    /// See [`Pipeline::lend`].
-    pub fn lend<T: 'static>(mut self, value: &'l mut T) -> Self {
-        self.borrows.lend(value);
-        self
-    }
-
-    /// See [`Pipeline::lend_ref`].
-    pub fn lend_ref<T: 'static>(mut self, value: &'l T) -> Self {
-        self.borrows.lend_ref(value);
-        self
-    }
-
-    /// See [`Pipeline::lend_world`].
-    pub fn lend_world<L: 'static>(mut self, world: &'l mut World) -> Self {
-        self.borrows.lend_world::<L>(world);
-        self
-    }
-
+impl Lending<'_, World> {
     /// See [`World::run_once`].
     ///
     /// # Errors
     /// As that, and if two values of one type are lent.
     pub fn run_once<M>(&mut self, system: impl IntoSystem<M>) -> Result<(), Error> {
-        run_alone(system.into_system(), self.world, &mut self.borrows)
+        run_alone(system.into_system(), self.target, &mut self.borrows)
     }
 }
 
-impl fmt::Debug for WorldLending<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("WorldLending").finish_non_exhaustive()
-    }
-}
-
+/// Builds a pipeline of one system, and runs each of its processes once.
 fn run_alone(
     mut config: SystemConfig,
     world: &mut World,
@@ -115,27 +78,29 @@ fn run_alone(
     forget_surroundings(&mut config);
     let mut pipeline = Pipeline::builder().add_system(config).build(world)?;
 
+    let mut custom = pipeline.tree.processes(&pipeline.tree.roots);
+    custom.retain(|process| !process.is_lifecycle() && !ProcessId::run().contains(process));
     let mut processes = [ProcessId::init(), ProcessId::run()].concat();
-    let custom =
-        |process: &ProcessId| !process.is_lifecycle() && !ProcessId::run().contains(process);
-    let all = pipeline.tree.processes(&pipeline.tree.roots);
-    processes.extend(all.into_iter().filter(custom));
+    processes.extend(custom);
     processes.extend(ProcessId::destroy());
+
     let result = pipeline.run_lifecycle_with(&processes, None, world, borrows);
     RunContext::new(world, borrows).each_world(World::flush);
     result
 }
 
-/// There is no builder on which its layers, its group or other systems could have been declared.
+/// Drops the settings that name a custom layer, a group or other systems, as there is no builder on which those could
+/// have been declared.
 fn forget_surroundings(config: &mut SystemConfig) {
-    config
+    config.place.layer = config
         .place
         .layer
-        .take_if(|layer| !crate::system::Layer::BUILT_IN.contains(layer));
+        .filter(|layer| Layer::BUILT_IN.contains(layer));
     config.group = None;
-    config
-        .constraints
-        .iter_mut()
-        .for_each(|constraint| constraint.is_optional = true);
-    config.children.iter_mut().for_each(forget_surroundings);
+    for constraint in &mut config.constraints {
+        constraint.is_optional = true;
+    }
+    for child in &mut config.children {
+        forget_surroundings(child);
+    }
 }

@@ -12,7 +12,7 @@ impl SystemNode {
         counter: usize,
         run: &mut RunContext<'_>,
     ) -> Result<u32, Failure> {
-        let (.., counter) = &mut self.counters[counter];
+        let counter = &mut self.counters[counter].key;
         match &mut self.rates[rate] {
             RunRate::Every(turns) => {
                 let waited = &mut counter.get(run.world()).count;
@@ -27,10 +27,12 @@ impl SystemNode {
                 let elapsed = elapsed
                     .ask(&mut *self.body.state, &self.info, run)?
                     .unwrap_or_default();
+                // The counter holds the nanoseconds that were left over after the last whole step.
                 let carried = &mut counter.get(run.world()).count;
                 let nanoseconds = u128::from(*carried) + elapsed.as_nanos();
+                let whole_steps = nanoseconds / step.as_nanos();
                 *carried = u64::try_from(nanoseconds % step.as_nanos()).unwrap_or(u64::MAX);
-                Ok((nanoseconds / step.as_nanos()).min(u128::from(*most_steps)) as u32)
+                Ok(whole_steps.min(u128::from(*most_steps)) as u32)
             }
             RunRate::RepeatWhile { limit, .. } => Ok(*limit),
         }
@@ -59,7 +61,8 @@ impl SystemNode {
         if holds && runs_left == 0 {
             let message = format!(
                 "the condition of `repeat_while` still holds after {limit} runs; make the system \
-                 end it, raise the limit, or use `repeat_at_most` to leave the rest for the next frame"
+                 end it, raise the limit, or use `repeat_at_most` to leave the rest for the next \
+                 frame"
             );
             return Err(Error::new(ErrorKind::Limit, message).into());
         }

@@ -1,0 +1,235 @@
+//! Compiling the tree of systems into a program for each process.
+
+use std::ops::Range;
+
+use super::node::{NodeId, RateCounter, SystemTree};
+use super::program::{Op, Program, Step};
+use crate::pipeline::Pipeline;
+use crate::progress::{Owner, RunCounter, keys};
+use crate::state::StatePhase;
+use crate::system::{LaterAccess, ProcessId, ProgressKey, Run, RunRate, StateChanges};
+use crate::world::World;
+
+impl Pipeline {
+    /// Makes all programs anew, after systems have been added or removed.
+    pub(crate) fn compile(&mut self, world: &mut World) {
+        self.programs.clear();
+        #[cfg(feature = "inspector")]
+        {
+            self.remote.builds += 1;
+        }
+        let roots = self.tree.roots.clone();
+        for process in self.tree.processes(&roots) {
+            let runner = self
+                .runners
+                .iter()
+                .position(|(wrapped, _)| *wrapped == process);
+            let mut compiler = Compiler {
+                program: Program::new(process, runner),
+                first_calls: vec![usize::MAX; self.tree.capacity()],
+                tree: &mut self.tree,
+                world,
+            };
+            compiler.siblings(&roots, self.is_parallel);
+            self.programs.push(compiler.program);
+        }
+        self.programs.push(state_changes(self.states.len()));
+        self.tree.refresh_switches();
+        world.store.rematch_progress();
+    }
+}
+
+/// The program that changes each state type in turn.
+fn state_changes(state_types: usize) -> Program {
+    let mut program = Program::new(ProcessId::of::<StateChanges>(), None);
+    for state in 0..state_types {
+        for moment in [StatePhase::Exit, StatePhase::Enter] {
+            program.ops.push(Op::ChangeState { state, moment });
+        }
+    }
+    program
+}
+
+/// Writes the program of one process.
+struct Compiler<'a> {
+    program: Program,
+    /// For each node, the position of its first call, once `set_batches` has come to it.
+    first_calls: Vec<usize>,
+    tree: &'a mut SystemTree,
+    world: &'a mut World,
+}
+
+impl Compiler<'_> {
+    /// Compiles the roots, or the members of one group.
+    fn siblings(&mut self, nodes: &[NodeId], is_parallel: bool) {
+        let first = self.program.ops.len();
+        for &id in nodes {
+            self.node(id, is_parallel);
+        }
+        let may_batch = !self.program.is_lifecycle && self.program.runner.is_none();
+        if cfg!(feature = "parallel") && is_parallel && may_batch {
+            set_batches(
+                self.tree,
+                &mut self.program.ops,
+                first,
+                &mut self.first_calls,
+            );
+        }
+    }
+
+    /// Compiles a system or a group, with its switch, conditions and run rates.
+    fn node(&mut self, id: NodeId, is_parallel: bool) {
+        let process = self.program.process;
+        let own_processes = self.tree.processes(&[id]);
+        if !own_processes.contains(&process) {
+            return;
+        }
+        let node = &self.tree[id];
+        let recurs = !process.is_lifecycle();
+        // A switch or a condition holds back a lifecycle process only if the node has no other kind of process.
+        let is_governed = recurs || own_processes.iter().all(|own| own.is_lifecycle());
+        // Run rates apply to `Run`. For a node that is not in `Run`, they apply to each process that recurs.
+        let run = ProcessId::of::<Run>();
+        let has_rates = recurs && (process == run || !own_processes.contains(&run));
+        let rates = if has_rates { node.rates.len() } else { 0 };
+        // A single call checks its own switch and conditions. Several calls need operations that do so for them all.
+        let has_gate_ops = is_governed && (node.is_group() || rates > 0);
+
+        let start = self.program.ops.len();
+        if has_gate_ops {
+            self.program.ops.push(Op::Switch { node: id, end: 0 });
+            self.program.ops.push(Op::Conditions { node: id, end: 0 });
+        }
+        self.rate_loops(id, 0..rates, is_governed && !has_gate_ops, is_parallel);
+        if has_gate_ops {
+            self.land_here(start);
+            self.land_here(start + 1);
+        }
+        self.program.spans.push((id, start..self.program.ops.len()));
+    }
+
+    /// Compiles the node's body inside a loop for each of `rates`. The first of them is the outermost.
+    fn rate_loops(
+        &mut self,
+        node: NodeId,
+        mut rates: Range<usize>,
+        is_gated: bool,
+        is_parallel: bool,
+    ) {
+        let Some(rate) = rates.next() else {
+            self.body(node, is_gated, is_parallel);
+            return;
+        };
+        let counter = self.counter(node, rate);
+        self.program.ops.push(Op::Begin {
+            node,
+            rate,
+            counter,
+        });
+        let repeat = self.program.ops.len();
+        self.program.ops.push(Op::Repeat { node, rate, end: 0 });
+        self.rate_loops(node, rates, is_gated, is_parallel);
+        self.program.ops.push(Op::Jump { to: repeat });
+        self.land_here(repeat);
+    }
+
+    /// Compiles the calls of a system, or the members of a group.
+    fn body(&mut self, id: NodeId, is_gated: bool, is_parallel: bool) {
+        let node = &self.tree[id];
+        for (position, method) in (0..).zip(&node.body.methods) {
+            if method.processes.contains(&self.program.process) {
+                self.program.ops.push(Op::Call(Step {
+                    node: id,
+                    method: position,
+                    is_gated,
+                    is_unconditional: node.conditions.is_empty(),
+                    batch: 1,
+                }));
+            }
+        }
+        if node.is_group() {
+            self.siblings(&node.children.clone(), is_parallel || node.is_parallel);
+            // This jump leads to the next operation. It only keeps a batch from running on past the group's end.
+            let next = self.program.ops.len() + 1;
+            self.program.ops.push(Op::Jump { to: next });
+        }
+    }
+
+    /// Makes the operation at `at` jump to whatever is compiled next.
+    fn land_here(&mut self, at: usize) {
+        let here = self.program.ops.len();
+        if let Op::Switch { end, .. } | Op::Conditions { end, .. } | Op::Repeat { end, .. } =
+            &mut self.program.ops[at]
+        {
+            *end = here;
+        }
+    }
+
+    /// The position of the node's counter for a run rate in this process. It is made unless an earlier compilation
+    /// has made it.
+    fn counter(&mut self, id: NodeId, rate: usize) -> usize {
+        let process = self.program.process;
+        let node = &mut self.tree[id];
+        let existing = node
+            .counters
+            .iter()
+            .position(|counter| counter.rate == rate && counter.process == process);
+        if let Some(position) = existing {
+            return position;
+        }
+        let owner = Owner {
+            key: keys::run_counter(node.info.name(), process),
+            system: format!("{} rate {rate}", node.info.meta.type_name()),
+        };
+        let step = match node.rates[rate] {
+            RunRate::FixedStep { step, .. } => Some((node.info.name.clone(), step)),
+            _ => None,
+        };
+        let mut key = ProgressKey::new(owner, RunCounter { count: 0, step });
+        key.claim(self.world);
+        node.counters.push(RateCounter { rate, process, key });
+        node.counters.len() - 1
+    }
+}
+
+/// For each step from `first` on, sets how many steps can run at once if a batch begins there.
+///
+/// The steps of a batch have no conflict and no constraint between them, and none but the last has a deferred effect.
+/// Any step may begin a batch, as hooks can end the one before it at run time.
+fn set_batches(tree: &SystemTree, ops: &mut [Op], first: usize, first_calls: &mut [usize]) {
+    // The steps are visited backwards, as a batch can reach no further than one that begins a step later.
+    let mut batch_end = ops.len();
+    let mut later_access = LaterAccess::default();
+    let mut next_node = None;
+    for (at, op) in ops.iter_mut().enumerate().skip(first).rev() {
+        let Op::Call(step @ Step { is_gated: true, .. }) = op else {
+            batch_end = at;
+            continue;
+        };
+        let node = &tree[step.node];
+
+        // A node's methods are next to each other, and cannot run at once because they share its state.
+        if next_node == Some(step.node) {
+            batch_end = at + 1;
+        }
+        next_node = Some(step.node);
+
+        first_calls[step.node.0 as usize] = at;
+        for successor in &node.successors {
+            batch_end = batch_end.min(first_calls[successor.0 as usize]);
+        }
+
+        for access in node.access(step.method as usize) {
+            let limit = if access.defers {
+                at + 1
+            } else {
+                later_access.first_conflict(access, at)
+            };
+            batch_end = batch_end.min(limit);
+        }
+        for access in node.access(step.method as usize) {
+            later_access.add(access, at);
+        }
+        step.batch = (batch_end - at) as u32;
+    }
+}

@@ -1,0 +1,248 @@
+//! The calls that a game loop makes to a pipeline, from `init` to `destroy`.
+//!
+//! The work is done by the methods of [`Lending`]. Those of [`Pipeline`] call them with nothing lent.
+
+use super::execution::{Execution, Until};
+use super::lending::Lending;
+use crate::error::Error;
+use crate::pipeline::assemble::node::NodeId;
+use crate::pipeline::{Phase, Pipeline};
+use crate::system::{Process, ProcessId, RunContext};
+use crate::world::World;
+
+impl Pipeline {
+    /// Runs the pre-init and init processes, once.
+    ///
+    /// If a system fails, `init` may be called again, and skips those that succeeded.
+    ///
+    /// # Errors
+    /// If a system fails, `init` has succeeded before, or the world is not the one that the pipeline was
+    /// built for.
+    pub fn init(&mut self, world: &mut World) -> Result<(), Error> {
+        Lending::new(self).init(world)
+    }
+
+    /// Runs one frame: any change of a [`State`](crate::State), and the run and post-run processes.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Default)] struct Score(u32);
+    /// # let mut world = World::new();
+    /// fn reward(mut score: ResMut<Score>) {
+    ///     score.0 += 1;
+    /// }
+    ///
+    /// let mut pipeline = Pipeline::builder()
+    ///     .init_resource(Score(0))
+    ///     .add_system(reward)
+    ///     .build_and_init(&mut world)?;
+    /// for _ in 0..6 {
+    ///     pipeline.run(&mut world)?;
+    /// }
+    /// assert_eq!(world.resource::<Score>().unwrap().0, 6);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Returns the error of the first system that fails, unless [`OnFailure::Log`] is set. It also fails
+    /// before `init`, after `destroy`, and with a world other than the one that the pipeline was built for.
+    ///
+    /// # Panics
+    /// If a system panics, unless [`OnFailure::Log`] is set. The world and the pipeline stay usable.
+    ///
+    /// [`OnFailure::Log`]: crate::OnFailure::Log
+    #[doc(alias = "update")]
+    pub fn run(&mut self, world: &mut World) -> Result<(), Error> {
+        Lending::new(self).run(world)
+    }
+
+    /// Runs one process, such as a `Draw` of your own.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Default)] struct Score(u32);
+    /// # let mut world = World::new();
+    /// #[derive(Process)]
+    /// struct Bonus;
+    ///
+    /// fn reward(mut score: ResMut<Score>) {
+    ///     score.0 += 1;
+    /// }
+    ///
+    /// let mut pipeline = Pipeline::builder()
+    ///     .init_resource(Score(0))
+    ///     .add_system(reward.on::<Bonus>())
+    ///     .build_and_init(&mut world)?;
+    /// pipeline.run(&mut world)?;
+    /// pipeline.process::<Bonus>(&mut world)?;
+    /// assert_eq!(world.resource::<Score>().unwrap().0, 1);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`run`](Self::run). The processes of `build`, `init` and `destroy` are refused.
+    #[doc(alias = "run_schedule")]
+    pub fn process<P: Process>(&mut self, world: &mut World) -> Result<(), Error> {
+        Lending::new(self).process::<P>(world)
+    }
+
+    /// As [`run`](Self::run), for one group alone. It runs even while it is switched off, but its
+    /// conditions still hold.
+    ///
+    /// # Errors
+    /// As [`run`](Self::run), and if no group has this name.
+    pub fn run_group(&mut self, name: &str, world: &mut World) -> Result<(), Error> {
+        Lending::new(self).run_group(name, world)
+    }
+
+    /// Runs the destroy and post-destroy processes, in the usual order. Nothing runs afterwards.
+    ///
+    /// If a system fails, `destroy` may be called again, and skips those that succeeded. Dropping a
+    /// pipeline does not call this.
+    ///
+    /// # Errors
+    /// If a system fails, the pipeline has not been initialised or has been destroyed, or the world is not
+    /// its own.
+    pub fn destroy(&mut self, world: &mut World) -> Result<(), Error> {
+        Lending::new(self).destroy(world)
+    }
+}
+
+impl Lending<'_, Pipeline> {
+    /// See [`Pipeline::init`].
+    ///
+    /// # Errors
+    /// As that, and if two values of one type are lent.
+    pub fn init(&mut self, world: &mut World) -> Result<(), Error> {
+        self.check("init", &[Phase::Built], world)?;
+        let frames = self.target.frames(&ProcessId::init(), None);
+        let mut execution = Execution::new(frames, Until::Done, true);
+        // Entities that were spawned between frames don't move until the next frame. A game that is loaded and then
+        // initialised must go on as the one that was saved, so `init` must not move them either.
+        self.each_world(world, |world| {
+            if world.store.has_spawns_between_frames() {
+                execution.unmoved_worlds.push(world.id());
+            }
+        });
+        self.execute(&mut execution, world)?;
+        self.each_world(world, |world| world.store.is_started = true);
+        self.target.phase = Phase::Running;
+        Ok(())
+    }
+
+    /// See [`Pipeline::run`].
+    ///
+    /// # Errors
+    /// As that, and if two values of one type are lent.
+    pub fn run(&mut self, world: &mut World) -> Result<(), Error> {
+        self.check("run", &[Phase::Running], world)?;
+        #[cfg(feature = "inspector")]
+        if let Some(advance) = self.target.remote.advance.take()
+            && self.target.is_paused()
+        {
+            return self.advance(advance, world);
+        }
+        if !self.target.is_paused() {
+            self.begin_frame(world);
+        }
+        self.run_recurring(&ProcessId::run(), None, world)
+    }
+
+    /// See [`Pipeline::process`].
+    ///
+    /// # Errors
+    /// As that, and if two values of one type are lent.
+    pub fn process<P: Process>(&mut self, world: &mut World) -> Result<(), Error> {
+        self.check("process", &[Phase::Running], world)?;
+        ProcessId::of::<P>().check_recurring()?;
+        self.run_recurring(&[ProcessId::of::<P>()], None, world)
+    }
+
+    /// See [`Pipeline::run_group`].
+    ///
+    /// # Errors
+    /// As that, and if two values of one type are lent.
+    pub fn run_group(&mut self, name: &str, world: &mut World) -> Result<(), Error> {
+        self.check("run_group", &[Phase::Running], world)?;
+        let Some(group) = self.target.tree.group(name) else {
+            return Err(self.target.unknown_group(name));
+        };
+        self.run_recurring(&ProcessId::run(), Some(group), world)
+    }
+
+    /// See [`Pipeline::destroy`].
+    ///
+    /// # Errors
+    /// As that, and if two values of one type are lent.
+    pub fn destroy(&mut self, world: &mut World) -> Result<(), Error> {
+        self.check("destroy", &[Phase::Running, Phase::Destroying], world)?;
+        self.target.phase = Phase::Destroying;
+        let frames = self.target.frames(&ProcessId::destroy(), None);
+        self.execute(&mut Execution::new(frames, Until::Done, false), world)?;
+        self.target.phase = Phase::Destroyed;
+        self.target.paused = None;
+        Ok(())
+    }
+
+    /// Checks the world, the pipeline's phase and the lent values, before the method named `call` does anything.
+    #[inline]
+    pub(crate) fn check(&self, call: &str, allowed: &[Phase], world: &World) -> Result<(), Error> {
+        self.target.check_world(world)?;
+        self.target.check_phase(call, allowed)?;
+        self.borrows.check_unique()
+    }
+
+    #[inline]
+    pub(crate) fn begin_frame(&mut self, world: &mut World) {
+        #[cfg(feature = "inspector")]
+        {
+            self.target.remote.frames += 1;
+        }
+        self.each_world(world, World::begin_frame);
+    }
+
+    /// Visits the pipeline's own world, and then the lent ones.
+    #[inline]
+    fn each_world(&mut self, world: &mut World, visit: impl FnMut(&mut World)) {
+        RunContext::new(world, &mut self.borrows).each_world(visit);
+    }
+
+    /// Runs processes that are not part of the lifecycle, for one node or for all, unless a pause holds them back.
+    fn run_recurring(
+        &mut self,
+        processes: &[ProcessId],
+        node: Option<NodeId>,
+        world: &mut World,
+    ) -> Result<(), Error> {
+        if world.store.progress.is_waiting() {
+            world.store.rematch_progress();
+            world.store.progress.stop_waiting();
+        }
+        let is_paused = self.target.is_paused();
+        if is_paused
+            && processes
+                .iter()
+                .any(|&process| self.target.holds_back(process))
+        {
+            return Ok(());
+        }
+        // The pipeline keeps only one stack of paused processes, so what runs during a pause cannot stop halfway.
+        let until = if is_paused { Until::Done } else { Until::Break };
+        let is_run = node.is_none() && processes == ProcessId::run();
+        let frames = if is_run {
+            self.target.frames_of_run(world)
+        } else {
+            self.target.frames(processes, node)
+        };
+        self.execute(&mut Execution::new(frames, until, is_run), world)
+    }
+
+    pub(crate) fn execute(
+        &mut self,
+        execution: &mut Execution,
+        world: &mut World,
+    ) -> Result<(), Error> {
+        let mut run = RunContext::new(world, &mut self.borrows);
+        self.target.execute(execution, &mut run)
+    }
+}

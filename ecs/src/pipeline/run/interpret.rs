@@ -1,0 +1,186 @@
+//! Carrying out the operations of one process.
+
+use super::conclude::log_failure;
+use super::execution::{Execution, Until};
+use super::invoke::{SystemOutcome, run_sequential};
+use super::stack::ProcessFrame;
+use crate::pipeline::Pipeline;
+use crate::pipeline::assemble::program::{Op, Step};
+use crate::system::{Failure, RunContext};
+use crate::util::panics::DeferredPanic;
+
+impl Pipeline {
+    /// Runs a frame to its end, or until a system asks for a process or a stop is due.
+    pub(super) fn run_frame(
+        &mut self,
+        frame: &mut ProcessFrame,
+        execution: &mut Execution,
+        run: &mut RunContext<'_>,
+    ) -> Result<(), Failure> {
+        // In a plain frame nothing has to be done between two systems, so they can run in a batch or a tight loop.
+        let program = &self.programs[frame.program];
+        let is_plain = !program.is_lifecycle
+            && program.runner.is_none()
+            && execution.until != Until::OneSystemRan;
+        #[cfg(feature = "serde")]
+        let is_plain = is_plain && self.probe.is_none();
+
+        while !frame.ops.is_empty() && !execution.is_interrupted() {
+            self.undo_conditions(frame.ops.start, execution, run)?;
+            match self.programs[frame.program].ops[frame.ops.start] {
+                Op::Call(step) if is_plain && step.batch > 1 => {
+                    self.run_and_conclude_batch(step, frame, execution, run)?;
+                }
+                Op::Call(_) if is_plain && !self.is_profiling && execution.undecided.is_empty() => {
+                    let ops = &self.programs[frame.program].ops;
+                    let unusual = run_sequential(ops, &mut frame.ops, &mut self.tree, run);
+                    if let Some((step, outcome)) = unusual {
+                        self.conclude(step, outcome, frame, execution, run)?;
+                    }
+                }
+                Op::Call(step) => {
+                    frame.ops.start += 1;
+                    if !step.is_gated || self.tree[step.node].is_active {
+                        let outcome = self.run_special(step, frame.program, run);
+                        self.conclude(step, outcome, frame, execution, run)?;
+                    }
+                }
+                op => {
+                    let jump = self.steer(op, frame, execution, run)?;
+                    frame.ops.start = jump.unwrap_or(frame.ops.start + 1);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives events and changes back to the conditions of the undecided nodes that end at or before operation `at`,
+    /// as none of their systems has run.
+    #[inline]
+    pub(super) fn undo_conditions(
+        &mut self,
+        at: usize,
+        execution: &mut Execution,
+        run: &mut RunContext<'_>,
+    ) -> Result<(), Failure> {
+        while let Some(&(node, end)) = execution.undecided.last()
+            && end <= at
+        {
+            execution.undecided.pop();
+            self.tree[node].undo_conditions(run)?;
+        }
+        Ok(())
+    }
+
+    /// Runs the batch that begins with `first`. If several of its systems fail, the first failure is returned and
+    /// the others are logged.
+    #[inline(never)]
+    fn run_and_conclude_batch(
+        &mut self,
+        first: Step,
+        frame: &mut ProcessFrame,
+        execution: &mut Execution,
+        run: &mut RunContext<'_>,
+    ) -> Result<(), Failure> {
+        let len = frame.ops.len().min(first.batch as usize);
+        let mut result = Ok(());
+        for (step, outcome) in self.run_batch(frame.program, &mut frame.ops.start, len, run) {
+            let concluded = self.conclude(step, outcome, frame, execution, run);
+            if result.is_ok() {
+                result = concluded;
+            } else if let Err(failure) = concluded {
+                log_failure(&failure, self.tree.name(step.node));
+            }
+        }
+        result
+    }
+
+    /// Runs a system that is wrapped, profiled or stepped through, or is in a lifecycle process.
+    #[inline(never)]
+    fn run_special(
+        &mut self,
+        step: Step,
+        program: usize,
+        run: &mut RunContext<'_>,
+    ) -> SystemOutcome {
+        let program = &self.programs[program];
+        let node = &mut self.tree[step.node];
+        // When `init` or `destroy` is called again after a failure, it skips the methods that succeeded.
+        let completion = (step.method as usize, program.process);
+        if node.completed.contains(&completion) {
+            return Ok(false);
+        }
+        let ran = match program.runner {
+            Some(position) => {
+                let (_, runner) = &mut self.runners[position];
+                node.run_wrapped(step, run, self.is_profiling, runner)?
+            }
+            None => node.run(step, run, self.is_profiling)?,
+        };
+        if program.is_lifecycle {
+            node.completed.push(completion);
+        }
+        Ok(ran)
+    }
+
+    /// Carries out an operation other than a call, and says where to jump to, if anywhere.
+    #[inline(never)]
+    fn steer(
+        &mut self,
+        op: Op,
+        frame: &mut ProcessFrame,
+        execution: &mut Execution,
+        run: &mut RunContext<'_>,
+    ) -> Result<Option<usize>, Failure> {
+        match op {
+            Op::Call(_) => {}
+            Op::Jump { to } => return Ok(Some(to)),
+            Op::ChangeState { state, moment } => {
+                let mut panics = DeferredPanic::default();
+                let due = self.states.advance(state, moment, run.world(), &mut panics);
+                if let Some(payload) = panics.into_first() {
+                    self.fail(Failure::panic(payload), "(change of state)")?;
+                }
+                self.check_world(run.world())?;
+                if let Some(process) = due {
+                    execution.requested.push(process);
+                }
+            }
+            Op::Switch { node, end } => {
+                if !self.tree[node].is_active {
+                    return Ok(Some(end));
+                }
+            }
+            Op::Conditions { node, end } => {
+                let hold = self.tree[node].conditions_hold(run);
+                if !self.or_fail(hold, node)? {
+                    return Ok(Some(end));
+                }
+                let conditions = &self.tree[node].conditions;
+                if conditions
+                    .iter()
+                    .any(|condition| condition.access.has_param_hooks)
+                {
+                    execution.undecided.push((node, end));
+                }
+            }
+            Op::Begin {
+                node,
+                rate,
+                counter,
+            } => {
+                let runs = self.tree[node].begin_rate(rate, counter, run);
+                frame.runs_left.push(self.or_fail(runs, node)?);
+            }
+            Op::Repeat { node, rate, end } => {
+                let runs_left = frame.runs_left.pop().unwrap_or(0);
+                let goes_on = self.tree[node].continue_rate(rate, runs_left, run);
+                if !self.or_fail(goes_on, node)? {
+                    return Ok(Some(end));
+                }
+                frame.runs_left.push(runs_left - 1);
+            }
+        }
+        Ok(None)
+    }
+}
