@@ -6,15 +6,18 @@
 mod ask;
 mod edits;
 mod fields;
+mod form;
 mod http;
 mod listing;
 mod names;
 mod plot;
+mod prepared;
 mod server;
 mod session;
 mod timeline;
 mod types;
 mod undo;
+mod value_edits;
 mod values;
 mod views;
 mod warnings;
@@ -25,10 +28,13 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
+use serde_json::Value;
+
 use crate::error::Error;
 use crate::pipeline::Pipeline;
 use crate::util::panics;
 use crate::world::World;
+use ask::Ask;
 use server::{PendingAsk, Server};
 use session::Session;
 
@@ -60,8 +66,10 @@ pub struct Inspector {
     session: Session,
 }
 
+/// A stretch of time in which the page is open.
 struct Visit {
     last_request: Instant,
+    /// Whether the game had profiling on before, which is restored afterwards.
     was_profiling: bool,
 }
 
@@ -101,12 +109,13 @@ impl Inspector {
     /// this does next to nothing. It never waits for the network.
     #[inline]
     pub fn poll(&mut self, pipeline: &mut Pipeline, world: &mut World) {
-        let first = self.server.jobs.try_recv().ok();
+        let first = self.server.asks.try_recv().ok();
         if first.is_some() || self.visit.is_some() {
             self.attend(first, pipeline, world);
         }
     }
 
+    /// Follows the game and answers the waiting requests, or ends the visit if the page has gone silent.
     #[cold]
     fn attend(&mut self, first: Option<PendingAsk>, pipeline: &mut Pipeline, world: &mut World) {
         let now = Instant::now();
@@ -126,24 +135,30 @@ impl Inspector {
         self.session.follow(pipeline, world);
 
         let begun = Instant::now();
-        let more = std::iter::from_fn(|| self.server.jobs.try_recv().ok());
-        for job in first.into_iter().chain(more) {
-            job.answer_with(|ask| {
-                pipeline.check_world(world)?;
-                // A value's `Serialize`, `Deserialize` and hooks are user code.
-                let answer = catch_unwind(AssertUnwindSafe(|| {
-                    self.session.answer(ask, pipeline, world)
-                }));
-                answer.unwrap_or_else(|payload| {
-                    Err(Error::other(format!(
-                        "the game panicked: {}",
-                        panics::message(&payload)
-                    )))
-                })
-            });
+        let more = std::iter::from_fn(|| self.server.asks.try_recv().ok());
+        for pending in first.into_iter().chain(more) {
+            pending.answer_with(|ask| answer_safely(&mut self.session, ask, pipeline, world));
             if begun.elapsed() > POLL_BUDGET {
                 break;
             }
+        }
+    }
+}
+
+/// Answers one request, and turns a panic into an error, as a value's `Serialize`, `Deserialize` and hooks are user
+/// code.
+fn answer_safely(
+    session: &mut Session,
+    ask: Ask,
+    pipeline: &mut Pipeline,
+    world: &mut World,
+) -> Result<Value, Error> {
+    pipeline.check_world(world)?;
+    match catch_unwind(AssertUnwindSafe(|| session.answer(ask, pipeline, world))) {
+        Ok(answer) => answer,
+        Err(payload) => {
+            let message = panics::message(&payload);
+            Err(Error::other(format!("the game panicked: {message}")))
         }
     }
 }

@@ -21,26 +21,37 @@ fn is_name(id: ComponentId) -> bool {
 
 /// The first string in the entity's component called `Name`, or else in its `PartName`.
 pub(super) fn name(entity: Entity, world: &World) -> Option<String> {
+    let is_part_name = |id: &ComponentId| *id == ComponentId::of::<PartName>();
+    // `false` is less than `true`, so a `PartName` is chosen last.
     let id = components_of(entity, world)
         .filter(|&id| is_name(id))
-        .min_by_key(|&id| id == ComponentId::of::<PartName>())?;
-    let text = values::show_up_to(id, world.store.value(id, entity)?, LONGEST_NAME)?.text;
-    let string = tokens(&text)
+        .min_by_key(is_part_name)?;
+    let value = world.store.value(id, entity)?;
+    let text = values::show_up_to(id, value, LONGEST_NAME)?.text;
+    let first_string = tokens(&text)
         .find(|token| token.starts_with('"'))
         .and_then(|token| ron::from_str(token).ok());
-    Some(string.unwrap_or(text))
+    Some(first_string.unwrap_or(text))
+}
+
+/// An entity that a search has found.
+#[derive(Clone, Copy)]
+pub(super) struct SearchHit {
+    pub entity: Entity,
+    /// Whether the search's text is all of its name, and not only a part.
+    pub is_exact: bool,
 }
 
 /// Goes through the named entities again and again, a few blocks at a time.
 #[derive(Default)]
 pub(super) struct Search {
-    /// In lower case.
+    /// What is sought, in lower case.
     pub text: String,
     next_block: usize,
-    /// Those that this pass has found so far, each with whether the text is its whole name.
-    gathered: Vec<(Entity, bool)>,
-    /// Those of the last whole pass.
-    found: Option<Vec<(Entity, bool)>>,
+    /// What this pass has found so far.
+    gathered: Vec<SearchHit>,
+    /// What the last whole pass found.
+    found: Option<Vec<SearchHit>>,
 }
 
 impl Search {
@@ -51,44 +62,52 @@ impl Search {
         }
     }
 
-    /// `None` until one pass is complete.
-    pub fn advance(&mut self, world: &World) -> Option<&[(Entity, bool)]> {
-        let (begun, entities) = (Instant::now(), &world.store.entities);
-        let tables = Vec::from_iter(
-            visible(world)
-                .filter(|&id| is_name(id))
-                .map(|id| world.store.table(id)),
-        );
+    /// Searches on until this pass is complete or the time is up. Returns the hits of the last whole pass, if there
+    /// has been one.
+    pub fn advance(&mut self, world: &World) -> Option<&[SearchHit]> {
+        let begun = Instant::now();
+        let entities = &world.store.entities;
+        let name_tables: Vec<_> = visible(world)
+            .filter(|&id| is_name(id))
+            .map(|id| world.store.table(id))
+            .collect();
         while self.next_block < entities.blocks() {
-            let named = tables
+            let block = self.next_block;
+            let named_slots = name_tables
                 .iter()
-                .fold(0, |slots, table| slots | table.bits(self.next_block));
-            for entity in Slot::each((self.next_block, named)).map(|slot| entities.entity_at(slot))
-            {
+                .fold(0, |slots, table| slots | table.bits(block));
+            for slot in Slot::each((block, named_slots)) {
+                let entity = entities.entity_at(slot);
                 let name = name(entity, world).unwrap_or_default().to_lowercase();
-                self.gathered.extend(
-                    name.contains(&self.text)
-                        .then_some((entity, name == self.text)),
-                );
+                if name.contains(&self.text) {
+                    let is_exact = name == self.text;
+                    self.gathered.push(SearchHit { entity, is_exact });
+                }
             }
             self.next_block += 1;
-            if named != 0 && begun.elapsed() > SEARCH_BUDGET {
+            if named_slots != 0 && begun.elapsed() > SEARCH_BUDGET {
                 return self.found.as_deref();
             }
         }
         self.next_block = 0;
-        Some(self.found.insert(std::mem::take(&mut self.gathered)))
+        self.found = Some(std::mem::take(&mut self.gathered));
+        self.found.as_deref()
     }
 }
 
 /// The living entity with a handle such as `12v0`, or with an index such as `12`.
 pub(super) fn by_handle(text: &str, world: &World) -> Option<Entity> {
-    let by_index = || {
-        let (entities, first) = (&world.store.entities, values::handle(&format!("{text}v0"))?);
-        (first.key() / BLOCK < entities.locations().blocks())
-            .then(|| entities.entity_at(entities.last_slot_of(first)))
-    };
-    values::handle(text)
-        .or_else(by_index)
-        .filter(|&entity| world.is_alive(entity))
+    let entity = values::handle(text).or_else(|| by_index(text, world))?;
+    world.is_alive(entity).then_some(entity)
+}
+
+/// The handle that an index has now, whether or not its entity is alive.
+fn by_index(index: &str, world: &World) -> Option<Entity> {
+    let entities = &world.store.entities;
+    // Any generation will do, as only the index decides the slot.
+    let any_generation = values::handle(&format!("{index}v0"))?;
+    if any_generation.key() / BLOCK >= entities.locations().blocks() {
+        return None;
+    }
+    Some(entities.entity_at(entities.last_slot_of(any_generation)))
 }

@@ -10,24 +10,26 @@ use super::timeline::{Timeline, TimelineMoment};
 use super::types::ValueAddress;
 use super::values;
 use crate::error::Error;
+use crate::snapshot::History;
 use crate::world::World;
 
 /// Reading old moments stops after this long, and goes on at the next request.
 const BUDGET: Duration = Duration::from_millis(4);
 
 pub(super) struct Plot {
-    pub place: ValueAddress,
+    pub address: ValueAddress,
     pub path: Vec<String>,
-    /// By the number of the moment. `None` where there was no such number.
+    /// The plotted value, by the number of its moment. It is `None` where the value was missing or not a number.
     samples: BTreeMap<u64, Option<f64>>,
-    /// Old moments are restored into this to be read, so that the game's own world is left alone.
+    /// Old moments are restored into this to be read, so that the game's own world is left alone. It is kept
+    /// only while there are more to read.
     scratch: Option<World>,
 }
 
 impl Plot {
-    pub fn new(place: ValueAddress, path: Vec<String>) -> Self {
+    pub fn new(address: ValueAddress, path: Vec<String>) -> Self {
         Self {
-            place,
+            address,
             path,
             samples: BTreeMap::new(),
             scratch: None,
@@ -35,14 +37,14 @@ impl Plot {
     }
 
     fn read(&self, world: &World) -> Option<f64> {
-        let shown = values::show(self.place.id, self.place.value(world).ok()?)
-            .filter(|shown| shown.is_editable)?;
-        Field::parse(&shown.text).at(&self.path)?.text.parse().ok()
+        let value = self.address.value(world).ok()?;
+        let text = values::editable_text(self.address.id, value)?;
+        Field::parse(&text).at(&self.path)?.text.parse().ok()
     }
 
     /// Called when the moments from this number on have been replaced by the world as it is now.
     pub fn follow(&mut self, rewritten_from: u64, timeline: &Timeline, world: &World) {
-        self.samples.split_off(&rewritten_from);
+        self.samples.retain(|&number, _| number < rewritten_from);
         if timeline.history.frames().next_back() == Some(timeline.now.number()) {
             self.samples.insert(timeline.now.number(), self.read(world));
         }
@@ -55,18 +57,28 @@ impl Plot {
     }
 
     pub fn view(&mut self, timeline: &Timeline, world: &World) -> Result<Value, Error> {
-        let (begun, history) = (Instant::now(), &timeline.history);
-        self.samples = self
-            .samples
-            .split_off(&history.frames().next().unwrap_or(u64::MAX));
+        let oldest = timeline.oldest_number();
+        self.samples.retain(|&number, _| number >= oldest);
         // No snapshot has a transient value, so its plot begins when it is asked for.
-        let is_unread =
-            |number: &u64| !self.place.id.is_transient() && !self.samples.contains_key(number);
-        let (unread, mut scratch) = (
-            Vec::from_iter(history.frames().rev().filter(is_unread)),
-            self.scratch.take(),
-        );
-        for number in unread {
+        if !self.address.id.is_transient() {
+            self.read_old_moments(&timeline.history, world)?;
+        }
+        let points: Value = self
+            .samples
+            .iter()
+            .map(|(&number, sample)| json!([TimelineMoment::from_number(number).frame, sample]))
+            .collect();
+        Ok(json!({ "points": points, "searching": self.scratch.is_some() }))
+    }
+
+    /// Reads the kept moments that have no sample, newest first, until the time is up.
+    fn read_old_moments(&mut self, history: &History, world: &World) -> Result<(), Error> {
+        let begun = Instant::now();
+        let mut scratch = self.scratch.take();
+        for number in history.frames().rev() {
+            if self.samples.contains_key(&number) {
+                continue;
+            }
             if begun.elapsed() > BUDGET {
                 self.scratch = scratch;
                 break;
@@ -75,10 +87,6 @@ impl Plot {
             history.restore(number, scratch)?;
             self.samples.insert(number, self.read(scratch));
         }
-        let points = self
-            .samples
-            .iter()
-            .map(|(&number, sample)| json!([TimelineMoment::of(number).frame, sample]));
-        Ok(json!({ "points": points.collect::<Value>(), "searching": self.scratch.is_some() }))
+        Ok(())
     }
 }

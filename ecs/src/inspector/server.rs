@@ -1,6 +1,7 @@
 //! The threads that listen, and who is let in.
 
-use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener, TcpStream};
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, TcpStream};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
 use std::thread::{self, JoinHandle};
@@ -36,6 +37,7 @@ const PAGE: &str = concat!(
     "</script>"
 );
 
+/// A request that waits for the game's thread to answer it.
 pub(super) struct PendingAsk {
     ask: Ask,
     /// Soon after this time the client gets a failure, so the edit must not be made any more.
@@ -45,88 +47,57 @@ pub(super) struct PendingAsk {
 
 impl PendingAsk {
     pub fn answer_with(self, answer: impl FnOnce(Ask) -> Result<Value, Error>) {
-        if Instant::now() < self.deadline {
-            _ = self.reply.try_send(answer(self.ask));
+        if Instant::now() >= self.deadline {
+            return;
         }
+        let answer = answer(self.ask);
+        // Sending fails only if the client's thread has stopped waiting.
+        _ = self.reply.try_send(answer);
     }
 }
 
 pub(super) struct Server {
     pub url: String,
-    pub jobs: Receiver<PendingAsk>,
-    /// Dropping the sender ends the thread.
+    pub asks: Receiver<PendingAsk>,
+    /// The listening thread, and a sender that ends it by being dropped.
     listening: Option<(Sender<()>, JoinHandle<()>)>,
 }
 
+/// What the threads of the connections share.
 struct RequestHandler {
     token: String,
     is_loopback: bool,
-    jobs: SyncSender<PendingAsk>,
+    asks: SyncSender<PendingAsk>,
 }
 
 impl Server {
     pub fn start(address: SocketAddr) -> Result<Self, Error> {
-        let failure = |cause: std::io::Error| {
-            let advice = match cause.kind() {
-                std::io::ErrorKind::AddrInUse => {
-                    " (another copy of the game may have it; close that, or pass another port to \
-                     `start_on`)"
-                }
-                _ => "",
-            };
-            Error::other(cause)
-                .of_kind(ErrorKind::Io)
-                .while_doing(format_args!(
-                    "the inspector cannot listen on {address}{advice}"
-                ))
-        };
-        let listener = TcpListener::bind(address).map_err(failure)?;
-        listener.set_nonblocking(true).map_err(failure)?;
-        let mut shown = listener.local_addr().map_err(failure)?;
-        if shown.ip().is_unspecified() {
-            shown.set_ip(if shown.is_ipv4() {
-                Ipv4Addr::LOCALHOST.into()
-            } else {
-                std::net::Ipv6Addr::LOCALHOST.into()
-            });
-        }
-        let mut secret = [0; 16];
-        getrandom::fill(&mut secret)
-            .map_err(|cause| failure(std::io::Error::other(cause.to_string())))?;
-        let token = format!("{:032x}", u128::from_le_bytes(secret));
-        let url = format!("http://{shown}/?token={token}");
+        Self::listen(address).map_err(|cause| cannot_listen(address, cause))
+    }
 
-        let ((sender, jobs), (alive, ending)) =
-            (mpsc::sync_channel(MOST_CONNECTIONS), mpsc::channel());
+    fn listen(address: SocketAddr) -> io::Result<Self> {
+        let listener = TcpListener::bind(address)?;
+        listener.set_nonblocking(true)?;
+        let token = random_token()?;
+        let url = format!("http://{}/?token={token}", address_to_show(&listener)?);
+
+        let (sender, asks) = mpsc::sync_channel(MOST_CONNECTIONS);
+        let (alive, ending) = mpsc::channel();
         let handler = Arc::new(RequestHandler {
             token,
             is_loopback: address.ip().is_loopback(),
-            jobs: sender,
+            asks: sender,
         });
-        let listen = move || {
-            while ending.recv_timeout(ACCEPT_INTERVAL) == Err(RecvTimeoutError::Timeout) {
-                for stream in listener
-                    .incoming()
-                    .map_while(Result::ok)
-                    .take(MOST_CONNECTIONS)
-                {
-                    // Each connection holds a clone.
-                    if Arc::strong_count(&handler) <= MOST_CONNECTIONS {
-                        let handler = Arc::clone(&handler);
-                        _ = thread::Builder::new()
-                            .name("inspector client".into())
-                            .spawn(move || handler.serve(stream));
-                    }
-                }
-            }
-        };
         let thread = thread::Builder::new()
             .name("inspector".into())
-            .spawn(listen)
-            .map_err(failure)?;
+            .spawn(move || {
+                while ending.recv_timeout(ACCEPT_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                    accept_waiting(&listener, &handler);
+                }
+            })?;
         Ok(Self {
             url,
-            jobs,
+            asks,
             listening: Some((alive, thread)),
         })
     }
@@ -141,56 +112,105 @@ impl Drop for Server {
     }
 }
 
+fn cannot_listen(address: SocketAddr, cause: io::Error) -> Error {
+    let advice = if cause.kind() == io::ErrorKind::AddrInUse {
+        " (another copy of the game may have it; close that, or pass another port to `start_on`)"
+    } else {
+        ""
+    };
+    Error::other(cause)
+        .of_kind(ErrorKind::Io)
+        .while_doing(format_args!(
+            "the inspector cannot listen on {address}{advice}"
+        ))
+}
+
+/// The listener's address. A browser cannot open "all interfaces", so loopback stands for that.
+fn address_to_show(listener: &TcpListener) -> io::Result<SocketAddr> {
+    let mut address = listener.local_addr()?;
+    if address.ip().is_unspecified() {
+        let loopback = match address {
+            SocketAddr::V4(_) => Ipv4Addr::LOCALHOST.into(),
+            SocketAddr::V6(_) => Ipv6Addr::LOCALHOST.into(),
+        };
+        address.set_ip(loopback);
+    }
+    Ok(address)
+}
+
+fn random_token() -> io::Result<String> {
+    let mut secret = [0; 16];
+    getrandom::fill(&mut secret).map_err(|cause| io::Error::other(cause.to_string()))?;
+    Ok(format!("{:032x}", u128::from_le_bytes(secret)))
+}
+
+/// Gives each waiting connection a thread. One that is over the limit, or gets no thread, is closed.
+fn accept_waiting(listener: &TcpListener, handler: &Arc<RequestHandler>) {
+    let waiting = listener.incoming().map_while(Result::ok);
+    for stream in waiting.take(MOST_CONNECTIONS) {
+        // Each connection holds a clone of the handler, so its count tells how many are open.
+        if Arc::strong_count(handler) <= MOST_CONNECTIONS {
+            let handler = Arc::clone(handler);
+            let thread = thread::Builder::new().name("inspector client".into());
+            _ = thread.spawn(move || handler.serve(stream));
+        }
+    }
+}
+
 impl RequestHandler {
     fn serve(&self, mut stream: TcpStream) {
-        let response = HttpRequest::read(&mut stream).and_then(|request| self.respond(&request));
-        _ = response
-            .unwrap_or_else(HttpResponse::from)
-            .write(&mut stream);
+        let response = HttpRequest::read(&mut stream)
+            .and_then(|request| self.respond(&request))
+            .unwrap_or_else(HttpResponse::from);
+        // If the client has gone, there is nobody to tell.
+        _ = response.write(&mut stream);
     }
 
     fn respond(&self, request: &HttpRequest) -> Result<HttpResponse, Refusal> {
-        let host = request.header("host").unwrap_or_default();
-        if !self.answers_to(host) {
-            return Err(Refusal(
-                403,
-                "use `localhost` or an IP address as the host".into(),
-            ));
-        }
-        if request
-            .header("origin")
-            .is_some_and(|origin| origin.strip_prefix("http://") != Some(host))
-        {
-            return Err(Refusal(403, "only the inspector's own page may ask".into()));
-        }
-        let (path, query) = request
-            .target
-            .split_once('?')
-            .unwrap_or((&request.target, ""));
-        let mut pairs = query.split('&');
-        let token = pairs.find_map(|pair| pair.strip_prefix("token="));
-        if !token.is_some_and(|token| self.is_token(token)) {
-            return Err(Refusal(
-                403,
-                "the token is wrong; open the URL that the game printed when it started".into(),
-            ));
-        }
+        let target = request.target.as_str();
+        let (path, query) = target.split_once('?').unwrap_or((target, ""));
+        self.admit(request, query)?;
         match (request.method.as_str(), path) {
             ("GET", "/") => Ok(HttpResponse::ok("text/html", PAGE.into())),
-            ("POST", "/ask") => Ok(HttpResponse::ok(
-                "application/json",
-                self.pass_on(&request.body)?.to_string(),
-            )),
-            _ => Err(Refusal(404, "there is no such page".into())),
+            ("POST", "/ask") => {
+                let answer = self.pass_on(&request.body)?;
+                Ok(HttpResponse::ok("application/json", answer.to_string()))
+            }
+            _ => Err(Refusal::new(404, "there is no such page")),
         }
     }
 
-    /// Any other name could be one that a hostile site has pointed here.
+    /// Checks the request's host, origin and token.
+    fn admit(&self, request: &HttpRequest, query: &str) -> Result<(), Refusal> {
+        let host = request.header("host").unwrap_or_default();
+        if !self.answers_to(host) {
+            return Err(Refusal::new(
+                403,
+                "use `localhost` or an IP address as the host",
+            ));
+        }
+        if let Some(origin) = request.header("origin")
+            && origin.strip_prefix("http://") != Some(host)
+        {
+            return Err(Refusal::new(403, "only the inspector's own page may ask"));
+        }
+        let token = query
+            .split('&')
+            .find_map(|pair| pair.strip_prefix("token="));
+        if !token.is_some_and(|token| self.is_token(token)) {
+            let reason = "the token is wrong; open the URL that the game printed when it started";
+            return Err(Refusal::new(403, reason));
+        }
+        Ok(())
+    }
+
+    /// Whether the host is `localhost` or a fitting IP address. Any other name could be one that a hostile site has
+    /// pointed here.
     fn answers_to(&self, host: &str) -> bool {
-        let name = host
-            .rsplit_once(':')
-            .filter(|(_, port)| port.parse::<u16>().is_ok())
-            .map_or(host, |(name, _)| name);
+        let name = match host.rsplit_once(':') {
+            Some((name, port)) if port.parse::<u16>().is_ok() => name,
+            _ => host,
+        };
         let address = name
             .trim_start_matches('[')
             .trim_end_matches(']')
@@ -199,25 +219,27 @@ impl RequestHandler {
             || address.is_ok_and(|address| address.is_loopback() || !self.is_loopback)
     }
 
-    /// Takes as long wherever the first wrong character is.
+    /// The comparison takes as long wherever the first wrong character is, so that its time gives nothing away.
     fn is_token(&self, offered: &str) -> bool {
         let pairs = self.token.bytes().zip(offered.bytes());
         let differences = pairs.fold(0, |all, (a, b)| std::hint::black_box(all | (a ^ b)));
         differences == 0 && offered.len() == self.token.len()
     }
 
+    /// Passes a request to the game's thread, and waits for the answer.
     fn pass_on(&self, body: &[u8]) -> Result<Value, Refusal> {
-        let ask = serde_json::from_slice(body).map_err(|cause| Refusal(400, cause.to_string()))?;
-        let (reply, answer) = mpsc::sync_channel(1);
-        let job = PendingAsk {
+        let ask = serde_json::from_slice(body).map_err(|cause| Refusal::new(400, cause))?;
+        let (reply, replies) = mpsc::sync_channel(1);
+        let pending = PendingAsk {
             ask,
             deadline: Instant::now() + TIME_LIMIT / 2,
             reply,
         };
-        let sent = self.jobs.try_send(job).ok();
-        let answer = sent.and_then(|()| answer.recv_timeout(TIME_LIMIT).ok());
-        answer
-            .ok_or(Refusal(503, "the game is not calling `poll`".into()))?
-            .map_err(|error| Refusal(422, error.to_string()))
+        let not_polling = || Refusal::new(503, "the game is not calling `poll`");
+        self.asks.try_send(pending).map_err(|_| not_polling())?;
+        let answer = replies
+            .recv_timeout(TIME_LIMIT)
+            .map_err(|_| not_polling())?;
+        answer.map_err(|error| Refusal::new(422, error))
     }
 }

@@ -7,7 +7,7 @@ use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::world::World;
 
-/// Stands for a component type in the page.
+/// The number that stands for a component type in the page.
 pub(super) type ComponentKey = usize;
 
 /// The types that the page may know of.
@@ -24,6 +24,7 @@ pub(super) fn component(world: &World, key: ComponentKey) -> Result<ComponentId,
         .ok_or_else(|| Error::new(ErrorKind::Missing, "the world has no such type"))
 }
 
+/// The components of an entity that the page may know of.
 pub(super) fn components_of(
     entity: Entity,
     world: &World,
@@ -35,15 +36,13 @@ pub(super) fn components_of(
         .filter(|id| !id.meta().is_hidden())
 }
 
-/// The game goes on while a person types, so what the page names may have gone.
+/// The game goes on while a person types, so an entity that the page names may have gone.
 pub(super) fn check_alive(entity: Entity, world: &World) -> Result<(), Error> {
-    match world.is_alive(entity) {
-        true => Ok(()),
-        false => Err(Error::new(
-            ErrorKind::NotAlive,
-            format!("entity {entity} does not exist any more"),
-        )),
+    if !world.is_alive(entity) {
+        let message = format!("entity {entity} does not exist any more");
+        return Err(Error::new(ErrorKind::NotAlive, message));
     }
+    Ok(())
 }
 
 /// A [`ValueAddress`], as the page names it.
@@ -62,7 +61,7 @@ impl UnresolvedAddress {
     }
 }
 
-/// An entity's component or, without an entity, a resource.
+/// Where a value is: in an entity's component or, without an entity, in a resource.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct ValueAddress {
     pub entity: Option<Entity>,
@@ -75,10 +74,10 @@ impl ValueAddress {
     }
 
     pub fn value(self, world: &World) -> Result<&Value, Error> {
-        let value = self.entity.map_or_else(
-            || world.resources.value(self.id),
-            |entity| world.store.value(self.id, entity),
-        );
+        let value = match self.entity {
+            Some(entity) => world.store.value(self.id, entity),
+            None => world.resources.value(self.id),
+        };
         value.ok_or_else(|| {
             let message = match self.entity {
                 Some(entity) => format!("entity {entity} has no `{}` any more", self.name()),

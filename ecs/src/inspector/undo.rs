@@ -1,7 +1,7 @@
 //! Taking edits back, last first.
 //!
-//! Most edits have an opposite, which leaves the game running. A despawn has none, as only a snapshot can bring back the same
-//! handle. Undoing it takes the whole game back to that moment.
+//! Most edits have an opposite, which leaves the game running. A despawn has none, as only a snapshot can bring back
+//! the same handle. Undoing it takes the whole game back to that moment.
 
 use std::collections::VecDeque;
 
@@ -13,14 +13,19 @@ use crate::pipeline::{Pipeline, Stop};
 use crate::snapshot::History;
 use crate::world::World;
 
+/// How many edits can be undone.
 const DEPTH: usize = 64;
 
+/// A change that takes an edit back.
 pub(super) type Opposite = Box<dyn FnOnce(&mut Pipeline, &mut World) -> Result<(), Error> + Send>;
 
 pub(super) enum UndoAction {
     Opposite(Opposite),
-    /// The number of a snapshot, and where the pipeline stood.
-    Rewind(u64, Option<Stop>),
+    /// Restores the snapshot with this number, and pauses the pipeline where it stood then.
+    Rewind {
+        snapshot: u64,
+        stop: Option<Stop>,
+    },
 }
 
 struct UndoEntry {
@@ -28,7 +33,7 @@ struct UndoEntry {
     moment: TimelineMoment,
     /// The edits of one drag share this, and are undone together.
     gesture: Option<u64>,
-    way: UndoAction,
+    action: UndoAction,
 }
 
 pub(super) struct Undo {
@@ -52,14 +57,20 @@ impl Undo {
         pipeline: &Pipeline,
         world: &mut World,
     ) -> Result<UndoAction, Error> {
-        let number = |entry: &UndoEntry| match entry.way {
-            UndoAction::Rewind(number, _) => Some(number + 1),
-            UndoAction::Opposite(_) => None,
-        };
-        let number = self.entries.iter().rev().find_map(number).unwrap_or(0);
-        self.snapshots
-            .record(number, world)
-            .map(|()| UndoAction::Rewind(number, pipeline.stop()))
+        let latest = self
+            .entries
+            .iter()
+            .rev()
+            .find_map(|entry| match entry.action {
+                UndoAction::Rewind { snapshot, .. } => Some(snapshot),
+                UndoAction::Opposite(_) => None,
+            });
+        let snapshot = latest.map_or(0, |latest| latest + 1);
+        self.snapshots.record(snapshot, world)?;
+        Ok(UndoAction::Rewind {
+            snapshot,
+            stop: pipeline.stop(),
+        })
     }
 
     pub fn push(
@@ -67,22 +78,21 @@ impl Undo {
         label: String,
         moment: TimelineMoment,
         gesture: Option<u64>,
-        way: UndoAction,
+        action: UndoAction,
     ) {
-        if gesture.is_none()
-            || self
-                .entries
-                .back()
-                .is_none_or(|last| last.gesture != gesture)
-        {
-            self.entries.push_back(UndoEntry {
-                label,
-                moment,
-                gesture,
-                way,
-            });
-            self.entries
-                .drain(..self.entries.len().saturating_sub(DEPTH));
+        // Undoing the first edit of a gesture takes back the later ones too.
+        let last_gesture = self.entries.back().and_then(|last| last.gesture);
+        if gesture.is_some() && gesture == last_gesture {
+            return;
+        }
+        self.entries.push_back(UndoEntry {
+            label,
+            moment,
+            gesture,
+            action,
+        });
+        if self.entries.len() > DEPTH {
+            self.entries.pop_front();
         }
     }
 
@@ -104,31 +114,36 @@ impl Undo {
                 "go back to the present first",
             ));
         }
-        let UndoEntry {
-            label, moment, way, ..
-        } = self
-            .entries
-            .pop_back()
-            .ok_or_else(|| Error::new(ErrorKind::Missing, "there is nothing to undo"))?;
-        let outcome = match way {
+        let Some(entry) = self.entries.pop_back() else {
+            return Err(Error::new(ErrorKind::Missing, "there is nothing to undo"));
+        };
+        let result = match entry.action {
             UndoAction::Opposite(opposite) => opposite(pipeline, world),
-            UndoAction::Rewind(number, stop) => self
-                .snapshots
-                .restore(number, world)
-                .map(|()| timeline.arrive(moment, stop, pipeline)),
+            UndoAction::Rewind { snapshot, stop } => {
+                let restored = self.snapshots.restore(snapshot, world);
+                if restored.is_ok() {
+                    timeline.arrive(entry.moment, stop, pipeline);
+                }
+                restored
+            }
         };
         timeline.record(pipeline, world);
-        outcome.map_err(|error| error.while_doing(format_args!("cannot undo \"{label}\"")))
+        result.map_err(|error| error.while_doing(format_args!("cannot undo \"{}\"", entry.label)))
     }
 
     pub fn bytes(&self) -> usize {
         self.snapshots.bytes()
     }
 
+    /// Describes the edit that would be undone next.
     pub fn view(&self) -> Value {
-        let view = |UndoEntry {
-                        label, moment, way, ..
-                    }: &UndoEntry| json!({ "label": label, "rewinds_to": matches!(way, UndoAction::Rewind(..)).then_some(moment) });
-        self.entries.back().map(view).into()
+        let Some(entry) = self.entries.back() else {
+            return Value::Null;
+        };
+        let rewinds_to = match entry.action {
+            UndoAction::Rewind { .. } => Some(entry.moment),
+            UndoAction::Opposite(_) => None,
+        };
+        json!({ "label": entry.label, "rewinds_to": rewinds_to })
     }
 }

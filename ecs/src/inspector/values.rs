@@ -3,9 +3,8 @@
 use std::fmt::{self, Write};
 
 use ron::ser::PrettyConfig;
-use serde_json::json;
 
-use super::fields::{Field, tokens};
+use super::fields::tokens;
 use crate::codec::handles::{self, handles_in};
 use crate::codec::single;
 use crate::codec::value::escape_chars;
@@ -14,84 +13,109 @@ use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::storage::Boxed;
 
-/// A value that is longer than this is cut off, and cannot be edited.
+/// A value whose text is longer than this is cut off, and cannot be edited.
 const LONGEST: usize = 20_000;
-/// The rest of a longer list is shown only as text.
-const MOST_PARTS: usize = 64;
-/// Finding an enum's variants takes reading the whole value, so it is done for only this many enums in one value.
-const MOST_ENUMS: usize = 16;
+/// Ends a text that has been cut off.
+const ELLIPSIS: char = '…';
 
-/// Fails once it is full, which stops the writing of a large value early.
-struct Bounded(String, usize);
+/// A writer that fails once it is full, which stops the writing of a large value early.
+struct BoundedText {
+    text: String,
+    limit: usize,
+}
 
-impl Write for Bounded {
+impl BoundedText {
+    fn new(limit: usize) -> Self {
+        Self {
+            text: String::new(),
+            limit,
+        }
+    }
+
+    fn is_full(&self) -> bool {
+        self.text.len() >= self.limit
+    }
+}
+
+impl Write for BoundedText {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         for c in text.chars() {
             if self.is_full() {
                 return Err(fmt::Error);
             }
-            self.0.push(c);
+            self.text.push(c);
         }
         Ok(())
-    }
-}
-
-impl Bounded {
-    fn is_full(&self) -> bool {
-        self.0.len() >= self.1
     }
 }
 
 /// A value as people read it.
 pub(super) struct ValueText {
     pub text: String,
-    /// It is RON, and whole, so it can be read again.
+    /// Whether the text is RON, and whole, so that it can be read again.
     pub is_editable: bool,
 }
 
-/// `None` if the type has neither serde nor `Debug`.
+/// The value as RON, or else as `Debug` writes it. `None` if the type has neither serde nor `Debug`.
 pub(super) fn show(id: ComponentId, value: &Value) -> Option<ValueText> {
     show_up_to(id, value, LONGEST)
 }
 
 pub(super) fn show_up_to(id: ComponentId, value: &Value, longest: usize) -> Option<ValueText> {
-    let serialised = single::serializable(id, value).and_then(|value| {
-        let (mut out, mut is_editable) = (Bounded(String::new(), longest), false);
-        let one_line = PrettyConfig::new().depth_limit(0);
-        let handles = handles_in(|| {
-            is_editable = ron::ser::to_writer_pretty(&mut out, value, one_line).is_ok()
-        });
-        let is_handle = |token: &str| {
-            handle(token.trim_matches('"')).is_some_and(|entity| handles.contains(&entity))
-        };
-        (is_editable || out.is_full()).then(|| {
-            let text = escape_chars(out.0);
-            let text = tokens(&text)
-                .map(|token| {
-                    if is_handle(token) {
-                        token.trim_matches('"')
-                    } else {
-                        token
-                    }
-                })
-                .collect();
-            (text, is_editable, !is_editable)
-        })
-    });
-    let (mut text, is_editable, is_cut) = serialised.or_else(|| {
-        let out = debugged(id, value, longest)?;
-        let is_cut = out.is_full();
-        Some((out.0, false, is_cut))
-    })?;
-    text.extend(is_cut.then_some('…'));
-    Some(ValueText { text, is_editable })
+    show_as_ron(id, value, longest).or_else(|| show_as_debug(id, value, longest))
 }
 
-fn debugged(id: ComponentId, value: &Value, longest: usize) -> Option<Bounded> {
-    let (value, mut out) = (
-        id.info().vtable.debug?(value)?,
-        Bounded(String::new(), longest),
-    );
+/// The value's text, if it can be read again.
+pub(super) fn editable_text(id: ComponentId, value: &Value) -> Option<String> {
+    let shown = show(id, value)?;
+    shown.is_editable.then_some(shown.text)
+}
+
+/// `None` if the type lacks serde, or if writing fails for another reason than the value's length.
+fn show_as_ron(id: ComponentId, value: &Value, longest: usize) -> Option<ValueText> {
+    let value = single::serializable(id, value)?;
+    let one_line = PrettyConfig::new().depth_limit(0);
+    let mut out = BoundedText::new(longest);
+    let mut is_whole = false;
+    let handles = handles_in(|| {
+        is_whole = ron::ser::to_writer_pretty(&mut out, value, one_line).is_ok();
+    });
+    if !is_whole && !out.is_full() {
+        return None;
+    }
+
+    // Handles are written as strings, but shown without quotes. A string that only looks like one keeps them.
+    let mut text = String::new();
+    for token in tokens(&escape_chars(out.text)) {
+        let unquoted = token.trim_matches('"');
+        let is_handle = handle(unquoted).is_some_and(|entity| handles.contains(&entity));
+        text.push_str(if is_handle { unquoted } else { token });
+    }
+    if !is_whole {
+        text.push(ELLIPSIS);
+    }
+    Some(ValueText {
+        text,
+        is_editable: is_whole,
+    })
+}
+
+fn show_as_debug(id: ComponentId, value: &Value, longest: usize) -> Option<ValueText> {
+    let mut out = write_debug(id, value, longest)?;
+    if out.is_full() {
+        out.text.push(ELLIPSIS);
+    }
+    Some(ValueText {
+        text: out.text,
+        is_editable: false,
+    })
+}
+
+fn write_debug(id: ComponentId, value: &Value, longest: usize) -> Option<BoundedText> {
+    let as_debug = id.info().vtable.debug?;
+    let value = as_debug(value)?;
+    let mut out = BoundedText::new(longest);
+    // If writing fails, the part that was written is still worth showing.
     _ = write!(out, "{value:?}");
     Some(out)
 }
@@ -102,144 +126,72 @@ pub(super) fn handle(text: &str) -> Option<Entity> {
     handles::handle(index.parse().ok()?, generation.parse().ok()?)
 }
 
-fn with_quoted_handles(text: &str) -> String {
-    tokens(text)
-        .map(|token| {
-            handle(token).map_or_else(|| token.to_owned(), |entity| format!("\"{entity}\""))
-        })
-        .collect()
+/// Turns a text as it is shown into RON, in which handles are strings.
+pub(super) fn with_quoted_handles(text: &str) -> String {
+    let quote_handle = |token: &str| match handle(token) {
+        Some(entity) => format!("\"{entity}\""),
+        None => token.to_owned(),
+    };
+    tokens(text).map(quote_handle).collect()
 }
 
 pub(super) fn parse(id: ComponentId, text: &str) -> Result<Boxed, Error> {
     let name = id.meta().name();
-    let refusal = |message| Error::new(ErrorKind::BadSave, message);
     let quoted = with_quoted_handles(text);
-    let read = single::read(id, &quoted, None).ok_or_else(|| {
-        refusal(format!(
-            "`{name}` cannot be edited; derive `Serialize` and `Deserialize`"
-        ))
-    })?;
-    let value = read.map_err(|fault| {
-        refusal(format!(
-            "this is not a `{name}`: {}",
-            fault.cause.replace("`r#", "`")
-        ))
-    })?;
-
-    // Rust reads a number that is too large as infinity.
-    let infinities = |text: &str| {
-        tokens(text)
-            .filter(|token| token.trim_start_matches(['+', '-']).starts_with("inf"))
-            .count()
+    let message = match single::read(id, &quoted, None) {
+        None => format!("`{name}` cannot be edited; derive `Serialize` and `Deserialize`"),
+        Some(Err(fault)) => {
+            let cause = fault.cause.replace("`r#", "`");
+            format!("this is not a `{name}`: {cause}")
+        }
+        Some(Ok(value)) if has_overflowed(id, &*value, text) => {
+            format!("a number is too large for `{name}`; write `inf` if infinity is meant")
+        }
+        Some(Ok(value)) => return Ok(Boxed::from_value(id, value)),
     };
-    if show(id, &*value).is_some_and(|shown| infinities(&shown.text) > infinities(text))
-        && tokens(text).any(is_huge)
-    {
-        return Err(refusal(format!(
-            "a number is too large for `{name}`; write `inf` if infinity is meant"
-        )));
-    }
-    Ok(Boxed::from_value(id, value))
+    Err(Error::new(ErrorKind::BadSave, message))
 }
 
-fn is_huge(token: &str) -> bool {
-    token
-        .replace('_', "")
-        .parse::<f32>()
-        .is_ok_and(f32::is_infinite)
+/// Whether a number in `text` has become infinite in the `value` that was read from it. Rust reads a float that is too
+/// large as infinity, without an error.
+fn has_overflowed(id: ComponentId, value: &Value, text: &str) -> bool {
+    let has_gained_infinity =
+        show(id, value).is_some_and(|shown| count_infinities(&shown.text) > count_infinities(text));
+    has_gained_infinity && tokens(text).any(is_too_large_for_f32)
 }
 
-/// Whether writing the value as text and reading it again loses some of it, as with `#[serde(skip)]`.
+fn count_infinities(text: &str) -> usize {
+    tokens(text)
+        .filter(|token| token.trim_start_matches(['+', '-']).starts_with("inf"))
+        .count()
+}
+
+fn is_too_large_for_f32(token: &str) -> bool {
+    let digits = token.replace('_', "");
+    digits.parse::<f32>().is_ok_and(f32::is_infinite)
+}
+
+/// Whether writing the value as `text` and reading it again loses some of it, as with `#[serde(skip)]`.
 pub(super) fn is_lossy(id: ComponentId, value: &Value, text: &str) -> bool {
-    // The derive knows only of the type's own fields. A nested one shows in `Debug`, where a map has no fixed order.
-    let letters = |value: &Value| {
-        let mut letters = debugged(id, value, 4 * LONGEST)?.0.into_bytes();
-        letters.sort_unstable();
-        Some(letters)
-    };
-    id.info()
+    if id
+        .info()
         .vtable
         .attachments::<SkipsFields>()
         .next()
         .is_some()
-        || parse(id, text).is_ok_and(|again| letters(again.value()) != letters(value))
-}
-
-/// Describes the parts of one value for the page.
-struct FormBuilder<'a> {
-    id: ComponentId,
-    whole: &'a Field<'a>,
-    enums_left: usize,
-}
-
-impl FormBuilder<'_> {
-    /// An error for an unknown variant lists the known ones.
-    fn variants(&mut self, field: &Field<'_>) -> &'static [&'static str] {
-        let Some(left) = self.enums_left.checked_sub(1) else {
-            return &[];
-        };
-        self.enums_left = left;
-        let text = with_quoted_handles(&self.whole.with(field, "NoSuchVariant"));
-        single::read(self.id, &text, None)
-            .and_then(Result::err)
-            .map_or(&[], |fault| fault.variants)
+    {
+        return true;
     }
-
-    fn view(&mut self, field: &Field<'_>) -> serde_json::Value {
-        let Field {
-            label,
-            text,
-            head,
-            children,
-            ..
-        } = field;
-        let string = ron::from_str::<String>(head)
-            .ok()
-            .filter(|string| !string.contains(char::is_control));
-        let kind = match *head {
-            "" => "group",
-            "true" | "false" => "bool",
-            _ if string.is_some() => "string",
-            _ if handle(head).is_some() => "handle",
-            _ if head.parse::<f64>().is_ok() => "number",
-            _ if head.ends_with(['"', '\'']) || ["Some", "None"].contains(head) => "other",
-            _ => "variant",
-        };
-        let variants = if kind == "variant" {
-            self.variants(field)
-        } else {
-            &[]
-        };
-        let shown = Vec::from_iter(
-            children
-                .iter()
-                .take(MOST_PARTS)
-                .map(|child| self.view(child)),
-        );
-        let more = children.len() - shown.len();
-        json!({ "label": label, "kind": kind, "text": text, "head": string.as_deref().unwrap_or(head), "variants": variants, "children": shown, "more": more })
-    }
-}
-
-pub(super) fn view(id: ComponentId, value: &Value) -> serde_json::Value {
-    let shown = match id.info().layout.size() {
-        0 => Some(ValueText {
-            text: String::new(),
-            is_editable: false,
-        }),
-        _ => show(id, value),
+    // The derive knows only of the type's own fields. The loss of a nested one shows in `Debug`.
+    let Ok(read_again) = parse(id, text) else {
+        return false;
     };
-    let fields = shown
-        .as_ref()
-        .filter(|shown| shown.is_editable)
-        .map(|shown| {
-            let whole = &Field::parse(&shown.text);
-            FormBuilder {
-                id,
-                whole,
-                enums_left: MOST_ENUMS,
-            }
-            .view(whole)
-        });
-    json!({ "key": id.index(), "text": shown.map(|shown| shown.text), "fields": fields })
+    sorted_debug_bytes(id, read_again.value()) != sorted_debug_bytes(id, value)
+}
+
+/// The bytes of a value's `Debug` text. They are sorted, as equal maps may print their entries in different orders.
+fn sorted_debug_bytes(id: ComponentId, value: &Value) -> Option<Vec<u8>> {
+    let mut bytes = write_debug(id, value, 4 * LONGEST)?.text.into_bytes();
+    bytes.sort_unstable();
+    Some(bytes)
 }

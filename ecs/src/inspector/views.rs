@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::form;
 use super::names::name;
 use super::types::{components_of, visible};
 use super::values;
@@ -10,7 +11,7 @@ use crate::component::{ComponentId, Disabled};
 use crate::entity::Entity;
 use crate::mask::{Mask, Mismatch};
 use crate::meta::TypeMeta;
-use crate::pipeline::Pipeline;
+use crate::pipeline::{Pipeline, SystemOutline};
 use crate::prefab::Prefabs;
 use crate::relation::Neighbours;
 use crate::world::World;
@@ -18,6 +19,7 @@ use crate::world::World;
 const MOST_LINKS_SHOWN: usize = 50;
 const LONGEST_EVENT: usize = 120;
 
+/// Adds a type's group, colour and description to a JSON object.
 fn labelled(meta: &TypeMeta, mut fields: Value) -> Value {
     fields["group"] = meta.group().join(" / ").into();
     fields["color"] = meta.color().to_string().into();
@@ -28,7 +30,10 @@ fn labelled(meta: &TypeMeta, mut fields: Value) -> Value {
 pub(super) fn types(world: &World) -> Value {
     let view = |id: ComponentId| {
         let fields = json!({
-            "key": id.index(), "name": id.meta().name(), "path": id.meta().type_name(), "count": world.store.table(id).len(),
+            "key": id.index(),
+            "name": id.meta().name(),
+            "path": id.meta().type_name(),
+            "count": world.store.table(id).len(),
             "can_be_typed": single::has_text_form(id),
         });
         labelled(id.meta(), fields)
@@ -46,63 +51,58 @@ pub(super) fn prefabs(world: &World) -> Value {
 
 /// The text of some entity's value of the type, or else of one made of zeros.
 pub(super) fn template(id: ComponentId, world: &World) -> Value {
-    let text = |value| {
-        values::show(id, value)
-            .filter(|shown| shown.is_editable)
-            .map(|shown| shown.text)
-    };
-    let existing = world
-        .store
-        .table(id)
-        .slots()
-        .next()
-        .and_then(|slot| world.store.value_at(id, slot));
+    let first_slot = world.store.table(id).slots().next();
+    let existing = first_slot.and_then(|slot| world.store.value_at(id, slot));
     let blank = single::blank(id);
-    existing
-        .and_then(text)
-        .or_else(|| text(blank.as_deref()?))
-        .unwrap_or_default()
-        .into()
+    let text = [existing, blank.as_deref()]
+        .into_iter()
+        .flatten()
+        .find_map(|value| values::editable_text(id, value));
+    text.unwrap_or_default().into()
 }
 
 pub(super) fn entity(entity: Entity, pipeline: &Pipeline, world: &mut World) -> Value {
     if !world.is_alive(entity) {
         return json!({ "entity": entity, "alive": false });
     }
+    // The verdicts of aspects that filter by changes need the latest ones.
     world.store.deliver_all_changes();
-    let value = |id| Some(values::view(id, world.store.value(id, entity)?));
+    let value = |id| Some(form::view(id, world.store.value(id, entity)?));
     let components: Value = components_of(entity, world).filter_map(value).collect();
     json!({
         "entity": entity,
-        "alive": true, "name": name(entity, world), "disabled": world.has::<Disabled>(entity),
+        "alive": true,
+        "name": name(entity, world),
+        "disabled": world.has::<Disabled>(entity),
         "components": components,
         "links": links(entity, world),
         "systems": verdicts(entity, pipeline, world),
     })
 }
 
+/// The entity's targets and its sources, in each relation.
 fn links(entity: Entity, world: &World) -> Value {
     let mut links = Vec::new();
     let internals = world.store.internals.ids().into_iter();
     for id in internals.filter(|id| !id.meta().is_hidden()) {
         for Neighbours { list, .. } in id.info().vtable.attachments() {
-            let sides = [true, false]
-                .into_iter()
-                .zip(list(world, entity, MOST_LINKS_SHOWN))
-                .filter(|(_, (count, _))| *count > 0);
-            links.extend(sides.map(|(is_outgoing, (count, ends))| {
-                let ends = Value::from_iter(
-                    ends.into_iter()
-                        .map(|end| json!({ "entity": end, "name": name(end, world) })),
-                );
+            let [targets, sources] = list(world, entity, MOST_LINKS_SHOWN);
+            for (is_outgoing, (count, ends)) in [(true, targets), (false, sources)] {
+                if count == 0 {
+                    continue;
+                }
+                let ends: Value = ends
+                    .into_iter()
+                    .map(|end| json!({ "entity": end, "name": name(end, world) }))
+                    .collect();
                 let fields = json!({
                     "name": id.meta().name(),
                     "outgoing": is_outgoing,
                     "count": count,
                     "ends": ends,
                 });
-                labelled(id.meta(), fields)
-            }));
+                links.push(labelled(id.meta(), fields));
+            }
         }
     }
     links.into()
@@ -110,90 +110,142 @@ fn links(entity: Entity, world: &World) -> Value {
 
 /// Why each aspect of each system does or doesn't match.
 fn verdicts(entity: Entity, pipeline: &Pipeline, world: &World) -> Value {
-    let verdicts = pipeline.outlines().flat_map(|outline| {
-        pipeline.bound_masks(outline.id).map(move |mask| {
-            let reasons = mask.explain(world.store.presence(), entity);
-            let reasons = Value::from_iter(reasons.iter().map(|why| in_shown_names(why, mask)));
-            let is_hidden = mask.all_components().into_iter().any(|id| id.meta().is_hidden());
-            let mask = (!is_hidden).then(|| mask.to_string());
-            let mask = mask.unwrap_or_default();
-            json!({ "system": outline.info.name(), "mask": mask, "reasons": reasons, "active": pipeline.status(outline.id).is_active })
-        })
-    });
-    verdicts.collect()
+    let mut verdicts = Vec::new();
+    for outline in pipeline.outlines() {
+        for mask in pipeline.bound_masks(outline.id) {
+            let mismatches = mask.explain(world.store.presence(), entity);
+            let reasons: Value = mismatches
+                .iter()
+                .map(|mismatch| in_shown_names(mismatch, mask))
+                .collect();
+            let is_hidden = mask.all_components().iter().any(|id| id.meta().is_hidden());
+            let mask_text = if is_hidden {
+                String::new()
+            } else {
+                mask.to_string()
+            };
+            verdicts.push(json!({
+                "system": outline.info.name(),
+                "mask": mask_text,
+                "reasons": reasons,
+                "active": pipeline.status(outline.id).is_active,
+            }));
+        }
+    }
+    verdicts.into()
 }
 
-/// A reason is worded for errors, which name types as the code does.
-fn in_shown_names(reason: &Mismatch, mask: &Mask) -> String {
-    mask.all_components()
-        .into_iter()
-        .fold(reason.to_string(), |text, id| {
-            let name = (!id.meta().is_hidden()).then(|| id.meta().name());
-            text.replace(&format!("`{id}`"), name.unwrap_or("a hidden component"))
-        })
+/// A mismatch's text is worded for errors, which name types as the code does. This puts in the names that the page
+/// shows.
+fn in_shown_names(mismatch: &Mismatch, mask: &Mask) -> String {
+    let mut text = mismatch.to_string();
+    for id in mask.all_components() {
+        let name = if id.meta().is_hidden() {
+            "a hidden component"
+        } else {
+            id.meta().name()
+        };
+        text = text.replace(&format!("`{id}`"), name);
+    }
+    text
 }
 
 pub(super) fn resources(world: &World) -> Value {
     visible(world)
-        .filter_map(|id| Some(values::view(id, world.resources.value(id)?)))
+        .filter_map(|id| Some(form::view(id, world.resources.value(id)?)))
         .collect()
 }
 
 pub(super) fn pipeline(pipeline: &Pipeline, world: &World) -> Value {
-    let layers = pipeline.outline().into_iter().map(|(layer, outlines)| {
-        let systems = outlines.into_iter().map(|outline| {
-            let status = pipeline.status(outline.id);
-            let fields = json!({
-                "id": outline.id.0,
-                "name": outline.info.name(),
-                "depth": outline.path.len() - 1,
-                "module": outline.module,
-                "runs_in": outline.runs_in,
-                "masks": outline.masks.iter().map(ToString::to_string).collect::<Value>(),
-                "reads": outline.reads,
-                "writes": outline.writes,
-                "enabled": status.is_enabled,
-            "active": status.is_active,
-            "constraints": status.constraints,
-                "seconds": status.times.map(|time| time.as_secs_f64()),
-                "matches": status.matches,
-            });
-            labelled(outline.info.meta(), fields)
-        });
-        json!({ "name": layer.name(), "systems": systems.collect::<Value>() })
-    });
-    let states = pipeline
-        .states(world)
-        .filter(|(id, _)| !id.meta().is_hidden());
-    let states = states.map(|(id, (current, next))| json!({ "name": id.meta().name(), "current": current, "next": next }));
-    let mut queues = Vec::from_iter(
-        world
-            .events
-            .queues()
-            .filter(|queue| !queue.id().meta().is_hidden()),
-    );
-    queues.sort_by_key(|queue| queue.id());
-    let events = queues.into_iter().map(|queue| {
-    let newest = queue.values().next_back().and_then(|value| values::show_up_to(queue.id(), value, LONGEST_EVENT));
-    json!({ "name": queue.id().meta().name(), "unread": queue.len(), "sent": queue.positions().end, "newest": newest.map(|shown| shown.text) })
-});
-    json!({ "layers": layers.collect::<Value>(), "states": states.collect::<Value>(), "events": events.collect::<Value>() })
+    let mut layers = Vec::new();
+    for (layer, outlines) in pipeline.outline() {
+        let systems: Value = outlines
+            .iter()
+            .map(|outline| system(outline, pipeline))
+            .collect();
+        layers.push(json!({ "name": layer.name(), "systems": systems }));
+    }
+    json!({
+        "layers": layers,
+        "states": states(pipeline, world),
+        "events": event_queues(world),
+    })
 }
 
-pub(super) fn memory(world: &World, inspector: usize) -> Value {
+fn system(outline: &SystemOutline<'_>, pipeline: &Pipeline) -> Value {
+    let status = pipeline.status(outline.id);
+    let masks: Value = outline.masks.iter().map(ToString::to_string).collect();
+    let times = [status.last_time, status.mean_time, status.worst_time];
+    let fields = json!({
+        "id": outline.id.0,
+        "name": outline.info.name(),
+        "depth": outline.path.len() - 1,
+        "module": outline.module,
+        "runs_in": outline.runs_in,
+        "masks": masks,
+        "reads": outline.reads,
+        "writes": outline.writes,
+        "enabled": status.is_enabled,
+        "active": status.is_active,
+        "constraints": status.constraints,
+        "seconds": times.map(|time| time.as_secs_f64()),
+        "matches": status.matches,
+    });
+    labelled(outline.info.meta(), fields)
+}
+
+fn states(pipeline: &Pipeline, world: &World) -> Value {
+    let mut states = Vec::new();
+    for (id, (current, next)) in pipeline.states(world) {
+        if !id.meta().is_hidden() {
+            states.push(json!({ "name": id.meta().name(), "current": current, "next": next }));
+        }
+    }
+    states.into()
+}
+
+fn event_queues(world: &World) -> Value {
+    let mut queues: Vec<_> = world
+        .events
+        .queues()
+        .filter(|queue| !queue.id().meta().is_hidden())
+        .collect();
+    queues.sort_by_key(|queue| queue.id());
+    let mut views = Vec::new();
+    for queue in queues {
+        let newest = queue
+            .values()
+            .next_back()
+            .and_then(|event| values::show_up_to(queue.id(), event, LONGEST_EVENT));
+        views.push(json!({
+            "name": queue.id().meta().name(),
+            "unread": queue.len(),
+            "sent": queue.positions().end,
+            "newest": newest.map(|shown| shown.text),
+        }));
+    }
+    views.into()
+}
+
+pub(super) fn memory(world: &World, inspector_bytes: usize) -> Value {
     let memory = world.memory();
-    let (hidden, shown): (Vec<_>, Vec<_>) = memory
-        .pools()
-        .iter()
-        .partition(|(id, _)| id.meta().is_hidden());
-    let pools = shown.iter().map(|&&(id, bytes)| json!({ "key": id.index(), "bytes": bytes, "occupancy": memory.occupancy_of(id) }));
+    let mut hidden_bytes = 0;
+    let mut pools = Vec::new();
+    for &(id, bytes) in memory.pools() {
+        if id.meta().is_hidden() {
+            hidden_bytes += bytes;
+        } else {
+            let occupancy = memory.occupancy_of(id);
+            pools.push(json!({ "key": id.index(), "bytes": bytes, "occupancy": occupancy }));
+        }
+    }
     json!({
         "world": memory.total(),
-        "inspector": inspector,
+        "inspector": inspector_bytes,
         "entities": memory.entities(),
         "other": memory.other(),
-        "hidden": hidden.iter().map(|(_, bytes)| bytes).sum::<usize>(),
+        "hidden": hidden_bytes,
         "occupancy": memory.occupancy(),
-        "pools": pools.collect::<Value>(),
+        "pools": pools,
     })
 }

@@ -29,98 +29,79 @@ impl Warning {
     }
 }
 
-/// As in "2 other entities: Clover, 7v0".
+/// Counts the entities and names the first few, as in "2 other entities: Clover, 7v0".
 pub(super) fn others(entities: &[Entity], world: &World) -> String {
-    const NAMED: usize = 5;
-    let names = Vec::from_iter(
-        entities
-            .iter()
-            .take(NAMED)
-            .map(|&entity| name(entity, world).unwrap_or_else(|| entity.to_string())),
-    );
-    let (noun, more) = (
-        if entities.len() == 1 {
-            "entity"
-        } else {
-            "entities"
-        },
-        if entities.len() > NAMED { ", …" } else { "" },
-    );
-    format!(
-        "{} other {noun}: {}{more}",
-        entities.len(),
-        names.join(", ")
-    )
+    const MOST_NAMED: usize = 5;
+    let count = entities.len();
+    let noun = if count == 1 { "entity" } else { "entities" };
+    let mut names: Vec<_> = entities
+        .iter()
+        .take(MOST_NAMED)
+        .map(|&entity| name(entity, world).unwrap_or_else(|| entity.to_string()))
+        .collect();
+    if count > MOST_NAMED {
+        names.push("…".to_owned());
+    }
+    format!("{count} other {noun}: {}", names.join(", "))
 }
 
 /// The entity, and then all that its links would have despawned with it.
 fn cascade(root: Entity, world: &World) -> Vec<Entity> {
-    let relations = world
-        .store
-        .internals
-        .ids()
-        .into_iter()
-        .flat_map(|id| id.info().vtable.attachments::<Neighbours>());
-    let relations = Vec::from_iter(relations.filter(|relation| relation.despawns_sources));
-    let (mut doomed, mut seen, mut done) = (vec![root], BTreeSet::from([root]), 0);
-    while let Some(&entity) = doomed.get(done) {
+    let internals = world.store.internals.ids().into_iter();
+    let relations: Vec<_> = internals
+        .flat_map(|id| id.info().vtable.attachments::<Neighbours>())
+        .filter(|relation| relation.despawns_sources)
+        .collect();
+    // A breadth-first search, in which `doomed` is also the queue.
+    let mut doomed = vec![root];
+    let mut seen = BTreeSet::from([root]);
+    let mut next = 0;
+    while let Some(&entity) = doomed.get(next) {
+        next += 1;
         for relation in &relations {
             let [_, (_, sources)] = (relation.list)(world, entity, usize::MAX);
-            doomed.extend(sources.into_iter().filter(|&source| seen.insert(source)));
+            for source in sources {
+                if seen.insert(source) {
+                    doomed.push(source);
+                }
+            }
         }
-        done += 1;
     }
     doomed
 }
 
-fn of_hooks(ids: impl Iterator<Item = ComponentId>, world: &World) -> Option<Warning> {
-    let hooked = Vec::from_iter(
-        ids.filter(|&id| world.has_hooks(id))
-            .map(|id| id.meta().name()),
-    );
-    (!hooked.is_empty()).then(|| {
-        Warning::new(
-            "hooks",
-            format!(
-                "The game has hooks on {}, which may change more.",
-                quoted_list(hooked)
-            ),
-        )
-    })
+/// The quoted names of the types, or `None` if there are none.
+fn type_names(ids: impl Iterator<Item = ComponentId>) -> Option<String> {
+    let names: Vec<_> = ids.map(|id| id.meta().name()).collect();
+    (!names.is_empty()).then(|| quoted_list(names))
+}
+
+fn of_hooks(ids: impl IntoIterator<Item = ComponentId>, world: &World) -> Option<Warning> {
+    let hooked = type_names(ids.into_iter().filter(|&id| world.has_hooks(id)))?;
+    let text = format!("The game has hooks on {hooked}, which may change more.");
+    Some(Warning::new("hooks", text))
 }
 
 pub(super) fn of_despawn(entity: Entity, world: &World) -> Vec<Warning> {
     let doomed = cascade(entity, world);
-    let types = BTreeSet::from_iter(
-        doomed
-            .iter()
-            .flat_map(|&entity| components_of(entity, world)),
-    );
-    let transient = Vec::from_iter(
-        types
-            .iter()
-            .filter(|id| id.is_transient())
-            .map(|id| id.meta().name()),
-    );
-    let warnings = [
-        (doomed.len() > 1).then(|| {
-            Warning::new(
-                "cascade",
-                format!("This also despawns {}.", others(&doomed[1..], world)),
-            )
-        }),
-        of_hooks(types.iter().copied(), world),
-        (!transient.is_empty()).then(|| {
-            Warning::new(
-                "transient",
-                format!(
-                    "Undo will not bring back what is transient: {}.",
-                    quoted_list(transient)
-                ),
-            )
-        }),
-    ];
-    warnings.into_iter().flatten().collect()
+    let types: BTreeSet<_> = doomed
+        .iter()
+        .flat_map(|&entity| components_of(entity, world))
+        .collect();
+
+    let mut warnings = Vec::new();
+    if doomed.len() > 1 {
+        let text = format!("This also despawns {}.", others(&doomed[1..], world));
+        warnings.push(Warning::new("cascade", text));
+    }
+    if let Some(warning) = of_hooks(types.iter().copied(), world) {
+        warnings.push(warning);
+    }
+    if let Some(transient) = type_names(types.into_iter().filter(|id| id.is_transient())) {
+        let text = format!("Undo will not bring back what is transient: {transient}.");
+        warnings.push(Warning::new("transient", text));
+    }
+    warnings
 }
 
 /// Whether the entity would be left empty, and so be despawned by the next flush.
@@ -128,40 +109,49 @@ pub(super) fn is_last_component(entity: Entity, world: &World) -> bool {
     world.store.components_of(entity).len() == 1 && !world.keeps_empty_entities()
 }
 
-pub(super) fn of_removal(place: ValueAddress, pipeline: &Pipeline, world: &World) -> Vec<Warning> {
-    let Some(entity) = place.entity else {
-        let users = pipeline.users_of_resource(place.id);
-        let text = format!(
-            "{} is used by {}. A system that needs it will fail, which may end the game. So the game will be paused.",
-            quoted_list([place.name()]),
-            quoted_list(&users)
-        );
-        return Vec::from_iter((!users.is_empty()).then(|| Warning::new("needed", text)));
-    };
-    let requires = |id: &ComponentId| {
-        id.requirements()
+pub(super) fn of_removal(
+    address: ValueAddress,
+    pipeline: &Pipeline,
+    world: &World,
+) -> Vec<Warning> {
+    match address.entity {
+        Some(entity) => of_component_removal(entity, address.id, world),
+        None => of_resource_removal(address.id, pipeline),
+    }
+}
+
+fn of_component_removal(entity: Entity, id: ComponentId, world: &World) -> Vec<Warning> {
+    let mut warnings = Vec::new();
+    if is_last_component(entity, world) {
+        let text = "This is the entity's last component, so the entity will be despawned.";
+        warnings.push(Warning::new("empty", text.to_owned()));
+    }
+    let requires_it = |other: &ComponentId| {
+        other
+            .requirements()
             .iter()
-            .any(|required| required.id() == place.id)
+            .any(|required| required.id() == id)
     };
-    let requiring = Vec::from_iter(
-        components_of(entity, world)
-            .filter(requires)
-            .map(|id| id.meta().name()),
+    if let Some(requiring) = type_names(components_of(entity, world).filter(requires_it)) {
+        let text = format!("It is required by {requiring}.");
+        warnings.push(Warning::new("required", text));
+    }
+    if let Some(warning) = of_hooks([id], world) {
+        warnings.push(warning);
+    }
+    warnings
+}
+
+fn of_resource_removal(id: ComponentId, pipeline: &Pipeline) -> Vec<Warning> {
+    let users = pipeline.users_of_resource(id);
+    if users.is_empty() {
+        return Vec::new();
+    }
+    let text = format!(
+        "{} is used by {}. A system that needs it will fail, which may end the game. So the game \
+         will be paused.",
+        quoted_list([id.meta().name()]),
+        quoted_list(&users)
     );
-    let warnings = [
-        is_last_component(entity, world).then(|| {
-            Warning::new(
-                "empty",
-                "This is the entity's last component, so the entity will be despawned.".to_owned(),
-            )
-        }),
-        (!requiring.is_empty()).then(|| {
-            Warning::new(
-                "required",
-                format!("It is required by {}.", quoted_list(requiring)),
-            )
-        }),
-        of_hooks([place.id].into_iter(), world),
-    ];
-    warnings.into_iter().flatten().collect()
+    vec![Warning::new("needed", text)]
 }

@@ -7,18 +7,20 @@ use serde_json::{Value, json};
 use super::types::ValueAddress;
 use super::values;
 use crate::error::Error;
-use crate::pipeline::Pipeline;
+use crate::pipeline::{HIDDEN_SYSTEM, Pipeline};
 use crate::snapshot::History;
 use crate::util::panics::lock;
 use crate::world::World;
 
+/// The world after each system's turn.
 struct Turns {
-    /// Numbered by their positions in `systems`.
+    /// The snapshots are numbered by their positions in `systems`.
     worlds: History,
-    /// `None` where the world is shown between systems, as at the start of the frame.
+    /// The system that ran just before each snapshot. It is `None` for one from the start of a call to the pipeline.
     systems: Vec<Option<Arc<str>>>,
 }
 
+/// The record of one frame, system by system.
 pub(super) struct FrameTrace {
     pub frame: u64,
     turns: Arc<Mutex<Turns>>,
@@ -50,51 +52,70 @@ impl FrameTrace {
         lock(&self.turns).worlds.bytes()
     }
 
-    /// Each change of the value, in order. `None` if the trace cannot show it.
+    /// Each change of the value, in order. `None` if nothing has been recorded.
     fn changes(
         &self,
-        place: ValueAddress,
+        address: ValueAddress,
         pipeline: &Pipeline,
         world: &World,
-    ) -> Result<Option<Value>, Error> {
-        let (turns, mut scratch) = (lock(&self.turns), world.staging());
-        let (mut changes, mut last) = (Vec::new(), None);
-        for (number, system) in (0..).zip(&turns.systems) {
-            turns.worlds.restore(number, &mut scratch)?;
-            let text = place.value(&scratch).ok().map(|value| {
-                values::show(place.id, value)
-                    .map(|shown| shown.text)
-                    .unwrap_or_default()
-            });
-            if let Some(before) = last.replace(text.clone()).filter(|before| *before != text) {
-                let system = system.as_deref().map(|name| {
-                    if pipeline.outlines().any(|shown| shown.info.name() == name) {
-                        name
-                    } else {
-                        "a hidden system"
-                    }
-                });
-                changes.push(json!({ "system": system, "before": before, "after": text }));
+    ) -> Result<Option<Vec<Value>>, Error> {
+        let turns = lock(&self.turns);
+        let mut scratch = world.staging();
+        let mut texts = Vec::new();
+        for number in 0..turns.systems.len() {
+            turns.worlds.restore(number as u64, &mut scratch)?;
+            texts.push(text_at(address, &scratch));
+        }
+        if texts.is_empty() {
+            return Ok(None);
+        }
+        let mut changes = Vec::new();
+        for turn in 1..texts.len() {
+            let before = &texts[turn - 1];
+            let after = &texts[turn];
+            if before != after {
+                let system = turns.systems[turn]
+                    .as_deref()
+                    .map(|name| unless_hidden(name, pipeline));
+                changes.push(json!({ "system": system, "before": before, "after": after }));
             }
         }
-        Ok(last.map(|_| changes.into()))
+        Ok(Some(changes))
     }
 }
 
+/// The text of the value at `address`, or `None` if there is no value.
+fn text_at(address: ValueAddress, world: &World) -> Option<String> {
+    let value = address.value(world).ok()?;
+    let shown = values::show(address.id, value);
+    Some(shown.map(|shown| shown.text).unwrap_or_default())
+}
+
+fn unless_hidden<'a>(system: &'a str, pipeline: &Pipeline) -> &'a str {
+    let is_shown = pipeline
+        .outlines()
+        .any(|outline| outline.info.name() == system);
+    if is_shown { system } else { HIDDEN_SYSTEM }
+}
+
+/// The systems that could write a value and, if there is a trace, those that did.
 pub(super) fn view(
-    place: ValueAddress,
+    address: ValueAddress,
     trace: Option<&FrameTrace>,
     pipeline: &Pipeline,
     world: &World,
 ) -> Result<Value, Error> {
-    let can_be_compared =
-        !place.id.is_transient() && values::show(place.id, place.value(world)?).is_some();
-    let changes = trace
-        .filter(|_| can_be_compared)
-        .map(|trace| trace.changes(place, pipeline, world))
-        .transpose()?
-        .flatten();
-    Ok(
-        json!({ "changes": changes, "can_trace": can_be_compared, "possible": pipeline.possible_writers(place.id, place.entity.is_none()) }),
-    )
+    // Changes are found by comparing the value's text in snapshots, which hold no transient values.
+    let can_trace =
+        !address.id.is_transient() && values::show(address.id, address.value(world)?).is_some();
+    let changes = match trace {
+        Some(trace) if can_trace => trace.changes(address, pipeline, world)?,
+        _ => None,
+    };
+    let is_resource = address.entity.is_none();
+    Ok(json!({
+        "changes": changes,
+        "can_trace": can_trace,
+        "possible": pipeline.possible_writers(address.id, is_resource),
+    }))
 }
