@@ -4,14 +4,15 @@ use serde::Deserialize;
 
 use super::edits::Edit;
 use super::listing::Listing;
-use super::timeline::Moment;
-use super::types::{Address, Key};
+use super::timeline::TimelineMoment;
+use super::types::{ComponentKey, UnresolvedAddress};
 use crate::entity::Entity;
 use crate::pipeline::Advance;
 
 #[derive(Deserialize)]
 #[serde(tag = "ask", rename_all = "snake_case")]
 pub(super) enum Ask {
+    /// The timeline, the latest edit, and the world's types and prefabs.
     Overview,
     Entities(Listing),
     Entity {
@@ -20,21 +21,24 @@ pub(super) enum Ask {
     Resources,
     Pipeline,
     Memory,
-    /// A value of this type to start from.
+    /// A value of this type for a person to start from.
     Template {
-        key: Key,
+        key: ComponentKey,
     },
+    /// The number at `path` inside a value, over time.
     Plot {
         #[serde(flatten)]
-        address: Address,
+        address: UnresolvedAddress,
         path: Vec<String>,
     },
-    Writers(Address),
+    /// The systems that wrote a value, or could have.
+    Writers(UnresolvedAddress),
     Pause,
     Advance {
         by: Advance,
     },
-    Scrub(Moment),
+    /// Shows another kept moment in the world.
+    Scrub(TimelineMoment),
     Undo,
     #[serde(untagged)]
     Edit {
@@ -43,6 +47,7 @@ pub(super) enum Ask {
         /// The kinds of warning that the person has agreed to.
         #[serde(default)]
         accepted: Vec<String>,
+        /// The edits of one drag share this number, and are undone together.
         gesture: Option<u64>,
     },
 }

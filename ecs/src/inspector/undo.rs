@@ -1,38 +1,43 @@
 //! Taking edits back, last first.
 //!
-//! Most edits have an opposite, which leaves the game running. A despawn has none, as only a snapshot can bring back the same
-//! handle. Undoing it takes the whole game back to that moment.
+//! Most edits have an opposite, which leaves the game running. A despawn has none, as only a snapshot can bring back
+//! the same handle. Undoing it takes the whole game back to that moment.
 
 use std::collections::VecDeque;
 
 use serde_json::{Value, json};
 
-use super::timeline::{Moment, Timeline};
+use super::timeline::{Timeline, TimelineMoment};
 use crate::error::{Error, ErrorKind};
 use crate::pipeline::{Pipeline, Stop};
 use crate::snapshot::History;
 use crate::world::World;
 
+/// How many edits can be undone.
 const DEPTH: usize = 64;
 
+/// A change that takes an edit back.
 pub(super) type Opposite = Box<dyn FnOnce(&mut Pipeline, &mut World) -> Result<(), Error> + Send>;
 
-pub(super) enum Way {
+pub(super) enum UndoAction {
     Opposite(Opposite),
-    /// The number of a snapshot, and where the pipeline stood.
-    Rewind(u64, Option<Stop>),
+    /// Restores the snapshot with this number, and pauses the pipeline where it stood then.
+    Rewind {
+        snapshot: u64,
+        stop: Option<Stop>,
+    },
 }
 
-struct Entry {
+struct UndoEntry {
     label: String,
-    moment: Moment,
+    moment: TimelineMoment,
     /// The edits of one drag share this, and are undone together.
     gesture: Option<u64>,
-    way: Way,
+    action: UndoAction,
 }
 
 pub(super) struct Undo {
-    entries: VecDeque<Entry>,
+    entries: VecDeque<UndoEntry>,
     snapshots: History,
 }
 
@@ -47,37 +52,52 @@ impl Default for Undo {
 
 impl Undo {
     /// Takes the snapshot for an edit that is about to be made.
-    pub fn prepare_rewind(&mut self, pipeline: &Pipeline, world: &mut World) -> Result<Way, Error> {
-        let number = |entry: &Entry| match entry.way {
-            Way::Rewind(number, _) => Some(number + 1),
-            Way::Opposite(_) => None,
-        };
-        let number = self.entries.iter().rev().find_map(number).unwrap_or(0);
-        self.snapshots
-            .record(number, world)
-            .map(|()| Way::Rewind(number, pipeline.stop()))
+    pub fn prepare_rewind(
+        &mut self,
+        pipeline: &Pipeline,
+        world: &mut World,
+    ) -> Result<UndoAction, Error> {
+        let latest = self
+            .entries
+            .iter()
+            .rev()
+            .find_map(|entry| match entry.action {
+                UndoAction::Rewind { snapshot, .. } => Some(snapshot),
+                UndoAction::Opposite(_) => None,
+            });
+        let snapshot = latest.map_or(0, |latest| latest + 1);
+        self.snapshots.record(snapshot, world)?;
+        Ok(UndoAction::Rewind {
+            snapshot,
+            stop: pipeline.stop(),
+        })
     }
 
-    pub fn push(&mut self, label: String, moment: Moment, gesture: Option<u64>, way: Way) {
-        if gesture.is_none()
-            || self
-                .entries
-                .back()
-                .is_none_or(|last| last.gesture != gesture)
-        {
-            self.entries.push_back(Entry {
-                label,
-                moment,
-                gesture,
-                way,
-            });
-            self.entries
-                .drain(..self.entries.len().saturating_sub(DEPTH));
+    pub fn push(
+        &mut self,
+        label: String,
+        moment: TimelineMoment,
+        gesture: Option<u64>,
+        action: UndoAction,
+    ) {
+        // Undoing the first edit of a gesture takes back the later ones too.
+        let last_gesture = self.entries.back().and_then(|last| last.gesture);
+        if gesture.is_some() && gesture == last_gesture {
+            return;
+        }
+        self.entries.push_back(UndoEntry {
+            label,
+            moment,
+            gesture,
+            action,
+        });
+        if self.entries.len() > DEPTH {
+            self.entries.pop_front();
         }
     }
 
     /// The game has gone on from an earlier moment, so the edits after that never happened.
-    pub fn forget_after(&mut self, moment: Moment) {
+    pub fn forget_after(&mut self, moment: TimelineMoment) {
         self.entries
             .retain(|entry| entry.moment.number() <= moment.number());
     }
@@ -94,31 +114,36 @@ impl Undo {
                 "go back to the present first",
             ));
         }
-        let Entry {
-            label, moment, way, ..
-        } = self
-            .entries
-            .pop_back()
-            .ok_or_else(|| Error::new(ErrorKind::Missing, "there is nothing to undo"))?;
-        let outcome = match way {
-            Way::Opposite(opposite) => opposite(pipeline, world),
-            Way::Rewind(number, stop) => self
-                .snapshots
-                .restore(number, world)
-                .map(|()| timeline.arrive(moment, stop, pipeline)),
+        let Some(entry) = self.entries.pop_back() else {
+            return Err(Error::new(ErrorKind::Missing, "there is nothing to undo"));
+        };
+        let result = match entry.action {
+            UndoAction::Opposite(opposite) => opposite(pipeline, world),
+            UndoAction::Rewind { snapshot, stop } => {
+                let restored = self.snapshots.restore(snapshot, world);
+                if restored.is_ok() {
+                    timeline.arrive(entry.moment, stop, pipeline);
+                }
+                restored
+            }
         };
         timeline.record(pipeline, world);
-        outcome.map_err(|error| error.while_doing(format_args!("cannot undo \"{label}\"")))
+        result.map_err(|error| error.while_doing(format_args!("cannot undo \"{}\"", entry.label)))
     }
 
     pub fn bytes(&self) -> usize {
         self.snapshots.bytes()
     }
 
+    /// Describes the edit that would be undone next.
     pub fn view(&self) -> Value {
-        let view = |Entry {
-                        label, moment, way, ..
-                    }: &Entry| json!({ "label": label, "rewinds_to": matches!(way, Way::Rewind(..)).then_some(moment) });
-        self.entries.back().map(view).into()
+        let Some(entry) = self.entries.back() else {
+            return Value::Null;
+        };
+        let rewinds_to = match entry.action {
+            UndoAction::Rewind { .. } => Some(entry.moment),
+            UndoAction::Opposite(_) => None,
+        };
+        json!({ "label": entry.label, "rewinds_to": rewinds_to })
     }
 }
