@@ -214,8 +214,14 @@ fn a_read_only_file_and_a_special_one_are_not_replaced() {
     std::os::unix::fs::symlink("locked", &link).unwrap();
     let _listener = std::os::unix::net::UnixListener::bind(&socket).unwrap();
 
-    for (path, cause) in [(&locked, "read-only"), (&link, "read-only"), (&socket, "not a plain file")] {
-        let error = World::new().save_to(path, &SaveOptions::binary()).unwrap_err();
+    for (path, cause) in [
+        (&locked, "read-only"),
+        (&link, "read-only"),
+        (&socket, "not a plain file"),
+    ] {
+        let error = World::new()
+            .save_to(path, &SaveOptions::binary())
+            .unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Io);
         assert_mentions(error, &[path.to_str().unwrap(), cause]);
     }

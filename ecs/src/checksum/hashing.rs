@@ -11,7 +11,7 @@ use crate::codec::table::Codec;
 use crate::component::ComponentId;
 use crate::entity::EntityBlock;
 use crate::error::Error;
-use crate::relation::{self, ErasedLinks};
+use crate::relation::{self, RelationVTable};
 use crate::util::bits::grow;
 use crate::util::panics::lock;
 use crate::util::version::{Stamp, Version};
@@ -103,12 +103,12 @@ impl Hashing<'_> {
         &mut self,
         id: ComponentId,
         codec: &Codec,
-        links: &ErasedLinks,
+        links: &RelationVTable,
     ) -> Result<u64, Unhashable> {
         let (graph, cache, is_copy) = (
             (links.graph)(self.world),
             self.hashes.of(id),
-            relation::is_copy(id),
+            links.is_copy(),
         );
         (0..graph.link_pages()).try_fold(0_u64, |sum, page| {
             let hash = cached(
@@ -155,7 +155,7 @@ impl Hashing<'_> {
         }
         for (id, codec) in world.store.internals.ids().into_iter().filter_map(saved) {
             if let Some(links) =
-                ErasedLinks::find(id).filter(|_| !relation::has_no_links(world, id))
+                RelationVTable::find(id).filter(|_| !relation::has_no_links(world, id))
             {
                 add(id, Role::Links, self.links(id, codec, links))?;
             }

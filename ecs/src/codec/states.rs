@@ -62,7 +62,6 @@ fn save<W: Wrapper, S: Component>(descriptor: &mut Descriptor<W>) {
                 .try_for_each(|value| W::written(*value).serialize(&mut *hasher))
         },
         install: install::<W>,
-        linking: None,
     });
 }
 

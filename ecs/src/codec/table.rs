@@ -132,16 +132,6 @@ pub(crate) enum Destination<'a> {
 }
 
 type Install = fn(Box<dyn Decoded>, Destination<'_>, &mut World, &mut DeferredPanic);
-pub(crate) type Link<'w> = ([Entity; 2], &'w Value);
-
-/// Some entities, and a quick test for them.
-pub(crate) type Among<'a> = (&'a [Entity], &'a dyn Fn(Entity) -> bool);
-
-/// What only a relation has.
-pub(crate) struct Linking {
-    /// All links, or those among some entities.
-    pub list: for<'w> fn(&'w World, Option<Among<'_>>) -> Vec<Link<'w>>,
-}
 
 pub(crate) struct Codec {
     /// The present version is first.
@@ -150,7 +140,6 @@ pub(crate) struct Codec {
     pub to_text: fn(&Value) -> &dyn erased_serde::Serialize,
     pub hash: fn(&[&Value], &mut Hasher) -> Result<(), Unhashable>,
     pub install: Install,
-    pub linking: Option<Linking>,
 }
 
 /// The value as it is written: a `T`, or nothing for a tag.
@@ -185,7 +174,6 @@ impl Codec {
                     .try_for_each(|value| written::<T>(*value).serialize(&mut *hasher))
             },
             install,
-            linking: None,
         }
     }
 
@@ -315,19 +303,7 @@ impl<R: Relation> Descriptor<LinkStore<R>> {
 
     /// Has saves hold the relation's links.
     pub fn save_links(&mut self, versions: Versions<R>) {
-        let linking = Linking {
-            list: |world, among| {
-                let erase = |(from, data, to)| ([from, to], data as &Value);
-                match among {
-                    None => world.links::<R>().iter().map(erase).collect(),
-                    Some((all, includes)) => {
-                        world.links::<R>().among(all, includes).map(erase).collect()
-                    }
-                }
-            },
-        };
         self.attach(Codec {
-            linking: Some(linking),
             install: install_links::<R>,
             ..versions.0
         });

@@ -13,7 +13,7 @@ use crate::mask::{Mask, Mismatch};
 use crate::meta::TypeMeta;
 use crate::pipeline::{Pipeline, SystemOutline};
 use crate::prefab::Prefabs;
-use crate::relation::Neighbours;
+use crate::relation::RelationVTable;
 use crate::world::World;
 
 const MOST_LINKS_SHOWN: usize = 50;
@@ -85,8 +85,8 @@ fn links(entity: Entity, world: &World) -> Value {
     let mut links = Vec::new();
     let internals = world.store.internals.ids().into_iter();
     for id in internals.filter(|id| !id.meta().is_hidden()) {
-        for Neighbours { list, .. } in id.info().vtable.attachments() {
-            let [targets, sources] = list(world, entity, MOST_LINKS_SHOWN);
+        for RelationVTable { neighbours, .. } in id.info().vtable.attachments() {
+            let [targets, sources] = neighbours(world, entity, MOST_LINKS_SHOWN);
             for (is_outgoing, (count, ends)) in [(true, targets), (false, sources)] {
                 if count == 0 {
                     continue;

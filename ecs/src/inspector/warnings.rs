@@ -10,7 +10,7 @@ use crate::component::ComponentId;
 use crate::entity::Entity;
 use crate::error::quoted_list;
 use crate::pipeline::Pipeline;
-use crate::relation::Neighbours;
+use crate::relation::RelationVTable;
 use crate::world::World;
 
 #[derive(Serialize)]
@@ -49,7 +49,7 @@ pub(super) fn others(entities: &[Entity], world: &World) -> String {
 fn cascade(root: Entity, world: &World) -> Vec<Entity> {
     let internals = world.store.internals.ids().into_iter();
     let relations: Vec<_> = internals
-        .flat_map(|id| id.info().vtable.attachments::<Neighbours>())
+        .flat_map(|id| id.info().vtable.attachments::<RelationVTable>())
         .filter(|relation| relation.despawns_sources)
         .collect();
     // A breadth-first search, in which `doomed` is also the queue.
@@ -59,7 +59,7 @@ fn cascade(root: Entity, world: &World) -> Vec<Entity> {
     while let Some(&entity) = doomed.get(next) {
         next += 1;
         for relation in &relations {
-            let [_, (_, sources)] = (relation.list)(world, entity, usize::MAX);
+            let [_, (_, sources)] = (relation.neighbours)(world, entity, usize::MAX);
             for source in sources {
                 if seen.insert(source) {
                     doomed.push(source);

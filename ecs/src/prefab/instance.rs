@@ -4,7 +4,7 @@ use super::{Part, Prefab, Template};
 use crate::component::{BundleLayout, ComponentId, Requirement, Requirements, Value};
 use crate::entity::{Entity, Kind};
 use crate::error::{Error, or_panic};
-use crate::relation::ErasedLinks;
+use crate::relation::RelationVTable;
 use crate::selection::Span;
 use crate::storage::Boxed;
 use crate::world::{Commands, Components, Draft, World, log_if_skipped};
@@ -21,7 +21,7 @@ pub(super) struct DraftLink {
 #[inline]
 pub(super) fn finish(draft: &mut Draft<'_>, links: Vec<DraftLink>) {
     for link in links {
-        let relation = ErasedLinks::find(link.relation).expect("it is a relation");
+        let relation = RelationVTable::find(link.relation).expect("it is a relation");
         (relation.put)(draft.world, link.ends, link.data);
         draft.is_observed = true;
     }

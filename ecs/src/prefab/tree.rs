@@ -11,7 +11,7 @@ use super::{Part, Plan, Prefab};
 use crate::component::{BundleLayout, ComponentId, Value};
 use crate::entity::{Entity, Kind};
 use crate::error::{Error, ErrorKind};
-use crate::relation::ErasedLinks;
+use crate::relation::RelationVTable;
 use crate::storage::Boxed;
 use crate::util::panics::DeferredPanic;
 use crate::world::{Commands, Draft, World};
@@ -54,11 +54,11 @@ impl SourceTree {
     /// Visits each link between two entities of the tree, with the positions of those.
     fn each_link(&self, world: &World, visit: VisitLink<'_>) -> Result<(), Error> {
         for id in world.store.internals.ids() {
-            let Some(relation) = ErasedLinks::find(id) else {
+            let Some(relation) = RelationVTable::find(id) else {
                 continue;
             };
             let includes = |entity| self.positions.contains_key(&entity);
-            let links = (relation.among)(world, &self.entities, &includes);
+            let links = (relation.links)(world, Some((&self.entities, &includes)));
             if !links.is_empty() {
                 check_copyable(std::iter::once(id))?;
             }

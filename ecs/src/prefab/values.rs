@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use crate::component::{ComponentId, Value};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
-use crate::relation::ErasedLinks;
+use crate::relation::RelationVTable;
 use crate::storage::Boxed;
 use crate::world::COPY_REMEDY;
 
@@ -26,7 +26,7 @@ pub(super) fn check_copyable(ids: impl Iterator<Item = ComponentId>) -> Result<(
 /// A copy for another entity. The type must have passed [`check_copyable`].
 pub(super) fn copy(id: ComponentId, value: &Value) -> Box<Value> {
     let copy = if id.is_internal() {
-        ErasedLinks::clone_data(id, value)
+        RelationVTable::clone_data(id, value)
     } else {
         Boxed::copy_of(id, value).map(Boxed::into_value)
     };

@@ -199,16 +199,6 @@ impl<R: Relation> Links<R> {
         Ok(replaced)
     }
 
-    /// The links among some entities, in the order of [`iter`](Self::iter).
-    #[cfg(feature = "serde")]
-    pub(crate) fn among(
-        &self,
-        entities: &[Entity],
-        includes: &dyn Fn(Entity) -> bool,
-    ) -> impl Iterator<Item = (Entity, &R, Entity)> {
-        self.with_data(self.graph.among(entities, includes))
-    }
-
     /// The source, data and target of each of these links.
     pub(super) fn with_data(
         &self,

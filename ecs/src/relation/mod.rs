@@ -26,15 +26,11 @@ pub use store::{Incoming, LinkStore, Outgoing};
 pub use target::{OptTarget, Target};
 pub(crate) use vtable::RelationVTable;
 #[cfg(feature = "serde")]
-pub(crate) use vtable::{has_no_links, is_copy};
+pub(crate) use vtable::{Among, has_no_links};
 
 use crate::component::Descriptor;
 use crate::component::probe::Probe;
 use crate::meta::{Meta, built_in_meta};
-
-pub(crate) type ErasedLinks = RelationVTable;
-#[cfg(feature = "inspector")]
-pub(crate) type Neighbours = RelationVTable;
 
 /// A kind of link from a source entity to a target. Its value is the data on each link. Derive it.
 ///

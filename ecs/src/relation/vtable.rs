@@ -28,10 +28,7 @@ pub(crate) type Among<'a> = (&'a [Entity], &'a dyn Fn(Entity) -> bool);
 /// The functions and properties of one relation. It is attached to the id of the relation's [`LinkStore`].
 pub(crate) struct RelationVTable {
     /// Lists all links, or those among some entities, in the order of [`Links::iter`](super::Links::iter).
-    #[expect(dead_code, reason = "saves are about to use it")]
     pub links: for<'w> fn(&'w World, Option<Among<'_>>) -> Vec<ErasedLink<'w>>,
-    /// As `links`, among some entities.
-    pub among: ListAmong,
     /// Links two living entities without telling any observer. The relation must be registered.
     pub put: fn(&mut World, [Entity; 2], Box<Value>),
     /// Whether the world has no link of this relation.
@@ -59,12 +56,10 @@ pub(crate) struct RelationVTable {
 
     /// Counts an entity's targets and its sources, and lists up to a number of each.
     #[cfg(feature = "inspector")]
-    pub list: fn(&World, Entity, usize) -> [CountedEnds; 2],
+    pub neighbours: fn(&World, Entity, usize) -> [CountedEnds; 2],
     #[cfg(feature = "inspector")]
     pub despawns_sources: bool,
 }
-
-type ListAmong = for<'w> fn(&'w World, &[Entity], &dyn Fn(Entity) -> bool) -> Vec<ErasedLink<'w>>;
 
 /// The part of a [`RelationVTable`] that needs the data to be `Clone`.
 struct LinkCloning {
@@ -76,7 +71,6 @@ impl RelationVTable {
     fn of<R: Relation>() -> Self {
         Self {
             links: list_links::<R>,
-            among: |world, entities, includes| list_links::<R>(world, Some((entities, includes))),
             put: |world, ends, data| {
                 let data = data.downcast().expect("it is the relation's");
                 loading::put_back::<R>(world, ends, *data);
@@ -99,7 +93,7 @@ impl RelationVTable {
             #[cfg(feature = "serde")]
             data: |world, link| Some(world.links::<R>().data[link].as_ref()?),
             #[cfg(feature = "inspector")]
-            list: |world, entity, most| world.links::<R>().graph.neighbours(entity, most),
+            neighbours: |world, entity, most| world.links::<R>().graph.neighbours(entity, most),
             #[cfg(feature = "inspector")]
             despawns_sources: R::DESPAWNS_SOURCES,
         }
@@ -143,12 +137,6 @@ fn list_links<'w, R: Relation>(world: &'w World, among: Option<Among<'_>>) -> Ve
 /// Whether the id is that of a relation's store, and the world has no such link.
 pub(crate) fn has_no_links(world: &World, id: ComponentId) -> bool {
     RelationVTable::find(id).is_some_and(|relation| (relation.is_empty)(world))
-}
-
-/// Whether the id is that of a relation's store, and the relation is `Copy`.
-#[cfg(feature = "serde")]
-pub(crate) fn is_copy(id: ComponentId) -> bool {
-    RelationVTable::find(id).is_some_and(RelationVTable::is_copy)
 }
 
 built_in_component!(LinkStore<R: Relation>, Direct, |descriptor| {

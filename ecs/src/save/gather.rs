@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use super::format::document::{Block, Document, Extras, Owners, RETIRED, Role, Section};
 use crate::codec::handles::Label;
-use crate::codec::table::{Among, Codec, Link, Live};
+use crate::codec::table::{Codec, Live};
 use crate::component::{ComponentId, Requirement, Value};
 use crate::entity::{EntityLayout, Slot};
 use crate::mask::{Mask, Scan};
 use crate::progress::{EventCursor, ProgressKind, SavedProgress};
+use crate::relation::{Among, RelationVTable};
 use crate::selection::Group;
 use crate::storage::Store;
 use crate::util::bits::{BLOCK, BitSet, Runs, below};
@@ -131,17 +132,18 @@ pub(crate) fn state<'w>(
     }
     let internals = world.store.internals.ids().into_iter();
     for id in internals.filter(|&id| !crate::relation::has_no_links(world, id)) {
-        let Some(linking) = Codec::of(id).and_then(|codec| codec.linking.as_ref()) else {
+        let Some(linking) = RelationVTable::find(id) else {
             let value = world.store.internals.value(id);
             add(id, Role::Resource, Vec::from_iter(value));
             continue;
         };
         let position = |entity| chosen.position(store.entities.slot_of(entity)?);
-        let among_chosen =
-            |([from, to], data): Link<'w>| Some(([position(from)?, position(to)?], data));
+        let among_chosen = |([from, to], data): ([_; 2], &'w Value)| {
+            Some(([position(from)?, position(to)?], data))
+        };
         let includes = |entity| position(entity).is_some();
         let among: Option<Among<'_>> = part.map(|_| (&entities[..], &includes as _));
-        let (ends, values) = (linking.list)(world, among)
+        let (ends, values) = (linking.links)(world, among)
             .into_iter()
             .filter_map(among_chosen)
             .unzip();

@@ -60,7 +60,7 @@ impl SystemPosition {
 }
 
 /// A system's code and state. That of a group is empty.
-// A call reads the first two fields, which `Node` keeps in one cache line.
+// A call reads the first two fields, which `SystemNode` keeps in one cache line.
 #[repr(C)]
 pub(crate) struct Body {
     /// The struct, or `()`.

@@ -27,8 +27,7 @@ pub(crate) use commands::{
 pub use config::WorldConfig;
 pub(crate) use debug::Shown;
 pub use entities::builder::EntityBuilder;
-pub use entities::dynamic::DynamicBundle;
-pub use entities::insertion::Components;
+pub use entities::dynamic::{Components, DynamicBundle};
 pub use entities::view::{EntityMut, EntityRef};
 pub(crate) use entities::{copy::COPY_REMEDY, draft::Draft};
 pub use identity::{LongEntity, WorldId};

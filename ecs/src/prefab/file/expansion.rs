@@ -13,7 +13,7 @@ use crate::component::ComponentId;
 use crate::error::{Error, ErrorKind};
 use crate::prefab::values::Template;
 use crate::prefab::{Part, Plan, Prefab};
-use crate::relation::{ChildOf, ErasedLinks, LinkStore, PartName};
+use crate::relation::{ChildOf, LinkStore, PartName, RelationVTable};
 use crate::save::format::syntax::PlacedKey;
 
 /// How many entities one prefab may expand to.
@@ -176,7 +176,7 @@ impl Expansion {
 
     fn link(&mut self, ends: [u32; 2], data: Template) -> LinkKey {
         let is_many_to_many =
-            ErasedLinks::find(data.id()).is_some_and(|links| links.is_many_to_many);
+            RelationVTable::find(data.id()).is_some_and(|links| links.is_many_to_many);
         let key = (data.id(), ends[0], is_many_to_many.then_some(ends[1]));
         match *self.link_positions.entry(key).or_insert(self.links.len()) {
             at if at == self.links.len() => self.links.push((ends, data)),
@@ -226,7 +226,7 @@ impl Expansion {
                 ));
             }
             let id = context.find_type(key)?;
-            if ErasedLinks::find(id).is_none() {
+            if RelationVTable::find(id).is_none() {
                 return Err(context.error(
                     ErrorKind::BadSave,
                     key.at,
@@ -344,7 +344,7 @@ impl Expansion {
         let mut relations = Vec::new();
         for (_, data) in &self.links {
             if let Some(links) =
-                ErasedLinks::find(data.id()).filter(|_| !relations.contains(&data.id()))
+                RelationVTable::find(data.id()).filter(|_| !relations.contains(&data.id()))
             {
                 relations.push(data.id());
                 let all = self

@@ -10,7 +10,7 @@ use crate::codec::table::{Codec, Decoded, Notes};
 use crate::codec::value::Payload;
 use crate::component::ComponentId;
 use crate::error::{Error, ErrorKind};
-use crate::relation::ErasedLinks;
+use crate::relation::RelationVTable;
 use crate::save::format::document::{Document, Encoded, Extras, Role, Section};
 use crate::save::format::names;
 use crate::save::format::source::SaveSource;
@@ -89,7 +89,7 @@ impl<'a, 's> Part<'a, 's> {
     }
 
     fn check_structure(&self, entities: usize, is_new: bool) -> Result<(), Error> {
-        let is_in_range = match (&self.section.role, &self.codec.linking) {
+        let is_in_range = match (&self.section.role, RelationVTable::find(self.id)) {
             _ if !is_new => return Err(self.error("is there twice, perhaps under an alias")),
             (Role::Links(_), None) => return Err(self.error("is not a relation")),
             (Role::Links(ends), Some(_)) => ends
@@ -184,7 +184,8 @@ impl<'a, 's> Part<'a, 's> {
 
     /// Whether the values obey their type's rules, among themselves and beside the `neighbours`.
     fn check(&self, values: &dyn Decoded, neighbours: Option<&World>) -> Result<(), Error> {
-        if let (Role::Links(ends), Some(linking)) = (&self.section.role, ErasedLinks::find(self.id))
+        if let (Role::Links(ends), Some(linking)) =
+            (&self.section.role, RelationVTable::find(self.id))
             && let Some((at, fault)) = (linking.first_fault)(ends)
         {
             return Err(self.source.error(

@@ -14,7 +14,6 @@ use crate::util::panics::DeferredPanic;
 use crate::world::World;
 
 // `world/mod.rs` exports the trait from this path.
-pub use super::dynamic::Components;
 
 pub(crate) type RequiredValues = SmallVec<[Boxed; 4]>;
 
