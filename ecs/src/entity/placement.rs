@@ -93,6 +93,23 @@ impl Placement {
         Ok((block, !self.blocks[block].taken))
     }
 
+    /// As [`take_lowest`](Self::take_lowest), if that takes a slot of `block` and has no list to change.
+    #[inline(always)]
+    pub fn take_lowest_simply(&mut self, kind: KindIndex, block: usize) -> Option<Slot> {
+        let is_next = self.open.get(kind.0 as usize)?.lowest == Some(block);
+        let state = self.blocks.get_mut(block)?;
+        // Adding one carries into the lowest clear bit.
+        let taken = state.taken | state.taken.wrapping_add(1);
+        if !is_next || taken == !0 || state.recent == 0 {
+            return None;
+        }
+        let bit = taken ^ state.taken;
+        state.taken = taken;
+        state.recent |= bit;
+        state.has_version = false;
+        Some(Slot::new(block, bit.trailing_zeros() as usize % BLOCK))
+    }
+
     /// Takes the slot that `kind` fills next.
     #[inline(always)]
     pub fn take_lowest(&mut self, kind: KindIndex) -> Result<Slot, Error> {

@@ -193,6 +193,17 @@ impl EntityTable {
         Ok((self.revive(slot), slot))
     }
 
+    /// As [`spawn`](Self::spawn), in the usual case that the entity joins others of `block`. Otherwise nothing changes.
+    #[inline(always)]
+    pub fn spawn_simply(&mut self, kind: KindIndex, block: usize) -> Option<(Entity, Slot)> {
+        let alive = self.alive.occupied_word_mut(block)?;
+        let placement = self.placement.get_mut().ok()?;
+        let slot = placement.take_lowest_simply(kind, block)?;
+        *alive |= slot.bit();
+        self.len += 1;
+        Some((self.locations.revive(slot), slot))
+    }
+
     /// Spawns a new entity of this kind, or brings the reserved one to life.
     #[inline(always)]
     pub fn spawn_or_claim(

@@ -249,12 +249,61 @@ impl Store {
     }
 
     /// Makes an entity, sets its bit in each of a bundle's pools, and points their entries at its block.
-    /// It is neither generic nor inlined, as a copy for each place that spawns would be slow to compile.
+    /// The two functions that do this are not generic, as a copy for each place that spawns would be slow to compile.
     ///
     /// # Safety
     /// There is an info at `position`, and its pools are slotted. The caller writes the values next.
-    #[inline(never)]
+    #[inline(always)]
     unsafe fn alloc_entity(
+        &mut self,
+        position: usize,
+        reserved: Option<Entity>,
+    ) -> Result<(Entity, Slot), Error> {
+        // SAFETY: there is an info at `position`, and our caller writes the values next.
+        unsafe {
+            if reserved.is_none()
+                && let (Some(entity), slot) = self.alloc_usual_entity(position)
+            {
+                return Ok((entity, slot));
+            }
+            self.alloc_any_entity(position, reserved)
+        }
+    }
+
+    /// The quick allocation, for an entity that joins others of its kind in a block. Without it, the benchmark
+    /// `spawn_single` takes a third longer.
+    ///
+    /// If it gives `None`, nothing has changed. The result is a pair because that comes back in registers, and an
+    /// `Option` of a pair would not.
+    ///
+    /// # Safety
+    /// As for [`alloc_entity`](Self::alloc_entity).
+    #[inline(never)]
+    unsafe fn alloc_usual_entity(&mut self, position: usize) -> (Option<Entity>, Slot) {
+        // SAFETY: there is an info at `position`.
+        let info = unsafe { self.bundles.infos.get_unchecked_mut(position) };
+        if !info.has_more_to_do
+            && !*self.has_versions.get_mut()
+            && let Some(block) = info.block
+            && let Some((entity, slot)) = self.entities.spawn_simply(info.kind, block)
+        {
+            debug_assert!(are_entries_current(&mut info.pools, &self.pools, block));
+            // SAFETY: the info has a block, so no table has moved. Our caller writes the values next.
+            unsafe {
+                if !set_bits(&mut info.pools, slot.bit()) {
+                    cold_path();
+                    self.finish_alloc(position, entity);
+                }
+            }
+            return (Some(entity), slot);
+        }
+        (None, Slot::new(0, 0))
+    }
+
+    /// # Safety
+    /// As for [`alloc_entity`](Self::alloc_entity).
+    #[inline(never)]
+    unsafe fn alloc_any_entity(
         &mut self,
         position: usize,
         reserved: Option<Entity>,

@@ -74,6 +74,12 @@ impl BitSet {
         }
     }
 
+    /// Returns a word unless it is zero. The caller may add bits to it, as the summary knows of it already.
+    #[inline]
+    pub fn occupied_word_mut(&mut self, word: usize) -> Option<&mut u64> {
+        self.words.get_mut(word).filter(|bits| **bits != 0)
+    }
+
     #[inline]
     pub fn remove(&mut self, index: usize) {
         let (word, bit) = locate(index);
