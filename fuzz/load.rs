@@ -28,6 +28,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             continue;
         }
         let mut game = Game::on(world);
+        if game.suspects_a_rename() {
+            continue;
+        }
         game.world.insert_resource(Fate(1));
         game.play(1);
         let mut twin = empty_world();

@@ -47,53 +47,103 @@ fn code(text: &str) -> String {
     lines.collect::<Vec<_>>().join("\n")
 }
 
-/// Every path in `code` that begins with `prefix`, with one level of braces expanded.
-fn paths(code: &str, prefix: &str) -> Vec<String> {
-    let is_in_path = |c: char| c.is_alphanumeric() || "_:".contains(c);
-    let mut found = Vec::new();
-    for (at, _) in code.match_indices(prefix) {
-        if !code[..at].ends_with(is_in_path) {
-            let rest = code[at..].trim_start_matches(is_in_path);
-            let path = &code[at..code.len() - rest.len()];
-            let names = rest
-                .strip_prefix('{')
-                .and_then(|rest| rest.split('}').next());
-            let names = names.unwrap_or_default().split(',');
-            found.extend(names.map(|name| format!("{path}{}", name.trim())));
-        }
-    }
-    found
+/// The paths in one `use` statement, with its braces expanded.
+fn expand(tree: &str) -> Vec<String> {
+    let Some((prefix, rest)) = tree.split_once('{') else {
+        return Vec::from_iter(tree.split_whitespace().next().map(str::to_owned));
+    };
+    let mut depth = 0;
+    let branches = rest[..rest.rfind('}').unwrap_or(0)].split(|c| {
+        depth += i32::from(c == '{') - i32::from(c == '}');
+        c == ',' && depth == 0
+    });
+    branches
+        .flat_map(expand)
+        .map(|path| format!("{}{path}", prefix.trim()))
+        .collect()
 }
 
-/// The path from the crate's root to what `path` names in `file`, following one re-export.
+/// The paths that a file re-exports, and those that it uses itself.
+fn paths(text: &str) -> [Vec<String>; 2] {
+    let [mut exported, mut used] = [Vec::new(), Vec::new()];
+    // A visibility is no import.
+    let code = code(text).replace("pub(in ", "pub(in_");
+    for statement in code.split(';') {
+        let is_use = |(before, _): &(&str, &str)| {
+            let start = before.rsplit('\n').next().unwrap().trim();
+            start.is_empty() || start == "pub" || start.starts_with("pub(") && start.ends_with(')')
+        };
+        let (before, tree) = statement
+            .split_once("use ")
+            .filter(is_use)
+            .unwrap_or((statement, ""));
+        let is_public = before.rsplit('\n').next().unwrap().contains("pub");
+        if is_public { &mut exported } else { &mut used }.extend(expand(tree));
+        let words = before.split(|c: char| !c.is_alphanumeric() && !"_:$".contains(c));
+        used.extend(
+            words
+                .map(str::to_owned)
+                .filter(|word| word.starts_with("crate::") || word.starts_with("super::")),
+        );
+    }
+    [exported, used]
+}
+
+/// The file that defines what `path` names in `file`. What the crate's root re-exports counts as the root's own.
 fn resolve(path: &str, file: &str, sources: &Sources) -> String {
-    let module = file.trim_end_matches(".rs").trim_end_matches("/mod");
-    let mut parts: Vec<_> = module.split('/').collect();
+    let file_of = |parts: &[&str]| {
+        let names = [".rs", "/mod.rs"].map(|ending| parts.join("/") + ending);
+        names.into_iter().find(|name| sources.contains_key(name))
+    };
+    let mut parts: Vec<_> = file
+        .trim_end_matches(".rs")
+        .trim_end_matches("/mod")
+        .split('/')
+        .collect();
     for part in path.split("::") {
         match part {
             "crate" => parts.clear(),
             "super" => _ = parts.pop(),
-            name => parts.push(name),
-        }
-    }
-    if let [folder, name] = parts[..]
-        && let Some(exports) = sources.get(&format!("{folder}/mod.rs"))
-    {
-        let exports = code(exports);
-        let statements = exports.split("use ").skip(1);
-        let children = statements.filter_map(|statement| statement.split("::").next());
-        for child in children.filter(|child| !["crate", "std"].contains(child)) {
-            let is_it = |path: &String| path.ends_with(&format!("::{name}"));
-            if paths(&exports, &format!("{child}::")).iter().any(is_it) {
-                return format!("{folder}/{child}");
+            "self" => {}
+            name if file_of(&[&parts[..], &[name]].concat()).is_some() => parts.push(name),
+            name => {
+                let Some(holder) = file_of(&parts) else {
+                    return name.to_owned();
+                };
+                if !holder.ends_with("mod.rs") {
+                    return holder;
+                }
+                let imports = paths(&sources[&holder]).concat();
+                let origin = imports
+                    .iter()
+                    .find(|origin| origin.ends_with(&format!("::{name}")) && *origin != path);
+                return origin.map_or(holder.clone(), |origin| resolve(origin, &holder, sources));
             }
         }
     }
-    parts.join("/")
+    file_of(&parts).unwrap_or_default()
+}
+
+/// Each file with another whose items it uses.
+fn imports(sources: &Sources) -> BTreeSet<(&str, String)> {
+    // These only gather names for users.
+    const ABOVE_ALL: [&str; 4] = ["lib.rs", "private.rs", "prelude.rs", "guide.rs"];
+    let mut found = BTreeSet::new();
+    for (file, text) in sources
+        .iter()
+        .filter(|(file, _)| !ABOVE_ALL.contains(&file.as_str()))
+    {
+        let [_, used] = paths(text);
+        let others = used
+            .iter()
+            .map(|path| resolve(path, file, sources))
+            .filter(|other| other != file);
+        found.extend(others.map(|other| (file.as_str(), other)));
+    }
+    found
 }
 
 fn imports_from_later_rungs(sources: &Sources) -> Vec<String> {
-    const ABOVE_ALL: [&str; 4] = ["lib.rs", "private.rs", "prelude.rs", "guide.rs"];
     // Unit tests use these.
     const DERIVES: [&str; 2] = ["Component", "TagComponent"];
     let ladder = first_column("CONTRIBUTING.md", "| Module |");
@@ -103,22 +153,15 @@ fn imports_from_later_rungs(sources: &Sources) -> Vec<String> {
         ladder.iter().position(|rung| *rung == name)
     };
     let mut faults = Vec::new();
-    for (file, text) in sources {
-        if ABOVE_ALL.contains(&file.as_str()) {
-            continue;
-        }
+    for (file, used) in imports(sources) {
         let depth = file.matches('/').count().max(1);
         assert!(rung(file, depth).is_some(), "the ladder lacks {file}");
-        let code = code(text);
-        for path in [paths(&code, "crate::"), paths(&code, "super::")].concat() {
-            let used = resolve(&path, file, sources);
-            let is_later = match (rung(file, 1), rung(&used, 1)) {
-                (_, None) => !DERIVES.contains(&used.as_str()),
-                (own, other) if own != other => other > own,
-                _ => depth > 1 && rung(&used, 2) > rung(file, 2),
-            };
-            faults.extend(is_later.then(|| format!("{file} uses {path}")));
-        }
+        let is_later = match (rung(file, 1), rung(&used, 1)) {
+            (_, None) => !DERIVES.contains(&used.as_str()),
+            (own, other) if own != other => other > own,
+            _ => depth > 1 && rung(&used, 2) > rung(file, 2),
+        };
+        faults.extend(is_later.then(|| format!("{file} uses {used}")));
     }
     faults
 }
@@ -144,6 +187,56 @@ fn each_way_of_importing_upwards_is_found() {
             .insert_str(0, &format!("{code}\n"));
         assert_eq!(imports_from_later_rungs(&sources).len(), 1, "{code}");
     }
+}
+
+fn circles(sources: &Sources) -> Vec<String> {
+    // The methods of these two traits take and return types that are generic over the traits themselves.
+    const RECURSIVE: [&str; 2] = ["aspect/traits.rs", "component/traits.rs"];
+    let mut imports = imports(sources);
+    imports.retain(|(file, _)| !RECURSIVE.contains(file));
+    let is_circle = |(file, used): &&(&str, String)| {
+        **file < **used && imports.contains(&(used, file.to_string()))
+    };
+    imports
+        .iter()
+        .filter(is_circle)
+        .map(|(file, used)| format!("{file} and {used}"))
+        .collect()
+}
+
+#[test]
+fn no_file_imports_one_that_imports_it() {
+    let mut sources = sources();
+    assert_eq!(circles(&sources), [""; 0]);
+    sources
+        .get_mut("storage/pool/table.rs")
+        .unwrap()
+        .insert_str(0, "use super::{RawPool};\n");
+    assert_eq!(
+        circles(&sources),
+        ["storage/pool/raw_pool.rs and storage/pool/table.rs"]
+    );
+}
+
+#[test]
+fn no_two_types_have_one_name() {
+    let mut files = BTreeMap::<String, Vec<String>>::new();
+    for (file, text) in sources() {
+        for line in code(&text).lines() {
+            let mut words = line
+                .split(' ')
+                .skip_while(|word| word.starts_with("pub") || *word == "unsafe");
+            if let (Some("struct" | "enum" | "trait" | "type"), Some(rest)) =
+                (words.next(), words.next())
+            {
+                let name = rest.split(|c: char| !c.is_alphanumeric()).next().unwrap();
+                files.entry(name.to_owned()).or_default().push(file.clone());
+            }
+        }
+    }
+    assert_eq!(files["World"], ["world/mod.rs"]);
+    files.retain(|_, files| files.len() > 1);
+    assert_eq!(files, BTreeMap::new());
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Runs the same workloads on aspect-ecs and its peers, checks that they agree, and prints ratios.
 //!
-//! `docs/performance.md` describes the workloads and the method.
+//! `README.md` describes the workloads and the method.
 
 mod allocator;
 mod builds;

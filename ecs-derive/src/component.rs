@@ -7,7 +7,8 @@ use syn::{Data, ExprPath, Type, WherePredicate, parse_quote_spanned};
 use crate::attr::{self, Item};
 use crate::errors::{Errors, written};
 use crate::input::Input;
-use crate::{requirements, save};
+use crate::requirements;
+use crate::save::{self, Saved};
 
 const KEYS: [&str; 23] = [
     "storage",
@@ -55,7 +56,6 @@ struct Options {
     storage: TokenStream,
     is_replace_only: bool,
     is_tracked: bool,
-    is_transient: bool,
     has_requirements: bool,
     /// The type is the key of its own index.
     is_key: bool,
@@ -155,7 +155,6 @@ fn parse(input: &Input, is_tag: bool, errors: &mut Errors) -> Options {
         storage: quote!(#ecs::__private::StorageChoice::PAGED),
         is_replace_only: false,
         is_tracked: false,
-        is_transient: false,
         has_requirements: false,
         is_key: false,
         saving: None,
@@ -199,18 +198,10 @@ fn parse(input: &Input, is_tag: bool, errors: &mut Errors) -> Options {
                     .settings
                     .extend(index_key.map(|index_key| quote!(unique::<#index_key>())));
             }
-            "transient" => {
-                item.flag(errors);
-                options.is_transient = true;
-                options.settings.push(quote!(transient()));
-                if items.iter().any(|other| other.name == "save") {
-                    errors.add(key, "saves leave a `transient` type out, so it cannot have `save`; remove one of the two");
-                }
-            }
             "keep_if_missing" => {
                 item.flag(errors);
                 options.settings.push(quote!(keep_if_missing()));
-                if items.iter().all(|other| other.name != "save") {
+                if !save::is_saved(&items) {
                     errors.add(
                         key,
                         "`keep_if_missing` is about saves; add `save` beside it",
@@ -228,7 +219,7 @@ fn parse(input: &Input, is_tag: bool, errors: &mut Errors) -> Options {
                     .settings
                     .extend(frames.map(|frames| quote!(event_lifetime(#frames))));
             }
-            "requires" | "save" | "version" | "migrate" => {}
+            "requires" | "save" | "transient" | "version" | "migrate" => {}
             _ => {
                 let function =
                     item.value::<ExprPath>("the path of a function", "Self::my_function", errors);
@@ -244,10 +235,9 @@ fn parse(input: &Input, is_tag: bool, errors: &mut Errors) -> Options {
         options.bounds.extend(requirement.bound(input));
     }
     if is_tag {
-        options.saving = save::setting(input, &items, "save_tag", errors)
-            .map(|_| quote!(#ecs::__if_serde! { __descriptor.save_tag(); }));
+        options.saving = save::setting(input, &items, Saved::Tag, errors);
     } else {
-        options.saving = save::setting(input, &items, "save", errors);
+        options.saving = save::setting(input, &items, Saved::Component, errors);
         options.bounds.extend(save::bounds(input, &items));
     }
     if serde_skips_a_field(input) {
@@ -287,7 +277,6 @@ fn implement(input: &Input, options: Options) -> TokenStream {
         storage,
         is_replace_only,
         is_tracked,
-        is_transient,
         has_requirements,
         is_key,
         saving,
@@ -315,7 +304,6 @@ fn implement(input: &Input, options: Options) -> TokenStream {
         type ToWriteAddBound_Access_eq_Direct<'__a> = <#ecs::access::#access as #ecs::access::Access>::Mut<'__a, Self>;
 
         const STORAGE: #private::StorageChoice<Self> = #storage;
-        const IS_TRANSIENT: #private::bool = #is_transient;
         const HAS_REQUIREMENTS: #private::bool = #has_requirements;
 
         #[inline(always)]

@@ -34,8 +34,9 @@ use input::Input;
 /// |---|---|
 /// | `requires(A, B = value)` | Adds these components too, where they are missing |
 /// | `track` | Lets systems ask what was `Added`, `Changed` or `Removed` |
-/// | `save` | Puts it in saves and checksums. It needs a `#[meta(id)]` and serde's traits. |
-/// | `transient` | Keeps it out of snapshots and saves |
+/// | `save = "its_id"` | Puts it in saves and checksums. It needs serde's traits. |
+/// | `save = false` | Keeps it out of saves and checksums |
+/// | `transient` | Keeps it out of snapshots too |
 /// | `on_add = f`, `on_remove = f` | Calls a hook when an entity gains or loses it |
 ///
 /// ```

@@ -9,6 +9,7 @@ use syn::{Ident, LitInt, LitStr, Meta, Path, Token};
 use crate::attr::{self, Item};
 use crate::errors::Errors;
 use crate::input::Input;
+use crate::save;
 
 pub const KEYS: [&str; 8] = [
     "name",
@@ -26,6 +27,8 @@ pub fn expand(input: &Input, errors: &mut Errors) -> TokenStream {
     let mut description = doc_lines(input);
     let (mut fields, mut checks) = (Vec::new(), Vec::new());
     let (items, mut aliases) = (attr::items(&input.attrs, "meta", &KEYS, errors), Vec::new());
+    let id_of_save = save::id(input);
+    let mut id = None;
     for item in &items {
         let mut text = |example| item.value::<LitStr>("a string", example, errors);
         match item.name {
@@ -38,16 +41,12 @@ pub fn expand(input: &Input, errors: &mut Errors) -> TokenStream {
                     .map(|text| quote!(#text))
                     .collect()
             }
-            "id" => {
-                let id = text("\"health\"");
-                checks.extend(id.as_ref().map(|id| check_id(id, ecs)));
-                fields.extend(id.map(|id| quote!(id: #ecs::__private::Some(#id))));
-            }
+            "id" => id = text("\"health\""),
             "alias" => {
                 let alias = text("\"old_id\"");
                 checks.extend(alias.as_ref().map(|alias| check_id(alias, ecs)));
                 aliases.extend(alias);
-                if items.iter().all(|other| other.name != "id") {
+                if id_of_save.is_none() && items.iter().all(|other| other.name != "id") {
                     errors.add(
                         &item.key,
                         "`alias` is an earlier id; add the present one, as `id = \"..\"`",
@@ -71,6 +70,19 @@ pub fn expand(input: &Input, errors: &mut Errors) -> TokenStream {
                 fields.push(quote!(hidden: true));
             }
         }
+    }
+    if let (Some(id), Some(other)) = (&id, &id_of_save)
+        && id.value() != other.value()
+    {
+        let message = format!(
+            "`save` gives the type the id {:?}; remove one of the two",
+            other.value()
+        );
+        errors.add(id, message);
+    }
+    if let Some(id) = id.or(id_of_save) {
+        checks.push(check_id(&id, ecs));
+        fields.push(quote!(id: #ecs::__private::Some(#id)));
     }
     if !aliases.is_empty() {
         fields.push(quote!(aliases: &[#(#aliases),*]));

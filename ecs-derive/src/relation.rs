@@ -43,7 +43,7 @@ pub fn expand(input: &Input, errors: &mut Errors) -> TokenStream {
 
     let (ecs, saving) = (
         &input.ecs,
-        save::setting(input, &items, "save_links", errors),
+        save::setting(input, &items, save::Saved::Relation, errors),
     );
     let (is_many_to_many, is_hierarchy) = (many_to_many.is_some(), hierarchy.is_some());
     let thread_safe = input.bound_if_generic(quote!(::core::marker::Send + ::core::marker::Sync));

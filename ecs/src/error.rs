@@ -174,7 +174,7 @@ impl StdError for Error {
 }
 
 /// Unwraps with the error's message, at the caller's line.
-#[inline(always)]
+#[inline]
 #[track_caller]
 pub(crate) fn or_panic<T>(result: Result<T, Error>) -> T {
     match result {

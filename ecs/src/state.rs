@@ -17,8 +17,8 @@ use crate::world::World;
 /// [`DespawnOnExit`] entities go, and the new state's [`on_enter`](crate::SystemExt::on_enter)
 /// systems run. The first `run` enters the first state.
 ///
-/// It rolls back, with any change that waits, and it is saved if `S` has `save`. A restore or a
-/// load only sets it, and runs no system.
+/// Snapshots and saves treat it as they do `S`, and hold any change that waits. A restore or a load only sets it, and
+/// runs no system. If the save was made in the middle of a change, the next `run` finishes that.
 ///
 /// ```
 /// use ecs::prelude::*;
@@ -53,8 +53,6 @@ use crate::world::World;
 #[derive(Debug)]
 pub struct State<S> {
     pub(crate) values: StateValues<S>,
-    /// Whether the present `run` began with a change. A restore or a load clears this, as it makes a new `State`.
-    is_changing: bool,
 }
 
 /// The part of a [`State`] that snapshots and saves hold.
@@ -77,10 +75,7 @@ impl<S> State<S> {
     }
 
     pub(crate) fn with(values: StateValues<S>) -> Self {
-        Self {
-            values,
-            is_changing: false,
-        }
+        Self { values }
     }
 
     /// The state that the game is in.
@@ -117,6 +112,8 @@ impl<S> State<S> {
 }
 
 /// Has its entity despawned when the game exits this [`State`], even if it is disabled.
+///
+/// A transient state despawns only entities that have nothing but transient components. Any other just loses this.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[doc(alias = "StateScoped")]
 pub struct DespawnOnExit<S>(pub S);
@@ -145,7 +142,8 @@ impl<S: Component> Meta for DespawnOnExit<S> {
 
 built_in_component!(State<S: Component + Clone>, Direct, |descriptor| {
     descriptor.clone_with(|state| Self::with(state.values.clone()));
-    // A save from before the game had this state leaves it as it is.
+    descriptor.persist_like::<S>();
+    // A save of format 1 or 2 from before the game had this state leaves it as it is.
     descriptor.keep_if_missing();
     descriptor.vtable.debug = Some(debug_state::<S>);
     #[cfg(feature = "serde")]
@@ -154,6 +152,7 @@ built_in_component!(State<S: Component + Clone>, Direct, |descriptor| {
 
 built_in_component!(DespawnOnExit<S: Component + Clone>, Direct, |descriptor| {
     descriptor.clone_with(Self::clone);
+    descriptor.persist_like::<S>();
     descriptor.vtable.debug = Some(debug_despawn_on_exit::<S>);
     #[cfg(feature = "serde")]
     descriptor.save_scope();
@@ -208,11 +207,11 @@ pub(crate) trait StateValue: Any + Send {
     /// Makes this the state, unless the world has one.
     fn install(&self, world: &mut World);
 
-    /// Called at the start of a `run`. Says whether the state is to change.
-    fn begin_run(&self, world: &mut World) -> bool;
+    /// Whether the state is to change in a `run` that begins now.
+    fn is_due(&self, world: &mut World) -> bool;
 
-    /// Whether the world is in the middle of a change, and in this state.
-    fn is_passing(&self, world: &World) -> bool;
+    /// Whether the world has entered this state.
+    fn is_current(&self, world: &World) -> bool;
 
     /// Moves on to the next state, and despawns the entities that belong to the one that is exited.
     fn change(&self, world: &mut World);
@@ -255,29 +254,21 @@ impl<S: Component + Clone + PartialEq> StateValue for S {
         }
     }
 
-    fn begin_run(&self, world: &mut World) -> bool {
+    fn is_due(&self, world: &mut World) -> bool {
         self.install(world);
-        let Some(state) = world.resource_mut::<State<S>>() else {
-            return false;
-        };
-        state.is_changing = !state.values.is_entered || state.values.next.is_some();
-        state.is_changing
+        let state = world.resource::<State<S>>();
+        state.is_some_and(|state| !state.values.is_entered || state.values.next.is_some())
     }
 
-    fn is_passing(&self, world: &World) -> bool {
-        let Some(state) = world.resource::<State<S>>() else {
-            return false;
-        };
-        state.is_changing && state.values.is_entered && state.get() == self
+    fn is_current(&self, world: &World) -> bool {
+        let state = world.resource::<State<S>>();
+        state.is_some_and(|state| state.values.is_entered && state.get() == self)
     }
 
     fn change(&self, world: &mut World) {
         let Some(state) = world.resource_mut::<State<S>>() else {
             return;
         };
-        if !state.is_changing {
-            return;
-        }
         state.values.is_entered = true;
         let Some(next) = state.values.next.take() else {
             return;
@@ -286,11 +277,18 @@ impl<S: Component + Clone + PartialEq> StateValue for S {
         let doomed = entities_of_state(&exited, world);
         world.as_one_change(|world, panics| {
             for entity in doomed {
-                panics.catch(|| {
-                    world.despawn(entity);
-                });
+                panics.catch(|| leave_state::<S>(entity, world));
             }
         });
+    }
+}
+
+fn leave_state<S: Component + Clone>(entity: Entity, world: &mut World) {
+    // A peer may be in another transient state, so that must not end an entity of the simulation.
+    if ComponentId::of::<S>().is_transient() && !world.store.is_cosmetic(entity) {
+        world.remove::<DespawnOnExit<S>>(entity);
+    } else {
+        world.despawn(entity);
     }
 }
 

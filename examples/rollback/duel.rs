@@ -9,28 +9,24 @@ const SIZE: f32 = 100.0;
 pub struct Buttons(pub [u8; 2]);
 
 #[derive(Component, Clone, Copy, Serialize, Deserialize)]
-#[component(save)]
-#[meta(id = "body")]
+#[component(save = "body")]
 struct Body {
     place: [f32; 2],
     speed: [f32; 2],
 }
 
 #[derive(Component, Clone, Copy, Serialize, Deserialize)]
-#[component(save)]
-#[meta(id = "ship")]
+#[component(save = "ship")]
 struct Ship {
     player: usize,
 }
 
 #[derive(Component, Clone, Copy, Serialize, Deserialize)]
-#[component(save, track)]
-#[meta(id = "damage")]
+#[component(save = "damage", track)]
 struct Damage(u32);
 
 #[derive(Component, Clone, Copy, Serialize, Deserialize)]
-#[component(save)]
-#[meta(id = "shot")]
+#[component(save = "shot")]
 struct Shot {
     owner: Entity,
     frames_left: u32,
@@ -38,8 +34,7 @@ struct Shot {
 
 /// How often each player has been hit.
 #[derive(Component, Clone, Copy, Debug, Default, Serialize, Deserialize)]
-#[component(save)]
-#[meta(id = "hits")]
+#[component(save = "hits")]
 pub struct Hits(pub [u32; 2]);
 
 fn steer(

@@ -51,6 +51,7 @@ struct Velocity(i32);
 struct Health(i32);
 
 #[derive(TagComponent)]
+#[component(save = "frozen")]
 struct Frozen;
 
 #[derive(Aspect)]

@@ -19,7 +19,7 @@ impl Aims {
 struct Likes(u8);
 
 #[derive(Component, Clone, PartialEq, Eq, Hash)]
-#[component(unique)]
+#[component(unique, save = false)]
 struct Badge(u8);
 
 type Copy = fn(&mut World, Entity) -> Result<Entity, ecs::Error>;

@@ -9,6 +9,7 @@ mod groups;
 mod op;
 mod operations;
 mod order;
+mod peers;
 mod values;
 mod verify;
 

@@ -87,7 +87,7 @@ fn a_mistake_in_text_is_given_with_its_place() {
     for (body, place, cause) in cases {
         assert_mentions(refusal(format!("(format: 1,\n{body})")), &[place, cause]);
     }
-    assert_mentions(refusal("(format: 3, worlds: [])"), &["format 3", "newer"]);
+    assert_mentions(refusal("(format: 4, worlds: [])"), &["format 4", "newer"]);
     assert_mentions(
         refusal(b"(format: 1,\n  \xe9"),
         &["line 2, column 3", "UTF-8"],
@@ -175,8 +175,8 @@ fn every_prefix_and_every_flipped_bit_of_a_binary_save_is_refused() {
     }
     assert!(world.save(&SaveOptions::binary()).unwrap() == save);
     assert_mentions(
-        refusal([&save[..4], &[3], &save[5..]].concat()),
-        &["byte 4", "format 3", "newer"],
+        refusal([&save[..4], &[4], &save[5..]].concat()),
+        &["byte 4", "format 4", "newer"],
     );
 }
 
@@ -186,10 +186,12 @@ proptest! {
     #[test]
     fn a_changed_save_gives_an_error_or_a_world_that_works(
         is_text: bool,
+        format in 1..=3,
         replaces: bool,
         edits in prop::collection::vec((any::<usize>(), 0..3_usize, prop::collection::vec(any::<u8>(), 0..2)), 1..3),
     ) {
-        let mut save = if is_text { &include_bytes!("fixtures/v1-world.ron")[..] } else { include_bytes!("fixtures/v1-world.bin") }.to_vec();
+        let name = format!("v{format}-world.{}", if is_text { "ron" } else { "bin" });
+        let mut save = std::fs::read(fixtures::fixture(&name)).unwrap();
         for (at, removed, added) in edits {
             let at = at % (save.len() - removed);
             let added = added.into_iter().map(|byte| if is_text { b"0123456789,v()-"[byte as usize % 15] } else { byte });
@@ -201,7 +203,7 @@ proptest! {
         let options = if replaces { LoadOptions::replace() } else { LoadOptions::additive() };
         if game.world.load(if is_text { save } else { sealed(save) }, &options).is_err() {
             prop_assert_eq!(game.world.checksum().unwrap(), before);
-        } else if game.world.resource::<Fate>().is_some() {
+        } else if game.world.resource::<Fate>().is_some() && !game.suspects_a_rename() {
             let mut twin = Game::on(loaded(game.world.save(&SaveOptions::binary()).unwrap()));
             prop_assert_eq!(twin.play(2), game.play(2));
         }

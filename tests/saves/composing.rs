@@ -130,20 +130,6 @@ fn a_state_follows_the_id_and_the_versions_of_its_type() {
 }
 
 #[test]
-fn a_state_without_save_is_left_out_and_said_to_be() {
-    #[derive(Component, Clone, PartialEq)]
-    struct Tab(u8);
-    let mut world = World::new();
-    Pipeline::builder()
-        .add_state(Tab(0))
-        .build(&mut world)
-        .unwrap();
-    world.spawn(DespawnOnExit(Tab(0)));
-    let left_out = world.left_out(&SaveOptions::binary());
-    assert_eq!(format!("{left_out:?}"), "[DespawnOnExit<Tab>, State<Tab>]");
-}
-
-#[test]
 fn a_partial_save_keeps_disabled_entities_and_any_world_loads_them() {
     let (mut old, mut new) = (World::new(), World::new());
     let e = old.spawn((Wool(1), Disabled));

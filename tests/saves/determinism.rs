@@ -98,5 +98,24 @@ fn a_type_that_cannot_be_compared_is_an_error() {
     #[derive(Component, Clone)]
     struct Unsaved;
     let error = check(|| |mut commands: Commands| _ = commands.spawn(Unsaved)).unwrap_err();
-    assert_mentions(&error, &["`Unsaved` cannot be compared", "`save`"]);
+    assert_mentions(&error, &["`Unsaved`", "`transient`"]);
+}
+
+#[test]
+fn state_that_a_save_loses_is_caught() {
+    saved! { "dice" struct Dice { #[serde(skip)] rolls: u32, face: u32 } }
+    fn roll(world: &mut World) {
+        let rolls = world.resource::<Dice>().map_or(0, |dice| dice.rolls);
+        world.insert_resource(Dice {
+            rolls: rolls + 1,
+            face: rolls % 6,
+        });
+    }
+    assert_mentions(
+        check(|| roll).unwrap_err(),
+        &[
+            "frame 1 differs after a save and a load, after system `roll`",
+            "`#[serde(skip)]`",
+        ],
+    );
 }

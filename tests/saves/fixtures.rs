@@ -7,7 +7,14 @@ use crate::*;
 /// Of the world in the saves of format 1, and of that ten frames later. They are fixed only within a release.
 const CHECKSUMS: [u64; 2] = [0xb6c28d9954efe47c, 0x78d936e20475ceff];
 
-fn fixture(name: &str) -> String {
+/// Of the three frames after `v2-world`.
+const CHECKSUMS_OF_FORMAT_2: [u64; 3] = [
+    8029207922944970867,
+    10127490064313276895,
+    7506446211329855457,
+];
+
+pub fn fixture(name: &str) -> String {
     format!("{}/tests/saves/fixtures/{name}", env!("CARGO_MANIFEST_DIR"))
 }
 
@@ -60,17 +67,14 @@ fn format_1_brings_the_progress_of_every_system() {
     }
 }
 
-#[derive(Component, Serialize, Deserialize)]
-#[component(save, event_lifetime = 3)]
-#[meta(id = "echo")]
-struct Echo(u8);
+#[derive(TagComponent)]
+#[component(transient)]
+struct Sparkle;
 
-/// Between them, its save and that of `farm` have every optional part.
-fn game_of_format_2() -> Game {
+/// Between them, its save and that of `farm` have every optional part of format 2.
+fn busy_game() -> Game {
     #[derive(TagComponent)]
-    #[component(transient)]
-    struct Sparkle;
-    #[derive(TagComponent)]
+    #[component(save = false)]
     struct Unsaved;
 
     let mut game = Game::after(20);
@@ -84,24 +88,36 @@ fn game_of_format_2() -> Game {
     game
 }
 
-#[test]
-fn whole_worlds_of_format_2_load_and_go_on() {
-    for (name, options) in ["v2-world.bin", "v2-world.ron"].into_iter().zip(forms()) {
-        if std::env::var_os("WRITE_FIXTURES").is_some() {
-            game_of_format_2()
-                .world
-                .save_to(fixture(name), &options)
-                .unwrap();
+/// The names of a world's saves in formats 2 and 3.
+fn saves_of(name: &str, world: &mut World) -> [String; 4] {
+    if std::env::var_os("WRITE_FIXTURES").is_some() {
+        for (ending, form) in ["bin", "ron"].into_iter().zip(forms()) {
+            let path = fixture(&format!("v3-{name}.{ending}"));
+            world.save_to(path, &form.game_version(3)).unwrap();
         }
-        let (mut game, mut original) = (Game::new(0), game_of_format_2());
-        game.world.register::<Echo>().unwrap();
+    }
+    [(2, "bin"), (2, "ron"), (3, "bin"), (3, "ron")]
+        .map(|(format, ending)| format!("v{format}-{name}.{ending}"))
+}
+
+#[test]
+fn whole_worlds_of_formats_2_and_3_load_and_go_on() {
+    let mut busy = busy_game();
+    for name in &saves_of("world", &mut busy.world) {
+        let (mut game, mut original) = (Game::new(0), busy_game());
+        // The type without `save` had a say in the layout of format 2, so that game goes on in a way of its own.
+        let checksums = if name.starts_with("v2") {
+            CHECKSUMS_OF_FORMAT_2.into()
+        } else {
+            original.play(3)
+        };
         let loaded = game
             .world
             .load_from(fixture(name), &LoadOptions::replace())
             .unwrap();
-        assert!(loaded.left_out() == ["Unsaved"] && loaded.unclaimed_progress().is_empty());
-        for frame in 0..3 {
-            assert_eq!(game.play(1), original.play(1));
+        assert!(loaded.unclaimed_progress().is_empty());
+        for (frame, checksum) in checksums.into_iter().enumerate() {
+            assert_eq!(game.play(1), [checksum]);
             let save = String::from_utf8(game.world.save(&SaveOptions::text()).unwrap()).unwrap();
             assert_eq!(save.contains("\"echo\": (first: 0"), frame < 2);
         }
@@ -146,13 +162,8 @@ fn farm() -> World {
 }
 
 #[test]
-fn the_built_in_types_of_format_2_load() {
-    for (name, options) in ["v2-farm.bin", "v2-farm.ron"].into_iter().zip(forms()) {
-        if std::env::var_os("WRITE_FIXTURES").is_some() {
-            farm()
-                .save_to(fixture(name), &options.game_version(3))
-                .unwrap();
-        }
+fn the_built_in_types_of_formats_2_and_3_load() {
+    for name in &saves_of("farm", &mut farm()) {
         let mut world = World::new();
         world.register::<(Barn, Team, Herd)>().unwrap();
         let builder = Pipeline::builder().add_state(Season::Winter);
@@ -163,7 +174,7 @@ fn the_built_in_types_of_format_2_load() {
         assert_eq!(loaded.game_version(), Some(3));
 
         let barn = world.aspect::<Inc<&Barn>>().single().unwrap();
-        assert!(!world.has::<Team>(barn), "the save knew of the requirement");
+        assert!(!world.has::<Team>(barn), "it had been removed");
         assert!(world.has::<ecs::Disabled>(world.part(barn, "door").unwrap()));
         let herd = world.resource::<Herd>().unwrap();
         assert!(herd.0.contains(barn) && herd.1[..] == [barn]);
@@ -174,5 +185,74 @@ fn the_built_in_types_of_format_2_load() {
         );
         pipeline.run(&mut world).unwrap();
         assert!(world.is_empty());
+    }
+}
+
+#[test]
+fn every_shape_and_setting_of_format_3_loads() {
+    use EveryShape::*;
+    let values = [
+        Numbers(
+            -1,
+            -2,
+            -3,
+            -4,
+            i128::MIN,
+            1,
+            2,
+            3,
+            4,
+            u128::MAX,
+            0.1,
+            -1e300,
+        ),
+        Texts {
+            letter: 'é',
+            text: "Zoë".into(),
+            bytes: c"bytes".into(),
+            truth: true,
+        },
+        Lists(vec![None, Some(Unit)], [(1, ())].into()),
+        Sparse {
+            first: None,
+            loose: Loose::Number(1),
+        },
+        Sparse {
+            first: Some(2),
+            loose: Loose::Text("two".into()),
+        },
+        Newtype(Team(3)),
+    ];
+    fn halt(mut control: Control) {
+        control.set_enabled(halt, false);
+    }
+    let build = |world: &mut World| {
+        Pipeline::builder()
+            .add_system(halt)
+            .build_and_init(world)
+            .unwrap()
+    };
+    let mut old = World::with_config(ecs::WorldConfig::new().regroup_on_flush(false));
+    let mut pipeline = build(&mut old);
+    let entities = old.spawn_batch(values.clone());
+    pipeline.run(&mut old).unwrap();
+    old.set_event_capacity::<Team>(1);
+    let emptied = old.spawn((Mark, Sparkle));
+    old.remove::<Mark>(emptied);
+
+    for name in &saves_of("shapes", &mut old)[2..] {
+        let mut world = empty_world();
+        let pipeline = build(&mut world);
+        world
+            .load_from(fixture(name), &LoadOptions::replace())
+            .unwrap();
+        for (&entity, value) in entities.iter().zip(&values) {
+            assert_eq!(world.get(entity), Some(value));
+        }
+        assert!(!pipeline.is_enabled(halt).unwrap());
+        assert_mentions(
+            text_of(&mut world),
+            &["keeps_spawns_in_place: true", "event_capacities", "emptied"],
+        );
     }
 }

@@ -116,22 +116,6 @@ fn a_renamed_type_reads_its_older_versions_and_refuses_others() {
 
 #[test]
 fn a_value_that_would_not_load_is_not_saved() {
-    #[derive(Component, Serialize, Deserialize)]
-    #[component(save)]
-    #[meta(id = "loose")]
-    #[serde(untagged)]
-    enum Loose {
-        Number(u8),
-    }
-
-    let mut world = World::new();
-    world.spawn(Loose::Number(1));
-    assert_mentions(
-        world.save(&SaveOptions::binary()).unwrap_err(),
-        &["`Loose`", "untagged"],
-    );
-    assert!(world.save(&SaveOptions::text()).is_ok());
-
     let mut world = World::new();
     world.spawn((0..200).fold(Plan::Rest, |plan, _| Plan::Choose {
         options: vec![plan],

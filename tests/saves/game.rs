@@ -2,7 +2,8 @@
 //!
 //! The committed saves hold these types, so changing one takes a new `version`.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+use std::ffi::CString;
 use std::time::Duration;
 
 use ecs::Trigger;
@@ -53,6 +54,38 @@ pub struct Likes(pub u8);
 #[component(save)]
 #[meta(id = "shout")]
 pub struct Shout(pub Entity);
+
+#[derive(Component, Serialize, Deserialize)]
+#[component(save, event_lifetime = 3)]
+#[meta(id = "echo")]
+pub struct Echo(pub u8);
+
+#[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[component(save = "every_shape")]
+pub enum EveryShape {
+    Unit,
+    Numbers(i8, i16, i32, i64, i128, u8, u16, u32, u64, u128, f32, f64),
+    Texts {
+        letter: char,
+        text: String,
+        bytes: CString,
+        truth: bool,
+    },
+    Lists(Vec<Option<Self>>, BTreeMap<u8, ()>),
+    Sparse {
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        first: Option<u8>,
+        loose: Loose,
+    },
+    Newtype(Team),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Loose {
+    Number(u8),
+    Text(String),
+}
 
 /// The game's dice, into which everything that a system sees is stirred.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -166,7 +199,17 @@ fn react(collected: Collected, mut fate: ResMut<Fate>) {
 pub fn empty_world() -> World {
     let mut world = World::new();
     world
-        .register::<(Position, Name, Team, Plan, Mark, Shout, Fate)>()
+        .register::<(
+            Position,
+            Name,
+            Team,
+            Plan,
+            Mark,
+            Shout,
+            Fate,
+            Echo,
+            EveryShape,
+        )>()
         .unwrap();
     world.register_relation::<Likes>().unwrap();
     world
@@ -209,6 +252,12 @@ impl Game {
         let mut game = Self::new(1);
         game.play(frames);
         game
+    }
+
+    /// Whether the names in a loaded save have been damaged so that the pipeline refuses to run.
+    pub fn suspects_a_rename(&mut self) -> bool {
+        let save = self.world.save(&ecs::SaveOptions::binary());
+        save.is_err_and(|error| error.to_string().contains("retired_system"))
     }
 
     /// The checksum after each frame.

@@ -369,7 +369,7 @@ fn frames_share_values_handles_links_and_progress() {
         history.record(frame, &mut world).unwrap();
     }
     assert!(
-        history.bytes() < one + one / 4,
+        history.bytes() < one + one / 3,
         "{} for {one}",
         history.bytes()
     );

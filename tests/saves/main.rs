@@ -4,27 +4,32 @@
 macro_rules! saved {
     ($($id:literal $item:item)*) => {$(
         #[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
-        #[component(save)]
-        #[meta(id = $id)]
+        #[component(save = $id)]
         $item
     )*};
 }
 
 mod bad_input;
+mod changed_types;
 mod checksums;
 #[path = "../common/mod.rs"]
 mod common;
 mod composing;
+mod decisions;
 mod determinism;
 mod fixtures;
 mod forms;
 mod game;
+mod generated;
 mod incremental;
 mod loading;
+mod migrations;
 mod prefabs;
 mod progress;
 mod replay;
+mod resuming;
 mod shapes;
+mod transients;
 mod updates;
 mod versions;
 
@@ -37,6 +42,10 @@ use serde::{Deserialize, Serialize};
 
 fn forms() -> [SaveOptions; 2] {
     [SaveOptions::binary(), SaveOptions::text()]
+}
+
+fn text_of(world: &mut World) -> String {
+    String::from_utf8(world.save(&SaveOptions::text()).unwrap()).unwrap()
 }
 
 /// A fresh world with the save's content.

@@ -90,7 +90,6 @@ fn parts_are_found_after_a_load_and_the_prefabs_stay() {
         let (mut world, prefabs) = parsed();
         let den = world.instantiate(&prefabs["den"], ()).unwrap();
         world.insert_resource(prefabs);
-        assert!(world.left_out(&form).is_empty());
         let (save, mut other) = (world.save(&form).unwrap(), bestiary::world());
         other.load(&save, &LoadOptions::replace()).unwrap();
         assert!(other.has::<Beast>(other.part(den, "pup").unwrap()));

@@ -113,12 +113,12 @@ proptest! {
     #[test]
     fn a_value_comes_back_or_is_refused_when_it_is_saved(node in nodes()) {
         let plain = ron::to_string(&node).ok().and_then(|text| ron::from_str::<Node>(&text).ok());
-        for (is_text, options) in [false, true].into_iter().zip(forms()) {
+        for options in forms() {
             match round_trip(&node, &options) {
                 Ok(loaded) => prop_assert_eq!(&loaded, &node),
                 Err(error) => {
                     prop_assert!(error.to_string().to_lowercase().contains("node"), "{error}");
-                    prop_assert!(!is_text || plain.as_ref() != Some(&node), "{error}");
+                    prop_assert!(plain.as_ref() != Some(&node), "{error}");
                 }
             }
         }
@@ -126,43 +126,73 @@ proptest! {
 }
 
 #[test]
-fn text_holds_what_plain_ron_holds() {
-    assert_survives(Untagged::Of(Node::Fire.into()), &SaveOptions::text());
-    assert_survives(
-        Internal::Bolt {
-            inner: Node::Ice.into(),
-        },
-        &SaveOptions::text(),
-    );
-    for letter in ['\r', '\n', '\0', '\u{85}', '\u{feff}'] {
-        assert_survives(Node::Letter(letter), &SaveOptions::text());
+fn both_forms_hold_what_plain_ron_holds() {
+    for form in forms() {
+        let inner = || Box::new(Node::Ice);
+        assert_survives(Untagged::Of(inner()), &form);
+        assert_survives(Internal::Bolt { inner: inner() }, &form);
+        assert_survives(Adjacent::Two(1, inner()), &form);
+        assert_survives(
+            Flattened {
+                level: 1,
+                rest: Skipping {
+                    cache: 0,
+                    inner: inner(),
+                },
+            },
+            &form,
+        );
+        assert_survives(
+            Optional {
+                first: None,
+                last: 1,
+            },
+            &form,
+        );
+        assert_survives(Gait::Walking, &form);
+        for letter in ['\r', '\n', '\0', '\u{85}', '\u{feff}'] {
+            assert_survives(Node::Letter(letter), &form);
+        }
     }
 }
 
 #[test]
 fn a_refusal_names_the_type_and_the_likely_attribute() {
-    let [binary, text] = forms();
-    let refused = |node, options| round_trip(&node, options).unwrap_err();
-    assert_mentions(
-        refused(Node::Gait(Gait::Walking), &binary),
-        &["`Node`", "`Walking`", "`Dead`", "`skip`"],
-    );
-    assert_mentions(
-        refused(
-            Node::Optional(Optional {
-                first: None,
-                last: 0,
-            }),
-            &binary,
-        ),
-        &["`Node`", "skip_serializing_if"],
-    );
     // The list has both shapes before and after, but not as often.
     let mixed = [Untagged::Small(1), Untagged::Large(2), Untagged::Large(300)];
-    assert_mentions(
-        refused(Node::List(mixed.map(Node::Untagged).into()), &text),
-        &["`Node`", "`untagged`"],
-    );
+    let list = Node::List(mixed.map(Node::Untagged).into());
+    for form in forms() {
+        assert_mentions(
+            round_trip(&list, &form).unwrap_err(),
+            &["`Node`", "`untagged`"],
+        );
+    }
+}
+
+#[test]
+fn a_size_hint_is_exact_or_absent() {
+    use serde::de::{Deserializer, SeqAccess, Visitor};
+    const LEN: usize = 2048;
+    struct Exactly;
+    impl<'de> Visitor<'de> for Exactly {
+        type Value = Vec<u8>;
+
+        fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            write!(f, "{LEN} bytes")
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<Vec<u8>, A::Error> {
+            assert!(matches!(seq.size_hint(), None | Some(LEN)));
+            std::iter::from_fn(|| seq.next_element().transpose()).collect()
+        }
+    }
+    fn exactly<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<u8>, D::Error> {
+        from.deserialize_seq(Exactly)
+    }
+    saved! { "tiles" struct Tiles(#[serde(deserialize_with = "exactly")] Vec<u8>); }
+    for form in forms() {
+        assert_survives(Tiles(vec![0; LEN]), &form);
+    }
 }
 
 #[test]
@@ -186,14 +216,32 @@ fn a_value_that_its_own_code_alters_or_reorders_still_saves() {
 }
 
 #[test]
-fn the_extensions_in_a_header_apply_to_values() {
-    saved! { "pet" struct Pet { age: Option<u8> } }
-    let mut world = World::new();
+fn text_may_be_written_in_any_way_that_ron_reads() {
+    saved! {
+        "collar" struct Collar { size: u8 }
+        "pet" struct Pet { age: Option<u8>, collar: Option<Collar> }
+    }
+    let header = "#![enable(implicit_some, unwrap_variant_newtypes)]";
+    let values = r#"{ "pet": Pet(age: 3, collar: Some(size: 2)), "mark": Mark }"#;
+    let mut world = empty_world();
     world.register::<Pet>().unwrap();
-    let text = r#"#![enable(implicit_some)] (format: 2, entities: { "rex": { "pet": (age: 3) } })"#;
-    let rex = world
-        .load(text, &LoadOptions::additive())
+    let level = format!(r#"{header} (format: 3, entities: {{ "rex": {values} }})"#);
+    let loaded = world
+        .load(&level, &LoadOptions::additive())
         .unwrap()
         .entities()[0];
-    assert_eq!(world.get(rex), Some(&Pet { age: Some(3) }));
+    let file = format!(r#"{header} (prefabs: {{ "rex": (components: {values}) }})"#);
+    let prefabs = Prefabs::parse(&mut world, file).unwrap();
+    for rex in [loaded, world.instantiate(&prefabs["rex"], ()).unwrap()] {
+        assert_eq!(
+            world.get(rex),
+            Some(&Pet {
+                age: Some(3),
+                collar: Some(Collar { size: 2 })
+            })
+        );
+        assert!(world.has::<Mark>(rex));
+    }
+    let misnamed = world.load(level.replace("Mark", "Shout"), &LoadOptions::additive());
+    assert_mentions(misnamed.unwrap_err(), &["`Mark`", "`Shout`"]);
 }

@@ -4,98 +4,93 @@ use ecs::ComponentId;
 
 use crate::*;
 
-/// Saves `old` in binary, and loads it in a game that has `New` under the same id.
-fn upgraded<New: Component + Clone>(old: impl Component) -> Result<New, ecs::Error> {
-    let (mut before, mut after) = (World::new(), World::new());
-    let entity = before.spawn(old);
-    after.register::<New>().unwrap();
-    after.load(
-        before.save(&SaveOptions::binary()).unwrap(),
-        &LoadOptions::replace(),
-    )?;
-    Ok(after.get::<New>(entity).unwrap().clone())
-}
-
 #[test]
-fn a_variant_that_has_moved_asks_for_a_new_version() {
+fn a_resource_that_the_save_lacks_stays_only_if_it_is_new_and_from_the_set_up() {
     saved! {
-        "job" enum Old { Idle, Haul }
-        "job" enum Inserted { Idle, Fight, Haul }
-        "job" enum Removed { Haul, Fight }
-        "job" enum Appended { Idle, Haul, Fight }
-        "job" enum Renamed { Idle, Carry }
-        "job" enum Aliased { Idle, #[serde(alias = "Haul")] Carry }
+        "boss" struct Boss(u8);
+        "weather" struct Weather(u8);
+        "season" struct Season(u8);
+        "quest" struct Quest(u8);
     }
-    assert_mentions(
-        upgraded::<Inserted>(Old::Haul).unwrap_err(),
-        &["`Haul`", "`version`"],
-    );
-    assert_mentions(
-        upgraded::<Removed>(Old::Haul).unwrap_err(),
-        &["`Haul`", "`version`"],
-    );
-    assert_mentions(
-        upgraded::<Removed>(Old::Idle).unwrap_err(),
-        &["`Haul`", "`version`"],
-    );
-    assert_eq!(upgraded::<Inserted>(Old::Idle).unwrap(), Inserted::Idle);
-    assert_eq!(upgraded::<Appended>(Old::Haul).unwrap(), Appended::Haul);
-    assert_eq!(upgraded::<Renamed>(Old::Haul).unwrap(), Renamed::Carry);
-    assert_eq!(upgraded::<Aliased>(Old::Haul).unwrap(), Aliased::Carry);
+    for form in forms() {
+        let mut old = World::new();
+        old.register::<Boss>().unwrap();
+        let save = old.save(&form).unwrap();
+
+        let mut world = World::new();
+        world.insert_resource(Boss(1));
+        world.insert_resource(Weather(1));
+        let mut pipeline = Pipeline::builder()
+            .init_resource(Season(1))
+            .build_and_init(&mut world)
+            .unwrap();
+        pipeline.run(&mut world).unwrap();
+        world.insert_resource(Quest(1));
+        let loaded = world.load(save, &LoadOptions::replace()).unwrap();
+        assert_eq!(
+            loaded.removed_resources(),
+            [ComponentId::of::<Boss>(), ComponentId::of::<Quest>()]
+        );
+        assert_eq!(
+            (world.resource(), world.resource()),
+            (Some(&Weather(1)), Some(&Season(1)))
+        );
+    }
 }
 
 #[test]
-fn a_field_that_has_moved_asks_for_a_new_version() {
-    saved! {
-        "bar" struct Old { now: u8, most: u8 }
-        "bar" struct Swapped { most: u8, now: u8 }
-        "bar" struct Renamed { current: u8, most: u8 }
-        "bars" struct OldList(Vec<Option<Old>>);
-        "bars" struct SwappedList(Vec<Option<Swapped>>);
-    }
-    let old = Old { now: 1, most: 9 };
-    assert_mentions(
-        upgraded::<Swapped>(old.clone()).unwrap_err(),
-        &["`now`", "`version`"],
-    );
-    assert_mentions(
-        upgraded::<SwappedList>(OldList(vec![None, Some(old.clone())])).unwrap_err(),
-        &["`now`"],
-    );
-    assert_eq!(
-        upgraded::<Renamed>(old).unwrap(),
-        Renamed {
-            current: 1,
-            most: 9
-        }
-    );
+fn a_quick_load_removes_a_resource_that_came_after_the_save() {
+    saved! { "boss" struct Boss(u8); }
+    let mut world = World::new();
+    let save = world.save(&SaveOptions::binary()).unwrap();
+    world.insert_resource(Boss(1));
+    world.load(save, &LoadOptions::replace()).unwrap();
+    assert_eq!(world.resource::<Boss>(), None);
 }
 
 #[test]
-fn a_resource_that_the_save_lacks_is_listed_or_stays() {
+fn keep_if_missing_decides_for_formats_1_and_2() {
     saved! { "weather" struct Weather(u8); }
     #[derive(Component, Serialize, Deserialize)]
-    #[component(save, keep_if_missing)]
-    #[meta(id = "season")]
+    #[component(save = "season", keep_if_missing)]
     struct Season(u8);
 
     let mut world = World::new();
-    let old = world.save(&SaveOptions::binary()).unwrap();
     world.insert_resource(Weather(1));
-    world.insert_resource(Season(1));
-    let new = world.save(&SaveOptions::binary()).unwrap();
     world.insert_resource(Season(2));
-    let loaded = world.load(old, &LoadOptions::replace()).unwrap();
-    assert_eq!(loaded.removed_resources(), [ComponentId::of::<Weather>()]);
-    assert!(world.resource::<Weather>().is_none() && world.resource::<Season>().unwrap().0 == 2);
-    assert_eq!(
-        world
-            .load(new, &LoadOptions::replace())
-            .unwrap()
-            .removed_resources(),
-        []
-    );
-    assert_eq!(world.resource::<Season>().unwrap().0, 1);
+    let warnings = logged(|| {
+        let loaded = world
+            .load("(format: 2, layout: [])", &LoadOptions::replace())
+            .unwrap();
+        assert_eq!(loaded.removed_resources(), [ComponentId::of::<Weather>()]);
+    });
+    assert_mentions(warnings.concat(), &["`Weather`", "`keep_if_missing`"]);
+    assert_eq!(world.resource::<Season>().unwrap().0, 2);
+}
+
+#[test]
+fn an_added_entity_gets_what_it_requires_and_a_removed_component_stays_removed() {
+    #[derive(TagComponent)]
+    #[component(save = "sheep", requires(Team = Team(5)))]
+    struct Sheep;
+    #[derive(TagComponent)]
+    #[component(save = "herder", requires(Team = Team(6)))]
+    struct Herder;
+
+    let mut world = World::new();
+    let stray = world.spawn((Sheep, Herder));
+    world.remove::<Team>(stray);
+    for options in [SaveOptions::text(), SaveOptions::text().only([stray])] {
+        let level = String::from_utf8(world.save(&options).unwrap()).unwrap();
+        let edited = level.replacen("entities: {", r#"entities: { "dolly": { "sheep": () },"#, 1);
+        for options in [LoadOptions::replace(), LoadOptions::additive()] {
+            let mut world = World::new();
+            world.register::<(Sheep, Herder)>().unwrap();
+            let loaded = world.load(&edited, &options).unwrap();
+            let teams = ["dolly", "0v0"].map(|label| world.get(loaded.entity(label).unwrap()));
+            assert_eq!(teams, [Some(&Team(5)), None]);
+        }
+    }
 }
 
 #[test]
@@ -143,30 +138,4 @@ fn mistakes_under_versions_are_errors() {
         refusal(r#"(format: 1, versions: { "team": 1, "team": 2 })"#),
         &["twice"],
     );
-}
-
-#[test]
-fn a_misspelt_field_is_listed_and_logged() {
-    saved! { "stats" struct Stats { #[serde(default)] health: u8 } }
-    let mut world = World::new();
-    world.register::<Stats>().unwrap();
-    let text = "(format: 2,\nentities: { \"a\": { \"stats\": (helth: 5) } })";
-    let warnings = logged(|| {
-        let loaded = world.load(text, &LoadOptions::additive()).unwrap();
-        assert_eq!(loaded.ignored_fields(), ["line 2: `helth` in \"stats\""]);
-    });
-    assert_mentions(warnings.concat(), &["helth"]);
-}
-
-#[test]
-fn what_was_left_out_is_told_on_both_sides() {
-    #[derive(Component)]
-    struct Mana;
-    let mut world = empty_world();
-    world.spawn((Mana, Mark));
-    for options in forms() {
-        assert_eq!(world.left_out(&options), [ComponentId::of::<Mana>()]);
-        let loaded = empty_world().load(world.save(&options).unwrap(), &LoadOptions::replace());
-        assert_eq!(loaded.unwrap().left_out(), ["Mana"]);
-    }
 }

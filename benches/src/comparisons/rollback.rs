@@ -19,13 +19,11 @@ const POSES: u32 = 50_000;
 const MOVERS: u32 = 10;
 
 #[derive(Component, Clone, Copy, Serialize, Deserialize)]
-#[component(save)]
-#[meta(id = "pose")]
+#[component(save = "pose")]
 struct Pose([f32; 12]);
 
 #[derive(TagComponent)]
-#[component(save)]
-#[meta(id = "still")]
+#[component(save = "still")]
 struct Still;
 
 struct Level {

@@ -16,13 +16,11 @@ use crate::measure::{Contender, case, contender, mean_of, timed};
 const COUNT: u32 = 100_000;
 
 #[derive(Component, Serialize, Deserialize)]
-#[component(save)]
-#[meta(id = "position")]
+#[component(save = "position")]
 struct Position([f32; 3]);
 
 #[derive(Component, Serialize, Deserialize)]
-#[component(save)]
-#[meta(id = "velocity")]
+#[component(save = "velocity")]
 struct Velocity([f32; 3]);
 
 fn movers() -> impl Iterator<Item = (Position, Velocity)> {

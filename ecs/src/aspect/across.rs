@@ -56,12 +56,12 @@ impl<A: Aspect> Across<A> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn store(&self) -> Presence<'_> {
         self.outer.get().world.presence()
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn check_terms<'a>(&'a self, check: &mut TermCheck<'a>) {
         check.checking_term(self.outer.get(), self.condition);
     }
@@ -70,13 +70,13 @@ impl<A: Aspect> Across<A> {
     ///
     /// `targets` has the key of each entity's target, under the entity's own key. It needs no generations, as links
     /// are cut before a despawned entity's key is used again.
-    #[inline(always)]
+    #[inline]
     pub fn with_matching_targets(&self, block: usize, slots: u64, targets: &[u32]) -> u64 {
         let found = self.keep(
             block,
             slots,
             targets,
-            #[inline(always)]
+            #[inline]
             |slot| {
                 let (block, mut bit) = slot.locate();
                 self.inner.block::<RowRef>(block, &mut bit);
@@ -101,7 +101,7 @@ impl<A: Aspect> Across<A> {
     }
 
     /// Returns those of a block's `slots` whose entities have a target in a slot for which `is_wanted` is true.
-    #[inline(always)]
+    #[inline]
     fn keep(
         &self,
         block: usize,
@@ -143,7 +143,7 @@ impl<A: Aspect> Across<A> {
     /// # Safety
     /// [`with_matching_targets`](Self::with_matching_targets) has found that entity, with the same `targets`.
     /// The caller holds the term for `'a`.
-    #[inline(always)]
+    #[inline]
     pub unsafe fn row<'a>(&self, at: At, targets: &[u32]) -> Row<'a, A, RowRef> {
         let entities = self.store().entities();
         // SAFETY: `at` is a living entity's, and that has been seen to have a target.

@@ -31,7 +31,7 @@ use super::{Aspect, At, Cpu, Description, Fetch, Fetcher, ReadOnlyAspect, TermCh
 pub struct Read<A>(ManuallyDrop<A>);
 
 impl<A> Read<A> {
-    #[inline(always)]
+    #[inline]
     pub(super) fn from_ref(aspect: &A) -> &Self {
         // SAFETY: the wrapper is transparent.
         unsafe { &*ptr::from_ref(aspect).cast() }
@@ -41,7 +41,7 @@ impl<A> Read<A> {
 impl<A> Deref for Read<A> {
     type Target = A;
 
-    #[inline(always)]
+    #[inline]
     fn deref(&self) -> &A {
         &self.0
     }
@@ -66,17 +66,17 @@ unsafe impl<A: Aspect> Aspect for Read<A> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn block<M: Mode>(&self, index: usize, slots: &mut u64) -> A::Block {
         self.0.block::<M::ReadOnly>(index, slots)
     }
 
-    #[inline(always)]
+    #[inline]
     fn breaks(block: &A::Block) -> u64 {
         A::breaks(block)
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn item<'a, M: Mode>(block: &A::Block, at: At) -> Self::Item<'a, M> {
         // SAFETY: the block was loaded for the read-only mode, and our caller holds `A` for `'a`.
         unsafe { A::item::<M::ReadOnly>(block, at) }
@@ -90,7 +90,7 @@ unsafe impl<A: Aspect> Aspect for Read<A> {
 
 // SAFETY: it holds an `A`, which has the lifetime.
 unsafe impl<'w, A: Fetch<'w>> Fetch<'w> for Read<A> {
-    #[inline(always)]
+    #[inline]
     fn fetch(fetcher: &Fetcher<'w>) -> Self {
         Self(ManuallyDrop::new(A::fetch(fetcher)))
     }
@@ -105,7 +105,7 @@ macro_rules! nest_noalias {
     ($last:expr; $A:ident $block:ident $(, $As:ident $blocks:ident)*) => {
         $A::with_noalias::<C, R>(
             $block,
-            #[inline(always)]
+            #[inline]
             move |$block| nest_noalias!($last; $($As $blocks),*),
         )
     };
@@ -131,18 +131,18 @@ macro_rules! tuple_aspect {
                 $($a.check_terms(check);)+
             }
 
-            #[inline(always)]
+            #[inline]
             fn block<M: Mode>(&self, index: usize, slots: &mut u64) -> Self::Block {
                 let ($($a,)+) = self;
                 ($($a.block::<M>(index, slots),)+)
             }
 
-            #[inline(always)]
+            #[inline]
             fn breaks(($($a,)+): &Self::Block) -> u64 {
                 $($A::breaks($a))|+
             }
 
-            #[inline(always)]
+            #[inline]
             unsafe fn item<'a, M: Mode>(($($a,)+): &Self::Block, at: At) -> Self::Item<'a, M> {
                 // SAFETY: each element's block is current and has `at`, and our caller holds them
                 // all.
@@ -161,7 +161,7 @@ macro_rules! tuple_aspect {
 
         // SAFETY: every element has the lifetime.
         unsafe impl<'w, $($A: Fetch<'w>),+> Fetch<'w> for ($($A,)+) {
-            #[inline(always)]
+            #[inline]
             fn fetch(fetcher: &Fetcher<'w>) -> Self {
                 ($($A::fetch(fetcher),)+)
             }

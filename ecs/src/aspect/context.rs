@@ -103,7 +103,7 @@ enum TermRequest {
 
 impl<'w> TermCheck<'w> {
     /// Collects the reports of an aspect's terms, and panics if they were not fetched together.
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     pub(super) fn of<A: Aspect>(aspect: &'w A) -> Self {
         let check = Self::with(aspect, TermRequest::Nothing);
@@ -113,7 +113,7 @@ impl<'w> TermCheck<'w> {
         check
     }
 
-    #[inline(always)]
+    #[inline]
     fn with(aspect: &'w impl Aspect, request: TermRequest) -> Self {
         let mut check = Self {
             context: None,
@@ -126,7 +126,7 @@ impl<'w> TermCheck<'w> {
     }
 
     /// The blocks of a region in which each of the aspect's required terms has values.
-    #[inline(always)]
+    #[inline]
     pub(super) fn candidates(aspect: &'w impl Aspect, region: usize) -> u64 {
         let check = Self::with(aspect, TermRequest::Candidates { region, blocks: !0 });
         match check.request {
@@ -136,26 +136,26 @@ impl<'w> TermCheck<'w> {
     }
 
     /// Has the processor start loading the required terms' pages of a block.
-    #[inline(always)]
+    #[inline]
     pub(super) fn prefetch(aspect: &'w impl Aspect, block: usize) {
         Self::with(aspect, TermRequest::Prefetch { block });
     }
 
     /// Marks as written those pages of a block that the aspect's rows can write. Call it after loading the block,
     /// and only if that has a match, so that other pages keep their versions.
-    #[inline(always)]
+    #[inline]
     pub(super) fn mark_written(aspect: &'w impl Aspect, block: usize) {
         Self::with(aspect, TermRequest::MarkWritten { block });
     }
 
     /// Whether only the terms that write have anything to do.
-    #[inline(always)]
+    #[inline]
     pub(super) fn is_for_writers(&self) -> bool {
         matches!(self.request, TermRequest::MarkWritten { .. })
     }
 
     /// The extra report of a term whose rows can write to `view`.
-    #[inline(always)]
+    #[inline]
     pub(super) fn writing_term(&self, view: &View) {
         if let TermRequest::MarkWritten { block } = self.request {
             view.mark_written(block);
@@ -163,14 +163,14 @@ impl<'w> TermCheck<'w> {
     }
 
     /// The report of a term that checks no condition itself.
-    #[inline(always)]
+    #[inline]
     pub(super) fn term(&mut self, context: QueryContext<'w>) {
         let first = self.context.get_or_insert(context);
         self.is_mixed |= !first.world.is(context.world) || !ptr::eq(first.mask, context.mask);
     }
 
     /// The report of a term that checks `condition` itself, so that a scan can skip it.
-    #[inline(always)]
+    #[inline]
     pub(super) fn checking_term(&mut self, context: QueryContext<'w>, condition: u64) {
         self.term(context);
         self.skipped |= condition;
@@ -193,18 +193,18 @@ impl<'w> TermCheck<'w> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn context(&self) -> QueryContext<'w> {
         self.context.expect("an aspect has at least one term")
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn store(&self) -> Presence<'w> {
         self.context().world.presence()
     }
 
     /// A scan that skips the terms' own conditions. The aspect applies those when it loads each block.
-    #[inline(always)]
+    #[inline]
     pub(super) fn scan(&self) -> Scan<'w> {
         Scan::new(self.store(), self.context().mask, self.skipped)
     }

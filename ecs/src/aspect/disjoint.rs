@@ -58,22 +58,22 @@ unsafe impl<A: Aspect> Aspect for Disjoint<A> {
         description.rows_only_part(A::describe);
     }
 
-    #[inline(always)]
+    #[inline]
     fn check_terms<'a>(&'a self, check: &mut TermCheck<'a>) {
         self.0.check_terms(check);
     }
 
-    #[inline(always)]
+    #[inline]
     fn block<M: Mode>(&self, index: usize, slots: &mut u64) -> A::Block {
         self.0.block::<M>(index, slots)
     }
 
-    #[inline(always)]
+    #[inline]
     fn breaks(block: &A::Block) -> u64 {
         A::breaks(block)
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn item<'a, M: Mode>(block: &A::Block, at: At) -> Self::Item<'a, M> {
         // SAFETY: the block is that of `A`, and `at` matches it. Our caller holds `A` for `'a`, and
         // any other user of its pools has other entities.
@@ -89,7 +89,7 @@ unsafe impl<A: Aspect> Aspect for Disjoint<A> {
 
 // SAFETY: it holds an `A`, which has the lifetime.
 unsafe impl<'w, A: Fetch<'w>> Fetch<'w> for Disjoint<A> {
-    #[inline(always)]
+    #[inline]
     fn fetch(fetcher: &Fetcher<'w>) -> Self {
         Self(ManuallyDrop::new(A::fetch(fetcher)))
     }

@@ -58,7 +58,7 @@ pub struct Fetcher<'w> {
 }
 
 impl<'w> Fetcher<'w> {
-    #[inline(always)]
+    #[inline]
     fn new(world: WorldCell<'w>, mask: &'w Mask, terms: &'w [TermPlan]) -> Self {
         Self {
             terms,
@@ -75,7 +75,7 @@ impl<'w> Fetcher<'w> {
     /// - For `'w`, the caller is a reader of the pools that the plan reads, and the writer of those that it writes.
     ///   For a term inside a `Disjoint`, this need only hold for the entities that match.
     /// - The written pools have been through `prepare_write` since the world last grew.
-    #[inline(always)]
+    #[inline]
     pub(crate) unsafe fn fetch<A: Fetch<'w>>(
         world: WorldCell<'w>,
         terms: &'w [TermPlan],
@@ -86,7 +86,7 @@ impl<'w> Fetcher<'w> {
 
     /// # Safety
     /// The result goes into a term that cannot outlive `'w`.
-    #[inline(always)]
+    #[inline]
     pub(super) unsafe fn term_context(&self) -> TermContext {
         // SAFETY: the context borrows for `'w`, and our caller does not keep the result for longer.
         unsafe { TermContext::new(self.context) }
@@ -96,7 +96,7 @@ impl<'w> Fetcher<'w> {
     ///
     /// # Safety
     /// As for [`term_context`](Self::term_context). The term uses no more of the pool than `usage`.
-    #[inline(always)]
+    #[inline]
     pub(super) unsafe fn next_pool(&self, usage: Usage) -> PoolPtr {
         let position = self.fetched.get();
         self.fetched.set(position + 1);

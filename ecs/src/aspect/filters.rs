@@ -34,12 +34,12 @@ macro_rules! change_term {
                 description.$condition::<T>();
             }
 
-            #[inline(always)]
+            #[inline]
             fn check_terms<'a>(&'a self, check: &mut TermCheck<'a>) {
                 check.term(self.0.get());
             }
 
-            #[inline(always)]
+            #[inline]
             unsafe fn item<'a, M: Mode>(_: &(), _: At) -> Self::Item<'a, M> {}
 
             pageless!();
@@ -47,7 +47,7 @@ macro_rules! change_term {
 
         // SAFETY: the term is invariant in `'w`.
         unsafe impl<'w, T: Component<Access: Tracks>> Fetch<'w> for $Term<&'w T> {
-            #[inline(always)]
+            #[inline]
             fn fetch(fetcher: &Fetcher<'w>) -> Self {
                 // SAFETY: the term has the lifetime `'w`.
                 Self(unsafe { fetcher.term_context() }, PhantomData)
@@ -207,12 +207,12 @@ unsafe impl<A: Aspect> Aspect for Matching<A> {
         description.limited_part(Usage::Presence, A::describe);
     }
 
-    #[inline(always)]
+    #[inline]
     fn check_terms<'a>(&'a self, check: &mut TermCheck<'a>) {
         check.term(self.0.get());
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn item<'a, M: Mode>(_: &(), _: At) -> Self::Item<'a, M> {}
 
     pageless!();
@@ -220,7 +220,7 @@ unsafe impl<A: Aspect> Aspect for Matching<A> {
 
 // SAFETY: it is invariant in `A`, which has the lifetime.
 unsafe impl<'w, A: Fetch<'w>> Fetch<'w> for Matching<A> {
-    #[inline(always)]
+    #[inline]
     fn fetch(fetcher: &Fetcher<'w>) -> Self {
         // SAFETY: the term is invariant in `A`, which cannot outlive `'w`.
         Self(unsafe { fetcher.term_context() }, PhantomData)
@@ -305,12 +305,12 @@ unsafe impl Aspect for Entities<'_> {
 
     fn describe(_: &mut Description) {}
 
-    #[inline(always)]
+    #[inline]
     fn check_terms<'a>(&'a self, check: &mut TermCheck<'a>) {
         check.term(self.0);
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn item<'a, M: Mode>(_: &(), at: At) -> Self::Item<'a, M> {
         // SAFETY: `at` is within the slots that match, so its entities are alive.
         unsafe { M::entity(at) }
@@ -321,7 +321,7 @@ unsafe impl Aspect for Entities<'_> {
 
 // SAFETY: it borrows for `'w`.
 unsafe impl<'w> Fetch<'w> for Entities<'w> {
-    #[inline(always)]
+    #[inline]
     fn fetch(fetcher: &Fetcher<'w>) -> Self {
         Self(fetcher.context)
     }

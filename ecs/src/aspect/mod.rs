@@ -31,5 +31,5 @@ pub use pool::{Pool, PoolMut};
 pub use rows::Rows;
 pub(crate) use rows::only_row;
 pub(crate) use terms::iterable;
-pub use terms::{AnyOf, Exc, Inc, Opt, Term};
-pub use traits::{Aspect, Row};
+pub use terms::{AnyOf, Exc, Inc, Opt};
+pub use traits::{Aspect, Row, Term};

@@ -26,7 +26,7 @@ pub struct At {
 }
 
 impl At {
-    #[inline(always)]
+    #[inline]
     pub(super) fn new(entities: &EntityTable, block: usize, offset: usize) -> Self {
         Self {
             block,
@@ -37,18 +37,18 @@ impl At {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn with_offset(self, offset: usize) -> Self {
         Self { offset, ..self }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn with_run(self, run: &[Entity]) -> Self {
         Self { run, ..self }
     }
 
     /// The position in its block.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn offset(self) -> usize {
         self.offset
     }
@@ -57,7 +57,7 @@ impl At {
     ///
     /// # Safety
     /// The slot holds a living entity, and the world has not changed since `new`.
-    #[inline(always)]
+    #[inline]
     pub(super) unsafe fn entity(self) -> Entity {
         let position = Slot::new(self.block, self.offset).position();
         // SAFETY: both tables cover a living entity's slot and index. Without bounds checks, the loads
@@ -123,19 +123,19 @@ impl Mode for RowMut {
     type ReadOnly = RowRef;
     const WRITES: bool = true;
 
-    #[inline(always)]
+    #[inline]
     unsafe fn entity<'a>(at: At) -> Self::Entity<'a> {
         // SAFETY: `at` names a living entity.
         unsafe { at.entity() }
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn read<'a, T: Component>(first: NonNull<T>, _: At) -> Self::Ref<'a, T> {
         // SAFETY: the value is present, and not written during `'a`.
         unsafe { first.as_ref() }
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn write<'a, T: Component>(
         first: NonNull<T>,
         flags: *mut u8,
@@ -157,19 +157,19 @@ impl Mode for RowRef {
     type ReadOnly = RowRef;
     const WRITES: bool = false;
 
-    #[inline(always)]
+    #[inline]
     unsafe fn entity<'a>(at: At) -> Self::Entity<'a> {
         // SAFETY: `at` names a living entity.
         unsafe { at.entity() }
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn read<'a, T: Component>(first: NonNull<T>, _: At) -> Self::Ref<'a, T> {
         // SAFETY: the value is present, and not written during `'a`.
         unsafe { first.as_ref() }
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn write<'a, T: Component>(first: NonNull<T>, _: *mut u8, _: At) -> Self::Mut<'a, T> {
         // SAFETY: the value is present, and not written during `'a`.
         unsafe { first.as_ref() }
@@ -187,19 +187,19 @@ impl Mode for ChunkMut {
     type ReadOnly = ChunkRef;
     const WRITES: bool = true;
 
-    #[inline(always)]
+    #[inline]
     unsafe fn entity<'a>(at: At) -> Self::Entity<'a> {
         // SAFETY: the run's list of entities outlives the item.
         unsafe { &*at.run }
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn read<'a, T: Component>(first: NonNull<T>, at: At) -> Self::Ref<'a, T> {
         // SAFETY: the values are present, side by side, and not written during `'a`.
         unsafe { slice::from_raw_parts(first.as_ptr(), at.run.len()) }
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn write<'a, T: Component>(
         first: NonNull<T>,
         flags: *mut u8,
@@ -230,19 +230,19 @@ impl Mode for ChunkRef {
     type ReadOnly = ChunkRef;
     const WRITES: bool = false;
 
-    #[inline(always)]
+    #[inline]
     unsafe fn entity<'a>(at: At) -> Self::Entity<'a> {
         // SAFETY: the run's list of entities outlives the item.
         unsafe { &*at.run }
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn read<'a, T: Component>(first: NonNull<T>, at: At) -> Self::Ref<'a, T> {
         // SAFETY: the values are present, side by side, and not written during `'a`.
         unsafe { slice::from_raw_parts(first.as_ptr(), at.run.len()) }
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn write<'a, T: Component>(first: NonNull<T>, _: *mut u8, at: At) -> Self::Mut<'a, T> {
         // SAFETY: the values are present, side by side, and not written during `'a`.
         unsafe { slice::from_raw_parts(first.as_ptr(), at.run.len()) }

@@ -24,13 +24,13 @@ pub(super) struct TermContext(QueryContext<'static>);
 impl TermContext {
     /// # Safety
     /// The result does not outlive `'w`.
-    #[inline(always)]
+    #[inline]
     pub unsafe fn new<'w>(context: QueryContext<'w>) -> Self {
         // SAFETY: the lifetime is gone only from the type, as `get` shortens it again.
         Self(unsafe { transmute::<QueryContext<'w>, QueryContext<'static>>(context) })
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn get(&self) -> QueryContext<'_> {
         self.0
     }
@@ -45,12 +45,12 @@ pub(super) struct PoolPtr {
 }
 
 impl PoolPtr {
-    #[inline(always)]
+    #[inline]
     pub fn raw(&self) -> &RawPool {
         self.view.pool()
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn has(&self, entity: Entity) -> bool {
         self.view.has(entity)
     }
@@ -97,7 +97,7 @@ pub struct Pool<'w, T> {
 pub struct PoolMut<'w, T>(Pool<'w, T>);
 
 impl<T: Component> Pool<'_, T> {
-    #[inline(always)]
+    #[inline]
     fn world(&self) -> WorldCell<'_> {
         self.ptr.context.get().world
     }
@@ -129,7 +129,7 @@ impl<T: Component> Pool<'_, T> {
     /// assert_eq!(health.get(orc), Some(&Health(3)));
     /// assert!(shields.get(orc).is_none());
     /// ```
-    #[inline(always)]
+    #[inline]
     pub fn get(&self, entity: Entity) -> Option<&T> {
         let (_, value) = self.find(entity)?;
         // SAFETY: the value stays as it is while `self` is borrowed, as changing the pool takes `&mut self`.
@@ -145,7 +145,7 @@ impl<T: Component> Pool<'_, T> {
     /// let orc = world.spawn(Health(3));
     /// assert!(world.aspect::<Opt<&Health>>().has(orc));
     /// ```
-    #[inline(always)]
+    #[inline]
     pub fn has(&self, entity: Entity) -> bool {
         self.ptr.has(entity)
     }
@@ -181,7 +181,7 @@ impl<T: Component> PoolMut<'_, T> {
     /// }
     /// assert_eq!(health[orc], Health(2));
     /// ```
-    #[inline(always)]
+    #[inline]
     pub fn get_mut(&mut self, entity: Entity) -> Option<Mut<'_, T>> {
         let found = self.find_to_write(entity)?;
         // SAFETY: this is the writer, and it is borrowed exclusively.
@@ -237,7 +237,7 @@ impl<T: Component> PoolMut<'_, T> {
     ///
     /// # Errors
     /// If the entity is not alive, or the value would take a unique key that another entity has.
-    #[inline(always)]
+    #[inline]
     pub fn insert(&mut self, entity: Entity, value: T) -> Result<Option<T>, Error> {
         let view = self.0.ptr.view;
         let world = self.world();
@@ -303,7 +303,7 @@ impl<T: Component> PoolMut<'_, T> {
     /// # Errors
     /// If the entity has a `T` or is not alive, or the value would take a unique key that another entity has.
     /// Nothing changes then.
-    #[inline(always)]
+    #[inline]
     pub fn add(&mut self, entity: Entity, value: T) -> Result<(), Error> {
         if self.has(entity) {
             self.world().check_lacks(entity, self.0.ptr.raw().id())?;
@@ -354,7 +354,7 @@ impl<T: Component> PoolMut<'_, T> {
     /// assert_eq!(health.remove(orc), Some(Health(3)));
     /// assert_eq!(health.remove(orc), None);
     /// ```
-    #[inline(always)]
+    #[inline]
     pub fn remove(&mut self, entity: Entity) -> Option<T> {
         // Test for observers first, so that without any the value is not even loaded if the caller ignores it.
         if self.0.ptr.view.is_observed {
@@ -440,7 +440,7 @@ fn asked_twice(entity: Entity, id: ComponentId) -> Error {
 impl<'w, T> Deref for PoolMut<'w, T> {
     type Target = Pool<'w, T>;
 
-    #[inline(always)]
+    #[inline]
     fn deref(&self) -> &Pool<'w, T> {
         &self.0
     }

@@ -7,6 +7,7 @@ use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 use std::ptr;
 
+use super::Term;
 use super::mode::{Mode, tracks_writes};
 use super::plan::TermRole;
 use super::pool::PoolPtr;
@@ -17,14 +18,6 @@ use crate::component::{Component, ComponentId, StorageType};
 use crate::entity::Entity;
 use crate::meta::short_name;
 use crate::storage::Page;
-
-/// What a field of a derived aspect can be without `#[aspect(combine)]`.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a single term",
-    label = "not a term",
-    note = "to nest another aspect or a tuple, put `#[aspect(combine)]` above this field"
-)]
-pub trait Term {}
 
 /// Declares the struct of a term that has a pool. Its `Aspect` impls come from `term!`, below.
 macro_rules! term_type {
@@ -46,7 +39,7 @@ macro_rules! term_type {
         impl<'w, T> Deref for $Term<&'w mut T> {
             type Target = PoolMut<'w, T>;
 
-            #[inline(always)]
+            #[inline]
             fn deref(&self) -> &Self::Target {
                 // SAFETY: both wrap a `PoolPtr` transparently, and the term is its pool's writer. In
                 // a `Read` it is only a reader, but then it is never borrowed mutably.
@@ -55,7 +48,7 @@ macro_rules! term_type {
         }
 
         impl<T> DerefMut for $Term<&mut T> {
-            #[inline(always)]
+            #[inline]
             fn deref_mut(&mut self) -> &mut Self::Target {
                 // SAFETY: both wrap a `PoolPtr` transparently, and the term is its pool's writer.
                 unsafe { &mut *ptr::from_mut(self).cast() }
@@ -196,7 +189,7 @@ macro_rules! derefs_to_pool {
         impl<'w, T> Deref for $Term<&'w T> {
             type Target = Pool<'w, T>;
 
-            #[inline(always)]
+            #[inline]
             fn deref(&self) -> &Self::Target {
                 // SAFETY: both wrap a `PoolPtr` transparently, and the term is a reader of its pool.
                 unsafe { &*ptr::from_ref(self).cast() }
@@ -209,7 +202,7 @@ derefs_to_pool!(Inc, Opt, AnyOf);
 
 /// The slots whose values, if present, do not lie right after that of the slot before. A custom storage may keep
 /// each value anywhere.
-#[inline(always)]
+#[inline]
 fn storage_breaks<T: Component>() -> u64 {
     match const { T::STORAGE.storage_type() } {
         StorageType::Custom(_) => !0,
@@ -219,7 +212,7 @@ fn storage_breaks<T: Component>() -> u64 {
 
 /// Loads a term's page of a block. If rows among `slots` may write tracked values, the page comes with its change
 /// flags.
-#[inline(always)]
+#[inline]
 fn load<T: Component, M: Mode>(pool: &PoolPtr, usage: Usage, block: usize, slots: u64) -> Page {
     let mut page = pool.view.page::<T>(block);
     if const { M::WRITES && tracks_writes::<T>() }
@@ -232,7 +225,7 @@ fn load<T: Component, M: Mode>(pool: &PoolPtr, usage: Usage, block: usize, slots
 }
 
 /// Reports a term to `check` as one that writes, if its rows can change any bytes of its pages.
-#[inline(always)]
+#[inline]
 fn report_writes<T: Component>(pool: &PoolPtr, usage: Usage, check: &TermCheck<'_>) {
     if const { size_of::<T>() > 0 && !T::Access::IS_REPLACE_ONLY } && usage == Usage::Write {
         check.writing_term(&pool.view);
@@ -273,19 +266,19 @@ macro_rules! row_methods {
             );
         }
 
-        #[inline(always)]
+        #[inline]
         fn block<M: Mode>(&self, index: usize, slots: &mut u64) -> Page {
             let page = load::<T, M>(&self.0, Usage::$usage, index, *slots);
             *slots &= page.bits;
             page
         }
 
-        #[inline(always)]
+        #[inline]
         fn breaks(_: &Page) -> u64 {
             storage_breaks::<T>()
         }
 
-        #[inline(always)]
+        #[inline]
         unsafe fn item<'a, M: Mode>(page: &Page, at: At) -> Self::Item<'a, M> {
             // SAFETY: `block` cleared the slots that have no value.
             unsafe { make!($make, page, at) }
@@ -302,11 +295,11 @@ macro_rules! row_methods {
                 if const { tracks_writes::<T>() } {
                     return C::with_noalias::<T, R>(
                         &mut *page.start.cast(),
-                        #[inline(always)]
+                        #[inline]
                         move |start| {
                             C::with_noalias::<u8, R>(
                                 &mut *page.flags.cast(),
-                                #[inline(always)]
+                                #[inline]
                                 move |flags| {
                                     body(Page {
                                         start,
@@ -320,7 +313,7 @@ macro_rules! row_methods {
                 }
                 C::with_noalias::<T, R>(
                     &mut *page.start.cast(),
-                    #[inline(always)]
+                    #[inline]
                     move |start| body(Page { start, ..page }),
                 )
             }
@@ -336,19 +329,19 @@ macro_rules! row_methods {
             check.term(self.0.context.get());
         }
 
-        #[inline(always)]
+        #[inline]
         fn block<M: Mode>(&self, index: usize, slots: &mut u64) -> Page {
             load::<T, M>(&self.0, Usage::$usage, index, *slots)
         }
 
-        #[inline(always)]
+        #[inline]
         fn breaks(page: &Page) -> u64 {
             // A chunk has the value in all its slots or in none.
             let presence_changes = page.bits ^ (page.bits << 1);
             presence_changes | (page.bits & storage_breaks::<T>())
         }
 
-        #[inline(always)]
+        #[inline]
         unsafe fn item<'a, M: Mode>(page: &Page, at: At) -> Self::Item<'a, M> {
             if page.bits >> at.offset & 1 == 0 {
                 return None;
@@ -370,7 +363,7 @@ macro_rules! row_methods {
             check.checking_term(self.0.context.get(), self.0.condition);
         }
 
-        #[inline(always)]
+        #[inline]
         unsafe fn item<'a, M: Mode>(_: &(), _: At) -> Self::Item<'a, M> {}
 
         // The term rules out no slot if its `condition` is zero, as an enclosing aspect may have overridden it.
@@ -386,13 +379,13 @@ macro_rules! pageless {
     (|$term:ident, $index:ident| $slots:expr) => {
         type Block = ();
 
-        #[inline(always)]
+        #[inline]
         fn block<M: Mode>(&self, $index: usize, slots: &mut u64) {
             let $term = self;
             *slots &= $slots;
         }
 
-        #[inline(always)]
+        #[inline]
         fn breaks(_: &()) -> u64 {
             0
         }
@@ -433,7 +426,7 @@ macro_rules! term {
 
         // SAFETY: the term is invariant in `'w`.
         unsafe impl<'w, T: Component> Fetch<'w> for $Term<&'w $($mut)? T> {
-            #[inline(always)]
+            #[inline]
             fn fetch(fetcher: &Fetcher<'w>) -> Self {
                 // SAFETY: the term has the lifetime `'w`. The next pool is the one that it described.
                 Self(unsafe { fetcher.next_pool(Usage::$usage) }, PhantomData)

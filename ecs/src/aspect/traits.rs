@@ -648,3 +648,11 @@ pub unsafe trait Aspect: Send + Sync + Sized {
         Plan::unbound::<Self>()?.public_mask()
     }
 }
+
+/// What a field of a derived aspect can be without `#[aspect(combine)]`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a single term",
+    label = "not a term",
+    note = "to nest another aspect or a tuple, put `#[aspect(combine)]` above this field"
+)]
+pub trait Term {}

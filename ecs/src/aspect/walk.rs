@@ -117,7 +117,7 @@ unsafe fn fold_on<'a, C: Cpu, A: Aspect, B>(
         folded = unsafe {
             A::with_noalias::<C, B>(
                 block,
-                #[inline(always)]
+                #[inline]
                 move |block| fold_block::<A, B>(&block, at, slots, folded, f),
             )
         };
@@ -128,7 +128,7 @@ unsafe fn fold_on<'a, C: Cpu, A: Aspect, B>(
 ///
 /// # Safety
 /// As for `Aspect::item`, for each of `slots`.
-#[inline(always)]
+#[inline]
 unsafe fn fold_block<'a, A: Aspect, B>(
     block: &A::Block,
     at: At,

@@ -1,11 +1,13 @@
 //! Finding non-determinism in a game's own tests.
 
 use std::collections::VecDeque;
+use std::fmt::Display;
 use std::sync::{Arc, Mutex};
 
-use crate::error::{Error, ErrorKind, quoted_list};
+use super::trace::Checkpoints;
+use crate::error::{Error, ErrorKind};
 use crate::pipeline::Pipeline;
-use crate::save::SaveOptions;
+use crate::save::{LoadOptions, SaveOptions};
 use crate::snapshot::History;
 use crate::util::panics::lock;
 use crate::world::World;
@@ -13,134 +15,82 @@ use crate::world::World;
 /// The rollbacks go back from one to this many frames, in turn.
 const LONGEST_ROLLBACK: u64 = 4;
 
-/// The world after a system's turn, or else outside the systems.
-struct Moment {
-    system: Option<Arc<str>>,
-    checksum: u64,
-}
+const BY_CHANCE: &str =
+    "look for the order of a `HashMap`, a clock, a `static` or unseeded randomness";
+const NOT_ROLLED_BACK: &str = "look for state that does not roll back, such as a `Local` or a \
+                               field of a system, and keep it in a resource";
+const NOT_SAVED: &str = "look for state that a save leaves out, such as a field with \
+                         `#[serde(skip)]` or a type with `save = false`";
 
-/// What one frame did. The numbers in the history are positions among the moments.
-struct Trace {
-    moments: Vec<Moment>,
-    worlds: History,
-    failure: Option<Error>,
-}
+/// Runs the frame with a given number.
+type RunFrame<'a> = dyn FnMut(u64, &mut World, &mut Pipeline) -> Result<(), Error> + 'a;
 
-impl Default for Trace {
-    fn default() -> Self {
-        Self {
-            moments: Vec::new(),
-            worlds: History::new(usize::MAX),
-            failure: None,
-        }
-    }
-}
-
-impl Trace {
-    fn add(&mut self, system: Option<&Arc<str>>, world: &mut World) {
-        let recorded = self.worlds.record(self.moments.len() as u64, world);
-        match recorded.and_then(|()| world.checksum()) {
-            Ok(checksum) => self.moments.push(Moment {
-                system: system.cloned(),
-                checksum,
-            }),
-            Err(error) => _ = self.failure.get_or_insert(error),
-        }
-    }
-
-    /// Says how this trace first differs from that of the straight run, if it does.
-    fn compare(&self, straight: &Self, when: &str, advice: &str) -> Result<(), Error> {
-        let is_alike =
-            |(a, b): (&Moment, &Moment)| a.system == b.system && a.checksum == b.checksum;
-        let at = self
-            .moments
-            .iter()
-            .zip(&straight.moments)
-            .take_while(|&pair| is_alike(pair))
-            .count();
-        let [ours, theirs] = [self, straight]
-            .map(|trace| trace.moments.get(at).map(|moment| moment.system.as_deref()));
-        let what = match (ours, theirs) {
-            (None, None) => return Ok(()),
-            (Some(system), _) if ours == theirs => {
-                // No hook of the game's is called in these, not even when they are dropped.
-                let (mut here, mut there) = (World::new().staging(), World::new().staging());
-                self.worlds.restore(at as u64, &mut here)?;
-                straight.worlds.restore(at as u64, &mut there)?;
-                let place = system.map_or("outside the systems".to_owned(), |name| {
-                    format!("after system `{name}`")
-                });
-                let difference = here.diff(&there)?.map_or(
-                    "a value is serialised differently each time".to_owned(),
-                    |found| found.to_string(),
-                );
-                format!("{place}: {difference}")
-            }
-            _ => {
-                let [ours, theirs] = [ours, theirs].map(|system| {
-                    system
-                        .flatten()
-                        .map_or("no system".to_owned(), |name| format!("system `{name}`"))
-                });
-                format!("as it is the turn of {ours} here, and of {theirs} in the other world")
-            }
-        };
-        Err(Error::new(
-            ErrorKind::Desync,
-            format!("{when}, {what}; {advice}"),
-        ))
-    }
-}
-
-struct Game {
+struct TracedGame {
     world: World,
     pipeline: Pipeline,
-    trace: Arc<Mutex<Trace>>,
+    /// What the latest frame did. The pipeline adds to it after each system.
+    trace: Arc<Mutex<Checkpoints>>,
 }
 
-impl Game {
-    fn new((world, mut pipeline): (World, Pipeline)) -> Self {
-        let trace = Arc::<Mutex<Trace>>::default();
+impl TracedGame {
+    fn new((world, mut pipeline): (World, Pipeline)) -> Result<Self, Error> {
+        let trace = Arc::<Mutex<Checkpoints>>::default();
         let shared = trace.clone();
         pipeline.probe = Some(Box::new(move |system, world| {
             lock(&shared).add(system, world)
         }));
-        Self {
+        let mut game = Self {
             world,
             pipeline,
             trace,
-        }
+        };
+        game.end_trace()?;
+        Ok(game)
     }
 
-    /// Ends the present trace, and begins the next in the buffers of `spare`.
-    fn end_trace(&mut self, mut spare: Trace) -> Result<Trace, Error> {
-        spare.moments.clear();
-        let mut trace = std::mem::replace(&mut *lock(&self.trace), spare);
+    fn run(&mut self, frame: u64, advance: &mut RunFrame<'_>) -> Result<(), Error> {
+        lock(&self.trace).clear();
+        let outcome = advance(frame, &mut self.world, &mut self.pipeline);
+        outcome.map_err(|error| error.while_doing(format_args!("in frame {frame}")))?;
+        self.end_trace()
+    }
+
+    fn end_trace(&mut self) -> Result<(), Error> {
+        let mut trace = lock(&self.trace);
         trace.add(None, &mut self.world);
-        let left_out = self.world.left_out(&SaveOptions::binary());
-        if !left_out.is_empty() {
-            let message = format!(
-                "{} cannot be compared; give each type `save`, or `transient` if it need not be equal",
-                quoted_list(left_out)
-            );
-            return Err(Error::new(ErrorKind::Missing, message));
+        trace.failure.take().map_or(Ok(()), Err)
+    }
+
+    fn save_and_load(&mut self) -> Result<(), Error> {
+        let save = self.world.save(&SaveOptions::binary())?;
+        self.world.load(save, &LoadOptions::replace())?;
+        Ok(())
+    }
+
+    /// Fails unless the latest frame did what the straight run did.
+    fn check(&self, straight: &Checkpoints, when: impl Display, advice: &str) -> Result<(), Error> {
+        match lock(&self.trace).difference(straight)? {
+            Some(what) => Err(Error::new(
+                ErrorKind::Desync,
+                format!("{when}, {what}; {advice}"),
+            )),
+            None => Ok(()),
         }
-        trace.failure.take().map_or(Ok(trace), Err)
     }
 }
 
 /// Finds non-determinism before players do. Call it from a test.
 ///
-/// It builds the game twice, and runs one straight for `frames` frames. After each frame, it rolls the other back by
-/// one to four frames, and runs those again. `advance` runs the frame with a given number, so it must take its
-/// input from that number alone. Systems run one by one, even in a parallel pipeline.
+/// It builds the game three times, and runs one straight for `frames` frames. After each frame, it rolls the second
+/// back by one to four frames, and runs those again. It saves and loads the third before each frame. `advance` runs
+/// the frame with a given number, so it must take its input from that number alone. Systems run one by one, even in a
+/// parallel pipeline.
 ///
 /// ```
 /// use ecs::prelude::*;
 ///
 /// #[derive(Component, Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
-/// #[component(save)]
-/// #[meta(id = "age")]
+/// #[component(save = "age")]
 /// struct Age(u32);
 ///
 /// // A `Local` does not roll back.
@@ -161,46 +111,39 @@ impl Game {
 ///
 /// # Errors
 ///
-/// An [`ErrorKind::Desync`] names the first frame, system, entity and component that differ. The worlds are compared
-/// by their [checksums](World::checksum), so it is also an error if a type has neither `save` nor `transient`. The
-/// errors of the two closures and of [`World::snapshot`] are passed on.
+/// An [`ErrorKind::Desync`] names the first frame, system, entity and component that differ. The errors of the two
+/// closures, and of [`World::checksum`], [`World::snapshot`], [`World::save`] and [`World::load`], are passed on.
 #[doc(alias = "sync_test", alias = "desync")]
 pub fn check_determinism(
     frames: u64,
     mut build: impl FnMut() -> Result<(World, Pipeline), Error>,
     mut advance: impl FnMut(u64, &mut World, &mut Pipeline) -> Result<(), Error>,
 ) -> Result<(), Error> {
-    const BY_CHANCE: &str =
-        "look for the order of a `HashMap`, a clock, a `static` or unseeded randomness";
-    const NOT_ROLLED_BACK: &str = "look for state that does not roll back, such as a `Local` or a field of a system, and keep it in a resource";
-
-    let (mut straight, mut rolled) = (Game::new(build()?), Game::new(build()?));
-    let (first, mut spare) = (
-        straight.end_trace(Trace::default())?,
-        rolled.end_trace(Trace::default())?,
-    );
-    spare.compare(&first, "two games differ as they are built", BY_CHANCE)?;
-    let mut run = |game: &mut Game, frame, spare| {
-        advance(frame, &mut game.world, &mut game.pipeline)
-            .map_err(|error| error.while_doing(format_args!("in frame {frame}")))?;
-        game.end_trace(spare)
-    };
+    let mut straight = TracedGame::new(build()?)?;
+    let mut rolled = TracedGame::new(build()?)?;
+    let mut loaded = TracedGame::new(build()?)?;
+    for game in [&rolled, &loaded] {
+        game.check(
+            &lock(&straight.trace),
+            "two games differ as they are built",
+            BY_CHANCE,
+        )?;
+    }
 
     // The straight run's traces of the frames that can be rolled back to, newest first.
-    let (mut traces, mut history) = (
-        VecDeque::from([first]),
-        History::new(LONGEST_ROLLBACK as usize),
-    );
+    let mut traces = VecDeque::from_iter((0..LONGEST_ROLLBACK).map(|_| Checkpoints::default()));
+    let mut history = History::new(LONGEST_ROLLBACK as usize);
     for frame in 0..frames {
-        let oldest = (traces.len() as u64 > LONGEST_ROLLBACK)
-            .then(|| traces.pop_back())
-            .flatten();
-        traces.push_front(run(&mut straight, frame, oldest.unwrap_or_default())?);
+        straight.run(frame, &mut advance)?;
+        // The oldest trace makes room, and the next frame reuses its buffers.
+        traces.rotate_right(1);
+        std::mem::swap(&mut traces[0], &mut lock(&straight.trace));
+
         history.record(frame, &mut rolled.world)?;
-        spare = run(&mut rolled, frame, spare)?;
-        spare.compare(
+        rolled.run(frame, &mut advance)?;
+        rolled.check(
             &traces[0],
-            &format!("two runs differ in frame {frame}"),
+            format_args!("two runs differ in frame {frame}"),
             BY_CHANCE,
         )?;
 
@@ -208,10 +151,15 @@ pub fn check_determinism(
         history.restore(start, &mut rolled.world)?;
         for again in start..=frame {
             history.record(again, &mut rolled.world)?;
-            spare = run(&mut rolled, again, spare)?;
+            rolled.run(again, &mut advance)?;
             let when = format!("frame {again} differs when it is run again after a rollback");
-            spare.compare(&traces[(frame - again) as usize], &when, NOT_ROLLED_BACK)?;
+            rolled.check(&traces[(frame - again) as usize], when, NOT_ROLLED_BACK)?;
         }
+
+        loaded.save_and_load()?;
+        loaded.run(frame, &mut advance)?;
+        let when = format!("frame {frame} differs after a save and a load");
+        loaded.check(&traces[0], when, NOT_SAVED)?;
     }
     Ok(())
 }

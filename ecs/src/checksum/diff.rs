@@ -5,15 +5,17 @@ use std::fmt;
 
 use serde::Serialize;
 
+use super::hashing::unserialisable;
+use crate::codec::fault::WriteResult;
 use crate::codec::handles::Label;
-use crate::codec::hasher::{Hasher, Unhashable};
-use crate::codec::table::{Codec, Live};
-use crate::codec::value::write_value;
+use crate::codec::hasher::StableHasher;
+use crate::codec::table::{Codec, SavedType};
+use crate::codec::text::write_value;
 use crate::component::{ComponentId, Value};
 use crate::entity::Entity;
-use crate::error::{Error, ErrorKind};
-use crate::save::format::document::{Document, Role, Section};
-use crate::save::gather;
+use crate::error::Error;
+use crate::save::format::document::Role;
+use crate::save::gather::{self, LiveDocument};
 use crate::world::{Shown, World};
 
 /// The first thing in which two worlds differ. It prints as a sentence. See [`World::diff`].
@@ -42,60 +44,28 @@ impl fmt::Display for Difference {
     }
 }
 
-pub(super) fn refusal(what: impl fmt::Display) -> impl Fn(Unhashable) -> Error {
-    move |cause| {
-        Error::new(
-            ErrorKind::BadSave,
-            format!("`{what}` cannot be serialised: {cause}"),
-        )
-    }
-}
-
-fn handles<'a>(document: &'a Document<Live<'_>>) -> impl Iterator<Item = Entity> + use<'a> {
-    document.entities.iter().filter_map(|label| match label {
-        Label::Handle(handle) => Some(*handle),
-        Label::Name(_) => None,
-    })
-}
-
 impl World {
     /// Why the [`checksum`](Self::checksum)s of two worlds differ, if they do: the first resource,
     /// or else the first entity and component. To hunt a desync, load one peer's save beside the other.
     ///
     /// # Errors
-    /// If the `Serialize` of a value fails.
+    /// As `checksum`.
     pub fn diff(&self, other: &World) -> Result<Option<Difference>, Error> {
-        let [ours, theirs] = [self, other].map(|world| gather::state(world, None).0);
-        let (our_facts, their_facts) = (facts(&ours)?, facts(&theirs)?);
-        let subjects: BTreeSet<_> = our_facts.keys().chain(their_facts.keys()).collect();
-        let hash = |fact: Option<&Fact<'_>>| fact.map(|fact| fact.hash);
-        if let Some(&subject) = subjects
-            .into_iter()
-            .find(|subject| hash(our_facts.get(subject)) != hash(their_facts.get(subject)))
-        {
-            let [here, there] =
-                [&our_facts, &their_facts].map(|facts| describe(subject.1, facts.get(&subject)));
-            let name = match subject {
-                (Some(entity), Some(id)) => format!("`{id}` of entity {entity}"),
-                (Some(entity), None) => format!("entity {entity}"),
-                (None, id) => id.map(|id| format!("resource `{id}`")).unwrap_or_default(),
-            };
-            let description = format!("{name}: {here} here, and {there} in the other world");
-            return Ok(Some(Difference {
-                entity: subject.0,
-                component: subject.1,
-                description,
-            }));
+        if self.checksum()? == other.checksum()? {
+            return Ok(None);
         }
-        let description = match ours.layout == theirs.layout {
-            _ if ours.extras.moved != theirs.extras.moved => {
-                "the worlds will walk in different orders, as their entities have been regrouped differently"
-            }
-            false => {
-                "the worlds will give out different handles, as their spawns or despawns have differed"
-            }
-            true if self.checksum()? == other.checksum()? => return Ok(None),
-            true => "the worlds have the same links, made in a different order",
+        let ours = gather::state(self, None);
+        let theirs = gather::state(other, None);
+        if let Some(difference) = first_difference(&facts(&ours)?, &facts(&theirs)?) {
+            return Ok(Some(difference));
+        }
+        let description = if ours.extras.moved != theirs.extras.moved {
+            "the worlds will walk in different orders, as their entities have been regrouped \
+             differently"
+        } else if ours.layout != theirs.layout {
+            "the worlds will give out different handles, as their spawns or despawns have differed"
+        } else {
+            "the worlds have the same links, made in a different order"
         };
         Ok(Some(Difference {
             entity: None,
@@ -106,8 +76,11 @@ impl World {
 }
 
 /// An entity, one of its components or relations, or a resource.
-type Subject = (Option<Entity>, Option<ComponentId>);
+type FactSubject = (Option<Entity>, Option<ComponentId>);
 
+type Facts<'w> = BTreeMap<FactSubject, Fact<'w>>;
+
+/// What a world holds about one subject.
 #[derive(Default)]
 struct Fact<'w> {
     hash: u64,
@@ -115,53 +88,81 @@ struct Fact<'w> {
     targets: Vec<Entity>,
 }
 
-fn facts<'w>(document: &Document<Live<'w>>) -> Result<BTreeMap<Subject, Fact<'w>>, Error> {
-    let entities: Vec<_> = handles(document).collect();
-    let mut facts: BTreeMap<_, _> = entities
-        .iter()
-        .map(|&entity| ((Some(entity), None), Fact::default()))
-        .collect();
-    for Section {
-        role, values: live, ..
-    } in &document.sections
-    {
-        let ends: Vec<(Option<Entity>, Option<Entity>)> = match role {
-            Role::Components(owners) => owners
-                .positions()
-                .map(|at| (Some(entities[at]), None))
-                .collect(),
+impl<'w> Fact<'w> {
+    /// Takes in a value, or one more link.
+    fn add(&mut self, of_type: SavedType, value: &'w Value, target: Option<Entity>) -> WriteResult {
+        let mut hasher = StableHasher::default();
+        (self.hash, target).serialize(&mut hasher)?;
+        (of_type.saving.hash)(&[value], &mut hasher)?;
+        self.hash = hasher.finish();
+        self.value = Some(value);
+        self.targets.extend(target);
+        Ok(())
+    }
+}
+
+fn facts<'w>(document: &LiveDocument<'w>) -> Result<Facts<'w>, Error> {
+    let entity = |position: usize| match document.entities[position] {
+        Label::Handle(handle) => Some(handle),
+        Label::Name(_) => None,
+    };
+    let mut facts = Facts::new();
+    for position in 0..document.entities.len() {
+        facts.insert((entity(position), None), Fact::default());
+    }
+    for section in &document.sections {
+        let ends: Vec<[Option<Entity>; 2]> = match &section.role {
+            Role::Components(owners) => owners.positions().map(|at| [entity(at), None]).collect(),
             Role::Links(links) => links
                 .iter()
-                .map(|ends| ends.map(|end| Some(entities[end as usize])).into())
+                .map(|ends| ends.map(|end| entity(end as usize)))
                 .collect(),
-            Role::Resource | Role::Events { .. } => vec![(None, None)],
+            Role::Resource | Role::Events { .. } => vec![[None, None]],
         };
-        for ((owner, target), &value) in ends.into_iter().zip(&live.values) {
-            let (fact, mut hasher) = (
-                facts.entry((owner, Some(live.id))).or_default(),
-                Hasher::default(),
-            );
-            let hashed = (fact.hash, target)
-                .serialize(&mut hasher)
-                .and_then(|()| (live.codec.hash)(&[value], &mut hasher));
-            hashed.map_err(refusal(live.id))?;
-            (fact.hash, fact.value) = (hasher.finish(), Some(value));
-            fact.targets.extend(target);
+        let of_type = section.values.of_type;
+        for ([owner, target], &value) in ends.into_iter().zip(&section.values.values) {
+            let fact = facts.entry((owner, Some(of_type.id))).or_default();
+            fact.add(of_type, value, target)
+                .map_err(unserialisable(of_type.id))?;
         }
     }
     Ok(facts)
 }
 
+fn first_difference(ours: &Facts<'_>, theirs: &Facts<'_>) -> Option<Difference> {
+    let hash = |facts: &Facts<'_>, subject| facts.get(subject).map(|fact| fact.hash);
+    let subjects: BTreeSet<_> = ours.keys().chain(theirs.keys()).collect();
+    let subject = subjects
+        .into_iter()
+        .find(|&subject| hash(ours, subject) != hash(theirs, subject))?;
+    let &(entity, component) = subject;
+    let name = match (entity, component) {
+        (Some(entity), Some(id)) => format!("`{id}` of entity {entity}"),
+        (Some(entity), None) => format!("entity {entity}"),
+        (None, id) => format!("resource `{}`", id?),
+    };
+    let here = describe(component, ours.get(subject));
+    let there = describe(component, theirs.get(subject));
+    Some(Difference {
+        entity,
+        component,
+        description: format!("{name}: {here} here, and {there} in the other world"),
+    })
+}
+
 fn describe(id: Option<ComponentId>, fact: Option<&Fact<'_>>) -> String {
-    match (id, fact) {
-        (_, None) => "none".to_owned(),
-        (_, Some(fact)) if !fact.targets.is_empty() => format!("links to {:?}", fact.targets),
-        (Some(id), Some(fact)) => {
-            let debug = fact.value.filter(|_| id.info().vtable.debug.is_some());
-            let as_text = || write_value((Codec::of(id)?.to_text)(fact.value?)).ok();
-            let text = debug.map(|value| format!("{:?}", Shown(id, value)));
-            text.or_else(as_text).unwrap_or("a value".to_owned())
-        }
-        _ => "alive".to_owned(),
+    let Some(fact) = fact else {
+        return "none".to_owned();
+    };
+    let (Some(id), Some(value)) = (id, fact.value) else {
+        return "alive".to_owned();
+    };
+    if !fact.targets.is_empty() {
+        return format!("links to {:?}", fact.targets);
     }
+    if id.info().vtable.debug.is_some() {
+        return format!("{:?}", Shown(id, value));
+    }
+    let text = Codec::of(id).and_then(|codec| write_value((codec.erase)(value)).ok());
+    text.unwrap_or_else(|| "a value".to_owned())
 }

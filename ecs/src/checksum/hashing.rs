@@ -3,15 +3,17 @@
 //! Each page has a hash of its own, and a table's is the sum of those. So a page that has not been written needs no
 //! hashing again.
 
+use std::fmt::Display;
+
 use serde::Serialize;
 
-use super::diff::refusal;
-use crate::codec::hasher::{Hasher, Unhashable};
-use crate::codec::table::Codec;
-use crate::component::ComponentId;
+use crate::codec::fault::{WriteError, WriteResult};
+use crate::codec::hasher::StableHasher;
+use crate::codec::table::SavedType;
 use crate::entity::EntityBlock;
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::relation::{self, RelationVTable};
+use crate::save::gather::check_decided;
 use crate::util::bits::grow;
 use crate::util::panics::lock;
 use crate::util::version::{Stamp, Version};
@@ -19,18 +21,27 @@ use crate::world::{PageHashes, World};
 
 /// What a type is in the world.
 #[derive(Serialize)]
-enum Role {
+enum HashedAs {
     Components,
     Resource,
     Links,
 }
 
-/// One call's work.
-struct Hashing<'w> {
+/// The work of one checksum.
+struct WorldHashing<'w> {
     world: &'w World,
     now: Version,
     hashes: PageHashes,
-    hasher: Hasher,
+    hasher: StableHasher,
+}
+
+pub(super) fn unserialisable(what: impl Display) -> impl Fn(WriteError) -> Error {
+    move |cause| {
+        Error::new(
+            ErrorKind::BadSave,
+            format!("`{what}` cannot be serialised: {cause}"),
+        )
+    }
 }
 
 /// The hash of a page. Without a stamp, it is always worked out.
@@ -39,8 +50,8 @@ fn cached(
     cache: &mut Vec<(Stamp, u64)>,
     page: usize,
     stamp: Option<Stamp>,
-    hash: impl FnOnce() -> Result<u64, Unhashable>,
-) -> Result<u64, Unhashable> {
+    hash: impl FnOnce() -> WriteResult<u64>,
+) -> WriteResult<u64> {
     let Some(stamp) = stamp else {
         return hash();
     };
@@ -51,113 +62,123 @@ fn cached(
     Ok(cache[page].1)
 }
 
-impl Hashing<'_> {
-    fn entities(&mut self) -> Result<u64, Unhashable> {
-        let (entities, mut copy) = (self.world.store.entities.locked(), EntityBlock::default());
-        (0..entities.blocks()).try_fold(0_u64, |sum, block| {
-            let hash = cached(
-                &mut self.hashes.entities,
-                block,
-                Some(entities.stamp(block, self.now)),
-                || {
-                    entities.copy(block, &mut copy);
-                    // A world that was loaded lacks the blocks that were never used.
-                    if copy == EntityBlock::unused(block) {
-                        return Ok(0);
-                    }
-                    (block as u64, copy.kind.0, copy.alive, copy.retired)
-                        .serialize(&mut self.hasher)?;
-                    copy.indices
-                        .iter()
-                        .chain(&copy.generations)
-                        .try_for_each(|number| number.serialize(&mut self.hasher))?;
-                    Ok(self.hasher.restart())
-                },
-            );
-            Ok(sum.wrapping_add(hash?))
-        })
+fn hash_block(block: usize, entities: &EntityBlock, hasher: &mut StableHasher) -> WriteResult<u64> {
+    // A world that was loaded lacks the blocks that were never used.
+    if *entities == EntityBlock::unused(block) {
+        return Ok(0);
+    }
+    (
+        block as u64,
+        entities.kind.0,
+        entities.alive,
+        entities.retired,
+    )
+        .serialize(&mut *hasher)?;
+    for number in entities.indices.iter().chain(&entities.generations) {
+        number.serialize(&mut *hasher)?;
+    }
+    Ok(hasher.restart())
+}
+
+impl WorldHashing<'_> {
+    fn entities(&mut self) -> WriteResult<u64> {
+        let entities = self.world.store.entities.locked();
+        let mut copy = EntityBlock::default();
+        let mut sum = 0_u64;
+        for block in 0..entities.blocks() {
+            let stamp = entities.stamp(block, self.now);
+            let hash = cached(&mut self.hashes.entities, block, Some(stamp), || {
+                entities.copy(block, &mut copy);
+                hash_block(block, &copy, &mut self.hasher)
+            });
+            sum = sum.wrapping_add(hash?);
+        }
+        Ok(sum)
     }
 
-    fn components(&mut self, id: ComponentId, codec: &Codec) -> Result<u64, Unhashable> {
-        let (store, cache, mut values) = (&self.world.store, self.hashes.of(id), Vec::new());
-        let (table, stamps) = (store.table(id), store.stamps(id, self.now));
-        table.occupied().try_fold(0_u64, |sum, block| {
-            let hash = cached(
-                cache,
-                block,
-                stamps.as_ref().map(|stamp| stamp(block)),
-                || {
-                    values.clear();
-                    store.list_values(id, (block, !0), &mut values);
-                    (block as u64, table.bits(block)).serialize(&mut self.hasher)?;
-                    (codec.hash)(&values, &mut self.hasher)?;
-                    Ok(self.hasher.restart())
-                },
-            );
-            Ok(sum.wrapping_add(hash?))
-        })
+    fn components(&mut self, SavedType { id, saving, .. }: SavedType) -> WriteResult<u64> {
+        let store = &self.world.store;
+        let table = store.table(id);
+        let stamps = store.stamps(id, self.now);
+        let cache = self.hashes.of(id);
+        let mut values = Vec::new();
+        let mut sum = 0_u64;
+        for block in table.occupied() {
+            let stamp = stamps.as_ref().map(|stamp| stamp(block));
+            let hash = cached(cache, block, stamp, || {
+                values.clear();
+                store.list_values(id, (block, !0), &mut values);
+                (block as u64, table.bits(block)).serialize(&mut self.hasher)?;
+                (saving.hash)(&values, &mut self.hasher)?;
+                Ok(self.hasher.restart())
+            });
+            sum = sum.wrapping_add(hash?);
+        }
+        Ok(sum)
+    }
+
+    fn resource(&mut self, of_type: SavedType) -> WriteResult<u64> {
+        let value = self.world.resources.value(of_type.id);
+        (of_type.saving.hash)(value.as_slice(), &mut self.hasher)?;
+        Ok(self.hasher.restart())
     }
 
     /// A link's position depends on what was linked and cut before, so each is hashed with its predecessor instead.
-    fn links(
-        &mut self,
-        id: ComponentId,
-        codec: &Codec,
-        links: &RelationVTable,
-    ) -> Result<u64, Unhashable> {
-        let (graph, cache, is_copy) = (
-            (links.graph)(self.world),
-            self.hashes.of(id),
-            links.is_copy(),
-        );
-        (0..graph.link_pages()).try_fold(0_u64, |sum, page| {
-            let hash = cached(
-                cache,
-                page,
-                is_copy.then(|| graph.link_stamp(page, self.now)),
-                || {
-                    let mut held = graph
-                        .page(page)
-                        .filter_map(|link| Some((link as u32, (links.data)(self.world, link)?)));
-                    held.try_fold(0_u64, |sum, (link, data)| {
-                        (
-                            graph.ends(link),
-                            graph.predecessor(link).map(|link| graph.ends(link)),
-                        )
-                            .serialize(&mut self.hasher)?;
-                        (codec.hash)(&[data], &mut self.hasher)?;
-                        Ok(sum.wrapping_add(self.hasher.restart()))
-                    })
-                },
-            );
-            Ok(sum.wrapping_add(hash?))
-        })
+    fn links(&mut self, of_type: SavedType, relation: &RelationVTable) -> WriteResult<u64> {
+        let graph = (relation.graph)(self.world);
+        let mut hash_page = |page| {
+            let mut sum = 0_u64;
+            for link in graph.page(page) {
+                let Some(data) = (relation.data)(self.world, link) else {
+                    continue;
+                };
+                let link = link as u32;
+                let predecessor = graph.predecessor(link).map(|link| graph.ends(link));
+                (graph.ends(link), predecessor).serialize(&mut self.hasher)?;
+                (of_type.saving.hash)(&[data], &mut self.hasher)?;
+                sum = sum.wrapping_add(self.hasher.restart());
+            }
+            Ok(sum)
+        };
+        let cache = self.hashes.of(of_type.id);
+        let mut sum = 0_u64;
+        for page in 0..graph.link_pages() {
+            let stamp = relation.is_copy.then(|| graph.link_stamp(page, self.now));
+            sum = sum.wrapping_add(cached(cache, page, stamp, || hash_page(page))?);
+        }
+        Ok(sum)
     }
 
     fn all(&mut self) -> Result<u64, Error> {
-        let (world, mut total) = (self.world, Hasher::default());
-        self.entities()
-            .and_then(|hash| hash.serialize(&mut total))
-            .map_err(refusal("World"))?;
-        let mut add = |id: ComponentId, role: Role, hash: Result<u64, Unhashable>| {
-            hash.and_then(|hash| (id.meta().portable_name(), role, hash).serialize(&mut total))
-                .map_err(refusal(id))
+        let world = self.world;
+        let mut total = StableHasher::default();
+        let entities = self.entities().and_then(|hash| hash.serialize(&mut total));
+        entities.map_err(unserialisable("World"))?;
+
+        let mut add = |SavedType { id, .. }, role: HashedAs, hash: WriteResult<u64>| {
+            let name = id.meta().portable_name();
+            let added = hash.and_then(|hash| (name, role, hash).serialize(&mut total));
+            added.map_err(unserialisable(id))
         };
-        let saved = |id: ComponentId| Some((id, Codec::of(id).filter(|_| !id.is_transient())?));
         let mut components = Vec::from_iter(world.store.components_in_use());
         components.sort_unstable();
-        for (id, codec) in components.into_iter().filter_map(saved) {
-            add(id, Role::Components, self.components(id, codec))?;
+        for of_type in components.into_iter().filter_map(SavedType::of) {
+            add(of_type, HashedAs::Components, self.components(of_type))?;
         }
-        for (id, codec) in world.resources.ids().into_iter().filter_map(saved) {
-            let hashed = (codec.hash)(world.resources.value(id).as_slice(), &mut self.hasher);
-            add(id, Role::Resource, hashed.map(|()| self.hasher.restart()))?;
+        for of_type in world.resources.ids().into_iter().filter_map(SavedType::of) {
+            add(of_type, HashedAs::Resource, self.resource(of_type))?;
         }
-        for (id, codec) in world.store.internals.ids().into_iter().filter_map(saved) {
-            if let Some(links) =
-                RelationVTable::find(id).filter(|_| !relation::has_no_links(world, id))
+        for of_type in world
+            .store
+            .internals
+            .ids()
+            .into_iter()
+            .filter_map(SavedType::of)
+        {
+            if let Some(relation) = RelationVTable::find(of_type.id)
+                && relation::has_links(world, of_type.id)
             {
-                add(id, Role::Links, self.links(id, codec, links))?;
+                add(of_type, HashedAs::Links, self.links(of_type, relation))?;
             }
         }
         Ok(total.finish())
@@ -169,15 +190,13 @@ impl World {
     /// types have `save`. Unread events, the progress of systems, and which entities were spawned since
     /// the last flush are left out.
     ///
-    /// It comes from serialised values, with all NaNs alike and maps in any order. So it is the same
-    /// on every machine and in every build of one release. A `HashSet` is serialised in an order of its own, so use a
-    /// `BTreeSet`.
+    /// It comes from serialised values, with all NaNs alike, and with maps and hash sets in any order. So it is the
+    /// same on every machine and in every build of one release.
     ///
     /// ```
     /// # use ecs::prelude::*;
     /// #[derive(Component, Debug, serde::Serialize, serde::Deserialize)]
-    /// #[component(save)]
-    /// #[meta(id = "gold")]
+    /// #[component(save = "gold")]
     /// struct Gold(u32);
     ///
     /// let (mut ours, mut theirs) = (World::new(), World::new());
@@ -191,15 +210,16 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// If the `Serialize` of a value fails.
+    /// If the world has values of types that say nothing about saving, or if the `Serialize` of a value fails.
     pub fn checksum(&self) -> Result<u64, Error> {
+        check_decided(self, None).map_err(|error| error.while_doing("cannot take a checksum"))?;
         // The lock is not held meanwhile, as the user's code runs. Another caller starts without the hashes.
         let hashes = std::mem::take(&mut *lock(&self.page_hashes));
-        let mut hashing = Hashing {
+        let mut hashing = WorldHashing {
             world: self,
             now: Version::fresh(),
             hashes,
-            hasher: Hasher::default(),
+            hasher: StableHasher::default(),
         };
         let checksum = hashing.all();
         *lock(&self.page_hashes) = hashing.hashes;

@@ -3,6 +3,7 @@
 mod determinism;
 mod diff;
 mod hashing;
+mod trace;
 
 pub use determinism::check_determinism;
 pub use diff::Difference;

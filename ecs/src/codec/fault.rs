@@ -1,28 +1,88 @@
-//! What is wrong with a save, and where.
+//! What can go wrong with a value: in its encoded form, or in its own `Serialize`.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 
-/// Something that is wrong with a save.
+/// Something that is wrong with encoded data, and where.
 pub(crate) struct Fault<'s> {
-    /// A part of the save that begins at the place.
-    pub(crate) at: &'s [u8],
-    pub(crate) cause: String,
-    /// If text names an unknown variant, those that the enum has.
+    /// The part of the data that begins at the place.
+    pub at: &'s [u8],
+    pub cause: String,
+    /// The field that is at fault, with those around it, as in `bag.coins`.
+    pub field: Option<String>,
+    /// If text names an unknown variant, these are the variants that the enum has.
     #[cfg_attr(not(feature = "inspector"), allow(dead_code))]
-    pub(crate) variants: &'static [&'static str],
+    pub variants: &'static [&'static str],
+    /// The data has a field that the type lacks.
+    pub is_unknown_field: bool,
 }
 
 impl<'s> Fault<'s> {
     #[cold]
-    pub(crate) fn new(at: &'s (impl AsRef<[u8]> + ?Sized), cause: impl Display) -> Self {
+    pub fn new(at: &'s (impl AsRef<[u8]> + ?Sized), cause: impl Display) -> Self {
         Self {
             at: at.as_ref(),
             cause: cause.to_string(),
+            field: None,
             variants: &[],
+            is_unknown_field: false,
+        }
+    }
+
+    /// The same fault, at a place in other data.
+    pub fn moved_to(self, at: &[u8]) -> Fault<'_> {
+        Fault {
+            at,
+            cause: self.cause,
+            field: self.field,
+            variants: self.variants,
+            is_unknown_field: self.is_unknown_field,
         }
     }
 }
 
+impl Display for Fault<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(field) = &self.field {
+            write!(f, "field `{field}`: ")?;
+        }
+        f.write_str(&self.cause)
+    }
+}
+
+/// Where `part` begins in `whole`.
 pub(crate) fn offset_in(whole: &[u8], part: &[u8]) -> usize {
     part.as_ptr().addr().saturating_sub(whole.as_ptr().addr())
+}
+
+/// The one of `names` that is most like `name`, for suggesting a correction.
+pub(crate) fn nearest<'a>(name: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    // The distance takes time in proportion to the product of the lengths, so only the starts are compared.
+    let start = |name: &str| String::from_iter(name.chars().take(64)).to_lowercase();
+    let name = start(name);
+    names
+        .into_iter()
+        .min_by_key(|other| strsim::osa_distance(&name, &start(other)))
+}
+
+/// The error of this module's serialisers. Most come from a user's `Serialize`.
+// The message is boxed so that the result of writing one number fits in a register.
+#[derive(Debug)]
+#[allow(clippy::box_collection)]
+pub(crate) struct WriteError(Box<String>);
+
+pub(crate) type WriteResult<T = ()> = Result<T, WriteError>;
+
+impl Display for WriteError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for WriteError {}
+
+impl serde::ser::Error for WriteError {
+    #[cold]
+    fn custom<T: Display>(message: T) -> Self {
+        Self(Box::new(message.to_string()))
+    }
 }

@@ -1,175 +1,94 @@
-//! A wrapper around a deserialiser. It adds the bounds on nesting and on length that the binary one
-//! lacks, and notes the names that pass through it.
+//! A wrapper around a deserialiser, which lets a [`Monitor`] see every level of a value as it is read.
+//!
+//! serde hands control back and forth between deserialisers, visitors, seeds and accesses. So each of those is
+//! wrapped in turn, or the monitor would see only the outermost level.
 
-use std::cell::{Cell, RefCell};
-use std::collections::BTreeSet;
 use std::fmt;
 
-use serde::de::value::{StrDeserializer, U32Deserializer};
 use serde::de::{
     self, DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor,
 };
 
-pub(crate) const DEEPEST: usize = 128;
-/// How many more elements than bytes a section may have, as some take no bytes.
-pub(crate) const WEIGHTLESS_ELEMENTS: usize = 1 << 16;
-/// Bounds what a collection allocates before its elements have turned up.
-const LARGEST_HINT: usize = 1 << 10;
+/// The names of a struct's fields or of an enum's variants, aliases included.
+pub(crate) type NameList = &'static [&'static str];
 
+/// What kind of level is being entered.
 #[derive(Clone, Copy)]
-enum Excess {
-    Depth,
-    Length,
+pub(super) enum Nesting {
+    /// An option, a newtype or a tuple, whose type says how many parts it has.
+    Fixed,
+    /// A sequence or a map, whose data says how many parts it has.
+    Collection,
+    /// A struct, with its name, or a struct variant, with an empty one.
+    Struct(&'static str, NameList),
+    Enum(NameList),
 }
 
-/// Looks on while values are read, for the checks that need more than the values themselves.
-#[derive(Default)]
-pub(crate) struct Probe {
-    /// The fields of each struct that was read, aliases included.
-    pub structs: RefCell<BTreeSet<Names>>,
-    pub enums: RefCell<BTreeSet<Names>>,
-    /// How many fields and elements of tuples were read.
-    pub fields: Cell<usize>,
-    /// In an enum that has both names, the variant at this position is asked for by the first.
-    by_name: Option<(u32, [String; 2])>,
-    current_enum: Cell<Names>,
-}
+/// Looks on at one level of a value. The methods that take a deserialiser may also read in its place.
+pub(super) trait Monitor: Copy {
+    /// The monitor for the next level down.
+    fn enter<E: de::Error>(self, nesting: Nesting) -> Result<Self, E>;
 
-impl Probe {
-    pub fn by_name(position: u32, names: [&str; 2]) -> Self {
-        Self {
-            by_name: Some((position, names.map(str::to_owned))),
-            ..Self::default()
-        }
+    /// An element or an entry of this level has been read.
+    fn note_element<E: de::Error>(self) -> Result<(), E> {
+        Ok(())
     }
 
-    #[cold]
-    fn note_enum(&self, variants: Names) {
-        self.current_enum.set(variants);
-        self.enums.borrow_mut().insert(variants);
+    /// The name of a field has been read.
+    fn note_field(self, _name: &str) {}
+
+    /// A value is read without its type being said, so the monitor will not see inside it.
+    fn note_any(self) {}
+
+    fn size_hint(self, hint: Option<usize>) -> Option<usize> {
+        hint
     }
 
-    #[cold]
-    fn note_struct(&self, fields: Names) {
-        self.structs.borrow_mut().insert(fields);
+    fn read_f32<'de, D: Deserializer<'de>, V: Visitor<'de>>(
+        self,
+        from: D,
+        visitor: V,
+    ) -> Result<V::Value, D::Error> {
+        from.deserialize_f32(visitor)
     }
 
-    fn name_for(&self, position: u32) -> Option<&str> {
-        let (wanted, names) = self.by_name.as_ref()?;
-        let has = |name: &String| self.current_enum.get().contains(&name.as_str());
-        (position == *wanted && names.iter().all(has)).then_some(&names[0])
-    }
-}
-
-pub(crate) struct Limits<'p> {
-    elements_left: Cell<usize>,
-    excess: Cell<Option<Excess>>,
-    probe: Option<&'p Probe>,
-    /// In text, the name of the field that is being read.
-    field: RefCell<String>,
-    /// In text, the fields that their types don't have.
-    pub ignored: RefCell<Vec<String>>,
-    /// Such a field is an error instead.
-    pub is_strict: bool,
-}
-
-impl<'p> Limits<'p> {
-    pub fn new(bytes: usize, probe: Option<&'p Probe>) -> Self {
-        Self {
-            probe,
-            elements_left: Cell::new(bytes.saturating_add(WEIGHTLESS_ELEMENTS)),
-            excess: Cell::new(None),
-            field: RefCell::default(),
-            ignored: RefCell::default(),
-            is_strict: false,
-        }
+    fn read_f64<'de, D: Deserializer<'de>, V: Visitor<'de>>(
+        self,
+        from: D,
+        visitor: V,
+    ) -> Result<V::Value, D::Error> {
+        from.deserialize_f64(visitor)
     }
 
-    #[inline(always)]
-    pub fn guard<D>(&self, inner: D) -> Guarded<'_, D> {
-        Guarded {
-            inner,
-            limits: self,
-            depth: 0,
-            is_counted: false,
-            fields: &[],
-        }
+    fn read_ignored<'de, D: Deserializer<'de>, V: Visitor<'de>>(
+        self,
+        from: D,
+        visitor: V,
+    ) -> Result<V::Value, D::Error> {
+        from.deserialize_ignored_any(visitor)
     }
 
-    /// The limit that was passed, if one was. The binary deserialiser's errors carry no message.
-    pub fn excess(&self) -> Option<String> {
-        Some(match self.excess.get()? {
-            Excess::Depth => format!("the value is nested more than {DEEPEST} deep"),
-            Excess::Length => "a collection is far longer than its data".to_owned(),
-        })
-    }
-
-    #[cold]
-    fn refuse<E: de::Error>(&self, excess: Excess) -> E {
-        self.excess.set(Some(excess));
-        E::custom("a limit was passed")
+    fn read_variant<'de, A: EnumAccess<'de>, S: DeserializeSeed<'de>>(
+        self,
+        from: A,
+        seed: S,
+    ) -> Result<(S::Value, A::Variant), A::Error> {
+        from.variant_seed(seed)
     }
 }
 
-/// A deserialiser, a visitor, a seed or an access, which guards all that it hands on.
-pub(crate) struct Guarded<'l, T> {
+/// A deserialiser, a visitor, a seed or an access, which wraps all that it hands on.
+pub(super) struct Guarded<M, T> {
+    monitor: M,
     inner: T,
-    limits: &'l Limits<'l>,
-    depth: usize,
-    /// The data, and not the type, says how many elements there are.
-    is_counted: bool,
-    /// Those of the struct that is being read, if any.
-    fields: Names,
 }
 
-impl<'l, T> Guarded<'l, T> {
-    #[inline(always)]
-    fn around<U>(&self, inner: U) -> Guarded<'l, U> {
-        Guarded {
-            inner,
-            limits: self.limits,
-            depth: self.depth,
-            is_counted: self.is_counted,
-            fields: self.fields,
-        }
-    }
-
-    #[inline(always)]
-    fn deeper<V, E: de::Error>(&self, visitor: V, is_counted: bool) -> Result<Guarded<'l, V>, E> {
-        match self.depth {
-            DEEPEST => Err(self.limits.refuse(Excess::Depth)),
-            depth => Ok(Guarded {
-                inner: visitor,
-                limits: self.limits,
-                depth: depth + 1,
-                is_counted,
-                fields: &[],
-            }),
-        }
-    }
-
-    #[inline(always)]
-    fn note_struct(&self, fields: Names) {
-        self.limits.probe.inspect(|probe| probe.note_struct(fields));
-    }
-
-    #[inline(always)]
-    fn count<U, E: de::Error>(&self, element: Option<U>) -> Result<Option<U>, E> {
-        if self.is_counted && element.is_some() {
-            let left = self.limits.elements_left.get().checked_sub(1);
-            self.limits
-                .elements_left
-                .set(left.ok_or_else(|| self.limits.refuse(Excess::Length))?);
-        } else if let (Some(probe), Some(_)) = (self.limits.probe, &element) {
-            probe.fields.set(probe.fields.get() + 1);
-        }
-        Ok(element)
-    }
+pub(super) fn guard<M: Monitor, T>(monitor: M, inner: T) -> Guarded<M, T> {
+    Guarded { monitor, inner }
 }
 
 macro_rules! flat {
     ($($method:ident)*) => {$(
-        #[inline(always)]
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Self::Error> {
             self.inner.$method(visitor)
         }
@@ -177,78 +96,61 @@ macro_rules! flat {
 }
 
 macro_rules! nested {
-    ($($method:ident($($argument:ident: $Type:ty),*) $is_counted:literal)*) => {$(
-        #[inline(always)]
-        fn $method<V: Visitor<'de>>(self, $($argument: $Type,)* visitor: V) -> Result<V::Value, Self::Error> {
-            let visitor = self.deeper(visitor, $is_counted)?;
-            self.inner.$method($($argument,)* visitor)
+    ($($method:ident($($argument:ident: $Type:ty),*) => $nesting:expr;)*) => {$(
+        fn $method<V: Visitor<'de>>(
+            self,
+            $($argument: $Type,)*
+            visitor: V,
+        ) -> Result<V::Value, Self::Error> {
+            let deeper = self.monitor.enter($nesting)?;
+            self.inner.$method($($argument,)* guard(deeper, visitor))
         }
     )*};
 }
 
-type Names = &'static [&'static str];
-
-impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guarded<'_, D> {
+impl<'de, M: Monitor, D: Deserializer<'de>> Deserializer<'de> for Guarded<M, D> {
     type Error = D::Error;
 
     flat! {
-        deserialize_any deserialize_unit deserialize_bool
+        deserialize_unit deserialize_bool deserialize_char
         deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64 deserialize_i128
         deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_u128
-        deserialize_f32 deserialize_f64 deserialize_char deserialize_str deserialize_string
-        deserialize_bytes deserialize_byte_buf
+        deserialize_str deserialize_string deserialize_bytes deserialize_byte_buf
     }
 
     nested! {
-        deserialize_option() false
-        deserialize_newtype_struct(name: &'static str) false
-        deserialize_tuple(len: usize) false
-        deserialize_tuple_struct(name: &'static str, len: usize) false
-        deserialize_seq() true
-        deserialize_map() true
+        deserialize_option() => Nesting::Fixed;
+        deserialize_newtype_struct(name: &'static str) => Nesting::Fixed;
+        deserialize_tuple(len: usize) => Nesting::Fixed;
+        deserialize_tuple_struct(name: &'static str, len: usize) => Nesting::Fixed;
+        deserialize_seq() => Nesting::Collection;
+        deserialize_map() => Nesting::Collection;
+        deserialize_struct(name: &'static str, fields: NameList) => Nesting::Struct(name, fields);
+        deserialize_enum(name: &'static str, variants: NameList) => Nesting::Enum(variants);
+    }
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
+        self.monitor.note_any();
+        self.inner.deserialize_any(visitor)
+    }
+
+    fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
+        self.monitor.read_f32(self.inner, visitor)
+    }
+
+    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
+        self.monitor.read_f64(self.inner, visitor)
     }
 
     fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
-        let visitor = self.around(visitor);
+        let visitor = guard(self.monitor, visitor);
         self.inner.deserialize_identifier(visitor)
     }
 
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
-        let field = Some(self.limits.field.take()).filter(|field| !field.is_empty());
-        self.limits.ignored.borrow_mut().extend(field);
-        self.inner.deserialize_ignored_any(visitor)
+        self.monitor.read_ignored(self.inner, visitor)
     }
 
-    #[inline(always)]
-    fn deserialize_struct<V: Visitor<'de>>(
-        self,
-        name: &'static str,
-        fields: Names,
-        visitor: V,
-    ) -> Result<V::Value, D::Error> {
-        let visitor = Guarded {
-            fields,
-            ..self.deeper(visitor, false)?
-        };
-        self.note_struct(fields);
-        self.inner.deserialize_struct(name, fields, visitor)
-    }
-
-    #[inline(always)]
-    fn deserialize_enum<V: Visitor<'de>>(
-        self,
-        name: &'static str,
-        variants: Names,
-        visitor: V,
-    ) -> Result<V::Value, D::Error> {
-        let visitor = self.deeper(visitor, false)?;
-        if let Some(probe) = self.limits.probe {
-            probe.note_enum(variants);
-        }
-        self.inner.deserialize_enum(name, variants, visitor)
-    }
-
-    #[inline(always)]
     fn deserialize_unit_struct<V: Visitor<'de>>(
         self,
         name: &'static str,
@@ -264,15 +166,13 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guarded<'_, D> {
 
 macro_rules! visits {
     ($($method:ident($Access:ident))*) => {$(
-        #[inline(always)]
         fn $method<A: $Access<'de>>(self, access: A) -> Result<V::Value, A::Error> {
-            let access = self.around(access);
-            self.inner.$method(access)
+            self.inner.$method(guard(self.monitor, access))
         }
     )*};
 }
 
-impl<'de, V: Visitor<'de>> Visitor<'de> for Guarded<'_, V> {
+impl<'de, M: Monitor, V: Visitor<'de>> Visitor<'de> for Guarded<M, V> {
     type Value = V::Value;
 
     visits! {
@@ -280,17 +180,13 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Guarded<'_, V> {
         visit_seq(SeqAccess) visit_map(MapAccess) visit_enum(EnumAccess)
     }
 
-    #[inline(always)]
     fn visit_none<E: de::Error>(self) -> Result<V::Value, E> {
         self.inner.visit_none()
     }
 
-    #[inline]
+    // Of the wrapped visitors, only that of an identifier is given a string.
     fn visit_str<E: de::Error>(self, name: &str) -> Result<V::Value, E> {
-        if self.limits.is_strict && !self.fields.is_empty() && !self.fields.contains(&name) {
-            return Err(E::unknown_field(name, self.fields));
-        }
-        name.clone_into(&mut self.limits.field.borrow_mut());
+        self.monitor.note_field(name);
         self.inner.visit_str(name)
     }
 
@@ -299,76 +195,70 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Guarded<'_, V> {
     }
 }
 
-impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Guarded<'_, S> {
+impl<'de, M: Monitor, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Guarded<M, S> {
     type Value = S::Value;
 
-    #[inline(always)]
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<S::Value, D::Error> {
-        let deserializer = self.around(deserializer);
-        self.inner.deserialize(deserializer)
+        self.inner.deserialize(guard(self.monitor, deserializer))
     }
 }
 
-impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Guarded<'_, A> {
+impl<'de, M: Monitor, A: SeqAccess<'de>> SeqAccess<'de> for Guarded<M, A> {
     type Error = A::Error;
 
-    #[inline(always)]
     fn next_element_seed<S: DeserializeSeed<'de>>(
         &mut self,
         seed: S,
     ) -> Result<Option<S::Value>, A::Error> {
-        let element = self.inner.next_element_seed(self.around(seed))?;
-        self.count(element)
+        let element = self.inner.next_element_seed(guard(self.monitor, seed))?;
+        if element.is_some() {
+            self.monitor.note_element()?;
+        }
+        Ok(element)
     }
 
     fn size_hint(&self) -> Option<usize> {
-        Some(self.inner.size_hint()?.min(LARGEST_HINT))
+        self.monitor.size_hint(self.inner.size_hint())
     }
 }
 
-impl<'de, A: MapAccess<'de>> MapAccess<'de> for Guarded<'_, A> {
+impl<'de, M: Monitor, A: MapAccess<'de>> MapAccess<'de> for Guarded<M, A> {
     type Error = A::Error;
 
     fn next_key_seed<S: DeserializeSeed<'de>>(
         &mut self,
         seed: S,
     ) -> Result<Option<S::Value>, A::Error> {
-        let key = self.inner.next_key_seed(self.around(seed))?;
-        self.count(key)
+        let key = self.inner.next_key_seed(guard(self.monitor, seed))?;
+        if key.is_some() {
+            self.monitor.note_element()?;
+        }
+        Ok(key)
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, A::Error> {
-        self.inner.next_value_seed(self.around(seed))
+        self.inner.next_value_seed(guard(self.monitor, seed))
     }
 
     fn size_hint(&self) -> Option<usize> {
-        Some(self.inner.size_hint()?.min(LARGEST_HINT))
+        self.monitor.size_hint(self.inner.size_hint())
     }
 }
 
-impl<'de, 'l, A: EnumAccess<'de>> EnumAccess<'de> for Guarded<'l, A> {
+impl<'de, M: Monitor, A: EnumAccess<'de>> EnumAccess<'de> for Guarded<M, A> {
     type Error = A::Error;
-    type Variant = Guarded<'l, A::Variant>;
+    type Variant = Guarded<M, A::Variant>;
 
     fn variant_seed<S: DeserializeSeed<'de>>(
         self,
         seed: S,
     ) -> Result<(S::Value, Self::Variant), A::Error> {
-        let guard = self.around(());
-        let Some(probe) = guard.limits.probe else {
-            let (value, variant) = self.inner.variant_seed(seed)?;
-            return Ok((value, guard.around(variant)));
-        };
-        let (position, variant) = self.inner.variant::<u32>()?;
-        let value = match probe.name_for(position) {
-            Some(name) => seed.deserialize(StrDeserializer::<A::Error>::new(name))?,
-            None => seed.deserialize(U32Deserializer::<A::Error>::new(position))?,
-        };
-        Ok((value, guard.around(variant)))
+        let (name, content) = self.monitor.read_variant(self.inner, seed)?;
+        Ok((name, guard(self.monitor, content)))
     }
 }
 
-impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for Guarded<'_, A> {
+impl<'de, M: Monitor, A: VariantAccess<'de>> VariantAccess<'de> for Guarded<M, A> {
     type Error = A::Error;
 
     fn unit_variant(self) -> Result<(), A::Error> {
@@ -376,24 +266,11 @@ impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for Guarded<'_, A> {
     }
 
     fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, A::Error> {
-        let seed = self.around(seed);
-        self.inner.newtype_variant_seed(seed)
+        self.inner.newtype_variant_seed(guard(self.monitor, seed))
     }
 
     nested! {
-        tuple_variant(len: usize) false
-    }
-
-    fn struct_variant<V: Visitor<'de>>(
-        self,
-        fields: Names,
-        visitor: V,
-    ) -> Result<V::Value, A::Error> {
-        let visitor = Guarded {
-            fields,
-            ..self.deeper(visitor, false)?
-        };
-        self.note_struct(fields);
-        self.inner.struct_variant(fields, visitor)
+        tuple_variant(len: usize) => Nesting::Fixed;
+        struct_variant(fields: NameList) => Nesting::Struct("", fields);
     }
 }

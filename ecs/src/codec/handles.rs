@@ -3,8 +3,9 @@
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::fmt;
+use std::thread::LocalKey;
 
-use serde::de::Error as _;
+use serde::de::{Error as _, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::entity::Entity;
@@ -19,10 +20,25 @@ pub(crate) enum Label {
 
 impl Label {
     pub fn parse(text: &str) -> Self {
-        let parts = text
-            .split_once('v')
-            .and_then(|(index, generation)| handle(index.parse().ok()?, generation.parse().ok()?));
-        parts.map_or_else(|| Self::Name(text.into()), Self::Handle)
+        let as_handle = || {
+            let (index, generation) = text.split_once('v')?;
+            handle(index.parse().ok()?, generation.parse().ok()?)
+        };
+        as_handle().map_or_else(|| Self::Name(text.into()), Self::Handle)
+    }
+}
+
+struct LabelVisitor;
+
+impl Visitor<'_> for LabelVisitor {
+    type Value = Label;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the label of an entity, such as \"12v0\"")
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Label, E> {
+        Ok(Label::parse(text))
     }
 }
 
@@ -35,10 +51,12 @@ impl fmt::Display for Label {
     }
 }
 
+/// The handle that has this index and generation, if any can.
 pub(crate) fn handle(index: u32, generation: u32) -> Option<Entity> {
     Some(Entity::new(index as usize, generation.checked_mul(2)?))
 }
 
+/// The entities that labels stand for while values are read.
 #[derive(Default)]
 pub(crate) struct Remap {
     pub handles: HashMap<Label, Entity>,
@@ -56,35 +74,45 @@ thread_local! {
     static WRITTEN: RefCell<Option<Vec<Entity>>> = const { RefCell::new(None) };
 }
 
+/// Puts back what a thread-local held before, even if the user's code has panicked meanwhile.
+struct OuterValue<T: 'static> {
+    key: &'static LocalKey<RefCell<Option<T>>>,
+    value: Option<T>,
+}
+
+impl<T> Drop for OuterValue<T> {
+    fn drop(&mut self) {
+        self.key.set(self.value.take());
+    }
+}
+
+/// Has a thread-local hold `value` during `run`, and then gives the value back.
+fn with_local<T: Default, R>(
+    key: &'static LocalKey<RefCell<Option<T>>>,
+    value: T,
+    run: impl FnOnce() -> R,
+) -> (R, T) {
+    let _outer = OuterValue {
+        key,
+        value: key.replace(Some(value)),
+    };
+    let result = run();
+    (result, key.take().unwrap_or_default())
+}
+
 /// The handles that `write` serialises.
 pub(crate) fn handles_in(write: impl FnOnce()) -> Vec<Entity> {
-    struct Restore(Option<Vec<Entity>>);
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            WRITTEN.set(self.0.take());
-        }
-    }
-    let _outer = Restore(WRITTEN.replace(Some(Vec::new())));
-    write();
-    WRITTEN.take().unwrap_or_default()
+    let ((), handles) = with_local(&WRITTEN, Vec::new(), write);
+    handles
 }
 
 impl Remap {
-    /// Has this thread's deserialisers use it during `decode`, and then gives it back.
+    /// Has this thread's deserialisers use the map during `decode`, and then gives it back.
     pub fn apply<R>(self, decode: impl FnOnce() -> R) -> (R, Self) {
-        struct Restore(Option<Remap>);
-
-        impl Drop for Restore {
-            fn drop(&mut self) {
-                REMAP.set(self.0.take());
-            }
-        }
-
-        let _outer = Restore(REMAP.replace(Some(self)));
-        (decode(), REMAP.take().unwrap_or_default())
+        with_local(&REMAP, self, decode)
     }
 
-    fn resolve(&mut self, label: Label) -> Result<Entity, String> {
+    pub fn resolve(&mut self, label: Label) -> Result<Entity, String> {
         match (self.handles.get(&label), label) {
             (Some(&entity), _) => Ok(entity),
             (None, label) if self.gives_placeholders => {
@@ -110,11 +138,15 @@ impl Remap {
 /// A string such as `"12v0"` in a form for people, and else the index and the generation.
 impl Serialize for Entity {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        WRITTEN.with_borrow_mut(|written| written.as_mut().map(|written| written.push(*self)));
-        match serializer.is_human_readable() {
-            true => serializer.collect_str(self),
-            false => (self.index(), self.generation()).serialize(serializer),
+        WRITTEN.with_borrow_mut(|written| {
+            if let Some(written) = written {
+                written.push(*self);
+            }
+        });
+        if serializer.is_human_readable() {
+            return serializer.collect_str(self);
         }
+        (self.index(), self.generation()).serialize(serializer)
     }
 }
 
@@ -122,13 +154,11 @@ impl Serialize for Entity {
 impl<'de> Deserialize<'de> for Entity {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let label = if deserializer.is_human_readable() {
-            Label::parse(&String::deserialize(deserializer)?)
+            deserializer.deserialize_str(LabelVisitor)?
         } else {
             let (index, generation) = Deserialize::deserialize(deserializer)?;
-            Label::Handle(
-                handle(index, generation)
-                    .ok_or_else(|| D::Error::custom("no handle has this generation"))?,
-            )
+            let out_of_range = || D::Error::custom("no handle has this generation");
+            Label::Handle(handle(index, generation).ok_or_else(out_of_range)?)
         };
         let resolved = REMAP.with_borrow_mut(|remap| match (remap, label) {
             (Some(remap), label) => remap.resolve(label),

@@ -1,106 +1,129 @@
 //! Saving `State<S>` and `DespawnOnExit<S>`, through whatever saves `S`.
 //!
-//! They exist for types without serde too, so none of this can ask for its traits. The versions
-//! and migrations of `S` hold for them.
+//! These two exist for types without serde too, so nothing here can ask for serde's traits. The versions and
+//! migrations of `S` hold for both.
 
-use ron::value::RawValue;
+use std::marker::PhantomData;
+
+use ron::extensions::Extensions;
 use serde::ser::SerializeStruct;
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::fault::Fault;
-use super::table::{Codec, Decoded, Notes, Reader, install, typed};
-use super::value::Payload;
-use super::value::{text_fault, write_binary};
+use super::binary;
+use super::fault::{Fault, WriteResult};
+use super::hasher::StableHasher;
+use super::install::install;
+use super::reader::{BinarySection, Payload, ReadNotes, ReadResult, Reader};
+use super::table::{Codec, SavedType, Saving, written};
+use super::text::{RawText, text_fault};
 use crate::component::{Component, ComponentId, ComponentVTable, Descriptor, Value};
 use crate::state::{DespawnOnExit, State, StateValues};
 
 /// A component that holds values of a state type.
-trait Wrapper: Component {
-    fn written(value: &Value) -> &dyn erased_serde::Serialize;
+trait StateHolder: Component {
+    fn erase(&self) -> &dyn erased_serde::Serialize;
+
+    /// This does not go through `erase`, which would hide from the hasher that a collection is a `HashSet`.
+    fn hash(&self, hasher: &mut StableHasher) -> WriteResult;
 
     /// `inner` reads the state type.
     fn read<'s>(
         inner: &dyn Reader,
         payload: &Payload<'s>,
         count: usize,
-        notes: &mut Notes,
+        notes: &mut ReadNotes,
     ) -> Result<Vec<Self>, Fault<'s>>;
 }
 
-struct WrapperReader<W>(Box<dyn Reader>, std::marker::PhantomData<W>);
+struct HolderReader<H> {
+    inner: Box<dyn Reader>,
+    holder: PhantomData<H>,
+}
 
-impl<W: Wrapper> Reader for WrapperReader<W> {
+impl<H: StateHolder> Reader for HolderReader<H> {
     fn read<'s>(
         &self,
         payload: &Payload<'s>,
         count: usize,
-        notes: &mut Notes,
-    ) -> Result<Box<dyn Decoded>, Fault<'s>> {
-        Ok(Box::new(W::read(&*self.0, payload, count, notes)?))
+        notes: &mut ReadNotes,
+    ) -> ReadResult<'s> {
+        Ok(Box::new(H::read(&*self.inner, payload, count, notes)?))
     }
 }
 
-fn save<W: Wrapper, S: Component>(descriptor: &mut Descriptor<W>) {
-    let Some(inner) = ComponentVTable::of::<S>().into_attachment::<Codec>() else {
+/// Has saves hold `H` if they hold `S`.
+fn save<H: StateHolder, S: Component>(descriptor: &mut Descriptor<H>) {
+    let inner = ComponentVTable::of::<S>().into_attachment::<Codec>();
+    let Some(inner) = inner.filter(|codec| codec.saving.is_some()) else {
         return;
     };
-    let wrap = |(version, inner)| {
-        (
-            version,
-            Box::new(WrapperReader::<W>(inner, Default::default())) as _,
-        )
+    let mut readers: Vec<(u32, Box<dyn Reader>)> = Vec::new();
+    for (version, inner) in inner.readers {
+        let holder = PhantomData::<H>;
+        readers.push((version, Box::new(HolderReader { inner, holder })));
+    }
+    let saving = Saving {
+        write: |values, bytes| {
+            let values = values.iter().map(|value| written::<H>(*value).erase());
+            binary::write(values, bytes)
+        },
+        hash: |values, hasher| {
+            for value in values {
+                written::<H>(*value).hash(hasher)?;
+            }
+            Ok(())
+        },
+        install: install::<H>,
     };
     descriptor.attach(Codec {
-        readers: inner.readers.into_iter().map(wrap).collect(),
-        to_binary: |values, bytes| {
-            write_binary(values.iter().map(|value| W::written(*value)), bytes)
-        },
-        to_text: W::written,
-        hash: |values, hasher| {
-            values
-                .iter()
-                .try_for_each(|value| W::written(*value).serialize(&mut *hasher))
-        },
-        install: install::<W>,
+        erase: |value| written::<H>(value).erase(),
+        readers,
+        #[cfg(feature = "inspector")]
+        blank: || None,
+        saving: Some(saving),
     });
 }
 
-fn written<S: Component>(state: &S) -> &dyn erased_serde::Serialize {
-    let codec = Codec::of(ComponentId::of::<S>()).expect("the state type is saved");
-    (codec.to_text)(state)
+fn state_type<S: Component>() -> SavedType {
+    SavedType::of(ComponentId::of::<S>()).expect("the state type is saved")
 }
 
-fn own<W: Wrapper>(value: &Value) -> &W {
-    value
-        .downcast_ref()
-        .expect("a codec is given values of its own type")
+fn erase_state<S: Component>(state: &S) -> &dyn erased_serde::Serialize {
+    (state_type::<S>().codec.erase)(state)
 }
 
-impl<S: Component + Clone> Wrapper for DespawnOnExit<S> {
-    fn written(value: &Value) -> &dyn erased_serde::Serialize {
-        written(&own::<Self>(value).0)
+fn hash_state<S: Component>(state: &S, hasher: &mut StableHasher) -> WriteResult {
+    let state: &Value = state;
+    (state_type::<S>().saving.hash)(&[state], hasher)
+}
+
+impl<S: Component + Clone> StateHolder for DespawnOnExit<S> {
+    fn erase(&self) -> &dyn erased_serde::Serialize {
+        erase_state(&self.0)
+    }
+
+    fn hash(&self, hasher: &mut StableHasher) -> WriteResult {
+        hash_state(&self.0, hasher)
     }
 
     fn read<'s>(
         inner: &dyn Reader,
         payload: &Payload<'s>,
         count: usize,
-        notes: &mut Notes,
+        notes: &mut ReadNotes,
     ) -> Result<Vec<Self>, Fault<'s>> {
-        Ok(typed(inner.read(payload, count, notes)?)
-            .into_iter()
-            .map(Self)
-            .collect())
+        let states = inner.read(payload, count, notes)?.into_vec::<S>();
+        Ok(states.into_iter().map(Self).collect())
     }
 }
 
-// The binary reader below relies on this order.
+// Formats 1 and 2 are read by position, which relies on this order.
 impl<S: Component> Serialize for StateValues<S> {
     fn serialize<To: Serializer>(&self, serializer: To) -> Result<To::Ok, To::Error> {
         let mut fields = serializer.serialize_struct("State", 3)?;
         fields.serialize_field("is_entered", &self.is_entered)?;
-        fields.serialize_field("next", &self.next.as_ref().map(written))?;
-        fields.serialize_field("current", written(&self.current))?;
+        fields.serialize_field("next", &self.next.as_ref().map(erase_state))?;
+        fields.serialize_field("current", erase_state(&self.current))?;
         fields.end()
     }
 }
@@ -111,68 +134,99 @@ struct StateText<'s> {
     #[serde(default)]
     is_entered: bool,
     #[serde(default, borrow)]
-    next: Option<&'s RawValue>,
+    next: Option<RawText<'s>>,
     #[serde(borrow)]
-    current: &'s RawValue,
+    current: RawText<'s>,
 }
 
-/// Whether a state was entered, whether it has a next value, and its one or two values.
-fn split<'s>(payload: &Payload<'s>, count: usize) -> Result<(bool, bool, Payload<'s>), Fault<'s>> {
-    const ONLY_A_RESOURCE: &str = "a state can only be a resource";
-    match *payload {
-        Payload::Binary(&[is_entered @ 0..2, has_next @ 0..2, ref rest @ ..]) if count == 1 => {
-            Ok((is_entered == 1, has_next == 1, Payload::Binary(rest)))
-        }
-        Payload::Binary(bytes) if count == 1 => Err(Fault::new(bytes, "this is not a state")),
-        Payload::Binary(bytes) => Err(Fault::new(bytes, ONLY_A_RESOURCE)),
-        Payload::Text(ref texts, extensions) => {
-            let &[text] = &texts[..] else {
-                return Err(Fault::new(
-                    texts.first().copied().unwrap_or_default(),
-                    ONLY_A_RESOURCE,
-                ));
-            };
-            let options = ron::Options::default().with_default_extension(extensions);
-            let state: StateText<'s> = options
-                .from_str(text)
-                .map_err(|error| text_fault(text, error))?;
-            let values = state
-                .next
-                .into_iter()
-                .chain([state.current])
-                .map(RawValue::get_ron);
-            Ok((
-                state.is_entered,
-                state.next.is_some(),
-                Payload::Text(values.collect(), extensions),
-            ))
-        }
+/// Reads the `count` values of a state, of which the current one is last.
+fn read_values<'s, S: Component>(
+    inner: &dyn Reader,
+    values: &Payload<'s>,
+    count: usize,
+    is_entered: bool,
+    notes: &mut ReadNotes,
+) -> Result<StateValues<S>, Fault<'s>> {
+    let mut values = inner.read(values, count, notes)?.into_vec::<S>();
+    // Both values are parts of the section's only one.
+    for (position, _) in &mut notes.skipped {
+        *position = 0;
     }
+    let current = values.pop().expect("the current value has been read");
+    Ok(StateValues {
+        is_entered,
+        next: values.pop(),
+        current,
+    })
 }
 
-impl<S: Component + Clone> Wrapper for State<S> {
-    fn written(value: &Value) -> &dyn erased_serde::Serialize {
-        &own::<Self>(value).values
+fn read_state_text<'s, S: Component>(
+    inner: &dyn Reader,
+    text: &'s str,
+    extensions: Extensions,
+    notes: &mut ReadNotes,
+) -> Result<StateValues<S>, Fault<'s>> {
+    let options = ron::Options::default().with_default_extension(extensions);
+    let state: StateText<'s> = options
+        .from_str(text)
+        .map_err(|error| text_fault(text, &error))?;
+    let values = state.next.into_iter().chain([state.current]);
+    let texts: Vec<_> = values.map(|RawText(text)| text).collect();
+    let count = texts.len();
+    let values = Payload::Text(texts, extensions);
+    read_values(inner, &values, count, state.is_entered, notes)
+}
+
+impl<S: Component + Clone> StateHolder for State<S> {
+    fn erase(&self) -> &dyn erased_serde::Serialize {
+        &self.values
+    }
+
+    fn hash(&self, hasher: &mut StableHasher) -> WriteResult {
+        let values = &self.values;
+        (values.is_entered, values.next.is_some()).serialize(&mut *hasher)?;
+        for state in values.next.iter().chain([&values.current]) {
+            hash_state(state, hasher)?;
+        }
+        Ok(())
     }
 
     fn read<'s>(
         inner: &dyn Reader,
         payload: &Payload<'s>,
         count: usize,
-        notes: &mut Notes,
+        notes: &mut ReadNotes,
     ) -> Result<Vec<Self>, Fault<'s>> {
-        let (is_entered, has_next, values) = split(payload, count)?;
-        let mut values = typed::<S>(inner.read(&values, 1 + usize::from(has_next), notes)?);
-        // Both values are parts of the section's only one.
-        notes.ignored.iter_mut().for_each(|(at, _)| *at = 0);
-        let (current, next) = (values.pop(), values.pop());
-        Ok(Vec::from_iter(current.map(|current| {
-            Self::with(StateValues {
-                is_entered,
-                next,
-                current,
-            })
-        })))
+        let values = match *payload {
+            _ if count != 1 => {
+                return Err(Fault::new(
+                    payload.start(),
+                    "a state can only be a resource",
+                ));
+            }
+            Payload::Text(ref texts, extensions) => {
+                read_state_text(inner, texts[0], extensions, notes)?
+            }
+            Payload::Binary(bytes) => {
+                let mut section = BinarySection::open(bytes, count, notes.strictness)?;
+                let read = read_state_text(inner, section.spell()?, Extensions::empty(), notes);
+                let values = read.map_err(|fault| fault.moved_to(bytes))?;
+                section.finish()?;
+                values
+            }
+            Payload::Positional(&[is_entered @ 0..2, has_next @ 0..2, ref rest @ ..]) => {
+                let count = 1 + usize::from(has_next);
+                read_values(
+                    inner,
+                    &Payload::Positional(rest),
+                    count,
+                    is_entered == 1,
+                    notes,
+                )?
+            }
+            Payload::Positional(bytes) => return Err(Fault::new(bytes, "this is not a state")),
+        };
+        Ok(vec![Self::with(values)])
     }
 }
 

@@ -1,21 +1,21 @@
-//! How the values of one type are written, hashed, read and put in a world.
+//! The table of functions by which the values of one type are written, hashed, read and put in a world.
 
-use std::any::{Any, TypeId};
+use std::any::{TypeId, type_name};
+use std::convert::identity;
 use std::marker::PhantomData;
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::{Deserialize, Deserializer, Serialize};
 
-use super::fault::Fault;
-use super::guard::{Limits, Probe};
-use super::hasher::{Hasher, Unhashable};
-use super::value::Payload;
-use super::value::{check_end, read_binary, read_text, write_binary};
-use crate::component::{Component, ComponentId, Descriptor, Key, TagComponent, Value};
-use crate::entity::Entity;
-use crate::relation::{self, LinkStore, Relation};
-use crate::util::panics::DeferredPanic;
-use crate::world::World;
+use super::binary;
+use super::fault::WriteResult;
+use super::hasher::StableHasher;
+use super::install::{Install, install, install_links};
+use super::reader::{Reader, SavedReader, TextReader};
+use super::text::Erase;
+use crate::component::probe::Probe;
+use crate::component::{Component, ComponentId, Descriptor, TagComponent, Value};
+use crate::relation::{LinkStore, Relation};
 
 /// A type whose values can be in a save.
 #[diagnostic::on_unimplemented(
@@ -28,17 +28,199 @@ pub trait Saveable: Serialize + DeserializeOwned + Send + Sync + 'static {}
 #[diagnostic::do_not_recommend]
 impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> Saveable for T {}
 
+/// What can be done with the values of a type through serde.
+///
+/// A type has one if it is saved or a tag, or if it has serde's traits and is not generic.
+pub(crate) struct Codec {
+    pub erase: Erase,
+    /// A reader for each version, with the present one first.
+    pub(super) readers: Vec<(u32, Box<dyn Reader>)>,
+    /// Makes a value for a person to fill in, if the type accepts one.
+    #[cfg(feature = "inspector")]
+    pub blank: fn() -> Option<Box<Value>>,
+    /// Other types do without these functions, which would only lengthen a game's build.
+    pub(super) saving: Option<Saving>,
+}
+
+/// What only the codec of a saved type has.
+#[derive(Clone, Copy)]
+pub(crate) struct Saving {
+    /// Appends the binary form of some values.
+    pub write: fn(&[&Value], &mut Vec<u8>) -> WriteResult,
+    pub hash: fn(&[&Value], &mut StableHasher) -> WriteResult,
+    pub install: Install,
+}
+
+/// A type that has `save`.
+#[derive(Clone, Copy)]
+pub(crate) struct SavedType {
+    pub id: ComponentId,
+    pub codec: &'static Codec,
+    pub saving: &'static Saving,
+}
+
+impl SavedType {
+    pub fn of(id: ComponentId) -> Option<Self> {
+        let codec = Codec::of(id)?;
+        let saving = codec.saving.as_ref()?;
+        Some(Self { id, codec, saving })
+    }
+}
+
+pub(crate) fn is_saved(id: ComponentId) -> bool {
+    SavedType::of(id).is_some()
+}
+
+impl Codec {
+    pub fn of(id: ComponentId) -> Option<&'static Self> {
+        // The derive finds serde's traits before it applies `save`, which has the fuller codec.
+        id.info().vtable.attachments().last()
+    }
+
+    pub fn version(&self) -> u32 {
+        self.readers[0].0
+    }
+
+    /// The reader of the present version.
+    pub fn reader(&self) -> &dyn Reader {
+        &*self.readers[0].1
+    }
+
+    /// The error completes a sentence that begins with the type's id.
+    pub fn reader_for(&self, id: ComponentId, version: u32) -> Result<&dyn Reader, String> {
+        let present = self.version();
+        match self.readers.iter().find(|(known, _)| *known == version) {
+            Some((_, reader)) => Ok(&**reader),
+            None if version > present => Err(format!(
+                "has version {version}, but `{id}` is at version {present}; a newer program may \
+                 have written it"
+            )),
+            None => Err(format!(
+                "has version {version}, which `{id}` cannot read; add `migrate({version} = \
+                 OldType)` to it"
+            )),
+        }
+    }
+
+    /// What to add to an error in text that was read as an earlier version.
+    pub fn version_advice(&self, id: &str, version: u32) -> String {
+        let present = self.version();
+        if version == present {
+            return String::new();
+        }
+        format!(
+            "; if it is written for version {present} and not {version}, add \
+             `versions: {{{id:?}: {present}}}`"
+        )
+    }
+}
+
+/// The value as it is written: a `T`, or nothing if `T` is `()` and the value a tag.
+pub(super) fn written<T: 'static>(value: &Value) -> &T {
+    let is_tag = TypeId::of::<T>() == TypeId::of::<()>();
+    let value: &Value = if is_tag { &() } else { value };
+    value
+        .downcast_ref()
+        .expect("a codec is given values of its own type")
+}
+
+fn erase<T: Serialize + 'static>(value: &Value) -> &dyn erased_serde::Serialize {
+    written::<T>(value)
+}
+
+#[cfg(feature = "inspector")]
+fn blank<T: Saveable>() -> Option<Box<Value>> {
+    // By position, zeros are read as zeros, empty collections and first variants.
+    let reader = super::positional::PositionalReader::new(0, None);
+    let value: T = reader.read(&mut &[0; 4096][..]).ok()?;
+    Some(Box::new(value))
+}
+
+fn text_reader<T: Saveable>() -> TextReader<T, T> {
+    TextReader {
+        convert: identity,
+        erase: erase::<T>,
+        is_converted: false,
+    }
+}
+
+impl Codec {
+    fn new<T: Saveable>(version: u32, reader: impl Reader + 'static) -> Self {
+        Self {
+            erase: erase::<T>,
+            readers: vec![(version, Box::new(reader))],
+            #[cfg(feature = "inspector")]
+            blank: blank::<T>,
+            saving: None,
+        }
+    }
+
+    fn of_tag<T: TagComponent>(reader: impl Reader + 'static) -> Self {
+        Self {
+            #[cfg(feature = "inspector")]
+            blank: || Some(Box::new(T::make_tag())),
+            ..Self::new::<()>(1, reader)
+        }
+    }
+}
+
+impl Saving {
+    fn new<T: Saveable>() -> Self {
+        Self {
+            write: |values, bytes| {
+                let values = values.iter().map(|value| written::<T>(*value));
+                binary::write(values, bytes)
+            },
+            hash: |values, hasher| {
+                for value in values {
+                    written::<T>(*value).serialize(&mut *hasher)?;
+                }
+                Ok(())
+            },
+            install: |_, _, _, _| unreachable!("the descriptor says where the values go"),
+        }
+    }
+}
+
+/// What a tag is read as: `()`, or in text also the tag's name, as RON allows for any unit struct.
+struct TagUnit<T>(PhantomData<T>);
+
+impl<'de, T> Deserialize<'de> for TagUnit<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let path = type_name::<T>().split('<').next().unwrap_or_default();
+        let name = path.rsplit("::").next().unwrap_or_default();
+        deserializer.deserialize_unit_struct(name, IgnoredAny)?;
+        Ok(Self(PhantomData))
+    }
+}
+
+fn tag_reader<T: TagComponent>() -> TextReader<TagUnit<T>, T> {
+    TextReader {
+        convert: |_| T::make_tag(),
+        erase: erase::<()>,
+        is_converted: false,
+    }
+}
+
 /// The versions of `T` that can be read, of which the first is written.
-pub struct Versions<T>(Codec, PhantomData<fn(T) -> T>);
+pub struct Versions<T> {
+    codec: Codec,
+    saving: Saving,
+    of_type: PhantomData<fn(T) -> T>,
+}
 
 impl<T: Send + Sync + 'static> Versions<T> {
     /// Only the present version.
-    // The only bound on `Saveable`, so that a type without serde meets one error.
+    // This is the only bound on `Saveable`, so that a type without serde meets one error.
     pub fn new(version: u32) -> Self
     where
         T: Saveable,
     {
-        Self(Codec::new::<T>(Vec::new(), |_, _, _, _| {}), PhantomData).migrate::<T>(version)
+        Self {
+            codec: Codec::new::<T>(version, SavedReader(text_reader::<T>())),
+            saving: Saving::new::<T>(),
+            of_type: PhantomData,
+        }
     }
 
     /// Has an earlier version read as an `Old`.
@@ -47,233 +229,37 @@ impl<T: Send + Sync + 'static> Versions<T> {
     where
         T: From<Old>,
     {
-        self.0
-            .readers
-            .push((version, Box::new(T::from as fn(Old) -> T)));
+        let reader = SavedReader(TextReader::<Old, T> {
+            convert: T::from,
+            erase: self.codec.erase,
+            is_converted: true,
+        });
+        self.codec.readers.push((version, Box::new(reader)));
         self
     }
-}
 
-/// What a reader reports besides the values.
-#[derive(Default)]
-pub(crate) struct Notes {
-    /// In text, the fields that the type does not have, each with the position of its value.
-    pub ignored: Vec<(usize, String)>,
-    pub probe: Option<Probe>,
-    /// A field that the type does not have is an error.
-    pub is_strict: bool,
-}
-
-pub(crate) trait Reader: Send + Sync {
-    fn read<'s>(
-        &self,
-        payload: &Payload<'s>,
-        count: usize,
-        notes: &mut Notes,
-    ) -> Result<Box<dyn Decoded>, Fault<'s>>;
-}
-
-impl<Old: DeserializeOwned, T: Send + Sync + 'static> Reader for fn(Old) -> T {
-    fn read<'s>(
-        &self,
-        payload: &Payload<'s>,
-        count: usize,
-        notes: &mut Notes,
-    ) -> Result<Box<dyn Decoded>, Fault<'s>> {
-        let mut values = Vec::new();
-        match payload {
-            Payload::Binary(bytes) => {
-                let (limits, mut rest) = (Limits::new(bytes.len(), notes.probe.as_ref()), *bytes);
-                values.reserve(count.min(bytes.len()));
-                for _ in 0..count {
-                    read_binary(&mut rest, &limits, |old| values.push(self(old)))?;
-                }
-                check_end(rest)?;
-            }
-            Payload::Text(texts, extensions) => {
-                for (at, text) in texts.iter().enumerate() {
-                    let ignore: &mut dyn FnMut(_) = &mut |field| notes.ignored.push((at, field));
-                    let ignore = (!notes.is_strict).then_some(ignore);
-                    values.push(self(read_text(text, *extensions, ignore)?));
-                }
-            }
-        }
-        Ok(Box::new(values))
-    }
-}
-
-/// A `Vec` of values that have been read.
-pub(crate) trait Decoded: Any {
-    fn value(&self, position: usize) -> &Value;
-    fn pop(&mut self) -> Option<Box<Value>>;
-}
-
-impl<T: Send + Sync + 'static> Decoded for Vec<T> {
-    fn value(&self, position: usize) -> &Value {
-        &self[position]
-    }
-
-    fn pop(&mut self) -> Option<Box<Value>> {
-        Some(Box::new(Vec::pop(self)?))
-    }
-}
-
-/// Where decoded values go. No hook is called.
-pub(crate) enum Destination<'a> {
-    /// Living entities that lack the component.
-    Entities(&'a [Entity]),
-    Resource,
-    Events,
-    /// Unless `is_quiet`, links are made as by [`World::link`].
-    Links {
-        ends: &'a [[Entity; 2]],
-        is_quiet: bool,
-    },
-}
-
-type Install = fn(Box<dyn Decoded>, Destination<'_>, &mut World, &mut DeferredPanic);
-
-pub(crate) struct Codec {
-    /// The present version is first.
-    pub readers: Vec<(u32, Box<dyn Reader>)>,
-    pub to_binary: fn(&[&Value], Vec<u8>) -> postcard::Result<Vec<u8>>,
-    pub to_text: fn(&Value) -> &dyn erased_serde::Serialize,
-    pub hash: fn(&[&Value], &mut Hasher) -> Result<(), Unhashable>,
-    pub install: Install,
-}
-
-/// The value as it is written: a `T`, or nothing for a tag.
-fn written<T: Saveable>(value: &Value) -> &T {
-    let value: &Value = if TypeId::of::<T>() == TypeId::of::<()>() {
-        &()
-    } else {
-        value
-    };
-    value
-        .downcast_ref()
-        .expect("a codec is given values of its own type")
-}
-
-pub(crate) fn typed<T: 'static>(values: Box<dyn Decoded>) -> Vec<T> {
-    *(values as Box<dyn Any>)
-        .downcast()
-        .expect("a codec installs what it has read")
-}
-
-impl Codec {
-    fn new<T: Saveable>(readers: Vec<(u32, Box<dyn Reader>)>, install: Install) -> Self {
-        Self {
-            readers,
-            to_binary: |values, bytes| {
-                write_binary(values.iter().map(|value| written::<T>(*value)), bytes)
-            },
-            to_text: |value| written::<T>(value),
-            hash: |values, hasher| {
-                values
-                    .iter()
-                    .try_for_each(|value| written::<T>(*value).serialize(&mut *hasher))
-            },
-            install,
+    fn into_codec(self, install: Install) -> Codec {
+        Codec {
+            saving: Some(Saving {
+                install,
+                ..self.saving
+            }),
+            ..self.codec
         }
     }
-
-    pub fn of(id: ComponentId) -> Option<&'static Self> {
-        id.info().vtable.attachments().next()
-    }
-
-    /// Reads values of the present version from their bytes, while `probe` looks on.
-    pub fn probe(
-        &self,
-        bytes: &[u8],
-        count: usize,
-        probe: Probe,
-    ) -> (Option<Box<dyn Decoded>>, Probe) {
-        let mut notes = Notes {
-            probe: Some(probe),
-            ..Notes::default()
-        };
-        let read = (self.readers[0].1).read(&Payload::Binary(bytes), count, &mut notes);
-        (read.ok(), notes.probe.unwrap_or_default())
-    }
-
-    pub fn version(&self) -> u32 {
-        self.readers[0].0
-    }
-
-    /// What to add to an error in text that was read as an earlier version.
-    pub fn version_advice(&self, id: &str, version: u32) -> String {
-        match self.version() {
-            present if present == version => String::new(),
-            present => format!(
-                "; if it is written for version {present} and not {version}, add `versions: {{{id:?}: {present}}}`"
-            ),
-        }
-    }
-
-    /// The error completes a sentence that begins with the id.
-    pub fn reader_for(&self, id: ComponentId, version: u32) -> Result<&dyn Reader, String> {
-        let present = self.version();
-        self.reader(version).ok_or_else(|| match version > present {
-true => format!("has version {version}, but `{id}` is at version {present}; a newer program may have written it"),
-false => format!("has version {version}, which `{id}` cannot read; add `migrate({version} = OldType)` to it"),
-})
-    }
-
-    fn reader(&self, version: u32) -> Option<&dyn Reader> {
-        self.readers
-            .iter()
-            .find(|(read, _)| *read == version)
-            .map(|(_, reader)| &**reader)
-    }
 }
 
-pub(crate) fn install<T: Component>(
-    values: Box<dyn Decoded>,
-    destination: Destination<'_>,
-    world: &mut World,
-    panics: &mut DeferredPanic,
-) {
-    let (key, values) = (Key::<T>::new(), typed::<T>(values).into_iter());
-    match destination {
-        Destination::Entities(entities) => {
-            for (&entity, value) in entities.iter().zip(values) {
-                panics.catch(|| _ = world.store.insert(&key, entity, value));
-            }
-        }
-        Destination::Resource => {
-            world.note_resource_change::<T>();
-            values.for_each(|value| panics.catch(|| _ = world.resources.insert(value)))
-        }
-        Destination::Events => {
-            values.for_each(|event| world.events.get_or_add(key.id()).put_back(event))
-        }
-        Destination::Links { .. } => {}
-    }
-}
-
-fn install_links<R: Relation>(
-    values: Box<dyn Decoded>,
-    destination: Destination<'_>,
-    world: &mut World,
-    panics: &mut DeferredPanic,
-) {
-    if let Destination::Links { ends, is_quiet } = destination {
-        for (&[source, target], data) in ends.iter().zip(typed::<R>(values)) {
-            match is_quiet {
-                true => relation::put_back(world, [source, target], data),
-                false => panics.catch(|| _ = world.link(source, data, target)),
-            }
-        }
+impl<T: Component + Serialize + DeserializeOwned> Probe<'_, T> {
+    /// `T` is `Serialize` and `Deserialize`.
+    pub fn find_serde(self) {
+        self.0.attach(Codec::new::<T>(1, text_reader::<T>()));
     }
 }
 
 impl<T: Component> Descriptor<T> {
     /// Has saves hold the type.
     pub fn save(&mut self, versions: Versions<T>) {
-        self.attach(Codec {
-            install: install::<T>,
-            ..versions.0
-        });
+        self.attach(versions.into_codec(install::<T>));
     }
 
     pub(crate) fn save_first_version(&mut self)
@@ -282,37 +268,34 @@ impl<T: Component> Descriptor<T> {
     {
         self.save(Versions::new(1));
     }
+}
 
-    /// Has saves hold a tag, which needs no serde.
-    pub fn save_tag(&mut self)
-    where
-        T: TagComponent,
-    {
-        let make: fn(()) -> T = |()| T::make_tag();
-        self.attach(Codec::new::<()>(vec![(1, Box::new(make))], install::<T>));
+impl<T: TagComponent> Descriptor<T> {
+    /// Lets prefab files and the inspector read a tag, which needs no serde.
+    pub(crate) fn tag_as_text(&mut self) {
+        self.attach(Codec::of_tag::<T>(tag_reader::<T>()));
+    }
+
+    /// Has saves hold a tag.
+    pub fn save_tag(&mut self) {
+        self.save(Versions {
+            codec: Codec::of_tag::<T>(SavedReader(tag_reader::<T>())),
+            saving: Saving::new::<()>(),
+            of_type: PhantomData,
+        });
     }
 }
 
 impl<R: Relation> Descriptor<LinkStore<R>> {
+    /// Has saves hold the relation's links.
+    pub fn save_links(&mut self, versions: Versions<R>) {
+        self.attach(versions.into_codec(install_links::<R>));
+    }
+
     pub(crate) fn save_first_version_of_links(&mut self)
     where
         R: Saveable,
     {
         self.save_links(Versions::new(1));
     }
-
-    /// Has saves hold the relation's links.
-    pub fn save_links(&mut self, versions: Versions<R>) {
-        self.attach(Codec {
-            install: install_links::<R>,
-            ..versions.0
-        });
-    }
-}
-
-/// Values that are still in their world.
-pub(crate) struct Live<'w> {
-    pub id: ComponentId,
-    pub codec: &'static Codec,
-    pub values: Vec<&'w Value>,
 }

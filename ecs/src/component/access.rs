@@ -62,12 +62,12 @@ impl Access for Direct {
     const IS_TRACKED: bool = false;
     const IS_REPLACE_ONLY: bool = false;
 
-    #[inline(always)]
+    #[inline]
     fn one<'a, T>(value: &'a mut T, _: impl FnOnce() -> &'a mut u8) -> &'a mut T {
         value
     }
 
-    #[inline(always)]
+    #[inline]
     fn plain<T: ?Sized>(value: &mut T) -> &mut T {
         value
     }
@@ -85,7 +85,7 @@ impl Access for Tracked {
     const IS_TRACKED: bool = true;
     const IS_REPLACE_ONLY: bool = false;
 
-    #[inline(always)]
+    #[inline]
     fn one<'a, T>(value: &'a mut T, flags: impl FnOnce() -> &'a mut u8) -> TrackedMut<'a, T> {
         TrackedMut {
             value,
@@ -93,7 +93,7 @@ impl Access for Tracked {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn plain<T: ?Sized>(value: &mut T) -> &mut T {
         value
     }
@@ -114,12 +114,12 @@ impl<const IS_TRACKED: bool> Access for ReplaceOnly<IS_TRACKED> {
     const IS_TRACKED: bool = IS_TRACKED;
     const IS_REPLACE_ONLY: bool = true;
 
-    #[inline(always)]
+    #[inline]
     fn one<'a, T>(value: &'a mut T, _: impl FnOnce() -> &'a mut u8) -> &'a T {
         value
     }
 
-    #[inline(always)]
+    #[inline]
     fn plain<T: ?Sized>(value: &mut T) -> &T {
         value
     }
@@ -150,7 +150,7 @@ impl<'a, T> TrackedMut<'a, T> {
     }
 
     /// Marks the entity, and gives the plain reference.
-    #[inline(always)]
+    #[inline]
     pub fn into_mut(self) -> &'a mut T {
         *self.flags |= ChangeFlag::Changed as u8;
         self.value
@@ -160,14 +160,14 @@ impl<'a, T> TrackedMut<'a, T> {
 impl<T> Deref for TrackedMut<'_, T> {
     type Target = T;
 
-    #[inline(always)]
+    #[inline]
     fn deref(&self) -> &T {
         self.value
     }
 }
 
 impl<T> DerefMut for TrackedMut<'_, T> {
-    #[inline(always)]
+    #[inline]
     fn deref_mut(&mut self) -> &mut T {
         *self.flags |= ChangeFlag::Changed as u8;
         self.value

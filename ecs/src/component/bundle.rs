@@ -129,22 +129,22 @@ where
     const IS_SLOTTED: bool = B::__Shape::IS_SLOTTED;
     const REQUIRES: bool = B::__Shape::REQUIRES;
 
-    #[inline(always)]
+    #[inline]
     fn list(ids: &mut Vec<ComponentId>) {
         B::__Shape::list(ids);
     }
 
-    #[inline(always)]
+    #[inline]
     fn inspect(&self, viewer: Viewer<'_>) {
         B::__Shape::inspect(self, viewer);
     }
 
-    #[inline(always)]
+    #[inline]
     fn put(self, sink: &mut impl Sink) {
         B::__Shape::put(self, sink);
     }
 
-    #[inline(always)]
+    #[inline]
     fn take(source: &mut impl Source) -> Self {
         B::__Shape::take(source)
     }
@@ -170,7 +170,7 @@ unsafe impl<T: Component> Shape<T> for One {
         viewer(ComponentId::of::<T>(), value);
     }
 
-    #[inline(always)]
+    #[inline]
     fn put(value: T, sink: &mut impl Sink) {
         sink.put(value);
     }
@@ -206,7 +206,7 @@ macro_rules! tuple_bundle {
                 $($value.inspect(viewer);)*
             }
 
-            #[inline(always)]
+            #[inline]
             fn put(bundle: ($($B,)*), sink: &mut impl Sink) {
                 let ($($value,)*) = bundle;
                 $($value.put(sink);)*

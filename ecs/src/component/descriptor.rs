@@ -29,6 +29,8 @@ pub(crate) struct ComponentVTable {
     pub map_entities: Option<Box<MapEntities>>,
     /// Snapshots and saves leave the type out.
     pub is_transient: bool,
+    /// Saves leave the type out, but snapshots hold it.
+    pub is_unsaved: bool,
     /// A resource of this type stays when a save that replaces the world lacks it.
     pub is_kept_if_missing: bool,
     /// An event of this type is dropped after this many frames.
@@ -50,17 +52,24 @@ impl ComponentVTable {
         descriptor.vtable
     }
 
-    /// Takes the first attachment of type `A`.
+    /// Takes the last attachment of type `A`.
     #[cfg(feature = "serde")]
     pub fn into_attachment<A: Any>(self) -> Option<Box<A>> {
         self.attachments
             .into_iter()
-            .find_map(|any| any.downcast().ok())
+            .filter_map(|any| any.downcast().ok())
+            .next_back()
     }
 
     /// What a higher layer attached to the type.
     pub fn attachments<A: Any>(&self) -> impl Iterator<Item = &A> {
         self.attachments.iter().filter_map(|any| any.downcast_ref())
+    }
+
+    pub fn attachment_mut<A: Any>(&mut self) -> Option<&mut A> {
+        self.attachments
+            .iter_mut()
+            .find_map(|any| any.downcast_mut())
     }
 }
 
@@ -118,6 +127,18 @@ impl<T: Component> Descriptor<T> {
     /// Has snapshots and saves leave the type out.
     pub fn transient(&mut self) {
         self.vtable.is_transient = true;
+    }
+
+    /// Has saves leave the type out, although it rolls back.
+    pub fn unsaved(&mut self) {
+        self.vtable.is_unsaved = true;
+    }
+
+    /// Has snapshots and saves treat the type as they do `Model`.
+    pub(crate) fn persist_like<Model: Component>(&mut self) {
+        let model = ComponentVTable::of::<Model>();
+        self.vtable.is_transient = model.is_transient;
+        self.vtable.is_unsaved = model.is_unsaved;
     }
 
     /// Has the resource stay when a save that replaces the world lacks it.

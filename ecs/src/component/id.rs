@@ -10,8 +10,8 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::access::Access;
 use super::descriptor::ComponentVTable;
-use super::{Component, Requirement, StorageType, Value};
-use crate::entity::Kind;
+use super::{Component, StorageType, Value};
+use crate::entity::{Entity, Kind};
 use crate::error::{Error, ErrorKind, quoted_list};
 use crate::meta::TypeMeta;
 use crate::util::per_type::PerType;
@@ -59,8 +59,8 @@ impl Blueprint {
     fn info(&self, type_id: TypeId) -> ComponentInfo {
         let meta = (self.meta)();
         let vtable = (self.vtable)();
-        // Transient and internal components have no say in where an entity is placed.
-        let kind = if vtable.is_transient || vtable.is_internal {
+        // A loaded game must place its entities as the saved one did, so what a save leaves out has no say in that.
+        let kind = if vtable.is_transient || vtable.is_unsaved || vtable.is_internal {
             Kind::default()
         } else {
             Kind::of_name(meta.portable_name())
@@ -150,6 +150,24 @@ impl ComponentId {
         self.0.vtable.is_transient
     }
 
+    /// Whether the type is `transient` or has `save = false`, so that saves leave it out.
+    pub(crate) fn is_left_out(self) -> bool {
+        self.0.vtable.is_transient || self.0.vtable.is_unsaved
+    }
+
+    /// Changes the handles for which `map` has others, if the type has `map_entities`. Says whether it has.
+    pub(crate) fn map_entities(
+        self,
+        value: &mut Value,
+        map: &mut dyn FnMut(Entity) -> Option<Entity>,
+    ) -> bool {
+        let Some(map_entities) = &self.0.vtable.map_entities else {
+            return false;
+        };
+        map_entities(value, &mut |old| map(old).unwrap_or(old));
+        true
+    }
+
     /// An error that names these types, if there are any, and suggests `Clone` or the `remedy`.
     pub(crate) fn refuse_copying(
         ids: impl Iterator<Item = Self>,
@@ -169,23 +187,17 @@ impl ComponentId {
         Err(Error::new(ErrorKind::NotCloneable, message))
     }
 
-    /// The components that the type itself requires.
-    #[inline]
-    pub(crate) fn requirements(self) -> &'static [Requirement] {
-        &self.0.vtable.requirements
-    }
-
     pub(crate) fn is_internal(self) -> bool {
         self.0.vtable.is_internal
     }
 
     /// The type's position in tables. It depends on the order of first use, so no result may depend on it.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn index(self) -> usize {
         self.0.index as usize
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn info(self) -> &'static ComponentInfo {
         self.0
     }
@@ -242,12 +254,12 @@ impl fmt::Debug for ComponentId {
 pub(crate) struct Key<T>(ComponentId, PhantomData<fn(T) -> T>);
 
 impl<T: Component> Key<T> {
-    #[inline(always)]
+    #[inline]
     pub fn new() -> Self {
         Self(ComponentId::of::<T>(), PhantomData)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn id(&self) -> ComponentId {
         self.0
     }

@@ -14,6 +14,14 @@ pub(crate) struct Requirement {
 
 pub(crate) type Requirements = SmallVec<[&'static Requirement; 4]>;
 
+impl ComponentId {
+    /// The components that the type itself requires.
+    #[inline]
+    pub(crate) fn requirements(self) -> &'static [Requirement] {
+        &self.info().vtable.requirements
+    }
+}
+
 impl Requirement {
     pub(super) fn new<R: Component>(make: fn() -> R) -> Self {
         Self {

@@ -47,7 +47,7 @@ impl<T: Component> StorageChoice<T> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) const fn storage_type(self) -> StorageType {
         self.0
     }

@@ -48,9 +48,6 @@ pub unsafe trait Component:
     const STORAGE: StorageChoice<Self>;
 
     #[doc(hidden)]
-    const IS_TRANSIENT: bool = false;
-
-    #[doc(hidden)]
     const HAS_REQUIREMENTS: bool = false;
 
     #[doc(hidden)]
@@ -91,7 +88,6 @@ macro_rules! built_in_component {
     (
         $Type:ident $(<$P:ident: $Bound:ident $(+ $More:ident)*>)?,
         $Access:ty,
-        $(const IS_TRANSIENT = $is_transient:literal,)?
         |$descriptor:ident| $describe:block
     ) => {
         const _: () = {
@@ -111,7 +107,6 @@ macro_rules! built_in_component {
                 type ToWriteAddBound_Access_eq_Direct<'a> =
                     <$Access as $crate::component::access::Access>::Mut<'a, Self>;
                 const STORAGE: StorageChoice<Self> = StorageChoice::PAGED;
-                $(const IS_TRANSIENT: bool = $is_transient;)?
 
                 #[inline]
                 fn registry() -> &'static PerType<ComponentId> {

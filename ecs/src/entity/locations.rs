@@ -43,40 +43,40 @@ impl Finder<'_> {
 }
 
 impl Locations {
-    #[inline(always)]
+    #[inline]
     pub fn blocks(&self) -> usize {
         self.generations.len() / BLOCK
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn generations(&self) -> &[u32] {
         &self.generations
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn has_moves(&self) -> bool {
         !self.indices.is_empty()
     }
 
     /// The index of each slot. It is empty if no index has moved.
-    #[inline(always)]
+    #[inline]
     pub fn indices(&self) -> &[u32] {
         &self.indices
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn slot(&self, index: usize) -> Slot {
         Slot::at(self.slots.get(index).map_or(index, |&slot| slot as usize))
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn index(&self, slot: Slot) -> usize {
         let index = self.indices.get(slot.position());
         index.map_or(slot.position(), |&index| index as usize)
     }
 
     /// The handle of the entity that lives in the slot, or else of the next one that will.
-    #[inline(always)]
+    #[inline]
     pub fn entity_at(&self, slot: Slot) -> Entity {
         let index = self.index(slot);
         Entity::new(index, self.generations.get(index).copied().unwrap_or(0))
@@ -92,7 +92,7 @@ impl Locations {
         self.finder().find(entity, is_occupied)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn finder(&self) -> Finder<'_> {
         Finder {
             generations: &self.generations,
@@ -101,7 +101,7 @@ impl Locations {
     }
 
     /// Records that an entity now lives in the slot.
-    #[inline(always)]
+    #[inline]
     pub(super) fn revive(&mut self, slot: Slot) -> Entity {
         if self.has_moves() {
             cold_path();
@@ -116,7 +116,7 @@ impl Locations {
     }
 
     /// Ends the handle of the entity that lives in the slot. False if its index has no generation left.
-    #[inline(always)]
+    #[inline]
     pub(super) fn expire(&mut self, slot: Slot) -> bool {
         // An odd generation shows that the entity has not moved, which spares a look at `indices`.
         let generation = &mut self.generations[slot.position()];
@@ -131,7 +131,7 @@ impl Locations {
     }
 
     /// Puts an index in a slot. The caller must go on assigning until no two slots have the same index.
-    #[inline(always)]
+    #[inline]
     pub(super) fn assign(&mut self, slot: Slot, index: usize, is_alive: bool) {
         if self.slots.is_empty() {
             self.extend_move_tables();

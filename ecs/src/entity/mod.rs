@@ -49,19 +49,19 @@ pub struct Entity(NonZeroU64);
 impl Entity {
     /// An index's raw generation counts spawns and despawns, so it is odd exactly while it is in use.
     /// Every handle has an odd raw generation, and one comparison tells whether it is alive.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn new(index: usize, raw_generation: u32) -> Self {
         Self(NonZeroU64::MIN | ((index as u64) << 32 | u64::from(raw_generation)))
     }
 
     /// The [`index`](Self::index), for tables that are keyed by who an entity is. Where its values
     /// are is a [`Slot`].
-    #[inline(always)]
+    #[inline]
     pub(crate) const fn key(self) -> usize {
         self.index() as usize
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) const fn raw_generation(self) -> u32 {
         self.0.get() as u32
     }
@@ -77,7 +77,7 @@ impl Entity {
     }
 
     /// A small number that no other living entity of the world has. It never changes.
-    #[inline(always)]
+    #[inline]
     pub const fn index(self) -> u32 {
         (self.0.get() >> 32) as u32
     }

@@ -18,7 +18,7 @@ pub(crate) struct BlockMoves {
 
 impl BlockMoves {
     /// Where the occupant of one of the `leaving` slots goes.
-    #[inline(always)]
+    #[inline]
     pub fn target(&self, offset: usize) -> Slot {
         Slot::at(self.targets[offset % BLOCK] as usize)
     }
@@ -43,7 +43,7 @@ impl Moves {
         &self.blocks
     }
 
-    #[inline(always)]
+    #[inline]
     fn block_mut(&mut self, block: usize) -> &mut BlockMoves {
         #[cold]
         fn add(this: &mut Moves, block: usize) {

@@ -94,7 +94,7 @@ impl Placement {
     }
 
     /// As [`take_lowest`](Self::take_lowest), if that takes a slot of `block` and has no list to change.
-    #[inline(always)]
+    #[inline]
     pub fn take_lowest_simply(&mut self, kind: KindIndex, block: usize) -> Option<Slot> {
         let is_next = self.open.get(kind.0 as usize)?.lowest == Some(block);
         let state = self.blocks.get_mut(block)?;
@@ -234,7 +234,7 @@ impl Placement {
     }
 
     /// Visits each block that may have recent slots, with those slots and its kind.
-    #[inline(always)]
+    #[inline]
     pub fn each_recent(&self, mut visit: impl FnMut(usize, u64, Kind)) {
         let mut from = 0;
         while let Some(region) = self.recent.next_word(from) {

@@ -29,7 +29,7 @@ impl EntityTable {
     }
 
     /// How often the entities have been replaced as a whole, which ends every reservation.
-    #[inline(always)]
+    #[inline]
     pub fn restores(&self) -> u64 {
         self.restores
     }
@@ -40,25 +40,25 @@ impl EntityTable {
         self.locations.blocks()
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn locations(&self) -> &Locations {
         &self.locations
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn placement(&mut self) -> &mut Placement {
         unlocked(&mut self.placement)
     }
 
     /// The entity's slot, if it is alive.
-    #[inline(always)]
+    #[inline]
     pub fn slot_of(&self, entity: Entity) -> Option<Slot> {
         self.locations
             .find(entity, |slot| self.alive.contains(slot.position()))
     }
 
     /// The slot that the entity has or is reserved in, or had if it has just been despawned.
-    #[inline(always)]
+    #[inline]
     pub fn last_slot_of(&self, entity: Entity) -> Slot {
         self.locations.slot(entity.key())
     }
@@ -72,7 +72,7 @@ impl EntityTable {
     /// Appends the handles of the living entities in `slots` of `block`.
     #[inline]
     pub fn list(&self, block: usize, slots: u64, list: &mut Vec<Entity>) {
-        #[inline(always)]
+        #[inline]
         fn append(list: &mut Vec<Entity>, mut slots: u64, handle: impl Fn(usize) -> Entity) {
             // Extend from a range, whose length is trusted, so that the capacity is checked only once.
             if slots == !0 {
@@ -116,7 +116,7 @@ impl EntityTable {
         &self.alive
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn is_alive(&self, entity: Entity) -> bool {
         self.slot_of(entity).is_some()
     }
@@ -194,7 +194,7 @@ impl EntityTable {
     }
 
     /// As [`spawn`](Self::spawn), in the usual case that the entity joins others of `block`. Otherwise nothing changes.
-    #[inline(always)]
+    #[inline]
     pub fn spawn_simply(&mut self, kind: KindIndex, block: usize) -> Option<(Entity, Slot)> {
         let alive = self.alive.occupied_word_mut(block)?;
         let placement = self.placement.get_mut().ok()?;
@@ -205,7 +205,7 @@ impl EntityTable {
     }
 
     /// Spawns a new entity of this kind, or brings the reserved one to life.
-    #[inline(always)]
+    #[inline]
     pub fn spawn_or_claim(
         &mut self,
         kind: KindIndex,
@@ -244,7 +244,7 @@ impl EntityTable {
         self.placement().release(block, slots);
     }
 
-    #[inline(always)]
+    #[inline]
     fn expire(&mut self, slot: Slot) {
         if !self.locations.expire(slot) {
             self.placement().retire(slot);

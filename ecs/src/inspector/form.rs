@@ -1,10 +1,12 @@
 //! Describing a value's parts, so that the page can show a fitting input for each.
 
+use ron::extensions::Extensions;
 use serde_json::json;
 
 use super::fields::Field;
 use super::values;
 use crate::codec::single;
+use crate::codec::table::Codec;
 use crate::component::{ComponentId, Value};
 
 /// The rest of a list that is longer than this is shown only as text.
@@ -87,7 +89,8 @@ impl FormBuilder<'_> {
         }
         self.enums_left -= 1;
         let text = values::with_quoted_handles(&self.whole.with(field, "NoSuchVariant"));
-        match single::read(self.id, &text, None) {
+        let read = |codec: &Codec| single::read(codec.reader(), &text, Extensions::empty());
+        match Codec::of(self.id).map(read) {
             Some(Err(fault)) => fault.variants,
             _ => &[],
         }

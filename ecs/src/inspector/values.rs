@@ -2,12 +2,14 @@
 
 use std::fmt::{self, Write};
 
+use ron::extensions::Extensions;
 use ron::ser::PrettyConfig;
 
 use super::fields::tokens;
 use crate::codec::handles::{self, handles_in};
 use crate::codec::single;
-use crate::codec::value::escape_chars;
+use crate::codec::table::Codec;
+use crate::codec::text::escape_chars;
 use crate::component::{ComponentId, SkipsFields, Value};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
@@ -73,7 +75,7 @@ pub(super) fn editable_text(id: ComponentId, value: &Value) -> Option<String> {
 
 /// `None` if the type lacks serde, or if writing fails for another reason than the value's length.
 fn show_as_ron(id: ComponentId, value: &Value, longest: usize) -> Option<ValueText> {
-    let value = single::serializable(id, value)?;
+    let value = (Codec::of(id)?.erase)(value);
     let one_line = PrettyConfig::new().depth_limit(0);
     let mut out = BoundedText::new(longest);
     let mut is_whole = false;
@@ -137,38 +139,19 @@ pub(super) fn with_quoted_handles(text: &str) -> String {
 
 pub(super) fn parse(id: ComponentId, text: &str) -> Result<Boxed, Error> {
     let name = id.meta().name();
-    let quoted = with_quoted_handles(text);
-    let message = match single::read(id, &quoted, None) {
-        None => format!("`{name}` cannot be edited; derive `Serialize` and `Deserialize`"),
-        Some(Err(fault)) => {
-            let cause = fault.cause.replace("`r#", "`");
-            format!("this is not a `{name}`: {cause}")
-        }
-        Some(Ok(value)) if has_overflowed(id, &*value, text) => {
-            format!("a number is too large for `{name}`; write `inf` if infinity is meant")
-        }
-        Some(Ok(value)) => return Ok(Boxed::from_value(id, value)),
+    let Some(codec) = Codec::of(id) else {
+        let message = format!("`{name}` cannot be edited; derive `Serialize` and `Deserialize`");
+        return Err(Error::new(ErrorKind::BadSave, message));
     };
-    Err(Error::new(ErrorKind::BadSave, message))
-}
-
-/// Whether a number in `text` has become infinite in the `value` that was read from it. Rust reads a float that is too
-/// large as infinity, without an error.
-fn has_overflowed(id: ComponentId, value: &Value, text: &str) -> bool {
-    let has_gained_infinity =
-        show(id, value).is_some_and(|shown| count_infinities(&shown.text) > count_infinities(text));
-    has_gained_infinity && tokens(text).any(is_too_large_for_f32)
-}
-
-fn count_infinities(text: &str) -> usize {
-    tokens(text)
-        .filter(|token| token.trim_start_matches(['+', '-']).starts_with("inf"))
-        .count()
-}
-
-fn is_too_large_for_f32(token: &str) -> bool {
-    let digits = token.replace('_', "");
-    digits.parse::<f32>().is_ok_and(f32::is_infinite)
+    let quoted = with_quoted_handles(text);
+    let value = single::read(codec.reader(), &quoted, Extensions::empty()).map_err(|fault| {
+        let cause = fault.to_string().replace("`r#", "`");
+        Error::new(
+            ErrorKind::BadSave,
+            format!("this is not a `{name}`: {cause}"),
+        )
+    })?;
+    Ok(Boxed::from_value(id, value))
 }
 
 /// Whether writing the value as `text` and reading it again loses some of it, as with `#[serde(skip)]`.

@@ -6,7 +6,7 @@ use super::form;
 use super::names::name;
 use super::types::{components_of, visible};
 use super::values;
-use crate::codec::single;
+use crate::codec::table::Codec;
 use crate::component::{ComponentId, Disabled};
 use crate::entity::Entity;
 use crate::mask::{Mask, Mismatch};
@@ -34,7 +34,7 @@ pub(super) fn types(world: &World) -> Value {
             "name": id.meta().name(),
             "path": id.meta().type_name(),
             "count": world.store.table(id).len(),
-            "can_be_typed": single::has_text_form(id),
+            "can_be_typed": Codec::of(id).is_some(),
         });
         labelled(id.meta(), fields)
     };
@@ -53,7 +53,7 @@ pub(super) fn prefabs(world: &World) -> Value {
 pub(super) fn template(id: ComponentId, world: &World) -> Value {
     let first_slot = world.store.table(id).slots().next();
     let existing = first_slot.and_then(|slot| world.store.value_at(id, slot));
-    let blank = single::blank(id);
+    let blank = Codec::of(id).and_then(|codec| (codec.blank)());
     let text = [existing, blank.as_deref()]
         .into_iter()
         .flatten()

@@ -106,7 +106,7 @@ pub(super) fn of_despawn(entity: Entity, world: &World) -> Vec<Warning> {
 
 /// Whether the entity would be left empty, and so be despawned by the next flush.
 pub(super) fn is_last_component(entity: Entity, world: &World) -> bool {
-    world.store.components_of(entity).len() == 1 && !world.keeps_empty_entities()
+    world.store.components_of(entity).len() == 1 && !world.rules().keeps_empty_entities
 }
 
 pub(super) fn of_removal(

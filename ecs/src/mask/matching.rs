@@ -26,7 +26,7 @@ impl ChangeFilter {
 }
 
 /// Keeps, in each block, only the slots that `wanted` gives for that block.
-#[inline(always)]
+#[inline]
 fn keep(matches: &mut [Match], wanted: impl Fn(usize) -> u64) {
     for (block, slots) in matches {
         *slots &= wanted(*block);
@@ -106,13 +106,13 @@ impl Mask {
     }
 
     /// The disabled entities, if there may be any and the mask skips them.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn skipped_entities<'w>(&self, store: Presence<'w>) -> Option<&'w PageTable> {
         store.disabled().filter(|_| !self.includes_disabled)
     }
 
     /// The conditions on changes, in sets of alternatives. An entity must meet one condition of each set.
-    #[inline(always)]
+    #[inline]
     pub(super) fn change_sets(&self) -> impl Iterator<Item = &[ChangeFilter]> {
         self.changes
             .chunk_by(|a, b| a.any_of.is_some() && a.any_of == b.any_of)
@@ -156,7 +156,7 @@ impl Mask {
 
     /// Calls `visit` with each region and those of its blocks that may match, from block `from` on, until `visit`
     /// breaks. A region is the 64 blocks under one summary word.
-    #[inline(always)]
+    #[inline]
     pub(super) fn each_region(
         &self,
         store: Presence<'_>,
@@ -256,7 +256,7 @@ impl Mask {
 
 /// The loop of [`Mask::each_region`]. `summary` gives the blocks of a region that may match. Those before block
 /// `from` are left out, and a region without any is not visited.
-#[inline(always)]
+#[inline]
 fn visit_regions(
     from: usize,
     mut regions: impl Iterator<Item = usize>,
@@ -265,7 +265,7 @@ fn visit_regions(
 ) {
     // The result only says whether `visit` broke off, which no caller needs to be told.
     let _ = regions.try_for_each(
-        #[inline(always)]
+        #[inline]
         |region| {
             let mut candidates = summary(region);
             if candidates != 0 && region == from / BLOCK {

@@ -15,7 +15,7 @@ const BATCH: usize = 32;
 pub(crate) struct Batch([Match; BATCH]);
 
 impl Batch {
-    #[inline(always)]
+    #[inline]
     pub const fn new() -> Self {
         Self([(0, 0); BATCH])
     }
@@ -68,7 +68,7 @@ impl<'w> Scan<'w> {
     }
 
     /// Returns the next few blocks. The result is empty only at the end of the scan.
-    #[inline(always)]
+    #[inline]
     pub fn next_batch<'b>(&mut self, batch: &'b mut Batch) -> &'b [Match] {
         if self.rest.is_empty() {
             return &[];
@@ -84,7 +84,7 @@ impl<'w> Scan<'w> {
         self.mask.each_region(
             self.store,
             self.rest.start,
-            #[inline(always)]
+            #[inline]
             |region, candidates| {
                 for block in indices(region, candidates) {
                     if len >= BATCH || block >= next {
@@ -173,7 +173,7 @@ impl<'w> Blocks<'w> {
     }
 
     /// The rest of the scan, as one that finds its blocks in batches.
-    #[inline(always)]
+    #[inline]
     pub fn batches(&self) -> Batches<'w> {
         let mut scan = self.scan.clone();
         if self.candidates != 0 {
@@ -212,7 +212,7 @@ impl<'w> Blocks<'w> {
     }
 
     /// The slots of a block that are not left out as disabled.
-    #[inline(always)]
+    #[inline]
     fn enabled(&self, block: usize) -> u64 {
         let Some(disabled) = self.disabled else {
             return !0;
@@ -222,7 +222,7 @@ impl<'w> Blocks<'w> {
     }
 
     /// The next block of a covered scan. `of_terms` gives the blocks of a region that may match.
-    #[inline(always)]
+    #[inline]
     pub fn next_covered(&mut self, of_terms: impl Fn(usize) -> u64) -> Option<Match> {
         let end = self.scan.rest.end;
         let block = self.next_block(|from| first_region(from..end, &of_terms))?;
@@ -258,7 +258,7 @@ impl<'w> Blocks<'w> {
 
 /// Returns the first region that has candidates among `blocks`, together with those candidates. If no region has any,
 /// it returns the last one.
-#[inline(always)]
+#[inline]
 fn first_region(blocks: Range<usize>, candidates: impl Fn(usize) -> u64) -> (usize, u64) {
     let mut region = blocks.start / BLOCK;
     let mut wanted = !below(blocks.start % BLOCK);

@@ -4,6 +4,7 @@ mod assemble;
 mod callbacks;
 mod debug;
 mod run;
+mod set_up;
 mod states;
 mod timing;
 
@@ -18,6 +19,7 @@ pub use run::lending::Lending;
 pub use timing::{Marker, Timing, marker};
 
 use crate::error::{Error, ErrorKind};
+use crate::progress::RosterHandle;
 use crate::system::{Injections, Layer, ProcessId};
 use crate::world::{World, WorldId};
 use assemble::node::SystemTree;
@@ -66,6 +68,7 @@ pub struct Pipeline {
     /// A program for each process that has a system, and one for the changes of state.
     programs: Vec<Program>,
     states: states::States,
+    roster: RosterHandle,
     injections: Injections,
     runners: Vec<(ProcessId, Runner)>,
     on_failure: OnFailure,

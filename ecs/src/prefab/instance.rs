@@ -1,6 +1,6 @@
 //! Making instances of a prefab.
 
-use super::{Part, Prefab, Template};
+use super::{Prefab, PrefabPart, Template};
 use crate::component::{BundleLayout, ComponentId, Requirement, Requirements, Value};
 use crate::entity::{Entity, Kind};
 use crate::error::{Error, or_panic};
@@ -43,7 +43,7 @@ fn put_copy(
     draft.put(entity, Boxed::from_value(template.id(), value))
 }
 
-impl Part {
+impl PrefabPart {
     /// The kind and the required components of a root that is given these overrides.
     #[inline]
     fn with_overrides(&self, overrides: &BundleLayout) -> (Kind, Requirements) {

@@ -24,7 +24,7 @@ pub struct Prefabs {
 
 built_in_meta!(Prefabs, description: &["The prefabs that the game makes instances of."]);
 
-built_in_component!(Prefabs, Direct, const IS_TRANSIENT = true, |descriptor| {
+built_in_component!(Prefabs, Direct, |descriptor| {
     Probe(descriptor).find_clone();
     Probe(descriptor).find_debug();
     descriptor.transient();

@@ -42,19 +42,19 @@ use crate::storage::Boxed;
 /// ```
 #[doc(alias = "Scene")]
 #[derive(Clone)]
-pub struct Prefab(Arc<Plan>);
+pub struct Prefab(Arc<PrefabPlan>);
 
 /// What an instance of a prefab is made of.
 #[derive(Default)]
-struct Plan {
+struct PrefabPlan {
     /// One for each entity. The root is first.
-    parts: Vec<Part>,
+    parts: Vec<PrefabPart>,
     /// The links, including those of `ChildOf`. Each has the positions of its source and target in `parts`.
     links: Vec<([u32; 2], Template)>,
 }
 
 /// The components of one entity of a prefab.
-struct Part {
+struct PrefabPart {
     layout: BundleLayout,
     /// The values that an instance gets by copying their bytes.
     bitwise: Vec<Arc<Boxed>>,
@@ -62,7 +62,7 @@ struct Part {
     others: Vec<Template>,
 }
 
-impl Part {
+impl PrefabPart {
     fn new(values: Vec<Template>) -> Self {
         let layout = values.iter().map(Template::id).collect();
         let mut bitwise = Vec::new();

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::instance::{DraftLink, finish};
 use super::values::{Template, check_copyable, copy, map_handles};
-use super::{Part, Plan, Prefab};
+use super::{Prefab, PrefabPart, PrefabPlan};
 use crate::component::{BundleLayout, ComponentId, Value};
 use crate::entity::{Entity, Kind};
 use crate::error::{Error, ErrorKind};
@@ -94,11 +94,11 @@ impl Prefab {
     /// If `root` is not alive, or a value cannot be copied.
     pub fn capture(world: &World, root: Entity) -> Result<Self, Error> {
         let tree = SourceTree::new(world, root)?;
-        let mut plan = Plan::default();
+        let mut plan = PrefabPlan::default();
         for (at, layout) in tree.layouts.iter().enumerate() {
             let template = |&id| tree.template(id, tree.value(world, at, id));
             let values = layout.ids.iter().map(template).collect::<Result<_, _>>()?;
-            plan.parts.push(Part::new(values));
+            plan.parts.push(PrefabPart::new(values));
         }
         tree.each_link(world, &mut |id, ends, data| {
             plan.links.push((ends, tree.template(id, data)?));

@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+#[cfg(feature = "serde")]
+pub(super) use crate::codec::single::map_handles;
 use crate::component::{ComponentId, Value};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
@@ -33,21 +35,14 @@ pub(super) fn copy(id: ComponentId, value: &Value) -> Box<Value> {
     copy.expect("the type can be copied")
 }
 
-/// Changes each handle in the value for which `map` has another.
+/// Changes each handle in the value for which `map` has another. Without serde, that takes `map_entities`.
+#[cfg(not(feature = "serde"))]
 pub(super) fn map_handles(
     id: ComponentId,
     value: &mut Box<Value>,
     map: &mut dyn FnMut(Entity) -> Option<Entity>,
 ) -> Result<(), Error> {
-    if let Some(map_entities) = &id.info().vtable.map_entities {
-        map_entities(&mut **value, &mut |old| map(old).unwrap_or(old));
-        return Ok(());
-    }
-    // A value can hold a handle only if it is large enough for one, or owns memory elsewhere.
-    #[cfg(feature = "serde")]
-    if id.info().needs_drop || id.info().layout.size() >= size_of::<Entity>() {
-        crate::codec::single::map_handles(id, value, map)?;
-    }
+    id.map_entities(&mut **value, map);
     Ok(())
 }
 

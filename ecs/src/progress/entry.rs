@@ -29,6 +29,8 @@ pub(super) struct ProgressEntry {
     pub token: Weak<()>,
     /// Which of the restored progress this entry was given, as a position among all that is waiting.
     pub source: Option<usize>,
+    /// A pipeline has run since the entry was filled, so it keeps its progress whatever systems are built later.
+    pub is_settled: bool,
 }
 
 impl ProgressEntry {
@@ -36,6 +38,17 @@ impl ProgressEntry {
     pub fn progress_mut(&mut self) -> &mut SystemProgress {
         self.version = Version::NONE;
         &mut self.progress
+    }
+
+    /// A pipeline sets a mark without going through its entry. So a snapshot has to look whether it has.
+    #[inline]
+    pub fn notice_mark(&mut self) {
+        if let SystemProgress::Mark { mark, noticed } = &mut self.progress
+            && *noticed != mark.get()
+        {
+            *noticed = mark.get();
+            self.version = Version::NONE;
+        }
     }
 
     pub fn is_in_use(&self) -> bool {

@@ -31,6 +31,21 @@ pub(crate) fn events(system: &str, id: ComponentId) -> String {
     format!("{system}: events {}", id.meta().stable_name())
 }
 
+/// The key of the position to which a system has thrown the switch of a system, a group or a module.
+pub(crate) fn switch(name: &str) -> String {
+    format!("{name}: switch")
+}
+
+/// The key of whether a system has had its turn in the present change of state.
+pub(crate) fn transition(system: &str) -> String {
+    format!("{system}: transition")
+}
+
+/// The key of how far the change of a state has got.
+pub(crate) fn state_change(state: &str) -> String {
+    format!("{state}: change")
+}
+
 /// The key of what is collected for one mask. The triggers' names are public API, so their `Debug` form is stable.
 pub(crate) fn collection(owner: &str, triggers: &[impl Debug], mask: &str) -> String {
     format!("{owner}: {triggers:?} {mask}")
@@ -63,12 +78,77 @@ pub(crate) fn event_id(key: &str) -> Option<&str> {
     Some(id)
 }
 
-/// The key without the paths in the ids of generic types, which may differ between platforms.
-pub(super) fn portable(key: &str) -> String {
-    match key.split_once(": ") {
-        Some((system, what)) => format!("{system}: {}", short_name(what)),
-        None => key.to_owned(),
-    }
+/// The name of a key's system, and what is counted. The second has no paths in the ids of generic types, as those may
+/// differ between platforms.
+pub(super) fn split(key: &str) -> (&str, String) {
+    let (system, subject) = key.rsplit_once(": ").unwrap_or((key, ""));
+    (system, short_name(subject))
+}
+
+/// The key without the paths in the ids of generic types.
+pub(crate) fn portable(key: &str) -> String {
+    let (system, subject) = split(key);
+    format!("{system}: {subject}")
+}
+
+fn subject(key: &str) -> &str {
+    key.rsplit_once(": ").map_or("", |(_, subject)| subject)
+}
+
+/// Whether the key is that of a [`Mark`](super::Mark).
+pub(crate) fn is_mark(key: &str) -> bool {
+    matches!(subject(key), "switch" | "transition" | "change")
+}
+
+pub(super) fn is_state_change(key: &str) -> bool {
+    subject(key) == "change"
+}
+
+pub(super) fn is_run_counter(key: &str) -> bool {
+    subject(key).starts_with("pace of ")
+}
+
+pub(super) fn is_removals(key: &str) -> bool {
+    subject(key).starts_with("Removed ")
+}
+
+pub(crate) fn is_collection(key: &str) -> bool {
+    subject(key).starts_with('[')
+}
+
+/// Undoes [`collection`]: gives the owner, the names of the triggers, and the text of the mask.
+pub(crate) fn parse_collection(key: &str) -> Option<(&str, Vec<&str>, &str)> {
+    let (owner, subject) = key.rsplit_once(": [")?;
+    let (triggers, mask) = subject.split_once("] ")?;
+    Some((owner, triggers.split(", ").collect(), mask))
+}
+
+/// Each clause of a mask's text, as its keyword and the names of its types.
+pub(crate) fn parse_clauses(mask: &str) -> Vec<(&str, Vec<&str>)> {
+    let clauses = split_outside_brackets(mask, ' ').into_iter();
+    let clauses = clauses.filter_map(|clause| clause.strip_suffix(')')?.split_once('('));
+    clauses
+        .map(|(keyword, list)| (keyword, split_outside_brackets(list, ',')))
+        .collect()
+}
+
+/// The name of a generic type may have spaces and commas of its own.
+fn split_outside_brackets(text: &str, separator: char) -> Vec<&str> {
+    let mut depth = 0_usize;
+    let is_separator = |c: char| {
+        match c {
+            '(' | '<' | '[' => depth += 1,
+            ')' | '>' | ']' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        c == separator && depth == 0
+    };
+    text.split(is_separator).map(str::trim).collect()
+}
+
+/// Whether a name from a key stands for this type.
+pub(crate) fn names_type(name: &str, id: ComponentId) -> bool {
+    short_name(name) == short_name(id.meta().stable_name())
 }
 
 /// Replaces the ids in a key. `rename` gives the new id for each one that has changed.

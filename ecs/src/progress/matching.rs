@@ -1,6 +1,6 @@
 //! Deciding which system gets which saved progress, when the game may have changed in between.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::entry::Owner;
 use super::keys::{self, COLLECTOR};
@@ -8,13 +8,6 @@ use super::state::SavedProgress;
 
 /// A present system's request for progress: the serial and the owner of its entry.
 type ProgressClaim<'a> = (u64, &'a Owner);
-
-pub(super) struct ProgressMatches {
-    /// For each claim, the position of its saved progress.
-    pub sources: Vec<Option<usize>>,
-    /// The keys under which something was saved, but it is not clear for which system.
-    pub in_doubt: Vec<String>,
-}
 
 /// The positions of the claims and of the saved entries that share a key, or a key and a system. Both lists must be in
 /// the order in which their systems were added before they are paired.
@@ -35,8 +28,12 @@ impl Namesakes {
     }
 }
 
-/// Finds the saved progress for each claim. The claims must be in ascending order of their serials.
-pub(super) fn match_up(claims: &[ProgressClaim<'_>], saved: &[SavedProgress]) -> ProgressMatches {
+/// Finds the position of the saved progress for each claim. The claims must be in ascending order of their serials.
+pub(super) fn match_up(
+    claims: &[ProgressClaim<'_>],
+    saved: &[&SavedProgress],
+    is_retired: &dyn Fn(&str) -> bool,
+) -> Vec<Option<usize>> {
     let mut sources = vec![None; claims.len()];
 
     // In a snapshot of this very world, a serial leaves no doubt. Everything else is grouped by key.
@@ -56,41 +53,38 @@ pub(super) fn match_up(claims: &[ProgressClaim<'_>], saved: &[SavedProgress]) ->
         }
     }
 
+    // A save leaves out the marks that are zero, so their number says nothing.
+    let is_unchanged =
+        |(key, namesakes): (&String, &Namesakes)| keys::is_mark(key) || namesakes.is_balanced();
     let mut matcher = ProgressMatcher {
         claims,
         saved,
-        are_keys_unchanged: by_key.values().all(Namesakes::is_balanced),
+        are_keys_unchanged: by_key.iter().all(is_unchanged),
         sources,
     };
-    let mut in_doubt = Vec::new();
-    for (key, mut namesakes) in by_key {
+    for mut namesakes in by_key.into_values() {
         namesakes.saved.sort_by_key(|&at| saved[at].order);
         let names_systems = namesakes
             .saved
             .iter()
             .any(|&at| !saved[at].system.is_empty());
         if names_systems {
-            let is_certain = matcher.pair_by_system(&namesakes);
-            if !is_certain {
-                in_doubt.push(key);
-            }
+            matcher.pair_by_system(&namesakes);
         } else {
             matcher.pair_by_number(&namesakes);
         }
     }
-    ProgressMatches {
-        sources: matcher.sources,
-        in_doubt,
-    }
+    matcher.pair_renamed(is_retired);
+    matcher.sources
 }
 
 /// Pairs the claims and the saved entries of one key after another.
 struct ProgressMatcher<'a> {
     claims: &'a [ProgressClaim<'a>],
-    saved: &'a [SavedProgress],
+    saved: &'a [&'a SavedProgress],
     /// Whether every key has as many claims as saved entries, which suggests that the systems are the same as before.
     are_keys_unchanged: bool,
-    /// See [`ProgressMatches::sources`].
+    /// For each claim, the position of its saved progress.
     sources: Vec<Option<usize>>,
 }
 
@@ -106,8 +100,8 @@ impl ProgressMatcher<'_> {
         }
     }
 
-    /// Pairs by the paths of the systems. Returns false if it leaves any out because they cannot be told apart.
-    fn pair_by_system(&mut self, namesakes: &Namesakes) -> bool {
+    /// Pairs by the paths of the systems. It leaves out any that cannot be told apart.
+    fn pair_by_system(&mut self, namesakes: &Namesakes) {
         let mut by_system = BTreeMap::<&str, Namesakes>::new();
         for &at in &namesakes.claims {
             let (_, owner) = self.claims[at];
@@ -118,7 +112,6 @@ impl ProgressMatcher<'_> {
             by_system.entry(system).or_default().saved.push(at);
         }
 
-        let mut is_certain = true;
         let mut moved = Namesakes::default();
         for (system, group) in by_system {
             // A function that was added several times keeps its order. Different closures share one path, so for them
@@ -131,25 +124,56 @@ impl ProgressMatcher<'_> {
             } else if is_same_function || system == COLLECTOR {
                 self.pair_in_order(&group);
             } else {
-                is_certain &= self.pair_if_unambiguous(&group);
+                self.pair_if_unambiguous(&group);
             }
         }
         if !moved.is_one_sided() {
             moved.claims.sort_unstable();
             moved.saved.sort_by_key(|&at| self.saved[at].order);
-            is_certain &= self.pair_if_unambiguous(&moved);
+            self.pair_if_unambiguous(&moved);
         }
-        is_certain
     }
 
-    /// Pairs in order if there is just one of each, or if no key has gained or lost a system. Says whether it did.
-    fn pair_if_unambiguous(&mut self, group: &Namesakes) -> bool {
+    /// Pairs in order if there is just one of each, or if no key has gained or lost a system.
+    fn pair_if_unambiguous(&mut self, group: &Namesakes) {
         let is_unambiguous =
             group.is_balanced() && (group.claims.len() == 1 || self.are_keys_unchanged);
         if is_unambiguous {
             self.pair_in_order(group);
         }
-        is_unambiguous
+    }
+
+    /// Pairs what is left where one function or struct counts the same thing under another name.
+    fn pair_renamed(&mut self, is_retired: &dyn Fn(&str) -> bool) {
+        // All closures of a function share one path, and so do all groups.
+        let is_telling = |path: &str| {
+            !path.is_empty() && !path.contains("{{closure}}") && !path.starts_with("ecs::")
+        };
+        let claimed: HashSet<usize> = self.sources.iter().flatten().copied().collect();
+        let mut by_path = BTreeMap::<(&str, String), Namesakes>::new();
+        for (at, saved) in self.saved.iter().enumerate() {
+            let (name, subject) = keys::split(&saved.key);
+            if !claimed.contains(&at) && is_telling(&saved.system) && !is_retired(name) {
+                by_path
+                    .entry((&saved.system, subject))
+                    .or_default()
+                    .saved
+                    .push(at);
+            }
+        }
+        for (at, (_, owner)) in self.claims.iter().enumerate() {
+            let (_, subject) = keys::split(&owner.key);
+            if self.sources[at].is_none()
+                && let Some(group) = by_path.get_mut(&(&owner.system, subject))
+            {
+                group.claims.push(at);
+            }
+        }
+        for group in by_path.values() {
+            if group.is_balanced() && group.claims.len() == 1 {
+                self.pair_in_order(group);
+            }
+        }
     }
 
     fn pair_in_order(&mut self, group: &Namesakes) {

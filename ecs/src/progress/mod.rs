@@ -5,17 +5,24 @@
 
 mod entry;
 pub(crate) mod keys;
+mod mark;
 mod matching;
+mod renames;
 mod restoring;
+mod roster;
 mod snapshot;
 mod state;
 mod table;
 mod waiting;
 
 pub(crate) use entry::{Fill, Owner};
+pub(crate) use mark::Mark;
+pub(crate) use roster::RosterHandle;
 pub(crate) use snapshot::ProgressArchive;
 pub(crate) use state::{
     CollectedEntities, EventCursor, ProgressKind, RunCounter, SavedProgress, SystemProgress,
     UnseenChanges, UnseenResourceChange,
 };
-pub(crate) use table::{ProgressHandle, ProgressId, ProgressTable};
+pub(crate) use table::{CollectionId, ProgressHandle, ProgressId, ProgressTable};
+#[cfg(feature = "serde")]
+pub(crate) use waiting::Origin;

@@ -1,24 +1,38 @@
 //! Giving restored or loaded progress to systems, also to those that are built afterwards.
 
 use super::entry::Fill;
+use super::renames;
 use super::state::SavedProgress;
 use super::table::ProgressTable;
-use super::waiting::WaitingProgress;
+use super::waiting::{Origin, WaitingProgress};
+use crate::component::ComponentId;
+use crate::error::{Error, quoted_list};
 
 impl ProgressTable {
     /// Gives each system its part of `saved`. Progress that no system has yet waits for those that are built later.
-    pub fn restore(&mut self, saved: &[SavedProgress], is_from_save: bool, fill: Fill<'_>) {
-        self.waiting = None;
-        if self.is_in_step_with(saved) {
+    pub fn restore(&mut self, saved: &[SavedProgress], origin: Origin, fill: Fill<'_>) {
+        self.begin_restore();
+        if origin != Origin::Migration && self.is_in_step_with(saved) {
             let entries = self.entries.iter_mut().filter(|entry| entry.is_saved());
             for (entry, saved) in entries.zip(saved) {
                 fill(entry.progress_mut(), Some(saved));
             }
             return;
         }
-        self.waiting = Some(Box::new(WaitingProgress::new(saved.to_vec(), is_from_save)));
+        for entry in &mut self.entries {
+            entry.is_settled = false;
+        }
+        self.waiting = Some(Box::new(WaitingProgress::new(saved, origin)));
         self.match_all(true, fill);
-        self.waiting.take_if(|waiting| waiting.is_all_matched());
+        if origin != Origin::Migration {
+            self.waiting.take_if(|waiting| waiting.is_all_matched());
+        }
+    }
+
+    pub(super) fn begin_restore(&mut self) {
+        self.waiting = None;
+        self.doubt = None;
+        self.refills += 1;
     }
 
     /// Whether `saved` has just the present entries in their order, so that nothing has to be matched up.
@@ -41,9 +55,12 @@ impl ProgressTable {
 
     /// Matches all progress up again, if systems have been built since it was restored.
     pub fn rematch(&mut self, fill: Fill<'_>) {
-        if let Some(waiting) = &self.waiting
-            && waiting.is_stale()
+        if self
+            .waiting
+            .as_ref()
+            .is_some_and(|waiting| waiting.is_stale)
         {
+            self.refills += 1;
             self.match_all(false, fill);
         }
     }
@@ -53,13 +70,12 @@ impl ProgressTable {
         let Some(waiting) = &mut self.waiting else {
             return;
         };
-        let mut entries: Vec<_> = self
-            .entries
-            .iter_mut()
-            .filter(|entry| entry.is_saved())
+        let entries = self.entries.iter_mut();
+        let mut open: Vec<_> = entries
+            .filter(|entry| entry.is_saved() && !entry.is_settled)
             .collect();
-        entries.sort_by_key(|entry| entry.serial);
-        waiting.match_all(entries, fills_all, fill);
+        open.sort_by_key(|entry| entry.serial);
+        waiting.match_all(open, fills_all, &|name| self.rosters.is_retired(name), fill);
     }
 
     /// Whether restored progress is being kept for systems that may yet be built.
@@ -68,31 +84,84 @@ impl ProgressTable {
         self.waiting.is_some()
     }
 
-    /// Whether any system has progress that a save would hold.
-    #[cfg(feature = "serde")]
-    pub fn has_claims(&self) -> bool {
-        self.saved_entries().next().is_some()
+    /// Whether a pipeline has to call [`settle`](Self::settle) before it runs.
+    #[inline]
+    pub fn is_unsettled(&self) -> bool {
+        self.is_waiting() || self.rosters.is_awaiting() || self.doubt.is_some()
     }
 
-    /// The keys of the restored progress that no system has.
-    #[cfg(feature = "serde")]
-    pub fn unclaimed_keys(&self) -> Vec<String> {
+    /// Fails if a system of the loaded game may have been renamed. The progress must have been matched up.
+    pub fn check_renames(&self) -> Result<(), Error> {
+        if let Some(doubt) = &self.doubt {
+            return Err(doubt.clone());
+        }
         match &self.waiting {
-            Some(waiting) => waiting.unclaimed_keys(),
-            None => Vec::new(),
+            Some(waiting) if waiting.origin != Origin::Snapshot && !waiting.is_settled => {
+                let entries = self.saved_entries();
+                let fresh = entries.filter(|entry| !entry.is_settled && entry.source.is_none());
+                let unclaimed = waiting.unclaimed().map(|(_, saved)| saved);
+                renames::check(fresh.map(|entry| &*entry.owner), unclaimed, &self.rosters)
+            }
+            _ => Ok(()),
         }
     }
 
-    /// Logs the loaded progress that no system has, unless that has been done.
-    pub fn report_unclaimed(&mut self) {
-        if let Some(waiting) = &mut self.waiting {
-            waiting.report_unclaimed();
+    /// Called before a pipeline runs. Gives up the progress of the systems that are gone, but not that of the saved
+    /// pipelines which have yet to be built.
+    pub fn settle(&mut self) -> Result<(), Error> {
+        self.check_renames()?;
+        let has_waited_enough = self.rosters.count_run();
+        let Some(waiting) = &mut self.waiting else {
+            return Ok(());
+        };
+        if waiting.is_settled && !has_waited_enough {
+            return Ok(());
         }
+        let lost = waiting.give_up(|name| self.rosters.awaits(name));
+        // A save of format 1 or 2 does not list its systems, so it must open even if one may have been renamed.
+        let is_unchecked = waiting.origin != Origin::Snapshot && self.rosters.saved_names.is_none();
+        if is_unchecked && !lost.is_empty() {
+            log::warn!(
+                target: "ecs::save",
+                "the save holds unread changes or events for {}, but the pipeline has no such \
+                 system; if one was renamed, give it its old name with `.named(..)`",
+                quoted_list(lost)
+            );
+        }
+        waiting.settle(self.entries.iter_mut());
+        self.waiting.take_if(|waiting| waiting.is_all_matched());
+        Ok(())
     }
 
-    /// Drops the progress that is waiting. Once the game runs, the systems that are still missing are gone for good.
-    pub fn stop_waiting(&mut self) {
-        self.report_unclaimed();
-        self.waiting = None;
+    /// The keys of the restored progress that no system has, each with its position.
+    pub fn unclaimed_keys(&self) -> impl Iterator<Item = (usize, &str)> {
+        let unclaimed = self.waiting.iter().flat_map(|waiting| waiting.unclaimed());
+        unclaimed.map(|(at, saved)| (at, saved.key.as_str()))
+    }
+
+    /// The names in each pipeline, by which a load notices a system that may have been renamed.
+    ///
+    /// A save of format 1 or 2 has none, and its unclaimed progress raises no doubt. That must stay so if the world is
+    /// saved again before that progress has been given up.
+    #[cfg(feature = "serde")]
+    pub fn pipelines_to_save(&self) -> Option<Vec<Vec<String>>> {
+        let is_known = self.rosters.saved_names.is_some() || self.unclaimed_keys().next().is_none();
+        is_known.then(|| self.rosters.to_saved())
+    }
+
+    /// The lowest position among the readers of an event type that have yet to be built.
+    #[inline]
+    pub fn slowest_waiting_reader(&self, id: ComponentId) -> Option<u64> {
+        self.waiting.as_ref()?.slowest_reader(id)
+    }
+
+    /// The slots whose removals a system that has yet to be built is to see, by block.
+    pub fn waiting_removals(&mut self) -> impl Iterator<Item = (usize, u64)> {
+        let sets = self
+            .waiting
+            .iter_mut()
+            .flat_map(|waiting| waiting.sets_of_slots());
+        let removals = sets.filter(|&(_, is_removals)| is_removals);
+        removals.flat_map(|(slots, _)| (*slots).words())
     }
 }

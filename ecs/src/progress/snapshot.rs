@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::entry::{Fill, Owner};
 use super::state::SavedProgress;
 use super::table::ProgressTable;
+use super::waiting::Origin;
 use crate::util::archive::{Archive, Recording, dense, frame_mut};
 use crate::util::buffers::Buffers;
 use crate::util::version::{Stamp, Version};
@@ -47,6 +48,7 @@ impl Buffers for ProgressArchive {
 impl ProgressTable {
     pub fn record(&mut self, archive: &mut ProgressArchive, recording: Recording) {
         for entry in &mut self.entries {
+            entry.notice_mark();
             if entry.version == Version::NONE {
                 entry.version = recording.now;
             }
@@ -70,7 +72,7 @@ impl ProgressTable {
         let unclaimed = frame_mut(&mut archive.unclaimed, recording.frame);
         unclaimed.clear();
         if let Some(waiting) = &self.waiting {
-            unclaimed.extend(waiting.unclaimed().cloned());
+            unclaimed.extend(waiting.unclaimed_up_to_date());
         }
     }
 
@@ -84,9 +86,10 @@ impl ProgressTable {
         let recorded_serials = copies().map(|(_, _, copy)| copy.saved.serial);
         let has_same_entries = serials.eq(recorded_serials);
         if has_same_entries && unclaimed.is_empty() {
-            self.waiting = None;
+            self.begin_restore();
             for (at, stamp, copy) in copies() {
                 let entry = &mut self.entries[at];
+                entry.notice_mark();
                 if entry.version != stamp.version {
                     fill(entry.progress_mut(), Some(&copy.saved));
                 }
@@ -97,6 +100,6 @@ impl ProgressTable {
         // The frame is of another world, or systems have come or gone since, so the progress has to be matched up.
         let mut saved: Vec<_> = copies().map(|(_, _, copy)| copy.with_names()).collect();
         saved.extend_from_slice(unclaimed);
-        self.restore(&saved, false, fill);
+        self.restore(&saved, Origin::Snapshot, fill);
     }
 }

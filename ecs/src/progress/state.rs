@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::mark::Mark;
 use crate::component::{ChangeFlag, ComponentId};
 use crate::entity::Entity;
 use crate::selection::Group;
@@ -70,6 +71,28 @@ impl CollectedEntities {
         self.entities.clear();
         self.postponed.clear();
     }
+
+    /// The lowest bit of the number says whether the collector is stopped. The other bits count the postponed
+    /// entities, which come last.
+    pub(super) fn save(&self, saved: &mut SavedProgress) {
+        let postponed_count = self.postponed.len() as u64;
+        saved.number = postponed_count << 1 | u64::from(self.is_stopped);
+        saved.entities.clear();
+        saved
+            .entities
+            .extend(self.entities.iter().chain(&self.postponed));
+    }
+
+    pub(super) fn load(&mut self, saved: &SavedProgress) {
+        // A damaged file may count more postponed entities than it lists.
+        let total = saved.entities.len();
+        let postponed_count = (saved.number >> 1).min(total as u64) as usize;
+        let (gathered, postponed) = saved.entities.split_at(total - postponed_count);
+        self.is_stopped = saved.number & 1 != 0;
+        self.clear();
+        self.entities.extend(gathered.iter().copied());
+        self.postponed.extend(postponed.iter().copied());
+    }
 }
 
 /// One of the kinds of [`SystemProgress`].
@@ -90,6 +113,11 @@ pub(crate) enum SystemProgress {
     Resource(UnseenResourceChange),
     Events(EventCursor),
     Collected(CollectedEntities),
+    /// `noticed` is the number that the mark had when its entry last looked.
+    Mark {
+        mark: Mark,
+        noticed: u8,
+    },
 }
 
 /// Implements [`ProgressKind`] for the type that a variant holds.
@@ -192,14 +220,8 @@ impl SystemProgress {
                 saved.number = u64::from(*is_unseen);
             }
             Self::Changes(changes) => saved.set_slots(&changes.slots),
-            Self::Collected(collected) => {
-                // The lowest bit of the number says whether the collector is stopped. The other bits count the
-                // postponed entities, which come last.
-                let postponed_count = collected.postponed.len() as u64;
-                saved.number = postponed_count << 1 | u64::from(collected.is_stopped);
-                let entities = collected.entities.iter().chain(&collected.postponed);
-                saved.entities.extend(entities);
-            }
+            Self::Collected(collected) => collected.save(saved),
+            Self::Mark { mark, .. } => saved.number = mark.get().into(),
         }
     }
 
@@ -213,15 +235,10 @@ impl SystemProgress {
                 changes.slots.clear();
                 saved.add_slots_to(&mut changes.slots);
             }
-            Self::Collected(collected) => {
-                // A damaged file may count more postponed entities than it lists.
-                let total = saved.entities.len();
-                let postponed_count = (saved.number >> 1).min(total as u64) as usize;
-                let (gathered, postponed) = saved.entities.split_at(total - postponed_count);
-                collected.is_stopped = saved.number & 1 != 0;
-                collected.clear();
-                collected.entities.extend(gathered.iter().copied());
-                collected.postponed.extend(postponed.iter().copied());
+            Self::Collected(collected) => collected.load(saved),
+            Self::Mark { mark, noticed } => {
+                *noticed = u8::try_from(saved.number).unwrap_or(0);
+                mark.set(*noticed);
             }
         }
     }
@@ -232,7 +249,7 @@ impl Buffers for SystemProgress {
         match self {
             Self::Changes(changes) => changes.slots.bytes(),
             Self::Collected(collected) => collected.entities.bytes() + collected.postponed.bytes(),
-            Self::Runs(_) | Self::Resource(_) | Self::Events(_) => 0,
+            Self::Runs(_) | Self::Resource(_) | Self::Events(_) | Self::Mark { .. } => 0,
         }
     }
 
@@ -243,7 +260,7 @@ impl Buffers for SystemProgress {
                 collected.entities = collected.entities.iter().collect();
                 collected.postponed = collected.postponed.iter().collect();
             }
-            Self::Runs(_) | Self::Resource(_) | Self::Events(_) => {}
+            Self::Runs(_) | Self::Resource(_) | Self::Events(_) | Self::Mark { .. } => {}
         }
     }
 }

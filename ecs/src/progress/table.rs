@@ -4,11 +4,16 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::entry::{Fill, Owner, ProgressEntry};
+use super::roster::Rosters;
+use super::state::{
+    CollectedEntities, ProgressKind, RunCounter, SystemProgress, UnseenChanges,
+    UnseenResourceChange,
+};
 #[cfg(feature = "serde")]
-use super::state::SavedProgress;
-use super::state::{ProgressKind, RunCounter, SystemProgress, UnseenChanges, UnseenResourceChange};
+use super::state::{EventCursor, SavedProgress};
 use super::waiting::WaitingProgress;
 use crate::component::{ChangeFlag, ComponentId};
+use crate::error::Error;
 use crate::util::bits::{BitSet, grow};
 use crate::util::buffers::Buffers;
 use crate::util::version::Version;
@@ -34,6 +39,19 @@ impl ProgressHandle {
     }
 }
 
+/// Finds what has been gathered for one mask.
+#[derive(Clone, Copy)]
+pub(crate) enum CollectionId {
+    Claimed(ProgressId),
+    /// That of a system which has yet to be built. `list` is the serial of the waiting progress, and `round` tells the
+    /// latest watch for it from those that have been replaced.
+    Waiting {
+        list: u64,
+        position: usize,
+        round: u64,
+    },
+}
+
 #[derive(Default)]
 pub(crate) struct ProgressTable {
     pub(super) entries: Vec<ProgressEntry>,
@@ -44,6 +62,13 @@ pub(crate) struct ProgressTable {
     /// The positions of the [`UnseenChanges`], by [`ComponentId::index`].
     readers: Vec<Vec<usize>>,
     pub(super) waiting: Option<Box<WaitingProgress>>,
+    /// How often the masks of the waiting collections have been watched anew.
+    watch_round: u64,
+    pub rosters: Rosters,
+    /// An error about a renamed system that is still to be reported, although its progress has been loaded again.
+    pub doubt: Option<Error>,
+    /// How often restored progress has been given to the systems. A pipeline tells by this when to look at its marks.
+    pub refills: u64,
 }
 
 impl ProgressTable {
@@ -71,6 +96,7 @@ impl ProgressTable {
             serial,
             token: Arc::downgrade(&token),
             source: None,
+            is_settled: false,
         };
         if let Some(waiting) = &mut self.waiting
             && entry.is_saved()
@@ -130,10 +156,76 @@ impl ProgressTable {
         S::of_mut(entry.progress_mut())
     }
 
-    /// Whether the entry's handle still exists.
-    pub fn is_in_use(&self, id: ProgressId) -> bool {
-        let entry = self.entries.get(id.position);
-        entry.is_some_and(|entry| entry.serial == id.serial && entry.is_in_use())
+    pub fn collected_mut(&mut self, id: CollectionId) -> Option<&mut CollectedEntities> {
+        match id {
+            CollectionId::Claimed(id) => self.get_mut(id),
+            CollectionId::Waiting { list, position, .. } => {
+                let waiting = self
+                    .waiting
+                    .as_mut()
+                    .filter(|waiting| waiting.serial == list)?;
+                waiting.collected_mut(position)
+            }
+        }
+    }
+
+    /// Whether anything still has to be gathered for a collection.
+    pub fn is_in_use(&self, id: CollectionId) -> bool {
+        match id {
+            CollectionId::Claimed(id) => {
+                let entry = self.entries.get(id.position);
+                entry.is_some_and(|entry| entry.serial == id.serial && entry.is_in_use())
+            }
+            CollectionId::Waiting { round, .. } => self.is_waiting() && round == self.watch_round,
+        }
+    }
+
+    /// Ends the use of all waiting collections that have been given out, and returns the round for the next ones.
+    pub fn begin_watching(&mut self) -> u64 {
+        self.watch_round += 1;
+        self.watch_round
+    }
+
+    pub fn waiting_collection(&self, position: usize, round: u64) -> Option<CollectionId> {
+        let list = self.waiting.as_ref()?.serial;
+        Some(CollectionId::Waiting {
+            list,
+            position,
+            round,
+        })
+    }
+
+    /// Whether every reader of an event type has come as far as `end`.
+    #[cfg(feature = "serde")]
+    pub fn have_read(&self, id: ComponentId, end: u64) -> bool {
+        let cursors = self
+            .saved_entries()
+            .filter_map(|entry| EventCursor::of(&entry.progress));
+        let positions = cursors
+            .filter(|cursor| cursor.0 == id)
+            .map(|cursor| cursor.1);
+        positions
+            .chain(self.slowest_waiting_reader(id))
+            .all(|position| position >= end)
+    }
+
+    /// Forgets that the entities in `slots` lost components, so that this does not pass to the next ones there.
+    pub fn forget_removals(&mut self, block: usize, slots: u64) {
+        for &at in self.readers.iter().flatten() {
+            let entry = &mut self.entries[at];
+            let reads_removals = UnseenChanges::of(&entry.progress)
+                .is_some_and(|reader| reader.flag == ChangeFlag::Removed);
+            if reads_removals && let Some(reader) = UnseenChanges::of_mut(entry.progress_mut()) {
+                reader.slots.remove_bits(block, slots);
+            }
+        }
+        let sets = self
+            .waiting
+            .iter_mut()
+            .flat_map(|waiting| waiting.sets_of_slots());
+        for (removals, _) in sets.filter(|&(_, is_removals)| is_removals) {
+            removals.remove_bits(block, slots);
+        }
     }
 
     /// The entries that snapshots and saves hold.
@@ -199,7 +291,9 @@ impl ProgressTable {
             }
         }
         if let Some(waiting) = &mut self.waiting {
-            waiting.each_set_of_slots(&mut visit);
+            for (slots, _) in waiting.sets_of_slots() {
+                visit(slots);
+            }
         }
     }
 
@@ -219,7 +313,7 @@ impl ProgressTable {
             }
         }
         if let Some(waiting) = &self.waiting {
-            saved.extend(waiting.unclaimed().cloned());
+            saved.extend(waiting.unclaimed_up_to_date());
         }
     }
 }

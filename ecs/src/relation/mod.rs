@@ -21,12 +21,12 @@ pub use links::Links;
 #[cfg(feature = "serde")]
 pub(crate) use loading::put_back;
 pub use part_name::PartName;
-pub(crate) use snapshot::{LinkArchive, drop_stray_tags, trim_stores};
+pub(crate) use snapshot::{LinkArchive, cut_dropped_links, drop_stray_tags, trim_stores};
 pub use store::{Incoming, LinkStore, Outgoing};
 pub use target::{OptTarget, Target};
 pub(crate) use vtable::RelationVTable;
 #[cfg(feature = "serde")]
-pub(crate) use vtable::{Among, has_no_links};
+pub(crate) use vtable::{Among, has_links};
 
 use crate::component::Descriptor;
 use crate::component::probe::Probe;

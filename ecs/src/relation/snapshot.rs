@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::archive::RelationArchive;
 use super::vtable::{RelationVTable, has_no_links};
 use crate::component::ComponentId;
+use crate::storage::DroppedValues;
 use crate::util::archive::Recording;
 use crate::util::buffers::Buffers;
 use crate::util::panics::DeferredPanic;
@@ -29,7 +30,8 @@ impl LinkArchive {
 
     pub fn record(&mut self, world: &World, recording: Recording, panics: &mut DeferredPanic) {
         for id in world.store.internals.unordered_ids() {
-            if !self.holds(id)
+            if !id.is_transient()
+                && !self.holds(id)
                 && let Some(relation) = RelationVTable::find(id)
                 && let Some(archive) = relation.new_archive()
             {
@@ -95,5 +97,27 @@ pub(crate) fn drop_stray_tags(world: &mut World, panics: &mut DeferredPanic) {
         for block in blocks {
             world.store.discard(tag, block, !0, panics);
         }
+    }
+}
+
+/// Cuts the links that a restore or a load has not replaced, of the entities whose tags it has dropped.
+pub(crate) fn cut_dropped_links(
+    world: &mut World,
+    dropped: &DroppedValues,
+    panics: &mut DeferredPanic,
+) {
+    if dropped.is_empty() {
+        return;
+    }
+    for id in world.store.internals.ids() {
+        let Some(relation) = RelationVTable::find(id).filter(|_| id.is_left_out()) else {
+            continue;
+        };
+        let tags = (relation.tags)();
+        let untagged = dropped
+            .iter()
+            .filter(|(_, value)| tags.contains(&value.id()));
+        let entities: Vec<_> = untagged.map(|&(entity, _)| entity).collect();
+        (relation.prune)(world, &entities, panics);
     }
 }

@@ -57,6 +57,7 @@ macro_rules! link_tag {
 
         built_in_component!($Tag<R: Relation>, ReplaceOnly<true>, |descriptor| {
             descriptor.vtable.is_internal = true;
+            descriptor.persist_like::<LinkStore<R>>();
             descriptor.clone_with(|_| Self(PhantomData));
             descriptor.on_first_use(register_with_tag::<R>);
         });

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use super::graph::{SOURCE, TARGET};
 use super::{Incoming, Outgoing, Relation};
-use crate::component::ComponentId;
+use crate::component::{ComponentId, Key};
 use crate::entity::Entity;
 use crate::storage::Presence;
 use crate::util::panics::DeferredPanic;
@@ -91,6 +91,7 @@ pub(super) fn untag<R: Relation>(world: &mut World, entities: &[Entity]) {
 fn repair<R: Relation>(world: &mut World, entity: Entity) {
     let mut panics = DeferredPanic::default();
     let is_alive = world.is_alive(entity);
+    let is_transient = ComponentId::of::<Outgoing<R>>().is_transient();
     let sides = [
         (SOURCE, TARGET, world.has::<Outgoing<R>>(entity)),
         (TARGET, SOURCE, world.has::<Incoming<R>>(entity)),
@@ -99,9 +100,12 @@ fn repair<R: Relation>(world: &mut World, entity: Entity) {
         if is_tagged {
             continue;
         }
-        let despawns_other_end = R::DESPAWNS_SOURCES && near == TARGET && !is_alive;
+        let cascades = R::DESPAWNS_SOURCES && near == TARGET && !is_alive;
         while let Some(link) = world.links::<R>().graph.first(entity, near) {
             let other_end = world.links::<R>().graph.ends(link)[far];
+            // A peer may lack the links of a transient relation, so they must not end an entity of the simulation.
+            let despawns_other_end =
+                cascades && (!is_transient || world.store.is_cosmetic(other_end));
             // Despawn before cutting the link, so that an `on_despawn` hook still sees it.
             if despawns_other_end {
                 panics.catch(|| {
@@ -118,4 +122,28 @@ fn repair<R: Relation>(world: &mut World, entity: Entity) {
         untag::<R>(world, &[entity]);
     }
     panics.resume();
+}
+
+/// Cuts all links of the entities that a restore or a load has taken the tags from, without telling any observer.
+pub(super) fn prune<R: Relation>(
+    world: &mut World,
+    entities: &[Entity],
+    panics: &mut DeferredPanic,
+) {
+    for &entity in entities {
+        for (near, far) in [(SOURCE, TARGET), (TARGET, SOURCE)] {
+            while let Some(link) = world.links::<R>().graph.first(entity, near) {
+                let other_end = world.links::<R>().graph.ends(link)[far];
+                panics.catch(|| drop(world.links_mut::<R>().cut(link)));
+                if world.links::<R>().graph.first(other_end, far).is_some() {
+                    continue;
+                }
+                if far == SOURCE {
+                    world.store.remove(&Key::<Outgoing<R>>::new(), other_end);
+                } else {
+                    world.store.remove(&Key::<Incoming<R>>::new(), other_end);
+                }
+            }
+        }
+    }
 }

@@ -92,14 +92,14 @@ impl<R: Relation, A: Aspect> TargetLookup<R, A> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn targets(&self) -> &[u32] {
         // SAFETY: the term reads the links for as long as it lives.
         unsafe { &*self.targets }
     }
 
     /// Finds out which of some slots of a block have a target that matches.
-    #[inline(always)]
+    #[inline]
     fn block(&self, index: usize, slots: u64) -> TargetBlock {
         let targets = self.targets();
         TargetBlock {
@@ -113,7 +113,7 @@ impl<R: Relation, A: Aspect> TargetLookup<R, A> {
     /// # Safety
     /// `block` is from a look-up of this type that has not moved since, and the entity is among those that it found.
     /// The caller holds the term for `'a`.
-    #[inline(always)]
+    #[inline]
     unsafe fn row<'a>(block: &TargetBlock, at: At) -> Row<'a, A, RowRef> {
         // SAFETY: the caller promises that the look-up is still at that address.
         let lookup = unsafe { &*block.lookup.cast::<Self>() };
@@ -148,12 +148,12 @@ macro_rules! target_term {
                 TargetLookup::<R, A>::describe(description, $is_required);
             }
 
-            #[inline(always)]
+            #[inline]
             fn check_terms<'a>(&'a self, check: &mut TermCheck<'a>) {
                 self.lookup.across.check_terms(check);
             }
 
-            #[inline(always)]
+            #[inline]
             fn block<M: Mode>(&self, index: usize, slots: &mut u64) -> TargetBlock {
                 let block = self.lookup.block(index, *slots);
                 if $is_required {
@@ -163,12 +163,12 @@ macro_rules! target_term {
             }
 
             // Each entity has a target of its own, so a chunk is one entity.
-            #[inline(always)]
+            #[inline]
             fn breaks(_: &TargetBlock) -> u64 {
                 !0
             }
 
-            #[inline(always)]
+            #[inline]
             unsafe fn item<'a, M: Mode>(block: &TargetBlock, at: At) -> Self::Item<'a, M> {
                 let $is_found = block.found >> at.offset() & 1 == 1;
                 // SAFETY: a walk borrows the term, so that has not moved. The row is made only for an entity that was

@@ -1,9 +1,5 @@
 //! What code can do with a relation whose type it knows only at run time.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
-use once_cell::sync::OnceCell;
-
 use super::archive::{RelationArchive, new_archive};
 #[cfg(feature = "inspector")]
 use super::graph::CountedEnds;
@@ -17,6 +13,7 @@ use crate::component::probe::Probe;
 use crate::component::{ComponentId, Descriptor, Value, built_in_component};
 use crate::entity::Entity;
 use crate::util::buffers::Buffers;
+use crate::util::panics::DeferredPanic;
 use crate::world::{Footprint, World};
 
 /// The source and target of a link, and its data.
@@ -35,13 +32,14 @@ pub(crate) struct RelationVTable {
     pub(super) is_empty: fn(&World) -> bool,
     /// The ids of the relation's `Outgoing` and `Incoming` tags.
     pub(super) tags: fn() -> [ComponentId; 2],
+    /// See [`tag_sync::prune`].
+    pub(super) prune: fn(&mut World, &[Entity], &mut DeferredPanic),
     /// Shrinks the store if most of its room is left over from links that have been cut.
     pub(super) trim: fn(&mut World),
-
-    // Only the derive can tell whether the data is `Clone` or `Copy`. Its probes set these two fields once the table
-    // has been attached, when there is only shared access to it.
-    cloning: OnceCell<LinkCloning>,
-    is_copy: AtomicBool,
+    /// Only the derive can tell whether the data is `Clone` or `Copy`, so its probes set these two fields.
+    cloning: Option<LinkCloning>,
+    /// Such data cannot change unless its page is marked as written.
+    pub is_copy: bool,
 
     #[cfg(feature = "serde")]
     pub is_many_to_many: bool,
@@ -77,13 +75,14 @@ impl RelationVTable {
             },
             is_empty: |world| world.links::<R>().is_empty(),
             tags: tag_sync::tags::<R>,
+            prune: tag_sync::prune::<R>,
             trim: |world| {
                 if world.links::<R>().graph.is_mostly_vacant() {
                     world.links_mut::<R>().shrink_to_fit();
                 }
             },
-            cloning: OnceCell::new(),
-            is_copy: AtomicBool::new(false),
+            cloning: None,
+            is_copy: false,
             #[cfg(feature = "serde")]
             is_many_to_many: R::IS_MANY_TO_MANY,
             #[cfg(feature = "serde")]
@@ -106,19 +105,14 @@ impl RelationVTable {
 
     /// Clones the data of a link. Returns `None` if the relation is not `Clone`.
     pub fn clone_data(id: ComponentId, data: &Value) -> Option<Box<Value>> {
-        let cloning = Self::find(id)?.cloning.get()?;
+        let cloning = Self::find(id)?.cloning.as_ref()?;
         (cloning.clone_data)(data)
-    }
-
-    /// Whether the data is `Copy`. Such data cannot change unless its page is marked as written.
-    pub fn is_copy(&self) -> bool {
-        self.is_copy.load(Relaxed)
     }
 
     /// An empty archive for snapshots. Returns `None` if the relation is not `Clone`.
     pub(super) fn new_archive(&self) -> Option<Box<dyn RelationArchive>> {
-        let cloning = self.cloning.get()?;
-        Some((cloning.new_archive)(self.is_copy()))
+        let cloning = self.cloning.as_ref()?;
+        Some((cloning.new_archive)(self.is_copy))
     }
 }
 
@@ -132,6 +126,12 @@ fn list_links<'w, R: Relation>(world: &'w World, among: Option<Among<'_>>) -> Ve
         .with_data(ids)
         .map(|(source, data, target)| ([source, target], data as &Value))
         .collect()
+}
+
+/// Whether the id is that of a relation's store, and the world has such a link.
+#[cfg(feature = "serde")]
+pub(crate) fn has_links(world: &World, id: ComponentId) -> bool {
+    RelationVTable::find(id).is_some_and(|relation| !(relation.is_empty)(world))
 }
 
 /// Whether the id is that of a relation's store, and the world has no such link.
@@ -157,8 +157,8 @@ fn describe_store<R: Relation>(descriptor: &mut Descriptor<LinkStore<R>>) {
 }
 
 impl<R: Relation> Descriptor<LinkStore<R>> {
-    fn relation_vtable(&self) -> &RelationVTable {
-        let attached = self.vtable.attachments().next();
+    fn relation_vtable(&mut self) -> &mut RelationVTable {
+        let attached = self.vtable.attachment_mut();
         attached.expect("it is attached before the relation describes itself")
     }
 }
@@ -171,13 +171,13 @@ impl<R: Relation + Clone> Probe<'_, LinkStore<R>> {
             clone_data: |data| Some(Box::new(data.downcast_ref::<R>()?.clone())),
             new_archive: new_archive::<R>,
         };
-        self.0.relation_vtable().cloning.get_or_init(|| cloning);
+        self.0.relation_vtable().cloning = Some(cloning);
     }
 }
 
 impl<R: Relation + Copy> Probe<'_, LinkStore<R>> {
     /// The relation is `Copy`.
     pub fn find_link_copy(self) {
-        self.0.relation_vtable().is_copy.store(true, Relaxed);
+        self.0.relation_vtable().is_copy = true;
     }
 }

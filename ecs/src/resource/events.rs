@@ -54,6 +54,17 @@ impl EventQueue {
         self.values.id()
     }
 
+    /// The capacity, if the game has set one.
+    #[cfg(feature = "serde")]
+    pub fn chosen_capacity(&self) -> Option<usize> {
+        (self.capacity != DEFAULT_CAPACITY).then_some(self.capacity)
+    }
+
+    #[cfg(feature = "serde")]
+    pub fn choose_capacity(&mut self, capacity: Option<usize>) {
+        self.capacity = capacity.unwrap_or(DEFAULT_CAPACITY);
+    }
+
     pub fn len(&self) -> usize {
         self.values.len() - self.stale
     }
@@ -216,6 +227,7 @@ impl Events {
                 queue.read_by_all = end;
                 continue;
             }
+            queue.capacity = source.capacity;
             queue.first = source.first;
             queue.read_by_all = source.read_by_all;
             queue.frame_starts.clone_from(&source.frame_starts);

@@ -3,45 +3,32 @@
 //! A world is gathered into a `Document`, which either form writes.
 //! Loading parses one, gives its entities handles, decodes its values, and then changes the world.
 
+mod chosen;
 mod compare;
 mod file;
 pub(crate) mod format;
 pub(crate) mod gather;
 mod load;
 mod options;
+mod section;
+mod types;
+mod write;
 
 use std::path::Path;
 
 pub(crate) use file::read as read_file;
-pub(crate) use load::register_built_in;
 pub use load::{Loaded, Migration};
 pub use options::{LoadOptions, SaveOptions};
+pub(crate) use types::register_built_in;
 
-use crate::codec::table::Live;
-use crate::component::ComponentId;
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::world::World;
-use format::document::Document;
-use format::{binary, write_text};
-
-/// Writes a document that was gathered from `world`, and reads it back.
-fn write(world: &World, document: &Document<Live<'_>>, is_text: bool) -> Result<Vec<u8>, Error> {
-    let written = match is_text {
-        true => write_text::write(document).map(String::into_bytes),
-        false => binary::write(document),
-    };
-    let bytes = written.map_err(|error| error.while_doing("cannot save"))?;
-    load::read_back(world, &bytes, document)
-        .map_err(|error| error.while_doing("cannot save, as it would not load again"))?;
-    Ok(bytes)
-}
 
 impl World {
     /// Writes the world, or some of its entities, as a save.
     ///
-    /// It holds the components, resources, events and links whose types have `save`. Others that are
-    /// not `transient` are left out with a warning to the log target `ecs::save`, and
-    /// [`left_out`](Self::left_out) lists them.
+    /// It holds the components, resources, events and links whose types have `save`, and leaves out those that have
+    /// `save = false` or are `transient`.
     ///
     /// ```
     /// # use ecs::prelude::*;
@@ -49,8 +36,7 @@ impl World {
     /// use serde::{Deserialize, Serialize};
     ///
     /// #[derive(Component, Serialize, Deserialize, Debug, PartialEq)]
-    /// #[component(save)]
-    /// #[meta(id = "health")]
+    /// #[component(save = "health")]
     /// struct Health(i32);
     ///
     /// let mut world = World::new();
@@ -65,43 +51,52 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// If a value would not load, or would come back as another variant or structure: the result is read back
-    /// before it is returned. Inside a command or a watcher, it also fails while commands of hooks are
-    /// waiting.
+    /// - If it would take values of types that say nothing about saving. The message names them all.
+    /// - If a value would not load, or would come back as another variant or structure. The result is read back before
+    ///   it is returned.
+    /// - If its game version is lower than the world's, so that a migration would run for a second time.
+    /// - Inside a hook's command or a watcher, while other such commands are waiting.
     pub fn save(&mut self, options: &SaveOptions) -> Result<Vec<u8>, Error> {
+        let part = options.part.as_ref();
         self.before_capture()?;
-        let (mut document, left_out) = gather::save(self, options.part.as_ref());
-        document.extras.game_version = options.game_version;
-        let bytes = write(self, &document, options.is_text)?;
-        if !left_out.is_empty() {
-            log::warn!(
-                target: "ecs::save",
-                "{} not saved; give each type `save`, or `transient` if that is meant",
-                crate::error::quoted_list(left_out)
-            );
+        self.check_saveable(options)
+            .map_err(|error| error.while_doing("cannot save"))?;
+        let mut document = gather::save(self, part);
+        let game_version = options.game_version.or(self.game_version);
+        document.extras.game_version = game_version;
+        let bytes = write::write(self, &document, options.is_text)?;
+        self.game_version = game_version;
+        if part.is_none() {
+            self.set_up.end();
         }
         Ok(bytes)
     }
 
-    /// The types whose values a save with these options would leave out, for lack of `save`.
-    ///
-    /// ```
-    /// # use ecs::{ComponentId, SaveOptions, prelude::*};
-    /// # #[derive(Component)] struct Mana(u32);
-    /// let mut world = World::new();
-    /// world.spawn(Mana(3));
-    /// assert_eq!(world.left_out(&SaveOptions::binary()), [ComponentId::of::<Mana>()]);
-    /// ```
-    pub fn left_out(&self, options: &SaveOptions) -> Vec<ComponentId> {
-        gather::save(self, options.part.as_ref()).1
+    fn check_saveable(&mut self, options: &SaveOptions) -> Result<(), Error> {
+        gather::check_decided(self, options.part.as_ref())?;
+        if let (Some(given), Some(own)) = (options.game_version, self.game_version)
+            && given < own
+        {
+            let message = format!(
+                "the world is at version {own} of the game, so as version {given} it would be \
+                 migrated again; give `game_version` the present number"
+            );
+            return Err(Error::new(ErrorKind::WrongState, message));
+        }
+        if options.part.is_none() {
+            // In the new save, a renamed system would look as if it had always had its name.
+            self.store.rematch_progress();
+            self.store.progress.check_renames()?;
+        }
+        Ok(())
     }
 
     /// As [`save`](Self::save), to a file. It is replaced in one step, so after any failure or crash
-    /// it is either as it was or complete. A symbolic link is followed, and stays.
+    /// it is either as it was or complete. A symbolic link is followed, and the file keeps its permissions.
     ///
     /// ```
     /// # use ecs::prelude::*;
-    /// # #[derive(Component, serde::Serialize, serde::Deserialize)] #[component(save)] #[meta(id = "gold")] struct Gold(u32);
+    /// # #[derive(Component, serde::Serialize, serde::Deserialize)] #[component(save = "gold")] struct Gold(u32);
     /// # let mut world = World::new();
     /// # let path = std::env::temp_dir().join(format!("ecs-doc-{}.sav", std::process::id()));
     /// let hero = world.spawn(Gold(30));
@@ -114,7 +109,7 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// As [`save`](Self::save), and if the file cannot be written.
+    /// As [`save`](Self::save), and if the file cannot be written, is read-only, or is not a plain file.
     pub fn save_to(&mut self, path: impl AsRef<Path>, options: &SaveOptions) -> Result<(), Error> {
         file::replace(path.as_ref(), &self.save(options)?)
     }
@@ -124,7 +119,7 @@ impl World {
     ///
     /// ```
     /// # use ecs::prelude::*;
-    /// # #[derive(Component, serde::Serialize, serde::Deserialize)] #[component(save)] #[meta(id = "gold")] struct Gold(u32);
+    /// # #[derive(Component, serde::Serialize, serde::Deserialize)] #[component(save = "gold")] struct Gold(u32);
     /// # let mut world = World::new();
     /// let hero = world.spawn(Gold(30));
     /// let save = world.save(&ecs::SaveOptions::binary())?;
@@ -137,8 +132,8 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// If the save is damaged or too new, names an unknown id, or has a value of the wrong shape. The message
-    /// gives the cause and the place, and the world is as it was.
+    /// If the save is damaged or too new, names an unknown id or field, or has a value that its type cannot hold. The
+    /// message gives the cause and the place, and the world is as it was.
     pub fn load(&mut self, save: impl AsRef<[u8]>, options: &LoadOptions) -> Result<Loaded, Error> {
         load::load(self, save.as_ref(), options)
             .map_err(|error| error.while_doing("cannot load the save"))

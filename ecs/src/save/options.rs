@@ -11,7 +11,14 @@ pub struct SaveOptions {
     pub(super) is_text: bool,
     pub(super) game_version: Option<u32>,
     /// `None` for the whole world.
-    pub(super) part: Option<(Mask, Option<Group>)>,
+    pub(super) part: Option<WorldPart>,
+}
+
+/// Which entities a save takes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct WorldPart {
+    pub mask: Mask,
+    pub only: Option<Group>,
 }
 
 impl SaveOptions {
@@ -34,6 +41,9 @@ impl SaveOptions {
     }
 
     /// Has the save carry a version number of the game's own, for a [`Migration`](crate::Migration).
+    ///
+    /// The world remembers the number, so its later saves carry it too. It also takes on the number of a whole world
+    /// that it loads, and that of a migration.
     pub fn game_version(mut self, version: u32) -> Self {
         self.game_version = Some(version);
         self
@@ -42,19 +52,22 @@ impl SaveOptions {
     /// Only the entities that match, with the links among them, as for a level.
     /// Disabled ones are included, unless the mask excludes them.
     pub fn matching(mut self, mask: &Mask) -> Self {
-        self.part_mut().0 = mask.clone().including_disabled();
+        self.part_mut().mask = mask.clone().including_disabled();
         self
     }
 
     /// As [`matching`](Self::matching), for those of these entities that are alive. With both, an entity
     /// must pass both.
     pub fn only(mut self, entities: impl IntoIterator<Item = Entity>) -> Self {
-        self.part_mut().1 = Some(entities.into_iter().collect());
+        self.part_mut().only = Some(entities.into_iter().collect());
         self
     }
 
-    fn part_mut(&mut self) -> &mut (Mask, Option<Group>) {
-        self.part.get_or_insert_with(|| (Mask::everything(), None))
+    fn part_mut(&mut self) -> &mut WorldPart {
+        self.part.get_or_insert_with(|| WorldPart {
+            mask: Mask::everything(),
+            only: None,
+        })
     }
 }
 
@@ -69,9 +82,11 @@ pub struct LoadOptions {
 impl LoadOptions {
     /// The save takes the place of all entities.
     ///
-    /// A save of a whole world comes back exactly, with its handles, so the simulation continues as
-    /// if it had never stopped. As with a snapshot, no hook is called. Resources whose types lack
-    /// `save` stay. Others that the save lacks are [removed](crate::Loaded::removed_resources).
+    /// A save of a whole world comes back exactly, with its handles, so the simulation continues as if it had never
+    /// stopped. As with a [restore](crate::World::restore), hooks are called only for transient components.
+    ///
+    /// A resource stays if its type is not saved, or if the game's set-up has inserted it and the save is older than
+    /// its type. Any other that the save lacks is [removed](crate::Loaded::removed_resources).
     ///
     /// With any other save, the entities are despawned, with any that their hooks spawn, and unread
     /// events are dropped. Then the load is [`additive`](Self::additive), except that its resources win.
@@ -94,8 +109,8 @@ impl LoadOptions {
         }
     }
 
-    /// Leaves out the values whose ids the world doesn't know, rather than failing. See
-    /// [`Loaded::skipped`](crate::Loaded::skipped).
+    /// Leaves out the values whose ids the world doesn't know, and the fields that their types lack, rather than
+    /// failing. See [`Loaded::skipped`](crate::Loaded::skipped) and [`ignored_fields`](crate::Loaded::ignored_fields).
     pub fn skip_unknown(mut self) -> Self {
         self.skips_unknown = true;
         self

@@ -146,7 +146,7 @@ fn recycle(mut buffer: Vec<Entity>) {
 
 impl Drop for Span {
     // Passing the buffer by value lets a loop over the span keep its position in a register.
-    #[inline(always)]
+    #[inline]
     fn drop(&mut self) {
         if self.is_recycled {
             recycle(std::mem::take(&mut self.entities));

@@ -4,18 +4,20 @@ use crate::component::ComponentId;
 use crate::error::{Error, ErrorKind};
 use crate::relation::{self, LinkArchive};
 use crate::resource::{Events, Resources};
-use crate::storage::StoreArchive;
+use crate::storage::{DroppedValues, StoreArchive};
 use crate::util::archive::{Recording, frame_mut};
 use crate::util::buffers::{Buffers, bytes_of_each};
 use crate::util::panics::DeferredPanic;
 use crate::util::version::Version;
-use crate::world::World;
+use crate::world::{TransientWork, World, WorldRules};
 
 /// The part of a frame that is copied whole, and not shared with other frames.
 #[derive(Default)]
 struct UnsharedFrame {
     /// Whether the frame has been recorded, and no user code panicked meanwhile.
     is_whole: bool,
+    rules: WorldRules,
+    game_version: Option<u32>,
     resources: Resources,
     events: Events,
 }
@@ -65,6 +67,8 @@ impl FrameStore {
         let mut panics = DeferredPanic::default();
         let own = frame_mut(&mut self.unshared, frame);
         own.is_whole = false;
+        own.rules = world.rules();
+        own.game_version = world.game_version;
         world.store.record(&mut self.store, recording, &mut panics);
         own.resources.copy_from(&world.resources, &mut panics);
         self.links.record(world, recording, &mut panics);
@@ -92,16 +96,39 @@ impl FrameStore {
         }
 
         let mut panics = DeferredPanic::default();
-        world.store.restore(&self.store, frame, &mut panics);
-        world.resources.copy_from(&own.resources, &mut panics);
-        self.links.restore(frame, world, &mut panics);
-        world.events.copy_from(&own.events, &mut panics);
-        if panics.happened() {
-            relation::drop_stray_tags(world, &mut panics);
-        }
-        world.reset_observers(&mut panics);
+        let work = TransientWork {
+            dropped: self.replace_content(frame, world, &mut panics),
+            given: Vec::new(),
+            removed: self.store.removed_transients(frame),
+            redo: &mut |world, panics| self.replace_content(frame, world, panics),
+        };
+        world.settle_transients(work, &mut panics);
         panics.resume();
         Ok(())
+    }
+
+    /// Makes the world equal to a frame, without calling any hook.
+    fn replace_content(
+        &self,
+        frame: usize,
+        world: &mut World,
+        panics: &mut DeferredPanic,
+    ) -> DroppedValues {
+        let own = &self.unshared[frame];
+        let dropped = world.store.restore(&self.store, frame, panics);
+        world.resources.copy_from(&own.resources, panics);
+        self.links.restore(frame, world, panics);
+        relation::cut_dropped_links(world, &dropped, panics);
+        world.events.copy_from(&own.events, panics);
+        world.set_rules(own.rules);
+        // A game may first name its version when it saves, and that holds for the frames before too.
+        world.game_version = own.game_version.or(world.game_version);
+        if panics.happened() {
+            relation::drop_stray_tags(world, panics);
+        }
+        world.reset_observers(panics);
+        world.gather_for_waiting_systems();
+        dropped
     }
 }
 

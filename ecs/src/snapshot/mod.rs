@@ -17,11 +17,9 @@ use crate::world::World;
 /// After a [`restore`](World::restore), the same operations give the same handles and order as the
 /// first time.
 ///
-/// It does not hold state inside systems (fields, [`Local`](crate::Local)s, switches), so keep what
-/// must roll back in resources. Nor does it hold `#[component(transient)]` values: a transient
-/// resource stays as it is, and a transient component stays on each entity that is alive both
-/// before and after. An entity that comes back without its transient components is not despawned
-/// for being empty, until it next loses one.
+/// It does not hold the fields and [`Local`](crate::Local)s of systems, so keep what must roll back in resources. Nor
+/// does it hold `transient` values: such a resource stays as it is, and such a component or link stays for as long as
+/// its entities do.
 ///
 /// ```
 /// # use ecs::prelude::*;
@@ -85,8 +83,9 @@ impl World {
 
     /// Puts the world in the state of a [`Snapshot`], which may be of another world.
     ///
-    /// No hook, listener or watcher is called, as their effects are part of that state. Handles that
-    /// were issued since will be issued again.
+    /// Handles that were issued since will be issued again. No listener or watcher is called, as their effects are part
+    /// of that state. Hooks are called only for transient components: `on_remove` for those whose entity is gone, and
+    /// `on_add` for those that are supplied because they are required.
     ///
     /// # Errors
     /// If the snapshot was never filled, or has a type whose `#[meta(id)]` another type has here. Nothing

@@ -27,7 +27,7 @@ impl<T: ?Sized> Default for Cells<T> {
 
 impl<T: ?Sized> Cells<T> {
     /// The cell of the type with this index. It may be written through.
-    #[inline(always)]
+    #[inline]
     pub fn pointer(&self, index: usize) -> Option<NonNull<T>> {
         let (_, cell) = self.0.get(index)?.as_ref()?;
         NonNull::new(cell.get())

@@ -1,6 +1,8 @@
 //! The component values of entities. `docs/design.md` explains the layout.
 
+mod births;
 mod cells;
+mod emptiness;
 mod invariants;
 mod moving;
 mod pool;
@@ -10,6 +12,7 @@ mod snapshot;
 mod spawn;
 mod store;
 mod tracking;
+mod transients;
 
 pub(crate) use cells::Cells;
 pub use pool::Page;
@@ -19,3 +22,4 @@ pub use raw::boxed::Boxed;
 pub(crate) use raw::column::Column;
 pub(crate) use snapshot::StoreArchive;
 pub(crate) use store::Store;
+pub(crate) use transients::{DroppedValues, Lacking};

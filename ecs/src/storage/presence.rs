@@ -14,37 +14,37 @@ use crate::util::bits::cold_path;
 pub(crate) struct Presence<'w>(&'w Store);
 
 impl Store {
-    #[inline(always)]
+    #[inline]
     pub fn presence(&self) -> Presence<'_> {
         Presence(self)
     }
 }
 
 impl<'w> Presence<'w> {
-    #[inline(always)]
+    #[inline]
     pub fn entities(self) -> &'w EntityTable {
         &self.0.entities
     }
 
     /// A pool. Sharing it is sound, as the safe methods of `&RawPool` reach no value.
-    #[inline(always)]
+    #[inline]
     pub fn pool(self, id: ComponentId) -> Option<&'w RawPool> {
         self.0.pool(id)
     }
 
     /// As [`pool`](Self::pool), by [`ComponentId::index`].
-    #[inline(always)]
+    #[inline]
     pub fn pool_at(self, index: usize) -> Option<&'w RawPool> {
         self.0.pools.get(index)?.as_deref()
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn table(self, id: ComponentId) -> &'w PageTable {
         self.0.table(id)
     }
 
     /// Who has `Disabled`, unless the world has never met that tag.
-    #[inline(always)]
+    #[inline]
     pub fn disabled(self) -> Option<&'w PageTable> {
         let index = self.0.disabled?;
         cold_path();
@@ -53,19 +53,19 @@ impl<'w> Presence<'w> {
 
     /// Whether the values are too many to stay in the processor's nearer caches. Walks prefetch only then, as
     /// prefetching what is cached already costs time.
-    #[inline(always)]
+    #[inline]
     pub fn is_large(self) -> bool {
         self.0.page_bytes > 8 << 20
     }
 
     /// What a feature keeps under this [`ComponentId::index`]. Only a system that has claimed the value may follow
     /// the pointer.
-    #[inline(always)]
+    #[inline]
     pub fn internal(self, index: usize) -> Option<NonNull<Value>> {
         self.0.internals.pointer(index)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn progress(self) -> &'w ProgressTable {
         &self.0.progress
     }

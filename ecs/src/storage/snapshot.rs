@@ -1,15 +1,14 @@
 //! Copies of a whole store. Only [`Store::record`] fills one, so its pools have values only for its living entities.
 
-use smallvec::SmallVec;
-
+use super::births::BlockBirths;
 use super::pool::PoolArchive;
 use super::store::registered;
-use super::{RawPool, Store};
+use super::{DroppedValues, Lacking, RawPool, Store};
 use crate::component::ComponentId;
 use crate::entity::{EntityBlock, Slot};
 use crate::progress::ProgressArchive;
 use crate::util::archive::{Archive, LiveTable, Recording, frame_mut};
-use crate::util::bits::{BitSet, grow};
+use crate::util::bits::grow;
 use crate::util::buffers::{Buffers, bytes_of_each};
 use crate::util::panics::DeferredPanic;
 use crate::util::version::{Stamp, Version};
@@ -17,23 +16,38 @@ use crate::util::version::{Stamp, Version};
 /// Numbered copies of a store, called frames, which share the pages that they have in common.
 #[derive(Default)]
 pub(crate) struct StoreArchive {
-    entities: Archive<EntityBlock>,
+    entities: Archive<(EntityBlock, BlockBirths)>,
     /// The copies of each pool, by [`ComponentId::index`].
     pools: Vec<Option<Box<PoolArchive>>>,
     progress: ProgressArchive,
-    /// The entities that have a transient component, as the bits of the stamps.
-    with_transients: Archive<()>,
-    /// [`Store::is_started`] for each frame.
-    is_started: Vec<bool>,
+    /// The entities that live without a lasting component, as the bits of the stamps.
+    kept_alive: Archive<()>,
+    frames: Vec<StoreFrame>,
 }
+
+/// The small parts of a frame, which are not worth sharing.
+#[derive(Default)]
+struct StoreFrame {
+    is_started: bool,
+    emptied: Vec<(usize, u64)>,
+    /// The required transient components that entities have had removed.
+    removed: Vec<Lacking>,
+}
+
+buffers!(StoreFrame { emptied, removed });
 
 impl StoreArchive {
     /// The number of living entities in a frame.
     pub fn len(&self, frame: usize) -> usize {
         self.entities
             .pages(frame)
-            .map(|(.., block)| block.alive.count_ones() as usize)
+            .map(|(.., (block, _))| block.alive.count_ones() as usize)
             .sum()
+    }
+
+    /// The required transient components that entities lacked in a frame.
+    pub fn removed_transients(&self, frame: usize) -> &[Lacking] {
+        &self.frames[frame].removed
     }
 
     /// The types of which a frame has values.
@@ -50,9 +64,11 @@ impl Buffers for StoreArchive {
     fn bytes(&self) -> usize {
         self.pools.bytes()
             + bytes_of_each(&self.pools)
-            + self.entities.bytes(|_| 0)
+            + self.entities.bytes(|(_, births)| births.bytes())
             + self.progress.bytes()
-            + self.with_transients.bytes(|()| 0)
+            + self.kept_alive.bytes(|()| 0)
+            + self.frames.bytes()
+            + bytes_of_each(&self.frames)
     }
 }
 
@@ -90,24 +106,34 @@ impl Store {
         panics: &mut DeferredPanic,
     ) {
         *self.has_versions.get_mut() = true;
-        *frame_mut(&mut archive.is_started, recording.frame) = self.is_started;
+        let own = frame_mut(&mut archive.frames, recording.frame);
+        own.is_started = self.is_started;
+        own.emptied.clear();
+        own.emptied.extend(self.emptied());
+        own.removed.clear();
+        self.each_lacking(ComponentId::is_transient, |lacking| {
+            own.removed.push(lacking)
+        });
         self.progress.record(&mut archive.progress, recording);
         self.record_entities(archive, recording);
-        self.record_transient_holders(archive, recording);
+        self.record_kept_alive(archive, recording);
         self.record_pools(archive, recording, panics);
     }
 
-    fn record_entities(&self, archive: &mut StoreArchive, recording: Recording) {
+    fn record_entities(&mut self, archive: &mut StoreArchive, recording: Recording) {
         let entities = self.entities.locked();
         let live = entities.live(recording.now);
         archive
             .entities
-            .record(recording, &live, |block, copy| entities.copy(block, copy));
+            .record(recording, &live, |block, (copy, births)| {
+                entities.copy(block, copy);
+                self.births.record(copy, births);
+            });
     }
 
-    fn record_transient_holders(&mut self, archive: &mut StoreArchive, recording: Recording) {
+    fn record_kept_alive(&mut self, archive: &mut StoreArchive, recording: Recording) {
         let mut slots = std::mem::take(&mut self.scratch_set);
-        self.find_transients(&mut slots);
+        self.find_kept_alive(&mut slots);
         let live = LiveTable {
             pages: slots.end(),
             occupied: |region| slots.summary(region),
@@ -116,7 +142,7 @@ impl Store {
                 bits: slots.word(block),
             },
         };
-        archive.with_transients.record(recording, &live, |_, ()| {});
+        archive.kept_alive.record(recording, &live, |_, ()| {});
         self.scratch_set = slots;
     }
 
@@ -140,16 +166,32 @@ impl Store {
         }
     }
 
-    /// Makes the store equal to a frame, whose components must be registered.
-    pub fn restore(&mut self, archive: &StoreArchive, frame: usize, panics: &mut DeferredPanic) {
+    /// Makes the store equal to a frame, whose components must be registered. Transient values stay with their
+    /// entities, and those of entities that are not in the frame are returned.
+    pub fn restore(
+        &mut self,
+        archive: &StoreArchive,
+        frame: usize,
+        panics: &mut DeferredPanic,
+    ) -> DroppedValues {
         let now = Version::fresh();
+        let own = &archive.frames[frame];
         *self.has_versions.get_mut() = true;
-        self.restore_entities(archive, frame, now, panics);
-        self.is_started = archive.is_started[frame];
+        let mut dropped = self.restore_entities(archive, frame, now, panics);
+        self.is_started = own.is_started;
         self.restore_pools(archive, frame, now, panics);
-        self.mark_all_maybe_empty();
-        self.spare_transient_holders(archive, frame);
+
+        let mut kept_alive = std::mem::take(&mut self.scratch_set);
+        kept_alive.clear();
+        for (block, stamp, ()) in archive.kept_alive.pages(frame) {
+            kept_alive.insert_bits(block, stamp.bits);
+        }
+        self.restore_emptiness(&kept_alive, &own.emptied);
+        self.scratch_set = kept_alive;
+        self.drop_values_of_blanks(&mut dropped, panics);
+
         self.restore_progress(|table, fill| table.roll_back(&archive.progress, frame, fill));
+        dropped
     }
 
     fn restore_entities(
@@ -158,7 +200,7 @@ impl Store {
         frame: usize,
         now: Version,
         panics: &mut DeferredPanic,
-    ) {
+    ) -> DroppedValues {
         let mut changed = std::mem::take(&mut self.scratch_set);
         changed.clear();
         let entities = self.entities.locked();
@@ -170,16 +212,32 @@ impl Store {
         drop(entities);
 
         let saved = |block| {
-            let (stamp, copy) = archive.entities.get(frame, block)?;
+            let (stamp, (copy, _)) = archive.entities.get(frame, block)?;
             Some((stamp.version, copy))
         };
         self.move_to_saved_slots(&changed, &saved);
+        let mut dropped = DroppedValues::new();
         for block in changed.iter() {
-            let copy = saved(block).map(|(_, copy)| copy);
-            self.discard_transients_of_others(block, copy, panics);
+            let unused = (EntityBlock::unused(block), BlockBirths::default());
+            let page = archive.entities.get(frame, block);
+            let (copy, births) = page.map_or(&unused, |(_, page)| page);
+            let is_other = |store: &Self, slot: Slot| {
+                let entity = store.entities.entity_at(slot);
+                !store.births.is_same(entity, copy, births, slot.offset())
+            };
+            self.drop_values(
+                block,
+                ComponentId::is_transient,
+                is_other,
+                &mut dropped,
+                panics,
+            );
+            self.births.restore(copy, births);
         }
+        self.births.begin_timeline();
         self.entities.restore(&changed, &saved);
         self.scratch_set = changed;
+        dropped
     }
 
     fn restore_pools(
@@ -202,72 +260,36 @@ impl Store {
         }
     }
 
-    /// [Spares](Self::spare) the entities that had a transient component when the frame was recorded.
-    fn spare_transient_holders(&mut self, archive: &StoreArchive, frame: usize) {
-        let mut slots = std::mem::take(&mut self.scratch_set);
-        slots.clear();
-        for (block, stamp, ()) in archive.with_transients.pages(frame) {
-            slots.insert_bits(block, stamp.bits);
-        }
-        self.spare(&slots);
-        self.scratch_set = slots;
-    }
-
-    /// Sets `slots` to the entities that have a transient component, or that are spared because they had one.
-    pub fn find_transients(&self, slots: &mut BitSet) {
-        slots.clone_from(&self.spared);
-        for (block, bits) in transient_words(&self.pools) {
-            slots.insert_bits(block, bits);
-        }
-    }
-
-    /// Keeps a flush from despawning these living entities for being empty. Those that have a transient component
-    /// now don't need that, and are left out.
-    pub fn spare(&mut self, slots: &BitSet) {
-        // Drain the logs of lost values first, or an older loss in one of these slots would end the sparing.
-        self.merge();
-        self.spared.clone_from(slots);
-        for (block, bits) in transient_words(&self.pools) {
-            self.spared.remove_bits(block, bits);
-        }
-        for (block, bits) in self.spared.words() {
-            self.maybe_removed.insert_bits(block, bits);
-        }
-    }
-
     fn id_at(&self, index: usize) -> Option<ComponentId> {
         self.pools[index].as_ref().map(|pool| pool.id())
     }
 
-    /// Drops the transient values of the block's entities that `saved` doesn't have.
-    fn discard_transients_of_others(
-        &mut self,
-        block: usize,
-        saved: Option<&EntityBlock>,
-        panics: &mut DeferredPanic,
-    ) {
-        let is_held = |pool: &&RawPool| pool.id().is_transient() && pool.table().bits(block) != 0;
-        let held = self.pools_in(block).filter(is_held);
-        let ids: SmallVec<[ComponentId; 16]> = held.map(RawPool::id).collect();
-        for id in ids {
-            let mut doomed = 0;
-            for slot in Slot::each((block, self.table(id).bits(block))) {
-                let saved_entity = saved.and_then(|saved| saved.entity(slot.offset()));
-                if saved_entity != Some(self.entities.entity_at(slot)) {
-                    doomed |= slot.bit();
-                }
-            }
-            if doomed != 0 {
-                self.discard(id, block, doomed, panics);
-            }
-        }
-    }
-
-    /// Drops every value, and takes on other entities, which have no components yet.
+    /// Takes on other entities, and drops every value. Returns the observed ones of the types that saves leave out.
+    ///
+    /// With `keeps_left_out`, such values stay on the entities that the layout has too.
     #[cfg(feature = "serde")]
-    pub fn start_over(&mut self, layout: &crate::entity::EntityLayout, panics: &mut DeferredPanic) {
+    pub fn start_over(
+        &mut self,
+        layout: &crate::entity::EntityLayout,
+        keeps_left_out: bool,
+        panics: &mut DeferredPanic,
+    ) -> DroppedValues {
+        let mut dropped = DroppedValues::new();
+        let is_doomed = |store: &Self, slot: Slot| {
+            !keeps_left_out || !layout.is_alive(store.entities.entity_at(slot))
+        };
+        self.merge();
+        for block in 0..self.entities.blocks() {
+            self.drop_values(
+                block,
+                ComponentId::is_left_out,
+                is_doomed,
+                &mut dropped,
+                panics,
+            );
+        }
         let ids: Vec<_> = self.components_in_use().collect();
-        for id in ids {
+        for id in ids.into_iter().filter(|id| !id.is_left_out()) {
             let blocks: Vec<_> = self.table(id).occupied().collect();
             for block in blocks {
                 self.discard(id, block, !0, panics);
@@ -277,14 +299,7 @@ impl Store {
         let saved = |block| layout.saved(block);
         self.move_to_saved_slots(&all, &saved);
         self.entities.restore(&all, &saved);
-        self.mark_all_maybe_empty();
+        self.births = super::births::Births::default();
+        dropped
     }
-}
-
-/// Each block of each transient pool that has values, with its presence bits.
-fn transient_words(pools: &[Option<Box<RawPool>>]) -> impl Iterator<Item = (usize, u64)> {
-    let pools = pools.iter().flatten();
-    let transient = pools.filter(|pool| pool.id().is_transient());
-    let tables = transient.map(|pool| pool.table());
-    tables.flat_map(|table| table.occupied().map(|block| (block, table.bits(block))))
 }

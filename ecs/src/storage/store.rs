@@ -8,13 +8,14 @@ use std::sync::atomic::AtomicBool;
 
 use smallvec::SmallVec;
 
+use super::births::Births;
 use super::moving::MoveBuffers;
 use super::spawn::cache::SpawnCache;
 use super::{Boxed, Cells, PageTable, RawPool, View};
 use crate::component::{ChangeFlag, Component, ComponentId, Key, Mut, Value};
 use crate::entity::{Entity, EntityTable, Slot};
 use crate::progress::ProgressTable;
-use crate::util::bits::{BLOCK, BitSet, cold_path, grow, indices, locate, pop_lowest};
+use crate::util::bits::{BitSet, cold_path, grow, indices, locate};
 use crate::util::buffers::Buffers;
 use crate::util::panics::DeferredPanic;
 
@@ -31,15 +32,12 @@ pub(crate) struct Store {
     pub(super) block_pools: Vec<PoolList>,
     /// The pools that have been prepared for a writer since the last merge.
     prepared: Vec<u32>,
-    /// The blocks in which an entity may have no component.
-    pub(super) maybe_empty: BitSet,
+    pub(super) emptiness: Emptiness,
+    pub(super) births: Births,
     /// The blocks in which an observed pool may have bits.
     maybe_observed: BitSet,
-    /// The slots that may have a `Removed` flag, be in a reader's set of removals, or be spared.
+    /// The slots that may have a `Removed` flag, be in a reader's set of removals, or be in a set of `emptiness`.
     pub(super) maybe_removed: BitSet,
-    /// The entities that a restore or a load brought back without their transient components. Those components
-    /// would have kept them from being empty, so a flush does not despawn them.
-    pub(super) spared: BitSet,
     /// The registered types whose changes are tracked.
     pub(super) tracked: Vec<ComponentId>,
     /// The index of the pool of `Disabled`, once there is one.
@@ -67,6 +65,26 @@ pub(super) fn registered(pools: &mut [Option<Box<RawPool>>], index: usize) -> &m
     pool.expect("a component is registered before it is written")
 }
 
+/// What a flush has to know about the entities that have no lasting component.
+#[derive(Default)]
+pub(super) struct Emptiness {
+    /// The blocks in which an entity may be empty.
+    pub maybe_empty: BitSet,
+    /// The entities that have lost their last lasting component.
+    pub emptied: BitSet,
+    /// The entities that a restore or a load has brought back without the components that kept them alive.
+    pub spared: BitSet,
+    /// While pools are merged, the slots that have lost a lasting component, each with its block.
+    pub losses: Vec<(usize, u64)>,
+}
+
+buffers!(Emptiness {
+    maybe_empty,
+    emptied,
+    spared,
+    losses
+});
+
 impl Store {
     pub fn add_pool(&mut self, id: ComponentId, capacity: usize) -> &mut RawPool {
         grow(&mut self.pools, id.index() + 1, || None);
@@ -81,7 +99,12 @@ impl Store {
         pool
     }
 
-    #[inline(always)]
+    /// Has masks match disabled entities like any others.
+    pub fn show_disabled(&mut self) {
+        self.disabled = None;
+    }
+
+    #[inline]
     pub fn pool(&self, id: ComponentId) -> Option<&RawPool> {
         self.pools.get(id.index())?.as_deref()
     }
@@ -101,12 +124,12 @@ impl Store {
 
     /// Readies a registered pool for a writer. Its table grows to the size of the world, and the
     /// next [`merge`](Self::merge) will read its log of touched blocks.
-    #[inline(always)]
+    #[inline]
     pub fn prepare_write(&mut self, id: ComponentId) -> &mut RawPool {
         self.prepare_write_at(id.index())
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn prepare_write_at(&mut self, index: usize) -> &mut RawPool {
         self.prepare_blocks(index, self.entities.blocks())
     }
@@ -152,7 +175,11 @@ impl Store {
             pool.is_prepared = false;
             pool.sort_pages_if_grown();
             pool.update_total(&mut self.page_bytes);
-            pool.drain_lost(|block, slots| self.spared.remove_bits(block, slots));
+            if pool.is_lasting {
+                pool.drain_lost(|block, slots| self.emptiness.losses.push((block, slots)));
+            } else {
+                pool.drain_lost(|block, slots| self.emptiness.spared.remove_bits(block, slots));
+            }
             let is_observed = pool.is_observed;
             let is_tracked = pool.id().info().is_tracked;
             pool.drain_touched(|table, flags, region, blocks| {
@@ -176,24 +203,25 @@ impl Store {
                         self.maybe_removed.insert_bits(block, removed);
                     }
                 }
-                self.maybe_empty.insert_bits(region, uncovered);
+                self.emptiness.maybe_empty.insert_bits(region, uncovered);
                 if is_observed {
                     self.maybe_observed.insert_bits(region, blocks);
                 }
             });
         }
+        self.note_emptied();
     }
 
     /// # Safety
     /// The view is only used while `self` is borrowed.
-    #[inline(always)]
+    #[inline]
     unsafe fn view(&self, id: ComponentId) -> Option<View> {
         let pool = self.pool(id)?;
         // SAFETY: the store owns both the pool and the entity table.
         Some(unsafe { View::new(pool, self.entities.locations().finder()) })
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
         // SAFETY: the pool under `T`'s id holds `T`s, and `&self` is a reader for as long as the
         // result lives.
@@ -205,7 +233,7 @@ impl Store {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<Mut<'_, T>> {
         // SAFETY: as in `get`, and `&mut self` is the writer.
         unsafe {
@@ -259,7 +287,7 @@ impl Store {
     }
 
     /// Returns the value, and whether the pool is observed.
-    #[inline(always)]
+    #[inline]
     pub fn remove<T: Component>(&mut self, key: &Key<T>, entity: Entity) -> Option<(T, bool)> {
         self.pool(key.id())?;
         self.prepare_write(key.id());
@@ -369,51 +397,6 @@ impl Store {
         ids
     }
 
-    /// Makes the next flush look at an entity that may have been given no component.
-    pub fn mark_maybe_empty(&mut self, entity: Entity) {
-        let slot = self.entities.last_slot_of(entity);
-        self.maybe_empty.insert(slot.block());
-    }
-
-    pub(super) fn mark_all_maybe_empty(&mut self) {
-        for region in 0..self.entities.blocks().div_ceil(BLOCK) {
-            let blocks = self.entities.alive().summary(region);
-            self.maybe_empty.insert_bits(region, blocks);
-        }
-    }
-
-    /// The lowest block that has entities without components, and those entities. The next call goes on after it.
-    pub fn take_empty(&mut self) -> Option<(usize, u64)> {
-        self.merge();
-        while let Some(region) = self.maybe_empty.next_word(0) {
-            let mut unchecked = self.maybe_empty.word(region);
-            while unchecked != 0 {
-                let block = region * BLOCK + pop_lowest(&mut unchecked);
-                let empty = self.empty_entities(block);
-                if empty != 0 {
-                    self.maybe_empty.remove_bits(region, !unchecked);
-                    return Some((block, empty));
-                }
-            }
-            self.maybe_empty.remove_bits(region, !0);
-        }
-        None
-    }
-
-    #[inline]
-    fn empty_entities(&self, block: usize) -> u64 {
-        let mut empty = self.entities.alive().word(block) & !self.spared.word(block);
-        for &index in self.listed_pools(block) {
-            if let Some(pool) = &self.pools[index as usize] {
-                empty &= !pool.table().bits(block);
-            }
-            if empty == 0 {
-                break;
-            }
-        }
-        empty
-    }
-
     /// Sets which pools are observed.
     pub fn observe(&mut self, is_observed: impl Fn(ComponentId) -> bool) {
         self.bundles = SpawnCache::default();
@@ -452,10 +435,10 @@ impl Store {
         let tables: [&dyn Buffers; 7] = [
             &self.entities,
             &self.block_pools,
-            &self.maybe_empty,
+            &self.emptiness,
             &self.maybe_observed,
             &self.maybe_removed,
-            &self.spared,
+            &self.births,
             &self.scratch_set,
         ];
         let table_bytes: usize = tables.into_iter().map(Buffers::bytes).sum();
@@ -474,9 +457,9 @@ impl Store {
         for list in &mut self.block_pools {
             list.shrink_to_fit();
         }
-        self.maybe_empty.shrink_to_fit();
+        self.emptiness.shrink_to_fit();
         self.maybe_removed.shrink_to_fit();
-        self.spared.shrink_to_fit();
+        self.births.shrink_to_fit();
         self.progress.shrink_to_fit();
         self.maybe_observed.shrink_to_fit();
         self.entities.shrink_to_fit();

@@ -6,7 +6,7 @@ use super::{RawPool, Store};
 use crate::component::{ChangeFlag, ComponentId};
 use crate::entity::EntityTable;
 use crate::progress::{
-    Fill, Owner, ProgressHandle, ProgressTable, SavedProgress, SystemProgress, UnseenChanges,
+    Fill, Mark, Owner, ProgressHandle, ProgressTable, SavedProgress, SystemProgress,
     UnseenResourceChange,
 };
 
@@ -24,12 +24,25 @@ impl Store {
         self.with_fill(false, |table, fill| table.claim(owner, progress, fill))
     }
 
+    /// As [`claim_progress`](Self::claim_progress), for a mark.
+    pub fn claim_mark(&mut self, owner: Owner) -> (Mark, ProgressHandle) {
+        let mark = Mark::default();
+        let progress = SystemProgress::Mark {
+            mark: mark.clone(),
+            noticed: 0,
+        };
+        (mark, self.claim_progress(owner, progress))
+    }
+
     /// Sets the systems' progress to go with pools that have just been refilled.
     pub fn restore_progress(&mut self, restore: impl FnOnce(&mut ProgressTable, Fill<'_>)) {
         // Refilling the pools has set change flags. Deliver them now: caches need them, and the progress of every
         // other reader is overwritten next.
         self.deliver_all_changes();
         self.with_fill(true, restore);
+        for (block, slots) in self.progress.waiting_removals() {
+            self.maybe_removed.insert_bits(block, slots);
+        }
         self.debug_assert_consistent();
     }
 
@@ -102,17 +115,14 @@ impl Store {
     #[cold]
     pub(super) fn forget_removals(&mut self, block: usize, slots: u64) {
         self.maybe_removed.remove_bits(block, slots);
-        self.spared.remove_bits(block, slots);
+        self.emptiness.spared.remove_bits(block, slots);
+        self.emptiness.emptied.remove_bits(block, slots);
         for id in &self.tracked {
             if let Some(pool) = &mut self.pools[id.index()] {
                 pool.flags.unset(block, slots, ChangeFlag::Removed);
             }
         }
-        for changes in self.progress.all::<UnseenChanges>() {
-            if changes.flag == ChangeFlag::Removed {
-                changes.slots.remove_bits(block, slots);
-            }
-        }
+        self.progress.forget_removals(block, slots);
     }
 }
 

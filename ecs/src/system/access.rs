@@ -94,6 +94,7 @@ pub(crate) struct SystemAccess {
     /// Whether the function has `Commands` or `Control`, whose effects come when it returns.
     pub defers: bool,
     pub has_commands: bool,
+    pub has_control: bool,
     /// Whether the function takes a lent value, which may not be `Send`.
     pub is_non_send: bool,
     pub has_param_hooks: bool,

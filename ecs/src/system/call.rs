@@ -137,7 +137,7 @@ impl<Out> Call<Out> {
     }
 
     /// A quicker [`prepare`](Self::prepare). `None` unless there will be nothing to do after the call.
-    #[inline(always)]
+    #[inline]
     pub fn prepare_plain<'a>(
         &'a mut self,
         run: &'a mut RunContext<'_>,
@@ -168,7 +168,7 @@ impl<Out> Call<Out> {
     /// The call has been prepared, and since then the context has been borrowed mutably only to prepare
     /// others. While the result exists, no call that it conflicts with runs. If the call is non-`Send`,
     /// this is the thread that made the context.
-    #[inline(always)]
+    #[inline]
     pub unsafe fn assume_prepared<'a>(&'a mut self, run: &'a RunContext<'_>) -> Prepared<'a, Out> {
         assert!(self.is_sound);
         Prepared {
@@ -180,7 +180,7 @@ impl<Out> Call<Out> {
     }
 
     /// Tells the parameter hooks that the function has run, if it has.
-    #[inline(always)]
+    #[inline]
     pub fn catch_up(&mut self, run: &mut RunContext<'_>) -> Result<(), Failure> {
         if !std::mem::take(&mut self.has_run) || !self.access.has_param_hooks {
             return Ok(());
@@ -202,7 +202,7 @@ impl<Out> Call<Out> {
     }
 
     /// Whether the function has been called since it last caught up.
-    #[inline(always)]
+    #[inline]
     pub fn has_run(&self) -> bool {
         self.has_run
     }
@@ -244,7 +244,7 @@ impl<Out> Call<Out> {
 
     /// Applies the commands of a function that succeeded, or drops those of one that didn't. The
     /// commands of hooks are applied either way, as the changes that set them off are real.
-    #[inline(always)]
+    #[inline]
     pub fn finish(&mut self, run: &mut RunContext<'_>, succeeded: bool) -> Result<(), Failure> {
         // A plain call that writes no pool cannot have queued anything.
         if self.plain_writes == 0 {
@@ -304,7 +304,7 @@ pub(crate) struct Prepared<'a, Out> {
 
 impl<Out> Prepared<'_, Out> {
     /// Whether there is any reason to call the function.
-    #[inline(always)]
+    #[inline]
     pub fn is_due(&self) -> bool {
         let hooks = &self.call.state.param_hooks;
         hooks.iter().all(|entry| entry.hook.is_due())
@@ -323,7 +323,7 @@ impl<Out> Prepared<'_, Out> {
     }
 
     /// Calls the function. `None` means that a parameter had it skipped.
-    #[inline(always)]
+    #[inline]
     pub fn invoke(self, receiver: &mut dyn Any, info: &SystemInfo) -> Result<Option<Out>, Failure> {
         let Call {
             function,

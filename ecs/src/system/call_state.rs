@@ -31,7 +31,7 @@ impl CallState {
     }
 
     /// The aspect's mask, with any conditions on changes bound to this function.
-    #[inline(always)]
+    #[inline]
     pub fn mask(&self, aspect: PlannedAspect) -> &Mask {
         #[inline(never)]
         fn bound(this: &CallState, tracker: usize) -> Option<&Mask> {

@@ -25,7 +25,7 @@ pub(super) struct CallContext<'w> {
 impl<'w> Context<'w> {
     /// # Safety
     /// No `&mut World` exists during `'w`, which any claim in this world guarantees.
-    #[inline(always)]
+    #[inline]
     pub(super) unsafe fn world(self) -> WorldCell<'w> {
         // SAFETY: the world outlives the call, and nobody borrows it mutably.
         unsafe { self.world.as_ref() }.cell()

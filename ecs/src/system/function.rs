@@ -104,7 +104,7 @@ macro_rules! plain_outputs {
     ($($Out:ty),*) => {$(
         #[diagnostic::do_not_recommend]
         impl SystemOutput<$Out> for $Out {
-            #[inline(always)]
+            #[inline]
             fn into_result(self) -> Result<$Out, Unavailable> {
                 Ok(self)
             }

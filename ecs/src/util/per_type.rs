@@ -12,7 +12,7 @@ const FAN_OUT: usize = 16;
 const ROOTS: usize = 128;
 
 /// The hash of a `TypeId`. The compiler turns it into a constant for a type that it knows.
-#[inline(always)]
+#[inline]
 pub(crate) fn hash_of(key: TypeId) -> u64 {
     let mut hasher = AlreadyHashed::default();
     key.hash(&mut hasher);
@@ -36,12 +36,12 @@ impl<V> PerManyTypes<V> {
         Self([const { PerType::new() }; ROOTS])
     }
 
-    #[inline(always)]
+    #[inline]
     fn root(&self, key: TypeId) -> &PerType<V> {
         &self.0[hash_of(key) as usize % ROOTS]
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn at_root(&self, key: TypeId) -> Option<&V> {
         self.root(key).at_root(key)
     }
@@ -62,7 +62,7 @@ impl<V> PerType<V> {
     }
 
     /// The value for `key`, if it can be had without a search.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn at_root(&self, key: TypeId) -> Option<&V> {
         match self.entry.get() {
             Some((held, value)) if *held == key => Some(value),

@@ -50,12 +50,12 @@ pub(crate) struct PageVersions(OnceCell<Vec<AtomicU64>>);
 pub(crate) struct KeptVersions<'a>(&'a [AtomicU64]);
 
 impl KeptVersions<'_> {
-    #[inline(always)]
+    #[inline]
     pub fn is_empty(self) -> bool {
         self.0.is_empty()
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn mark_written(self, page: usize) {
         if let Some(version) = self.0.get(page) {
             cold_path();
@@ -66,7 +66,7 @@ impl KeptVersions<'_> {
 
 impl PageVersions {
     /// Clears a page's version. Call it before each write.
-    #[inline(always)]
+    #[inline]
     pub fn mark_written(&self, page: usize) {
         if let Some(versions) = self.0.get() {
             cold_path();
@@ -74,7 +74,7 @@ impl PageVersions {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn kept(&self) -> KeptVersions<'_> {
         KeptVersions(self.0.get().map_or(&[], Vec::as_slice))
     }

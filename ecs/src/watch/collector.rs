@@ -6,7 +6,7 @@ use super::{Trigger, TriggerSink, WhileDisabled};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::mask::Mask;
-use crate::progress::{CollectedEntities, Owner, ProgressHandle, ProgressId, ProgressKind, keys};
+use crate::progress::{CollectedEntities, CollectionId, Owner, ProgressHandle, ProgressKind, keys};
 use crate::selection::Span;
 use crate::storage::Store;
 use crate::util::panics::DeferredPanic;
@@ -40,11 +40,11 @@ pub struct Collector {
 }
 
 /// Puts the entities that meet its triggers in a [`CollectedEntities`].
-struct Gatherer {
-    collection: ProgressId,
-    triggers: Vec<Trigger>,
+pub(super) struct Gatherer {
+    pub collection: CollectionId,
+    pub triggers: Vec<Trigger>,
     /// Whether an entity that leaves the mask is taken out again. It never is if leaving is a trigger.
-    keeps_only_members: bool,
+    pub keeps_only_members: bool,
 }
 
 impl TriggerSink for Gatherer {
@@ -56,7 +56,7 @@ impl TriggerSink for Gatherer {
         }
         let id = self.collection;
         queues.repairs.push(move |world, _| {
-            let Some(collected) = world.store.progress.get_mut::<CollectedEntities>(id) else {
+            let Some(collected) = world.store.progress.collected_mut(id) else {
                 return;
             };
             if is_wanted && !collected.is_stopped {
@@ -81,7 +81,7 @@ impl TriggerSink for Gatherer {
         let id = self.collection;
         let is_taken_out = self.keeps_only_members && !self.triggers.contains(&Trigger::Left);
         queues.repairs.push(move |world, _| {
-            let Some(collected) = world.store.progress.get_mut::<CollectedEntities>(id) else {
+            let Some(collected) = world.store.progress.collected_mut(id) else {
                 return;
             };
             if collected.is_stopped {
@@ -141,10 +141,12 @@ impl Collector {
         };
         self.watch_as(owner, world, mask, triggers, false)?;
         self.catch_up(world)?;
-        if let Some(newest) = self.collections.last()
+        // A collection that was loaded is as the saved game had it, unless this collector has been stopped since.
+        if !is_active
+            && let Some(newest) = self.collections.last()
             && let Some(collected) = collected_mut(newest, &mut world.store)
         {
-            collected.set_stopped(!is_active);
+            collected.set_stopped(true);
         }
         Ok(())
     }
@@ -165,7 +167,7 @@ impl Collector {
         };
         let handle = world.store.claim_progress(owner, empty.erase());
         let gatherer = Gatherer {
-            collection: handle.id,
+            collection: CollectionId::Claimed(handle.id),
             triggers,
             keeps_only_members,
         };

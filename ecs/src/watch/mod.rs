@@ -1,6 +1,7 @@
 //! Watching a mask for entities that enter it, are updated in it, and leave it.
 
 mod collector;
+mod waiting;
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};

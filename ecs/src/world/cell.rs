@@ -18,7 +18,7 @@ use crate::storage::Presence;
 pub(crate) struct WorldCell<'w>(&'w World);
 
 impl World {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn cell(&self) -> WorldCell<'_> {
         WorldCell(self)
     }
@@ -26,17 +26,17 @@ impl World {
 
 impl<'w> WorldCell<'w> {
     /// Whether both are views of one world.
-    #[inline(always)]
+    #[inline]
     pub fn is(self, other: WorldCell<'_>) -> bool {
         std::ptr::eq(self.0, other.0)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn presence(self) -> Presence<'w> {
         self.0.store.presence()
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn entities(self) -> &'w EntityTable {
         &self.0.store.entities
     }
@@ -55,17 +55,17 @@ impl<'w> WorldCell<'w> {
         &self.0.observers
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn resource(self, index: usize) -> Option<NonNull<Value>> {
         self.0.resources.pointer(index)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn internal(self, index: usize) -> Option<NonNull<Value>> {
         self.presence().internal(index)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn events(self, index: usize) -> Option<NonNull<EventQueue>> {
         self.0.events.pointer(index)
     }

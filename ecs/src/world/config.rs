@@ -1,6 +1,10 @@
 //! The settings of a world.
 
+use super::game::WorldRules;
+
 /// The settings of a [`World`](crate::World). Settings of your own go in resources.
+///
+/// Those that change how a game goes on, which is all but the capacities, are a part of snapshots and saves.
 ///
 /// ```
 /// # use ecs::{WorldConfig, prelude::*};
@@ -15,10 +19,9 @@
 pub struct WorldConfig {
     pub(super) entity_capacity: usize,
     pub(super) pool_capacity: usize,
-    pub(super) keeps_empty_entities: bool,
-    pub(super) keeps_spawns_in_place: bool,
-    /// Whether the hooks that types declare are left out, as in the staging world of a migration.
-    pub(super) skips_hooks: bool,
+    pub(super) rules: WorldRules,
+    /// The hooks that types declare are left out, and masks match disabled entities. A migration needs both.
+    pub(super) is_staging: bool,
 }
 
 impl WorldConfig {
@@ -42,7 +45,7 @@ impl WorldConfig {
 
     /// Whether an entity without components outlives a flush.
     pub fn keep_empty_entities(mut self, keep: bool) -> Self {
-        self.keeps_empty_entities = keep;
+        self.rules.keeps_empty_entities = keep;
         self
     }
 
@@ -50,7 +53,7 @@ impl WorldConfig {
     /// lost some since it was spawned. It does by default. [`World::regroup`](crate::World::regroup) works
     /// either way.
     pub fn regroup_on_flush(mut self, regroup: bool) -> Self {
-        self.keeps_spawns_in_place = !regroup;
+        self.rules.keeps_spawns_in_place = !regroup;
         self
     }
 }

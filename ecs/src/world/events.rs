@@ -12,7 +12,8 @@ impl World {
         #[inline(never)]
         fn forget(world: &mut World) {
             for (_, queue) in world.events.iter_mut() {
-                queue.slowest = queue.positions().end;
+                let waiting = world.store.progress.slowest_waiting_reader(queue.id());
+                queue.slowest = waiting.unwrap_or(u64::MAX).min(queue.positions().end);
             }
             for &mut EventCursor(id, next) in world.store.progress.all() {
                 if let Some(queue) = world.events.value_mut(id) {
@@ -33,10 +34,26 @@ impl World {
         }
     }
 
+    /// The event types of which some reader has yet to get an event, or that have events and no reader.
+    #[cfg(feature = "serde")]
+    pub(crate) fn unread_event_types(&self) -> impl Iterator<Item = crate::component::ComponentId> {
+        let queues = self.events.queues().filter(|queue| {
+            // Events that have just been read stay in their queue until the next flush.
+            let is_all_read = || {
+                self.store
+                    .progress
+                    .have_read(queue.id(), queue.positions().end)
+            };
+            queue.len() > 0 && !(queue.was_read && is_all_read())
+        });
+        queues.map(|queue| queue.id())
+    }
+
     /// Called when a pipeline begins a frame, which is what the lifetimes of events are counted in.
     #[inline]
     pub(crate) fn begin_frame(&mut self) {
         self.store.is_started = true;
+        self.set_up.end();
         for (_, queue) in self.events.iter_mut() {
             queue.begin_frame();
         }

@@ -6,6 +6,7 @@ mod config;
 mod debug;
 mod entities;
 mod events;
+mod game;
 mod identity;
 mod implementors;
 mod memory;
@@ -14,6 +15,7 @@ mod observe;
 mod page_hashes;
 mod registry;
 mod resources;
+mod transients;
 
 use std::collections::HashMap;
 #[cfg(feature = "serde")]
@@ -30,22 +32,25 @@ pub use entities::builder::EntityBuilder;
 pub use entities::dynamic::{Components, DynamicBundle};
 pub use entities::view::{EntityMut, EntityRef};
 pub(crate) use entities::{copy::COPY_REMEDY, draft::Draft};
+#[cfg(feature = "serde")]
+pub(crate) use game::LoadedSave;
+pub(crate) use game::WorldRules;
 pub use identity::{LongEntity, WorldId};
 pub(crate) use implementors::{Cast, Implementors};
 pub(crate) use memory::Footprint;
 pub use memory::Memory;
-pub(crate) use observe::backlog::DeferredQueues;
+pub(crate) use observe::backlog::{DeferredQueues, Hold};
 pub use observe::hooks::{ListenerId, WorldEvent};
 pub(crate) use observe::observer::{ChangeEvent, Observer, Rank};
 #[cfg(feature = "serde")]
 pub(crate) use page_hashes::PageHashes;
+pub(crate) use transients::TransientWork;
 
 use crate::component::ComponentId;
 use crate::entity::Entity;
 use crate::resource::{Events, Resources};
 use crate::storage::Store;
 use crate::util::panics::DeferredPanic;
-use observe::backlog::Hold;
 use observe::observers::Observers;
 
 /// Holds entities, their components, and resources.
@@ -80,6 +85,12 @@ pub struct World {
     /// The component types that the world has met, by their `#[meta(id)]`s and aliases.
     by_meta_id: HashMap<&'static str, ComponentId>,
     traits: implementors::ImplementorsByTrait,
+    pub(crate) set_up: game::SetUpRecord,
+    /// The version of the game that the world's content is made for, if the game has given one.
+    pub(crate) game_version: Option<u32>,
+    pub(crate) loaded_save: Option<game::LoadedSave>,
+    /// Called with each type that the world meets while loaded progress waits for its systems.
+    pub(crate) on_register: Option<fn(&mut World, ComponentId)>,
     #[cfg(feature = "serde")]
     pub(crate) page_hashes: Mutex<PageHashes>,
 }
@@ -106,25 +117,24 @@ impl World {
             resources_out: Hold::default(),
             by_meta_id: HashMap::new(),
             traits: HashMap::new(),
+            set_up: game::SetUpRecord::default(),
+            game_version: None,
+            loaded_save: None,
+            on_register: None,
             #[cfg(feature = "serde")]
             page_hashes: Mutex::default(),
         }
     }
 
-    /// An empty world like this one, in which no hook of the user's is called.
+    /// An empty world like this one, in which no hook of the user's is called and no entity is hidden.
     #[cfg(feature = "serde")]
     pub(crate) fn staging(&self) -> Self {
         Self::with_config(WorldConfig {
-            skips_hooks: true,
+            is_staging: true,
             entity_capacity: 0,
             pool_capacity: 0,
             ..self.config
         })
-    }
-
-    #[cfg(feature = "inspector")]
-    pub(crate) fn keeps_empty_entities(&self) -> bool {
-        self.config.keeps_empty_entities
     }
 
     /// The number of living entities.
@@ -157,6 +167,8 @@ impl World {
 
     /// Applies the commands that hooks have queued, and despawns every entity that has no
     /// component, unless the [`WorldConfig`] keeps those. A pipeline flushes after each process.
+    ///
+    /// A component that is `transient` or has `save = false` counts only for an entity that has never had any other.
     ///
     /// An entity that was spawned since the last flush, and has gained or lost components since, is then
     /// stored with those that have the same components. Its handle stays, but the order of walks may
@@ -195,7 +207,7 @@ impl World {
         // Despawning sets off hooks, whose commands may leave more entities empty.
         loop {
             self.apply_deferred(&mut panics);
-            if self.config.keeps_empty_entities {
+            if self.config.rules.keeps_empty_entities {
                 break;
             }
             let Some((block, slots)) = self.store.take_empty() else {
@@ -204,7 +216,7 @@ impl World {
             self.despawn_slots(block, slots, &mut panics);
         }
         if may_move {
-            if self.config.keeps_spawns_in_place {
+            if self.config.rules.keeps_spawns_in_place {
                 self.store.entities.settle_all();
             } else {
                 self.store.regroup_recent();

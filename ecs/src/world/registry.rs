@@ -16,7 +16,7 @@ impl World {
     /// # use ecs::prelude::*;
     /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
     /// # #[derive(Component, serde::Serialize, serde::Deserialize)]
-    /// # #[component(save)] #[meta(id = "gold")] struct Gold(u32);
+    /// # #[component(save = "gold")] struct Gold(u32);
     /// # let mut world = World::new();
     /// world.register::<(Gold, Health)>()?;
     /// assert!(world.component_with_id("gold").is_some());
@@ -32,7 +32,7 @@ impl World {
     }
 
     /// Gives the type a pool, if it has none.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn register_id(&mut self, id: ComponentId) -> Result<(), Error> {
         match self.store.pool(id) {
             Some(_) => Ok(()),
@@ -50,6 +50,9 @@ impl World {
         let is_observed = self.observers.follow(id);
         let pool = self.store.add_pool(id, self.config.pool_capacity);
         pool.is_observed = is_observed;
+        if self.is_staging() {
+            self.store.show_disabled();
+        }
         for meta_id in id.meta().ids() {
             self.by_meta_id.insert(meta_id, id);
         }
@@ -58,6 +61,9 @@ impl World {
         self.observers.exist |= !id.requirements().is_empty();
         for required in id.requirements() {
             self.register_id(required.id())?;
+        }
+        if let Some(on_register) = self.on_register {
+            on_register(self, id);
         }
         Ok(())
     }

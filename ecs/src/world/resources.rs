@@ -31,6 +31,7 @@ impl World {
     pub fn insert_resource<T: Component>(&mut self, value: T) -> Option<T> {
         or_panic(self.register_id(ComponentId::of::<T>()));
         self.note_resource_change::<T>();
+        self.set_up.note_inserted(ComponentId::of::<T>());
         self.resources.insert(value)
     }
 
@@ -126,7 +127,7 @@ impl World {
         self.resource_or_insert_with(|_| T::default())
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn note_resource_change<T: Component>(&self) {
         if const { T::Access::IS_TRACKED } {
             self.store.note_resource_change(ComponentId::of::<T>());

@@ -5,8 +5,7 @@ use macroquad::math::Vec2;
 use serde::{Deserialize, Serialize};
 
 #[derive(Component, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[component(save)]
-#[meta(id = "phase")]
+#[component(save = "phase")]
 pub enum Phase {
     Playing,
     Over,
@@ -97,8 +96,7 @@ pub struct Score(pub u32);
 
 /// Ticks since the game began.
 #[derive(Component, Clone, Copy, Default, Serialize, Deserialize)]
-#[component(save)]
-#[meta(id = "clock")]
+#[component(save = "clock")]
 pub struct Clock(pub u64);
 
 /// The state of the random numbers. As a resource, it rewinds with everything else.

@@ -2,6 +2,7 @@
 
 use super::layers;
 use super::node::{AddedSystem, NodeId, SystemNode};
+use super::switch::Switch;
 use crate::error::{Error, ErrorKind};
 use crate::pipeline::Pipeline;
 use crate::pipeline::timing::MethodRecord;
@@ -54,6 +55,15 @@ impl Pipeline {
         let mut config = added.config;
         let parent = config.group.take().and_then(|name| self.tree.group(&name));
         let id = self.make_node(config, parent, world, problems);
+        for module in &added.modules {
+            let switches = &mut self.tree.module_switches;
+            if switches
+                .iter()
+                .all(|(known, _)| known.type_id != module.type_id)
+            {
+                switches.push((module.clone(), Switch::new(true)));
+            }
+        }
         self.tree[id].modules = added.modules;
         self.tree[id].is_unique = added.is_unique;
         id
@@ -111,7 +121,8 @@ impl Pipeline {
             body: config.body,
             children: Vec::new(),
             is_parallel: config.is_parallel,
-            is_enabled: config.is_enabled,
+            switch: Switch::new(config.is_enabled),
+            transition_turn: None,
             is_active: config.is_enabled,
             conditions: config.conditions,
             true_conditions: 0,

@@ -64,6 +64,7 @@ pub struct PipelineBuilder {
     pub(super) states: Vec<Box<dyn StateValue>>,
     pub(super) resources: Vec<Boxed>,
     pub(super) registrations: Vec<Registration>,
+    pub(super) retired_systems: Vec<String>,
     /// The modules that are being imported now.
     pub(super) scope: ModuleScope,
     /// Every import so far, in order.
@@ -188,6 +189,26 @@ impl PipelineBuilder {
     /// ```
     pub fn register<B: Bundle>(self) -> Self {
         self.registering(Box::new(World::register::<B>))
+    }
+
+    /// Says that a system which older saves have is gone, and has not been renamed.
+    ///
+    /// A save holds what each system has yet to see, under the system's name. If an update drops one system and adds
+    /// another that reads the same changes or events, a load cannot tell that from a new name. The next run then fails,
+    /// and asks for either this or [`named`](crate::SystemExt::named).
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component)] struct Hit;
+    /// fn shake_screen(hits: EventReader<Hit>) {}
+    ///
+    /// let builder = Pipeline::builder().add_system(shake_screen).retired_system("flash_screen");
+    /// # builder.build(&mut World::new())?;
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    pub fn retired_system(mut self, name: impl Into<String>) -> Self {
+        self.retired_systems.push(name.into());
+        self
     }
 
     /// As [`register`](Self::register), for [`World::register_as`].

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::node::{NodeId, RateCounter, SystemTree};
+use super::node::{NodeId, RateCounter, SystemNode, SystemTree};
 use super::program::{Op, Program, Step};
 use crate::pipeline::Pipeline;
 use crate::progress::{Owner, RunCounter, keys};
@@ -34,8 +34,50 @@ impl Pipeline {
             self.programs.push(compiler.program);
         }
         self.programs.push(state_changes(self.states.len()));
-        self.tree.refresh_switches();
+        self.claim_marks(world);
+        world
+            .store
+            .progress
+            .rosters
+            .rename(&self.roster, self.names());
         world.store.rematch_progress();
+        self.tree.refresh_switches();
+    }
+
+    /// Has the world remember the switches that systems may throw, and how far a change of state has got.
+    fn claim_marks(&mut self, world: &mut World) {
+        let mut access = self.tree.unordered().flat_map(SystemNode::all_access);
+        let has_control = access.any(|access| access.has_control);
+        drop(access);
+        for id in self.tree.ids_in_order() {
+            let node = &mut self.tree[id];
+            let owner = |key| Owner {
+                key,
+                system: node.info.meta.type_name().to_owned(),
+            };
+            if has_control {
+                node.switch
+                    .keep_in(world, || owner(keys::switch(node.info.name())));
+            }
+            let mut processes = node
+                .body
+                .methods
+                .iter()
+                .flat_map(|method| &method.processes);
+            if node.transition_turn.is_none() && processes.any(|process| process.is_state_change())
+            {
+                let owner = owner(keys::transition(node.info.name()));
+                node.transition_turn = Some(world.store.claim_mark(owner));
+            }
+        }
+        if has_control {
+            for (module, switch) in &mut self.tree.module_switches {
+                switch.keep_in(world, || Owner {
+                    key: keys::switch(&module.name),
+                    system: String::new(),
+                });
+            }
+        }
     }
 }
 
@@ -43,7 +85,7 @@ impl Pipeline {
 fn state_changes(state_types: usize) -> Program {
     let mut program = Program::new(ProcessId::of::<StateChanges>(), None);
     for state in 0..state_types {
-        for moment in [StatePhase::Exit, StatePhase::Enter] {
+        for moment in [StatePhase::Exit, StatePhase::Enter, StatePhase::During] {
             program.ops.push(Op::ChangeState { state, moment });
         }
     }
@@ -66,7 +108,7 @@ impl Compiler<'_> {
         for &id in nodes {
             self.node(id, is_parallel);
         }
-        let may_batch = !self.program.is_lifecycle && self.program.runner.is_none();
+        let may_batch = self.program.is_plain();
         if cfg!(feature = "parallel") && is_parallel && may_batch {
             set_batches(
                 self.tree,

@@ -6,6 +6,8 @@ use super::node::SystemTree;
 use crate::error::Error;
 use crate::pipeline::states::States;
 use crate::pipeline::{Phase, Pipeline};
+use crate::progress::RosterHandle;
+use crate::storage::Boxed;
 use crate::system::{PostInject, ProcessId};
 use crate::world::World;
 
@@ -33,7 +35,33 @@ impl PipelineBuilder {
     /// # Errors
     /// If the parameters of a system conflict, an injected value is missing, the order cannot be met, or a
     /// setting is wrong. The error lists every problem that was found.
-    pub fn build(self, world: &mut World) -> Result<Pipeline, Error> {
+    pub fn build(mut self, world: &mut World) -> Result<Pipeline, Error> {
+        let resources = std::mem::take(&mut self.resources);
+        let retired = std::mem::take(&mut self.retired_systems);
+        let mut pipeline = self.assemble(&resources, world)?;
+        pipeline.roster = world.store.progress.rosters.add(pipeline.names(), retired);
+        pipeline.install_resources(resources, world);
+        pipeline.compile(world);
+
+        let post_inject = [ProcessId::of::<PostInject>()];
+        if !pipeline.frames(&post_inject, None).is_empty() {
+            let step = pipeline.begin_set_up(world)?;
+            let outcome = pipeline.run_lifecycle(&post_inject, None, world);
+            step.end(outcome, world)?;
+        }
+        Ok(pipeline)
+    }
+
+    /// As [`build`](Self::build), for a pipeline that runs once in the midst of play, and is no part of the set-up.
+    pub(crate) fn build_for_once(self, world: &mut World) -> Result<Pipeline, Error> {
+        let mut pipeline = self.assemble(&[], world)?;
+        pipeline.compile(world);
+        pipeline.run_lifecycle(&[ProcessId::of::<PostInject>()], None, world)?;
+        Ok(pipeline)
+    }
+
+    /// Registers all types, and checks and orders the systems.
+    fn assemble(self, resources: &[Boxed], world: &mut World) -> Result<Pipeline, Error> {
         let mut problems = Vec::new();
         let mut pipeline = Pipeline {
             world: world.id(),
@@ -42,6 +70,7 @@ impl PipelineBuilder {
             layers: layers::resolve(&self.layer_rules, &mut problems),
             programs: Vec::new(),
             states: States::new(self.states, world, &mut problems),
+            roster: RosterHandle::default(),
             injections: self.injections,
             runners: self.runners,
             on_failure: self.on_failure,
@@ -56,7 +85,7 @@ impl PipelineBuilder {
             remote: Default::default(),
         };
         problems.extend(pipeline.injections.doubles());
-        for value in &self.resources {
+        for value in resources {
             if let Err(problem) = world.register_id(value.id()) {
                 problems.push(problem);
             }
@@ -68,16 +97,6 @@ impl PipelineBuilder {
         }
         pipeline.adopt_all(self.systems, world, &mut problems);
         Error::check_all(problems)?;
-
-        for value in self.resources {
-            if world.resources.value(value.id()).is_none() {
-                world.store.note_resource_change(value.id());
-                world.resources.put(value);
-            }
-        }
-        pipeline.states.install(world);
-        pipeline.compile(world);
-        pipeline.run_lifecycle(&[ProcessId::of::<PostInject>()], None, world)?;
         Ok(pipeline)
     }
 

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use super::node::{AddedSystem, NodeId, SystemNode};
+use super::switch::Switcher;
 use crate::error::{Error, ErrorKind, quoted_list};
 use crate::pipeline::{Phase, Pipeline};
 use crate::system::{IntoSelector, IntoSystem, PostInject, ProcessId};
@@ -44,6 +45,9 @@ impl Pipeline {
     /// Each has a switch of its own, and a system runs while its own and all around it are on. The selector is a
     /// function, a name or a [`SystemSelector`].
     ///
+    /// What is set here belongs to the program, and stays through a restore or a load. What a system sets with
+    /// [`Control`](crate::Control) belongs to the game, and rolls back.
+    ///
     /// ```
     /// # use ecs::prelude::*;
     /// # #[derive(Component, Clone, Default)] struct Score(u32);
@@ -69,28 +73,24 @@ impl Pipeline {
         selector: impl IntoSelector<M>,
         enabled: bool,
     ) -> Result<(), Error> {
-        self.set_selected_enabled(&selector.into_selector(), enabled)
+        self.set_switches(&selector.into_selector(), enabled, Switcher::Program)
     }
 
-    fn set_selected_enabled(
+    pub(crate) fn set_switches(
         &mut self,
         selector: &SystemSelector,
         enabled: bool,
+        switcher: Switcher,
     ) -> Result<(), Error> {
         self.check_known(selector)?;
-        let mut disabled_modules = std::mem::take(&mut self.tree.disabled_modules);
-        for node in self.tree.unordered_mut() {
-            if node.is(selector) {
-                node.is_enabled = enabled;
-            }
-            for module in node.modules_picked_by(selector) {
-                disabled_modules.retain(|&other| other != module);
-                if !enabled {
-                    disabled_modules.push(module);
-                }
+        for node in self.tree.unordered_mut().filter(|node| node.is(selector)) {
+            node.switch.set(enabled, switcher);
+        }
+        for (module, switch) in &mut self.tree.module_switches {
+            if module.is(selector) {
+                switch.set(enabled, switcher);
             }
         }
-        self.tree.disabled_modules = disabled_modules;
         self.tree.refresh_switches();
         Ok(())
     }
@@ -105,12 +105,13 @@ impl Pipeline {
 
     fn is_selected_enabled(&self, selector: &SystemSelector) -> Result<bool, Error> {
         self.check_known(selector)?;
-        let is_off = |node: &SystemNode| {
-            let mut modules = node.modules_picked_by(selector);
-            (node.is(selector) && !node.is_enabled)
-                || modules.any(|module| self.tree.disabled_modules.contains(&module))
-        };
-        Ok(!self.tree.unordered().any(is_off))
+        let mut nodes = self.tree.unordered().filter(|node| node.is(selector));
+        let mut modules = self
+            .tree
+            .module_switches
+            .iter()
+            .filter(|(module, _)| module.is(selector));
+        Ok(nodes.all(|node| node.switch.is_on()) && modules.all(|(_, switch)| switch.is_on()))
     }
 
     /// Adds a system or a group, after any others with its layer and order.

@@ -14,3 +14,4 @@ mod order;
 pub(super) mod program;
 mod reactive;
 mod scope;
+pub(super) mod switch;

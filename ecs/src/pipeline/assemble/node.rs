@@ -1,14 +1,14 @@
 //! The systems and groups of a pipeline, as a tree.
 
-use std::any::TypeId;
 use std::collections::HashMap;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
 use super::scope::ModuleName;
+use super::switch::Switch;
 use crate::error::Error;
 use crate::pipeline::timing::MethodRecord;
-use crate::progress::RunCounter;
+use crate::progress::{Mark, ProgressHandle, RunCounter};
 use crate::system::{Body, Call, Constraint, Identity, Injections, Layer, ProcessId};
 use crate::system::{ProgressKey, RunRate, SystemAccess, SystemConfig, SystemInfo, SystemSelector};
 use crate::world::World;
@@ -58,8 +58,9 @@ pub(crate) struct SystemNode {
     /// The members of a group, in the order that they run.
     pub children: Vec<NodeId>,
     pub is_parallel: bool,
-    /// Whether its own switch is on.
-    pub is_enabled: bool,
+    pub switch: Switch,
+    /// For a system that runs in a change of state, whether it has had its turn in the present one.
+    pub transition_turn: Option<(Mark, ProgressHandle)>,
     pub conditions: Vec<Call<bool>>,
     /// How many conditions, from the first on, were true when they were last asked.
     pub true_conditions: usize,
@@ -87,16 +88,9 @@ impl SystemNode {
         selector.picks(type_id, self.info.name())
     }
 
-    pub fn modules_picked_by(&self, selector: &SystemSelector) -> impl Iterator<Item = TypeId> {
-        self.modules
-            .iter()
-            .filter(|module| selector.picks(Some(module.type_id), &module.name))
-            .map(|module| module.type_id)
-    }
-
     /// Whether the selector picks the node or one of its modules.
     pub fn is_picked_by(&self, selector: &SystemSelector) -> bool {
-        self.is(selector) || self.modules_picked_by(selector).next().is_some()
+        self.is(selector) || self.modules.iter().any(|module| module.is(selector))
     }
 
     /// What each of its methods needs, and then what each of its conditions does.
@@ -166,7 +160,10 @@ pub(crate) struct SystemTree {
     pub(super) next_serial: u64,
     /// The nodes that are in no group, in the order that they run.
     pub roots: Vec<NodeId>,
-    pub disabled_modules: Vec<TypeId>,
+    /// The switch of each module that some node was added in.
+    pub module_switches: Vec<(ModuleName, Switch)>,
+    /// What the count of refills of the world's progress was when the switches were last read.
+    pub refills_seen: u64,
     pub idle_readers: Vec<IdleReader>,
 }
 
@@ -242,14 +239,36 @@ impl SystemTree {
         detached
     }
 
+    /// Reads the switches again if a restore or a load may have moved them.
+    #[inline]
+    pub fn follow_restores(&mut self, world: &World) {
+        if self.refills_seen != world.store.progress.refills {
+            self.refills_seen = world.store.progress.refills;
+            self.refresh_switches();
+        }
+    }
+
+    /// Forgets which systems have had their turn in a change of state.
+    pub fn clear_transition_turns(&self) {
+        for (turn, _) in self
+            .unordered()
+            .filter_map(|node| node.transition_turn.as_ref())
+        {
+            turn.set(0);
+        }
+    }
+
     /// Works out which nodes are active, after a switch has changed.
     pub fn refresh_switches(&mut self) {
+        let modules = self
+            .module_switches
+            .iter()
+            .filter(|(_, switch)| !switch.is_on());
         for node in self.nodes.iter_mut().flatten() {
-            let is_in_disabled_module = node
-                .modules
-                .iter()
-                .any(|module| self.disabled_modules.contains(&module.type_id));
-            node.is_active = node.is_enabled && !is_in_disabled_module;
+            let is_in =
+                |module: &ModuleName| node.modules.iter().any(|own| own.type_id == module.type_id);
+            let is_in_disabled_module = modules.clone().any(|(module, _)| is_in(module));
+            node.is_active = node.switch.is_on() && !is_in_disabled_module;
         }
         let mut found = std::mem::take(&mut self.idle_readers);
         found.clear();

@@ -30,7 +30,7 @@ pub(crate) enum Op {
     },
     /// Goes on with another operation.
     Jump { to: usize },
-    /// Exits or enters a value of one state type, if that is changing.
+    /// Exits or enters a value of one state type, or with `During` ends its change, if that is changing.
     ChangeState { state: usize, moment: StatePhase },
     /// Calls a system.
     Call(Step),
@@ -53,6 +53,7 @@ pub(crate) struct Step {
 pub(crate) struct Program {
     pub process: ProcessId,
     pub is_lifecycle: bool,
+    pub is_state_change: bool,
     /// The position of the process's runner among those of the pipeline, if it has one.
     pub runner: Option<usize>,
     pub ops: Vec<Op>,
@@ -65,10 +66,17 @@ impl Program {
         Self {
             process,
             is_lifecycle: process.is_lifecycle(),
+            is_state_change: process.is_state_change(),
             runner,
             ops: Vec::new(),
             spans: Vec::new(),
         }
+    }
+
+    /// Whether nothing has to be done between two of its systems, so that they can run in a batch or a tight loop.
+    #[inline]
+    pub fn is_plain(&self) -> bool {
+        !self.is_lifecycle && !self.is_state_change && self.runner.is_none()
     }
 
     /// The operations that run one node alone, or with `None` all of them.

@@ -2,13 +2,19 @@
 
 use std::any::TypeId;
 
-use crate::system::{Constraint, SystemPosition};
+use crate::system::{Constraint, SystemPosition, SystemSelector};
 
 /// What a selector can pick a module by.
 #[derive(Clone)]
 pub(crate) struct ModuleName {
     pub type_id: TypeId,
     pub name: String,
+}
+
+impl ModuleName {
+    pub fn is(&self, selector: &SystemSelector) -> bool {
+        selector.picks(Some(self.type_id), &self.name)
+    }
 }
 
 /// The layer, order and constraints that a module gives its systems.

@@ -80,18 +80,19 @@ impl Lending<'_, Pipeline> {
     /// # Errors
     /// As that, and if two values of one type are lent.
     pub fn step(&mut self, world: &mut World) -> Result<Option<SystemInfo>, Error> {
-        self.check("step", &[Phase::Running], world)?;
+        self.check_ready("step", world)?;
         self.target.pause();
         if self.target.is_halfway()
             && let Some(system) = self.step_interrupted(world)?
         {
             return Ok(Some(system));
         }
-        let frames = self.target.frames_of_run(world);
-        if frames.is_empty() {
+        let has_systems = !self.target.frames(&ProcessId::run(), None).is_empty();
+        if !has_systems && self.target.states.len() == 0 {
             return Ok(None);
         }
         self.begin_frame(world);
+        let frames = self.target.frames_of_run(world);
         self.run_one_system(frames, true, world)
     }
 

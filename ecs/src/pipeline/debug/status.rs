@@ -106,7 +106,7 @@ impl Pipeline {
         let timings = self.recurring_timings(&[id]);
         let matches = node.records.iter().flat_map(|record| &record.matches);
         SystemStatus {
-            is_enabled: node.is_enabled,
+            is_enabled: node.switch.is_on(),
             is_active: self.is_active_in_its_groups(id),
             constraints: constraint_notes(node).collect(),
             last_time: timings.iter().map(Timing::last).sum(),

@@ -6,6 +6,7 @@ use super::remote::{Advance, FrameProgress, Stop};
 use crate::error::Error;
 use crate::pipeline::Pipeline;
 use crate::pipeline::assemble::node::NodeId;
+use crate::pipeline::assemble::switch::Switcher;
 use crate::pipeline::run::execution::{Execution, Until};
 use crate::pipeline::run::lending::Lending;
 use crate::pipeline::run::stack::ProcessStack;
@@ -70,7 +71,9 @@ impl Pipeline {
     /// Switches one node on or off, and returns whether it was on. Unlike a `SystemSelector`, an id tells two systems
     /// of one type and name apart.
     pub(crate) fn switch(&mut self, id: NodeId, enabled: bool) -> bool {
-        let was_enabled = std::mem::replace(&mut self.tree[id].is_enabled, enabled);
+        let switch = &mut self.tree[id].switch;
+        let was_enabled = switch.is_on();
+        switch.set(enabled, Switcher::Program);
         self.tree.refresh_switches();
         was_enabled
     }

@@ -4,6 +4,7 @@
 
 use super::execution::{Execution, Until};
 use super::lending::Lending;
+use super::stack::ProcessStack;
 use crate::error::Error;
 use crate::pipeline::assemble::node::NodeId;
 use crate::pipeline::{Phase, Pipeline};
@@ -13,7 +14,8 @@ use crate::world::World;
 impl Pipeline {
     /// Runs the pre-init and init processes, once.
     ///
-    /// If a system fails, `init` may be called again, and skips those that succeeded.
+    /// If a system fails, `init` may be called again, and skips those that succeeded. If the world has been loaded from
+    /// a game that had this pipeline, what the systems do to the saved state is undone, as it is by a later load.
     ///
     /// # Errors
     /// If a system fails, `init` has succeeded before, or the world is not the one that the pipeline was
@@ -45,7 +47,8 @@ impl Pipeline {
     ///
     /// # Errors
     /// Returns the error of the first system that fails, unless [`OnFailure::Log`] is set. It also fails
-    /// before `init`, after `destroy`, and with a world other than the one that the pipeline was built for.
+    /// before `init`, after `destroy`, and with a world other than the one that the pipeline was built for. After a
+    /// load, it fails if a system [may have been renamed](crate::PipelineBuilder::retired_system).
     ///
     /// # Panics
     /// If a system panics, unless [`OnFailure::Log`] is set. The world and the pipeline stay usable.
@@ -116,18 +119,31 @@ impl Lending<'_, Pipeline> {
     pub fn init(&mut self, world: &mut World) -> Result<(), Error> {
         self.check("init", &[Phase::Built], world)?;
         let frames = self.target.frames(&ProcessId::init(), None);
+        // A game that is under way must go on as it would have, so it gets no flush that no system calls for.
+        if !frames.is_empty() || !world.store.is_started {
+            let step = self.target.begin_set_up(world)?;
+            let outcome = self.run_init(frames, world);
+            step.end(outcome, world)?;
+        }
+        self.each_world(world, |world| world.store.is_started = true);
+        world
+            .store
+            .progress
+            .rosters
+            .set_initialised(&self.target.roster);
+        self.target.phase = Phase::Running;
+        Ok(())
+    }
+
+    fn run_init(&mut self, frames: ProcessStack, world: &mut World) -> Result<(), Error> {
         let mut execution = Execution::new(frames, Until::Done, true);
-        // Entities that were spawned between frames don't move until the next frame. A game that is loaded and then
-        // initialised must go on as the one that was saved, so `init` must not move them either.
+        // Entities that were spawned between frames don't move until the next frame, whatever is initialised meanwhile.
         self.each_world(world, |world| {
             if world.store.has_spawns_between_frames() {
                 execution.unmoved_worlds.push(world.id());
             }
         });
-        self.execute(&mut execution, world)?;
-        self.each_world(world, |world| world.store.is_started = true);
-        self.target.phase = Phase::Running;
-        Ok(())
+        self.execute(&mut execution, world)
     }
 
     /// See [`Pipeline::run`].
@@ -135,7 +151,7 @@ impl Lending<'_, Pipeline> {
     /// # Errors
     /// As that, and if two values of one type are lent.
     pub fn run(&mut self, world: &mut World) -> Result<(), Error> {
-        self.check("run", &[Phase::Running], world)?;
+        self.check_ready("run", world)?;
         #[cfg(feature = "inspector")]
         if let Some(advance) = self.target.remote.advance.take()
             && self.target.is_paused()
@@ -153,7 +169,7 @@ impl Lending<'_, Pipeline> {
     /// # Errors
     /// As that, and if two values of one type are lent.
     pub fn process<P: Process>(&mut self, world: &mut World) -> Result<(), Error> {
-        self.check("process", &[Phase::Running], world)?;
+        self.check_ready("process", world)?;
         ProcessId::of::<P>().check_recurring()?;
         self.run_recurring(&[ProcessId::of::<P>()], None, world)
     }
@@ -163,7 +179,7 @@ impl Lending<'_, Pipeline> {
     /// # Errors
     /// As that, and if two values of one type are lent.
     pub fn run_group(&mut self, name: &str, world: &mut World) -> Result<(), Error> {
-        self.check("run_group", &[Phase::Running], world)?;
+        self.check_ready("run_group", world)?;
         let Some(group) = self.target.tree.group(name) else {
             return Err(self.target.unknown_group(name));
         };
@@ -192,13 +208,28 @@ impl Lending<'_, Pipeline> {
         self.borrows.check_unique()
     }
 
+    /// As [`check`](Self::check), for a call that runs the game. The systems then have all that was loaded for them.
+    #[inline]
+    pub(crate) fn check_ready(&self, call: &str, world: &mut World) -> Result<(), Error> {
+        self.check(call, &[Phase::Running], world)?;
+        if world.store.progress.is_unsettled() {
+            world.store.rematch_progress();
+            world.store.progress.settle()?;
+        }
+        Ok(())
+    }
+
+    /// Call this before [`Pipeline::frames_of_run`].
     #[inline]
     pub(crate) fn begin_frame(&mut self, world: &mut World) {
         #[cfg(feature = "inspector")]
         {
             self.target.remote.frames += 1;
         }
-        self.each_world(world, World::begin_frame);
+        // A change of state that has to be finished belongs to a frame that had begun when the game was saved.
+        if !self.target.states.is_changing() {
+            self.each_world(world, World::begin_frame);
+        }
     }
 
     /// Visits the pipeline's own world, and then the lent ones.
@@ -214,10 +245,6 @@ impl Lending<'_, Pipeline> {
         node: Option<NodeId>,
         world: &mut World,
     ) -> Result<(), Error> {
-        if world.store.progress.is_waiting() {
-            world.store.rematch_progress();
-            world.store.progress.stop_waiting();
-        }
         let is_paused = self.target.is_paused();
         if is_paused
             && processes

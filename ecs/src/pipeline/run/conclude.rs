@@ -8,6 +8,7 @@ use crate::pipeline::Pipeline;
 use crate::pipeline::assemble::builder::OnFailure;
 use crate::pipeline::assemble::node::NodeId;
 use crate::pipeline::assemble::program::Step;
+use crate::pipeline::assemble::switch::Switcher;
 use crate::system::{Failure, Request, RunContext};
 use crate::util::panics;
 
@@ -41,6 +42,7 @@ impl Pipeline {
         // A system that has `&mut World` may have replaced the world.
         self.check_world(run.world())
             .map_err(|error| error.in_system(self.tree.name(step.node)))?;
+        self.tree.follow_restores(run.world());
         #[cfg(feature = "serde")]
         if let Some(probe) = &mut self.probe {
             probe(Some(&self.tree[step.node].info.name), run.world());
@@ -84,7 +86,9 @@ impl Pipeline {
         execution: &mut Execution,
     ) -> Result<(), Error> {
         match request {
-            Request::Switch(selector, enabled) => self.set_enabled(selector, enabled)?,
+            Request::Switch(selector, enabled) => {
+                self.set_switches(&selector, enabled, Switcher::System)?;
+            }
             Request::Break => execution.wants_break = true,
             Request::Process(process) if depth >= DEEPEST_NESTING => {
                 let message = format!(

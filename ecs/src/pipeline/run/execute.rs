@@ -28,9 +28,9 @@ impl Pipeline {
 
     /// The frames of a whole `run`. Call it only when the run is about to begin, as it tells the states so.
     #[inline]
-    pub(crate) fn frames_of_run(&self, world: &mut World) -> ProcessStack {
+    pub(crate) fn frames_of_run(&mut self, world: &mut World) -> ProcessStack {
         let mut frames = self.frames(&ProcessId::run(), None);
-        if self.states.begin_run(world) {
+        if self.states.begin_run(&self.tree, world) {
             frames.append(&mut self.frames(&[ProcessId::of::<StateChanges>()], None));
         }
         frames
@@ -85,6 +85,9 @@ impl Pipeline {
         run: &mut RunContext<'_>,
     ) -> Result<(), Error> {
         let result = self.run_frames(execution, run);
+        if result.is_err() && execution.may_move {
+            self.states.abandon(&self.tree);
+        }
         if execution.stopped_after.is_some() {
             self.paused = Some(std::mem::take(&mut execution.frames));
             self.is_paused_in_run = execution.may_move;
@@ -121,6 +124,7 @@ impl Pipeline {
         // Commands that hooks have left waiting go first. Otherwise the moment at which they are applied would
         // depend on whether the first systems run in a batch.
         self.in_each_world(run, World::apply_deferred)?;
+        self.tree.follow_restores(run.world());
         #[cfg(feature = "serde")]
         if let Some(probe) = &mut self.probe {
             probe(None, run.world());
@@ -131,8 +135,13 @@ impl Pipeline {
             let undone = self.undo_conditions(usize::MAX, execution, run);
             result.and(undone)?;
             if !execution.is_interrupted() {
-                self.end_process(execution, run)?;
-                is_flushed = true;
+                if self.states.has_run_locally(&self.programs[frame.program]) {
+                    // A peer has no flush here, so none may despawn or move the entities of the simulation.
+                    self.in_each_world(run, World::apply_deferred)?;
+                } else {
+                    self.end_process(execution, run)?;
+                    is_flushed = true;
+                }
                 continue;
             }
             self.suspend(frame, execution);

@@ -17,11 +17,8 @@ impl Pipeline {
         execution: &mut Execution,
         run: &mut RunContext<'_>,
     ) -> Result<(), Failure> {
-        // In a plain frame nothing has to be done between two systems, so they can run in a batch or a tight loop.
-        let program = &self.programs[frame.program];
-        let is_plain = !program.is_lifecycle
-            && program.runner.is_none()
-            && execution.until != Until::OneSystemRan;
+        let is_plain =
+            self.programs[frame.program].is_plain() && execution.until != Until::OneSystemRan;
         #[cfg(feature = "serde")]
         let is_plain = is_plain && self.probe.is_none();
 
@@ -95,7 +92,7 @@ impl Pipeline {
         result
     }
 
-    /// Runs a system that is wrapped, profiled or stepped through, or is in a lifecycle process.
+    /// Runs a system that is wrapped, profiled or stepped through, or is in a lifecycle process or a change of state.
     #[inline(never)]
     fn run_special(
         &mut self,
@@ -108,6 +105,13 @@ impl Pipeline {
         // When `init` or `destroy` is called again after a failure, it skips the methods that succeeded.
         let completion = (step.method as usize, program.process);
         if node.completed.contains(&completion) {
+            return Ok(false);
+        }
+        // The turn is noted before the call, so that a save which the system makes knows of it.
+        if program.is_state_change
+            && let Some((turn, _)) = &node.transition_turn
+            && !self.states.take_turn(turn, run.world())
+        {
             return Ok(false);
         }
         let ran = match program.runner {
@@ -137,7 +141,9 @@ impl Pipeline {
             Op::Jump { to } => return Ok(Some(to)),
             Op::ChangeState { state, moment } => {
                 let mut panics = DeferredPanic::default();
-                let due = self.states.advance(state, moment, run.world(), &mut panics);
+                let due = self
+                    .states
+                    .advance(state, moment, &self.tree, run.world(), &mut panics);
                 if let Some(payload) = panics.into_first() {
                     self.fail(Failure::panic(payload), "(change of state)")?;
                 }

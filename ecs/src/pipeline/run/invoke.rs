@@ -10,6 +10,7 @@ use crate::pipeline::callbacks::Runner;
 use crate::pipeline::timing::{MethodRecord, Stopwatch};
 use crate::system::{Call, Failure, Prepared, RunContext, SystemInfo};
 use crate::util::bits::cold_path;
+use crate::world::World;
 
 /// The result of a system's turn: `true` if it ran, and `false` if it was skipped.
 pub(super) type SystemOutcome = Result<bool, Failure>;
@@ -23,7 +24,7 @@ pub(super) trait Prepare {
 }
 
 impl Prepare for RunContext<'_> {
-    #[inline(always)]
+    #[inline]
     fn prepare<'a, Out>(
         &'a mut self,
         call: &'a mut Call<Out>,
@@ -35,7 +36,7 @@ impl Prepare for RunContext<'_> {
 /// Runs the calls from `next` on in a tight loop, which is the usual case, and moves `next` past them.
 ///
 /// It stops at any other operation and at a batch. It also stops after a system that fails, makes a request or
-/// replaces the world, and returns that system's step for the caller to conclude.
+/// replaces or restores the world, and returns that system's step for the caller to conclude.
 #[inline(never)]
 pub(super) fn run_sequential(
     ops: &[Op],
@@ -67,9 +68,10 @@ pub(super) fn run_sequential(
                 Err(failure) => break Some((*step, Err(failure))),
             }
         }
-        let world = run.world().id();
+        let content = |world: &World| (world.id(), world.store.progress.refills);
+        let before = content(run.world());
         match node.run(*step, run, false) {
-            Ok(_) if node.call(*step).requests().is_empty() && run.world().id() == world => {}
+            Ok(_) if node.call(*step).requests().is_empty() && content(run.world()) == before => {}
             Ok(ran) => break Some((*step, Ok(ran))),
             Err(failure) => break Some((*step, Err(failure))),
         }
@@ -78,7 +80,7 @@ pub(super) fn run_sequential(
     last
 }
 
-#[inline(always)]
+#[inline]
 fn call_traced(call: Prepared<'_, ()>, state: &mut dyn Any, info: &SystemInfo) -> SystemOutcome {
     #[cfg(feature = "tracing")]
     let _span = tracing::info_span!(target: "ecs", "system", name = info.name()).entered();
@@ -95,7 +97,7 @@ fn timed(record: &mut MethodRecord, call: impl FnOnce() -> SystemOutcome) -> Sys
 }
 
 /// Combines an outcome with the result of a later step. A later failure replaces an error, but never a panic.
-#[inline(always)]
+#[inline]
 pub(super) fn worse(outcome: SystemOutcome, later: Result<(), Failure>) -> SystemOutcome {
     match (outcome, later) {
         (Ok(_) | Err(Failure::Error(_)), Err(failure)) => Err(failure),
@@ -104,7 +106,7 @@ pub(super) fn worse(outcome: SystemOutcome, later: Result<(), Failure>) -> Syste
 }
 
 impl SystemNode {
-    #[inline(always)]
+    #[inline]
     pub(super) fn call(&mut self, step: Step) -> &mut Call<()> {
         &mut self.body.methods[step.method as usize].call
     }
@@ -162,7 +164,7 @@ impl SystemNode {
     }
 
     /// Asks the conditions, and calls the method if they hold.
-    #[inline(always)]
+    #[inline]
     pub(super) fn invoke(
         &mut self,
         step: Step,

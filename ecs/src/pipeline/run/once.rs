@@ -76,7 +76,9 @@ fn run_alone(
 ) -> Result<(), Error> {
     borrows.check_unique()?;
     forget_surroundings(&mut config);
-    let mut pipeline = Pipeline::builder().add_system(config).build(world)?;
+    let mut pipeline = Pipeline::builder()
+        .add_system(config)
+        .build_for_once(world)?;
 
     let mut custom = pipeline.tree.processes(&pipeline.tree.roots);
     custom.retain(|process| !process.is_lifecycle() && !ProcessId::run().contains(process));

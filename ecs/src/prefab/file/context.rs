@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use std::fmt::Display;
 
 use ron::extensions::Extensions;
-use ron::value::RawValue;
 
+use crate::codec::fault::nearest;
 use crate::codec::single;
-use crate::codec::value::nearest;
+use crate::codec::text::RawText;
 use crate::component::{ComponentId, Value};
 use crate::error::{Error, ErrorKind};
 use crate::prefab::values::check_copyable;
@@ -19,7 +19,7 @@ use crate::world::World;
 /// How many entities, components and links all the prefabs of a file may expand to.
 const MOST_IN_A_FILE: usize = 1 << 21;
 
-pub(super) struct Context<'f> {
+pub(super) struct FileContext<'f> {
     world: &'f World,
     source: &'f SaveSource<'f>,
     extensions: Extensions,
@@ -27,7 +27,7 @@ pub(super) struct Context<'f> {
     spent: Cell<usize>,
 }
 
-impl<'f> Context<'f> {
+impl<'f> FileContext<'f> {
     pub fn new(
         world: &'f World,
         source: &'f SaveSource<'f>,
@@ -42,11 +42,8 @@ impl<'f> Context<'f> {
             spent: Cell::new(0),
         };
         for (id, version) in &versions.0 {
-            if context
-                .versions
-                .insert(context.find_type(id)?, *version)
-                .is_some()
-            {
+            let of_type = context.find_type(id)?;
+            if context.versions.insert(of_type, *version).is_some() {
                 return Err(context.repeated(id, "versions"));
             }
         }
@@ -123,19 +120,16 @@ impl<'f> Context<'f> {
         &self,
         id: ComponentId,
         key: &PlacedKey<'_>,
-        value: &RawValue,
+        value: RawText<'_>,
     ) -> Result<(Box<Value>, Vec<String>), Error> {
         check_copyable([id].into_iter())
             .map_err(|error| self.error(error.kind(), key.at, error))?;
         let version = self.versions.get(&id).copied().unwrap_or(1);
-        single::read_labelled(id, &key.text, version, value.get_ron(), self.extensions).map_err(
-            |fault| {
-                self.source.error(
-                    self.source.offset(fault.at),
-                    format_args!("in {:?} (`{id}`): {}", key.text, fault.cause),
-                )
-            },
-        )
+        let read = single::read_labelled(id, &key.text, version, value.0, self.extensions);
+        read.map_err(|fault| {
+            let cause = format_args!("in {:?} (`{id}`): {fault}", key.text);
+            self.source.error(self.source.offset(fault.at), cause)
+        })
     }
 
     /// Counts entities, components and links towards the file's limit.

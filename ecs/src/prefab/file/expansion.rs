@@ -5,21 +5,20 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use ron::value::RawValue;
-
-use super::context::Context;
-use super::{DEEPEST, Definition};
+use super::context::FileContext;
+use super::syntax::{DEEPEST, Definition};
+use crate::codec::text::RawText;
 use crate::component::ComponentId;
 use crate::error::{Error, ErrorKind};
 use crate::prefab::values::Template;
-use crate::prefab::{Part, Plan, Prefab};
+use crate::prefab::{Prefab, PrefabPart, PrefabPlan};
 use crate::relation::{ChildOf, LinkStore, PartName, RelationVTable};
 use crate::save::format::syntax::PlacedKey;
 
 /// How many entities one prefab may expand to.
 const MOST_PARTS: usize = 1 << 16;
 
-struct Node {
+struct ExpandedPart {
     parent: u32,
     depth: usize,
     /// That of the root is the prefab's.
@@ -34,7 +33,7 @@ type LinkKey = (ComponentId, u32, Option<u32>);
 #[derive(Default)]
 pub(super) struct Expansion {
     /// The root is first, and each part comes after its parent.
-    nodes: Vec<Node>,
+    nodes: Vec<ExpandedPart>,
     children: HashMap<(u32, PartName), u32>,
     links: Vec<([u32; 2], Template)>,
     link_positions: HashMap<LinkKey, usize>,
@@ -48,10 +47,11 @@ impl Expansion {
         name: &PlacedKey<'_>,
         definition: &Definition<'_>,
         parent: &dyn Fn(&str) -> &'e Self,
-        context: &Context<'_>,
+        context: &FileContext<'_>,
     ) -> Result<Self, Error> {
-        let (mut this, mut placed) = (Self::default(), Vec::new());
-        this.nodes.push(Node {
+        let mut this = Self::default();
+        let mut placed = Vec::new();
+        this.nodes.push(ExpandedPart {
             parent: 0,
             depth: 0,
             name: PartName::new(&name.text),
@@ -71,7 +71,8 @@ impl Expansion {
             this.read_components(at, definition, &by_name, context)?;
             this.read_links(definition, &mut own_links, &by_name, context)?;
         }
-        this.check_links(name, context).map(|()| this)
+        this.check_links(name, context)?;
+        Ok(this)
     }
 
     /// Adds what a definition inherits and its children, and lists each definition with its part.
@@ -80,7 +81,7 @@ impl Expansion {
         at: u32,
         definition: &'d Definition<'s>,
         parent: &dyn Fn(&str) -> &'e Self,
-        context: &Context<'_>,
+        context: &FileContext<'_>,
         placed: &mut Vec<(u32, &'d Definition<'s>)>,
     ) -> Result<(), Error> {
         if let Some(key) = &definition.is_a {
@@ -101,26 +102,26 @@ impl Expansion {
         parent: u32,
         name: PartName,
         place: &str,
-        context: &Context<'_>,
+        context: &FileContext<'_>,
     ) -> Result<u32, Error> {
         context.spend(1, place)?;
-        let (next, depth) = (
-            self.nodes.len() as u32,
-            self.nodes[parent as usize].depth + 1,
-        );
+        let next = self.nodes.len() as u32;
+        let depth = self.nodes[parent as usize].depth + 1;
         let part = *self.children.entry((parent, name.clone())).or_insert(next);
         if part == next {
-            self.nodes.push(Node {
+            self.nodes.push(ExpandedPart {
                 parent,
                 depth,
                 name,
                 values: Vec::new(),
             });
         }
-        let excess = match (self.nodes.len() > MOST_PARTS, depth > DEEPEST) {
-            (true, _) => format!("expands to more than {MOST_PARTS} entities"),
-            (_, true) => format!("has parts more than {DEEPEST} below its root"),
-            _ => return Ok(part),
+        let excess = if self.nodes.len() > MOST_PARTS {
+            format!("expands to more than {MOST_PARTS} entities")
+        } else if depth > DEEPEST {
+            format!("has parts more than {DEEPEST} below its root")
+        } else {
+            return Ok(part);
         };
         let cause = format!("prefab {:?} {excess}", self.nodes[0].name.as_str());
         Err(context.error(ErrorKind::Limit, place, cause))
@@ -132,7 +133,7 @@ impl Expansion {
         at: u32,
         other: &Self,
         place: &str,
-        context: &Context<'_>,
+        context: &FileContext<'_>,
     ) -> Result<(), Error> {
         let mut parts = vec![at];
         for node in &other.nodes[1..] {
@@ -190,7 +191,7 @@ impl Expansion {
         part: u32,
         definition: &Definition<'_>,
         by_name: &ByName,
-        context: &Context<'_>,
+        context: &FileContext<'_>,
     ) -> Result<(), Error> {
         let mut own = Vec::new();
         for (key, value) in &definition.components.0 {
@@ -203,7 +204,7 @@ impl Expansion {
                 return Err(context.repeated(key, "components"));
             }
             own.push(id);
-            self.set(part, self.template(id, key, value, by_name, context)?);
+            self.set(part, self.template(id, key, *value, by_name, context)?);
         }
         Ok(())
     }
@@ -213,7 +214,7 @@ impl Expansion {
         definition: &Definition<'_>,
         own: &mut HashSet<LinkKey>,
         by_name: &ByName,
-        context: &Context<'_>,
+        context: &FileContext<'_>,
     ) -> Result<(), Error> {
         context.by_name(&definition.links, "links")?;
         for (key, links) in &definition.links.0 {
@@ -236,7 +237,7 @@ impl Expansion {
             for (source, data, target) in links {
                 let [from, to] =
                     [source, target].map(|end| self.find(&end.text, end.at, by_name, context));
-                let data = self.template(id, key, data, by_name, context)?;
+                let data = self.template(id, key, *data, by_name, context)?;
                 if !own.insert(self.link([from?, to?], data)) {
                     let cause = format!(
                         "{:?} is linked by {:?} already; remove one link",
@@ -253,31 +254,22 @@ impl Expansion {
         &self,
         id: ComponentId,
         key: &PlacedKey<'_>,
-        text: &RawValue,
+        text: RawText<'_>,
         by_name: &ByName,
-        context: &Context<'_>,
+        context: &FileContext<'_>,
     ) -> Result<Template, Error> {
         let (value, labels) = context.read(id, key, text)?;
-        let text = text.trim().get_ron();
+        let text = text.0.trim();
         let target = |label: &String| {
+            if let Some(part) = self.resolve(label, by_name) {
+                return Ok(part);
+            }
             // Only an error needs the label's own place, which takes a search.
-            self.resolve(label, by_name).map_or_else(
-                || {
-                    self.find(
-                        label,
-                        &text[text.find(&format!("{label:?}")).unwrap_or(0)..],
-                        by_name,
-                        context,
-                    )
-                },
-                Ok,
-            )
+            let start = text.find(&format!("{label:?}")).unwrap_or(0);
+            self.find(label, &text[start..], by_name, context)
         };
-        Ok(Template::new(
-            id,
-            value,
-            labels.iter().map(target).collect::<Result<_, _>>()?,
-        ))
+        let targets = labels.iter().map(target).collect::<Result<_, _>>()?;
+        Ok(Template::new(id, value, targets))
     }
 
     /// A label is a name that just one part has, or a path from the root, with or without its name.
@@ -300,7 +292,7 @@ impl Expansion {
         label: &str,
         place: &str,
         by_name: &ByName,
-        context: &Context<'_>,
+        context: &FileContext<'_>,
     ) -> Result<u32, Error> {
         self.resolve(label, by_name).ok_or_else(|| {
             let root = self.nodes[0].name.as_str();
@@ -330,37 +322,31 @@ impl Expansion {
 
     fn path(&self, at: usize) -> String {
         match &self.nodes[at] {
-            Node {
+            ExpandedPart {
                 depth: 0 | 1, name, ..
             } => name.as_str().to_owned(),
-            Node { parent, name, .. } => {
+            ExpandedPart { parent, name, .. } => {
                 format!("{}/{}", self.path(*parent as usize), name.as_str())
             }
         }
     }
 
     /// Inherited links and its own may close a cycle together.
-    fn check_links(&self, name: &PlacedKey<'_>, context: &Context<'_>) -> Result<(), Error> {
-        let mut relations = Vec::new();
-        for (_, data) in &self.links {
-            if let Some(links) =
-                RelationVTable::find(data.id()).filter(|_| !relations.contains(&data.id()))
-            {
-                relations.push(data.id());
-                let all = self
-                    .links
-                    .iter()
-                    .filter(|(_, other)| other.id() == data.id());
-                let ends = Vec::from_iter(all.map(|(ends, _)| *ends));
-                if let Some((at, fault)) = (links.first_fault)(&ends) {
-                    let [source, target] = ends[at].map(|end| self.path(end as usize));
-                    let cause = format!(
-                        "in prefab {:?}, the `{}` link from {source:?} to {target:?} {fault}",
-                        name.text,
-                        data.id()
-                    );
-                    return Err(context.error(ErrorKind::Conflict, name.at, cause));
-                }
+    fn check_links(&self, name: &PlacedKey<'_>, context: &FileContext<'_>) -> Result<(), Error> {
+        let mut checked = HashSet::new();
+        for id in self.links.iter().map(|(_, data)| data.id()) {
+            let Some(relation) = RelationVTable::find(id).filter(|_| checked.insert(id)) else {
+                continue;
+            };
+            let all = self.links.iter().filter(|(_, data)| data.id() == id);
+            let ends: Vec<_> = all.map(|(ends, _)| *ends).collect();
+            if let Some((at, fault)) = (relation.first_fault)(&ends) {
+                let [source, target] = ends[at].map(|end| self.path(end as usize));
+                let cause = format!(
+                    "in prefab {:?}, the `{id}` link from {source:?} to {target:?} {fault}",
+                    name.text
+                );
+                return Err(context.error(ErrorKind::Conflict, name.at, cause));
             }
         }
         Ok(())
@@ -372,7 +358,8 @@ impl Expansion {
             Box::new(ChildOf),
             Default::default(),
         );
-        let (mut plan, name_id) = (Plan::default(), ComponentId::of::<PartName>());
+        let name_id = ComponentId::of::<PartName>();
+        let mut plan = PrefabPlan::default();
         for (node, at) in self.nodes.iter().zip(0..) {
             let mut values = node.values.clone();
             if at > 0 {
@@ -384,7 +371,7 @@ impl Expansion {
                 ));
                 plan.links.push(([at, node.parent], child_of.clone()));
             }
-            plan.parts.push(Part::new(values));
+            plan.parts.push(PrefabPart::new(values));
         }
         plan.links.extend_from_slice(&self.links);
         Prefab(Arc::new(plan))

@@ -1,183 +1,159 @@
-//! Noticing that a type's fields or variants have moved since a binary save was written.
+//! Noticing that a type's fields or variants have moved since a binary save of format 2 was written.
 //!
-//! The bytes know them only by position, so a moved one would be read as another. Types can be
-//! renamed, so a name is found again by the way to it from the top of a value.
+//! Its bytes know them only by position, so a moved one would be read as another. Types can be renamed, so a name is
+//! found again by the way to it from the top of a value.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::HashMap;
 
-use super::document::{Name, Names};
-use crate::codec::guard::Probe;
-use crate::codec::shape::{Shape, Token};
-use crate::codec::table::{Codec, Decoded, Live};
-use crate::error::{Error, ErrorKind};
+use serde::{Deserialize, Serialize};
 
-/// Past this many renamed variants in one section, the rest of its names are not checked.
+use crate::codec::outline::{Outline, OutlineToken};
+use crate::codec::positional::VariantProbe;
+use crate::codec::reader::{Decoded, Payload, ReadNotes};
+use crate::codec::table::Codec;
+use crate::component::Value;
+
+/// Past this many renamed variants in one section, the rest of its names are not checked. A forged save could
+/// otherwise have the section read again for each of its names.
 const MOST_RENAMED_VARIANTS: usize = 256;
 
-/// The path of a struct or an enum, whether this is a variant, its position, and its name.
-type Found = (u64, bool, u32, &'static str);
+/// The names of the fields and variants that a section's values had.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct SectionNames {
+    met: Vec<SavedName>,
+    /// All the variants of each enum that was met.
+    enums: Vec<Vec<String>>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct SavedName {
+    /// The first of the section's values that has the name.
+    value: u32,
+    /// A hash of the way from that value to the struct or enum.
+    path: u64,
+    is_variant: bool,
+    position: u32,
+    name: String,
+}
+
+/// The names that one value has now.
+#[derive(Default)]
+struct PresentNames {
+    /// The position of each field, by its struct's path and its name.
+    fields: HashMap<(u64, &'static str), u32>,
+    /// The name of each variant, by its enum's path and its position.
+    variants: HashMap<(u64, u32), &'static str>,
+}
+
+/// A token of an outline whose children are being visited.
+struct Ancestor<'o> {
+    token: &'o OutlineToken,
+    path: u64,
+    children: u32,
+}
 
 /// One step of a path, as `docs/save-format.md` defines it.
 fn step(path: u64, position: u32) -> u64 {
     (path ^ (u64::from(position) + 1)).wrapping_mul(0x0000_0100_0000_01b3)
 }
 
-/// Calls `visit` with each name in the shape, and with the name of its struct if it is a field's.
-fn each_name(shape: &Shape, mut visit: impl FnMut(Found, &'static str)) {
-    // For each token above the present one: its path, and how many children it has had.
-    let mut above: Vec<(&Token, u64, u32)> = Vec::new();
-    for (depth, token) in &shape.nodes {
-        above.truncate(*depth);
-        let path = above.last_mut().map_or(0, |(parent, path, children)| {
-            let position = std::mem::replace(children, *children + 1);
-            if let (Token::Struct(owner), Token::Field(name)) = (&parent, token) {
-                visit((*path, false, position, name), owner);
+impl PresentNames {
+    fn of(outline: &Outline) -> Self {
+        let mut names = Self::default();
+        let mut ancestors: Vec<Ancestor<'_>> = Vec::new();
+        for (depth, token) in &outline.nodes {
+            ancestors.truncate(*depth);
+            let mut path = 0;
+            if let Some(parent) = ancestors.last_mut() {
+                let position = parent.children;
+                parent.children += 1;
+                if let (OutlineToken::Struct(_), OutlineToken::Field(name)) = (parent.token, token)
+                {
+                    names.fields.insert((parent.path, name), position);
+                }
+                path = match parent.token {
+                    OutlineToken::Struct(_) | OutlineToken::Tuple(_) => step(parent.path, position),
+                    OutlineToken::Variant(variant, _) => step(parent.path, *variant),
+                    _ => parent.path,
+                };
             }
-            match parent {
-                Token::Struct(_) | Token::Tuple(_) => step(*path, position),
-                Token::Variant(variant, _) => step(*path, *variant),
-                _ => *path,
+            if let OutlineToken::Variant(position, name) = token {
+                names.variants.insert((path, *position), name);
             }
-        });
-        if let Token::Variant(position, name) = token {
-            visit((path, true, *position, name), "");
+            ancestors.push(Ancestor {
+                token,
+                path,
+                children: 0,
+            });
         }
-        above.push((token, path, 0));
+        names
     }
 }
 
-/// The names in a section's values. It is an error if one of them has left a field out.
-pub(crate) fn record(live: &Live<'_>) -> Result<Names, Error> {
-    let refusal = |cause| {
-        Error::new(
-            ErrorKind::BadSave,
-            format!("`{}` cannot be written: {cause}", live.id),
-        )
-    };
-    let (mut names, mut seen, mut enums) = (Names::default(), HashSet::new(), BTreeSet::new());
-    let (mut shape, mut previous) = (Shape::default(), Shape::default());
-    for (at, &value) in live.values.iter().enumerate() {
-        shape
-            .trace((live.codec.to_text)(value), false)
-            .map_err(|cause| refusal(cause.to_string()))?;
-        if shape.nodes == previous.nodes {
-            continue;
-        }
-        if let Some((_, Token::Skipped(field))) = shape
-            .nodes
-            .iter()
-            .find(|(_, token)| matches!(token, Token::Skipped(_)))
-        {
-            return Err(refusal(format!(
-                "the binary form cannot hold `skip_serializing_if`, which field `{field}` has"
-            )));
-        }
-        let before = names.met.len();
-        each_name(&shape, |(path, is_variant, position, name), owner| {
-            if seen.insert((owner, position, name)) {
-                names.met.push(Name {
-                    value: at as u32,
-                    path,
-                    is_variant,
-                    position,
-                    name: name.to_owned(),
-                });
-            }
-        });
-        if names.met[before..].iter().any(|name| name.is_variant) {
-            let bytes = (live.codec.to_binary)(&[value], Vec::new()).unwrap_or_default();
-            enums.append(
-                live.codec
-                    .probe(&bytes, 1, Probe::default())
-                    .1
-                    .enums
-                    .get_mut(),
-            );
-        }
-        if !shape.may_vary() {
-            break;
-        }
-        std::mem::swap(&mut shape, &mut previous);
-    }
-    let owned = |variants: &[&str]| variants.iter().map(|&name| name.to_owned()).collect();
-    names.enums = enums.into_iter().map(owned).collect();
-    Ok(names)
+fn outline(codec: &Codec, value: &Value) -> Option<Outline> {
+    let mut outline = Outline::default();
+    outline.trace((codec.erase)(value), false).ok()?;
+    Some(outline)
 }
 
-/// Says which name has moved, if any has. `values` are the `count` that were read from `bytes`.
+/// Says which name has moved, if any has. `values` are those that were read from `bytes`.
 pub(crate) fn find_moved(
-    names: &Names,
+    names: &SectionNames,
     codec: &Codec,
     bytes: &[u8],
     values: &dyn Decoded,
-    count: usize,
 ) -> Option<String> {
-    // A forged save could otherwise have the section read again for each of its names.
     let mut probes_left = MOST_RENAMED_VARIANTS;
-    let (mut shape, mut unvisited) = (Shape::default(), 0..count);
-    for met in names.met.chunk_by(|a, b| a.value == b.value) {
-        let at = met[0].value as usize;
+    let mut unvisited = 0..values.len();
+    for of_value in names.met.chunk_by(|a, b| a.value == b.value) {
+        let at = of_value[0].value as usize;
         if !unvisited.contains(&at) {
             continue;
         }
         unvisited.start = at + 1;
-        shape.trace((codec.to_text)(values.value(at)), false).ok()?;
-        let (mut positions, mut variants) = (HashMap::new(), HashMap::new());
-        each_name(
-            &shape,
-            |(path, is_variant, position, name), _| match is_variant {
-                true => _ = variants.insert((path, position), name),
-                false => _ = positions.insert((path, name), position),
-            },
-        );
-        for Name {
-            path,
-            is_variant,
-            position,
-            name,
-            ..
-        } in met
-        {
-            if !is_variant {
-                if positions
-                    .get(&(*path, name))
-                    .is_some_and(|now| now != position)
-                {
+        let by_position = outline(codec, values.value(at))?;
+        let present = PresentNames::of(&by_position);
+        for saved in of_value {
+            let name = saved.name.as_str();
+            if !saved.is_variant {
+                let position = present.fields.get(&(saved.path, name));
+                if position.is_some_and(|&position| position != saved.position) {
                     return Some(format!("field `{name}`"));
                 }
-            } else if let Some(&now) = variants.get(&(*path, *position)).filter(|&now| now != name)
-            {
-                probes_left = probes_left.checked_sub(1)?;
-                let probe = Probe::by_name(*position, [name, now]);
-                let (by_name, mut probe) = codec.probe(bytes, count, probe);
-                // The old name may be an alias of the new one, which is a rename too.
-                if by_name.is_none_or(|by_name| !have_equal_shapes(codec, values, &*by_name, at)) {
-                    return Some(format!("variant `{name}`"));
-                }
-                let is_still_there = probe
-                    .enums
-                    .get_mut()
-                    .iter()
-                    .any(|all| all.contains(&now) && all.contains(&name.as_str()));
-                let had_both =
-                    |all: &Vec<String>| all.contains(name) && all.iter().any(|old| old == now);
-                if !is_still_there && names.enums.iter().any(had_both) {
-                    return Some(format!("variant `{now}`"));
-                }
+                continue;
+            }
+            let present_name = present.variants.get(&(saved.path, saved.position));
+            let Some(&present_name) = present_name.filter(|&&present| present != name) else {
+                continue;
+            };
+
+            // Another variant stands at the position. Reading the old one by its name shows whether it has moved, or
+            // has been renamed. The old name may also be an alias of the new one.
+            probes_left = probes_left.checked_sub(1)?;
+            let mut notes = ReadNotes {
+                probe: Some(VariantProbe::new(saved.position, [name, present_name])),
+                ..ReadNotes::default()
+            };
+            let read = codec
+                .reader()
+                .read(&Payload::Positional(bytes), values.len(), &mut notes);
+            let by_name = read
+                .ok()
+                .and_then(|values| outline(codec, values.value(at)));
+            if by_name.is_none_or(|by_name| by_name.difference(&by_position).is_some()) {
+                return Some(format!("variant `{name}`"));
+            }
+            let enums = notes.probe?.enums.into_inner();
+            let has_both = enums
+                .iter()
+                .any(|all| all.contains(&present_name) && all.contains(&name));
+            let had_both = |all: &Vec<String>| {
+                all.contains(&saved.name) && all.iter().any(|old| old == present_name)
+            };
+            if !has_both && names.enums.iter().any(had_both) {
+                return Some(format!("variant `{present_name}`"));
             }
         }
     }
     None
-}
-
-fn have_equal_shapes(codec: &Codec, ours: &dyn Decoded, theirs: &dyn Decoded, at: usize) -> bool {
-    let [ours, theirs] = [ours, theirs].map(|values| {
-        let mut shape = Shape::default();
-        shape
-            .trace((codec.to_text)(values.value(at)), false)
-            .map(|()| shape)
-            .ok()
-    });
-    ours.zip(theirs)
-        .is_some_and(|(ours, theirs)| ours.difference(&theirs).is_none())
 }

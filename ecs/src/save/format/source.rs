@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
-use super::document::{Document, Encoded};
+use super::document::{Document, EncodedValues};
 use super::{binary, read_text};
 use crate::codec::fault::offset_in;
 use crate::error::{Error, ErrorKind};
@@ -36,18 +36,16 @@ impl<'s> SaveSource<'s> {
             )
         })?;
         let text = text.trim_start_matches('\u{feff}');
-        Ok(Self::Text(match text.contains('\r') {
-            true => {
-                // Format 1 wrote the `char` of a carriage return as it is, in a file of line feeds.
-                let kept = if text.contains('\n') { "'\\r'" } else { "'\n'" };
-                let text = text.replace("'\r'", kept).replace("\r\n", "\n");
-                text.replace('\r', "\n").into()
-            }
-            false => text.into(),
-        }))
+        if !text.contains('\r') {
+            return Ok(Self::Text(text.into()));
+        }
+        // Format 1 wrote the `char` of a carriage return as it is, in a file of line feeds.
+        let kept = if text.contains('\n') { "'\\r'" } else { "'\n'" };
+        let text = text.replace("'\r'", kept).replace("\r\n", "\n");
+        Ok(Self::Text(text.replace('\r', "\n").into()))
     }
 
-    pub(crate) fn parse(&self) -> Result<Document<Encoded<'_>>, Error> {
+    pub(crate) fn parse(&self) -> Result<Document<EncodedValues<'_>>, Error> {
         let parsed = match self {
             Self::Binary(bytes) => binary::read(bytes),
             Self::Text(text) => read_text::read(text),
@@ -56,7 +54,8 @@ impl<'s> SaveSource<'s> {
             parsed.map_err(|fault| self.error(self.offset(fault.at), fault.cause))?;
         for saved in &mut document.progress {
             let (key, number) = keys::split_number(&saved.key);
-            (saved.key, saved.order) = (key.to_owned(), number);
+            saved.key = key.to_owned();
+            saved.order = number;
         }
         Ok(document)
     }
@@ -84,10 +83,13 @@ impl<'s> SaveSource<'s> {
             Self::Text(text) => text.as_bytes(),
             Self::Binary(_) => &[],
         };
-        offsets.scan((0, 1), move |(from, line), offset| {
-            let passed = text.get(std::mem::replace(from, offset)..offset)?;
-            *line += passed.iter().filter(|&&byte| byte == b'\n').count();
-            Some(*line)
+        let mut counted_to = 0;
+        let mut line = 1;
+        offsets.map_while(move |offset| {
+            let passed = text.get(counted_to..offset)?;
+            counted_to = offset;
+            line += passed.iter().filter(|&&byte| byte == b'\n').count();
+            Some(line)
         })
     }
 

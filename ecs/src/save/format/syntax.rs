@@ -37,9 +37,9 @@ impl<V> Default for Entries<'_, V> {
 
 impl<'de: 's, 's, V: Deserialize<'de>> Deserialize<'de> for Entries<'s, V> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Collect<'s, V>(PhantomData<Entries<'s, V>>);
+        struct EntriesVisitor<'s, V>(PhantomData<Entries<'s, V>>);
 
-        impl<'de: 's, 's, V: Deserialize<'de>> Visitor<'de> for Collect<'s, V> {
+        impl<'de: 's, 's, V: Deserialize<'de>> Visitor<'de> for EntriesVisitor<'s, V> {
             type Value = Entries<'s, V>;
 
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -53,7 +53,7 @@ impl<'de: 's, 's, V: Deserialize<'de>> Deserialize<'de> for Entries<'s, V> {
             }
         }
 
-        deserializer.deserialize_map(Collect(PhantomData))
+        deserializer.deserialize_map(EntriesVisitor(PhantomData))
     }
 }
 

@@ -3,17 +3,19 @@
 use crate::codec::fault::Fault;
 
 /// What this release writes, and the newest that it reads.
-pub(crate) const FORMAT: u32 = 2;
+pub(crate) const FORMAT: u32 = 3;
 
-pub(crate) fn check_format(format: u32, at: &[u8]) -> Result<(), Fault<'_>> {
-    match format {
-        1..=FORMAT => Ok(()),
-        _ => Err(Fault::new(
-            at,
-            format_args!(
-                "it has format {format}, and this program reads formats 1 to {FORMAT}; a newer \
-                 one may have written it"
-            ),
-        )),
+/// The first format whose binary values have shapes, and whose loads refuse what they would otherwise skip or round.
+pub(crate) const FIRST_EXACT_FORMAT: u32 = 3;
+
+/// `at` is where the number stands in the file.
+pub(super) fn check_format(format: u32, at: &[u8]) -> Result<(), Fault<'_>> {
+    if (1..=FORMAT).contains(&format) {
+        return Ok(());
     }
+    let cause = format_args!(
+        "it has format {format}, and this program reads formats 1 to {FORMAT}; a newer one may \
+         have written it"
+    );
+    Err(Fault::new(at, cause))
 }

@@ -1,7 +1,8 @@
 //! The report of a load.
 
-use once_cell::sync::OnceCell;
 use std::collections::HashMap;
+
+use once_cell::sync::OnceCell;
 
 use crate::codec::handles::Label;
 use crate::component::ComponentId;
@@ -19,7 +20,6 @@ pub struct Loaded {
     pub(super) dangling: Vec<Entity>,
     pub(super) removed_resources: Vec<ComponentId>,
     pub(super) ignored_fields: Vec<String>,
-    pub(super) left_out: Vec<String>,
     pub(super) game_version: Option<u32>,
     pub(super) unclaimed_progress: Vec<String>,
 }
@@ -41,7 +41,7 @@ impl Loaded {
         Some(self.entities[*position])
     }
 
-    /// What [`SaveOptions::game_version`](crate::SaveOptions::game_version) was given when the save was written.
+    /// The [version of the game](crate::SaveOptions::game_version) that the save carries.
     pub fn game_version(&self) -> Option<u32> {
         self.game_version
     }
@@ -57,24 +57,16 @@ impl Loaded {
         &self.skipped
     }
 
-    /// The saved resources that the world had and the save lacks, such as those that are new in this
-    /// version of the game. Loading a whole world removes them, unless their type has
-    /// `#[component(keep_if_missing)]`.
+    /// The saved resources that the world had and the save lacks, which loading a whole world has removed.
     pub fn removed_resources(&self) -> &[ComponentId] {
         &self.removed_resources
     }
 
-    /// The fields in a text save that their types don't have, which are likely misspelt. Each is a
-    /// text such as ``line 4: `helth` in "stats"``.
-    ///
-    /// serde does not report those beside a `flatten`, or inside an enum with `untagged` or `tag`.
+    /// The fields that were left out because their types lack them, in a load with
+    /// [`skip_unknown`](crate::LoadOptions::skip_unknown) or of format 1 or 2. Each is a text such as
+    /// ``line 4: `helth` in "stats"``. Those beside a `flatten` or inside an enum with `tag` or `untagged` are not listed.
     pub fn ignored_fields(&self) -> &[String] {
         &self.ignored_fields
-    }
-
-    /// The names of the types that were left out when the save was written, for lack of `save`.
-    pub fn left_out(&self) -> &[String] {
-        &self.left_out
     }
 
     /// The keys of the saved progress that no system has at the time of the load. Each begins with

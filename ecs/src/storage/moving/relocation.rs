@@ -53,7 +53,7 @@ impl Store {
 
         pool_blocks.clear();
         for (position, moves) in moves.blocks().iter().enumerate() {
-            self.maybe_empty.insert(moves.block);
+            self.emptiness.maybe_empty.insert(moves.block);
             if moves.leaving & self.entities.alive().word(moves.block) != 0 {
                 for &pool in self.listed_pools(moves.block) {
                     pool_blocks.push(PoolBlock::new(pool, position));
@@ -74,7 +74,8 @@ impl Store {
 
         let scratch = &mut transit.targets;
         self.entities.relocate(moves, scratch);
-        moves.apply_to(&mut self.spared, scratch);
+        moves.apply_to(&mut self.emptiness.spared, scratch);
+        moves.apply_to(&mut self.emptiness.emptied, scratch);
         moves.apply_to(&mut self.maybe_removed, scratch);
         self.progress
             .each_set_of_slots(|slots| moves.apply_to(slots, scratch));

@@ -157,8 +157,7 @@ impl RawPool {
         // SAFETY: the caller is the writer, and the value's bit is cleared once it has been copied.
         // A custom storage is asked last, as it may panic.
         unsafe {
-            self.touch(block);
-            self.log_loss((block, bit));
+            self.log_loss(block, bit);
             self.note_change(block, bit, ChangeFlag::Removed);
             if !matches!(*self.values.get(), PoolValues::Custom(..)) {
                 let size = self.id.info().layout.size();
@@ -245,8 +244,7 @@ impl RawPool {
         let removed = slots & self.table.bits(block);
         // SAFETY: the caller is the writer, and the table covers the block.
         unsafe {
-            self.touch(block);
-            self.log_loss((block, removed));
+            self.log_loss(block, removed);
             self.note_change(block, removed, ChangeFlag::Removed);
             self.discard(block, slots, panics);
         }
@@ -334,7 +332,7 @@ impl RawPool {
     ///
     /// # Safety
     /// Each of `slots` was vacant, and now holds a value in the page from `page_to_fill`.
-    #[inline(always)]
+    #[inline]
     pub(in crate::storage) unsafe fn commit(&mut self, block: usize, slots: u64) {
         let entry = self.table.covered(block);
         debug_assert_eq!(entry.bits() & slots, 0);

@@ -12,7 +12,7 @@ use crate::util::bits::{BLOCK, Ones, grow, indices, locate};
 
 impl ChangeFlag {
     /// The slots of a block that have this flag.
-    #[inline(always)]
+    #[inline]
     pub(in crate::storage) fn slots(self, flags: &[u8; BLOCK]) -> u64 {
         #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
         // SAFETY: the target has SSE2, and each load is of 16 of the block's bytes.

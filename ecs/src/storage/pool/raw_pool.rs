@@ -31,6 +31,8 @@ pub(crate) struct RawPool {
     pub is_observed: bool,
     /// The pool has been prepared for a writer, so the store will merge its log.
     pub(in crate::storage) is_prepared: bool,
+    /// Saves and snapshots both hold the type, so a value keeps its entity alive.
+    pub(in crate::storage) is_lasting: bool,
     /// Whatever changes a value or adds one marks its page here. See `snapshot.rs`.
     pub versions: PageVersions,
     /// What a value adds to the kind of its entity.
@@ -42,8 +44,8 @@ pub(crate) struct RawPool {
     counted_bytes: usize,
     /// A log of the blocks that gained their first value or lost any. The store merges it later.
     touched: UnsafeCell<BitSet>,
-    /// If the type is transient, a log of the slots whose entities lost their value and lived on.
-    pub(super) lost: UnsafeCell<BitSet>,
+    /// A log of the slots whose entities lost their value and lived on. Their blocks are in `touched` too.
+    lost: UnsafeCell<BitSet>,
     /// If the type is tracked, these cover the same blocks as the table. Otherwise they are empty.
     pub flags: ChangeFlags,
     /// The type is tracked, and its resource has changed since that was last passed on to readers.
@@ -94,6 +96,7 @@ impl RawPool {
             is_plain: info.storage_type.is_slotted() && !info.needs_drop && !info.is_tracked,
             is_observed: false,
             is_prepared: false,
+            is_lasting: !id.is_left_out(),
             values: UnsafeCell::new(match info.storage_type {
                 StorageType::Bits => PoolValues::Bits,
                 StorageType::Paged => PoolValues::Paged(Slabs::new(info.layout)),
@@ -111,12 +114,12 @@ impl RawPool {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn id(&self) -> ComponentId {
         self.id
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn table(&self) -> &PageTable {
         &self.table
     }
@@ -177,7 +180,7 @@ impl RawPool {
     ///
     /// # Safety
     /// The caller is the writer.
-    #[inline(always)]
+    #[inline]
     pub unsafe fn touch(&self, block: usize) {
         #[cold]
         fn log(touched: &mut BitSet, block: usize) {
@@ -190,19 +193,33 @@ impl RawPool {
         }
     }
 
-    /// Logs that living entities have lost their values, if the type is transient.
+    /// Logs that living entities have lost their values, for the store's next merge.
     ///
     /// # Safety
     /// The caller is the writer.
     #[inline]
-    pub(super) unsafe fn log_loss(&self, (block, slots): (usize, u64)) {
-        if self.id.is_transient() {
-            // SAFETY: only the writer uses the log.
-            unsafe { (*self.lost.get()).insert_bits(block, slots) };
+    pub(super) unsafe fn log_loss(&self, block: usize, slots: u64) {
+        /// # Safety
+        /// As for `log_loss`.
+        #[cold]
+        unsafe fn log_first(pool: &RawPool, block: usize, slots: u64) {
+            // SAFETY: only the writer uses the logs.
+            unsafe {
+                (*pool.touched.get()).insert(block);
+                (*pool.lost.get()).insert_bits(block, slots);
+            }
+        }
+        // SAFETY: the caller is the writer, and only the writer uses the log.
+        unsafe {
+            match (*self.lost.get()).occupied_word_mut(block) {
+                Some(lost) => *lost |= slots,
+                None => log_first(self, block, slots),
+            }
         }
     }
 
-    /// Empties the log of transient values that were lost, a block at a time.
+    /// Empties the log of the values that were lost, a block at a time.
+    #[inline]
     pub(in crate::storage) fn drain_lost(&mut self, visit: impl FnMut(usize, u64)) {
         self.lost.get_mut().drain(visit);
     }
@@ -303,7 +320,7 @@ impl RawPool {
         // SAFETY: there is no writer.
         let values = unsafe { &*self.values.get() };
         // SAFETY: there is no writer.
-        let touched = unsafe { &*self.touched.get() };
+        let logs = unsafe { [&*self.touched.get(), &*self.lost.get()] };
         let packed_page = |block| {
             let len = self.table.bits(block).count_ones() as usize;
             packed::page_layout(self.id.info().layout, len).size()
@@ -317,7 +334,7 @@ impl RawPool {
         size_of::<Self>()
             + self.table.bytes()
             + self.flags.bytes()
-            + touched.bytes()
+            + logs.map(Buffers::bytes).iter().sum::<usize>()
             + self.versions.bytes()
             + values
     }

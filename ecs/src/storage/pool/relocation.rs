@@ -29,10 +29,10 @@ buffers!(Transit {
 ///
 /// # Safety
 /// As for `ptr::copy_nonoverlapping`.
-#[inline(always)]
+#[inline]
 pub(in crate::storage) unsafe fn copy_value(source: *const u8, target: *mut u8, size: usize) {
     /// Copies the first `N` bytes and the last `N`, which may overlap.
-    #[inline(always)]
+    #[inline]
     unsafe fn ends<const N: usize>(source: *const u8, target: *mut u8, size: usize) {
         // SAFETY: `size` is at least `N`, so both ranges lie within the caller's.
         unsafe {
@@ -150,7 +150,7 @@ impl RawPool {
     ///
     /// # Safety
     /// As for `occupy`. The pool is slotted, and its values have this size.
-    #[inline(always)]
+    #[inline]
     unsafe fn occupy_slotted(&self, slot: Slot, size: usize) -> *mut u8 {
         let entry = self.table.covered(slot.block());
         // SAFETY: the caller is the writer, and an open block has a page of 64 slots.

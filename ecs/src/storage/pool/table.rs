@@ -24,22 +24,22 @@ impl PageEntry {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn bits(&self) -> u64 {
         self.bits.load(Relaxed)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(in crate::storage) fn set_bits(&self, bits: u64) {
         self.bits.store(bits, Relaxed);
     }
 
-    #[inline(always)]
+    #[inline]
     pub(in crate::storage) fn page(&self) -> *mut u8 {
         self.page.load(Relaxed)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(in crate::storage) fn set_page(&self, page: *mut u8) {
         self.page.store(page, Relaxed);
     }
@@ -61,34 +61,34 @@ impl PageTable {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn empty() -> &'static Self {
         static EMPTY: PageTable = PageTable::new();
         &EMPTY
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn blocks(&self) -> usize {
         self.entries.len()
     }
 
-    #[inline(always)]
+    #[inline]
     pub(in crate::storage) fn entries(&self) -> &[PageEntry] {
         &self.entries
     }
 
-    #[inline(always)]
+    #[inline]
     pub(in crate::storage) fn entry(&self, block: usize) -> Option<&PageEntry> {
         self.entries.get(block)
     }
 
     /// The entry of a block that the table is known to cover.
-    #[inline(always)]
+    #[inline]
     pub(in crate::storage) fn covered(&self, block: usize) -> &PageEntry {
         &self.entries[block]
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn bits(&self, block: usize) -> u64 {
         match self.entry(block) {
             Some(entry) => entry.bits(),
@@ -96,7 +96,7 @@ impl PageTable {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn contains(&self, slot: Slot) -> bool {
         let (block, bit) = slot.locate();
         self.bits(block) & bit != 0

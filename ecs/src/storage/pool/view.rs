@@ -30,7 +30,7 @@ impl Page {
     /// # Safety
     /// This is the page of `block` in a pool of `T`, the slot's bit is set, and no value has been
     /// added to or removed from the block since. The caller is a reader or the writer.
-    #[inline(always)]
+    #[inline]
     pub(crate) unsafe fn value<T: Component>(self, block: usize, offset: usize) -> NonNull<T> {
         debug_assert!(self.bits >> offset & 1 == 1);
         // SAFETY: the bit is set, so there is a value at the place that the storage type gives.
@@ -88,7 +88,7 @@ pub(crate) struct PoolSlot<'a> {
 impl View {
     /// # Safety
     /// `finder` is that of the pool's world. The view is only used while both are borrowed.
-    #[inline(always)]
+    #[inline]
     pub unsafe fn new(pool: &RawPool, finder: Finder<'_>) -> Self {
         let versions = pool.versions.kept();
         // SAFETY: our caller keeps both borrowed, and the versions are part of the pool.
@@ -105,7 +105,7 @@ impl View {
     ///
     /// # Safety
     /// As for [`new`](Self::new).
-    #[inline(always)]
+    #[inline]
     pub unsafe fn for_reading(pool: &RawPool, finder: Finder<'_>) -> Self {
         Self {
             pool: pool.into(),
@@ -119,18 +119,18 @@ impl View {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn pool(&self) -> &RawPool {
         // SAFETY: the pool is still borrowed.
         unsafe { self.pool.as_ref() }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn mark_written(&self, block: usize) {
         self.versions.mark_written(block);
     }
 
-    #[inline(always)]
+    #[inline]
     fn entry(&self, block: usize) -> Option<&PageEntry> {
         if block >= self.blocks {
             return None;
@@ -143,7 +143,7 @@ impl View {
     ///
     /// # Safety
     /// The caller is the writer, whose table covers the world. `entities` are that world's.
-    #[inline(always)]
+    #[inline]
     pub unsafe fn place(&self, entity: Entity, entities: &EntityTable) -> Option<PoolSlot<'_>> {
         let is_occupied = |slot: Slot| entities.alive().contains(slot.position());
         let slot = self.finder.find(entity, is_occupied)?;
@@ -153,7 +153,7 @@ impl View {
 
     /// # Safety
     /// The table covers the slot.
-    #[inline(always)]
+    #[inline]
     unsafe fn covered_place(&self, slot: Slot, entity: Entity) -> PoolSlot<'_> {
         debug_assert!(slot.block() < self.blocks);
         // SAFETY: the table covers the block, and cannot move while the pool is borrowed.
@@ -179,7 +179,7 @@ impl View {
         Some(unsafe { self.covered_place(slot, entity) })
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn has(&self, entity: Entity) -> bool {
         // SAFETY: without `COVERS`, the function checks the table's bound itself.
         let place = unsafe { self.place_of_value::<false>(entity) };
@@ -187,7 +187,7 @@ impl View {
     }
 
     /// A block's presence bits if `is_wanted`, and otherwise zero.
-    #[inline(always)]
+    #[inline]
     pub fn bits_if(&self, is_wanted: bool, block: usize) -> u64 {
         // A loop computes this limit once, and then makes one comparison for both conditions.
         let limit = if is_wanted { self.blocks } else { 0 };
@@ -199,7 +199,7 @@ impl View {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn page<T: Component>(&self, block: usize) -> Page {
         match self.entry(block) {
             Some(entry) => self.page_of::<T>(entry),
@@ -214,7 +214,7 @@ impl View {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn page_of<T: Component>(&self, entry: &PageEntry) -> Page {
         debug_assert!(self.pool().id.info().type_id == TypeId::of::<T>());
         Page {
@@ -232,7 +232,7 @@ impl View {
     ///
     /// # Safety
     /// The caller is a reader or the writer. If `COVERS`, the table covers the world.
-    #[inline(always)]
+    #[inline]
     pub unsafe fn get<T: Component, const COVERS: bool>(
         &self,
         entity: Entity,
@@ -336,7 +336,7 @@ impl View {
 
     /// # Safety
     /// The caller is the writer, whose table covers the world.
-    #[inline(always)]
+    #[inline]
     pub unsafe fn remove<T: Component>(&self, entity: Entity) -> Option<T> {
         // SAFETY: the table covers the world.
         let PoolSlot { entry, slot, .. } = unsafe { self.place_of_value::<true>(entity) }?;
@@ -357,10 +357,7 @@ impl View {
             if page.bits == bit {
                 self.pool().close_block(block);
             }
-            self.pool().touch(block);
-            if const { T::IS_TRANSIENT } {
-                self.pool().log_loss((block, bit));
-            }
+            self.pool().log_loss(block, bit);
             self.set_flag::<T>(slot, ChangeFlag::Removed);
             Some(value)
         }

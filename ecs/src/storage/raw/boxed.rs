@@ -102,7 +102,7 @@ impl Boxed {
         self.value
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn id(&self) -> ComponentId {
         self.id
     }
@@ -134,7 +134,7 @@ impl Boxed {
         self.id.is_copy() && info.vtable.custom_copy.is_none() && info.storage_type.is_slotted()
     }
 
-    #[inline(always)]
+    #[inline]
     pub(in crate::storage) fn as_ptr(&self) -> *const u8 {
         ptr::from_ref(&*self.value).cast()
     }

@@ -21,12 +21,12 @@ const DIRECT_POSITIONS: usize = 32;
 /// The positions after those are for lists of erased values, by their kind. A list that needs a position takes it over.
 const ERASED_POSITIONS: usize = 32;
 
-#[inline(always)]
+#[inline]
 fn direct_position(bundle: TypeId) -> usize {
     hash_of(bundle) as usize % DIRECT_POSITIONS
 }
 
-#[inline(always)]
+#[inline]
 fn erased_position(kind: Kind) -> usize {
     DIRECT_POSITIONS + kind.0 as usize % ERASED_POSITIONS
 }
@@ -96,7 +96,7 @@ impl SpawnCache {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn is_direct(&self, bundle: TypeId) -> bool {
         let info = self.infos.get(direct_position(bundle));
         info.is_some_and(|info| info.bundle == Some(bundle))
@@ -107,7 +107,7 @@ impl SpawnCache {
     }
 
     /// The position of the info for this kind whose pools are those of `values`, in order, if it is cached.
-    #[inline(always)]
+    #[inline]
     pub(super) fn find_erased(&self, kind: Kind, values: &[impl Borrow<Boxed>]) -> Option<usize> {
         let position = erased_position(kind);
         let info = self.infos.get(position)?;

@@ -30,14 +30,14 @@ trait PageSource {
 }
 
 impl PageSource for *mut u8 {
-    #[inline(always)]
+    #[inline]
     unsafe fn page(&self) -> *mut u8 {
         *self
     }
 }
 
 impl PageSource for BundlePool {
-    #[inline(always)]
+    #[inline]
     unsafe fn page(&self) -> *mut u8 {
         // SAFETY: the entry's table has not moved.
         unsafe { (**self.entry.as_ptr()).page() }
@@ -52,7 +52,7 @@ struct BundleWriter<P> {
 }
 
 impl<P: PageSource> Sink for BundleWriter<P> {
-    #[inline(always)]
+    #[inline]
     fn put<T: Component>(&mut self, value: T) {
         // SAFETY: only `write` makes a writer, and `Bundle` puts its components in the order that
         // it lists them. So the next page is one of `T`, in which the offset is vacant.
@@ -66,7 +66,7 @@ impl<P: PageSource> Sink for BundleWriter<P> {
 
 /// # Safety
 /// For each component that `B` lists, `pages` leads to a slotted page in which `offset` is vacant.
-#[inline(always)]
+#[inline]
 unsafe fn write<B: Bundle>(bundle: B, pages: &[impl PageSource], offset: usize) {
     debug_assert_eq!(pages.len(), B::LEN);
     let next = pages.as_ptr();
@@ -114,7 +114,7 @@ fn are_entries_current(
 ///
 /// # Safety
 /// No table has moved since the pools' entries were found, and the values are written next.
-#[inline(always)]
+#[inline]
 unsafe fn set_bits(pools: &mut [BundlePool], bit: u64) -> bool {
     let mut has_all_pages = true;
     for pool in pools {
@@ -141,7 +141,7 @@ pub(crate) struct Spawner<'a, B> {
 
 impl<B: Bundle> Spawner<'_, B> {
     /// Spawns the bundle, and says whether it is observed.
-    #[inline(always)]
+    #[inline]
     pub fn spawn(self, bundle: B, reserved: Option<Entity>) -> Result<(Entity, bool), Error> {
         // SAFETY: the info is that of `B`, whose pools are slotted. `write` follows, which runs no
         // user code and cannot panic. The pools' entries lead to the pages of the entity's block.
@@ -163,7 +163,7 @@ pub(crate) struct ErasedSpawner<'a, V> {
 
 impl<V: Borrow<Boxed>> ErasedSpawner<'_, V> {
     /// Whether one of the pools is observed.
-    #[inline(always)]
+    #[inline]
     pub fn is_observed(&self) -> bool {
         self.store.bundles.infos[self.position].is_observed
     }
@@ -199,7 +199,7 @@ impl<V: Borrow<Boxed>> ErasedSpawner<'_, V> {
 
 impl Store {
     /// `None` unless the bundle's type is cached, and slotted.
-    #[inline(always)]
+    #[inline]
     pub fn spawner<B: Bundle>(&mut self) -> Option<Spawner<'_, B>> {
         if !B::IS_SLOTTED {
             return None;
@@ -445,7 +445,7 @@ struct FreeSlots<'a> {
 }
 
 impl Drop for FreeSlots<'_> {
-    #[inline(always)]
+    #[inline]
     fn drop(&mut self) {
         *self.written = self.all & !self.free;
     }
@@ -455,7 +455,7 @@ impl Drop for FreeSlots<'_> {
 ///
 /// # Safety
 /// `pages` has a slotted page for each of `B`'s components, in which those slots are vacant.
-#[inline(always)]
+#[inline]
 unsafe fn fill<B: Bundle>(
     pages: &[*mut u8],
     free: u64,

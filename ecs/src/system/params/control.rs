@@ -31,6 +31,8 @@ pub struct Control<'w>(&'w RefCell<Vec<Request>>);
 impl Control<'_> {
     /// Switches systems, modules or groups on or off. `selector` is a function, a name or a
     /// [`SystemSelector`](crate::SystemSelector). If it picks nothing, the calling system fails.
+    ///
+    /// The switch is then a part of the game's state, so it rolls back and is saved.
     pub fn set_enabled<M>(&mut self, selector: impl IntoSelector<M>, enabled: bool) {
         let request = Request::Switch(selector.into_selector(), enabled);
         self.0.borrow_mut().push(request);
@@ -60,6 +62,7 @@ impl SafeParam for Control<'_> {
 
     fn init(setup: &mut Setup<'_>) {
         setup.access.defers = true;
+        setup.access.has_control = true;
     }
 
     #[inline]

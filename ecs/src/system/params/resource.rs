@@ -67,7 +67,7 @@ impl<T: fmt::Debug> fmt::Debug for ResMut<'_, T> {
 impl<T> Deref for Res<'_, T> {
     type Target = T;
 
-    #[inline(always)]
+    #[inline]
     fn deref(&self) -> &T {
         self.0
     }
@@ -76,14 +76,14 @@ impl<T> Deref for Res<'_, T> {
 impl<T> Deref for ResMut<'_, T> {
     type Target = T;
 
-    #[inline(always)]
+    #[inline]
     fn deref(&self) -> &T {
         self.value
     }
 }
 
 impl<T: Component<Access: InPlace>> DerefMut for ResMut<'_, T> {
-    #[inline(always)]
+    #[inline]
     fn deref_mut(&mut self) -> &mut T {
         if const { T::Access::IS_TRACKED } {
             self.note_change();
@@ -99,7 +99,7 @@ impl<T> ResMut<'_, T> {
         std::mem::replace(self.value, value)
     }
 
-    #[inline(always)]
+    #[inline]
     fn note_change(&self) {
         if let Some(has_changed) = self.has_changed {
             has_changed.store(true, Relaxed);

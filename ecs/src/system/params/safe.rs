@@ -81,7 +81,7 @@ impl<T: 'static, const IN: ClaimTable, const WRITES: bool> ClaimToken<T, IN, WRI
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn find(&self, context: Context<'_>) -> Option<NonNull<T>> {
         // Only this folder can make a resource's token. It is the whole state of a `Res` or a
         // `ResMut`, so it cannot reach another function, and the commonest parameters skip the check.
@@ -117,7 +117,7 @@ impl<T: Component, const WRITES: bool> ClaimToken<T, RESOURCES, WRITES> {
     }
 
     /// The flag that a writer sets, if the type is tracked.
-    #[inline(always)]
+    #[inline]
     pub(super) fn change_flag<'w>(&self, context: Context<'w>) -> Option<&'w AtomicBool> {
         if const { !T::Access::IS_TRACKED } {
             return None;
@@ -143,7 +143,7 @@ impl<const WRITES: bool> ClaimToken<EventQueue, EVENTS, WRITES> {
 }
 
 impl<T: 'static, const IN: ClaimTable> ReadToken<T, IN> {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn read<'w>(&'w self, context: Context<'w>) -> Option<&'w T> {
         // SAFETY: the value is a `T`, and while the function runs its claim keeps writers away.
         Some(unsafe { self.find(context)?.as_ref() })
@@ -151,7 +151,7 @@ impl<T: 'static, const IN: ClaimTable> ReadToken<T, IN> {
 }
 
 impl<T: 'static, const IN: ClaimTable> WriteToken<T, IN> {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn write<'w>(&'w mut self, context: Context<'w>) -> Option<&'w mut T> {
         // SAFETY: the value is a `T`. While the function runs, its claim keeps all other users
         // away, and the token stays borrowed for as long as the result.

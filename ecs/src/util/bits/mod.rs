@@ -17,19 +17,19 @@ pub(crate) const BLOCK: usize = 64;
 const SMALL_TABLE_BYTES: usize = 8 << 10;
 
 /// The word that holds bit `index`, and that bit within it.
-#[inline(always)]
+#[inline]
 pub(crate) const fn locate(index: usize) -> (usize, u64) {
     (index / BLOCK, 1 << (index % BLOCK))
 }
 
 /// The bits below `position`, which is less than 64.
-#[inline(always)]
+#[inline]
 pub(crate) const fn below(position: usize) -> u64 {
     (1 << position) - 1
 }
 
 /// Clears the lowest set bit and returns its position.
-#[inline(always)]
+#[inline]
 pub(crate) const fn pop_lowest(word: &mut u64) -> usize {
     let position = word.trailing_zeros() as usize;
     *word &= word.wrapping_sub(1);
@@ -43,7 +43,7 @@ pub(crate) struct Ones(pub u64);
 impl Iterator for Ones {
     type Item = usize;
 
-    #[inline(always)]
+    #[inline]
     fn next(&mut self) -> Option<usize> {
         if self.0 == 0 {
             return None;
@@ -53,13 +53,13 @@ impl Iterator for Ones {
 }
 
 /// The indices that the set bits of word number `word` stand for, lowest first.
-#[inline(always)]
+#[inline]
 pub(crate) fn indices(word: usize, bits: u64) -> impl Iterator<Item = usize> {
     Ones(bits).map(move |at| word * BLOCK + at)
 }
 
 /// The [`indices`] of several words in turn. Each word comes with its number.
-#[inline(always)]
+#[inline]
 pub(crate) fn all_indices(
     words: impl Iterator<Item = (usize, u64)>,
 ) -> impl Iterator<Item = usize> {
@@ -77,7 +77,7 @@ pub(crate) struct Runs {
 
 impl Runs {
     /// A set bit in `breaks` starts a new run even where the last one could go on.
-    #[inline(always)]
+    #[inline]
     pub fn new(word: u64, breaks: u64) -> Self {
         // These bits continue the run of the bit below them.
         let joined = word & (word << 1) & !breaks;
@@ -91,7 +91,7 @@ impl Runs {
 impl Iterator for Runs {
     type Item = Range<usize>;
 
-    #[inline(always)]
+    #[inline]
     fn next(&mut self) -> Option<Range<usize>> {
         if self.firsts == 0 {
             return None;
@@ -104,7 +104,7 @@ impl Iterator for Runs {
 
 /// Tells the compiler that the branch which calls this is seldom taken.
 #[cold]
-#[inline(always)]
+#[inline]
 pub(crate) fn cold_path() {}
 
 /// Makes a table's capacity at least `len`. Tables span the world, so a large one grows by an

@@ -21,13 +21,13 @@ pub(crate) struct Fours {
 
 impl Fours {
     /// Whether a block's fours are visited before its other slots, rather than all in ascending order.
-    #[inline(always)]
+    #[inline]
     const fn come_first(slots: u64) -> bool {
         slots >> ASCENDING_SLOTS != 0
     }
 
     /// Whether a walk may take the fours first. One unbroken run has the same order either way.
-    #[inline(always)]
+    #[inline]
     pub const fn are_useful(slots: u64) -> bool {
         // Leaving out the lowest slot gives all blocks with one match the same answer at the first
         // test. Otherwise a walk over a rare component would mispredict for most of them.
@@ -36,12 +36,12 @@ impl Fours {
     }
 
     /// Whether the slots are one unbroken run from the first. The block must not be full.
-    #[inline(always)]
+    #[inline]
     const fn is_one_run(slots: u64) -> bool {
         slots & (slots + 1) == 0
     }
 
-    #[inline(always)]
+    #[inline]
     pub const fn of(slots: u64) -> Self {
         const EVERY_FOURTH_SLOT: u64 = 0x1111_1111_1111_1111;
         // A bit of `pairs` says that its slot and the next are both there.
@@ -55,7 +55,7 @@ impl Fours {
 
     /// Two words whose bits, lowest first, are in the order of a walk. The second is empty if one
     /// word will do.
-    #[inline(always)]
+    #[inline]
     pub const fn parts(slots: u64) -> [u64; 2] {
         if !Self::come_first(slots) || slots == !0 {
             return [slots, 0];

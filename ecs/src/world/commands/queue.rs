@@ -58,7 +58,7 @@ impl<C: Command> Lane for VecDeque<C> {
     }
 }
 
-#[inline(always)]
+#[inline]
 fn typed<C: Command>(lane: &mut dyn Any) -> &mut VecDeque<C> {
     lane.downcast_mut().expect("a lane is filed under its type")
 }

@@ -32,13 +32,13 @@ impl Reservations {
     }
 
     /// False if a command has put another world in the place of the one that these are from.
-    #[inline(always)]
+    #[inline]
     pub fn are_of(&self, world: &World) -> bool {
         self.world == world.id()
     }
 
     /// Whether no restore has ended the reservations.
-    #[inline(always)]
+    #[inline]
     pub(super) fn hold(&mut self, world: &World) -> bool {
         #[cold]
         fn end(this: &mut Reservations, restores: u64) {
@@ -66,7 +66,7 @@ impl Reservations {
     }
 
     /// The entity that a command means by this handle. `None`, and a warning, if that is gone.
-    #[inline(always)]
+    #[inline]
     pub fn resolve(&mut self, handle: Entity, world: &World) -> Option<Entity> {
         #[cold]
         fn renamed(this: &Reservations, handle: Entity) -> Option<Entity> {

@@ -336,7 +336,7 @@ impl WorldCell<'_> {
         slot.is_some_and(|slot| self.presence().table(id).contains(slot))
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn check_can_receive(self, entity: Entity, id: ComponentId) -> Result<(), Error> {
         if !self.entities().is_alive(entity) {
             return Err(self.cannot_receive(entity, id));

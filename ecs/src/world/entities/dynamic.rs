@@ -194,7 +194,7 @@ impl<B: Bundle> Components for B {
         world.spawn_bundles(all)
     }
 
-    #[inline(always)]
+    #[inline]
     fn insert_if_single(
         self,
         world: &mut World,
@@ -212,12 +212,12 @@ impl<B: Bundle> Components for B {
         Ok(single.outcome)
     }
 
-    #[inline(always)]
+    #[inline]
     fn layout(&self) -> Result<&BundleLayout, Error> {
         BundleLayout::of::<B>()
     }
 
-    #[inline(always)]
+    #[inline]
     fn check(&self, world: &World, entity: Option<Entity>) -> Result<(), Error> {
         let mut outcome = Ok(());
         if const { B::MAY_BE_REFUSED } {
@@ -230,7 +230,7 @@ impl<B: Bundle> Components for B {
         outcome
     }
 
-    #[inline(always)]
+    #[inline]
     fn insert_into(self, insertion: &mut Insertion<'_>) {
         self.put(insertion);
     }
@@ -249,7 +249,7 @@ struct SingleInsertion<'w> {
 }
 
 impl Sink for SingleInsertion<'_> {
-    #[inline(always)]
+    #[inline]
     fn put<T: Component>(&mut self, value: T) {
         self.outcome = self.world.insert(self.entity, value).map(drop);
     }

@@ -8,12 +8,10 @@ use crate::component::{
     Component, ComponentId, Key, Requirement, Requirements, Sink, StorageType, Value,
 };
 use crate::entity::Entity;
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::storage::Boxed;
 use crate::util::panics::DeferredPanic;
 use crate::world::World;
-
-// `world/mod.rs` exports the trait from this path.
 
 pub(crate) type RequiredValues = SmallVec<[Boxed; 4]>;
 
@@ -29,7 +27,7 @@ pub struct Insertion<'w> {
 }
 
 impl<'w> Insertion<'w> {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn new(world: &'w mut World, entity: Entity) -> Self {
         Self {
             world,
@@ -41,7 +39,7 @@ impl<'w> Insertion<'w> {
     }
 
     /// An insertion that tells no observer. End it with [`finish_quietly`](Self::finish_quietly).
-    #[inline(always)]
+    #[inline]
     pub(super) fn quiet(world: &'w mut World, entity: Entity) -> Self {
         Self {
             is_quiet: true,
@@ -92,7 +90,7 @@ impl<'w> Insertion<'w> {
     }
 
     /// Applies what the observers have queued, and continues the first panic, if there was one.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn finish(mut self) {
         if self.was_observed {
             self.world.apply_deferred(&mut self.panics);
@@ -101,7 +99,7 @@ impl<'w> Insertion<'w> {
     }
 
     /// Continues the first panic, if there was one, and says whether an observer has yet to be told.
-    #[inline(always)]
+    #[inline]
     pub(super) fn finish_quietly(self) -> bool {
         self.panics.resume();
         self.was_observed
@@ -109,7 +107,7 @@ impl<'w> Insertion<'w> {
 }
 
 impl Sink for Insertion<'_> {
-    #[inline(always)]
+    #[inline]
     fn put<T: Component>(&mut self, value: T) {
         let key = Key::<T>::new();
         let mut old = None;
@@ -157,7 +155,31 @@ impl World {
         let has = |id| ids.contains(&id) || self.has_id(entity, id);
         let mut direct = gained.flat_map(|id| id.requirements());
         let missing = Requirement::missing(&mut direct, &has);
+        self.check_not_steered(entity, ids, &missing)?;
         self.make_required(Some(entity), &missing)
+    }
+
+    /// Refuses to let transient components alone bring a component of the simulation with them. A peer that does not
+    /// insert them would lack it.
+    fn check_not_steered(
+        &mut self,
+        entity: Entity,
+        ids: &[ComponentId],
+        missing: &Requirements,
+    ) -> Result<(), Error> {
+        let mut required = missing.iter().map(|requirement| requirement.id());
+        let Some(lasting) = required.find(|id| !id.is_left_out()) else {
+            return Ok(());
+        };
+        if !ids.iter().all(|id| id.is_transient()) || self.store.is_cosmetic(entity) {
+            return Ok(());
+        }
+        let message = format!(
+            "`{}` is transient, so it cannot add the `{lasting}` that it requires to entity \
+             {entity}; insert that first, or in the same bundle",
+            ids[0]
+        );
+        Err(Error::new(ErrorKind::Missing, message))
     }
 
     /// Gives the entity those of the components required by `id` that it lacks.
@@ -168,6 +190,7 @@ impl World {
     ) -> Result<(), Error> {
         let has = |id| self.has_id(entity, id);
         let missing = Requirement::missing(&mut id.requirements().iter(), &has);
+        self.check_not_steered(entity, &[id], &missing)?;
         let values = self.make_required(Some(entity), &missing)?;
         let mut insertion = Insertion::new(self, entity);
         insertion.put_required(values);

@@ -21,7 +21,7 @@ pub(crate) struct DeferredQueues<'a> {
 pub(crate) struct Hold(Arc<()>);
 
 impl Hold {
-    pub(super) fn is_held(&self) -> bool {
+    pub fn is_held(&self) -> bool {
         Arc::strong_count(&self.0) > 1
     }
 }

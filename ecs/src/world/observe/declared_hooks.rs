@@ -20,7 +20,7 @@ struct DropHook(WorldCallback);
 impl World {
     pub(crate) fn install_declared_hooks(&mut self, id: ComponentId) {
         for ObserverInstaller { install, is_hook } in id.info().vtable.attachments() {
-            let is_skipped = *is_hook && self.config.skips_hooks;
+            let is_skipped = *is_hook && self.config.is_staging;
             if !is_skipped {
                 install(self);
             }
@@ -31,7 +31,7 @@ impl World {
     pub(crate) fn announce_drop(&mut self, panics: &mut DeferredPanic) {
         self.notify_dropping(panics);
         self.apply_deferred(panics);
-        if self.config.skips_hooks {
+        if self.config.is_staging {
             return;
         }
         for id in self.resources.ids() {

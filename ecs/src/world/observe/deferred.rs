@@ -48,6 +48,10 @@ impl World {
         }
     }
 
+    pub(in crate::world) fn has_hook_commands(&mut self) -> bool {
+        !self.registry().commands.is_empty()
+    }
+
     /// Applies a system's commands, and all that they and the system have set off.
     pub(crate) fn apply_commands(&mut self, queue: &mut CommandQueue, panics: &mut DeferredPanic) {
         if !queue.is_empty() {

@@ -12,3 +12,4 @@ pub(super) mod hooks;
 mod notify;
 pub(super) mod observer;
 pub(super) mod observers;
+mod registration;

@@ -7,6 +7,7 @@ use super::observer::{ChangeEvent, Rank};
 use crate::component::{ComponentId, Value};
 use crate::entity::{Entity, Slot};
 use crate::error::Error;
+use crate::storage::Boxed;
 use crate::util::panics::{DeferredPanic, lock};
 use crate::world::cell::WorldCell;
 use crate::world::{Commands, World, log_if_skipped};
@@ -42,6 +43,17 @@ impl WorldCell<'_> {
         for &at in followers.iter().chain(&registry.followers.listeners) {
             let change = ChangeEvent { event, old, new };
             panics.catch(|| registry.all[at].observer.on_change(change, commands));
+        }
+    }
+
+    /// Calls only the followers of some ranks. No feature is told again when the change is complete.
+    fn notify_ranks(self, ranks: &[Rank], change: ChangeEvent<'_>, panics: &mut DeferredPanic) {
+        let registry = &mut *lock(&self.observers().registry);
+        let commands = &mut Commands::new(&registry.commands.queue, self.entities());
+        for &at in registry.followers.of(change.event.component()) {
+            if ranks.contains(&registry.all[at].rank) {
+                panics.catch(|| registry.all[at].observer.on_change(change, commands));
+            }
         }
     }
 
@@ -121,6 +133,40 @@ impl World {
         let entity = self.store.entities.entity_at(slot);
         let old = self.observed_value(id, entity, panics);
         self.cell().notify_value(id, entity, [old, None], panics);
+    }
+
+    /// Tells the hooks of a transient value that a restore or a load has taken away.
+    pub(in crate::world) fn notify_dropped(
+        &self,
+        entity: Entity,
+        value: &Boxed,
+        panics: &mut DeferredPanic,
+    ) {
+        let change = ChangeEvent {
+            event: WorldEvent::Removed(entity, value.id()),
+            old: Some(value.value()),
+            new: None,
+        };
+        self.cell().notify_ranks(&[Rank::Hook], change, panics);
+    }
+
+    /// Tells the hooks of a transient value that a restore or a load has supplied. Features are told too, so that the
+    /// next value cannot take the same unique key.
+    pub(in crate::world) fn notify_supplied(
+        &self,
+        entity: Entity,
+        id: ComponentId,
+        panics: &mut DeferredPanic,
+    ) {
+        if let Some(new) = self.observed_value(id, entity, panics) {
+            let change = ChangeEvent {
+                event: WorldEvent::Added(entity, id),
+                old: None,
+                new: Some(new),
+            };
+            self.cell()
+                .notify_ranks(&[Rank::Feature, Rank::Hook], change, panics);
+        }
     }
 
     fn observed_value(

@@ -6,11 +6,11 @@ use super::backlog::{Backlog, DeferredQueues, Hold};
 use super::hooks::{ListenerId, WorldEvent};
 use super::observer::{Observer, Rank};
 use crate::component::ComponentId;
-use crate::storage::{Presence, Store};
+use crate::storage::Presence;
 use crate::util::bits::grow;
 use crate::util::buffers::Buffers;
-use crate::util::panics::{DeferredPanic, unlocked};
-use crate::world::{Commands, World};
+use crate::util::panics::unlocked;
+use crate::world::Commands;
 
 /// A world's observers, with flags that let hot paths skip them without taking a lock.
 #[derive(Default)]
@@ -71,7 +71,7 @@ impl ObserverRegistry {
 }
 
 pub(super) struct ObserverEntry {
-    id: ListenerId,
+    pub id: ListenerId,
     pub rank: Rank,
     pub observer: Box<dyn Observer>,
 }
@@ -96,7 +96,7 @@ pub(super) struct Followers {
 }
 
 impl Followers {
-    fn new(all: &[ObserverEntry]) -> Self {
+    pub fn new(all: &[ObserverEntry]) -> Self {
         let mut followers = Self::default();
         for position in 0..all.len() {
             followers.add(all, position);
@@ -104,7 +104,7 @@ impl Followers {
         followers
     }
 
-    fn add(&mut self, all: &[ObserverEntry], position: usize) {
+    pub fn add(&mut self, all: &[ObserverEntry], position: usize) {
         let ObserverEntry { rank, observer, .. } = &all[position];
         for id in observer.components() {
             grow(&mut self.by_component, id.index() + 1, Vec::new);
@@ -124,82 +124,6 @@ impl Followers {
         match component {
             Some(id) => self.by_component.get(id.index()).map_or(&[], Vec::as_slice),
             None => &self.of_spawns,
-        }
-    }
-}
-
-impl World {
-    pub(super) fn registry(&mut self) -> &mut ObserverRegistry {
-        unlocked(&mut self.observers.registry)
-    }
-
-    /// Whether a hook of the user's follows the component.
-    #[cfg(feature = "inspector")]
-    pub(crate) fn has_hooks(&self, id: ComponentId) -> bool {
-        let registry = crate::util::panics::lock(&self.observers.registry);
-        let followers = registry.followers.of(Some(id));
-        followers
-            .iter()
-            .any(|&at| registry.all[at].rank == Rank::Hook)
-    }
-
-    pub(crate) fn add_observer(
-        &mut self,
-        rank: Rank,
-        mut observer: Box<dyn Observer>,
-    ) -> ListenerId {
-        let registry = unlocked(&mut self.observers.registry);
-        // A new observer starts from the present state, so it must not be told of earlier events.
-        registry.after_change(self.store.presence());
-        observer.reset(&self.store);
-
-        let id = ListenerId::next();
-        let position = registry.all.len();
-        registry.all.push(ObserverEntry { id, rank, observer });
-        registry.followers.add(&registry.all, position);
-        self.mark_observed_pools();
-        id
-    }
-
-    /// Removes a hook, a listener or a watcher. False if this world doesn't have it.
-    pub fn remove_listener(&mut self, id: ListenerId) -> bool {
-        self.remove_observers(|entry, _| entry.id == id)
-    }
-
-    pub(crate) fn remove_expired_observers(&mut self) {
-        self.remove_observers(|entry, store| entry.observer.is_expired(store));
-    }
-
-    /// Returns whether any observer was removed.
-    fn remove_observers(&mut self, is_unwanted: impl Fn(&ObserverEntry, &Store) -> bool) -> bool {
-        let registry = unlocked(&mut self.observers.registry);
-        // The removed observers live until the lists are right again, as dropping a user's closure may panic.
-        let removed: Vec<_> = registry
-            .all
-            .extract_if(.., |entry| is_unwanted(entry, &self.store))
-            .collect();
-        if removed.is_empty() {
-            return false;
-        }
-        registry.followers = Followers::new(&registry.all);
-        self.mark_observed_pools();
-        true
-    }
-
-    /// Brings the flags of the world and of its pools in line with the list of observers.
-    fn mark_observed_pools(&mut self) {
-        let followers = &unlocked(&mut self.observers.registry).followers;
-        let is_listening = !followers.listeners.is_empty() || !followers.of(None).is_empty();
-        self.observers.exist = true;
-        self.observers.is_listening = is_listening;
-        let is_observed = |id| is_listening || !followers.of(Some(id)).is_empty();
-        self.store.observe(is_observed);
-    }
-
-    /// Has every observer start afresh, after a restore or a load.
-    pub(crate) fn reset_observers(&mut self, panics: &mut DeferredPanic) {
-        for entry in &mut unlocked(&mut self.observers.registry).all {
-            panics.catch(|| entry.observer.reset(&self.store));
         }
     }
 }

@@ -1,0 +1,277 @@
+//! Reading a list of values of one version of a type, from any form.
+
+use std::any::Any;
+
+use ron::extensions::Extensions;
+use serde::de::DeserializeOwned;
+
+use super::binary::{DEEPEST, TextSpeller, ValueShape, check_end, read_unchanged};
+use super::fault::Fault;
+use super::positional::{PositionalReader, VariantProbe};
+use super::text::{self, Erase, Strictness, TextNotes, TextReading, TextType};
+use crate::component::Value;
+
+/// Values that are still encoded.
+pub(crate) enum Payload<'s> {
+    /// A shape and then the data, as format 3 has them.
+    Binary(&'s [u8]),
+    /// Plain postcard, as formats 1 and 2 have it.
+    Positional(&'s [u8]),
+    /// The text of each value, and the extensions that the file's header enables.
+    Text(Vec<&'s str>, Extensions),
+}
+
+impl<'s> Payload<'s> {
+    /// The data from where the first value stands.
+    pub fn start(&self) -> &'s [u8] {
+        match self {
+            Self::Binary(bytes) | Self::Positional(bytes) => bytes,
+            Self::Text(texts, _) => texts.first().map_or(&[], |text| text.as_bytes()),
+        }
+    }
+}
+
+/// The settings of one reading, and what it reports besides the values.
+#[derive(Default)]
+pub(crate) struct ReadNotes {
+    pub strictness: Strictness,
+    /// The fields that were skipped because the type lacks them, each with the position of its value.
+    pub skipped: Vec<(usize, String)>,
+    pub probe: Option<VariantProbe>,
+    /// Some value was read by the rules of text.
+    pub has_read_text: bool,
+}
+
+impl ReadNotes {
+    pub fn new(strictness: Strictness) -> Self {
+        Self {
+            strictness,
+            ..Self::default()
+        }
+    }
+}
+
+/// A `Vec` of values that have been read.
+pub(crate) trait Decoded: Any {
+    fn len(&self) -> usize;
+    fn value(&self, position: usize) -> &Value;
+    fn push(&mut self, value: Box<Value>);
+    fn pop(&mut self) -> Option<Box<Value>>;
+}
+
+impl<T: Send + Sync + 'static> Decoded for Vec<T> {
+    fn len(&self) -> usize {
+        Vec::len(self)
+    }
+
+    fn value(&self, position: usize) -> &Value {
+        &self[position]
+    }
+
+    fn push(&mut self, value: Box<Value>) {
+        let value = value.downcast().expect("a reader makes its own type");
+        Vec::push(self, *value);
+    }
+
+    fn pop(&mut self) -> Option<Box<Value>> {
+        Some(Box::new(Vec::pop(self)?))
+    }
+}
+
+impl dyn Decoded {
+    pub fn values(&self) -> Vec<&Value> {
+        (0..self.len()).map(|at| self.value(at)).collect()
+    }
+
+    pub fn into_vec<T: 'static>(self: Box<Self>) -> Vec<T> {
+        let values: Box<dyn Any> = self;
+        *values
+            .downcast()
+            .expect("a codec is given what it has read")
+    }
+}
+
+pub(crate) type ReadResult<'s> = Result<Box<dyn Decoded>, Fault<'s>>;
+
+pub(crate) trait Reader: Send + Sync {
+    /// Reads the `count` values of a payload.
+    fn read<'s>(
+        &self,
+        payload: &Payload<'s>,
+        count: usize,
+        notes: &mut ReadNotes,
+    ) -> ReadResult<'s>;
+}
+
+/// Reads text as an `Old`, and converts that to a `T`. A type that is not saved needs no more than this.
+pub(super) struct TextReader<Old, T> {
+    pub convert: fn(Old) -> T,
+    pub erase: Erase,
+    /// `Old` is an earlier version of `T`, with fields of its own.
+    pub is_converted: bool,
+}
+
+impl<Old: DeserializeOwned, T: Send + Sync + 'static> TextReader<Old, T> {
+    /// Has `read` use this reader without its types, so that the checks of text are compiled only once.
+    fn erased<R>(&self, read: impl FnOnce(&TextType<'_>) -> R) -> R {
+        let parse = |text: &str, options: &ron::Options, notes: &TextNotes| {
+            let value: Box<Value> = Box::new((self.convert)(text::parse(text, options, notes)?));
+            Ok(value)
+        };
+        read(&TextType {
+            parse: &parse,
+            erase: self.erase,
+            is_converted: self.is_converted,
+        })
+    }
+}
+
+impl<Old: DeserializeOwned, T: Send + Sync + 'static> Reader for TextReader<Old, T> {
+    fn read<'s>(&self, payload: &Payload<'s>, _: usize, notes: &mut ReadNotes) -> ReadResult<'s> {
+        let Payload::Text(texts, extensions) = payload else {
+            unreachable!("only a saved type is read from bytes")
+        };
+        let values = Box::new(Vec::<T>::with_capacity(texts.len()));
+        self.erased(|of_type| read_texts(of_type, texts, *extensions, values, notes))
+    }
+}
+
+/// Reads one version of a saved type.
+pub(super) struct SavedReader<Old, T>(pub TextReader<Old, T>);
+
+impl<Old: DeserializeOwned, T: Send + Sync + 'static> Reader for SavedReader<Old, T> {
+    fn read<'s>(
+        &self,
+        payload: &Payload<'s>,
+        count: usize,
+        notes: &mut ReadNotes,
+    ) -> ReadResult<'s> {
+        let convert = self.0.convert;
+        match *payload {
+            Payload::Text(..) => self.0.read(payload, count, notes),
+            Payload::Binary(bytes) => {
+                let mut section = BinarySection::open(bytes, count, notes.strictness)?;
+                let mut values = Vec::with_capacity(count.min(bytes.len()));
+                while values.len() < count {
+                    match read_unchanged(&section.shape, section.data.next_value()) {
+                        Some(value) => values.push(convert(value)),
+                        None => self
+                            .0
+                            .erased(|of_type| section.read_as_text(of_type, &mut values, notes))?,
+                    }
+                }
+                section.finish()?;
+                Ok(Box::new(values))
+            }
+            Payload::Positional(mut bytes) => {
+                let reader = PositionalReader::new(bytes.len(), notes.probe.as_ref());
+                let mut values = Vec::with_capacity(count.min(bytes.len()));
+                for _ in 0..count {
+                    values.push(convert(reader.read(&mut bytes)?));
+                }
+                check_end(bytes)?;
+                Ok(Box::new(values))
+            }
+        }
+    }
+}
+
+fn read_texts<'s>(
+    of_type: &TextType<'_>,
+    texts: &[&'s str],
+    extensions: Extensions,
+    mut values: Box<dyn Decoded>,
+    notes: &mut ReadNotes,
+) -> ReadResult<'s> {
+    let mut reading = TextReading::new(extensions, notes.strictness);
+    for text in texts {
+        read_one(&mut reading, of_type, text, &mut *values, notes)?;
+    }
+    Ok(values)
+}
+
+fn read_one<'s>(
+    reading: &mut TextReading,
+    of_type: &TextType<'_>,
+    text: &'s str,
+    values: &mut dyn Decoded,
+    notes: &mut ReadNotes,
+) -> Result<(), Fault<'s>> {
+    let position = values.len();
+    values.push(reading.read(of_type, text)?);
+    let skipped = reading.skipped.drain(..);
+    notes.skipped.extend(skipped.map(|field| (position, field)));
+    notes.has_read_text = true;
+    Ok(())
+}
+
+/// The data of the values that are still to be read.
+struct SectionData<'s> {
+    rest: &'s [u8],
+    /// A list of units has no data, so each is read from this.
+    unit: Option<&'s [u8]>,
+}
+
+impl<'s> SectionData<'s> {
+    #[inline]
+    fn next_value(&mut self) -> &mut &'s [u8] {
+        match &mut self.unit {
+            Some(unit) => {
+                *unit = &[0];
+                unit
+            }
+            None => &mut self.rest,
+        }
+    }
+}
+
+/// The binary values of one section, while they are read.
+pub(super) struct BinarySection<'s> {
+    /// All of the section. A fault in text that was made from it is placed at its start.
+    bytes: &'s [u8],
+    shape: ValueShape,
+    data: SectionData<'s>,
+    speller: TextSpeller,
+    reading: TextReading,
+}
+
+impl<'s> BinarySection<'s> {
+    pub fn open(bytes: &'s [u8], count: usize, strictness: Strictness) -> Result<Self, Fault<'s>> {
+        /// A level of a value takes up to this many steps of ron's parser.
+        const STEPS_PER_LEVEL: usize = 3;
+        let mut rest = bytes;
+        let shape = ValueShape::read(&mut rest)?;
+        let unit = shape.is_unit().then_some(rest);
+        // The spelling of a unit is longer than its data, which is nothing.
+        let size = bytes.len().max(count);
+        let reading = TextReading::new(Extensions::empty(), strictness);
+        Ok(Self {
+            bytes,
+            shape,
+            data: SectionData { rest, unit },
+            speller: TextSpeller::new(size),
+            reading: reading.with_depth(STEPS_PER_LEVEL * (DEEPEST + 1)),
+        })
+    }
+
+    /// Takes the next value as text.
+    pub fn spell(&mut self) -> Result<&str, Fault<'s>> {
+        self.speller.spell(&self.shape, self.data.next_value())
+    }
+
+    #[cold]
+    fn read_as_text(
+        &mut self,
+        of_type: &TextType<'_>,
+        values: &mut dyn Decoded,
+        notes: &mut ReadNotes,
+    ) -> Result<(), Fault<'s>> {
+        let text = self.speller.spell(&self.shape, self.data.next_value())?;
+        let read = read_one(&mut self.reading, of_type, text, values, notes);
+        read.map_err(|fault| fault.moved_to(self.bytes))
+    }
+
+    pub fn finish(&self) -> Result<(), Fault<'s>> {
+        check_end(self.data.rest)
+    }
+}

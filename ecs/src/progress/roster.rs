@@ -1,0 +1,167 @@
+//! Which systems each of a world's pipelines has, and which the pipelines of a loaded game had.
+//!
+//! A pipeline has no name, so a saved one is recognised by the names of its systems.
+
+use std::collections::HashSet;
+use std::sync::{Arc, Weak};
+
+/// How many times pipelines may run after a load before the saved ones that have not been built are given up.
+#[cfg(feature = "serde")]
+pub(super) const RUNS_TO_WAIT: u32 = 3600;
+
+/// The world lists a pipeline for as long as this exists.
+#[derive(Default)]
+pub(crate) struct RosterHandle(Arc<()>);
+
+/// The names under which one pipeline files progress: those of its systems, groups, modules and states.
+pub(super) struct Roster {
+    token: Weak<()>,
+    pub names: Vec<Arc<str>>,
+    /// The names of systems that earlier versions of the game had, and that have no successor.
+    pub retired: Vec<String>,
+    is_initialised: bool,
+    /// The pipeline has been recognised as one that the loaded game had.
+    pub was_saved: bool,
+}
+
+impl Roster {
+    pub fn has(&self, name: &str) -> bool {
+        self.names.iter().any(|own| **own == *name)
+    }
+
+    fn is_of(&self, handle: &RosterHandle) -> bool {
+        self.token.as_ptr() == Arc::as_ptr(&handle.0)
+    }
+
+    /// Takes the saved pipeline with which this one shares most names, if that is at least half of the shorter list.
+    fn take_counterpart(&mut self, awaited: &mut Vec<Vec<String>>) {
+        let own: HashSet<&str> = self.names.iter().map(|name| &**name).collect();
+        let shared = |saved: &[String]| {
+            let count = saved
+                .iter()
+                .filter(|name| own.contains(name.as_str()))
+                .count();
+            let is_enough = count > 0 && 2 * count >= saved.len().min(own.len());
+            is_enough.then_some(count)
+        };
+        // Of several that fit equally well, `max_by_key` gives the last, so the list is searched backwards.
+        let candidates = (0..awaited.len()).rev();
+        let candidates = candidates.filter_map(|at| Some((at, shared(&awaited[at])?)));
+        let best = candidates.max_by_key(|&(_, count)| count);
+        self.was_saved = best.is_some();
+        if let Some((at, _)) = best {
+            awaited.remove(at);
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Rosters {
+    /// In the order in which the pipelines were built.
+    present: Vec<Roster>,
+    /// The pipelines of the loaded game that have not been built here.
+    awaited: Vec<Vec<String>>,
+    runs_left: u32,
+    /// The names in all pipelines of the loaded game. A save of format 1 or 2 does not say.
+    pub(super) saved_names: Option<HashSet<String>>,
+}
+
+impl Rosters {
+    pub(super) fn present(&self) -> impl Iterator<Item = &Roster> {
+        let present = self.present.iter();
+        present.filter(|roster| roster.token.strong_count() > 0)
+    }
+
+    fn find(&mut self, handle: &RosterHandle) -> Option<&mut Roster> {
+        self.present.iter_mut().find(|roster| roster.is_of(handle))
+    }
+
+    /// Lists a pipeline that has just been built.
+    pub fn add(&mut self, names: Vec<Arc<str>>, retired: Vec<String>) -> RosterHandle {
+        let handle = RosterHandle::default();
+        let mut roster = Roster {
+            token: Arc::downgrade(&handle.0),
+            names,
+            retired,
+            is_initialised: false,
+            was_saved: false,
+        };
+        roster.take_counterpart(&mut self.awaited);
+        self.present
+            .retain(|roster| roster.token.strong_count() > 0);
+        self.present.push(roster);
+        handle
+    }
+
+    pub fn rename(&mut self, handle: &RosterHandle, names: Vec<Arc<str>>) {
+        if let Some(roster) = self.find(handle) {
+            roster.names = names;
+        }
+    }
+
+    pub fn set_initialised(&mut self, handle: &RosterHandle) {
+        if let Some(roster) = self.find(handle) {
+            roster.is_initialised = true;
+        }
+    }
+
+    /// Whether the loaded game had initialised this pipeline, so that the world has the effects of that already.
+    pub fn was_saved(&self, handle: &RosterHandle) -> bool {
+        self.present()
+            .any(|roster| roster.is_of(handle) && roster.was_saved)
+    }
+
+    /// Whether some pipeline of the loaded game has yet to be built or initialised here.
+    #[cfg(feature = "serde")]
+    pub fn is_catching_up(&self) -> bool {
+        let is_behind = |roster: &Roster| roster.was_saved && !roster.is_initialised;
+        self.is_awaiting() || self.present().any(is_behind)
+    }
+
+    #[inline]
+    pub(super) fn is_awaiting(&self) -> bool {
+        !self.awaited.is_empty()
+    }
+
+    pub(super) fn awaits(&self, name: &str) -> bool {
+        self.awaited.iter().flatten().any(|saved| saved == name)
+    }
+
+    pub(super) fn is_retired(&self, name: &str) -> bool {
+        let mut retired = self.present().flat_map(|roster| &roster.retired);
+        retired.any(|retired| retired == name)
+    }
+
+    /// Counts a run, and says whether that has ended the wait for the saved pipelines.
+    pub(super) fn count_run(&mut self) -> bool {
+        self.runs_left = self.runs_left.saturating_sub(1);
+        let gives_up = self.runs_left == 0 && self.is_awaiting();
+        if gives_up {
+            self.awaited.clear();
+        }
+        gives_up
+    }
+
+    /// The pipelines that have been initialised, here or in the loaded game.
+    #[cfg(feature = "serde")]
+    pub fn to_saved(&self) -> Vec<Vec<String>> {
+        let initialised = self
+            .present()
+            .filter(|roster| roster.is_initialised || roster.was_saved);
+        let names = |roster: &Roster| roster.names.iter().map(ToString::to_string).collect();
+        initialised.map(names).chain(self.awaited.clone()).collect()
+    }
+
+    /// Takes on the pipelines of a loaded game, and recognises those that are built already.
+    #[cfg(feature = "serde")]
+    pub fn load(&mut self, saved: Option<&[Vec<String>]>) {
+        self.awaited = saved.unwrap_or_default().to_vec();
+        self.saved_names = saved.map(|saved| saved.iter().flatten().cloned().collect());
+        self.runs_left = RUNS_TO_WAIT;
+        self.present
+            .retain(|roster| roster.token.strong_count() > 0);
+        for roster in &mut self.present {
+            roster.take_counterpart(&mut self.awaited);
+        }
+    }
+}
