@@ -179,3 +179,32 @@ fn a_save_of_format_2_raises_no_doubt_even_if_it_is_saved_again() {
     world.load(again, &LoadOptions::replace()).unwrap();
     pipeline.lend(&mut Seen::default()).run(&mut world).unwrap();
 }
+
+#[test]
+fn one_function_in_two_pipelines_keeps_its_progress_in_any_order_of_building() {
+    let build = |name: &str, world: &mut World| {
+        let others = ["a", "b", "c"].map(|other| (|| {}).named(&format!("{name} {other}")));
+        let systems = others.into_iter().chain([game::update.order(0)]);
+        pipeline(systems.collect(), &[], world)
+    };
+    let mut world = World::new();
+    let [mut logic, _view] = ["logic", "view"].map(|name| build(name, &mut world));
+    world.send(Hit(1));
+    logic.lend(&mut Seen::default()).run(&mut world).unwrap();
+    let save = world.save(&SaveOptions::binary()).unwrap();
+
+    for loads_first in [false, true] {
+        let mut world = World::new();
+        world.register::<Hit>().unwrap();
+        let load = |world: &mut World| _ = world.load(&save, &LoadOptions::replace()).unwrap();
+        loads_first.then(|| load(&mut world));
+        let pipelines = ["view", "logic"].map(|name| build(name, &mut world));
+        (!loads_first).then(|| load(&mut world));
+        let seen = pipelines.map(|mut pipeline| {
+            let mut seen = Seen::default();
+            pipeline.lend(&mut seen).run(&mut world).unwrap();
+            seen[0]
+        });
+        assert_eq!(seen, [1, 0]);
+    }
+}

@@ -261,3 +261,23 @@ fn the_settings_that_change_a_game_come_with_it() {
     other.restore(&snapshot).unwrap();
     assert_eq!(go_on(&mut other), straight);
 }
+
+#[test]
+fn an_init_that_panics_on_a_loaded_world_is_undone_too() {
+    let build = |fails: bool| {
+        let check = (move || assert!(!fails)).named("check");
+        let spawn = (|mut commands: Commands| _ = commands.spawn(Gold(1))).named("spawn");
+        Pipeline::builder().add_systems((spawn.on::<ecs::Init>(), check.on::<ecs::Init>()))
+    };
+    let mut world = scored();
+    let _pipeline = build(false).build_and_init(&mut world).unwrap();
+    let mut later = scored();
+    later
+        .load(
+            world.save(&SaveOptions::binary()).unwrap(),
+            &LoadOptions::replace(),
+        )
+        .unwrap();
+    common::panic_message(|| build(true).build_and_init(&mut later));
+    assert_eq!(later.diff(&world).unwrap(), None);
+}

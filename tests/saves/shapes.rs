@@ -245,3 +245,24 @@ fn text_may_be_written_in_any_way_that_ron_reads() {
     let misnamed = world.load(level.replace("Mark", "Shout"), &LoadOptions::additive());
     assert_mentions(misnamed.unwrap_err(), &["`Mark`", "`Shout`"]);
 }
+
+#[test]
+fn untagged_variants_that_are_written_alike_are_refused() {
+    saved! {
+        "loot" #[serde(untagged)] enum Loot { Gold(u32), Gems(u32) }
+        "goal" #[serde(untagged)] enum Goal { Named(String), At(Entity) }
+        "goals" struct Goals(Vec<Goal>);
+    }
+    let goals = Goals(vec![Goal::At(World::new().spawn(()))]);
+    for form in forms() {
+        assert_survives(Loot::Gold(3), &form);
+        assert_mentions(
+            round_trip(&Loot::Gems(3), &form).unwrap_err(),
+            &["`Loot`", "`untagged`"],
+        );
+        assert_mentions(
+            round_trip(&goals, &form).unwrap_err(),
+            &["`Goals`", "`untagged`"],
+        );
+    }
+}

@@ -139,3 +139,33 @@ fn mistakes_under_versions_are_errors() {
         &["twice"],
     );
 }
+
+#[test]
+fn a_resource_that_stays_names_none_of_the_loaded_entities() {
+    saved! { "pet" struct Pet(Entity, u8); }
+    let mut old = empty_world();
+    let stranger = old.spawn(Mark);
+    let mut world = empty_world();
+    let dog = world.spawn(Team(1));
+    world.insert_resource(Pet(dog, 7));
+    world
+        .load(
+            old.save(&SaveOptions::binary()).unwrap(),
+            &LoadOptions::replace(),
+        )
+        .unwrap();
+    let &Pet(pet, age) = world.resource().unwrap();
+    assert!(dog == stranger && !world.is_alive(pet) && age == 7);
+}
+
+#[test]
+fn a_state_that_the_world_does_not_know_yet_is_explained() {
+    saved! { "screen" struct Screen(u8); }
+    let mut old = World::new();
+    Pipeline::builder()
+        .add_state(Screen(0))
+        .build(&mut old)
+        .unwrap();
+    let error = refusal(old.save(&SaveOptions::binary()).unwrap());
+    assert_mentions(error, &["`add_state`", "State<S>"]);
+}

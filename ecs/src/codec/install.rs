@@ -32,8 +32,10 @@ pub(super) fn install<T: Component>(
     let values = values.into_vec::<T>();
     match destination {
         Destination::Entities(entities) => {
-            for (&entity, value) in entities.iter().zip(values) {
-                panics.catch(|| drop(world.store.insert(&key, entity, value)));
+            // A user's storage may panic, and the other values must still arrive.
+            let mut rest = entities.iter().copied().zip(values);
+            while rest.len() > 0 {
+                panics.catch(|| world.store.insert_all(&key, &mut rest));
             }
         }
         Destination::Resource => {

@@ -11,6 +11,9 @@ use super::positional::{PositionalReader, VariantProbe};
 use super::text::{self, Erase, Strictness, TextNotes, TextReading, TextType};
 use crate::component::Value;
 
+/// How many characters of a binary value an error shows.
+const LONGEST_QUOTE: usize = 80;
+
 /// Values that are still encoded.
 pub(crate) enum Payload<'s> {
     /// A shape and then the data, as format 3 has them.
@@ -40,6 +43,8 @@ pub(crate) struct ReadNotes {
     pub probe: Option<VariantProbe>,
     /// Some value was read by the rules of text.
     pub has_read_text: bool,
+    /// Some value was read through serde's buffer, as an `untagged` enum is.
+    pub was_buffered: bool,
 }
 
 impl ReadNotes {
@@ -202,6 +207,7 @@ fn read_one<'s>(
     let skipped = reading.skipped.drain(..);
     notes.skipped.extend(skipped.map(|field| (position, field)));
     notes.has_read_text = true;
+    notes.was_buffered |= reading.was_buffered;
     Ok(())
 }
 
@@ -268,7 +274,13 @@ impl<'s> BinarySection<'s> {
     ) -> Result<(), Fault<'s>> {
         let text = self.speller.spell(&self.shape, self.data.next_value())?;
         let read = read_one(&mut self.reading, of_type, text, values, notes);
-        read.map_err(|fault| fault.moved_to(self.bytes))
+        read.map_err(|mut fault| {
+            // The cause is in the words of RON, which make sense only beside the text.
+            let shown: String = text.chars().take(LONGEST_QUOTE).collect();
+            let ellipsis = if shown.len() < text.len() { "…" } else { "" };
+            fault.cause += &format!(", in the saved value `{shown}{ellipsis}`");
+            fault.moved_to(self.bytes)
+        })
     }
 
     pub fn finish(&self) -> Result<(), Fault<'s>> {

@@ -63,10 +63,11 @@ fn save<H: StateHolder, S: Component>(descriptor: &mut Descriptor<H>) {
         readers.push((version, Box::new(HolderReader { inner, holder })));
     }
     let saving = Saving {
-        write: |values, bytes| {
+        write: |values, list| {
             let values = values.iter().map(|value| written::<H>(*value).erase());
-            binary::write(values, bytes)
+            binary::write(values, list)
         },
+        is_same_variant: |_, _| true,
         hash: |values, hasher| {
             for value in values {
                 written::<H>(*value).hash(hasher)?;

@@ -16,6 +16,7 @@ use super::text::Erase;
 use crate::component::probe::Probe;
 use crate::component::{Component, ComponentId, Descriptor, TagComponent, Value};
 use crate::relation::{LinkStore, Relation};
+use std::mem::discriminant;
 
 /// A type whose values can be in a save.
 #[diagnostic::on_unimplemented(
@@ -45,9 +46,10 @@ pub(crate) struct Codec {
 /// What only the codec of a saved type has.
 #[derive(Clone, Copy)]
 pub(crate) struct Saving {
-    /// Appends the binary form of some values.
-    pub write: fn(&[&Value], &mut Vec<u8>) -> WriteResult,
+    pub write: fn(&[&Value], &mut binary::BinaryList) -> WriteResult,
     pub hash: fn(&[&Value], &mut StableHasher) -> WriteResult,
+    /// Whether two values of an enum are of one variant. Any other type has only one.
+    pub is_same_variant: fn(&Value, &Value) -> bool,
     pub install: Install,
 }
 
@@ -167,9 +169,9 @@ impl Codec {
 impl Saving {
     fn new<T: Saveable>() -> Self {
         Self {
-            write: |values, bytes| {
+            write: |values, list| {
                 let values = values.iter().map(|value| written::<T>(*value));
-                binary::write(values, bytes)
+                binary::write(values, list)
             },
             hash: |values, hasher| {
                 for value in values {
@@ -177,6 +179,7 @@ impl Saving {
                 }
                 Ok(())
             },
+            is_same_variant: |a, b| discriminant(written::<T>(a)) == discriminant(written::<T>(b)),
             install: |_, _, _, _| unreachable!("the descriptor says where the values go"),
         }
     }

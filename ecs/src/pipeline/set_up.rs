@@ -9,6 +9,7 @@ use std::sync::Arc;
 use super::Pipeline;
 use crate::error::Error;
 use crate::storage::Boxed;
+use crate::util::panics::DeferredPanic;
 use crate::world::{Hold, World};
 
 impl Pipeline {
@@ -66,12 +67,23 @@ pub(super) struct SetUpStep {
 }
 
 impl SetUpStep {
-    /// Undoes what the step has done to a loaded world, whether or not it has succeeded.
-    pub fn end(self, outcome: Result<(), Error>, world: &mut World) -> Result<(), Error> {
-        let (Some(state), Some(save)) = (&self.state, &world.loaded_save) else {
-            return outcome;
-        };
-        let undone = (save.put_back)(world, state);
-        outcome.and(undone)
+    /// Runs the systems, and then undoes what they have done to a loaded world, even if they have failed or panicked.
+    pub fn run(
+        self,
+        world: &mut World,
+        systems: impl FnOnce(&mut World) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let id = world.id();
+        let mut panics = DeferredPanic::default();
+        let outcome = panics.catch_value(|| systems(world));
+        let mut undone = Ok(());
+        // A system may have put another world in this one's place.
+        if let (Some(state), Some(save)) = (&self.state, &world.loaded_save)
+            && world.id() == id
+        {
+            undone = (save.put_back)(world, state);
+        }
+        panics.resume();
+        outcome.unwrap_or(Ok(())).and(undone)
     }
 }

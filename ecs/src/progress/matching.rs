@@ -1,5 +1,6 @@
 //! Deciding which system gets which saved progress, when the game may have changed in between.
 
+use super::roster::Rosters;
 use std::collections::{BTreeMap, HashSet};
 
 use super::entry::Owner;
@@ -32,7 +33,7 @@ impl Namesakes {
 pub(super) fn match_up(
     claims: &[ProgressClaim<'_>],
     saved: &[&SavedProgress],
-    is_retired: &dyn Fn(&str) -> bool,
+    rosters: &Rosters,
 ) -> Vec<Option<usize>> {
     let mut sources = vec![None; claims.len()];
 
@@ -62,7 +63,13 @@ pub(super) fn match_up(
         are_keys_unchanged: by_key.iter().all(is_unchanged),
         sources,
     };
+    let are_reordered = rosters.are_reordered();
     for mut namesakes in by_key.into_values() {
+        if are_reordered {
+            namesakes
+                .claims
+                .sort_by_key(|&at| rosters.saved_position(claims[at].0));
+        }
         namesakes.saved.sort_by_key(|&at| saved[at].order);
         let names_systems = namesakes
             .saved
@@ -74,7 +81,7 @@ pub(super) fn match_up(
             matcher.pair_by_number(&namesakes);
         }
     }
-    matcher.pair_renamed(is_retired);
+    matcher.pair_renamed(rosters);
     matcher.sources
 }
 
@@ -144,7 +151,7 @@ impl ProgressMatcher<'_> {
     }
 
     /// Pairs what is left where one function or struct counts the same thing under another name.
-    fn pair_renamed(&mut self, is_retired: &dyn Fn(&str) -> bool) {
+    fn pair_renamed(&mut self, rosters: &Rosters) {
         // All closures of a function share one path, and so do all groups.
         let is_telling = |path: &str| {
             !path.is_empty() && !path.contains("{{closure}}") && !path.starts_with("ecs::")
@@ -153,7 +160,7 @@ impl ProgressMatcher<'_> {
         let mut by_path = BTreeMap::<(&str, String), Namesakes>::new();
         for (at, saved) in self.saved.iter().enumerate() {
             let (name, subject) = keys::split(&saved.key);
-            if !claimed.contains(&at) && is_telling(&saved.system) && !is_retired(name) {
+            if !claimed.contains(&at) && is_telling(&saved.system) && !rosters.is_retired(name) {
                 by_path
                     .entry((&saved.system, subject))
                     .or_default()

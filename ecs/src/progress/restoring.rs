@@ -1,7 +1,10 @@
 //! Giving restored or loaded progress to systems, also to those that are built afterwards.
 
+use std::sync::Arc;
+
 use super::entry::Fill;
 use super::renames;
+use super::roster::RosterHandle;
 use super::state::SavedProgress;
 use super::table::ProgressTable;
 use super::waiting::{Origin, WaitingProgress};
@@ -49,6 +52,7 @@ impl ProgressTable {
             entry.owner.key == saved.key && entry.owner.system == saved.system
         });
         are_names_equal
+            && !self.rosters.are_reordered()
             && self.saved_entries().is_sorted_by_key(|entry| entry.serial)
             && saved.is_sorted_by_key(|saved| saved.order)
     }
@@ -75,7 +79,13 @@ impl ProgressTable {
             .filter(|entry| entry.is_saved() && !entry.is_settled)
             .collect();
         open.sort_by_key(|entry| entry.serial);
-        waiting.match_all(open, fills_all, &|name| self.rosters.is_retired(name), fill);
+        waiting.match_all(open, fills_all, &self.rosters, fill);
+    }
+
+    /// Called whenever a pipeline has been compiled, with the names that it has now.
+    pub fn update_roster(&mut self, roster: &RosterHandle, names: Vec<Arc<str>>) {
+        let next_serial = self.entries.iter().map(|entry| entry.serial + 1).max();
+        self.rosters.update(roster, names, next_serial.unwrap_or(0));
     }
 
     /// Whether restored progress is being kept for systems that may yet be built.

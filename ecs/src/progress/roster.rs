@@ -3,6 +3,7 @@
 //! A pipeline has no name, so a saved one is recognised by the names of its systems.
 
 use std::collections::HashSet;
+use std::ops::Range;
 use std::sync::{Arc, Weak};
 
 /// How many times pipelines may run after a load before the saved ones that have not been built are given up.
@@ -22,6 +23,10 @@ pub(super) struct Roster {
     is_initialised: bool,
     /// The pipeline has been recognised as one that the loaded game had.
     pub was_saved: bool,
+    /// Its position among those of the loaded game.
+    saved_position: usize,
+    /// The serials of its progress, which tell namesakes in different pipelines apart.
+    serials: Vec<Range<u64>>,
 }
 
 impl Roster {
@@ -34,7 +39,7 @@ impl Roster {
     }
 
     /// Takes the saved pipeline with which this one shares most names, if that is at least half of the shorter list.
-    fn take_counterpart(&mut self, awaited: &mut Vec<Vec<String>>) {
+    fn take_counterpart(&mut self, awaited: &mut Vec<SavedRoster>) {
         let own: HashSet<&str> = self.names.iter().map(|name| &**name).collect();
         let shared = |saved: &[String]| {
             let count = saved
@@ -46,22 +51,27 @@ impl Roster {
         };
         // Of several that fit equally well, `max_by_key` gives the last, so the list is searched backwards.
         let candidates = (0..awaited.len()).rev();
-        let candidates = candidates.filter_map(|at| Some((at, shared(&awaited[at])?)));
+        let candidates = candidates.filter_map(|at| Some((at, shared(&awaited[at].1)?)));
         let best = candidates.max_by_key(|&(_, count)| count);
         self.was_saved = best.is_some();
         if let Some((at, _)) = best {
-            awaited.remove(at);
+            (self.saved_position, _) = awaited.remove(at);
         }
     }
 }
+
+/// The position of a pipeline in a save, and its names.
+type SavedRoster = (usize, Vec<String>);
 
 #[derive(Default)]
 pub(crate) struct Rosters {
     /// In the order in which the pipelines were built.
     present: Vec<Roster>,
     /// The pipelines of the loaded game that have not been built here.
-    awaited: Vec<Vec<String>>,
+    awaited: Vec<SavedRoster>,
     runs_left: u32,
+    /// Progress from this serial on has not been given to a pipeline yet.
+    next_serial: u64,
     /// The names in all pipelines of the loaded game. A save of format 1 or 2 does not say.
     pub(super) saved_names: Option<HashSet<String>>,
 }
@@ -85,6 +95,8 @@ impl Rosters {
             retired,
             is_initialised: false,
             was_saved: false,
+            saved_position: 0,
+            serials: Vec::new(),
         };
         roster.take_counterpart(&mut self.awaited);
         self.present
@@ -93,10 +105,37 @@ impl Rosters {
         handle
     }
 
-    pub fn rename(&mut self, handle: &RosterHandle, names: Vec<Arc<str>>) {
+    /// Takes on a pipeline's present names. The progress that has been claimed since the last call, up to `next_serial`,
+    /// is that pipeline's.
+    pub fn update(&mut self, handle: &RosterHandle, names: Vec<Arc<str>>, next_serial: u64) {
+        let first = std::mem::replace(&mut self.next_serial, next_serial);
         if let Some(roster) = self.find(handle) {
             roster.names = names;
+            roster
+                .serials
+                .extend((first < next_serial).then_some(first..next_serial));
         }
+    }
+
+    /// Whether the pipelines have been built in another order than the loaded game built them.
+    pub(super) fn are_reordered(&self) -> bool {
+        let saved = self.present().filter(|roster| roster.was_saved);
+        !saved.is_sorted_by_key(|roster| roster.saved_position)
+    }
+
+    /// The position that the pipeline of some progress had in the loaded game.
+    pub(super) fn saved_position(&self, serial: u64) -> Option<usize> {
+        let is_its = |roster: &&Roster| {
+            roster
+                .serials
+                .iter()
+                .any(|serials| serials.contains(&serial))
+        };
+        let roster = self
+            .present()
+            .filter(|roster| roster.was_saved)
+            .find(is_its)?;
+        Some(roster.saved_position)
     }
 
     pub fn set_initialised(&mut self, handle: &RosterHandle) {
@@ -124,7 +163,10 @@ impl Rosters {
     }
 
     pub(super) fn awaits(&self, name: &str) -> bool {
-        self.awaited.iter().flatten().any(|saved| saved == name)
+        self.awaited
+            .iter()
+            .flat_map(|(_, names)| names)
+            .any(|saved| saved == name)
     }
 
     pub(super) fn is_retired(&self, name: &str) -> bool {
@@ -149,13 +191,19 @@ impl Rosters {
             .present()
             .filter(|roster| roster.is_initialised || roster.was_saved);
         let names = |roster: &Roster| roster.names.iter().map(ToString::to_string).collect();
-        initialised.map(names).chain(self.awaited.clone()).collect()
+        let awaited = self.awaited.iter().map(|(_, names)| names.clone());
+        initialised.map(names).chain(awaited).collect()
     }
 
     /// Takes on the pipelines of a loaded game, and recognises those that are built already.
     #[cfg(feature = "serde")]
     pub fn load(&mut self, saved: Option<&[Vec<String>]>) {
-        self.awaited = saved.unwrap_or_default().to_vec();
+        self.awaited = saved
+            .unwrap_or_default()
+            .iter()
+            .cloned()
+            .enumerate()
+            .collect();
         self.saved_names = saved.map(|saved| saved.iter().flatten().cloned().collect());
         self.runs_left = RUNS_TO_WAIT;
         self.present

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use super::entry::{Fill, Owner, ProgressEntry};
 use super::keys;
 use super::matching::match_up;
+use super::roster::Rosters;
 use super::state::{CollectedEntities, SavedProgress, SystemProgress};
 use crate::component::{ChangeFlag, ComponentId};
 use crate::util::bits::BitSet;
@@ -177,7 +178,7 @@ impl WaitingProgress {
         &mut self,
         entries: Vec<&mut ProgressEntry>,
         fills_all: bool,
-        is_retired: &dyn Fn(&str) -> bool,
+        rosters: &Rosters,
         fill: Fill<'_>,
     ) {
         let claims: Vec<_> = entries
@@ -187,7 +188,7 @@ impl WaitingProgress {
         let mut open: Vec<_> = (0..self.entries.len()).collect();
         open.retain(|&at| !self.entries[at].is_given_up);
         let saved: Vec<_> = open.iter().map(|&at| &self.entries[at].saved).collect();
-        let sources = match_up(&claims, &saved, is_retired);
+        let sources = match_up(&claims, &saved, rosters);
 
         let mut is_claimed = vec![false; self.entries.len()];
         for (entry, source) in entries.into_iter().zip(sources) {

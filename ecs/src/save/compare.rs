@@ -1,6 +1,8 @@
 //! Checking that the values which are read back from a new save are those that were written.
 
 use super::format::document::LiveValues;
+use crate::codec::binary::BinaryList;
+use crate::codec::handles::handles_in;
 use crate::codec::outline::{Outline, OutlineToken};
 use crate::codec::reader::Decoded;
 
@@ -12,27 +14,40 @@ pub(super) fn check(
     written: &LiveValues<'_>,
     read: &dyn Decoded,
     bytes: Option<&[u8]>,
+    was_buffered: bool,
 ) -> Result<(), String> {
     let read = read.values();
     if let Some(bytes) = bytes {
-        let mut again = Vec::with_capacity(bytes.len());
+        let mut again = BinaryList::default();
+        again.data.reserve(bytes.len());
         let is_written = (written.of_type.saving.write)(&read, &mut again).is_ok();
-        if is_written && again == bytes {
+        if is_written && bytes.strip_prefix(&again.shape[..]) == Some(&again.data) {
             return Ok(());
         }
     }
     let erase = written.of_type.codec.erase;
     let mut before = Outline::default();
     let mut after = Outline::default();
+    // Traces a value, and counts the handles in it.
+    let trace = |outline: &mut Outline, value| {
+        let mut traced = Ok(());
+        let handles = handles_in(|| traced = outline.trace(erase(value), true));
+        traced
+            .map(|()| handles.len())
+            .map_err(|cause| cause.to_string())
+    };
     for (&old, &new) in written.values.iter().zip(&read) {
-        before
-            .trace(erase(old), true)
-            .map_err(|cause| cause.to_string())?;
-        after
-            .trace(erase(new), true)
-            .map_err(|cause| cause.to_string())?;
+        let has_same_handles = trace(&mut before, old)? == trace(&mut after, new)?;
         if let Some(difference) = before.difference(&after) {
             return Err(explain(difference));
+        }
+        let is_same_variant = written.of_type.saving.is_same_variant;
+        if was_buffered && !(has_same_handles && is_same_variant(old, new)) {
+            return Err(
+                "a variant would come back as another that is written alike; the likely \
+                        cause is serde's `untagged`"
+                    .to_owned(),
+            );
         }
     }
     Ok(())

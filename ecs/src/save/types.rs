@@ -48,6 +48,13 @@ impl<'w> TypeFinder<'w> {
                  `skip_unknown`"
             );
         }
+        if id.starts_with("ecs.state<") || id.starts_with("ecs.despawn_on_exit<") {
+            return format!(
+                "{id:?} belongs to a state type that the world does not know as one; build the \
+                 pipeline with its `add_state` first, or `register::<(State<S>, DespawnOnExit<S>)>()`, \
+                 or load with `skip_unknown`"
+            );
+        }
         let all = saved_types(self.world)
             .map(ComponentId::meta)
             .chain([ChildOf::meta()]);

@@ -56,7 +56,7 @@ fn read_back(world: &World, bytes: &[u8], written: &LiveDocument<'_>) -> Result<
             _ => None,
         };
         let original = originals[&(section.id(), discriminant(section.role()))];
-        compare::check(original, &*values, bytes).map_err(|cause| {
+        compare::check(original, &*values, bytes, notes.was_buffered).map_err(|cause| {
             Error::new(
                 ErrorKind::BadSave,
                 format!("in `{}`, {cause}", section.id()),

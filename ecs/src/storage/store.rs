@@ -286,6 +286,26 @@ impl Store {
         }
     }
 
+    /// Gives living entities their values, and tells no observer.
+    #[cfg(feature = "serde")]
+    pub fn insert_all<T: Component>(
+        &mut self,
+        key: &Key<T>,
+        values: impl Iterator<Item = (Entity, T)>,
+    ) {
+        self.prepare_write(key.id());
+        // SAFETY: as in `insert`. The iterator cannot reach the store, which is borrowed exclusively.
+        unsafe {
+            let view = self.view(key.id()).expect("the pool has been lent");
+            for (entity, value) in values {
+                let place = view
+                    .place(entity, &self.entities)
+                    .expect("the entity is alive");
+                view.insert(place, value);
+            }
+        }
+    }
+
     /// Returns the value, and whether the pool is observed.
     #[inline]
     pub fn remove<T: Component>(&mut self, key: &Key<T>, entity: Entity) -> Option<(T, bool)> {

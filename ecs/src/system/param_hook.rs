@@ -10,7 +10,7 @@ use crate::world::{World, WorldId};
 
 /// A parameter's work before and after each call, with the whole world at hand.
 ///
-/// No method may spawn, despawn or apply commands, as other systems have been prepared.
+/// No method may spawn, despawn, apply commands or merge the store's pools, as other systems have been prepared.
 pub(crate) trait ParamHook: Any + Send {
     /// Called when the pipeline is built, and before each call.
     fn before(&mut self, world: &mut World) -> Result<(), Error>;

@@ -37,11 +37,12 @@ impl World {
         namesakes.retain(|&entity| self.is_alive(entity));
         self.announce_dropped(work.dropped, panics);
         let mut have_commands_run = self.run_commands_of_hooks(panics);
+        if have_commands_run && self.id() == id {
+            self.strip_transients(&namesakes, panics);
+        }
+        // A command has put another world in this one's place.
         if self.id() != id {
             return;
-        }
-        if have_commands_run {
-            self.strip_transients(&namesakes, panics);
         }
 
         self.supply_transients(work.given, work.removed, panics);

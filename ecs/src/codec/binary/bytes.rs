@@ -11,13 +11,13 @@ struct Appender<'b>(&'b mut Vec<u8>);
 impl Flavor for Appender<'_> {
     type Output = ();
 
-    #[inline]
+    #[inline(always)]
     fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
         self.0.push(byte);
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
         self.0.extend_from_slice(bytes);
         Ok(())
@@ -29,7 +29,7 @@ impl Flavor for Appender<'_> {
 }
 
 /// Writes the library's own data, for which postcard cannot fail. A user's type must not come here.
-#[inline]
+#[inline(always)]
 pub(crate) fn append<T: Serialize + ?Sized>(bytes: &mut Vec<u8>, data: &T) {
     let mut serializer = postcard::Serializer {
         output: Appender(bytes),

@@ -13,9 +13,10 @@ use serde::de::{
 
 use super::shape::{Form, Leaf, StructForm, ValueShape};
 use crate::codec::guard::NameList;
+use crate::util::bits::cold_path;
 
 /// Reads a value off the front of `bytes`. `None` leaves them as they were.
-#[inline]
+#[inline(always)]
 pub(crate) fn read_unchanged<T: DeserializeOwned>(
     shape: &ValueShape,
     bytes: &mut &[u8],
@@ -58,13 +59,14 @@ struct Input<'de> {
 }
 
 impl<'de> Input<'de> {
-    #[inline]
+    #[inline(always)]
     fn give_up<T>(&mut self) -> Attempt<T> {
+        cold_path();
         self.has_failed = true;
         Err(GivenUp)
     }
 
-    #[inline]
+    #[inline(always)]
     fn take<T: Deserialize<'de>>(&mut self) -> Attempt<T> {
         let Ok((data, rest)) = postcard::take_from_bytes(self.rest) else {
             return self.give_up();
@@ -74,7 +76,7 @@ impl<'de> Input<'de> {
     }
 
     /// The length of a collection. Each element takes a byte, so a type may safely reserve room for as many.
-    #[inline]
+    #[inline(always)]
     fn take_length(&mut self) -> Attempt<usize> {
         let len: usize = self.take()?;
         if len > self.rest.len() {
@@ -84,7 +86,7 @@ impl<'de> Input<'de> {
     }
 
     /// Has `read` read one value, and checks that it has not simply left it there.
-    #[inline]
+    #[inline(always)]
     fn part<T>(
         &mut self,
         shape: &ValueShape,
@@ -92,18 +94,21 @@ impl<'de> Input<'de> {
     ) -> Attempt<T> {
         let before = self.rest.len();
         let value = read(ValueReader { shape, input: self });
-        self.has_failed |= value.is_err() || self.rest.len() == before;
-        value
+        let has_read = self.rest.len() != before;
+        self.finish(value, has_read)
     }
 
     /// Fails unless a visitor has succeeded and has taken all the parts that it was offered.
-    #[inline]
+    #[inline(always)]
     fn finish<T>(&mut self, value: Attempt<T>, is_complete: bool) -> Attempt<T> {
-        self.has_failed |= value.is_err() || !is_complete;
+        if value.is_err() || !is_complete {
+            cold_path();
+            self.has_failed = true;
+        }
         value
     }
 
-    #[inline]
+    #[inline(always)]
     fn newtype<T>(
         &mut self,
         form: &Form,
@@ -115,7 +120,7 @@ impl<'de> Input<'de> {
         self.part(inner, read)
     }
 
-    #[inline]
+    #[inline(always)]
     fn tuple<V: Visitor<'de>>(&mut self, form: &Form, len: usize, visitor: V) -> Attempt<V::Value> {
         match form {
             Form::Tuple(elements) if elements.len() == len => {
@@ -126,7 +131,7 @@ impl<'de> Input<'de> {
     }
 
     /// Offers the parts of a tuple, or those of a struct by position.
-    #[inline]
+    #[inline(always)]
     fn elements<'s, V: Visitor<'de>>(
         &mut self,
         shapes: impl ExactSizeIterator<Item = &'s ValueShape>,
@@ -138,7 +143,7 @@ impl<'de> Input<'de> {
         self.sequence(shapes, visitor)
     }
 
-    #[inline]
+    #[inline(always)]
     fn sequence<'s, V: Visitor<'de>>(
         &mut self,
         shapes: impl ExactSizeIterator<Item = &'s ValueShape>,
@@ -153,7 +158,7 @@ impl<'de> Input<'de> {
         self.finish(value, is_complete)
     }
 
-    #[inline]
+    #[inline(always)]
     fn fields<V: Visitor<'de>>(
         &mut self,
         form: &Form,
@@ -189,7 +194,7 @@ struct ValueReader<'r, 'de> {
 }
 
 impl<'r, 'de> ValueReader<'r, 'de> {
-    #[inline]
+    #[inline(always)]
     fn form(&mut self) -> Attempt<&'r Form> {
         let position = if self.shape.is_tagged() {
             self.input.take()?
@@ -202,20 +207,39 @@ impl<'r, 'de> ValueReader<'r, 'de> {
         }
     }
 
-    #[inline]
-    fn leaf<T: Deserialize<'de>>(mut self, wanted: Leaf) -> Attempt<T> {
-        let is_wanted = |form: &Form| matches!(form, Form::Leaf(leaf) if *leaf == wanted);
-        let is_only_form = matches!(&self.shape.forms[..], [only] if is_wanted(only));
-        if is_only_form || is_wanted(self.form()?) {
-            return self.input.take();
+    /// As [`form`](Self::form), where the type asks for one that is no option or variant.
+    #[inline(always)]
+    fn plain_form(&mut self) -> Attempt<&'r Form> {
+        match &self.shape.forms[..] {
+            [only] => Ok(only),
+            _ => {
+                cold_path();
+                self.form()
+            }
         }
-        self.input.give_up()
+    }
+
+    #[inline(always)]
+    fn leaf<T: Deserialize<'de>>(self, wanted: Leaf) -> Attempt<T> {
+        if self.shape.only_leaf != Some(wanted) {
+            Self::take_tag_of_leaf(self.shape, self.input, wanted)?;
+        }
+        self.input.take()
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn take_tag_of_leaf(shape: &ValueShape, input: &mut Input<'de>, wanted: Leaf) -> Attempt<()> {
+        match (ValueReader { shape, input }).form()? {
+            Form::Leaf(leaf) if *leaf == wanted => Ok(()),
+            _ => input.give_up(),
+        }
     }
 }
 
 macro_rules! leaves {
     ($($method:ident => $Leaf:ident, $visit:ident;)*) => {$(
-        #[inline]
+        #[inline(always)]
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Attempt<V::Value> {
             visitor.$visit(self.leaf(Leaf::$Leaf)?)
         }
@@ -253,13 +277,13 @@ impl<'de> Deserializer<'de> for ValueReader<'_, 'de> {
 
     serde::forward_to_deserialize_any!(identifier ignored_any);
 
-    #[inline]
+    #[inline(always)]
     fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> Attempt<V::Value> {
         self.leaf::<u8>(Leaf::Unit)?;
         visitor.visit_unit()
     }
 
-    #[inline]
+    #[inline(always)]
     fn deserialize_unit_struct<V: Visitor<'de>>(
         self,
         _: &'static str,
@@ -268,7 +292,7 @@ impl<'de> Deserializer<'de> for ValueReader<'_, 'de> {
         self.deserialize_unit(visitor)
     }
 
-    #[inline]
+    #[inline(always)]
     fn deserialize_option<V: Visitor<'de>>(mut self, visitor: V) -> Attempt<V::Value> {
         match self.form()? {
             Form::None => visitor.visit_none(),
@@ -277,24 +301,24 @@ impl<'de> Deserializer<'de> for ValueReader<'_, 'de> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn deserialize_newtype_struct<V: Visitor<'de>>(
         mut self,
         _: &'static str,
         visitor: V,
     ) -> Attempt<V::Value> {
-        let form = self.form()?;
+        let form = self.plain_form()?;
         self.input
             .newtype(form, |reader| visitor.visit_newtype_struct(reader))
     }
 
-    #[inline]
+    #[inline(always)]
     fn deserialize_tuple<V: Visitor<'de>>(mut self, len: usize, visitor: V) -> Attempt<V::Value> {
-        let form = self.form()?;
+        let form = self.plain_form()?;
         self.input.tuple(form, len, visitor)
     }
 
-    #[inline]
+    #[inline(always)]
     fn deserialize_tuple_struct<V: Visitor<'de>>(
         self,
         _: &'static str,
@@ -304,14 +328,14 @@ impl<'de> Deserializer<'de> for ValueReader<'_, 'de> {
         self.deserialize_tuple(len, visitor)
     }
 
-    #[inline]
+    #[inline(always)]
     fn deserialize_struct<V: Visitor<'de>>(
         mut self,
         _: &'static str,
         fields: NameList,
         visitor: V,
     ) -> Attempt<V::Value> {
-        let form = self.form()?;
+        let form = self.plain_form()?;
         self.input.fields(form, fields, visitor)
     }
 
@@ -372,7 +396,7 @@ impl<'s, 'de, I: ExactSizeIterator<Item = &'s ValueShape>> SeqAccess<'de>
 {
     type Error = GivenUp;
 
-    #[inline]
+    #[inline(always)]
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Attempt<Option<S::Value>> {
         let Some(shape) = self.shapes.next() else {
             return Ok(None);
@@ -381,7 +405,7 @@ impl<'s, 'de, I: ExactSizeIterator<Item = &'s ValueShape>> SeqAccess<'de>
         Ok(Some(element))
     }
 
-    #[inline]
+    #[inline(always)]
     fn size_hint(&self) -> Option<usize> {
         Some(self.shapes.len())
     }

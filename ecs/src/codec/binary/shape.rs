@@ -18,6 +18,8 @@ pub(super) type ShapeName = Cow<'static, str>;
 pub(crate) struct ValueShape {
     /// In the order in which they were first met.
     pub(super) forms: Vec<Form>,
+    /// The only form, if it is a leaf. Most places are like that, and this finds them with one comparison.
+    pub(super) only_leaf: Option<Leaf>,
 }
 
 /// A value without parts. The binary form holds the position of each variant, so new ones go at the end.
@@ -111,9 +113,17 @@ impl ValueShape {
         }
     }
 
+    pub(super) fn add(&mut self, form: Form) {
+        self.only_leaf = match form {
+            Form::Leaf(leaf) if self.forms.is_empty() => Some(leaf),
+            _ => None,
+        };
+        self.forms.push(form);
+    }
+
     /// Whether all values are `()`, as those of a tag are. A list of those has no data.
     pub fn is_unit(&self) -> bool {
-        matches!(self.forms[..], [Form::Leaf(Leaf::Unit)])
+        self.only_leaf == Some(Leaf::Unit)
     }
 
     pub(super) fn write(&self, bytes: &mut Vec<u8>) {
@@ -134,12 +144,13 @@ impl ValueShape {
             return Err(Fault::new(*bytes, cause));
         }
         let count: usize = take(bytes)?;
-        let mut forms = Vec::with_capacity(count.min(1));
+        let mut shape = Self::default();
+        shape.forms.reserve_exact(count.min(1));
         for _ in 0..count {
             let head = take(bytes)?;
-            forms.push(Form::read(head, bytes, depth)?);
+            shape.add(Form::read(head, bytes, depth)?);
         }
-        Ok(Self { forms })
+        Ok(shape)
     }
 }
 

@@ -7,17 +7,25 @@ use serde::ser::{self, Error as _, Serialize, Serializer};
 use super::bytes::append;
 use super::shape::{DEEPEST, Form, Leaf, ShapeName, StructForm, ValueShape};
 use crate::codec::fault::{WriteError, WriteResult};
+use crate::util::bits::cold_path;
 
 /// Stands for a unit, an empty tuple or an empty struct. As every value takes a byte, the size of a section bounds the
 /// work of reading it.
 const FILLER: u8 = 0;
 
-/// Appends the shape of the values to `bytes`, and then their data.
+/// The binary form of a list of values. A file has the shape, and then the data.
+#[derive(Default)]
+pub(crate) struct BinaryList {
+    pub shape: Vec<u8>,
+    pub data: Vec<u8>,
+}
+
+/// Replaces the content of `list`, and reuses its memory.
 pub(crate) fn write<'v, T: Serialize + ?Sized + 'v>(
     values: impl Iterator<Item = &'v T> + Clone,
-    bytes: &mut Vec<u8>,
+    list: &mut BinaryList,
 ) -> WriteResult {
-    write_list(bytes, &mut |shape, output| {
+    write_list(list, &mut |shape, output| {
         for value in values.clone() {
             value.serialize(ValueWriter {
                 shape,
@@ -31,33 +39,32 @@ pub(crate) fn write<'v, T: Serialize + ?Sized + 'v>(
 
 /// The part of [`write`] that is the same for every type.
 fn write_list(
-    bytes: &mut Vec<u8>,
+    list: &mut BinaryList,
     write_values: &mut dyn FnMut(&mut ValueShape, &mut Output) -> WriteResult,
 ) -> WriteResult {
-    let start = bytes.len();
     let mut shape = ValueShape::default();
     let mut output = Output {
-        bytes: std::mem::take(bytes),
+        bytes: std::mem::take(&mut list.data),
         is_stale: false,
         text: String::new(),
     };
+    output.bytes.clear();
     write_values(&mut shape, &mut output)?;
     if output.is_stale {
         // The shape is complete now, so the second attempt cannot change it.
-        output.bytes.truncate(start);
+        output.bytes.clear();
         output.is_stale = false;
         write_values(&mut shape, &mut output)?;
     }
     if output.is_stale {
         return Err(WriteError::custom("it is serialised differently each time"));
     }
-    *bytes = output.bytes;
+    list.data = output.bytes;
     if shape.is_unit() {
-        bytes.truncate(start);
+        list.data.clear();
     }
-    let mut head = Vec::new();
-    shape.write(&mut head);
-    bytes.splice(start..start, head);
+    list.shape.clear();
+    shape.write(&mut list.shape);
     Ok(())
 }
 
@@ -87,7 +94,7 @@ struct FormWriter<'w> {
 }
 
 /// Names from one type are nearly always the same string, so their addresses are compared first.
-#[inline]
+#[inline(always)]
 fn is_same(known: &ShapeName, name: &'static str) -> bool {
     std::ptr::eq(&**known, name) || **known == *name
 }
@@ -107,17 +114,17 @@ fn new_newtype() -> Form {
     Form::Newtype(ValueShape::default())
 }
 
-#[inline]
+#[inline(always)]
 fn is_tuple(form: &Form, len: usize) -> bool {
     matches!(form, Form::Tuple(elements) if elements.len() == len)
 }
 
-#[inline]
+#[inline(always)]
 fn is_struct(form: &Form) -> bool {
     matches!(form, Form::Struct(_))
 }
 
-#[inline]
+#[inline(always)]
 fn is_newtype(form: &Form) -> bool {
     matches!(form, Form::Newtype(_))
 }
@@ -141,7 +148,7 @@ fn search(
             return Err(WriteError::custom(cause));
         }
         output.is_stale |= !shape.forms.is_empty() && !shape.is_tagged();
-        shape.forms.push(form);
+        shape.add(form);
     }
     if shape.is_tagged() {
         append(&mut output.bytes, &position);
@@ -149,9 +156,16 @@ fn search(
     Ok((position, known.is_none()))
 }
 
+#[cold]
+#[inline(never)]
+fn search_leaf(shape: &mut ValueShape, output: &mut Output, leaf: Leaf) {
+    let is_wanted = |form: &Form| matches!(form, Form::Leaf(known) if *known == leaf);
+    search(shape, output, 0, &is_wanted, &|| Form::Leaf(leaf)).expect("a leaf is never too deep");
+}
+
 impl<'w> ValueWriter<'w> {
     /// Chooses the form of an option or a variant, which always has a tag.
-    #[inline]
+    #[inline(always)]
     fn choose_tagged(
         self,
         is_wanted: impl Fn(&Form) -> bool,
@@ -162,7 +176,7 @@ impl<'w> ValueWriter<'w> {
     }
 
     /// Chooses any other form. It is nearly always the only one at its place, and then it has no tag.
-    #[inline]
+    #[inline(always)]
     fn choose(
         self,
         is_wanted: impl Fn(&Form) -> bool,
@@ -170,11 +184,14 @@ impl<'w> ValueWriter<'w> {
     ) -> WriteResult<FormWriter<'w>> {
         match &self.shape.forms[..] {
             [only] if is_wanted(only) => Ok(self.form_at(0, false)),
-            _ => self.choose_tagged(is_wanted, make),
+            _ => {
+                cold_path();
+                self.choose_tagged(is_wanted, make)
+            }
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn form_at(self, position: usize, is_new: bool) -> FormWriter<'w> {
         FormWriter {
             form: &mut self.shape.forms[position],
@@ -184,16 +201,17 @@ impl<'w> ValueWriter<'w> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn leaf<T: Serialize + ?Sized>(self, leaf: Leaf, data: &T) -> WriteResult {
-        let is_wanted = move |form: &Form| matches!(form, Form::Leaf(known) if *known == leaf);
-        let chosen = self.choose(is_wanted, move || Form::Leaf(leaf))?;
-        append(&mut chosen.output.bytes, data);
+        if self.shape.only_leaf != Some(leaf) {
+            search_leaf(self.shape, self.output, leaf);
+        }
+        append(&mut self.output.bytes, data);
         Ok(())
     }
 
     /// Chooses a variant, and goes on with its content.
-    #[inline]
+    #[inline(always)]
     fn variant(
         self,
         name: &'static str,
@@ -217,7 +235,7 @@ impl<'w> ValueWriter<'w> {
 }
 
 impl<'w> FormWriter<'w> {
-    #[inline]
+    #[inline(always)]
     fn inner<T: Serialize + ?Sized>(self, value: &T) -> WriteResult {
         let (Form::Some(shape) | Form::Newtype(shape)) = self.form else {
             unreachable!("an option or a newtype was chosen")
@@ -229,7 +247,7 @@ impl<'w> FormWriter<'w> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn tuple(self) -> TupleWriter<'w> {
         let Form::Tuple(elements) = self.form else {
             unreachable!("a tuple was chosen")
@@ -244,7 +262,7 @@ impl<'w> FormWriter<'w> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn fields(self) -> StructWriter<'w> {
         let Form::Struct(form) = self.form else {
             unreachable!("a struct was chosen")
@@ -273,7 +291,7 @@ impl<'w> FormWriter<'w> {
 
 macro_rules! leaves {
     ($($method:ident($Type:ty) => $Leaf:ident,)*) => {$(
-        #[inline]
+        #[inline(always)]
         fn $method(self, data: $Type) -> WriteResult {
             self.leaf(Leaf::$Leaf, &data)
         }
@@ -310,7 +328,7 @@ impl<'w> Serializer for ValueWriter<'w> {
         serialize_bytes(&[u8]) => Bytes,
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_unit(self) -> WriteResult {
         self.leaf(Leaf::Unit, &FILLER)
     }
@@ -330,7 +348,7 @@ impl<'w> Serializer for ValueWriter<'w> {
         chosen.inner(value)
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_newtype_struct<T: Serialize + ?Sized>(
         self,
         _: &'static str,
@@ -339,18 +357,18 @@ impl<'w> Serializer for ValueWriter<'w> {
         self.choose(is_newtype, new_newtype)?.inner(value)
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_tuple(self, len: usize) -> WriteResult<TupleWriter<'w>> {
         let chosen = self.choose(move |form| is_tuple(form, len), move || new_tuple(len))?;
         Ok(chosen.tuple())
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_tuple_struct(self, _: &'static str, len: usize) -> WriteResult<TupleWriter<'w>> {
         self.serialize_tuple(len)
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_struct(self, _: &'static str, _: usize) -> WriteResult<StructWriter<'w>> {
         Ok(self.choose(is_struct, new_struct)?.fields())
     }
@@ -441,12 +459,12 @@ macro_rules! tuple_writers {
             type Ok = ();
             type Error = WriteError;
 
-            #[inline]
+            #[inline(always)]
             fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> WriteResult {
                 value.serialize(self.next_element()?)
             }
 
-            #[inline]
+            #[inline(always)]
             fn end(self) -> WriteResult {
                 self.finish()
             }
@@ -461,7 +479,7 @@ tuple_writers! {
 }
 
 impl TupleWriter<'_> {
-    #[inline]
+    #[inline(always)]
     fn next_element(&mut self) -> WriteResult<ValueWriter<'_>> {
         Ok(ValueWriter {
             shape: self.elements.next().ok_or_else(wrong_tuple_length)?,
@@ -470,7 +488,7 @@ impl TupleWriter<'_> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn finish(self) -> WriteResult {
         if self.elements.len() > 0 {
             return Err(wrong_tuple_length());
@@ -495,7 +513,7 @@ macro_rules! struct_writers {
             type Ok = ();
             type Error = WriteError;
 
-            #[inline]
+            #[inline(always)]
             fn serialize_field<T: Serialize + ?Sized>(
                 &mut self,
                 name: &'static str,
@@ -504,7 +522,7 @@ macro_rules! struct_writers {
                 value.serialize(self.next_field(name))
             }
 
-            #[inline]
+            #[inline(always)]
             fn end(self) -> WriteResult {
                 self.finish();
                 Ok(())
@@ -516,7 +534,7 @@ macro_rules! struct_writers {
 struct_writers!(SerializeStruct SerializeStructVariant);
 
 impl StructWriter<'_> {
-    #[inline]
+    #[inline(always)]
     fn next_field(&mut self, name: &'static str) -> ValueWriter<'_> {
         let position = match self.form.fields.get(self.count) {
             Some((expected, _)) if self.form.is_regular && is_same(expected, name) => self.count,
@@ -551,7 +569,7 @@ impl StructWriter<'_> {
         self.form.is_regular = false;
     }
 
-    #[inline]
+    #[inline(always)]
     fn finish(mut self) {
         if self.count != self.form.fields.len() {
             self.make_irregular();
@@ -573,7 +591,7 @@ struct CollectionWriter<'w> {
 
 impl CollectionWriter<'_> {
     /// The writer for an element of a sequence, or for a key or a value of a map.
-    #[inline]
+    #[inline(always)]
     fn part(&mut self, is_map_value: bool) -> ValueWriter<'_> {
         let shape = match &mut *self.chosen.form {
             Form::Map(_, value) if is_map_value => value,
@@ -602,7 +620,7 @@ impl ser::SerializeSeq for CollectionWriter<'_> {
     type Ok = ();
     type Error = WriteError;
 
-    #[inline]
+    #[inline(always)]
     fn serialize_element<T: Serialize + ?Sized>(&mut self, value: &T) -> WriteResult {
         self.count += 1;
         value.serialize(self.part(false))

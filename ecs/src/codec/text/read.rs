@@ -55,6 +55,8 @@ pub(crate) struct TextReading {
     read_kin: HashSet<u64>,
     /// The fields of the last value that its type lacks.
     pub skipped: Vec<String>,
+    /// serde has read the last value through its buffer, as it does for `untagged`.
+    pub was_buffered: bool,
 }
 
 impl TextReading {
@@ -64,6 +66,7 @@ impl TextReading {
             strictness,
             read_kin: HashSet::new(),
             skipped: Vec::new(),
+            was_buffered: false,
         }
     }
 
@@ -100,6 +103,7 @@ impl TextReading {
         let ignored = notes.ignored.take().into_iter();
         let skipped = ignored.filter(|field| !is_strict && !field.is_tag);
         self.skipped = skipped.map(|field| field.name).collect();
+        self.was_buffered = notes.is_buffered.get();
         Ok(value)
     }
 }

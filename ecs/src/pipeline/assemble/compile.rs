@@ -38,8 +38,7 @@ impl Pipeline {
         world
             .store
             .progress
-            .rosters
-            .rename(&self.roster, self.names());
+            .update_roster(&self.roster, self.names());
         world.store.rematch_progress();
         self.tree.refresh_switches();
     }

@@ -46,8 +46,9 @@ impl PipelineBuilder {
         let post_inject = [ProcessId::of::<PostInject>()];
         if !pipeline.frames(&post_inject, None).is_empty() {
             let step = pipeline.begin_set_up(world)?;
-            let outcome = pipeline.run_lifecycle(&post_inject, None, world);
-            step.end(outcome, world)?;
+            step.run(world, |world| {
+                pipeline.run_lifecycle(&post_inject, None, world)
+            })?;
         }
         Ok(pipeline)
     }

@@ -122,8 +122,7 @@ impl Lending<'_, Pipeline> {
         // A game that is under way must go on as it would have, so it gets no flush that no system calls for.
         if !frames.is_empty() || !world.store.is_started {
             let step = self.target.begin_set_up(world)?;
-            let outcome = self.run_init(frames, world);
-            step.end(outcome, world)?;
+            step.run(world, |world| self.run_init(frames, world))?;
         }
         self.each_world(world, |world| world.store.is_started = true);
         world

@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::document::{Document, EncodedValues, LiveValues, SavedBlock, Section};
 use super::extras::{Extra, ExtraReader, ExtraWriter, Extras};
 use super::version::{FIRST_EXACT_FORMAT, check_format};
-use crate::codec::binary::{append, check_end, take};
+use crate::codec::binary::{BinaryList, append, check_end, take};
 use crate::codec::fault::{Fault, offset_in};
 use crate::codec::handles::{Label, handle};
 use crate::codec::reader::Payload;
@@ -40,20 +40,20 @@ pub(crate) fn write(document: &Document<LiveValues<'_>>) -> Result<Vec<u8>, Erro
     write_entities(&document.entities, &mut bytes);
 
     append(&mut bytes, &document.sections.len());
-    let mut values = Vec::new();
+    let mut list = BinaryList::default();
     for section in &document.sections {
         let LiveValues {
             of_type,
             values: live,
         } = &section.values;
-        values.clear();
-        values.reserve(room(&section.values) + 256);
-        (of_type.saving.write)(live, &mut values).map_err(|cause| {
+        list.data.clear();
+        list.data.reserve(room(&section.values));
+        (of_type.saving.write)(live, &mut list).map_err(|cause| {
             let message = format!("`{}` cannot be written: {cause}", of_type.id);
             Error::new(ErrorKind::BadSave, message)
         })?;
         append(&mut bytes, &(&section.id, section.version, &section.role));
-        append_with_length(&mut bytes, &values);
+        append_with_length(&mut bytes, &[&list.shape, &list.data]);
     }
 
     append(&mut bytes, &document.progress.len());
@@ -78,7 +78,7 @@ pub(crate) fn write(document: &Document<LiveValues<'_>>) -> Result<Vec<u8>, Erro
     append(&mut bytes, &parts.0.len());
     for (tag, content) in &parts.0 {
         append(&mut bytes, tag);
-        append_with_length(&mut bytes, content);
+        append_with_length(&mut bytes, &[content]);
     }
 
     let checksum = xxh3_64(&bytes);
@@ -86,9 +86,14 @@ pub(crate) fn write(document: &Document<LiveValues<'_>>) -> Result<Vec<u8>, Erro
     Ok(bytes)
 }
 
-fn append_with_length(bytes: &mut Vec<u8>, content: &[u8]) {
-    append(bytes, &content.len());
-    bytes.extend_from_slice(content);
+fn append_with_length(bytes: &mut Vec<u8>, pieces: &[&[u8]]) {
+    append(
+        bytes,
+        &pieces.iter().map(|piece| piece.len()).sum::<usize>(),
+    );
+    for piece in pieces {
+        bytes.extend_from_slice(piece);
+    }
 }
 
 /// Each entity is written as the number of indices between it and the one before, and its generation.

@@ -1,6 +1,6 @@
 //! Reading and checking all of a save, without changing the world.
 
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::mapping::EntityMapping;
 use super::required::{self, MissingComponent};
@@ -150,13 +150,9 @@ pub(super) fn decode<'a, 's>(
         )?;
         Ok::<_, Error>((sections, required, remap.others))
     };
-    let (sections, required, mut others) = match catch_unwind(AssertUnwindSafe(read_all)) {
-        Ok(Ok(read)) => read,
-        failure => {
-            mapping.give_up(&mut world.store.entities);
-            failure.unwrap_or_else(|payload| resume_unwind(payload))?
-        }
-    };
+    let read = catch_unwind(AssertUnwindSafe(read_all));
+    let (sections, required, mut others) =
+        mapping.give_up_unless_ok(read, &mut world.store.entities)?;
     if let Some(layout) = &mapping.layout {
         others.retain(|&handle| !layout.is_alive(handle));
     }

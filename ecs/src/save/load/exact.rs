@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use super::decode::{DecodedSave, DecodedSection, install_values};
-use crate::codec::handles::Label;
+use crate::codec::handles::{Label, Remap};
+use crate::codec::single::map_handles;
 use crate::codec::table::is_saved;
 use crate::component::ComponentId;
 use crate::entity::Entity;
@@ -12,7 +13,7 @@ use crate::relation;
 use crate::save::format::document::Role;
 use crate::save::format::extras::Extras;
 use crate::save::types::is_name_of;
-use crate::storage::{DroppedValues, Lacking};
+use crate::storage::{Boxed, DroppedValues, Lacking};
 use crate::util::bits::BitSet;
 use crate::util::panics::DeferredPanic;
 use crate::world::World;
@@ -142,12 +143,32 @@ fn remove_resources(
         Some(is_known) => !is_known && world.set_up.has_inserted(id),
         None => id.info().vtable.is_kept_if_missing,
     };
-    let mut removed = world.resources.ids();
-    removed.retain(|&id| is_saved(id) && !is_new(id));
+    let saved = world.resources.ids().into_iter().filter(|&id| is_saved(id));
+    let (kept, removed): (Vec<_>, Vec<_>) = saved.partition(|&id| is_new(id));
     for &id in &removed {
         panics.catch(|| drop(world.resources.take(id)));
     }
+    for id in kept.into_iter().filter(|_| extras.known.is_some()) {
+        panics.catch(|| end_handles(id, world));
+    }
     removed
+}
+
+/// The entities that a resource names are gone, and those of the save may have their handles.
+fn end_handles(resource: ComponentId, world: &mut World) {
+    let Some(mut value) = world.resources.take(resource) else {
+        return;
+    };
+    let mut ended = Remap::default();
+    let mut panics = DeferredPanic::default();
+    // A type whose handles cannot be changed would not load either, which its first save will report.
+    panics.catch(|| {
+        _ = map_handles(resource, &mut value, &mut |old| {
+            ended.resolve(Label::Handle(old)).ok()
+        })
+    });
+    world.resources.put(Boxed::from_value(resource, value));
+    panics.resume();
 }
 
 fn removed_transients(world: &World, extras: &Extras, handles: &[Entity]) -> Vec<Lacking> {

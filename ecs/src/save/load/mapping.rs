@@ -30,8 +30,20 @@ impl EntityMapping {
         Ok(mapping)
     }
 
+    /// Passes on the outcome of a step that runs the user's code, and frees the handles if it has failed or panicked.
+    pub fn give_up_unless_ok<T>(
+        &self,
+        outcome: std::thread::Result<Result<T, Error>>,
+        table: &mut EntityTable,
+    ) -> Result<T, Error> {
+        if !matches!(outcome, Ok(Ok(_))) {
+            self.give_up(table);
+        }
+        outcome.unwrap_or_else(|payload| std::panic::resume_unwind(payload))
+    }
+
     /// Frees the reserved handles after a load has failed.
-    pub fn give_up(&self, table: &mut EntityTable) {
+    fn give_up(&self, table: &mut EntityTable) {
         if self.layout.is_none() {
             for &handle in &self.handles {
                 table.unreserve(handle);

@@ -1,5 +1,7 @@
 //! One load, from the bytes to the report.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use super::decode::{DecodedSave, decode};
 use super::exact::replace_content;
 use super::loaded::Loaded;
@@ -40,8 +42,10 @@ pub(super) fn load_with(
     let source = SaveSource::new(bytes)?;
     world.end_change(DeferredPanic::default());
     let mut save = decode(world, &source, options)?;
-    let carried = place_carried(carried, &save);
-    let carried = carried.inspect_err(|_| save.mapping.give_up(&mut world.store.entities))?;
+    let carried = catch_unwind(AssertUnwindSafe(|| place_carried(carried, &save)));
+    let carried = save
+        .mapping
+        .give_up_unless_ok(carried, &mut world.store.entities)?;
 
     let mut removed_resources = Vec::new();
     if save.mapping.layout.is_some() {

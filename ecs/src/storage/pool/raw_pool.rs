@@ -56,8 +56,8 @@ pub(crate) struct RawPool {
 
 // SAFETY: components are `Send`, and the pool owns all that its pointers lead to.
 unsafe impl Send for RawPool {}
-// SAFETY: components are `Send + Sync`. Safe methods on `&self` use only the table, which is
-// atomic, and the `unsafe` ones require that a writer is alone.
+// SAFETY: components are `Send + Sync`. Safe methods on `&self` write only what is atomic or set once, and the
+// `unsafe` ones require that a writer is alone.
 unsafe impl Sync for RawPool {}
 
 /// What a pool keeps besides its table, for each type of storage.
