@@ -45,7 +45,7 @@ pub(super) struct PoolPtr {
 }
 
 impl PoolPtr {
-    #[inline]
+    #[inline(always)]
     pub fn raw(&self) -> &RawPool {
         self.view.pool()
     }
@@ -440,7 +440,7 @@ fn asked_twice(entity: Entity, id: ComponentId) -> Error {
 impl<'w, T> Deref for PoolMut<'w, T> {
     type Target = Pool<'w, T>;
 
-    #[inline]
+    #[inline(always)]
     fn deref(&self) -> &Pool<'w, T> {
         &self.0
     }

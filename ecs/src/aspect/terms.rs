@@ -39,7 +39,7 @@ macro_rules! term_type {
         impl<'w, T> Deref for $Term<&'w mut T> {
             type Target = PoolMut<'w, T>;
 
-            #[inline]
+            #[inline(always)]
             fn deref(&self) -> &Self::Target {
                 // SAFETY: both wrap a `PoolPtr` transparently, and the term is its pool's writer. In
                 // a `Read` it is only a reader, but then it is never borrowed mutably.
@@ -48,7 +48,7 @@ macro_rules! term_type {
         }
 
         impl<T> DerefMut for $Term<&mut T> {
-            #[inline]
+            #[inline(always)]
             fn deref_mut(&mut self) -> &mut Self::Target {
                 // SAFETY: both wrap a `PoolPtr` transparently, and the term is its pool's writer.
                 unsafe { &mut *ptr::from_mut(self).cast() }
@@ -189,7 +189,7 @@ macro_rules! derefs_to_pool {
         impl<'w, T> Deref for $Term<&'w T> {
             type Target = Pool<'w, T>;
 
-            #[inline]
+            #[inline(always)]
             fn deref(&self) -> &Self::Target {
                 // SAFETY: both wrap a `PoolPtr` transparently, and the term is a reader of its pool.
                 unsafe { &*ptr::from_ref(self).cast() }

@@ -43,6 +43,8 @@ pub(crate) struct ReadNotes {
     pub probe: Option<VariantProbe>,
     /// Some value was read by the rules of text.
     pub has_read_text: bool,
+    /// The type has chosen some variant or field of a binary value by its name.
+    pub has_chosen: bool,
     /// Some value was read through serde's buffer, as an `untagged` enum is.
     pub was_buffered: bool,
 }
@@ -158,7 +160,11 @@ impl<Old: DeserializeOwned, T: Send + Sync + 'static> Reader for SavedReader<Old
                 let mut section = BinarySection::open(bytes, count, notes.strictness)?;
                 let mut values = Vec::with_capacity(count.min(bytes.len()));
                 while values.len() < count {
-                    match read_unchanged(&section.shape, section.data.next_value()) {
+                    match read_unchanged(
+                        &section.shape,
+                        section.data.next_value(),
+                        &mut notes.has_chosen,
+                    ) {
                         Some(value) => values.push(convert(value)),
                         None => self
                             .0

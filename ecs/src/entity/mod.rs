@@ -56,12 +56,12 @@ impl Entity {
 
     /// The [`index`](Self::index), for tables that are keyed by who an entity is. Where its values
     /// are is a [`Slot`].
-    #[inline]
+    #[inline(always)]
     pub(crate) const fn key(self) -> usize {
         self.index() as usize
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) const fn raw_generation(self) -> u32 {
         self.0.get() as u32
     }

@@ -52,6 +52,8 @@ fn read_back(world: &World, bytes: &[u8], written: &LiveDocument<'_>) -> Result<
         let mut notes = ReadNotes::new(Strictness::Strict);
         let values = section.read(&mut notes, None)?;
         let bytes = match section.encoded.values.payload {
+            // The type has asked for just the structure that it wrote, so there is nothing to compare.
+            Payload::Binary(_) if !notes.has_read_text && !notes.has_chosen => continue,
             Payload::Binary(bytes) if !notes.has_read_text => Some(bytes),
             _ => None,
         };

@@ -87,8 +87,11 @@ impl Store {
     pub(super) fn note_emptied(&mut self) {
         while let Some((block, slots)) = self.emptiness.losses.pop() {
             let emptied = self.without_lasting(block, slots & self.entities.alive().word(block));
-            self.emptiness.emptied.insert_bits(block, emptied);
-            self.maybe_removed.insert_bits(block, emptied);
+            if emptied != 0 {
+                self.emptiness.emptied.insert_bits(block, emptied);
+                self.emptiness.maybe_empty.insert(block);
+                self.maybe_removed.insert_bits(block, emptied);
+            }
         }
     }
 

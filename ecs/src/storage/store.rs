@@ -15,7 +15,7 @@ use super::{Boxed, Cells, PageTable, RawPool, View};
 use crate::component::{ChangeFlag, Component, ComponentId, Key, Mut, Value};
 use crate::entity::{Entity, EntityTable, Slot};
 use crate::progress::ProgressTable;
-use crate::util::bits::{BitSet, cold_path, grow, indices, locate};
+use crate::util::bits::{BitSet, cold_path, grow, indices};
 use crate::util::buffers::Buffers;
 use crate::util::panics::DeferredPanic;
 
@@ -178,13 +178,14 @@ impl Store {
             if pool.is_lasting {
                 pool.drain_lost(|block, slots| self.emptiness.losses.push((block, slots)));
             } else {
-                pool.drain_lost(|block, slots| self.emptiness.spared.remove_bits(block, slots));
+                pool.drain_lost(|block, slots| {
+                    self.emptiness.spared.remove_bits(block, slots);
+                    self.emptiness.maybe_empty.insert(block);
+                });
             }
             let is_observed = pool.is_observed;
             let is_tracked = pool.id().info().is_tracked;
             pool.drain_touched(|table, flags, region, blocks| {
-                // The blocks in which some living entity lacks this component.
-                let mut uncovered = 0;
                 for block in indices(region, blocks) {
                     let bits = table.bits(block);
                     let list = &mut self.block_pools[block];
@@ -195,15 +196,11 @@ impl Store {
                         None if bits != 0 => list.push(index),
                         _ => {}
                     }
-                    if bits != self.entities.alive().word(block) {
-                        uncovered |= locate(block).1;
-                    }
                     if is_tracked {
                         let removed = flags.get(block, ChangeFlag::Removed);
                         self.maybe_removed.insert_bits(block, removed);
                     }
                 }
-                self.emptiness.maybe_empty.insert_bits(region, uncovered);
                 if is_observed {
                     self.maybe_observed.insert_bits(region, blocks);
                 }

@@ -16,20 +16,25 @@ use crate::codec::guard::NameList;
 use crate::util::bits::cold_path;
 
 /// Reads a value off the front of `bytes`. `None` leaves them as they were.
+///
+/// `has_chosen` is set if the type is offered a variant or a field by its name, which it may take for another.
 #[inline(always)]
 pub(crate) fn read_unchanged<T: DeserializeOwned>(
     shape: &ValueShape,
     bytes: &mut &[u8],
+    has_chosen: &mut bool,
 ) -> Option<T> {
     let mut input = Input {
         rest: bytes,
         has_failed: false,
+        has_chosen: false,
     };
     let value = input.part(shape, |reader| T::deserialize(reader)).ok()?;
     if input.has_failed {
         return None;
     }
     *bytes = input.rest;
+    *has_chosen |= input.has_chosen;
     Some(value)
 }
 
@@ -56,6 +61,7 @@ struct Input<'de> {
     rest: &'de [u8],
     /// A user's `Deserialize` may swallow an error and go on. What it reads afterwards would be out of step.
     has_failed: bool,
+    has_chosen: bool,
 }
 
 impl<'de> Input<'de> {
@@ -174,6 +180,7 @@ impl<'de> Input<'de> {
             return self.elements(form.fields.iter().map(|(_, shape)| shape), visitor);
         }
         // Offering the fields by name lets serde apply `default` and `alias`, as it does in text.
+        self.has_chosen = true;
         let mut access = FieldReader {
             form,
             count: 0,
@@ -373,6 +380,7 @@ impl<'de> Deserializer<'de> for ValueReader<'_, 'de> {
         let Form::Variant(name, content) = self.form()? else {
             return self.input.give_up();
         };
+        self.input.has_chosen = true;
         let value = visitor.visit_enum(VariantReader {
             name,
             content,

@@ -44,7 +44,7 @@ pub(crate) struct RawPool {
     counted_bytes: usize,
     /// A log of the blocks that gained their first value or lost any. The store merges it later.
     touched: UnsafeCell<BitSet>,
-    /// A log of the slots whose entities lost their value and lived on. Their blocks are in `touched` too.
+    /// A log of the slots whose entities lost their value and lived on.
     lost: UnsafeCell<BitSet>,
     /// If the type is tracked, these cover the same blocks as the table. Otherwise they are empty.
     pub flags: ChangeFlags,
@@ -182,15 +182,8 @@ impl RawPool {
     /// The caller is the writer.
     #[inline]
     pub unsafe fn touch(&self, block: usize) {
-        #[cold]
-        fn log(touched: &mut BitSet, block: usize) {
-            touched.insert(block);
-        }
         // SAFETY: only the writer uses the log.
-        let touched = unsafe { &mut *self.touched.get() };
-        if !touched.contains(block) {
-            log(touched, block);
-        }
+        unsafe { (*self.touched.get()).insert(block) };
     }
 
     /// Logs that living entities have lost their values, for the store's next merge.
@@ -199,29 +192,17 @@ impl RawPool {
     /// The caller is the writer.
     #[inline]
     pub(super) unsafe fn log_loss(&self, block: usize, slots: u64) {
-        /// # Safety
-        /// As for `log_loss`.
-        #[cold]
-        unsafe fn log_first(pool: &RawPool, block: usize, slots: u64) {
-            // SAFETY: only the writer uses the logs.
-            unsafe {
-                (*pool.touched.get()).insert(block);
-                (*pool.lost.get()).insert_bits(block, slots);
-            }
-        }
         // SAFETY: the caller is the writer, and only the writer uses the log.
-        unsafe {
-            match (*self.lost.get()).occupied_word_mut(block) {
-                Some(lost) => *lost |= slots,
-                None => log_first(self, block, slots),
-            }
-        }
+        unsafe { (*self.lost.get()).insert_bits(block, slots) };
     }
 
-    /// Empties the log of the values that were lost, a block at a time.
+    /// Empties the log of the values that were lost, a block at a time. Those blocks then count as touched.
     #[inline]
-    pub(in crate::storage) fn drain_lost(&mut self, visit: impl FnMut(usize, u64)) {
-        self.lost.get_mut().drain(visit);
+    pub(in crate::storage) fn drain_lost(&mut self, mut visit: impl FnMut(usize, u64)) {
+        self.lost.get_mut().drain(|block, slots| {
+            self.touched.get_mut().insert(block);
+            visit(block, slots);
+        });
     }
 
     /// Empties the log. `visit` gets the table, the flags, each region and its touched blocks.

@@ -24,7 +24,7 @@ impl PageEntry {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn bits(&self) -> u64 {
         self.bits.load(Relaxed)
     }
@@ -88,7 +88,7 @@ impl PageTable {
         &self.entries[block]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn bits(&self, block: usize) -> u64 {
         match self.entry(block) {
             Some(entry) => entry.bits(),

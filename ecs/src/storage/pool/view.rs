@@ -30,7 +30,7 @@ impl Page {
     /// # Safety
     /// This is the page of `block` in a pool of `T`, the slot's bit is set, and no value has been
     /// added to or removed from the block since. The caller is a reader or the writer.
-    #[inline]
+    #[inline(always)]
     pub(crate) unsafe fn value<T: Component>(self, block: usize, offset: usize) -> NonNull<T> {
         debug_assert!(self.bits >> offset & 1 == 1);
         // SAFETY: the bit is set, so there is a value at the place that the storage type gives.
@@ -119,18 +119,18 @@ impl View {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn pool(&self) -> &RawPool {
         // SAFETY: the pool is still borrowed.
         unsafe { self.pool.as_ref() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn mark_written(&self, block: usize) {
         self.versions.mark_written(block);
     }
 
-    #[inline]
+    #[inline(always)]
     fn entry(&self, block: usize) -> Option<&PageEntry> {
         if block >= self.blocks {
             return None;
@@ -153,7 +153,7 @@ impl View {
 
     /// # Safety
     /// The table covers the slot.
-    #[inline]
+    #[inline(always)]
     unsafe fn covered_place(&self, slot: Slot, entity: Entity) -> PoolSlot<'_> {
         debug_assert!(slot.block() < self.blocks);
         // SAFETY: the table covers the block, and cannot move while the pool is borrowed.
@@ -214,7 +214,7 @@ impl View {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn page_of<T: Component>(&self, entry: &PageEntry) -> Page {
         debug_assert!(self.pool().id.info().type_id == TypeId::of::<T>());
         Page {
@@ -336,7 +336,7 @@ impl View {
 
     /// # Safety
     /// The caller is the writer, whose table covers the world.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn remove<T: Component>(&self, entity: Entity) -> Option<T> {
         // SAFETY: the table covers the world.
         let PoolSlot { entry, slot, .. } = unsafe { self.place_of_value::<true>(entity) }?;
