@@ -1,0 +1,1 @@
+//! prefab_files
