@@ -104,7 +104,6 @@ impl Error {
     }
 
     /// Puts what was being done in front of the message.
-    #[cfg(feature = "serde")]
     pub(crate) fn while_doing(self, context: impl fmt::Display) -> Self {
         self.edit(|details| details.message = format!("{context}: {}", details.message))
     }

@@ -9,8 +9,8 @@ use crate::error::{Error, or_panic};
 use crate::progress::{EventCursor, keys};
 use crate::resource::EventQueue;
 use crate::system::{
-    Context, EVENTS, ParamHook, ProgressKey, ReadToken, SafeParam, Setup, Unavailable, WriteToken,
-    safe_params,
+    Context, EVENTS, FrameNews, ParamHook, ProgressKey, ReadToken, SafeParam, Setup, Unavailable,
+    WriteToken, safe_params,
 };
 use crate::world::{Commands, World};
 
@@ -18,12 +18,12 @@ use crate::world::{Commands, World};
 /// slice.
 ///
 /// An event is any component type. It is kept until every reader has had it, so each reader sees it
-/// once, however seldom it runs. A queue holds at most 1,048,576 events, unless
-/// [`World::set_event_capacity`] says otherwise; past that the oldest go, and are
-/// [`missed`](Self::missed).
+/// once, however seldom it runs. If more than 1,048,576 of one type are unread, the run fails.
 ///
-/// With `#[component(event_lifetime = N)]` on its type, an event is also dropped once `N` whole
-/// frames have begun and ended since it was sent. A frame is a call of `Pipeline::run`.
+/// A reader [misses](Self::missed) events only if the game asks for that. With [`World::set_event_capacity`], the
+/// oldest go when the queue is full. With `#[component(event_lifetime = N)]` on its type, an event expires once `N`
+/// whole frames have begun and ended since it was sent. A frame is a `run` of the reader's own pipeline, unless the
+/// reader has a fixed step that takes no step in it.
 ///
 /// ```
 /// # use ecs::prelude::*;
@@ -134,11 +134,15 @@ impl World {
     #[doc(alias = "send_event", alias = "write_message")]
     #[track_caller]
     pub fn send<E: Component>(&mut self, event: E) {
-        or_panic(self.event_queue(ComponentId::of::<E>())).send(event);
+        let queue = or_panic(self.event_queue(ComponentId::of::<E>()));
+        queue.send(event);
+        if let Some(error) = queue.take_overflow() {
+            self.fail_later(error);
+        }
     }
 
     /// The events of a type that some reader has yet to get, oldest first. With no reader, as in a
-    /// test of the system that sends them, those are all. Looking at them uses none up.
+    /// test of the system that sends them, those are the events of the last eight frames. Looking at them uses none up.
     ///
     /// ```
     /// # use ecs::prelude::*;
@@ -155,13 +159,13 @@ impl World {
         queue.map_or(&[], |queue| queue.slice(queue.positions()))
     }
 
-    /// Sets how many unread events of a type are kept.
+    /// Has a type's queue keep its latest `capacity` unread events, whether or not any system reads them.
     ///
     /// # Panics
     /// As [`send`](Self::send).
     #[track_caller]
     pub fn set_event_capacity<E: Component>(&mut self, capacity: usize) {
-        or_panic(self.event_queue(ComponentId::of::<E>())).capacity = capacity;
+        or_panic(self.event_queue(ComponentId::of::<E>())).choose_capacity(Some(capacity));
     }
 
     /// The queue for a type, which is registered and added if the world has none.
@@ -195,47 +199,86 @@ struct EventReaderHook {
     cursor: ProgressKey<EventCursor>,
     /// The positions of the events for the present call, including any that are no longer in the queue.
     unread: Range<u64>,
-    /// How many of those are no longer in the queue.
+    /// How many of those are no longer in the queue, or have expired.
     missed: u64,
-}
-
-impl EventReaderHook {
-    /// The position of the next event that the reader is to get.
-    fn position<'w>(&'w mut self, world: &'w mut World) -> &'w mut u64 {
-        let EventCursor(_, position) = self.cursor.get(world);
-        position
-    }
+    /// The present frame has been counted towards the lifetime of the unread events.
+    has_counted_frame: bool,
 }
 
 impl ParamHook for EventReaderHook {
     fn before(&mut self, world: &mut World) -> Result<(), Error> {
-        let position = *self.position(world);
+        let cursor = self.cursor.get(world);
+        let next = cursor.next;
+        let first_unexpired = cursor.first_unexpired();
         let queue = world.event_queue(self.id)?;
+        queue.has_reader = true;
         let held = queue.positions();
-        self.unread = position.max(queue.read_by_all)..held.end;
-        self.missed = held.start.saturating_sub(self.unread.start);
+        self.unread = next.max(queue.read_by_all)..held.end;
+        self.missed = held
+            .start
+            .max(first_unexpired)
+            .saturating_sub(self.unread.start);
         Ok(())
     }
 
     fn after(&mut self, world: &mut World) {
-        *self.position(world) = self.unread.end;
+        self.cursor.get(world).next = self.unread.end;
         let queue = world.events.get_or_add(self.id);
         if queue.read_by_all < self.unread.end {
             queue.was_read = true;
             world.events_were_read = true;
         }
-        // Events that have a lifetime are meant to expire, so missing those is not worth a warning.
-        if self.missed > 0 && self.id.info().vtable.event_lifetime.is_none() {
-            log::warn!(
-                target: "ecs::events",
-                "a reader missed {} `{}` events; run it more often, or call `set_event_capacity`",
-                self.missed, self.id
-            );
-        }
     }
 
     fn undo(&mut self, world: &mut World) {
-        *self.position(world) = self.unread.start;
+        self.cursor.get(world).next = self.unread.start;
+    }
+
+    fn counts_frames(&self) -> bool {
+        self.id.info().vtable.event_lifetime.is_some()
+    }
+
+    fn count_frame(&mut self, news: FrameNews, world: &mut World) {
+        let Some(queue) = world.events.value(self.id) else {
+            return;
+        };
+        let Some(lifetime) = queue.lifetime() else {
+            return;
+        };
+        let end = queue.positions().end;
+        let cursor = self.cursor.get(world);
+        let was_counted = std::mem::take(&mut self.has_counted_frame);
+        match news {
+            FrameNews::Begins if cursor.next >= end => cursor.frame_starts.clear(),
+            FrameNews::Begins => {
+                // One more start is kept than is needed, in case this frame turns out not to count.
+                let surplus = cursor.frame_starts.len().saturating_sub(lifetime + 1);
+                cursor.frame_starts.drain(..surplus);
+                cursor.frame_starts.push_back(end);
+                self.has_counted_frame = true;
+            }
+            FrameNews::HasNoStep if was_counted => _ = cursor.frame_starts.pop_back(),
+            FrameNews::HasNoStep => {}
+        }
+    }
+}
+
+/// Makes sure that there is a queue for an [`EventWriter`], and fails its system if that has overflowed.
+struct EventWriterHook {
+    id: ComponentId,
+    system: String,
+}
+
+impl ParamHook for EventWriterHook {
+    fn before(&mut self, world: &mut World) -> Result<(), Error> {
+        world.event_queue(self.id).map(drop)
+    }
+
+    fn after(&mut self, world: &mut World) {
+        let queue = world.events.value_mut(self.id);
+        if let Some(error) = queue.and_then(EventQueue::take_overflow) {
+            world.fail_later(error.in_system(&self.system));
+        }
     }
 }
 
@@ -249,9 +292,10 @@ impl<E: Component> SafeParam for EventReader<'_, E> {
         let owner = setup.owner(keys::events(setup.system, id));
         let hook = EventReaderHook {
             id,
-            cursor: ProgressKey::new(owner, EventCursor(id, 0)),
+            cursor: ProgressKey::new(owner, EventCursor::new(id)),
             unread: 0..0,
             missed: 0,
+            has_counted_frame: false,
         };
         let token = ReadToken::events(setup, id);
         (token, setup.add_hook(hook))
@@ -265,7 +309,7 @@ impl<E: Component> SafeParam for EventReader<'_, E> {
         let EventReaderHook { unread, missed, .. } = context.param_hook(*hook)?;
         let queue = token.read(context).ok_or(Unavailable::Skip)?;
         Ok(EventReader {
-            events: queue.slice(unread.clone()),
+            events: queue.slice(unread.start + missed..unread.end),
             missed: *missed,
         })
     }
@@ -276,12 +320,10 @@ impl<E: Component> SafeParam for EventWriter<'_, E> {
     type State = WriteToken<EventQueue, EVENTS>;
 
     fn init(setup: &mut Setup<'_>) -> Self::State {
-        // The system cannot add the queue itself, so make sure that the world has one.
-        setup.before_each_call(|world| {
-            world.event_queue(ComponentId::of::<E>())?;
-            Ok(())
-        });
-        WriteToken::events(setup, ComponentId::of::<E>())
+        let id = ComponentId::of::<E>();
+        let system = setup.system.to_owned();
+        setup.add_hook(EventWriterHook { id, system });
+        WriteToken::events(setup, id)
     }
 
     #[inline]

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::fmt;
+use std::sync::Arc;
 
 use crate::component::access::Direct;
 use crate::component::{Component, ComponentId, Value, built_in_component};
@@ -15,7 +16,8 @@ use crate::world::World;
 /// [`add_state`](crate::PipelineBuilder::add_state) makes it. A change waits for the start of the
 /// next `run`. Then the old state's [`on_exit`](crate::SystemExt::on_exit) systems run, its
 /// [`DespawnOnExit`] entities go, and the new state's [`on_enter`](crate::SystemExt::on_enter)
-/// systems run. The first `run` enters the first state.
+/// systems run. If several types change, each step is taken for all of them before the next. The first `run` enters the
+/// first state.
 ///
 /// Snapshots and saves treat it as they do `S`, and hold any change that waits. A restore or a load only sets it, and
 /// runs no system. If the save was made in the middle of a change, the next `run` finishes that.
@@ -65,7 +67,7 @@ pub(crate) struct StateValues<S> {
 }
 
 impl<S> State<S> {
-    /// A state that the next `run` enters. This is for tests: a game calls `add_state`.
+    /// A state for testing a system with `run_once`. A pipeline gets its states from `add_state`.
     pub fn new(first: S) -> Self {
         Self::with(StateValues {
             is_entered: false,
@@ -113,7 +115,7 @@ impl<S> State<S> {
 
 /// Has its entity despawned when the game exits this [`State`], even if it is disabled.
 ///
-/// A transient state despawns only entities that have nothing but transient components. Any other just loses this.
+/// A transient state despawns only entities that have only ever had transient components. Any other just loses this.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[doc(alias = "StateScoped")]
 pub struct DespawnOnExit<S>(pub S);
@@ -145,6 +147,7 @@ built_in_component!(State<S: Component + Clone>, Direct, |descriptor| {
     descriptor.persist_like::<S>();
     // A save of format 1 or 2 from before the game had this state leaves it as it is.
     descriptor.keep_if_missing();
+    descriptor.attach(IsStateResource);
     descriptor.vtable.debug = Some(debug_state::<S>);
     #[cfg(feature = "serde")]
     descriptor.save_state();
@@ -177,15 +180,60 @@ fn debug_despawn_on_exit<S: Component>(value: &Value) -> Option<&dyn fmt::Debug>
 }
 
 /// When a system runs, with regard to a state.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum StatePhase {
     Enter,
     During,
     Exit,
 }
 
+/// What `in_state`, `on_enter` or `on_exit` has tied a system to. It prints as in "on entering Menu".
+#[derive(Clone)]
+pub(crate) struct StateBinding {
+    pub moment: StatePhase,
+    pub value: Arc<dyn StateValue>,
+}
+
+impl StateBinding {
+    /// Whether this is for `moment` of the state that the world has entered.
+    pub fn holds(&self, moment: StatePhase, world: &World) -> bool {
+        self.moment == moment && self.value.is_entered(world) && self.value.is_present(world)
+    }
+
+    /// The method that makes such a binding.
+    pub fn call(&self) -> &'static str {
+        match self.moment {
+            StatePhase::Enter => "on_enter(..)",
+            StatePhase::During => "in_state(..)",
+            StatePhase::Exit => "on_exit(..)",
+        }
+    }
+}
+
+impl fmt::Display for StateBinding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let words = match self.moment {
+            StatePhase::Enter => "on entering",
+            StatePhase::During => "in state",
+            StatePhase::Exit => "on exiting",
+        };
+        write!(f, "{words} {}", self.value.label())
+    }
+}
+
+/// Marks the id of a `State<S>`.
+struct IsStateResource;
+
+pub(crate) fn is_state_resource(id: ComponentId) -> bool {
+    id.info()
+        .vtable
+        .attachments::<IsStateResource>()
+        .next()
+        .is_some()
+}
+
 /// One value of some state type `S`, for code that does not know the type.
-pub(crate) trait StateValue: Any + Send {
+pub(crate) trait StateValue: Any + Send + Sync {
     /// The id of `S`.
     fn id(&self) -> ComponentId;
 
@@ -210,11 +258,20 @@ pub(crate) trait StateValue: Any + Send {
     /// Whether the state is to change in a `run` that begins now.
     fn is_due(&self, world: &mut World) -> bool;
 
-    /// Whether the world has entered this state.
-    fn is_current(&self, world: &World) -> bool;
+    /// Whether a next state has been set.
+    fn has_next(&self, world: &World) -> bool;
 
-    /// Moves on to the next state, and despawns the entities that belong to the one that is exited.
-    fn change(&self, world: &mut World);
+    /// Whether a `run` has entered the first state of this type.
+    fn is_entered(&self, world: &World) -> bool;
+
+    /// Whether this is the world's state.
+    fn is_present(&self, world: &World) -> bool;
+
+    /// Moves on to the next state, and returns the one that is exited. A state that was never entered is not exited.
+    fn switch(&self, world: &mut World) -> Option<Box<dyn StateValue>>;
+
+    /// Despawns the entities that have a [`DespawnOnExit`] of this state, and counts them.
+    fn despawn_entities(&self, world: &mut World) -> usize;
 }
 
 impl<S: Component + Clone + PartialEq> StateValue for S {
@@ -260,26 +317,40 @@ impl<S: Component + Clone + PartialEq> StateValue for S {
         state.is_some_and(|state| !state.values.is_entered || state.values.next.is_some())
     }
 
-    fn is_current(&self, world: &World) -> bool {
-        let state = world.resource::<State<S>>();
-        state.is_some_and(|state| state.values.is_entered && state.get() == self)
+    fn has_next(&self, world: &World) -> bool {
+        world
+            .resource::<State<S>>()
+            .is_some_and(|state| state.next().is_some())
     }
 
-    fn change(&self, world: &mut World) {
-        let Some(state) = world.resource_mut::<State<S>>() else {
-            return;
-        };
-        state.values.is_entered = true;
-        let Some(next) = state.values.next.take() else {
-            return;
-        };
-        let exited = std::mem::replace(&mut state.values.current, next);
-        let doomed = entities_of_state(&exited, world);
+    fn is_entered(&self, world: &World) -> bool {
+        world
+            .resource::<State<S>>()
+            .is_some_and(|state| state.values.is_entered)
+    }
+
+    fn is_present(&self, world: &World) -> bool {
+        world
+            .resource::<State<S>>()
+            .is_some_and(|state| state.get() == self)
+    }
+
+    fn switch(&self, world: &mut World) -> Option<Box<dyn StateValue>> {
+        let values = &mut world.resource_mut::<State<S>>()?.values;
+        let was_entered = std::mem::replace(&mut values.is_entered, true);
+        let next = values.next.take()?;
+        let old = std::mem::replace(&mut values.current, next);
+        was_entered.then(|| Box::new(old) as _)
+    }
+
+    fn despawn_entities(&self, world: &mut World) -> usize {
+        let doomed = entities_of_state(self, world);
         world.as_one_change(|world, panics| {
-            for entity in doomed {
+            for &entity in &doomed {
                 panics.catch(|| leave_state::<S>(entity, world));
             }
         });
+        doomed.len()
     }
 }
 

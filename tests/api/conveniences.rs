@@ -46,8 +46,8 @@ fn commands_add_and_insert_only_what_is_absent() {
         commands.add(e, Health(3));
         commands.insert_if_absent(e, (Health(4), Velocity(5)));
     };
-    let logs = logs::logged(|| world.run_once(system).unwrap());
-    assert_mentions(logs.concat(), &["skipped `add`", "already has `Position`"]);
+    let error = world.run_once(system).unwrap_err();
+    assert_mentions(error, &["command `add` failed", "already has `Position`"]);
     assert_eq!(
         (world.get(e), world.get(e), world.get(e)),
         (Some(&Position(1)), Some(&Health(3)), Some(&Velocity(5)))

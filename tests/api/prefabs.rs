@@ -221,8 +221,8 @@ fn commands_give_the_handles_at_once() {
         let model = workshop.spawn(Frozen);
         Prefab::capture(&workshop, model).unwrap()
     }
-    let logs = logs::logged(|| world.run_once(system).unwrap());
-    assert_eq!((world.len(), logs.len()), (8, 2));
+    assert_mentions(world.run_once(system).unwrap_err(), &["`Badge` is unique"]);
+    assert_eq!(world.len(), 8);
     let find = |twin: Single<Inc<&Position>>, tree: &Links<ChildOf>, names: Opt<&PartName>| {
         tree.part(twin.entity(), "hat", &names)
             .map(drop)

@@ -1,4 +1,3 @@
-use crate::logs::logged;
 use crate::*;
 
 #[derive(Relation, Clone, Debug, PartialEq)]
@@ -63,7 +62,7 @@ fn a_link_keeps_an_empty_entity_alive() {
 }
 
 #[test]
-fn commands_link_new_entities_and_skip_what_cannot_be_linked() {
+fn commands_link_new_entities_and_report_what_cannot_be_linked() {
     let mut world = World::new();
     let system = |mut commands: Commands| {
         let [parent, child] = [(); 2].map(|()| commands.spawn(Frozen));
@@ -71,8 +70,8 @@ fn commands_link_new_entities_and_skip_what_cannot_be_linked() {
         commands.link(parent, ChildOf, child);
         commands.link(child, Likes(3), parent);
     };
-    let lines = logged(|| world.run_once(system).unwrap());
-    assert_mentions(&lines[0], &["skipped `link`", "its own ancestor"]);
+    let error = world.run_once(system).unwrap_err();
+    assert_mentions(error, &["command `link` failed", "its own ancestor"]);
     world
         .run_once(|likes: &mut Links<Likes>, tree: &Links<ChildOf>| {
             let (child, parent) = tree.parents_first().next().unwrap();

@@ -125,20 +125,11 @@ fn a_pile_that_nobody_reads_is_warned_of_once() {
     let mut game = Game::new(Pipeline::builder().add_system(sleeper.named("sleeper").disabled()));
     let warnings = logged(|| {
         for _ in 0..5 {
-            (0..30_000).for_each(|_| game.world.send(Hit));
             game.world.spawn_batch((0..30_000).map(Health));
             game.world.despawn_all();
             game.run().unwrap();
         }
     });
-    assert_eq!(warnings.len(), 2, "{warnings:?}");
-    assert_mentions(
-        warnings.concat(),
-        &[
-            "`Hit`",
-            "event_lifetime",
-            "`sleeper`",
-            "skip_while_disabled",
-        ],
-    );
+    assert_eq!(warnings.len(), 1, "{warnings:?}");
+    assert_mentions(warnings.concat(), &["`sleeper`", "skip_while_disabled"]);
 }

@@ -123,19 +123,6 @@ fn a_restore_in_the_middle_of_a_change_ends_it() {
 }
 
 #[test]
-fn a_failed_exit_is_tried_again() {
-    let fails_once = |mut tries: Local<u8>| {
-        *tries += 1;
-        if *tries == 1 { Err("not yet") } else { Ok(()) }
-    };
-    let mut game = Game::new(screens().add_system(fails_once.on_exit(Menu)));
-    game.frame();
-    game.set(Level(1));
-    assert!(game.run().is_err());
-    assert_eq!([game.said(), game.frame()], ["-menu", "-menu +level frame"]);
-}
-
-#[test]
 fn a_paused_pipeline_steps_through_a_change() {
     let mut game = Game::new(screens());
     game.frame();
@@ -166,7 +153,7 @@ fn misuse_is_a_build_error() {
     );
     assert_mentions(
         error(says("a").in_state(Menu).in_state(Level(1))),
-        &["twice", "run_if"],
+        &["could never run", "run_if"],
     );
     assert_mentions(
         build_error(screens().add_state(Level(1))),

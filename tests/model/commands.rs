@@ -2,6 +2,7 @@
 //!
 //! Handles differ, as commands reserve theirs early. So entities are compared by a name of their own.
 
+use ecs::ErrorKind;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
@@ -232,7 +233,13 @@ fn compare(systems: Vec<Vec<Op>>) -> Result<(), TestCaseError> {
         let system = move |mut commands: Commands| {
             apply_by_commands(&mut commands, &ops, known.clone(), &shelf);
         };
-        deferred.run_once(system).unwrap();
+        // The direct calls have had the same errors, of taken keys and of cycles.
+        if let Err(error) = deferred.run_once(system) {
+            prop_assert!(
+                matches!(error.kind(), ErrorKind::Duplicate | ErrorKind::Conflict),
+                "{error}"
+            );
+        }
         deferred.flush();
 
         prop_assert_eq!(describe(&direct), describe(&deferred));

@@ -131,8 +131,8 @@ impl Model {
     fn frame(&mut self) -> Told {
         let mut changes_of_room = Vec::new();
         let (old, next) = (self.room.unwrap_or(0), self.next_room.take());
-        if next.is_some() {
-            changes_of_room.extend(self.room.map(|room| ("exit", room)));
+        if next.is_some() && self.room.is_some() {
+            changes_of_room.push(("exit", old));
             let scoped = self
                 .rows
                 .clone()

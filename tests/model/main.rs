@@ -10,6 +10,7 @@ mod op;
 mod operations;
 mod order;
 mod peers;
+mod states;
 mod values;
 mod verify;
 

@@ -14,6 +14,7 @@ mod commands;
 mod common;
 mod copies;
 mod costs;
+mod diary;
 mod events;
 mod links;
 mod order;

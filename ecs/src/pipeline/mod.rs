@@ -3,6 +3,7 @@
 mod assemble;
 mod callbacks;
 mod debug;
+mod keeper;
 mod run;
 mod set_up;
 mod states;
@@ -74,6 +75,8 @@ pub struct Pipeline {
     on_failure: OnFailure,
     is_parallel: bool,
     is_profiling: bool,
+    /// It was built by `run_once`.
+    is_for_once: bool,
     /// While paused, the processes that have begun and not ended.
     paused: Option<ProcessStack>,
     /// Whether the processes in `paused` were begun by `run`.

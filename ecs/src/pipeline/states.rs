@@ -1,343 +1,261 @@
-//! The state types of a pipeline, and the processes for entering and exiting their values.
+//! The state types of a pipeline, and the steps of a change.
+//!
+//! A change first exits each type that is due, then switches them all, and then enters each. How far it has got is kept
+//! in the world. So a game that is saved in the middle of it, or whose system fails there, finishes it in its next run.
+
+use std::sync::Arc;
 
 use super::assemble::node::SystemTree;
 use super::assemble::program::Program;
-use crate::component::ComponentId;
+use super::keeper::PipelineKeeper;
 use crate::error::{Error, ErrorKind};
 use crate::progress::{Mark, Owner, ProgressHandle, keys};
 use crate::state::{StatePhase, StateValue};
-use crate::system::StateChanges;
-use crate::system::{ProcessId, SystemConfig};
-use crate::util::panics::DeferredPanic;
+use crate::system::{ProcessId, StateChanges};
 use crate::world::World;
 
-/// Entering or exiting one value of a state type.
-struct StateTransition {
-    moment: StatePhase,
-    value: Box<dyn StateValue>,
-}
-
-/// The numbers that say how far the change of one state type has got. A save that is made by an `on_exit` or an
-/// `on_enter` system holds them, so that the loaded game can finish the change.
+/// The numbers that say how far the change of one state type has got. Saves contain them.
 const UNCHANGING: u8 = 0;
 const EXITING: u8 = 1;
 const ENTERING: u8 = 2;
+const EXITED: u8 = 3;
 
-/// The numbers that say whether a system has had its turn in the present change.
-const NOT_YET: u8 = 0;
-const TAKEN: u8 = 1;
+/// How often hooks may answer the despawning of a state's entities with more of them.
+const MOST_DESPAWN_ROUNDS: usize = 100;
 
-/// How far the change of one state type has got.
-struct StateChange {
+/// A state type that was given to `add_state`.
+pub(super) struct KeptState {
+    /// The first value, which also stands for the type.
+    pub first: Arc<dyn StateValue>,
+    pub keeper: Arc<PipelineKeeper>,
     stage: Mark,
     /// The world does not keep the stage of a state that saves leave out.
-    _handle: Option<ProgressHandle>,
+    handle: Option<ProgressHandle>,
 }
 
-/// The exiting or the entering whose systems are running.
-#[derive(Clone, Copy)]
-struct RunningTransition {
-    /// The position of the state type.
-    state: usize,
-    stage: u8,
-    process: Option<ProcessId>,
+impl KeptState {
+    fn new(first: Arc<dyn StateValue>, world: &mut World) -> Self {
+        let id = first.id();
+        let owner = || Owner {
+            key: keys::state_change(id.meta().portable_name()),
+            system: String::new(),
+        };
+        let claimed = (!id.is_left_out()).then(|| world.store.claim_mark(owner()));
+        let (stage, handle) = claimed.unzip();
+        Self {
+            keeper: PipelineKeeper::new(first.clone(), world),
+            first,
+            stage: stage.unwrap_or_default(),
+            handle,
+        }
+    }
+
+    /// Whether saves leave the type out, so that a peer or a loaded game may be in another state.
+    fn is_local(&self) -> bool {
+        self.handle.is_none()
+    }
+
+    fn is_changing(&self) -> bool {
+        self.stage.get() != UNCHANGING
+    }
+}
+
+/// The exiting or the entering of one state type, by its position in the order of `add_state`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Transition {
+    pub moment: StatePhase,
+    pub state: usize,
+}
+
+impl Transition {
+    pub fn of(process: ProcessId) -> Option<Self> {
+        let (moment, state) = process.transition()?;
+        Some(Self { moment, state })
+    }
+
+    pub fn process(self) -> ProcessId {
+        ProcessId::of_transition(self.moment, self.state)
+    }
+
+    pub fn is_exit(self) -> bool {
+        self.moment == StatePhase::Exit
+    }
+
+    fn stage(self) -> u8 {
+        if self.is_exit() { EXITING } else { ENTERING }
+    }
+}
+
+/// What a change has to do next.
+pub(super) enum ChangeStep {
+    Run(Transition),
+    Switch,
 }
 
 pub(crate) struct States {
-    /// One for each of `firsts`.
-    changes: Vec<StateChange>,
-    running: Option<RunningTransition>,
-    /// Only states that saves leave out change in the present run.
+    pub(super) kept: Vec<KeptState>,
+    /// Every exit, and then every entry, in the order in which they happen.
+    pub(super) transitions: Vec<Transition>,
+    running: Option<Transition>,
+    /// Only [local](KeptState::is_local) states change in the present run.
     is_change_local: bool,
-    /// The marks of the systems that had had their turn when the present change was resumed.
-    finished: Vec<Mark>,
-    /// The first value of each state type, which also stands for that type.
-    pub(super) firsts: Vec<Box<dyn StateValue>>,
-    /// The transitions that have systems. Each has a process of its own, whose id is made from its position here.
-    transitions: Vec<StateTransition>,
-}
-
-impl StateChange {
-    fn new(state: ComponentId, world: &mut World) -> Self {
-        if state.is_left_out() {
-            return Self {
-                stage: Mark::default(),
-                _handle: None,
-            };
-        }
-        let (stage, handle) = world.store.claim_mark(Owner {
-            key: keys::state_change(state.meta().portable_name()),
-            system: String::new(),
-        });
-        Self {
-            stage,
-            _handle: Some(handle),
-        }
-    }
 }
 
 impl States {
     pub fn new(
-        declared: Vec<Box<dyn StateValue>>,
+        declared: Vec<Arc<dyn StateValue>>,
         world: &mut World,
         problems: &mut Vec<Error>,
     ) -> Self {
-        let mut firsts: Vec<Box<dyn StateValue>> = Vec::new();
+        let mut kept: Vec<KeptState> = Vec::new();
         for first in declared {
-            match firsts.iter().find(|earlier| earlier.id() == first.id()) {
-                Some(earlier) if earlier.equals(&*first) => {}
-                Some(_) => problems.push(two_first_values(first.id())),
+            match kept.iter().find(|earlier| earlier.first.id() == first.id()) {
+                Some(earlier) if earlier.first.equals(&*first) => {}
+                Some(_) => problems.push(two_first_values(&*first)),
                 None => {
-                    if let Err(problem) = first.register(world) {
-                        problems.push(problem);
-                    }
-                    firsts.push(first);
+                    problems.extend(first.register(world).err());
+                    kept.push(KeptState::new(first, world));
                 }
             }
         }
-        let changes = firsts
-            .iter()
-            .map(|first| StateChange::new(first.id(), world));
-        Self {
-            changes: changes.collect(),
+        let mut states = Self {
+            kept,
+            transitions: Vec::new(),
             running: None,
             is_change_local: false,
-            finished: Vec::new(),
-            firsts,
-            transitions: Vec::new(),
-        }
+        };
+        states.transitions = states.in_order_of_adding();
+        states
     }
 
     pub fn len(&self) -> usize {
-        self.firsts.len()
+        self.kept.len()
+    }
+
+    /// The order of the transitions if no constraint asks for another.
+    pub fn in_order_of_adding(&self) -> Vec<Transition> {
+        let of_moment = |moment| (0..self.len()).map(move |state| Transition { moment, state });
+        of_moment(StatePhase::Exit)
+            .chain(of_moment(StatePhase::Enter))
+            .collect()
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.firsts
+        self.kept
             .iter()
-            .map(|first| first.id().meta().portable_name())
+            .map(|state| state.first.id().meta().portable_name())
     }
 
     /// Gives the world each state that it does not have yet.
     pub fn install(&self, world: &mut World) {
-        for first in &self.firsts {
+        for KeptState { first, .. } in &self.kept {
             world.set_up.note_inserted(first.resource_id());
             first.install(world);
         }
     }
 
-    /// Moves a system to the processes of its states, and returns a description of each of those states.
-    pub fn bind(&mut self, config: &mut SystemConfig, world: &World) -> Vec<String> {
-        let mut notes = Vec::new();
-        let mut types_in_conditions = Vec::new();
-        for (moment, state) in std::mem::take(&mut config.states) {
-            let (call, note) = match moment {
-                StatePhase::Enter => ("on_enter(..)", "on entering"),
-                StatePhase::During => ("in_state(..)", "in state"),
-                StatePhase::Exit => ("on_exit(..)", "on exiting"),
-            };
-            notes.push(format!("{note} {}", state.label()));
-
-            let id = state.id();
-            let is_own = self.firsts.iter().any(|first| first.id() == id);
-            // Another pipeline may keep the state that a condition reads.
-            let is_readable = moment == StatePhase::During
-                && world.resources.value(state.resource_id()).is_some();
-            if !is_own && !is_readable {
-                config.problems.push(missing_state(call, id));
-            }
-
-            if moment != StatePhase::During {
-                config.move_to(self.process(moment, state), call);
-            } else if types_in_conditions.contains(&id) {
-                config.problems.push(repeated_condition(id));
-            } else {
-                types_in_conditions.push(id);
-            }
-        }
-        notes
-    }
-
-    /// The process for entering or exiting `value`, which is added if it is new.
-    fn process(&mut self, moment: StatePhase, value: Box<dyn StateValue>) -> ProcessId {
-        let known = self
-            .transitions
-            .iter()
-            .position(|known| known.moment == moment && known.value.equals(&*value));
-        let position = known.unwrap_or_else(|| {
-            self.transitions.push(StateTransition { moment, value });
-            self.transitions.len() - 1
-        });
-        ProcessId::of_transition(moment, position)
-    }
-
-    /// Whether the world was saved or recorded in the middle of a change, which the next run has to finish.
+    /// Whether an earlier frame has left a change of the game's state for the next run to finish.
     #[inline]
-    pub fn is_changing(&self) -> bool {
-        self.changes
+    pub fn is_resuming(&self) -> bool {
+        self.kept
             .iter()
-            .any(|change| change.stage.get() != UNCHANGING)
+            .any(|state| !state.is_local() && state.is_changing())
     }
 
     /// Decides which states change in the run that begins, and returns whether any does.
     #[inline]
     pub fn begin_run(&mut self, tree: &SystemTree, world: &mut World) -> bool {
-        if self.is_changing() {
-            let turns = tree
-                .unordered()
-                .filter_map(|node| node.transition_turn.as_ref());
-            let taken = turns.filter(|(turn, _)| turn.get() != NOT_YET);
-            self.finished = taken.map(|(turn, _)| turn.clone()).collect();
-        } else {
-            for (first, change) in self.firsts.iter().zip(&self.changes) {
-                if first.is_due(world) {
-                    change.stage.set(EXITING);
-                }
+        !self.kept.is_empty() && self.begin_change(tree, world)
+    }
+
+    fn begin_change(&mut self, tree: &SystemTree, world: &mut World) -> bool {
+        self.running = None;
+        let is_resuming = self.is_resuming();
+        let was_changing = self.kept.iter().any(KeptState::is_changing);
+        for state in &self.kept {
+            state.keeper.report_missed(world);
+            if !is_resuming && !state.is_changing() && state.first.is_due(world) {
+                state.stage.set(EXITING);
             }
-            if !self.is_changing() {
-                return false;
-            }
-            self.clear_turns(tree);
         }
-        self.is_change_local = (0..self.len())
-            .all(|state| self.is_local(state) || self.changes[state].stage.get() == UNCHANGING);
-        true
+        let is_changing = self.kept.iter().any(KeptState::is_changing);
+        if is_changing && !was_changing {
+            tree.clear_transition_turns();
+        }
+        self.is_change_local = !self.is_resuming();
+        is_changing
     }
 
-    /// Whether saves leave a state type out, so that a peer or a loaded game may be in another state.
-    fn is_local(&self, state: usize) -> bool {
-        self.firsts[state].id().is_left_out()
-    }
-
-    /// Whether a process that has just ended ran only for the sake of [local](Self::is_local) states.
+    /// Whether a process that has just ended ran only for the sake of [local](KeptState::is_local) states.
     #[inline]
     pub fn has_run_locally(&self, program: &Program) -> bool {
         match self.running {
-            Some(running) => self.is_local(running.state),
+            Some(running) => self.kept[running.state].is_local(),
             None => self.is_change_local && program.process == ProcessId::of::<StateChanges>(),
         }
     }
 
-    fn clear_turns(&mut self, tree: &SystemTree) {
-        self.finished.clear();
-        tree.clear_transition_turns();
+    /// Whether the world is in a transition. A load by one of its systems may have taken it out.
+    pub fn is_in(&self, transition: Transition) -> bool {
+        self.kept[transition.state].stage.get() == transition.stage()
     }
 
-    /// Ends the changes of a run that has failed. The next run begins those anew that have not got to entering.
-    pub fn abandon(&mut self, tree: &SystemTree) {
+    /// Called when a run has failed. The marks stay, so the next run goes on from there.
+    pub fn interrupt(&mut self) {
         self.running = None;
-        for change in &self.changes {
-            change.stage.set(UNCHANGING);
-        }
-        self.clear_turns(tree);
     }
 
-    /// Notes that a system's turn in a transition has come, and says whether it is to run.
-    pub fn take_turn(&self, turn: &Mark, world: &World) -> bool {
-        // After a load by an earlier system, the marks are those of the loaded game, and must stay so.
-        if self
-            .running
-            .is_some_and(|running| self.is_still(running, world))
-        {
-            turn.set(TAKEN);
-        }
-        !self.finished.iter().any(|finished| finished.is(turn))
-    }
-
-    /// Whether the world is still in a transition that has begun.
-    fn is_still(&self, transition: RunningTransition, world: &World) -> bool {
-        let RunningTransition {
-            state,
-            stage,
-            process,
-        } = transition;
-        self.changes[state].stage.get() == stage && self.due(state, stage, world) == process
-    }
-
-    /// The process for exiting or entering the present value of a state type, if it has systems.
-    fn due(&self, state: usize, stage: u8, world: &World) -> Option<ProcessId> {
-        let moment = if stage == EXITING {
-            StatePhase::Exit
-        } else {
-            StatePhase::Enter
-        };
-        let is_due = |transition: &StateTransition| {
-            transition.moment == moment
-                && transition.value.id() == self.firsts[state].id()
-                && transition.value.is_current(world)
-        };
-        let position = self.transitions.iter().position(is_due)?;
-        Some(ProcessId::of_transition(moment, position))
-    }
-
-    /// Takes one step of a state type's change, if it is changing: it exits, it enters, or with `During` it is done.
-    /// Returns the process that is to run next, if there is one.
-    pub fn advance(
-        &mut self,
-        state: usize,
-        moment: StatePhase,
-        tree: &SystemTree,
-        world: &mut World,
-        panics: &mut DeferredPanic,
-    ) -> Option<ProcessId> {
-        let mark = self.changes[state].stage.clone();
-        // A system that has just run may have loaded another game. That game's change is left to its next run.
-        let is_disturbed = self.running.is_some_and(|running| {
-            running.state == state
-                && panics.catch_value(|| self.is_still(running, world)) != Some(true)
-        });
-        if is_disturbed && moment != StatePhase::During {
-            return None;
-        }
-        self.running = None;
-        let stage = match (moment, mark.get()) {
-            (StatePhase::Exit, EXITING) => EXITING,
-            (StatePhase::Enter, EXITING) => {
-                self.clear_turns(tree);
-                mark.set(ENTERING);
-                panics.catch(|| self.firsts[state].change(world));
-                ENTERING
-            }
-            (StatePhase::Enter, ENTERING) => ENTERING,
-            (StatePhase::During, ENTERING) if !is_disturbed => {
-                self.clear_turns(tree);
-                mark.set(UNCHANGING);
+    /// Ends the transition whose systems have run, if any, and says what comes next.
+    pub(super) fn next_step(&mut self, tree: &SystemTree) -> Option<ChangeStep> {
+        if let Some(ended) = self.running.take() {
+            // A system has loaded another game. Any change in that is left to its next run.
+            if !self.is_in(ended) {
                 return None;
             }
-            _ => return None,
-        };
-        // Comparing states runs the user's `PartialEq`, which may panic.
-        let process = panics
-            .catch_value(|| self.due(state, stage, world))
-            .flatten();
-        self.running = Some(RunningTransition {
-            state,
-            stage,
-            process,
-        });
-        process
+            let stage = if ended.is_exit() { EXITED } else { UNCHANGING };
+            self.kept[ended.state].stage.set(stage);
+            tree.clear_transition_turns();
+        }
+        let next = self
+            .transitions
+            .iter()
+            .copied()
+            .find(|&next| self.is_in(next));
+        let has_exits_left = next.is_some_and(Transition::is_exit);
+        if !has_exits_left && self.kept.iter().any(|state| state.stage.get() == EXITED) {
+            return Some(ChangeStep::Switch);
+        }
+        self.running = next;
+        next.map(ChangeStep::Run)
+    }
+
+    /// Gives the exited types their next values, and despawns the entities of the old ones.
+    pub(super) fn switch(&self, world: &mut World) {
+        let mut exited = Vec::new();
+        for state in self.kept.iter().filter(|state| state.stage.get() == EXITED) {
+            state.stage.set(ENTERING);
+            exited.extend(state.first.switch(world));
+        }
+        // The order in which hooks are called must not depend on that of `add_state`.
+        exited.sort_by_key(|value| value.id());
+        for _ in 0..MOST_DESPAWN_ROUNDS {
+            let counts = exited.iter().map(|value| value.despawn_entities(world));
+            if counts.sum::<usize>() == 0 {
+                return;
+            }
+        }
+        let message = format!(
+            "hooks have spawned more entities with the `DespawnOnExit` of a state that is being \
+             exited, {MOST_DESPAWN_ROUNDS} times over; make that come to an end"
+        );
+        world.fail_later(Error::new(ErrorKind::Limit, message));
     }
 }
 
-fn two_first_values(state: ComponentId) -> Error {
+fn two_first_values(first: &dyn StateValue) -> Error {
     let message = format!(
-        "state `{state}` is added with two different first values; remove one of the `add_state` \
-         calls"
+        "state `{}` is added with two different first values; remove one of the `add_state` calls",
+        first.id()
     );
     Error::new(ErrorKind::Duplicate, message)
-}
-
-fn missing_state(call: &str, state: ComponentId) -> Error {
-    let message = format!(
-        "`.{call}` needs the state `{state}`; call `add_state` on the builder, with its first value"
-    );
-    Error::new(ErrorKind::Missing, message)
-}
-
-fn repeated_condition(state: ComponentId) -> Error {
-    let message = format!(
-        "`in_state` is given twice for `{state}`, and both would have to hold; for one of \
-         several, use `run_if` with a `Res<State<{state}>>`"
-    );
-    Error::new(ErrorKind::Conflict, message)
 }

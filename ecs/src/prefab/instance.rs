@@ -7,7 +7,7 @@ use crate::error::{Error, or_panic};
 use crate::relation::RelationVTable;
 use crate::selection::Span;
 use crate::storage::Boxed;
-use crate::world::{Commands, Components, Draft, World, log_if_skipped};
+use crate::world::{Commands, Components, Draft, World};
 
 /// A link between two entities of a draft. It is made only once the draft is whole, as it cannot be taken back.
 pub(super) struct DraftLink {
@@ -249,7 +249,7 @@ impl Commands<'_> {
         let prefab = prefab.clone();
         self.push(move |world, _| {
             let outcome = world.instantiate_batch(&prefab, overrides).map(drop);
-            log_if_skipped("instantiate_batch", outcome)
+            world.report_command("instantiate_batch", outcome)
         });
     }
 }

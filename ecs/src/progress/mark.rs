@@ -19,9 +19,4 @@ impl Mark {
     pub fn set(&self, number: u8) {
         self.0.store(number, Relaxed);
     }
-
-    /// Whether the two are one and the same mark.
-    pub fn is(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
-    }
 }

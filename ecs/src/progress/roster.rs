@@ -82,6 +82,11 @@ impl Rosters {
         present.filter(|roster| roster.token.strong_count() > 0)
     }
 
+    /// How many pipelines the world has.
+    pub fn count(&self) -> usize {
+        self.present().count()
+    }
+
     fn find(&mut self, handle: &RosterHandle) -> Option<&mut Roster> {
         self.present.iter_mut().find(|roster| roster.is_of(handle))
     }

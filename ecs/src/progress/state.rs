@@ -1,5 +1,6 @@
 //! The kinds of progress, and the one form in which all of them are saved.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -43,9 +44,32 @@ impl UnseenChanges {
 #[derive(Clone)]
 pub(crate) struct UnseenResourceChange(pub ComponentId, pub bool);
 
-/// An event type, and the position of the next event to read.
+/// How far a system has read the events of one type.
 #[derive(Clone)]
-pub(crate) struct EventCursor(pub ComponentId, pub u64);
+pub(crate) struct EventCursor {
+    pub id: ComponentId,
+    /// The position of the next event that it is to get.
+    pub next: u64,
+    /// If the type has a lifetime, the end of the queue at the start of each of the reader's latest frames.
+    pub frame_starts: VecDeque<u64>,
+}
+
+impl EventCursor {
+    pub fn new(id: ComponentId) -> Self {
+        Self {
+            id,
+            next: 0,
+            frame_starts: VecDeque::new(),
+        }
+    }
+
+    /// The events before this position have outlived their lifetime for this reader.
+    pub fn first_unexpired(&self) -> u64 {
+        let lifetime = self.id.info().vtable.event_lifetime;
+        let start = lifetime.and_then(|frames| self.frame_starts.iter().nth_back(frames as usize));
+        start.copied().unwrap_or(0)
+    }
+}
 
 /// What a collector has gathered for one mask.
 #[derive(Clone, Default)]
@@ -175,9 +199,16 @@ pub(crate) struct SavedProgress {
     /// Blocks, each with some of its slots.
     pub slots: Vec<(u32, u64)>,
     pub entities: Vec<Entity>,
+    /// See [`EventCursor::frame_starts`].
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Vec::is_empty"))]
+    pub ages: Vec<u64>,
 }
 
-buffers!(SavedProgress { slots, entities });
+buffers!(SavedProgress {
+    slots,
+    entities,
+    ages
+});
 
 impl SavedProgress {
     pub(super) fn set_slots(&mut self, set: &BitSet) {
@@ -208,14 +239,18 @@ impl SystemProgress {
         !matches!(self, Self::Changes(changes) if changes.is_cache)
     }
 
-    /// Overwrites the number, slots and entities of `saved`, and reuses its buffers.
+    /// Overwrites the content of `saved`, and reuses its buffers.
     pub(super) fn save(&self, saved: &mut SavedProgress) {
         saved.number = 0;
         saved.slots.clear();
         saved.entities.clear();
+        saved.ages.clear();
         match self {
             Self::Runs(counter) => saved.number = counter.count,
-            Self::Events(EventCursor(_, position)) => saved.number = *position,
+            Self::Events(cursor) => {
+                saved.number = cursor.next;
+                saved.ages.extend(&cursor.frame_starts);
+            }
             Self::Resource(UnseenResourceChange(_, is_unseen)) => {
                 saved.number = u64::from(*is_unseen);
             }
@@ -229,7 +264,11 @@ impl SystemProgress {
     pub fn load(&mut self, saved: &SavedProgress) {
         match self {
             Self::Runs(counter) => counter.count = saved.number,
-            Self::Events(EventCursor(_, position)) => *position = saved.number,
+            Self::Events(cursor) => {
+                cursor.next = saved.number;
+                cursor.frame_starts.clear();
+                cursor.frame_starts.extend(&saved.ages);
+            }
             Self::Resource(UnseenResourceChange(_, is_unseen)) => *is_unseen = saved.number != 0,
             Self::Changes(changes) => {
                 changes.slots.clear();

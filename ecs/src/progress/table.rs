@@ -195,15 +195,18 @@ impl ProgressTable {
         })
     }
 
+    pub fn event_cursors(&self) -> impl Iterator<Item = &EventCursor> {
+        self.saved_entries()
+            .filter_map(|entry| EventCursor::of(&entry.progress))
+    }
+
     /// Whether every reader of an event type has come as far as `end`.
     #[cfg(feature = "serde")]
     pub fn have_read(&self, id: ComponentId, end: u64) -> bool {
-        let cursors = self
-            .saved_entries()
-            .filter_map(|entry| EventCursor::of(&entry.progress));
-        let positions = cursors
-            .filter(|cursor| cursor.0 == id)
-            .map(|cursor| cursor.1);
+        let positions = self
+            .event_cursors()
+            .filter(|cursor| cursor.id == id)
+            .map(|cursor| cursor.next);
         positions
             .chain(self.slowest_waiting_reader(id))
             .all(|position| position >= end)

@@ -7,7 +7,7 @@ use crate::entity::Entity;
 use crate::error::Error;
 use crate::pipeline::PipelineBuilder;
 use crate::util::panics::DeferredPanic;
-use crate::world::{Commands, World, log_if_dead, log_if_skipped};
+use crate::world::{Commands, World, log_if_dead};
 
 impl World {
     /// Links `source` to `target`, and returns the data of the link that this replaces: the one
@@ -105,7 +105,7 @@ impl PipelineBuilder {
 }
 
 impl Commands<'_> {
-    /// Queues [`World::link`]. If that fails, it is skipped and logged.
+    /// Queues [`World::link`].
     ///
     /// ```
     /// # use ecs::prelude::*;
@@ -125,7 +125,7 @@ impl Commands<'_> {
             let ends = [source, target].map(|end| reserved.resolve(end, world));
             if let [Some(source), Some(target)] = ends {
                 let outcome = world.link(source, relation, target);
-                log_if_skipped("link", outcome.map(drop));
+                world.report_command("link", outcome.map(drop));
             }
         });
     }

@@ -4,7 +4,7 @@ use super::ChildOf;
 use crate::component::{ComponentId, Disabled};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind, or_panic};
-use crate::world::{Commands, Components, World, log_if_skipped};
+use crate::world::{Commands, Components, World};
 
 impl World {
     /// The entity and all below it, parents first.
@@ -139,7 +139,7 @@ impl Commands<'_> {
     pub fn set_tree_enabled(&mut self, root: Entity, is_enabled: bool) {
         self.push_for(root, move |world, root| {
             let outcome = world.set_tree_enabled(root, is_enabled);
-            log_if_skipped("set_tree_enabled", outcome);
+            world.report_command("set_tree_enabled", outcome);
         });
     }
 }

@@ -4,14 +4,15 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use crate::component::{Component, ComponentId, Value};
+use crate::error::{Error, ErrorKind};
 use crate::storage::{Cells, Column};
 use crate::util::buffers::Buffers;
 use crate::util::panics::DeferredPanic;
 
 const DEFAULT_CAPACITY: usize = 1 << 20;
 
-/// This many events that wait for a whole frame are worth a warning.
-const WARNING_BACKLOG: usize = 1 << 16;
+/// For how many frames an event that no system reads stays, so that the game loop or a test can look at it.
+const FRAMES_WITHOUT_READER: usize = 8;
 
 /// The events of one type. They have consecutive positions, counted from the first that was ever sent.
 pub struct EventQueue {
@@ -22,16 +23,18 @@ pub struct EventQueue {
     first: u64,
     /// Every reader has read the events before this position. Any from here up to `first` were pushed out unread.
     pub read_by_all: u64,
-    pub capacity: usize,
-    /// If the type has a lifetime, the end of the queue at the start of each recent frame.
+    capacity: usize,
+    is_capacity_chosen: bool,
+    /// Whether some system reads this type, as of the last time that it mattered.
+    pub has_reader: bool,
+    /// The queue has passed its default capacity, and that has yet to be reported.
+    has_overflowed: bool,
+    /// If no system reads the type, the end of the queue at the start of each recent frame.
     pub frame_starts: VecDeque<u64>,
-    /// While `read_by_all` is worked out, the lowest cursor among the readers so far.
+    /// While the readers are gone through, the lowest position among them so far.
     pub slowest: u64,
     /// Whether some reader has moved on since `read_by_all` was worked out.
     pub was_read: bool,
-    /// What `read_by_all` was at the start of the last frame.
-    read_before: Option<u64>,
-    has_warned: bool,
 }
 
 impl EventQueue {
@@ -45,8 +48,9 @@ impl EventQueue {
             capacity: DEFAULT_CAPACITY,
             frame_starts: VecDeque::new(),
             was_read: false,
-            read_before: None,
-            has_warned: false,
+            is_capacity_chosen: false,
+            has_reader: false,
+            has_overflowed: false,
         }
     }
 
@@ -55,14 +59,18 @@ impl EventQueue {
     }
 
     /// The capacity, if the game has set one.
-    #[cfg(feature = "serde")]
     pub fn chosen_capacity(&self) -> Option<usize> {
-        (self.capacity != DEFAULT_CAPACITY).then_some(self.capacity)
+        self.is_capacity_chosen.then_some(self.capacity)
     }
 
-    #[cfg(feature = "serde")]
     pub fn choose_capacity(&mut self, capacity: Option<usize>) {
         self.capacity = capacity.unwrap_or(DEFAULT_CAPACITY);
+        self.is_capacity_chosen = capacity.is_some();
+    }
+
+    pub fn lifetime(&self) -> Option<usize> {
+        let frames = self.id().info().vtable.event_lifetime?;
+        Some(frames as usize)
     }
 
     pub fn len(&self) -> usize {
@@ -103,48 +111,47 @@ impl EventQueue {
 
     #[cold]
     fn overflow(&mut self) {
-        if self.capacity == DEFAULT_CAPACITY && !self.was_read {
-            self.warn_once();
-        }
-        self.forget_before(self.positions().end - self.capacity as u64);
-    }
-
-    /// Drops the events that have outlived their type's lifetime, or without one, warns if they pile up.
-    pub fn begin_frame(&mut self) {
-        match self.id().info().vtable.event_lifetime {
-            Some(frames) => self.expire(frames as usize),
-            None => self.warn_if_stuck(),
+        if self.is_capacity_chosen || self.lifetime().is_some() || !self.has_reader {
+            self.forget_before(self.positions().end - self.capacity as u64);
+        } else if (self.len() - 1).is_multiple_of(self.capacity) {
+            // Failing at every event from here on would keep the run from ever reaching the reader.
+            self.has_overflowed = true;
         }
     }
 
-    fn expire(&mut self, lifetime: usize) {
+    /// The error for a queue that has passed its default capacity since the last call.
+    #[inline]
+    pub fn take_overflow(&mut self) -> Option<Error> {
+        #[cold]
+        fn error(id: ComponentId) -> Error {
+            let message = format!(
+                "more than {DEFAULT_CAPACITY} `{id}` events are unread; give a reader that is off \
+                 or in another state `.skip_while_disabled()`, or give the type an \
+                 `event_lifetime`, or call `set_event_capacity`"
+            );
+            Error::new(ErrorKind::Limit, message)
+        }
+        std::mem::take(&mut self.has_overflowed).then(|| error(self.id()))
+    }
+
+    /// Counts a run for a type that no system reads, and drops its old events. Each pipeline runs once in a frame.
+    pub fn age_without_reader(&mut self, pipelines: usize) {
+        let frames = match self.lifetime() {
+            Some(frames) => frames,
+            None if self.is_capacity_chosen => return,
+            None => FRAMES_WITHOUT_READER,
+        };
         self.frame_starts.push_back(self.positions().end);
-        let expired_frames = self.frame_starts.len().saturating_sub(lifetime);
-        let first_kept = self.frame_starts.drain(..expired_frames).next_back();
-        self.forget_before(first_kept.unwrap_or(0));
-    }
-
-    /// Warns if many events are waiting, and the slowest reader has not moved on for a whole frame.
-    fn warn_if_stuck(&mut self) {
-        let is_stuck = self.read_before == Some(self.read_by_all);
-        self.read_before = Some(self.read_by_all);
-        if is_stuck && self.len() >= WARNING_BACKLOG {
-            self.warn_once();
-        }
-    }
-
-    fn warn_once(&mut self) {
-        if self.has_warned {
+        let expired = self
+            .frame_starts
+            .len()
+            .saturating_sub(frames.saturating_mul(pipelines));
+        let Some(first_kept) = self.frame_starts.drain(..expired).next_back() else {
             return;
-        }
-        self.has_warned = true;
-        log::warn!(
-            target: "ecs::events",
-            "{} `{}` events are unread, and go into every snapshot and save; read them, give \
-             the type `#[component(event_lifetime = 2)]`, or give a reader that is switched \
-             off `.skip_while_disabled()`",
-            self.len(), self.id()
-        );
+        };
+        // A reader that is built later has not missed these.
+        self.read_by_all = self.read_by_all.max(first_kept.min(self.positions().end));
+        self.forget_before(first_kept);
     }
 
     /// Lets go of the events before a position.
@@ -227,7 +234,7 @@ impl Events {
                 queue.read_by_all = end;
                 continue;
             }
-            queue.capacity = source.capacity;
+            queue.choose_capacity(source.chosen_capacity());
             queue.first = source.first;
             queue.read_by_all = source.read_by_all;
             queue.frame_starts.clone_from(&source.frame_starts);

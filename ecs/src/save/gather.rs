@@ -256,7 +256,7 @@ pub(super) fn progress(store: &Store) -> Vec<SavedProgress> {
     let mut all = Vec::new();
     // A position means nothing without its queue.
     store.progress.capture(&mut all, |progress| {
-        EventCursor::of(progress).is_none_or(|cursor| is_saved(cursor.0))
+        EventCursor::of(progress).is_none_or(|cursor| is_saved(cursor.id))
     });
     // What was loaded and is still unclaimed has no serial, and comes last.
     all.sort_by(|a, b| (&a.key, a.serial == 0, a.order).cmp(&(&b.key, b.serial == 0, b.order)));

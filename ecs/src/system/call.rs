@@ -9,7 +9,7 @@ use super::access::{SystemAccess, WorldKey};
 use super::call_state::CallState;
 use super::context::{CallContext, Context};
 use super::function::Function;
-use super::param_hook::ParamHookEntry;
+use super::param_hook::{FrameNews, ParamHookEntry};
 use super::{
     Cause, Failure, Injections, ParamHook, Request, RunContext, Setup, SystemInfo, Unavailable,
 };
@@ -231,6 +231,22 @@ impl<Out> Call<Out> {
         })
     }
 
+    /// Whether a parameter has to hear of each frame.
+    pub fn counts_frames(&self) -> bool {
+        self.state
+            .param_hooks
+            .iter()
+            .any(|entry| entry.hook.counts_frames())
+    }
+
+    pub fn tell_of_frame(&mut self, run: &mut RunContext<'_>, news: FrameNews) {
+        for entry in &mut self.state.param_hooks {
+            if let Some(world) = run.world_at(entry.world) {
+                entry.hook.count_frame(news, world);
+            }
+        }
+    }
+
     /// The filter of each of the function's aspects, as of the last time that the call was prepared.
     pub fn masks(&self) -> impl Iterator<Item = (WorldKey, &Mask)> {
         let aspects = self.access.aspects.iter();
@@ -268,10 +284,16 @@ impl<Out> Call<Out> {
             }
             queue.trim(flushes);
         }
-        run.each_world(|world| world.apply_deferred(&mut panics));
+        let mut failures = Vec::new();
+        run.each_world(|world| {
+            world.apply_deferred(&mut panics);
+            world.take_failures(&mut failures);
+        });
         match panics.into_first() {
             Some(payload) => Err(Failure::panic(payload)),
-            None => Ok(()),
+            // The function's own failure says more than what has followed from it.
+            None if failures.is_empty() || !succeeded => Ok(()),
+            None => Ok(Error::check_all(failures)?),
         }
     }
 

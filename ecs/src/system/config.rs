@@ -9,7 +9,7 @@ use super::function::Function;
 use super::{Call, Cause, Constraint, Injector, Layer, ProcessId, Run};
 use crate::error::{Error, ErrorKind};
 use crate::meta::TypeMeta;
-use crate::state::{StatePhase, StateValue};
+use crate::state::{StateBinding, StatePhase, StateValue};
 
 /// A system or a group with its settings. The methods of [`SystemExt`](crate::SystemExt) make one.
 #[must_use = "add it to a pipeline"]
@@ -21,7 +21,7 @@ pub struct SystemConfig {
     pub(crate) constraints: Vec<Constraint>,
     /// The group that it joins, which is declared elsewhere.
     pub(crate) group: Option<Arc<str>>,
-    pub(crate) states: Vec<(StatePhase, Box<dyn StateValue>)>,
+    pub(crate) states: Vec<StateBinding>,
     pub(crate) body: Body,
     /// A group's systems.
     pub(crate) children: Vec<SystemConfig>,
@@ -161,6 +161,10 @@ impl SystemConfig {
 
     pub(super) fn on_process(self, process: ProcessId) -> Self {
         self.with(|config| config.move_to(process, &format!("on::<{process}>()")))
+    }
+
+    pub(super) fn bound(self, moment: StatePhase, value: Arc<dyn StateValue>) -> Self {
+        self.with(|config| config.states.push(StateBinding { moment, value }))
     }
 
     pub(super) fn constrained(self, constraint: Constraint) -> Self {

@@ -46,7 +46,7 @@ pub use info::SystemInfo;
 pub use inject::Injected;
 pub(crate) use inject::{Injections, Injector};
 pub use layer::Layer;
-pub(crate) use param_hook::{ParamHook, ProgressKey};
+pub(crate) use param_hook::{FrameNews, ParamHook, ProgressKey};
 pub use params::{
     ByTrait, ByTraitMut, Collected, Control, FixedSteps, In, Lent, LentRef, Local, ParamSet, Res,
     ResMut, ResourceChanged, Single, SystemParam, resource_changed,

@@ -30,6 +30,21 @@ pub(crate) trait ParamHook: Any + Send {
     fn is_due(&self) -> bool {
         true
     }
+
+    /// Whether [`count_frame`](Self::count_frame) does anything.
+    fn counts_frames(&self) -> bool {
+        false
+    }
+
+    fn count_frame(&mut self, _news: FrameNews, _world: &mut World) {}
+}
+
+/// What a parameter is told about the frames of its own pipeline.
+#[derive(Clone, Copy)]
+pub(crate) enum FrameNews {
+    Begins,
+    /// The system's fixed step takes no step in the frame that has begun.
+    HasNoStep,
 }
 
 /// A parameter hook, with the world that it works on.

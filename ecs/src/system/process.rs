@@ -102,6 +102,43 @@ impl ProcessId {
         self.transition != 0
     }
 
+    /// Undoes [`of_transition`](Self::of_transition).
+    pub fn transition(self) -> Option<(StatePhase, usize)> {
+        let is_exit = self.type_id == TypeId::of::<OnExit>();
+        let moment = if is_exit {
+            StatePhase::Exit
+        } else {
+            StatePhase::Enter
+        };
+        Some((moment, self.transition.checked_sub(1)?))
+    }
+
+    /// Whether the library runs this process before the other, in a frame or in the life of a pipeline.
+    pub fn always_precedes(self, other: Self) -> bool {
+        let order = [
+            Self::of::<PostInject>(),
+            Self::of::<PreInit>(),
+            Self::of::<Init>(),
+            Self::of::<OnExit>(),
+            Self::of::<OnEnter>(),
+            Self::of::<Run>(),
+            Self::of::<PostRun>(),
+            Self::of::<Destroy>(),
+            Self::of::<PostDestroy>(),
+        ];
+        let rank = |process: Self| {
+            order
+                .iter()
+                .position(|known| known.type_id == process.type_id)
+        };
+        match (rank(self), rank(other)) {
+            (Some(own), Some(others)) => own < others,
+            // The game starts its own processes when it likes, but only between `init` and `destroy`.
+            (Some(_), None) => self.is_lifecycle() && !Self::destroy().contains(&self),
+            (None, _) => Self::destroy().contains(&other),
+        }
+    }
+
     pub fn init() -> [Self; 2] {
         [Self::of::<PreInit>(), Self::of::<Init>()]
     }

@@ -1,5 +1,6 @@
 //! The settings that a system or a group can be given when it is added.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::form::SystemForm;
@@ -195,9 +196,7 @@ pub trait SystemExt<M>: Sized {
     where
         M: SystemForm<Self>,
     {
-        let mut config = M::configure(self);
-        let value = Box::new(state.clone());
-        config.states.push((StatePhase::During, value));
+        let config = M::configure(self).bound(StatePhase::During, Arc::new(state.clone()));
         config.run_if(move |present: Res<'_, State<S>>| *present.get() == state)
     }
 
@@ -229,7 +228,7 @@ pub trait SystemExt<M>: Sized {
     where
         M: SystemForm<Self>,
     {
-        M::configure(self).with(|config| config.states.push((StatePhase::Enter, Box::new(state))))
+        M::configure(self).bound(StatePhase::Enter, Arc::new(state))
     }
 
     /// As [`on_enter`](Self::on_enter), when the game is about to exit the state.
@@ -259,7 +258,7 @@ pub trait SystemExt<M>: Sized {
     where
         M: SystemForm<Self>,
     {
-        M::configure(self).with(|config| config.states.push((StatePhase::Exit, Box::new(state))))
+        M::configure(self).bound(StatePhase::Exit, Arc::new(state))
     }
 
     /// Names it, for errors, profiles and [`SystemSelector`](crate::SystemSelector)s.
@@ -278,8 +277,8 @@ pub trait SystemExt<M>: Sized {
         M::configure(self).with(|config| config.is_enabled = false)
     }
 
-    /// Drops the events, changes and collected entities that come while it is switched off, which
-    /// it would otherwise get when it is switched on again. They go at the end of each process.
+    /// Drops the events, changes and collected entities that come while it is switched off or its
+    /// [`in_state`](Self::in_state) does not hold. It would otherwise get them when it next runs.
     ///
     /// ```
     /// # use ecs::prelude::*;
@@ -423,7 +422,8 @@ pub trait SystemExt<M>: Sized {
     /// Runs it once for each whole `step` of the time that `elapsed` has reported.
     ///
     /// It runs at most `most_steps` times a turn. Whole steps beyond those are dropped, so a slow
-    /// frame cannot snowball. In a group, all the systems take each step together.
+    /// frame cannot snowball. In a group, all the systems take each step together. Once a step has set a
+    /// [`State`], the others wait for the next frame, so the state changes after that very step at any frame rate.
     ///
     /// ```
     /// # use ecs::prelude::*;

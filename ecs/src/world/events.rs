@@ -1,7 +1,6 @@
 //! Dropping the events that nobody needs any more.
 
 use super::World;
-use crate::progress::EventCursor;
 use crate::util::panics::DeferredPanic;
 
 impl World {
@@ -15,9 +14,9 @@ impl World {
                 let waiting = world.store.progress.slowest_waiting_reader(queue.id());
                 queue.slowest = waiting.unwrap_or(u64::MAX).min(queue.positions().end);
             }
-            for &mut EventCursor(id, next) in world.store.progress.all() {
-                if let Some(queue) = world.events.value_mut(id) {
-                    queue.slowest = queue.slowest.min(next);
+            for cursor in world.store.progress.event_cursors() {
+                if let Some(queue) = world.events.value_mut(cursor.id) {
+                    queue.slowest = queue.slowest.min(cursor.next);
                 }
             }
             let mut panics = DeferredPanic::default();
@@ -49,13 +48,47 @@ impl World {
         queues.map(|queue| queue.id())
     }
 
-    /// Called when a pipeline begins a frame, which is what the lifetimes of events are counted in.
+    /// Called when a pipeline begins a frame.
     #[inline]
     pub(crate) fn begin_frame(&mut self) {
         self.store.is_started = true;
         self.set_up.end();
+        let mut has_events = false;
         for (_, queue) in self.events.iter_mut() {
-            queue.begin_frame();
+            if queue.len() == 0 {
+                queue.frame_starts.clear();
+            }
+            has_events |= queue.len() > 0;
         }
+        if has_events {
+            self.forget_old_events();
+        }
+    }
+
+    /// Drops the events that have expired for all their readers, and the old ones that have no reader.
+    fn forget_old_events(&mut self) {
+        let progress = &self.store.progress;
+        for (id, queue) in self.events.iter_mut() {
+            let waiting = progress.slowest_waiting_reader(id);
+            queue.has_reader = waiting.is_some();
+            queue.slowest = waiting.unwrap_or(u64::MAX);
+        }
+        for cursor in progress.event_cursors() {
+            if let Some(queue) = self.events.value_mut(cursor.id) {
+                queue.has_reader = true;
+                queue.slowest = queue.slowest.min(cursor.next.max(cursor.first_unexpired()));
+            }
+        }
+        let pipelines = progress.rosters.count().max(1);
+        let mut panics = DeferredPanic::default();
+        for (_, queue) in self.events.iter_mut().filter(|(_, queue)| queue.len() > 0) {
+            if queue.has_reader {
+                queue.frame_starts.clear();
+                panics.catch(|| queue.forget_before(queue.slowest));
+            } else {
+                panics.catch(|| queue.age_without_reader(pipelines));
+            }
+        }
+        panics.resume();
     }
 }

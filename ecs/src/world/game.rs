@@ -1,5 +1,7 @@
 //! What a world knows about the game as a whole: its settings, its version, and how it was set up.
 
+use std::sync::{Arc, Weak};
+
 use super::World;
 use super::observe::backlog::Hold;
 use crate::component::ComponentId;
@@ -62,7 +64,36 @@ pub(crate) struct LoadedSave {
     pub put_back: fn(&mut World, &[u8]) -> Result<(), Error>,
 }
 
+/// A pipeline that changes a state type, as the world and the other pipelines see it.
+pub(crate) trait StateKeeper: Send + Sync {
+    /// The id of the `State` resource.
+    fn state(&self) -> ComponentId;
+
+    /// Whether the state has been set, and the change has yet to be made.
+    fn is_change_waiting(&self, world: &World) -> bool;
+
+    /// Another pipeline enters or exits the present state.
+    fn notice_transition(&self, is_entry: bool, world: &World);
+}
+
 impl World {
+    /// Lists a keeper for as long as it exists.
+    pub(crate) fn add_state_keeper(&mut self, keeper: Arc<dyn StateKeeper>) {
+        self.state_keepers
+            .retain(|keeper| keeper.strong_count() > 0);
+        self.state_keepers.push(Arc::downgrade(&keeper));
+    }
+
+    pub(crate) fn state_keepers(&self) -> impl Iterator<Item = Arc<dyn StateKeeper>> {
+        self.state_keepers.iter().filter_map(Weak::upgrade)
+    }
+
+    /// Whether a state of the simulation has been set, and the change has yet to be made.
+    pub(crate) fn is_state_change_waiting(&self) -> bool {
+        let mut keepers = self.state_keepers();
+        keepers.any(|keeper| !keeper.state().is_left_out() && keeper.is_change_waiting(self))
+    }
+
     pub(crate) fn rules(&self) -> WorldRules {
         self.config.rules
     }

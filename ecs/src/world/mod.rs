@@ -23,9 +23,7 @@ use std::sync::Mutex;
 
 pub(crate) use cell::WorldCell;
 pub use commands::Commands;
-pub(crate) use commands::{
-    CommandQueue, QueuePicker, log_if_dead, log_if_skipped, warn_of_replaced_world,
-};
+pub(crate) use commands::{CommandQueue, QueuePicker, log_if_dead, warn_of_replaced_world};
 pub use config::WorldConfig;
 pub(crate) use debug::Shown;
 pub use entities::builder::EntityBuilder;
@@ -34,6 +32,7 @@ pub use entities::view::{EntityMut, EntityRef};
 pub(crate) use entities::{copy::COPY_REMEDY, draft::Draft};
 #[cfg(feature = "serde")]
 pub(crate) use game::LoadedSave;
+pub(crate) use game::StateKeeper;
 pub(crate) use game::WorldRules;
 pub use identity::{LongEntity, WorldId};
 pub(crate) use implementors::{Cast, Implementors};
@@ -80,6 +79,10 @@ pub struct World {
     pub(crate) events_were_read: bool,
     /// See [`flush_count`](Self::flush_count).
     flush_count: u64,
+    /// The failures of commands, and their like, that no pipeline has reported yet.
+    failures: Vec<crate::error::Error>,
+    /// One for each `add_state` of a pipeline that exists.
+    state_keepers: Vec<std::sync::Weak<dyn StateKeeper>>,
     /// Held while `resource_scope` has a resource that belongs in saves and snapshots.
     resources_out: Hold,
     /// The component types that the world has met, by their `#[meta(id)]`s and aliases.
@@ -114,6 +117,8 @@ impl World {
             observers: Observers::default(),
             events_were_read: false,
             flush_count: 0,
+            failures: Vec::new(),
+            state_keepers: Vec::new(),
             resources_out: Hold::default(),
             by_meta_id: HashMap::new(),
             traits: HashMap::new(),

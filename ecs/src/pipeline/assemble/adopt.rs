@@ -98,7 +98,7 @@ impl Pipeline {
     ) -> NodeId {
         let default_layer = parent.map_or(Layer::BASIC, |parent| self.tree[parent].info.layer);
         let layer = config.place.layer.unwrap_or(default_layer);
-        let state_notes = self.states.bind(&mut config, world);
+        self.bind_transitions(&mut config);
         let records = vec![MethodRecord::default(); config.body.methods.len()];
         let serial = self.tree.next_serial;
         self.tree.next_serial += 1;
@@ -116,7 +116,7 @@ impl Pipeline {
             serial,
             constraints: config.constraints,
             successors: Vec::new(),
-            state_notes,
+            states: config.states,
             records,
             body: config.body,
             children: Vec::new(),
@@ -153,6 +153,9 @@ impl Pipeline {
         let group_name = node.is_group().then(|| node.info.name.clone());
         let id = self.tree.insert(node);
         self.tree.children_mut(parent).push(id);
+        for problem in self.state_problems(id, world) {
+            problems.push(problem.in_system(self.tree.name(id)));
+        }
         for child in config.children {
             self.make_node(child, Some(id), world, problems);
         }

@@ -61,7 +61,7 @@ pub struct PipelineBuilder {
     pub(super) runners: Vec<(ProcessId, Runner)>,
     pub(super) on_failure: OnFailure,
     pub(super) is_parallel: bool,
-    pub(super) states: Vec<Box<dyn StateValue>>,
+    pub(super) states: Vec<Arc<dyn StateValue>>,
     pub(super) resources: Vec<Boxed>,
     pub(super) registrations: Vec<Registration>,
     pub(super) retired_systems: Vec<String>,
@@ -153,7 +153,7 @@ impl PipelineBuilder {
     /// ```
     #[doc(alias = "init_state", alias = "insert_state")]
     pub fn add_state<S: Component + Clone + PartialEq>(mut self, first: S) -> Self {
-        self.states.push(Box::new(first));
+        self.states.push(Arc::new(first));
         self
     }
 

@@ -27,13 +27,14 @@ impl Pipeline {
             let mut compiler = Compiler {
                 program: Program::new(process, runner),
                 first_calls: vec![usize::MAX; self.tree.capacity()],
+                takes_turns: true,
                 tree: &mut self.tree,
                 world,
             };
             compiler.siblings(&roots, self.is_parallel);
             self.programs.push(compiler.program);
         }
-        self.programs.push(state_changes(self.states.len()));
+        self.programs.push(state_changes());
         self.claim_marks(world);
         world
             .store
@@ -41,6 +42,8 @@ impl Pipeline {
             .update_roster(&self.roster, self.names());
         world.store.rematch_progress();
         self.tree.refresh_switches();
+        self.tree.list_readers();
+        self.publish_bindings();
     }
 
     /// Has the world remember the switches that systems may throw, and how far a change of state has got.
@@ -63,8 +66,9 @@ impl Pipeline {
                 .methods
                 .iter()
                 .flat_map(|method| &method.processes);
-            if node.transition_turn.is_none() && processes.any(|process| process.is_state_change())
-            {
+            let takes_turns =
+                processes.any(|process| process.is_state_change()) || repeats_in_transitions(node);
+            if node.transition_turn.is_none() && takes_turns {
                 let owner = owner(keys::transition(node.info.name()));
                 node.transition_turn = Some(world.store.claim_mark(owner));
             }
@@ -80,15 +84,17 @@ impl Pipeline {
     }
 }
 
-/// The program that changes each state type in turn.
-fn state_changes(state_types: usize) -> Program {
+fn state_changes() -> Program {
     let mut program = Program::new(ProcessId::of::<StateChanges>(), None);
-    for state in 0..state_types {
-        for moment in [StatePhase::Exit, StatePhase::Enter, StatePhase::During] {
-            program.ops.push(Op::ChangeState { state, moment });
-        }
-    }
+    program.ops.push(Op::ChangeStates);
     program
+}
+
+/// Whether a node's run rates are meant for a change of state. Those of a group are not, unless the group itself has
+/// `on_enter` or `on_exit`.
+fn repeats_in_transitions(node: &SystemNode) -> bool {
+    let mut bindings = node.states.iter();
+    !node.rates.is_empty() && bindings.any(|binding| binding.moment != StatePhase::During)
 }
 
 /// Writes the program of one process.
@@ -96,6 +102,8 @@ struct Compiler<'a> {
     program: Program,
     /// For each node, the position of its first call, once `set_batches` has come to it.
     first_calls: Vec<usize>,
+    /// See [`Op::Turn`].
+    takes_turns: bool,
     tree: &'a mut SystemTree,
     world: &'a mut World,
 }
@@ -125,6 +133,10 @@ impl Compiler<'_> {
         if !own_processes.contains(&process) {
             return;
         }
+        if process.is_state_change() {
+            self.node_in_transition(id, &own_processes);
+            return;
+        }
         let node = &self.tree[id];
         let recurs = !process.is_lifecycle();
         // A switch or a condition holds back a lifecycle process only if the node has no other kind of process.
@@ -149,6 +161,38 @@ impl Compiler<'_> {
         self.program.spans.push((id, start..self.program.ops.len()));
     }
 
+    /// As [`node`](Self::node), for the `on_exit` or the `on_enter` systems of a state type.
+    fn node_in_transition(&mut self, node: NodeId, own_processes: &[ProcessId]) {
+        let takes_turn = self.takes_turns;
+        let is_only_in_transitions = own_processes
+            .iter()
+            .all(|own| own.is_state_change() || own.is_lifecycle());
+        let has_rates = is_only_in_transitions && repeats_in_transitions(&self.tree[node]);
+        let rates = if has_rates {
+            self.tree[node].rates.len()
+        } else {
+            0
+        };
+        let start = self.program.ops.len();
+        self.program.ops.push(Op::Turn {
+            node,
+            takes_turn,
+            end: 0,
+        });
+        self.program.ops.push(Op::Switch { node, end: 0 });
+        self.program.ops.push(if is_only_in_transitions {
+            Op::Conditions { node, end: 0 }
+        } else {
+            Op::Peek { node, end: 0 }
+        });
+        self.takes_turns &= !has_rates;
+        self.rate_loops(node, 0..rates, false, false);
+        self.takes_turns = takes_turn;
+        for gate in start..start + 3 {
+            self.land_here(gate);
+        }
+    }
+
     /// Compiles the node's body inside a loop for each of `rates`. The first of them is the outermost.
     fn rate_loops(
         &mut self,
@@ -170,6 +214,9 @@ impl Compiler<'_> {
         let repeat = self.program.ops.len();
         self.program.ops.push(Op::Repeat { node, rate, end: 0 });
         self.rate_loops(node, rates, is_gated, is_parallel);
+        if self.tree[node].is_fixed_step(rate) {
+            self.program.ops.push(Op::EndStep { node, counter });
+        }
         self.program.ops.push(Op::Jump { to: repeat });
         self.land_here(repeat);
     }
@@ -199,8 +246,11 @@ impl Compiler<'_> {
     /// Makes the operation at `at` jump to whatever is compiled next.
     fn land_here(&mut self, at: usize) {
         let here = self.program.ops.len();
-        if let Op::Switch { end, .. } | Op::Conditions { end, .. } | Op::Repeat { end, .. } =
-            &mut self.program.ops[at]
+        if let Op::Switch { end, .. }
+        | Op::Conditions { end, .. }
+        | Op::Repeat { end, .. }
+        | Op::Turn { end, .. }
+        | Op::Peek { end, .. } = &mut self.program.ops[at]
         {
             *end = here;
         }

@@ -38,7 +38,7 @@ impl PipelineBuilder {
     pub fn build(mut self, world: &mut World) -> Result<Pipeline, Error> {
         let resources = std::mem::take(&mut self.resources);
         let retired = std::mem::take(&mut self.retired_systems);
-        let mut pipeline = self.assemble(&resources, world)?;
+        let mut pipeline = self.assemble(&resources, false, world)?;
         pipeline.roster = world.store.progress.rosters.add(pipeline.names(), retired);
         pipeline.install_resources(resources, world);
         pipeline.compile(world);
@@ -55,14 +55,19 @@ impl PipelineBuilder {
 
     /// As [`build`](Self::build), for a pipeline that runs once in the midst of play, and is no part of the set-up.
     pub(crate) fn build_for_once(self, world: &mut World) -> Result<Pipeline, Error> {
-        let mut pipeline = self.assemble(&[], world)?;
+        let mut pipeline = self.assemble(&[], true, world)?;
         pipeline.compile(world);
         pipeline.run_lifecycle(&[ProcessId::of::<PostInject>()], None, world)?;
         Ok(pipeline)
     }
 
     /// Registers all types, and checks and orders the systems.
-    fn assemble(self, resources: &[Boxed], world: &mut World) -> Result<Pipeline, Error> {
+    fn assemble(
+        self,
+        resources: &[Boxed],
+        is_for_once: bool,
+        world: &mut World,
+    ) -> Result<Pipeline, Error> {
         let mut problems = Vec::new();
         let mut pipeline = Pipeline {
             world: world.id(),
@@ -77,6 +82,7 @@ impl PipelineBuilder {
             on_failure: self.on_failure,
             is_parallel: self.is_parallel,
             is_profiling: false,
+            is_for_once,
             paused: None,
             is_paused_in_run: false,
             spare_frames: Default::default(),

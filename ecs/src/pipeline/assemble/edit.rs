@@ -313,10 +313,14 @@ impl Pipeline {
 
     #[cold]
     fn unknown(&self, what: &str, name: &dyn Display, is_listed: fn(&SystemNode) -> bool) -> Error {
-        let listed = self.tree.in_order().filter(|node| is_listed(node));
-        let mut known = quoted_list(listed.map(|node| node.info.name()));
+        const MOST_LISTED: usize = 24;
+        let mut listed = self.tree.unordered().filter(|node| is_listed(node));
+        let first_ones = listed.by_ref().take(MOST_LISTED);
+        let mut known = quoted_list(first_ones.map(|node| node.info.name()));
         if known.is_empty() {
             known = "none".to_owned();
+        } else if listed.next().is_some() {
+            known += ", and more";
         }
         let message = format!("the pipeline has no {what} `{name}`; it has {known}");
         Error::new(ErrorKind::Missing, message)

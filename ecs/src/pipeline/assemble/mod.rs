@@ -1,6 +1,7 @@
 //! Collecting systems, putting them in order, and compiling them into programs.
 
 mod adopt;
+mod binding;
 pub(super) mod builder;
 mod compile;
 mod construct;
@@ -11,6 +12,7 @@ mod layers;
 pub(super) mod module;
 pub(super) mod node;
 mod order;
+mod process_order;
 pub(super) mod program;
 mod reactive;
 mod scope;

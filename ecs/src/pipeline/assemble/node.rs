@@ -9,6 +9,7 @@ use super::switch::Switch;
 use crate::error::Error;
 use crate::pipeline::timing::MethodRecord;
 use crate::progress::{Mark, ProgressHandle, RunCounter};
+use crate::state::StateBinding;
 use crate::system::{Body, Call, Constraint, Identity, Injections, Layer, ProcessId};
 use crate::system::{ProgressKey, RunRate, SystemAccess, SystemConfig, SystemInfo, SystemSelector};
 use crate::world::World;
@@ -51,8 +52,7 @@ pub(crate) struct SystemNode {
     pub constraints: Vec<Constraint>,
     /// The siblings that constraints put after it.
     pub successors: Vec<NodeId>,
-    /// A description of each state that it is bound to.
-    pub state_notes: Vec<String>,
+    pub states: Vec<StateBinding>,
     /// The measurements of each of its methods.
     pub records: Vec<MethodRecord>,
     /// The members of a group, in the order that they run.
@@ -106,6 +106,16 @@ impl SystemNode {
         conditions.chain(Some(&self.body.methods[method].call.access))
     }
 
+    pub fn is_fixed_step(&self, rate: usize) -> bool {
+        matches!(self.rates[rate], RunRate::FixedStep { .. })
+    }
+
+    pub fn counts_frames(&self) -> bool {
+        let mut methods = self.body.methods.iter();
+        methods.any(|method| method.call.counts_frames())
+            || self.conditions.iter().any(Call::counts_frames)
+    }
+
     /// Fills its `#[inject]` fields, sets up the parameters of all its functions, and returns the problems.
     pub(super) fn set_up(&mut self, world: &mut World, injections: &Injections) -> Vec<Error> {
         let name = self.info.name();
@@ -141,7 +151,7 @@ impl SystemNode {
     }
 }
 
-/// A node that reads events or changes, but is switched off, so that they build up for it.
+/// A node that reads events or changes, but is not running, so that they build up for it.
 #[derive(Clone, Copy)]
 pub(crate) struct IdleReader {
     pub node: NodeId,
@@ -165,6 +175,10 @@ pub(crate) struct SystemTree {
     /// What the count of refills of the world's progress was when the switches were last read.
     pub refills_seen: u64,
     pub idle_readers: Vec<IdleReader>,
+    /// The nodes that have something to drop while the game is not in their state.
+    pub state_bound: Vec<IdleReader>,
+    /// The nodes that read events which have a lifetime.
+    pub frame_counters: Vec<NodeId>,
 }
 
 impl Index<NodeId> for SystemTree {
@@ -274,6 +288,25 @@ impl SystemTree {
         found.clear();
         self.find_idle_readers(&self.roots, false, false, &mut found);
         self.idle_readers = found;
+    }
+
+    /// Lists the nodes that need attention in each frame, after systems have been added or removed.
+    pub(super) fn list_readers(&mut self) {
+        self.state_bound.clear();
+        self.frame_counters.clear();
+        for id in self.ids_in_order() {
+            let node = &self[id];
+            let skips = node.all_access().any(|access| access.has_param_hooks)
+                && self
+                    .path_to_root(id)
+                    .any(|id| self[id].skips_while_disabled);
+            let has_steps = (0..node.rates.len()).any(|rate| node.is_fixed_step(rate));
+            let counts_frames = node.counts_frames();
+            if (skips || has_steps) && self.path_to_root(id).any(|id| !self[id].states.is_empty()) {
+                self.state_bound.push(IdleReader { node: id, skips });
+            }
+            self.frame_counters.extend(counts_frames.then_some(id));
+        }
     }
 
     /// Searches `ids` and all below them. A group's switch and its `skip_while_disabled` hold for all that is in it,

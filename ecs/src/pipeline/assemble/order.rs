@@ -5,15 +5,17 @@
 
 use std::any::TypeId;
 use std::cmp::Ordering;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::cycle::cycle_error;
 use super::graph::{Demand, Edge, OrderGraph};
 use super::layers;
 use super::node::{NodeId, SystemNode};
+use super::process_order::{ProcessOrder, sort_transitions};
 use crate::error::{Error, ErrorKind};
 use crate::pipeline::Pipeline;
-use crate::system::{Constraint, ConstraintSide, Identity};
+use crate::pipeline::states::Transition;
+use crate::system::{Constraint, ConstraintSide, Identity, ProcessId, SystemSelector};
 
 /// A type or a name to pick by, as `SystemSelector::key` gives it.
 type SelectorKey<'a> = (Option<TypeId>, &'a str);
@@ -49,7 +51,12 @@ impl Pipeline {
             let node = &self.tree[id];
             (self.section(id), node.info.order, node.serial)
         });
-        let demands = self.demands(&nodes, first_new, problems);
+        let mut transition_pairs = HashSet::new();
+        let demands = self.demands(&nodes, first_new, &mut transition_pairs, problems);
+        match sort_transitions(self.states.in_order_of_adding(), &transition_pairs) {
+            Ok(transitions) => self.states.transitions = transitions,
+            Err(problem) => problems.push(problem),
+        }
         let mut graph = OrderGraph::new(nodes);
         self.add_demands(&demands, &mut graph, problems);
         // Only constraints keep systems out of one batch, so the successors are noted before other edges are added.
@@ -88,12 +95,14 @@ impl Pipeline {
         &self,
         nodes: &[NodeId],
         first_new: Option<u64>,
+        transition_pairs: &mut HashSet<[Transition; 2]>,
         problems: &mut Vec<Error>,
     ) -> Vec<Demand> {
         if nodes.iter().all(|&id| self.tree[id].constraints.is_empty()) {
             return Vec::new();
         }
         let picked = self.nodes_by_selector(nodes);
+        let imports = self.processes_by_import(nodes);
         let mut demands = Vec::new();
         for &system in nodes {
             let node = &self.tree[system];
@@ -109,16 +118,68 @@ impl Pipeline {
                     let problem = self.missing_target(constraint, picks_itself);
                     problems.push(problem.in_system(node.info.name()));
                 }
-                for target in targets {
-                    demands.push(Demand {
-                        system,
-                        side: constraint.side,
-                        target,
-                    });
+                self.keep_nearest(system, &constraint.target, &mut targets);
+
+                let own = match constraint.import {
+                    Some(import) => imports[&import].clone(),
+                    None => self.tree.processes(&[system]),
+                };
+                let others = self.tree.processes(&targets);
+                let side = constraint.side;
+                let order = match side {
+                    ConstraintSide::Before => ProcessOrder::between(&own, &others),
+                    ConstraintSide::After => ProcessOrder::between(&others, &own),
+                };
+                match order {
+                    ProcessOrder::Shared => {
+                        let demand = |target| Demand {
+                            system,
+                            side,
+                            target,
+                        };
+                        demands.extend(targets.into_iter().map(demand));
+                    }
+                    ProcessOrder::Holds(pairs) => transition_pairs.extend(pairs),
+                    ProcessOrder::Fails(processes) => {
+                        problems.push(apart(constraint, processes).in_system(node.info.name()));
+                    }
                 }
             }
         }
         demands
+    }
+
+    /// A module's constraint is about the module as a whole, so it is enough if any of its systems shares a process.
+    fn processes_by_import(&self, nodes: &[NodeId]) -> HashMap<usize, Vec<ProcessId>> {
+        let mut members = HashMap::<_, Vec<_>>::new();
+        for &id in nodes {
+            for import in self.tree[id]
+                .constraints
+                .iter()
+                .filter_map(|constraint| constraint.import)
+            {
+                members.entry(import).or_default().push(id);
+            }
+        }
+        let processes = |(import, ids): (_, Vec<_>)| (import, self.tree.processes(&ids));
+        members.into_iter().map(processes).collect()
+    }
+
+    /// A target that exists in several groups means the one in the system's own group, if there is one.
+    fn keep_nearest(&self, system: NodeId, selector: &SystemSelector, targets: &mut Vec<NodeId>) {
+        // The systems of a module are one target together, wherever they are.
+        let is_namesake = |&target: &NodeId| self.tree[target].is(selector);
+        for group in self.tree.path_to_root(system).skip(1) {
+            let is_inside =
+                |&target: &NodeId| self.tree.path_to_root(target).skip(1).any(|id| id == group);
+            if targets
+                .iter()
+                .any(|target| is_namesake(target) && is_inside(target))
+            {
+                targets.retain(|target| is_inside(target) || !is_namesake(target));
+                return;
+            }
+        }
     }
 
     /// The nodes that each selector picks, in the order of `nodes`.
@@ -233,4 +294,19 @@ impl Pipeline {
             }
         }
     }
+}
+
+/// The error for a constraint whose first process does not always come before its second.
+fn apart(constraint: &Constraint, [first, second]: [ProcessId; 2]) -> Error {
+    let Constraint { side, target, .. } = constraint;
+    let order = if second.always_precedes(first) {
+        format!("`{second}` comes before `{first}`")
+    } else {
+        format!("the game decides whether `{first}` or `{second}` comes first")
+    };
+    let message = format!(
+        "it cannot run {side} `{target}`, as they share no process, and {order}; remove the \
+         constraint, or put them in one process"
+    );
+    Error::new(ErrorKind::Conflict, message)
 }

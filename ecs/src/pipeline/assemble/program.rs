@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::node::NodeId;
-use crate::state::StatePhase;
 use crate::system::ProcessId;
 
 /// One operation of a program.
@@ -30,8 +29,19 @@ pub(crate) enum Op {
     },
     /// Goes on with another operation.
     Jump { to: usize },
-    /// Exits or enters a value of one state type, or with `During` ends its change, if that is changing.
-    ChangeState { state: usize, moment: StatePhase },
+    /// Ends a step of a fixed step. If a state has been set, the steps that are left wait for the next frame.
+    EndStep { node: NodeId, counter: usize },
+    /// Goes on with the change of state. It comes back to itself until that is over.
+    ChangeStates,
+    /// Jumps to `end` unless the node has a system for the state that is being exited or entered.
+    Turn {
+        node: NodeId,
+        /// False inside a group that repeats, which takes one turn for all its members.
+        takes_turn: bool,
+        end: usize,
+    },
+    /// As `Conditions`, but they will see the same events and changes again, in the process that they are meant for.
+    Peek { node: NodeId, end: usize },
     /// Calls a system.
     Call(Step),
 }

@@ -116,6 +116,7 @@ pub(super) fn when_it_runs(tree: &SystemTree, id: NodeId) -> Vec<String> {
         .iter()
         .map(ToString::to_string)
         .collect();
+    notes.dedup();
     if !node.is_active {
         notes.push("off".to_owned());
     }
@@ -125,7 +126,7 @@ pub(super) fn when_it_runs(tree: &SystemTree, id: NodeId) -> Vec<String> {
     if node.is_parallel {
         notes.push("parallel".to_owned());
     }
-    notes.extend_from_slice(&node.state_notes);
+    notes.extend(node.states.iter().map(ToString::to_string));
     for rate in &node.rates {
         notes.push(match rate {
             RunRate::Every(turns) => format!("every {turns} turns"),

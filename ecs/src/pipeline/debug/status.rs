@@ -92,9 +92,9 @@ impl Pipeline {
         world: &World,
     ) -> impl Iterator<Item = (ComponentId, (String, Option<String>))> {
         self.states
-            .firsts
+            .kept
             .iter()
-            .filter_map(|state| Some((state.id(), state.labels(world)?)))
+            .filter_map(|state| Some((state.first.id(), state.first.labels(world)?)))
     }
 
     pub(crate) fn is_profiling(&self) -> bool {

@@ -8,6 +8,7 @@ use super::stack::ProcessStack;
 use crate::error::Error;
 use crate::pipeline::assemble::node::NodeId;
 use crate::pipeline::{Phase, Pipeline};
+use crate::system::FrameNews;
 use crate::system::{Process, ProcessId, RunContext};
 use crate::world::World;
 
@@ -226,8 +227,13 @@ impl Lending<'_, Pipeline> {
             self.target.remote.frames += 1;
         }
         // A change of state that has to be finished belongs to a frame that had begun when the game was saved.
-        if !self.target.states.is_changing() {
-            self.each_world(world, World::begin_frame);
+        if self.target.states.is_resuming() {
+            return;
+        }
+        let mut run = RunContext::new(world, &mut self.borrows);
+        run.each_world(World::begin_frame);
+        if !self.target.tree.frame_counters.is_empty() {
+            self.target.tell_of_frame(None, FrameNews::Begins, &mut run);
         }
     }
 

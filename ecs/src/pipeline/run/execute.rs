@@ -86,7 +86,7 @@ impl Pipeline {
     ) -> Result<(), Error> {
         let result = self.run_frames(execution, run);
         if result.is_err() && execution.may_move {
-            self.states.abandon(&self.tree);
+            self.states.interrupt();
         }
         if execution.stopped_after.is_some() {
             self.paused = Some(std::mem::take(&mut execution.frames));
@@ -164,7 +164,7 @@ impl Pipeline {
         run: &mut RunContext<'_>,
     ) -> Result<(), Failure> {
         self.in_each_world(run, |world, panics| panics.catch(|| execution.flush(world)))?;
-        if !self.tree.idle_readers.is_empty() {
+        if !self.tree.idle_readers.is_empty() || !self.tree.state_bound.is_empty() {
             self.tend_idle_readers(run)?;
             run.each_world(World::forget_read_events);
         }
@@ -199,6 +199,22 @@ impl Pipeline {
         if let Some(payload) = panics.into_first() {
             self.fail(Failure::panic(payload), "(flush)")?;
         }
-        Ok(self.check_world(run.world())?)
+        self.check_world(run.world())?;
+        self.report_failures(run, "(between systems)")
+    }
+
+    /// Reports the failures that have had no system to fail, such as that of a hook's command between frames.
+    #[inline]
+    pub(super) fn report_failures(
+        &self,
+        run: &mut RunContext<'_>,
+        name: &str,
+    ) -> Result<(), Failure> {
+        let mut failures = Vec::new();
+        run.each_world(|world| world.take_failures(&mut failures));
+        if failures.is_empty() {
+            return Ok(());
+        }
+        Error::check_all(failures).or_else(|error| self.fail(error.into(), name))
     }
 }

@@ -6,8 +6,8 @@ use super::invoke::{SystemOutcome, run_sequential};
 use super::stack::ProcessFrame;
 use crate::pipeline::Pipeline;
 use crate::pipeline::assemble::program::{Op, Step};
-use crate::system::{Failure, RunContext};
-use crate::util::panics::DeferredPanic;
+use crate::pipeline::states::Transition;
+use crate::system::{Failure, FrameNews, RunContext};
 
 impl Pipeline {
     /// Runs a frame to its end, or until a system asks for a process or a stop is due.
@@ -39,7 +39,12 @@ impl Pipeline {
                     frame.ops.start += 1;
                     if !step.is_gated || self.tree[step.node].is_active {
                         let outcome = self.run_special(step, frame.program, run);
-                        self.conclude(step, outcome, frame, execution, run)?;
+                        let concluded = self.conclude(step, outcome, frame, execution, run);
+                        let transition = Transition::of(self.programs[frame.program].process);
+                        if concluded.is_err() && transition.is_some_and(Transition::is_exit) {
+                            self.give_turn_back(step.node);
+                        }
+                        concluded?;
                     }
                 }
                 op => {
@@ -107,13 +112,6 @@ impl Pipeline {
         if node.completed.contains(&completion) {
             return Ok(false);
         }
-        // The turn is noted before the call, so that a save which the system makes knows of it.
-        if program.is_state_change
-            && let Some((turn, _)) = &node.transition_turn
-            && !self.states.take_turn(turn, run.world())
-        {
-            return Ok(false);
-        }
         let ran = match program.runner {
             Some(position) => {
                 let (_, runner) = &mut self.runners[position];
@@ -139,17 +137,37 @@ impl Pipeline {
         match op {
             Op::Call(_) => {}
             Op::Jump { to } => return Ok(Some(to)),
-            Op::ChangeState { state, moment } => {
-                let mut panics = DeferredPanic::default();
-                let due = self
-                    .states
-                    .advance(state, moment, &self.tree, run.world(), &mut panics);
-                if let Some(payload) = panics.into_first() {
-                    self.fail(Failure::panic(payload), "(change of state)")?;
+            Op::ChangeStates => {
+                if self.advance_change(execution, run)? {
+                    return Ok(Some(frame.ops.start));
                 }
-                self.check_world(run.world())?;
-                if let Some(process) = due {
-                    execution.requested.push(process);
+            }
+            Op::Turn {
+                node,
+                takes_turn,
+                end,
+            } => {
+                let process = self.programs[frame.program].process;
+                let transition = Transition::of(process).expect("only a transition has turns");
+                let is_due = self.with_state_values(run, |this, world| {
+                    this.begin_turn(node, transition, takes_turn, world)
+                })?;
+                if !is_due {
+                    return Ok(Some(end));
+                }
+            }
+            Op::Peek { node, end } => {
+                let hold = self.tree[node].peek_at_conditions(run);
+                if !self.or_fail(hold, node)? {
+                    return Ok(Some(end));
+                }
+            }
+            Op::EndStep { node, counter } => {
+                if let Some(steps_left @ 1..) = frame.runs_left.last_mut()
+                    && run.world().is_state_change_waiting()
+                {
+                    let steps = std::mem::take(steps_left);
+                    self.tree[node].postpone_steps(counter, steps, run.world());
                 }
             }
             Op::Switch { node, end } => {
@@ -176,7 +194,11 @@ impl Pipeline {
                 counter,
             } => {
                 let runs = self.tree[node].begin_rate(rate, counter, run);
-                frame.runs_left.push(self.or_fail(runs, node)?);
+                let runs = self.or_fail(runs, node)?;
+                if runs == 0 && self.tree[node].is_fixed_step(rate) {
+                    self.tell_of_frame(Some(node), FrameNews::HasNoStep, run);
+                }
+                frame.runs_left.push(runs);
             }
             Op::Repeat { node, rate, end } => {
                 let runs_left = frame.runs_left.pop().unwrap_or(0);

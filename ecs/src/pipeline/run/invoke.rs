@@ -222,6 +222,15 @@ impl SystemNode {
         }
     }
 
+    /// Asks the conditions, which will see the same events and changes again.
+    pub(super) fn peek_at_conditions(&mut self, run: &mut RunContext<'_>) -> SystemOutcome {
+        let outcome = self.ask_conditions(run);
+        for condition in &mut self.conditions {
+            condition.forget_run();
+        }
+        outcome
+    }
+
     /// Has the conditions that were true see the same events and changes again.
     pub(super) fn undo_conditions(&mut self, run: &mut RunContext<'_>) -> Result<(), Failure> {
         for condition in &mut self.conditions[..self.true_conditions] {

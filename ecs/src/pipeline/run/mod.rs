@@ -16,3 +16,4 @@ pub(super) mod lending;
 mod once;
 mod rate;
 pub(super) mod stack;
+mod transition;

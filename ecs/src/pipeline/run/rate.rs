@@ -3,6 +3,7 @@
 use crate::error::{Error, ErrorKind};
 use crate::pipeline::assemble::node::SystemNode;
 use crate::system::{Failure, RunContext, RunRate};
+use crate::world::World;
 
 impl SystemNode {
     /// The most times that the node may run now.
@@ -35,6 +36,27 @@ impl SystemNode {
                 Ok(whole_steps.min(u128::from(*most_steps)) as u32)
             }
             RunRate::RepeatWhile { limit, .. } => Ok(*limit),
+        }
+    }
+
+    /// Gives the time of `steps` back to a fixed step, which then takes them in its next turn.
+    pub(crate) fn postpone_steps(&mut self, counter: usize, steps: u32, world: &mut World) {
+        let counter = self.counters[counter].key.get(world);
+        if let Some((_, step)) = counter.step {
+            let nanoseconds = u64::try_from(step.as_nanos() * u128::from(steps));
+            counter.count = counter
+                .count
+                .saturating_add(nanoseconds.unwrap_or(u64::MAX));
+        }
+    }
+
+    /// Undoes [`postpone_steps`](Self::postpone_steps).
+    pub(crate) fn drop_whole_steps(&mut self, world: &mut World) {
+        for counter in &mut self.counters {
+            let counter = counter.key.get(world);
+            if let Some((_, step)) = counter.step {
+                counter.count = (u128::from(counter.count) % step.as_nanos()) as u64;
+            }
         }
     }
 

@@ -75,6 +75,15 @@ pub(crate) fn write(document: &Document<LiveValues<'_>>) -> Result<Vec<u8>, Erro
     if !systems.is_empty() {
         parts.write("systems", &systems);
     }
+    if document.progress.iter().any(|saved| !saved.ages.is_empty()) {
+        let ages: Vec<_> = document
+            .progress
+            .iter()
+            .map(|saved| saved.ages.clone())
+            .collect();
+        parts.write("reader_ages", &ages);
+    }
+    parts.0.sort_by_key(|&(tag, _)| tag);
     append(&mut bytes, &parts.0.len());
     for (tag, content) in &parts.0 {
         append(&mut bytes, tag);
@@ -206,12 +215,14 @@ pub(super) fn read(bytes: &[u8]) -> Result<Document<EncodedValues<'_>>, Fault<'_
     }
 
     let mut systems = std::mem::take(&mut extras.systems).into_iter();
+    let mut ages = std::mem::take(&mut extras.reader_ages).into_iter();
     let progress = progress.into_iter().map(|progress| SavedProgress {
         key: progress.key,
         system: systems.next().unwrap_or_default(),
         number: progress.number,
         slots: progress.slots,
         entities: progress.entities,
+        ages: ages.next().unwrap_or_default(),
         ..SavedProgress::default()
     });
     let payload = if format >= FIRST_EXACT_FORMAT {

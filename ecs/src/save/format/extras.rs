@@ -17,7 +17,7 @@ use crate::world::WorldRules;
 pub(crate) struct Extras {
     /// The entities that have lost their last lasting component, which the next flush despawns.
     pub emptied: Owners,
-    /// For each event type with a lifetime, the end of its queue at the start of each recent frame.
+    /// For each event type that no system reads, the end of its queue at the start of each recent frame.
     pub event_ages: BTreeMap<String, Vec<u64>>,
     /// The capacity of each event type for which the game has set one.
     pub event_capacities: BTreeMap<String, u64>,
@@ -31,6 +31,8 @@ pub(crate) struct Extras {
     pub moved: Vec<(u32, u32)>,
     /// The names in each pipeline that had been initialised.
     pub pipelines: Option<Vec<Vec<String>>>,
+    /// In binary, the `ages` of each piece of progress, if any has some. Text has them in the progress itself.
+    pub reader_ages: Vec<Vec<u64>>,
     /// The entities that the next flush may move, as blocks with their slots.
     pub recent: Vec<(u32, u64)>,
     /// For each required type, the entities that have had it removed.
@@ -88,8 +90,8 @@ macro_rules! extras {
 
 // These are in the order of their names, which is that of a binary file. Those after the semicolon are only read.
 extras! {
-    emptied event_ages event_capacities game_version is_started known moved pipelines recent removed
-    rules spared systems;
+    emptied event_ages event_capacities game_version is_started known moved pipelines reader_ages
+    recent removed rules spared systems;
     left_out names requires
 }
 
@@ -151,7 +153,12 @@ plain_extras!(
     Vec<Vec<String>>,
     Vec<[String; 2]>
 );
-plain_extras!(Vec<(u32, u32)>, Vec<(u32, u64)>, Vec<SectionNames>);
+plain_extras!(
+    Vec<(u32, u32)>,
+    Vec<(u32, u64)>,
+    Vec<Vec<u64>>,
+    Vec<SectionNames>
+);
 plain_extras!(BTreeMap<String, u64>, BTreeMap<String, Vec<u64>>);
 
 /// A part that is there even if it is empty. A file has only the content.

@@ -43,7 +43,12 @@ pub(super) fn replace_content(
         .expect("the save is of a whole world");
     let handles = &save.mapping.handles;
     let extras = &save.extras;
-    let progress = prepare_progress(std::mem::take(&mut save.progress), &save.sections, world);
+    let progress = prepare_progress(
+        std::mem::take(&mut save.progress),
+        &save.sections,
+        extras,
+        world,
+    );
 
     let dropped = world.store.start_over(layout, keeps_left_out, panics);
     relation::cut_dropped_links(world, &dropped, panics);
@@ -201,6 +206,7 @@ fn removed_transients(world: &World, extras: &Extras, handles: &[Entity]) -> Vec
 fn prepare_progress(
     mut progress: Vec<SavedProgress>,
     sections: &[DecodedSection<'_, '_>],
+    extras: &Extras,
     world: &World,
 ) -> Vec<SavedProgress> {
     let mut queue_ends = HashMap::new();
@@ -216,7 +222,13 @@ fn prepare_progress(
     for saved in &mut progress {
         // A reader that is past the end of a queue, whose events a person has deleted, would miss new ones.
         if let Some(id) = keys::event_id(&saved.key) {
-            saved.number = saved.number.min(queue_ends.get(id).copied().unwrap_or(0));
+            let end = queue_ends.get(id).copied().unwrap_or(0);
+            saved.number = saved.number.min(end);
+            // In format 2, all the readers of a type shared its ages.
+            saved
+                .ages
+                .extend(extras.event_ages.get(id).into_iter().flatten());
+            saved.ages.retain(|&start| start <= end);
         }
         saved.key = keys::renamed(&saved.key, &present_id);
     }

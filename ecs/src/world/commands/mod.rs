@@ -1,6 +1,7 @@
 //! Changes to a world that wait until it is free to change.
 
 mod demand;
+mod failures;
 mod queue;
 mod reservations;
 
@@ -8,13 +9,14 @@ use std::cell::RefCell;
 use std::fmt;
 
 use super::{Components, World};
-use crate::component::{Bundle, BundleLayout, Component};
+use crate::component::{Bundle, BundleLayout, Component, ComponentId};
 use crate::entity::{Entity, EntityTable, Kind};
 use crate::error::{Error, or_panic};
 use crate::util::panics::DeferredPanic;
 use queue::Command;
 use reservations::Reservations;
 
+pub(crate) use failures::log_if_dead;
 pub(crate) use queue::{CommandQueue, QueuePicker, warn_of_replaced_world};
 
 /// Queues changes, which are applied in order when the system returns.
@@ -22,8 +24,9 @@ pub(crate) use queue::{CommandQueue, QueuePicker, warn_of_replaced_world};
 /// The world ends as if the same calls were made on it. If one of a system's commands sets off hooks,
 /// the commands of those hooks are applied before the system's next command.
 ///
-/// A command that fails, as on an entity that is dead by then, is skipped with a warning to the log
-/// target `ecs::commands`, and the rest still run. If the system fails or panics, none is applied.
+/// A command that names an entity which is dead by then is skipped. If one fails for any other reason, such as a unique
+/// key that is taken, the rest are applied and then the system fails with that error. If the system itself fails or
+/// panics, none is applied.
 ///
 /// It is neither `Send` nor `Sync`, so threads cannot change the order of commands. To decide on
 /// changes in parallel, use [`Aspect::par_map`](crate::Aspect::par_map).
@@ -105,7 +108,7 @@ impl<'w> Commands<'w> {
             let is_still_reserved = reserved.hold(world);
             match spawn(world, reserved, is_still_reserved.then_some(entity)) {
                 Ok(spawned) if !is_still_reserved => reserved.rename(entity, spawned),
-                outcome => log_if_skipped("spawn", outcome.map(drop)),
+                outcome => world.report_command("spawn", outcome.map(drop)),
             }
         });
         self.queue.borrow_mut().note_reserved(entity);
@@ -129,7 +132,19 @@ impl<'w> Commands<'w> {
         bundles: impl IntoIterator<Item = B> + Send + 'static,
     ) {
         self.push(|world, _| {
-            world.spawn_batch(bundles);
+            let mut bundles = bundles.into_iter().peekable();
+            let layout = bundles.peek().and_then(|first| first.layout().ok());
+            let may_clash = |id: &ComponentId| {
+                id.info().vtable.first_repeat.is_some() || !id.requirements().is_empty()
+            };
+            if !layout.is_some_and(|layout| layout.ids.iter().any(may_clash)) {
+                world.spawn_batch(bundles);
+                return;
+            }
+            for bundle in bundles {
+                let outcome = world.try_spawn(bundle).map(drop);
+                world.report_command("spawn_batch", outcome);
+            }
         });
     }
 
@@ -179,11 +194,12 @@ impl<'w> Commands<'w> {
             or_panic(components.layout());
         }
         self.push_for(entity, |world, entity| {
-            log_if_skipped("insert", world.insert_bundle(entity, components))
+            let outcome = world.insert_bundle(entity, components);
+            world.report_command("insert", outcome);
         });
     }
 
-    /// Queues [`World::add_bundle`]. It is skipped and logged if the entity has one of the components.
+    /// Queues [`World::add_bundle`]. It fails if the entity has one of the components.
     ///
     /// # Panics
     /// If a component is named twice.
@@ -191,7 +207,8 @@ impl<'w> Commands<'w> {
     pub fn add(&mut self, entity: Entity, components: impl Components) {
         or_panic(components.layout());
         self.push_for(entity, |world, entity| {
-            log_if_skipped("add", world.add_bundle(entity, components))
+            let outcome = world.add_bundle(entity, components);
+            world.report_command("add", outcome);
         });
     }
 
@@ -204,7 +221,7 @@ impl<'w> Commands<'w> {
         or_panic(components.layout());
         self.push_for(entity, |world, entity| {
             let outcome = world.insert_if_absent(entity, components);
-            log_if_skipped("insert_if_absent", outcome);
+            world.report_command("insert_if_absent", outcome);
         });
     }
 
@@ -312,26 +329,6 @@ impl<'w> Commands<'w> {
                 command(world, entity);
             }
         });
-    }
-}
-
-/// Warns if a command found nothing to do because its entity is dead.
-#[inline(never)]
-pub(crate) fn log_if_dead(name: &str, entity: Entity, world: &World) {
-    if !world.is_alive(entity) {
-        log::warn!(target: "ecs::commands", "skipped `{name}`: entity {entity} is not alive");
-    }
-}
-
-/// Warns if a command has failed.
-#[inline]
-pub(crate) fn log_if_skipped(name: &str, outcome: Result<(), Error>) {
-    #[cold]
-    fn log(name: &str, error: &Error) {
-        log::warn!(target: "ecs::commands", "skipped `{name}`: {error}");
-    }
-    if let Err(error) = outcome {
-        log(name, &error);
     }
 }
 

@@ -10,7 +10,7 @@ use crate::error::Error;
 use crate::storage::Boxed;
 use crate::util::panics::{DeferredPanic, lock};
 use crate::world::cell::WorldCell;
-use crate::world::{Commands, World, log_if_skipped};
+use crate::world::{Commands, World};
 
 impl WorldCell<'_> {
     #[inline]
@@ -82,7 +82,8 @@ impl WorldCell<'_> {
         let mut repairs = Commands::new(&registry.repairs.queue, self.entities());
         repairs.push(move |world, _| {
             if world.has_id(entity, id) {
-                log_if_skipped("requires", world.add_required(entity, id));
+                let outcome = world.add_required(entity, id);
+                world.report_command("requires", outcome);
             }
         });
     }
