@@ -51,7 +51,6 @@ struct Velocity(i32);
 struct Health(i32);
 
 #[derive(TagComponent)]
-#[component(save = "frozen")]
 struct Frozen;
 
 #[derive(Aspect)]

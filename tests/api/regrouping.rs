@@ -217,7 +217,7 @@ fn moves_that_are_no_exchange_are_refused_in_a_save() {
             &LoadOptions::replace(),
         )
         .unwrap();
-    assert_eq!(world.spawn(Frozen).index(), 1);
+    assert_eq!(world.spawn(ecs::Disabled).index(), 1);
     assert_mentions(
         String::from_utf8(world.save(&SaveOptions::text()).unwrap()).unwrap(),
         &["moved: [(0, 1), (1, 0)]"],

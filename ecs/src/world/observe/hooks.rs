@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use crate::component::ComponentId;
 use crate::entity::Entity;
 
-/// What a listener hears. See [`World::listen`].
+/// What a listener hears. See [`World::listen`](crate::World::listen).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum WorldEvent {
@@ -41,7 +41,7 @@ impl WorldEvent {
     }
 }
 
-/// Stands for a hook or a listener, for [`World::remove_listener`].
+/// Stands for a hook or a listener, for [`World::remove_listener`](crate::World::remove_listener).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ListenerId(u64);
 
