@@ -152,6 +152,8 @@ built_in_component!(State<S: Component + Clone>, Direct, |descriptor| {
 
 built_in_component!(DespawnOnExit<S: Component + Clone>, Direct, |descriptor| {
     descriptor.clone_with(Self::clone);
+    // The value of a state is a key: it is compared, and never changed in place.
+    descriptor.frozen();
     descriptor.persist_like::<S>();
     descriptor.vtable.debug = Some(debug_despawn_on_exit::<S>);
     #[cfg(feature = "serde")]

@@ -11,9 +11,46 @@ use crate::entity::Slot;
 use crate::error::or_panic;
 use crate::storage::Presence;
 use crate::util::bits::{BLOCK, Ones};
+use crate::util::key_table::KeyTable;
 
 /// The entry in a table of targets for an entity that has no target. No entity has this key.
 pub(crate) const NO_TARGET: u32 = u32::MAX;
+
+/// The key of each entity's target, under the entity's own key. It needs no generations, as links are cut before a
+/// despawned entity's key is used again.
+pub(crate) struct TargetTable {
+    all: *const KeyTable<u32>,
+    /// The dense part of `all`, which saves each row a load.
+    dense: *const [u32],
+}
+
+impl TargetTable {
+    /// # Safety
+    /// `all` stays as it is for as long as the result is used.
+    #[inline]
+    pub unsafe fn new(all: &KeyTable<u32>) -> Self {
+        Self {
+            all,
+            dense: all.dense(),
+        }
+    }
+
+    #[inline]
+    fn all(&self) -> &KeyTable<u32> {
+        // SAFETY: the caller of `new` has promised that the table is still there.
+        unsafe { &*self.all }
+    }
+
+    #[inline]
+    fn get(&self, key: usize) -> u32 {
+        // SAFETY: as in `all`.
+        let dense = unsafe { &*self.dense };
+        match dense.get(key) {
+            Some(&target) => target,
+            None => *self.all().get(key),
+        }
+    }
+}
 
 /// The part of a `Target` that does not depend on the relation.
 pub(crate) struct Across<A> {
@@ -67,11 +104,8 @@ impl<A: Aspect> Across<A> {
     }
 
     /// Returns those of a block's `slots` whose entities have a target that matches.
-    ///
-    /// `targets` has the key of each entity's target, under the entity's own key. It needs no generations, as links
-    /// are cut before a despawned entity's key is used again.
     #[inline]
-    pub fn with_matching_targets(&self, block: usize, slots: u64, targets: &[u32]) -> u64 {
+    pub fn with_matching_targets(&self, block: usize, slots: u64, targets: &TargetTable) -> u64 {
         let found = self.keep(
             block,
             slots,
@@ -92,7 +126,7 @@ impl<A: Aspect> Across<A> {
 
     /// Applies the conditions that the inner terms don't check themselves, such as being alive or not disabled.
     #[inline(never)]
-    fn with_other_conditions(&self, block: usize, slots: u64, targets: &[u32]) -> u64 {
+    fn with_other_conditions(&self, block: usize, slots: u64, targets: &TargetTable) -> u64 {
         let check = TermCheck::of(&*self.inner);
         self.keep(block, slots, targets, |slot| {
             let (target_block, bit) = slot.locate();
@@ -106,7 +140,7 @@ impl<A: Aspect> Across<A> {
         &self,
         block: usize,
         slots: u64,
-        targets: &[u32],
+        targets: &TargetTable,
         is_wanted: impl Fn(Slot) -> bool,
     ) -> u64 {
         let entities = self.store().entities();
@@ -117,8 +151,7 @@ impl<A: Aspect> Across<A> {
 
         // While no entity has moved, keys are slots, and the block's targets lie side by side.
         if !entities.locations().has_moves()
-            && let Some(from_block) = targets.get(block * BLOCK..)
-            && let Some(block_targets) = from_block.first_chunk::<BLOCK>()
+            && let Some(block_targets) = targets.all().page(block)
         {
             for offset in Ones(slots) {
                 let target = block_targets[offset % BLOCK];
@@ -131,7 +164,7 @@ impl<A: Aspect> Across<A> {
         for offset in Ones(slots) {
             // SAFETY: the slot has a living entity.
             let entity = unsafe { at.with_offset(offset).entity() };
-            let target = targets.get(entity.key()).copied().unwrap_or(NO_TARGET);
+            let target = targets.get(entity.key());
             let target_slot = entities.locations().slot(target as usize);
             kept |= u64::from(has_wanted(target, target_slot)) << offset;
         }
@@ -144,10 +177,11 @@ impl<A: Aspect> Across<A> {
     /// [`with_matching_targets`](Self::with_matching_targets) has found that entity, with the same `targets`.
     /// The caller holds the term for `'a`.
     #[inline]
-    pub unsafe fn row<'a>(&self, at: At, targets: &[u32]) -> Row<'a, A, RowRef> {
+    pub unsafe fn row<'a>(&self, at: At, targets: &TargetTable) -> Row<'a, A, RowRef> {
         let entities = self.store().entities();
-        // SAFETY: `at` is a living entity's, and that has been seen to have a target.
-        let target = unsafe { *targets.get_unchecked(at.entity().key()) };
+        // SAFETY: `at` is a living entity's.
+        let entity = unsafe { at.entity() };
+        let target = targets.get(entity.key());
         let slot = entities.locations().slot(target as usize);
         let (index, mut slots) = slot.locate();
         let block = self.inner.block::<RowRef>(index, &mut slots);

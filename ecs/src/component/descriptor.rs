@@ -21,6 +21,8 @@ pub(crate) struct ComponentVTable {
     pub custom_copy: Option<Box<dyn Copier>>,
     /// Copying the bytes makes an exact copy, and there is nothing to drop. Unsafe code trusts this.
     pub(super) is_copy: bool,
+    /// No value changes behind a shared reference, although the type may not be `Copy`.
+    pub is_frozen: bool,
     /// The type holds a relation's links, whose data is `Clone`.
     pub has_cloneable_links: bool,
     /// Copies of entities leave the type out.
@@ -165,6 +167,11 @@ impl<T: Component> Descriptor<T> {
     pub(crate) fn clone_with(&mut self, copy: fn(&T) -> T) {
         self.vtable.clone = Some(Box::new(TypedCopier { copy, assign: None }));
         self.vtable.is_copy = size_of::<T>() == 0 && !std::mem::needs_drop::<T>();
+    }
+
+    /// Says that no value changes behind a shared reference, so that snapshots can share their clones.
+    pub(crate) fn frozen(&mut self) {
+        self.vtable.is_frozen = true;
     }
 
     /// Stores something that this layer knows nothing about.

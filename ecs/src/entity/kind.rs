@@ -6,6 +6,9 @@
 pub(crate) struct Kind(pub u64);
 
 impl Kind {
+    /// The kind of the blocks that a flush fills with the entities of rare kinds.
+    pub const MIXED: Self = Self(u64::MAX);
+
     /// Hashes with FNV-1a, and then applies SplitMix64's finaliser so that sums of similar names don't collide.
     pub fn of_name(stable_name: &str) -> Self {
         let mut hash: u64 = 0xcbf2_9ce4_8422_2325;

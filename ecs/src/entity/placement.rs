@@ -13,7 +13,11 @@ use crate::util::version::Version;
 /// `usize`. Unit tests use a small limit, so that they can reach it.
 pub(crate) const MAX_BLOCKS: usize = if cfg!(test) { 1 << 8 } else { (1 << 26) - 1 };
 
-/// A kind's position in one world's list. It has no effect on placement.
+/// The list of kinds may always grow by this many before it is searched for unused ones.
+const FEWEST_KINDS_TO_FORGET: usize = 256;
+
+/// A kind's position in one world's list. It has no effect on placement. Only the spawn cache may keep one, as
+/// [`Placement::forget_unused_kinds`] changes it.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct KindIndex(u32);
 
@@ -28,6 +32,8 @@ struct BlockPlacement {
     /// Nothing in the block's [`EntityBlock`] has changed since it was given a version. The flag is here, and not
     /// beside the version, as it fits in this struct's padding.
     has_version: bool,
+    /// The block is not vacant, and so is counted in its kind's `owned`.
+    is_owned: bool,
 }
 
 /// The blocks of one kind that have a free slot.
@@ -37,6 +43,8 @@ struct OpenBlocks {
     all: SparseBitSet,
     /// The lowest of `all`, which every spawn asks for.
     lowest: Option<usize>,
+    /// How many blocks the kind has, counting the full ones.
+    owned: usize,
 }
 
 impl OpenBlocks {
@@ -61,6 +69,8 @@ pub(crate) struct Placement {
     /// The open blocks of each kind, by [`KindIndex`].
     open: Vec<OpenBlocks>,
     kinds: HashMap<Kind, KindIndex, BuildHasherDefault<AlreadyHashed>>,
+    /// How many kinds were left when the unused ones were last forgotten.
+    kinds_kept: usize,
     /// Blocks with no entity, which can serve any kind.
     vacant: BitSet,
     /// The slots whose index has used up its generations. They never move.
@@ -81,6 +91,44 @@ impl Placement {
             });
             KindIndex(self.open.len() as u32 - 1)
         })
+    }
+
+    /// Whether enough kinds have been added to pay for a call of [`forget_unused_kinds`](Self::forget_unused_kinds).
+    #[inline]
+    pub fn has_many_new_kinds(&self) -> bool {
+        self.open.len() > 2 * self.kinds_kept + self.blocks.len() / 16 + FEWEST_KINDS_TO_FORGET
+    }
+
+    /// Forgets the kinds that have no block and are not among `held`, and gives the others new indices.
+    #[cold]
+    pub fn forget_unused_kinds(&mut self, held: Vec<&mut KindIndex>) {
+        let mut is_used: Vec<_> = self.open.iter().map(|open| open.owned > 0).collect();
+        if is_used.is_empty() {
+            return;
+        }
+        // The first kind stays, as a vacant block needs some index that is in bounds.
+        is_used[0] = true;
+        for index in &held {
+            is_used[index.0 as usize] = true;
+        }
+
+        let mut new_indices = vec![KindIndex::default(); is_used.len()];
+        self.kinds.clear();
+        for (old, open) in std::mem::take(&mut self.open).into_iter().enumerate() {
+            if is_used[old] {
+                new_indices[old] = KindIndex(self.open.len() as u32);
+                self.kinds.insert(open.kind, new_indices[old]);
+                self.open.push(open);
+            }
+        }
+        self.kinds_kept = self.open.len();
+
+        for state in &mut self.blocks {
+            state.kind = new_indices[state.kind.0 as usize];
+        }
+        for index in held {
+            *index = new_indices[index.0 as usize];
+        }
     }
 
     /// The block that `kind` fills next, and its free slots. The caller must take at least one.
@@ -129,8 +177,19 @@ impl Placement {
         }
         grow(&mut self.blocks, block + 1, BlockPlacement::default);
         self.blocks[block].kind = kind;
+        self.set_owned(block, true);
         self.open[kind.0 as usize].insert(block);
         Ok(block)
+    }
+
+    /// Starts or stops counting a block as one of its kind's.
+    #[inline]
+    fn set_owned(&mut self, block: usize, is_owned: bool) {
+        let state = &mut self.blocks[block];
+        let open = &mut self.open[state.kind.0 as usize];
+        open.owned -= usize::from(state.is_owned);
+        open.owned += usize::from(is_owned);
+        state.is_owned = is_owned;
     }
 
     /// Marks free slots as taken, and as recent.
@@ -169,6 +228,7 @@ impl Placement {
             if state.taken != !0 {
                 self.vacant.insert(block);
             }
+            self.set_owned(block, false);
         } else if was_full && state.taken != !0 {
             self.open[state.kind.0 as usize].insert(block);
         }
@@ -199,6 +259,27 @@ impl Placement {
         self.open[kind.0 as usize].lowest.is_some()
     }
 
+    /// How many kinds have a block with a free slot.
+    pub fn kinds_with_room(&self) -> usize {
+        let with_room = self.open.iter().filter(|open| open.lowest.is_some());
+        with_room.count()
+    }
+
+    /// Whether the kind has any block, even a full one.
+    pub fn has_blocks(&self, kind: Kind) -> bool {
+        self.find(kind).is_some_and(|open| open.owned > 0)
+    }
+
+    /// The block that the kind fills next, unless it would have to open one.
+    pub fn next_block_of(&self, kind: Kind) -> Option<usize> {
+        self.find(kind)?.lowest
+    }
+
+    fn find(&self, kind: Kind) -> Option<&OpenBlocks> {
+        let index = self.kinds.get(&kind)?;
+        Some(&self.open[index.0 as usize])
+    }
+
     /// Whether this many more blocks can be opened, even if none is vacant.
     pub fn can_open(&self, blocks: usize) -> bool {
         self.blocks.len() + blocks <= MAX_BLOCKS
@@ -211,11 +292,14 @@ impl Placement {
         }
         grow(&mut self.blocks, block + 1, BlockPlacement::default);
         let kind = self.index_of(kind);
-        let state = &mut self.blocks[block];
-        self.open[state.kind.0 as usize].remove(block);
+        let old_kind = self.blocks[block].kind;
+        self.open[old_kind.0 as usize].remove(block);
         self.vacant.remove(block);
+        self.set_owned(block, false);
 
-        state.kind = kind;
+        self.blocks[block].kind = kind;
+        self.set_owned(block, in_use != 0);
+        let state = &mut self.blocks[block];
         state.taken = in_use | self.retired.word(block);
         state.has_version = false;
         if state.taken == !0 {
@@ -322,4 +406,4 @@ impl Placement {
 }
 
 buffers!(OpenBlocks { all });
-buffers!(Placement { blocks, open, vacant, retired, recent, versions } each { open });
+buffers!(Placement { blocks, open, kinds, vacant, retired, recent, versions } each { open });

@@ -36,7 +36,7 @@ struct TypedRelationArchive<R> {
 
 impl<R: Relation + Clone> RelationArchive for TypedRelationArchive<R> {
     fn record(&mut self, world: &World, recording: Recording) {
-        let Links { graph, data } = world.links::<R>();
+        let Links { graph, data, .. } = world.links::<R>();
         graph.record(&mut self.graph, recording);
         if self.is_copy {
             let live_links = graph.live_links(recording.now);
@@ -54,6 +54,7 @@ impl<R: Relation + Clone> RelationArchive for TypedRelationArchive<R> {
         let Links {
             mut graph,
             mut data,
+            changed_ends,
         } = std::mem::replace(world.links_mut::<R>(), Links::new());
         let len = graph.restore(&self.graph, frame, &mut |page| {
             if let Some((_, copy)) = self.pages.get(frame, page) {
@@ -72,7 +73,11 @@ impl<R: Relation + Clone> RelationArchive for TypedRelationArchive<R> {
         } else {
             data.clear();
         }
-        *world.links_mut() = Links { graph, data };
+        *world.links_mut() = Links {
+            graph,
+            data,
+            changed_ends,
+        };
     }
 
     fn has_links(&self, frame: usize) -> bool {

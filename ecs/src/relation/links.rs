@@ -6,7 +6,8 @@ use super::graph::{LinkGraph, LinkId, LinkSide, SOURCE, TARGET};
 use super::{Hierarchy, Relation};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
-use crate::util::buffers::Buffers;
+use crate::util::bits::BitSet;
+use crate::util::buffers::{Buffers, bytes_of_each, shrink_each};
 
 /// All the links of one [`Relation`], readable in both directions.
 ///
@@ -32,6 +33,9 @@ pub struct Links<R> {
     pub(super) graph: LinkGraph,
     /// The data of each link, by [`LinkId`]. A vacant position has `None`.
     pub(super) data: Vec<Option<R>>,
+    /// For each [`LinkSide`], the keys of the entities whose tags have yet to be flagged as changed. A new link needs
+    /// no entry, as it inserts the tags.
+    pub(super) changed_ends: [BitSet; 2],
 }
 
 impl<R: Relation> Links<R> {
@@ -39,6 +43,7 @@ impl<R: Relation> Links<R> {
         Self {
             graph: LinkGraph::new(R::IS_MANY_TO_MANY),
             data: Vec::new(),
+            changed_ends: Default::default(),
         }
     }
 
@@ -58,10 +63,11 @@ impl<R: Relation> Links<R> {
         self.data[link as usize].as_ref()
     }
 
-    /// The data of a link, to change.
+    /// The data of a link, to change. That counts as a change of the tags at both its ends.
     pub fn get_mut(&mut self, source: Entity, target: Entity) -> Option<&mut R> {
         let link = self.graph.find([source, target])?;
         self.graph.mark_written(link);
+        self.note_change(link);
         self.data[link as usize].as_mut()
     }
 
@@ -157,6 +163,15 @@ impl<R: Relation> Links<R> {
             let ends = self.graph.ends(link);
             self.graph.remove(link);
             self.graph.add(ends);
+            self.note_change(link);
+        }
+    }
+
+    /// Has the tags at both ends of a link count as changed.
+    #[inline]
+    fn note_change(&mut self, link: LinkId) {
+        for (keys, end) in self.changed_ends.iter_mut().zip(self.graph.ends(link)) {
+            keys.insert(end.key());
         }
     }
 
@@ -210,8 +225,9 @@ impl<R: Relation> Links<R> {
         })
     }
 
-    /// Cuts a link, and returns its data. The tags are left to the caller.
+    /// Cuts a link, and returns its data. Removing the tags is left to the caller.
     pub(super) fn cut(&mut self, link: LinkId) -> Option<R> {
+        self.note_change(link);
         self.graph.remove(link);
         self.data[link as usize].take()
     }
@@ -219,12 +235,14 @@ impl<R: Relation> Links<R> {
 
 impl<R: Relation> Buffers for Links<R> {
     fn bytes(&self) -> usize {
-        self.graph.bytes() + self.data.bytes()
+        self.graph.bytes() + self.data.bytes() + bytes_of_each(&self.changed_ends)
     }
 
     /// Makes the links again in their order, which leaves no gaps.
     fn shrink_to_fit(&mut self) {
         let mut old = std::mem::replace(self, Self::new());
+        self.changed_ends = std::mem::take(&mut old.changed_ends);
+        shrink_each(&mut self.changed_ends);
         self.data.reserve_exact(old.len());
         for link in old.graph.in_order() {
             self.graph.add(old.graph.ends(link));

@@ -29,6 +29,7 @@ built_in_meta!(
 built_in_component!(PartName, Direct, |descriptor| {
     Probe(descriptor).find_clone();
     Probe(descriptor).find_debug();
+    descriptor.frozen();
     #[cfg(feature = "serde")]
     {
         Probe(descriptor).find_serde();

@@ -4,10 +4,12 @@ use std::any::TypeId;
 use std::fmt;
 use std::marker::PhantomData;
 
+use super::graph::{SOURCE, TARGET};
 use super::{Links, Relation};
 use crate::component::access::ReplaceOnly;
 use crate::component::{Value, built_in_component};
 use crate::meta::{Meta, MetaSpec, TypeMeta};
+use crate::storage::MirrorTag;
 use crate::util::per_type::PerType;
 use crate::world::World;
 
@@ -42,11 +44,11 @@ fn register_with_tag<R: Relation>(world: &mut World) {
 }
 
 macro_rules! link_tag {
-    ($(#[$doc:meta])* $Tag:ident) => {
+    ($(#[$doc:meta])* $Tag:ident, $side:expr) => {
         $(#[$doc])*
         ///
-        /// The world adds and removes it, and removing it cuts those links. It is tracked, and counts
-        /// as replaced whenever the entity gains a further link.
+        /// The world adds and removes it, and removing it cuts those links. It is tracked: `Changed` sees one of
+        /// those links come, go, be written or be reordered. When the last goes, so does the tag, which `Removed` sees.
         pub struct $Tag<R>(pub(super) PhantomData<fn() -> R>);
 
         impl<R: Relation> Meta for $Tag<R> {
@@ -60,6 +62,13 @@ macro_rules! link_tag {
             descriptor.persist_like::<LinkStore<R>>();
             descriptor.clone_with(|_| Self(PhantomData));
             descriptor.on_first_use(register_with_tag::<R>);
+            descriptor.attach(MirrorTag {
+                holder: ComponentId::of::<LinkStore<R>>,
+                written: |internals| {
+                    let LinkStore(links) = internals.get_mut::<LinkStore<R>>()?;
+                    Some(&mut links.changed_ends[$side])
+                },
+            });
         });
 
         impl<R: Relation> fmt::Debug for $Tag<R> {
@@ -83,7 +92,7 @@ link_tag! {
     /// assert_eq!(world.aspect::<(Inc<&Position>, Exc<&Outgoing<ChildOf>>)>().single()?, ship);
     /// # Ok::<(), ecs::Error>(())
     /// ```
-    Outgoing
+    Outgoing, SOURCE
 }
 
 link_tag! {
@@ -99,5 +108,5 @@ link_tag! {
     /// assert_eq!(world.aspect::<Inc<&Incoming<ChildOf>>>().single()?, ship);
     /// # Ok::<(), ecs::Error>(())
     /// ```
-    Incoming
+    Incoming, TARGET
 }

@@ -171,7 +171,10 @@ impl<R: Relation + Clone> Probe<'_, LinkStore<R>> {
             clone_data: |data| Some(Box::new(data.downcast_ref::<R>()?.clone())),
             new_archive: new_archive::<R>,
         };
-        self.0.relation_vtable().cloning = Some(cloning);
+        let relation = self.0.relation_vtable();
+        relation.cloning = Some(cloning);
+        // Data without a size has nothing that could change.
+        relation.is_copy |= size_of::<R>() == 0 && !std::mem::needs_drop::<R>();
     }
 }
 

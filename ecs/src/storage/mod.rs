@@ -22,4 +22,5 @@ pub use raw::boxed::Boxed;
 pub(crate) use raw::column::Column;
 pub(crate) use snapshot::StoreArchive;
 pub(crate) use store::Store;
+pub(crate) use tracking::MirrorTag;
 pub(crate) use transients::{DroppedValues, Lacking};

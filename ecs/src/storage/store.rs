@@ -479,6 +479,7 @@ impl Store {
         self.births.shrink_to_fit();
         self.progress.shrink_to_fit();
         self.maybe_observed.shrink_to_fit();
+        self.forget_unused_kinds();
         self.entities.shrink_to_fit();
         self.move_buffers = None;
         self.scratch_set = BitSet::new();

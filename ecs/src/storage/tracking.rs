@@ -2,13 +2,34 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{RawPool, Store};
-use crate::component::{ChangeFlag, ComponentId};
+use super::{Cells, RawPool, Store};
+use crate::component::{ChangeFlag, ComponentId, Value};
 use crate::entity::EntityTable;
 use crate::progress::{
     Fill, Mark, Owner, ProgressHandle, ProgressTable, SavedProgress, SystemProgress,
     UnseenResourceChange,
 };
+use crate::util::bits::{BitSet, indices};
+
+/// The attachment of a tracked tag that stands for data in [`Store::internals`]. A write to that data counts as a
+/// change of the tag.
+pub(crate) struct MirrorTag {
+    /// The type that holds the data.
+    pub holder: fn() -> ComponentId,
+    /// Finds the keys of the entities whose data has been written since the last delivery.
+    pub written: fn(&mut Cells<Value>) -> Option<&mut BitSet>,
+}
+
+impl MirrorTag {
+    #[inline]
+    pub fn find(id: ComponentId) -> Option<&'static Self> {
+        let vtable = &id.info().vtable;
+        if !vtable.is_internal {
+            return None;
+        }
+        vtable.attachments().next()
+    }
+}
 
 impl Store {
     /// Starts keeping progress for a system. It begins from what was loaded for the system, or else as if the system
@@ -77,6 +98,11 @@ impl Store {
         let Some(Some(pool)) = self.pools.get_mut(id.index()) else {
             return;
         };
+        if let Some(mirror) = MirrorTag::find(id)
+            && let Some(written) = (mirror.written)(&mut self.internals)
+        {
+            flag_as_changed(pool, written, &self.entities);
+        }
         if pool.flags.is_empty() {
             return;
         }
@@ -124,6 +150,21 @@ impl Store {
         }
         self.progress.forget_removals(block, slots);
     }
+}
+
+/// Flags the values of the entities with these keys, and empties the set.
+///
+/// An entity may have died since its key was added. If the next one with that key has a value, that is new, and so
+/// has the flag anyway.
+fn flag_as_changed(pool: &mut RawPool, keys: &mut BitSet, entities: &EntityTable) {
+    keys.drain(|word, bits| {
+        for key in indices(word, bits) {
+            let slot = entities.locations().slot(key);
+            if pool.table().contains(slot) {
+                pool.flags.set_changed(slot.block(), slot.bit());
+            }
+        }
+    });
 }
 
 /// Sets a system's progress to `saved`. Without that, the system has never run, and every value is new to it.

@@ -14,6 +14,7 @@ use crate::error::{Error, ErrorKind};
 use crate::mask::{ChangeFilter, Mask};
 use crate::meta::short_name;
 use crate::progress::{Owner, keys};
+use crate::storage::MirrorTag;
 use crate::world::{CommandQueue, World};
 
 /// The `init_state` of a parameter whose state is an `S`.
@@ -252,6 +253,14 @@ impl<'a> Setup<'a> {
         tested.extend_from_slice(&plan.of_targets);
         for id in tested {
             self.claim(AccessTarget::Component(id), Usage::Presence);
+        }
+        // A system that writes links changes their tags, so it must not run beside one that asks for those changes.
+        for mirror in plan
+            .changes
+            .iter()
+            .filter_map(|filter| MirrorTag::find(filter.id))
+        {
+            self.claim(AccessTarget::Internal((mirror.holder)()), Usage::Presence);
         }
         for &relation in &plan.relations {
             let disabled = ComponentId::of::<Disabled>();

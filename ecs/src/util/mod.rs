@@ -7,6 +7,7 @@ pub(crate) mod buffers;
 
 pub(crate) mod archive;
 pub(crate) mod bits;
+pub(crate) mod key_table;
 pub(crate) mod panics;
 pub(crate) mod per_type;
 #[cfg(feature = "parallel")]

@@ -222,6 +222,9 @@ impl World {
                 self.store.regroup_recent();
             }
         }
+        if self.store.entities.placement().has_many_new_kinds() {
+            self.store.forget_unused_kinds();
+        }
         panics.resume();
     }
 }

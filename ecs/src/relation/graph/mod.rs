@@ -15,7 +15,8 @@ use once_cell::sync::OnceCell;
 
 use crate::aspect::NO_TARGET;
 use crate::entity::Entity;
-use crate::util::bits::{BLOCK, BitSet, grow, grow_with_copies};
+use crate::util::bits::{BLOCK, BitSet, grow};
+use crate::util::key_table::KeyTable;
 use crate::util::version::PageVersions;
 use order_cache::OrderCache;
 
@@ -93,7 +94,6 @@ const EMPTY: LinkList = LinkList {
 pub(crate) type CountedEnds = (usize, Vec<Entity>);
 
 /// Which entities one relation links.
-#[derive(Default)]
 pub(crate) struct LinkGraph {
     header: GraphHeader,
     links: Vec<LinkNode>,
@@ -101,15 +101,15 @@ pub(crate) struct LinkGraph {
     link_versions: PageVersions,
     /// A version for each page of `lists`.
     list_versions: PageVersions,
-    /// The two lists of each entity, by [`Entity::key`]. The table grows in whole pages of 64.
-    lists: Vec<[LinkList; 2]>,
+    /// The two lists of each entity, by [`Entity::key`].
+    lists: KeyTable<[LinkList; 2]>,
     /// The keys of all targets.
     targets: BitSet,
     /// Finds a link by its ends. Only a many-to-many relation has this, as other sources have just one link.
     by_ends: Option<HashMap<[Entity; 2], LinkId>>,
     order: OrderCache,
     /// See [`first_targets`](Self::first_targets). The table is made when a `Target` first asks for it.
-    first_targets: OnceCell<Vec<u32>>,
+    first_targets: OnceCell<KeyTable<u32>>,
 }
 
 buffers!(LinkGraph {
@@ -126,8 +126,15 @@ buffers!(LinkGraph {
 impl LinkGraph {
     pub fn new(is_many_to_many: bool) -> Self {
         Self {
+            header: GraphHeader::default(),
+            links: Vec::new(),
+            link_versions: PageVersions::default(),
+            list_versions: PageVersions::default(),
+            lists: KeyTable::new([EMPTY; 2]),
+            targets: BitSet::new(),
             by_ends: is_many_to_many.then(HashMap::new),
-            ..Self::default()
+            order: OrderCache::default(),
+            first_targets: OnceCell::new(),
         }
     }
 
@@ -150,15 +157,7 @@ impl LinkGraph {
     #[inline]
     fn list_mut(&mut self, entity: Entity, side: LinkSide) -> &mut LinkList {
         self.list_versions.mark_written(entity.key() / BLOCK);
-        &mut self.lists[entity.key()][side]
-    }
-
-    #[inline]
-    fn grow_lists(&mut self, pages: usize) {
-        if self.lists.len() < pages * BLOCK {
-            grow_with_copies(&mut self.lists, pages * BLOCK, [EMPTY; 2]);
-            self.list_versions.resize(pages);
-        }
+        &mut self.lists.get_mut(entity.key())[side]
     }
 
     pub fn len(&self) -> usize {
@@ -184,8 +183,7 @@ impl LinkGraph {
     /// One of the entity's lists. A stale handle gets an empty one, even if another entity now has its key.
     #[inline]
     fn list(&self, entity: Entity, side: LinkSide) -> LinkList {
-        let lists = self.lists.get(entity.key());
-        let list = lists.map_or(EMPTY, |lists| lists[side]);
+        let list = self.lists.get(entity.key())[side];
         match self.links.get(list.first as usize) {
             Some(first) if first.ends[side] == entity => list,
             _ => EMPTY,
@@ -242,8 +240,6 @@ impl LinkGraph {
         self.order.note_change(ends);
 
         // Make the link the last of each list.
-        let highest_key = ends[SOURCE].key().max(ends[TARGET].key());
-        self.grow_lists(highest_key / BLOCK + 1);
         for side in [SOURCE, TARGET] {
             let list = self.list_mut(ends[side], side);
             link.previous[side] = std::mem::replace(&mut list.last, id);
@@ -252,6 +248,7 @@ impl LinkGraph {
                 list.first = id;
             }
         }
+        self.list_versions.resize(self.lists.pages());
         if let Some(by_ends) = &mut self.by_ends {
             by_ends.insert(ends, id);
             link.previous[ALL] = std::mem::replace(&mut self.header.newest, id);
@@ -321,7 +318,9 @@ impl LinkGraph {
 
     /// The first link to each target, in the order of the targets' keys.
     fn first_links(&self) -> impl Iterator<Item = LinkId> {
-        self.targets.iter().map(|key| self.lists[key][TARGET].first)
+        self.targets
+            .iter()
+            .map(|key| self.lists.get(key)[TARGET].first)
     }
 
     /// Every link, in an order that keeps that of each list.
@@ -367,13 +366,17 @@ impl LinkGraph {
     }
 
     /// For each key, the key of the target of that entity's first link, or [`NO_TARGET`]. This is far less memory to
-    /// read than the links. Keys past the end of the table have no target.
+    /// read than the links.
     #[inline]
-    pub fn first_targets(&self) -> &[u32] {
+    pub fn first_targets(&self) -> &KeyTable<u32> {
         self.first_targets.get_or_init(|| {
-            (0..self.lists.len())
-                .map(|key| self.first_target(key))
-                .collect()
+            let mut table = KeyTable::new(NO_TARGET);
+            for page in self.lists.used_pages().iter() {
+                for (offset, target) in table.page_mut(page).iter_mut().enumerate() {
+                    *target = self.first_target(page * BLOCK + offset);
+                }
+            }
+            table
         })
     }
 
@@ -386,8 +389,7 @@ impl LinkGraph {
         if self.first_targets.get().is_some() {
             let target = self.first_target(key);
             let table = self.first_targets.get_mut().expect("it is there");
-            grow_with_copies(table, self.lists.len(), NO_TARGET);
-            table[key] = target;
+            *table.get_mut(key) = target;
         }
     }
 }

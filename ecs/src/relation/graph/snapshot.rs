@@ -37,10 +37,6 @@ impl LinkGraph {
         self.links.len().div_ceil(BLOCK)
     }
 
-    fn list_pages(&self) -> usize {
-        self.lists.len() / BLOCK
-    }
-
     /// The positions of a page's links.
     pub fn page(&self, page: usize) -> Range<usize> {
         let start = (page * BLOCK).min(self.links.len());
@@ -64,10 +60,12 @@ impl LinkGraph {
         &self,
         now: Version,
     ) -> LiveTable<impl Fn(usize) -> u64, impl Fn(usize) -> Stamp> {
-        let pages = self.list_pages();
-        dense(pages, move |page| {
-            Stamp::whole(self.list_versions.of(page, pages, now))
-        })
+        let pages = self.lists.pages();
+        LiveTable {
+            pages,
+            occupied: |region| self.lists.used_pages().word(region),
+            stamp: move |page| Stamp::whole(self.list_versions.of(page, pages, now)),
+        }
     }
 
     /// The link that comes before this one, in the list that fixes the order of all others.
@@ -93,7 +91,8 @@ impl LinkGraph {
 
         let live_lists = self.live_lists(recording.now);
         archive.lists.record(recording, &live_lists, |page, copy| {
-            self.lists[page * BLOCK..][..BLOCK].clone_into(copy);
+            let lists = self.lists.page(page).expect("the page is in use");
+            lists.as_slice().clone_into(copy);
         });
     }
 
@@ -129,8 +128,7 @@ impl LinkGraph {
         self.link_versions.resize(self.link_pages());
         self.header = header;
 
-        // The table of lists never gets shorter, as the order of `parents_first` may remember any key.
-        for region in 0..lists.regions(frame, self.list_pages()) {
+        for region in 0..lists.regions(frame, self.lists.pages()) {
             let differences = lists.differences(frame, region, &self.live_lists(now));
             for page in indices(region, differences) {
                 match lists.get(frame, page) {
@@ -184,8 +182,7 @@ impl LinkGraph {
 
     /// Overwrites a page of lists, and brings the set of targets up to date.
     fn restore_lists(&mut self, page: usize, saved: &[[LinkList; 2]], version: Version) {
-        self.grow_lists(page + 1);
-        let restored = &mut self.lists[page * BLOCK..][..BLOCK];
+        let restored = self.lists.page_mut(page);
         restored.copy_from_slice(saved);
         let mut targets = 0;
         for lists in restored.iter().rev() {
@@ -193,6 +190,7 @@ impl LinkGraph {
         }
         self.targets.remove_bits(page, !0);
         self.targets.insert_bits(page, targets);
+        self.list_versions.resize(self.lists.pages());
         self.list_versions.set(page, version);
     }
 }

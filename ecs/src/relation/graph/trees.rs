@@ -13,15 +13,15 @@ impl LinkGraph {
         Some(self.ends(link)[TARGET])
     }
 
-    /// The parent of whichever entity has this key now. The key must have had a link.
+    /// The parent of whichever entity has this key now.
     pub(super) fn parent_by_key(&self, key: usize) -> Option<Entity> {
-        let link = some_link(self.lists[key][SOURCE].first)?;
+        let link = some_link(self.lists.get(key)[SOURCE].first)?;
         Some(self.ends(link)[TARGET])
     }
 
-    /// The entity that has this key now, if it has children. The key must have had a link.
+    /// The entity that has this key now, if it has children.
     pub(super) fn target_by_key(&self, key: usize) -> Option<Entity> {
-        let link = some_link(self.lists[key][TARGET].first)?;
+        let link = some_link(self.lists.get(key)[TARGET].first)?;
         Some(self.ends(link)[TARGET])
     }
 
@@ -35,7 +35,7 @@ impl LinkGraph {
         successors(self.first(root, TARGET), move |&id| {
             // Go down to the first child, if there is one.
             let mut link = &self.links[id as usize];
-            let mut next = self.lists[link.ends[SOURCE].key()][TARGET].first;
+            let mut next = self.lists.get(link.ends[SOURCE].key())[TARGET].first;
             while next == NONE {
                 // Otherwise go on to the next sibling. After the last sibling, try that of the parent.
                 next = link.next[TARGET];
@@ -44,7 +44,7 @@ impl LinkGraph {
                     if parent == root {
                         return None;
                     }
-                    let parents_link = self.lists[parent.key()][SOURCE].first;
+                    let parents_link = self.lists.get(parent.key())[SOURCE].first;
                     link = &self.links[parents_link as usize];
                 }
             }
@@ -56,7 +56,7 @@ impl LinkGraph {
     pub fn roots(&self) -> impl Iterator<Item = Entity> {
         self.first_links()
             .map(|link| self.ends(link)[TARGET])
-            .filter(|parent| self.lists[parent.key()][SOURCE].len == 0)
+            .filter(|parent| self.lists.get(parent.key())[SOURCE].len == 0)
     }
 
     /// Whether a new link would make `child` its own ancestor.

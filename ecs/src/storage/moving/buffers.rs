@@ -45,6 +45,8 @@ impl PoolBlock {
 #[derive(Default)]
 pub(in crate::storage) struct MoveBuffers {
     pub(super) classes: Vec<EntityClass>,
+    /// The classes of the block that rare kinds are filling.
+    pub(super) mixed: Vec<EntityClass>,
     pub(super) moves: Moves,
     pub(super) pool_blocks: Vec<PoolBlock>,
     pub(super) transit: Transit,
@@ -52,6 +54,7 @@ pub(in crate::storage) struct MoveBuffers {
 
 buffers!(MoveBuffers {
     classes,
+    mixed,
     moves,
     pool_blocks,
     transit

@@ -3,6 +3,7 @@
 mod buffers;
 mod classify;
 mod packing;
+mod rare;
 mod recent;
 mod relocation;
 

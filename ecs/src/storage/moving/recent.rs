@@ -52,7 +52,12 @@ impl Store {
     }
 
     fn move_recent(&mut self, buffers: &mut MoveBuffers) {
-        let MoveBuffers { classes, moves, .. } = buffers;
+        let MoveBuffers {
+            classes,
+            mixed,
+            moves,
+            ..
+        } = buffers;
         self.entities.each_recent(|block, slots, kind| {
             if self.all_are(kind, block, slots) {
                 return;
@@ -68,6 +73,7 @@ impl Store {
         });
         // Sorting makes the order deterministic, and gives each kind blocks that are next to each other.
         classes.sort_unstable();
+        self.mix_rare_kinds(classes, mixed);
         let placement = self.entities.placement();
         // A block whose entities all have one kind can simply become a block of that kind. One that is not full does
         // so only if that kind has no room elsewhere.

@@ -7,8 +7,11 @@
 use std::cell::UnsafeCell;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use once_cell::sync::OnceCell;
+
 use crate::component::ChangeFlag;
 use crate::util::bits::{BLOCK, Ones, grow, indices, locate};
+use crate::util::buffers::Buffers;
 
 impl ChangeFlag {
     /// The slots of a block that have this flag.
@@ -49,9 +52,61 @@ impl ChangeFlag {
 #[repr(align(64))]
 struct FlagLine(UnsafeCell<[u8; BLOCK]>);
 
+impl FlagLine {
+    fn new() -> Self {
+        Self(UnsafeCell::new([0; BLOCK]))
+    }
+}
+
+/// The flags of every block. A pool uses only one of the two lists.
+#[derive(Default)]
+struct FlagLines {
+    dense: Vec<FlagLine>,
+    /// The lines of each 64 blocks, which are allocated when one of them is first used.
+    sparse: Vec<OnceCell<Box<[FlagLine; BLOCK]>>>,
+}
+
+impl FlagLines {
+    #[inline]
+    fn get(&self, block: usize) -> &FlagLine {
+        match self.dense.get(block) {
+            Some(line) => line,
+            None => self.get_sparse(block),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn get_sparse(&self, block: usize) -> &FlagLine {
+        let new_lines = || Box::new(std::array::from_fn(|_| FlagLine::new()));
+        let lines = self.sparse[block / BLOCK].get_or_init(new_lines);
+        &lines[block % BLOCK]
+    }
+
+    /// The flags of a block. `None` means that it has none.
+    #[inline]
+    fn get_mut(&mut self, block: usize) -> Option<&mut [u8; BLOCK]> {
+        let line = match self.dense.get_mut(block) {
+            Some(line) => line,
+            None => {
+                let lines = self.sparse.get_mut(block / BLOCK)?.get_mut()?;
+                &mut lines[block % BLOCK]
+            }
+        };
+        Some(line.0.get_mut())
+    }
+}
+
+impl Buffers for FlagLines {
+    fn bytes(&self) -> usize {
+        let allocated = self.sparse.iter().filter_map(OnceCell::get).count();
+        self.dense.bytes() + self.sparse.bytes() + allocated * size_of::<[FlagLine; BLOCK]>()
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct ChangeFlags {
-    slots: Vec<FlagLine>,
+    slots: FlagLines,
     /// A bit for each block that may have flags.
     blocks: Vec<AtomicU64>,
     /// A bit for each word of `blocks` that is not zero.
@@ -59,10 +114,17 @@ pub(crate) struct ChangeFlags {
 }
 
 impl ChangeFlags {
-    pub(in crate::storage) fn grow_to(&mut self, blocks: usize) {
-        grow(&mut self.slots, blocks, || {
-            FlagLine(UnsafeCell::new([0; BLOCK]))
-        });
+    /// Sparse flags take memory only where they are used, but are slower to set. A pool always makes the same choice.
+    pub(in crate::storage) fn grow_to(&mut self, blocks: usize, is_sparse: bool) {
+        if is_sparse {
+            grow(
+                &mut self.slots.sparse,
+                blocks.div_ceil(BLOCK),
+                OnceCell::new,
+            );
+        } else {
+            grow(&mut self.slots.dense, blocks, FlagLine::new);
+        }
         grow(&mut self.blocks, blocks.div_ceil(BLOCK), AtomicU64::default);
         let words = blocks.div_ceil(BLOCK * BLOCK);
         grow(&mut self.regions, words, AtomicU64::default);
@@ -79,7 +141,7 @@ impl ChangeFlags {
                 self.regions[word].fetch_or(bit, Relaxed);
             }
         }
-        self.slots[block].0.get().cast()
+        self.slots.get(block).0.get().cast()
     }
 
     /// Gives `slots` the flag, and `Changed` with it.
@@ -95,17 +157,22 @@ impl ChangeFlags {
         }
     }
 
+    pub(in crate::storage) fn set_changed(&mut self, block: usize, slots: u64) {
+        // SAFETY: `&mut self` is the only user.
+        unsafe { self.set(block, slots, ChangeFlag::Changed) };
+    }
+
     /// The slots of a block that have this flag.
     pub(in crate::storage) fn get(&mut self, block: usize, flag: ChangeFlag) -> u64 {
         self.slots
             .get_mut(block)
-            .map_or(0, |flags| flag.slots(flags.0.get_mut()))
+            .map_or(0, |flags| flag.slots(flags))
     }
 
     pub(in crate::storage) fn unset(&mut self, block: usize, slots: u64, flag: ChangeFlag) {
         if let Some(flags) = self.slots.get_mut(block) {
             for slot in Ones(slots) {
-                flags.0.get_mut()[slot] &= !(flag as u8);
+                flags[slot] &= !(flag as u8);
             }
         }
     }
@@ -121,7 +188,7 @@ impl ChangeFlags {
         for (word, regions) in self.regions.iter_mut().enumerate() {
             for region in indices(word, std::mem::take(regions.get_mut())) {
                 for block in indices(region, std::mem::take(self.blocks[region].get_mut())) {
-                    let flags = self.slots[block].0.get_mut();
+                    let flags = self.slots.get_mut(block).expect("it has been opened");
                     visit(block, flags);
                     *flags = [0; BLOCK];
                 }

@@ -151,7 +151,9 @@ impl RawPool {
 
     fn grow_flags(&mut self) {
         if self.id.info().is_tracked {
-            self.flags.grow_to(self.table.blocks());
+            // No loop writes a feature's own tags, so their flags can be the kind that saves memory.
+            let is_sparse = self.id.info().vtable.is_internal;
+            self.flags.grow_to(self.table.blocks(), is_sparse);
         }
     }
 

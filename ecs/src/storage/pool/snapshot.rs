@@ -1,7 +1,7 @@
 //! Copies of one pool's values.
 //!
-//! The values of a `Copy` type change only through the pool, which marks the page, so only pages with another
-//! stamp are copied. Any other value could change behind a shared reference, and is cloned each time.
+//! The values of a `Copy` or frozen type change only through the pool, which marks the page, so only pages with
+//! another stamp are copied. Any other value could change behind a shared reference, and is cloned each time.
 #![allow(unsafe_code)]
 
 use std::mem::MaybeUninit;
@@ -30,11 +30,14 @@ struct ClonedFrame {
     values: Column,
 }
 
-/// The copies of one pool. A type with [stamps](RawPool::has_stamps) uses `pages`, and any other uses `clones`.
+/// The copies of one pool. A type with [stamps](RawPool::has_stamps) uses `pages` if it is `Copy`, and `cloned_pages`
+/// if not. Any other uses `clones`.
 pub(crate) struct PoolArchive {
     id: ComponentId,
     /// The bytes of each page are kept in the spare capacity of an empty `Vec`.
     pages: Archive<Vec<PageLine>>,
+    /// Each page has one value for each bit of its stamp.
+    cloned_pages: Archive<Option<Column>>,
     /// One for each frame.
     clones: Vec<ClonedFrame>,
 }
@@ -44,6 +47,7 @@ impl PoolArchive {
         Self {
             id,
             pages: Archive::default(),
+            cloned_pages: Archive::default(),
             clones: Vec::new(),
         }
     }
@@ -61,7 +65,7 @@ impl PoolArchive {
         let clones = self.clones.get(frame);
         match clones.and_then(|clones| clones.blocks.last()) {
             Some(&(last, _)) => last + 1,
-            None => self.pages.end(frame),
+            None => self.pages.end(frame).max(self.cloned_pages.end(frame)),
         }
     }
 }
@@ -70,15 +74,20 @@ buffers!(ClonedFrame { blocks, values });
 
 impl Buffers for PoolArchive {
     fn bytes(&self) -> usize {
-        self.pages.bytes(Buffers::bytes) + self.clones.bytes() + bytes_of_each(&self.clones)
+        self.pages.bytes(Buffers::bytes)
+            + self.cloned_pages.bytes(Buffers::bytes)
+            + self.clones.bytes()
+            + bytes_of_each(&self.clones)
     }
 }
 
 impl RawPool {
-    /// Whether the pool sees every change to its values. That takes a `Copy` type, and no custom storage, as that is
-    /// the user's code and could change even a `Copy` value unseen.
+    /// Whether the pool sees every change to its values. That takes a `Copy` or frozen type, and no custom storage, as
+    /// that is the user's code and could change even a `Copy` value unseen.
     pub fn has_stamps(&self) -> bool {
-        self.id.is_copy() && !matches!(self.id.info().storage_type, StorageType::Custom(_))
+        let info = self.id.info();
+        let is_custom = matches!(info.storage_type, StorageType::Custom(_));
+        (self.id.is_copy() || info.vtable.is_frozen) && !is_custom
     }
 
     /// The stamp of an occupied block. The caller must have set the store's `has_versions`.
@@ -118,11 +127,37 @@ impl RawPool {
         panics: &mut DeferredPanic,
     ) {
         assert!(archive.id == self.id);
-        if self.has_stamps() {
+        if !self.has_stamps() {
+            self.record_clones(archive, recording, panics);
+        } else if self.id.is_copy() {
             self.record_pages(archive, recording);
         } else {
-            self.record_clones(archive, recording, panics);
+            panics.catch(|| self.record_cloned_pages(archive, recording));
         }
+    }
+
+    fn record_cloned_pages(&mut self, archive: &mut PoolArchive, recording: Recording) {
+        let live = self.live(recording.now);
+        archive
+            .cloned_pages
+            .record(recording, &live, |block, copy| {
+                let clones = copy.get_or_insert_with(|| Column::new(self.id));
+                let bits = self.table.bits(block);
+                let count = bits.count_ones() as usize;
+
+                // The copy is being reused, and may have held more values before.
+                let mut panics = DeferredPanic::default();
+                clones.drop_range(count.min(clones.len())..clones.len(), &mut panics);
+                panics.resume();
+                clones.reserve(count - clones.len());
+
+                let slots = Slot::each((block, bits));
+                // SAFETY: `&mut self` keeps the values as they are.
+                let values = slots.filter_map(|slot| unsafe { self.value(slot) });
+                for (position, value) in values.enumerate() {
+                    clones.assign(position, value);
+                }
+            });
     }
 
     fn record_pages(&mut self, archive: &mut PoolArchive, recording: Recording) {
@@ -181,18 +216,52 @@ impl RawPool {
         if !self.has_stamps() {
             return self.restore_clones(archive.clones.get(frame), entities, panics);
         }
+        let restore_bytes = |pool: &mut Self, block, stamp, copy: &Vec<PageLine>, _: &mut _| {
+            // SAFETY: `record` filled this copy from a page of this type that had these bits.
+            unsafe { pool.restore_page(block, stamp, copy.as_ptr().cast()) };
+        };
+        let restore_clones =
+            |pool: &mut Self, block, stamp, copy: &Option<Column>, panics: &mut _| {
+                let clones = copy.as_ref().expect("it has been recorded");
+                // SAFETY: the entities of the stamp's bits are alive, and the table covers the frame's blocks.
+                unsafe { pool.restore_cloned_page(block, stamp, clones, entities, panics) };
+            };
+        if self.id.is_copy() {
+            self.restore_pages(&archive.pages, frame, now, entities, panics, restore_bytes);
+        } else {
+            self.restore_pages(
+                &archive.cloned_pages,
+                frame,
+                now,
+                entities,
+                panics,
+                restore_clones,
+            );
+        }
+    }
+
+    /// Calls `restore_page` for each page that differs from the frame's. By then the block has no other bits than the
+    /// stamp's, and their entities are known to be alive.
+    fn restore_pages<P: Default>(
+        &mut self,
+        pages: &Archive<P>,
+        frame: usize,
+        now: Version,
+        entities: &EntityTable,
+        panics: &mut DeferredPanic,
+        restore_page: impl Fn(&mut Self, usize, Stamp, &P, &mut DeferredPanic),
+    ) {
         let mut any_differences = 0;
-        for region in 0..archive.pages.regions(frame, self.table.blocks()) {
-            let differences = archive.pages.differences(frame, region, &self.live(now));
+        for region in 0..pages.regions(frame, self.table.blocks()) {
+            let differences = pages.differences(frame, region, &self.live(now));
             any_differences |= differences;
             for block in indices(region, differences) {
-                let saved = archive.pages.get(frame, block);
+                let saved = pages.get(frame, block);
                 let bits = saved.map_or(0, |(stamp, _)| stamp.bits);
                 assert!(bits & !entities.alive().word(block) == 0);
                 self.keep_only(block, bits, panics);
                 if let Some((stamp, copy)) = saved {
-                    // SAFETY: `record` filled this copy from a page of this type that had these bits.
-                    unsafe { self.restore_page(block, stamp, copy.as_ptr().cast()) };
+                    restore_page(self, block, stamp, copy, panics);
                 }
             }
         }
@@ -208,7 +277,7 @@ impl RawPool {
     }
 
     /// # Safety
-    /// The pool has stamps, and `copy` is a page of its type with the stamp's bits. The block has no other
+    /// The type is `Copy`, the pool has stamps, and `copy` is a page of its type with the stamp's bits. The block has no other
     /// bits, and their entities are alive.
     unsafe fn restore_page(
         &mut self,
@@ -233,6 +302,27 @@ impl RawPool {
             self.note_change(block, bits, ChangeFlag::Changed);
         }
         self.versions.set(block, version);
+    }
+
+    /// # Safety
+    /// The table covers the block, and the entities of the stamp's bits are alive.
+    unsafe fn restore_cloned_page(
+        &mut self,
+        block: usize,
+        Stamp { version, bits }: Stamp,
+        clones: &Column,
+        entities: &EntityTable,
+        panics: &mut DeferredPanic,
+    ) {
+        for (position, slot) in Slot::each((block, bits)).enumerate() {
+            let entity = entities.entity_at(slot);
+            // SAFETY: the caller promises that the table covers the slot, and that the entity is alive.
+            panics.catch(|| unsafe { self.assign(slot, entity, clones.value(position)) });
+        }
+        // After a panic, the page may differ from its copy.
+        if !panics.happened() {
+            self.versions.set(block, version);
+        }
     }
 
     fn restore_clones(

@@ -147,6 +147,11 @@ impl SpawnCache {
         }
     }
 
+    /// Every index of a kind that the cache holds.
+    pub(super) fn kinds_mut(&mut self) -> Vec<&mut KindIndex> {
+        self.infos.iter_mut().map(|info| &mut info.kind).collect()
+    }
+
     /// Must be called before any pool's table moves.
     pub(in crate::storage) fn forget_entries(&mut self) {
         for info in &mut self.infos {

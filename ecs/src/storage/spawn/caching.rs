@@ -39,6 +39,13 @@ impl Store {
         Some(position)
     }
 
+    /// Forgets the kinds that neither a block nor a cached bundle has. Nothing visible changes.
+    #[cold]
+    pub fn forget_unused_kinds(&mut self) {
+        let held = self.bundles.kinds_mut();
+        self.entities.placement().forget_unused_kinds(held);
+    }
+
     /// The info for some registered components. Of `pools`, only the capacity is used.
     fn new_info(
         &mut self,
