@@ -7,8 +7,8 @@ use syn::{Data, ExprPath, Type, WherePredicate, parse_quote_spanned};
 use crate::attr::{self, Item};
 use crate::errors::{Errors, written};
 use crate::input::Input;
-use crate::requirements;
 use crate::save::{self, Saved};
+use crate::{mapping, requirements};
 
 const KEYS: [&str; 23] = [
     "storage",
@@ -61,6 +61,8 @@ struct Options {
     is_key: bool,
     /// A statement on the descriptor.
     saving: Option<TokenStream>,
+    /// Statements on the descriptor.
+    mapping: Option<TokenStream>,
     bounds: Vec<WherePredicate>,
     /// Calls on the descriptor, each without its receiver.
     settings: Vec<TokenStream>,
@@ -158,6 +160,7 @@ fn parse(input: &Input, is_tag: bool, errors: &mut Errors) -> Options {
         has_requirements: false,
         is_key: false,
         saving: None,
+        mapping: None,
         bounds: input.bound_if_generic(thread_safe).into_iter().collect(),
         settings: Vec::new(),
     };
@@ -240,6 +243,9 @@ fn parse(input: &Input, is_tag: bool, errors: &mut Errors) -> Options {
         options.saving = save::setting(input, &items, Saved::Component, errors);
         options.bounds.extend(save::bounds(input, &items));
     }
+    if !is_tag && items.iter().all(|item| item.name != "map_entities") {
+        options.mapping = mapping::setting(input);
+    }
     if serde_skips_a_field(input) {
         options.settings.push(quote!(skips_fields()));
     }
@@ -280,6 +286,7 @@ fn implement(input: &Input, options: Options) -> TokenStream {
         has_requirements,
         is_key,
         saving,
+        mapping,
         bounds,
         settings,
     } = options;
@@ -319,6 +326,7 @@ fn implement(input: &Input, options: Options) -> TokenStream {
             #private::probe::Probe(__descriptor).find_debug();
             #private::probe::Probe(__descriptor).find_serde();
             #(__descriptor.#settings;)*
+            #mapping
             #saving
         }
     };

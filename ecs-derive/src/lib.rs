@@ -11,6 +11,7 @@ mod errors;
 mod input;
 mod lifetime;
 mod manual;
+mod mapping;
 mod meta;
 mod relation;
 mod requirements;
@@ -239,7 +240,7 @@ pub fn derive_process(input: TokenStream) -> TokenStream {
 }
 
 /// Gives a type a name, a group, a colour and a description for tools to show. Every other derive of this
-/// crate does that too, so use this one only for a type that has none of them.
+/// crate but `MapEntities` does that too, so use this one only for a type that has none of them.
 ///
 /// The manual's [page of attributes](guide/attributes/index.html#meta) has the keys of `#[meta(..)]`.
 ///
@@ -256,6 +257,30 @@ pub fn derive_process(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(Meta, attributes(meta, ecs))]
 pub fn derive_meta(input: TokenStream) -> TokenStream {
     derive(input, |_, _| quote!())
+}
+
+/// Has the handles in a type follow a copy of a tree, or a move to another world, when the type is inside a
+/// component or a relation. Those need no such derive themselves.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Clone, ecs::MapEntities)]
+/// enum Task {
+///     Idle,
+///     Guard(Entity),
+/// }
+///
+/// #[derive(Component, Clone)]
+/// struct Plan(Vec<Task>);
+/// ```
+#[proc_macro_derive(MapEntities, attributes(ecs))]
+pub fn derive_map_entities(input: TokenStream) -> TokenStream {
+    // Unlike the other derives, this one does not implement `Meta`, so that it can stand beside any of them.
+    let syntax = syn::parse_macro_input!(input as syn::DeriveInput);
+    let mut errors = Errors::default();
+    let input = Input::new(syntax, &mut errors);
+    let own = mapping::expand(&input, &mut errors);
+    quote!(#errors #own).into()
 }
 
 /// The text of a page of the manual, for `ecs::guide`.

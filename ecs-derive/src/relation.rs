@@ -52,6 +52,10 @@ pub fn expand(input: &Input, errors: &mut Errors) -> TokenStream {
         .chain(save::bounds(input, &items))
         .collect();
     let saving = saving.iter();
+    let derived_mapping = mapping
+        .is_none()
+        .then(|| crate::mapping::setting(input))
+        .flatten();
     let mapping = mapping
         .and_then(|item| crate::component::map_entities(item, errors))
         .into_iter();
@@ -65,6 +69,7 @@ pub fn expand(input: &Input, errors: &mut Errors) -> TokenStream {
             #ecs::__private::probe::Probe(__descriptor).find_link_clone();
             #ecs::__private::probe::Probe(__descriptor).find_link_copy();
             #(__descriptor.#mapping;)*
+            #derived_mapping
             #(#saving)*
         }
     };

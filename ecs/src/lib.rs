@@ -71,7 +71,8 @@ pub mod prelude;
 pub mod __private;
 
 pub use aspect_ecs_derive::{
-    Aspect, Bundle, Component, Meta, Process, Relation, System, SystemParam, TagComponent,
+    Aspect, Bundle, Component, MapEntities, Meta, Process, Relation, System, SystemParam,
+    TagComponent,
 };
 
 pub use aspect::{Added, AnyChanged, Changed, Disjoint, Removed};
@@ -80,6 +81,7 @@ pub use aspect::{ReadOnlyAspect, Row, Rows, mode};
 #[cfg(feature = "serde")]
 pub use checksum::{Difference, check_determinism};
 pub use component::Disabled;
+pub use component::mapping::MapEntities;
 pub use component::{Bundle, Component, ComponentId, Mut, Storage, Stored, TagComponent, access};
 pub use entity::Entity;
 pub use error::{Error, ErrorKind};

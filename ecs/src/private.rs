@@ -9,6 +9,7 @@ pub use std::vec::Vec;
 pub use crate::aspect::{At, Cpu, Description, Fetcher, TermCheck};
 #[cfg(feature = "serde")]
 pub use crate::codec::table::{Saveable, Versions};
+pub use crate::component::mapping::{FieldProbe, ItemProbe, Unreached};
 pub use crate::component::{
     Descriptor, HasDefault, One, Shaped, Sink, Source, StorageChoice, Viewer, probe,
 };

@@ -156,6 +156,9 @@ built_in_component!(DespawnOnExit<S: Component + Clone>, Direct, |descriptor| {
     descriptor.vtable.debug = Some(debug_despawn_on_exit::<S>);
     #[cfg(feature = "serde")]
     descriptor.save_scope();
+    descriptor.map_fields::<Self>(|scope, new| {
+        ComponentId::of::<S>().map_entities(&mut scope.0, &mut |old| Some(new(old)));
+    });
 });
 
 /// The value as `Debug`, if its type has that.

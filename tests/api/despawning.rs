@@ -68,7 +68,7 @@ fn leave_wreck(e: Entity, _: &Body, world: &World, commands: &mut Commands) {
 }
 
 #[test]
-fn every_route_of_despawning_calls_the_hook_and_a_removal_does_not() {
+fn every_route_of_despawning_calls_the_hook_and_a_move_or_a_removal_does_not() {
     let routes: [fn(&mut World, Entity); 7] = [
         |world, e| assert!(world.despawn(e)),
         |world, _| {
@@ -95,7 +95,7 @@ fn every_route_of_despawning_calls_the_hook_and_a_removal_does_not() {
             .map(|wreck| wreck.0)
             .sum::<i32>()
     });
-    assert_eq!(wrecks, [7, 7, 7, 7, 7, 7, 0]);
+    assert_eq!(wrecks, [7, 7, 7, 7, 0, 7, 0]);
 }
 
 #[test]

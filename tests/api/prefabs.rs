@@ -74,7 +74,7 @@ fn handles_and_links_inside_a_tree_follow_its_copy() {
                 world.links::<Likes>().len(),
                 world.links::<ChildOf>().target(root)
             ),
-            (6, None)
+            (7, None)
         );
         assert!(world.has::<Disabled>(leaf) && world.part(root, "leaf") == Some(leaf));
         world.despawn(root);

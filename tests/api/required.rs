@@ -52,7 +52,6 @@ fn every_route_brings_what_is_required() {
         |world, _| {
             let mut other = World::new();
             let e = other.spawn(Sheep);
-            other.remove_bundle::<(Health, Legs)>(e);
             other.move_entity_to(e, world).unwrap()
         },
     ];
@@ -161,7 +160,6 @@ fn a_value_that_is_refused_or_panics_changes_nothing() {
     );
 
     let exile = other.spawn(King);
-    other.remove::<Crown>(exile);
     assert!(other.move_entity_to(exile, &mut world).is_err() && other.has::<King>(exile));
 }
 

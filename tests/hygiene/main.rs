@@ -7,6 +7,7 @@
 )]
 
 pub mod generics;
+mod handles;
 pub mod public;
 mod scopes;
 mod spellings;

@@ -321,11 +321,9 @@ fn copy_tree(
             .filter_map(|(a, b)| both(a, b)),
     );
     model.likes.extend(
-        model
-            .likes
-            .clone()
-            .into_iter()
-            .filter_map(|(a, b, value)| both(a, b).map(|(a, b)| (a, b, value))),
+        model.likes.clone().into_iter().filter_map(|(a, b, value)| {
+            Some((*twins.get(&a)?, *twins.get(&b).unwrap_or(&b), value))
+        }),
     );
 }
 

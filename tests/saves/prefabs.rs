@@ -293,7 +293,7 @@ fn the_limits_hold_in_any_order_and_up_to_their_edge() {
 }
 
 #[test]
-fn only_a_value_with_a_handle_into_the_tree_goes_through_serde() {
+fn a_copy_maps_the_handles_of_values_and_links_and_keeps_skipped_fields() {
     #[derive(Component, Clone, serde::Serialize, serde::Deserialize)]
     struct Aim {
         at: Entity,
@@ -328,7 +328,7 @@ fn only_a_value_with_a_handle_into_the_tree_goes_through_serde() {
         let child = world.links::<ChildOf>().children(twin).next().unwrap();
         let aims =
             [twin, child].map(|e| world.get::<Aim>(e).map(|aim| (aim.at, aim.cache)).unwrap());
-        assert_eq!(aims, [(outside, 7), (twin, 0)]);
+        assert_eq!(aims, [(outside, 7), (twin, 7)]);
         assert_eq!(
             world.links::<Owes>().get(child, twin).unwrap().witness,
             child

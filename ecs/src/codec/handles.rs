@@ -126,8 +126,7 @@ impl Remap {
                 if self.keeps_others {
                     return Ok(entity);
                 }
-                // No world has this slot. Different handles stay different, as they may be keys.
-                let dead = Entity::new(u32::MAX as usize, (self.handles.len() as u32) << 1);
+                let dead = Entity::nowhere(self.handles.len());
                 self.handles.insert(Label::Handle(entity), dead);
                 Ok(dead)
             }

@@ -70,7 +70,7 @@ pub(super) fn install_links<R: Relation>(
             relation::put_back(world, [source, target], data);
         } else {
             // A hook may have despawned one of the ends, and then there is nothing to link.
-            panics.catch(|| _ = world.link(source, data, target));
+            panics.catch(|| _ = world.link_as_is(source, data, target));
         }
     }
 }

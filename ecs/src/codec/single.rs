@@ -1,5 +1,6 @@
 //! One value as text, outside any save: for prefabs, copies and the inspector.
 
+use std::collections::HashMap;
 use std::fmt::Display;
 
 use ron::extensions::Extensions;
@@ -67,50 +68,85 @@ pub(crate) fn read_labelled<'s>(
     Ok((value, labels))
 }
 
-/// Changes the handles for which `map` has others, through the type's `map_entities` or else through serde.
+/// Changes the handles for which `map` has others. If the derive cannot reach one of those, the value goes through
+/// serde, which is right only for a value that is as good as one that has been read.
 pub(crate) fn map_handles(
     id: ComponentId,
     value: &mut Box<Value>,
     map: &mut dyn FnMut(Entity) -> Option<Entity>,
 ) -> Result<(), Error> {
-    let can_hold_handles = id.info().needs_drop || id.info().layout.size() >= size_of::<Entity>();
-    if !id.map_entities(&mut **value, map) && can_hold_handles {
-        map_through_serde(id, value, map)?;
+    let hidden = hidden_handles(id, &mut **value);
+    let mut held = id.reached_handles(&mut **value);
+    held.extend(&hidden);
+    // `map` may number the handles as it meets them, which must not depend on the order within a hash table.
+    held.sort_unstable();
+    let change = |old| Some((old, map(old)?));
+    let changes: HashMap<_, _> = held.into_iter().filter_map(change).collect();
+    if hidden.iter().any(|handle| changes.contains_key(handle)) {
+        *value = round_trip(id, &**value, &changes)?;
+        return Ok(());
     }
+    id.map_entities(&mut **value, &mut |old| changes.get(&old).copied());
     Ok(())
 }
 
-/// Writes the value and reads it again. A value without any handle to change stays as it is.
-fn map_through_serde(
-    id: ComponentId,
-    value: &mut Box<Value>,
-    map: &mut dyn FnMut(Entity) -> Option<Entity>,
-) -> Result<(), Error> {
-    let Some(codec) = Codec::of(id) else {
-        return Ok(());
+/// The handles that serde shows in a value, unless the type's own `map_entities` answers for them.
+pub(crate) fn shown_handles(id: ComponentId, value: &Value) -> Vec<Entity> {
+    let info = id.info();
+    let has_own_mapping = info.vtable.map_entities.is_some() && !info.vtable.is_mapping_derived;
+    let can_hold_handles = info.needs_drop || info.layout.size() >= size_of::<Entity>();
+    let Some(codec) = Codec::of(id).filter(|_| can_hold_handles && !has_own_mapping) else {
+        return Vec::new();
     };
+    // A value that cannot be written, such as a skipped variant, can still be copied.
+    handles_in(|| _ = (codec.erase)(value).serialize(&mut StableHasher::default()))
+}
+
+/// The handles that serde shows in a value, and that the derive cannot reach. The value ends up as it was.
+pub(crate) fn hidden_handles(id: ComponentId, value: &mut Value) -> Vec<Entity> {
+    let shown = shown_handles(id, value);
+    if shown.is_empty() || id.info().vtable.map_entities.is_none() {
+        return shown;
+    }
+    // One handle may be in two places, of which the derive reaches only one. So those that it reaches are swapped
+    // for stand-ins that the value does not hold, and serde is asked again.
+    let reached = id.reached_handles(value);
+    let mut taken = [&shown[..], &reached[..]].concat();
+    taken.sort_unstable();
+    let unused = (0..).map(Entity::nowhere);
+    let unused = unused.filter(|stand_in| taken.binary_search(stand_in).is_err());
+    let stand_ins: Vec<_> = unused.take(reached.len()).collect();
+    let swap = |value: &mut Value, from: &[Entity], to: &[Entity]| {
+        id.map_entities(value, &mut |old| Some(to[from.binary_search(&old).ok()?]));
+    };
+    swap(value, &reached, &stand_ins);
+    let mut hidden = shown_handles(id, value);
+    swap(value, &stand_ins, &reached);
+    hidden.retain(|handle| stand_ins.binary_search(handle).is_err());
+    hidden
+}
+
+/// Writes the value and reads it again, with these handles changed. The result may differ in other ways too.
+pub(crate) fn round_trip(
+    id: ComponentId,
+    value: &Value,
+    changes: &HashMap<Entity, Entity>,
+) -> Result<Box<Value>, Error> {
     let refusal = |cause: &dyn Display| {
         let message = format!(
-            "the handles in a `{id}` cannot be changed through serde: {cause}; give the type \
-             `map_entities = ..`"
+            "the handles in a `{id}` cannot be changed through serde: {cause}; derive \
+             `MapEntities` for the types inside it that hold them"
         );
         Error::new(ErrorKind::NotCloneable, message)
     };
-    let written = (codec.erase)(&**value);
-    let mut outcome = Ok(());
-    let held = handles_in(|| outcome = written.serialize(&mut StableHasher::default()));
-    outcome.map_err(|cause| refusal(&cause))?;
-
-    let change = |old: Entity| Some((Label::Handle(old), map(old)?));
+    let codec = Codec::of(id).expect("serde has shown a handle in the value");
+    let changes = changes.iter().map(|(&old, &new)| (Label::Handle(old), new));
     let remap = Remap {
-        handles: held.into_iter().filter_map(change).collect(),
+        handles: changes.collect(),
         keeps_others: true,
         ..Remap::default()
     };
-    if remap.handles.is_empty() {
-        return Ok(());
-    }
-    let text = write_value(written).map_err(|cause| refusal(&cause))?;
+    let text = write_value((codec.erase)(value)).map_err(|cause| refusal(&cause))?;
     let read = || {
         read_with(
             codec.reader(),
@@ -120,6 +156,5 @@ fn map_through_serde(
         )
     };
     let (mapped, _) = remap.apply(read);
-    *value = mapped.map_err(|fault| refusal(&fault))?;
-    Ok(())
+    mapped.map_err(|fault| refusal(&fault))
 }

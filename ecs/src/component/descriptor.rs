@@ -8,7 +8,7 @@ use super::copier::TypedCopier;
 use super::{Component, Copier, HasDefault, Requirement, TagComponent, Value};
 use crate::entity::Entity;
 
-type MapEntities = dyn Fn(&mut Value, &mut dyn FnMut(Entity) -> Entity) + Send + Sync;
+type MapHandles = dyn Fn(&mut Value, &mut dyn FnMut(Entity) -> Entity) + Send + Sync;
 type FirstRepeat = fn(&[&Value]) -> Option<usize>;
 type DebugFn = fn(&Value) -> Option<&dyn fmt::Debug>;
 
@@ -26,7 +26,11 @@ pub(crate) struct ComponentVTable {
     /// Copies of entities leave the type out.
     pub skips_copy: bool,
     /// Replaces each handle in a value with the one that a function gives for it.
-    pub map_entities: Option<Box<MapEntities>>,
+    pub map_entities: Option<Box<MapHandles>>,
+    /// `map_entities` is the derive's, which may not reach every handle. The user's own function is trusted to.
+    pub is_mapping_derived: bool,
+    /// A field's type names `Entity`, but the derive cannot reach inside it.
+    pub has_unreached_field: bool,
     /// Snapshots and saves leave the type out.
     pub is_transient: bool,
     /// Saves leave the type out, but snapshots hold it.
@@ -92,12 +96,14 @@ impl<T: Component> Descriptor<T> {
 
     /// Has an entity that gains a `T` get an `R` too, unless it has one.
     pub fn requires<R: Component>(&mut self, make: fn() -> R) {
-        self.vtable.requirements.push(Requirement::new(make));
+        let requirement = Requirement::new::<T, R>(make, false);
+        self.vtable.requirements.push(requirement);
     }
 
     /// As [`requires`](Self::requires), with the default value.
     pub fn requires_default<R: Component + HasDefault>(&mut self) {
-        self.requires(R::default);
+        let requirement = Requirement::new::<T, R>(R::default, true);
+        self.vtable.requirements.push(requirement);
     }
 
     /// Sets how values are copied from one entity to another.
@@ -122,6 +128,17 @@ impl<T: Component> Descriptor<T> {
                 map(value, new);
             }
         }));
+    }
+
+    /// As [`map_entities`](Self::map_entities), for a function that the derive has written.
+    pub fn map_fields<V: 'static>(&mut self, map: fn(&mut V, &mut dyn FnMut(Entity) -> Entity)) {
+        self.map_entities(map);
+        self.vtable.is_mapping_derived = true;
+    }
+
+    /// Says that a field holds handles which the derive cannot reach.
+    pub fn has_unreached_field(&mut self) {
+        self.vtable.has_unreached_field = true;
     }
 
     /// Has snapshots and saves leave the type out.

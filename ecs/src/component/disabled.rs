@@ -12,7 +12,8 @@ use crate::meta::built_in_meta;
 /// Everything that goes by a handle or a key still reaches it: pools, `World::get`, links and
 /// indexes. So do `despawn_all`, snapshots and saves. Disabling counts as leaving a mask, and
 /// enabling as entering it. A system is told of a change that was made meanwhile once the entity
-/// is enabled. `World::set_tree_enabled` switches an entity together with its descendants.
+/// is enabled. Inserting or removing the tag affects that entity alone, while
+/// `World::set_tree_enabled` switches an entity together with its descendants.
 ///
 /// ```
 /// use ecs::Disabled;

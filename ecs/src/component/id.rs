@@ -155,17 +155,27 @@ impl ComponentId {
         self.0.vtable.is_transient || self.0.vtable.is_unsaved
     }
 
-    /// Changes the handles for which `map` has others, if the type has `map_entities`. Says whether it has.
+    /// Changes the handles for which `map` has others, as far as the derive or the type's `map_entities` reaches them.
     pub(crate) fn map_entities(
         self,
         value: &mut Value,
         map: &mut dyn FnMut(Entity) -> Option<Entity>,
-    ) -> bool {
-        let Some(map_entities) = &self.0.vtable.map_entities else {
-            return false;
-        };
-        map_entities(value, &mut |old| map(old).unwrap_or(old));
-        true
+    ) {
+        if let Some(map_entities) = &self.0.vtable.map_entities {
+            map_entities(value, &mut |old| map(old).unwrap_or(old));
+        }
+    }
+
+    /// The handles in the value that [`map_entities`](Self::map_entities) reaches, each once and sorted.
+    pub(crate) fn reached_handles(self, value: &mut Value) -> Vec<Entity> {
+        let mut handles = Vec::new();
+        self.map_entities(value, &mut |handle| {
+            handles.push(handle);
+            None
+        });
+        handles.sort_unstable();
+        handles.dedup();
+        handles
     }
 
     /// An error that names these types, if there are any, and suggests `Clone` or the `remedy`.

@@ -15,6 +15,10 @@ pub struct BundleLayout {
     /// The components that a new entity gets as well, because those in `ids` require them. Unsafe code never writes
     /// these, as they are not in `ids`.
     pub(crate) required: Requirements,
+    /// Some of `ids` require others, even if those are all among `ids`.
+    pub(crate) has_requirements: bool,
+    /// The required components that are not added, because this is the layout of a copy whose original lacks them.
+    pub(crate) waived: Vec<ComponentId>,
     /// The kind of `ids` and `required` together.
     pub(crate) kind: Kind,
     /// The bundle type that has this layout, unless it was put together at run time. Spawning trusts it.
@@ -76,9 +80,38 @@ impl BundleLayout {
             self.kind = self.kind.with(id.info().kind);
             return;
         }
+        self.has_requirements = true;
+        if !self.waived.is_empty() {
+            // The new component brings what it requires, as it would if the original were given it.
+            let has = |id| self.ids.contains(&id);
+            let brought = Requirement::missing(&mut id.requirements().iter(), &has);
+            let is_brought = |id| brought.iter().any(|required| required.id() == id);
+            self.waived.retain(|&id| !is_brought(id));
+        }
         // The new component may add requirements or meet some, so work them all out again.
+        self.find_required();
+    }
+
+    /// Keeps these components from being added for a requirement.
+    pub(crate) fn waive(&mut self, ids: impl IntoIterator<Item = ComponentId>) {
+        let before = self.waived.len();
+        self.waived.extend(ids);
+        if self.waived.len() > before {
+            self.find_required();
+        }
+    }
+
+    /// Those of `other.waived` that stay waived when its components join these.
+    pub(crate) fn waivers_from(&self, other: &Self) -> Vec<ComponentId> {
+        let is_required = |id| self.required.iter().any(|required| required.id() == id);
+        let waived = other.waived.iter().copied();
+        waived.filter(|&id| !is_required(id)).collect()
+    }
+
+    fn find_required(&mut self) {
         let mut direct = self.ids.iter().flat_map(|id| id.requirements());
-        self.required = Requirement::missing(&mut direct, &|id| self.ids.contains(&id));
+        let is_settled = |id| self.ids.contains(&id) || self.waived.contains(&id);
+        self.required = Requirement::missing(&mut direct, &is_settled);
         let required_ids = self.required.iter().map(|required| required.id());
         let all_ids = self.ids.iter().copied().chain(required_ids);
         self.kind = all_ids.fold(Kind::default(), |kind, id| kind.with(id.info().kind));

@@ -71,6 +71,11 @@ impl Entity {
         Self::new(PLACEHOLDER_INDEX as usize, (number as u32) << 1)
     }
 
+    /// A handle that is dead in every world. Different numbers give different handles, as those may be keys.
+    pub(crate) fn nowhere(number: usize) -> Self {
+        Self::new(u32::MAX as usize, (number as u32) << 1)
+    }
+
     /// The number that a [`placeholder`](Self::placeholder) was made from, or `None` for any other handle.
     pub(crate) fn placeholder_number(self) -> Option<usize> {
         (self.index() == PLACEHOLDER_INDEX).then_some(self.generation() as usize)

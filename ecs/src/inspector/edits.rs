@@ -11,7 +11,7 @@ use crate::entity::Entity;
 use crate::error::Error;
 use crate::pipeline::Pipeline;
 use crate::prefab::Prefabs;
-use crate::relation::ChildOf;
+use crate::relation::{ChildOf, TreeSleep};
 use crate::world::World;
 
 #[derive(Deserialize)]
@@ -114,32 +114,44 @@ fn clone(entity: Entity, world: &World) -> Result<PreparedEdit, Error> {
 fn enable(root: Entity, is_enabled: bool, world: &World) -> Result<PreparedEdit, Error> {
     check_alive(root, world)?;
     let verb = if is_enabled { "enable" } else { "disable" };
-    let would_change = |entity: &Entity| world.has::<Disabled>(*entity) == is_enabled;
-    let mut changed: Vec<_> = world
-        .links::<ChildOf>()
-        .descendants(root)
-        .filter(would_change)
-        .collect();
+    let mut changed = Vec::new();
+    if is_enabled {
+        let sleepers = world.sleepers_from(root).into_iter();
+        let waking = sleepers.filter(|&(_, sleep)| sleep != TreeSleep::OnItsOwn);
+        changed.extend(
+            waking
+                .map(|(entity, _)| entity)
+                .filter(|&entity| entity != root),
+        );
+    } else {
+        let descendants = world.links::<ChildOf>().descendants(root);
+        changed.extend(descendants.filter(|&entity| !world.has::<Disabled>(entity)));
+    }
     let mut warnings = Vec::new();
     if !changed.is_empty() {
         let text = format!("This also {verb}s {}.", warnings::others(&changed, world));
         warnings.push(Warning::new("tree", text));
     }
-    if would_change(&root) {
-        changed.push(root);
-    }
 
     let mut prepared = PreparedEdit::new(format!("{verb} {root}"), move |_, world| {
+        let state = |world: &World, entity| {
+            (
+                entity,
+                world.sleep_of(entity),
+                world.has::<Disabled>(entity),
+            )
+        };
+        let tree = world.tree_of(root).into_iter();
+        let mut before: Vec<_> = tree.map(|entity| state(world, entity)).collect();
         world.set_tree_enabled(root, is_enabled)?;
+        before.retain(|&old| state(world, old.0) != old);
         Ok(EditOutcome::undone_by(move |_, world| {
             // An entity that has been despawned since is passed over.
-            for entity in changed {
-                if is_enabled {
-                    _ = world.insert(entity, Disabled);
-                } else {
-                    _ = world.remove::<Disabled>(entity);
+            world.as_one_change(|world, panics| {
+                for (entity, sleep, is_disabled) in before {
+                    world.set_sleep(entity, sleep, is_disabled, panics);
                 }
-            }
+            });
             Ok(())
         }))
     });

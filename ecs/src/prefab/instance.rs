@@ -7,25 +7,57 @@ use crate::error::{Error, or_panic};
 use crate::relation::RelationVTable;
 use crate::selection::Span;
 use crate::storage::Boxed;
+use crate::util::panics::DeferredPanic;
 use crate::world::{Commands, Components, Draft, World, log_if_skipped};
 
-/// A link between two entities of a draft. It is made only once the draft is whole, as it cannot be taken back.
+/// A link from an entity of a draft. It is made only once the draft is whole, as it cannot be taken back.
 pub(super) struct DraftLink {
     pub relation: ComponentId,
     /// The source and the target.
     pub ends: [Entity; 2],
+    /// The target is no part of the draft.
+    pub leads_out: bool,
     pub data: Box<Value>,
 }
 
 /// Makes the links of a draft that has been filled, and then announces it.
 #[inline]
 pub(super) fn finish(draft: &mut Draft<'_>, links: Vec<DraftLink>) {
+    if links.is_empty() {
+        draft.announce();
+    } else {
+        link_and_announce(draft, links);
+    }
+}
+
+fn link_and_announce(draft: &mut Draft<'_>, links: Vec<DraftLink>) {
+    let mut panics = DeferredPanic::default();
     for link in links {
         let relation = RelationVTable::find(link.relation).expect("it is a relation");
-        (relation.put)(draft.world, link.ends, link.data);
-        draft.is_observed = true;
+        if link.leads_out {
+            link_out(draft.world, relation, link, &mut panics);
+        } else {
+            (relation.put)(draft.world, link.ends, link.data);
+        }
     }
-    draft.announce();
+    draft.is_observed = true;
+    panics.catch(|| draft.announce());
+    panics.resume();
+}
+
+/// The draft announces only its own entities, so this tells the observers of the target's tag.
+fn link_out(
+    world: &mut World,
+    relation: &RelationVTable,
+    link: DraftLink,
+    panics: &mut DeferredPanic,
+) {
+    let [_, target] = link.ends;
+    let [_, incoming] = (relation.tags)();
+    let was_tagged = world.has_id(target, incoming);
+    (relation.put)(world, link.ends, link.data);
+    let old = world.store.value(incoming, target).filter(|_| was_tagged);
+    world.notify_inserted(incoming, target, old, panics);
 }
 
 /// Gives an entity of an instance its copy of a value. `first` is the position of the instance's root in the draft.
@@ -51,6 +83,14 @@ impl PrefabPart {
         let add_to_kind = |kind: Kind, id: ComponentId| kind.with(id.info().kind);
         let overriding = overrides.ids.iter().copied();
         let added = overriding.filter(|id| !own.ids.contains(id));
+        if !own.waived.is_empty() || !overrides.waived.is_empty() {
+            let mut layout: BundleLayout = own.ids.iter().copied().collect();
+            layout.waive(own.waived.iter().copied());
+            let waived = layout.waivers_from(overrides);
+            added.for_each(|id| layout.push(id));
+            layout.waive(waived);
+            return (layout.kind, layout.required);
+        }
         if own.required.is_empty() && overrides.required.is_empty() {
             return (added.fold(own.kind, add_to_kind), Requirements::new());
         }
@@ -66,6 +106,15 @@ impl PrefabPart {
 }
 
 impl Prefab {
+    /// The prefab as it is in this world.
+    #[inline]
+    fn for_world(&self, world: &World) -> Result<&Self, Error> {
+        match &self.0.home {
+            Some(home) if home.world != world.id() => home.abroad.as_ref().map_err(Error::clone),
+            _ => Ok(self),
+        }
+    }
+
     /// One entity of plain values that nothing observes cannot fail halfway, and so needs no draft.
     /// `None` if this is any other prefab, or the world has yet to register one of its components.
     fn spawn_plainly(
@@ -123,11 +172,21 @@ impl Prefab {
             draft.put_required(entity, required)?;
         }
         let handles = &draft.entities[first..];
-        for (ends, data) in &self.0.links {
+        for &([source, target], ref data) in &self.0.links {
+            let outsider = (target as usize).checked_sub(parts.len());
+            let target = match outsider {
+                Some(at) => self.0.outsiders[at],
+                None => handles[target as usize],
+            };
+            // The link would have been cut when its target was despawned.
+            if outsider.is_some() && !draft.world.is_alive(target) {
+                continue;
+            }
             draft.world.register_id(data.id())?;
             links.push(DraftLink {
                 relation: data.id(),
-                ends: ends.map(|end| handles[end as usize]),
+                ends: [handles[source as usize], target],
+                leads_out: outsider.is_some(),
                 data: data.make(handles)?,
             });
         }
@@ -173,6 +232,7 @@ impl World {
         overrides: impl Components,
         reserved: Option<Entity>,
     ) -> Result<Entity, Error> {
+        let prefab = prefab.for_world(self)?;
         if overrides.layout()?.ids.is_empty()
             && let Some(spawned) = prefab.spawn_plainly(self, reserved)
         {
@@ -197,6 +257,7 @@ impl World {
         prefab: &Prefab,
         overrides: impl IntoIterator<Item = C>,
     ) -> Result<Span, Error> {
+        let prefab = prefab.for_world(self)?;
         let mut draft = Draft::new(self, None);
         let mut links = Vec::new();
         draft.fill(|draft| {

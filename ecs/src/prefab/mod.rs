@@ -2,8 +2,11 @@
 
 #[cfg(feature = "serde")]
 mod file;
+mod handles;
 mod instance;
 mod library;
+mod moving;
+mod source;
 mod tree;
 mod values;
 
@@ -14,12 +17,15 @@ pub use library::Prefabs;
 use values::Template;
 
 use crate::component::BundleLayout;
+use crate::entity::Entity;
+use crate::error::Error;
 use crate::storage::Boxed;
+use crate::world::WorldId;
 
 /// The plan of an entity, with any children and the links among them, to make instances of.
 ///
 /// One comes from a file of [`Prefabs`], or from living entities with [`capture`](Self::capture).
-/// It belongs to no world, and cloning it is cheap.
+/// It can be used in any world, and cloning it is cheap.
 ///
 /// ```
 /// use ecs::Prefab;
@@ -50,7 +56,20 @@ struct PrefabPlan {
     /// One for each entity. The root is first.
     parts: Vec<PrefabPart>,
     /// The links, including those of `ChildOf`. Each has the positions of its source and target in `parts`.
+    ///
+    /// A target past the end of `parts` is one of `outsiders`.
     links: Vec<([u32; 2], Template)>,
+    /// The entities outside a captured tree that its links lead to.
+    outsiders: Vec<Entity>,
+    /// Only a prefab that names entities outside itself has a home.
+    home: Option<PrefabHome>,
+}
+
+/// The world in which a prefab's handles and links to the outside have a meaning.
+struct PrefabHome {
+    world: WorldId,
+    /// The prefab for all other worlds, without those links and with dead handles.
+    abroad: Result<Prefab, Error>,
 }
 
 /// The components of one entity of a prefab.
@@ -63,8 +82,12 @@ struct PrefabPart {
 }
 
 impl PrefabPart {
+    #[cfg(feature = "serde")]
     fn new(values: Vec<Template>) -> Self {
-        let layout = values.iter().map(Template::id).collect();
+        Self::with_layout(values.iter().map(Template::id).collect(), values)
+    }
+
+    fn with_layout(layout: BundleLayout, values: Vec<Template>) -> Self {
         let mut bitwise = Vec::new();
         let mut others = Vec::new();
         for template in values {

@@ -1,76 +1,75 @@
 //! Copying an entity with its descendants: into the world, or into a prefab.
 
-use std::collections::HashMap;
+use std::cell::Cell;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::handles::{Crossing, check_reached};
 use super::instance::{DraftLink, finish};
-use super::values::{Template, check_copyable, copy, map_handles};
-use super::{Prefab, PrefabPart, PrefabPlan};
-use crate::component::{BundleLayout, ComponentId, Value};
+use super::source::{SourceLink, SourceTree};
+use super::values::{Template, check_copyable, copy};
+use super::{Prefab, PrefabHome, PrefabPart, PrefabPlan};
+use crate::component::{ComponentId, Value};
 use crate::entity::{Entity, Kind};
 use crate::error::{Error, ErrorKind};
-use crate::relation::RelationVTable;
 use crate::storage::Boxed;
-use crate::util::panics::DeferredPanic;
 use crate::world::{Commands, Draft, World};
 
-/// An entity and its descendants, with the components that their copies get. All of those can be copied.
-struct SourceTree {
-    /// The entities, depth first.
-    entities: Vec<Entity>,
-    /// The position of each entity in `entities`.
-    positions: HashMap<Entity, u32>,
-    /// The components to copy, for each of `entities`.
-    layouts: Vec<BundleLayout>,
+/// Turns a tree into the plan of a prefab.
+struct Capture<'a> {
+    world: &'a World,
+    tree: &'a SourceTree,
+    /// For a plan that is meant for other worlds, what ends the handles that point out of the tree.
+    crossing: Option<Crossing>,
+    /// Some value has a handle that points out of the tree.
+    names_outsiders: Cell<bool>,
 }
 
-type VisitLink<'a> = &'a mut dyn FnMut(ComponentId, [u32; 2], &Value) -> Result<(), Error>;
-
-impl SourceTree {
-    fn new(world: &World, root: Entity) -> Result<Self, Error> {
-        world.store.entities.check_alive(root)?;
-        let entities = world.tree_of(root);
-        let layout = |&entity| BundleLayout::from_iter(world.copied_components(entity));
-        let layouts: Vec<_> = entities.iter().map(layout).collect();
-        check_copyable(layouts.iter().flat_map(|layout| layout.ids.iter().copied()))?;
-        let positions = entities.iter().copied().zip(0..).collect();
-        Ok(Self {
-            positions,
-            entities,
-            layouts,
-        })
-    }
-
-    /// One value of the entity at position `at`.
-    fn value<'w>(&self, world: &'w World, at: usize, id: ComponentId) -> &'w Value {
-        world
-            .store
-            .value(id, self.entities[at])
-            .expect("it is in the entity's layout")
-    }
-
-    /// Visits each link between two entities of the tree, with the positions of those.
-    fn each_link(&self, world: &World, visit: VisitLink<'_>) -> Result<(), Error> {
-        for id in world.store.internals.ids() {
-            let Some(relation) = RelationVTable::find(id) else {
-                continue;
-            };
-            let includes = |entity| self.positions.contains_key(&entity);
-            let links = (relation.links)(world, Some((&self.entities, &includes)));
-            if !links.is_empty() {
-                check_copyable(std::iter::once(id))?;
-            }
-            for (ends, data) in links {
-                visit(id, ends.map(|end| self.positions[&end]), data)?;
-            }
+impl<'a> Capture<'a> {
+    fn at_home(world: &'a World, tree: &'a SourceTree) -> Self {
+        Self {
+            world,
+            tree,
+            crossing: None,
+            names_outsiders: Cell::new(false),
         }
-        Ok(())
     }
 
-    /// Copies a value for a prefab, with placeholders for the handles that point into the tree.
-    fn template(&self, id: ComponentId, value: &Value) -> Result<Template, Error> {
+    fn abroad(world: &'a World, tree: &'a SourceTree) -> Self {
+        // The tree's own handles stay as they are until they become placeholders.
+        let own = tree.entities.iter().map(|&entity| (entity, entity));
+        Self {
+            crossing: Some(Crossing::new(own)),
+            ..Self::at_home(world, tree)
+        }
+    }
+
+    fn plan(&mut self, links: &[SourceLink<'_>]) -> Result<PrefabPlan, Error> {
+        let (world, tree) = (self.world, self.tree);
+        check_copyable(tree.ids().chain(links.iter().map(|link| link.relation)))?;
+        let mut plan = PrefabPlan::default();
+        for (at, layout) in tree.layouts.iter().enumerate() {
+            let template = |&id| self.template(id, tree.value(world, at, id));
+            let values = layout.ids.iter().map(template).collect::<Result<_, _>>()?;
+            let layout = world.layout_like(tree.entities[at], &layout.ids);
+            plan.parts.push(PrefabPart::with_layout(layout, values));
+        }
+        for link in links {
+            let ends = link.ends.map(|end| {
+                tree.position(end).unwrap_or_else(|| {
+                    plan.outsiders.push(end);
+                    (plan.parts.len() + plan.outsiders.len() - 1) as u32
+                })
+            });
+            plan.links
+                .push((ends, self.template(link.relation, link.data)?));
+        }
+        Ok(plan)
+    }
+
+    /// Copies a value, with placeholders for the handles that point into the tree.
+    fn template(&mut self, id: ComponentId, value: &Value) -> Result<Template, Error> {
         // The type's copy function runs for each instance, so the prefab holds an exact clone if the type has one.
         let exact = if id.is_internal() {
             None
@@ -78,55 +77,76 @@ impl SourceTree {
             Boxed::clone_of(id, value)
         };
         let mut value = exact.map_or_else(|| copy(id, value), Boxed::into_value);
-        let mut targets = SmallVec::new();
-        map_handles(id, &mut value, &mut |handle| {
-            targets.push(*self.positions.get(&handle)?);
-            Some(Entity::placeholder(targets.len() - 1))
+        check_reached(id, &mut *value, &|handle| {
+            self.position(handle).is_some() || self.crossing.is_some()
         })?;
+        if let Some(crossing) = &mut self.crossing {
+            crossing.map(id, &mut *value);
+        }
+        let mut targets = SmallVec::new();
+        id.map_entities(&mut *value, &mut |handle| {
+            targets.push(self.position(handle)?);
+            Some(Entity::placeholder(targets.len() - 1))
+        });
         Ok(Template::new(id, value, targets))
+    }
+
+    /// The position in the tree of the entity that a value names. One that has none is noted.
+    fn position(&self, handle: Entity) -> Option<u32> {
+        let position = self.tree.position(handle);
+        if position.is_none() {
+            self.names_outsiders.set(true);
+        }
+        position
     }
 }
 
 impl Prefab {
     /// Makes a prefab of all that [`World::clone_tree`] would copy.
     ///
+    /// In any other world, its instances lack the links that lead out of the tree, and the handles that point out of
+    /// it are dead.
+    ///
     /// # Errors
     /// If `root` is not alive, or a value cannot be copied.
     pub fn capture(world: &World, root: Entity) -> Result<Self, Error> {
-        let tree = SourceTree::new(world, root)?;
-        let mut plan = PrefabPlan::default();
-        for (at, layout) in tree.layouts.iter().enumerate() {
-            let template = |&id| tree.template(id, tree.value(world, at, id));
-            let values = layout.ids.iter().map(template).collect::<Result<_, _>>()?;
-            plan.parts.push(PrefabPart::new(values));
+        let tree = SourceTree::new(world, root, World::copied_components)?;
+        let mut capture = Capture::at_home(world, &tree);
+        let mut plan = capture.plan(&tree.links(world))?;
+        if capture.names_outsiders.get() || !plan.outsiders.is_empty() {
+            let abroad = Capture::abroad(world, &tree).plan(&tree.inner_links(world));
+            plan.home = Some(PrefabHome {
+                world: world.id(),
+                abroad: abroad.map(|plan| Self(Arc::new(plan))),
+            });
         }
-        tree.each_link(world, &mut |id, ends, data| {
-            plan.links.push((ends, tree.template(id, data)?));
-            Ok(())
-        })?;
         Ok(Self(Arc::new(plan)))
     }
 }
 
 impl World {
-    /// Spawns a copy of an entity, its descendants and the links among them, and returns its root,
-    /// which has no parent.
+    /// As [`clone_entity`](Self::clone_entity), into another world. There, the entity's handles to itself name the
+    /// copy, and all its other handles are dead.
     ///
-    /// A handle inside a value follows the copy if it points into the tree, and otherwise stays. For
-    /// that the type needs `map_entities`, or the `serde` feature and serde's traits. Types with
+    /// # Errors
+    /// If the entity is not alive, a component cannot be copied, or a unique key is taken.
+    pub fn clone_entity_to(&self, entity: Entity, other: &mut World) -> Result<Entity, Error> {
+        self.store.entities.check_alive(entity)?;
+        let alone = SourceTree::of(self, vec![entity], Self::copied_components);
+        let plan = Capture::abroad(self, &alone).plan(&[])?;
+        other.instantiate(&Prefab(Arc::new(plan)), ())
+    }
+
+    /// Spawns a copy of an entity and its descendants, and returns its root, which has no parent.
+    ///
+    /// The copy has the links within the tree and those that lead out of it. A handle inside a value follows the copy
+    /// if it points into the tree, and otherwise stays: see [`MapEntities`](trait@crate::MapEntities). Types with
     /// `skip_copy` are left out. Hooks are called when the whole copy is there.
     ///
     /// ```
     /// # use ecs::prelude::*;
     /// #[derive(Component, Clone)]
-    /// #[component(map_entities = Self::map)]
     /// struct Guards(Entity);
-    ///
-    /// impl Guards {
-    ///     fn map(&mut self, new: &mut dyn FnMut(Entity) -> Entity) {
-    ///         self.0 = new(self.0);
-    ///     }
-    /// }
     ///
     /// let mut world = World::new();
     /// let den = world.spawn(());
@@ -138,7 +158,7 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// If `root` is not alive, a value cannot be copied, or a unique key is taken. Nothing changes then.
+    /// If `root` is not alive, a value cannot be copied exactly, or a unique key is taken. Nothing changes then.
     #[doc(alias = "clone_and_spawn")]
     pub fn clone_tree(&mut self, root: Entity) -> Result<Entity, Error> {
         self.clone_tree_as(root, None)
@@ -147,22 +167,20 @@ impl World {
     /// As [`clone_tree`](Self::clone_tree). The new root gets the `reserved` handle, if there is one.
     fn clone_tree_as(&mut self, root: Entity, reserved: Option<Entity>) -> Result<Entity, Error> {
         // A system may have removed a link's tag through its pool, which cuts the link. Apply such cuts before copying.
-        let mut panics = DeferredPanic::default();
-        self.apply_repairs(&mut panics);
-        panics.resume();
+        self.settle_repairs();
 
-        let tree = SourceTree::new(self, root)?;
+        let tree = SourceTree::new(self, root, Self::copied_components)?;
+        check_copyable(tree.ids())?;
         let mut draft = Draft::new(self, reserved);
         let mut links = Vec::new();
         draft.fill(|draft| {
             let spawned = tree.layouts.iter().map(|layout| draft.spawn(layout.kind));
             let handles = spawned.collect::<Result<Vec<_>, _>>()?;
-            let copied = |id, value: &Value| {
+            let twin = |old| Some(handles[tree.position(old)? as usize]);
+            let copied = |id: ComponentId, value: &Value| {
                 let mut value = copy(id, value);
-                map_handles(id, &mut value, &mut |old| {
-                    let position = *tree.positions.get(&old)?;
-                    Some(handles[position as usize])
-                })?;
+                check_reached(id, &mut *value, &|handle| tree.contains(handle))?;
+                id.map_entities(&mut *value, &mut |old| twin(old));
                 Ok::<_, Error>(value)
             };
             for (at, layout) in tree.layouts.iter().enumerate() {
@@ -172,14 +190,17 @@ impl World {
                 }
                 draft.put_required(handles[at], &layout.required)?;
             }
-            tree.each_link(draft.world, &mut |id, ends, data| {
+            let originals = tree.links(draft.world);
+            check_copyable(originals.iter().map(|link| link.relation))?;
+            for link in originals {
                 links.push(DraftLink {
-                    relation: id,
-                    ends: ends.map(|end| handles[end as usize]),
-                    data: copied(id, data)?,
+                    relation: link.relation,
+                    ends: link.ends.map(|end| twin(end).unwrap_or(end)),
+                    leads_out: !tree.contains(link.ends[1]),
+                    data: copied(link.relation, link.data)?,
                 });
-                Ok(())
-            })
+            }
+            Ok(())
         })?;
         finish(&mut draft, links);
         Ok(draft.entities[0])

@@ -1,11 +1,11 @@
-//! Copying the values of components and links, and changing the handles inside them.
+//! Copying the values of components and links.
 
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 #[cfg(feature = "serde")]
-pub(super) use crate::codec::single::map_handles;
+use crate::codec::single::{hidden_handles, map_handles};
 use crate::component::{ComponentId, Value};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
@@ -35,17 +35,6 @@ pub(super) fn copy(id: ComponentId, value: &Value) -> Box<Value> {
     copy.expect("the type can be copied")
 }
 
-/// Changes each handle in the value for which `map` has another. Without serde, that takes `map_entities`.
-#[cfg(not(feature = "serde"))]
-pub(super) fn map_handles(
-    id: ComponentId,
-    value: &mut Box<Value>,
-    map: &mut dyn FnMut(Entity) -> Option<Entity>,
-) -> Result<(), Error> {
-    id.map_entities(&mut **value, map);
-    Ok(())
-}
-
 /// The value is shared by all the prefabs that inherit it.
 #[derive(Clone)]
 enum TemplateValue {
@@ -59,16 +48,33 @@ pub(super) struct Template {
     held: TemplateValue,
     /// For each placeholder, the position of its part.
     pub targets: SmallVec<[u32; 2]>,
+    /// The derive cannot reach some placeholder. A capture refuses that, so the value has been read from a file.
+    #[cfg(feature = "serde")]
+    needs_serde: bool,
 }
 
 impl Template {
     pub fn new(id: ComponentId, value: Box<Value>, targets: SmallVec<[u32; 2]>) -> Self {
+        #[cfg(feature = "serde")]
+        let mut value = value;
+        #[cfg(feature = "serde")]
+        let needs_serde = !targets.is_empty() && {
+            let hidden = hidden_handles(id, &mut *value);
+            hidden
+                .iter()
+                .any(|handle| handle.placeholder_number().is_some())
+        };
         let held = if id.is_internal() {
             TemplateValue::Link(id, Arc::from(value))
         } else {
             TemplateValue::Component(Arc::new(Boxed::from_value(id, value)))
         };
-        Self { held, targets }
+        Self {
+            held,
+            targets,
+            #[cfg(feature = "serde")]
+            needs_serde,
+        }
     }
 
     pub fn id(&self) -> ComponentId {
@@ -96,11 +102,17 @@ impl Template {
     pub fn make(&self, handles: &[Entity]) -> Result<Box<Value>, Error> {
         let (id, value) = self.id_and_value();
         let mut value = copy(id, value);
+        let mut map = |handle: Entity| {
+            let part = *self.targets.get(handle.placeholder_number()?)?;
+            Some(handles[part as usize])
+        };
+        #[cfg(feature = "serde")]
+        if self.needs_serde {
+            map_handles(id, &mut value, &mut map)?;
+            return Ok(value);
+        }
         if !self.targets.is_empty() {
-            map_handles(id, &mut value, &mut |handle| {
-                let part = *self.targets.get(handle.placeholder_number()?)?;
-                Some(handles[part as usize])
-            })?;
+            id.map_entities(&mut *value, &mut map);
         }
         Ok(value)
     }

@@ -1,7 +1,9 @@
 //! The methods that make and cut links, on the world and as commands.
 
+use std::any::TypeId;
+
 use super::graph::SOURCE;
-use super::{LinkStore, Links, Outgoing, Relation, tag_sync};
+use super::{ChildOf, LinkStore, Links, Outgoing, Relation, tag_sync};
 use crate::component::ComponentId;
 use crate::entity::Entity;
 use crate::error::Error;
@@ -28,6 +30,25 @@ impl World {
     /// If either entity is not alive, or a hierarchy would get a cycle. Nothing changes then.
     #[doc(alias = "add_child", alias = "set_parent")]
     pub fn link<R: Relation>(
+        &mut self,
+        source: Entity,
+        relation: R,
+        target: Entity,
+    ) -> Result<Option<R>, Error> {
+        if TypeId::of::<R>() != TypeId::of::<ChildOf>() || !self.may_change_sleep(source, target) {
+            return self.link_as_is(source, relation, target);
+        }
+        let mut relation = Some(relation);
+        let mut outcome = Ok(None);
+        self.change_parent(source, &mut |world| {
+            let relation = relation.take().expect("the link is made once");
+            outcome = world.link_as_is(source, relation, target);
+        });
+        outcome
+    }
+
+    /// As [`link`](Self::link), but a child neither sleeps nor wakes with its new parent.
+    pub(crate) fn link_as_is<R: Relation>(
         &mut self,
         source: Entity,
         relation: R,

@@ -10,6 +10,7 @@ mod links;
 mod loading;
 mod param;
 mod part_name;
+mod sleep;
 mod snapshot;
 mod store;
 mod tag_sync;
@@ -21,6 +22,8 @@ pub use links::Links;
 #[cfg(feature = "serde")]
 pub(crate) use loading::put_back;
 pub use part_name::PartName;
+#[cfg(feature = "serde")]
+pub(crate) use sleep::TreeSleep;
 pub(crate) use snapshot::{LinkArchive, cut_dropped_links, drop_stray_tags, trim_stores};
 pub use store::{Incoming, LinkStore, Outgoing};
 pub use target::{OptTarget, Target};
@@ -36,8 +39,8 @@ use crate::meta::{Meta, built_in_meta};
 ///
 /// By default a source has one target, and is unlinked when that is despawned. `#[relation(...)]`
 /// takes `many_to_many`, `hierarchy` and `on_target_despawn = despawn`. Aspects ask for links with
-/// [`Outgoing`] and [`Incoming`]. Links stay behind when an entity is copied or moved, but
-/// [`World::clone_tree`](crate::World::clone_tree) copies those within a tree.
+/// [`Outgoing`] and [`Incoming`]. Links stay behind when a single entity is copied, but
+/// [`World::clone_tree`](crate::World::clone_tree) copies those of a tree.
 ///
 /// ```
 /// # use ecs::prelude::*;

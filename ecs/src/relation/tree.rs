@@ -1,6 +1,7 @@
 //! What is done to an entity together with its place in the built-in hierarchy.
 
 use super::ChildOf;
+use super::sleep::TreeSleep;
 use crate::component::{ComponentId, Disabled};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind, or_panic};
@@ -67,7 +68,10 @@ impl World {
         outcome.map(|()| child)
     }
 
-    /// Takes [`Disabled`] from the entity and all its descendants, or gives it to them all.
+    /// Switches an entity and its descendants off, which gives them all [`Disabled`], or on again.
+    ///
+    /// A descendant that was disabled on its own, or whose own tree was switched off, stays so when this tree is
+    /// switched on. What joins a sleeping tree sleeps, and what leaves it wakes.
     ///
     /// ```
     /// # use ecs::prelude::*;
@@ -85,19 +89,17 @@ impl World {
     pub fn set_tree_enabled(&mut self, root: Entity, is_enabled: bool) -> Result<(), Error> {
         self.store.entities.check_alive(root)?;
         self.register_id(ComponentId::of::<Disabled>())?;
-        let tree = self.tree_of(root);
+        if !is_enabled {
+            self.register_id(ComponentId::of::<TreeSleep>())?;
+        }
+        self.settle_repairs();
         self.as_one_change(|world, panics| {
-            for &entity in &tree {
-                let is_disabled = world.has::<Disabled>(entity);
-                if is_enabled && is_disabled {
-                    panics.catch(|| {
-                        world.remove::<Disabled>(entity);
-                    });
-                } else if !is_enabled && !is_disabled {
-                    panics.catch(|| {
-                        let _ = world.insert(entity, Disabled);
-                    });
-                }
+            if is_enabled {
+                world.set_sleep(root, None, false, panics);
+                world.wake(root, panics);
+            } else {
+                world.set_sleep(root, Some(TreeSleep::Root), true, panics);
+                world.put_to_sleep(root, panics);
             }
         });
         Ok(())

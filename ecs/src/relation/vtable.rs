@@ -28,10 +28,12 @@ pub(crate) struct RelationVTable {
     pub links: for<'w> fn(&'w World, Option<Among<'_>>) -> Vec<ErasedLink<'w>>,
     /// Links two living entities without telling any observer. The relation must be registered.
     pub put: fn(&mut World, [Entity; 2], Box<Value>),
+    /// Cuts a link without touching the tags, and returns its data. The caller is about to despawn both ends.
+    pub take: fn(&mut World, [Entity; 2]) -> Option<Box<Value>>,
     /// Whether the world has no link of this relation.
     pub(super) is_empty: fn(&World) -> bool,
     /// The ids of the relation's `Outgoing` and `Incoming` tags.
-    pub(super) tags: fn() -> [ComponentId; 2],
+    pub tags: fn() -> [ComponentId; 2],
     /// See [`tag_sync::prune`].
     pub(super) prune: fn(&mut World, &[Entity], &mut DeferredPanic),
     /// Shrinks the store if most of its room is left over from links that have been cut.
@@ -72,6 +74,10 @@ impl RelationVTable {
             put: |world, ends, data| {
                 let data = data.downcast().expect("it is the relation's");
                 loading::put_back::<R>(world, ends, *data);
+            },
+            take: |world, ends| {
+                let link = world.links::<R>().graph.find(ends)?;
+                Some(Box::new(world.links_mut::<R>().cut(link)?))
             },
             is_empty: |world| world.links::<R>().is_empty(),
             tags: tag_sync::tags::<R>,

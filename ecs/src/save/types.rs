@@ -6,7 +6,7 @@ use crate::codec::table::{SavedType, is_saved};
 use crate::component::{ComponentId, Disabled};
 use crate::error::Error;
 use crate::meta::{Meta, portable_id};
-use crate::relation::{ChildOf, LinkStore, PartName};
+use crate::relation::{ChildOf, LinkStore, PartName, TreeSleep};
 use crate::world::World;
 
 pub(super) struct TypeFinder<'w> {
@@ -97,6 +97,7 @@ pub(crate) fn register_built_in<'i>(
         ComponentId::of::<LinkStore<ChildOf>>(),
         ComponentId::of::<Disabled>(),
         ComponentId::of::<PartName>(),
+        ComponentId::of::<TreeSleep>(),
     ];
     for name in names {
         if let Some(&id) = built_in.iter().find(|id| id.meta().id() == Some(name)) {

@@ -1,16 +1,20 @@
 //! Reading and checking all of a save, without changing the world.
 
+use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::mapping::EntityMapping;
 use super::required::{self, MissingComponent};
+use super::sleeping;
 use crate::codec::handles::Label;
 use crate::codec::install::Destination;
 use crate::codec::reader::{Decoded, ReadNotes};
 use crate::codec::text::Strictness;
+use crate::component::ComponentId;
 use crate::entity::{Entity, Kind};
 use crate::error::Error;
 use crate::progress::SavedProgress;
+use crate::relation::TreeSleep;
 use crate::save::LoadOptions;
 use crate::save::format::FIRST_EXACT_FORMAT;
 use crate::save::format::document::Role;
@@ -27,7 +31,8 @@ pub(super) struct DecodedSave<'a, 's> {
     pub labels: Vec<Label>,
     pub mapping: EntityMapping,
     pub sections: Vec<DecodedSection<'a, 's>>,
-    /// The required components that the save lacks, each with its entity. A whole world gets the transient ones later.
+    /// The components that the save lacks and its entities need, each with its entity. A whole world gets the
+    /// transient ones later.
     pub required: Vec<(Entity, Boxed)>,
     pub progress: Vec<SavedProgress>,
     pub extras: Extras,
@@ -113,6 +118,14 @@ pub(super) fn decode<'a, 's>(
     let (sections, skipped) =
         TypedSection::resolve(world, source, &mut document, options.skips_unknown)?;
 
+    let mut sleepers = BTreeMap::new();
+    if document.format < FIRST_EXACT_FORMAT {
+        sleepers = sleeping::assumed(&sections);
+    }
+    if !sleepers.is_empty() {
+        world.register_id(ComponentId::of::<TreeSleep>())?;
+    }
+
     let layout = document.layout.filter(|_| options.replaces);
     let mut missing = required::missing(&sections, &document.extras);
     if layout.is_some() {
@@ -151,8 +164,11 @@ pub(super) fn decode<'a, 's>(
         Ok::<_, Error>((sections, required, remap.others))
     };
     let read = catch_unwind(AssertUnwindSafe(read_all));
-    let (sections, required, mut others) =
+    let (sections, mut required, mut others) =
         mapping.give_up_unless_ok(read, &mut world.store.entities)?;
+    for (position, sleep) in sleepers {
+        required.push((mapping.handles[position], Boxed::new(sleep)));
+    }
     if let Some(layout) = &mapping.layout {
         others.retain(|&handle| !layout.is_alive(handle));
     }

@@ -7,6 +7,7 @@ mod mapping;
 mod migration;
 mod required;
 mod run;
+mod sleeping;
 mod spawning;
 
 pub use loaded::Loaded;

@@ -201,18 +201,17 @@ impl World {
         }
         self.register_layout(layout)?;
         components.check(self, Some(entity))?;
-        let required = if const { C::MAY_REQUIRE } && !layout.required.is_empty() {
-            Some(self.required_beside(entity, &layout.ids)?)
-        } else {
-            None
-        };
+        if const { C::MAY_REQUIRE } && layout.has_requirements {
+            let gains = self.gains_of_insertion(entity, layout)?;
+            let mut insertion = Insertion::new(self, entity);
+            insertion.defer_additions();
+            components.insert_into(&mut insertion);
+            insertion.put_gains(gains);
+            insertion.finish();
+            return Ok(());
+        }
         let mut insertion = Insertion::new(self, entity);
         components.insert_into(&mut insertion);
-        if const { C::MAY_REQUIRE }
-            && let Some(required) = required
-        {
-            insertion.put_required(required);
-        }
         insertion.finish();
         Ok(())
     }

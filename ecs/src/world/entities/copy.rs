@@ -1,9 +1,7 @@
-//! Copying and moving entities. Copies are all made before anything changes.
-
-use smallvec::SmallVec;
+//! Copying single entities, and taking them out. Copies are all made before anything changes.
 
 use super::dynamic::DynamicBundle;
-use crate::component::{BundleLayout, Component, ComponentId, Value};
+use crate::component::{BundleLayout, Component, ComponentId, ComponentIds, Requirement, Value};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::storage::Boxed;
@@ -29,7 +27,8 @@ impl DynamicBundle {
 }
 
 impl World {
-    /// Copies of all the entity's components.
+    /// Copies of all the entity's components. A required one that it has had removed stays away from the bundle's
+    /// entity too.
     ///
     /// ```
     /// # use ecs::prelude::*;
@@ -47,7 +46,9 @@ impl World {
         self.store.entities.check_alive(entity)?;
         let ids = self.copied_components(entity);
         let with_value = |&id| Some((id, self.store.value(id, entity)?));
-        DynamicBundle::copy_of(ids.iter().filter_map(with_value))
+        let mut bundle = DynamicBundle::copy_of(ids.iter().filter_map(with_value))?;
+        bundle.waive(self.lacked_requirements(entity, &ids));
+        Ok(bundle)
     }
 
     /// Copies the `T` of `from` onto `to`, replacing the one that it has.
@@ -114,52 +115,6 @@ impl World {
         self.try_spawn(self.to_bundle(entity)?)
     }
 
-    /// As [`clone_entity`](Self::clone_entity), into another world. Handles inside the components
-    /// are copied as they are.
-    ///
-    /// # Errors
-    /// If the entity is not alive, a component cannot be copied, or a unique key is taken.
-    pub fn clone_entity_to(&self, entity: Entity, other: &mut World) -> Result<Entity, Error> {
-        other.try_spawn(self.to_bundle(entity)?)
-    }
-
-    /// Moves the entity to another world, and returns its handle there. It needs no `Clone`.
-    ///
-    /// ```
-    /// # use ecs::prelude::*;
-    /// # #[derive(Component)] struct Health(i32);
-    /// let (mut town, mut dungeon) = (World::new(), World::new());
-    /// let hero = town.spawn(Health(8));
-    /// let hero = town.move_entity_to(hero, &mut dungeon)?;
-    /// assert!(town.is_empty() && dungeon.has::<Health>(hero));
-    /// # Ok::<(), ecs::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    /// If the entity is not alive, or the other world cannot [spawn](Self::try_spawn) it.
-    pub fn move_entity_to(&mut self, entity: Entity, other: &mut World) -> Result<Entity, Error> {
-        self.store.entities.check_alive(entity)?;
-        // Whatever can fail in the other world comes first, so that the entity is never lost.
-        let layout: BundleLayout = self.own_components(entity).into_iter().collect();
-        other.register_layout(&layout)?;
-        for &id in &layout.ids {
-            if let Some(value) = self.store.value(id, entity) {
-                other.cell().check_value(None, id, value)?;
-            }
-        }
-        let required = other.make_required(None, &layout.required)?;
-        let moved = other.store.entities.reserve(layout.kind)?;
-        let mut panics = DeferredPanic::default();
-        let mut bundle = self.dismantle(entity, &mut panics);
-        for value in required {
-            bundle.insert_boxed(value);
-        }
-        let mut arrival = Ok(());
-        panics.catch(|| arrival = other.spawn_reserved(moved, bundle));
-        self.end_change(panics);
-        arrival.map(|()| moved)
-    }
-
     /// Despawns the entity, and returns its components.
     ///
     /// ```
@@ -177,40 +132,61 @@ impl World {
     pub fn take(&mut self, entity: Entity) -> Result<DynamicBundle, Error> {
         self.store.entities.check_alive(entity)?;
         let mut panics = DeferredPanic::default();
-        let bundle = self.dismantle(entity, &mut panics);
+        let lacked = self.lacked_requirements(entity, &self.own_components(entity));
+        if self.observers.exist {
+            let slot = self.store.entities.last_slot_of(entity);
+            self.notify_despawning(slot.locate(), &mut panics);
+        }
+        let mut bundle = DynamicBundle::new();
+        for value in self.dismantle(entity, &mut panics) {
+            bundle.insert_boxed(value);
+        }
+        bundle.waive(lacked);
         self.end_change(panics);
         Ok(bundle)
     }
 
+    /// The layout for an entity that gets these components of `original`, and no required one that it lacks.
+    pub(crate) fn layout_like(&self, original: Entity, ids: &[ComponentId]) -> BundleLayout {
+        let mut layout: BundleLayout = ids.iter().copied().collect();
+        if !layout.required.is_empty() {
+            layout.waive(self.lacked_requirements(original, ids));
+        }
+        layout
+    }
+
+    /// The components that `ids` require at any distance, and that the entity lacks.
+    fn lacked_requirements(&self, entity: Entity, ids: &[ComponentId]) -> Vec<ComponentId> {
+        let mut direct = ids.iter().flat_map(|id| id.requirements());
+        let required = Requirement::missing(&mut direct, &|id| ids.contains(&id));
+        let required = required.into_iter().map(Requirement::id);
+        required.filter(|&id| !self.has_id(entity, id)).collect()
+    }
+
     /// The components that a copy of the entity gets.
-    pub(crate) fn copied_components(&self, entity: Entity) -> SmallVec<[ComponentId; 16]> {
+    pub(crate) fn copied_components(&self, entity: Entity) -> ComponentIds {
         let mut ids = self.own_components(entity);
         ids.retain(|id| !id.info().vtable.skips_copy);
         ids
     }
 
-    /// The entity's components, without the tags that stand for its links, as those stay behind.
-    fn own_components(&self, entity: Entity) -> SmallVec<[ComponentId; 16]> {
+    /// The entity's components, without the tags that stand for its links.
+    pub(crate) fn own_components(&self, entity: Entity) -> ComponentIds {
         let mut ids = self.store.components_of(entity);
         ids.retain(|id| !id.is_internal());
         ids
     }
 
-    /// Despawns a living entity, and returns its own components instead of dropping them.
-    fn dismantle(&mut self, entity: Entity, panics: &mut DeferredPanic) -> DynamicBundle {
+    /// Ends a living entity, and returns its own components instead of dropping them. The caller has told the
+    /// observers.
+    pub(crate) fn dismantle(&mut self, entity: Entity, panics: &mut DeferredPanic) -> Vec<Boxed> {
         let slot = self.store.entities.last_slot_of(entity);
-        if self.observers.exist {
-            self.notify_despawning(slot.locate(), panics);
-        }
-        let mut bundle = DynamicBundle::new();
+        let mut values = Vec::new();
         for id in self.own_components(entity) {
-            panics.catch(|| {
-                let value = self.store.prepare_write(id).take_boxed(slot);
-                bundle.insert_boxed(value);
-            });
+            panics.catch(|| values.push(self.store.prepare_write(id).take_boxed(slot)));
         }
         let (block, bit) = slot.locate();
         self.store.despawn(block, bit, panics);
-        bundle
+        values
     }
 }

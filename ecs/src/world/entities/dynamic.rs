@@ -95,16 +95,24 @@ impl DynamicBundle {
     pub fn remove<T: Component>(&mut self) -> Option<T> {
         let at = self.position(ComponentId::of::<T>())?;
         let value = self.values.remove(at);
+        let waived = std::mem::take(&mut self.layout.waived);
         self.layout = self.values.iter().map(Boxed::id).collect();
+        self.layout.waive(waived);
         value.downcast()
     }
 
     pub(crate) fn retain(&mut self, mut keep: impl FnMut(ComponentId) -> bool) {
-        let mut values = std::mem::take(self).values;
+        let Self { layout, mut values } = std::mem::take(self);
         values.retain(|value| keep(value.id()));
         for value in values {
             self.insert_boxed(value);
         }
+        self.layout.waive(layout.waived);
+    }
+
+    /// See [`BundleLayout::waive`].
+    pub(super) fn waive(&mut self, ids: Vec<ComponentId>) {
+        self.layout.waive(ids);
     }
 
     /// Whether a spawn has only to write the values to pages: their pools exist and are slotted, they require no
@@ -129,7 +137,9 @@ impl DynamicBundle {
     /// # Errors
     /// If a component cannot be copied.
     pub fn try_clone(&self) -> Result<Self, Error> {
-        Self::copy_of(self.values.iter().map(|held| (held.id(), held.value())))
+        let mut copy = Self::copy_of(self.values.iter().map(|held| (held.id(), held.value())))?;
+        copy.waive(self.layout.waived.clone());
+        Ok(copy)
     }
 }
 
@@ -277,9 +287,11 @@ impl Components for DynamicBundle {
     }
 
     fn add_to(self, bundle: &mut Self) {
+        let waived = bundle.layout.waivers_from(&self.layout);
         for value in self.values {
             bundle.insert_boxed(value);
         }
+        bundle.waive(waived);
     }
 
     fn spawn_in(self, world: &mut World, reserved: Option<Entity>) -> Result<Entity, Error> {

@@ -5,7 +5,8 @@
 use smallvec::SmallVec;
 
 use crate::component::{
-    Component, ComponentId, Key, Requirement, Requirements, Sink, StorageType, Value,
+    BundleLayout, Component, ComponentId, ComponentIds, Key, Requirement, Requirements, Sink,
+    StorageType, Value, hook_order,
 };
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
@@ -13,7 +14,14 @@ use crate::storage::Boxed;
 use crate::util::panics::DeferredPanic;
 use crate::world::World;
 
-pub(crate) type RequiredValues = SmallVec<[Boxed; 4]>;
+type RequiredValues = SmallVec<[Boxed; 4]>;
+
+/// What an entity gains from a bundle that has requirements.
+pub(super) struct Gains {
+    required: RequiredValues,
+    /// The types of `required`, and those of the bundle that are new to the entity.
+    ids: ComponentIds,
+}
 
 /// Puts registered components on one living entity, calling hooks and dropping what is replaced.
 pub struct Insertion<'w> {
@@ -24,6 +32,8 @@ pub struct Insertion<'w> {
     was_observed: bool,
     /// No observer is told, as the caller does that later.
     is_quiet: bool,
+    /// Observers hear of new components only when all are in place, so that they hear in one order.
+    defers_additions: bool,
 }
 
 impl<'w> Insertion<'w> {
@@ -35,6 +45,7 @@ impl<'w> Insertion<'w> {
             panics: DeferredPanic::default(),
             was_observed: false,
             is_quiet: false,
+            defers_additions: false,
         }
     }
 
@@ -59,7 +70,24 @@ impl<'w> Insertion<'w> {
         insertion
     }
 
-    pub(super) fn put_required(&mut self, values: RequiredValues) {
+    /// Call this before a bundle with requirements is put in, and [`put_gains`](Self::put_gains) after.
+    #[inline]
+    pub(super) fn defer_additions(&mut self) {
+        self.defers_additions = true;
+    }
+
+    /// Puts in the required values, and tells the observers of all the new components.
+    pub(super) fn put_gains(&mut self, gains: Gains) {
+        self.put_required(gains.required);
+        if self.was_observed {
+            for id in hook_order(&gains.ids) {
+                self.world
+                    .notify_inserted(id, self.entity, None, &mut self.panics);
+            }
+        }
+    }
+
+    fn put_required(&mut self, values: RequiredValues) {
         for value in values {
             self.put_boxed(value);
         }
@@ -83,7 +111,8 @@ impl<'w> Insertion<'w> {
     #[cold]
     fn notify(&mut self, id: ComponentId, old: Option<&Value>) {
         self.was_observed = true;
-        if !self.is_quiet {
+        let is_deferred = self.defers_additions && old.is_none();
+        if !self.is_quiet && !is_deferred {
             self.world
                 .notify_inserted(id, self.entity, old, &mut self.panics);
         }
@@ -129,7 +158,7 @@ impl Sink for Insertion<'_> {
 
 impl World {
     /// Makes and checks the required values for an entity, which is `None` if it has yet to be spawned.
-    pub(crate) fn make_required(
+    fn make_required(
         &mut self,
         entity: Option<Entity>,
         required: &Requirements,
@@ -144,19 +173,46 @@ impl World {
         Ok(values)
     }
 
-    /// The values that the entity also needs if it is given `ids`. A component that it has already is only replaced,
-    /// and brings nothing with it.
-    pub(super) fn required_beside(
+    /// What an entity gains if it is spawned with a bundle.
+    pub(super) fn gains_of_spawn(&mut self, layout: &BundleLayout) -> Result<Gains, Error> {
+        let required = self.make_required(None, &layout.required)?;
+        let mut ids = ComponentIds::from_slice(&layout.ids);
+        ids.extend(required.iter().map(Boxed::id));
+        Ok(Gains { required, ids })
+    }
+
+    /// What the entity gains if it is given a bundle. A component that it has already is only replaced, and brings
+    /// nothing with it.
+    pub(super) fn gains_of_insertion(
         &mut self,
         entity: Entity,
-        ids: &[ComponentId],
-    ) -> Result<RequiredValues, Error> {
-        let gained = ids.iter().filter(|&&id| !self.has_id(entity, id));
-        let has = |id| ids.contains(&id) || self.has_id(entity, id);
-        let mut direct = gained.flat_map(|id| id.requirements());
-        let missing = Requirement::missing(&mut direct, &has);
-        self.check_not_steered(entity, ids, &missing)?;
-        self.make_required(Some(entity), &missing)
+        layout: &BundleLayout,
+    ) -> Result<Gains, Error> {
+        let given = layout.ids.iter().copied();
+        let mut ids: ComponentIds = given.filter(|&id| !self.has_id(entity, id)).collect();
+        let is_settled =
+            |id| layout.ids.contains(&id) || layout.waived.contains(&id) || self.has_id(entity, id);
+        let mut missing = Requirement::missing(
+            &mut ids.iter().flat_map(|id| id.requirements()),
+            &is_settled,
+        );
+        self.replace_defaults(entity, &mut missing);
+        self.check_not_steered(entity, &layout.ids, &missing)?;
+        let required = self.make_required(Some(entity), &missing)?;
+        ids.extend(required.iter().map(Boxed::id));
+        Ok(Gains { required, ids })
+    }
+
+    /// Puts the values that the entity's present components spell out in the place of defaults.
+    fn replace_defaults(&self, entity: Entity, missing: &mut Requirements) {
+        if !missing.iter().any(|requirement| requirement.is_default()) {
+            return;
+        }
+        let present = self.store.components_of(entity);
+        let direct: Requirements = present.iter().flat_map(|id| id.requirements()).collect();
+        for requirement in missing.iter_mut().filter(|missing| missing.is_default()) {
+            *requirement = Requirement::spelt_out(requirement.id(), &direct).unwrap_or(requirement);
+        }
     }
 
     /// Refuses to let transient components alone bring a component of the simulation with them. A peer that does not
@@ -189,7 +245,8 @@ impl World {
         id: ComponentId,
     ) -> Result<(), Error> {
         let has = |id| self.has_id(entity, id);
-        let missing = Requirement::missing(&mut id.requirements().iter(), &has);
+        let mut missing = Requirement::missing(&mut id.requirements().iter(), &has);
+        self.replace_defaults(entity, &mut missing);
         self.check_not_steered(entity, &[id], &missing)?;
         let values = self.make_required(Some(entity), &missing)?;
         let mut insertion = Insertion::new(self, entity);

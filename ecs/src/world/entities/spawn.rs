@@ -103,12 +103,19 @@ impl World {
     ) -> Result<Entity, Error> {
         let kind = self.register_layout(bundle.layout()?)?;
         bundle.check(self, None)?;
-        let required = self.make_required(None, &bundle.layout()?.required)?;
+        let layout = bundle.layout()?;
+        let gains = layout.has_requirements.then(|| self.gains_of_spawn(layout));
+        let gains = gains.transpose()?;
         let (entity, _) = self.store.entities.spawn_or_claim(kind, reserved)?;
         self.store.mark_maybe_empty(entity);
         let mut insertion = Insertion::spawned(self, entity);
+        if gains.is_some() {
+            insertion.defer_additions();
+        }
         bundle.insert_into(&mut insertion);
-        insertion.put_required(required);
+        if let Some(gains) = gains {
+            insertion.put_gains(gains);
+        }
         insertion.finish();
         Ok(entity)
     }

@@ -136,7 +136,7 @@ impl World {
         }))
     }
 
-    /// Calls `hook` before an entity that has a `T` is despawned, or moved to another world.
+    /// Calls `hook` before an entity that has a `T` is despawned. A move to another world is no despawn.
     ///
     /// The entity is still whole, so the hook can read its other components and its links from the world. It comes
     /// before every [`on_remove`](Self::on_remove) of that entity. When a parent takes its children with it, the

@@ -36,6 +36,13 @@ impl World {
         }
     }
 
+    /// Applies the repairs that changes through pools have left, for an operation that must see their results.
+    pub(crate) fn settle_repairs(&mut self) {
+        let mut panics = DeferredPanic::default();
+        self.apply_repairs(&mut panics);
+        panics.resume();
+    }
+
     fn apply_hook_commands(&mut self, panics: &mut DeferredPanic) {
         let id = self.id();
         let _hold = self.registry().commands.hold.clone();

@@ -4,7 +4,7 @@ use std::mem::take;
 
 use super::hooks::WorldEvent;
 use super::observer::{ChangeEvent, Rank};
-use crate::component::{ComponentId, Value};
+use crate::component::{ComponentId, Value, hook_order};
 use crate::entity::{Entity, Slot};
 use crate::error::Error;
 use crate::storage::Boxed;
@@ -194,7 +194,7 @@ impl World {
     ) {
         self.cell()
             .notify(WorldEvent::Spawned(entity), [None; 2], panics);
-        for &id in ids {
+        for id in hook_order(ids) {
             self.notify_inserted(id, entity, None, panics);
         }
     }
@@ -205,6 +205,11 @@ impl World {
         if self.observers.has_despawn_hooks {
             self.call_despawn_hooks(slots, panics);
         }
+        self.notify_leaving(slots, panics);
+    }
+
+    /// As [`notify_despawning`](Self::notify_despawning), without the `on_despawn` hooks.
+    pub(crate) fn notify_leaving(&self, slots: (usize, u64), panics: &mut DeferredPanic) {
         for slot in Slot::each(slots) {
             let entity = self.store.entities.entity_at(slot);
             for id in self.store.components_of(entity) {
