@@ -362,3 +362,18 @@ fn a_move_that_a_child_cannot_make_changes_neither_world() -> Outcome {
     );
     Ok(())
 }
+
+#[test]
+fn unique_keys_with_handles_stay_apart_over_several_moves() -> Outcome {
+    #[derive(Component, Clone, PartialEq, Eq, Hash)]
+    #[component(unique)]
+    struct PetOf(Entity);
+
+    let (mut town, mut dungeon) = (World::new(), World::new());
+    for owner in [0, 1].map(|n| town.spawn(Score(n))) {
+        let pet = town.spawn(PetOf(owner));
+        town.move_entity_to(pet, &mut dungeon)?;
+    }
+    assert_eq!(dungeon.len(), 2);
+    Ok(())
+}

@@ -1,6 +1,6 @@
 //! The handles inside the values that are copied or moved: whether they can be changed, and to what.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 #[cfg(feature = "serde")]
 use crate::codec::single::{hidden_handles, round_trip, shown_handles};
@@ -79,6 +79,8 @@ fn out_of_reach(id: ComponentId) -> Error {
 /// What the handles of one world become in another. Those of the entities that stay behind become dead ones.
 pub(super) struct Crossing {
     handles: HashMap<Entity, Entity>,
+    /// The dead handles that have been given out.
+    dead: HashSet<Entity>,
 }
 
 impl Crossing {
@@ -86,15 +88,27 @@ impl Crossing {
     pub fn new(travellers: impl Iterator<Item = (Entity, Entity)>) -> Self {
         Self {
             handles: travellers.collect(),
+            dead: HashSet::new(),
         }
     }
 
     pub fn map(&mut self, id: ComponentId, value: &mut Value) {
         // The list is sorted, so the dead handles do not depend on the order within a hash table.
         for handle in id.reached_handles(value) {
-            let dead = Entity::nowhere(self.handles.len());
-            self.handles.entry(handle).or_insert(dead);
+            if !self.handles.contains_key(&handle) {
+                let dead = self.unused_dead_handle(handle);
+                self.handles.insert(handle, dead);
+            }
         }
         id.map_entities(value, &mut |old| self.handles.get(&old).copied());
+    }
+
+    /// Its number comes from the old handle, so that keys which cross in separate moves stay apart too.
+    fn unused_dead_handle(&mut self, old: Entity) -> Entity {
+        let mut number = old.index() ^ (old.generation().reverse_bits() >> 1);
+        while !self.dead.insert(Entity::nowhere(number as usize)) {
+            number = number.wrapping_add(1);
+        }
+        Entity::nowhere(number as usize)
     }
 }
