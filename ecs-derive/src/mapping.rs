@@ -51,7 +51,7 @@ enum Route {
     /// Through each item of a collection.
     Items {
         collection: Type,
-        item: Type,
+        item: Box<Type>,
         route: Box<Route>,
     },
 }
@@ -92,7 +92,7 @@ impl Route {
             Self::Whole(_) => Self::Whole(collection.clone()),
             route => Self::Items {
                 collection: collection.clone(),
-                item: item.clone(),
+                item: Box::new(item.clone()),
                 route: Box::new(route),
             },
         })

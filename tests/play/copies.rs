@@ -130,6 +130,7 @@ fn the_derive_reaches_handles_in_collections_and_nested_types() -> Outcome {
         pair: [Option<Entity>; 2],
         seen: HashSet<Entity>,
         places: BTreeMap<Entity, Foreign>,
+        #[allow(clippy::type_complexity)]
         trail: Vec<(Foreign, Box<[(Entity, f32)]>)>,
         threats: Threats,
         tasks: Vec<(Task, Foreign)>,

@@ -6,6 +6,8 @@ use ecs::{LoadOptions, SaveOptions};
 
 use crate::*;
 
+type Route = fn(&mut World, Entity) -> Result<Entity, ecs::Error>;
+
 /// A value that `requires` spells out beats another component's default, in whatever order the two are given.
 #[test]
 fn a_required_value_does_not_depend_on_bundle_order() {
@@ -180,7 +182,7 @@ fn hooks_run_in_one_order_however_the_entity_is_made() -> Outcome {
 
 #[test]
 fn no_route_of_copying_or_moving_brings_back_what_was_removed() -> Outcome {
-    let routes: [fn(&mut World, Entity) -> Result<Entity, ecs::Error>; 7] = [
+    let routes: [Route; 7] = [
         |world, e| world.try_spawn(world.to_bundle(e)?.try_clone()?),
         |world, e| {
             world.try_spawn(

@@ -4,6 +4,8 @@ use ecs::{LoadOptions, SaveOptions};
 
 use crate::*;
 
+type Route = fn(&mut World, Entity) -> Result<Entity, ecs::Error>;
+
 /// Enabling a tree again leaves a part disabled that was disabled on its own before.
 #[test]
 fn tree_switch_keeps_a_parts_own_disabling() {
@@ -118,7 +120,7 @@ fn saves_snapshots_copies_and_moves_keep_the_difference() -> Outcome {
         world.load(&save, how)?;
         Ok(world.links::<ChildOf>().roots().next().unwrap())
     }
-    let routes: [fn(&mut World, Entity) -> Result<Entity, ecs::Error>; 7] = [
+    let routes: [Route; 7] = [
         |world, _| reload(world, &SaveOptions::binary(), &LoadOptions::replace()),
         |world, _| reload(world, &SaveOptions::text(), &LoadOptions::replace()),
         |world, _| reload(world, &SaveOptions::text(), &LoadOptions::additive()),
