@@ -3,8 +3,8 @@
 mod common;
 
 use std::rc::Rc;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Mutex, mpsc};
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
@@ -283,7 +283,7 @@ fn a_lock_that_neighbours_want_can_be_held_across_a_parallel_walk() {
         rows.par_for_each(|value| value.0 = (0..20).fold(value.0, stir));
         *total += 1;
     }
-    let (done, wait) = std::sync::mpsc::channel();
+    let (done, wait) = mpsc::channel();
     thread::spawn(move || {
         for threads in [1, 2, 3, 8] {
             on_threads(threads, || {
@@ -340,4 +340,156 @@ fn batched_walks_visit_each_row_once_and_keep_small_jobs_on_the_calling_thread()
                 .all(|(e, visits)| visits.0 == sizes.len() * (1 + usize::from(chosen.contains(e))))
         );
     }
+}
+
+/// True in a process of its own whose pool has three threads. In any other, runs `test` in one.
+fn has_own_pool(test: &str) -> bool {
+    if std::env::var_os("OWN_POOL").is_some() {
+        return true;
+    }
+    let child = std::process::Command::new(std::env::current_exe().unwrap())
+        .args(["--exact", test])
+        .envs([("OWN_POOL", "1"), ("RAYON_NUM_THREADS", "3")])
+        .output()
+        .unwrap();
+    let output = String::from_utf8_lossy(&child.stdout);
+    assert!(
+        child.status.success() && output.contains("1 passed"),
+        "{output}"
+    );
+    false
+}
+
+fn wait_until(is_done: impl Fn() -> bool) {
+    while !is_done() {
+        thread::sleep(Duration::from_millis(1));
+    }
+}
+
+/// Whether `work` returns. The timeout is only so that a failure is not a hang.
+fn returns(work: impl FnOnce() + Send + 'static) -> bool {
+    let (done, wait) = mpsc::channel();
+    thread::spawn(move || (work(), done.send(())));
+    wait.recv_timeout(Duration::from_secs(60)).is_ok()
+}
+
+/// A parallel loop over `blocks` blocks, which calls `f` once for each.
+fn for_blocks(blocks: u32, f: impl Fn(u32) + Sync) {
+    let mut world = World::new();
+    world.spawn_batch((0..blocks * 64).map(V::<0>));
+    world.aspect::<Inc<&V<0>>>().par_for_each(|number| {
+        if number.0 % 64 == 0 {
+            f(number.0 / 64);
+        }
+    });
+}
+
+/// Keeps one of the pool's threads busy until `is_free` is set.
+fn occupy_a_thread(is_free: &'static AtomicBool) {
+    let (began, wait) = mpsc::channel();
+    thread::spawn(move || {
+        for_blocks(2, |_| {
+            _ = began.send(());
+            wait_until(|| is_free.load(SeqCst));
+        })
+    });
+    assert_eq!(wait.iter().take(2).count(), 2);
+}
+
+fn run_together(first: fn(), second: fn()) {
+    let mut world = World::new();
+    let builder = Pipeline::builder().parallel();
+    let builder = builder
+        .add_system(move || first())
+        .add_system(move || second());
+    builder
+        .build_and_init(&mut world)
+        .unwrap()
+        .run(&mut world)
+        .unwrap();
+}
+
+#[test]
+fn a_parallel_loop_whose_body_uses_rayon_returns() {
+    if !has_own_pool("a_parallel_loop_whose_body_uses_rayon_returns") {
+        return;
+    }
+    static FREE: [AtomicBool; 2] = [const { AtomicBool::new(false) }; 2];
+    static STAGE: AtomicUsize = AtomicUsize::new(0);
+    FREE.iter().for_each(occupy_a_thread);
+    // One helper begins, and the other stays queued. The first takes it while the caller waits.
+    let has_returned = returns(|| {
+        let caller = thread::current().id();
+        for_blocks(3, |_| {
+            if thread::current().id() == caller {
+                return wait_until(|| STAGE.load(SeqCst) > 0);
+            }
+            STAGE.store(1, SeqCst);
+            thread::sleep(Duration::from_millis(500));
+            rayon::join(
+                || {
+                    FREE[0].store(true, SeqCst);
+                    wait_until(|| STAGE.load(SeqCst) == 2);
+                },
+                || {
+                    STAGE.store(2, SeqCst);
+                    thread::sleep(Duration::from_millis(500));
+                },
+            );
+            STAGE.store(3, SeqCst);
+        });
+    });
+    assert!(has_returned, "deadlocked at stage {STAGE:?}");
+}
+
+#[test]
+fn a_parallel_pipeline_runs_while_the_pool_is_full() {
+    if !has_own_pool("a_parallel_pipeline_runs_while_the_pool_is_full") {
+        return;
+    }
+    static FREE: AtomicBool = AtomicBool::new(false);
+    (0..3).for_each(|_| occupy_a_thread(&FREE));
+    assert!(returns(|| for_blocks(3, |_| {})), "the loop is stuck");
+    assert!(
+        returns(|| run_together(|| {}, || {})),
+        "the pipeline is stuck"
+    );
+}
+
+#[test]
+fn loops_pipelines_and_rayon_nest() {
+    fn count_blocks(count: &AtomicUsize) {
+        for_blocks(4, |_| _ = count.fetch_add(1, SeqCst));
+    }
+    for threads in [1, 2, 3, 8] {
+        assert!(returns(move || on_threads(threads, || {
+            let count = AtomicUsize::new(0);
+            for_blocks(16, |_| {
+                rayon::join(|| count_blocks(&count), || count_blocks(&count));
+                run_together(|| for_blocks(3, |_| {}), || for_blocks(3, |_| {}));
+            });
+            assert_eq!(count.into_inner(), 16 * 2 * 4);
+        })));
+    }
+}
+
+#[test]
+fn a_system_that_waits_in_rayon_does_not_take_up_a_neighbour_that_wants_its_lock() {
+    static LOCK: Mutex<()> = Mutex::new(());
+    static STAGE: AtomicUsize = AtomicUsize::new(0);
+    fn wait_with_lock() {
+        let _held = LOCK.lock().unwrap();
+        // This runs the jobs that are queued on this thread, as any wait in rayon may.
+        while rayon::yield_local() == Some(rayon::Yield::Executed) {}
+        STAGE.store(2, SeqCst);
+    }
+    assert!(returns(|| on_threads(2, || {
+        // The other thread is kept busy, so that the offer of the second system stays in this one's queue.
+        rayon::spawn(|| {
+            STAGE.store(1, SeqCst);
+            wait_until(|| STAGE.load(SeqCst) == 2);
+        });
+        wait_until(|| STAGE.load(SeqCst) == 1);
+        run_together(wait_with_lock, || drop(LOCK.lock()));
+    })));
 }

@@ -20,7 +20,7 @@ pub enum ErrorKind {
     NotSingle,
     /// A component cannot be copied.
     NotCloneable,
-    /// A pipeline or a long handle belongs to another world.
+    /// A pipeline or a long handle belongs to another world, or something belongs to another copy of the library.
     WrongWorld,
     /// The call does not suit the pipeline's state, such as `run` before `init`.
     WrongState,

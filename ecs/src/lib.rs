@@ -45,6 +45,7 @@ mod event;
 mod index;
 #[cfg(feature = "inspector")]
 mod inspector;
+mod linkage;
 mod mask;
 mod meta;
 mod pipeline;

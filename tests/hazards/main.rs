@@ -6,7 +6,7 @@ mod common;
 
 use std::mem::forget;
 
-use common::{Tree, assert_mentions, sized};
+use common::{Tree, assert_mentions, panic_message, sized};
 use ecs::prelude::*;
 use ecs::{Collector, ErrorKind, LoadOptions, SaveOptions, Trigger};
 use serde::{Deserialize, Serialize};
@@ -84,4 +84,59 @@ fn public_types_cross_threads_unless_they_are_tied_to_one() {
         Lent<std::rc::Rc<u8>>,
         LentRef<std::cell::Cell<u8>>
     );
+}
+
+#[test]
+fn the_pools_of_two_kinds_of_term_are_swapped() {
+    macro_rules! swap {
+        ($($Ours:ident $Theirs:ident),*) => {$(
+            let (mut world, mut other) = (World::new(), World::new());
+            other.spawn(Unit);
+            let mut ours = world.aspect::<$Ours<&mut Unit>>();
+            let (mut theirs, entities) = other.aspect::<($Theirs<&mut Unit>, Entities)>();
+            std::mem::swap(&mut *ours, &mut *theirs);
+            let both = (ours, entities);
+            let entity = entities.single().ok();
+            assert_mentions(panic_message(|| both.iter().count()), &["swapped pools"]);
+            assert_mentions(panic_message(|| both.0.count()), &["swapped pools"]);
+            if let Some(entity) = entity {
+                assert_mentions(panic_message(|| both.contains(entity)), &["swapped pools"]);
+            }
+        )*};
+    }
+    swap!(Exc Inc, Inc Exc, Opt Inc, Inc Opt, Exc Opt, Opt Exc, Exc AnyOf);
+}
+
+#[test]
+fn a_resource_cannot_go_back_after_its_scope() {
+    /// Its destructor panics if it holds `true`.
+    #[derive(Component)]
+    #[meta(id = "level")]
+    struct Level(bool);
+
+    impl Drop for Level {
+        fn drop(&mut self) {
+            assert!(!self.0, "in the destructor");
+        }
+    }
+
+    #[derive(Component)]
+    #[meta(id = "level")]
+    struct OldLevel;
+
+    let scope = |level: Level, then: fn()| {
+        let mut world = World::new();
+        world.insert_resource(level);
+        world.resource_scope::<Level, ()>(|world, _| {
+            *world = World::new();
+            world.insert_resource(OldLevel);
+            then();
+        })
+    };
+    let error = scope(Level(false), || {}).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Duplicate);
+    for drop_panics in [false, true] {
+        let message = panic_message(|| scope(Level(drop_panics), || panic!("in the scope")));
+        assert_eq!(message, "in the scope");
+    }
 }

@@ -4,6 +4,7 @@ use std::any::type_name;
 use std::ptr;
 
 use super::Aspect;
+use super::plan::TermRole;
 use crate::entity::{Entity, Slot};
 use crate::error::{Error, ErrorKind};
 use crate::mask::{Mask, Scan};
@@ -35,6 +36,7 @@ impl<'w> QueryContext<'w> {
     }
 
     pub fn count(self) -> usize {
+        self.world.presence().linkage().assert_current();
         self.mask.count(self.world.presence())
     }
 
@@ -74,7 +76,7 @@ impl<'w> QueryContext<'w> {
 pub struct TermCheck<'w> {
     /// The context of the first term that has reported.
     context: Option<QueryContext<'w>>,
-    /// Whether a later term had another context.
+    /// Whether a later term had another context, or some term had the pool of another kind of term.
     is_mixed: bool,
     /// The bits of the mask's conditions that the terms check themselves, with [`Mask::spare_bits`].
     skipped: u64,
@@ -162,6 +164,13 @@ impl<'w> TermCheck<'w> {
         }
     }
 
+    /// The extra report of a term whose `PoolMut` safe code can swap for that of another kind of term. An `Exc` with
+    /// the pool of an `Inc` would skip the very condition that keeps vacant slots out of a walk.
+    #[inline]
+    pub(super) fn swappable_term(&mut self, role: TermRole, fetched_as: TermRole) {
+        self.is_mixed |= role != fetched_as;
+    }
+
     /// The report of a term that checks no condition itself.
     #[inline]
     pub(super) fn term(&mut self, context: QueryContext<'w>) {
@@ -227,8 +236,8 @@ impl<'w> TermCheck<'w> {
 #[track_caller]
 fn panic_on_mixed_terms(aspect: &str) -> ! {
     panic!(
-        "the terms of `{}` come from different aspects or worlds, so they cannot be walked \
-         together; fetch them as one aspect",
+        "the terms of `{}` come from different aspects or worlds, or have swapped pools, so they \
+         cannot be walked together; fetch them as one aspect",
         short_name(aspect)
     )
 }

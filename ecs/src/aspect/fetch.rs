@@ -6,7 +6,7 @@ use std::cell::Cell;
 use once_cell::sync::Lazy;
 
 use super::context::QueryContext;
-use super::plan::TermPlan;
+use super::plan::{TermPlan, TermRole};
 use super::pool::{PoolPtr, TermContext};
 use super::{Aspect, Plan, Usage};
 use crate::component::access::Direct;
@@ -97,7 +97,7 @@ impl<'w> Fetcher<'w> {
     /// # Safety
     /// As for [`term_context`](Self::term_context). The term uses no more of the pool than `usage`.
     #[inline]
-    pub(super) unsafe fn next_pool(&self, usage: Usage) -> PoolPtr {
+    pub(super) unsafe fn next_pool(&self, usage: Usage, role: TermRole) -> PoolPtr {
         let position = self.fetched.get();
         self.fetched.set(position + 1);
         let (pool, condition) = find(self.context.world, self.terms, position);
@@ -114,6 +114,7 @@ impl<'w> Fetcher<'w> {
             view,
             context,
             condition,
+            role,
         }
     }
 }
@@ -173,6 +174,7 @@ impl World {
 
     /// Makes sure that each pool which the plan writes exists, and that its table covers the world.
     fn prepare_writes(&mut self, plan: &Plan) -> Result<(), Error> {
+        self.check_linkage()?;
         for id in plan.written() {
             self.register_id(id)?;
             self.store.prepare_write(id);
@@ -199,6 +201,7 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn aspect_ref<'w, A: Fetch<'w> + ReadOnlyAspect>(&'w self) -> A {
+        self.assert_linkage();
         let plan = or_panic(Plan::unbound::<A>());
         // SAFETY: a shared world has no writer for `'w`, and the aspect does not write either.
         unsafe { Fetcher::fetch(self.cell(), &plan.terms, &plan.mask) }

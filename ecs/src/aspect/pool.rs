@@ -8,6 +8,7 @@ use std::ops::{Deref, Index, IndexMut};
 use std::ptr::NonNull;
 
 use super::context::QueryContext;
+use super::plan::TermRole;
 use crate::component::access::{Access, InPlace};
 use crate::component::{ChangeFlag, Component, ComponentId, Mut, Value};
 use crate::entity::{Entity, Slot};
@@ -42,6 +43,8 @@ pub(super) struct PoolPtr {
     pub context: TermContext,
     /// The `condition` of the term's `TermPlan`. It is zero if the term checks no condition itself.
     pub condition: u64,
+    /// The role of the term that was fetched with this pool, which is what `condition` was worked out for.
+    pub role: TermRole,
 }
 
 impl PoolPtr {
@@ -421,7 +424,7 @@ fn notify<T: Component>(pool: &Pool<'_, T>, entity: Entity, old: Option<T>) -> O
     if let Some(new) = panics.catch_value(|| pool.get(entity)) {
         let old = old.as_ref().map(|old| old as &Value);
         let new = new.map(|new| new as &Value);
-        let id = ComponentId::of::<T>();
+        let id = pool.ptr.raw().id();
         pool.world()
             .notify_value(id, entity, [old, new], &mut panics);
     }

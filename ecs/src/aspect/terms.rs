@@ -232,6 +232,14 @@ fn report_writes<T: Component>(pool: &PoolPtr, usage: Usage, check: &TermCheck<'
     }
 }
 
+/// Reports a term's role to `check`, if the term gives out its pool mutably.
+#[inline]
+fn report_role(pool: &PoolPtr, usage: Usage, role: TermRole, check: &mut TermCheck<'_>) {
+    if usage == Usage::Write {
+        check.swappable_term(role, pool.role);
+    }
+}
+
 /// Whether a term writes to pages with room for all 64 slots, which is what [`Cpu::with_noalias`] takes.
 const fn writes_full_pages<T: Component>(usage: Usage) -> bool {
     matches!(usage, Usage::Write) && matches!(T::STORAGE.storage_type(), StorageType::Paged)
@@ -258,6 +266,7 @@ macro_rules! row_methods {
         #[inline(always)]
         fn check_terms<'a>(&'a self, check: &mut TermCheck<'a>) {
             report_writes::<T>(&self.0, Usage::$usage, check);
+            report_role(&self.0, Usage::$usage, TermRole::Required, check);
             check.required_term(
                 self.0.context.get(),
                 self.0.condition,
@@ -326,6 +335,7 @@ macro_rules! row_methods {
         #[inline(always)]
         fn check_terms<'a>(&'a self, check: &mut TermCheck<'a>) {
             report_writes::<T>(&self.0, Usage::$usage, check);
+            report_role(&self.0, Usage::$usage, TermRole::Optional, check);
             check.term(self.0.context.get());
         }
 
@@ -355,11 +365,12 @@ macro_rules! row_methods {
             body(page)
         }
     };
-    (Absent, $($unused:ident),*) => {
+    (Absent, $usage:ident, $($unused:ident),*) => {
         type Item<'a, M: Mode> = ();
 
         #[inline(always)]
         fn check_terms<'a>(&'a self, check: &mut TermCheck<'a>) {
+            report_role(&self.0, Usage::$usage, TermRole::Absent, check);
             check.checking_term(self.0.context.get(), self.0.condition);
         }
 
@@ -429,7 +440,7 @@ macro_rules! term {
             #[inline]
             fn fetch(fetcher: &Fetcher<'w>) -> Self {
                 // SAFETY: the term has the lifetime `'w`. The next pool is the one that it described.
-                Self(unsafe { fetcher.next_pool(Usage::$usage) }, PhantomData)
+                Self(unsafe { fetcher.next_pool(Usage::$usage, TermRole::$role) }, PhantomData)
             }
         }
     };

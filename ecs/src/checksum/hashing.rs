@@ -212,6 +212,7 @@ impl World {
     /// # Errors
     /// If the world has values of types that say nothing about saving, or if the `Serialize` of a value fails.
     pub fn checksum(&self) -> Result<u64, Error> {
+        self.check_linkage()?;
         check_decided(self, None).map_err(|error| error.while_doing("cannot take a checksum"))?;
         // The lock is not held meanwhile, as the user's code runs. Another caller starts without the hashes.
         let hashes = std::mem::take(&mut *lock(&self.page_hashes));

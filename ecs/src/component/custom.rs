@@ -7,6 +7,7 @@ use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::Component;
+use crate::linkage::Linkage;
 use crate::meta::short_name;
 
 /// A container of your own for one component type, chosen with `#[component(storage = ...)]`.
@@ -130,9 +131,10 @@ struct Checked<S> {
 /// Makes an empty `S` for a new pool.
 pub(super) fn erased<S: Storage>() -> Box<dyn ErasedStorage> {
     static NEXT_OWNER: AtomicU64 = AtomicU64::new(0);
+    let serial = NEXT_OWNER.fetch_add(1, Relaxed);
     Box::new(Checked {
         storage: S::default(),
-        owner: NEXT_OWNER.fetch_add(1, Relaxed),
+        owner: Linkage::current().first_serial().wrapping_add(serial),
     })
 }
 

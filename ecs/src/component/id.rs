@@ -13,12 +13,15 @@ use super::descriptor::ComponentVTable;
 use super::{Component, StorageType, Value};
 use crate::entity::{Entity, Kind};
 use crate::error::{Error, ErrorKind, quoted_list};
+use crate::linkage::Linkage;
 use crate::meta::TypeMeta;
 use crate::util::per_type::PerType;
 
 /// All that untyped code needs to know about a component type.
 pub(crate) struct ComponentInfo {
     index: u32,
+    /// The copy of the library that gave out `index`.
+    linkage: Linkage,
     pub(crate) type_id: TypeId,
     pub(crate) meta: &'static TypeMeta,
     pub(crate) kind: Kind,
@@ -67,6 +70,7 @@ impl Blueprint {
         };
         ComponentInfo {
             index: next_index(),
+            linkage: Linkage::current(),
             type_id,
             meta,
             kind,
@@ -195,6 +199,12 @@ impl ComponentId {
     #[inline]
     pub(crate) fn index(self) -> usize {
         self.0.index as usize
+    }
+
+    /// A table may be searched by [`index`](Self::index) only if it has this linkage too.
+    #[inline]
+    pub(crate) fn linkage(self) -> Linkage {
+        self.0.linkage
     }
 
     #[inline]

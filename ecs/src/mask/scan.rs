@@ -47,6 +47,7 @@ impl Mask {
 impl<'w> Scan<'w> {
     #[inline]
     pub fn new(store: Presence<'w>, mask: &'w Mask, skipped: u64) -> Self {
+        store.linkage().assert_current();
         Self {
             store,
             mask,

@@ -102,9 +102,10 @@ impl Pipeline {
         }
 
         if world.id() != self.world {
+            self.world.check_same_linkage(world.id())?;
             return Err(refusal(self, world));
         }
-        Ok(())
+        world.check_linkage()
     }
 
     /// Refuses the method named `call` unless the pipeline is in one of the `allowed` phases.

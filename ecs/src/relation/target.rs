@@ -24,7 +24,9 @@ use crate::storage::Presence;
 /// Nobody writes the links of `R` during `'w`.
 #[inline]
 unsafe fn graph<'w, R: Relation>(store: Presence<'_>) -> &'w LinkGraph {
-    let cell = store.internal(ComponentId::of::<LinkStore<R>>().index());
+    let id = ComponentId::of::<LinkStore<R>>();
+    store.linkage().assert_same(id.linkage());
+    let cell = store.internal(id.index());
     // SAFETY: the cell under the store's id holds that type, and nobody writes it.
     let link_store = cell.map(|cell| unsafe { cell.cast().as_ref() });
     &LinkStore::<R>::links(link_store).graph

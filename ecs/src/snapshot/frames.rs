@@ -2,6 +2,7 @@
 
 use crate::component::ComponentId;
 use crate::error::{Error, ErrorKind};
+use crate::linkage::Linkage;
 use crate::relation::{self, LinkArchive};
 use crate::resource::{Events, Resources};
 use crate::storage::{DroppedValues, StoreArchive};
@@ -45,6 +46,8 @@ pub(super) struct FrameStore {
     store: StoreArchive,
     links: LinkArchive,
     unshared: Vec<UnsharedFrame>,
+    /// The copy of the library whose ids and page versions the frames hold.
+    linkage: Linkage,
 }
 
 impl FrameStore {
@@ -55,6 +58,7 @@ impl FrameStore {
 
     /// Overwrites `frame`, which then shares what it can with `base`. On an error, nothing changes.
     pub fn record(&mut self, frame: usize, base: usize, world: &mut World) -> Result<(), Error> {
+        self.linkage.check_current()?;
         world.before_capture()?;
         relation::trim_stores(world);
         check_cloneable(world)?;
@@ -84,6 +88,7 @@ impl FrameStore {
                            fill it with `snapshot_into`";
             return Err(Error::new(ErrorKind::WrongState, message));
         };
+        self.linkage.check_current()?;
         world.before_replacing()?;
         let types = self
             .store

@@ -6,6 +6,7 @@ use std::ptr::NonNull;
 
 use super::Boxed;
 use crate::component::{Component, ComponentId, Value};
+use crate::linkage::Linkage;
 use crate::util::bits::grow;
 use crate::util::buffers::Buffers;
 
@@ -13,7 +14,10 @@ use crate::util::buffers::Buffers;
 ///
 /// `&Cells` reads every cell. While systems run, only a `WorldCell` leads here, and that gives out
 /// nothing but [`pointer`](Self::pointer)s.
-pub(crate) struct Cells<T: ?Sized>(Vec<Option<(ComponentId, Box<UnsafeCell<T>>)>>);
+pub(crate) struct Cells<T: ?Sized> {
+    cells: Vec<Option<(ComponentId, Box<UnsafeCell<T>>)>>,
+    linkage: Linkage,
+}
 
 // SAFETY: a cell is written through `&Cells` only by a system that has claimed it, while the
 // pipeline keeps all its other users away.
@@ -21,39 +25,50 @@ unsafe impl<T: ?Sized + Send + Sync> Sync for Cells<T> {}
 
 impl<T: ?Sized> Default for Cells<T> {
     fn default() -> Self {
-        Self(Vec::new())
+        Self {
+            cells: Vec::new(),
+            linkage: Linkage::current(),
+        }
     }
 }
 
 impl<T: ?Sized> Cells<T> {
+    /// The position of the type's cell. It panics for an id from another copy of the library.
+    #[inline]
+    fn index_of(&self, id: ComponentId) -> usize {
+        self.linkage.assert_same(id.linkage());
+        id.index()
+    }
+
     /// The cell of the type with this index. It may be written through.
     #[inline]
     pub fn pointer(&self, index: usize) -> Option<NonNull<T>> {
-        let (_, cell) = self.0.get(index)?.as_ref()?;
+        let (_, cell) = self.cells.get(index)?.as_ref()?;
         NonNull::new(cell.get())
     }
 
     #[inline]
     pub fn value(&self, id: ComponentId) -> Option<&T> {
-        let pointer = self.pointer(id.index())?;
+        let pointer = self.pointer(self.index_of(id))?;
         // SAFETY: no system writes a cell while safe code has `&Cells`.
         Some(unsafe { pointer.as_ref() })
     }
 
     pub fn value_mut(&mut self, id: ComponentId) -> Option<&mut T> {
-        let (_, cell) = self.0.get_mut(id.index())?.as_mut()?;
+        let index = self.index_of(id);
+        let (_, cell) = self.cells.get_mut(index)?.as_mut()?;
         Some(cell.get_mut())
     }
 
     /// The values, in an order that no result may depend on.
     pub fn iter(&self) -> impl Iterator<Item = (ComponentId, &T)> {
-        let ids = self.0.iter().flatten().map(|&(id, _)| id);
+        let ids = self.cells.iter().flatten().map(|&(id, _)| id);
         ids.filter_map(|id| Some((id, self.value(id)?)))
     }
 
     /// The values, in an order that no result may depend on.
     pub fn iter_mut(&mut self) -> impl Iterator<Item = (ComponentId, &mut T)> {
-        let cells = self.0.iter_mut().flatten();
+        let cells = self.cells.iter_mut().flatten();
         cells.map(|(id, cell)| (*id, cell.get_mut()))
     }
 
@@ -66,11 +81,12 @@ impl<T: ?Sized> Cells<T> {
 
     /// The bytes of the table itself, without the values.
     pub fn table_bytes(&self) -> usize {
-        self.0.bytes()
+        self.cells.bytes()
     }
 
     pub fn take(&mut self, id: ComponentId) -> Option<Box<T>> {
-        let (_, cell) = self.0.get_mut(id.index())?.take()?;
+        let index = self.index_of(id);
+        let (_, cell) = self.cells.get_mut(index)?.take()?;
         let cell = Box::into_raw(cell);
         // SAFETY: an `UnsafeCell` has the layout of its content.
         Some(unsafe { Box::from_raw(UnsafeCell::raw_get(cell)) })
@@ -80,17 +96,17 @@ impl<T: ?Sized> Cells<T> {
     /// another type than its id's.
     fn replace(&mut self, id: ComponentId, value: Box<T>) -> Option<Box<T>> {
         let old = self.take(id);
-        grow(&mut self.0, id.index() + 1, || None);
+        grow(&mut self.cells, id.index() + 1, || None);
         // SAFETY: an `UnsafeCell` has the layout of its content.
         let cell = unsafe { Box::from_raw(Box::into_raw(value) as *mut UnsafeCell<T>) };
-        self.0[id.index()] = Some((id, cell));
+        self.cells[id.index()] = Some((id, cell));
         old
     }
 }
 
 impl<T> Cells<T> {
     pub fn value_or_insert_with(&mut self, id: ComponentId, make: fn(ComponentId) -> T) -> &mut T {
-        if self.pointer(id.index()).is_none() {
+        if self.pointer(self.index_of(id)).is_none() {
             self.replace(id, Box::new(make(id)));
         }
         self.value_mut(id).expect("it has been inserted")
@@ -105,14 +121,14 @@ impl Cells<Value> {
 
     #[inline]
     pub fn get<T: Component>(&self) -> Option<&T> {
-        let pointer = self.pointer(ComponentId::of::<T>().index())?;
+        let pointer = self.pointer(self.index_of(ComponentId::of::<T>()))?;
         // SAFETY: the cell under `T`'s id holds a `T`, which nobody writes while we have `&self`.
         Some(unsafe { pointer.cast().as_ref() })
     }
 
     #[inline]
     pub fn get_mut<T: Component>(&mut self) -> Option<&mut T> {
-        let pointer = self.pointer(ComponentId::of::<T>().index())?;
+        let pointer = self.pointer(self.index_of(ComponentId::of::<T>()))?;
         // SAFETY: the cell under `T`'s id holds a `T`, and `&mut self` is its only user.
         Some(unsafe { pointer.cast().as_mut() })
     }

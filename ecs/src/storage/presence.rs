@@ -5,6 +5,7 @@ use std::ptr::NonNull;
 use super::{PageTable, RawPool, Store};
 use crate::component::{ComponentId, Value};
 use crate::entity::EntityTable;
+use crate::linkage::Linkage;
 use crate::progress::ProgressTable;
 use crate::util::bits::cold_path;
 
@@ -21,6 +22,11 @@ impl Store {
 }
 
 impl<'w> Presence<'w> {
+    #[inline]
+    pub fn linkage(self) -> Linkage {
+        self.0.linkage
+    }
+
     #[inline]
     pub fn entities(self) -> &'w EntityTable {
         &self.0.entities

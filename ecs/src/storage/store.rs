@@ -14,6 +14,7 @@ use super::spawn::cache::SpawnCache;
 use super::{Boxed, Cells, PageTable, RawPool, View};
 use crate::component::{ChangeFlag, Component, ComponentId, Key, Mut, Value};
 use crate::entity::{Entity, EntityTable, Slot};
+use crate::linkage::Linkage;
 use crate::progress::ProgressTable;
 use crate::util::bits::{BitSet, cold_path, grow, indices};
 use crate::util::buffers::Buffers;
@@ -28,6 +29,8 @@ pub(crate) struct Store {
     pub entities: EntityTable,
     /// The pool of each registered type, by [`ComponentId::index`].
     pub(super) pools: Vec<Option<Box<RawPool>>>,
+    /// The copy of the library that made the store. Only its code and its ids may be used here.
+    pub linkage: Linkage,
     /// For each block, the pools that have bits in it. Exact after [`Store::merge`].
     pub(super) block_pools: Vec<PoolList>,
     /// The pools that have been prepared for a writer since the last merge.
@@ -106,6 +109,7 @@ impl Store {
 
     #[inline]
     pub fn pool(&self, id: ComponentId) -> Option<&RawPool> {
+        self.linkage.assert_same(id.linkage());
         self.pools.get(id.index())?.as_deref()
     }
 

@@ -109,6 +109,7 @@ impl SystemAccess {
         !self.defers
             && !self.is_exclusive
             && !self.has_param_hooks
+            && self.entries.iter().all(|claim| claim.world.is_none())
             && self.written.iter().all(is_plain)
     }
 

@@ -87,6 +87,7 @@ impl<'l> ExternalBorrows<'l> {
     }
 
     pub fn lend_world<L: 'static>(&mut self, world: &'l mut World) {
+        world.assert_linkage();
         self.push(ParamLabel::world::<L>(), NonNull::from(world).cast(), true);
     }
 

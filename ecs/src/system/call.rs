@@ -66,6 +66,9 @@ impl<Out> Call<Out> {
         world: &mut World,
         injections: &Injections,
     ) -> Vec<Error> {
+        if let Err(error) = self.function.linkage().check_same(world.store.linkage) {
+            return vec![error];
+        }
         let mut problems = Vec::new();
         let mut setup = Setup::new(names, world, injections, &mut problems);
         setup.react_to(std::mem::take(&mut self.causes));
@@ -116,6 +119,7 @@ impl<Out> Call<Out> {
         &'a mut self,
         run: &'a mut RunContext<'_>,
     ) -> Result<Prepared<'a, Out>, Failure> {
+        run.check_lent_worlds()?;
         if self.access.has_param_hooks {
             self.state.each_hook(run, ParamHookEntry::before)?;
         }

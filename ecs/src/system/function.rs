@@ -12,11 +12,17 @@ use std::time::Duration;
 
 use super::{Context, Setup, SystemParam, Unavailable};
 use crate::error::Error;
+use crate::linkage::Linkage;
 
 /// A function with the state of its parameters.
 pub trait Function<Out>: Send {
     /// Declares the parameters.
     fn init(&mut self, setup: &mut Setup<'_>);
+
+    /// The copy of the library that the function was compiled with.
+    fn linkage(&self) -> Linkage {
+        Linkage::current()
+    }
 
     /// `receiver` is the struct, for a method.
     ///

@@ -6,6 +6,7 @@ use std::ptr::NonNull;
 
 use super::ExternalBorrows;
 use super::access::WorldKey;
+use crate::error::Error;
 use crate::world::World;
 
 /// The worlds and lent values of one call to a pipeline. Running systems fetch from it.
@@ -49,6 +50,16 @@ impl<'a> RunContext<'a> {
         let mut world = self.find(key)?;
         // SAFETY: a world's label leads to a world, which the context borrows exclusively.
         Some(unsafe { world.as_mut() })
+    }
+
+    /// Refuses a lent world that has been replaced by one from another copy of the library.
+    #[inline]
+    pub(super) fn check_lent_worlds(&mut self) -> Result<(), Error> {
+        for world in self.borrows.worlds() {
+            // SAFETY: the run context borrows each world exclusively.
+            unsafe { world.as_ref() }.check_linkage()?;
+        }
+        Ok(())
     }
 
     /// Visits the pipeline's own world, and then the lent ones.

@@ -272,8 +272,9 @@ impl Collector {
 
     fn check_world(&self, world: &World) -> Result<(), Error> {
         if world.id() == self.world {
-            return Ok(());
+            return world.check_linkage();
         }
+        self.world.check_same_linkage(world.id())?;
         let message = format!(
             "this collector was made for {}, but was given {}; make one for each world",
             self.world,

@@ -6,21 +6,35 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use super::World;
 use crate::entity::{Entity, EntityTable};
 use crate::error::{Error, ErrorKind};
+use crate::linkage::Linkage;
 
 /// Identifies a [`World`] among all that the process has made. It differs from run to run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct WorldId(u64);
+pub struct WorldId {
+    serial: u64,
+    /// Each copy of the library counts its worlds from one.
+    linkage: Linkage,
+}
 
 impl WorldId {
     pub(super) fn next() -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(1);
-        Self(NEXT.fetch_add(1, Relaxed))
+        Self {
+            serial: NEXT.fetch_add(1, Relaxed),
+            linkage: Linkage::current(),
+        }
+    }
+
+    /// Refuses a world from another copy of the library. Call it before reporting that two ids differ, as they may
+    /// print alike.
+    pub(crate) fn check_same_linkage(self, other: Self) -> Result<(), Error> {
+        self.linkage.check_same(other.linkage)
     }
 }
 
 impl fmt::Display for WorldId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "world {}", self.0)
+        write!(f, "world {}", self.serial)
     }
 }
 
@@ -50,6 +64,7 @@ impl LongEntity {
     pub(super) fn resolve_in(self, id: WorldId, entities: &EntityTable) -> Result<Entity, Error> {
         let Self { world, entity } = self;
         if world != id {
+            world.check_same_linkage(id)?;
             let message = format!(
                 "entity {entity} belongs to {world}, not to {id}; resolve it in its own world"
             );
@@ -65,6 +80,18 @@ impl World {
     #[inline]
     pub fn id(&self) -> WorldId {
         self.id
+    }
+
+    /// Refuses code from another copy of the library than the one that made this world.
+    #[inline]
+    pub(crate) fn check_linkage(&self) -> Result<(), Error> {
+        self.store.linkage.check_current()
+    }
+
+    /// As [`check_linkage`](Self::check_linkage), for calls that return no `Result`.
+    #[inline]
+    pub(crate) fn assert_linkage(&self) {
+        self.store.linkage.assert_current();
     }
 
     /// Ties a handle to this world.

@@ -197,6 +197,7 @@ impl World {
     /// As [`flush`](Self::flush), but entities move only if `may_move`. Peers draw different numbers of times, so
     /// the flush after drawing must move none.
     pub(crate) fn flush_with(&mut self, may_move: bool) {
+        self.assert_linkage();
         let mut panics = DeferredPanic::default();
         panics.catch(|| self.forget_read_events());
         self.flush_count += 1;

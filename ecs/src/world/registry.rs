@@ -34,6 +34,7 @@ impl World {
     /// Gives the type a pool, if it has none.
     #[inline]
     pub(crate) fn register_id(&mut self, id: ComponentId) -> Result<(), Error> {
+        self.store.linkage.check_same(id.linkage())?;
         match self.store.pool(id) {
             Some(_) => Ok(()),
             None => self.register_new(id),
@@ -71,6 +72,7 @@ impl World {
     /// Registers all of a layout's components, and gives the kind under which it is placed.
     #[inline]
     pub(super) fn register_layout(&mut self, layout: &BundleLayout) -> Result<KindIndex, Error> {
+        self.check_linkage()?;
         let cached = layout
             .bundle()
             .and_then(|bundle| self.store.bundles.find(bundle));

@@ -1,7 +1,5 @@
 //! Components that belong to the world itself. No hook or listener is called for these.
 
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-
 use super::World;
 use crate::component::access::Access;
 use crate::component::{Component, ComponentId};
@@ -40,6 +38,7 @@ impl World {
     /// # Errors
     /// If the world has a `T`. Nothing changes then.
     pub fn add_resource<T: Component>(&mut self, value: T) -> Result<(), Error> {
+        self.check_linkage()?;
         let id = ComponentId::of::<T>();
         if self.resource::<T>().is_some() {
             let message = format!(
@@ -130,6 +129,7 @@ impl World {
     #[inline]
     pub(crate) fn note_resource_change<T: Component>(&self) {
         if const { T::Access::IS_TRACKED } {
+            self.assert_linkage();
             self.store.note_resource_change(ComponentId::of::<T>());
         }
     }
@@ -159,11 +159,12 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// If the world has no `T`.
+    /// If the world has no `T`, or if `f` leaves a world in which another type has the `#[meta(id)]` of `T`.
     pub fn resource_scope<T: Component, R>(
         &mut self,
         f: impl FnOnce(&mut World, Plain<'_, T>) -> R,
     ) -> Result<R, Error> {
+        self.check_linkage()?;
         let id = ComponentId::of::<T>();
         let Some(mut value) = self.remove_resource::<T>() else {
             let message =
@@ -172,16 +173,25 @@ impl World {
         };
         // Saves and snapshots are refused for as long as this hold lives.
         let _hold = (!id.is_transient()).then(|| self.resources_out.clone());
-        let outcome = catch_unwind(AssertUnwindSafe(|| f(self, T::Access::plain(&mut value))));
+        let mut panics = DeferredPanic::default();
+        let result = panics.catch_value(|| f(self, T::Access::plain(&mut value)));
+        let put_back = panics.catch_value(|| self.put_resource_back(value));
+        panics.resume();
+        let (result, put_back) = result.zip(put_back).expect("neither has panicked");
+        put_back.map(|()| result)
+    }
+
+    /// Ends a [`resource_scope`](Self::resource_scope). The value is dropped if it cannot go back.
+    fn put_resource_back<T: Component>(&mut self, value: T) -> Result<(), Error> {
+        // The scope may have put another world in this place, which has not met the type.
+        self.register_id(ComponentId::of::<T>())?;
         if self.resource::<T>().is_none() {
-            // `f` may have put another world in this place, which has not met the type.
-            self.register_id(id)?;
             self.resources.insert(value);
             if const { !T::Access::IS_REPLACE_ONLY } {
                 self.note_resource_change::<T>();
             }
         }
-        Ok(outcome.unwrap_or_else(|payload| resume_unwind(payload)))
+        Ok(())
     }
 
     /// Takes the world's `T`, if it has one.

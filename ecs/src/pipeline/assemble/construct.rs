@@ -36,6 +36,7 @@ impl PipelineBuilder {
     /// If the parameters of a system conflict, an injected value is missing, the order cannot be met, or a
     /// setting is wrong. The error lists every problem that was found.
     pub fn build(mut self, world: &mut World) -> Result<Pipeline, Error> {
+        world.check_linkage()?;
         let resources = std::mem::take(&mut self.resources);
         let retired = std::mem::take(&mut self.retired_systems);
         let mut pipeline = self.assemble(&resources, world)?;
@@ -55,6 +56,7 @@ impl PipelineBuilder {
 
     /// As [`build`](Self::build), for a pipeline that runs once in the midst of play, and is no part of the set-up.
     pub(crate) fn build_for_once(self, world: &mut World) -> Result<Pipeline, Error> {
+        world.check_linkage()?;
         let mut pipeline = self.assemble(&[], world)?;
         pipeline.compile(world);
         pipeline.run_lifecycle(&[ProcessId::of::<PostInject>()], None, world)?;

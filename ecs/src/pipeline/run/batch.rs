@@ -117,27 +117,22 @@ impl BatchJob {
 /// The jobs have been prepared, no two conflict, and this is the run context's thread.
 #[cfg(feature = "parallel")]
 unsafe fn run_together(jobs: &mut [BatchJob], run: &RunContext<'_>, is_profiling: bool) {
-    rayon_core::in_place_scope(|scope| {
-        let mut here = SmallVec::<[&mut BatchJob; 8]>::new();
-        let is_non_send = |job: &BatchJob| {
-            let mut accesses = job.node.access(job.step.method as usize);
-            accesses.any(|access| access.is_non_send)
-        };
-        let any_is_non_send = jobs.iter().any(is_non_send);
-        for job in jobs {
-            // If no job is bound to this thread, it takes the first one, as it would only wait otherwise.
-            let would_be_idle = here.is_empty() && !any_is_non_send;
-            if is_non_send(job) || would_be_idle {
-                here.push(job);
-            } else {
-                // SAFETY: the job may run on any thread, is prepared, and conflicts with no other.
-                scope.spawn(move |_| unsafe { job.run(run, is_profiling) });
-            }
-        }
-        for job in here {
-            // SAFETY: `in_place_scope` runs this on the calling thread.
-            unsafe { job.run(run, is_profiling) };
-        }
+    type JobList<'a> = SmallVec<[&'a mut BatchJob; 8]>;
+
+    let is_non_send = |job: &&mut BatchJob| {
+        let mut accesses = job.node.access(job.step.method as usize);
+        accesses.any(|access| access.is_non_send)
+    };
+    let (mut own, shared): (JobList<'_>, JobList<'_>) = jobs.iter_mut().partition(is_non_send);
+    let mut shared = shared.into_iter();
+    // If no job is bound to this thread, it keeps the first one, so that one thread fewer has to be woken.
+    if own.is_empty() {
+        own.extend(shared.next());
+    }
+    crate::util::threads::share_items(own, shared, |job| {
+        // SAFETY: the job is prepared, and conflicts with no other. If it is bound to the context's
+        // thread, it is among that thread's own.
+        unsafe { job.run(run, is_profiling) }
     });
 }
 

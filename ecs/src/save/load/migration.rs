@@ -96,6 +96,7 @@ impl<'a> Migration<'a> {
     }
 
     fn load(self, world: &mut World, save: &[u8], options: &LoadOptions) -> Result<Loaded, Error> {
+        world.check_linkage()?;
         let source = SaveSource::new(save)?;
         let document = source.parse()?;
         let version = self.version;

@@ -39,6 +39,7 @@ pub(super) fn load_with(
     origin: Origin,
     carried: CarriedValues,
 ) -> Result<Loaded, Error> {
+    world.check_linkage()?;
     let source = SaveSource::new(bytes)?;
     world.end_change(DeferredPanic::default());
     let mut save = decode(world, &source, options)?;

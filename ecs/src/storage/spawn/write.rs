@@ -201,7 +201,8 @@ impl Store {
     /// `None` unless the bundle's type is cached, and slotted.
     #[inline]
     pub fn spawner<B: Bundle>(&mut self) -> Option<Spawner<'_, B>> {
-        if !B::IS_SLOTTED {
+        // Code from another copy of the library finds nothing, and is refused when it registers the bundle.
+        if !B::IS_SLOTTED || !self.linkage.is_current() {
             return None;
         }
         let position = self.bundles.find(TypeId::of::<B>())?;

@@ -167,6 +167,7 @@ impl World {
     #[doc(alias = "despawn_recursive")]
     #[inline]
     pub fn despawn(&mut self, entity: Entity) -> bool {
+        self.assert_linkage();
         let Some((block, bit)) = self.store.entities.slot_of(entity).map(Slot::locate) else {
             return false;
         };

@@ -87,6 +87,7 @@ impl World {
     /// Commands that wait are not applied early. Peers save at different times, so saving must not
     /// change the order of anything.
     pub(crate) fn before_capture(&mut self) -> Result<(), Error> {
+        self.check_linkage()?;
         self.end_change(DeferredPanic::default());
         if !self.registry().commands.is_empty() {
             let message = "commands of hooks or watchers are waiting, so a save or snapshot would \
@@ -107,6 +108,7 @@ impl World {
     /// Applies the commands that observers have queued, even inside another command, because a restore or a load
     /// is about to replace the entities that they are meant for.
     pub(crate) fn before_replacing(&mut self) -> Result<(), Error> {
+        self.check_linkage()?;
         let id = self.id();
         let mut panics = DeferredPanic::default();
         if self.registry().replacing.is_held() {

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::component::ComponentId;
 use crate::entity::Entity;
+use crate::linkage::Linkage;
 
 /// What a listener hears. See [`World::listen`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -43,11 +44,11 @@ impl WorldEvent {
 
 /// Stands for a hook or a listener, for [`World::remove_listener`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct ListenerId(u64);
+pub struct ListenerId(u64, Linkage);
 
 impl ListenerId {
     pub(crate) fn next() -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);
-        Self(NEXT.fetch_add(1, Relaxed))
+        Self(NEXT.fetch_add(1, Relaxed), Linkage::current())
     }
 }

@@ -27,6 +27,7 @@ impl World {
         rank: Rank,
         mut observer: Box<dyn Observer>,
     ) -> ListenerId {
+        self.assert_linkage();
         let registry = unlocked(&mut self.observers.registry);
         // A new observer starts from the present state, so it must not be told of earlier events.
         registry.after_change(self.store.presence());
