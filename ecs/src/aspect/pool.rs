@@ -25,13 +25,13 @@ pub(super) struct TermContext(QueryContext<'static>);
 impl TermContext {
     /// # Safety
     /// The result does not outlive `'w`.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn new<'w>(context: QueryContext<'w>) -> Self {
         // SAFETY: the lifetime is gone only from the type, as `get` shortens it again.
         Self(unsafe { transmute::<QueryContext<'w>, QueryContext<'static>>(context) })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self) -> QueryContext<'_> {
         self.0
     }
@@ -100,7 +100,7 @@ pub struct Pool<'w, T> {
 pub struct PoolMut<'w, T>(Pool<'w, T>);
 
 impl<T: Component> Pool<'_, T> {
-    #[inline]
+    #[inline(always)]
     fn world(&self) -> WorldCell<'_> {
         self.ptr.context.get().world
     }
@@ -132,7 +132,7 @@ impl<T: Component> Pool<'_, T> {
     /// assert_eq!(health.get(orc), Some(&Health(3)));
     /// assert!(shields.get(orc).is_none());
     /// ```
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, entity: Entity) -> Option<&T> {
         let (_, value) = self.find(entity)?;
         // SAFETY: the value stays as it is while `self` is borrowed, as changing the pool takes `&mut self`.
@@ -184,7 +184,7 @@ impl<T: Component> PoolMut<'_, T> {
     /// }
     /// assert_eq!(health[orc], Health(2));
     /// ```
-    #[inline]
+    #[inline(always)]
     pub fn get_mut(&mut self, entity: Entity) -> Option<Mut<'_, T>> {
         let found = self.find_to_write(entity)?;
         // SAFETY: this is the writer, and it is borrowed exclusively.
@@ -240,7 +240,7 @@ impl<T: Component> PoolMut<'_, T> {
     ///
     /// # Errors
     /// If the entity is not alive, or the value would take a unique key that another entity has.
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, entity: Entity, value: T) -> Result<Option<T>, Error> {
         let view = self.0.ptr.view;
         let world = self.world();
@@ -306,7 +306,7 @@ impl<T: Component> PoolMut<'_, T> {
     /// # Errors
     /// If the entity has a `T` or is not alive, or the value would take a unique key that another entity has.
     /// Nothing changes then.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, entity: Entity, value: T) -> Result<(), Error> {
         if self.has(entity) {
             self.world().check_lacks(entity, self.0.ptr.raw().id())?;
@@ -357,7 +357,7 @@ impl<T: Component> PoolMut<'_, T> {
     /// assert_eq!(health.remove(orc), Some(Health(3)));
     /// assert_eq!(health.remove(orc), None);
     /// ```
-    #[inline]
+    #[inline(always)]
     pub fn remove(&mut self, entity: Entity) -> Option<T> {
         // Test for observers first, so that without any the value is not even loaded if the caller ignores it.
         if self.0.ptr.view.is_observed {

@@ -92,7 +92,7 @@ impl Locations {
         self.finder().find(entity, is_occupied)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn finder(&self) -> Finder<'_> {
         Finder {
             generations: &self.generations,

@@ -49,7 +49,7 @@ pub struct Entity(NonZeroU64);
 impl Entity {
     /// An index's raw generation counts spawns and despawns, so it is odd exactly while it is in use.
     /// Every handle has an odd raw generation, and one comparison tells whether it is alive.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(index: usize, raw_generation: u32) -> Self {
         Self(NonZeroU64::MIN | ((index as u64) << 32 | u64::from(raw_generation)))
     }

@@ -29,12 +29,12 @@ impl PageEntry {
         self.bits.load(Relaxed)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(in crate::storage) fn set_bits(&self, bits: u64) {
         self.bits.store(bits, Relaxed);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(in crate::storage) fn page(&self) -> *mut u8 {
         self.page.load(Relaxed)
     }
@@ -72,18 +72,18 @@ impl PageTable {
         self.entries.len()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(in crate::storage) fn entries(&self) -> &[PageEntry] {
         &self.entries
     }
 
-    #[inline]
+    #[inline(always)]
     pub(in crate::storage) fn entry(&self, block: usize) -> Option<&PageEntry> {
         self.entries.get(block)
     }
 
     /// The entry of a block that the table is known to cover.
-    #[inline]
+    #[inline(always)]
     pub(in crate::storage) fn covered(&self, block: usize) -> &PageEntry {
         &self.entries[block]
     }

@@ -88,7 +88,7 @@ pub(crate) struct PoolSlot<'a> {
 impl View {
     /// # Safety
     /// `finder` is that of the pool's world. The view is only used while both are borrowed.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn new(pool: &RawPool, finder: Finder<'_>) -> Self {
         let versions = pool.versions.kept();
         // SAFETY: our caller keeps both borrowed, and the versions are part of the pool.
@@ -105,7 +105,7 @@ impl View {
     ///
     /// # Safety
     /// As for [`new`](Self::new).
-    #[inline]
+    #[inline(always)]
     pub unsafe fn for_reading(pool: &RawPool, finder: Finder<'_>) -> Self {
         Self {
             pool: pool.into(),
@@ -143,7 +143,7 @@ impl View {
     ///
     /// # Safety
     /// The caller is the writer, whose table covers the world. `entities` are that world's.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn place(&self, entity: Entity, entities: &EntityTable) -> Option<PoolSlot<'_>> {
         let is_occupied = |slot: Slot| entities.alive().contains(slot.position());
         let slot = self.finder.find(entity, is_occupied)?;
@@ -199,7 +199,7 @@ impl View {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn page<T: Component>(&self, block: usize) -> Page {
         match self.entry(block) {
             Some(entry) => self.page_of::<T>(entry),
@@ -232,7 +232,7 @@ impl View {
     ///
     /// # Safety
     /// The caller is a reader or the writer. If `COVERS`, the table covers the world.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn get<T: Component, const COVERS: bool>(
         &self,
         entity: Entity,
