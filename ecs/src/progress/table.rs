@@ -9,8 +9,9 @@ use super::state::{
     CollectedEntities, ProgressKind, RunCounter, SystemProgress, UnseenChanges,
     UnseenResourceChange,
 };
+use super::state::EventCursor;
 #[cfg(feature = "serde")]
-use super::state::{EventCursor, SavedProgress};
+use super::state::SavedProgress;
 use super::waiting::WaitingProgress;
 use crate::component::{ChangeFlag, ComponentId};
 use crate::error::Error;
