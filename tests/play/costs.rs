@@ -145,8 +145,8 @@ fn dead_kinds_are_forgotten() {
 fn links_at_high_indices_are_cheap() -> Outcome {
     let mut world = World::new();
     let all = world.spawn_batch((0..500_000).map(Score));
-    let before = world.memory().total();
     let unlinked = world.snapshot()?;
+    let before = world.memory().total();
     world.link(all[499_999], ChildOf, all[499_998])?;
     world.link(all[0], ChildOf, all[499_999])?;
     let parents = |world: &World| {
@@ -156,7 +156,7 @@ fn links_at_high_indices_are_cheap() -> Outcome {
     assert_eq!(parents(&world), [499_999, 499_998]);
     let after = world.memory().total();
     assert!(
-        after - before < before / 5,
+        after - before < before / 10,
         "{before} bytes, and {after} with links"
     );
 
@@ -171,6 +171,13 @@ fn links_at_high_indices_are_cheap() -> Outcome {
             .descendants(all[499_998])
             .eq([all[499_999], all[0]])
     );
+
+    // Once entities have moved, a row can no longer find its target by its slot.
+    world.insert(all[0], Health(0))?;
+    assert!(world.regroup() > 0);
+    let mut moved = parents(&world);
+    moved.sort_unstable();
+    assert_eq!(moved, [499_998, 499_999]);
     Ok(())
 }
 

@@ -18,38 +18,15 @@ pub(crate) const NO_TARGET: u32 = u32::MAX;
 
 /// The key of each entity's target, under the entity's own key. It needs no generations, as links are cut before a
 /// despawned entity's key is used again.
-pub(crate) struct TargetTable {
-    all: *const KeyTable<u32>,
-    /// The dense part of `all`, which saves each row a load.
-    dense: *const [u32],
-}
+pub(crate) type TargetTable = KeyTable<u32>;
 
-impl TargetTable {
-    /// # Safety
-    /// `all` stays as it is for as long as the result is used.
-    #[inline]
-    pub unsafe fn new(all: &KeyTable<u32>) -> Self {
-        Self {
-            all,
-            dense: all.dense(),
-        }
-    }
-
-    #[inline]
-    fn all(&self) -> &KeyTable<u32> {
-        // SAFETY: the caller of `new` has promised that the table is still there.
-        unsafe { &*self.all }
-    }
-
-    #[inline]
-    fn get(&self, key: usize) -> u32 {
-        // SAFETY: as in `all`.
-        let dense = unsafe { &*self.dense };
-        match dense.get(key) {
-            Some(&target) => target,
-            None => *self.all().get(key),
-        }
-    }
+/// Where the rows of one block find their targets in a [`TargetTable`].
+#[derive(Clone, Copy)]
+pub(crate) struct BlockTargets {
+    /// Adding the key of an entity that has a target gives the address of its entry.
+    origin: *const u32,
+    /// False if the entries are scattered, so that `origin` means nothing.
+    has_origin: bool,
 }
 
 /// The part of a `Target` that does not depend on the relation.
@@ -151,7 +128,7 @@ impl<A: Aspect> Across<A> {
 
         // While no entity has moved, keys are slots, and the block's targets lie side by side.
         if !entities.locations().has_moves()
-            && let Some(block_targets) = targets.all().page(block)
+            && let Some(block_targets) = targets.page(block)
         {
             for offset in Ones(slots) {
                 let target = block_targets[offset % BLOCK];
@@ -164,24 +141,56 @@ impl<A: Aspect> Across<A> {
         for offset in Ones(slots) {
             // SAFETY: the slot has a living entity.
             let entity = unsafe { at.with_offset(offset).entity() };
-            let target = targets.get(entity.key());
+            let target = *targets.get(entity.key());
             let target_slot = entities.locations().slot(target as usize);
             kept |= u64::from(has_wanted(target, target_slot)) << offset;
         }
         kept
     }
 
+    /// Works out once for a block how its rows find their targets.
+    #[inline]
+    pub fn block_targets(&self, block: usize, targets: &TargetTable) -> BlockTargets {
+        let mut array = targets.as_array();
+        // While no entity has moved, keys are slots, and one page has all the block's targets.
+        if array.is_none() && !self.store().entities().locations().has_moves() {
+            array = targets
+                .page(block)
+                .map(|page| (block * BLOCK, page.as_slice()));
+        }
+        let (first_key, entries) = array.unwrap_or_default();
+        BlockTargets {
+            origin: entries.as_ptr().wrapping_sub(first_key),
+            has_origin: array.is_some(),
+        }
+    }
+
     /// The row of the target of the entity at `at`.
     ///
     /// # Safety
     /// [`with_matching_targets`](Self::with_matching_targets) has found that entity, with the same `targets`.
-    /// The caller holds the term for `'a`.
+    /// `of_block` is from those too, and for the entity's block. The caller holds the term for `'a`.
     #[inline]
-    pub unsafe fn row<'a>(&self, at: At, targets: &TargetTable) -> Row<'a, A, RowRef> {
+    pub unsafe fn row<'a>(
+        &self,
+        at: At,
+        targets: &TargetTable,
+        of_block: BlockTargets,
+    ) -> Row<'a, A, RowRef> {
+        #[cold]
+        #[inline(never)]
+        fn look_up(targets: &TargetTable, key: usize) -> u32 {
+            *targets.get(key)
+        }
         let entities = self.store().entities();
         // SAFETY: `at` is a living entity's.
-        let entity = unsafe { at.entity() };
-        let target = targets.get(entity.key());
+        let key = unsafe { at.entity() }.key();
+        let target = if of_block.has_origin {
+            // SAFETY: the entity has been seen to have a target, so its entry is in the array that `origin` is for.
+            unsafe { *of_block.origin.wrapping_add(key) }
+        } else {
+            look_up(targets, key)
+        };
         let slot = entities.locations().slot(target as usize);
         let (index, mut slots) = slot.locate();
         let block = self.inner.block::<RowRef>(index, &mut slots);

@@ -17,7 +17,7 @@ mod terms;
 mod traits;
 mod walk;
 
-pub(crate) use across::{Across, NO_TARGET, TargetTable};
+pub(crate) use across::{Across, BlockTargets, NO_TARGET, TargetTable};
 pub use compound::Read;
 pub use context::TermCheck;
 pub use cpu::Cpu;

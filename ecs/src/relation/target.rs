@@ -10,8 +10,8 @@ use super::graph::LinkGraph;
 use super::{LinkStore, Outgoing, Relation};
 use crate::aspect::mode::{Mode, RowRef};
 use crate::aspect::{
-    Across, Aspect, At, Cpu, Description, Fetch, Fetcher, Read, ReadOnlyAspect, Row, Rows,
-    TargetTable, Term, TermCheck, iterable,
+    Across, Aspect, At, BlockTargets, Cpu, Description, Fetch, Fetcher, Read, ReadOnlyAspect, Row,
+    Rows, TargetTable, Term, TermCheck, iterable,
 };
 use crate::component::ComponentId;
 use crate::mask::FindTarget;
@@ -43,12 +43,12 @@ pub(super) fn finder<R: Relation>() -> FindTarget {
 struct TargetLookup<R, A> {
     across: Across<A>,
     /// The table of [`LinkGraph::first_targets`], which is borrowed for as long as `A` borrows.
-    targets: TargetTable,
+    targets: *const TargetTable,
     invariant_in_relation: PhantomData<fn(R) -> R>,
     invariant_in_aspect: PhantomData<fn(A) -> A>,
 }
 
-// SAFETY: the table stands for a shared reference to links, which are `Sync`.
+// SAFETY: the pointer stands for a shared reference to links, which are `Sync`.
 unsafe impl<R, A: Send> Send for TargetLookup<R, A> {}
 // SAFETY: as for `Send`.
 unsafe impl<R, A: Sync> Sync for TargetLookup<R, A> {}
@@ -60,6 +60,7 @@ pub struct TargetBlock {
     lookup: *const (),
     /// The slots whose targets match.
     found: u64,
+    targets: BlockTargets,
 }
 
 impl<R: Relation, A: Aspect> TargetLookup<R, A> {
@@ -84,23 +85,28 @@ impl<R: Relation, A: Aspect> TargetLookup<R, A> {
         let across = unsafe { Across::fetch(fetcher, relation, is_required) };
         // SAFETY: `describe` has named the links, so nobody writes them during `'w`.
         let graph = unsafe { graph::<R>(across.store()) };
-        // SAFETY: nobody writes the links during `'w`, which the result does not outlive.
-        let targets = unsafe { TargetTable::new(graph.first_targets()) };
         Self {
-            targets,
+            targets: graph.first_targets(),
             across,
             invariant_in_relation: PhantomData,
             invariant_in_aspect: PhantomData,
         }
     }
 
+    #[inline]
+    fn targets(&self) -> &TargetTable {
+        // SAFETY: the term reads the links for as long as it lives.
+        unsafe { &*self.targets }
+    }
+
     /// Finds out which of some slots of a block have a target that matches.
     #[inline]
     fn block(&self, index: usize, slots: u64) -> TargetBlock {
-        let targets = &self.targets;
+        let targets = self.targets();
         TargetBlock {
             lookup: ptr::from_ref(self).cast(),
             found: self.across.with_matching_targets(index, slots, targets),
+            targets: self.across.block_targets(index, targets),
         }
     }
 
@@ -114,7 +120,7 @@ impl<R: Relation, A: Aspect> TargetLookup<R, A> {
         // SAFETY: the caller promises that the look-up is still at that address.
         let lookup = unsafe { &*block.lookup.cast::<Self>() };
         // SAFETY: the caller promises that the entity has a target that matches, and holds the term for `'a`.
-        unsafe { lookup.across.row(at, &lookup.targets) }
+        unsafe { lookup.across.row(at, lookup.targets(), block.targets) }
     }
 }
 

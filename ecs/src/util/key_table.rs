@@ -3,20 +3,23 @@
 use super::bits::{BLOCK, BitSet, grow, grow_with_copies};
 use super::buffers::Buffers;
 
-/// A table becomes one array when at least one in this many of its pages is in use.
+/// A table becomes one array when at least one in this many pages is in use, from its first used page to its last.
 const PAGES_FOR_ONE_IN_USE: usize = 4;
 
 /// An entry for every key, in pages of 64. An entry that was never written is vacant.
 ///
-/// The first pages are one array, so a well filled table is read as quickly as a `Vec`. Each later page is allocated
-/// when it is first written.
+/// One range of pages is an array, so keys that lie close together are read as quickly as from a `Vec`. Any other page
+/// is allocated when it is first written.
 pub(crate) struct KeyTable<T> {
     dense: Vec<T>,
-    /// The pages that follow those of `dense`.
+    /// The key of the first entry of `dense`, which is the first of a page.
+    dense_start: usize,
+    /// The pages outside `dense`, by their numbers. It is empty if there are none.
     sparse: Vec<Option<Box<[T; BLOCK]>>>,
     /// The pages that have been written.
     used: BitSet,
     used_count: usize,
+    pages: usize,
     vacant: T,
 }
 
@@ -24,9 +27,11 @@ impl<T: Copy> KeyTable<T> {
     pub fn new(vacant: T) -> Self {
         Self {
             dense: Vec::new(),
+            dense_start: 0,
             sparse: Vec::new(),
             used: BitSet::new(),
             used_count: 0,
+            pages: 0,
             vacant,
         }
     }
@@ -34,12 +39,7 @@ impl<T: Copy> KeyTable<T> {
     /// The number of pages up to the last that has been written.
     #[inline]
     pub fn pages(&self) -> usize {
-        self.dense_pages() + self.sparse.len()
-    }
-
-    #[inline]
-    fn dense_pages(&self) -> usize {
-        self.dense.len() / BLOCK
+        self.pages
     }
 
     /// The pages that have been written.
@@ -47,29 +47,38 @@ impl<T: Copy> KeyTable<T> {
         &self.used
     }
 
-    /// The entries of the first keys, as far as they lie side by side.
+    /// If all the entries that have been written are in one array: the key of its first entry, and the array.
     #[inline]
-    pub fn dense(&self) -> &[T] {
-        &self.dense
+    pub fn as_array(&self) -> Option<(usize, &[T])> {
+        self.sparse
+            .is_empty()
+            .then_some((self.dense_start, &self.dense))
     }
 
     #[inline]
     pub fn get(&self, key: usize) -> &T {
-        if let Some(entry) = self.dense.get(key) {
+        if let Some(entry) = self.dense.get(key.wrapping_sub(self.dense_start)) {
             return entry;
         }
-        match self.sparse.get(key / BLOCK - self.dense_pages()) {
+        match self.sparse.get(key / BLOCK) {
             Some(Some(page)) => &page[key % BLOCK],
             _ => &self.vacant,
         }
     }
 
+    /// The page's position in `dense`, if it is there.
+    #[inline]
+    fn dense_position(&self, page: usize) -> Option<usize> {
+        let position = page.wrapping_sub(self.dense_start / BLOCK);
+        (position < self.dense.len() / BLOCK).then_some(position)
+    }
+
     /// The entries of a page. `None` means that they are all vacant.
     #[inline]
     pub fn page(&self, page: usize) -> Option<&[T; BLOCK]> {
-        match page.checked_sub(self.dense_pages()) {
-            None => self.dense.as_chunks().0.get(page),
-            Some(position) => self.sparse.get(position)?.as_deref(),
+        match self.dense_position(page) {
+            Some(position) => Some(&self.dense.as_chunks().0[position]),
+            None => self.sparse.get(page)?.as_deref(),
         }
     }
 
@@ -83,9 +92,9 @@ impl<T: Copy> KeyTable<T> {
         if !self.used.contains(page) {
             self.add_page(page);
         }
-        match page.checked_sub(self.dense_pages()) {
-            None => &mut self.dense.as_chunks_mut().0[page],
-            Some(position) => self.sparse[position].as_mut().expect("it has been added"),
+        match self.dense_position(page) {
+            Some(position) => &mut self.dense.as_chunks_mut().0[position],
+            None => self.sparse[page].as_mut().expect("it has been added"),
         }
     }
 
@@ -93,23 +102,33 @@ impl<T: Copy> KeyTable<T> {
     fn add_page(&mut self, page: usize) {
         self.used.insert(page);
         self.used_count += 1;
-        let pages = self.pages().max(page + 1);
-        if self.used_count * PAGES_FOR_ONE_IN_USE >= pages {
-            self.make_dense(pages);
-        } else if let Some(position) = page.checked_sub(self.dense_pages()) {
-            grow(&mut self.sparse, position + 1, || None);
-            self.sparse[position] = Some(Box::new([self.vacant; BLOCK]));
+        self.pages = self.pages.max(page + 1);
+        let first_page = self.used.first().unwrap_or(page);
+        if self.used_count * PAGES_FOR_ONE_IN_USE >= self.pages - first_page {
+            self.make_dense(first_page * BLOCK);
+        } else if self.dense_position(page).is_none() {
+            grow(&mut self.sparse, page + 1, || None);
+            self.sparse[page] = Some(Box::new([self.vacant; BLOCK]));
         }
     }
 
-    /// Makes the array this many pages long, which must cover all the sparse ones.
-    fn make_dense(&mut self, pages: usize) {
-        let first_new = self.dense_pages();
-        grow_with_copies(&mut self.dense, pages * BLOCK, self.vacant);
-        let new_pages = &mut self.dense.as_chunks_mut().0[first_new..];
-        for (target, page) in new_pages.iter_mut().zip(std::mem::take(&mut self.sparse)) {
-            if let Some(page) = page {
-                *target = *page;
+    /// Makes the array cover all the pages in use, of which the first begins at `first_key`.
+    fn make_dense(&mut self, first_key: usize) {
+        if self.dense.is_empty() {
+            self.dense_start = first_key;
+        } else if first_key < self.dense_start {
+            // Leave room in front, or writing keys in descending order would copy the array for every page.
+            let room = (self.dense.len() / 4).next_multiple_of(BLOCK);
+            let start = first_key.saturating_sub(room);
+            let in_front = vec![self.vacant; self.dense_start - start];
+            self.dense = [in_front.as_slice(), &self.dense].concat();
+            self.dense_start = start;
+        }
+        let len = self.pages * BLOCK - self.dense_start;
+        grow_with_copies(&mut self.dense, len, self.vacant);
+        for (page, entries) in std::mem::take(&mut self.sparse).into_iter().enumerate() {
+            if let Some(entries) = entries {
+                *self.page_mut(page) = *entries;
             }
         }
     }
@@ -130,14 +149,14 @@ mod tests {
     fn entries_survive_when_the_table_becomes_dense() {
         let mut table = KeyTable::new(usize::MAX);
         let keys: Vec<_> = (0..100)
-            .map(|step| step * 37 % 100 * BLOCK + step % BLOCK)
+            .map(|step| (50 + step * 37) % 100 * BLOCK + step % BLOCK)
             .collect();
         for (step, &key) in keys.iter().enumerate() {
             assert_eq!(*table.get(key), usize::MAX);
             *table.get_mut(key) = key;
             assert!(keys[..=step].iter().all(|key| table.get(*key) == key));
             assert_eq!(table.page(key / BLOCK).unwrap()[key % BLOCK], key);
-            assert_eq!(table.dense().len() > BLOCK, step >= 24);
+            assert_eq!(table.as_array().is_some(), step == 0 || step >= 24);
         }
         assert_eq!(*table.get(usize::MAX), usize::MAX);
     }
