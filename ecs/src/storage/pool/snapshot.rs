@@ -277,8 +277,8 @@ impl RawPool {
     }
 
     /// # Safety
-    /// The type is `Copy`, the pool has stamps, and `copy` is a page of its type with the stamp's bits. The block has no other
-    /// bits, and their entities are alive.
+    /// The type is `Copy`, the pool has stamps, and `copy` is a page of its type with the stamp's bits. The block
+    /// has no other bits, and their entities are alive.
     unsafe fn restore_page(
         &mut self,
         block: usize,
