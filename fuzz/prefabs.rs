@@ -1,4 +1,4 @@
-//! Parses bytes as a prefab file. It must be refused, or give instances that are whole and can be saved.
+//! Parses bytes as prefab files. They must be refused, or give instances that are whole and can be saved.
 #![no_main]
 
 #[allow(dead_code)]
@@ -9,9 +9,13 @@ use ecs::{ErrorKind, LoadOptions, Prefabs, SaveOptions};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut world = bestiary::world();
-    let Ok(prefabs) = Prefabs::parse(&mut world, bytes) else {
-        return;
-    };
+    // A zero byte begins a further file, which may build on those before it.
+    let mut prefabs = Prefabs::default();
+    for file in bytes.split(|&byte| byte == 0) {
+        if prefabs.extend(&mut world, file).is_err() {
+            return;
+        }
+    }
     for name in prefabs.names() {
         let before = world.len();
         if let Err(error) = world.instantiate(&prefabs[name], ()) {

@@ -73,6 +73,27 @@ fn age(
 }
 
 #[test]
+fn a_prefab_file_over_the_limit_is_refused_before_it_is_expanded() {
+    let mut file = r#"(prefabs: { "0": (),"#.to_owned();
+    for n in 0..15 {
+        let child = format!(r#"(is_a: "{n}")"#);
+        file += &format!(
+            r#""{}": (children: {{ "l": {child}, "r": {child} }}),"#,
+            n + 1
+        );
+    }
+    for n in 0..40 {
+        file += &format!(r#""heir {n}": (is_a: "15"),"#);
+    }
+    let mut world = World::new();
+    let before = ALLOCATIONS.get();
+    let error = Prefabs::parse(&mut world, file + "})").unwrap_err();
+    assert_eq!(error.kind(), ecs::ErrorKind::Limit, "{error}");
+    let allocations = ALLOCATIONS.get() - before;
+    assert!(allocations < 5_000, "{allocations} allocations");
+}
+
+#[test]
 fn a_warm_run_allocates_nothing() {
     let mut world = World::new();
     world.spawn_batch((0..1000).map(|i| Lifetime(1 + i % 10)));

@@ -32,7 +32,7 @@ fn a_label_means_a_part_of_the_prefab_that_wrote_it() {
     assert!(
         prefabs
             .names()
-            .eq(["valley", "wolf", "alpha", "den", "lair", "king"])
+            .eq(["valley", "wolf", "alpha", "den", "lair", "king", "ruin"])
     );
     for valley in world
         .instantiate_batch(&prefabs["valley"], [(), ()])
@@ -58,6 +58,7 @@ fn a_label_means_a_part_of_the_prefab_that_wrote_it() {
                 .map(|path| world.get::<Health>(part(path)).unwrap().now),
             [20, 1, 50]
         );
+        assert_eq!(world.get::<Health>(part("south/pup")).unwrap().most, 20);
         assert_eq!(
             world.get(part("south/pup")),
             Some(&Sprite("wölf.png".into()))
@@ -226,21 +227,15 @@ fn a_mistake_is_given_with_its_place_and_the_nearest_name() {
 }
 
 #[test]
-fn a_type_that_is_not_listed_is_at_version_1() {
+fn a_file_names_the_version_of_a_type_that_has_several() {
     let mut world = world();
-    let prefabs = Prefabs::parse(
-        &mut world,
-        r#"(prefabs: { "a": (components: { "health": (7) }) })"#,
-    )
-    .unwrap();
+    let file =
+        |versions| format!(r#"({versions} prefabs: {{ "a": (components: {{ "health": (7) }}) }})"#);
+    let prefabs = Prefabs::parse(&mut world, file(r#"versions: { "health": 1 },"#)).unwrap();
     let e = world.instantiate(&prefabs["a"], ()).unwrap();
     assert_eq!(world.get(e), Some(&Health { now: 7, most: 7 }));
-    let error = Prefabs::parse(
-        &mut world,
-        r#"(prefabs: { "a": (components: { "health": (now: 7) }) })"#,
-    )
-    .unwrap_err();
-    assert_mentions(error, &["version 2", "`versions: {\"health\": 2}`"]);
+    let error = Prefabs::parse(&mut world, file("")).unwrap_err();
+    assert_mentions(error, &["line 1, column 33", "`versions: {\"health\": 2}`"]);
 }
 
 #[test]

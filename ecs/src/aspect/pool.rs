@@ -15,6 +15,7 @@ use crate::error::{Error, ErrorKind};
 use crate::meta::TypeMeta;
 use crate::storage::{FoundValue, RawPool, View};
 use crate::util::panics::DeferredPanic;
+use crate::util::version::Version;
 use crate::world::{World, WorldCell};
 
 /// A [`QueryContext`] without its lifetime. A term such as `Inc<&'w T>` has no lifetime parameter of its own to
@@ -100,6 +101,12 @@ impl<T: Component> Pool<'_, T> {
     #[inline]
     fn world(&self) -> WorldCell<'_> {
         self.ptr.context.get().world
+    }
+
+    /// Stays the same for as long as the values of all existing entities do.
+    pub(crate) fn version(&self) -> Version {
+        const { assert!(T::Access::IS_REPLACE_ONLY) };
+        self.ptr.raw().version.get()
     }
 
     #[inline(always)]

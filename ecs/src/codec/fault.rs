@@ -14,6 +14,8 @@ pub(crate) struct Fault<'s> {
     pub variants: &'static [&'static str],
     /// The data has a field that the type lacks.
     pub is_unknown_field: bool,
+    /// Text has the right shape, but the type's own code has refused the value, as with `try_from`.
+    pub is_own_check: bool,
 }
 
 impl<'s> Fault<'s> {
@@ -25,6 +27,7 @@ impl<'s> Fault<'s> {
             field: None,
             variants: &[],
             is_unknown_field: false,
+            is_own_check: false,
         }
     }
 
@@ -36,6 +39,7 @@ impl<'s> Fault<'s> {
             field: self.field,
             variants: self.variants,
             is_unknown_field: self.is_unknown_field,
+            is_own_check: self.is_own_check,
         }
     }
 }

@@ -83,6 +83,10 @@ impl Codec {
         self.readers[0].0
     }
 
+    pub fn has_had_other_versions(&self) -> bool {
+        self.version() != 1 || self.readers.len() > 1
+    }
+
     /// The reader of the present version.
     pub fn reader(&self) -> &dyn Reader {
         &*self.readers[0].1

@@ -3,8 +3,12 @@
 use std::collections::HashMap;
 use std::fmt;
 use std::ops::Index;
+#[cfg(feature = "serde")]
+use std::sync::Arc;
 
 use super::Prefab;
+#[cfg(feature = "serde")]
+use super::file::Ancestor;
 use crate::component::access::Direct;
 use crate::component::built_in_component;
 use crate::component::probe::Probe;
@@ -20,6 +24,9 @@ pub struct Prefabs {
     all: Vec<(String, Prefab)>,
     /// The position of each name in `all`.
     positions: HashMap<String, usize>,
+    /// What later files need of those that come from a file.
+    #[cfg(feature = "serde")]
+    ancestors: HashMap<String, Arc<Ancestor>>,
 }
 
 built_in_meta!(Prefabs, description: &["The prefabs that the game makes instances of."]);
@@ -50,12 +57,26 @@ impl Prefabs {
 
     /// Adds a prefab, and returns the one that had its name.
     pub fn insert(&mut self, name: &str, prefab: Prefab) -> Option<Prefab> {
+        #[cfg(feature = "serde")]
+        self.ancestors.remove(name);
         if let Some(&at) = self.positions.get(name) {
             return Some(std::mem::replace(&mut self.all[at].1, prefab));
         }
         self.positions.insert(name.to_owned(), self.all.len());
         self.all.push((name.to_owned(), prefab));
         None
+    }
+}
+
+#[cfg(feature = "serde")]
+impl Prefabs {
+    pub(super) fn insert_parsed(&mut self, name: &str, prefab: Prefab, ancestor: Ancestor) {
+        self.insert(name, prefab);
+        self.ancestors.insert(name.to_owned(), Arc::new(ancestor));
+    }
+
+    pub(super) fn ancestor(&self, name: &str) -> Option<&Ancestor> {
+        self.ancestors.get(name).map(Arc::as_ref)
     }
 }
 

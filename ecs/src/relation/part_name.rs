@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use super::graph::SearchScope;
 use super::{ChildOf, Links};
 use crate::aspect::{Opt, Pool};
-use crate::component::access::Direct;
+use crate::component::access::ReplaceOnly;
 use crate::component::built_in_component;
 use crate::component::probe::Probe;
 use crate::entity::Entity;
@@ -12,6 +13,8 @@ use crate::meta::built_in_meta;
 use crate::world::World;
 
 /// The name that a child has in its [`Prefab`](crate::Prefab), by which [`World::part`] finds it.
+///
+/// To rename a part, insert another. It cannot be changed in place.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(
     feature = "serde",
@@ -26,7 +29,7 @@ built_in_meta!(
     description: &["The name that the entity has among the parts of its parent."],
 );
 
-built_in_component!(PartName, Direct, |descriptor| {
+built_in_component!(PartName, ReplaceOnly, |descriptor| {
     Probe(descriptor).find_clone();
     Probe(descriptor).find_debug();
     #[cfg(feature = "serde")]
@@ -63,17 +66,24 @@ impl From<PartName> for String {
 impl Links<ChildOf> {
     /// As [`World::part`], in a system that takes an `Opt<&PartName>`.
     pub fn part(&self, root: Entity, path: &str, names: &Pool<'_, PartName>) -> Option<Entity> {
-        let has_name = |entity, name| names.get(entity).is_some_and(|own| own.as_str() == name);
+        let named = |entity| (entity, names.get(entity).map(|name| &name.0));
+        let version = || names.version();
+        let cache = &self.graph.names;
         let by_path = path.split('/').try_fold(root, |parent, name| {
-            self.children(parent).find(|&child| has_name(child, name))
+            let children = || self.children(parent).map(named);
+            cache.find(name, SearchScope::Children(parent), children, version)
         });
-        by_path.or_else(|| self.descendants(root).find(|&part| has_name(part, path)))
+        let descendants = || self.descendants(root).map(named);
+        by_path.or_else(|| cache.find(path, SearchScope::Descendants(root), descendants, version))
     }
 }
 
 impl World {
     /// The part of an instance that has this path of [`PartName`]s, such as `"tower/gun"`. A single name
     /// that no child has is looked for further down, and the first such part is taken.
+    ///
+    /// A look-up searches the parts in order. Many look-ups share a table, and each then takes constant time, until a
+    /// name or a link of `ChildOf` changes.
     ///
     /// ```
     /// # use ecs::prelude::*;

@@ -22,6 +22,25 @@ impl Version {
     }
 }
 
+/// One version for a whole table.
+#[derive(Default)]
+pub(crate) struct TableVersion(AtomicU64);
+
+impl TableVersion {
+    #[inline]
+    pub fn mark_written(&self) {
+        self.0.store(Version::NONE.0, Relaxed);
+    }
+
+    /// Draws a new version if the table has been written since the last call.
+    pub fn get(&self) -> Version {
+        if Version(self.0.load(Relaxed)) == Version::NONE {
+            self.0.store(Version::fresh().0, Relaxed);
+        }
+        Version(self.0.load(Relaxed))
+    }
+}
+
 /// Identifies the content of a page. A stamp without bits means that there is no page.
 ///
 /// Losing a value needs no new version, as it changes the bits.

@@ -3,16 +3,15 @@
 use std::cell::Cell;
 use std::collections::HashMap;
 use std::fmt::Display;
+use std::sync::Arc;
 
 use ron::extensions::Extensions;
 
+use super::written::{FilePlace, SourceFile};
 use crate::codec::fault::nearest;
-use crate::codec::single;
-use crate::codec::text::RawText;
-use crate::component::{ComponentId, Value};
+use crate::codec::table::Codec;
+use crate::component::ComponentId;
 use crate::error::{Error, ErrorKind};
-use crate::prefab::values::check_copyable;
-use crate::save::format::source::SaveSource;
 use crate::save::format::syntax::{Entries, PlacedKey};
 use crate::world::World;
 
@@ -21,8 +20,8 @@ const MOST_IN_A_FILE: usize = 1 << 21;
 
 pub(super) struct FileContext<'f> {
     world: &'f World,
-    source: &'f SaveSource<'f>,
-    extensions: Extensions,
+    file: &'f Arc<SourceFile>,
+    pub extensions: Extensions,
     versions: HashMap<ComponentId, u32>,
     spent: Cell<usize>,
 }
@@ -30,13 +29,13 @@ pub(super) struct FileContext<'f> {
 impl<'f> FileContext<'f> {
     pub fn new(
         world: &'f World,
-        source: &'f SaveSource<'f>,
+        file: &'f Arc<SourceFile>,
         extensions: Extensions,
         versions: &Entries<'_, u32>,
     ) -> Result<Self, Error> {
         let mut context = Self {
             world,
-            source,
+            file,
             extensions,
             versions: HashMap::new(),
             spent: Cell::new(0),
@@ -52,9 +51,15 @@ impl<'f> FileContext<'f> {
 
     /// `at` is a part of the file that begins at the place.
     pub fn error(&self, kind: ErrorKind, at: &str, cause: impl Display) -> Error {
-        self.source
-            .error(self.source.offset(at.as_bytes()), cause)
-            .of_kind(kind)
+        let offset = self.place(at).offset;
+        self.file.source.error(offset, cause).of_kind(kind)
+    }
+
+    pub fn place(&self, at: &str) -> FilePlace {
+        FilePlace {
+            file: Arc::clone(self.file),
+            offset: self.file.source.offset(at.as_bytes()),
+        }
     }
 
     pub fn unknown<'n>(
@@ -115,21 +120,21 @@ impl<'f> FileContext<'f> {
         })
     }
 
-    /// A value, with the label of each placeholder in it.
-    pub fn read(
-        &self,
-        id: ComponentId,
-        key: &PlacedKey<'_>,
-        value: RawText<'_>,
-    ) -> Result<(Box<Value>, Vec<String>), Error> {
-        check_copyable([id].into_iter())
-            .map_err(|error| self.error(error.kind(), key.at, error))?;
-        let version = self.versions.get(&id).copied().unwrap_or(1);
-        let read = single::read_labelled(id, &key.text, version, value.0, self.extensions);
-        read.map_err(|fault| {
-            let cause = format_args!("in {:?} (`{id}`): {fault}", key.text);
-            self.source.error(self.source.offset(fault.at), cause)
-        })
+    /// The version in which the file writes a type. It is never guessed, as the same text may be valid in several.
+    pub fn version(&self, id: ComponentId, key: &PlacedKey<'_>) -> Result<u32, Error> {
+        if let Some(&version) = self.versions.get(&id) {
+            return Ok(version);
+        }
+        let Some(codec) = Codec::of(id).filter(|codec| codec.has_had_other_versions()) else {
+            return Ok(1);
+        };
+        let (name, present) = (&key.text, codec.version());
+        let cause = format!(
+            "{name:?} (`{id}`) has several versions, and the file names none; if it is written for version \
+             {present}, the present one, add `versions: {{{name:?}: {present}}}` before `prefabs`, and otherwise \
+             name the earlier version there"
+        );
+        Err(self.error(ErrorKind::BadSave, key.at, cause))
     }
 
     /// Counts entities, components and links towards the file's limit.

@@ -5,196 +5,112 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use super::blueprint::{PartValue, PrefabBlueprint, ValueSource};
 use super::context::FileContext;
-use super::syntax::{DEEPEST, Definition};
-use crate::codec::text::RawText;
-use crate::component::ComponentId;
+use super::layout::{FindParent, PrefabLayout};
+use super::overriding::{InheritedLabels, read_override};
+use super::part_tree::PartTree;
+use super::reading::{EntryReader, LabelledValue};
+use super::syntax::Definition;
+use super::tokens::strings;
+use crate::component::{BundleLayout, ComponentId};
 use crate::error::{Error, ErrorKind};
 use crate::prefab::values::Template;
-use crate::prefab::{Prefab, PrefabPart, PrefabPlan};
-use crate::relation::{ChildOf, LinkStore, PartName, RelationVTable};
+use crate::relation::{ChildOf, LinkStore, RelationVTable};
 use crate::save::format::syntax::PlacedKey;
-
-/// How many entities one prefab may expand to.
-const MOST_PARTS: usize = 1 << 16;
-
-struct ExpandedPart {
-    parent: u32,
-    depth: usize,
-    /// That of the root is the prefab's.
-    name: PartName,
-    values: Vec<Template>,
-}
 
 /// A link that a later one with the same key replaces: its relation, its source, and its target if
 /// a source may have several.
 type LinkKey = (ComponentId, u32, Option<u32>);
 
-#[derive(Default)]
-pub(super) struct Expansion {
-    /// The root is first, and each part comes after its parent.
-    nodes: Vec<ExpandedPart>,
-    children: HashMap<(u32, PartName), u32>,
-    links: Vec<([u32; 2], Template)>,
-    link_positions: HashMap<LinkKey, usize>,
+fn link_key(id: ComponentId, [source, target]: [u32; 2]) -> LinkKey {
+    let is_many_to_many = RelationVTable::find(id).is_some_and(|links| links.is_many_to_many);
+    (id, source, is_many_to_many.then_some(target))
 }
 
-/// For each name, the part that has it, or `None` if several have.
-type ByName = HashMap<PartName, Option<u32>>;
-
-impl Expansion {
-    pub fn new<'e>(
-        name: &PlacedKey<'_>,
-        definition: &Definition<'_>,
-        parent: &dyn Fn(&str) -> &'e Self,
-        context: &FileContext<'_>,
-    ) -> Result<Self, Error> {
-        let mut this = Self::default();
-        let mut placed = Vec::new();
-        this.nodes.push(ExpandedPart {
-            parent: 0,
-            depth: 0,
-            name: PartName::new(&name.text),
-            values: Vec::new(),
-        });
-        this.lay_out(0, definition, parent, context, &mut placed)?;
-
-        let mut by_name = ByName::new();
-        for (node, at) in this.nodes.iter().zip(0..) {
-            by_name
-                .entry(node.name.clone())
-                .and_modify(|only| *only = None)
-                .or_insert(Some(at));
-        }
-        let mut own_links = HashSet::new();
-        for (at, definition) in placed {
-            this.read_components(at, definition, &by_name, context)?;
-            this.read_links(definition, &mut own_links, &by_name, context)?;
-        }
-        this.check_links(name, context)?;
-        Ok(this)
+pub(super) fn expand<'f>(
+    name: &PlacedKey<'_>,
+    definition: &'f Definition<'f>,
+    parent: FindParent<'f>,
+    context: &'f FileContext<'f>,
+) -> Result<PrefabBlueprint, Error> {
+    let layout = PrefabLayout::new(&name.text, definition, parent, context)?;
+    let mut expansion = Expansion {
+        context,
+        tree: layout.tree,
+        links: Vec::new(),
+        link_positions: HashMap::new(),
+        own_links: HashSet::new(),
+    };
+    for (ends, data) in layout.links {
+        expansion.link(ends, data);
     }
+    for (part, definition) in layout.definitions {
+        expansion.remove_components(part, definition)?;
+        expansion.read_components(part, definition)?;
+        expansion.check_requirements(part, definition)?;
+        expansion.read_links(definition)?;
+    }
+    expansion.check_labels()?;
+    expansion.check_links(name)?;
 
-    /// Adds what a definition inherits and its children, and lists each definition with its part.
-    fn lay_out<'d, 's, 'e>(
-        &mut self,
-        at: u32,
-        definition: &'d Definition<'s>,
-        parent: &dyn Fn(&str) -> &'e Self,
-        context: &FileContext<'_>,
-        placed: &mut Vec<(u32, &'d Definition<'s>)>,
-    ) -> Result<(), Error> {
-        if let Some(key) = &definition.is_a {
-            self.inherit(at, parent(&key.text), key.at, context)?;
-        }
-        placed.push((at, definition));
-        context.by_name(&definition.children, "children")?;
-        for (name, child) in &definition.children.0 {
-            let part = self.child(at, PartName::new(&name.text), name.at, context)?;
-            self.lay_out(part, child, parent, context, placed)?;
+    let remaining = expansion.tree.remaining().len();
+    let mut parts = expansion.tree.parts;
+    parts.truncate(remaining);
+    parts.shrink_to_fit();
+    let links = expansion.links;
+    Ok(PrefabBlueprint { parts, links })
+}
+
+struct Expansion<'f> {
+    context: &'f FileContext<'f>,
+    tree: PartTree<'f>,
+    links: Vec<([u32; 2], PartValue)>,
+    link_positions: HashMap<LinkKey, usize>,
+    /// The links that the prefab has written itself.
+    own_links: HashSet<LinkKey>,
+}
+
+impl Expansion<'_> {
+    fn remove_components(&mut self, at: u32, definition: &Definition<'_>) -> Result<(), Error> {
+        for key in &definition.remove_components {
+            let part = &self.tree.parts[at as usize];
+            let Some(position) = part.position(self.context.find_type(key)?) else {
+                let what = format!("{:?} inherits no component", self.tree.path(at));
+                let ids = part.ids().filter_map(|id| id.meta().id());
+                return Err(self.context.unknown(key.at, &what, &key.text, ids));
+            };
+            self.tree.parts[at as usize].values.remove(position);
         }
         Ok(())
     }
 
-    /// The child of this name, which is added if there is none.
-    fn child(
-        &mut self,
-        parent: u32,
-        name: PartName,
-        place: &str,
-        context: &FileContext<'_>,
-    ) -> Result<u32, Error> {
-        context.spend(1, place)?;
-        let next = self.nodes.len() as u32;
-        let depth = self.nodes[parent as usize].depth + 1;
-        let part = *self.children.entry((parent, name.clone())).or_insert(next);
-        if part == next {
-            self.nodes.push(ExpandedPart {
-                parent,
-                depth,
-                name,
-                values: Vec::new(),
-            });
-        }
-        let excess = if self.nodes.len() > MOST_PARTS {
-            format!("expands to more than {MOST_PARTS} entities")
-        } else if depth > DEEPEST {
-            format!("has parts more than {DEEPEST} below its root")
-        } else {
-            return Ok(part);
-        };
-        let cause = format!("prefab {:?} {excess}", self.nodes[0].name.as_str());
-        Err(context.error(ErrorKind::Limit, place, cause))
-    }
-
-    /// Lays another prefab over the part `at`. Its labels have been resolved, and only move along.
-    fn inherit(
-        &mut self,
-        at: u32,
-        other: &Self,
-        place: &str,
-        context: &FileContext<'_>,
-    ) -> Result<(), Error> {
-        let mut parts = vec![at];
-        for node in &other.nodes[1..] {
-            parts.push(self.child(
-                parts[node.parent as usize],
-                node.name.clone(),
-                place,
-                context,
-            )?);
-        }
-        let moved = |template: &Template| {
-            context.spend(1 + template.targets.len(), place)?;
-            let mut template = template.clone();
-            template
-                .targets
-                .iter_mut()
-                .for_each(|target| *target = parts[*target as usize]);
-            Ok::<_, Error>(template)
-        };
-        for (node, &part) in other.nodes.iter().zip(&parts) {
-            for template in &node.values {
-                self.set(part, moved(template)?);
+    /// An instance would get a removed component back if another requires it.
+    fn check_requirements(&self, at: u32, definition: &Definition<'_>) -> Result<(), Error> {
+        let part = &self.tree.parts[at as usize];
+        for key in &definition.remove_components {
+            let removed = self.context.find_type(key)?;
+            let requires_it = |&id: &ComponentId| {
+                let required = BundleLayout::from_iter([id]).required;
+                required.iter().any(|required| required.id() == removed)
+            };
+            if part.position(removed).is_none()
+                && let Some(requirer) = part.ids().find(requires_it)
+            {
+                let cause = format!(
+                    "{:?} cannot be removed, as `{requirer}` requires it; remove that too, or give a value",
+                    key.text
+                );
+                return Err(self.context.error(ErrorKind::Conflict, key.at, cause));
             }
         }
-        for (ends, data) in &other.links {
-            self.link(ends.map(|end| parts[end as usize]), moved(data)?);
-        }
         Ok(())
     }
 
-    fn set(&mut self, part: u32, template: Template) {
-        let values = &mut self.nodes[part as usize].values;
-        match values
-            .iter_mut()
-            .find(|earlier| earlier.id() == template.id())
-        {
-            Some(earlier) => *earlier = template,
-            None => values.push(template),
-        }
-    }
-
-    fn link(&mut self, ends: [u32; 2], data: Template) -> LinkKey {
-        let is_many_to_many =
-            RelationVTable::find(data.id()).is_some_and(|links| links.is_many_to_many);
-        let key = (data.id(), ends[0], is_many_to_many.then_some(ends[1]));
-        match *self.link_positions.entry(key).or_insert(self.links.len()) {
-            at if at == self.links.len() => self.links.push((ends, data)),
-            at => self.links[at] = (ends, data),
-        }
-        key
-    }
-
-    fn read_components(
-        &mut self,
-        part: u32,
-        definition: &Definition<'_>,
-        by_name: &ByName,
-        context: &FileContext<'_>,
-    ) -> Result<(), Error> {
+    fn read_components(&mut self, at: u32, definition: &Definition<'_>) -> Result<(), Error> {
+        let context = self.context;
         let mut own = Vec::new();
-        for (key, value) in &definition.components.0 {
+        for (key, text) in &definition.components.0 {
             let id = context.find_type(key)?;
             if id.is_internal() {
                 let cause = format!("{:?} is a relation, so it belongs under `links`", key.text);
@@ -204,41 +120,78 @@ impl Expansion {
                 return Err(context.repeated(key, "components"));
             }
             own.push(id);
-            self.set(part, self.template(id, key, *value, by_name, context)?);
+
+            let reader = EntryReader::new(context, id, key, *text)?;
+            let part = &self.tree.parts[at as usize];
+            let position = part.position(id);
+            let value = self.read(&reader, position.map(|position| &part.values[position]))?;
+            let values = &mut self.tree.parts[at as usize].values;
+            match position {
+                Some(position) => values[position] = value,
+                None => values.push(value),
+            }
         }
         Ok(())
     }
 
-    fn read_links(
-        &mut self,
-        definition: &Definition<'_>,
-        own: &mut HashSet<LinkKey>,
-        by_name: &ByName,
-        context: &FileContext<'_>,
-    ) -> Result<(), Error> {
+    fn read(
+        &self,
+        reader: &EntryReader<'_>,
+        inherited: Option<&PartValue>,
+    ) -> Result<PartValue, Error> {
+        let (read, inherited_labels) = match inherited {
+            Some(inherited) => read_override(inherited, reader, &|label| self.tree.resolve(label))?,
+            None => (reader.read(reader.written()?)?, InheritedLabels::new()),
+        };
+        let LabelledValue {
+            value,
+            labels,
+            written,
+        } = read;
+        let target = |label: &String| {
+            let inherited = inherited_labels.get(label).copied();
+            if let Some(part) = inherited.or_else(|| self.tree.resolve(label)) {
+                return Ok(part);
+            }
+            // Only an error needs the label's own place, which takes a search.
+            let found = strings(reader.text).find(|(_, string)| string == label);
+            let place = found.map_or(reader.text, |(token, _)| token);
+            self.tree.find(label, place, self.context)
+        };
+        let targets = labels.iter().map(target).collect::<Result<_, _>>()?;
+        Ok(PartValue {
+            template: Template::new(reader.id, value, targets),
+            source: Arc::new(ValueSource { written, labels }),
+        })
+    }
+
+    /// The data of the link between these two parts, if there is one.
+    fn link_data(&self, id: ComponentId, ends: [u32; 2]) -> Option<&PartValue> {
+        let (linked, data) = &self.links[*self.link_positions.get(&link_key(id, ends))?];
+        (*linked == ends).then_some(data)
+    }
+
+    fn link(&mut self, ends: [u32; 2], data: PartValue) -> LinkKey {
+        let key = link_key(data.template.id(), ends);
+        match *self.link_positions.entry(key).or_insert(self.links.len()) {
+            at if at == self.links.len() => self.links.push((ends, data)),
+            at => self.links[at] = (ends, data),
+        }
+        key
+    }
+
+    fn read_links(&mut self, definition: &Definition<'_>) -> Result<(), Error> {
+        let context = self.context;
         context.by_name(&definition.links, "links")?;
         for (key, links) in &definition.links.0 {
-            let child_of = ComponentId::of::<LinkStore<ChildOf>>();
-            if child_of.meta().id() == Some(&key.text) {
-                return Err(context.error(
-                    ErrorKind::BadSave,
-                    key.at,
-                    "write a child under `children`",
-                ));
-            }
-            let id = context.find_type(key)?;
-            if RelationVTable::find(id).is_none() {
-                return Err(context.error(
-                    ErrorKind::BadSave,
-                    key.at,
-                    format_args!("{:?} is not a relation", key.text),
-                ));
-            }
+            let id = self.find_relation(key)?;
             for (source, data, target) in links {
-                let [from, to] =
-                    [source, target].map(|end| self.find(&end.text, end.at, by_name, context));
-                let data = self.template(id, key, *data, by_name, context)?;
-                if !own.insert(self.link([from?, to?], data)) {
+                let from = self.tree.find(&source.text, source.at, context)?;
+                let to = self.tree.find(&target.text, target.at, context)?;
+                let reader = EntryReader::new(context, id, key, *data)?;
+                let data = self.read(&reader, self.link_data(id, [from, to]))?;
+                let link = self.link([from, to], data);
+                if !self.own_links.insert(link) {
                     let cause = format!(
                         "{:?} is linked by {:?} already; remove one link",
                         source.text, key.text
@@ -250,130 +203,61 @@ impl Expansion {
         Ok(())
     }
 
-    fn template(
-        &self,
-        id: ComponentId,
-        key: &PlacedKey<'_>,
-        text: RawText<'_>,
-        by_name: &ByName,
-        context: &FileContext<'_>,
-    ) -> Result<Template, Error> {
-        let (value, labels) = context.read(id, key, text)?;
-        let text = text.0.trim();
-        let target = |label: &String| {
-            if let Some(part) = self.resolve(label, by_name) {
-                return Ok(part);
-            }
-            // Only an error needs the label's own place, which takes a search.
-            let start = text.find(&format!("{label:?}")).unwrap_or(0);
-            self.find(label, &text[start..], by_name, context)
-        };
-        let targets = labels.iter().map(target).collect::<Result<_, _>>()?;
-        Ok(Template::new(id, value, targets))
-    }
-
-    /// A label is a name that just one part has, or a path from the root, with or without its name.
-    fn resolve(&self, label: &str, by_name: &ByName) -> Option<u32> {
-        let follow = |path: &str| {
-            (path.split('/')).try_fold(0, |parent, name| {
-                self.children.get(&(parent, PartName::new(name))).copied()
-            })
-        };
-        let root = self.nodes[0].name.as_str();
-        if label == root {
-            return Some(0);
+    fn find_relation(&self, key: &PlacedKey<'_>) -> Result<ComponentId, Error> {
+        let child_of = ComponentId::of::<LinkStore<ChildOf>>();
+        if child_of.meta().id() == Some(&key.text) {
+            let cause = "write a child under `children`";
+            return Err(self.context.error(ErrorKind::BadSave, key.at, cause));
         }
-        (follow(label).or_else(|| follow(label.strip_prefix(root)?.strip_prefix('/')?)))
-            .or_else(|| *by_name.get(&PartName::new(label))?)
-    }
-
-    fn find(
-        &self,
-        label: &str,
-        place: &str,
-        by_name: &ByName,
-        context: &FileContext<'_>,
-    ) -> Result<u32, Error> {
-        self.resolve(label, by_name).ok_or_else(|| {
-            let root = self.nodes[0].name.as_str();
-            if let Some(first) = (self.nodes.iter()).position(|node| node.name.as_str() == label) {
-                let cause = format!(
-                    "several parts of {root:?} are named {label:?}; write a path, such as {:?}",
-                    self.path(first)
-                );
-                return context.error(ErrorKind::Conflict, place, cause);
-            }
-            let name = |at: usize| {
-                if label.contains('/') && at > 0 {
-                    self.path(at)
-                } else {
-                    self.nodes[at].name.as_str().to_owned()
-                }
-            };
-            let names = Vec::from_iter((0..self.nodes.len()).map(name));
-            context.unknown(
-                place,
-                &format!("prefab {root:?} has no part"),
-                label,
-                names.iter().map(String::as_str),
-            )
-        })
-    }
-
-    fn path(&self, at: usize) -> String {
-        match &self.nodes[at] {
-            ExpandedPart {
-                depth: 0 | 1, name, ..
-            } => name.as_str().to_owned(),
-            ExpandedPart { parent, name, .. } => {
-                format!("{}/{}", self.path(*parent as usize), name.as_str())
-            }
+        let id = self.context.find_type(key)?;
+        if RelationVTable::find(id).is_none() {
+            let cause = format_args!("{:?} is not a relation", key.text);
+            return Err(self.context.error(ErrorKind::BadSave, key.at, cause));
         }
+        Ok(id)
     }
 
-    /// Inherited links and its own may close a cycle together.
-    fn check_links(&self, name: &PlacedKey<'_>, context: &FileContext<'_>) -> Result<(), Error> {
-        let mut checked = HashSet::new();
-        for id in self.links.iter().map(|(_, data)| data.id()) {
-            let Some(relation) = RelationVTable::find(id).filter(|_| checked.insert(id)) else {
-                continue;
-            };
-            let all = self.links.iter().filter(|(_, data)| data.id() == id);
-            let ends: Vec<_> = all.map(|(ends, _)| *ends).collect();
-            if let Some((at, fault)) = (relation.first_fault)(&ends) {
-                let [source, target] = ends[at].map(|end| self.path(end as usize));
+    /// An inherited value may still have the label of a part that has been removed.
+    fn check_labels(&self) -> Result<(), Error> {
+        let parts = self.tree.remaining().iter().zip(0..);
+        let values = parts.flat_map(|(part, at)| part.values.iter().map(move |value| (at, value)));
+        let links = self.links.iter().map(|([source, _], data)| (*source, data));
+        for (holder, PartValue { template, .. }) in values.chain(links) {
+            for &target in &template.targets {
+                let Some(place) = self.tree.removed_at(target) else {
+                    continue;
+                };
                 let cause = format!(
-                    "in prefab {:?}, the `{id}` link from {source:?} to {target:?} {fault}",
-                    name.text
+                    "this removes the part {:?}, which the `{}` of {:?} still names; give that value another \
+                     label, or remove it too",
+                    self.tree.path(target),
+                    template.id(),
+                    self.tree.path(holder)
                 );
-                return Err(context.error(ErrorKind::Conflict, name.at, cause));
+                return Err(self.context.error(ErrorKind::Conflict, place, cause));
             }
         }
         Ok(())
     }
 
-    pub fn to_prefab(&self) -> Prefab {
-        let child_of = Template::new(
-            ComponentId::of::<LinkStore<ChildOf>>(),
-            Box::new(ChildOf),
-            Default::default(),
-        );
-        let name_id = ComponentId::of::<PartName>();
-        let mut plan = PrefabPlan::default();
-        for (node, at) in self.nodes.iter().zip(0..) {
-            let mut values = node.values.clone();
-            if at > 0 {
-                values.retain(|value| value.id() != name_id);
-                values.push(Template::new(
-                    name_id,
-                    Box::new(node.name.clone()),
-                    Default::default(),
-                ));
-                plan.links.push(([at, node.parent], child_of.clone()));
+    /// Inherited links and its own may close a cycle together.
+    fn check_links(&self, name: &PlacedKey<'_>) -> Result<(), Error> {
+        let mut checked = HashSet::new();
+        for id in self.links.iter().map(|(_, data)| data.template.id()) {
+            let Some(relation) = RelationVTable::find(id).filter(|_| checked.insert(id)) else {
+                continue;
+            };
+            let all = (self.links.iter()).filter(|(_, data)| data.template.id() == id);
+            let ends: Vec<_> = all.map(|(ends, _)| *ends).collect();
+            if let Some((at, fault)) = (relation.first_fault)(&ends) {
+                let [source, target] = ends[at].map(|end| self.tree.path(end));
+                let cause = format!(
+                    "in prefab {:?}, the `{id}` link from {source:?} to {target:?} {fault}",
+                    name.text
+                );
+                return Err(self.context.error(ErrorKind::Conflict, name.at, cause));
             }
-            plan.parts.push(PrefabPart::new(values));
         }
-        plan.links.extend_from_slice(&self.links);
-        Prefab(Arc::new(plan))
+        Ok(())
     }
 }

@@ -1,14 +1,27 @@
 //! Prefab files. `docs/guide/prefabs.md` has their syntax and their limits.
 
+mod ancestor;
+mod blueprint;
 mod context;
 mod expansion;
 mod inheritance;
+mod layout;
+mod merge;
+mod outline;
+mod overriding;
+mod part_tree;
+mod reading;
 mod syntax;
+mod tokens;
+mod written;
 
 use std::path::Path;
+use std::sync::Arc;
 
+pub(super) use ancestor::Ancestor;
 use context::FileContext;
 use syntax::PrefabFile;
+use written::SourceFile;
 
 use super::Prefabs;
 use crate::error::Error;
@@ -45,7 +58,9 @@ impl Prefabs {
     /// If the text is not valid RON, names something unknown, repeats a name, has a cycle of `is_a`, or is
     /// past a limit. The message has the line and the column.
     pub fn parse(world: &mut World, file: impl AsRef<[u8]>) -> Result<Self, Error> {
-        parse(world, file.as_ref()).map_err(|error| error.while_doing("cannot read the prefabs"))
+        let mut prefabs = Self::default();
+        prefabs.extend(world, file)?;
+        Ok(prefabs)
     }
 
     /// As [`parse`](Self::parse), from a file.
@@ -53,20 +68,65 @@ impl Prefabs {
     /// # Errors
     /// As `parse`, and if the file cannot be read. The message names the file.
     pub fn parse_from(world: &mut World, path: impl AsRef<Path>) -> Result<Self, Error> {
+        let mut prefabs = Self::default();
+        prefabs.extend_from(world, path)?;
+        Ok(prefabs)
+    }
+
+    /// Adds the prefabs of a further file, whose `is_a` may name those of the earlier files.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # let mut world = World::new();
+    /// let mut prefabs = Prefabs::parse(&mut world, r#"(prefabs: { "cart": (children: { "wheel": () }) })"#)?;
+    /// prefabs.extend(&mut world, r#"(prefabs: { "wagon": (is_a: "cart") })"#)?;
+    /// let wagon = world.instantiate(&prefabs["wagon"], ())?;
+    /// assert!(world.part(wagon, "wheel").is_some());
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`parse`](Self::parse), and if a prefab has the name of an earlier one. Nothing is added then.
+    pub fn extend(&mut self, world: &mut World, file: impl AsRef<[u8]>) -> Result<(), Error> {
+        let outcome = self.add_file(world, file.as_ref(), None);
+        outcome.map_err(|error| error.while_doing("cannot read the prefabs"))
+    }
+
+    /// As [`extend`](Self::extend), from a file.
+    ///
+    /// # Errors
+    /// As `extend`, and if the file cannot be read. The message names the file.
+    pub fn extend_from(&mut self, world: &mut World, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
-        parse(world, &read_file(path)?).map_err(|error| {
+        let outcome = self.add_file(world, &read_file(path)?, Some(path));
+        outcome.map_err(|error| {
             error.while_doing(format_args!(
                 "cannot read the prefabs in `{}`",
                 path.display()
             ))
         })
     }
-}
 
-fn parse(world: &mut World, bytes: &[u8]) -> Result<Prefabs, Error> {
-    let source = SaveSource::text(bytes, "not UTF-8 text")?;
-    let (file, extensions) = PrefabFile::parse(&source)?;
-    register_built_in(world, file.ids().into_iter())?;
-    let context = FileContext::new(world, &source, extensions, &file.versions)?;
-    inheritance::expand_all(&file.prefabs, context)
+    fn add_file(
+        &mut self,
+        world: &mut World,
+        bytes: &[u8],
+        path: Option<&Path>,
+    ) -> Result<(), Error> {
+        let SaveSource::Text(text) = SaveSource::text(bytes, "not UTF-8 text")? else {
+            unreachable!("a prefab file is read as text")
+        };
+        let source = Arc::new(SourceFile {
+            path: path.map(Path::to_owned),
+            source: SaveSource::Text(text.into_owned().into()),
+        });
+        let (file, extensions) = PrefabFile::parse(&source.source)?;
+        register_built_in(world, file.ids().into_iter())?;
+        let context = FileContext::new(world, &source, extensions, &file.versions)?;
+        let expanded = inheritance::expand_all(&file.prefabs, self, &context)?;
+        for ((name, _), ancestor) in file.prefabs.0.iter().zip(expanded) {
+            self.insert_parsed(&name.text, ancestor.blueprint.to_prefab(), ancestor);
+        }
+        Ok(())
+    }
 }

@@ -31,6 +31,10 @@ pub(super) struct Definition<'s> {
     #[serde(default, borrow, deserialize_with = "present")]
     pub is_a: Option<PlacedKey<'s>>,
     #[serde(default, borrow)]
+    pub remove_components: Vec<PlacedKey<'s>>,
+    #[serde(default, borrow)]
+    pub remove_children: Vec<PlacedKey<'s>>,
+    #[serde(default, borrow)]
     pub components: Entries<'s, RawText<'s>>,
     #[serde(default, borrow)]
     pub children: Entries<'s, Definition<'s>>,
@@ -64,13 +68,22 @@ impl<'s> PrefabFile<'s> {
     pub fn ids(&self) -> Vec<&str> {
         let mut ids = Vec::from_iter(self.versions.0.iter().map(|(id, _)| &*id.text));
         for (_, prefab) in &self.prefabs.0 {
-            prefab.visit(&mut |part| ids.extend(part.components.0.iter().map(|(id, _)| &*id.text)));
+            prefab.visit(&mut |part| {
+                ids.extend(part.components.0.iter().map(|(id, _)| &*id.text));
+                ids.extend(part.remove_components.iter().map(|id| &*id.text));
+            });
         }
         ids
     }
 }
 
 impl Definition<'_> {
+    /// Whether this changes an inherited child that is made from the prefab `is_a`. If not, it replaces that child.
+    pub fn keeps(&self, is_a: Option<&str>) -> bool {
+        let own = self.is_a.as_ref();
+        own.is_none_or(|own| Some(&*own.text) == is_a)
+    }
+
     /// Shows this definition and all below it.
     pub fn visit<'d>(&'d self, visit: &mut dyn FnMut(&'d Self)) {
         visit(self);

@@ -3,6 +3,7 @@
 //! Each link is in two doubly linked lists, its source's and its target's, so any link is made or
 //! cut in constant time, and a tree is walked without a stack.
 
+mod name_cache;
 mod order;
 mod order_cache;
 mod snapshot;
@@ -17,8 +18,10 @@ use crate::aspect::NO_TARGET;
 use crate::entity::Entity;
 use crate::util::bits::{BLOCK, BitSet, grow, grow_with_copies};
 use crate::util::version::PageVersions;
+use name_cache::NameCache;
 use order_cache::OrderCache;
 
+pub(super) use name_cache::SearchScope;
 pub(super) use snapshot::GraphArchive;
 
 /// A position in [`LinkGraph::links`].
@@ -108,6 +111,7 @@ pub(crate) struct LinkGraph {
     /// Finds a link by its ends. Only a many-to-many relation has this, as other sources have just one link.
     by_ends: Option<HashMap<[Entity; 2], LinkId>>,
     order: OrderCache,
+    pub names: NameCache,
     /// See [`first_targets`](Self::first_targets). The table is made when a `Target` first asks for it.
     first_targets: OnceCell<Vec<u32>>,
 }
@@ -120,6 +124,7 @@ buffers!(LinkGraph {
     targets,
     by_ends,
     order,
+    names,
     first_targets
 });
 
@@ -240,6 +245,7 @@ impl LinkGraph {
         self.header.next_rank += 1;
         self.header.len += 1;
         self.order.note_change(ends);
+        self.names.clear();
 
         // Make the link the last of each list.
         let highest_key = ends[SOURCE].key().max(ends[TARGET].key());
@@ -317,6 +323,7 @@ impl LinkGraph {
         self.header.len -= 1;
         self.update_first_target(ends[SOURCE].key());
         self.order.note_change(ends);
+        self.names.clear();
     }
 
     /// The first link to each target, in the order of the targets' keys.

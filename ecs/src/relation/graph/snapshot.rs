@@ -128,6 +128,7 @@ impl LinkGraph {
         self.links.truncate(len);
         self.link_versions.resize(self.link_pages());
         self.header = header;
+        self.names.clear();
 
         // The table of lists never gets shorter, as the order of `parents_first` may remember any key.
         for region in 0..lists.regions(frame, self.list_pages()) {

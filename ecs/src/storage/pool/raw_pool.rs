@@ -13,7 +13,7 @@ use crate::storage::raw::packed;
 use crate::storage::raw::slabs::{SINGLE_PAGES, Slabs};
 use crate::util::bits::{BLOCK, BitSet, make_room};
 use crate::util::buffers::Buffers;
-use crate::util::version::PageVersions;
+use crate::util::version::{PageVersions, TableVersion};
 
 /// A growing pool first sorts its pages at this size, below which their order matters little. Builds for sanitizers
 /// begin early, so that small tests sort too.
@@ -50,6 +50,8 @@ pub(crate) struct RawPool {
     pub flags: ChangeFlags,
     /// The type is tracked, and its resource has changed since that was last passed on to readers.
     pub resource_has_changed: AtomicBool,
+    /// For a `replace_only` type, this changes whenever an existing entity gains or loses a value, or gets another.
+    pub version: TableVersion,
     /// The number of the last restore that left every value as it was.
     pub(in crate::storage) kept_by_restore: Option<u64>,
 }
@@ -110,6 +112,7 @@ impl RawPool {
             flags: ChangeFlags::default(),
             resource_has_changed: AtomicBool::new(false),
             versions: PageVersions::default(),
+            version: TableVersion::default(),
             kept_by_restore: None,
         }
     }
@@ -167,6 +170,7 @@ impl RawPool {
         slots: u64,
         flag: ChangeFlag,
     ) {
+        self.version.mark_written();
         if flag != ChangeFlag::Removed {
             self.versions.mark_written(block);
         }

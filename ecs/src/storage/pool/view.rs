@@ -266,12 +266,15 @@ impl View {
         }
     }
 
-    /// Gives the slot a change flag, if `T` is tracked.
+    /// Gives the slot a change flag if `T` is tracked, and ends the pool's version if `T` is `replace_only`.
     ///
     /// # Safety
     /// The caller is the writer.
     #[inline(always)]
     pub unsafe fn set_flag<T: Component>(&self, slot: Slot, flag: ChangeFlag) {
+        if const { T::Access::IS_REPLACE_ONLY } {
+            self.pool().version.mark_written();
+        }
         if const { T::Access::IS_TRACKED } {
             let (block, bit) = slot.locate();
             // SAFETY: the caller is the writer.
