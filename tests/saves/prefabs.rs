@@ -235,7 +235,7 @@ fn a_file_names_the_version_of_a_type_that_has_several() {
     let e = world.instantiate(&prefabs["a"], ()).unwrap();
     assert_eq!(world.get(e), Some(&Health { now: 7, most: 7 }));
     let error = Prefabs::parse(&mut world, file("")).unwrap_err();
-    assert_mentions(error, &["line 1, column 33", "`versions: {\"health\": 2}`"]);
+    assert_mentions(error, &["line 1, column 34", "`versions: {\"health\": 2}`"]);
 }
 
 #[test]

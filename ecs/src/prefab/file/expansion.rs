@@ -10,7 +10,7 @@ use super::context::FileContext;
 use super::layout::{FindParent, PrefabLayout};
 use super::overriding::{InheritedLabels, read_override};
 use super::part_tree::PartTree;
-use super::reading::{EntryReader, LabelledValue};
+use super::reading::{LabelledValue, PrefabValueReader};
 use super::syntax::Definition;
 use super::tokens::strings;
 use crate::component::{BundleLayout, ComponentId};
@@ -121,7 +121,7 @@ impl Expansion<'_> {
             }
             own.push(id);
 
-            let reader = EntryReader::new(context, id, key, *text)?;
+            let reader = PrefabValueReader::new(context, id, key, *text)?;
             let part = &self.tree.parts[at as usize];
             let position = part.position(id);
             let value = self.read(&reader, position.map(|position| &part.values[position]))?;
@@ -136,7 +136,7 @@ impl Expansion<'_> {
 
     fn read(
         &self,
-        reader: &EntryReader<'_>,
+        reader: &PrefabValueReader<'_>,
         inherited: Option<&PartValue>,
     ) -> Result<PartValue, Error> {
         let (read, inherited_labels) = match inherited {
@@ -188,7 +188,7 @@ impl Expansion<'_> {
             for (source, data, target) in links {
                 let from = self.tree.find(&source.text, source.at, context)?;
                 let to = self.tree.find(&target.text, target.at, context)?;
-                let reader = EntryReader::new(context, id, key, *data)?;
+                let reader = PrefabValueReader::new(context, id, key, *data)?;
                 let data = self.read(&reader, self.link_data(id, [from, to]))?;
                 let link = self.link([from, to], data);
                 if !self.own_links.insert(link) {

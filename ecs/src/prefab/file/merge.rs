@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use ron::extensions::Extensions;
 
-use super::reading::{EntryReader, LabelledValue};
+use super::reading::{LabelledValue, PrefabValueReader};
 use super::tokens::{Compound, CompoundField};
 use super::written::{TextEdit, WrittenValue};
 use crate::error::Error;
@@ -16,7 +16,7 @@ use crate::error::Error;
 pub(super) fn merge(
     inherited: &WrittenValue,
     own: &WrittenValue,
-    reader: &EntryReader<'_>,
+    reader: &PrefabValueReader<'_>,
 ) -> Result<LabelledValue, Error> {
     let mut merger = FieldMerger {
         inherited,
@@ -41,7 +41,7 @@ pub(super) fn merge(
 struct FieldMerger<'m> {
     inherited: &'m WrittenValue,
     own: &'m WrittenValue,
-    reader: &'m EntryReader<'m>,
+    reader: &'m PrefabValueReader<'m>,
     /// The changes to the inherited text so far.
     edits: Vec<TextEdit>,
 }

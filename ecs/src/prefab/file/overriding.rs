@@ -6,7 +6,7 @@ use ron::extensions::Extensions;
 
 use super::blueprint::PartValue;
 use super::merge::merge;
-use super::reading::{EntryReader, LabelledValue};
+use super::reading::{LabelledValue, PrefabValueReader};
 use super::tokens::{Compound, strings};
 use super::written::{TextEdit, WrittenValue};
 use crate::error::{Error, ErrorKind};
@@ -17,7 +17,7 @@ pub(super) type InheritedLabels = HashMap<String, u32>;
 /// Reads an entry that overrides `inherited`. `resolve` says what a label means if the heir writes it.
 pub(super) fn read_override(
     inherited: &PartValue,
-    reader: &EntryReader<'_>,
+    reader: &PrefabValueReader<'_>,
     resolve: &dyn Fn(&str) -> Option<u32>,
 ) -> Result<(LabelledValue, InheritedLabels), Error> {
     let mut own = reader.written()?;
@@ -43,7 +43,7 @@ pub(super) fn read_override(
 fn check_compatible(
     inherited: &WrittenValue,
     own: &WrittenValue,
-    reader: &EntryReader<'_>,
+    reader: &PrefabValueReader<'_>,
 ) -> Result<(), Error> {
     let different_extensions = (inherited.extensions ^ own.extensions) - Extensions::IMPLICIT_SOME;
     let difference = if inherited.version != own.version {
@@ -69,7 +69,7 @@ fn check_compatible(
 fn rename_clashes(
     inherited: &WrittenValue,
     labels: &mut InheritedLabels,
-    reader: &EntryReader<'_>,
+    reader: &PrefabValueReader<'_>,
     resolve: &dyn Fn(&str) -> Option<u32>,
 ) -> Result<Vec<TextEdit>, Error> {
     let own: HashSet<_> = strings(reader.text).map(|(_, string)| string).collect();

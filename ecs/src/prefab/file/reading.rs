@@ -32,7 +32,7 @@ pub(super) struct Misreading {
 }
 
 /// Reads one entry of `components` or `links`, with or without what it inherits.
-pub(super) struct EntryReader<'r> {
+pub(super) struct PrefabValueReader<'r> {
     pub context: &'r FileContext<'r>,
     pub id: ComponentId,
     pub key: &'r PlacedKey<'r>,
@@ -40,7 +40,7 @@ pub(super) struct EntryReader<'r> {
     pub text: &'r str,
 }
 
-impl<'r> EntryReader<'r> {
+impl<'r> PrefabValueReader<'r> {
     pub fn new(
         context: &'r FileContext<'r>,
         id: ComponentId,
