@@ -494,7 +494,7 @@ fn a_part_among_many_is_found_after_any_change() -> Outcome {
         },
         &|world| {
             let part = parts[43];
-            world.run_once(move |mut commands: Commands| _ = commands.insert(part, name(92)))
+            world.run_once(move |mut commands: Commands| commands.insert(part, name(92)))
         },
         &|world| world.link(parts[43], ChildOf, parts[99]).map(drop),
         &|world| world.spawn_child(root, name(125)).map(drop),
