@@ -127,6 +127,7 @@ impl LinkGraph {
         self.links.truncate(len);
         self.link_versions.resize(self.link_pages());
         self.header = header;
+        self.names.clear();
 
         for region in 0..lists.regions(frame, self.lists.pages()) {
             let differences = lists.differences(frame, region, &self.live_lists(now));
