@@ -46,6 +46,7 @@ fn heal(mut all: Inc<&mut Health>) {
 fn new_game() -> Result<Game, Error> {
     let mut world = World::new();
     let hero = world.spawn((Health(100), Gold(7)));
+    world.on_remove::<Gold>(|_, _, _| {});
     world.insert_resource(Health(1));
     world.insert_resource(Gold(2));
     let pipeline = Pipeline::builder().add_system(heal);

@@ -167,7 +167,6 @@ impl World {
     #[doc(alias = "despawn_recursive")]
     #[inline]
     pub fn despawn(&mut self, entity: Entity) -> bool {
-        self.assert_linkage();
         let Some((block, bit)) = self.store.entities.slot_of(entity).map(Slot::locate) else {
             return false;
         };
@@ -190,6 +189,7 @@ impl World {
         let is_observed = self.observers.exist
             && (self.observers.is_listening || self.store.is_block_observed(block));
         if is_observed {
+            self.assert_linkage();
             self.notify_despawning((block, slots), panics);
         }
         self.store.despawn(block, slots, panics);
