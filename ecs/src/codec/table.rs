@@ -161,7 +161,10 @@ impl Codec {
         }
     }
 
-    #[cfg_attr(not(feature = "inspector"), allow(clippy::extra_unused_type_parameters))]
+    #[cfg_attr(
+        not(feature = "inspector"),
+        allow(clippy::extra_unused_type_parameters)
+    )]
     fn of_tag<T: TagComponent>(reader: impl Reader + 'static) -> Self {
         Self {
             #[cfg(feature = "inspector")]

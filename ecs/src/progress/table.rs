@@ -5,13 +5,13 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::entry::{Fill, Owner, ProgressEntry};
 use super::roster::Rosters;
+use super::state::EventCursor;
+#[cfg(feature = "serde")]
+use super::state::SavedProgress;
 use super::state::{
     CollectedEntities, ProgressKind, RunCounter, SystemProgress, UnseenChanges,
     UnseenResourceChange,
 };
-use super::state::EventCursor;
-#[cfg(feature = "serde")]
-use super::state::SavedProgress;
 use super::waiting::WaitingProgress;
 use crate::component::{ChangeFlag, ComponentId};
 use crate::error::Error;
