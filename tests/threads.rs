@@ -399,9 +399,7 @@ fn occupy_a_thread(is_free: &'static AtomicBool) {
 fn run_together(first: fn(), second: fn()) {
     let mut world = World::new();
     let builder = Pipeline::builder().parallel();
-    let builder = builder
-        .add_system(move || first())
-        .add_system(move || second());
+    let builder = builder.add_system(first).add_system(second);
     builder
         .build_and_init(&mut world)
         .unwrap()

@@ -131,6 +131,7 @@ buffers!(LinkGraph {
 impl LinkGraph {
     pub fn new(is_many_to_many: bool) -> Self {
         Self {
+            names: Default::default(),
             header: GraphHeader::default(),
             links: Vec::new(),
             link_versions: PageVersions::default(),
