@@ -199,7 +199,11 @@ impl RawPool {
     #[inline]
     pub(super) unsafe fn log_loss(&self, block: usize, slots: u64) {
         // SAFETY: the caller is the writer, and only the writer uses the log.
-        unsafe { (*self.lost.get()).insert_bits(block, slots) };
+        let lost = unsafe { &mut *self.lost.get() };
+        match lost.occupied_word_mut(block) {
+            Some(earlier) => *earlier |= slots,
+            None => lost.insert_bits(block, slots),
+        }
     }
 
     /// Empties the log of the values that were lost, a block at a time. Those blocks then count as touched.
