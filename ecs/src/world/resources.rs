@@ -184,7 +184,11 @@ impl World {
     /// Ends a [`resource_scope`](Self::resource_scope). The value is dropped if it cannot go back.
     fn put_resource_back<T: Component>(&mut self, value: T) -> Result<(), Error> {
         // The scope may have put another world in this place, which has not met the type.
-        self.register_id(ComponentId::of::<T>())?;
+        if let Err(error) = self.register_id(ComponentId::of::<T>()) {
+            // Rust leaks a return value if a destructor panics while the function returns.
+            drop(value);
+            return Err(error);
+        }
         if self.resource::<T>().is_none() {
             self.resources.insert(value);
             if const { !T::Access::IS_REPLACE_ONLY } {
