@@ -129,7 +129,7 @@ test("a mistake in text is refused in plain words, and a handle needs no quotes"
   await choose("Clover");
   const mistakes = [
     ["Body", "(steps: 1, mass: 1, is_tame: true, mood: Calm, mas: 2)", "the nearest is mass"],
-    ["Body", "(steps: 1, mass: 1e99, is_tame: true, mood: Calm)", "too large"],
+    ["Body", "(steps: 1, mass: 1e99, is_tame: true, mood: Calm)", "float cannot hold 1e99"],
     ["Body", "(steps: 1, mass: 1, is_tame: true, mood: 7)", "this is not a Body"],
     ["Follows", "(9999v0)", "there is no entity 9999v0"],
   ];
