@@ -100,7 +100,9 @@ pub use relation::{
 };
 #[cfg(feature = "serde")]
 pub use save::{LoadOptions, Loaded, Migration, SaveOptions};
-pub use selection::{Group, GroupIter, Selection, Span, SpanIntoIter};
+pub use selection::{
+    Group, GroupIter, Location, Locations, PoolKey, Selection, Span, SpanIntoIter,
+};
 pub use snapshot::{History, Snapshot};
 pub use state::{DespawnOnExit, State};
 pub use system::{ByTrait, ByTraitMut, FixedSteps, ResourceChanged, resource_changed};

@@ -127,7 +127,7 @@ impl<A: Aspect> Across<A> {
         let mut kept = 0;
 
         // While no entity has moved, keys are slots, and the block's targets lie side by side.
-        if !entities.locations().has_moves()
+        if !entities.handles().has_moves()
             && let Some(block_targets) = targets.page(block)
         {
             for offset in Ones(slots) {
@@ -142,7 +142,7 @@ impl<A: Aspect> Across<A> {
             // SAFETY: the slot has a living entity.
             let entity = unsafe { at.with_offset(offset).entity() };
             let target = *targets.get(entity.key());
-            let target_slot = entities.locations().slot(target as usize);
+            let target_slot = entities.handles().slot(target as usize);
             kept |= u64::from(has_wanted(target, target_slot)) << offset;
         }
         kept
@@ -153,7 +153,7 @@ impl<A: Aspect> Across<A> {
     pub fn block_targets(&self, block: usize, targets: &TargetTable) -> BlockTargets {
         let mut array = targets.as_array();
         // While no entity has moved, keys are slots, and one page has all the block's targets.
-        if array.is_none() && !self.store().entities().locations().has_moves() {
+        if array.is_none() && !self.store().entities().handles().has_moves() {
             array = targets
                 .page(block)
                 .map(|page| (block * BLOCK, page.as_slice()));
@@ -191,7 +191,7 @@ impl<A: Aspect> Across<A> {
         } else {
             look_up(targets, key)
         };
-        let slot = entities.locations().slot(target as usize);
+        let slot = entities.handles().slot(target as usize);
         let (index, mut slots) = slot.locate();
         let block = self.inner.block::<RowRef>(index, &mut slots);
         let target_at = At::new(entities, index, slot.offset());

@@ -64,7 +64,7 @@ impl<'w> Fetcher<'w> {
             terms,
             fetched: Cell::new(0),
             context: QueryContext { world, mask },
-            finder: world.entities().locations().finder(),
+            finder: world.entities().handles().finder(),
         }
     }
 

@@ -9,7 +9,7 @@ use std::slice;
 
 use crate::component::access::Access;
 use crate::component::{ChangeFlag, Component, Mut};
-use crate::entity::{Entity, EntityTable, Slot};
+use crate::entity::{Entity, EntityTable, HandleEntry, Slot};
 
 /// Where an item is: one slot, or in a chunk mode a run of them.
 #[doc(hidden)]
@@ -17,8 +17,8 @@ use crate::entity::{Entity, EntityTable, Slot};
 pub struct At {
     pub(super) block: usize,
     pub(super) offset: usize,
-    /// The world's whole table of generations, by index.
-    generations: *const u32,
+    /// The world's whole table of handles, by index.
+    entries: *const HandleEntry,
     /// The world's whole table of indices, by slot. It is empty if no entity has moved.
     indices: *const [u32],
     /// In a chunk mode, the run's entities.
@@ -31,8 +31,8 @@ impl At {
         Self {
             block,
             offset,
-            generations: entities.locations().generations().as_ptr(),
-            indices: entities.locations().indices(),
+            entries: entities.handles().entries().as_ptr(),
+            indices: entities.handles().indices(),
             run: &[],
         }
     }
@@ -68,7 +68,7 @@ impl At {
             } else {
                 self.indices.cast::<u32>().add(position).read() as usize
             };
-            Entity::new(index, self.generations.add(index).read())
+            Entity::new(index, (*self.entries.add(index)).generation)
         }
     }
 }

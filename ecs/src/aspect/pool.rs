@@ -14,6 +14,7 @@ use crate::component::{ChangeFlag, Component, ComponentId, Mut, Value};
 use crate::entity::{Entity, Slot};
 use crate::error::{Error, ErrorKind};
 use crate::meta::TypeMeta;
+use crate::selection::PoolKey;
 use crate::storage::{FoundValue, RawPool, View};
 use crate::util::panics::DeferredPanic;
 use crate::util::version::Version;
@@ -55,14 +56,21 @@ impl PoolPtr {
     }
 
     #[inline]
-    pub fn has(&self, entity: Entity) -> bool {
-        self.view.has(entity)
+    pub fn has(&self, entity: impl PoolKey) -> bool {
+        self.slot_of(entity).is_some_and(|slot| self.view.has(slot))
+    }
+
+    /// The entity's slot, if it lives in the pool's world.
+    #[inline(always)]
+    fn slot_of(&self, entity: impl PoolKey) -> Option<Slot> {
+        entity.slot_in(self.context.get().world.entities(), self.view.finder())
     }
 }
 
 /// Reads the `T` of any entity. Every term that borrows values derefs to one.
 ///
-/// Indexing panics if the entity is not alive or has no `T`.
+/// It finds the entity by its handle, or by its [`Location`](crate::Location). Indexing panics if the entity is not
+/// alive or has no `T`.
 ///
 /// ```
 /// # use ecs::prelude::*;
@@ -113,17 +121,18 @@ impl<T: Component> Pool<'_, T> {
     }
 
     #[inline(always)]
-    fn find(&self, entity: Entity) -> Option<FoundValue<T>> {
+    fn find(&self, entity: impl PoolKey) -> Option<FoundValue<T>> {
+        let slot = self.ptr.slot_of(entity)?;
         // SAFETY: the pool holds `T`s or is empty, and this is a reader of it or its writer.
-        unsafe { self.ptr.view.get::<T, false>(entity) }
+        unsafe { self.ptr.view.get::<T, false>(slot) }
     }
 
     #[inline(always)]
     #[track_caller]
-    fn or_panic(&self, found: Option<FoundValue<T>>, entity: Entity) -> FoundValue<T> {
+    fn or_panic(&self, found: Option<FoundValue<T>>, entity: impl PoolKey) -> FoundValue<T> {
         match found {
             Some(value) => value,
-            None => self.world().lacking(entity, ComponentId::of::<T>()).panic(),
+            None => panic_as_lacking(self.world(), entity, ComponentId::of::<T>),
         }
     }
 
@@ -140,7 +149,7 @@ impl<T: Component> Pool<'_, T> {
     /// assert!(shields.get(orc).is_none());
     /// ```
     #[inline(always)]
-    pub fn get(&self, entity: Entity) -> Option<&T> {
+    pub fn get(&self, entity: impl PoolKey) -> Option<&T> {
         let (_, value) = self.find(entity)?;
         // SAFETY: the value stays as it is while `self` is borrowed, as changing the pool takes `&mut self`.
         Some(unsafe { value.as_ref() })
@@ -156,7 +165,7 @@ impl<T: Component> Pool<'_, T> {
     /// assert!(world.aspect::<Opt<&Health>>().has(orc));
     /// ```
     #[inline]
-    pub fn has(&self, entity: Entity) -> bool {
+    pub fn has(&self, entity: impl PoolKey) -> bool {
         self.ptr.has(entity)
     }
 
@@ -173,9 +182,10 @@ impl<T: Component> Pool<'_, T> {
 
 impl<T: Component> PoolMut<'_, T> {
     #[inline(always)]
-    fn find_to_write(&mut self, entity: Entity) -> Option<FoundValue<T>> {
+    fn find_to_write(&mut self, entity: impl PoolKey) -> Option<FoundValue<T>> {
+        let slot = self.0.ptr.slot_of(entity)?;
         // SAFETY: only the writer can be borrowed mutably, and its table covers the world.
-        unsafe { self.0.ptr.view.get::<T, true>(entity) }
+        unsafe { self.0.ptr.view.get::<T, true>(slot) }
     }
 
     /// The entity's `T`, to change.
@@ -192,7 +202,7 @@ impl<T: Component> PoolMut<'_, T> {
     /// assert_eq!(health[orc], Health(2));
     /// ```
     #[inline(always)]
-    pub fn get_mut(&mut self, entity: Entity) -> Option<Mut<'_, T>> {
+    pub fn get_mut(&mut self, entity: impl PoolKey) -> Option<Mut<'_, T>> {
         let found = self.find_to_write(entity)?;
         // SAFETY: this is the writer, and it is borrowed exclusively.
         Some(unsafe { self.0.ptr.view.value_mut::<T>(found) })
@@ -248,11 +258,12 @@ impl<T: Component> PoolMut<'_, T> {
     /// # Errors
     /// If the entity is not alive, or the value would take a unique key that another entity has.
     #[inline(always)]
-    pub fn insert(&mut self, entity: Entity, value: T) -> Result<Option<T>, Error> {
+    pub fn insert(&mut self, entity: impl PoolKey, value: T) -> Result<Option<T>, Error> {
         let view = self.0.ptr.view;
         let world = self.world();
-        // SAFETY: this is the writer of one of that world's pools.
-        let Some(place) = (unsafe { view.place(entity, world.entities()) }) else {
+        let slot = self.0.ptr.slot_of(entity);
+        let entity = entity.handle_in(world.entities())?;
+        let Some(slot) = slot else {
             return Err(world.cannot_receive(entity, view.pool().id()));
         };
         if const { T::Access::IS_REPLACE_ONLY } {
@@ -260,11 +271,12 @@ impl<T: Component> PoolMut<'_, T> {
         }
         // Keep this branch down to one call, so that the compiler can move the test out of a loop of inserts.
         if view.is_watched {
-            // SAFETY: the pool is borrowed exclusively.
-            return Ok(unsafe { self.insert_watched(entity, value) });
+            // SAFETY: the pool is borrowed exclusively, and the entity lives in that slot of its world.
+            return Ok(unsafe { self.insert_watched(slot, entity, value) });
         }
-        // SAFETY: this is the writer of a pool of `T`, which is not watched, and it is borrowed exclusively.
-        let old = unsafe { view.put(place, value) };
+        // SAFETY: this is the writer of a pool of `T`, which is not watched, and it is borrowed exclusively. The
+        // entity lives in that slot of its world.
+        let old = unsafe { view.put(slot, entity, value) };
         if const { T::HAS_REQUIREMENTS } && old.is_none() {
             world.queue_required(entity, view.pool().id());
         }
@@ -274,18 +286,15 @@ impl<T: Component> PoolMut<'_, T> {
     /// The rest of [`insert`](Self::insert), for a pool that has observers or is in a snapshot.
     ///
     /// # Safety
-    /// The caller has `&mut self`. This takes `&self` only because a `&mut` would make the caller's loop reload the
-    /// pool's fields.
+    /// The entity lives in `slot`, and the caller has `&mut self`. This takes `&self` only because a `&mut` would make
+    /// the caller's loop reload the pool's fields.
     #[cold]
     #[inline(never)]
-    unsafe fn insert_watched(&self, entity: Entity, value: T) -> Option<T> {
+    unsafe fn insert_watched(&self, slot: Slot, entity: Entity, value: T) -> Option<T> {
         let view = self.0.ptr.view;
         let world = self.world();
         // SAFETY: this is the writer of that world's pool of `T`, and it is borrowed exclusively.
-        let old = unsafe {
-            let place = view.place(entity, world.entities());
-            view.insert(place.expect("the entity is alive"), value)
-        };
+        let old = unsafe { view.insert(slot, entity, value) };
         if const { T::HAS_REQUIREMENTS } && old.is_none() {
             world.queue_required(entity, view.pool().id());
         }
@@ -314,9 +323,10 @@ impl<T: Component> PoolMut<'_, T> {
     /// If the entity has a `T` or is not alive, or the value would take a unique key that another entity has.
     /// Nothing changes then.
     #[inline(always)]
-    pub fn add(&mut self, entity: Entity, value: T) -> Result<(), Error> {
+    pub fn add(&mut self, entity: impl PoolKey, value: T) -> Result<(), Error> {
         if self.has(entity) {
-            self.world().check_lacks(entity, self.0.ptr.raw().id())?;
+            let handle = entity.handle_in(self.world().entities())?;
+            self.world().check_lacks(handle, self.0.ptr.raw().id())?;
         }
         self.insert(entity, value)?;
         Ok(())
@@ -341,12 +351,13 @@ impl<T: Component> PoolMut<'_, T> {
     #[inline]
     pub fn get_or_insert_with(
         &mut self,
-        entity: Entity,
+        entity: impl PoolKey,
         make: impl FnOnce() -> T,
     ) -> Result<Mut<'_, T>, Error> {
         if !self.has(entity) {
             let id = self.0.ptr.raw().id();
-            self.world().check_can_receive(entity, id)?;
+            let handle = entity.handle_in(self.world().entities())?;
+            self.world().check_can_receive(handle, id)?;
             self.insert(entity, make())?;
         }
         let value = self.get_mut(entity);
@@ -365,14 +376,15 @@ impl<T: Component> PoolMut<'_, T> {
     /// assert_eq!(health.remove(orc), None);
     /// ```
     #[inline(always)]
-    pub fn remove(&mut self, entity: Entity) -> Option<T> {
+    pub fn remove(&mut self, entity: impl PoolKey) -> Option<T> {
+        let slot = self.0.ptr.slot_of(entity)?;
         // Test for observers first, so that without any the value is not even loaded if the caller ignores it.
         if self.0.ptr.view.is_observed {
-            // SAFETY: the pool is borrowed exclusively.
-            return unsafe { self.remove_and_notify(entity) };
+            // SAFETY: the pool is borrowed exclusively, and an entity lives in that slot of its world.
+            return unsafe { self.remove_and_notify(slot) };
         }
         // SAFETY: this is the writer of a pool of `T`, and it is borrowed exclusively.
-        unsafe { self.0.ptr.view.remove::<T>(entity) }
+        unsafe { self.0.ptr.view.remove::<T>(slot) }
     }
 
     /// The rest of [`remove`](Self::remove), for a pool that has observers.
@@ -381,9 +393,10 @@ impl<T: Component> PoolMut<'_, T> {
     /// As for [`insert_watched`](Self::insert_watched).
     #[cold]
     #[inline(never)]
-    unsafe fn remove_and_notify(&self, entity: Entity) -> Option<T> {
+    unsafe fn remove_and_notify(&self, slot: Slot) -> Option<T> {
         // SAFETY: this is the writer of a pool of `T`, and it is borrowed exclusively.
-        let value = unsafe { self.0.ptr.view.remove::<T>(entity) }?;
+        let value = unsafe { self.0.ptr.view.remove::<T>(slot) }?;
+        let entity = self.world().entities().entity_at(slot);
         notify(self, entity, Some(value))
     }
 
@@ -440,6 +453,17 @@ fn notify<T: Component>(pool: &Pool<'_, T>, entity: Entity, old: Option<T>) -> O
     old
 }
 
+/// It takes the id as a function, so that no code to look that up is compiled into each use of a pool.
+#[cold]
+#[inline(never)]
+#[track_caller]
+fn panic_as_lacking(world: WorldCell<'_>, entity: impl PoolKey, id: fn() -> ComponentId) -> ! {
+    match entity.handle_in(world.entities()) {
+        Ok(entity) => world.lacking(entity, id()).panic(),
+        Err(error) => error.panic(),
+    }
+}
+
 #[cold]
 fn asked_twice(entity: Entity, id: ComponentId) -> Error {
     let message =
@@ -456,32 +480,32 @@ impl<'w, T> Deref for PoolMut<'w, T> {
     }
 }
 
-impl<T: Component> Index<Entity> for Pool<'_, T> {
+impl<T: Component, K: PoolKey> Index<K> for Pool<'_, T> {
     type Output = T;
 
     #[inline(always)]
     #[track_caller]
-    fn index(&self, entity: Entity) -> &T {
+    fn index(&self, entity: K) -> &T {
         let (_, value) = self.or_panic(self.find(entity), entity);
         // SAFETY: the value stays as it is while `self` is borrowed, as changing the pool takes `&mut self`.
         unsafe { value.as_ref() }
     }
 }
 
-impl<T: Component> Index<Entity> for PoolMut<'_, T> {
+impl<T: Component, K: PoolKey> Index<K> for PoolMut<'_, T> {
     type Output = T;
 
     #[inline(always)]
     #[track_caller]
-    fn index(&self, entity: Entity) -> &T {
+    fn index(&self, entity: K) -> &T {
         &self.0[entity]
     }
 }
 
-impl<T: Component<Access: InPlace>> IndexMut<Entity> for PoolMut<'_, T> {
+impl<T: Component<Access: InPlace>, K: PoolKey> IndexMut<K> for PoolMut<'_, T> {
     #[inline(always)]
     #[track_caller]
-    fn index_mut(&mut self, entity: Entity) -> &mut T {
+    fn index_mut(&mut self, entity: K) -> &mut T {
         let found = self.find_to_write(entity);
         let (slot, mut value) = self.or_panic(found, entity);
         self.0.ptr.view.mark_written(slot.block());

@@ -15,8 +15,8 @@ use super::{Aspect, At, Cpu, Description, Fetch, Fetcher};
 use super::{Pool, PoolMut, Read, ReadOnlyAspect, Rows, TermCheck, Usage};
 use crate::component::access::Access;
 use crate::component::{Component, ComponentId, StorageType};
-use crate::entity::Entity;
 use crate::meta::short_name;
+use crate::selection::PoolKey;
 use crate::storage::Page;
 
 /// Declares the struct of a term that has a pool. Its `Aspect` impls come from `term!`, below.
@@ -178,7 +178,7 @@ term_type! {
 impl<T> Exc<&T> {
     /// Whether the entity is alive and has a `T`.
     #[inline]
-    pub fn has(&self, entity: Entity) -> bool {
+    pub fn has(&self, entity: impl PoolKey) -> bool {
         self.0.has(entity)
     }
 }

@@ -7,7 +7,7 @@ use super::{At, Cpu, Description, Fetch, Plan, Read, Rows, TermCheck, parallel, 
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::mask::{Mask, Mismatch};
-use crate::selection::{Group, Selection, Span};
+use crate::selection::{Group, Locations, Selection, Span};
 
 /// What aspect `A` yields for one entity, or in another [`mode`](super::mode).
 pub type Row<'a, A, M = RowMut> = <A as Aspect>::Item<'a, M>;
@@ -516,7 +516,34 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     #[inline]
     #[track_caller]
     fn entities(&self) -> Span {
-        walk::entities(QueryContext::of(self).scan())
+        walk::entities(self)
+    }
+
+    /// The [`Location`](crate::Location)s of the entities that match now. It is the quickest loop that indexes pools.
+    ///
+    /// It has the order of [`entities`](Self::entities). It borrows the world but not the aspect, so the loop may add
+    /// and remove components.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(i32);
+    /// # #[derive(Component)] struct Poison(i32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn((Health(5), Poison(2)));
+    /// let mut sick: (Inc<&mut Health>, Inc<&mut Poison>) = world.aspect();
+    /// for e in sick.locations() {
+    ///     sick.0[e].0 -= sick.1[e].0;
+    ///     sick.1.remove(e);
+    /// }
+    /// assert_eq!(world.get(orc), Some(&Health(3)));
+    /// ```
+    #[inline]
+    #[track_caller]
+    fn locations<'w>(&self) -> Locations<'w>
+    where
+        Self: Fetch<'w>,
+    {
+        walk::locations(self)
     }
 
     /// The matching entities in a span or a group, in the order of that span or group.

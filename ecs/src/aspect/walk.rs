@@ -1,14 +1,16 @@
 //! The hot loop.
 #![allow(unsafe_code)]
 
+use std::mem::transmute;
 use std::ops::Range;
 
+use super::context::QueryContext;
 use super::cpu::{Cpu, Portable};
 use super::mode::{ChunkMut, RowMut, RowRef};
-use super::{Aspect, At, Read, Row, TermCheck};
+use super::{Aspect, At, Fetch, Read, Row, TermCheck};
 use crate::entity::Entity;
 use crate::mask::{Blocks, Scan};
-use crate::selection::Span;
+use crate::selection::{Locations, Span};
 use crate::util::bits::{BLOCK, Fours, Ones, Runs, pop_lowest};
 
 /// Folds the rows of the blocks that `blocks` has left.
@@ -195,8 +197,26 @@ pub(super) fn chunks<A: Aspect>(aspect: &mut A, mut f: impl FnMut(Row<'_, A, Chu
     }
 }
 
-/// The entities that a scan finds, in the order of a walk.
-pub(super) fn entities(scan: Scan<'_>) -> Span {
+/// The entities that match, in the order of a walk.
+#[inline]
+#[track_caller]
+pub(super) fn entities(aspect: &impl Aspect) -> Span {
+    entities_of(QueryContext::of(aspect).scan())
+}
+
+/// The locations of the entities that match, in the order of a walk.
+#[inline]
+#[track_caller]
+pub(super) fn locations<'w>(aspect: &impl Fetch<'w>) -> Locations<'w> {
+    let context = QueryContext::of(aspect);
+    // SAFETY: an aspect that is `Fetch<'w>` borrows its world for `'w`, and all its terms have this world. The
+    // result keeps only the world's entities, which change only under `&mut World`.
+    let context = unsafe { transmute::<QueryContext<'_>, QueryContext<'w>>(context) };
+    locations_of(context.scan())
+}
+
+/// The entities that a scan finds.
+fn entities_of(scan: Scan<'_>) -> Span {
     let entities = scan.store().entities();
     let fill = |list: &mut Vec<Entity>| {
         scan.for_each(|block, slots| {
@@ -209,6 +229,19 @@ pub(super) fn entities(scan: Scan<'_>) -> Span {
     };
     // SAFETY: a scan gives each block once, and the two parts of a block share no slot.
     unsafe { Span::build(fill) }
+}
+
+/// The locations of the entities that a scan finds.
+fn locations_of(scan: Scan<'_>) -> Locations<'_> {
+    Locations::build(scan.store().entities(), |parts| {
+        scan.for_each(|block, slots| {
+            for part in Fours::parts(slots) {
+                if part != 0 {
+                    parts.push((block as u32, part));
+                }
+            }
+        });
+    })
 }
 
 /// Calls `f` with each read-only row in a range of blocks.

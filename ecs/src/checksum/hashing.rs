@@ -10,7 +10,7 @@ use serde::Serialize;
 use crate::codec::fault::{WriteError, WriteResult};
 use crate::codec::hasher::StableHasher;
 use crate::codec::table::SavedType;
-use crate::entity::EntityBlock;
+use crate::entity::{EntityBlock, Slot};
 use crate::error::{Error, ErrorKind};
 use crate::relation::{self, RelationVTable};
 use crate::save::gather::check_decided;
@@ -74,8 +74,13 @@ fn hash_block(block: usize, entities: &EntityBlock, hasher: &mut StableHasher) -
         entities.retired,
     )
         .serialize(&mut *hasher)?;
-    for number in entities.indices.iter().chain(&entities.generations) {
-        number.serialize(&mut *hasher)?;
+    for index in entities.indices {
+        index.serialize(&mut *hasher)?;
+    }
+    for (offset, generation) in entities.generations.into_iter().enumerate() {
+        // The lowest bit repeats `alive`. Checksums leave it out for an index that has moved.
+        let has_moved = entities.indices[offset] as usize != Slot::new(block, offset).position();
+        (generation & !u32::from(has_moved)).serialize(&mut *hasher)?;
     }
     Ok(hasher.restart())
 }

@@ -11,7 +11,7 @@ use crate::util::version::Version;
 pub(crate) struct EntityBlock {
     /// The index that each slot has.
     pub indices: [u32; BLOCK],
-    /// The generation of each of those indices, as [`Locations`](super::Locations) keeps it.
+    /// The raw generation of each of those indices.
     pub generations: [u32; BLOCK],
     /// The block's kind, or the default if no entity is alive.
     pub kind: Kind,

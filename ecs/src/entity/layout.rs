@@ -27,7 +27,7 @@ impl EntityLayout {
         }
         Self {
             blocks,
-            slots: table.locations().slots().to_vec(),
+            slots: table.handles().slots(),
         }
     }
 
@@ -121,9 +121,7 @@ impl EntityLayout {
         let was_free = block.alive & bit == 0;
         block.alive |= bit;
         block.retired &= !bit;
-        // The generation of an index that has moved is stored without its lowest bit.
-        let has_moved = slot.position() != entity.key();
-        block.generations[slot.offset()] = entity.raw_generation() - u32::from(has_moved);
+        block.generations[slot.offset()] = entity.raw_generation();
         was_free
     }
 

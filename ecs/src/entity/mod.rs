@@ -1,10 +1,10 @@
 //! Entity handles, and the choice of slot for a new entity.
 
 mod block;
+mod handles;
 mod kind;
 #[cfg(feature = "serde")]
 mod layout;
-mod locations;
 mod moves;
 mod placement;
 mod slot;
@@ -15,10 +15,10 @@ use std::fmt;
 use std::num::NonZeroU64;
 
 pub(crate) use block::{EntityBlock, SavedBlocks};
+pub(crate) use handles::{Finder, HandleEntry, HandleTable};
 pub(crate) use kind::Kind;
 #[cfg(feature = "serde")]
 pub(crate) use layout::EntityLayout;
-pub(crate) use locations::{Finder, Locations};
 pub(crate) use moves::{BlockMoves, Moves};
 pub(crate) use placement::{KindIndex, MAX_BLOCKS};
 pub(crate) use slot::Slot;

@@ -1,7 +1,7 @@
 //! Positions in storage.
 //!
 //! A handle says who an entity is, and a slot says where its values are. The two have the same
-//! number only until the entity moves: see `locations.rs`.
+//! number only until the entity moves: see `handles.rs`.
 
 use crate::util::bits::{BLOCK, Ones, all_indices, locate};
 

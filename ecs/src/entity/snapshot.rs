@@ -34,7 +34,7 @@ impl LockedEntities<'_> {
     }
 
     pub fn copy(&self, block: usize, copy: &mut EntityBlock) {
-        self.table.locations().copy_block(block, copy);
+        self.table.handles().copy_block(block, copy);
         copy.alive = self.table.alive().word(block);
         self.placement.borrow().copy_block(block, copy);
     }
@@ -52,7 +52,7 @@ impl EntityTable {
     pub fn moves_to(&self, changed: &BitSet, saved: SavedBlocks<'_>, moves: &mut Moves) {
         for block in changed.iter() {
             let saved_indices = saved(block).map(|(_, copy)| &copy.indices);
-            if self.locations.is_unmoved(block)
+            if self.handles.is_unmoved(block)
                 && saved_indices.is_none_or(|indices| are_initial_indices(block, indices))
             {
                 continue;
@@ -62,7 +62,7 @@ impl EntityTable {
                     Some(indices) => indices[to.offset()] as usize,
                     None => to.position(),
                 };
-                let from = self.locations.slot(index);
+                let from = self.handles.slot(index);
                 if from != to {
                     moves.add(from, to);
                 }
@@ -83,7 +83,7 @@ impl EntityTable {
                 }
             };
             self.grow_to(block);
-            self.locations.restore_block(block, saved);
+            self.handles.restore_block(block, saved);
             self.len -= self.alive.word(block).count_ones() as usize;
             self.len += saved.alive.count_ones() as usize;
             self.alive.remove_bits(block, !0);

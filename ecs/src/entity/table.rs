@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use super::placement::{KindIndex, Placement};
-use super::{Entity, Kind, Locations, Moves, Slot};
+use super::{Entity, HandleTable, Kind, Moves, Slot};
 use crate::error::{Error, ErrorKind};
 use crate::util::bits::{BLOCK, BitSet, Ones, make_room, pop_lowest};
 use crate::util::panics::{lock, unlocked};
@@ -13,7 +13,7 @@ pub(crate) const LARGEST_HINT: usize = 1 << 24;
 
 #[derive(Default)]
 pub(crate) struct EntityTable {
-    pub(super) locations: Locations,
+    pub(super) handles: HandleTable,
     /// The slots in which an entity lives.
     pub(super) alive: BitSet,
     pub(super) len: usize,
@@ -37,12 +37,12 @@ impl EntityTable {
     /// The number of blocks that have ever held an entity.
     #[inline]
     pub fn blocks(&self) -> usize {
-        self.locations.blocks()
+        self.handles.blocks()
     }
 
     #[inline]
-    pub fn locations(&self) -> &Locations {
-        &self.locations
+    pub fn handles(&self) -> &HandleTable {
+        &self.handles
     }
 
     #[inline]
@@ -53,20 +53,19 @@ impl EntityTable {
     /// The entity's slot, if it is alive.
     #[inline]
     pub fn slot_of(&self, entity: Entity) -> Option<Slot> {
-        self.locations
-            .find(entity, |slot| self.alive.contains(slot.position()))
+        self.handles.finder().find(entity)
     }
 
     /// The slot that the entity has or is reserved in, or had if it has just been despawned.
     #[inline]
     pub fn last_slot_of(&self, entity: Entity) -> Slot {
-        self.locations.slot(entity.key())
+        self.handles.slot(entity.key())
     }
 
     /// The handle of the entity that lives in the slot, or else of the next one that will.
     #[inline]
     pub fn entity_at(&self, slot: Slot) -> Entity {
-        self.locations.entity_at(slot)
+        self.handles.entity_at(slot)
     }
 
     /// Appends the handles of the living entities in `slots` of `block`.
@@ -83,31 +82,31 @@ impl EntityTable {
                 list.extend((0..count).map(next_handle));
             }
         }
-        let generations = self.locations.generations();
-        let (index_blocks, _) = self.locations.indices().as_chunks::<BLOCK>();
+        let entries = self.handles.entries();
+        let (index_blocks, _) = self.handles.indices().as_chunks::<BLOCK>();
         if let Some(indices) = index_blocks.get(block) {
             append(list, slots, move |offset| {
                 let index = indices[offset] as usize;
-                Entity::new(index, generations[index])
+                Entity::new(index, entries[index].generation)
             });
         } else {
-            let (generation_blocks, _) = generations.as_chunks::<BLOCK>();
-            let generations = &generation_blocks[block];
+            let (entry_blocks, _) = entries.as_chunks::<BLOCK>();
+            let entries = &entry_blocks[block];
             let first = block * BLOCK;
             append(list, slots, move |offset| {
-                Entity::new(first + offset, generations[offset])
+                Entity::new(first + offset, entries[offset].generation)
             });
         }
     }
 
     /// Adds the [`Entity::key`]s of the entities in `slots` of `block`.
     pub fn add_keys(&self, block: usize, slots: u64, keys: &mut BitSet) {
-        if self.locations.is_unmoved(block) {
+        if self.handles.is_unmoved(block) {
             keys.insert_bits(block, slots);
             return;
         }
         for slot in Slot::each((block, slots)) {
-            keys.insert(self.locations.index(slot));
+            keys.insert(self.handles.index(slot));
         }
     }
 
@@ -163,7 +162,7 @@ impl EntityTable {
     #[inline]
     pub(super) fn grow_to(&mut self, block: usize) {
         if block >= self.blocks() {
-            self.locations.grow_to(block + 1);
+            self.handles.grow_to(block + 1);
         }
     }
 
@@ -173,15 +172,14 @@ impl EntityTable {
         let before = spawned.len();
         self.placement().take(block, slots);
         self.alive.insert_bits(block, slots);
-        if slots == !0 && !self.locations.has_moves() {
-            let generations = &mut self.locations.generations[block * BLOCK..][..BLOCK];
-            for generation in generations {
-                *generation |= 1;
+        if slots == !0 && !self.handles.has_moves() {
+            for entry in &mut self.handles.entries[block * BLOCK..][..BLOCK] {
+                entry.generation |= 1;
             }
             self.list(block, slots, spawned);
         } else {
             for slot in Slot::each((block, slots)) {
-                spawned.push(self.locations.revive(slot));
+                spawned.push(self.handles.revive(slot));
             }
         }
         self.len += spawned.len() - before;
@@ -201,7 +199,7 @@ impl EntityTable {
         let slot = placement.take_lowest_simply(kind, block)?;
         *alive |= slot.bit();
         self.len += 1;
-        Some((self.locations.revive(slot), slot))
+        Some((self.handles.revive(slot), slot))
     }
 
     /// Spawns a new entity of this kind, or brings the reserved one to life.
@@ -221,7 +219,7 @@ impl EntityTable {
     #[inline(always)]
     fn revive(&mut self, slot: Slot) -> Entity {
         self.grow_to(slot.block());
-        let entity = self.locations.revive(slot);
+        let entity = self.handles.revive(slot);
         self.alive.insert(slot.position());
         self.len += 1;
         entity
@@ -246,7 +244,7 @@ impl EntityTable {
 
     #[inline]
     fn expire(&mut self, slot: Slot) {
-        if !self.locations.expire(slot) {
+        if !self.handles.expire(slot) {
             self.placement().retire(slot);
         }
         self.len -= 1;
@@ -282,7 +280,7 @@ impl EntityTable {
 
     /// Takes a spawn back, so that the living entity is only reserved.
     pub fn unclaim(&mut self, entity: Entity) {
-        self.locations.generations[entity.key()] &= !1;
+        self.handles.entries[entity.key()].generation &= !1;
         self.alive.remove(self.last_slot_of(entity).position());
         self.len -= 1;
     }
@@ -313,18 +311,13 @@ impl EntityTable {
         scratch.clear();
         for moves in moves.blocks() {
             for from in Slot::each((moves.block, moves.leaving)) {
-                scratch.push(self.locations.index(from) as u32);
+                scratch.push(self.handles.index(from) as u32);
             }
         }
         let mut indices = scratch.iter();
         for moves in moves.blocks() {
             for (offset, &index) in Ones(moves.leaving).zip(&mut indices) {
-                let to = moves.target(offset);
-                // `assign` uses `is_alive` only for an index that returns to its own slot, so skip the look-up
-                // for the others.
-                let is_alive =
-                    index as usize == to.position() && self.alive.contains(to.position());
-                self.locations.assign(to, index as usize, is_alive);
+                self.handles.assign(moves.target(offset), index as usize);
             }
         }
         self.alive.trim();
@@ -350,14 +343,14 @@ impl EntityTable {
     /// Makes room for about this many entities in all, and says for how many blocks that is.
     pub fn reserve_for(&mut self, entities: usize) -> usize {
         let blocks = entities.min(LARGEST_HINT).div_ceil(BLOCK);
-        make_room(&mut self.locations.generations, blocks * BLOCK);
+        make_room(&mut self.handles.entries, blocks * BLOCK);
         self.placement().reserve(blocks);
         blocks
     }
 }
 
 buffers!(EntityTable {
-    locations,
+    handles,
     alive,
     placement
 });
@@ -381,7 +374,9 @@ mod tests {
         let kind = table.kind_index(Kind::default());
         let first = spawn(&mut table, kind).unwrap();
         despawn(&mut table, first);
-        table.locations.generations.fill(u32::MAX - 1);
+        for entry in &mut table.handles.entries {
+            entry.generation = u32::MAX - 1;
+        }
         let mut issued = vec![first];
         for index in 0..BLOCK {
             let last = spawn(&mut table, kind).unwrap();
@@ -404,7 +399,7 @@ mod tests {
             .unwrap();
         assert_eq!(table.len(), super::super::placement::MAX_BLOCKS * BLOCK);
         despawn(&mut table, highest);
-        table.locations.generations[highest.key()] = u32::MAX - 1;
+        table.handles.entries[highest.key()].generation = u32::MAX - 1;
         let last = spawn(&mut table, kind).unwrap();
         despawn(&mut table, last);
         for full in [spawn(&mut table, kind), table.reserve(Kind::default())] {

@@ -106,7 +106,7 @@ fn by_index(index: &str, world: &World) -> Option<Entity> {
     let entities = &world.store.entities;
     // Any generation will do, as only the index decides the slot.
     let any_generation = values::handle(&format!("{index}v0"))?;
-    if any_generation.key() / BLOCK >= entities.locations().blocks() {
+    if any_generation.key() / BLOCK >= entities.handles().blocks() {
         return None;
     }
     Some(entities.entity_at(entities.last_slot_of(any_generation)))

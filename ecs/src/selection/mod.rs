@@ -1,11 +1,15 @@
-//! Collections of entity handles that borrow nothing from a world.
+//! Collections of entities.
 
 mod group;
 mod group_ops;
+mod location;
 mod span;
+mod spare;
 
 pub use group::{Group, GroupIter};
+pub use location::{Location, Locations, PoolKey};
 pub use span::{Span, SpanIntoIter};
+pub(crate) use spare::free_spare_buffers;
 
 use crate::entity::Entity;
 

@@ -1,7 +1,6 @@
 //! A list of entities without duplicates.
 #![allow(unsafe_code)]
 
-use std::cell::RefCell;
 use std::cmp::Ordering;
 use std::fmt;
 use std::iter::{Copied, FusedIterator};
@@ -10,14 +9,8 @@ use std::ops::{Deref, Range};
 use smallvec::SmallVec;
 
 use super::Group;
+use super::spare::{self, SPARE_HANDLES};
 use crate::entity::Entity;
-
-/// How many spare buffers a thread keeps. This is more than any sane nesting of loops needs.
-const SPARE_BUFFERS: usize = 16;
-
-thread_local! {
-    static SPARE: RefCell<Vec<Vec<Entity>>> = const { RefCell::new(Vec::new()) };
-}
 
 /// A list of entities without duplicates. It derefs to a slice.
 ///
@@ -49,9 +42,8 @@ impl Span {
     /// `fill` adds no handle twice, as an aspect gives a mutable row for each.
     #[inline]
     pub(crate) unsafe fn build(fill: impl FnOnce(&mut Vec<Entity>)) -> Self {
-        let spare = SPARE.try_with(|spare| spare.borrow_mut().pop());
         let mut span = Self {
-            entities: spare.ok().flatten().unwrap_or_default(),
+            entities: spare::take(&SPARE_HANDLES),
             is_recycled: true,
         };
         fill(&mut span.entities);
@@ -100,12 +92,6 @@ impl Span {
         unsafe { Self::build(fill) }
     }
 
-    /// Frees this thread's spare buffers.
-    pub(crate) fn free_spare_buffers() {
-        // This only fails while the thread is ending, which frees the buffers anyway.
-        let _ = SPARE.try_with(RefCell::take);
-    }
-
     /// Sorts by a key. Entities with equal keys keep their order.
     pub fn sort_by_key<K: Ord>(&mut self, mut key: impl FnMut(Entity) -> K) {
         self.entities.sort_by_key(|&entity| key(entity));
@@ -132,22 +118,14 @@ impl Span {
     }
 }
 
-/// Keeps a buffer for this thread's next span, unless the thread has enough of them or is ending.
-#[inline(never)]
-fn recycle(mut buffer: Vec<Entity>) {
-    buffer.clear();
-    let _ = SPARE.try_with(|spare| {
-        let mut spare = spare.borrow_mut();
-        if spare.len() < SPARE_BUFFERS {
-            spare.push(buffer);
-        }
-    });
-}
-
 impl Drop for Span {
     // Passing the buffer by value lets a loop over the span keep its position in a register.
     #[inline]
     fn drop(&mut self) {
+        #[inline(never)]
+        fn recycle(handles: Vec<Entity>) {
+            spare::keep(&SPARE_HANDLES, handles);
+        }
         if self.is_recycled {
             recycle(std::mem::take(&mut self.entities));
         }

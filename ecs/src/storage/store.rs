@@ -219,7 +219,7 @@ impl Store {
     unsafe fn view(&self, id: ComponentId) -> Option<View> {
         let pool = self.pool(id)?;
         // SAFETY: the store owns both the pool and the entity table.
-        Some(unsafe { View::new(pool, self.entities.locations().finder()) })
+        Some(unsafe { View::new(pool, self.entities.handles().finder()) })
     }
 
     #[inline]
@@ -228,8 +228,8 @@ impl Store {
         // result lives.
         unsafe {
             let pool = self.pool(ComponentId::of::<T>())?;
-            let view = View::for_reading(pool, self.entities.locations().finder());
-            let (_, value) = view.get::<T, false>(entity)?;
+            let view = View::for_reading(pool, self.entities.handles().finder());
+            let (_, value) = view.get::<T, false>(self.entities.slot_of(entity)?)?;
             Some(value.as_ref())
         }
     }
@@ -239,7 +239,7 @@ impl Store {
         // SAFETY: as in `get`, and `&mut self` is the writer.
         unsafe {
             let view = self.view(ComponentId::of::<T>())?;
-            let found = view.get::<T, false>(entity)?;
+            let found = view.get::<T, false>(self.entities.slot_of(entity)?)?;
             Some(view.value_mut::<T>(found))
         }
     }
@@ -280,10 +280,8 @@ impl Store {
         // made to cover the world.
         unsafe {
             let view = self.view(key.id()).expect("the pool has been lent");
-            let place = view
-                .place(entity, &self.entities)
-                .expect("the entity is alive");
-            (view.insert(place, value), view.is_observed)
+            let slot = self.entities.slot_of(entity).expect("the entity is alive");
+            (view.insert(slot, entity, value), view.is_observed)
         }
     }
 
@@ -299,10 +297,8 @@ impl Store {
         unsafe {
             let view = self.view(key.id()).expect("the pool has been lent");
             for (entity, value) in values {
-                let place = view
-                    .place(entity, &self.entities)
-                    .expect("the entity is alive");
-                view.insert(place, value);
+                let slot = self.entities.slot_of(entity).expect("the entity is alive");
+                view.insert(slot, entity, value);
             }
         }
     }
@@ -310,13 +306,14 @@ impl Store {
     /// Returns the value, and whether the pool is observed.
     #[inline]
     pub fn remove<T: Component>(&mut self, key: &Key<T>, entity: Entity) -> Option<(T, bool)> {
+        let slot = self.entities.slot_of(entity)?;
         self.pool(key.id())?;
         self.prepare_write(key.id());
         // SAFETY: the pool under a `Key<T>` holds `T`s, and `&mut self` is the writer. The table has just been
         // made to cover the world.
         unsafe {
             let view = self.view(key.id())?;
-            Some((view.remove(entity)?, view.is_observed))
+            Some((view.remove(slot)?, view.is_observed))
         }
     }
 

@@ -159,7 +159,7 @@ impl Store {
 fn flag_as_changed(pool: &mut RawPool, keys: &mut BitSet, entities: &EntityTable) {
     keys.drain(|word, bits| {
         for key in indices(word, bits) {
-            let slot = entities.locations().slot(key);
+            let slot = entities.handles().slot(key);
             if pool.table().contains(slot) {
                 pool.flags.set_changed(slot.block(), slot.bit());
             }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::World;
 use crate::component::{ComponentId, StorageType};
-use crate::selection::Span;
+use crate::selection::free_spare_buffers;
 use crate::util::bits::BLOCK;
 use crate::util::buffers::Buffers;
 
@@ -174,7 +174,7 @@ impl World {
     /// assert!(world.memory().total() < before / 50);
     /// ```
     pub fn shrink_to_fit(&mut self) {
-        Span::free_spare_buffers();
+        free_spare_buffers();
         self.store.shrink_to_fit();
         #[cfg(feature = "serde")]
         drop(std::mem::take(&mut self.page_hashes));

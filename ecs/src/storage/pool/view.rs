@@ -10,7 +10,7 @@ use std::ptr::{self, NonNull};
 use super::{PageEntry, RawPool};
 use crate::component::access::Access;
 use crate::component::{ChangeFlag, Component, Mut, StorageType};
-use crate::entity::{Entity, EntityTable, Finder, Slot};
+use crate::entity::{Entity, Finder, Slot};
 use crate::util::bits::{below, cold_path};
 use crate::util::version::KeptVersions;
 
@@ -77,14 +77,6 @@ unsafe impl Sync for View {}
 /// A value, and the slot that has it.
 pub(crate) type FoundValue<T> = (Slot, NonNull<T>);
 
-/// A living entity's place in a [`View`].
-#[derive(Clone, Copy)]
-pub(crate) struct PoolSlot<'a> {
-    entry: &'a PageEntry,
-    slot: Slot,
-    entity: Entity,
-}
-
 impl View {
     /// # Safety
     /// `finder` is that of the pool's world. The view is only used while both are borrowed.
@@ -139,51 +131,25 @@ impl View {
         Some(unsafe { self.entries.add(block).as_ref() })
     }
 
-    /// The entity's place, or `None` if it is not alive.
-    ///
-    /// # Safety
-    /// The caller is the writer, whose table covers the world. `entities` are that world's.
+    /// The table that leads from a handle to a slot.
     #[inline(always)]
-    pub unsafe fn place(&self, entity: Entity, entities: &EntityTable) -> Option<PoolSlot<'_>> {
-        let is_occupied = |slot: Slot| entities.alive().contains(slot.position());
-        let slot = self.finder.find(entity, is_occupied)?;
-        // SAFETY: the caller's table covers the world.
-        Some(unsafe { self.covered_place(slot, entity) })
+    pub fn finder(&self) -> Finder<'_> {
+        self.finder
     }
 
     /// # Safety
-    /// The table covers the slot.
+    /// The table covers the slot, as a writer's does any slot of its world.
     #[inline(always)]
-    unsafe fn covered_place(&self, slot: Slot, entity: Entity) -> PoolSlot<'_> {
+    unsafe fn covered_entry(&self, slot: Slot) -> &PageEntry {
         debug_assert!(slot.block() < self.blocks);
         // SAFETY: the table covers the block, and cannot move while the pool is borrowed.
-        let entry = unsafe { self.entries.add(slot.block()).as_ref() };
-        PoolSlot {
-            entry,
-            slot,
-            entity,
-        }
-    }
-
-    /// As [`place`](Self::place), but a dead entity may get a free slot, which has no value.
-    ///
-    /// # Safety
-    /// If `COVERS`, the table covers the world, as a writer's does.
-    #[inline(always)]
-    unsafe fn place_of_value<const COVERS: bool>(&self, entity: Entity) -> Option<PoolSlot<'_>> {
-        let slot = self.finder.find(entity, |_| true)?;
-        if !COVERS && slot.block() >= self.blocks {
-            return None;
-        }
-        // SAFETY: the table covers the world, or has just been seen to cover the block.
-        Some(unsafe { self.covered_place(slot, entity) })
+        unsafe { self.entries.add(slot.block()).as_ref() }
     }
 
     #[inline]
-    pub fn has(&self, entity: Entity) -> bool {
-        // SAFETY: without `COVERS`, the function checks the table's bound itself.
-        let place = unsafe { self.place_of_value::<false>(entity) };
-        place.is_some_and(|PoolSlot { entry, slot, .. }| entry.bits() & slot.bit() != 0)
+    pub fn has(&self, slot: Slot) -> bool {
+        let entry = self.entry(slot.block());
+        entry.is_some_and(|entry| entry.bits() & slot.bit() != 0)
     }
 
     /// A block's presence bits if `is_wanted`, and otherwise zero.
@@ -228,17 +194,21 @@ impl View {
         }
     }
 
-    /// The entity's value, if it is alive and has one.
+    /// The slot's value, if it has one.
     ///
     /// # Safety
-    /// The caller is a reader or the writer. If `COVERS`, the table covers the world.
+    /// The caller is a reader or the writer. If `COVERS`, the table covers the slot.
     #[inline(always)]
     pub unsafe fn get<T: Component, const COVERS: bool>(
         &self,
-        entity: Entity,
+        slot: Slot,
     ) -> Option<FoundValue<T>> {
-        // SAFETY: the caller says whether the table covers the world.
-        let PoolSlot { entry, slot, .. } = unsafe { self.place_of_value::<COVERS>(entity) }?;
+        let entry = if COVERS {
+            // SAFETY: the caller says that the table covers the slot.
+            unsafe { self.covered_entry(slot) }
+        } else {
+            self.entry(slot.block())?
+        };
         let page = self.page_of::<T>(entry);
         if page.bits >> slot.offset() & 1 == 0 {
             return None;
@@ -285,12 +255,12 @@ impl View {
     /// Returns the value that was there.
     ///
     /// # Safety
-    /// The caller is the writer, and `place` is from this view's [`place`](Self::place).
+    /// The caller is the writer, and `entity` lives in `slot` of the pool's world.
     #[inline(always)]
-    pub unsafe fn insert<T: Component>(&self, place: PoolSlot<'_>, value: T) -> Option<T> {
-        // SAFETY: our caller is the writer, and `place` is this view's.
-        let old = unsafe { self.put(place, value) };
-        self.mark_written(place.slot.block());
+    pub unsafe fn insert<T: Component>(&self, slot: Slot, entity: Entity, value: T) -> Option<T> {
+        // SAFETY: our caller is the writer, and has the entity's slot.
+        let old = unsafe { self.put(slot, entity, value) };
+        self.mark_written(slot.block());
         old
     }
 
@@ -299,12 +269,9 @@ impl View {
     /// # Safety
     /// As for [`insert`](Self::insert). If the pool is watched, the caller marks the page as written.
     #[inline(always)]
-    pub unsafe fn put<T: Component>(&self, place: PoolSlot<'_>, value: T) -> Option<T> {
-        let PoolSlot {
-            entry,
-            slot,
-            entity,
-        } = place;
+    pub unsafe fn put<T: Component>(&self, slot: Slot, entity: Entity, value: T) -> Option<T> {
+        // SAFETY: a writer's table covers the world.
+        let entry = unsafe { self.covered_entry(slot) };
         let (block, bit) = slot.locate();
         let page = self.page_of::<T>(entry);
         // SAFETY: the caller is the writer. A set bit means a value to replace. A clear one means
@@ -338,11 +305,11 @@ impl View {
     }
 
     /// # Safety
-    /// The caller is the writer, whose table covers the world.
+    /// The caller is the writer, and the slot is one of the pool's world.
     #[inline(always)]
-    pub unsafe fn remove<T: Component>(&self, entity: Entity) -> Option<T> {
-        // SAFETY: the table covers the world.
-        let PoolSlot { entry, slot, .. } = unsafe { self.place_of_value::<true>(entity) }?;
+    pub unsafe fn remove<T: Component>(&self, slot: Slot) -> Option<T> {
+        // SAFETY: a writer's table covers the world.
+        let entry = unsafe { self.covered_entry(slot) };
         let (block, bit) = slot.locate();
         let page = self.page_of::<T>(entry);
         if page.bits & bit == 0 {
