@@ -541,7 +541,7 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     #[track_caller]
     fn locations<'w>(&self) -> Locations<'w>
     where
-        Self: Fetch<'w>,
+        Self: 'w,
     {
         walk::locations(self)
     }

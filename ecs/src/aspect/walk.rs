@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::context::QueryContext;
 use super::cpu::{Cpu, Portable};
 use super::mode::{ChunkMut, RowMut, RowRef};
-use super::{Aspect, At, Fetch, Read, Row, TermCheck};
+use super::{Aspect, At, Read, Row, TermCheck};
 use crate::entity::Entity;
 use crate::mask::{Blocks, Scan};
 use crate::selection::{Locations, Span};
@@ -207,10 +207,10 @@ pub(super) fn entities(aspect: &impl Aspect) -> Span {
 /// The locations of the entities that match, in the order of a walk.
 #[inline]
 #[track_caller]
-pub(super) fn locations<'w>(aspect: &impl Fetch<'w>) -> Locations<'w> {
+pub(super) fn locations<'w>(aspect: &(impl Aspect + 'w)) -> Locations<'w> {
     let context = QueryContext::of(aspect);
-    // SAFETY: an aspect that is `Fetch<'w>` borrows its world for `'w`, and all its terms have this world. The
-    // result keeps only the world's entities, which change only under `&mut World`.
+    // SAFETY: the type of every term names the lifetime for which it borrows its world, so that lifetime outlives
+    // `'w`. The result keeps only the world's entities, which change only under `&mut World`.
     let context = unsafe { transmute::<QueryContext<'_>, QueryContext<'w>>(context) };
     locations_of(context.scan())
 }
