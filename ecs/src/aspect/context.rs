@@ -1,6 +1,8 @@
 //! The world and the mask that a term belongs to.
+#![allow(unsafe_code)]
 
 use std::any::type_name;
+use std::hint::assert_unchecked;
 use std::ptr;
 
 use super::Aspect;
@@ -9,7 +11,7 @@ use crate::entity::{Entity, Slot};
 use crate::error::{Error, ErrorKind};
 use crate::mask::{Mask, Scan};
 use crate::meta::short_name;
-use crate::storage::{Presence, RawPool, View};
+use crate::storage::{HandleSlice, Presence, RawPool, View};
 use crate::world::WorldCell;
 
 /// The world that an aspect was fetched from, and the mask of that whole aspect.
@@ -101,6 +103,10 @@ enum TermRequest {
     MarkWritten {
         block: usize,
     },
+    /// Each term with a pool tells the compiler that it has the table of handles of the first.
+    ShareHandles {
+        first: Option<HandleSlice>,
+    },
 }
 
 impl<'w> TermCheck<'w> {
@@ -150,6 +156,28 @@ impl<'w> TermCheck<'w> {
         Self::with(aspect, TermRequest::MarkWritten { block });
     }
 
+    /// Lets a loop that indexes several of the aspect's pools check each handle once.
+    ///
+    /// # Safety
+    /// The aspect has passed [`of`](Self::of).
+    #[inline]
+    pub(super) unsafe fn share_handles(aspect: &'w impl Aspect) {
+        Self::with(aspect, TermRequest::ShareHandles { first: None });
+    }
+
+    /// The extra report of a term that has a pool.
+    #[inline]
+    pub(super) fn pool_term(&mut self, view: &View) {
+        if let TermRequest::ShareHandles { first } = &mut self.request {
+            let first = first.get_or_insert(view.handles);
+            // SAFETY: the terms have one world, whose table of handles stays as it is while any of them exists.
+            unsafe {
+                assert_unchecked(view.handles.address == first.address);
+                assert_unchecked(view.handles.len == first.len);
+            }
+        }
+    }
+
     /// Whether only the terms that write have anything to do.
     #[inline]
     pub(super) fn is_for_writers(&self) -> bool {
@@ -196,7 +224,9 @@ impl<'w> TermCheck<'w> {
     ) {
         self.checking_term(context, condition);
         match &mut self.request {
-            TermRequest::Nothing | TermRequest::MarkWritten { .. } => {}
+            TermRequest::Nothing
+            | TermRequest::MarkWritten { .. }
+            | TermRequest::ShareHandles { .. } => {}
             TermRequest::Candidates { region, blocks } => *blocks &= pool.table().summary(*region),
             TermRequest::Prefetch { block } => pool.prefetch(*block, value_bytes),
         }

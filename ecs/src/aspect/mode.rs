@@ -17,10 +17,8 @@ use crate::entity::{Entity, EntityTable, HandleEntry, Slot};
 pub struct At {
     pub(super) block: usize,
     pub(super) offset: usize,
-    /// The world's whole table of handles, by index.
-    entries: *const HandleEntry,
-    /// The world's whole table of indices, by slot. It is empty if no entity has moved.
-    indices: *const [u32],
+    /// The world's whole table of handles, by slot.
+    handles: *const HandleEntry,
     /// In a chunk mode, the run's entities.
     run: *const [Entity],
 }
@@ -31,8 +29,7 @@ impl At {
         Self {
             block,
             offset,
-            entries: entities.handles().entries().as_ptr(),
-            indices: entities.handles().indices(),
+            handles: entities.handles().by_slot().as_ptr(),
             run: &[],
         }
     }
@@ -60,16 +57,9 @@ impl At {
     #[inline]
     pub(super) unsafe fn entity(self) -> Entity {
         let position = Slot::new(self.block, self.offset).position();
-        // SAFETY: both tables cover a living entity's slot and index. Without bounds checks, the loads
-        // go away whenever the handle is not used.
-        unsafe {
-            let index = if self.indices.is_empty() {
-                position
-            } else {
-                self.indices.cast::<u32>().add(position).read() as usize
-            };
-            Entity::new(index, (*self.entries.add(index)).generation)
-        }
+        // SAFETY: the table covers a living entity's slot. Without a bounds check, the load goes away whenever the
+        // handle is not used.
+        unsafe { self.handles.add(position).read() }.handle()
     }
 }
 

@@ -201,7 +201,10 @@ pub(super) fn chunks<A: Aspect>(aspect: &mut A, mut f: impl FnMut(Row<'_, A, Chu
 #[inline]
 #[track_caller]
 pub(super) fn entities(aspect: &impl Aspect) -> Span {
-    entities_of(QueryContext::of(aspect).scan())
+    let context = QueryContext::of(aspect);
+    // SAFETY: the terms have just been checked.
+    unsafe { TermCheck::share_handles(aspect) };
+    entities_of(context.scan())
 }
 
 /// The locations of the entities that match, in the order of a walk.

@@ -20,7 +20,7 @@ pub(crate) use kind::Kind;
 #[cfg(feature = "serde")]
 pub(crate) use layout::EntityLayout;
 pub(crate) use moves::{BlockMoves, Moves};
-pub(crate) use placement::{KindIndex, MAX_BLOCKS};
+pub(crate) use placement::{KindIndex, MAX_BLOCKS, Placement};
 pub(crate) use slot::Slot;
 pub(crate) use table::{EntityTable, LARGEST_HINT};
 

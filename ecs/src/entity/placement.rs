@@ -254,9 +254,16 @@ impl Placement {
         }
     }
 
-    /// Whether some block of this kind has a free slot.
-    pub fn has_room_for(&self, kind: KindIndex) -> bool {
-        self.open[kind.0 as usize].lowest.is_some()
+    /// How many of `entities` more fit in the blocks that the kind has.
+    pub fn room_for(&self, kind: Kind, entities: usize) -> usize {
+        let mut room = 0;
+        for block in self.find(kind).into_iter().flat_map(|open| open.all.iter()) {
+            room += self.blocks[block].taken.count_zeros() as usize;
+            if room >= entities {
+                return entities;
+            }
+        }
+        room
     }
 
     /// How many kinds have a block with a free slot.
@@ -265,9 +272,9 @@ impl Placement {
         with_room.count()
     }
 
-    /// Whether the kind has any block, even a full one.
-    pub fn has_blocks(&self, kind: Kind) -> bool {
-        self.find(kind).is_some_and(|open| open.owned > 0)
+    /// How many blocks the kind has, counting the full ones.
+    pub fn block_count(&self, kind: Kind) -> usize {
+        self.find(kind).map_or(0, |open| open.owned)
     }
 
     /// The block that the kind fills next, unless it would have to open one.

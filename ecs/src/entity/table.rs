@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use super::placement::{KindIndex, Placement};
 use super::{Entity, HandleTable, Kind, Moves, Slot};
 use crate::error::{Error, ErrorKind};
-use crate::util::bits::{BLOCK, BitSet, Ones, make_room, pop_lowest};
+use crate::util::bits::{BLOCK, BitSet, Ones, pop_lowest};
 use crate::util::panics::{lock, unlocked};
 
 /// A capacity or a size hint makes room for at most this many entities, as it may be wrong.
@@ -70,32 +70,16 @@ impl EntityTable {
 
     /// Appends the handles of the living entities in `slots` of `block`.
     #[inline]
-    pub fn list(&self, block: usize, slots: u64, list: &mut Vec<Entity>) {
-        #[inline]
-        fn append(list: &mut Vec<Entity>, mut slots: u64, handle: impl Fn(usize) -> Entity) {
-            // Extend from a range, whose length is trusted, so that the capacity is checked only once.
-            if slots == !0 {
-                list.extend((0..BLOCK).map(handle));
-            } else {
-                let count = slots.count_ones();
-                let next_handle = move |_| handle(pop_lowest(&mut slots) % BLOCK);
-                list.extend((0..count).map(next_handle));
-            }
-        }
-        let entries = self.handles.entries();
-        let (index_blocks, _) = self.handles.indices().as_chunks::<BLOCK>();
-        if let Some(indices) = index_blocks.get(block) {
-            append(list, slots, move |offset| {
-                let index = indices[offset] as usize;
-                Entity::new(index, entries[index].generation)
-            });
+    pub fn list(&self, block: usize, mut slots: u64, list: &mut Vec<Entity>) {
+        let (blocks, _) = self.handles.by_slot().as_chunks::<BLOCK>();
+        let entries = &blocks[block];
+        // Extend from iterators whose length is trusted, so that the capacity is checked only once.
+        if slots == !0 {
+            list.extend(entries.iter().map(|entry| entry.handle()));
         } else {
-            let (entry_blocks, _) = entries.as_chunks::<BLOCK>();
-            let entries = &entry_blocks[block];
-            let first = block * BLOCK;
-            append(list, slots, move |offset| {
-                Entity::new(first + offset, entries[offset].generation)
-            });
+            let count = slots.count_ones();
+            let next_handle = move |_| entries[pop_lowest(&mut slots) % BLOCK].handle();
+            list.extend((0..count).map(next_handle));
         }
     }
 
@@ -172,16 +156,8 @@ impl EntityTable {
         let before = spawned.len();
         self.placement().take(block, slots);
         self.alive.insert_bits(block, slots);
-        if slots == !0 && !self.handles.has_moves() {
-            for entry in &mut self.handles.entries[block * BLOCK..][..BLOCK] {
-                entry.generation |= 1;
-            }
-            self.list(block, slots, spawned);
-        } else {
-            for slot in Slot::each((block, slots)) {
-                spawned.push(self.handles.revive(slot));
-            }
-        }
+        self.handles.revive_all(block, slots);
+        self.list(block, slots, spawned);
         self.len += spawned.len() - before;
     }
 
@@ -280,8 +256,10 @@ impl EntityTable {
 
     /// Takes a spawn back, so that the living entity is only reserved.
     pub fn unclaim(&mut self, entity: Entity) {
-        self.handles.entries[entity.key()].generation &= !1;
-        self.alive.remove(self.last_slot_of(entity).position());
+        let slot = self.last_slot_of(entity);
+        self.handles
+            .change_generation(slot, |generation| generation & !1);
+        self.alive.remove(slot.position());
         self.len -= 1;
     }
 
@@ -343,7 +321,7 @@ impl EntityTable {
     /// Makes room for about this many entities in all, and says for how many blocks that is.
     pub fn reserve_for(&mut self, entities: usize) -> usize {
         let blocks = entities.min(LARGEST_HINT).div_ceil(BLOCK);
-        make_room(&mut self.handles.entries, blocks * BLOCK);
+        self.handles.reserve(blocks);
         self.placement().reserve(blocks);
         blocks
     }
@@ -374,8 +352,8 @@ mod tests {
         let kind = table.kind_index(Kind::default());
         let first = spawn(&mut table, kind).unwrap();
         despawn(&mut table, first);
-        for entry in &mut table.handles.entries {
-            entry.generation = u32::MAX - 1;
+        for slot in Slot::each((0, !0)) {
+            table.handles.change_generation(slot, |_| u32::MAX - 1);
         }
         let mut issued = vec![first];
         for index in 0..BLOCK {
@@ -399,7 +377,8 @@ mod tests {
             .unwrap();
         assert_eq!(table.len(), super::super::placement::MAX_BLOCKS * BLOCK);
         despawn(&mut table, highest);
-        table.handles.entries[highest.key()].generation = u32::MAX - 1;
+        let slot = table.last_slot_of(highest);
+        table.handles.change_generation(slot, |_| u32::MAX - 1);
         let last = spawn(&mut table, kind).unwrap();
         despawn(&mut table, last);
         for full in [spawn(&mut table, kind), table.reserve(Kind::default())] {

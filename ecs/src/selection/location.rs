@@ -16,21 +16,14 @@ use crate::util::bits::{BLOCK, cold_path, pop_lowest};
 #[derive(Clone, Copy)]
 pub struct Location<'w> {
     entities: &'w EntityTable,
-    // The slot is kept in two parts, so that the compiler sees that a loop stays in one block.
-    block: u32,
-    offset: u32,
+    slot: Slot,
 }
 
 impl Location<'_> {
     /// The entity's handle.
     #[inline]
     pub fn entity(self) -> Entity {
-        self.entities.entity_at(self.slot())
-    }
-
-    #[inline]
-    fn slot(self) -> Slot {
-        Slot::new(self.block as usize, self.offset as usize % BLOCK)
+        self.entities.entity_at(self.slot)
     }
 }
 
@@ -85,7 +78,7 @@ impl SlotKey for Entity {
 impl SlotKey for Location<'_> {
     #[inline(always)]
     fn slot_in(self, entities: &EntityTable, _: Finder<'_>) -> Option<Slot> {
-        ptr::eq(self.entities, entities).then_some(self.slot())
+        ptr::eq(self.entities, entities).then_some(self.slot)
     }
 
     #[inline]
@@ -146,10 +139,10 @@ impl<'w> Iterator for Locations<'w> {
     fn next(&mut self) -> Option<Location<'w>> {
         loop {
             if self.slots != 0 {
+                let offset = pop_lowest(&mut self.slots) % BLOCK;
                 return Some(Location {
                     entities: self.entities,
-                    block: self.block,
-                    offset: pop_lowest(&mut self.slots) as u32,
+                    slot: Slot::new(self.block as usize, offset),
                 });
             }
             // Marking the move to another block as cold makes the compiler keep its registers for the loop over slots.

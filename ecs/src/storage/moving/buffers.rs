@@ -21,6 +21,30 @@ pub(super) fn count_entities(classes: &[EntityClass]) -> usize {
     classes.iter().map(EntityClass::len).sum()
 }
 
+/// A block in which one class stays.
+pub(super) struct KeptBlock {
+    pub class: EntityClass,
+    /// The kind that the block had.
+    pub spawned_as: Kind,
+    /// Whether the block gets that kind back after the moves.
+    pub takes_spawns: bool,
+}
+
+/// How many entities were spawned as the first kind of `change`, and are of the second now.
+pub(super) struct SpawnOutcome {
+    pub change: (Kind, Kind),
+    pub entities: usize,
+}
+
+/// The blocks that a flush keeps, in the order of their classes, and a buffer for choosing them.
+#[derive(Default)]
+pub(super) struct KeptBlocks {
+    pub kept: Vec<KeptBlock>,
+    pub outcomes: Vec<SpawnOutcome>,
+}
+
+buffers!(KeptBlocks { kept, outcomes });
+
 /// A pool, and a block in which it may have values to move. The two share one word, which sorts quickly by pool.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct PoolBlock(u64);
@@ -47,6 +71,7 @@ pub(in crate::storage) struct MoveBuffers {
     pub(super) classes: Vec<EntityClass>,
     /// The classes of the block that rare kinds are filling.
     pub(super) mixed: Vec<EntityClass>,
+    pub(super) kept_blocks: KeptBlocks,
     pub(super) moves: Moves,
     pub(super) pool_blocks: Vec<PoolBlock>,
     pub(super) transit: Transit,
@@ -55,6 +80,7 @@ pub(in crate::storage) struct MoveBuffers {
 buffers!(MoveBuffers {
     classes,
     mixed,
+    kept_blocks,
     moves,
     pool_blocks,
     transit

@@ -5,6 +5,40 @@ use crate::entity::Kind;
 use crate::storage::Store;
 
 impl Store {
+    /// The kind of some living entities, if they all have the same components. The pools must have been merged.
+    #[inline]
+    pub(super) fn common_kind(&self, block: usize, slots: u64) -> Option<Kind> {
+        let mut kind = Kind::default();
+        // The entities that lack a component which others of them have.
+        let mut lacking = 0;
+        for pool in self.pools_in(block) {
+            let held = pool.table().bits(block) & slots;
+            if held != 0 && pool.kind != Kind::default() {
+                kind = kind.with(pool.kind);
+                lacking |= held ^ slots;
+            }
+        }
+        (lacking == 0).then_some(kind)
+    }
+
+    /// The kind that is made of the components which most of a block's older entities have. It is `None` if all of
+    /// the block's entities are `recent`. The pools must have been merged.
+    pub(super) fn usual_kind(&self, block: usize, recent: u64) -> Option<Kind> {
+        let older = self.entities.alive().word(block) & !recent;
+        if older == 0 {
+            return None;
+        }
+        let half = older.count_ones() / 2;
+        let mut kind = Kind::default();
+        for pool in self.pools_in(block) {
+            let held = pool.table().bits(block) & older;
+            if held == older || held.count_ones() > half {
+                kind = kind.with(pool.kind);
+            }
+        }
+        Some(kind)
+    }
+
     /// Appends the classes of some living entities, in an order that no result may depend on.
     pub(super) fn classify(&self, block: usize, slots: u64, classes: &mut Vec<EntityClass>) {
         // Start with one class, and let each pool split those of which it holds only a part.

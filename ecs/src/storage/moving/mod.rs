@@ -6,5 +6,6 @@ mod packing;
 mod rare;
 mod recent;
 mod relocation;
+mod staying;
 
 pub(super) use buffers::MoveBuffers;

@@ -7,12 +7,10 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::buffers::{EntityClass, MoveBuffers, count_entities};
+use super::rare::FEWEST_FOR_A_BLOCK;
 use crate::entity::{EntityTable, Kind, MAX_BLOCKS, Moves, Slot};
 use crate::storage::Store;
 use crate::util::bits::{BLOCK, below};
-
-/// Kinds with fewer entities than this share their blocks.
-const FEWEST_FOR_A_BLOCK: usize = 32;
 
 /// Some blocks, and the kinds that fill them one after the other. That is either one common kind, or all the rare ones.
 #[derive(Default)]

@@ -1,27 +1,38 @@
 //! Moving the entities that gained or lost components between their spawn and the next flush.
 
 use super::buffers::{EntityClass, MoveBuffers, count_entities};
+use super::rare::{FEWEST_FOR_A_BLOCK, FEWEST_KINDS_TO_PACK};
+use super::staying::{keep_blocks, return_blocks};
 use crate::entity::{Kind, Slot};
 use crate::storage::Store;
 use crate::util::bits::BLOCK;
 
-/// A flush sorts the pages if it moves at least this many entities, and half of all, as when a level is loaded.
-const FEWEST_MOVES_OF_A_LEVEL: usize = 1024;
+/// The recent entities are a *level* if they are at least this many, and half of all.
+const FEWEST_OF_A_LEVEL: usize = 256;
+
+/// The flush of a level sorts the pages if it moves at least this many entities.
+const FEWEST_MOVES_TO_SORT: usize = 1024;
 
 impl Store {
-    /// Moves each entity that was spawned since the last call to a block of the kind that it is now.
+    /// Moves each entity that was spawned since the last call, and is unlike its block, to one of the kind that it is
+    /// now. A level is packed as well.
     #[inline]
     pub fn regroup_recent(&mut self) {
         if !self.entities.placement().has_recent() {
             return;
         }
         self.merge();
-        let mut any_differs = false;
+        let mut any_is_misplaced = false;
+        let mut recent = 0;
+        let mut sparse_blocks = 0;
         self.entities.each_recent(|block, slots, kind| {
-            any_differs |= !self.all_are(kind, block, slots);
+            any_is_misplaced = any_is_misplaced || !self.all_belong(kind, block, slots);
+            recent += slots.count_ones() as usize;
+            sparse_blocks += usize::from(self.is_sparse_and_new(block, slots));
         });
-        if any_differs {
-            self.with_move_buffers(Self::move_recent);
+        let is_level = recent >= FEWEST_OF_A_LEVEL.max(self.entities.len() / 2);
+        if any_is_misplaced || is_level && sparse_blocks >= FEWEST_KINDS_TO_PACK {
+            self.with_move_buffers(|store, buffers| store.move_recent(buffers, is_level));
         }
         self.entities.settle_all();
     }
@@ -33,67 +44,46 @@ impl Store {
         self.is_started && any
     }
 
-    /// Whether these entities all have just the components of `kind`, as most that were spawned do.
+    /// Whether a block holds only its `recent` entities, and too few to deserve it.
     #[inline]
-    fn all_are(&self, kind: Kind, block: usize, slots: u64) -> bool {
-        let mut actual_kind = Kind::default();
-        // The entities that lack a component which others of them have.
-        let mut lacking = 0;
-        for &index in self.listed_pools(block) {
-            if let Some(pool) = &self.pools[index as usize] {
-                let held = pool.table().bits(block) & slots;
-                if held != 0 && pool.kind != Kind::default() {
-                    actual_kind = actual_kind.with(pool.kind);
-                    lacking |= held ^ slots;
-                }
-            }
-        }
-        actual_kind == kind && lacking == 0
+    fn is_sparse_and_new(&self, block: usize, recent: u64) -> bool {
+        let is_new = recent == self.entities.alive().word(block);
+        is_new && (recent.count_ones() as usize) < FEWEST_FOR_A_BLOCK
     }
 
-    fn move_recent(&mut self, buffers: &mut MoveBuffers) {
+    /// Whether the `recent` entities of a block of this kind are all alike, and may stay in it.
+    #[inline]
+    fn all_belong(&self, kind: Kind, block: usize, recent: u64) -> bool {
+        let Some(actual) = self.common_kind(block, recent) else {
+            return false;
+        };
+        actual == kind || Some(actual) == self.usual_kind(block, recent)
+    }
+
+    fn move_recent(&mut self, buffers: &mut MoveBuffers, is_level: bool) {
         let MoveBuffers {
             classes,
             mixed,
+            kept_blocks,
             moves,
             ..
         } = buffers;
         self.entities.each_recent(|block, slots, kind| {
-            if self.all_are(kind, block, slots) {
-                return;
-            }
-            let first = classes.len();
-            self.classify(block, slots, classes);
-            // The entities that still have the block's kind stay where they are.
-            for position in (first..classes.len()).rev() {
-                if classes[position].kind == kind {
-                    classes.swap_remove(position);
-                }
-            }
+            self.list_misplaced(kind, block, slots, is_level, classes);
         });
         // Sorting makes the order deterministic, and gives each kind blocks that are next to each other.
         classes.sort_unstable();
-        self.mix_rare_kinds(classes, mixed);
+        let is_packed = is_level && self.mix_rare_kinds_of_level(classes);
+        if !is_packed {
+            self.mix_rare_kinds(classes, mixed);
+        }
+
         let placement = self.entities.placement();
-        // A block whose entities all have one kind can simply become a block of that kind. One that is not full does
-        // so only if that kind has no room elsewhere.
-        classes.retain(|&EntityClass { kind, block, slots }| {
-            let index = placement.index_of(kind);
-            let is_whole_block = slots == placement.in_use(block);
-            let stays = is_whole_block && (slots == !0 || !placement.has_room_for(index));
-            if stays {
-                placement.reassign(block, kind, slots);
-            }
-            !stays
-        });
         let kinds = classes.chunk_by(|a, b| a.kind == b.kind).count();
         if !placement.can_open(count_entities(classes) / BLOCK + kinds) {
             return;
         }
-        // Release all the old slots before taking any new one, so that the blocks which empty are used again.
-        for class in &*classes {
-            placement.release(class.block, class.slots);
-        }
+        keep_blocks(placement, classes, kept_blocks);
         for class in &*classes {
             let kind = placement.index_of(class.kind);
             for from in Slot::each((class.block, class.slots)) {
@@ -105,7 +95,36 @@ impl Store {
                 }
             }
         }
-        let is_new_level = moves.len() >= FEWEST_MOVES_OF_A_LEVEL.max(self.entities.len() / 2);
-        self.relocate(buffers, is_new_level);
+        return_blocks(placement, kept_blocks);
+        let sorts_pages = is_level && moves.len() >= FEWEST_MOVES_TO_SORT;
+        self.relocate(buffers, sorts_pages);
+    }
+
+    /// Appends the classes of those `recent` entities of a block that may have to move.
+    fn list_misplaced(
+        &self,
+        kind: Kind,
+        block: usize,
+        recent: u64,
+        is_level: bool,
+        classes: &mut Vec<EntityClass>,
+    ) {
+        let may_be_packed = is_level && self.is_sparse_and_new(block, recent);
+        if !may_be_packed && self.all_belong(kind, block, recent) {
+            return;
+        }
+        let first = classes.len();
+        self.classify(block, recent, classes);
+        let usual_kind = self.usual_kind(block, recent);
+        // In a new block of a level, even the entities that have not changed may move, to fill the gaps of the others.
+        if is_level && usual_kind.is_none() {
+            return;
+        }
+        for position in (first..classes.len()).rev() {
+            let actual = classes[position].kind;
+            if actual == kind || Some(actual) == usual_kind {
+                classes.swap_remove(position);
+            }
+        }
     }
 }

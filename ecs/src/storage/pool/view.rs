@@ -6,6 +6,7 @@
 use std::any::TypeId;
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ptr::{self, NonNull};
+use std::slice;
 
 use super::{PageEntry, RawPool};
 use crate::component::access::Access;
@@ -51,6 +52,14 @@ impl Page {
     }
 }
 
+/// The slice of a [`Finder`], as numbers. Told that two numbers are equal, the compiler uses one for both, and so
+/// checks a handle once for all pools. It does not do that for pointers.
+#[derive(Clone, Copy)]
+pub(crate) struct HandleSlice {
+    pub address: usize,
+    pub len: usize,
+}
+
 /// A pool and its world's entities, with the addresses of their tables at hand, so that a loop over
 /// handles keeps them in registers.
 #[derive(Clone, Copy)]
@@ -59,13 +68,13 @@ pub(crate) struct View {
     entries: NonNull<PageEntry>,
     /// How many entries there are. For a writer, they cover the whole world.
     blocks: usize,
-    /// Its real lifetime is that of the borrow of the pool.
-    finder: Finder<'static>,
+    /// The world's [`Finder`].
+    pub handles: HandleSlice,
     pub is_observed: bool,
     /// The pool is observed or keeps versions. One test for both keeps a loop of inserts short.
     pub is_watched: bool,
     /// This stays current, as a pool begins to keep versions only while it has no writer. Its real lifetime is that
-    /// of `finder`.
+    /// of the borrow of the pool.
     versions: KeptVersions<'static>,
 }
 
@@ -103,8 +112,10 @@ impl View {
             pool: pool.into(),
             entries: NonNull::from(pool.table.entries()).cast(),
             blocks: pool.table.blocks(),
-            // SAFETY: the lifetime is gone only from the type, and no reference leaves the view.
-            finder: unsafe { std::mem::transmute::<Finder<'_>, Finder<'static>>(finder) },
+            handles: HandleSlice {
+                address: finder.0.as_ptr().expose_provenance(),
+                len: finder.0.len(),
+            },
             is_observed: pool.is_observed,
             is_watched: false,
             versions: KeptVersions::default(),
@@ -134,7 +145,9 @@ impl View {
     /// The table that leads from a handle to a slot.
     #[inline(always)]
     pub fn finder(&self) -> Finder<'_> {
-        self.finder
+        let HandleSlice { address, len } = self.handles;
+        // SAFETY: these are the parts of a slice that is still borrowed.
+        Finder(unsafe { slice::from_raw_parts(ptr::with_exposed_provenance(address), len) })
     }
 
     /// # Safety

@@ -1,6 +1,6 @@
 //! A set of numbers whose memory follows its members, not the highest of them.
 
-use super::{BLOCK, locate};
+use super::{BLOCK, all_indices, locate};
 
 /// The words that are not empty, each with its position. The lowest is last, as it changes most.
 ///
@@ -54,6 +54,11 @@ impl SparseBitSet {
                 self.0.remove(at);
             }
         }
+    }
+
+    /// The members, lowest first.
+    pub fn iter(&self) -> impl Iterator<Item = usize> {
+        all_indices(self.0.iter().rev().copied())
     }
 
     pub fn first(&self) -> Option<usize> {
