@@ -10,7 +10,7 @@ use crate::component::ComponentId;
 use crate::entity::Slot;
 use crate::error::or_panic;
 use crate::storage::Presence;
-use crate::util::bits::Ones;
+use crate::util::bits::{BLOCK, Ones};
 use crate::util::key_table::KeyTable;
 
 /// The entry in a table of targets for an entity that has no target. No entity has this key.
@@ -123,23 +123,41 @@ impl<A: Aspect> Across<A> {
         let entities = self.store().entities();
         let slots = slots & entities.alive().word(block);
         let at = At::new(entities, block, 0);
-        let has_wanted = |target: u32| {
-            target != NO_TARGET && is_wanted(entities.handles().slot(target as usize))
-        };
+        let has_wanted = |target: u32, slot: Slot| target != NO_TARGET && is_wanted(slot);
         let mut kept = 0;
+
+        // While no entity has moved, keys are slots, and the block's targets lie side by side.
+        if !entities.handles().has_moves()
+            && let Some(block_targets) = targets.page(block)
+        {
+            for offset in Ones(slots) {
+                let target = block_targets[offset % BLOCK];
+                let target_slot = Slot::at(target as usize);
+                kept |= u64::from(has_wanted(target, target_slot)) << offset;
+            }
+            return kept;
+        }
+
         for offset in Ones(slots) {
             // SAFETY: the slot has a living entity.
             let entity = unsafe { at.with_offset(offset).entity() };
             let target = *targets.get(entity.key());
-            kept |= u64::from(has_wanted(target)) << offset;
+            let target_slot = entities.handles().slot(target as usize);
+            kept |= u64::from(has_wanted(target, target_slot)) << offset;
         }
         kept
     }
 
     /// Works out once for a block how its rows find their targets.
     #[inline]
-    pub fn block_targets(&self, targets: &TargetTable) -> BlockTargets {
-        let array = targets.as_array();
+    pub fn block_targets(&self, block: usize, targets: &TargetTable) -> BlockTargets {
+        let mut array = targets.as_array();
+        // While no entity has moved, keys are slots, and one page has all the block's targets.
+        if array.is_none() && !self.store().entities().handles().has_moves() {
+            array = targets
+                .page(block)
+                .map(|page| (block * BLOCK, page.as_slice()));
+        }
         let (first_key, entries) = array.unwrap_or_default();
         BlockTargets {
             origin: entries.as_ptr().wrapping_sub(first_key),

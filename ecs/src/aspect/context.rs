@@ -174,6 +174,7 @@ impl<'w> TermCheck<'w> {
             unsafe {
                 assert_unchecked(view.handles.address == first.address);
                 assert_unchecked(view.handles.len == first.len);
+                assert_unchecked(view.handles.has_moves == first.has_moves);
             }
         }
     }

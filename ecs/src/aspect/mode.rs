@@ -17,8 +17,10 @@ use crate::entity::{Entity, EntityTable, HandleEntry, Slot};
 pub struct At {
     pub(super) block: usize,
     pub(super) offset: usize,
-    /// The world's whole table of handles, by slot.
-    handles: *const HandleEntry,
+    /// The world's whole table of generations, if no entity has moved.
+    generations: *const u32,
+    /// The world's whole table of handles, by slot. It is empty if no entity has moved.
+    handles: *const [HandleEntry],
     /// In a chunk mode, the run's entities.
     run: *const [Entity],
 }
@@ -29,7 +31,8 @@ impl At {
         Self {
             block,
             offset,
-            handles: entities.handles().by_slot().as_ptr(),
+            generations: entities.handles().generations().as_ptr(),
+            handles: entities.handles().by_slot(),
             run: &[],
         }
     }
@@ -57,9 +60,19 @@ impl At {
     #[inline]
     pub(super) unsafe fn entity(self) -> Entity {
         let position = Slot::new(self.block, self.offset).position();
-        // SAFETY: the table covers a living entity's slot. Without a bounds check, the load goes away whenever the
-        // handle is not used.
-        unsafe { self.handles.add(position).read() }.handle()
+        // SAFETY: the table that is in use covers a living entity's slot. Without bounds checks, the loads go away
+        // whenever the handle is not used.
+        unsafe {
+            if self.handles.is_empty() {
+                Entity::new(position, self.generations.add(position).read())
+            } else {
+                self.handles
+                    .cast::<HandleEntry>()
+                    .add(position)
+                    .read()
+                    .handle()
+            }
+        }
     }
 }
 

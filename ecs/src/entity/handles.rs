@@ -4,13 +4,13 @@
 //! At first the two numbers are equal. An entity that moves takes its index along, and the index
 //! that was there goes to the slot that it has left.
 
-use std::mem::replace;
+use std::mem::take;
 
 use super::block::are_initial_indices;
 use super::{Entity, EntityBlock, Slot};
-use crate::util::bits::{BLOCK, cold_path, make_room};
+use crate::util::bits::{BLOCK, grow_with_copies, make_room};
 
-/// A number of an index or a slot, together with the raw generation of that index (see [`Entity::new`]).
+/// The number of an index or of a slot, together with the raw generation of that index (see [`Entity::new`]).
 #[derive(Clone, Copy)]
 pub(crate) struct HandleEntry(u64);
 
@@ -37,53 +37,75 @@ impl HandleEntry {
     }
 }
 
-/// Each direction takes one load, so an entity that has moved is found as quickly as one that has not.
+/// The tables between handles and slots, in whole blocks.
+///
+/// Until the first move there are only generations. That move replaces them with a table for each direction. So every
+/// look-up takes one load, and a branch that always goes the same way.
 #[derive(Default)]
 pub(crate) struct HandleTable {
-    /// The slot and the generation of each index, in whole blocks.
+    generations: Vec<u32>,
+    /// The slot and the generation of each index.
     by_index: Vec<HandleEntry>,
-    /// The index and the generation of each slot. It is empty until the first move, as it would equal `by_index`.
+    /// The index and the generation of each slot.
     by_slot: Vec<HandleEntry>,
 }
 
 /// The table that leads from a handle to a slot. A loop over handles can keep it in registers.
 #[derive(Clone, Copy)]
-pub(crate) struct Finder<'a>(pub &'a [HandleEntry]);
+pub(crate) enum Finder<'a> {
+    /// The slot is known without the table, so the processor can fetch a value while it waits for the generation.
+    Unmoved(&'a [u32]),
+    Moved(&'a [HandleEntry]),
+}
 
 impl Finder<'_> {
     /// The entity's slot, if it is alive.
     #[inline(always)]
     pub fn find(self, entity: Entity) -> Option<Slot> {
-        let entry = self.0.get(entity.key())?;
-        let is_alive = entry.generation() == entity.raw_generation();
-        is_alive.then_some(Slot::at(entry.number()))
+        match self {
+            Self::Unmoved(generations) => {
+                let is_alive = *generations.get(entity.key())? == entity.raw_generation();
+                is_alive.then_some(Slot::at(entity.key()))
+            }
+            Self::Moved(entries) => {
+                let entry = entries.get(entity.key())?;
+                let is_alive = entry.generation() == entity.raw_generation();
+                is_alive.then_some(Slot::at(entry.number()))
+            }
+        }
     }
 }
 
 impl HandleTable {
     #[inline]
     pub fn blocks(&self) -> usize {
-        self.by_index.len() / BLOCK
+        (self.generations.len() + self.by_slot.len()) / BLOCK
     }
 
     #[inline]
-    fn has_moves(&self) -> bool {
-        !self.by_slot.is_empty()
+    pub fn has_moves(&self) -> bool {
+        !self.by_index.is_empty()
     }
 
-    /// An entry for each slot, in whole blocks.
+    /// The raw generation of each index. It is empty once an index has moved.
+    #[inline]
+    pub fn generations(&self) -> &[u32] {
+        &self.generations
+    }
+
+    /// An entry for each slot. It is empty until an index has moved.
     #[inline]
     pub fn by_slot(&self) -> &[HandleEntry] {
-        if self.has_moves() {
-            &self.by_slot
-        } else {
-            &self.by_index
-        }
+        &self.by_slot
     }
 
     #[inline(always)]
     pub fn finder(&self) -> Finder<'_> {
-        Finder(&self.by_index)
+        if self.has_moves() {
+            Finder::Moved(&self.by_index)
+        } else {
+            Finder::Unmoved(&self.generations)
+        }
     }
 
     #[inline]
@@ -101,45 +123,49 @@ impl HandleTable {
     /// The handle of the entity that lives in the slot, or else of the next one that will.
     #[inline]
     pub fn entity_at(&self, slot: Slot) -> Entity {
-        let entry = self.by_slot().get(slot.position());
-        entry.map_or(Entity::new(slot.position(), 0), |entry| entry.handle())
+        if let Some(entry) = self.by_slot.get(slot.position()) {
+            return entry.handle();
+        }
+        let generation = self.generations.get(slot.position());
+        Entity::new(slot.position(), generation.copied().unwrap_or(0))
     }
 
-    /// Gives the slot's index the generation that `change` makes of its present one, and returns the slot's old entry.
+    /// Gives the slot's index the generation that `change` makes of its present one. Returns the index, and the
+    /// generation that it had.
     #[inline(always)]
     pub(super) fn change_generation(
         &mut self,
         slot: Slot,
         change: impl FnOnce(u32) -> u32,
-    ) -> HandleEntry {
-        let Some(of_slot) = self.by_slot.get_mut(slot.position()) else {
-            let entry = &mut self.by_index[slot.position()];
-            let generation = change(entry.generation());
-            return replace(entry, HandleEntry::new(slot.position(), generation));
-        };
-        let index = of_slot.number();
-        let generation = change(of_slot.generation());
-        self.by_index[index] = HandleEntry::new(slot.position(), generation);
-        replace(of_slot, HandleEntry::new(index, generation))
+    ) -> (usize, u32) {
+        if let Some(generation) = self.generations.get_mut(slot.position()) {
+            let old = *generation;
+            *generation = change(old);
+            return (slot.position(), old);
+        }
+        let old = self.by_slot[slot.position()];
+        self.set(slot, old.number(), change(old.generation()));
+        (old.number(), old.generation())
     }
 
     /// Records that an entity now lives in the slot.
     #[inline]
     pub(super) fn revive(&mut self, slot: Slot) -> Entity {
-        self.change_generation(slot, |generation| generation | 1)
-            .handle()
+        let (index, generation) = self.change_generation(slot, |generation| generation | 1);
+        Entity::new(index, generation)
     }
 
-    /// As [`revive`](Self::revive), for several slots of a block.
+    /// As [`revive`](Self::revive), for all the slots of a block.
     #[inline]
-    pub(super) fn revive_all(&mut self, block: usize, slots: u64) {
-        if slots == !0 && !self.has_moves() {
-            for entry in &mut self.by_index[block * BLOCK..][..BLOCK] {
-                entry.0 |= 1;
+    pub(super) fn revive_block(&mut self, block: usize) {
+        let (blocks, _) = self.generations.as_chunks_mut::<BLOCK>();
+        if let Some(generations) = blocks.get_mut(block) {
+            for generation in generations {
+                *generation |= 1;
             }
             return;
         }
-        for slot in Slot::each((block, slots)) {
+        for slot in Slot::each((block, !0)) {
             self.revive(slot);
         }
     }
@@ -147,22 +173,31 @@ impl HandleTable {
     /// Ends the handle of the entity that lives in the slot. False if its index has no generation left.
     #[inline]
     pub(super) fn expire(&mut self, slot: Slot) -> bool {
-        let next = |generation: u32| generation.checked_add(1).unwrap_or(u32::MAX - 1);
-        self.change_generation(slot, next).generation() != u32::MAX
+        let next = |generation: u32| generation.min(u32::MAX - 2) + 1;
+        let (_, last) = self.change_generation(slot, next);
+        last != u32::MAX
     }
 
     /// Puts an index in a slot. The caller must go on assigning until no two slots have the same index.
     #[inline]
     pub(super) fn assign(&mut self, slot: Slot, index: usize) {
+        if !self.has_moves() {
+            self.begin_moves();
+        }
         self.set(slot, index, self.by_index[index].generation());
+    }
+
+    #[cold]
+    fn begin_moves(&mut self) {
+        let generations = take(&mut self.generations).into_iter().enumerate();
+        self.by_index = generations
+            .map(|(index, generation)| HandleEntry::new(index, generation))
+            .collect();
+        self.by_slot = self.by_index.clone();
     }
 
     #[inline]
     fn set(&mut self, slot: Slot, index: usize, generation: u32) {
-        if !self.has_moves() {
-            cold_path();
-            self.by_slot = self.by_index.clone();
-        }
         self.by_index[index] = HandleEntry::new(slot.position(), generation);
         self.by_slot[slot.position()] = HandleEntry::new(index, generation);
     }
@@ -170,65 +205,68 @@ impl HandleTable {
     /// The slot of each index. It is empty if no index has moved.
     #[cfg(feature = "serde")]
     pub(super) fn slots(&self) -> Vec<u32> {
-        if !self.has_moves() {
-            return Vec::new();
-        }
-        self.by_index
-            .iter()
-            .map(|entry| entry.number() as u32)
-            .collect()
+        let entries = self.by_index.iter();
+        entries.map(|entry| entry.number() as u32).collect()
     }
 
     /// Whether each slot of the block has its own index.
     pub(super) fn is_unmoved(&self, block: usize) -> bool {
         let (blocks, _) = self.by_slot.as_chunks::<BLOCK>();
         blocks.get(block).is_none_or(|entries| {
-            are_initial_indices(block, &entries.map(|entry| entry.number() as u32))
+            let indices = std::array::from_fn(|offset| entries[offset].number() as u32);
+            are_initial_indices(block, &indices)
         })
     }
 
-    /// Makes room for this many blocks.
+    /// Makes room for this many blocks in all.
     pub(super) fn reserve(&mut self, blocks: usize) {
-        make_room(&mut self.by_index, blocks * BLOCK);
+        if self.has_moves() {
+            make_room(&mut self.by_index, blocks * BLOCK);
+            make_room(&mut self.by_slot, blocks * BLOCK);
+        } else {
+            make_room(&mut self.generations, blocks * BLOCK);
+        }
     }
 
     /// Adds slots, each with its own index.
     #[cold]
     pub(super) fn grow_to(&mut self, blocks: usize) {
-        let new_slots = self.by_index.len()..blocks * BLOCK;
-        let extend = |table: &mut Vec<HandleEntry>| {
-            make_room(table, new_slots.end);
-            table.extend(new_slots.clone().map(|slot| HandleEntry::new(slot, 0)));
-        };
-        extend(&mut self.by_index);
-        if self.has_moves() {
-            extend(&mut self.by_slot);
+        if !self.has_moves() {
+            grow_with_copies(&mut self.generations, blocks * BLOCK, 0);
+            return;
+        }
+        self.reserve(blocks);
+        for table in [&mut self.by_index, &mut self.by_slot] {
+            let new_slots = table.len()..blocks * BLOCK;
+            table.extend(new_slots.map(|slot| HandleEntry::new(slot, 0)));
         }
     }
 
     /// Fills in the indices and generations of `copy`.
     pub(super) fn copy_block(&self, block: usize, copy: &mut EntityBlock) {
-        let (blocks, _) = self.by_slot().as_chunks::<BLOCK>();
-        let Some(entries) = blocks.get(block) else {
+        let (entry_blocks, _) = self.by_slot.as_chunks::<BLOCK>();
+        if let Some(entries) = entry_blocks.get(block) {
+            for (offset, entry) in entries.iter().enumerate() {
+                copy.indices[offset] = entry.number() as u32;
+                copy.generations[offset] = entry.generation();
+            }
+        } else {
+            let (generation_blocks, _) = self.generations.as_chunks();
             copy.indices = EntityBlock::unused(block).indices;
-            copy.generations = [0; BLOCK];
-            return;
-        };
-        for (offset, entry) in entries.iter().enumerate() {
-            copy.indices[offset] = entry.number() as u32;
-            copy.generations[offset] = entry.generation();
+            copy.generations = *generation_blocks.get(block).unwrap_or(&[0; BLOCK]);
         }
     }
 
     /// Takes on a block's saved indices and generations. The caller must go on restoring blocks until no two slots
     /// have the same index.
     pub(super) fn restore_block(&mut self, block: usize, saved: &EntityBlock) {
-        if !self.has_moves() && are_initial_indices(block, &saved.indices) {
-            let (blocks, _) = self.by_index.as_chunks_mut::<BLOCK>();
-            for (offset, entry) in blocks[block].iter_mut().enumerate() {
-                *entry = HandleEntry::new(entry.number(), saved.generations[offset]);
+        if !self.has_moves() {
+            if are_initial_indices(block, &saved.indices) {
+                let (generation_blocks, _) = self.generations.as_chunks_mut();
+                generation_blocks[block] = saved.generations;
+                return;
             }
-            return;
+            self.begin_moves();
         }
         for slot in Slot::each((block, !0)) {
             let index = saved.indices[slot.offset()] as usize;
@@ -240,4 +278,8 @@ impl HandleTable {
     }
 }
 
-buffers!(HandleTable { by_index, by_slot });
+buffers!(HandleTable {
+    generations,
+    by_index,
+    by_slot
+});

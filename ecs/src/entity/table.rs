@@ -70,16 +70,28 @@ impl EntityTable {
 
     /// Appends the handles of the living entities in `slots` of `block`.
     #[inline]
-    pub fn list(&self, block: usize, mut slots: u64, list: &mut Vec<Entity>) {
-        let (blocks, _) = self.handles.by_slot().as_chunks::<BLOCK>();
-        let entries = &blocks[block];
-        // Extend from iterators whose length is trusted, so that the capacity is checked only once.
-        if slots == !0 {
-            list.extend(entries.iter().map(|entry| entry.handle()));
+    pub fn list(&self, block: usize, slots: u64, list: &mut Vec<Entity>) {
+        #[inline]
+        fn append(list: &mut Vec<Entity>, mut slots: u64, handle: impl Fn(usize) -> Entity) {
+            // Extend from a range, whose length is trusted, so that the capacity is checked only once.
+            if slots == !0 {
+                list.extend((0..BLOCK).map(handle));
+            } else {
+                let count = slots.count_ones();
+                let next_handle = move |_| handle(pop_lowest(&mut slots) % BLOCK);
+                list.extend((0..count).map(next_handle));
+            }
+        }
+        let (entry_blocks, _) = self.handles.by_slot().as_chunks::<BLOCK>();
+        if let Some(entries) = entry_blocks.get(block) {
+            append(list, slots, move |offset| entries[offset].handle());
         } else {
-            let count = slots.count_ones();
-            let next_handle = move |_| entries[pop_lowest(&mut slots) % BLOCK].handle();
-            list.extend((0..count).map(next_handle));
+            let (generation_blocks, _) = self.handles.generations().as_chunks::<BLOCK>();
+            let generations = &generation_blocks[block];
+            let first = block * BLOCK;
+            append(list, slots, move |offset| {
+                Entity::new(first + offset, generations[offset])
+            });
         }
     }
 
@@ -156,8 +168,14 @@ impl EntityTable {
         let before = spawned.len();
         self.placement().take(block, slots);
         self.alive.insert_bits(block, slots);
-        self.handles.revive_all(block, slots);
-        self.list(block, slots, spawned);
+        if slots == !0 {
+            self.handles.revive_block(block);
+            self.list(block, slots, spawned);
+        } else {
+            for slot in Slot::each((block, slots)) {
+                spawned.push(self.handles.revive(slot));
+            }
+        }
         self.len += spawned.len() - before;
     }
 

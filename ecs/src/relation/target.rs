@@ -108,7 +108,7 @@ impl<R: Relation, A: Aspect> TargetLookup<R, A> {
         TargetBlock {
             lookup: ptr::from_ref(self).cast(),
             found: self.across.with_matching_targets(index, slots, targets),
-            targets: self.across.block_targets(targets),
+            targets: self.across.block_targets(index, targets),
         }
     }
 

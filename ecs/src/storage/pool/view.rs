@@ -52,12 +52,28 @@ impl Page {
     }
 }
 
-/// The slice of a [`Finder`], as numbers. Told that two numbers are equal, the compiler uses one for both, and so
+/// A [`Finder`], with its slice as numbers. Told that two numbers are equal, the compiler uses one for both, and so
 /// checks a handle once for all pools. It does not do that for pointers.
 #[derive(Clone, Copy)]
 pub(crate) struct HandleSlice {
     pub address: usize,
     pub len: usize,
+    pub has_moves: bool,
+}
+
+impl HandleSlice {
+    #[inline(always)]
+    fn new(finder: Finder<'_>) -> Self {
+        let (address, len) = match finder {
+            Finder::Unmoved(table) => (table.as_ptr().expose_provenance(), table.len()),
+            Finder::Moved(table) => (table.as_ptr().expose_provenance(), table.len()),
+        };
+        Self {
+            address,
+            len,
+            has_moves: matches!(finder, Finder::Moved(_)),
+        }
+    }
 }
 
 /// A pool and its world's entities, with the addresses of their tables at hand, so that a loop over
@@ -112,10 +128,7 @@ impl View {
             pool: pool.into(),
             entries: NonNull::from(pool.table.entries()).cast(),
             blocks: pool.table.blocks(),
-            handles: HandleSlice {
-                address: finder.0.as_ptr().expose_provenance(),
-                len: finder.0.len(),
-            },
+            handles: HandleSlice::new(finder),
             is_observed: pool.is_observed,
             is_watched: false,
             versions: KeptVersions::default(),
@@ -145,9 +158,25 @@ impl View {
     /// The table that leads from a handle to a slot.
     #[inline(always)]
     pub fn finder(&self) -> Finder<'_> {
-        let HandleSlice { address, len } = self.handles;
-        // SAFETY: these are the parts of a slice that is still borrowed.
-        Finder(unsafe { slice::from_raw_parts(ptr::with_exposed_provenance(address), len) })
+        let HandleSlice {
+            address,
+            len,
+            has_moves,
+        } = self.handles;
+        // SAFETY: these are the parts of a slice that is still borrowed, and `has_moves` gives its type.
+        unsafe {
+            if has_moves {
+                Finder::Moved(slice::from_raw_parts(
+                    ptr::with_exposed_provenance(address),
+                    len,
+                ))
+            } else {
+                Finder::Unmoved(slice::from_raw_parts(
+                    ptr::with_exposed_provenance(address),
+                    len,
+                ))
+            }
+        }
     }
 
     /// # Safety
