@@ -11,7 +11,7 @@ use crate::entity::{Entity, Slot};
 use crate::error::{Error, ErrorKind};
 use crate::mask::{Mask, Scan};
 use crate::meta::short_name;
-use crate::storage::{HandleSlice, Presence, RawPool, View};
+use crate::storage::{Presence, RawFinder, RawPool, View};
 use crate::world::WorldCell;
 
 /// The world that an aspect was fetched from, and the mask of that whole aspect.
@@ -105,7 +105,7 @@ enum TermRequest {
     },
     /// Each term with a pool tells the compiler that it has the table of handles of the first.
     ShareHandles {
-        first: Option<HandleSlice>,
+        first: Option<RawFinder>,
     },
 }
 
@@ -169,12 +169,14 @@ impl<'w> TermCheck<'w> {
     #[inline]
     pub(super) fn pool_term(&mut self, view: &View) {
         if let TermRequest::ShareHandles { first } = &mut self.request {
-            let first = first.get_or_insert(view.handles);
-            // SAFETY: the terms have one world, whose table of handles stays as it is while any of them exists.
+            let RawFinder(first) = *first.get_or_insert(view.finder);
+            let RawFinder(own) = view.finder;
+            // SAFETY: the terms have one world, whose tables of handles stay as they are while any of them exists.
             unsafe {
-                assert_unchecked(view.handles.address == first.address);
-                assert_unchecked(view.handles.len == first.len);
-                assert_unchecked(view.handles.has_moves == first.has_moves);
+                assert_unchecked(own[0] == first[0]);
+                assert_unchecked(own[1] == first[1]);
+                assert_unchecked(own[2] == first[2]);
+                assert_unchecked(own[3] == first[3]);
             }
         }
     }

@@ -8,7 +8,10 @@ use std::mem::take;
 
 use super::block::are_initial_indices;
 use super::{Entity, EntityBlock, Slot};
-use crate::util::bits::{BLOCK, grow_with_copies, make_room};
+use crate::util::bits::{BLOCK, cold_path, grow_with_copies, make_room};
+
+/// Many indices have moved if more than one in this many slots has that of another.
+const SLOTS_FOR_ONE_DISPLACED: usize = 8;
 
 /// The number of an index or of a slot, together with the raw generation of that index (see [`Entity::new`]).
 #[derive(Clone, Copy)]
@@ -39,55 +42,55 @@ impl HandleEntry {
 
 /// The tables between handles and slots, in whole blocks.
 ///
-/// Until the first move there are only generations. That move replaces them with a table for each direction. So every
-/// look-up takes one load, and a branch that always goes the same way.
+/// An entity that has not moved is found in `generations`. Its slot is known without that table, so the processor can
+/// fetch a value while it waits for the generation. Any other entity is found with one load from `by_index`.
 #[derive(Default)]
 pub(crate) struct HandleTable {
+    /// The raw generation of each index that is in its own slot, and zero for the others. Once many have moved, it
+    /// is given up, as the processor could no longer guess which of the two tables has a handle.
     generations: Vec<u32>,
-    /// The slot and the generation of each index.
+    /// The slot of each index, and its generation unless `generations` has that. It is empty until the first move.
     by_index: Vec<HandleEntry>,
-    /// The index and the generation of each slot.
+    /// The index and the generation of each slot. It is empty until the first move.
     by_slot: Vec<HandleEntry>,
+    /// How many slots have the index of another.
+    displaced: usize,
 }
 
-/// The table that leads from a handle to a slot. A loop over handles can keep it in registers.
+/// The tables that lead from a handle to a slot. A loop over handles can keep them in registers.
 #[derive(Clone, Copy)]
-pub(crate) enum Finder<'a> {
-    /// The slot is known without the table, so the processor can fetch a value while it waits for the generation.
-    Unmoved(&'a [u32]),
-    Moved(&'a [HandleEntry]),
+pub(crate) struct Finder<'a> {
+    pub generations: &'a [u32],
+    pub by_index: &'a [HandleEntry],
 }
 
 impl Finder<'_> {
     /// The entity's slot, if it is alive.
     #[inline(always)]
     pub fn find(self, entity: Entity) -> Option<Slot> {
-        match self {
-            Self::Unmoved(generations) => {
-                let is_alive = *generations.get(entity.key())? == entity.raw_generation();
-                is_alive.then_some(Slot::at(entity.key()))
-            }
-            Self::Moved(entries) => {
-                let entry = entries.get(entity.key())?;
-                let is_alive = entry.generation() == entity.raw_generation();
-                is_alive.then_some(Slot::at(entry.number()))
-            }
+        if self.generations.get(entity.key()) == Some(&entity.raw_generation()) {
+            return Some(Slot::at(entity.key()));
         }
+        // Moves are not rare. The hint only lays the code out so that an unmoved entity takes no jump.
+        cold_path();
+        let entry = self.by_index.get(entity.key())?;
+        let is_alive = entry.generation() == entity.raw_generation();
+        is_alive.then_some(Slot::at(entry.number()))
     }
 }
 
 impl HandleTable {
     #[inline]
     pub fn blocks(&self) -> usize {
-        (self.generations.len() + self.by_slot.len()) / BLOCK
+        self.generations.len().max(self.by_slot.len()) / BLOCK
     }
 
     #[inline]
     pub fn has_moves(&self) -> bool {
-        !self.by_index.is_empty()
+        !self.by_slot.is_empty()
     }
 
-    /// The raw generation of each index. It is empty once an index has moved.
+    /// The raw generation of each index, as long as none has moved.
     #[inline]
     pub fn generations(&self) -> &[u32] {
         &self.generations
@@ -101,10 +104,9 @@ impl HandleTable {
 
     #[inline(always)]
     pub fn finder(&self) -> Finder<'_> {
-        if self.has_moves() {
-            Finder::Moved(&self.by_index)
-        } else {
-            Finder::Unmoved(&self.generations)
+        Finder {
+            generations: &self.generations,
+            by_index: &self.by_index,
         }
     }
 
@@ -138,14 +140,21 @@ impl HandleTable {
         slot: Slot,
         change: impl FnOnce(u32) -> u32,
     ) -> (usize, u32) {
-        if let Some(generation) = self.generations.get_mut(slot.position()) {
-            let old = *generation;
-            *generation = change(old);
-            return (slot.position(), old);
+        let position = slot.position();
+        let Some(of_slot) = self.by_slot.get_mut(position) else {
+            let old = self.generations[position];
+            self.generations[position] = change(old);
+            return (position, old);
+        };
+        let index = of_slot.number();
+        let old = of_slot.generation();
+        let new = change(old);
+        *of_slot = HandleEntry::new(index, new);
+        match self.generations.get_mut(position) {
+            Some(generation) if index == position => *generation = new,
+            _ => self.by_index[index] = HandleEntry::new(position, new),
         }
-        let old = self.by_slot[slot.position()];
-        self.set(slot, old.number(), change(old.generation()));
-        (old.number(), old.generation())
+        (index, old)
     }
 
     /// Records that an entity now lives in the slot.
@@ -158,9 +167,8 @@ impl HandleTable {
     /// As [`revive`](Self::revive), for all the slots of a block.
     #[inline]
     pub(super) fn revive_block(&mut self, block: usize) {
-        let (blocks, _) = self.generations.as_chunks_mut::<BLOCK>();
-        if let Some(generations) = blocks.get_mut(block) {
-            for generation in generations {
+        if !self.has_moves() {
+            for generation in &mut self.generations[block * BLOCK..][..BLOCK] {
                 *generation |= 1;
             }
             return;
@@ -184,22 +192,44 @@ impl HandleTable {
         if !self.has_moves() {
             self.begin_moves();
         }
-        self.set(slot, index, self.by_index[index].generation());
+        // One of the two tables has the generation, and the other has zero.
+        let unmoved = self.generations.get(index).copied().unwrap_or(0);
+        self.set(slot, index, unmoved | self.by_index[index].generation());
     }
 
     #[cold]
     fn begin_moves(&mut self) {
-        let generations = take(&mut self.generations).into_iter().enumerate();
-        self.by_index = generations
-            .map(|(index, generation)| HandleEntry::new(index, generation))
-            .collect();
-        self.by_slot = self.by_index.clone();
+        let entry = |(index, &generation)| HandleEntry::new(index, generation);
+        self.by_slot = self.generations.iter().enumerate().map(entry).collect();
+        let indices = 0..self.generations.len();
+        self.by_index = indices.map(|index| HandleEntry::new(index, 0)).collect();
     }
 
     #[inline]
     fn set(&mut self, slot: Slot, index: usize, generation: u32) {
-        self.by_index[index] = HandleEntry::new(slot.position(), generation);
-        self.by_slot[slot.position()] = HandleEntry::new(index, generation);
+        let position = slot.position();
+        self.displaced -= usize::from(self.by_slot[position].number() != position);
+        self.displaced += usize::from(index != position);
+        self.by_slot[position] = HandleEntry::new(index, generation);
+        let mut moved = generation;
+        if let Some(unmoved) = self.generations.get_mut(index) {
+            *unmoved = if index == position {
+                take(&mut moved)
+            } else {
+                0
+            };
+        }
+        self.by_index[index] = HandleEntry::new(position, moved);
+    }
+
+    /// Ends a round of moves. If many indices have moved by now, all are found in one table from here on.
+    pub(super) fn end_moves(&mut self) {
+        if self.displaced <= self.by_slot.len() / SLOTS_FOR_ONE_DISPLACED {
+            return;
+        }
+        for (entry, unmoved) in self.by_index.iter_mut().zip(take(&mut self.generations)) {
+            *entry = HandleEntry::new(entry.number(), entry.generation() | unmoved);
+        }
     }
 
     /// The slot of each index. It is empty if no index has moved.
@@ -220,25 +250,31 @@ impl HandleTable {
 
     /// Makes room for this many blocks in all.
     pub(super) fn reserve(&mut self, blocks: usize) {
+        if self.has_generations() {
+            make_room(&mut self.generations, blocks * BLOCK);
+        }
         if self.has_moves() {
             make_room(&mut self.by_index, blocks * BLOCK);
             make_room(&mut self.by_slot, blocks * BLOCK);
-        } else {
-            make_room(&mut self.generations, blocks * BLOCK);
         }
+    }
+
+    fn has_generations(&self) -> bool {
+        self.generations.len() >= self.by_slot.len()
     }
 
     /// Adds slots, each with its own index.
     #[cold]
     pub(super) fn grow_to(&mut self, blocks: usize) {
-        if !self.has_moves() {
-            grow_with_copies(&mut self.generations, blocks * BLOCK, 0);
-            return;
-        }
         self.reserve(blocks);
-        for table in [&mut self.by_index, &mut self.by_slot] {
-            let new_slots = table.len()..blocks * BLOCK;
-            table.extend(new_slots.map(|slot| HandleEntry::new(slot, 0)));
+        if self.has_generations() {
+            grow_with_copies(&mut self.generations, blocks * BLOCK, 0);
+        }
+        if self.has_moves() {
+            for table in [&mut self.by_index, &mut self.by_slot] {
+                let new_slots = table.len()..blocks * BLOCK;
+                table.extend(new_slots.map(|slot| HandleEntry::new(slot, 0)));
+            }
         }
     }
 

@@ -90,6 +90,7 @@ impl EntityTable {
             self.alive.insert_bits(block, saved.alive);
             self.placement().restore_block(block, saved, version);
         }
+        self.handles.end_moves();
         self.restores += 1;
     }
 }

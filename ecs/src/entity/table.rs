@@ -316,6 +316,7 @@ impl EntityTable {
                 self.handles.assign(moves.target(offset), index as usize);
             }
         }
+        self.handles.end_moves();
         self.alive.trim();
     }
 

@@ -2,16 +2,33 @@
 
 use super::buffers::EntityClass;
 use crate::entity::Kind;
-use crate::storage::Store;
+use crate::storage::{RawPool, Store};
+
+/// A tag is scarce in a block if at most one in this many of its entities have it.
+const ENTITIES_FOR_A_SCARCE_TAG: u32 = 4;
 
 impl Store {
-    /// The kind of some living entities, if they all have the same components. The pools must have been merged.
+    /// The pools that a flush tells a block's entities apart by. A scarce tag is no reason to move: it wastes no page,
+    /// and moving would leave gaps for every other walk. The pools must have been merged.
+    #[inline]
+    pub(super) fn telling_pools(&self, block: usize) -> impl Iterator<Item = &RawPool> {
+        let alive = self.entities.alive().word(block);
+        self.pools_in(block).filter(move |pool| {
+            let held = pool.table().bits(block);
+            let is_scarce_tag = held != alive
+                && pool.id().info().layout.size() == 0
+                && held.count_ones() * ENTITIES_FOR_A_SCARCE_TAG <= alive.count_ones();
+            !is_scarce_tag
+        })
+    }
+
+    /// The kind of some living entities, if they all have the same telling components. The pools must have been merged.
     #[inline]
     pub(super) fn common_kind(&self, block: usize, slots: u64) -> Option<Kind> {
         let mut kind = Kind::default();
         // The entities that lack a component which others of them have.
         let mut lacking = 0;
-        for pool in self.pools_in(block) {
+        for pool in self.telling_pools(block) {
             let held = pool.table().bits(block) & slots;
             if held != 0 && pool.kind != Kind::default() {
                 kind = kind.with(pool.kind);
@@ -41,32 +58,42 @@ impl Store {
 
     /// Appends the classes of some living entities, in an order that no result may depend on.
     pub(super) fn classify(&self, block: usize, slots: u64, classes: &mut Vec<EntityClass>) {
-        // Start with one class, and let each pool split those of which it holds only a part.
-        let first = classes.len();
-        classes.push(EntityClass {
-            kind: Kind::default(),
-            block,
-            slots,
-        });
-        for pool in self.pools_in(block) {
-            if pool.kind == Kind::default() {
-                continue;
-            }
-            let bits = pool.table().bits(block);
-            for position in first..classes.len() {
-                let class = &mut classes[position];
-                let kind = class.kind.with(pool.kind);
-                let held = class.slots & bits;
-                if held == class.slots {
-                    class.kind = kind;
-                } else if held != 0 {
-                    class.slots &= !held;
-                    classes.push(EntityClass {
-                        kind,
-                        block,
-                        slots: held,
-                    });
-                }
+        classify_by(self.pools_in(block), block, slots, classes);
+    }
+}
+
+/// As [`Store::classify`], going by these pools alone.
+pub(super) fn classify_by<'a>(
+    pools: impl Iterator<Item = &'a RawPool>,
+    block: usize,
+    slots: u64,
+    classes: &mut Vec<EntityClass>,
+) {
+    // Start with one class, and let each pool split those of which it holds only a part.
+    let first = classes.len();
+    classes.push(EntityClass {
+        kind: Kind::default(),
+        block,
+        slots,
+    });
+    for pool in pools {
+        if pool.kind == Kind::default() {
+            continue;
+        }
+        let bits = pool.table().bits(block);
+        for position in first..classes.len() {
+            let class = &mut classes[position];
+            let kind = class.kind.with(pool.kind);
+            let held = class.slots & bits;
+            if held == class.slots {
+                class.kind = kind;
+            } else if held != 0 {
+                class.slots &= !held;
+                classes.push(EntityClass {
+                    kind,
+                    block,
+                    slots: held,
+                });
             }
         }
     }

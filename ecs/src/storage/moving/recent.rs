@@ -1,6 +1,7 @@
 //! Moving the entities that gained or lost components between their spawn and the next flush.
 
 use super::buffers::{EntityClass, MoveBuffers, count_entities};
+use super::classify::classify_by;
 use super::rare::{FEWEST_FOR_A_BLOCK, FEWEST_KINDS_TO_PACK};
 use super::staying::{keep_blocks, return_blocks};
 use crate::entity::{Kind, Slot};
@@ -114,7 +115,7 @@ impl Store {
             return;
         }
         let first = classes.len();
-        self.classify(block, recent, classes);
+        classify_by(self.telling_pools(block), block, recent, classes);
         let usual_kind = self.usual_kind(block, recent);
         // In a new block of a level, even the entities that have not changed may move, to fill the gaps of the others.
         if is_level && usual_kind.is_none() {

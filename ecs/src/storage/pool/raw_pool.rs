@@ -11,7 +11,7 @@ use crate::component::{ChangeFlag, ComponentId, ErasedStorage, StorageType};
 use crate::entity::{Kind, Slot};
 use crate::storage::raw::packed;
 use crate::storage::raw::slabs::{SINGLE_PAGES, Slabs};
-use crate::util::bits::{BLOCK, BitSet, make_room};
+use crate::util::bits::{BLOCK, BitSet, cold_path, make_room};
 use crate::util::buffers::Buffers;
 use crate::util::version::{PageVersions, TableVersion};
 
@@ -202,7 +202,10 @@ impl RawPool {
         let lost = unsafe { &mut *self.lost.get() };
         match lost.occupied_word_mut(block) {
             Some(earlier) => *earlier |= slots,
-            None => lost.insert_bits(block, slots),
+            None => {
+                cold_path();
+                lost.insert_bits(block, slots);
+            }
         }
     }
 

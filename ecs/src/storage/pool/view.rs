@@ -52,27 +52,25 @@ impl Page {
     }
 }
 
-/// A [`Finder`], with its slice as numbers. Told that two numbers are equal, the compiler uses one for both, and so
-/// checks a handle once for all pools. It does not do that for pointers.
+/// The slices of a [`Finder`], each as an address and a length. Told that two numbers are equal, the compiler uses one
+/// for both, and so checks a handle once for all pools. It does not do that for pointers.
 #[derive(Clone, Copy)]
-pub(crate) struct HandleSlice {
-    pub address: usize,
-    pub len: usize,
-    pub has_moves: bool,
-}
+pub(crate) struct RawFinder(pub [usize; 4]);
 
-impl HandleSlice {
+impl RawFinder {
     #[inline(always)]
-    fn new(finder: Finder<'_>) -> Self {
-        let (address, len) = match finder {
-            Finder::Unmoved(table) => (table.as_ptr().expose_provenance(), table.len()),
-            Finder::Moved(table) => (table.as_ptr().expose_provenance(), table.len()),
-        };
-        Self {
-            address,
-            len,
-            has_moves: matches!(finder, Finder::Moved(_)),
-        }
+    fn new(
+        Finder {
+            generations,
+            by_index,
+        }: Finder<'_>,
+    ) -> Self {
+        Self([
+            generations.as_ptr().expose_provenance(),
+            generations.len(),
+            by_index.as_ptr().expose_provenance(),
+            by_index.len(),
+        ])
     }
 }
 
@@ -84,8 +82,7 @@ pub(crate) struct View {
     entries: NonNull<PageEntry>,
     /// How many entries there are. For a writer, they cover the whole world.
     blocks: usize,
-    /// The world's [`Finder`].
-    pub handles: HandleSlice,
+    pub finder: RawFinder,
     pub is_observed: bool,
     /// The pool is observed or keeps versions. One test for both keeps a loop of inserts short.
     pub is_watched: bool,
@@ -128,7 +125,7 @@ impl View {
             pool: pool.into(),
             entries: NonNull::from(pool.table.entries()).cast(),
             blocks: pool.table.blocks(),
-            handles: HandleSlice::new(finder),
+            finder: RawFinder::new(finder),
             is_observed: pool.is_observed,
             is_watched: false,
             versions: KeptVersions::default(),
@@ -158,23 +155,14 @@ impl View {
     /// The table that leads from a handle to a slot.
     #[inline(always)]
     pub fn finder(&self) -> Finder<'_> {
-        let HandleSlice {
-            address,
-            len,
-            has_moves,
-        } = self.handles;
-        // SAFETY: these are the parts of a slice that is still borrowed, and `has_moves` gives its type.
+        let [generations, generations_len, by_index, by_index_len] = self.finder.0;
+        let generations = ptr::with_exposed_provenance(generations);
+        let by_index = ptr::with_exposed_provenance(by_index);
+        // SAFETY: these are the parts of slices that are still borrowed.
         unsafe {
-            if has_moves {
-                Finder::Moved(slice::from_raw_parts(
-                    ptr::with_exposed_provenance(address),
-                    len,
-                ))
-            } else {
-                Finder::Unmoved(slice::from_raw_parts(
-                    ptr::with_exposed_provenance(address),
-                    len,
-                ))
+            Finder {
+                generations: slice::from_raw_parts(generations, generations_len),
+                by_index: slice::from_raw_parts(by_index, by_index_len),
             }
         }
     }
