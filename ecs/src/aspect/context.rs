@@ -1,8 +1,6 @@
 //! The world and the mask that a term belongs to.
-#![allow(unsafe_code)]
 
 use std::any::type_name;
-use std::hint::assert_unchecked;
 use std::ptr;
 
 use super::Aspect;
@@ -11,7 +9,7 @@ use crate::entity::{Entity, Slot};
 use crate::error::{Error, ErrorKind};
 use crate::mask::{Mask, Scan};
 use crate::meta::short_name;
-use crate::storage::{Presence, RawFinder, RawPool, View};
+use crate::storage::{Presence, RawPool, View};
 use crate::world::WorldCell;
 
 /// The world that an aspect was fetched from, and the mask of that whole aspect.
@@ -103,10 +101,6 @@ enum TermRequest {
     MarkWritten {
         block: usize,
     },
-    /// Each term with a pool tells the compiler that it has the table of handles of the first.
-    ShareHandles {
-        first: Option<RawFinder>,
-    },
 }
 
 impl<'w> TermCheck<'w> {
@@ -156,31 +150,6 @@ impl<'w> TermCheck<'w> {
         Self::with(aspect, TermRequest::MarkWritten { block });
     }
 
-    /// Lets a loop that indexes several of the aspect's pools check each handle once.
-    ///
-    /// # Safety
-    /// The aspect has passed [`of`](Self::of).
-    #[inline]
-    pub(super) unsafe fn share_handles(aspect: &'w impl Aspect) {
-        Self::with(aspect, TermRequest::ShareHandles { first: None });
-    }
-
-    /// The extra report of a term that has a pool.
-    #[inline]
-    pub(super) fn pool_term(&mut self, view: &View) {
-        if let TermRequest::ShareHandles { first } = &mut self.request {
-            let RawFinder(first) = *first.get_or_insert(view.finder);
-            let RawFinder(own) = view.finder;
-            // SAFETY: the terms have one world, whose tables of handles stay as they are while any of them exists.
-            unsafe {
-                assert_unchecked(own[0] == first[0]);
-                assert_unchecked(own[1] == first[1]);
-                assert_unchecked(own[2] == first[2]);
-                assert_unchecked(own[3] == first[3]);
-            }
-        }
-    }
-
     /// Whether only the terms that write have anything to do.
     #[inline]
     pub(super) fn is_for_writers(&self) -> bool {
@@ -227,9 +196,7 @@ impl<'w> TermCheck<'w> {
     ) {
         self.checking_term(context, condition);
         match &mut self.request {
-            TermRequest::Nothing
-            | TermRequest::MarkWritten { .. }
-            | TermRequest::ShareHandles { .. } => {}
+            TermRequest::Nothing | TermRequest::MarkWritten { .. } => {}
             TermRequest::Candidates { region, blocks } => *blocks &= pool.table().summary(*region),
             TermRequest::Prefetch { block } => pool.prefetch(*block, value_bytes),
         }

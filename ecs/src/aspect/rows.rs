@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::fmt;
+use std::hint::black_box;
 use std::iter::FusedIterator;
 use std::mem::{ManuallyDrop, MaybeUninit, take};
 
@@ -80,15 +81,13 @@ impl<'a, A: Aspect> Rows<'a, A> {
             }
             // Marking the move to another block as cold makes the compiler keep its registers for the loop over rows.
             cold_path();
-            // A block's second part is loaded as if it were another block. If it had a shortcut, the compiler
-            // would do some of the work below for every row.
-            let later = take(&mut self.later);
-            let (index, mut slots) = if later == 0 {
-                let candidates = |region| TermCheck::candidates(self.aspect, region);
-                self.blocks.next_with(candidates)?
-            } else {
-                (self.at.block, later)
-            };
+            if self.later != 0 {
+                // Without `black_box`, the compiler would make this choice for every row, to save the branch.
+                self.now = black_box(take(&mut self.later));
+                continue;
+            }
+            let candidates = |region| TermCheck::candidates(self.aspect, region);
+            let (index, mut slots) = self.blocks.next_with(candidates)?;
             let block = self.aspect.block::<RowMut>(index, &mut slots);
             self.block.write(block);
             if slots != 0 {

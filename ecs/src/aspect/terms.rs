@@ -232,10 +232,9 @@ fn report_writes<T: Component>(pool: &PoolPtr, usage: Usage, check: &TermCheck<'
     }
 }
 
-/// Reports a term's pool to `check`, and its role too if the term gives that pool out mutably.
+/// Reports a term's role to `check`, if the term gives out its pool mutably.
 #[inline]
-fn report_pool(pool: &PoolPtr, usage: Usage, role: TermRole, check: &mut TermCheck<'_>) {
-    check.pool_term(&pool.view);
+fn report_role(pool: &PoolPtr, usage: Usage, role: TermRole, check: &mut TermCheck<'_>) {
     if usage == Usage::Write {
         check.swappable_term(role, pool.role);
     }
@@ -267,7 +266,7 @@ macro_rules! row_methods {
         #[inline(always)]
         fn check_terms<'a>(&'a self, check: &mut TermCheck<'a>) {
             report_writes::<T>(&self.0, Usage::$usage, check);
-            report_pool(&self.0, Usage::$usage, TermRole::Required, check);
+            report_role(&self.0, Usage::$usage, TermRole::Required, check);
             check.required_term(
                 self.0.context.get(),
                 self.0.condition,
@@ -336,7 +335,7 @@ macro_rules! row_methods {
         #[inline(always)]
         fn check_terms<'a>(&'a self, check: &mut TermCheck<'a>) {
             report_writes::<T>(&self.0, Usage::$usage, check);
-            report_pool(&self.0, Usage::$usage, TermRole::Optional, check);
+            report_role(&self.0, Usage::$usage, TermRole::Optional, check);
             check.term(self.0.context.get());
         }
 
@@ -371,7 +370,7 @@ macro_rules! row_methods {
 
         #[inline(always)]
         fn check_terms<'a>(&'a self, check: &mut TermCheck<'a>) {
-            report_pool(&self.0, Usage::$usage, TermRole::Absent, check);
+            report_role(&self.0, Usage::$usage, TermRole::Absent, check);
             check.checking_term(self.0.context.get(), self.0.condition);
         }
 

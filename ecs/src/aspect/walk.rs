@@ -201,10 +201,7 @@ pub(super) fn chunks<A: Aspect>(aspect: &mut A, mut f: impl FnMut(Row<'_, A, Chu
 #[inline]
 #[track_caller]
 pub(super) fn entities(aspect: &impl Aspect) -> Span {
-    let context = QueryContext::of(aspect);
-    // SAFETY: the terms have just been checked.
-    unsafe { TermCheck::share_handles(aspect) };
-    entities_of(context.scan())
+    entities_of(QueryContext::of(aspect).scan())
 }
 
 /// The locations of the entities that match, in the order of a walk.
@@ -221,16 +218,9 @@ pub(super) fn locations<'w>(aspect: &(impl Aspect + 'w)) -> Locations<'w> {
 /// The entities that a scan finds.
 fn entities_of(scan: Scan<'_>) -> Span {
     let entities = scan.store().entities();
-    let fill = |list: &mut Vec<Entity>| {
-        scan.for_each(|block, slots| {
-            for part in Fours::parts(slots) {
-                if part != 0 {
-                    entities.list(block, part, list);
-                }
-            }
-        });
-    };
-    // SAFETY: a scan gives each block once, and the two parts of a block share no slot.
+    let fill =
+        |list: &mut Vec<Entity>| scan.for_each(|block, slots| entities.list(block, slots, list));
+    // SAFETY: a scan gives each block once.
     unsafe { Span::build(fill) }
 }
 

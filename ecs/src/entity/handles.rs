@@ -8,7 +8,7 @@ use std::mem::take;
 
 use super::block::are_initial_indices;
 use super::{Entity, EntityBlock, Slot};
-use crate::util::bits::{BLOCK, cold_path, grow_with_copies, make_room};
+use crate::util::bits::{BLOCK, Ones, cold_path, grow_with_copies, make_room};
 
 /// Many indices have moved if more than one in this many slots has that of another.
 const SLOTS_FOR_ONE_DISPLACED: usize = 8;
@@ -60,8 +60,8 @@ pub(crate) struct HandleTable {
 /// The tables that lead from a handle to a slot. A loop over handles can keep them in registers.
 #[derive(Clone, Copy)]
 pub(crate) struct Finder<'a> {
-    pub generations: &'a [u32],
-    pub by_index: &'a [HandleEntry],
+    generations: &'a [u32],
+    by_index: &'a [HandleEntry],
 }
 
 impl Finder<'_> {
@@ -146,6 +146,7 @@ impl HandleTable {
             self.generations[position] = change(old);
             return (position, old);
         };
+        cold_path();
         let index = of_slot.number();
         let old = of_slot.generation();
         let new = change(old);
@@ -164,17 +165,27 @@ impl HandleTable {
         Entity::new(index, generation)
     }
 
-    /// As [`revive`](Self::revive), for all the slots of a block.
+    /// As [`revive`](Self::revive), for several slots of a block. It appends the handles in the order of the slots.
     #[inline]
-    pub(super) fn revive_block(&mut self, block: usize) {
-        if !self.has_moves() {
-            for generation in &mut self.generations[block * BLOCK..][..BLOCK] {
-                *generation |= 1;
+    pub(super) fn revive_all(&mut self, block: usize, slots: u64, handles: &mut Vec<Entity>) {
+        if self.has_moves() {
+            for slot in Slot::each((block, slots)) {
+                handles.push(self.revive(slot));
             }
             return;
         }
-        for slot in Slot::each((block, !0)) {
-            self.revive(slot);
+        let (blocks, _) = self.generations.as_chunks_mut::<BLOCK>();
+        let generations = &mut blocks[block];
+        let mut revive = |offset: usize| {
+            generations[offset] |= 1;
+            Entity::new(block * BLOCK + offset, generations[offset])
+        };
+        if slots == !0 {
+            handles.extend((0..BLOCK).map(revive));
+            return;
+        }
+        for offset in Ones(slots) {
+            handles.push(revive(offset));
         }
     }
 

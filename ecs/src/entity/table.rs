@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use super::placement::{KindIndex, Placement};
 use super::{Entity, HandleTable, Kind, Moves, Slot};
 use crate::error::{Error, ErrorKind};
-use crate::util::bits::{BLOCK, BitSet, Ones, pop_lowest};
+use crate::util::bits::{BLOCK, BitSet, Fours, Ones, pop_lowest};
 use crate::util::panics::{lock, unlocked};
 
 /// A capacity or a size hint makes room for at most this many entities, as it may be wrong.
@@ -68,18 +68,27 @@ impl EntityTable {
         self.handles.entity_at(slot)
     }
 
-    /// Appends the handles of the living entities in `slots` of `block`.
+    /// Appends the handles of the living entities in `slots` of `block`, in the order of a walk.
     #[inline]
     pub fn list(&self, block: usize, slots: u64, list: &mut Vec<Entity>) {
         #[inline]
         fn append(list: &mut Vec<Entity>, mut slots: u64, handle: impl Fn(usize) -> Entity) {
-            // Extend from a range, whose length is trusted, so that the capacity is checked only once.
+            // Extend from ranges, whose length is trusted, so that the capacity is checked only once for each.
             if slots == !0 {
                 list.extend((0..BLOCK).map(handle));
-            } else {
-                let count = slots.count_ones();
-                let next_handle = move |_| handle(pop_lowest(&mut slots) % BLOCK);
-                list.extend((0..count).map(next_handle));
+                return;
+            }
+            if Fours::are_useful(slots) {
+                let Fours { firsts, rest } = Fours::of(slots);
+                for first in Ones(firsts) {
+                    // The mask changes nothing, but shows the compiler that the four are in bounds.
+                    let first = first & (BLOCK - 4);
+                    list.extend((first..first + 4).map(&handle));
+                }
+                slots = rest;
+            }
+            while slots != 0 {
+                list.push(handle(pop_lowest(&mut slots)));
             }
         }
         let (entry_blocks, _) = self.handles.by_slot().as_chunks::<BLOCK>();
@@ -168,14 +177,7 @@ impl EntityTable {
         let before = spawned.len();
         self.placement().take(block, slots);
         self.alive.insert_bits(block, slots);
-        if slots == !0 {
-            self.handles.revive_block(block);
-            self.list(block, slots, spawned);
-        } else {
-            for slot in Slot::each((block, slots)) {
-                spawned.push(self.handles.revive(slot));
-            }
-        }
+        self.handles.revive_all(block, slots, spawned);
         self.len += spawned.len() - before;
     }
 

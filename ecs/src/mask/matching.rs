@@ -108,7 +108,12 @@ impl Mask {
     /// The disabled entities, if there may be any and the mask skips them.
     #[inline]
     pub(crate) fn skipped_entities<'w>(&self, store: Presence<'w>) -> Option<&'w PageTable> {
-        store.disabled().filter(|_| !self.includes_disabled)
+        /// Keeping this out of line spares most walks from loading the mask at all.
+        #[inline(never)]
+        fn skips_disabled(mask: &Mask) -> bool {
+            !mask.includes_disabled
+        }
+        store.disabled().filter(|_| skips_disabled(self))
     }
 
     /// The conditions on changes, in sets of alternatives. An entity must meet one condition of each set.

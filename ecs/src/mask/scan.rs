@@ -123,9 +123,12 @@ impl<'w> Scan<'w> {
 
     #[inline]
     pub fn one_by_one(self) -> Blocks<'w> {
+        let is_covered = self.skipped == !0;
+        let disabled = self.mask.skipped_entities(self.store);
         Blocks {
-            is_covered: self.skipped == !0,
-            disabled: self.mask.skipped_entities(self.store),
+            is_covered,
+            disabled,
+            is_plain: is_covered && disabled.is_none(),
             scan: self,
             region_start: 0,
             candidates: 0,
@@ -142,6 +145,8 @@ pub(crate) struct Blocks<'w> {
     pub is_covered: bool,
     /// The entities that a covered scan has to leave out even so.
     disabled: Option<&'w PageTable>,
+    /// The scan is covered, and leaves nothing out. One test for both keeps the step to the next block short.
+    is_plain: bool,
     /// The first block of the current region.
     region_start: usize,
     /// The blocks of the current region that may match and have not been given out.
@@ -248,6 +253,10 @@ impl<'w> Blocks<'w> {
                 mask.next_region(store, from)
             }
         })?;
+        if self.is_plain {
+            return Some((block, !0));
+        }
+        cold_path();
         let slots = if is_covered {
             self.enabled(block)
         } else {

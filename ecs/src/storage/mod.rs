@@ -16,7 +16,7 @@ mod transients;
 
 pub(crate) use cells::Cells;
 pub use pool::Page;
-pub(crate) use pool::{FoundValue, PageTable, RawFinder, RawPool, View};
+pub(crate) use pool::{FoundValue, PageTable, RawPool, View};
 pub(crate) use presence::Presence;
 pub use raw::boxed::Boxed;
 pub(crate) use raw::column::Column;

@@ -8,12 +8,19 @@ use crate::storage::{RawPool, Store};
 const ENTITIES_FOR_A_SCARCE_TAG: u32 = 4;
 
 impl Store {
+    /// The pools that have values in a block. They must have been merged.
+    #[inline]
+    fn merged_pools(&self, block: usize) -> impl Iterator<Item = &RawPool> {
+        let indices = self.listed_pools(block).iter();
+        indices.filter_map(|&index| self.pools[index as usize].as_deref())
+    }
+
     /// The pools that a flush tells a block's entities apart by. A scarce tag is no reason to move: it wastes no page,
     /// and moving would leave gaps for every other walk. The pools must have been merged.
     #[inline]
     pub(super) fn telling_pools(&self, block: usize) -> impl Iterator<Item = &RawPool> {
         let alive = self.entities.alive().word(block);
-        self.pools_in(block).filter(move |pool| {
+        self.merged_pools(block).filter(move |pool| {
             let held = pool.table().bits(block);
             let is_scarce_tag = held != alive
                 && pool.id().info().layout.size() == 0
@@ -47,7 +54,7 @@ impl Store {
         }
         let half = older.count_ones() / 2;
         let mut kind = Kind::default();
-        for pool in self.pools_in(block) {
+        for pool in self.merged_pools(block) {
             let held = pool.table().bits(block) & older;
             if held == older || held.count_ones() > half {
                 kind = kind.with(pool.kind);
@@ -58,7 +65,7 @@ impl Store {
 
     /// Appends the classes of some living entities, in an order that no result may depend on.
     pub(super) fn classify(&self, block: usize, slots: u64, classes: &mut Vec<EntityClass>) {
-        classify_by(self.pools_in(block), block, slots, classes);
+        classify_by(self.merged_pools(block), block, slots, classes);
     }
 }
 

@@ -157,7 +157,7 @@ impl RawPool {
         // SAFETY: the caller is the writer, and the value's bit is cleared once it has been copied.
         // A custom storage is asked last, as it may panic.
         unsafe {
-            self.log_loss(block, bit);
+            self.log_loss(block, bit, bit);
             self.note_change(block, bit, ChangeFlag::Removed);
             if !matches!(*self.values.get(), PoolValues::Custom(..)) {
                 let size = self.id.info().layout.size();
@@ -244,7 +244,7 @@ impl RawPool {
         let removed = slots & self.table.bits(block);
         // SAFETY: the caller is the writer, and the table covers the block.
         unsafe {
-            self.log_loss(block, removed);
+            self.log_loss(block, removed, removed);
             self.note_change(block, removed, ChangeFlag::Removed);
             self.discard(block, slots, panics);
         }

@@ -22,4 +22,4 @@ pub(super) use relocation::{Transit, copy_value};
 pub(super) use snapshot::PoolArchive;
 pub(crate) use table::{PageEntry, PageTable};
 pub use view::Page;
-pub(crate) use view::{FoundValue, RawFinder, View};
+pub(crate) use view::{FoundValue, View};

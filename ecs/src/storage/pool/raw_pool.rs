@@ -44,8 +44,8 @@ pub(crate) struct RawPool {
     counted_bytes: usize,
     /// A log of the blocks that gained their first value or lost any. The store merges it later.
     touched: UnsafeCell<BitSet>,
-    /// A log of the slots whose entities lost their value and lived on.
-    lost: UnsafeCell<BitSet>,
+    /// A log of slots whose entities have had a value. It has all those that lost it and lived on.
+    former_holders: UnsafeCell<BitSet>,
     /// If the type is tracked, these cover the same blocks as the table. Otherwise they are empty.
     pub flags: ChangeFlags,
     /// The type is tracked, and its resource has changed since that was last passed on to readers.
@@ -108,7 +108,7 @@ impl RawPool {
             next_sort_bytes: FIRST_SORT_BYTES,
             counted_bytes: 0,
             touched: UnsafeCell::default(),
-            lost: UnsafeCell::default(),
+            former_holders: UnsafeCell::default(),
             flags: ChangeFlags::default(),
             resource_has_changed: AtomicBool::new(false),
             versions: PageVersions::default(),
@@ -192,29 +192,27 @@ impl RawPool {
         unsafe { (*self.touched.get()).insert(block) };
     }
 
-    /// Logs that living entities have lost their values, for the store's next merge.
+    /// Logs that the living entities in `slots` have lost their values, for the store's next merge. `holders` are those
+    /// and any others of the block that have one. Logging those too spares their own removals a write.
     ///
     /// # Safety
     /// The caller is the writer.
     #[inline]
-    pub(super) unsafe fn log_loss(&self, block: usize, slots: u64) {
+    pub(super) unsafe fn log_loss(&self, block: usize, slots: u64, holders: u64) {
         // SAFETY: the caller is the writer, and only the writer uses the log.
-        let lost = unsafe { &mut *self.lost.get() };
-        match lost.occupied_word_mut(block) {
-            Some(earlier) => *earlier |= slots,
-            None => {
-                cold_path();
-                lost.insert_bits(block, slots);
-            }
+        let log = unsafe { &mut *self.former_holders.get() };
+        if log.word(block) & slots != slots {
+            cold_path();
+            log.insert_bits(block, holders);
         }
     }
 
     /// Empties the log of the values that were lost, a block at a time. Those blocks then count as touched.
     #[inline]
     pub(in crate::storage) fn drain_lost(&mut self, mut visit: impl FnMut(usize, u64)) {
-        self.lost.get_mut().drain(|block, slots| {
+        self.former_holders.get_mut().drain(|block, holders| {
             self.touched.get_mut().insert(block);
-            visit(block, slots);
+            visit(block, holders & !self.table.bits(block));
         });
     }
 
@@ -314,7 +312,7 @@ impl RawPool {
         // SAFETY: there is no writer.
         let values = unsafe { &*self.values.get() };
         // SAFETY: there is no writer.
-        let logs = unsafe { [&*self.touched.get(), &*self.lost.get()] };
+        let logs = unsafe { [&*self.touched.get(), &*self.former_holders.get()] };
         let packed_page = |block| {
             let len = self.table.bits(block).count_ones() as usize;
             packed::page_layout(self.id.info().layout, len).size()
@@ -341,7 +339,7 @@ impl RawPool {
         self.flags = ChangeFlags::default();
         self.grow_flags();
         self.touched = UnsafeCell::default();
-        self.lost = UnsafeCell::default();
+        self.former_holders = UnsafeCell::default();
         match self.values.get_mut() {
             PoolValues::Paged(slabs) if slabs.has_spare() => {
                 let pages = slabs.in_use();

@@ -6,7 +6,6 @@
 use std::any::TypeId;
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ptr::{self, NonNull};
-use std::slice;
 
 use super::{PageEntry, RawPool};
 use crate::component::access::Access;
@@ -52,28 +51,6 @@ impl Page {
     }
 }
 
-/// The slices of a [`Finder`], each as an address and a length. Told that two numbers are equal, the compiler uses one
-/// for both, and so checks a handle once for all pools. It does not do that for pointers.
-#[derive(Clone, Copy)]
-pub(crate) struct RawFinder(pub [usize; 4]);
-
-impl RawFinder {
-    #[inline(always)]
-    fn new(
-        Finder {
-            generations,
-            by_index,
-        }: Finder<'_>,
-    ) -> Self {
-        Self([
-            generations.as_ptr().expose_provenance(),
-            generations.len(),
-            by_index.as_ptr().expose_provenance(),
-            by_index.len(),
-        ])
-    }
-}
-
 /// A pool and its world's entities, with the addresses of their tables at hand, so that a loop over
 /// handles keeps them in registers.
 #[derive(Clone, Copy)]
@@ -82,12 +59,13 @@ pub(crate) struct View {
     entries: NonNull<PageEntry>,
     /// How many entries there are. For a writer, they cover the whole world.
     blocks: usize,
-    pub finder: RawFinder,
+    /// Its real lifetime is that of the borrow of the pool.
+    finder: Finder<'static>,
     pub is_observed: bool,
     /// The pool is observed or keeps versions. One test for both keeps a loop of inserts short.
     pub is_watched: bool,
     /// This stays current, as a pool begins to keep versions only while it has no writer. Its real lifetime is that
-    /// of the borrow of the pool.
+    /// of `finder`.
     versions: KeptVersions<'static>,
 }
 
@@ -125,7 +103,8 @@ impl View {
             pool: pool.into(),
             entries: NonNull::from(pool.table.entries()).cast(),
             blocks: pool.table.blocks(),
-            finder: RawFinder::new(finder),
+            // SAFETY: the lifetime is gone only from the type, and no reference leaves the view.
+            finder: unsafe { std::mem::transmute::<Finder<'_>, Finder<'static>>(finder) },
             is_observed: pool.is_observed,
             is_watched: false,
             versions: KeptVersions::default(),
@@ -155,16 +134,7 @@ impl View {
     /// The table that leads from a handle to a slot.
     #[inline(always)]
     pub fn finder(&self) -> Finder<'_> {
-        let [generations, generations_len, by_index, by_index_len] = self.finder.0;
-        let generations = ptr::with_exposed_provenance(generations);
-        let by_index = ptr::with_exposed_provenance(by_index);
-        // SAFETY: these are the parts of slices that are still borrowed.
-        unsafe {
-            Finder {
-                generations: slice::from_raw_parts(generations, generations_len),
-                by_index: slice::from_raw_parts(by_index, by_index_len),
-            }
-        }
+        self.finder
     }
 
     /// # Safety
@@ -357,7 +327,7 @@ impl View {
             if page.bits == bit {
                 self.pool().close_block(block);
             }
-            self.pool().log_loss(block, bit);
+            self.pool().log_loss(block, bit, page.bits);
             self.set_flag::<T>(slot, ChangeFlag::Removed);
             Some(value)
         }
