@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 
 use super::births::Births;
 use super::moving::MoveBuffers;
+use super::pool::ChangeFlags;
 use super::spawn::cache::SpawnCache;
 use super::{Boxed, Cells, PageTable, RawPool, View};
 use crate::component::{ChangeFlag, Component, ComponentId, Key, Mut, Value};
@@ -189,24 +190,23 @@ impl Store {
             }
             let is_observed = pool.is_observed;
             let is_tracked = pool.id().info().is_tracked;
-            pool.drain_touched(|table, flags, region, blocks| {
-                for block in indices(region, blocks) {
-                    let bits = table.bits(block);
-                    let list = &mut self.block_pools[block];
-                    match list.iter().position(|&listed| listed == index) {
-                        Some(position) if bits == 0 => {
-                            list.remove(position);
-                        }
-                        None if bits != 0 => list.push(index),
-                        _ => {}
-                    }
-                    if is_tracked {
+            let visit = |flags: &mut ChangeFlags, region, blocks| {
+                if is_tracked {
+                    for block in indices(region, blocks) {
                         let removed = flags.get(block, ChangeFlag::Removed);
                         self.maybe_removed.insert_bits(block, removed);
                     }
                 }
                 if is_observed {
                     self.maybe_observed.insert_bits(region, blocks);
+                }
+            };
+            pool.drain_touched(visit, |block, is_occupied| {
+                let list = &mut self.block_pools[block];
+                if is_occupied {
+                    list.push(index);
+                } else {
+                    list.retain(|listed| *listed != index);
                 }
             });
         }
@@ -384,7 +384,9 @@ impl Store {
         if any_emptied {
             list.retain(|index| {
                 let pool = registered(&mut self.pools, *index as usize);
-                pool.table().bits(block) != 0
+                let is_occupied = pool.table().bits(block) != 0;
+                pool.listed.set(block, is_occupied);
+                is_occupied
             });
         }
     }

@@ -17,6 +17,7 @@ mod sorting;
 mod table;
 mod view;
 
+pub(super) use flags::ChangeFlags;
 pub(crate) use raw_pool::RawPool;
 pub(super) use relocation::{Transit, copy_value};
 pub(super) use snapshot::PoolArchive;

@@ -11,7 +11,7 @@ use crate::component::{ChangeFlag, ComponentId, ErasedStorage, StorageType};
 use crate::entity::{Kind, Slot};
 use crate::storage::raw::packed;
 use crate::storage::raw::slabs::{SINGLE_PAGES, Slabs};
-use crate::util::bits::{BLOCK, BitSet, cold_path, make_room};
+use crate::util::bits::{BLOCK, BitSet, cold_path, indices, make_room};
 use crate::util::buffers::Buffers;
 use crate::util::version::{PageVersions, TableVersion};
 
@@ -46,6 +46,8 @@ pub(crate) struct RawPool {
     touched: UnsafeCell<BitSet>,
     /// A log of slots whose entities have had a value. It has all those that lost it and lived on.
     former_holders: UnsafeCell<BitSet>,
+    /// The blocks whose lists in the store name this pool. With it, a merge searches only the lists that change.
+    pub(in crate::storage) listed: BitSet,
     /// If the type is tracked, these cover the same blocks as the table. Otherwise they are empty.
     pub flags: ChangeFlags,
     /// The type is tracked, and its resource has changed since that was last passed on to readers.
@@ -109,6 +111,7 @@ impl RawPool {
             counted_bytes: 0,
             touched: UnsafeCell::default(),
             former_holders: UnsafeCell::default(),
+            listed: BitSet::new(),
             flags: ChangeFlags::default(),
             resource_has_changed: AtomicBool::new(false),
             versions: PageVersions::default(),
@@ -216,14 +219,24 @@ impl RawPool {
         });
     }
 
-    /// Empties the log. `visit` gets the table, the flags, each region and its touched blocks.
+    /// Empties the log. `visit` gets the flags, each region and its touched blocks. `relist` gets each of those blocks
+    /// whose list in the store must gain or lose the pool, and whether it must gain it.
     #[inline]
     pub(in crate::storage) fn drain_touched(
         &mut self,
-        mut visit: impl FnMut(&PageTable, &mut ChangeFlags, usize, u64),
+        mut visit: impl FnMut(&mut ChangeFlags, usize, u64),
+        mut relist: impl FnMut(usize, bool),
     ) {
-        let touched = self.touched.get_mut();
-        touched.drain(|region, blocks| visit(&self.table, &mut self.flags, region, blocks));
+        self.touched.get_mut().drain(|region, blocks| {
+            let occupied = self.table.summary(region);
+            let changed = (occupied ^ self.listed.word(region)) & blocks;
+            for block in indices(region, changed) {
+                let is_occupied = self.table.bits(block) != 0;
+                self.listed.set(block, is_occupied);
+                relist(block, is_occupied);
+            }
+            visit(&mut self.flags, region, blocks);
+        });
     }
 
     /// Readies an empty block for its first value, whose bit the caller sets next. Returns the page
@@ -325,6 +338,7 @@ impl RawPool {
         };
         size_of::<Self>()
             + self.table.bytes()
+            + self.listed.bytes()
             + self.flags.bytes()
             + logs.map(Buffers::bytes).iter().sum::<usize>()
             + self.versions.bytes()
@@ -338,6 +352,7 @@ impl RawPool {
         self.versions.shrink_to_fit();
         self.flags = ChangeFlags::default();
         self.grow_flags();
+        self.listed.shrink_to_fit();
         self.touched = UnsafeCell::default();
         self.former_holders = UnsafeCell::default();
         match self.values.get_mut() {
