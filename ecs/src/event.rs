@@ -4,6 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, Range};
 
+use crate::aspect::{LoopOutput, LoopSink};
 use crate::component::{Component, ComponentId};
 use crate::error::{Error, or_panic};
 use crate::progress::{EventCursor, keys};
@@ -12,7 +13,7 @@ use crate::system::{
     Context, EVENTS, FrameNews, ParamHook, ProgressKey, ReadToken, SafeParam, Setup, Unavailable,
     WriteToken, safe_params,
 };
-use crate::world::{Commands, World};
+use crate::world::{Commands, LoopCommands, World};
 
 /// The events of type `E` that were sent since this system last ran, oldest first. It derefs to a
 /// slice.
@@ -118,6 +119,63 @@ impl<E> fmt::Debug for EventWriter<'_, E> {
     }
 }
 
+/// Stands for an [`EventWriter`] in the closure of [`par_for_each_with`](crate::Aspect::par_for_each_with).
+pub struct LoopEvents<'a, E> {
+    /// The loop's output, while the loop is on one thread. Without it, events go to the buffer.
+    output: Option<EventWriter<'a, E>>,
+    buffer: Vec<E>,
+}
+
+impl<E: Component> LoopEvents<'_, E> {
+    /// As [`EventWriter::send`].
+    #[inline]
+    pub fn send(&mut self, event: E) {
+        match &mut self.output {
+            Some(writer) => writer.send(event),
+            None => self.buffer.push(event),
+        }
+    }
+}
+
+impl<E> fmt::Debug for LoopEvents<'_, E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("LoopEvents").finish_non_exhaustive()
+    }
+}
+
+impl<'a, E: Component> LoopOutput for &'a mut EventWriter<'_, E> {
+    type Sink = LoopEvents<'a, E>;
+
+    #[inline]
+    fn into_sink(self) -> LoopEvents<'a, E> {
+        LoopEvents {
+            output: Some(EventWriter(self.0, PhantomData)),
+            buffer: Vec::new(),
+        }
+    }
+}
+
+impl<E: Component> LoopSink for LoopEvents<'_, E> {
+    type Buffer = Vec<E>;
+
+    fn buffering() -> Self {
+        Self {
+            output: None,
+            buffer: Vec::new(),
+        }
+    }
+
+    fn into_buffer(self) -> Vec<E> {
+        self.buffer
+    }
+
+    fn append(&mut self, buffer: Vec<E>) {
+        for event in buffer {
+            self.send(event);
+        }
+    }
+}
+
 impl World {
     /// Queues an event for every [`EventReader`].
     ///
@@ -190,6 +248,13 @@ impl Commands<'_> {
     /// ```
     pub fn send<E: Component>(&mut self, event: E) {
         self.push(|world, _| world.send(event));
+    }
+}
+
+impl LoopCommands<'_> {
+    /// As [`Commands::send`].
+    pub fn send<E: Component>(&mut self, event: E) {
+        self.queue(|commands| commands.send(event));
     }
 }
 

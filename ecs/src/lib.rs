@@ -76,6 +76,7 @@ pub use aspect_ecs_derive::{
     TagComponent,
 };
 
+pub use aspect::LoopOutput;
 pub use aspect::{Added, AnyChanged, Changed, Disjoint, Removed};
 pub use aspect::{AnyOf, Aspect, Entities, Exc, Fetch, Inc, Matching, Opt, Pool, PoolMut, Read};
 pub use aspect::{ReadOnlyAspect, Row, Rows, mode};
@@ -86,7 +87,7 @@ pub use component::mapping::MapEntities;
 pub use component::{Bundle, Component, ComponentId, Mut, Storage, Stored, TagComponent, access};
 pub use entity::Entity;
 pub use error::{Error, ErrorKind};
-pub use event::{EventReader, EventWriter};
+pub use event::{EventReader, EventWriter, LoopEvents};
 pub use index::{Index, IndexKey};
 #[cfg(feature = "inspector")]
 pub use inspector::Inspector;
@@ -113,5 +114,6 @@ pub use system::{Destroy, Init, PostDestroy, PostInject, PostRun, PreInit, Proce
 pub use system::{IntoCondition, IntoSystem, Layer, System, SystemConfig, SystemExt, SystemGroup};
 pub use system::{IntoSelector, IntoSystems, SystemInfo, SystemParam, SystemSelector, remove_all};
 pub use watch::{Collector, Trigger};
+pub use world::LoopCommands;
 pub use world::{Commands, LongEntity, Memory, World, WorldConfig, WorldEvent, WorldId};
 pub use world::{Components, DynamicBundle, EntityBuilder, EntityMut, EntityRef, ListenerId};

@@ -3,6 +3,7 @@
 
 use super::context::QueryContext;
 use super::mode::{ChunkMut, Mode, RowMut, RowRef};
+use super::outputs::LoopOutput;
 use super::{At, Cpu, Description, Fetch, Plan, Read, Rows, TermCheck, parallel, rows, walk};
 use crate::entity::Entity;
 use crate::error::Error;
@@ -175,7 +176,11 @@ pub unsafe trait Aspect: Send + Sync + Sized {
         self.iter_mut().try_for_each(f)
     }
 
-    /// Calls `f` with each row, on rayon's threads if the `parallel` feature is on.
+    /// Calls `f` with each row, on rayon's threads if that is faster and the `parallel` feature is on.
+    ///
+    /// The loop times itself, and stays on the calling thread while its work is light or the machine is busy. So rows
+    /// must not wait for each other. If some rows panic, the panic of the first in the order of
+    /// [`for_each`](Self::for_each) continues, though later rows may have been visited.
     ///
     /// ```
     /// # use ecs::prelude::*;
@@ -191,20 +196,50 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     #[inline]
     #[track_caller]
     fn par_for_each<'a>(&'a mut self, f: impl Fn(Row<'a, Self>) + Sync) {
-        let aspect = &*self;
-        let scan = TermCheck::of(aspect).scan();
-        let block_count = scan.store().entities().blocks();
-        parallel::split(block_count, &|blocks| {
-            let scan = scan.clone().limited_to(blocks).one_by_one();
-            // SAFETY: the aspect is held exclusively for `'a`, and each block is in one range only.
-            unsafe { walk::fold(aspect, scan, (), |(), row| f(row)) }
-        });
+        self.par_for_each_batched(1, f);
+    }
+
+    /// As [`par_for_each`](Self::par_for_each), but `f` can also queue commands and send events.
+    ///
+    /// `outputs` is a `&mut` of a [`Commands`](crate::Commands) or an [`EventWriter`](crate::EventWriter), or a tuple of
+    /// those. `f` gets a [`LoopCommands`](crate::LoopCommands) or a [`LoopEvents`](crate::LoopEvents) for each.
+    ///
+    /// The outputs end as after [`for_each`](Self::for_each), on any number of threads: the order is the same, and so
+    /// are the handles of new entities. That holds even if a row panics, as what later rows have queued is dropped.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component)] struct Health(i32);
+    /// # #[derive(Component)] struct Died(Entity);
+    /// fn reap(mut all: (Entities, Inc<&Health>), mut commands: Commands, mut deaths: EventWriter<Died>) {
+    ///     all.par_for_each_with((&mut commands, &mut deaths), |(entity, health), (commands, deaths)| {
+    ///         if health.0 <= 0 {
+    ///             commands.despawn(entity);
+    ///             deaths.send(Died(entity));
+    ///         }
+    ///     });
+    /// }
+    /// # let mut world = World::new();
+    /// let all = world.spawn_batch((0..1000).map(|i| Health(i % 4)));
+    /// world.run_once(reap)?;
+    /// assert_eq!(world.len(), 750);
+    /// assert_eq!(world.events::<Died>()[1].0, all[4]);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    #[inline]
+    #[track_caller]
+    fn par_for_each_with<'a, O: LoopOutput>(
+        &'a mut self,
+        outputs: O,
+        f: impl Fn(Row<'a, Self>, &mut O::Sink) + Sync,
+    ) {
+        // SAFETY: the aspect is held exclusively for `'a`.
+        unsafe { parallel::for_each(self, 1, &mut outputs.into_sink(), f) }
     }
 
     /// As [`par_for_each`](Self::par_for_each), but a thread is given at least `smallest` rows at a time.
     ///
-    /// With fewer than twice as many rows in all, the calling thread does the work. Use this where a row is too
-    /// little work to be worth waking a thread.
+    /// With fewer than twice as many rows in all, the calling thread does the work, however long it takes.
     ///
     /// ```
     /// # use ecs::prelude::*;
@@ -218,15 +253,8 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     #[inline]
     #[track_caller]
     fn par_for_each_batched<'a>(&'a mut self, smallest: usize, f: impl Fn(Row<'a, Self>) + Sync) {
-        let aspect = &*self;
-        let scan = TermCheck::of(aspect).scan();
-        // `scan` leaves some conditions to the terms, so counting the matches takes a scan that checks them all.
-        let matches = QueryContext::of(aspect).scan();
-        parallel::split_matches(matches, smallest, &|blocks| {
-            let scan = scan.clone().limited_to(blocks).one_by_one();
-            // SAFETY: the aspect is held exclusively for `'a`, and each block is in one range only.
-            unsafe { walk::fold(aspect, scan, (), |(), row| f(row)) }
-        });
+        // SAFETY: the aspect is held exclusively for `'a`.
+        unsafe { parallel::for_each(self, smallest, &mut (), move |row, _| f(row)) }
     }
 
     /// As [`par_for_each_batched`](Self::par_for_each_batched), for the matching entities in a span or group. A
@@ -250,24 +278,13 @@ pub unsafe trait Aspect: Send + Sync + Sized {
         smallest: usize,
         f: impl Fn(Row<'a, Self>) + Sync,
     ) {
-        let aspect = &*self;
-        let check = TermCheck::of(aspect);
         // SAFETY: a `Selection` has no handle twice.
         let handles = unsafe { Span::build(|list| list.extend(selection.handles())) };
-        parallel::split_list(&handles, smallest, &|part| {
-            for &entity in part {
-                // SAFETY: the aspect is held exclusively for `'a`, and the term check is its own. Each handle is in
-                // one part only, and no two living handles share a slot.
-                if let Some(row) = unsafe { rows::look_up::<_, RowMut>(aspect, &check, entity) } {
-                    f(row);
-                }
-            }
-        });
+        // SAFETY: the aspect is held exclusively for `'a`.
+        unsafe { parallel::for_each_in(self, &handles, smallest, f) }
     }
 
     /// Maps each read-only row in parallel, and returns the results in the order of the rows.
-    ///
-    /// So a parallel loop can decide what to spawn or despawn, whatever the number of threads.
     ///
     /// ```
     /// # use ecs::prelude::*;
@@ -287,7 +304,11 @@ pub unsafe trait Aspect: Send + Sync + Sized {
     #[inline]
     #[track_caller]
     fn par_map<'a, R: Send>(&'a self, f: impl Fn(Row<'a, Self, RowRef>) -> R + Sync) -> Vec<R> {
-        parallel::map(self, f)
+        let mut results = Vec::new();
+        let push = move |row, results: &mut Vec<R>| results.push(f(row));
+        // SAFETY: a `Read` yields only shared references.
+        unsafe { parallel::for_each(Read::from_ref(self), 1, &mut results, push) };
+        results
     }
 
     /// Calls `f` with each run of matching entities whose values lie side by side, as slices.

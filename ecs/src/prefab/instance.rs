@@ -8,7 +8,7 @@ use crate::relation::RelationVTable;
 use crate::selection::Span;
 use crate::storage::Boxed;
 use crate::util::panics::DeferredPanic;
-use crate::world::{Commands, Components, Draft, World};
+use crate::world::{Commands, Components, Draft, LoopCommands, World};
 
 /// A link from an entity of a draft. It is made only once the draft is whole, as it cannot be taken back.
 pub(super) struct DraftLink {
@@ -312,5 +312,25 @@ impl Commands<'_> {
             let outcome = world.instantiate_batch(&prefab, overrides).map(drop);
             world.report_command("instantiate_batch", outcome)
         });
+    }
+}
+
+impl LoopCommands<'_> {
+    /// As [`Commands::instantiate`], without the handle.
+    #[track_caller]
+    pub fn instantiate(&mut self, prefab: &Prefab, overrides: impl Components) {
+        or_panic(overrides.layout());
+        let prefab = prefab.clone();
+        self.queue(move |commands| _ = commands.instantiate(&prefab, overrides));
+    }
+
+    /// As [`Commands::instantiate_batch`].
+    pub fn instantiate_batch<C: Components>(
+        &mut self,
+        prefab: &Prefab,
+        overrides: impl IntoIterator<Item = C> + Send + 'static,
+    ) {
+        let prefab = prefab.clone();
+        self.queue(move |commands| commands.instantiate_batch(&prefab, overrides));
     }
 }

@@ -14,7 +14,7 @@ use crate::component::{ComponentId, Value};
 use crate::entity::{Entity, Kind};
 use crate::error::{Error, ErrorKind};
 use crate::storage::Boxed;
-use crate::world::{Commands, Draft, World};
+use crate::world::{Commands, Draft, LoopCommands, World};
 
 /// Turns a tree into the plan of a prefab.
 struct Capture<'a> {
@@ -220,5 +220,12 @@ impl Commands<'_> {
             let root = reserved.resolve(root, world).ok_or_else(gone)?;
             world.clone_tree_as(root, copy)
         })
+    }
+}
+
+impl LoopCommands<'_> {
+    /// As [`Commands::clone_tree`], without the handle.
+    pub fn clone_tree(&mut self, root: Entity) {
+        self.queue(move |commands| _ = commands.clone_tree(root));
     }
 }

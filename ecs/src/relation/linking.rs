@@ -9,7 +9,7 @@ use crate::entity::Entity;
 use crate::error::Error;
 use crate::pipeline::PipelineBuilder;
 use crate::util::panics::DeferredPanic;
-use crate::world::{Commands, World, log_if_dead};
+use crate::world::{Commands, LoopCommands, World, log_if_dead};
 
 impl World {
     /// Links `source` to `target`, and returns the data of the link that this replaces: the one
@@ -170,5 +170,22 @@ impl Commands<'_> {
                 log_if_dead("unlink_all", source, world);
             }
         });
+    }
+}
+
+impl LoopCommands<'_> {
+    /// As [`Commands::link`].
+    pub fn link<R: Relation>(&mut self, source: Entity, relation: R, target: Entity) {
+        self.queue(move |commands| commands.link(source, relation, target));
+    }
+
+    /// As [`Commands::unlink`].
+    pub fn unlink<R: Relation>(&mut self, source: Entity, target: Entity) {
+        self.queue(move |commands| commands.unlink::<R>(source, target));
+    }
+
+    /// As [`Commands::unlink_all`].
+    pub fn unlink_all<R: Relation>(&mut self, source: Entity) {
+        self.queue(move |commands| commands.unlink_all::<R>(source));
     }
 }

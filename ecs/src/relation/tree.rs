@@ -5,7 +5,7 @@ use super::sleep::TreeSleep;
 use crate::component::{ComponentId, Disabled};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind, or_panic};
-use crate::world::{Commands, Components, World};
+use crate::world::{Commands, Components, LoopCommands, World};
 
 impl World {
     /// The entity and all below it, parents first.
@@ -143,5 +143,19 @@ impl Commands<'_> {
             let outcome = world.set_tree_enabled(root, is_enabled);
             world.report_command("set_tree_enabled", outcome);
         });
+    }
+}
+
+impl LoopCommands<'_> {
+    /// As [`Commands::spawn_child`], without the handle.
+    #[track_caller]
+    pub fn spawn_child(&mut self, parent: Entity, components: impl Components) {
+        or_panic(components.layout());
+        self.queue(move |commands| _ = commands.spawn_child(parent, components));
+    }
+
+    /// As [`Commands::set_tree_enabled`].
+    pub fn set_tree_enabled(&mut self, root: Entity, is_enabled: bool) {
+        self.queue(move |commands| commands.set_tree_enabled(root, is_enabled));
     }
 }

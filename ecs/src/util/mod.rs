@@ -10,6 +10,5 @@ pub(crate) mod bits;
 pub(crate) mod key_table;
 pub(crate) mod panics;
 pub(crate) mod per_type;
-#[cfg(feature = "parallel")]
 pub(crate) mod threads;
 pub(crate) mod version;

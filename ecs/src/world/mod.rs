@@ -22,8 +22,9 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 
 pub(crate) use cell::WorldCell;
-pub use commands::Commands;
-pub(crate) use commands::{CommandQueue, QueuePicker, log_if_dead, warn_of_replaced_world};
+pub(crate) use commands::{CommandQueue, CommandRecording, QueuePicker};
+pub use commands::{Commands, LoopCommands};
+pub(crate) use commands::{log_if_dead, warn_of_replaced_world};
 pub use config::WorldConfig;
 pub(crate) use debug::Shown;
 pub use entities::builder::EntityBuilder;

@@ -322,6 +322,8 @@ impl PipelineBuilder {
 
     /// Lets neighbouring systems whose access doesn't conflict run at once, on rayon's threads.
     ///
+    /// They are timed, and stay on the calling thread while that is faster.
+    ///
     /// The world ends exactly as on one thread, handles included, unless a system fails or systems
     /// share state through interior mutability. Without the `parallel` feature this does nothing.
     pub fn parallel(mut self) -> Self {

@@ -123,6 +123,8 @@ impl Compiler<'_> {
                 first,
                 &mut self.first_calls,
             );
+            let ops = self.program.ops.len();
+            self.program.paces.resize_with(ops, Default::default);
         }
     }
 

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::node::NodeId;
 use crate::system::ProcessId;
+use crate::util::threads::Pace;
 
 /// One operation of a program.
 ///
@@ -67,6 +68,8 @@ pub(crate) struct Program {
     /// The position of the process's runner among those of the pipeline, if it has one.
     pub runner: Option<usize>,
     pub ops: Vec<Op>,
+    /// For each operation, the timing memory of the batch that begins there. It is empty if there are no batches.
+    pub paces: Vec<Pace>,
     /// The operations that belong to each node.
     pub(super) spans: Vec<(NodeId, Range<usize>)>,
 }
@@ -79,6 +82,7 @@ impl Program {
             is_state_change: process.is_state_change(),
             runner,
             ops: Vec::new(),
+            paces: Vec::new(),
             spans: Vec::new(),
         }
     }

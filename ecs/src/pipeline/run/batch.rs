@@ -1,6 +1,8 @@
 //! Running systems that don't conflict at the same time.
 #![allow(unsafe_code)]
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 use super::invoke::{Prepare, SystemOutcome, worse};
@@ -8,6 +10,7 @@ use crate::pipeline::Pipeline;
 use crate::pipeline::assemble::node::SystemNode;
 use crate::pipeline::assemble::program::{Op, Step};
 use crate::system::{Call, Failure, Prepared, RunContext};
+use crate::util::threads::{Effort, TimedCall, share_items};
 
 /// One system of a batch. It owns its node, so that it can go to another thread.
 struct BatchJob {
@@ -17,22 +20,23 @@ struct BatchJob {
 }
 
 impl Pipeline {
-    /// Runs the batch that starts at `*next` in `program`, and moves `*next` past it.
+    /// Runs a `batch` of the operations of `program` as `timed_call` plans, and moves its start past those that have run.
     ///
     /// Only its last system can have commands or hooks, so finishing that one afterwards gives the
     /// world that running them one by one would.
     pub(crate) fn run_batch(
         &mut self,
         program: usize,
-        next: &mut usize,
-        len: usize,
+        batch: &mut Range<usize>,
+        timed_call: TimedCall,
         run: &mut RunContext<'_>,
     ) -> SmallVec<[(Step, SystemOutcome); 8]> {
+        let first = batch.start;
         let mut jobs = SmallVec::<[BatchJob; 8]>::new();
         // A system that cannot be prepared ends the batch, and its failure is reported after the others' outcomes.
         let mut unprepared = None;
-        for &op in &self.programs[program].ops[*next..][..len] {
-            *next += 1;
+        for &op in &self.programs[program].ops[batch.clone()] {
+            batch.start += 1;
             let Op::Call(step) = op else { continue };
             if !self.tree[step.node].is_active {
                 continue;
@@ -59,9 +63,10 @@ impl Pipeline {
             }
         }
 
+        let threads = timed_call.plan.map_or(1, |plan| plan.threads);
         // SAFETY: all the jobs have been prepared, the program put no two that conflict in a batch,
         // and this is the run context's thread.
-        unsafe { run_together(&mut jobs, run, self.is_profiling) };
+        let effort = unsafe { run_together(&mut jobs, threads, run, self.is_profiling) };
 
         let mut outcomes = SmallVec::<[(Step, SystemOutcome); 8]>::new();
         for mut job in jobs {
@@ -77,6 +82,7 @@ impl Pipeline {
         if let Some(unprepared) = unprepared {
             outcomes.push(unprepared);
         }
+        timed_call.end(&mut self.programs[program].paces[first], effort);
         outcomes
     }
 }
@@ -113,11 +119,25 @@ impl BatchJob {
     }
 }
 
+/// Runs the jobs on up to `threads` threads. `None` if they were not offered to others.
+///
 /// # Safety
 /// The jobs have been prepared, no two conflict, and this is the run context's thread.
-#[cfg(feature = "parallel")]
-unsafe fn run_together(jobs: &mut [BatchJob], run: &RunContext<'_>, is_profiling: bool) {
+unsafe fn run_together(
+    jobs: &mut [BatchJob],
+    threads: usize,
+    run: &RunContext<'_>,
+    is_profiling: bool,
+) -> Option<Effort> {
     type JobList<'a> = SmallVec<[&'a mut BatchJob; 8]>;
+
+    if threads == 1 || jobs.len() <= 1 {
+        for job in jobs {
+            // SAFETY: the job is prepared, and runs alone on the context's thread.
+            unsafe { job.run(run, is_profiling) };
+        }
+        return None;
+    }
 
     let is_non_send = |job: &&mut BatchJob| {
         let mut accesses = job.node.access(job.step.method as usize);
@@ -129,19 +149,10 @@ unsafe fn run_together(jobs: &mut [BatchJob], run: &RunContext<'_>, is_profiling
     if own.is_empty() {
         own.extend(shared.next());
     }
-    crate::util::threads::share_items(own, shared, |job| {
+    let effort = share_items(threads, own.into_iter(), shared, |job| {
         // SAFETY: the job is prepared, and conflicts with no other. If it is bound to the context's
         // thread, it is among that thread's own.
         unsafe { job.run(run, is_profiling) }
     });
-}
-
-/// # Safety
-/// The jobs have been prepared, and this is the run context's thread.
-#[cfg(not(feature = "parallel"))]
-unsafe fn run_together(jobs: &mut [BatchJob], run: &RunContext<'_>, is_profiling: bool) {
-    for job in jobs {
-        // SAFETY: the job is prepared, and runs alone on the context's thread.
-        unsafe { job.run(run, is_profiling) };
-    }
+    Some(effort)
 }

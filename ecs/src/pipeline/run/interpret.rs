@@ -8,6 +8,7 @@ use crate::pipeline::Pipeline;
 use crate::pipeline::assemble::program::{Op, Step};
 use crate::pipeline::states::Transition;
 use crate::system::{Failure, FrameNews, RunContext};
+use crate::util::threads::TimedCall;
 
 impl Pipeline {
     /// Runs a frame to its end, or until a system asks for a process or a stop is due.
@@ -24,13 +25,19 @@ impl Pipeline {
 
         while !frame.ops.is_empty() && !execution.is_interrupted() {
             self.undo_conditions(frame.ops.start, execution, run)?;
-            match self.programs[frame.program].ops[frame.ops.start] {
-                Op::Call(step) if is_plain && step.batch > 1 => {
-                    self.run_and_conclude_batch(step, frame, execution, run)?;
+            let is_quick = is_plain && !self.is_profiling && execution.undecided.is_empty();
+            let program = &mut self.programs[frame.program];
+            let at = frame.ops.start;
+            match program.ops[at] {
+                Op::Call(step)
+                    if is_plain
+                        && step.batch > 1
+                        && !(is_quick && program.paces[at].may_skip()) =>
+                {
+                    self.run_timed_batch(step, is_quick, frame, execution, run)?;
                 }
-                Op::Call(_) if is_plain && !self.is_profiling && execution.undecided.is_empty() => {
-                    let ops = &self.programs[frame.program].ops;
-                    let unusual = run_sequential(ops, &mut frame.ops, &mut self.tree, run);
+                Op::Call(_) if is_quick => {
+                    let unusual = run_sequential(program, &mut frame.ops, at, &mut self.tree, run);
                     if let Some((step, outcome)) = unusual {
                         self.conclude(step, outcome, frame, execution, run)?;
                     }
@@ -74,19 +81,36 @@ impl Pipeline {
         Ok(())
     }
 
-    /// Runs the batch that begins with `first`. If several of its systems fail, the first failure is returned and
-    /// the others are logged.
+    /// Runs and times the batch that begins with `first`, on several threads if that is faster. If several of its
+    /// systems fail, the first failure is returned and the others are logged.
     #[inline(never)]
-    fn run_and_conclude_batch(
+    fn run_timed_batch(
         &mut self,
         first: Step,
+        is_quick: bool,
         frame: &mut ProcessFrame,
         execution: &mut Execution,
         run: &mut RunContext<'_>,
     ) -> Result<(), Failure> {
-        let len = frame.ops.len().min(first.batch as usize);
+        let start = frame.ops.start;
+        let end = frame.ops.end.min(start + first.batch as usize);
+        let mut batch = start..end;
+        let program = &mut self.programs[frame.program];
+        let timed_call = TimedCall::begin(&program.paces[start]);
+        if is_quick && timed_call.plan.is_none() {
+            let unusual = run_sequential(program, &mut batch, end, &mut self.tree, run);
+            timed_call.end(&mut program.paces[start], None);
+            frame.ops.start = batch.start;
+            return match unusual {
+                Some((step, outcome)) => self.conclude(step, outcome, frame, execution, run),
+                None => Ok(()),
+            };
+        }
+
+        let outcomes = self.run_batch(frame.program, &mut batch, timed_call, run);
+        frame.ops.start = batch.start;
         let mut result = Ok(());
-        for (step, outcome) in self.run_batch(frame.program, &mut frame.ops.start, len, run) {
+        for (step, outcome) in outcomes {
             let concluded = self.conclude(step, outcome, frame, execution, run);
             if result.is_ok() {
                 result = concluded;

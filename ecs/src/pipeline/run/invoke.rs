@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use crate::pipeline::assemble::node::{SystemNode, SystemTree};
-use crate::pipeline::assemble::program::{Op, Step};
+use crate::pipeline::assemble::program::{Op, Program, Step};
 use crate::pipeline::callbacks::Runner;
 use crate::pipeline::timing::{MethodRecord, Stopwatch};
 use crate::system::{Call, Failure, Prepared, RunContext, SystemInfo};
@@ -35,20 +35,33 @@ impl Prepare for RunContext<'_> {
 
 /// Runs the calls from `next` on in a tight loop, which is the usual case, and moves `next` past them.
 ///
-/// It stops at any other operation and at a batch. It also stops after a system that fails, makes a request or
-/// replaces or restores the world, and returns that system's step for the caller to conclude.
+/// It stops at any other operation, and at a batch that is due to be timed or shared. The calls before `alone_until`
+/// are known to stay on this thread. It also stops after a system that fails, makes a request or replaces or restores
+/// the world, and returns that system's step for the caller to conclude.
 #[inline(never)]
 pub(super) fn run_sequential(
-    ops: &[Op],
+    program: &mut Program,
     next: &mut Range<usize>,
+    mut alone_until: usize,
     tree: &mut SystemTree,
     run: &mut RunContext<'_>,
 ) -> Option<(Step, SystemOutcome)> {
-    let mut rest = ops[next.clone()].iter();
+    let mut rest = program.ops[next.clone()].iter();
     let last = loop {
-        let Some(Op::Call(step @ Step { batch: 1, .. })) = rest.clone().next() else {
+        let Some(Op::Call(step)) = rest.clone().next() else {
             break None;
         };
+        if step.batch > 1 {
+            // Marking this as cold keeps it out of the way of a pipeline that is not parallel.
+            cold_path();
+            let at = next.end - rest.len();
+            if at >= alone_until {
+                if !program.paces[at].skip() {
+                    break None;
+                }
+                alone_until = at + step.batch as usize;
+            }
+        }
         rest.next();
         let node = &mut tree[step.node];
         if !node.is_active {

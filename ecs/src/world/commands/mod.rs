@@ -2,7 +2,9 @@
 
 mod demand;
 mod failures;
+mod in_loop;
 mod queue;
+mod recording;
 mod reservations;
 
 use std::cell::RefCell;
@@ -17,7 +19,9 @@ use queue::Command;
 use reservations::Reservations;
 
 pub(crate) use failures::log_if_dead;
+pub use in_loop::LoopCommands;
 pub(crate) use queue::{CommandQueue, QueuePicker, warn_of_replaced_world};
+pub(crate) use recording::CommandRecording;
 
 /// Queues changes, which are applied in order when the system returns.
 ///
@@ -28,8 +32,8 @@ pub(crate) use queue::{CommandQueue, QueuePicker, warn_of_replaced_world};
 /// key that is taken, the rest are applied and then the system fails with that error. If the system itself fails or
 /// panics, none is applied.
 ///
-/// It is neither `Send` nor `Sync`, so threads cannot change the order of commands. To decide on
-/// changes in parallel, use [`Aspect::par_map`](crate::Aspect::par_map).
+/// It is neither `Send` nor `Sync`, so threads cannot change the order of commands. To queue them in a parallel
+/// loop, use [`Aspect::par_for_each_with`](crate::Aspect::par_for_each_with).
 ///
 /// ```
 /// # use ecs::prelude::*;
@@ -61,6 +65,11 @@ impl<'w> Commands<'w> {
     #[inline]
     pub(crate) fn new(queue: &'w RefCell<CommandQueue>, entities: &'w EntityTable) -> Self {
         Self { queue, entities }
+    }
+
+    #[inline]
+    pub(crate) fn reborrow(&mut self) -> Commands<'_> {
+        Commands::new(self.queue, self.entities)
     }
 
     /// Queues a spawn, and returns the handle that the entity will have.
