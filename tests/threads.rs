@@ -4,11 +4,11 @@ mod common;
 
 use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
-use std::sync::{Mutex, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
-use common::on_threads;
+use common::{Company, on_threads};
 use ecs::prelude::*;
 use ecs::{IntoSystem, SystemConfig};
 use proptest::prelude::*;
@@ -20,12 +20,25 @@ fn stir(value: u32, with: u32) -> u32 {
     (value ^ with).wrapping_mul(0x9e37_79b1).rotate_left(13)
 }
 
+/// Now and then takes a while, so that the loop and its batch are worth sharing in later frames too.
+fn dawdle(value: u32) {
+    if value.is_multiple_of(128) && rayon::current_num_threads() > 1 {
+        thread::sleep(Duration::from_micros(50));
+    }
+}
+
 fn write<const A: usize, const B: usize>(mut rows: (Inc<&mut V<A>>, Inc<&V<B>>)) {
-    rows.par_for_each(|(a, b)| a.0 = stir(a.0, b.0));
+    rows.par_for_each(|(a, b)| {
+        a.0 = stir(a.0, b.0);
+        dawdle(a.0);
+    });
 }
 
 fn write_unless<const A: usize, const B: usize>(mut rows: (Inc<&mut V<A>>, Exc<&V<B>>)) {
-    rows.for_each(|(a, ())| a.0 = stir(a.0, 1));
+    rows.for_each(|(a, ())| {
+        a.0 = stir(a.0, 1);
+        dawdle(a.0);
+    });
 }
 
 fn add<const A: usize, const B: usize>(
@@ -70,6 +83,22 @@ fn despawn<const A: usize, const B: usize>(
         .for_each(|e| commands.despawn(e));
 }
 
+fn split<const A: usize, const B: usize>(
+    mut rows: (Entities, Inc<&mut V<A>>),
+    mut commands: Commands,
+) {
+    rows.par_for_each_with(&mut commands, |(e, a), commands| {
+        a.0 = stir(a.0, 3);
+        dawdle(a.0);
+        match a.0 % 32 {
+            0 => commands.spawn((V::<A>(a.0 / 32), V::<B>(e.index()))),
+            1 => commands.despawn(e),
+            2 => commands.insert(e, V::<B>(a.0)),
+            _ => {}
+        }
+    });
+}
+
 fn tally<const A: usize, const B: usize>(rows: (Entities, Inc<&V<B>>), mut total: ResMut<V<A>>) {
     total.0 = rows
         .iter()
@@ -94,6 +123,7 @@ fn system_on<const A: usize, const B: usize>(action: usize, gate: usize) -> Syst
         8 | 9 => tally::<A, B>.into_system(),
         10 => spawn::<A, B>.into_system(),
         11 => despawn::<A, B>.into_system(),
+        12 => split::<A, B>.into_system(),
         _ => exclusive::<A, B>.into_system(),
     };
     match gate {
@@ -153,7 +183,7 @@ proptest! {
 
     #[test]
     fn random_pipelines_give_one_world_on_any_number_of_threads(
-        systems in prop::collection::vec((0..PAIRS.len(), 0..13_usize, 0..10_usize), 2..20),
+        systems in prop::collection::vec((0..PAIRS.len(), 0..14_usize, 0..10_usize), 2..20),
     ) {
         let sequential = on_threads(1, || simulate(&systems, Pipeline::builder()));
         for threads in [1, 2, 8] {
@@ -339,6 +369,114 @@ fn batched_walks_visit_each_row_once_and_keep_small_jobs_on_the_calling_thread()
                 .iter()
                 .all(|(e, visits)| visits.0 == sizes.len() * (1 + usize::from(chosen.contains(e))))
         );
+    }
+}
+
+#[test]
+fn the_rows_of_one_block_are_shared_and_their_writes_are_seen() {
+    #[derive(Component, Clone, Copy)]
+    #[component(track)]
+    struct Heat(u32);
+
+    for threads in [2, 8] {
+        let mut world = World::new();
+        world.spawn_batch((0..1_000).map(V::<0>));
+        let all = world.spawn_batch((0..60).map(Heat));
+        // The holes put the block's rows out of ascending order.
+        all.iter().step_by(9).for_each(|&e| _ = world.despawn(e));
+        let (tell, told) = mpsc::channel();
+        let watch = move |changed: Changed<&Heat>| tell.send(changed.count()).unwrap();
+        let builder = Pipeline::builder().add_system(watch);
+        let mut watcher = builder.build_and_init(&mut world).unwrap();
+        watcher.run(&mut world).unwrap();
+        let before = world.aspect::<Inc<&Heat>>().par_map(|heat| heat.0);
+        let mut history = ecs::History::new(2);
+        world.despawn_matching(&Mask::builder().inc::<V<0>>().build().unwrap());
+        history.record(0, &mut world).unwrap();
+
+        on_threads(threads, || {
+            let mut heats: (Entities, Inc<&mut Heat>) = world.aspect();
+            let company = Company::of(threads);
+            heats.par_for_each(|(_, mut heat)| {
+                company.wait();
+                if heat.0 < 30 {
+                    heat.0 += 100;
+                }
+            });
+            let company = Company::of(threads);
+            let order = heats.par_map(|(e, _)| {
+                company.wait();
+                e
+            });
+            assert_eq!(order, *heats.entities());
+            let company = Company::of(threads);
+            heats.par_for_each_batched(20, |_| company.wait());
+            let company = Company::of(threads);
+            heats.par_for_each_in(&all, 20, |_| company.wait());
+        });
+        watcher.run(&mut world).unwrap();
+        assert_eq!(Vec::from_iter(told.try_iter()), [53, 26]);
+        history.restore(0, &mut world).unwrap();
+        let after = world.aspect::<Inc<&Heat>>().par_map(|heat| heat.0);
+        assert_eq!(after, before);
+    }
+}
+
+#[test]
+fn a_loop_that_panics_has_queued_what_the_plain_one_would_have() {
+    #[derive(Component)]
+    struct Counted(#[allow(dead_code)] Arc<()>);
+
+    /// The events, the entities and the next handle. Without `threads`, the loop is the plain one.
+    fn outcome(threads: Option<usize>, is_caught: bool) -> (Vec<u32>, Vec<Entity>, Entity) {
+        let counter = Arc::new(());
+        let mut world = World::new();
+        world.spawn_batch((0..1_000).map(V::<0>));
+        let token = counter.clone();
+        let company = Company::of(threads.unwrap_or(1));
+        let system = move |mut all: Inc<&V<0>>,
+                           mut commands: Commands,
+                           mut sent: EventWriter<V<1>>| {
+            let check = |number: u32| assert!(number % 300 != 299, "row {number}");
+            let mut walk = || {
+                if threads.is_none() {
+                    return all.for_each(|number| {
+                        commands.spawn(Counted(token.clone()));
+                        check(number.0);
+                        sent.send(V(number.0));
+                    });
+                }
+                all.par_for_each_with((&mut commands, &mut sent), |number, (commands, sent)| {
+                    company.wait();
+                    commands.spawn(Counted(token.clone()));
+                    check(number.0);
+                    sent.send(V(number.0));
+                });
+            };
+            if is_caught {
+                assert_eq!(common::panic_message(walk), "row 299");
+            } else {
+                walk();
+            }
+        };
+        if is_caught {
+            world.run_once(system).unwrap();
+        } else {
+            assert_eq!(common::panic_message(|| world.run_once(system)), "row 299");
+        }
+        let spawned = world.aspect::<Inc<&Counted>>().entities().to_vec();
+        assert_eq!(Arc::strong_count(&counter), 1 + spawned.len());
+        let events = world.events::<V<1>>().iter().map(|event| event.0).collect();
+        (events, spawned, world.spawn(Counted(counter)))
+    }
+
+    for is_caught in [false, true] {
+        let plain = outcome(None, is_caught);
+        assert_eq!(plain.0.len(), 299);
+        for threads in [1, 2, 8] {
+            let parallel = on_threads(threads, || outcome(Some(threads), is_caught));
+            assert!(parallel == plain, "{threads} threads differ");
+        }
     }
 }
 

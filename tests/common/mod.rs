@@ -5,6 +5,10 @@ pub mod logs;
 mod tree;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::thread::{self, ThreadId};
+use std::time::{Duration, Instant};
 
 use proptest::test_runner::{Config, RngSeed};
 #[allow(unused_imports)]
@@ -57,4 +61,34 @@ pub fn on_threads<T: Send>(threads: usize, code: impl FnOnce() -> T + Send) -> T
         .build()
         .unwrap()
         .install(code)
+}
+
+/// Makes sure that a loop is really shared, by holding its first thread back until a second has a row.
+pub struct Company {
+    first: OnceLock<ThreadId>,
+    is_complete: AtomicBool,
+}
+
+impl Company {
+    /// In a pool of one thread, nobody is held back.
+    pub fn of(threads: usize) -> Self {
+        Self {
+            first: OnceLock::new(),
+            is_complete: AtomicBool::new(threads == 1),
+        }
+    }
+
+    /// Each row calls this. It is relaxed, so that it hides no race from a sanitizer.
+    pub fn wait(&self) {
+        let own = thread::current().id();
+        if *self.first.get_or_init(|| own) != own {
+            self.is_complete.store(true, Relaxed);
+        }
+        let start = Instant::now();
+        while !self.is_complete.load(Relaxed) {
+            // Only so that a failure is not a hang.
+            assert!(start.elapsed() < Duration::from_secs(60), "nobody came");
+            thread::yield_now();
+        }
+    }
 }

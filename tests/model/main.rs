@@ -6,6 +6,7 @@ mod common;
 mod composing;
 mod features;
 mod groups;
+mod loops;
 mod op;
 mod operations;
 mod order;

@@ -34,6 +34,8 @@ pub enum Op {
     Clone(usize, Route),
     RoundTrip(usize),
     Bump(usize, usize),
+    /// A loop over the locations of a kind, which removes some of its values and adds `Rare` ones.
+    Sift(usize, i32),
     DespawnMatching(Filter),
     TagMatching(Filter),
     RemoveMatching(Filter, usize),
@@ -63,7 +65,7 @@ impl Op {
             exc: few(b) & !few(a) & !few(d),
             any: few(d),
         };
-        match code % 57 {
+        match code % 59 {
             0..6 => Self::Spawn(a >> 1, value, route),
             6..9 => Self::SpawnBatch(usize::from(a) % 4, usize::from(b) % 150),
             9..13 => Self::Despawn(pick, route),
@@ -86,7 +88,8 @@ impl Op {
             48..50 => Self::Snapshot,
             50..52 => Self::Restore,
             52..56 => Self::Regroup((a % 2 == 0).then_some(usize::from(b) % 40)),
-            _ => Self::Reload(a % 4 == 0),
+            56 => Self::Reload(a % 4 == 0),
+            _ => Self::Sift(kind, value),
         }
     }
 }

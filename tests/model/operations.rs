@@ -177,6 +177,7 @@ impl Subject {
                 with_type!(kind, T => self.remove::<T>(self.pick(e), route))
             }
             Op::Bump(kind, way) => with_type!(kind, T => self.bump::<T>(way)),
+            Op::Sift(kind, value) => with_type!(kind, T => self.sift::<T>(value)),
             Op::Add(e, set, value) => {
                 let e = self.pick(e);
                 let vacant = self
@@ -422,6 +423,30 @@ impl Subject {
             Route::Commands => self.with_commands(move |commands| commands.remove::<T>(e)),
             Route::Dynamic => assert_eq!(self.world.remove_id(e, id(T::KIND)), expected.is_some()),
         }
+    }
+
+    /// Takes the `T` from every third entity that has one, and gives the next a `Rare`, in the midst of the loop.
+    fn sift<T: Value>(&mut self, value: i32) {
+        if T::KIND == Rare::KIND {
+            return;
+        }
+        let mut all: (Inc<&mut T>, Opt<&mut Rare>) = self.world.aspect();
+        let mut expected = all.entities().into_iter();
+        for (turn, e) in (value..).zip(all.locations()) {
+            assert_eq!(Some(e.entity()), expected.next());
+            let row = self.model.get_mut(&e.entity()).unwrap();
+            assert_eq!(all.0[e].get(), row[&T::KIND]);
+            if turn % 3 == 0 {
+                assert_eq!(all.0.remove(e).map(|old| old.get()), row.remove(&T::KIND));
+            } else if turn % 3 == 1 {
+                let old = all.1.insert(e, Rare::new(turn)).unwrap();
+                let modelled = row.insert(Rare::KIND, stored(Rare::KIND, turn));
+                assert_eq!(old.map(|old| old.get()), modelled);
+            }
+            assert_eq!(all.0.has(e), row.contains_key(&T::KIND));
+            assert_eq!(all.1.get(e).map(Rare::get), row.get(&Rare::KIND).copied());
+        }
+        assert_eq!(expected.next(), None);
     }
 
     /// Adds one to every `T` whose entity is not tagged, in place, which no hook sees.

@@ -100,6 +100,10 @@ fn verify_join<A: Value, B: Value, C: Value>(world: &mut World, model: &Model) {
         Vec::from_iter(join.iter_in(&join.entities()).map(read)),
         walked
     );
+    let located = join
+        .locations()
+        .map(|e| (e.entity(), join.1[e].get(), join.2.get(e).map(B::get)));
+    assert_eq!(Vec::from_iter(located), walked);
     assert_eq!(
         (join.count(), join.is_empty()),
         (walked.len(), walked.is_empty())
