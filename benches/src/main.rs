@@ -12,6 +12,7 @@ mod measure;
 
 mod random;
 mod report;
+mod style;
 mod workloads;
 
 use std::process::ExitCode;
@@ -66,7 +67,10 @@ fn run() -> Result<(), String> {
     }
     allocator::keep_freed_memory();
     libraries::start_threads(2)?;
-    let rows = report::speed(&options)? + report::memory(&options) + report::comparisons(&options)?;
+    let mut rows = report::games(&options)?;
+    rows += report::speed(&options)?;
+    rows += report::memory(&options);
+    rows += report::comparisons(&options)?;
     match rows {
         0 => Err(format!(
             "no workload matches {:?}\n{USAGE}",

@@ -3,7 +3,7 @@
 use ecs::prelude::{Component, World};
 
 use crate::allocator::bytes_held_by;
-
+use crate::comparisons::variant::Variant;
 use crate::data::{position, velocity};
 use crate::libraries::{Aspect, Bevy, Hecs, Library, Sparsey, Specs};
 use crate::measure::race;
@@ -50,6 +50,44 @@ fn time(seconds: f64) -> String {
 fn least(results: &[(&'static str, f64)], family: &str) -> Option<(&'static str, f64)> {
     let members = results.iter().filter(|(name, _)| name.starts_with(family));
     members.copied().min_by(|a, b| a.1.total_cmp(&b.1))
+}
+
+pub fn games(options: &Options) -> Result<usize, String> {
+    let mut table = Table::new(&[
+        "Game",
+        "World",
+        "`for`",
+        "`for_each`",
+        "`entities()`",
+        "`locations()`",
+        "`for_each`, no regrouping",
+        "hecs",
+        "bevy_ecs",
+        "sky_ecs",
+    ]);
+    let variants = [
+        Variant::For,
+        Variant::ForEach,
+        Variant::Entities,
+        Variant::Locations,
+        Variant::Unmoved,
+    ];
+    let games = comparisons::whole_games();
+    for game in games.iter().filter(|game| options.wants(&game.name)) {
+        let mut contenders = Vec::from(variants.map(&game.ours));
+        contenders.extend((game.peers)());
+        let results = race(&game.name, contenders, options.rounds, true)?;
+        let (ours, peers) = results.split_at(variants.len());
+        let (_, fastest) = least(peers, "").ok_or("no peer takes part")?;
+        let mut cells = vec![format!("`{}`", game.name), game.what.to_owned()];
+        cells.extend(
+            ours.iter()
+                .map(|(_, seconds)| format!("**{:.2}**", seconds / fastest)),
+        );
+        cells.extend(peers.iter().map(|&(_, seconds)| time(seconds)));
+        table.row(&cells);
+    }
+    Ok(table.rows)
 }
 
 pub fn speed(options: &Options) -> Result<usize, String> {

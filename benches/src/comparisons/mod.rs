@@ -3,6 +3,7 @@
 mod costs;
 mod games;
 mod hierarchies;
+mod mixed;
 mod prefabs;
 mod regrouping;
 pub mod rollback;
@@ -10,8 +11,10 @@ mod saving;
 mod shapes;
 mod styles;
 mod tracking;
+pub mod variant;
 
 use crate::measure::Contender;
+use variant::Variant;
 
 pub struct Comparison {
     pub name: String,
@@ -46,9 +49,22 @@ impl Comparison {
     }
 }
 
+/// One world of a whole game. Our styles are measured in one race with the peers.
+pub struct WholeGame {
+    pub name: String,
+    pub what: &'static str,
+    pub ours: Box<dyn Fn(Variant) -> Contender>,
+    pub peers: Box<dyn Fn() -> [Contender; 3]>,
+}
+
+pub fn whole_games() -> Vec<WholeGame> {
+    let mut all = games::all();
+    all.extend(mixed::all());
+    all
+}
+
 pub fn all() -> Vec<Comparison> {
     [
-        games::all(),
         regrouping::all(),
         hierarchies::all(),
         prefabs::all(),

@@ -77,10 +77,11 @@ pub fn game(game: Game) -> Contender {
 impl Player for Bevy {
     fn set_status(&mut self, entity: usize, status: usize, is_set: bool) {
         fn set<const N: usize>(mut entity: EntityWorldMut<'_>, is_set: bool) {
-            match is_set {
-                true => entity.insert(Status::<N>),
-                false => entity.remove::<Status<N>>(),
-            };
+            if is_set {
+                entity.insert(Status::<N>);
+            } else {
+                entity.remove::<Status<N>>();
+            }
         }
         each_number!(statuses, set)[status](self.world.entity_mut(self.entities[entity]), is_set);
     }

@@ -63,9 +63,10 @@ pub fn game(game: Game) -> Contender {
 impl Player for Hecs {
     fn set_status(&mut self, entity: usize, status: usize, is_set: bool) {
         fn set<const N: usize>(world: &mut World, entity: Entity, is_set: bool) {
-            match is_set {
-                true => world.insert_one(entity, Status::<N>).unwrap(),
-                false => _ = world.remove_one::<Status<N>>(entity),
+            if is_set {
+                world.insert_one(entity, Status::<N>).unwrap();
+            } else {
+                _ = world.remove_one::<Status<N>>(entity);
             }
         }
         each_number!(statuses, set)[status](&mut self.world, self.entities[entity], is_set);

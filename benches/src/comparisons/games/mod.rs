@@ -1,16 +1,16 @@
-//! Whole games of 120 small systems, beside hecs and bevy_ecs.
+//! Whole games of 120 small systems, beside hecs, bevy_ecs and sky_ecs.
 
 mod bevy;
 mod hecs;
 mod ours;
 mod plan;
+mod sky;
 
-use super::Comparison;
-use ours::Style;
+use super::WholeGame;
 use plan::Game;
 
-pub fn all() -> Vec<Comparison> {
-    let games = [
+pub fn all() -> Vec<WholeGame> {
+    let worlds = [
         ("400", "400 entities", 400, false, 0),
         ("4k", "4,000 entities", 4_000, false, 0),
         (
@@ -35,25 +35,18 @@ pub fn all() -> Vec<Comparison> {
             40,
         ),
     ];
-    let styles = [
-        ("for", Style::For),
-        ("for_each", Style::ForEach),
-        ("pools", Style::Pools),
-    ];
-    let comparisons =
-        games
-            .into_iter()
-            .flat_map(|(name, what, entities, is_piecemeal, toggles)| {
-                let game = Game {
-                    entities,
-                    is_piecemeal,
-                    toggles,
-                };
-                styles.map(|(suffix, style)| {
-                    Comparison::new(&format!("game_{name}_{suffix}"), what, move || {
-                        [ours::game(game, style), hecs::game(game), bevy::game(game)]
-                    })
-                })
-            });
-    comparisons.collect()
+    let games = worlds.map(|(name, what, entities, is_piecemeal, toggles)| {
+        let game = Game {
+            entities,
+            is_piecemeal,
+            toggles,
+        };
+        WholeGame {
+            name: format!("game_{name}"),
+            what,
+            ours: Box::new(move |variant| ours::game(game, variant)),
+            peers: Box::new(move || [hecs::game(game), bevy::game(game), sky::game(game)]),
+        }
+    });
+    games.into()
 }

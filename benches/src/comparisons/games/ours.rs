@@ -1,9 +1,11 @@
-//! The game in aspect-ecs, in three styles.
+//! The game in aspect-ecs, in any style.
 
 use ecs::prelude::*;
 
 use super::plan::*;
+use crate::comparisons::variant::{Variant, in_style_of};
 use crate::measure::Contender;
+use crate::style::walk;
 
 #[derive(Component, Clone, Copy)]
 struct Value<const N: usize>([u32; 3]);
@@ -14,41 +16,22 @@ struct Status<const N: usize>;
 type Terms<'w, const W: usize, const R: usize, const S: usize> =
     (Inc<&'w mut Value<W>>, Inc<&'w Value<R>>, Exc<&'w Status<S>>);
 
-#[derive(Clone, Copy)]
-pub enum Style {
-    For,
-    ForEach,
-    Pools,
+fn system<const STYLE: u8, const W: usize, const R: usize, const S: usize>(
+    mut all: Terms<W, R, S>,
+) {
+    walk!(STYLE, all, [written], [read], {
+        step::<W, R, S>(&mut written.0, &read.0);
+    });
 }
 
-type Add = fn(PipelineBuilder) -> PipelineBuilder;
-
-fn with_for<const W: usize, const R: usize, const S: usize>(
-    builder: PipelineBuilder,
-) -> PipelineBuilder {
-    builder.add_system(|mut terms: Terms<W, R, S>| {
-        for (written, read, ()) in terms.iter_mut() {
-            step::<W, R, S>(&mut written.0, &read.0);
-        }
-    })
-}
-
-fn with_for_each<const W: usize, const R: usize, const S: usize>(
-    builder: PipelineBuilder,
-) -> PipelineBuilder {
-    builder.add_system(|mut terms: Terms<W, R, S>| {
-        terms.for_each(|(written, read, ())| step::<W, R, S>(&mut written.0, &read.0));
-    })
-}
-
-fn with_pools<const W: usize, const R: usize, const S: usize>(
-    builder: PipelineBuilder,
-) -> PipelineBuilder {
-    builder.add_system(|mut terms: Terms<W, R, S>| {
-        for entity in terms.entities() {
-            step::<W, R, S>(&mut terms.0[entity].0, &terms.1[entity].0);
-        }
-    })
+fn add_systems<const STYLE: u8>(builder: PipelineBuilder) -> PipelineBuilder {
+    fn add<const STYLE: u8, const W: usize, const R: usize, const S: usize>(
+        builder: PipelineBuilder,
+    ) -> PipelineBuilder {
+        builder.add_system(system::<STYLE, W, R, S>)
+    }
+    let systems = each_system!(add::<STYLE> as fn(PipelineBuilder) -> PipelineBuilder);
+    systems.fold(builder, |builder, add| add(builder))
 }
 
 struct Ours {
@@ -57,14 +40,14 @@ struct Ours {
     entities: Vec<Entity>,
 }
 
-pub fn game(game: Game, style: Style) -> Contender {
+pub fn game(game: Game, variant: Variant) -> Contender {
     fn add<const N: usize>(bundle: &mut DynamicBundle, id: usize) {
         bundle.insert(Value::<N>(value(id, N)));
     }
     fn insert<const N: usize>(world: &mut World, entity: Entity, id: usize) {
         world.insert(entity, Value::<N>(value(id, N))).unwrap();
     }
-    let mut world = World::new();
+    let mut world = variant.world();
     let spawn = |(id, numbers): (usize, Vec<usize>)| {
         if game.is_piecemeal {
             let entity = world.spawn(());
@@ -77,12 +60,8 @@ pub fn game(game: Game, style: Style) -> Contender {
         world.spawn(bundle)
     };
     let entities = game.population().enumerate().map(spawn).collect();
-    let systems = match style {
-        Style::For => each_system!(with_for as Add),
-        Style::ForEach => each_system!(with_for_each as Add),
-        Style::Pools => each_system!(with_pools as Add),
-    };
-    let builder = systems.fold(Pipeline::builder(), |builder, add| add(builder));
+    let add_systems = in_style_of!(variant, add_systems);
+    let builder = add_systems(variant.builder());
     let pipeline = builder.build_and_init(&mut world).unwrap();
     play(
         "aspect-ecs",
@@ -98,9 +77,10 @@ pub fn game(game: Game, style: Style) -> Contender {
 impl Player for Ours {
     fn set_status(&mut self, entity: usize, status: usize, is_set: bool) {
         fn set<const N: usize>(world: &mut World, entity: Entity, is_set: bool) {
-            match is_set {
-                true => _ = world.insert(entity, Status::<N>).unwrap(),
-                false => _ = world.remove::<Status<N>>(entity),
+            if is_set {
+                world.insert(entity, Status::<N>).unwrap();
+            } else {
+                _ = world.remove::<Status<N>>(entity);
             }
         }
         each_number!(statuses, set)[status](&mut self.world, self.entities[entity], is_set);

@@ -96,20 +96,24 @@ pub const fn terms(system: usize) -> [usize; 3] {
     [written, (written + distance) % VALUES, system % STATUSES]
 }
 
-/// An array of `$function::<written, read, status>`, for each of the 120 systems.
+/// An array of `$function::<written, read, status>`, for each of the 120 systems. A style may come before those.
 macro_rules! each_system {
-    ($function:ident as $Type:ty) => {
-        each_system!($function, $Type: 0 1 2 3 4 5 6 7 8 9 10 11).into_iter().flatten()
+    ($function:ident $(::<$STYLE:ident>)? as $Type:ty) => {
+        each_system!($function, [$($STYLE)?], $Type: 0 1 2 3 4 5 6 7 8 9 10 11).into_iter().flatten()
     };
-    ($function:ident, $Type:ty: $($tens:literal)*) => {
-        [$(each_system!($function, $Type, $tens: 0 1 2 3 4 5 6 7 8 9)),*]
+    ($function:ident, $style:tt, $Type:ty: $($tens:literal)*) => {
+        [$(each_system!($function, $style, $Type, $tens: 0 1 2 3 4 5 6 7 8 9)),*]
     };
-    ($function:ident, $Type:ty, $tens:literal: $($ones:literal)*) => {
-        [$($function::<
+    ($function:ident, $style:tt, $Type:ty, $tens:literal: $($ones:literal)*) => {
+        [$(each_system!($function, $style, $Type, $tens, $ones)),*]
+    };
+    ($function:ident, [$($STYLE:ident)?], $Type:ty, $tens:literal, $ones:literal) => {
+        $function::<
+            $($STYLE,)?
             { terms($tens * 10 + $ones)[0] },
             { terms($tens * 10 + $ones)[1] },
             { terms($tens * 10 + $ones)[2] },
-        > as $Type),*]
+        > as $Type
     };
 }
 pub(crate) use each_system;

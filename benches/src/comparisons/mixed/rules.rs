@@ -89,7 +89,7 @@ pub fn shine(glow: &mut Glow, source: Option<&Energy>) {
 
 #[inline(always)]
 pub fn is_stunned_now(id: &Id, frame: Frame) -> bool {
-    id.0.wrapping_add(frame.0) % STATUS_PERIOD == 0
+    id.0.wrapping_add(frame.0).is_multiple_of(STATUS_PERIOD)
 }
 
 #[inline(always)]
@@ -99,7 +99,7 @@ pub fn wakes_now(id: &Id, frame: Frame) -> bool {
 
 #[inline(always)]
 pub fn ignites_now(id: &Id, frame: Frame) -> bool {
-    ((id.0 >> 16) + frame.0) % STATUS_PERIOD == 0
+    ((id.0 >> 16) + frame.0).is_multiple_of(STATUS_PERIOD)
 }
 
 /// Gives whether the fire has gone out.
@@ -118,7 +118,7 @@ pub fn count_down(frames: &mut u32) -> bool {
 
 #[inline(always)]
 pub fn fires_now(id: &Id, frame: Frame) -> bool {
-    ((id.0 >> 4) + frame.0) % RELOAD == 0
+    ((id.0 >> 4) + frame.0).is_multiple_of(RELOAD)
 }
 
 /// A bullet that goes for the soldier's target, and a spark that refers to the soldier.
