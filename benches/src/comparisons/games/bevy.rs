@@ -32,9 +32,6 @@ struct Bevy {
 }
 
 pub fn game(game: Game) -> Contender {
-    fn insert<const N: usize>(entity: &mut EntityWorldMut<'_>, id: usize) {
-        entity.insert(Value::<N>(value(id, N)));
-    }
     fn register<const N: usize>(world: &mut World) -> ComponentId {
         world.register_component::<Value<N>>()
     }
@@ -42,10 +39,6 @@ pub fn game(game: Game) -> Contender {
     let ids = each_number!(values, register).map(|register| register(&mut world));
     let spawn = |(id, numbers): (usize, Vec<usize>)| {
         let mut entity = world.spawn_empty();
-        if game.is_piecemeal {
-            (numbers.into_iter()).for_each(|at| each_number!(values, insert)[at](&mut entity, id));
-            return entity.id();
-        }
         let mut values = Vec::from_iter(numbers.iter().map(|&at| value(id, at)));
         let ids = Vec::from_iter(numbers.iter().map(|&at| ids[at]));
         // SAFETY: the ids are this world's, and each stands for a transparent wrapper of such an array.

@@ -30,17 +30,8 @@ pub fn game(game: Game) -> Contender {
     fn add<const N: usize>(builder: &mut EntityBuilder, id: usize) {
         builder.add(Value::<N>(value(id, N)));
     }
-    fn insert<const N: usize>(world: &mut World, entity: Entity, id: usize) {
-        world.insert_one(entity, Value::<N>(value(id, N))).unwrap();
-    }
     let mut world = World::new();
     let spawn = |(id, numbers): (usize, Vec<usize>)| {
-        if game.is_piecemeal {
-            let entity = world.spawn(());
-            (numbers.into_iter())
-                .for_each(|at| each_number!(values, insert)[at](&mut world, entity, id));
-            return entity;
-        }
         let mut builder = EntityBuilder::new();
         (numbers.into_iter()).for_each(|at| each_number!(values, add)[at](&mut builder, id));
         world.spawn(builder.build())

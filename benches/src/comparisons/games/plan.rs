@@ -10,7 +10,8 @@ const KINDS: usize = 60;
 #[derive(Clone, Copy)]
 pub struct Game {
     pub entities: usize,
-    /// Each entity is spawned empty, and then given its components one by one.
+    /// In aspect-ecs, each entity is spawned empty, and then given its components one by one. The peers always spawn
+    /// it whole, as they would otherwise have hundreds of empty archetypes to step over in every frame.
     pub is_piecemeal: bool,
     /// How many statuses are set or cleared in each frame.
     pub toggles: usize,
@@ -70,17 +71,20 @@ pub fn value(entity: usize, number: usize) -> [u32; 3] {
     [entity as u32 & 0xfff, number as u32, 1]
 }
 
-/// What each system does with one row. The limit is never reached. It differs between systems, as the compiler would
-/// otherwise merge their loops into one, which no real game allows.
+/// What each system does with one row. Only one write is behind the branch: with all of them there, the peers gain less
+/// from their dense arrays. The constant differs between systems, as the compiler would otherwise merge their loops into
+/// one, which no real game allows.
 #[inline(always)]
 pub fn step<const W: usize, const R: usize, const S: usize>(
     written: &mut [u32; 3],
     read: &[u32; 3],
 ) {
-    if written[0] < (1 << 30) + ((W * VALUES + R) * STATUSES + S) as u32 {
-        written[0] += read[2] & 3;
+    let constant = ((W * VALUES + R) * STATUSES + S) as u32;
+    if written[0] < 1 << 30 {
         written[1] ^= read[0];
     }
+    written[0] += read[2] & 3;
+    written[2] = written[2].wrapping_add(read[1] ^ constant);
 }
 
 pub fn digest(number: usize, value: &[u32; 3]) -> u64 {
