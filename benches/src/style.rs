@@ -25,11 +25,11 @@ macro_rules! walk {
                 }
             }
             $crate::style::LOCATIONS => {
-                for location in $all.entities() {
+                for location in $all.locations() {
                     let ($($written,)* $($read,)* ..) = &mut $all;
                     $(let $written = &mut $written[location];)*
                     $(let $read = &$read[location];)*
-                    $(let $entity = location;)?
+                    $(let $entity = location.entity();)?
                     $body
                 }
             }
