@@ -72,14 +72,17 @@ pub fn games(options: &Options) -> Result<usize, String> {
         Variant::Locations,
         Variant::Unmoved,
     ];
-    let games = comparisons::whole_games();
-    for game in games.iter().filter(|game| options.wants(&game.name)) {
-        let mut contenders = Vec::from(variants.map(&game.ours));
+    for game in comparisons::whole_games() {
+        let name = format!("{}_{}", game.game, game.world);
+        if !options.wants(&name) {
+            continue;
+        }
+        let mut contenders = Vec::from(variants.map(&*game.ours));
         contenders.extend((game.peers)());
-        let results = race(&game.name, contenders, options.rounds, true)?;
+        let results = race(&name, contenders, options.rounds, true)?;
         let (ours, peers) = results.split_at(variants.len());
         let (_, fastest) = least(peers, "").ok_or("no peer takes part")?;
-        let mut cells = vec![format!("`{}`", game.name), game.what.to_owned()];
+        let mut cells = vec![format!("`{name}`"), game.what.to_owned()];
         cells.extend(
             ours.iter()
                 .map(|(_, seconds)| format!("**{:.2}**", seconds / fastest)),

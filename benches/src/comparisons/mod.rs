@@ -10,8 +10,11 @@ pub mod rollback;
 mod saving;
 mod shapes;
 mod styles;
+mod threads;
 mod tracking;
 pub mod variant;
+
+use std::rc::Rc;
 
 use crate::measure::Contender;
 use variant::Variant;
@@ -51,9 +54,11 @@ impl Comparison {
 
 /// One world of a whole game. Our styles are measured in one race with the peers.
 pub struct WholeGame {
-    pub name: String,
+    /// The name of the game, which has several worlds.
+    pub game: &'static str,
+    pub world: &'static str,
     pub what: &'static str,
-    pub ours: Box<dyn Fn(Variant) -> Contender>,
+    pub ours: Rc<dyn Fn(Variant) -> Contender>,
     pub peers: Box<dyn Fn() -> [Contender; 3]>,
 }
 
@@ -65,6 +70,7 @@ pub fn whole_games() -> Vec<WholeGame> {
 
 pub fn all() -> Vec<Comparison> {
     [
+        threads::all(),
         regrouping::all(),
         hierarchies::all(),
         prefabs::all(),

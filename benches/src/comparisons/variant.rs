@@ -11,6 +11,9 @@ pub enum Variant {
     Locations,
     /// `for_each`, with `regroup_on_flush` off.
     Unmoved,
+    ParallelLoops,
+    /// `for_each`, with `parallel` on the pipeline.
+    ParallelPipeline,
 }
 
 impl Variant {
@@ -20,7 +23,10 @@ impl Variant {
     }
 
     pub fn builder(self) -> PipelineBuilder {
-        Pipeline::builder()
+        match self {
+            Self::ParallelPipeline => Pipeline::builder().parallel(),
+            _ => Pipeline::builder(),
+        }
     }
 }
 
@@ -29,9 +35,12 @@ macro_rules! in_style_of {
     ($variant:expr, $($function:ident)::+) => {
         match $variant {
             Variant::For => $($function)::+::<{ $crate::style::FOR }>,
-            Variant::ForEach | Variant::Unmoved => $($function)::+::<{ $crate::style::FOR_EACH }>,
+            Variant::ForEach | Variant::Unmoved | Variant::ParallelPipeline => {
+                $($function)::+::<{ $crate::style::FOR_EACH }>
+            }
             Variant::Entities => $($function)::+::<{ $crate::style::ENTITIES }>,
             Variant::Locations => $($function)::+::<{ $crate::style::LOCATIONS }>,
+            Variant::ParallelLoops => $($function)::+::<{ $crate::style::PARALLEL }>,
         }
     };
 }

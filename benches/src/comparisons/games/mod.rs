@@ -6,6 +6,8 @@ mod ours;
 mod plan;
 mod sky;
 
+use std::rc::Rc;
+
 use super::WholeGame;
 use plan::Game;
 
@@ -35,16 +37,17 @@ pub fn all() -> Vec<WholeGame> {
             40,
         ),
     ];
-    let games = worlds.map(|(name, what, entities, is_piecemeal, toggles)| {
+    let games = worlds.map(|(world, what, entities, is_piecemeal, toggles)| {
         let game = Game {
             entities,
             is_piecemeal,
             toggles,
         };
         WholeGame {
-            name: format!("game_{name}"),
+            game: "game",
+            world,
             what,
-            ours: Box::new(move |variant| ours::game(game, variant)),
+            ours: Rc::new(move |variant| ours::game(game, variant)),
             peers: Box::new(move || [hecs::game(game), bevy::game(game), sky::game(game)]),
         }
     });

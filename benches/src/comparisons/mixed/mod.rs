@@ -10,6 +10,8 @@ mod population;
 mod rules;
 mod sky;
 
+use std::rc::Rc;
+
 use super::WholeGame;
 use super::variant::{Variant, in_style_of};
 use crate::measure::{Contender, back_to_back, case, contender};
@@ -24,10 +26,11 @@ pub fn all() -> Vec<WholeGame> {
         ("20k", "A mixed game, 20,000", 20_000),
         ("400k", "A mixed game, 400,000", 400_000),
     ];
-    let games = worlds.map(|(name, what, entities)| WholeGame {
-        name: format!("mixed_{name}"),
+    let games = worlds.map(|(world, what, entities)| WholeGame {
+        game: "mixed",
+        world,
         what,
-        ours: Box::new(move |variant| {
+        ours: Rc::new(move |variant| {
             let game = in_style_of!(variant, ours::game);
             let player = game(entities, variant.world(), variant.builder());
             play("aspect-ecs", entities, player)

@@ -1,11 +1,12 @@
 //! The mixed game in aspect-ecs, in any style.
 
+use ecs::LoopCommands;
 use ecs::prelude::*;
 
 use super::components::*;
 use super::population::{Birth, Kind, populate, with_bundle};
 use super::rules::{self, Player};
-use crate::style::walk;
+use crate::style::{walk, walk_in_turn, walk_with};
 
 #[derive(Component)]
 struct Target(Entity);
@@ -20,6 +21,26 @@ fn spawn(commands: &mut Commands, birth: Birth<Entity>) -> Entity {
         commands.insert(entity, Elite);
     }
     entity
+}
+
+/// Lets one body spawn from a plain loop and from a parallel one.
+trait Spawner {
+    fn spawn_birth(&mut self, birth: Birth<Entity>);
+}
+
+impl Spawner for Commands<'_> {
+    #[inline(always)]
+    fn spawn_birth(&mut self, birth: Birth<Entity>) {
+        spawn(self, birth);
+    }
+}
+
+impl Spawner for LoopCommands<'_> {
+    #[inline(always)]
+    fn spawn_birth(&mut self, birth: Birth<Entity>) {
+        // The inserts need the new handle, which only the system's own commands give.
+        self.queue(move |commands| commands.spawn_birth(birth));
+    }
 }
 
 fn tick(mut frame: ResMut<Frame>) {
@@ -106,7 +127,8 @@ fn gather<const STYLE: u8>(mut all: (Inc<&mut Cargo>, Inc<&Target>), stocks: Opt
 }
 
 fn strike<const STYLE: u8>(mut all: (Inc<&Damage>, Inc<&Target>), mut healths: Opt<&mut Health>) {
-    walk!(STYLE, all, [], [damage, target], {
+    // Two bullets may hit one victim, so this loop cannot be parallel.
+    walk_in_turn!(STYLE, all, [], [damage, target], {
         if let Some(health) = healths.get_mut(target.0) {
             rules::strike(health, damage);
         }
@@ -125,7 +147,7 @@ fn stun<const STYLE: u8>(
     mut commands: Commands,
 ) {
     let frame = *frame;
-    walk!(STYLE, all, [], [id], [entity], {
+    walk_with!(STYLE, all, [], [id], entity, commands, {
         if rules::is_stunned_now(id, frame) {
             commands.insert(entity, Stunned);
         }
@@ -138,7 +160,7 @@ fn wake<const STYLE: u8>(
     mut commands: Commands,
 ) {
     let frame = *frame;
-    walk!(STYLE, all, [], [id], [entity], {
+    walk_with!(STYLE, all, [], [id], entity, commands, {
         if rules::wakes_now(id, frame) {
             commands.remove::<Stunned>(entity);
         }
@@ -151,7 +173,7 @@ fn ignite<const STYLE: u8>(
     mut commands: Commands,
 ) {
     let frame = *frame;
-    walk!(STYLE, all, [], [id], [entity], {
+    walk_with!(STYLE, all, [], [id], entity, commands, {
         if rules::ignites_now(id, frame) {
             commands.insert(entity, rules::FRESH_FIRE);
         }
@@ -162,7 +184,7 @@ fn burn<const STYLE: u8>(
     mut all: (Inc<&mut Health>, Inc<&mut Burning>, Entities),
     mut commands: Commands,
 ) {
-    walk!(STYLE, all, [health, burning], [], [entity], {
+    walk_with!(STYLE, all, [health, burning], [], entity, commands, {
         if rules::burn(health, burning) {
             commands.remove::<Burning>(entity);
         }
@@ -170,7 +192,7 @@ fn burn<const STYLE: u8>(
 }
 
 fn expire<const STYLE: u8>(mut all: (Inc<&mut Lifetime>, Entities), mut commands: Commands) {
-    walk!(STYLE, all, [lifetime], [], [entity], {
+    walk_with!(STYLE, all, [lifetime], [], entity, commands, {
         if rules::count_down(&mut lifetime.0) {
             commands.despawn(entity);
         }
@@ -189,12 +211,20 @@ fn relieve<const STYLE: u8>(
     mut commands: Commands,
 ) {
     let frame = *frame;
-    walk!(STYLE, all, [service], [id, position, target], [entity], {
-        if rules::count_down(&mut service.0) {
-            commands.despawn(entity);
-            spawn(&mut commands, rules::recruit(id, frame, position, target.0));
+    walk_with!(
+        STYLE,
+        all,
+        [service],
+        [id, position, target],
+        entity,
+        commands,
+        {
+            if rules::count_down(&mut service.0) {
+                commands.despawn(entity);
+                commands.spawn_birth(rules::recruit(id, frame, position, target.0));
+            }
         }
-    });
+    );
 }
 
 fn fire<const STYLE: u8>(
@@ -209,10 +239,10 @@ fn fire<const STYLE: u8>(
     mut commands: Commands,
 ) {
     let frame = *frame;
-    walk!(STYLE, all, [], [id, position, target], [entity], {
+    walk_with!(STYLE, all, [], [id, position, target], entity, commands, {
         if rules::fires_now(id, frame) {
             for birth in rules::shot(id, frame, position, entity, target.0) {
-                spawn(&mut commands, birth);
+                commands.spawn_birth(birth);
             }
         }
     });
