@@ -3,15 +3,21 @@
 mod costs;
 mod games;
 mod hierarchies;
+mod mixed;
 mod prefabs;
 mod regrouping;
 pub mod rollback;
 mod saving;
 mod shapes;
 mod styles;
+mod threads;
 mod tracking;
+pub mod variant;
+
+use std::rc::Rc;
 
 use crate::measure::Contender;
+use variant::Variant;
 
 pub struct Comparison {
     pub name: String,
@@ -46,9 +52,25 @@ impl Comparison {
     }
 }
 
+/// One world of a whole game. Our styles are measured in one race with the peers.
+pub struct WholeGame {
+    /// The name of the game, which has several worlds.
+    pub game: &'static str,
+    pub world: &'static str,
+    pub what: &'static str,
+    pub ours: Rc<dyn Fn(Variant) -> Contender>,
+    pub peers: Box<dyn Fn() -> [Contender; 3]>,
+}
+
+pub fn whole_games() -> Vec<WholeGame> {
+    let mut all = games::all();
+    all.extend(mixed::all());
+    all
+}
+
 pub fn all() -> Vec<Comparison> {
     [
-        games::all(),
+        threads::all(),
         regrouping::all(),
         hierarchies::all(),
         prefabs::all(),

@@ -10,7 +10,8 @@ const KINDS: usize = 60;
 #[derive(Clone, Copy)]
 pub struct Game {
     pub entities: usize,
-    /// Each entity is spawned empty, and then given its components one by one.
+    /// In aspect-ecs, each entity is spawned empty, and then given its components one by one. The peers always spawn
+    /// it whole, as they would otherwise have hundreds of empty archetypes to step over in every frame.
     pub is_piecemeal: bool,
     /// How many statuses are set or cleared in each frame.
     pub toggles: usize,
@@ -70,17 +71,20 @@ pub fn value(entity: usize, number: usize) -> [u32; 3] {
     [entity as u32 & 0xfff, number as u32, 1]
 }
 
-/// What each system does with one row. The limit is never reached. It differs between systems, as the compiler would
-/// otherwise merge their loops into one, which no real game allows.
+/// What each system does with one row. Only one write is behind the branch: with all of them there, the peers gain less
+/// from their dense arrays. The constant differs between systems, as the compiler would otherwise merge their loops into
+/// one, which no real game allows.
 #[inline(always)]
 pub fn step<const W: usize, const R: usize, const S: usize>(
     written: &mut [u32; 3],
     read: &[u32; 3],
 ) {
-    if written[0] < (1 << 30) + ((W * VALUES + R) * STATUSES + S) as u32 {
-        written[0] += read[2] & 3;
+    let constant = ((W * VALUES + R) * STATUSES + S) as u32;
+    if written[0] < 1 << 30 {
         written[1] ^= read[0];
     }
+    written[0] += read[2] & 3;
+    written[2] = written[2].wrapping_add(read[1] ^ constant);
 }
 
 pub fn digest(number: usize, value: &[u32; 3]) -> u64 {
@@ -96,20 +100,24 @@ pub const fn terms(system: usize) -> [usize; 3] {
     [written, (written + distance) % VALUES, system % STATUSES]
 }
 
-/// An array of `$function::<written, read, status>`, for each of the 120 systems.
+/// An array of `$function::<written, read, status>`, for each of the 120 systems. A style may come before those.
 macro_rules! each_system {
-    ($function:ident as $Type:ty) => {
-        each_system!($function, $Type: 0 1 2 3 4 5 6 7 8 9 10 11).into_iter().flatten()
+    ($function:ident $(::<$STYLE:ident>)? as $Type:ty) => {
+        each_system!($function, [$($STYLE)?], $Type: 0 1 2 3 4 5 6 7 8 9 10 11).into_iter().flatten()
     };
-    ($function:ident, $Type:ty: $($tens:literal)*) => {
-        [$(each_system!($function, $Type, $tens: 0 1 2 3 4 5 6 7 8 9)),*]
+    ($function:ident, $style:tt, $Type:ty: $($tens:literal)*) => {
+        [$(each_system!($function, $style, $Type, $tens: 0 1 2 3 4 5 6 7 8 9)),*]
     };
-    ($function:ident, $Type:ty, $tens:literal: $($ones:literal)*) => {
-        [$($function::<
+    ($function:ident, $style:tt, $Type:ty, $tens:literal: $($ones:literal)*) => {
+        [$(each_system!($function, $style, $Type, $tens, $ones)),*]
+    };
+    ($function:ident, [$($STYLE:ident)?], $Type:ty, $tens:literal, $ones:literal) => {
+        $function::<
+            $($STYLE,)?
             { terms($tens * 10 + $ones)[0] },
             { terms($tens * 10 + $ones)[1] },
             { terms($tens * 10 + $ones)[2] },
-        > as $Type),*]
+        > as $Type
     };
 }
 pub(crate) use each_system;
