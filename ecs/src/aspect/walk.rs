@@ -2,12 +2,11 @@
 #![allow(unsafe_code)]
 
 use std::mem::transmute;
-use std::ops::Range;
 
 use super::context::QueryContext;
 use super::cpu::{Cpu, Portable};
-use super::mode::{ChunkMut, RowMut, RowRef};
-use super::{Aspect, At, Read, Row, TermCheck};
+use super::mode::{ChunkMut, RowMut};
+use super::{Aspect, At, Row, TermCheck};
 use crate::entity::Entity;
 use crate::mask::{Blocks, Scan};
 use crate::selection::{Locations, Span};
@@ -235,18 +234,6 @@ fn locations_of(scan: Scan<'_>) -> Locations<'_> {
             }
         });
     })
-}
-
-/// Calls `f` with each read-only row in a range of blocks.
-#[inline]
-pub(super) fn for_each_in<'a, A: Aspect>(
-    aspect: &'a A,
-    blocks: Range<usize>,
-    mut f: impl FnMut(Row<'a, A, RowRef>),
-) {
-    let scan = TermCheck::of(aspect).scan().limited_to(blocks).one_by_one();
-    // SAFETY: the scan is the aspect's own, and a `Read` yields only shared references.
-    unsafe { fold(Read::from_ref(aspect), scan, (), |(), row| f(row)) };
 }
 
 #[cfg(test)]

@@ -158,7 +158,7 @@ impl World {
         ids.flat_map(|id| id.info().vtable.attachments())
     }
 
-    /// Frees spare memory, along with this thread's spare [`Span`] buffers.
+    /// Frees spare memory, along with this thread's spare [`Span`](crate::Span) buffers.
     ///
     /// Handles and iteration order stay as they would have been. For that, a little over 4 bytes
     /// stay for each slot that was ever used.
