@@ -16,6 +16,7 @@ mod failure;
 mod hooks;
 mod indexes;
 mod injection;
+mod locations;
 mod required;
 mod states;
 

@@ -77,6 +77,109 @@ fn regrouping_gives_a_scattered_kind_neighbouring_blocks() {
     assert!(are_side_by_side::<Frozen>(&world));
 }
 
+/// Where each `Position` is in memory. A value stays there unless its entity moves.
+#[cfg(not(ecs_single_pages))]
+fn addresses(world: &World, entities: &[Entity]) -> Vec<*const Position> {
+    let address = |&entity| std::ptr::from_ref(world.get::<Position>(entity).unwrap());
+    entities.iter().map(address).collect()
+}
+
+#[test]
+fn a_game_that_always_inserts_the_same_moves_nothing() {
+    let mut world = World::new();
+    let mut living = Vec::new();
+    for frame in 0..100 {
+        for number in 0..if frame == 0 { 300 } else { 7 } {
+            let entity = world.spawn(Position(number));
+            world.insert(entity, Velocity(1)).unwrap();
+            // A few get a tag as well.
+            if frame == 0 && number % 16 == 0 {
+                world.insert(entity, Frozen).unwrap();
+            }
+            living.push(entity);
+        }
+        let before = order(&world);
+        world.flush();
+        assert_eq!(order(&world), before, "frame {frame}");
+        for number in 0..6 {
+            world.despawn(living.swap_remove((frame * 31 + number * 17) % living.len()));
+        }
+    }
+}
+
+#[test]
+#[cfg(not(ecs_single_pages))]
+fn a_few_with_other_values_leave_a_block_and_the_rest_stay() {
+    let mut world = World::new();
+    let all = world.spawn_batch((0..128).map(Position));
+    for (number, &entity) in all.iter().enumerate() {
+        world.insert(entity, Velocity(1)).unwrap();
+        if number % 16 == 0 {
+            world.insert(entity, Health(1)).unwrap();
+        }
+    }
+    let before = addresses(&world, &all);
+    world.flush();
+    let pairs = before.into_iter().zip(addresses(&world, &all));
+    let moved = Vec::from_iter(
+        (0..)
+            .zip(pairs)
+            .filter(|(_, (a, b))| a != b)
+            .map(|pair| pair.0),
+    );
+    assert_eq!(moved, [0, 16, 32, 48, 64, 80, 96, 112]);
+}
+
+#[test]
+fn whole_blocks_of_new_entities_fill_the_gaps_of_older_ones() {
+    let mut world = World::new();
+    let mut living = Vec::new();
+    for frame in 0..60 {
+        for _ in 0..if frame == 0 { 2_560 } else { 128 } {
+            let entity = world.spawn(());
+            world.insert(entity, Position(0)).unwrap();
+            living.push(entity);
+        }
+        world.flush();
+        assert_eq!(occupancy(&world), 1.0, "frame {frame}");
+        for number in 0..128 {
+            world.despawn(living.swap_remove((frame * 977 + number * 7_919) % living.len()));
+        }
+    }
+}
+
+#[test]
+#[cfg(not(ecs_single_pages))]
+fn the_rare_kinds_of_a_level_share_blocks() {
+    #[derive(Component)]
+    struct Trait<const N: usize>(#[expect(dead_code)] u8);
+
+    let mut world = World::new();
+    let crowd = world.spawn_batch((0..256).map(Position));
+    let mut rare = Vec::new();
+    for set in 1..=32 {
+        let mut bundle = DynamicBundle::new();
+        bundle.insert(Position(set));
+        macro_rules! add {
+            ($($n:literal)*) => { $(if set >> $n & 1 == 1 { bundle.insert(Trait::<$n>(0)); })* };
+        }
+        add!(0 1 2 3 4 5);
+        rare.push(world.spawn(bundle));
+    }
+    let before = addresses(&world, &crowd);
+    world.flush();
+    let positions = world
+        .memory()
+        .occupancy_of(ecs::ComponentId::of::<Position>());
+    assert_eq!(positions, Some(288.0 / 320.0));
+    assert_eq!(addresses(&world, &crowd), before);
+    assert!(
+        (1..)
+            .zip(rare)
+            .all(|(set, entity)| world.get(entity) == Some(&Position(set)))
+    );
+}
+
 #[test]
 fn commands_that_spawn_and_insert_are_the_same_case() {
     let spawn = |mut commands: Commands| {

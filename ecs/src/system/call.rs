@@ -4,6 +4,7 @@
 use std::any::Any;
 use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr;
 
 use super::access::{SystemAccess, WorldKey};
 use super::call_state::CallState;
@@ -17,6 +18,7 @@ use crate::error::{Error, ErrorKind};
 use crate::mask::Mask;
 use crate::util::bits::cold_path;
 use crate::util::panics::{DeferredPanic, PanicPayload};
+use crate::util::prefetch::prefetch;
 use crate::world::World;
 
 /// How many pools a plain call may write. They are listed in the call itself, as a list on the heap would be one
@@ -164,6 +166,20 @@ impl<Out> Call<Out> {
             is_observed: false,
             thread_bound: PhantomData,
         })
+    }
+
+    /// Whether a plain call writes any pool, and so does enough to push other systems out of the nearest cache.
+    #[inline]
+    pub fn writes_pools(&self) -> bool {
+        self.plain_writes > 0
+    }
+
+    /// Has the processor start loading the state of the function's parameters.
+    #[inline]
+    pub fn prefetch_parameters(&self) {
+        let start = ptr::from_ref(&*self.function).cast::<u8>();
+        prefetch(start);
+        prefetch(start.wrapping_add(64));
     }
 
     /// Gives the [`Prepared`] of a call that was prepared earlier, as the calls of a batch are.

@@ -10,5 +10,6 @@ pub(crate) mod bits;
 pub(crate) mod key_table;
 pub(crate) mod panics;
 pub(crate) mod per_type;
+pub(crate) mod prefetch;
 pub(crate) mod threads;
 pub(crate) mod version;

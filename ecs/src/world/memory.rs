@@ -161,7 +161,7 @@ impl World {
     /// Frees spare memory, along with this thread's spare [`Span`](crate::Span) buffers.
     ///
     /// Handles and iteration order stay as they would have been. For that, a little over 4 bytes
-    /// stay for each slot that was ever used.
+    /// stay for each slot that was ever used, or up to 20 once an entity has moved.
     ///
     /// ```
     /// # use ecs::prelude::*;

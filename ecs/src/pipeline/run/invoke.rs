@@ -10,6 +10,7 @@ use crate::pipeline::callbacks::Runner;
 use crate::pipeline::timing::{MethodRecord, Stopwatch};
 use crate::system::{Call, Failure, Prepared, RunContext, SystemInfo};
 use crate::util::bits::cold_path;
+use crate::util::prefetch::prefetch;
 use crate::world::World;
 
 /// The result of a system's turn: `true` if it ran, and `false` if it was skipped.
@@ -73,11 +74,17 @@ pub(super) fn run_sequential(
         let call = &mut node.body.methods[step.method as usize].call;
         // This quick path and the general one below each match on their own outcome. A variable that they shared
         // would have to be kept in memory.
+        let writes_pools = call.writes_pools();
         if step.is_unconditional
             && let Some(call) = call.prepare_plain(run)
         {
             match call_traced(call, &mut *node.body.state, &node.info) {
-                Ok(_) => continue,
+                Ok(_) => {
+                    if writes_pools {
+                        prefetch_calls(rest.as_slice(), tree);
+                    }
+                    continue;
+                }
                 Err(failure) => break Some((*step, Err(failure))),
             }
         }
@@ -91,6 +98,19 @@ pub(super) fn run_sequential(
     };
     next.start = next.end - rest.len();
     last
+}
+
+/// Has the processor start loading what the coming calls need. Each of a node, its call and that call's parameters is
+/// found through the one before, so each is asked for one call earlier. Waiting for them takes a tenth of a small game.
+#[inline]
+fn prefetch_calls(ops: &[Op], tree: &SystemTree) {
+    let [_, Op::Call(near), Op::Call(middle), Op::Call(far), ..] = ops else {
+        return;
+    };
+    let call_of = |step: &Step| &tree[step.node].body.methods[step.method as usize].call;
+    prefetch(&raw const tree[far.node]);
+    prefetch(call_of(middle));
+    call_of(near).prefetch_parameters();
 }
 
 #[inline]

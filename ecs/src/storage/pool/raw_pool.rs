@@ -13,6 +13,7 @@ use crate::storage::raw::packed;
 use crate::storage::raw::slabs::{SINGLE_PAGES, Slabs};
 use crate::util::bits::{BLOCK, BitSet, cold_path, indices, make_room};
 use crate::util::buffers::Buffers;
+use crate::util::prefetch::prefetch;
 use crate::util::version::{PageVersions, TableVersion};
 
 /// A growing pool first sorts its pages at this size, below which their order matters little. Builds for sanitizers
@@ -133,16 +134,12 @@ impl RawPool {
     /// Makes the processor start loading a block's values. It does so by itself for a long array, but
     /// is slow to notice that a walk has gone on to the next page.
     #[inline(never)]
-    #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
     pub fn prefetch(&self, block: usize, value_bytes: usize) {
-        #[cfg(target_arch = "x86_64")]
+        const MOST_LINES: usize = 16;
         if let Some(page) = self.table.entry(block).map(|entry| entry.page()) {
-            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-            const MOST_LINES: usize = 16;
             // A page has 64 values and a cache line 64 bytes, so a page has as many lines as a value has bytes.
             for line in 0..value_bytes.min(MOST_LINES) {
-                // SAFETY: every x86-64 has this instruction, which accepts any address.
-                unsafe { _mm_prefetch::<_MM_HINT_T0>(page.wrapping_add(line * BLOCK).cast()) };
+                prefetch(page.wrapping_add(line * BLOCK));
             }
         }
     }
