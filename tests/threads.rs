@@ -629,3 +629,18 @@ fn a_system_that_waits_in_rayon_does_not_take_up_a_neighbour_that_wants_its_lock
         run_together(wait_with_lock, || drop(LOCK.lock()));
     })));
 }
+
+#[test]
+fn a_loop_with_two_commands_gives_the_handles_of_one_thread() {
+    let spawn_pairs = |mut all: Inc<&V<0>>, mut first: Commands, mut second: Commands| {
+        all.par_for_each_with((&mut first, &mut second), |number, (first, second)| {
+            first.spawn(V::<1>(2 * number.0));
+            second.spawn(V::<1>(2 * number.0 + 1));
+        });
+    };
+    let mut world = World::new();
+    world.spawn_batch((0..1_024).map(V::<0>));
+    common::on_threads(2, || world.run_once(spawn_pairs).unwrap());
+    let spawned = world.aspect::<Inc<&V<1>>>();
+    assert!(spawned.iter().map(|number| number.0).eq(0..2_048));
+}

@@ -9,6 +9,8 @@ use crate::world::{CommandRecording, Commands, LoopCommands};
 /// | `&mut Commands` | [`LoopCommands`] |
 /// | `&mut EventWriter<E>` | [`LoopEvents<E>`](crate::LoopEvents) |
 /// | A tuple of up to 16 outputs | A tuple of those |
+///
+/// A loop with more than one `Commands` stays on one thread, which keeps their calls in order.
 #[diagnostic::on_unimplemented(
     message = "a parallel loop cannot queue to `{Self}`",
     note = "pass `&mut commands`, a `&mut` of an `EventWriter`, or a tuple of those"
@@ -29,6 +31,10 @@ pub trait LoopOutput {
 pub trait LoopSink {
     /// What a sink that is not connected has gathered.
     type Buffer: Send;
+
+    /// How many of the outputs are `Commands`. Several may share a queue, in which their calls must take turns row by
+    /// row. Buffers don't keep that order, so such a loop stays on one thread.
+    const COMMANDS: usize = 0;
 
     /// An empty sink that is not connected.
     fn buffering() -> Self;
@@ -84,6 +90,8 @@ impl<'a> LoopOutput for &'a mut Commands<'_> {
 impl LoopSink for LoopCommands<'_> {
     type Buffer = CommandRecording;
 
+    const COMMANDS: usize = 1;
+
     fn buffering() -> Self {
         Self::new(None)
     }
@@ -111,6 +119,8 @@ macro_rules! tuple_output {
 
         impl<$($T: LoopSink),+> LoopSink for ($($T,)+) {
             type Buffer = ($($T::Buffer,)+);
+
+            const COMMANDS: usize = 0 $(+ $T::COMMANDS)+;
 
             fn buffering() -> Self {
                 ($($T::buffering(),)+)

@@ -83,7 +83,8 @@ unsafe fn walk_blocks<'a, A: Aspect, S>(
 }
 
 /// # Safety
-/// For `'a`, the caller has the only use of the stretch's rows, and none of them has been yielded.
+/// For `'a`, the caller has the only use of the stretch's rows, and none of them has been yielded. For `Whole`, that is
+/// all the rows of its blocks. `Slots` has only slots that matched the whole mask.
 // Its address stands for the loop. Without `#[inline]` it would be in another codegen unit than the user's system, and
 // each unit would get a copy of the hot loop.
 #[inline]

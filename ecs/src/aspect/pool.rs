@@ -383,7 +383,7 @@ impl<T: Component> PoolMut<'_, T> {
             // SAFETY: the pool is borrowed exclusively, and an entity lives in that slot of its world.
             return unsafe { self.remove_and_notify(slot) };
         }
-        // SAFETY: this is the writer of a pool of `T`, and it is borrowed exclusively.
+        // SAFETY: this is the writer of a pool of `T`, and it is borrowed exclusively. The slot is of its world.
         unsafe { self.0.ptr.view.remove::<T>(slot) }
     }
 
@@ -394,7 +394,7 @@ impl<T: Component> PoolMut<'_, T> {
     #[cold]
     #[inline(never)]
     unsafe fn remove_and_notify(&self, slot: Slot) -> Option<T> {
-        // SAFETY: this is the writer of a pool of `T`, and it is borrowed exclusively.
+        // SAFETY: this is the writer of a pool of `T`, and it is borrowed exclusively. The slot is of its world.
         let value = unsafe { self.0.ptr.view.remove::<T>(slot) }?;
         let entity = self.world().entities().entity_at(slot);
         notify(self, entity, Some(value))

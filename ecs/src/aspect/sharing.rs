@@ -34,7 +34,9 @@ pub(super) fn run_timed<S: LoopSink>(
     let mut pace = site.pace();
     let timed_call = TimedCall::begin(&pace);
     let mut effort = None;
-    if let Some(plan) = timed_call.plan {
+    if let Some(plan) = timed_call.plan
+        && S::COMMANDS <= 1
+    {
         let pieces = cut(plan);
         if pieces.count() > 1 {
             effort = Some(share(&pieces, plan.threads, walk, sink));

@@ -217,8 +217,9 @@ pub(super) fn locations<'w>(aspect: &(impl Aspect + 'w)) -> Locations<'w> {
 /// The entities that a scan finds.
 fn entities_of(scan: Scan<'_>) -> Span {
     let entities = scan.store().entities();
-    let fill =
-        |list: &mut Vec<Entity>| scan.for_each(|block, slots| entities.list(block, slots, list));
+    let fill = |list: &mut Vec<Entity>| {
+        scan.for_each(|block, slots| entities.list_as_walked(block, slots, list))
+    };
     // SAFETY: a scan gives each block once.
     unsafe { Span::build(fill) }
 }

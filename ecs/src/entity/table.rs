@@ -68,27 +68,45 @@ impl EntityTable {
         self.handles.entity_at(slot)
     }
 
-    /// Appends the handles of the living entities in `slots` of `block`, in the order of a walk.
+    /// Appends the handles of the living entities in `slots` of `block`, in the order of their slots.
     #[inline]
     pub fn list(&self, block: usize, slots: u64, list: &mut Vec<Entity>) {
+        self.list_fours_first(
+            block,
+            Fours {
+                firsts: 0,
+                rest: slots,
+            },
+            list,
+        );
+    }
+
+    /// As [`list`](Self::list), in the order of a walk.
+    #[inline]
+    pub fn list_as_walked(&self, block: usize, slots: u64, list: &mut Vec<Entity>) {
+        if slots != !0 && Fours::are_useful(slots) {
+            self.list_fours_first(block, Fours::of(slots), list);
+        } else {
+            self.list(block, slots, list);
+        }
+    }
+
+    #[inline]
+    fn list_fours_first(&self, block: usize, slots: Fours, list: &mut Vec<Entity>) {
         #[inline]
-        fn append(list: &mut Vec<Entity>, mut slots: u64, handle: impl Fn(usize) -> Entity) {
+        fn append(list: &mut Vec<Entity>, slots: Fours, handle: impl Fn(usize) -> Entity) {
             // Extend from ranges, whose length is trusted, so that the capacity is checked only once for each.
-            if slots == !0 {
+            if slots.rest == !0 {
                 list.extend((0..BLOCK).map(handle));
                 return;
             }
-            if Fours::are_useful(slots) {
-                let Fours { firsts, rest } = Fours::of(slots);
-                for first in Ones(firsts) {
-                    // The mask changes nothing, but shows the compiler that the four are in bounds.
-                    let first = first & (BLOCK - 4);
-                    list.extend((first..first + 4).map(&handle));
-                }
-                slots = rest;
+            for first in Ones(slots.firsts) {
+                // The mask changes nothing, but shows the compiler that the four are in bounds.
+                let first = first & (BLOCK - 4);
+                list.extend((first..first + 4).map(&handle));
             }
-            while slots != 0 {
-                list.push(handle(pop_lowest(&mut slots)));
+            for offset in Ones(slots.rest) {
+                list.push(handle(offset));
             }
         }
         let (entry_blocks, _) = self.handles.by_slot().as_chunks::<BLOCK>();

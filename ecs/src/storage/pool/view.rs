@@ -270,7 +270,7 @@ impl View {
     /// As for [`insert`](Self::insert). If the pool is watched, the caller marks the page as written.
     #[inline(always)]
     pub unsafe fn put<T: Component>(&self, slot: Slot, entity: Entity, value: T) -> Option<T> {
-        // SAFETY: a writer's table covers the world.
+        // SAFETY: a writer's table covers its world, of which this is a slot.
         let entry = unsafe { self.covered_entry(slot) };
         let (block, bit) = slot.locate();
         let page = self.page_of::<T>(entry);
@@ -308,7 +308,7 @@ impl View {
     /// The caller is the writer, and the slot is one of the pool's world.
     #[inline(always)]
     pub unsafe fn remove<T: Component>(&self, slot: Slot) -> Option<T> {
-        // SAFETY: a writer's table covers the world.
+        // SAFETY: a writer's table covers its world, of which this is a slot.
         let entry = unsafe { self.covered_entry(slot) };
         let (block, bit) = slot.locate();
         let page = self.page_of::<T>(entry);

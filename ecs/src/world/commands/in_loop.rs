@@ -36,6 +36,7 @@ impl<'a> LoopCommands<'a> {
     /// Calls `calls` with the loop's real [`Commands`], whose spawns return handles.
     ///
     /// That happens on the thread that began the loop, in the order of the rows, and at the latest when the loop ends.
+    /// So if `calls` panics, later rows may have run and sent their events.
     ///
     /// ```
     /// # use ecs::prelude::*;
