@@ -53,6 +53,7 @@ pub(crate) struct HandleTable {
     by_index: Vec<HandleEntry>,
     /// The index and the generation of each slot. It is empty until the first move.
     by_slot: Vec<HandleEntry>,
+    blocks: usize,
     /// How many slots have the index of another.
     displaced: usize,
 }
@@ -82,7 +83,7 @@ impl Finder<'_> {
 impl HandleTable {
     #[inline]
     pub fn blocks(&self) -> usize {
-        self.generations.len().max(self.by_slot.len()) / BLOCK
+        self.blocks
     }
 
     #[inline]
@@ -278,6 +279,7 @@ impl HandleTable {
     #[cold]
     pub(super) fn grow_to(&mut self, blocks: usize) {
         self.reserve(blocks);
+        self.blocks = self.blocks.max(blocks);
         if self.has_generations() {
             grow_with_copies(&mut self.generations, blocks * BLOCK, 0);
         }

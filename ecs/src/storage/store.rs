@@ -275,12 +275,13 @@ impl Store {
         entity: Entity,
         value: T,
     ) -> (Option<T>, bool) {
-        self.prepare_write(key.id());
+        self.linkage.assert_same(key.id().linkage());
+        let slot = self.entities.slot_of(entity).expect("the entity is alive");
+        let pool: *const RawPool = self.prepare_write(key.id());
         // SAFETY: the pool under a `Key<T>` holds `T`s, and `&mut self` is the writer. The table has just been
         // made to cover the world.
         unsafe {
-            let view = self.view(key.id()).expect("the pool has been lent");
-            let slot = self.entities.slot_of(entity).expect("the entity is alive");
+            let view = View::new(&*pool, self.entities.handles().finder());
             (view.insert(slot, entity, value), view.is_observed)
         }
     }
@@ -308,11 +309,11 @@ impl Store {
     pub fn remove<T: Component>(&mut self, key: &Key<T>, entity: Entity) -> Option<(T, bool)> {
         let slot = self.entities.slot_of(entity)?;
         self.pool(key.id())?;
-        self.prepare_write(key.id());
+        let pool: *const RawPool = self.prepare_write(key.id());
         // SAFETY: the pool under a `Key<T>` holds `T`s, and `&mut self` is the writer. The table has just been
         // made to cover the world.
         unsafe {
-            let view = self.view(key.id())?;
+            let view = View::new(&*pool, self.entities.handles().finder());
             Some((view.remove(slot)?, view.is_observed))
         }
     }

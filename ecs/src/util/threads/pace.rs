@@ -2,8 +2,9 @@
 
 use super::clock::{MICROSECOND, MILLISECOND, Nanos};
 
-/// Less work than this is not worth sharing, even with threads that are awake.
-pub(super) const WORTH_SHARING: Nanos = 10 * MICROSECOND;
+/// Less work than this is not worth sharing, even with threads that are awake. It may look faster itself, but the work
+/// after it pays more than that to fetch the data back from other cores.
+pub(super) const WORTH_SHARING: Nanos = 25 * MICROSECOND;
 
 /// Light work is timed once for this much of it, so that timing it costs less than a hundredth.
 const WORK_PER_TIMING: Nanos = 50 * MICROSECOND;
