@@ -35,6 +35,7 @@ mod snapshots;
 mod targets;
 mod tracking;
 mod traits;
+mod tuples;
 mod world;
 
 use common::{assert_mentions, logs, panic_message};

@@ -11,13 +11,15 @@ use crate::error::{Error, ErrorKind};
 use crate::meta::TypeMeta;
 use crate::state::{StateBinding, StatePhase, StateValue};
 
-/// A system or a group with its settings. The methods of [`SystemExt`](crate::SystemExt) make one.
+/// A system, a group or a tuple with its settings. The methods of [`SystemExt`](crate::SystemExt) make one.
 #[must_use = "add it to a pipeline"]
 pub struct SystemConfig {
     pub(crate) identity: Identity,
     pub(crate) name: Arc<str>,
     pub(crate) meta: &'static TypeMeta,
     pub(crate) place: SystemPosition,
+    /// What a struct's attribute asks for. It goes into `place` on adding, once any tuple around it has had its say.
+    pub(super) declared_place: SystemPosition,
     pub(crate) constraints: Vec<Constraint>,
     /// The group that it joins, which is declared elsewhere.
     pub(crate) group: Option<Arc<str>>,
@@ -29,17 +31,34 @@ pub struct SystemConfig {
     pub(crate) is_enabled: bool,
     pub(crate) skips_while_disabled: bool,
     pub(crate) conditions: Vec<Call<bool>>,
+    /// Only a tuple that has yet to be added has this. It makes the condition of each `in_state` again for each member.
+    pub(super) state_checks: Option<Vec<StateCheck>>,
     /// The rates nest, and the outermost comes first.
     pub(crate) rates: Vec<RunRate>,
     /// Bad settings, which are reported when the pipeline is built.
     pub(crate) problems: Vec<Error>,
 }
 
+/// Makes the condition of one `in_state`.
+pub(super) type StateCheck = Arc<dyn Fn() -> Call<bool> + Send + Sync>;
+
 /// What makes two systems the same, for `add_unique`.
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub(crate) enum Identity {
     Type(TypeId),
     Group(Arc<str>),
+    /// A tuple without a name, which is the same as no other.
+    Tuple,
+}
+
+impl PartialEq for Identity {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Type(own), Self::Type(other)) => own == other,
+            (Self::Group(own), Self::Group(other)) => own == other,
+            _ => false,
+        }
+    }
 }
 
 /// The layer and the order that a system has asked for, if any.
@@ -118,6 +137,7 @@ impl SystemConfig {
             name: meta.name().into(),
             meta,
             place: SystemPosition::default(),
+            declared_place: SystemPosition::default(),
             constraints: Vec::new(),
             group: None,
             states: Vec::new(),
@@ -131,6 +151,7 @@ impl SystemConfig {
             is_enabled: true,
             skips_while_disabled: false,
             conditions: Vec::new(),
+            state_checks: None,
             rates: Vec::new(),
             problems: Vec::new(),
         }
@@ -143,6 +164,12 @@ impl SystemConfig {
 
     /// Has the main method called in `process`. `call` is the setting as the user wrote it, for the error.
     pub(crate) fn move_to(&mut self, process: ProcessId, call: &str) {
+        if matches!(self.identity, Identity::Tuple) {
+            for member in &mut self.children {
+                member.move_to(process, call);
+            }
+            return;
+        }
         let has_main = self.move_main_methods(process);
         if has_main || matches!(self.identity, Identity::Group(_)) {
             return;
@@ -165,6 +192,14 @@ impl SystemConfig {
 
     pub(super) fn bound(self, moment: StatePhase, value: Arc<dyn StateValue>) -> Self {
         self.with(|config| config.states.push(StateBinding { moment, value }))
+    }
+
+    pub(super) fn checking_state(mut self, check: StateCheck) -> Self {
+        self.conditions.push(check());
+        if let Some(checks) = &mut self.state_checks {
+            checks.push(check);
+        }
+        self
     }
 
     pub(super) fn constrained(self, constraint: Constraint) -> Self {
@@ -191,6 +226,11 @@ impl SystemConfig {
 
     /// Makes the main method reactive, or without one each method that recurs.
     pub(super) fn reacting_to(mut self, cause: Cause) -> Self {
+        if matches!(self.identity, Identity::Tuple) {
+            let react = |member: Self| member.reacting_to(cause.clone());
+            self.children = self.children.into_iter().map(react).collect();
+            return self;
+        }
         let has_main = self.body.methods.iter().any(|method| method.is_main);
         let mut can_react = false;
         for method in &mut self.body.methods {

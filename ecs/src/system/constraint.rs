@@ -1,6 +1,7 @@
 //! Asking that a system run before or after another.
 
 use std::fmt;
+use std::sync::Arc;
 
 use super::SystemSelector;
 use super::function::Signature;
@@ -29,6 +30,8 @@ pub(crate) struct Constraint {
     pub is_optional: bool,
     /// If the system has the constraint from a module, the number of that import of the module.
     pub import: Option<usize>,
+    /// If the system has the constraint from a tuple, a value that only the members of that tuple share.
+    tuple: Option<Arc<()>>,
 }
 
 impl Constraint {
@@ -38,7 +41,21 @@ impl Constraint {
             target: target.into_selector(),
             is_optional,
             import: None,
+            tuple: None,
         }
+    }
+
+    /// Marks the constraints that a tuple hands to its members. Those that come from a tuple around it stay as they are.
+    pub(super) fn mark_as_one_tuple(constraints: &mut [Self]) {
+        let mark = Arc::new(());
+        for constraint in constraints {
+            constraint.tuple.get_or_insert_with(|| mark.clone());
+        }
+    }
+
+    /// A key for the tuple that the system has the constraint from, if any. It is good only for comparing.
+    pub fn tuple(&self) -> Option<*const ()> {
+        self.tuple.as_ref().map(Arc::as_ptr)
     }
 }
 

@@ -1,19 +1,19 @@
 //! What can be added to a pipeline.
 
-use super::form::{IsConfigured, IsFunction, IsStruct, SystemForm};
+use super::form::{IsConfigured, IsFunction, IsStruct, IsTuple, SystemForm};
 use super::function::Signature;
 use super::{System, SystemConfig, SystemExt};
 
 /// Anything that can be added to a pipeline: a function or closure whose parameters are all
-/// [`SystemParam`](crate::SystemParam)s, a [`System`] struct, a [`SystemGroup`](crate::SystemGroup), or
-/// any of those with settings from [`SystemExt`].
+/// [`SystemParam`](crate::SystemParam)s, a [`System`] struct, a [`SystemGroup`](crate::SystemGroup), a
+/// tuple of up to 16 of those, or any of those with settings from [`SystemExt`].
 ///
 /// A function returns `()` or `Result<(), E>`. `M` is always inferred.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system",
     label = "not a system",
     note = "a system is a function or closure of up to 16 parameters, \
-            a struct with `#[derive(System)]`, or a `SystemGroup`",
+            a struct with `#[derive(System)]`, a `SystemGroup`, or a tuple of those",
     note = "a module is added with `add_module`"
 )]
 pub trait IntoSystem<M> {
@@ -28,7 +28,8 @@ impl<S: SystemExt<M>, M: SystemForm<S>> IntoSystem<M> for S {
     }
 }
 
-/// A tuple of up to 16 systems or groups, to add in one call. `M` is always inferred.
+/// A tuple of up to 16 systems, groups or tuples, to add in one call. It may have
+/// [settings](SystemExt#tuples). `M` is always inferred.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a tuple of systems",
     note = "write `add_systems((first, second))`, or `add_system` for one"
@@ -36,6 +37,13 @@ impl<S: SystemExt<M>, M: SystemForm<S>> IntoSystem<M> for S {
 pub trait IntoSystems<M> {
     #[doc(hidden)]
     fn into_systems(self) -> Vec<SystemConfig>;
+}
+
+#[diagnostic::do_not_recommend]
+impl IntoSystems<IsConfigured> for SystemConfig {
+    fn into_systems(self) -> Vec<SystemConfig> {
+        vec![self]
+    }
 }
 
 macro_rules! tuple_of_systems {
@@ -47,10 +55,21 @@ macro_rules! tuple_of_systems {
                 vec![$($M.into_system()),+]
             }
         }
+
+        // The bounds keep the methods away from all other tuples, whose traits may have methods of the same names.
+        #[allow(non_camel_case_types, reason = "each value's name stands for its marker too")]
+        #[diagnostic::do_not_recommend]
+        impl<$($S: SystemExt<$M>, $M),+> SystemExt<IsTuple<($($M,)+)>> for ($($S,)+) {}
     };
 }
 
 for_each_arity!(tuple_of_systems);
+
+impl<T: IntoSystems<M>, M> SystemForm<T> for IsTuple<M> {
+    fn configure(tuple: T) -> SystemConfig {
+        SystemConfig::of_tuple(tuple.into_systems())
+    }
+}
 
 #[diagnostic::do_not_recommend]
 impl<F: Signature<M>, M> SystemExt<IsFunction<M>> for F {}

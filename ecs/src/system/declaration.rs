@@ -110,12 +110,12 @@ impl<S: System> Declaration<S> {
 
     /// Sets the default layer.
     pub fn layer(&mut self, layer: Layer) {
-        self.config.place.layer = Some(layer);
+        self.config.declared_place.layer = Some(layer);
     }
 
     /// Sets the default order.
     pub fn order(&mut self, order: i32) {
-        self.config.place.order = Some(order);
+        self.config.declared_place.order = Some(order);
     }
 
     /// Has a field filled when the pipeline is built.

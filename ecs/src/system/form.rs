@@ -18,6 +18,8 @@ pub struct IsFunction<M>(M);
 pub struct IsStruct;
 /// A group, or a system that has settings already.
 pub struct IsConfigured;
+/// A tuple of systems, whose forms are the tuple `M`.
+pub struct IsTuple<M>(M);
 
 impl<F: 'static, M: Callable<F, ()>> SystemForm<F> for IsFunction<M> {
     fn configure(function: F) -> SystemConfig {

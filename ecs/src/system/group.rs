@@ -38,13 +38,15 @@ impl SystemGroup {
 
     /// Adds a system, or another group.
     pub fn add_system<M>(mut self, system: impl IntoSystem<M>) -> Self {
-        self.0.children.push(system.into_system());
+        self.0.children.extend(system.into_system().split());
         self
     }
 
-    /// Adds a tuple of systems, in its order.
+    /// Adds a tuple of systems, in its order. The tuple may have [settings](SystemExt#tuples).
     pub fn add_systems<M>(mut self, systems: impl IntoSystems<M>) -> Self {
-        self.0.children.extend(systems.into_systems());
+        for system in systems.into_systems() {
+            self.0.children.extend(system.split());
+        }
         self
     }
 

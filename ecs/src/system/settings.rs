@@ -13,7 +13,7 @@ use crate::mask::Mask;
 use crate::state::{State, StatePhase};
 use crate::watch::Trigger;
 
-/// The settings of a system or a group.
+/// The settings of a system, a group, or a tuple of those.
 ///
 /// A switch or a condition governs every process but the lifecycle's (post-inject, the two of `init`
 /// and the two of `destroy`), unless the system has no other. [`every`](Self::every),
@@ -33,12 +33,34 @@ use crate::watch::Trigger;
 /// assert!(pipeline.systems().map(|system| system.name()).eq(["physics", "render"]));
 /// # Ok::<(), ecs::Error>(())
 /// ```
+///
+/// # Tuples
+/// A tuple gives a setting to each of its systems, which stay where they would be without it. A layer, an order or a
+/// group that a system was given inside the tuple wins.
+///
+/// The exceptions are `run_if`, `every`, `fixed_step`, the repeats and `named`. With any of those the tuple runs as one
+/// [`SystemGroup`](crate::SystemGroup): its condition is asked once, and its systems take each step together.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Component, Clone, PartialEq)] enum Screen { Playing }
+/// # fn walk() {}
+/// # fn fight() {}
+/// # fn plan() {}
+/// # fn shout() {}
+/// let pipeline = Pipeline::builder()
+///     .add_state(Screen::Playing)
+///     .add_systems((walk, fight, (plan, shout).every(10)).in_state(Screen::Playing))
+///     .build(&mut World::new())?;
+/// assert_eq!(pipeline.systems().count(), 4);
+/// # Ok::<(), ecs::Error>(())
+/// ```
 #[doc(alias = "IntoScheduleConfigs")]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system",
     label = "not a system",
     note = "a system is a function or closure of up to 16 parameters, \
-            a struct with `#[derive(System)]`, or a `SystemGroup`",
+            a struct with `#[derive(System)]`, a `SystemGroup`, or a tuple of those",
     note = "a module is added with `add_module`"
 )]
 pub trait SystemExt<M>: Sized {
@@ -197,7 +219,11 @@ pub trait SystemExt<M>: Sized {
         M: SystemForm<Self>,
     {
         let config = M::configure(self).bound(StatePhase::During, Arc::new(state.clone()));
-        config.run_if(move |present: Res<'_, State<S>>| *present.get() == state)
+        config.checking_state(Arc::new(move || {
+            let state = state.clone();
+            let holds = move |present: Res<'_, State<S>>| *present.get() == state;
+            Call::new(holds.into_function())
+        }))
     }
 
     /// Calls the function, or the struct's `run`, when the game enters this [`State`], instead of in
@@ -261,7 +287,8 @@ pub trait SystemExt<M>: Sized {
         M::configure(self).bound(StatePhase::Exit, Arc::new(state))
     }
 
-    /// Names it, for errors, profiles and [`SystemSelector`](crate::SystemSelector)s.
+    /// Names it, for errors, profiles and [`SystemSelector`](crate::SystemSelector)s. A tuple becomes the group of that
+    /// name.
     fn named(self, name: &str) -> SystemConfig
     where
         M: SystemForm<Self>,
@@ -424,6 +451,7 @@ pub trait SystemExt<M>: Sized {
     /// It runs at most `most_steps` times a turn. Whole steps beyond those are dropped, so a slow
     /// frame cannot snowball. In a group, all the systems take each step together. Once a step has set a
     /// [`State`], the others wait for the next frame, so the state changes after that very step at any frame rate.
+    /// [`run_steps`](crate::Pipeline::run_steps) takes a number of steps with no clock.
     ///
     /// ```
     /// # use ecs::prelude::*;

@@ -53,6 +53,11 @@ impl Pipeline {
         problems: &mut Vec<Error>,
     ) -> NodeId {
         let mut config = added.config;
+        if added.is_unique && matches!(config.identity, Identity::Tuple) {
+            let message = "`add_unique` cannot tell whether a tuple that runs as one is there \
+                           already; give the tuple a name with `.named(..)`";
+            config.problems.push(Error::new(ErrorKind::Missing, message));
+        }
         let parent = config.group.take().and_then(|name| self.tree.group(&name));
         let id = self.make_node(config, parent, world, problems);
         for module in &added.modules {
@@ -137,10 +142,23 @@ impl Pipeline {
         if config.place.layer.is_some() && !self.layers.contains(&layer) {
             own_problems.push(layers::undeclared(layer, ""));
         }
+        let tuple = parent.filter(|&parent| matches!(self.tree[parent].identity, Identity::Tuple));
+        if let Some(tuple) = tuple
+            && layer != default_layer
+        {
+            let message = format!(
+                "it asks for layer `{layer}`, but the tuple `{}` runs as one in `{default_layer}`, \
+                 as it has `run_if` or a rate; take it out of the tuple, and give it that setting \
+                 itself",
+                self.tree.name(tuple)
+            );
+            own_problems.push(Error::new(ErrorKind::Conflict, message));
+        }
         // `adopt` has taken the group of a system that was added directly, so this one is a member of a group.
         if let Some(group) = config.group {
+            let holder = tuple.map_or("a group", |_| "a tuple that runs as one");
             let message = format!(
-                "it is in a group already, so it cannot join `{group}`; add it to the pipeline \
+                "it is in {holder} already, so it cannot join `{group}`; add it to the pipeline \
                  itself"
             );
             own_problems.push(Error::new(ErrorKind::Conflict, message));
@@ -150,7 +168,8 @@ impl Pipeline {
             problems.push(problem.in_system(node.info.name()));
         }
 
-        let group_name = node.is_group().then(|| node.info.name.clone());
+        let is_named_group = matches!(node.identity, Identity::Group(_));
+        let group_name = is_named_group.then(|| node.info.name.clone());
         let id = self.tree.insert(node);
         self.tree.children_mut(parent).push(id);
         for problem in self.state_problems(id, world) {

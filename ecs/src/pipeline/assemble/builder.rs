@@ -90,7 +90,7 @@ impl PipelineBuilder {
         self.add(system.into_system(), false)
     }
 
-    /// Adds a tuple of systems or groups, in its order.
+    /// Adds a tuple of systems or groups, in its order. The tuple may have [settings](crate::SystemExt#tuples).
     ///
     /// ```
     /// # use ecs::prelude::*;
@@ -117,7 +117,14 @@ impl PipelineBuilder {
         self.add(system.into_system(), true)
     }
 
-    fn add(mut self, mut config: SystemConfig, is_unique: bool) -> Self {
+    fn add(mut self, config: SystemConfig, is_unique: bool) -> Self {
+        for system in config.split() {
+            self = self.add_one(system, is_unique);
+        }
+        self
+    }
+
+    fn add_one(mut self, mut config: SystemConfig, is_unique: bool) -> Self {
         if is_unique {
             let earlier = self
                 .systems

@@ -7,7 +7,7 @@ use super::node::{AddedSystem, NodeId, SystemNode};
 use super::switch::Switcher;
 use crate::error::{Error, ErrorKind, quoted_list};
 use crate::pipeline::{Phase, Pipeline};
-use crate::system::{IntoSelector, IntoSystem, PostInject, ProcessId};
+use crate::system::{Identity, IntoSelector, IntoSystem, PostInject, ProcessId};
 use crate::system::{System, SystemConfig, SystemInfo, SystemSelector};
 use crate::util::panics::DeferredPanic;
 use crate::world::World;
@@ -114,7 +114,7 @@ impl Pipeline {
         Ok(nodes.all(|node| node.switch.is_on()) && modules.all(|(_, switch)| switch.is_on()))
     }
 
-    /// Adds a system or a group, after any others with its layer and order.
+    /// Adds a system, a group or a tuple of those, after any others with its layer and order.
     ///
     /// It is checked and wired as by `build`, and initialised if the pipeline has been.
     ///
@@ -131,8 +131,8 @@ impl Pipeline {
     /// ```
     ///
     /// # Errors
-    /// Wherever `build` or `init` would fail for it, and if its type was added as unique. It is not added
-    /// then.
+    /// Wherever `build` or `init` would fail for it, and if its type was added as unique. Nothing is added
+    /// then, not even a part of a tuple.
     pub fn add_system<M>(
         &mut self,
         system: impl IntoSystem<M>,
@@ -160,19 +160,28 @@ impl Pipeline {
         world: &mut World,
     ) -> Result<(), Error> {
         self.check_editable("add_system", world)?;
-        self.check_uniqueness(&config, is_unique)?;
-        let added = AddedSystem {
-            config,
-            modules: Vec::new(),
-            is_unique,
-        };
+        let mut added: Vec<AddedSystem> = Vec::new();
+        for config in config.split() {
+            self.check_uniqueness(&config, is_unique)?;
+            if is_unique && added.iter().any(|other| other.config.includes(&config.identity)) {
+                return Err(second_of_unique(&config.name));
+            }
+            added.push(AddedSystem {
+                config,
+                modules: Vec::new(),
+                is_unique,
+            });
+        }
         let mut problems = Vec::new();
-        let adopted = self.adopt_all(vec![added], world, &mut problems);
+        let mut tops = self.adopt_all(added, world, &mut problems);
         let mut result = Error::check_all(problems);
         // A system that joins a group which does not exist gets no node.
-        let Some(&id) = adopted.last() else {
+        if tops.is_empty() {
             return result;
-        };
+        }
+        if tops.len() > 1 {
+            tops = self.topmost(|id| tops.contains(&id));
+        }
 
         let mut panics = DeferredPanic::default();
         if result.is_ok() {
@@ -182,14 +191,36 @@ impl Pipeline {
                 processes.extend(ProcessId::init());
             }
             panics.catch(|| {
-                result = self.run_lifecycle(&processes, Some(id), world);
+                result = self.start_up(&processes, &tops, world);
             });
         }
         if result.is_err() || panics.happened() {
-            self.detach(&[id], world);
+            self.detach(&tops, world);
         }
         panics.resume();
         result
+    }
+
+    /// Runs each process for all of `tops` before the next, as `init` would.
+    fn start_up(
+        &mut self,
+        processes: &[ProcessId],
+        tops: &[NodeId],
+        world: &mut World,
+    ) -> Result<(), Error> {
+        for &process in processes {
+            for &id in tops {
+                self.run_lifecycle(&[process], Some(id), world)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The picked nodes, in the order that they run. The members of a picked group go with it, so they are not listed.
+    fn topmost(&self, is_picked: impl Fn(NodeId) -> bool) -> Vec<NodeId> {
+        let mut tops = self.tree.ids_in_order();
+        tops.retain(|&id| is_picked(id) && !self.tree.path_to_root(id).skip(1).any(&is_picked));
+        tops
     }
 
     /// Refuses a system if the pipeline has one of its type, and either of the two is to be the only one.
@@ -198,14 +229,10 @@ impl Pipeline {
             (is_unique && node.identity == config.identity)
                 || (node.is_unique && config.includes(&node.identity))
         });
-        let Some(rival) = rival else {
-            return Ok(());
-        };
-        let message = format!(
-            "the pipeline has `{}` already, and may have only one; remove it first",
-            rival.info.name
-        );
-        Err(Error::new(ErrorKind::Duplicate, message))
+        match rival {
+            Some(rival) => Err(second_of_unique(&rival.info.name)),
+            None => Ok(()),
+        }
     }
 
     /// Removes systems, groups, or the systems of modules.
@@ -230,13 +257,7 @@ impl Pipeline {
     ) -> Result<(), Error> {
         self.check_editable("remove", world)?;
         self.check_known(selector)?;
-        // The members of a picked group go with it, so they are not listed themselves.
-        let mut tops = Vec::new();
-        for id in self.tree.ids_in_order() {
-            if self.tree[id].is_picked_by(selector) && !self.tree.below(&tops).contains(&id) {
-                tops.push(id);
-            }
-        }
+        let tops = self.topmost(|id| self.tree[id].is_picked_by(selector));
         self.retire(&tops, world)
     }
 
@@ -308,7 +329,8 @@ impl Pipeline {
 
     /// The error for a name that no group has.
     pub(crate) fn unknown_group(&self, name: &str) -> Error {
-        self.unknown("group", &name, SystemNode::is_group)
+        let is_named_group = |node: &SystemNode| matches!(node.identity, Identity::Group(_));
+        self.unknown("group", &name, is_named_group)
     }
 
     #[cold]
@@ -325,4 +347,10 @@ impl Pipeline {
         let message = format!("the pipeline has no {what} `{name}`; it has {known}");
         Error::new(ErrorKind::Missing, message)
     }
+}
+
+fn second_of_unique(name: &str) -> Error {
+    let message =
+        format!("the pipeline has `{name}` already, and may have only one; remove it first");
+    Error::new(ErrorKind::Duplicate, message)
 }

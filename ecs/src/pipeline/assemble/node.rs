@@ -76,14 +76,14 @@ pub(crate) struct SystemNode {
 
 impl SystemNode {
     pub fn is_group(&self) -> bool {
-        matches!(self.identity, Identity::Group(_))
+        matches!(self.identity, Identity::Group(_) | Identity::Tuple)
     }
 
     /// Whether the selector picks the node itself, as opposed to one of its modules.
     pub fn is(&self, selector: &SystemSelector) -> bool {
         let type_id = match self.identity {
             Identity::Type(type_id) => Some(type_id),
-            Identity::Group(_) => None,
+            Identity::Group(_) | Identity::Tuple => None,
         };
         selector.picks(type_id, self.info.name())
     }

@@ -266,9 +266,9 @@ impl Pipeline {
     }
 
     /// In each section, chains together the nodes that have no constraint, so that they keep their order. The nodes
-    /// whose constraints all come from the same import of a module form a chain too.
+    /// whose constraints all come from the same import of a module, or from the same tuple, form a chain too.
     fn keep_unconstrained_in_order(&self, graph: &mut OrderGraph) {
-        // The last position in each chain, by the chain's import.
+        // The last position in each chain, by the chain's import and its innermost tuple.
         let mut chain_ends = HashMap::new();
         for position in 0..graph.nodes.len() {
             let id = graph.nodes[position];
@@ -280,12 +280,13 @@ impl Pipeline {
             let constraints = &self.tree[id].constraints;
             let has_own_constraint = constraints
                 .iter()
-                .any(|constraint| constraint.import.is_none());
+                .any(|constraint| constraint.import.is_none() && constraint.tuple().is_none());
             if has_own_constraint {
                 continue;
             }
             let import = constraints.last().and_then(|constraint| constraint.import);
-            if let Some(previous) = chain_ends.insert(import, position) {
+            let tuple = constraints.first().and_then(Constraint::tuple);
+            if let Some(previous) = chain_ends.insert((import, tuple), position) {
                 graph.add(Edge {
                     first: previous,
                     second: position,

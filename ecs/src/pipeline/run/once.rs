@@ -7,7 +7,7 @@ use crate::system::{ExternalBorrows, IntoSystem, Layer, ProcessId, RunContext, S
 use crate::world::World;
 
 impl World {
-    /// Runs any system alone, as in a unit test, and then flushes.
+    /// Runs any system or tuple of systems alone, as in a unit test, and then flushes.
     ///
     /// It goes through each process that it has, once: those of `init`, of `run`, any of your own,
     /// and those of `destroy`. Nothing is injected, but `#[inject]` fields that you have filled stay. To lend it
@@ -70,15 +70,17 @@ impl Lending<'_, World> {
 
 /// Builds a pipeline of one system, and runs each of its processes once.
 fn run_alone(
-    mut config: SystemConfig,
+    config: SystemConfig,
     world: &mut World,
     borrows: &mut ExternalBorrows<'_>,
 ) -> Result<(), Error> {
     borrows.check_unique()?;
-    forget_surroundings(&mut config);
-    let mut pipeline = Pipeline::builder()
-        .add_system(config)
-        .build_for_once(world)?;
+    let mut builder = Pipeline::builder();
+    for mut system in config.split() {
+        forget_surroundings(&mut system);
+        builder = builder.add_system(system);
+    }
+    let mut pipeline = builder.build_for_once(world)?;
 
     let mut custom = pipeline.tree.processes(&pipeline.tree.roots);
     custom.retain(|process| !process.is_lifecycle() && !ProcessId::run().contains(process));
