@@ -32,6 +32,7 @@ mod relations;
 mod restoring;
 mod skipping;
 mod snapshots;
+mod steps;
 mod targets;
 mod tracking;
 mod traits;

@@ -48,6 +48,7 @@ pub use inject::Injected;
 pub(crate) use inject::{Injections, Injector};
 pub use layer::Layer;
 pub(crate) use param_hook::{FrameNews, ParamHook, ProgressKey};
+pub(crate) use params::find_fixed_step;
 pub use params::{
     ByTrait, ByTraitMut, Collected, Control, FixedSteps, In, Lent, LentRef, Local, ParamSet, Res,
     ResMut, ResourceChanged, Single, SystemParam, resource_changed,

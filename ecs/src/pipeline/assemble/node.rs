@@ -110,6 +110,10 @@ impl SystemNode {
         matches!(self.rates[rate], RunRate::FixedStep { .. })
     }
 
+    pub fn has_fixed_step(&self) -> bool {
+        (0..self.rates.len()).any(|rate| self.is_fixed_step(rate))
+    }
+
     pub fn counts_frames(&self) -> bool {
         let mut methods = self.body.methods.iter();
         methods.any(|method| method.call.counts_frames())
@@ -300,7 +304,7 @@ impl SystemTree {
                 && self
                     .path_to_root(id)
                     .any(|id| self[id].skips_while_disabled);
-            let has_steps = (0..node.rates.len()).any(|rate| node.is_fixed_step(rate));
+            let has_steps = node.has_fixed_step();
             let counts_frames = node.counts_frames();
             if (skips || has_steps) && self.path_to_root(id).any(|id| !self[id].states.is_empty()) {
                 self.state_bound.push(IdleReader { node: id, skips });
@@ -340,6 +344,11 @@ impl SystemTree {
 
     pub fn unordered(&self) -> impl Iterator<Item = &SystemNode> {
         self.nodes.iter().filter_map(Option::as_deref)
+    }
+
+    pub fn unordered_with_ids(&self) -> impl Iterator<Item = (NodeId, &SystemNode)> {
+        let slots = (0..).map(NodeId).zip(&self.nodes);
+        slots.filter_map(|(id, slot)| Some((id, slot.as_deref()?)))
     }
 
     pub fn unordered_mut(&mut self) -> impl Iterator<Item = &mut SystemNode> {

@@ -222,6 +222,12 @@ impl Lending<'_, Pipeline> {
     /// Call this before [`Pipeline::frames_of_run`].
     #[inline]
     pub(crate) fn begin_frame(&mut self, world: &mut World) {
+        self.begin_frame_of(None, world);
+    }
+
+    /// As [`begin_frame`](Self::begin_frame), for a frame in which all systems run, or only those in and below `top`.
+    #[inline]
+    pub(super) fn begin_frame_of(&mut self, top: Option<NodeId>, world: &mut World) {
         #[cfg(feature = "inspector")]
         {
             self.target.remote.frames += 1;
@@ -233,7 +239,7 @@ impl Lending<'_, Pipeline> {
         let mut run = RunContext::new(world, &mut self.borrows);
         run.each_world(World::begin_frame);
         if !self.target.tree.frame_counters.is_empty() {
-            self.target.tell_of_frame(None, FrameNews::Begins, &mut run);
+            self.target.tell_of_frame(top, FrameNews::Begins, &mut run);
         }
     }
 

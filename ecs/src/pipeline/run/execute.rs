@@ -30,10 +30,16 @@ impl Pipeline {
     #[inline]
     pub(crate) fn frames_of_run(&mut self, world: &mut World) -> ProcessStack {
         let mut frames = self.frames(&ProcessId::run(), None);
+        self.push_state_changes(&mut frames, world);
+        frames
+    }
+
+    /// Has any change of state that is due come before `frames`, which must be about to run.
+    #[inline]
+    pub(super) fn push_state_changes(&mut self, frames: &mut ProcessStack, world: &mut World) {
         if self.states.begin_run(&self.tree, world) {
             frames.append(&mut self.frames(&[ProcessId::of::<StateChanges>()], None));
         }
-        frames
     }
 
     /// The frame at the start of a process, or `None` if the pipeline or the node has no system in it.

@@ -18,11 +18,19 @@ pub(crate) enum Until {
     OneSystemRan,
 }
 
+/// The one step that `run_steps` has a node take in place of those of its clock.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum CountedStep {
+    None,
+    Due(NodeId),
+    Taken,
+}
+
 /// The progress of one call to a pipeline.
 pub(crate) struct Execution {
     pub frames: ProcessStack,
     pub until: Until,
-    /// Whether its flushes may move entities, as they may in `init` and `run`.
+    /// Whether its flushes may move entities, as they may in `init`, `run` and `run_steps`.
     pub may_move: bool,
     /// The worlds in which no entity moves, even with `may_move`.
     pub unmoved_worlds: Vec<WorldId>,
@@ -31,6 +39,7 @@ pub(crate) struct Execution {
     /// The processes that systems have asked for, in that order.
     pub(super) requested: SmallVec<[ProcessId; 4]>,
     pub(super) wants_break: bool,
+    pub(super) counted_step: CountedStep,
     /// The nodes whose conditions have read events or changes and were true, while no system has run since. If none
     /// of a node's systems runs, its conditions get those back. Each node is listed with the end of its operations,
     /// and the innermost is last.
@@ -47,6 +56,7 @@ impl Execution {
             stopped_after: None,
             requested: SmallVec::new(),
             wants_break: false,
+            counted_step: CountedStep::None,
             undecided: SmallVec::new(),
         }
     }

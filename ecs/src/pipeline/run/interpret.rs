@@ -1,10 +1,11 @@
 //! Carrying out the operations of one process.
 
 use super::conclude::log_failure;
-use super::execution::{Execution, Until};
+use super::execution::{CountedStep, Execution, Until};
 use super::invoke::{SystemOutcome, run_sequential};
 use super::stack::ProcessFrame;
 use crate::pipeline::Pipeline;
+use crate::pipeline::assemble::node::NodeId;
 use crate::pipeline::assemble::program::{Op, Step};
 use crate::pipeline::states::Transition;
 use crate::system::{Failure, FrameNews, RunContext};
@@ -149,6 +150,20 @@ impl Pipeline {
         Ok(ran)
     }
 
+    /// How many steps a node takes for `run_steps` now, which is one unless a group around it is out of its state.
+    fn begin_counted_step(
+        &mut self,
+        node: NodeId,
+        execution: &mut Execution,
+        run: &mut RunContext<'_>,
+    ) -> Result<u32, Failure> {
+        if self.with_state_values(run, |this, world| this.tree.is_out_of_state(node, world))? {
+            return Ok(0);
+        }
+        execution.counted_step = CountedStep::Taken;
+        Ok(1)
+    }
+
     /// Carries out an operation other than a call, and says where to jump to, if anywhere.
     #[inline(never)]
     fn steer(
@@ -217,8 +232,14 @@ impl Pipeline {
                 rate,
                 counter,
             } => {
-                let runs = self.tree[node].begin_rate(rate, counter, run);
-                let runs = self.or_fail(runs, node)?;
+                // A process that a system has asked for is no part of the counted step.
+                let is_counted = execution.counted_step == CountedStep::Due(node) && frame.depth == 0;
+                let runs = if is_counted {
+                    self.begin_counted_step(node, execution, run)?
+                } else {
+                    let runs = self.tree[node].begin_rate(rate, counter, run);
+                    self.or_fail(runs, node)?
+                };
                 if runs == 0 && self.tree[node].is_fixed_step(rate) {
                     self.tell_of_frame(Some(node), FrameNews::HasNoStep, run);
                 }

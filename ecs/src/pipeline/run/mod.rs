@@ -16,4 +16,5 @@ pub(super) mod lending;
 mod once;
 mod rate;
 pub(super) mod stack;
+mod steps;
 mod transition;

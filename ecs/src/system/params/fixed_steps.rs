@@ -42,7 +42,7 @@ impl FixedSteps<'_> {
     /// Unless exactly one system or group in the world's pipelines has that name and a fixed step.
     pub fn fraction(&self, name: &str) -> Result<f32, Error> {
         let all = || self.0.iter().map(|(name, fraction)| (name, *fraction));
-        find(name, all)
+        find_fixed_step(name, all)
     }
 }
 
@@ -54,17 +54,17 @@ impl World {
     /// Unless exactly one system or group in the world's pipelines has that name and a fixed step.
     #[doc(alias = "overstep_fraction")]
     pub fn step_fraction(&self, name: &str) -> Result<f32, Error> {
-        find(name, || self.store.progress.step_fractions())
+        find_fixed_step(name, || self.store.progress.step_fractions())
     }
 }
 
-/// The one fraction with this name. `all` is called a second time for an error that lists the names.
-fn find<'a, I: Iterator<Item = (&'a Arc<str>, f32)>>(
+/// What `all` gives for the one fixed step with this name. It is called a second time for an error that lists the names.
+pub(crate) fn find_fixed_step<'a, T, I: Iterator<Item = (&'a Arc<str>, T)>>(
     name: &str,
     all: impl Fn() -> I,
-) -> Result<f32, Error> {
+) -> Result<T, Error> {
     let mut found = all().filter(|&(own, _)| **own == *name);
-    let Some((_, fraction)) = found.next() else {
+    let Some((_, value)) = found.next() else {
         let known = quoted_list(all().map(|(name, _)| name));
         let known = if known.is_empty() { "none" } else { &known };
         let message = format!(
@@ -78,7 +78,7 @@ fn find<'a, I: Iterator<Item = (&'a Arc<str>, f32)>>(
         );
         return Err(Error::new(ErrorKind::Duplicate, message));
     }
-    Ok(fraction)
+    Ok(value)
 }
 
 /// The parameter hook that copies the fractions out of the world before each call.

@@ -18,6 +18,7 @@ pub use by_trait::{ByTrait, ByTraitMut};
 pub use collected::Collected;
 pub use control::Control;
 pub use fixed_steps::FixedSteps;
+pub(crate) use fixed_steps::find_fixed_step;
 pub use lent::{In, Lent, LentRef};
 pub use own::Local;
 pub use resource::{Res, ResMut};
