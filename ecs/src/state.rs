@@ -1,6 +1,6 @@
 //! Game states, such as a menu and a level.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::fmt;
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use crate::error::Error;
 use crate::meta::{Meta, MetaSpec, TypeMeta};
 use crate::world::World;
 
-/// The resource that says which value of `S` the game is in.
+/// The resource that says which value of `S` the game is in. A system takes `Res<State<S>>`, and not `Res<S>`.
 ///
 /// [`add_state`](crate::PipelineBuilder::add_state) makes it. A change waits for the start of the
 /// next `run`. Then the old state's [`on_exit`](crate::SystemExt::on_exit) systems run, its
@@ -147,7 +147,7 @@ built_in_component!(State<S: Component + Clone>, Direct, |descriptor| {
     descriptor.persist_like::<S>();
     // A save of format 1 or 2 from before the game had this state leaves it as it is.
     descriptor.keep_if_missing();
-    descriptor.attach(IsStateResource);
+    descriptor.vtable.state_of = Some(TypeId::of::<S>());
     descriptor.vtable.debug = Some(debug_state::<S>);
     #[cfg(feature = "serde")]
     descriptor.save_state();
@@ -226,15 +226,8 @@ impl fmt::Display for StateBinding {
     }
 }
 
-/// Marks the id of a `State<S>`.
-struct IsStateResource;
-
 pub(crate) fn is_state_resource(id: ComponentId) -> bool {
-    id.info()
-        .vtable
-        .attachments::<IsStateResource>()
-        .next()
-        .is_some()
+    id.info().vtable.state_of.is_some()
 }
 
 /// One value of some state type `S`, for code that does not know the type.

@@ -22,6 +22,7 @@ mod states;
 mod despawning;
 mod handles;
 mod metadata;
+mod mistakes;
 mod order;
 mod panics;
 mod parameters;

@@ -1,6 +1,6 @@
 //! The optional abilities of a component type, as its derive reports them.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::fmt;
 use std::marker::PhantomData;
 
@@ -43,6 +43,8 @@ pub(crate) struct ComponentVTable {
     pub event_lifetime: Option<u32>,
     /// A feature keeps the type for itself, so it does not go with a copied or moved entity.
     pub is_internal: bool,
+    /// For a `State<S>`, the type `S`.
+    pub state_of: Option<TypeId>,
     /// For a type with a unique key, finds the first of some values whose key an earlier one has.
     pub first_repeat: Option<FirstRepeat>,
     pub debug: Option<DebugFn>,

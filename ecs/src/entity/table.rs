@@ -18,6 +18,8 @@ pub(crate) struct EntityTable {
     pub(super) alive: BitSet,
     pub(super) len: usize,
     pub(super) restores: u64,
+    /// Whether a flush has ever despawned an empty entity, so that an error should name that as a possible cause.
+    pub has_despawned_empty: bool,
     /// It is behind a lock, because `Commands` reserve handles while systems read the other fields.
     pub(super) placement: Mutex<Placement>,
 }
@@ -140,6 +142,12 @@ impl EntityTable {
             format!(
                 "entity {entity} is only reserved until its commands are applied, so \
                  {consequence}; use `commands.insert`, or put the component in `commands.spawn`"
+            )
+        } else if self.has_despawned_empty {
+            format!(
+                "entity {entity} is not alive, so {consequence}; check a kept handle with \
+                 `is_alive` first; if it had no component left, a flush has despawned it, so give \
+                 it a tag or set `WorldConfig::keep_empty_entities`"
             )
         } else {
             format!(

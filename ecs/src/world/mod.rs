@@ -220,6 +220,7 @@ impl World {
             let Some((block, slots)) = self.store.take_empty() else {
                 break;
             };
+            self.store.entities.has_despawned_empty = true;
             self.despawn_slots(block, slots, &mut panics);
         }
         if may_move {

@@ -51,7 +51,7 @@ impl World {
         Ok(())
     }
 
-    /// The world's `T`, if it has one.
+    /// The world's `T`, if it has one. A state `S` is the resource [`State<S>`](crate::State).
     ///
     /// ```
     /// # use ecs::prelude::*;
@@ -134,6 +134,13 @@ impl World {
         }
     }
 
+    /// Whether the world has a `State` of this type, or a pipeline that is about to give it one.
+    pub(crate) fn has_state_of(&self, id: ComponentId) -> bool {
+        let kept = self.state_keepers().map(|keeper| keeper.state());
+        let mut resources = kept.chain(self.resources.unordered_ids());
+        resources.any(|resource| resource.info().vtable.state_of == Some(id.info().type_id))
+    }
+
     /// Calls `f` with the world and its `T` together.
     ///
     /// The resource is out of the world meanwhile, so a save or a snapshot is an error then, unless
@@ -167,8 +174,12 @@ impl World {
         self.check_linkage()?;
         let id = ComponentId::of::<T>();
         let Some(mut value) = self.remove_resource::<T>() else {
-            let message =
-                format!("the world has no resource `{id}`; call `world.insert_resource` first");
+            let advice = if self.has_state_of(id) {
+                format!("it is a state, so ask for `State<{id}>`")
+            } else {
+                "call `world.insert_resource` first".to_owned()
+            };
+            let message = format!("the world has no resource `{id}`; {advice}");
             return Err(Error::new(ErrorKind::Missing, message));
         };
         // Saves and snapshots are refused for as long as this hold lives.

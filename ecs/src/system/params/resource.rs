@@ -115,40 +115,63 @@ fn missing(id: ComponentId) -> Error {
     Error::new(ErrorKind::Missing, message)
 }
 
+fn missing_as_state(id: ComponentId) -> Error {
+    let message = format!(
+        "the world has no resource `{id}`, as that is a state; take `Res<State<{id}>>` and call \
+         `get`, or `ResMut<State<{id}>>` and call `set`"
+    );
+    Error::new(ErrorKind::Missing, message)
+}
+
+/// Makes the error for a resource that is not there.
+type MissingResource = fn() -> Error;
+
+/// The error for a missing `T`. It is chosen at set-up, as a running system may not look at other resources.
+fn error_if_missing<T: Component>(setup: &Setup<'_>) -> MissingResource {
+    if setup.world.has_state_of(ComponentId::of::<T>()) {
+        || missing_as_state(ComponentId::of::<T>())
+    } else {
+        || missing(ComponentId::of::<T>())
+    }
+}
+
 impl<T: Component> SafeParam for Res<'_, T> {
     type Param<'w> = Res<'w, T>;
-    type State = ReadToken<T, RESOURCES>;
+    type State = (ReadToken<T, RESOURCES>, MissingResource);
 
     fn init(setup: &mut Setup<'_>) -> Self::State {
-        ReadToken::resource(setup)
+        (ReadToken::resource(setup), error_if_missing::<T>(setup))
     }
 
     #[inline]
     fn get<'w>(
-        token: &'w mut Self::State,
+        (token, missing): &'w mut Self::State,
         context: Context<'w>,
     ) -> Result<Self::Param<'w>, Unavailable> {
-        let missing = Unavailable::Missing(|| missing(ComponentId::of::<T>()));
-        token.read(context).map(Res).ok_or(missing)
+        let Some(value) = token.read(context) else {
+            return Err(Unavailable::Missing(*missing));
+        };
+        Ok(Res(value))
     }
 }
 
 impl<T: Component> SafeParam for ResMut<'_, T> {
     type Param<'w> = ResMut<'w, T>;
-    type State = WriteToken<T, RESOURCES>;
+    type State = (WriteToken<T, RESOURCES>, MissingResource);
 
     fn init(setup: &mut Setup<'_>) -> Self::State {
-        WriteToken::resource(setup)
+        (WriteToken::resource(setup), error_if_missing::<T>(setup))
     }
 
     #[inline]
     fn get<'w>(
-        token: &'w mut Self::State,
+        (token, missing): &'w mut Self::State,
         context: Context<'w>,
     ) -> Result<Self::Param<'w>, Unavailable> {
-        let missing = Unavailable::Missing(|| missing(ComponentId::of::<T>()));
         let has_changed = token.change_flag(context);
-        let value = token.write(context).ok_or(missing)?;
+        let Some(value) = token.write(context) else {
+            return Err(Unavailable::Missing(*missing));
+        };
         Ok(ResMut { value, has_changed })
     }
 }

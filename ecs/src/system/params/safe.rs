@@ -83,7 +83,7 @@ impl<T: 'static, const IN: ClaimTable, const WRITES: bool> ClaimToken<T, IN, WRI
 
     #[inline]
     fn find(&self, context: Context<'_>) -> Option<NonNull<T>> {
-        // Only this folder can make a resource's token. It is the whole state of a `Res` or a
+        // Only this folder can make a resource's token. It stays in the state of a `Res` or a
         // `ResMut`, so it cannot reach another function, and the commonest parameters skip the check.
         if IN != RESOURCES && self.function != context.call.state.serial {
             return None;
