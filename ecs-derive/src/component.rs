@@ -308,7 +308,7 @@ fn implement(input: &Input, options: Options) -> TokenStream {
         is_key.then(|| input.implement_static(quote!(IndexKey), bounds.clone(), key_body));
     let body = quote! {
         type Access = #ecs::access::#access;
-        type ToWriteAddBound_Access_eq_Direct<'__a> = <#ecs::access::#access as #ecs::access::Access>::Mut<'__a, Self>;
+        type ToWriteIt_AddTheBound_Writable<'__a> = <#ecs::access::#access as #ecs::access::Access>::Mut<'__a, Self>;
 
         const STORAGE: #private::StorageChoice<Self> = #storage;
         const HAS_REQUIREMENTS: #private::bool = #has_requirements;

@@ -83,6 +83,7 @@ pub use aspect::{ReadOnlyAspect, Row, Rows, mode};
 #[cfg(feature = "serde")]
 pub use checksum::{Difference, check_determinism};
 pub use component::Disabled;
+pub use component::Writable;
 pub use component::mapping::MapEntities;
 pub use component::{Bundle, Component, ComponentId, Mut, Storage, Stored, TagComponent, access};
 pub use entity::Entity;

@@ -16,7 +16,11 @@ fn game_with_state<M>(system: impl ecs::IntoSystem<M>) -> Game {
 
 #[test]
 fn a_state_that_is_taken_as_a_resource_is_pointed_out() {
-    let advice = ["is a state", "`Res<State<Screen>>`", "`ResMut<State<Screen>>`"];
+    let advice = [
+        "is a state",
+        "`Res<State<Screen>>`",
+        "`ResMut<State<Screen>>`",
+    ];
     let mut game = game_with_state(|_: Res<Screen>| {});
     assert_mentions(game.run().unwrap_err(), &advice);
     let mut game = game_with_state(|_: ResMut<Screen>| {});
@@ -68,4 +72,33 @@ fn no_error_blames_a_flush_that_has_despawned_nothing() {
         let error = world.insert(gone, Health(2)).unwrap_err();
         assert!(!error.to_string().contains("flush"), "{error}");
     }
+}
+
+#[test]
+fn the_bound_that_errors_ask_for_allows_every_way_to_write() {
+    #[derive(Component, Default)]
+    #[component(track)]
+    struct Watched(i32);
+
+    fn in_a_system<T: ecs::Writable + Default>(mut all: Inc<&mut T>, mut resource: ResMut<T>) {
+        all.for_each(|mut value| *value = T::default());
+        for entity in all.entities() {
+            all[entity] = T::default();
+        }
+        *resource = T::default();
+    }
+
+    fn reset<T: ecs::Writable + Default>(world: &mut World, entity: Entity) {
+        world.insert_resource(T::default());
+        world.run_once(in_a_system::<T>).unwrap();
+        *world.get_mut::<T>(entity).unwrap() = T::default();
+        *world.resource_mut::<T>().unwrap() = T::default();
+    }
+
+    let mut world = World::new();
+    let entity = world.spawn((Health(1), Watched(1)));
+    reset::<Health>(&mut world, entity);
+    reset::<Watched>(&mut world, entity);
+    assert_eq!(world.get(entity), Some(&Health(0)));
+    assert_eq!(world.get::<Watched>(entity).unwrap().0, 0);
 }

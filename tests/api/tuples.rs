@@ -198,7 +198,11 @@ fn a_built_pipeline_adds_all_of_a_tuple_or_none() {
     assert_eq!(game.said(), "pre init");
 
     let fails = (|| Err::<(), _>("no")).on::<Init>();
-    for bad in [says("bad").after("absent"), says("bad").in_group("absent"), fails] {
+    for bad in [
+        says("bad").after("absent"),
+        says("bad").in_group("absent"),
+        fails,
+    ] {
         let joiner = says("c").in_group("other");
         let tuple = (joiner, SystemGroup::new("other"), says("d"), bad);
         assert!(game.pipeline.add_system(tuple, &mut game.world).is_err());

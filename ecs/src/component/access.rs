@@ -1,6 +1,7 @@
 //! What mutable access to a component yields.
 //!
-//! Code that is generic over components and writes to them asks for `T: Component<Access = Direct>`.
+//! Code that is generic over components and writes to them asks for [`Writable`](crate::Writable), or for
+//! `T: Component<Access = Direct>` if it needs a plain `&mut T`.
 
 use std::fmt;
 use std::ops::{Deref, DerefMut};
@@ -40,7 +41,7 @@ pub trait Access: sealed::SealedAccess + 'static {
 #[diagnostic::on_unimplemented(
     message = "this component cannot be changed in place",
     note = "a `#[component(replace_only)]` value is changed by `insert`ing a new one",
-    note = "in generic code, ask for `T: Component<Access = ecs::access::Direct>`"
+    note = "in generic code, add the bound `T: ecs::Writable`"
 )]
 pub trait InPlace: Access {}
 

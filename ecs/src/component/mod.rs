@@ -33,5 +33,5 @@ pub(crate) use requirement::{ComponentIds, Requirement, Requirements, hook_order
 pub use storage_type::StorageChoice;
 pub(crate) use storage_type::StorageType;
 pub(crate) use traits::built_in_component;
-pub use traits::{Component, Mut, TagComponent};
+pub use traits::{Component, Mut, TagComponent, Writable};
 pub(crate) use value::Value;

@@ -1,7 +1,7 @@
 //! The traits that the derives for components implement.
 #![allow(unsafe_code)]
 
-use std::ops::Deref;
+use std::ops::{Deref, DerefMut};
 
 use super::{ComponentId, Descriptor, One, Shaped, StorageChoice, access};
 use crate::meta::Meta;
@@ -36,13 +36,13 @@ pub unsafe trait Component:
     Meta + Shaped<__Shape = One> + Send + Sync + Sized + 'static
 {
     /// What mutable access to a value yields.
-    type Access: for<'a> access::Access<Mut<'a, Self> = Self::ToWriteAddBound_Access_eq_Direct<'a>>;
+    type Access: for<'a> access::Access<Mut<'a, Self> = Self::ToWriteIt_AddTheBound_Writable<'a>>;
 
     /// Another name for [`Mut`]. rustc shows it when generic code writes without the bound for that,
     /// in an error whose text cannot be changed in any other way.
     #[doc(hidden)]
     #[allow(non_camel_case_types)]
-    type ToWriteAddBound_Access_eq_Direct<'a>: Deref<Target = Self>;
+    type ToWriteIt_AddTheBound_Writable<'a>: Deref<Target = Self>;
 
     #[doc(hidden)]
     const STORAGE: StorageChoice<Self>;
@@ -80,6 +80,44 @@ pub trait TagComponent: Component {
     fn make_tag() -> Self;
 }
 
+/// The bound for generic code that writes a component or a resource. Every component has it, unless it is
+/// `replace_only`.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Component, Default)] struct Force(i32);
+/// fn reset<T: ecs::Writable + Default>(mut all: Inc<&mut T>) {
+///     all.for_each(|mut value| *value = T::default());
+/// }
+///
+/// let mut world = World::new();
+/// let ball = world.spawn(Force(3));
+/// world.run_once(reset::<Force>)?;
+/// assert_eq!(world.get::<Force>(ball).unwrap().0, 0);
+/// # Ok::<(), ecs::Error>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component that can be changed in place",
+    note = "it needs `#[derive(Component)]`, without `replace_only`",
+    note = "in generic code, add the bound `{Self}: ecs::Writable`"
+)]
+pub trait Writable:
+    for<'a> Component<
+        Access: access::InPlace + access::Access<Plain<'a, Self>: DerefMut>,
+        ToWriteIt_AddTheBound_Writable<'a>: DerefMut,
+    >
+{
+}
+
+#[diagnostic::do_not_recommend]
+impl<T> Writable for T where
+    T: for<'a> Component<
+            Access: access::InPlace + access::Access<Plain<'a, T>: DerefMut>,
+            ToWriteIt_AddTheBound_Writable<'a>: DerefMut,
+        >
+{
+}
+
 /// What mutable access to a `T` yields: `&mut T`, unless its [`Component::Access`] says otherwise.
 pub type Mut<'a, T> = <<T as Component>::Access as access::Access>::Mut<'a, T>;
 
@@ -104,7 +142,7 @@ macro_rules! built_in_component {
             // SAFETY: `registry` only returns a `static`.
             unsafe impl$(<$P: $Bound $(+ $More)*>)? $crate::component::Component for $Type$(<$P>)? {
                 type Access = $Access;
-                type ToWriteAddBound_Access_eq_Direct<'a> =
+                type ToWriteIt_AddTheBound_Writable<'a> =
                     <$Access as $crate::component::access::Access>::Mut<'a, Self>;
                 const STORAGE: StorageChoice<Self> = StorageChoice::PAGED;
 

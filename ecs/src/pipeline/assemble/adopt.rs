@@ -56,7 +56,9 @@ impl Pipeline {
         if added.is_unique && matches!(config.identity, Identity::Tuple) {
             let message = "`add_unique` cannot tell whether a tuple that runs as one is there \
                            already; give the tuple a name with `.named(..)`";
-            config.problems.push(Error::new(ErrorKind::Missing, message));
+            config
+                .problems
+                .push(Error::new(ErrorKind::Missing, message));
         }
         let parent = config.group.take().and_then(|name| self.tree.group(&name));
         let id = self.make_node(config, parent, world, problems);

@@ -163,7 +163,11 @@ impl Pipeline {
         let mut added: Vec<AddedSystem> = Vec::new();
         for config in config.split() {
             self.check_uniqueness(&config, is_unique)?;
-            if is_unique && added.iter().any(|other| other.config.includes(&config.identity)) {
+            if is_unique
+                && added
+                    .iter()
+                    .any(|other| other.config.includes(&config.identity))
+            {
                 return Err(second_of_unique(&config.name));
             }
             added.push(AddedSystem {

@@ -233,7 +233,8 @@ impl Pipeline {
                 counter,
             } => {
                 // A process that a system has asked for is no part of the counted step.
-                let is_counted = execution.counted_step == CountedStep::Due(node) && frame.depth == 0;
+                let is_counted =
+                    execution.counted_step == CountedStep::Due(node) && frame.depth == 0;
                 let runs = if is_counted {
                     self.begin_counted_step(node, execution, run)?
                 } else {

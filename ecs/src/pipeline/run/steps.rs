@@ -115,12 +115,13 @@ fn step_processes(node: &SystemNode) -> Result<StepProcesses, Error> {
     processes.retain(|process| !process.is_state_change());
     match processes[..] {
         [] => {
-            let message = format!(
-                "no system takes the steps of `{name}`; add one that runs in each frame"
-            );
+            let message =
+                format!("no system takes the steps of `{name}`; add one that runs in each frame");
             Err(Error::new(ErrorKind::Missing, message))
         }
-        _ if processes.contains(&ProcessId::of::<Run>()) => Ok(StepProcesses::from_slice(&ProcessId::run())),
+        _ if processes.contains(&ProcessId::of::<Run>()) => {
+            Ok(StepProcesses::from_slice(&ProcessId::run()))
+        }
         [_] => Ok(processes),
         [first, second, ..] => {
             let message = format!(

@@ -35,7 +35,7 @@ use crate::system::{Context, Setup, Unavailable};
 #[derive(Debug)]
 pub struct Res<'w, T>(&'w T);
 
-/// Changes a resource. See [`Res`].
+/// Changes a resource. See [`Res`]. To write a generic `T`, add the bound [`Writable`](crate::Writable).
 ///
 /// The system fails if the world has no `T`. Take an `Option<ResMut<T>>` if it may be missing.
 ///
@@ -177,6 +177,8 @@ impl<T: Component> SafeParam for ResMut<'_, T> {
 }
 
 safe_params! {
+    #[diagnostic::do_not_recommend]
     [T: Component] Res<'_, T>;
+    #[diagnostic::do_not_recommend]
     [T: Component] ResMut<'_, T>;
 }

@@ -55,6 +55,8 @@ use crate::system::{Context, Setup, Unavailable};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system parameter",
     label = "`{Self}` cannot be passed to a system",
+    note = "if this is a `Res<T>`, a `ResMut<T>` or a reader or writer of events, \
+            add `#[derive(Component)]` to its `T`",
     note = "a resource is taken as `Res<T>` or `ResMut<T>`, components as an aspect such as \
             `Inc<&T>`, and other values as `Local<T>`, `Injected<T>` or `Lent<T>`",
     note = "a struct of terms needs `#[derive(Aspect)]`, \
