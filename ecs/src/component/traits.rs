@@ -99,7 +99,7 @@ pub trait TagComponent: Component {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component that can be changed in place",
     note = "it needs `#[derive(Component)]`, without `replace_only`",
-    note = "in generic code, add the bound `{Self}: ecs::Writable`"
+    note = "in generic code, give the type parameter the bound `ecs::Writable`"
 )]
 pub trait Writable:
     for<'a> Component<

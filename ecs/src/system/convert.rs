@@ -55,15 +55,25 @@ macro_rules! tuple_of_systems {
                 vec![$($M.into_system()),+]
             }
         }
-
-        // The bounds keep the methods away from all other tuples, whose traits may have methods of the same names.
-        #[allow(non_camel_case_types, reason = "each value's name stands for its marker too")]
-        #[diagnostic::do_not_recommend]
-        impl<$($S: SystemExt<$M>, $M),+> SystemExt<IsTuple<($($M,)+)>> for ($($S,)+) {}
     };
 }
 
 for_each_arity!(tuple_of_systems);
+
+// The bound on the first element keeps the methods away from other tuples, whose traits may have methods of the same
+// names. The other elements are checked when a method is called, so that rustc says which of them is no system.
+macro_rules! tuple_with_settings {
+    ($First:ident $Form:ident $(, $S:ident $M:ident)*) => {
+        #[allow(non_camel_case_types, reason = "each value's name stands for its marker too")]
+        #[diagnostic::do_not_recommend]
+        impl<$First: SystemExt<$Form>, $Form, $($S, $M),*> SystemExt<IsTuple<($Form, $($M,)*)>>
+            for ($First, $($S,)*)
+        {
+        }
+    };
+}
+
+for_each_arity!(tuple_with_settings);
 
 impl<T: IntoSystems<M>, M> SystemForm<T> for IsTuple<M> {
     fn configure(tuple: T) -> SystemConfig {
