@@ -155,7 +155,7 @@ fn steps_age_events_only_for_the_readers_in_the_group() {
 fn events_without_a_reader_do_not_pile_up() {
     let mut game = game_of(sim(|mut out: EventWriter<Position>| out.send(Position(0))));
     game.steps(100).unwrap();
-    assert!(game.world.events::<Position>().into_iter().count() < 10);
+    assert!(game.world.events::<Position>().len() < 10);
 }
 
 #[test]

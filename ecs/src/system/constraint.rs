@@ -45,7 +45,7 @@ impl Constraint {
         }
     }
 
-    /// Marks the constraints that a tuple hands to its members. Those that come from a tuple around it stay as they are.
+    /// Marks the constraints that a tuple hands to its members. Those from a tuple around it keep their mark.
     pub(super) fn mark_as_one_tuple(constraints: &mut [Self]) {
         let mark = Arc::new(());
         for constraint in constraints {

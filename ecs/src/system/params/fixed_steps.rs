@@ -58,7 +58,7 @@ impl World {
     }
 }
 
-/// What `all` gives for the one fixed step with this name. It is called a second time for an error that lists the names.
+/// What `all` gives for the one fixed step with this name. It is called again for an error that lists the names.
 pub(crate) fn find_fixed_step<'a, T, I: Iterator<Item = (&'a Arc<str>, T)>>(
     name: &str,
     all: impl Fn() -> I,
