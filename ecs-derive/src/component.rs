@@ -10,7 +10,7 @@ use crate::input::Input;
 use crate::save::{self, Saved};
 use crate::{mapping, requirements};
 
-const KEYS: [&str; 23] = [
+const KEYS: [&str; 24] = [
     "storage",
     "requires",
     "replace_only",
@@ -23,6 +23,7 @@ const KEYS: [&str; 23] = [
     "migrate",
     "keep_if_missing",
     "event_lifetime",
+    "bubble",
     "clone",
     "copy",
     "debug",
@@ -35,7 +36,7 @@ const KEYS: [&str; 23] = [
     "on_despawn",
     "on_world_drop",
 ];
-const TAG_KEYS: [&str; 13] = [
+const TAG_KEYS: [&str; 14] = [
     "requires",
     "skip_copy",
     "track",
@@ -43,6 +44,7 @@ const TAG_KEYS: [&str; 13] = [
     "save",
     "keep_if_missing",
     "event_lifetime",
+    "bubble",
     "debug",
     "on_add",
     "on_replace",
@@ -221,6 +223,12 @@ fn parse(input: &Input, is_tag: bool, errors: &mut Errors) -> Options {
                 options
                     .settings
                     .extend(frames.map(|frames| quote!(event_lifetime(#frames))));
+            }
+            "bubble" => {
+                let relation = item.value::<Type>("a relation", "ChildOf", errors);
+                options
+                    .settings
+                    .extend(relation.map(|relation| quote!(bubble::<#relation>())));
             }
             "requires" | "save" | "transient" | "version" | "migrate" => {}
             _ => {

@@ -13,7 +13,7 @@
 //! | Query entities | [`Aspect`](trait@Aspect), made of [`Inc`], [`Exc`] and [`Opt`] | [Aspects](guide::aspects) |
 //! | Run the game's logic | [`Pipeline`], with systems that take aspects, [`Res`] and [`Commands`] | [The pipeline](guide::pipeline) |
 //! | Split a game into plugins and screens | [`Module`], [`SystemExt`], [`State`] | [Composing](guide::composing) |
-//! | React to what has happened | [`Changed`], [`EventReader`], [`Collected`], [`Index`] | [Reacting](guide::reacting) |
+//! | React to what has happened | [`Changed`], [`EventReader`], [`On`], [`Collected`], [`Index`] | [Reacting](guide::reacting) |
 //! | Connect entities | [`ChildOf`], [`Relation`](derive@Relation), [`Links`] | [Relations](guide::relations) |
 //! | Spawn from templates | [`Prefab`], [`Prefabs`] | [Prefabs](guide::prefabs) |
 //! | Go back in time | [`Snapshot`], [`History`] | [Rollback](guide::rollback) |
@@ -48,6 +48,7 @@ mod inspector;
 mod linkage;
 mod mask;
 mod meta;
+mod observer;
 mod pipeline;
 mod prefab;
 mod progress;
@@ -60,6 +61,7 @@ mod snapshot;
 mod state;
 mod storage;
 mod system;
+mod timing;
 mod watch;
 mod world;
 
@@ -93,12 +95,14 @@ pub use index::{Index, IndexKey};
 pub use inspector::Inspector;
 pub use mask::{Mask, MaskBuilder, Mismatch, StaticMask};
 pub use meta::{Color, Meta, TypeMeta};
-pub use pipeline::{Lending, Marker, Module, ModuleConfig, OnFailure, Pipeline, PipelineBuilder};
-pub use pipeline::{Profile, SystemProfile, Timing, marker};
+pub use observer::{Add, Excerpt, IntoObserver, On, Remove, Replace};
+pub use pipeline::{Lending, Module, ModuleConfig, OnFailure, Pipeline, PipelineBuilder};
+pub use pipeline::{Profile, SystemProfile};
 pub use prefab::{Prefab, Prefabs};
 pub use relation::{
     ChildOf, Hierarchy, Incoming, Links, OptTarget, Outgoing, PartName, Relation, Target,
 };
+pub use relation::{Link, Unlink};
 #[cfg(feature = "serde")]
 pub use save::{LoadOptions, Loaded, Migration, SaveOptions};
 pub use selection::{
@@ -113,6 +117,7 @@ pub use system::{
 pub use system::{Destroy, Init, PostDestroy, PostInject, PostRun, PreInit, Process, Run};
 pub use system::{IntoCondition, IntoSystem, Layer, System, SystemConfig, SystemExt, SystemGroup};
 pub use system::{IntoSelector, IntoSystems, SystemInfo, SystemParam, SystemSelector, remove_all};
+pub use timing::{Marker, Timing, marker};
 pub use watch::{Collector, Trigger};
 pub use world::LoopCommands;
 pub use world::{Commands, LongEntity, Memory, World, WorldConfig, WorldEvent, WorldId};

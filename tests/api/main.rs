@@ -22,6 +22,7 @@ mod states;
 mod despawning;
 mod handles;
 mod metadata;
+mod observers;
 mod order;
 mod panics;
 mod parameters;

@@ -133,6 +133,8 @@ const CALLS: &[(&str, Case)] = cases! { |game, _|
     game.world.links::<ChildOf>();
     game.world.spawn_child(game.hero, Gold(1))?;
     game.world.on_add::<Gold>(|_, _, _| {});
+    game.world.add_observer(|_: ecs::On<Gold>| {})?;
+    game.world.trigger(game.hero, Gold(1))?;
     expect(game.world.try_aspect::<Inc<&Gold>>()?.get(game.hero), Some(&Gold(7)))?;
     expect(game.world.aspect_ref::<Inc<&Gold>>().get(game.hero), Some(&Gold(7)))?;
     expect(game.world.matching(&game.mask).count(), 1)?;

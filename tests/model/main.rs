@@ -7,6 +7,7 @@ mod composing;
 mod features;
 mod groups;
 mod loops;
+mod observers;
 mod op;
 mod operations;
 mod order;

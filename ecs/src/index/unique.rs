@@ -11,7 +11,7 @@ use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::storage::Store;
 use crate::util::buffers::Buffers;
-use crate::world::{ChangeEvent, Commands, Observer, Rank, Shown};
+use crate::world::{ChangeEvent, Commands, Follower, Rank, Shown};
 
 /// The entity that has each key.
 struct UniqueKeys<K>(HashMap<K, Entity>);
@@ -20,7 +20,7 @@ fn key_of<K: IndexKey>(value: &Value) -> Option<K> {
     value.downcast_ref().map(K::of)
 }
 
-impl<K: IndexKey> Observer for UniqueKeys<K> {
+impl<K: IndexKey> Follower for UniqueKeys<K> {
     fn components(&self) -> Vec<ComponentId> {
         vec![ComponentId::of::<K::Component>()]
     }
@@ -93,7 +93,7 @@ impl<T: Component<Access = ReplaceOnly<true>>> Descriptor<T> {
         self.vtable.first_repeat = Some(first_repeat::<K>);
         self.on_first_use(|world| {
             world.observers.has_unique_keys = true;
-            world.add_observer(Rank::Feature, Box::new(UniqueKeys::<K>(HashMap::new())));
+            world.add_follower(Rank::Feature, Box::new(UniqueKeys::<K>(HashMap::new())));
         });
     }
 }

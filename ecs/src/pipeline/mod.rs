@@ -7,7 +7,6 @@ mod keeper;
 mod run;
 mod set_up;
 mod states;
-mod timing;
 
 pub use assemble::builder::{OnFailure, PipelineBuilder};
 pub use assemble::module::{Module, ModuleConfig};
@@ -17,9 +16,9 @@ pub(crate) use debug::remote::{Advance, FrameProgress, Stop};
 #[cfg(feature = "inspector")]
 pub(crate) use debug::{outline::SystemOutline, status::HIDDEN_SYSTEM};
 pub use run::lending::Lending;
-pub use timing::{Marker, Timing, marker};
 
 use crate::error::{Error, ErrorKind};
+use crate::observer::PipelineTie;
 use crate::progress::RosterHandle;
 use crate::system::{Injections, Layer, ProcessId};
 use crate::world::{World, WorldId};
@@ -70,6 +69,8 @@ pub struct Pipeline {
     programs: Vec<Program>,
     states: states::States,
     roster: RosterHandle,
+    /// Keeps the observers that the builder has added.
+    observers: PipelineTie,
     injections: Injections,
     runners: Vec<(ProcessId, Runner)>,
     on_failure: OnFailure,

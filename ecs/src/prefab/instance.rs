@@ -32,7 +32,11 @@ pub(super) fn finish(draft: &mut Draft<'_>, links: Vec<DraftLink>) {
 
 fn link_and_announce(draft: &mut Draft<'_>, links: Vec<DraftLink>) {
     let mut panics = DeferredPanic::default();
+    let mut observed = Vec::new();
     for link in links {
+        if draft.world.observers.have_heard_changes {
+            observed.push((link.relation, link.ends));
+        }
         let relation = RelationVTable::find(link.relation).expect("it is a relation");
         if link.leads_out {
             link_out(draft.world, relation, link, &mut panics);
@@ -41,7 +45,7 @@ fn link_and_announce(draft: &mut Draft<'_>, links: Vec<DraftLink>) {
         }
     }
     draft.is_observed = true;
-    panics.catch(|| draft.announce());
+    panics.catch(|| draft.announce_with(&observed));
     panics.resume();
 }
 

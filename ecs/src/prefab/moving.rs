@@ -9,7 +9,7 @@ use crate::error::Error;
 use crate::relation::RelationVTable;
 use crate::storage::Boxed;
 use crate::util::panics::DeferredPanic;
-use crate::world::{Draft, World};
+use crate::world::{Draft, LinkChange, World};
 
 /// A move that has passed every check. Its entities are in the other world's draft, and have no components yet.
 struct Departure {
@@ -113,6 +113,7 @@ impl Departure {
         for &(relation, ends) in &self.links {
             let vtable = RelationVTable::find(relation).expect("it is a relation");
             let mut data = (vtable.take)(world, ends).expect("the link has been listed");
+            world.notify_link(relation, ends, LinkChange::Cut, panics);
             panics.catch(|| self.crossing.map(relation, &mut *data));
             let positions = ends.map(|end| self.tree.position(end).expect("it is in the tree"));
             moved.push(DraftLink {

@@ -9,7 +9,7 @@ use crate::entity::Entity;
 use crate::error::Error;
 use crate::pipeline::PipelineBuilder;
 use crate::util::panics::DeferredPanic;
-use crate::world::{Commands, LoopCommands, World, log_if_dead};
+use crate::world::{Commands, LinkChange, LoopCommands, World, log_if_dead};
 
 impl World {
     /// Links `source` to `target`, and returns the data of the link that this replaces: the one
@@ -66,6 +66,12 @@ impl World {
         panics.resume();
         let replaced = self.links_mut().link(ends, relation)?;
         let old_target = replaced.as_ref().map(|(target, _)| *target);
+        if old_target != Some(target) {
+            if let Some(old_target) = old_target {
+                tag_sync::announce::<R>(self, [source, old_target], LinkChange::Cut);
+            }
+            tag_sync::announce::<R>(self, ends, LinkChange::Made);
+        }
         tag_sync::tag::<R>(self, ends, old_target);
         Ok(replaced.map(|(_, data)| data))
     }
@@ -85,6 +91,7 @@ impl World {
     pub fn unlink<R: Relation>(&mut self, source: Entity, target: Entity) -> Option<R> {
         let link = self.links::<R>().graph.find([source, target])?;
         let data = self.links_mut().cut(link);
+        tag_sync::announce::<R>(self, [source, target], LinkChange::Cut);
         tag_sync::untag::<R>(self, &[source, target]);
         data
     }

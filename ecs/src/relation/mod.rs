@@ -8,6 +8,7 @@ mod graph;
 mod linking;
 mod links;
 mod loading;
+mod observing;
 mod param;
 mod part_name;
 mod sleep;
@@ -21,6 +22,7 @@ mod vtable;
 pub use links::Links;
 #[cfg(feature = "serde")]
 pub(crate) use loading::put_back;
+pub use observing::{Link, Unlink};
 pub use part_name::PartName;
 #[cfg(feature = "serde")]
 pub(crate) use sleep::TreeSleep;

@@ -11,7 +11,7 @@ use crate::entity::Entity;
 use crate::meta::built_in_meta;
 use crate::storage::Presence;
 use crate::util::panics::DeferredPanic;
-use crate::world::{DeferredQueues, Observer, Rank, World, WorldEvent};
+use crate::world::{DeferredQueues, Follower, Rank, World, WorldEvent};
 
 /// The part that an entity has in a sleeping tree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,7 +36,7 @@ built_in_component!(TreeSleep, ReplaceOnly<false>, |descriptor| {
     Probe(descriptor).find_copy();
     Probe(descriptor).find_debug();
     descriptor.on_first_use(|world| {
-        world.add_observer(Rank::Feature, Box::new(SleepSync));
+        world.add_follower(Rank::Feature, Box::new(SleepSync));
     });
     #[cfg(feature = "serde")]
     descriptor.save_first_version();
@@ -45,7 +45,7 @@ built_in_component!(TreeSleep, ReplaceOnly<false>, |descriptor| {
 /// Follows what is done to single entities of sleeping trees. Only a world that has had such a tree has one.
 struct SleepSync;
 
-impl Observer for SleepSync {
+impl Follower for SleepSync {
     fn components(&self) -> Vec<ComponentId> {
         vec![
             ComponentId::of::<Disabled>(),

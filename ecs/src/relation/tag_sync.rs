@@ -3,17 +3,17 @@
 use std::marker::PhantomData;
 
 use super::graph::{SOURCE, TARGET};
-use super::{Incoming, Outgoing, Relation};
+use super::{Incoming, LinkStore, Outgoing, Relation};
 use crate::component::{ComponentId, Key};
 use crate::entity::Entity;
 use crate::storage::Presence;
 use crate::util::panics::DeferredPanic;
-use crate::world::{DeferredQueues, Observer, Rank, World, WorldEvent};
+use crate::world::{DeferredQueues, Follower, LinkChange, Rank, World, WorldEvent};
 
 /// Queues a [`repair`] of each entity that gains or loses one of the tags of `R`.
 struct TagSync<R>(PhantomData<R>);
 
-impl<R: Relation> Observer for TagSync<R> {
+impl<R: Relation> Follower for TagSync<R> {
     fn components(&self) -> Vec<ComponentId> {
         tags::<R>().into()
     }
@@ -47,7 +47,17 @@ pub(super) fn install<R: Relation>(world: &mut World) {
             return;
         }
     }
-    world.add_observer(Rank::Feature, Box::new(TagSync::<R>(PhantomData)));
+    world.add_follower(Rank::Feature, Box::new(TagSync::<R>(PhantomData)));
+}
+
+/// Queues the calls of the observers of a link. The caller ends the change.
+#[inline]
+pub(super) fn announce<R: Relation>(world: &World, ends: [Entity; 2], change: LinkChange) {
+    if world.observers.have_heard_changes {
+        let mut panics = DeferredPanic::default();
+        world.notify_link(ComponentId::of::<LinkStore<R>>(), ends, change, &mut panics);
+        panics.resume();
+    }
 }
 
 /// Tags the ends of a new link, which may have taken the place of one to `old_target`.
@@ -102,7 +112,8 @@ fn repair<R: Relation>(world: &mut World, entity: Entity) {
         }
         let cascades = R::DESPAWNS_SOURCES && near == TARGET && !is_alive;
         while let Some(link) = world.links::<R>().graph.first(entity, near) {
-            let other_end = world.links::<R>().graph.ends(link)[far];
+            let ends = world.links::<R>().graph.ends(link);
+            let other_end = ends[far];
             // A peer may lack the links of a transient relation, so they must not end an entity of the simulation.
             let despawns_other_end =
                 cascades && (!is_transient || world.store.is_cosmetic(other_end));
@@ -113,6 +124,7 @@ fn repair<R: Relation>(world: &mut World, entity: Entity) {
                 });
             }
             panics.catch(|| drop(world.links_mut::<R>().cut(link)));
+            announce::<R>(world, ends, LinkChange::Cut);
             if !despawns_other_end {
                 panics.catch(|| untag::<R>(world, &[other_end]));
             }
@@ -124,7 +136,8 @@ fn repair<R: Relation>(world: &mut World, entity: Entity) {
     panics.resume();
 }
 
-/// Cuts all links of the entities that a restore or a load has taken the tags from, without telling any observer.
+/// Cuts all links of the entities that a restore or a load has taken the tags from. Only the observers
+/// of a transient relation hear of that, as only the hooks of transient components do.
 pub(super) fn prune<R: Relation>(
     world: &mut World,
     entities: &[Entity],
@@ -133,8 +146,12 @@ pub(super) fn prune<R: Relation>(
     for &entity in entities {
         for (near, far) in [(SOURCE, TARGET), (TARGET, SOURCE)] {
             while let Some(link) = world.links::<R>().graph.first(entity, near) {
-                let other_end = world.links::<R>().graph.ends(link)[far];
+                let ends = world.links::<R>().graph.ends(link);
+                let other_end = ends[far];
                 panics.catch(|| drop(world.links_mut::<R>().cut(link)));
+                if ComponentId::of::<LinkStore<R>>().is_transient() {
+                    announce::<R>(world, ends, LinkChange::Cut);
+                }
                 if world.links::<R>().graph.first(other_end, far).is_some() {
                     continue;
                 }

@@ -17,7 +17,7 @@ use crate::error::{Error, ErrorKind};
 use crate::mask::Mask;
 use crate::util::bits::cold_path;
 use crate::util::panics::{DeferredPanic, PanicPayload};
-use crate::world::World;
+use crate::world::{CommandQueue, World};
 
 /// How many pools a plain call may write. They are listed in the call itself, as a list on the heap would be one
 /// more cache miss.
@@ -41,6 +41,8 @@ pub(crate) struct Call<Out> {
     pub access: SystemAccess,
     /// What the function reacts to. `set_up` takes these.
     pub causes: Vec<Cause>,
+    /// Whether the function is an observer, whose first parameter is its event.
+    pub(super) is_observer: bool,
     state: CallState,
 }
 
@@ -50,6 +52,7 @@ impl<Out> Call<Out> {
             function,
             access: SystemAccess::default(),
             causes: Vec::new(),
+            is_observer: false,
             state: CallState::default(),
             is_sound: false,
             plain_writes: NOT_PLAIN,
@@ -72,6 +75,9 @@ impl<Out> Call<Out> {
         let mut problems = Vec::new();
         let mut setup = Setup::new(names, world, injections, &mut problems);
         setup.react_to(std::mem::take(&mut self.causes));
+        if self.is_observer {
+            setup.begin_parameter("On");
+        }
         self.function.init(&mut setup);
         setup.check_aliasing();
         self.access = setup.access;
@@ -310,6 +316,13 @@ impl<Out> Call<Out> {
     ) -> Result<Option<Out>, Failure> {
         let answer = self.prepare(run)?.invoke(receiver, info);
         self.catch_up(run).and(answer)
+    }
+
+    /// The queue of a function that takes `Commands` and no lent world, for a caller that applies it itself.
+    #[inline]
+    pub fn only_queue(&mut self) -> Option<&mut CommandQueue> {
+        let (_, queue) = self.state.queues.first_mut()?;
+        Some(queue.get_mut())
     }
 
     /// What the function has asked of the pipeline.

@@ -306,6 +306,8 @@ impl<'a> Setup<'a> {
             _ => format!("{} use {}", self.path, earlier_uses + 1),
         };
         self.keys.push(key.clone());
+        let first = &mut self.access.first_with_progress;
+        first.get_or_insert_with(|| self.origin.clone());
         Owner { key, system }
     }
 

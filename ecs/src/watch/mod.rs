@@ -16,7 +16,7 @@ use crate::storage::{Presence, Store};
 use crate::util::bits::BitSet;
 use crate::util::buffers::Buffers;
 use crate::util::panics::{DeferredPanic, lock};
-use crate::world::{DeferredQueues, ListenerId, Observer, Rank, World, WorldEvent};
+use crate::world::{DeferredQueues, Follower, ListenerId, Rank, World, WorldEvent};
 
 /// What happens to an entity with regard to a mask.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -69,7 +69,7 @@ struct MaskWatch<A> {
     sink: A,
 }
 
-impl<A: TriggerSink> Observer for MaskWatch<A> {
+impl<A: TriggerSink> Follower for MaskWatch<A> {
     fn components(&self) -> Vec<ComponentId> {
         let mut ids = self.mask.components();
         ids.extend(self.mask.skipped_tag());
@@ -258,6 +258,6 @@ impl World {
             disabled: BitSet::default(),
             sink,
         };
-        Ok(self.add_observer(Rank::Feature, Box::new(watch)))
+        Ok(self.add_follower(Rank::Feature, Box::new(watch)))
     }
 }

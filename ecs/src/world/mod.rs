@@ -22,7 +22,7 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 
 pub(crate) use cell::WorldCell;
-pub(crate) use commands::{CommandQueue, CommandRecording, QueuePicker};
+pub(crate) use commands::{CommandQueue, CommandRecording, DetachedCommands, QueuePicker};
 pub use commands::{Commands, LoopCommands};
 pub(crate) use commands::{log_if_dead, warn_of_replaced_world};
 pub use config::WorldConfig;
@@ -40,8 +40,9 @@ pub(crate) use implementors::{Cast, Implementors};
 pub(crate) use memory::Footprint;
 pub use memory::Memory;
 pub(crate) use observe::backlog::{DeferredQueues, Hold};
+pub(crate) use observe::follower::{ChangeEvent, Follower, LinkChange, Rank};
 pub use observe::hooks::{ListenerId, WorldEvent};
-pub(crate) use observe::observer::{ChangeEvent, Observer, Rank};
+pub(crate) use observe::observers::ObserverStore;
 #[cfg(feature = "serde")]
 pub(crate) use page_hashes::PageHashes;
 pub(crate) use transients::TransientWork;
@@ -210,6 +211,7 @@ impl World {
         if self.observers.exist {
             self.remove_expired_observers();
             self.trim_observer_queues();
+            self.forget_abandoned_chain();
         }
         // Despawning sets off hooks, whose commands may leave more entities empty.
         loop {

@@ -13,6 +13,9 @@ use crate::entity::{Entity, Slot};
 use crate::storage::{Boxed, DroppedValues, Lacking};
 use crate::util::panics::DeferredPanic;
 
+/// How often a restore or a load is done again at most, in a world where observers hear of changes.
+const ROUNDS_WITH_OBSERVERS: usize = 8;
+
 /// Does a restore or a load again, and returns the transient values that this drops.
 pub(crate) type Redo<'a> = &'a mut dyn FnMut(&mut World, &mut DeferredPanic) -> DroppedValues;
 
@@ -51,9 +54,23 @@ impl World {
             return;
         }
 
-        let dropped = (work.redo)(self, panics);
-        self.announce_dropped(dropped, panics);
-        self.supply_transients(Vec::new(), work.removed, panics);
+        // Doing it again drops what the commands have spawned. A hook hears of that at once, but an observer only
+        // through a command, which makes one more round necessary.
+        let rounds = match self.observers.have_heard_changes {
+            true => ROUNDS_WITH_OBSERVERS,
+            false => 1,
+        };
+        for round in 1..=rounds {
+            let dropped = (work.redo)(self, panics);
+            self.announce_dropped(dropped, panics);
+            self.supply_transients(Vec::new(), work.removed, panics);
+            if round == rounds || !self.run_commands_of_hooks(panics) {
+                break;
+            }
+            if self.id() != id {
+                return;
+            }
+        }
         // Running these too might never end.
         self.discard_hook_commands(panics);
     }

@@ -5,8 +5,8 @@ use super::node::{AddedSystem, NodeId, SystemNode};
 use super::switch::Switch;
 use crate::error::{Error, ErrorKind};
 use crate::pipeline::Pipeline;
-use crate::pipeline::timing::MethodRecord;
 use crate::system::{Identity, Layer, SystemConfig, SystemInfo};
+use crate::timing::MethodRecord;
 use crate::world::World;
 
 impl Pipeline {

@@ -8,6 +8,7 @@ use super::node::AddedSystem;
 use super::scope::{ModuleImport, ModuleScope};
 use crate::component::{Bundle, Component};
 use crate::error::Error;
+use crate::observer::{IntoObserver, NewObserver};
 use crate::pipeline::callbacks::Runner;
 use crate::state::StateValue;
 use crate::storage::Boxed;
@@ -56,6 +57,7 @@ type Registration = Box<dyn Fn(&mut World) -> Result<(), Error> + Send + Sync>;
 #[must_use = "call `build` to get the pipeline"]
 pub struct PipelineBuilder {
     pub(super) systems: Vec<AddedSystem>,
+    pub(super) observers: Vec<NewObserver>,
     pub(super) layer_rules: Vec<LayerRule>,
     pub(super) injections: Injections,
     pub(super) runners: Vec<(ProcessId, Runner)>,
@@ -137,6 +139,36 @@ impl PipelineBuilder {
             modules: self.scope.modules.clone(),
             is_unique,
         });
+        self
+    }
+
+    /// Has [`build`](Self::build) add an observer to the world, as [`World::add_observer`] does. It can also take the
+    /// pipeline's [`Injected`](crate::Injected) values.
+    ///
+    /// The observer is called whether or not the pipeline is running, until the pipeline is dropped. If several
+    /// pipelines of one world add the same function, and that captures nothing, only the newest one's is called.
+    ///
+    /// ```
+    /// # use ecs::{On, prelude::*};
+    /// # #[derive(Component)] struct Score(u32);
+    /// #[derive(Component)]
+    /// struct PickedUp(u32);
+    ///
+    /// fn reward(coin: On<PickedUp>, mut score: ResMut<Score>) {
+    ///     score.0 += coin.0;
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// let pipeline = Pipeline::builder().init_resource(Score(0)).add_observer(reward).build(&mut world)?;
+    /// let hero = world.spawn(());
+    /// world.trigger(hero, PickedUp(5))?;
+    /// drop(pipeline);
+    /// world.trigger(hero, PickedUp(5))?;
+    /// assert_eq!(world.resource::<Score>().unwrap().0, 5);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    pub fn add_observer<M>(mut self, observer: impl IntoObserver<M>) -> Self {
+        self.observers.push(observer.into_observer());
         self
     }
 

@@ -4,6 +4,7 @@ use super::builder::PipelineBuilder;
 use super::layers;
 use super::node::SystemTree;
 use crate::error::Error;
+use crate::observer::PipelineTie;
 use crate::pipeline::states::States;
 use crate::pipeline::{Phase, Pipeline};
 use crate::progress::RosterHandle;
@@ -79,6 +80,7 @@ impl PipelineBuilder {
             programs: Vec::new(),
             states: States::new(self.states, world, &mut problems),
             roster: RosterHandle::default(),
+            observers: PipelineTie::default(),
             injections: self.injections,
             runners: self.runners,
             on_failure: self.on_failure,
@@ -105,6 +107,10 @@ impl PipelineBuilder {
             }
         }
         pipeline.adopt_all(self.systems, world, &mut problems);
+        if !is_for_once {
+            let injections = &pipeline.injections;
+            pipeline.observers = world.tie_pipeline(self.observers, injections, &mut problems);
+        }
         Error::check_all(problems)?;
         Ok(pipeline)
     }

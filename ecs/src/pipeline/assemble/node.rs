@@ -7,11 +7,11 @@ use std::sync::Arc;
 use super::scope::ModuleName;
 use super::switch::Switch;
 use crate::error::Error;
-use crate::pipeline::timing::MethodRecord;
 use crate::progress::{Mark, ProgressHandle, RunCounter};
 use crate::state::StateBinding;
 use crate::system::{Body, Call, Constraint, Identity, Injections, Layer, ProcessId};
 use crate::system::{ProgressKey, RunRate, SystemAccess, SystemConfig, SystemInfo, SystemSelector};
+use crate::timing::MethodRecord;
 use crate::world::World;
 
 /// A system or a group as it was added, before it becomes a [`SystemNode`].

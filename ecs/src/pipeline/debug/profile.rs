@@ -5,14 +5,14 @@ use std::ops::Range;
 
 use super::describe::joined;
 use crate::pipeline::Pipeline;
-use crate::pipeline::timing::{MethodRecord, Timing};
 use crate::system::SystemInfo;
+use crate::timing::{MethodRecord, Timing};
 
 /// What a pipeline has measured. It prints as a table. See [`Pipeline::set_profiling`].
 #[derive(Clone, Debug)]
 pub struct Profile(Vec<SystemProfile>);
 
-/// The measurements of one function, or one method of a struct system.
+/// The measurements of one function, one method of a struct system, or one observer.
 #[derive(Clone, Debug)]
 pub struct SystemProfile {
     system: SystemInfo,
@@ -47,9 +47,11 @@ impl Pipeline {
             }
         }
         self.is_profiling = is_on;
+        self.observers.set_profiling(is_on);
     }
 
-    /// What has been measured of each system that ran while profiling was on, in their order.
+    /// What has been measured of each system that ran while profiling was on, in their order. The
+    /// world's observers follow, in the order of their first calls.
     pub fn profile(&self) -> Profile {
         let mut systems = Vec::new();
         for node in self.tree.in_order() {
@@ -62,6 +64,13 @@ impl Pipeline {
                     });
                 }
             }
+        }
+        for observer in self.observers.records() {
+            systems.push(SystemProfile {
+                system: observer.info,
+                process: observer.event,
+                record: observer.record,
+            });
         }
         Profile(systems)
     }
@@ -80,7 +89,8 @@ impl SystemProfile {
         &self.system
     }
 
-    /// The name of the process. For a function that is in several, their names with commas.
+    /// The name of the process. For a function that is in several, their names with commas. For an observer,
+    /// what it hears, such as `On<Damage>`.
     pub fn process(&self) -> &str {
         &self.process
     }

@@ -9,8 +9,8 @@ use crate::component::ComponentId;
 use crate::mask::Mask;
 use crate::pipeline::Pipeline;
 use crate::pipeline::assemble::node::NodeId;
-use crate::pipeline::timing::Timing;
 use crate::system::{AccessTarget, SystemAccess};
+use crate::timing::Timing;
 use crate::world::World;
 
 /// What is shown in place of the name of a hidden system.

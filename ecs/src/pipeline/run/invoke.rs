@@ -7,8 +7,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use crate::pipeline::assemble::node::{SystemNode, SystemTree};
 use crate::pipeline::assemble::program::{Op, Program, Step};
 use crate::pipeline::callbacks::Runner;
-use crate::pipeline::timing::{MethodRecord, Stopwatch};
 use crate::system::{Call, Failure, Prepared, RunContext, SystemInfo};
+use crate::timing::{MethodRecord, Stopwatch};
 use crate::util::bits::cold_path;
 use crate::world::World;
 

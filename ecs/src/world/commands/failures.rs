@@ -32,6 +32,14 @@ impl World {
         }
     }
 
+    /// Returns the failures that come about during `work`, which must not panic. Earlier ones go on waiting.
+    #[inline]
+    pub(crate) fn failures_of(&mut self, work: impl FnOnce(&mut Self)) -> Vec<Error> {
+        let earlier = std::mem::take(&mut self.failures);
+        work(self);
+        std::mem::replace(&mut self.failures, earlier)
+    }
+
     /// Moves the failures that are waiting to the end of `all`.
     #[inline]
     pub(crate) fn take_failures(&mut self, all: &mut Vec<Error>) {

@@ -20,7 +20,7 @@ use reservations::Reservations;
 
 pub(crate) use failures::log_if_dead;
 pub use in_loop::LoopCommands;
-pub(crate) use queue::{CommandQueue, QueuePicker, warn_of_replaced_world};
+pub(crate) use queue::{CommandQueue, DetachedCommands, QueuePicker, warn_of_replaced_world};
 pub(crate) use recording::CommandRecording;
 
 /// Queues changes, which are applied in order when the system returns.

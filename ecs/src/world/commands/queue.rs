@@ -28,6 +28,8 @@ trait Lane: Any + Send {
     /// that, as the lane is inside the world that the command borrows.
     fn applier(&self) -> fn(&mut World, QueuePicker, usize);
 
+    fn len(&self) -> usize;
+
     fn bytes(&self) -> usize;
 }
 
@@ -51,6 +53,10 @@ impl<C: Command> Lane for VecDeque<C> {
                 command(world, &mut Reservations::new(world, Vec::new()));
             }
         }
+    }
+
+    fn len(&self) -> usize {
+        VecDeque::len(self)
     }
 
     fn bytes(&self) -> usize {
@@ -84,6 +90,11 @@ impl CommandQueue {
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.runs.is_empty()
+    }
+
+    /// How many commands are waiting.
+    pub fn len(&self) -> usize {
+        self.lanes.iter().map(|(_, lane)| lane.len()).sum()
     }
 
     // If this were inlined into the closure of a user's loop, that closure would be too large to inline.
@@ -129,7 +140,17 @@ impl CommandQueue {
 
     /// Applies every command of a system, even after one has panicked.
     pub fn apply(&mut self, world: &mut World, panics: &mut DeferredPanic) {
-        let mut reserved = Reservations::new(world, std::mem::take(&mut self.reserved));
+        let reserved = Reservations::new(world, std::mem::take(&mut self.reserved));
+        self.apply_reserved(reserved, world, panics);
+    }
+
+    #[inline]
+    fn apply_reserved(
+        &mut self,
+        mut reserved: Reservations,
+        world: &mut World,
+        panics: &mut DeferredPanic,
+    ) {
         // What the system did through its pools came before its commands.
         world.apply_deferred(panics);
         for mut run in self.runs.drain(..) {
@@ -201,6 +222,28 @@ impl CommandQueue {
         self.lanes = Vec::new();
         self.runs = VecDeque::new();
         self.reserved = Vec::new();
+    }
+}
+
+/// The commands of a function that has returned, which wait while others are applied. They follow a restore that
+/// happens meanwhile, as the later commands of one queue do.
+pub(crate) struct DetachedCommands {
+    queue: CommandQueue,
+    reserved: Reservations,
+}
+
+impl DetachedCommands {
+    /// Leaves an empty queue behind.
+    pub fn take(queue: &mut CommandQueue, world: &World) -> Self {
+        let mut queue = std::mem::take(queue);
+        let reserved = Reservations::new(world, std::mem::take(&mut queue.reserved));
+        Self { queue, reserved }
+    }
+
+    /// Returns the emptied queue, which still has its buffers.
+    pub fn apply(mut self, world: &mut World, panics: &mut DeferredPanic) -> CommandQueue {
+        self.queue.apply_reserved(self.reserved, world, panics);
+        self.queue
     }
 }
 

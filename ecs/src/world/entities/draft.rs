@@ -183,17 +183,24 @@ impl<'w> Draft<'w> {
     /// Tells the observers, and applies what they queue.
     #[inline]
     pub fn announce(&mut self) {
+        self.announce_with(&[]);
+    }
+
+    /// As [`announce`](Self::announce). It then tells of these links, each with its relation.
+    #[inline]
+    pub fn announce_with(&mut self, links: &[(ComponentId, [Entity; 2])]) {
         #[inline(never)]
-        fn announce(world: &mut World, entities: &[Entity]) {
+        fn announce(world: &mut World, entities: &[Entity], links: &[(ComponentId, [Entity; 2])]) {
             let mut panics = DeferredPanic::default();
             for &entity in entities {
                 let ids = world.store.components_of(entity);
                 world.notify_spawned(entity, &ids, &mut panics);
             }
+            world.notify_new_links(links, &mut panics);
             world.end_change(panics);
         }
         if self.is_observed {
-            announce(self.world, &self.entities);
+            announce(self.world, &self.entities, links);
         }
     }
 }

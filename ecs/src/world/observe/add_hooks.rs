@@ -1,7 +1,7 @@
 //! Adding the user's hooks and listeners to a world.
 
+use super::follower::{ChangeEvent, Follower, Rank};
 use super::hooks::{ListenerId, WorldEvent};
-use super::observer::{ChangeEvent, Observer, Rank};
 use crate::component::{Component, ComponentId, Value};
 use crate::entity::Entity;
 use crate::error::or_panic;
@@ -10,13 +10,13 @@ use crate::world::{Commands, World};
 type ChangeCallback = Box<dyn FnMut(ChangeEvent<'_>, &mut Commands<'_>) + Send>;
 
 /// A hook or a listener.
-struct UserObserver {
+struct UserFollower {
     /// The component that a hook follows. A listener has none.
     component: Option<ComponentId>,
     callback: ChangeCallback,
 }
 
-impl Observer for UserObserver {
+impl Follower for UserFollower {
     fn components(&self) -> Vec<ComponentId> {
         Vec::from_iter(self.component)
     }
@@ -33,7 +33,7 @@ struct DespawnHook {
     callback: DespawnCallback,
 }
 
-impl Observer for DespawnHook {
+impl Follower for DespawnHook {
     fn components(&self) -> Vec<ComponentId> {
         vec![self.component]
     }
@@ -174,18 +174,18 @@ impl World {
             component: id,
             callback,
         };
-        self.add_observer(Rank::Hook, Box::new(hook))
+        self.add_follower(Rank::Hook, Box::new(hook))
     }
 
     #[track_caller]
     fn add_hook<T: Component>(&mut self, callback: ChangeCallback) -> ListenerId {
         let id = ComponentId::of::<T>();
         or_panic(self.register_id(id));
-        let hook = UserObserver {
+        let hook = UserFollower {
             component: Some(id),
             callback,
         };
-        self.add_observer(Rank::Hook, Box::new(hook))
+        self.add_follower(Rank::Hook, Box::new(hook))
     }
 
     /// Calls `listener` for every [`WorldEvent`], after any hooks, and as hooks are called.
@@ -206,11 +206,11 @@ impl World {
         &mut self,
         mut listener: impl FnMut(WorldEvent, &mut Commands<'_>) + Send + 'static,
     ) -> ListenerId {
-        let observer = UserObserver {
+        let follower = UserFollower {
             component: None,
             callback: Box::new(move |change, commands| listener(change.event, commands)),
         };
-        self.add_observer(Rank::Listener, Box::new(observer))
+        self.add_follower(Rank::Listener, Box::new(follower))
     }
 }
 

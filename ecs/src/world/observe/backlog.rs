@@ -1,4 +1,4 @@
-//! The queues in which the commands of observers wait for the end of a change.
+//! The queues in which the commands of followers wait for the end of a change.
 
 use std::cell::RefCell;
 use std::sync::Arc;

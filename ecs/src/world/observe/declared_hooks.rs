@@ -7,10 +7,10 @@ use crate::world::{Commands, World};
 
 type WorldCallback = Box<dyn Fn(&mut World) + Send + Sync>;
 
-/// Adds an observer to a world that has just met the type that declares it.
-struct ObserverInstaller {
+/// Adds a follower to a world that has just met the type that declares it.
+struct FollowerInstaller {
     install: WorldCallback,
-    /// Whether the observer is a hook of the user's, rather than a feature's.
+    /// Whether the follower is a hook of the user's, rather than a feature's.
     is_hook: bool,
 }
 
@@ -19,7 +19,7 @@ struct DropHook(WorldCallback);
 
 impl World {
     pub(crate) fn install_declared_hooks(&mut self, id: ComponentId) {
-        for ObserverInstaller { install, is_hook } in id.info().vtable.attachments() {
+        for FollowerInstaller { install, is_hook } in id.info().vtable.attachments() {
             let is_skipped = *is_hook && self.config.is_staging;
             if !is_skipped {
                 install(self);
@@ -46,14 +46,14 @@ impl World {
 impl<T: Component> Descriptor<T> {
     /// Has `install` called when a world first meets the type.
     pub(crate) fn on_first_use(&mut self, install: fn(&mut World)) {
-        self.attach(ObserverInstaller {
+        self.attach(FollowerInstaller {
             install: Box::new(install),
             is_hook: false,
         });
     }
 
     fn attach_hook(&mut self, install: WorldCallback) {
-        self.attach(ObserverInstaller {
+        self.attach(FollowerInstaller {
             install,
             is_hook: true,
         });

@@ -1,4 +1,4 @@
-//! Applying what observers have queued, when a change has ended.
+//! Applying what followers have queued, when a change has ended.
 
 use std::mem::take;
 
@@ -10,7 +10,7 @@ const REPAIRS: QueuePicker = |world| world.registry().repairs.queue.get_mut();
 const COMMANDS: QueuePicker = |world| world.registry().commands.queue.get_mut();
 
 impl World {
-    /// Applies all that observers have queued: repairs first, and commands first in, first out.
+    /// Applies all that followers have queued: repairs first, and commands first in, first out.
     #[inline]
     pub(crate) fn apply_deferred(&mut self, panics: &mut DeferredPanic) {
         #[inline(never)]
@@ -46,13 +46,19 @@ impl World {
     fn apply_hook_commands(&mut self, panics: &mut DeferredPanic) {
         let id = self.id();
         let _hold = self.registry().commands.hold.clone();
-        while CommandQueue::apply_oldest(self, COMMANDS, panics) {
+        let outer_depth = self.registry().chain.depth();
+        loop {
+            self.take_depth_of_oldest();
+            if !CommandQueue::apply_oldest(self, COMMANDS, panics) {
+                break;
+            }
             if self.id() != id {
                 warn_of_replaced_world();
                 return;
             }
             self.apply_repairs(panics);
         }
+        self.leave_chain(outer_depth);
     }
 
     pub(in crate::world) fn has_hook_commands(&mut self) -> bool {
@@ -112,7 +118,7 @@ impl World {
         Ok(())
     }
 
-    /// Applies the commands that observers have queued, even inside another command, because a restore or a load
+    /// Applies the commands that followers have queued, even inside another command, because a restore or a load
     /// is about to replace the entities that they are meant for.
     pub(crate) fn before_replacing(&mut self) -> Result<(), Error> {
         self.check_linkage()?;
@@ -152,6 +158,7 @@ impl World {
     pub(crate) fn discard_hook_commands(&mut self, panics: &mut DeferredPanic) {
         self.apply_repairs(panics);
         let mut queue = self.registry().commands.queue.take();
+        self.registry().chain.forget_waiting();
         if !queue.is_empty() {
             log::warn!(
                 target: "ecs::commands",

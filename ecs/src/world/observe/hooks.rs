@@ -42,7 +42,7 @@ impl WorldEvent {
     }
 }
 
-/// Stands for a hook or a listener, for [`World::remove_listener`](crate::World::remove_listener).
+/// Stands for a hook, a listener or an observer, for [`World::remove_listener`](crate::World::remove_listener).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ListenerId(u64, Linkage);
 

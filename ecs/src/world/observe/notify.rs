@@ -1,9 +1,9 @@
-//! Calling the observers of an event.
+//! Calling the followers of an event.
 
 use std::mem::take;
 
+use super::follower::{ChangeEvent, LinkChange, Rank};
 use super::hooks::WorldEvent;
-use super::observer::{ChangeEvent, Rank};
 use crate::component::{ComponentId, Value, hook_order};
 use crate::entity::{Entity, Slot};
 use crate::error::Error;
@@ -42,7 +42,7 @@ impl WorldCell<'_> {
         let commands = &mut Commands::new(&registry.commands.queue, self.entities());
         for &at in followers.iter().chain(&registry.followers.listeners) {
             let change = ChangeEvent { event, old, new };
-            panics.catch(|| registry.all[at].observer.on_change(change, commands));
+            panics.catch(|| registry.all[at].follower.on_change(change, commands));
         }
     }
 
@@ -52,7 +52,7 @@ impl WorldCell<'_> {
         let commands = &mut Commands::new(&registry.commands.queue, self.entities());
         for &at in registry.followers.of(change.event.component()) {
             if ranks.contains(&registry.all[at].rank) {
-                panics.catch(|| registry.all[at].observer.on_change(change, commands));
+                panics.catch(|| registry.all[at].follower.on_change(change, commands));
             }
         }
     }
@@ -106,7 +106,7 @@ impl WorldCell<'_> {
         }
         let registry = lock(&self.observers().registry);
         for &at in registry.followers.of(Some(id)) {
-            registry.all[at].observer.check(entity, value)?;
+            registry.all[at].follower.check(entity, value)?;
         }
         Ok(())
     }
@@ -170,6 +170,45 @@ impl World {
         }
     }
 
+    /// Tells the hooks of a relation's store that a link has been made or cut. To them, a link is a value of its
+    /// source, and that value is its target. The caller ends the change.
+    #[inline]
+    pub(crate) fn notify_link(
+        &self,
+        relation: ComponentId,
+        [source, target]: [Entity; 2],
+        change: LinkChange,
+        panics: &mut DeferredPanic,
+    ) {
+        if !self.observers.have_heard_changes || !self.cell().is_observed(relation) {
+            return;
+        }
+        let change = match change {
+            LinkChange::Made => ChangeEvent {
+                event: WorldEvent::Added(source, relation),
+                old: None,
+                new: Some(&target),
+            },
+            LinkChange::Cut => ChangeEvent {
+                event: WorldEvent::Removed(source, relation),
+                old: Some(&target),
+                new: None,
+            },
+        };
+        self.cell().notify_ranks(&[Rank::Hook], change, panics);
+    }
+
+    /// Reports links that have been made quietly, each with its relation.
+    pub(crate) fn notify_new_links(
+        &self,
+        links: &[(ComponentId, [Entity; 2])],
+        panics: &mut DeferredPanic,
+    ) {
+        for &(relation, ends) in links {
+            self.notify_link(relation, ends, LinkChange::Made, panics);
+        }
+    }
+
     fn observed_value(
         &self,
         id: ComponentId,
@@ -223,7 +262,7 @@ impl World {
 
     fn call_despawn_hooks(&mut self, slots: (usize, u64), panics: &mut DeferredPanic) {
         // The hooks get the whole world, so they must not run inside the registry's lock. What they need is taken
-        // out instead. No event is missed meanwhile, because a shared world cannot set off an observer.
+        // out instead. No event is missed meanwhile, because a shared world cannot set off a follower.
         let registry = self.registry();
         let mut all = take(&mut registry.all);
         let followers = take(&mut registry.followers);
@@ -234,7 +273,7 @@ impl World {
             let entity = self.store.entities.entity_at(slot);
             for id in self.store.components_of(entity) {
                 for &at in followers.of(Some(id)) {
-                    panics.catch(|| all[at].observer.before_despawn(entity, self, commands));
+                    panics.catch(|| all[at].follower.before_despawn(entity, self, commands));
                 }
             }
         }

@@ -1,14 +1,14 @@
-//! Adding observers to a world, removing them, and having them start afresh.
+//! Adding followers to a world, removing them, and having them start afresh.
 
+use super::follower::{Follower, Rank};
 use super::hooks::ListenerId;
-use super::observer::{Observer, Rank};
-use super::observers::{Followers, ObserverEntry, ObserverRegistry};
+use super::observers::{FollowerEntry, FollowerRegistry, Followers};
 use crate::storage::Store;
 use crate::util::panics::{DeferredPanic, unlocked};
 use crate::world::World;
 
 impl World {
-    pub(super) fn registry(&mut self) -> &mut ObserverRegistry {
+    pub(super) fn registry(&mut self) -> &mut FollowerRegistry {
         unlocked(&mut self.observers.registry)
     }
 
@@ -22,38 +22,52 @@ impl World {
             .any(|&at| registry.all[at].rank == Rank::Hook)
     }
 
-    pub(crate) fn add_observer(
-        &mut self,
-        rank: Rank,
-        mut observer: Box<dyn Observer>,
-    ) -> ListenerId {
-        self.assert_linkage();
-        let registry = unlocked(&mut self.observers.registry);
-        // A new observer starts from the present state, so it must not be told of earlier events.
-        registry.after_change(self.store.presence());
-        observer.reset(&self.store);
-
+    pub(crate) fn add_follower(&mut self, rank: Rank, follower: Box<dyn Follower>) -> ListenerId {
         let id = ListenerId::next();
-        let position = registry.all.len();
-        registry.all.push(ObserverEntry { id, rank, observer });
-        registry.followers.add(&registry.all, position);
-        self.mark_observed_pools();
+        self.add_follower_as(id, rank, follower);
         id
     }
 
-    /// Removes a hook, a listener or a watcher. False if this world doesn't have it.
+    /// As [`add_follower`](Self::add_follower), for one that has to know its id.
+    pub(crate) fn add_follower_as(
+        &mut self,
+        id: ListenerId,
+        rank: Rank,
+        mut follower: Box<dyn Follower>,
+    ) {
+        self.assert_linkage();
+        let registry = unlocked(&mut self.observers.registry);
+        // A new follower starts from the present state, so it must not be told of earlier events.
+        registry.after_change(self.store.presence());
+        follower.reset(&self.store);
+
+        let position = registry.all.len();
+        registry.all.push(FollowerEntry { id, rank, follower });
+        registry.followers.add(&registry.all, position);
+        self.mark_observed_pools();
+    }
+
+    /// Removes a hook, a listener, a watcher or an observer. False if this world doesn't have it.
+    #[doc(alias = "remove_observer")]
     pub fn remove_listener(&mut self, id: ListenerId) -> bool {
-        self.remove_observers(|entry, _| entry.id == id)
+        // An observer of changes shares its id with the hook that queues its calls.
+        let was_follower = self.remove_followers(|entry, _| entry.id == id);
+        let observers = unlocked(&mut self.observers.store).as_mut();
+        let was_observer = observers.is_some_and(|observers| observers.remove(id));
+        was_follower || was_observer
     }
 
     pub(crate) fn remove_expired_observers(&mut self) {
-        self.remove_observers(|entry, store| entry.observer.is_expired(store));
+        self.remove_followers(|entry, store| entry.follower.is_expired(store));
+        if let Some(observers) = unlocked(&mut self.observers.store) {
+            observers.remove_expired();
+        }
     }
 
-    /// Returns whether any observer was removed.
-    fn remove_observers(&mut self, is_unwanted: impl Fn(&ObserverEntry, &Store) -> bool) -> bool {
+    /// Returns whether any follower was removed.
+    fn remove_followers(&mut self, is_unwanted: impl Fn(&FollowerEntry, &Store) -> bool) -> bool {
         let registry = unlocked(&mut self.observers.registry);
-        // The removed observers live until the lists are right again, as dropping a user's closure may panic.
+        // The removed followers live until the lists are right again, as dropping a user's closure may panic.
         let removed: Vec<_> = registry
             .all
             .extract_if(.., |entry| is_unwanted(entry, &self.store))
@@ -66,7 +80,7 @@ impl World {
         true
     }
 
-    /// Brings the flags of the world and of its pools in line with the list of observers.
+    /// Brings the flags of the world and of its pools in line with the list of followers.
     fn mark_observed_pools(&mut self) {
         let followers = &unlocked(&mut self.observers.registry).followers;
         let is_listening = !followers.listeners.is_empty() || !followers.of(None).is_empty();
@@ -76,10 +90,10 @@ impl World {
         self.store.observe(is_observed);
     }
 
-    /// Has every observer start afresh, after a restore or a load.
+    /// Has every follower start afresh, after a restore or a load.
     pub(crate) fn reset_observers(&mut self, panics: &mut DeferredPanic) {
         for entry in &mut unlocked(&mut self.observers.registry).all {
-            panics.catch(|| entry.observer.reset(&self.store));
+            panics.catch(|| entry.follower.reset(&self.store));
         }
     }
 }

@@ -90,7 +90,7 @@ impl WallClock {
 }
 
 /// Times one call of a system, and collects the markers that end during it.
-pub(super) struct Stopwatch {
+pub(crate) struct Stopwatch {
     was_recording: bool,
     /// Where this system's markers begin in `ENDED`.
     first_marker: usize,

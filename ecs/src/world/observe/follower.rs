@@ -16,8 +16,15 @@ pub(crate) struct ChangeEvent<'a> {
     pub new: Option<&'a Value>,
 }
 
+/// What has happened to a link.
+#[derive(Clone, Copy)]
+pub(crate) enum LinkChange {
+    Made,
+    Cut,
+}
+
 /// A hook, a listener, or a feature such as a watcher, a unique key or a relation.
-pub(crate) trait Observer: Send {
+pub(crate) trait Follower: Send {
     /// The components whose changes it follows, each once.
     fn components(&self) -> Vec<ComponentId>;
 
@@ -40,15 +47,15 @@ pub(crate) trait Observer: Send {
     /// Called for a feature when the whole change is done.
     fn after_change(&mut self, _: WorldEvent, _: Presence<'_>, _: &mut DeferredQueues<'_>) {}
 
-    /// Called when the observer is added, and when a restore or a load has replaced the world's content.
+    /// Called when the follower is added, and when a restore or a load has replaced the world's content.
     fn reset(&mut self, _store: &Store) {}
 
-    /// Whether nobody needs the observer any more, so that the next flush can remove it.
+    /// Whether nobody needs the follower any more, so that the next flush can remove it.
     fn is_expired(&self, _store: &Store) -> bool {
         false
     }
 
-    /// The bytes that the observer holds on the heap.
+    /// The bytes that the follower holds on the heap.
     fn bytes(&self) -> usize {
         0
     }
@@ -57,7 +64,7 @@ pub(crate) trait Observer: Send {
     fn shrink_to_fit(&mut self) {}
 }
 
-/// Observers are told of an event in this order, and within a rank as they were added.
+/// Followers are told of an event in this order, and within a rank as they were added.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub(crate) enum Rank {
     Feature,
