@@ -4,6 +4,7 @@ mod costs;
 mod games;
 mod hierarchies;
 mod mixed;
+mod observers;
 mod prefabs;
 mod regrouping;
 pub mod rollback;
@@ -74,6 +75,7 @@ pub fn all() -> Vec<Comparison> {
         regrouping::all(),
         hierarchies::all(),
         prefabs::all(),
+        observers::all(),
         styles::all(),
         tracking::all(),
         rollback::all(),
