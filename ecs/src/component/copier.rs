@@ -1,17 +1,27 @@
 //! Copying values whose type is known only at run time.
 
+use std::any::Any;
 use std::mem::ManuallyDrop;
 use std::ptr;
 
 use super::{Component, Value};
 
 /// Copies the values of one component type. Both methods do nothing with a value of another type.
-pub(crate) trait Copier: Send + Sync {
+pub(crate) trait Copier: Any + Send + Sync {
     /// Hands a copy of `value` to `take`, which owns it from then on.
     fn copy(&self, value: &Value, take: &mut dyn FnMut(*const u8));
 
     /// Overwrites `target`, keeping its buffers where the type allows.
     fn assign(&self, target: &mut Value, source: &Value);
+}
+
+impl dyn Copier {
+    /// A copy for a caller that knows the type, which needs no box. `None` if this copies another type.
+    pub fn copy_typed<T: Component>(&self, value: &T) -> Option<T> {
+        let this: &dyn Any = self;
+        let typed: &TypedCopier<T> = this.downcast_ref()?;
+        Some((typed.copy)(value))
+    }
 }
 
 /// The [`Copier`] for values of `T`.

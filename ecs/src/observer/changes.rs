@@ -7,7 +7,6 @@ use std::marker::PhantomData;
 use super::subject::{ChangeHook, Observable, Subject};
 use crate::component::{Component, ComponentId, Value};
 use crate::error::{Error, ErrorKind};
-use crate::storage::Boxed;
 use crate::world::WorldEvent;
 
 /// What an observer is given of a component `T`, as the `V` of [`Add`], [`Replace`] and [`Remove`].
@@ -57,7 +56,8 @@ pub trait Excerpt<T>: Send + 'static {
 impl<T: Component> Excerpt<T> for T {
     fn of(component: &T) -> T {
         let id = ComponentId::of::<T>();
-        let clone = Boxed::clone_of(id, component).and_then(Boxed::downcast);
+        let copier = id.info().vtable.clone.as_deref();
+        let clone = copier.and_then(|copier| copier.copy_typed(component));
         clone.unwrap_or_else(|| not_cloneable(id).panic())
     }
 }

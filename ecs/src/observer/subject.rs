@@ -13,7 +13,8 @@ use crate::world::{ChangeEvent, Commands, ListenerId};
     message = "an observer cannot hear `{Self}`",
     label = "not an event",
     note = "an event that is triggered needs `#[derive(Component)]`",
-    note = "changes are heard as `Add<T>`, `Replace<T>`, `Remove<T>`, `Link<R>` and `Unlink<R>`"
+    note = "changes are heard as `Add<T>`, `Replace<T>`, `Remove<T>`, `Link<R>` and `Unlink<R>`",
+    note = "in `Remove<T, V>` and its like, `V` must implement `Excerpt<T>`"
 )]
 pub trait Observable: Send + 'static {
     /// An error says why no observer can hear the type.
