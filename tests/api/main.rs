@@ -24,6 +24,7 @@ mod despawning;
 mod handles;
 mod metadata;
 mod mistakes;
+mod observers;
 mod order;
 mod panics;
 mod parameters;
