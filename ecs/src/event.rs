@@ -268,10 +268,33 @@ struct EventReaderHook {
     missed: u64,
     /// The present frame has been counted towards the lifetime of the unread events.
     has_counted_frame: bool,
+    is_view: bool,
+}
+
+impl EventReaderHook {
+    /// As [`before`](ParamHook::before), for a view. To the game, the queue must look as if it had no such reader.
+    fn before_view(&mut self, world: &mut World) -> Result<(), Error> {
+        let held = world.event_queue(self.id)?.positions();
+        let cursor = self.cursor.get(world);
+        if !cursor.has_begun {
+            cursor.begin_at(held.start);
+        }
+        let next = cursor.next;
+        let first_unexpired = cursor.first_unexpired();
+        let queue = world.events.get_or_add(self.id);
+        queue.slowest_view = queue.slowest_view.min(next);
+        self.unread = next..held.end;
+        let first = queue.first_for_views().max(first_unexpired);
+        self.missed = first.saturating_sub(next);
+        Ok(())
+    }
 }
 
 impl ParamHook for EventReaderHook {
     fn before(&mut self, world: &mut World) -> Result<(), Error> {
+        if self.is_view {
+            return self.before_view(world);
+        }
         let cursor = self.cursor.get(world);
         let next = cursor.next;
         let first_unexpired = cursor.first_unexpired();
@@ -288,6 +311,10 @@ impl ParamHook for EventReaderHook {
 
     fn after(&mut self, world: &mut World) {
         self.cursor.get(world).next = self.unread.end;
+        if self.is_view {
+            world.events_were_read |= !self.unread.is_empty();
+            return;
+        }
         let queue = world.events.get_or_add(self.id);
         if queue.read_by_all < self.unread.end {
             queue.was_read = true;
@@ -361,6 +388,7 @@ impl<E: Component> SafeParam for EventReader<'_, E> {
             unread: 0..0,
             missed: 0,
             has_counted_frame: false,
+            is_view: setup.is_view,
         };
         let token = ReadToken::events(setup, id);
         (token, setup.add_hook(hook))

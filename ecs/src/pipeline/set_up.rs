@@ -7,6 +7,7 @@
 use std::sync::Arc;
 
 use super::Pipeline;
+use super::assemble::node::SystemNode;
 use crate::error::Error;
 use crate::storage::Boxed;
 use crate::util::panics::DeferredPanic;
@@ -15,11 +16,20 @@ use crate::world::{Hold, World};
 impl Pipeline {
     /// The names under which the pipeline files progress in its world.
     pub(super) fn names(&self) -> Vec<Arc<str>> {
-        let nodes = self.tree.unordered().map(|node| node.info.name.clone());
+        // A peer may lack the views, and the modules that have nothing else.
+        let of_game = || self.tree.unordered().filter(|node| !node.is_view);
+        let views = || self.tree.unordered().filter(|node| node.is_view);
+        let nodes = of_game().map(|node| node.info.name.clone());
         let modules = self
             .tree
             .module_switches
             .iter()
+            .filter(|(module, _)| {
+                let is_in = |node: &SystemNode| {
+                    node.modules.iter().any(|own| own.type_id == module.type_id)
+                };
+                !views().any(is_in) || of_game().any(is_in)
+            })
             .map(|(module, _)| module.name.as_str().into());
         let states = self.states.names().map(Arc::from);
         let mut names: Vec<Arc<str>> = nodes.chain(modules).chain(states).collect();

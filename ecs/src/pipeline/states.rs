@@ -140,6 +140,11 @@ impl States {
             .collect()
     }
 
+    /// Whether every state type is [local](KeptState::is_local).
+    pub fn are_all_local(&self) -> bool {
+        self.kept.iter().all(KeptState::is_local)
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.kept
             .iter()

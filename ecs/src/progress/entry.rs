@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Weak};
 
+use super::keys;
 use super::state::{SavedProgress, SystemProgress};
 use crate::util::version::Version;
 
@@ -12,6 +13,20 @@ pub(crate) struct Owner {
     pub key: String,
     /// The path of the system's type, which tells systems of one name apart.
     pub system: String,
+}
+
+impl Owner {
+    /// The owner of progress that is no part of the game. Snapshots and saves leave that out.
+    pub fn view() -> Self {
+        Self {
+            key: keys::VIEW.to_owned(),
+            system: String::new(),
+        }
+    }
+
+    pub fn is_view(&self) -> bool {
+        self.key == keys::VIEW
+    }
 }
 
 /// Sets a system's progress from what was saved for it, or else as if it had never run.
@@ -31,6 +46,8 @@ pub(super) struct ProgressEntry {
     pub source: Option<usize>,
     /// A pipeline has run since the entry was filled, so it keeps its progress whatever systems are built later.
     pub is_settled: bool,
+    /// See [`Owner::view`].
+    pub is_of_view: bool,
 }
 
 impl ProgressEntry {
@@ -57,7 +74,7 @@ impl ProgressEntry {
 
     /// Whether snapshots and saves hold this entry.
     pub fn is_saved(&self) -> bool {
-        self.is_in_use() && self.progress.is_saved()
+        self.is_in_use() && !self.is_of_view && self.progress.is_saved()
     }
 
     /// Overwrites all of `saved` but its key and system, and reuses its buffers.

@@ -10,6 +10,9 @@ use crate::meta::short_name;
 /// The owner of a [`collection`] that belongs to no system.
 pub(crate) const COLLECTOR: &str = "collector";
 
+/// Stands in for the key of a view's progress, which no save holds.
+pub(super) const VIEW: &str = "view";
+
 pub(crate) fn changes(system: &str, flag: ChangeFlag, id: ComponentId) -> String {
     let condition = match flag {
         ChangeFlag::Added => "Added",

@@ -21,6 +21,8 @@ pub(super) struct Roster {
     /// The names of systems that earlier versions of the game had, and that have no successor.
     pub retired: Vec<String>,
     is_initialised: bool,
+    /// The pipeline has only views, so it is no part of the game.
+    is_view: bool,
     /// The pipeline has been recognised as one that the loaded game had.
     pub was_saved: bool,
     /// Its position among those of the loaded game.
@@ -79,7 +81,7 @@ pub(crate) struct Rosters {
 impl Rosters {
     pub(super) fn present(&self) -> impl Iterator<Item = &Roster> {
         let present = self.present.iter();
-        present.filter(|roster| roster.token.strong_count() > 0)
+        present.filter(|roster| roster.token.strong_count() > 0 && !roster.is_view)
     }
 
     /// How many pipelines the world has.
@@ -99,6 +101,7 @@ impl Rosters {
             names,
             retired,
             is_initialised: false,
+            is_view: false,
             was_saved: false,
             saved_position: 0,
             serials: Vec::new(),
@@ -141,6 +144,12 @@ impl Rosters {
             .filter(|roster| roster.was_saved)
             .find(is_its)?;
         Some(roster.saved_position)
+    }
+
+    pub fn set_view(&mut self, handle: &RosterHandle, is_view: bool) {
+        if let Some(roster) = self.find(handle) {
+            roster.is_view = is_view;
+        }
     }
 
     pub fn set_initialised(&mut self, handle: &RosterHandle) {

@@ -52,6 +52,8 @@ pub(crate) struct EventCursor {
     pub next: u64,
     /// If the type has a lifetime, the end of the queue at the start of each of the reader's latest frames.
     pub frame_starts: VecDeque<u64>,
+    /// For a view, whether `next` has been set.
+    pub has_begun: bool,
 }
 
 impl EventCursor {
@@ -60,7 +62,15 @@ impl EventCursor {
             id,
             next: 0,
             frame_starts: VecDeque::new(),
+            has_begun: false,
         }
+    }
+
+    /// Has a view start afresh, without having missed anything.
+    pub fn begin_at(&mut self, position: u64) {
+        self.next = position;
+        self.frame_starts.clear();
+        self.has_begun = true;
     }
 
     /// The events before this position have outlived their lifetime for this reader.

@@ -91,6 +91,7 @@ impl ProgressTable {
         let serial = NEXT_SERIAL.fetch_add(1, Relaxed);
         let token = Arc::new(());
         let mut entry = ProgressEntry {
+            is_of_view: owner.is_view(),
             owner: Arc::new(owner),
             progress,
             version: Version::NONE,
@@ -246,18 +247,30 @@ impl ProgressTable {
             .filter_map(|entry| S::of_mut(entry.progress_mut()))
     }
 
+    /// All the progress of one kind that views have.
+    pub fn of_views<S: ProgressKind + 'static>(&mut self) -> impl Iterator<Item = &mut S> {
+        self.entries
+            .iter_mut()
+            .filter(|entry| entry.is_of_view && entry.is_in_use())
+            .filter_map(|entry| S::of_mut(entry.progress_mut()))
+    }
+
     /// Adds to what the readers of a component have yet to see in one block. `slots` gives the slots that have a flag.
+    /// Views are not told of those in `hidden`.
     #[inline]
     pub fn add_changes(
         &mut self,
         id: ComponentId,
         block: usize,
+        hidden: u64,
         slots: impl Fn(ChangeFlag) -> u64,
     ) {
         if let Some(readers) = self.readers.get(id.index()) {
             for &at in readers {
-                if let Some(reader) = UnseenChanges::of_mut(self.entries[at].progress_mut()) {
-                    reader.slots.insert_bits(block, slots(reader.flag));
+                let entry = &mut self.entries[at];
+                let shown = if entry.is_of_view { !hidden } else { !0 };
+                if let Some(reader) = UnseenChanges::of_mut(entry.progress_mut()) {
+                    reader.slots.insert_bits(block, slots(reader.flag) & shown);
                 }
             }
         }
@@ -273,6 +286,12 @@ impl ProgressTable {
         }
         if let Some(waiting) = &mut self.waiting {
             waiting.add_resource_change(id);
+        }
+    }
+
+    pub fn add_resource_change_for_views(&mut self, id: ComponentId) {
+        for UnseenResourceChange(resource, is_unseen) in self.of_views() {
+            *is_unseen |= *resource == id;
         }
     }
 

@@ -18,6 +18,8 @@ const FRAMES_WITHOUT_READER: usize = 8;
 pub struct EventQueue {
     values: Column,
     /// How many values at the front count as gone. They are dropped in bulk, once they are the greater part.
+    ///
+    /// Only views can still read them. So a view never changes what the game, a snapshot or a save finds in the queue.
     stale: usize,
     /// The position of the oldest event that is still here.
     first: u64,
@@ -35,6 +37,8 @@ pub struct EventQueue {
     pub slowest: u64,
     /// Whether some reader has moved on since `read_by_all` was worked out.
     pub was_read: bool,
+    /// No view needs the events before this position.
+    pub slowest_view: u64,
 }
 
 impl EventQueue {
@@ -48,6 +52,7 @@ impl EventQueue {
             capacity: DEFAULT_CAPACITY,
             frame_starts: VecDeque::new(),
             was_read: false,
+            slowest_view: u64::MAX,
             is_capacity_chosen: false,
             has_reader: false,
             has_overflowed: false,
@@ -93,12 +98,23 @@ impl EventQueue {
         distance.min(self.len() as u64) as usize
     }
 
-    /// Those of the events at `positions` that are still here.
+    /// The position of the oldest event that a view can still read. The capacity limits what is kept for views.
+    pub fn first_for_views(&self) -> u64 {
+        let oldest_value = self.first - self.stale as u64;
+        let oldest_allowed = self.positions().end.saturating_sub(self.capacity as u64);
+        oldest_value.max(oldest_allowed).min(self.first)
+    }
+
+    /// Those of the events at `positions` whose values have not been dropped.
     pub fn slice<E: Component>(&self, positions: Range<u64>) -> &[E] {
-        let held = &self.values.as_slice()[self.stale..];
-        let end = self.count_before(positions.end);
-        let start = self.count_before(positions.start).min(end);
-        &held[start..end]
+        let values = self.values.as_slice();
+        let oldest_value = self.first - self.stale as u64;
+        let index = |position: u64| {
+            let distance = position.saturating_sub(oldest_value);
+            distance.min(values.len() as u64) as usize
+        };
+        let end = index(positions.end);
+        &values[index(positions.start).min(end)..end]
     }
 
     #[inline]
@@ -159,15 +175,27 @@ impl EventQueue {
         let count = self.count_before(position);
         self.first += count as u64;
         self.stale += count;
-        if self.stale > self.len() {
+        self.trim();
+    }
+
+    /// Drops the values that nobody needs, if they are the greater part.
+    pub fn trim(&mut self) {
+        if 2 * self.unneeded() > self.values.len() {
             self.drop_stale();
         }
     }
 
+    /// How many of the stale values no view has yet to read.
+    fn unneeded(&self) -> usize {
+        let first_needed = self.slowest_view.max(self.first_for_views());
+        self.stale - self.first.saturating_sub(first_needed) as usize
+    }
+
     fn drop_stale(&mut self) {
-        let stale = std::mem::take(&mut self.stale);
+        let unneeded = self.unneeded();
+        self.stale -= unneeded;
         let mut panics = DeferredPanic::default();
-        self.values.drop_range(0..stale, &mut panics);
+        self.values.drop_range(0..unneeded, &mut panics);
         panics.resume();
     }
 

@@ -8,15 +8,18 @@ use crate::resource::{Events, Resources};
 use crate::storage::{DroppedValues, StoreArchive};
 use crate::util::archive::{Recording, frame_mut};
 use crate::util::buffers::{Buffers, bytes_of_each};
+use crate::util::moment::Moment;
 use crate::util::panics::DeferredPanic;
 use crate::util::version::Version;
-use crate::world::{TransientWork, World, WorldRules};
+use crate::world::{TransientWork, World, WorldId, WorldRules};
 
 /// The part of a frame that is copied whole, and not shared with other frames.
 #[derive(Default)]
 struct UnsharedFrame {
     /// Whether the frame has been recorded, and no user code panicked meanwhile.
     is_whole: bool,
+    /// The world of which the frame was taken, and when.
+    origin: Option<(WorldId, Moment)>,
     rules: WorldRules,
     game_version: Option<u32>,
     resources: Resources,
@@ -71,6 +74,7 @@ impl FrameStore {
         let mut panics = DeferredPanic::default();
         let own = frame_mut(&mut self.unshared, frame);
         own.is_whole = false;
+        own.origin = Some((world.id(), world.store.end_moment()));
         own.rules = world.rules();
         own.game_version = world.game_version;
         world.store.record(&mut self.store, recording, &mut panics);
@@ -120,6 +124,8 @@ impl FrameStore {
         panics: &mut DeferredPanic,
     ) -> DroppedValues {
         let own = &self.unshared[frame];
+        let origin = own.origin.filter(|&(id, _)| id == world.id());
+        world.prepare_views(origin.map_or(Moment::UNKNOWN, |(_, moment)| moment));
         let dropped = world.store.restore(&self.store, frame, panics);
         world.resources.copy_from(&own.resources, panics);
         self.links.restore(frame, world, panics);
@@ -132,6 +138,7 @@ impl FrameStore {
             relation::drop_stray_tags(world, panics);
         }
         world.reset_observers(panics);
+        world.update_views();
         world.gather_for_waiting_systems();
         dropped
     }

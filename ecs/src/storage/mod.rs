@@ -2,6 +2,7 @@
 
 mod births;
 mod cells;
+mod differences;
 mod emptiness;
 mod invariants;
 mod moving;

@@ -225,6 +225,7 @@ impl Store {
                 let entity = store.entities.entity_at(slot);
                 !store.births.is_same(entity, copy, births, slot.offset())
             };
+            self.note_renewed(block, copy.alive, is_other);
             self.drop_values(
                 block,
                 ComponentId::is_transient,
@@ -298,6 +299,10 @@ impl Store {
         let all = layout.differences(&self.entities);
         let saved = |block| layout.saved(block);
         self.move_to_saved_slots(&all, &saved);
+        for block in 0..self.entities.blocks().max(layout.blocks.len()) {
+            let alive_next = layout.blocks.get(block).map_or(0, |saved| saved.alive);
+            self.note_renewed(block, alive_next, is_doomed);
+        }
         self.entities.restore(&all, &saved);
         self.births = super::births::Births::default();
         dropped

@@ -9,6 +9,7 @@ use std::sync::atomic::AtomicBool;
 use smallvec::SmallVec;
 
 use super::births::Births;
+use super::differences::Differences;
 use super::moving::MoveBuffers;
 use super::pool::ChangeFlags;
 use super::spawn::cache::SpawnCache;
@@ -48,6 +49,7 @@ pub(crate) struct Store {
     pub(super) disabled: Option<usize>,
     pub bundles: SpawnCache,
     pub progress: ProgressTable,
+    pub differences: Differences,
     /// What features keep, such as links and indexes, out of the way of the user's resources.
     pub internals: Cells<Value>,
     /// The bytes of the pages that each pool had in use when it was last merged.
@@ -481,6 +483,7 @@ impl Store {
         self.maybe_removed.shrink_to_fit();
         self.births.shrink_to_fit();
         self.progress.shrink_to_fit();
+        self.differences.shrink_to_fit();
         self.maybe_observed.shrink_to_fit();
         self.forget_unused_kinds();
         self.entities.shrink_to_fit();

@@ -42,6 +42,9 @@ impl Store {
             // What was removed before now goes only to the readers that were there at the time.
             self.deliver_changes(changes.id);
         }
+        if owner.is_view() {
+            self.serve_view(&progress);
+        }
         self.with_fill(false, |table, fill| table.claim(owner, progress, fill))
     }
 
@@ -57,8 +60,9 @@ impl Store {
 
     /// Sets the systems' progress to go with pools that have just been refilled.
     pub fn restore_progress(&mut self, restore: impl FnOnce(&mut ProgressTable, Fill<'_>)) {
-        // Refilling the pools has set change flags. Deliver them now: caches need them, and the progress of every
-        // other reader is overwritten next.
+        // Refilling the pools has set change flags. Deliver them now: caches and views need them, and the progress of
+        // every other reader is overwritten next.
+        self.deliver_differences();
         self.deliver_all_changes();
         self.with_fill(true, restore);
         for (block, slots) in self.progress.waiting_removals() {
@@ -110,7 +114,7 @@ impl Store {
             let removed = ChangeFlag::Removed.slots(flags);
             self.maybe_removed.insert_bits(block, removed);
             self.progress
-                .add_changes(id, block, |flag| flag.slots(flags));
+                .add_changes(id, block, 0, |flag| flag.slots(flags));
         });
     }
 
@@ -125,6 +129,7 @@ impl Store {
             && std::mem::take(pool.resource_has_changed.get_mut())
         {
             self.progress.add_resource_change(id);
+            self.differences.note_resource(id);
         }
     }
 

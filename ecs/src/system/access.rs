@@ -98,6 +98,8 @@ pub(crate) struct SystemAccess {
     /// Whether the function takes a lent value, which may not be `Send`.
     pub is_non_send: bool,
     pub has_param_hooks: bool,
+    /// Whether the world remembers what the function has yet to see.
+    pub has_progress: bool,
 }
 
 impl SystemAccess {

@@ -41,6 +41,8 @@ pub(crate) struct Call<Out> {
     pub access: SystemAccess,
     /// What the function reacts to. `set_up` takes these.
     pub causes: Vec<Cause>,
+    /// Whether the function belongs to a view. `set_up` goes by this.
+    pub is_view: bool,
     state: CallState,
 }
 
@@ -50,6 +52,7 @@ impl<Out> Call<Out> {
             function,
             access: SystemAccess::default(),
             causes: Vec::new(),
+            is_view: false,
             state: CallState::default(),
             is_sound: false,
             plain_writes: NOT_PLAIN,
@@ -71,9 +74,13 @@ impl<Out> Call<Out> {
         }
         let mut problems = Vec::new();
         let mut setup = Setup::new(names, world, injections, &mut problems);
+        setup.is_view = self.is_view;
         setup.react_to(std::mem::take(&mut self.causes));
         self.function.init(&mut setup);
         setup.check_aliasing();
+        if self.is_view {
+            setup.check_view();
+        }
         self.access = setup.access;
         self.state.serial = setup.serial;
         self.state.queues = setup.queues;

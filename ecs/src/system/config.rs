@@ -28,6 +28,7 @@ pub struct SystemConfig {
     pub(crate) is_parallel: bool,
     pub(crate) is_enabled: bool,
     pub(crate) skips_while_disabled: bool,
+    pub(crate) is_view: bool,
     pub(crate) conditions: Vec<Call<bool>>,
     /// The rates nest, and the outermost comes first.
     pub(crate) rates: Vec<RunRate>,
@@ -130,6 +131,7 @@ impl SystemConfig {
             is_parallel: false,
             is_enabled: true,
             skips_while_disabled: false,
+            is_view: false,
             conditions: Vec::new(),
             rates: Vec::new(),
             problems: Vec::new(),
@@ -139,6 +141,24 @@ impl SystemConfig {
     pub(super) fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
         change(&mut self);
         self
+    }
+
+    /// Makes this a view, with all its functions. A group's members are left to the caller.
+    pub(crate) fn make_view(&mut self) {
+        self.is_view = true;
+        for method in &mut self.body.methods {
+            method.call.is_view = true;
+        }
+        for condition in &mut self.conditions {
+            condition.is_view = true;
+        }
+        for rate in &mut self.rates {
+            match rate {
+                RunRate::Every(_) => {}
+                RunRate::FixedStep { elapsed, .. } => elapsed.is_view = true,
+                RunRate::RepeatWhile { condition, .. } => condition.is_view = true,
+            }
+        }
     }
 
     /// Has the main method called in `process`. `call` is the setting as the user wrote it, for the error.

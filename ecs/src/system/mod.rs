@@ -27,6 +27,7 @@ mod selector;
 mod settings;
 mod setup;
 mod tracking;
+mod view;
 
 pub(crate) use access::{AccessTarget, LaterAccess, SystemAccess};
 pub(crate) use borrows::ExternalBorrows;

@@ -303,6 +303,47 @@ pub trait SystemExt<M>: Sized {
         M::configure(self).with(|config| config.skips_while_disabled = true)
     }
 
+    /// Makes it a *view*: a system that shows the world to something outside, such as a renderer, and is no part of
+    /// the simulation. On a group, this holds for all its members.
+    ///
+    /// To a view, a restore or a load is a change like any other. [`Added`](crate::Added),
+    /// [`Changed`](crate::Changed), [`Removed`](crate::Removed), [`ResourceChanged`](crate::ResourceChanged) and its
+    /// [triggers](Self::reacts_to) give what differs, and its [`EventReader`](crate::EventReader) goes on with the
+    /// next event that is sent. Snapshots and saves hold nothing of what it has yet to see.
+    ///
+    /// It may write only transient and lent values. `build` refuses any other write, and `Commands`, `Control` and
+    /// `&mut World`. The [guide](crate::guide::rollback#views) has the rules.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Component, Clone, Copy)]
+    /// #[component(track)]
+    /// struct Health(i32);
+    ///
+    /// fn draw_bars(mut changed: Changed<&Health>, mut drawn: Lent<Vec<i32>>) {
+    ///     changed.for_each(|health| drawn.push(health.0));
+    /// }
+    ///
+    /// let (mut world, mut drawn) = (World::new(), Vec::<i32>::new());
+    /// let mut pipeline = Pipeline::builder().add_system(draw_bars.view()).build_and_init(&mut world)?;
+    /// let hero = world.spawn(Health(10));
+    /// world.spawn(Health(3));
+    /// let before = world.snapshot()?;
+    /// world.insert(hero, Health(9))?;
+    /// pipeline.lend(&mut drawn).run(&mut world)?;
+    ///
+    /// world.restore(&before)?;
+    /// pipeline.lend(&mut drawn).run(&mut world)?;
+    /// assert_eq!(drawn, [9, 3, 10]);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    fn view(self) -> SystemConfig
+    where
+        M: SystemForm<Self>,
+    {
+        M::configure(self).with(|config| config.is_view = true)
+    }
+
     /// Calls the function, or the struct's `run`, in process `P` instead. Further calls add processes.
     ///
     /// ```

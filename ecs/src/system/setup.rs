@@ -37,6 +37,8 @@ pub struct Setup<'a> {
     pub(super) param_hooks: Vec<ParamHookEntry>,
     /// The system's name, which the keys of its progress begin with.
     pub(crate) system: &'a str,
+    /// Whether the function belongs to a view.
+    pub(crate) is_view: bool,
     /// The path of the system's type, and which of its functions this is.
     path: &'a str,
     /// The keys of the function's progress so far.
@@ -72,6 +74,7 @@ impl<'a> Setup<'a> {
             param_hooks: Vec::new(),
             reaction: None,
             system,
+            is_view: false,
             path,
             keys: Vec::new(),
             origin: String::new(),
@@ -300,6 +303,10 @@ impl<'a> Setup<'a> {
 
     /// What the function's progress with this key is filed under. One function may use a key twice.
     pub(crate) fn owner(&mut self, key: String) -> Owner {
+        self.access.has_progress = true;
+        if self.is_view {
+            return Owner::view();
+        }
         let earlier_uses = self.keys.iter().filter(|&earlier| *earlier == key).count();
         let system = match earlier_uses {
             0 => self.path.to_owned(),

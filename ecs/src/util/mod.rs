@@ -8,6 +8,7 @@ pub(crate) mod buffers;
 pub(crate) mod archive;
 pub(crate) mod bits;
 pub(crate) mod key_table;
+pub(crate) mod moment;
 pub(crate) mod panics;
 pub(crate) mod per_type;
 pub(crate) mod threads;

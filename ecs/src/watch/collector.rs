@@ -5,7 +5,7 @@ use std::mem;
 use super::{Trigger, TriggerSink, WhileDisabled};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
-use crate::mask::Mask;
+use crate::mask::{Mask, Scan};
 use crate::progress::{CollectedEntities, CollectionId, Owner, ProgressHandle, ProgressKind, keys};
 use crate::selection::Span;
 use crate::storage::Store;
@@ -165,13 +165,25 @@ impl Collector {
             transients: transients.collect(),
             ..CollectedEntities::default()
         };
+        let is_view = owner.is_view();
+        // No save says what a view has seen, so all that is there already is new to it.
+        let gets_present = is_view && triggers.contains(&Trigger::Entered);
         let handle = world.store.claim_progress(owner, empty.erase());
         let gatherer = Gatherer {
             collection: CollectionId::Claimed(handle.id),
             triggers,
             keeps_only_members,
         };
-        world.add_watch(mask, gatherer)?;
+        world.add_watch(mask, gatherer, is_view)?;
+        if gets_present {
+            let mut present = Vec::new();
+            let store = &mut world.store;
+            Scan::new(store.presence(), mask, 0)
+                .for_each(|block, slots| store.entities.list(block, slots, &mut present));
+            if let Some(collected) = collected_mut(&handle, store) {
+                collected.entities.extend(present);
+            }
+        }
         self.collections.push(handle);
         Ok(())
     }

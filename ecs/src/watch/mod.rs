@@ -4,6 +4,7 @@ mod collector;
 mod waiting;
 
 use std::collections::VecDeque;
+use std::mem::{swap, take};
 use std::sync::{Arc, Mutex};
 
 pub use collector::Collector;
@@ -13,8 +14,9 @@ use crate::entity::Entity;
 use crate::error::{Error, or_panic};
 use crate::mask::{Mask, Scan};
 use crate::storage::{Presence, Store};
-use crate::util::bits::BitSet;
+use crate::util::bits::{BLOCK, BitSet, indices};
 use crate::util::buffers::Buffers;
+use crate::util::moment::{Moment, WriteTimes};
 use crate::util::panics::{DeferredPanic, lock};
 use crate::world::{DeferredQueues, ListenerId, Observer, Rank, World, WorldEvent};
 
@@ -67,6 +69,133 @@ struct MaskWatch<A> {
     /// The keys of the entities that match only `with_disabled`.
     disabled: BitSet,
     sink: A,
+    view: Option<Box<ViewMemory>>,
+}
+
+/// Where an entity stands with regard to a mask.
+#[derive(Clone, Copy, PartialEq)]
+enum Standing {
+    Outside,
+    Member,
+    /// It would match if it were not disabled.
+    Disabled,
+}
+
+/// What the watch of a view needs in order to follow a restore.
+struct ViewMemory {
+    /// When each entity last came to have the mask's components, or had one replaced.
+    updates: WriteTimes,
+    /// Buffers for the keys of the members and of the disabled entities after a restore.
+    next: [BitSet; 2],
+}
+
+impl<A: TriggerSink> MaskWatch<A> {
+    fn standing(&self, entity: Entity, store: Presence<'_>) -> Standing {
+        let may_be_disabled = || self.mask.skipped_entities(store).is_some();
+        if self.mask.matches(store, entity) {
+            Standing::Member
+        } else if may_be_disabled() && self.with_disabled.matches(store, entity) {
+            Standing::Disabled
+        } else {
+            Standing::Outside
+        }
+    }
+
+    /// Takes on an entity's new standing, and tells the sink what has happened.
+    fn follow(
+        &mut self,
+        entity: Entity,
+        standing: Standing,
+        is_update: bool,
+        queues: &mut DeferredQueues<'_>,
+    ) {
+        let key = entity.key();
+        let is_member = standing == Standing::Member;
+        let was_member = self.members.contains(key);
+        let is_disabled = standing == Standing::Disabled;
+        let was_disabled = self.disabled.contains(key);
+        if let Some(view) = &mut self.view
+            && standing != Standing::Outside
+            && (is_update || !was_member && !was_disabled)
+        {
+            view.updates.note(key, Moment::now());
+        }
+        let happened = match (was_disabled, is_disabled) {
+            (false, true) if was_member => Some(WhileDisabled::Began),
+            (true, true) if is_update => Some(WhileDisabled::Updated),
+            (true, false) if is_member => Some(WhileDisabled::Enabled),
+            (true, false) => Some(WhileDisabled::Ended),
+            _ => None,
+        };
+        if was_disabled != is_disabled {
+            self.disabled.set(key, is_disabled);
+        }
+        if let Some(happened) = happened {
+            self.sink.tell_of_disabled(entity, happened, queues);
+        }
+        let trigger = match (was_member, is_member) {
+            (false, true) => Trigger::Entered,
+            (true, false) => Trigger::Left,
+            (true, true) if is_update => Trigger::Updated,
+            _ => return,
+        };
+        self.members.set(key, is_member);
+        self.sink.tell(entity, trigger, queues);
+    }
+
+    fn find_members(&mut self, store: &Store) {
+        self.members.clear();
+        self.disabled.clear();
+        let entities = &store.entities;
+        let disabled = self.mask.skipped_entities(store.presence());
+        Scan::new(store.presence(), &self.with_disabled, 0).for_each(|block, slots| {
+            let skipped = disabled.map_or(0, |disabled| disabled.bits(block));
+            entities.add_keys(block, slots & skipped, &mut self.disabled);
+            entities.add_keys(block, slots & !skipped, &mut self.members);
+        });
+    }
+
+    /// If the watch is a view's, tells the sink of each difference that a restore or a load has made.
+    fn follow_replacement(&mut self, store: &Store, queues: &mut DeferredQueues<'_>) {
+        let Some(view) = &mut self.view else {
+            return;
+        };
+        let [mut members, mut disabled] = take(&mut view.next);
+        swap(&mut self.members, &mut members);
+        swap(&mut self.disabled, &mut disabled);
+        self.find_members(store);
+        swap(&mut self.members, &mut members);
+        swap(&mut self.disabled, &mut disabled);
+
+        // These go first, as new entities may have their keys.
+        for &entity in &store.differences.ended {
+            self.follow(entity, Standing::Outside, false, queues);
+        }
+        let since = store.differences.since;
+        for word in 0..store.entities.blocks() {
+            let matching = members.word(word) | disabled.word(word);
+            let view = self.view.as_ref();
+            let updated = view.map_or(0, |view| view.updates.after(since, word, matching));
+            let come_or_gone = self.members.word(word) ^ members.word(word);
+            let toggled = self.disabled.word(word) ^ disabled.word(word);
+            for key in indices(word, updated | come_or_gone | toggled) {
+                let entity = store.entities.entity_at(store.entities.handles().slot(key));
+                let standing = self.standing(entity, store.presence());
+                let is_update = updated >> (key % BLOCK) & 1 == 1;
+                // An entity that is updated as well as enabled or disabled has its update while it is disabled.
+                if is_update && self.disabled.contains(key) {
+                    self.follow(entity, Standing::Disabled, true, queues);
+                }
+                self.follow(entity, standing, is_update, queues);
+                if is_update && standing == Standing::Disabled {
+                    self.follow(entity, standing, true, queues);
+                }
+            }
+        }
+        if let Some(view) = &mut self.view {
+            view.next = [members, disabled];
+        }
+    }
 }
 
 impl<A: TriggerSink> Observer for MaskWatch<A> {
@@ -93,46 +222,21 @@ impl<A: TriggerSink> Observer for MaskWatch<A> {
             return;
         };
 
-        let key = entity.key();
-        let is_member = self.mask.matches(store, entity);
-        let was_member = self.members.contains(key);
         let is_update =
             matches!(event, WorldEvent::Replaced(_, id) if self.mask.skipped_tag() != Some(id));
-        if self.mask.skipped_entities(store).is_some() {
-            let was_disabled = self.disabled.contains(key);
-            let is_disabled = !is_member && self.with_disabled.matches(store, entity);
-            let happened = match (was_disabled, is_disabled) {
-                (false, true) if was_member => Some(WhileDisabled::Began),
-                (true, true) if is_update => Some(WhileDisabled::Updated),
-                (true, false) if is_member => Some(WhileDisabled::Enabled),
-                (true, false) => Some(WhileDisabled::Ended),
-                _ => None,
-            };
-            self.disabled.set(key, is_disabled);
-            if let Some(happened) = happened {
-                self.sink.tell_of_disabled(entity, happened, queues);
-            }
-        }
-        let trigger = match (was_member, is_member) {
-            (false, true) => Trigger::Entered,
-            (true, false) => Trigger::Left,
-            (true, true) if is_update => Trigger::Updated,
-            _ => return,
-        };
-        self.members.set(key, is_member);
-        self.sink.tell(entity, trigger, queues);
+        let standing = self.standing(entity, store);
+        self.follow(entity, standing, is_update, queues);
     }
 
     fn reset(&mut self, store: &Store) {
-        self.members.clear();
-        self.disabled.clear();
-        let entities = &store.entities;
-        let disabled = self.mask.skipped_entities(store.presence());
-        Scan::new(store.presence(), &self.with_disabled, 0).for_each(|block, slots| {
-            let skipped = disabled.map_or(0, |disabled| disabled.bits(block));
-            entities.add_keys(block, slots & skipped, &mut self.disabled);
-            entities.add_keys(block, slots & !skipped, &mut self.members);
-        });
+        // A view keeps its members, so that it can compare them with the new ones.
+        if self.view.is_none() {
+            self.find_members(store);
+        }
+    }
+
+    fn after_replacement(&mut self, store: &Store, queues: &mut DeferredQueues<'_>) {
+        self.follow_replacement(store, queues);
     }
 
     fn is_expired(&self, store: &Store) -> bool {
@@ -140,7 +244,8 @@ impl<A: TriggerSink> Observer for MaskWatch<A> {
     }
 
     fn bytes(&self) -> usize {
-        self.members.bytes() + self.disabled.bytes()
+        let of_view = self.view.as_ref().map_or(0, |view| view.updates.bytes());
+        self.members.bytes() + self.disabled.bytes() + of_view
     }
 
     fn shrink_to_fit(&mut self) {
@@ -244,20 +349,28 @@ impl World {
             callback: Mutex::new(Box::new(watcher)),
             waiting: Mutex::default(),
         };
-        or_panic(self.add_watch(mask, Arc::new(watcher)))
+        or_panic(self.add_watch(mask, Arc::new(watcher), false))
     }
 
-    fn add_watch(&mut self, mask: &Mask, sink: impl TriggerSink) -> Result<ListenerId, Error> {
+    fn add_watch(&mut self, mask: &Mask, sink: impl TriggerSink, is_view: bool) -> Result<ListenerId, Error> {
         for id in mask.components() {
             self.register_id(id)?;
         }
-        let watch = MaskWatch {
+        let mut watch = MaskWatch {
             mask: mask.clone(),
             members: BitSet::default(),
             with_disabled: mask.clone().including_disabled(),
             disabled: BitSet::default(),
             sink,
+            view: None,
         };
+        if is_view {
+            watch.find_members(&self.store);
+            watch.view = Some(Box::new(ViewMemory {
+                updates: WriteTimes::new(),
+                next: Default::default(),
+            }));
+        }
         Ok(self.add_observer(Rank::Feature, Box::new(watch)))
     }
 }

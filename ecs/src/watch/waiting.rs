@@ -38,7 +38,7 @@ impl World {
         self.remove_expired_observers();
         for (mask, gatherer) in gatherers {
             // The world knows all types of the mask, so their ids cannot clash.
-            _ = self.add_watch(&mask, gatherer);
+            _ = self.add_watch(&mask, gatherer, false);
         }
         self.on_register = Some(watch_anew);
     }

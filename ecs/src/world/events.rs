@@ -27,6 +27,7 @@ impl World {
                 panics.catch(|| queue.forget_before(queue.read_by_all));
             }
             panics.resume();
+            world.forget_viewed_events();
         }
         if std::mem::take(&mut self.events_were_read) {
             forget(self);
@@ -53,6 +54,7 @@ impl World {
     pub(crate) fn begin_frame(&mut self) {
         self.store.is_started = true;
         self.set_up.end();
+        self.forget_viewed_events();
         let mut has_events = false;
         for (_, queue) in self.events.iter_mut() {
             if queue.len() == 0 {

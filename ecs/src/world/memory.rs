@@ -134,6 +134,7 @@ impl World {
     /// See [`Memory::other`].
     fn other_bytes(&self) -> usize {
         let mut other = self.observers.bytes() + self.store.progress.bytes();
+        other += self.store.differences.bytes();
         for pool in self.store.pools() {
             if pool.id().is_internal() {
                 other += self.store.pool_bytes(pool.id());

@@ -16,6 +16,7 @@ mod page_hashes;
 mod registry;
 mod resources;
 mod transients;
+mod views;
 
 use std::collections::HashMap;
 #[cfg(feature = "serde")]

@@ -99,6 +99,9 @@ impl Pipeline {
         let default_layer = parent.map_or(Layer::BASIC, |parent| self.tree[parent].info.layer);
         let layer = config.place.layer.unwrap_or(default_layer);
         self.bind_transitions(&mut config);
+        if config.is_view || parent.is_some_and(|parent| self.tree[parent].is_view) {
+            config.make_view();
+        }
         let records = vec![MethodRecord::default(); config.body.methods.len()];
         let serial = self.tree.next_serial;
         self.tree.next_serial += 1;
@@ -127,6 +130,7 @@ impl Pipeline {
             conditions: config.conditions,
             true_conditions: 0,
             skips_while_disabled: config.skips_while_disabled,
+            is_view: config.is_view,
             has_warned: false,
             rates: config.rates,
             counters: Vec::new(),
@@ -154,6 +158,9 @@ impl Pipeline {
         let id = self.tree.insert(node);
         self.tree.children_mut(parent).push(id);
         for problem in self.state_problems(id, world) {
+            problems.push(problem.in_system(self.tree.name(id)));
+        }
+        if let Some(problem) = self.tree.shared_condition(id) {
             problems.push(problem.in_system(self.tree.name(id)));
         }
         for child in config.children {

@@ -32,6 +32,7 @@ impl Pipeline {
                 world,
             };
             compiler.siblings(&roots, self.is_parallel);
+            compiler.program.has_only_views = compiler.tree.has_only_views_in(process);
             self.programs.push(compiler.program);
         }
         self.programs.push(state_changes());
@@ -40,6 +41,9 @@ impl Pipeline {
             .store
             .progress
             .update_roster(&self.roster, self.names());
+        self.tree.views = self.summarise_views();
+        let rosters = &mut world.store.progress.rosters;
+        rosters.set_view(&self.roster, self.tree.views.are_all);
         world.store.rematch_progress();
         self.tree.refresh_switches();
         self.tree.list_readers();
@@ -69,7 +73,8 @@ impl Pipeline {
             let takes_turns =
                 processes.any(|process| process.is_state_change()) || repeats_in_transitions(node);
             if node.transition_turn.is_none() && takes_turns {
-                let owner = owner(keys::transition(node.info.name()));
+                let system = node.info.meta.type_name().to_owned();
+                let owner = node.owner(keys::transition(node.info.name()), system);
                 node.transition_turn = Some(world.store.claim_mark(owner));
             }
         }
@@ -270,10 +275,10 @@ impl Compiler<'_> {
         if let Some(position) = existing {
             return position;
         }
-        let owner = Owner {
-            key: keys::run_counter(node.info.name(), process),
-            system: format!("{} rate {rate}", node.info.meta.type_name()),
-        };
+        let owner = node.owner(
+            keys::run_counter(node.info.name(), process),
+            format!("{} rate {rate}", node.info.meta.type_name()),
+        );
         let step = match node.rates[rate] {
             RunRate::FixedStep { step, .. } => Some((node.info.name.clone(), step)),
             _ => None,

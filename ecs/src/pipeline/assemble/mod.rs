@@ -17,3 +17,4 @@ pub(super) mod program;
 mod reactive;
 mod scope;
 pub(super) mod switch;
+mod views;

@@ -66,6 +66,8 @@ pub(crate) struct SystemNode {
     pub true_conditions: usize,
     /// Whether the events and changes that come while it is off are dropped.
     pub skips_while_disabled: bool,
+    /// Whether it is a view, or is in a group that is one.
+    pub is_view: bool,
     /// Whether it has been reported for collecting too much while off.
     pub has_warned: bool,
     pub rates: Vec<RunRate>,
@@ -159,6 +161,15 @@ pub(crate) struct IdleReader {
     pub skips: bool,
 }
 
+/// What holds for all the views of a pipeline.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct ViewSummary {
+    pub exist: bool,
+    /// The pipeline has nothing else, so a peer may do without it.
+    pub are_all: bool,
+    pub change_lent_worlds: bool,
+}
+
 /// All the systems and groups of a pipeline. A group is the parent of its members.
 #[derive(Default)]
 pub(crate) struct SystemTree {
@@ -179,6 +190,7 @@ pub(crate) struct SystemTree {
     pub state_bound: Vec<IdleReader>,
     /// The nodes that read events which have a lifetime.
     pub frame_counters: Vec<NodeId>,
+    pub views: ViewSummary,
 }
 
 impl Index<NodeId> for SystemTree {

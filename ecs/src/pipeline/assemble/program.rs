@@ -65,6 +65,7 @@ pub(crate) struct Program {
     pub process: ProcessId,
     pub is_lifecycle: bool,
     pub is_state_change: bool,
+    pub has_only_views: bool,
     /// The position of the process's runner among those of the pipeline, if it has one.
     pub runner: Option<usize>,
     pub ops: Vec<Op>,
@@ -80,6 +81,7 @@ impl Program {
             process,
             is_lifecycle: process.is_lifecycle(),
             is_state_change: process.is_state_change(),
+            has_only_views: false,
             runner,
             ops: Vec::new(),
             paces: Vec::new(),

@@ -125,7 +125,9 @@ impl Lending<'_, Pipeline> {
             let step = self.target.begin_set_up(world)?;
             step.run(world, |world| self.run_init(frames, world))?;
         }
-        self.each_world(world, |world| world.store.is_started = true);
+        if !self.target.tree.views.are_all {
+            self.each_world(world, |world| world.store.is_started = true);
+        }
         world
             .store
             .progress
@@ -136,7 +138,8 @@ impl Lending<'_, Pipeline> {
     }
 
     fn run_init(&mut self, frames: ProcessStack, world: &mut World) -> Result<(), Error> {
-        let mut execution = Execution::new(frames, Until::Done, true);
+        let may_move = !world.store.is_started || frames.iter().any(|frame| !frame.has_only_views);
+        let mut execution = Execution::new(frames, Until::Done, may_move);
         // Entities that were spawned between frames don't move until the next frame, whatever is initialised meanwhile.
         self.each_world(world, |world| {
             if world.store.has_spawns_between_frames() {
@@ -214,7 +217,9 @@ impl Lending<'_, Pipeline> {
         self.check(call, &[Phase::Running], world)?;
         if world.store.progress.is_unsettled() {
             world.store.rematch_progress();
-            world.store.progress.settle()?;
+            if !self.target.tree.views.are_all {
+                world.store.progress.settle()?;
+            }
         }
         Ok(())
     }
@@ -231,7 +236,11 @@ impl Lending<'_, Pipeline> {
             return;
         }
         let mut run = RunContext::new(world, &mut self.borrows);
-        run.each_world(World::begin_frame);
+        run.each_world(|world| {
+            if !self.target.tree.views.are_all || self.target.is_changed_by_views(world) {
+                world.begin_frame();
+            }
+        });
         if !self.target.tree.frame_counters.is_empty() {
             self.target.tell_of_frame(None, FrameNews::Begins, &mut run);
         }

@@ -44,7 +44,9 @@ impl Pipeline {
             .map_err(|error| error.in_system(self.tree.name(step.node)))?;
         self.tree.follow_restores(run.world());
         #[cfg(feature = "serde")]
-        if let Some(probe) = &mut self.probe {
+        if let Some(probe) = &mut self.probe
+            && !self.tree[step.node].is_view
+        {
             probe(Some(&self.tree[step.node].info.name), run.world());
         }
 

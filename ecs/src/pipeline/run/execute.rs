@@ -44,6 +44,8 @@ impl Pipeline {
             .iter()
             .position(|program| program.process == process)?;
         Some(ProcessFrame {
+            has_only_views: self.programs[program].has_only_views
+                || node.is_some_and(|node| self.tree[node].is_view),
             program,
             ops: self.programs[program].span(node)?,
             runs_left: SmallVec::new(),
@@ -84,7 +86,8 @@ impl Pipeline {
         execution: &mut Execution,
         run: &mut RunContext<'_>,
     ) -> Result<(), Error> {
-        let result = self.run_frames(execution, run);
+        let has_only_views = self.tree.views.exist && self.has_only_views(execution);
+        let result = self.run_frames(execution, has_only_views, run);
         if result.is_err() && execution.may_move {
             self.states.interrupt();
         }
@@ -108,7 +111,7 @@ impl Pipeline {
             Err(Failure::Panic(payload)) => resume_unwind(*payload),
             Err(Failure::Error(error)) => {
                 // The process was cut short, so its flush is still to be done.
-                if self.check_world(run.world()).is_ok() {
+                if !has_only_views && self.check_world(run.world()).is_ok() {
                     run.each_world(|world| execution.flush(world));
                 }
                 Err(error)
@@ -116,9 +119,19 @@ impl Pipeline {
         }
     }
 
+    /// Whether a call is made only for the sake of views, so that a peer may never make it.
+    fn has_only_views(&self, execution: &Execution) -> bool {
+        let frames = &execution.frames;
+        let is_part_of_game = execution.may_move
+            || frames.is_empty()
+            || frames.iter().any(|frame| !frame.has_only_views);
+        self.tree.views.are_all || !is_part_of_game
+    }
+
     fn run_frames(
         &mut self,
         execution: &mut Execution,
+        has_only_views: bool,
         run: &mut RunContext<'_>,
     ) -> Result<(), Failure> {
         // Commands that hooks have left waiting go first. Otherwise the moment at which they are applied would
@@ -138,6 +151,8 @@ impl Pipeline {
                 if self.states.has_run_locally(&self.programs[frame.program]) {
                     // A peer has no flush here, so none may despawn or move the entities of the simulation.
                     self.in_each_world(run, World::apply_deferred)?;
+                } else if frame.has_only_views {
+                    self.end_views(execution, run)?;
                 } else {
                     self.end_process(execution, run)?;
                     is_flushed = true;
@@ -150,7 +165,7 @@ impl Pipeline {
             }
         }
         // A call ends with a flush even if it had no process to run.
-        if !is_flushed {
+        if !is_flushed && !has_only_views {
             self.end_process(execution, run)?;
         }
         Ok(())
@@ -169,6 +184,17 @@ impl Pipeline {
             run.each_world(World::forget_read_events);
         }
         Ok(())
+    }
+
+    /// As [`end_process`](Self::end_process), for a process that has only views. A peer may have no flush here.
+    fn end_views(&mut self, execution: &Execution, run: &mut RunContext<'_>) -> Result<(), Failure> {
+        self.in_each_world(run, |world, panics| {
+            world.apply_deferred(panics);
+            if self.is_changed_by_views(world) {
+                panics.catch(|| execution.flush(world));
+            }
+        })?;
+        self.tend_some_idle_readers(run, |node| node.is_view)
     }
 
     /// Puts a frame back, under those of the processes that have been asked for.

@@ -12,11 +12,22 @@ impl Pipeline {
     /// any other system that has collected too much.
     #[inline(never)]
     pub(super) fn tend_idle_readers(&mut self, run: &mut RunContext<'_>) -> Result<(), Failure> {
+        self.tend_some_idle_readers(run, |_| true)
+    }
+
+    pub(super) fn tend_some_idle_readers(
+        &mut self,
+        run: &mut RunContext<'_>,
+        is_wanted: fn(&SystemNode) -> bool,
+    ) -> Result<(), Failure> {
         if self.check_world(run.world()).is_err() {
             return Ok(());
         }
         for at in 0..self.tree.idle_readers.len() {
             let IdleReader { node: id, skips } = self.tree.idle_readers[at];
+            if !is_wanted(&self.tree[id]) {
+                continue;
+            }
             if skips {
                 let skipped = self.tree[id].skip(run);
                 self.or_fail(skipped, id)?;
@@ -26,6 +37,9 @@ impl Pipeline {
         }
         for at in 0..self.tree.state_bound.len() {
             let IdleReader { node: id, skips } = self.tree.state_bound[at];
+            if !is_wanted(&self.tree[id]) {
+                continue;
+            }
             if !self.with_state_values(run, |this, world| this.tree.is_out_of_state(id, world))? {
                 continue;
             }

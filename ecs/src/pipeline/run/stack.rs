@@ -15,6 +15,8 @@ pub(crate) struct ProcessFrame {
     pub(super) runs_left: SmallVec<[u32; 4]>,
     /// How many processes, each asked for by the one before, have led to this one.
     pub(super) depth: u32,
+    /// Whether all the systems in it are views.
+    pub(super) has_only_views: bool,
 }
 
 /// The last frame runs first.

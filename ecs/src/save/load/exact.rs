@@ -15,6 +15,7 @@ use crate::save::format::extras::Extras;
 use crate::save::types::is_name_of;
 use crate::storage::{Boxed, DroppedValues, Lacking};
 use crate::util::bits::BitSet;
+use crate::util::moment::Moment;
 use crate::util::panics::DeferredPanic;
 use crate::world::World;
 
@@ -50,6 +51,7 @@ pub(super) fn replace_content(
         world,
     );
 
+    world.prepare_views(Moment::UNKNOWN);
     let dropped = world.store.start_over(layout, keeps_left_out, panics);
     relation::cut_dropped_links(world, &dropped, panics);
     clear_links_and_events(world, extras, keeps_left_out, panics);
@@ -80,6 +82,7 @@ pub(super) fn replace_content(
     }
     restore_progress(world, progress, &added, origin);
     world.reset_observers(panics);
+    world.update_views();
     world.gather_for_waiting_systems();
     Replaced {
         dropped,

@@ -25,6 +25,7 @@ pub(super) fn spawn(
             panics.catch(|| _ = world.despawn_all());
             world.discard_hook_commands(panics);
             world.events.drop_unread(panics);
+            world.skip_events_of_views();
         }
         for &entity in handles {
             world.store.entities.claim(entity);

@@ -285,6 +285,7 @@ impl RawPool {
         Stamp { version, bits }: Stamp,
         copy: *const u8,
     ) {
+        let missing = bits & !self.table.bits(block);
         // SAFETY: `&mut self` is the writer. Each bit that is set gets its value from the copy, and the values
         // that are overwritten need no dropping.
         unsafe {
@@ -292,14 +293,14 @@ impl RawPool {
                 self.page_to_fill(block);
                 self.table.covered(block).set_bits(bits);
             } else {
-                let missing = bits & !self.table.bits(block);
                 for slot in Slot::each((block, missing)) {
                     self.occupy(slot);
                 }
             }
             let page = self.table.covered(block).page();
             copy_page(copy, page, self.page_bytes(bits));
-            self.note_change(block, bits, ChangeFlag::Changed);
+            self.note_change(block, bits & !missing, ChangeFlag::Changed);
+            self.note_change(block, missing, ChangeFlag::Added);
         }
         self.versions.set(block, version);
     }

@@ -43,6 +43,9 @@ pub(crate) trait Observer: Send {
     /// Called when the observer is added, and when a restore or a load has replaced the world's content.
     fn reset(&mut self, _store: &Store) {}
 
+    /// Called after [`reset`](Self::reset) in a world with views, once for each replacing of its content.
+    fn after_replacement(&mut self, _store: &Store, _: &mut DeferredQueues<'_>) {}
+
     /// Whether nobody needs the observer any more, so that the next flush can remove it.
     fn is_expired(&self, _store: &Store) -> bool {
         false

@@ -1,11 +1,12 @@
 //! Adding observers to a world, removing them, and having them start afresh.
 
+use super::backlog::DeferredQueues;
 use super::hooks::ListenerId;
 use super::observer::{Observer, Rank};
 use super::observers::{Followers, ObserverEntry, ObserverRegistry};
 use crate::storage::Store;
 use crate::util::panics::{DeferredPanic, unlocked};
-use crate::world::World;
+use crate::world::{Commands, World};
 
 impl World {
     pub(super) fn registry(&mut self) -> &mut ObserverRegistry {
@@ -74,6 +75,18 @@ impl World {
         self.observers.is_listening = is_listening;
         let is_observed = |id| is_listening || !followers.of(Some(id)).is_empty();
         self.store.observe(is_observed);
+    }
+
+    /// Lets the watches of views find out what a restore or a load has changed.
+    pub(in crate::world) fn announce_replacement(&mut self) {
+        let registry = unlocked(&mut self.observers.registry);
+        let queues = &mut DeferredQueues {
+            repairs: Commands::new(&registry.repairs.queue, &self.store.entities),
+            commands: Commands::new(&registry.commands.queue, &self.store.entities),
+        };
+        for entry in &mut registry.all {
+            entry.observer.after_replacement(&self.store, queues);
+        }
     }
 
     /// Has every observer start afresh, after a restore or a load.
