@@ -14,6 +14,7 @@ mod peers;
 mod states;
 mod values;
 mod verify;
+mod views;
 
 use proptest::prelude::*;
 

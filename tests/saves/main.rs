@@ -32,6 +32,7 @@ mod shapes;
 mod transients;
 mod updates;
 mod versions;
+mod views;
 
 use common::assert_mentions;
 use common::logs::logged;

@@ -87,7 +87,9 @@ impl Store {
         let unseen = UnseenChanges::new(id, ChangeFlag::Changed, false).erase();
         let recent = self.progress.claim(Owner::view(), unseen, &mut |_, _| {});
         let times = WriteTimes::new();
-        self.differences.pools.push(PoolWrites { id, recent, times });
+        self.differences
+            .pools
+            .push(PoolWrites { id, recent, times });
     }
 
     /// Brings the times of writes up to date.

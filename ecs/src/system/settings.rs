@@ -320,8 +320,8 @@ pub trait SystemExt<M>: Sized {
     /// #[component(track)]
     /// struct Health(i32);
     ///
-    /// fn draw_bars(mut changed: Changed<&Health>, mut drawn: Lent<Vec<i32>>) {
-    ///     changed.for_each(|health| drawn.push(health.0));
+    /// fn draw_bars(mut changed: (Inc<&Health>, Changed<&Health>), mut drawn: Lent<Vec<i32>>) {
+    ///     changed.for_each(|(health, _)| drawn.push(health.0));
     /// }
     ///
     /// let (mut world, mut drawn) = (World::new(), Vec::<i32>::new());

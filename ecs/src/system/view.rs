@@ -1,7 +1,7 @@
 //! What a view may not do, as it would steer the simulation.
 
-use super::access::{AccessEntry, AccessTarget};
 use super::Setup;
+use super::access::{AccessEntry, AccessTarget};
 use crate::aspect::Usage;
 
 impl Setup<'_> {

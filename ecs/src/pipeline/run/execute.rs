@@ -187,7 +187,11 @@ impl Pipeline {
     }
 
     /// As [`end_process`](Self::end_process), for a process that has only views. A peer may have no flush here.
-    fn end_views(&mut self, execution: &Execution, run: &mut RunContext<'_>) -> Result<(), Failure> {
+    fn end_views(
+        &mut self,
+        execution: &Execution,
+        run: &mut RunContext<'_>,
+    ) -> Result<(), Failure> {
         self.in_each_world(run, |world, panics| {
             world.apply_deferred(panics);
             if self.is_changed_by_views(world) {
