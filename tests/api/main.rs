@@ -16,12 +16,14 @@ mod failure;
 mod hooks;
 mod indexes;
 mod injection;
+mod locations;
 mod required;
 mod states;
 
 mod despawning;
 mod handles;
 mod metadata;
+mod observers;
 mod order;
 mod panics;
 mod parameters;

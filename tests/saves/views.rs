@@ -127,6 +127,40 @@ fn another_entity_with_the_same_handle_leaves_and_enters() {
 }
 
 #[test]
+fn a_view_sees_the_transient_components_that_a_restore_drops_and_supplies() {
+    #[derive(Component, Default)]
+    #[component(transient)]
+    struct Body;
+
+    #[derive(Component, Clone)]
+    #[component(requires(Body))]
+    struct Crate;
+
+    let mut world = World::new();
+    // A hook with a command has the restore done twice.
+    let builder = Pipeline::builder().add_observer(|_: ecs::On<ecs::Add<Body, ()>>| {});
+    let show = |collected: Collected, bodies: Inc<&Body>, mut seen: Lent<Seen>| {
+        seen.extend(
+            collected
+                .iter()
+                .map(|&entity| bodies.has(entity).to_string()),
+        );
+    };
+    let triggers = [Trigger::Entered, Trigger::Left];
+    let show = show.reacts_to(Inc::<&Body>::mask().unwrap(), triggers);
+    let builder = builder.add_system(show.view());
+    let mut pipeline = builder.build_and_init(&mut world).unwrap();
+    let [_, broken] = [Crate, Crate].map(|bundle| world.spawn(bundle));
+    let snapshot = world.snapshot().unwrap();
+    world.spawn(Crate);
+    world.despawn(broken);
+    look(&mut pipeline, &mut world);
+
+    world.restore(&snapshot).unwrap();
+    assert_eq!(look(&mut pipeline, &mut world), ["true", "false"]);
+}
+
+#[test]
 fn a_reactive_view_begins_with_the_entities_that_are_there() {
     let mut world = World::new();
     world.spawn(Height(1));

@@ -4,6 +4,7 @@
 use std::any::Any;
 use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr;
 
 use super::access::{SystemAccess, WorldKey};
 use super::call_state::CallState;
@@ -17,7 +18,8 @@ use crate::error::{Error, ErrorKind};
 use crate::mask::Mask;
 use crate::util::bits::cold_path;
 use crate::util::panics::{DeferredPanic, PanicPayload};
-use crate::world::World;
+use crate::util::prefetch::prefetch;
+use crate::world::{CommandQueue, World};
 
 /// How many pools a plain call may write. They are listed in the call itself, as a list on the heap would be one
 /// more cache miss.
@@ -43,6 +45,8 @@ pub(crate) struct Call<Out> {
     pub causes: Vec<Cause>,
     /// Whether the function belongs to a view. `set_up` goes by this.
     pub is_view: bool,
+    /// Whether the function is an observer, whose first parameter is its event.
+    pub(super) is_observer: bool,
     state: CallState,
 }
 
@@ -53,6 +57,7 @@ impl<Out> Call<Out> {
             access: SystemAccess::default(),
             causes: Vec::new(),
             is_view: false,
+            is_observer: false,
             state: CallState::default(),
             is_sound: false,
             plain_writes: NOT_PLAIN,
@@ -76,6 +81,9 @@ impl<Out> Call<Out> {
         let mut setup = Setup::new(names, world, injections, &mut problems);
         setup.is_view = self.is_view;
         setup.react_to(std::mem::take(&mut self.causes));
+        if self.is_observer {
+            setup.begin_parameter("On");
+        }
         self.function.init(&mut setup);
         setup.check_aliasing();
         if self.is_view {
@@ -171,6 +179,20 @@ impl<Out> Call<Out> {
             is_observed: false,
             thread_bound: PhantomData,
         })
+    }
+
+    /// Whether a plain call writes any pool, and so does enough to push other systems out of the nearest cache.
+    #[inline]
+    pub fn writes_pools(&self) -> bool {
+        self.plain_writes > 0
+    }
+
+    /// Has the processor start loading the state of the function's parameters.
+    #[inline]
+    pub fn prefetch_parameters(&self) {
+        let start = ptr::from_ref(&*self.function).cast::<u8>();
+        prefetch(start);
+        prefetch(start.wrapping_add(64));
     }
 
     /// Gives the [`Prepared`] of a call that was prepared earlier, as the calls of a batch are.
@@ -317,6 +339,13 @@ impl<Out> Call<Out> {
     ) -> Result<Option<Out>, Failure> {
         let answer = self.prepare(run)?.invoke(receiver, info);
         self.catch_up(run).and(answer)
+    }
+
+    /// The queue of a function that takes `Commands` and no lent world, for a caller that applies it itself.
+    #[inline]
+    pub fn only_queue(&mut self) -> Option<&mut CommandQueue> {
+        let (_, queue) = self.state.queues.first_mut()?;
+        Some(queue.get_mut())
     }
 
     /// What the function has asked of the pipeline.

@@ -303,7 +303,6 @@ impl<'a> Setup<'a> {
 
     /// What the function's progress with this key is filed under. One function may use a key twice.
     pub(crate) fn owner(&mut self, key: String) -> Owner {
-        self.access.has_progress = true;
         if self.is_view {
             return Owner::view();
         }
@@ -313,6 +312,8 @@ impl<'a> Setup<'a> {
             _ => format!("{} use {}", self.path, earlier_uses + 1),
         };
         self.keys.push(key.clone());
+        let first = &mut self.access.first_with_progress;
+        first.get_or_insert_with(|| self.origin.clone());
         Owner { key, system }
     }
 

@@ -11,5 +11,6 @@ pub(crate) mod key_table;
 pub(crate) mod moment;
 pub(crate) mod panics;
 pub(crate) mod per_type;
+pub(crate) mod prefetch;
 pub(crate) mod threads;
 pub(crate) mod version;

@@ -18,7 +18,7 @@ use crate::util::bits::BitSet;
 use crate::util::buffers::Buffers;
 use crate::util::moment::{Moment, WriteTimes};
 use crate::util::panics::{DeferredPanic, lock};
-use crate::world::{DeferredQueues, ListenerId, Observer, Rank, World, WorldEvent};
+use crate::world::{DeferredQueues, Follower, ListenerId, Rank, World, WorldEvent};
 
 /// What happens to an entity with regard to a mask.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -156,7 +156,7 @@ impl<A: TriggerSink> MaskWatch<A> {
     }
 }
 
-impl<A: TriggerSink> Observer for MaskWatch<A> {
+impl<A: TriggerSink> Follower for MaskWatch<A> {
     fn components(&self) -> Vec<ComponentId> {
         let mut ids = self.mask.components();
         ids.extend(self.mask.skipped_tag());
@@ -334,6 +334,6 @@ impl World {
                 next: Default::default(),
             }));
         }
-        Ok(self.add_observer(Rank::Feature, Box::new(watch)))
+        Ok(self.add_follower(Rank::Feature, Box::new(watch)))
     }
 }

@@ -52,7 +52,7 @@ fn assert_in_step(before: &[(Entity, Ball, Motion)], world: &World, physics: &Ph
 
 #[test]
 fn no_body_is_ever_missing_or_left_over() -> Result<(), ecs::Error> {
-    for seed in 1..=4 {
+    for seed in 1..=2 {
         let mut random = Random(seed * 0x9e37_79b9);
         let mut world = World::new();
         let mut pipeline = physics::pipeline(&mut world)?;

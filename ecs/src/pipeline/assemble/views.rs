@@ -34,7 +34,7 @@ impl SystemTree {
         }
         let remembers = |&group: &NodeId| {
             let mut conditions = self[group].conditions.iter();
-            conditions.any(|condition| condition.access.has_progress)
+            conditions.any(|condition| condition.access.first_with_progress.is_some())
         };
         let group = self.path_to_root(parent).find(remembers)?;
         let message = format!(
