@@ -14,6 +14,7 @@ mod spawn;
 mod store;
 mod tracking;
 mod transients;
+mod views;
 
 pub(crate) use cells::Cells;
 pub use pool::Page;
