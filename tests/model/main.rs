@@ -15,6 +15,7 @@ mod peers;
 mod states;
 mod values;
 mod verify;
+mod views;
 
 use proptest::prelude::*;
 

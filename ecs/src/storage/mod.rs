@@ -2,6 +2,7 @@
 
 mod births;
 mod cells;
+mod differences;
 mod emptiness;
 mod invariants;
 mod moving;
@@ -13,6 +14,7 @@ mod spawn;
 mod store;
 mod tracking;
 mod transients;
+mod views;
 
 pub(crate) use cells::Cells;
 pub use pool::Page;

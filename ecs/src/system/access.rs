@@ -99,7 +99,7 @@ pub(crate) struct SystemAccess {
     pub is_non_send: bool,
     pub has_param_hooks: bool,
     /// The first parameter for which the world remembers what the function has yet to see.
-    pub(super) first_with_progress: Option<String>,
+    pub first_with_progress: Option<String>,
 }
 
 impl SystemAccess {

@@ -29,6 +29,7 @@ mod settings;
 mod setup;
 mod tracking;
 mod tuple;
+mod view;
 
 pub(crate) use access::{AccessTarget, LaterAccess, SystemAccess};
 pub(crate) use borrows::ExternalBorrows;

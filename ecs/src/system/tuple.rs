@@ -52,6 +52,7 @@ impl SystemConfig {
             states,
             is_enabled,
             skips_while_disabled,
+            is_view,
             // A tuple that has any of these stays a group, except that `state_checks` stand for their conditions.
             name: _,
             conditions: _,
@@ -72,6 +73,7 @@ impl SystemConfig {
         member.states.extend_from_slice(states);
         member.is_enabled &= is_enabled;
         member.skips_while_disabled |= skips_while_disabled;
+        member.is_view |= is_view;
     }
 
     /// Puts the conditions of a tuple's `in_state` before its member's own, which may rely on the state.
