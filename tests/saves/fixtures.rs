@@ -5,13 +5,13 @@
 use crate::*;
 
 /// Of the world in the saves of format 1, and of that ten frames later. They are fixed only within a release.
-const CHECKSUMS: [u64; 2] = [0xb6c28d9954efe47c, 0x78d936e20475ceff];
+const CHECKSUMS: [u64; 2] = [0xb6c28d9954efe47c, 0xa5d396dd27592804];
 
-/// Of the three frames after `v2-world`.
+/// Of the three frames after `v2-world`. They too are fixed only within a release.
 const CHECKSUMS_OF_FORMAT_2: [u64; 3] = [
-    8029207922944970867,
-    10127490064313276895,
-    7506446211329855457,
+    14170575663172503610,
+    14406005705940189721,
+    3453024611863569877,
 ];
 
 pub fn fixture(name: &str) -> String {

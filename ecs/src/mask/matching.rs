@@ -108,12 +108,16 @@ impl Mask {
     /// The disabled entities, if there may be any and the mask skips them.
     #[inline]
     pub(crate) fn skipped_entities<'w>(&self, store: Presence<'w>) -> Option<&'w PageTable> {
-        /// Keeping this out of line spares most walks from loading the mask at all.
+        /// Keeping this out of line spares most walks its code, and loading the mask.
+        #[cold]
         #[inline(never)]
-        fn skips_disabled(mask: &Mask) -> bool {
-            !mask.includes_disabled
+        fn find<'w>(mask: &Mask, store: Presence<'w>) -> Option<&'w PageTable> {
+            store.disabled().filter(|_| !mask.includes_disabled)
         }
-        store.disabled().filter(|_| skips_disabled(self))
+        if !store.knows_disabled() {
+            return None;
+        }
+        find(self, store)
     }
 
     /// The conditions on changes, in sets of alternatives. An entity must meet one condition of each set.

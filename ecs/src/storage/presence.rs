@@ -7,7 +7,6 @@ use crate::component::{ComponentId, Value};
 use crate::entity::EntityTable;
 use crate::linkage::Linkage;
 use crate::progress::ProgressTable;
-use crate::util::bits::cold_path;
 
 /// Says who is alive and who has which component, and reaches no value. Unlike `&Store`, it may be
 /// used while systems write pools.
@@ -49,11 +48,16 @@ impl<'w> Presence<'w> {
         self.0.table(id)
     }
 
+    /// Whether the world has ever met the tag `Disabled`.
+    #[inline]
+    pub fn knows_disabled(self) -> bool {
+        self.0.disabled.is_some()
+    }
+
     /// Who has `Disabled`, unless the world has never met that tag.
     #[inline]
     pub fn disabled(self) -> Option<&'w PageTable> {
         let index = self.0.disabled?;
-        cold_path();
         Some(self.pool_at(index)?.table())
     }
 

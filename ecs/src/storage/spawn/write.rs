@@ -201,8 +201,7 @@ impl Store {
     /// `None` unless the bundle's type is cached, and slotted.
     #[inline]
     pub fn spawner<B: Bundle>(&mut self) -> Option<Spawner<'_, B>> {
-        // Code from another copy of the library finds nothing, and is refused when it registers the bundle.
-        if !B::IS_SLOTTED || !self.linkage.is_current() {
+        if !B::IS_SLOTTED {
             return None;
         }
         let position = self.bundles.find(TypeId::of::<B>())?;
@@ -284,6 +283,7 @@ impl Store {
         // SAFETY: there is an info at `position`.
         let info = unsafe { self.bundles.infos.get_unchecked_mut(position) };
         if !info.has_more_to_do
+            && self.linkage.is_current()
             && !*self.has_versions.get_mut()
             && let Some(block) = info.block
             && let Some((entity, slot)) = self.entities.spawn_simply(info.kind, block)
@@ -309,6 +309,8 @@ impl Store {
         position: usize,
         reserved: Option<Entity>,
     ) -> Result<(Entity, Slot), Error> {
+        // Code from another copy of the library is refused here, so that each place that spawns needs no check.
+        self.linkage.check_current()?;
         // SAFETY: there is an info at `position`.
         let info = unsafe { self.bundles.infos.get_unchecked_mut(position) };
         let (entity, slot) = self.entities.spawn_or_claim(info.kind, reserved)?;
