@@ -27,25 +27,32 @@ pub(super) unsafe fn fold<'a, A: Aspect, B>(
     #[cfg(target_arch = "x86_64")]
     if super::cpu::Avx2::is_available() {
         // SAFETY: the processor has the features. The scan is the aspect's, and its rows are ours.
-        return unsafe { fold_with_avx2(aspect, blocks, init, f) };
+        return unsafe { avx2::fold(aspect, blocks, init, f) };
     }
     // SAFETY: the scan is the aspect's own, and our caller has the only use of its rows.
     unsafe { fold_portably(aspect, blocks, init, f) }
 }
 
-/// # Safety
-/// As for [`fold`], on a processor with these features.
+/// The compiler gives each module a codegen unit. With one of their own, these loops are optimised at the same time as
+/// the rest of a game, of which they are the largest part.
 #[cfg(target_arch = "x86_64")]
-#[inline]
-#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-unsafe fn fold_with_avx2<'a, A: Aspect, B>(
-    aspect: &A,
-    blocks: Blocks<'_>,
-    init: B,
-    f: impl FnMut(B, Row<'a, A>) -> B,
-) -> B {
-    // SAFETY: the processor has AVX2. The scan is the aspect's own, and its rows are ours.
-    unsafe { fold_on::<super::cpu::Avx2, A, B>(aspect, blocks, init, f) }
+mod avx2 {
+    use super::{Aspect, Blocks, Row, fold_on};
+    use crate::aspect::cpu::Avx2;
+
+    /// # Safety
+    /// As for [`fold`](super::fold), on a processor with these features.
+    #[inline(never)]
+    #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+    pub(super) unsafe fn fold<'a, A: Aspect, B>(
+        aspect: &A,
+        blocks: Blocks<'_>,
+        init: B,
+        f: impl FnMut(B, Row<'a, A>) -> B,
+    ) -> B {
+        // SAFETY: the processor has AVX2. The scan is the aspect's own, and its rows are ours.
+        unsafe { fold_on::<Avx2, A, B>(aspect, blocks, init, f) }
+    }
 }
 
 /// # Safety
