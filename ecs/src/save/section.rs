@@ -95,7 +95,7 @@ impl<'a, 's> TypedSection<'a, 's> {
 
     /// `cause` completes a sentence that begins with the section's id.
     fn error(&self, cause: impl Display) -> Error {
-        let cause = format_args!("{:?} {cause}", self.encoded.id);
+        let cause = format!("{:?} {cause}", self.encoded.id);
         self.source.error(self.encoded.values.offset, cause)
     }
 
@@ -186,7 +186,7 @@ impl<'a, 's> TypedSection<'a, 's> {
         } else {
             String::new()
         };
-        let cause = format_args!("in {id:?} (`{}`): {fault}{advice}", self.id());
+        let cause = format!("in {id:?} (`{}`): {fault}{advice}", self.id());
         self.source.error(self.source.offset(fault.at), cause)
     }
 
@@ -211,7 +211,7 @@ impl<'a, 's> TypedSection<'a, 's> {
         let Some((at, fault)) = relation.and_then(|relation| (relation.first_fault)(ends)) else {
             return Ok(());
         };
-        let cause = format_args!("link {} of {:?} {fault}", at + 1, self.encoded.id);
+        let cause = format!("link {} of {:?} {fault}", at + 1, self.encoded.id);
         Err(self.source.error(self.offset(at), cause))
     }
 

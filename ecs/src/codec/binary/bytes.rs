@@ -50,7 +50,7 @@ pub(crate) fn check_end(rest: &[u8]) -> Result<(), Fault<'_>> {
     if rest.is_empty() {
         return Ok(());
     }
-    let cause = format_args!("{} bytes are left over", rest.len());
+    let cause = format!("{} bytes are left over", rest.len());
     Err(Fault::new(rest, cause))
 }
 

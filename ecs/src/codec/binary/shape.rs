@@ -140,7 +140,7 @@ impl ValueShape {
 
     fn read_at<'s>(bytes: &mut &'s [u8], depth: usize) -> Result<Self, Fault<'s>> {
         if depth > DEEPEST {
-            let cause = format_args!("the value is nested more than {DEEPEST} deep");
+            let cause = format!("the value is nested more than {DEEPEST} deep");
             return Err(Fault::new(*bytes, cause));
         }
         let count: usize = take(bytes)?;

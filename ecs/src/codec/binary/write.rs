@@ -144,7 +144,7 @@ fn search(
         // The parts of a form are one level further down, even if it turns out to have none.
         let form = make();
         if depth >= DEEPEST && !matches!(form, Form::Leaf(_) | Form::None) {
-            let cause = format_args!("the value is nested more than {DEEPEST} deep");
+            let cause = format!("the value is nested more than {DEEPEST} deep");
             return Err(WriteError::custom(cause));
         }
         output.is_stale |= !shape.forms.is_empty() && !shape.is_tagged();

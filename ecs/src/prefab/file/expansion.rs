@@ -211,7 +211,7 @@ impl Expansion<'_> {
         }
         let id = self.context.find_type(key)?;
         if RelationVTable::find(id).is_none() {
-            let cause = format_args!("{:?} is not a relation", key.text);
+            let cause = format!("{:?} is not a relation", key.text);
             return Err(self.context.error(ErrorKind::BadSave, key.at, cause));
         }
         Ok(id)

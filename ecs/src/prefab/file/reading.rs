@@ -111,7 +111,7 @@ impl<'r> PrefabValueReader<'r> {
         let is_same_file = Arc::ptr_eq(&place.file, &own.file);
         let own_range = own.offset..=own.offset + self.text.len();
         if is_same_file && own_range.contains(&place.offset) {
-            let cause = format_args!("in {:?} (`{}`): {cause}", self.key.text, self.id);
+            let cause = format!("in {:?} (`{}`): {cause}", self.key.text, self.id);
             return own.file.source.error(place.offset, cause);
         }
         let is_unnamed = !is_same_file && place.file.path.is_none();
@@ -120,7 +120,7 @@ impl<'r> PrefabValueReader<'r> {
         } else {
             ""
         };
-        let cause = format_args!(
+        let cause = format!(
             "in {:?} (`{}`), with what it inherits from {place}{file}: {cause}",
             self.key.text, self.id
         );

@@ -152,7 +152,7 @@ impl<'s> ExtraReader for FoundExtras<'s> {
 fn read_extras<'s>(bytes: &mut &'s [u8]) -> Result<Extras, Fault<'s>> {
     let parts: Vec<(&str, &[u8])> = take(bytes)?;
     if let Some(&(tag, _)) = parts.iter().find(|(tag, _)| !Extras::TAGS.contains(tag)) {
-        let cause = format_args!("it has a part {tag:?}, which a newer program may have written");
+        let cause = format!("it has a part {tag:?}, which a newer program may have written");
         return Err(Fault::new(tag, cause));
     }
     Extras::read(&mut FoundExtras(parts))

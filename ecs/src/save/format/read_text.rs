@@ -213,7 +213,7 @@ impl<'s> SectionList<'s> {
             let label = Label::parse(&key.text);
             labels.push(label.clone());
             if positions.insert(label, position as u32).is_some() {
-                let cause = format_args!("two entities are labelled {:?}", key.text);
+                let cause = format!("two entities are labelled {:?}", key.text);
                 return Err(Fault::new(key.at, cause));
             }
             for (PlacedKey { text: id, at }, RawText(value)) in components.0 {

@@ -13,7 +13,7 @@ pub(super) fn check_format(format: u32, at: &[u8]) -> Result<(), Fault<'_>> {
     if (1..=FORMAT).contains(&format) {
         return Ok(());
     }
-    let cause = format_args!(
+    let cause = format!(
         "it has format {format}, and this program reads formats 1 to {FORMAT}; a newer one may \
          have written it"
     );
