@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::component::access::Direct;
-use crate::component::{Component, ComponentId, Value, built_in_component};
+use crate::component::{AnyValue, Component, ComponentId, built_in_component};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::meta::{Meta, MetaSpec, TypeMeta};
@@ -173,13 +173,13 @@ fn as_debug<S: Component>(value: &S) -> Option<&dyn fmt::Debug> {
 }
 
 /// Shows a `State<S>` as its present value.
-fn debug_state<S: Component>(value: &Value) -> Option<&dyn fmt::Debug> {
+fn debug_state<S: Component>(value: &AnyValue) -> Option<&dyn fmt::Debug> {
     let state = value.downcast_ref::<State<S>>()?;
     as_debug(state.get())
 }
 
 /// Shows a `DespawnOnExit<S>` as the state that it names.
-fn debug_despawn_on_exit<S: Component>(value: &Value) -> Option<&dyn fmt::Debug> {
+fn debug_despawn_on_exit<S: Component>(value: &AnyValue) -> Option<&dyn fmt::Debug> {
     let DespawnOnExit(state) = value.downcast_ref::<DespawnOnExit<S>>()?;
     as_debug(state)
 }

@@ -10,7 +10,7 @@ use std::ptr::NonNull;
 use super::context::QueryContext;
 use super::plan::TermRole;
 use crate::component::access::{Access, InPlace};
-use crate::component::{ChangeFlag, Component, ComponentId, Mut, Value};
+use crate::component::{AnyValue, ChangeFlag, Component, ComponentId, Mut};
 use crate::entity::{Entity, Slot};
 use crate::error::{Error, ErrorKind};
 use crate::meta::TypeMeta;
@@ -442,8 +442,8 @@ fn notify<T: Component>(pool: &Pool<'_, T>, entity: Entity, old: Option<T>) -> O
     let mut panics = DeferredPanic::default();
     // A custom storage is user code, so even finding the new value may panic.
     if let Some(new) = panics.catch_value(|| pool.get(entity)) {
-        let old = old.as_ref().map(|old| old as &Value);
-        let new = new.map(|new| new as &Value);
+        let old = old.as_ref().map(|old| old as &AnyValue);
+        let new = new.map(|new| new as &AnyValue);
         let id = pool.ptr.raw().id();
         pool.world()
             .notify_value(id, entity, [old, new], &mut panics);

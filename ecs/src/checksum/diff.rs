@@ -11,7 +11,7 @@ use crate::codec::handles::Label;
 use crate::codec::hasher::StableHasher;
 use crate::codec::table::{Codec, SavedType};
 use crate::codec::text::write_value;
-use crate::component::{ComponentId, Value};
+use crate::component::{AnyValue, ComponentId};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::save::format::document::Role;
@@ -84,13 +84,18 @@ type Facts<'w> = BTreeMap<FactSubject, Fact<'w>>;
 #[derive(Default)]
 struct Fact<'w> {
     hash: u64,
-    value: Option<&'w Value>,
+    value: Option<&'w AnyValue>,
     targets: Vec<Entity>,
 }
 
 impl<'w> Fact<'w> {
     /// Takes in a value, or one more link.
-    fn add(&mut self, of_type: SavedType, value: &'w Value, target: Option<Entity>) -> WriteResult {
+    fn add(
+        &mut self,
+        of_type: SavedType,
+        value: &'w AnyValue,
+        target: Option<Entity>,
+    ) -> WriteResult {
         let mut hasher = StableHasher::default();
         (self.hash, target).serialize(&mut hasher)?;
         (of_type.saving.hash)(&[value], &mut hasher)?;

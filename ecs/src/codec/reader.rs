@@ -9,7 +9,7 @@ use super::binary::{DEEPEST, TextSpeller, ValueShape, check_end, read_unchanged}
 use super::fault::Fault;
 use super::positional::{PositionalReader, VariantProbe};
 use super::text::{self, Erase, Strictness, TextNotes, TextReading, TextType};
-use crate::component::Value;
+use crate::component::AnyValue;
 
 /// How many characters of a binary value an error shows.
 const LONGEST_QUOTE: usize = 80;
@@ -61,9 +61,9 @@ impl ReadNotes {
 /// A `Vec` of values that have been read.
 pub(crate) trait Decoded: Any {
     fn len(&self) -> usize;
-    fn value(&self, position: usize) -> &Value;
-    fn push(&mut self, value: Box<Value>);
-    fn pop(&mut self) -> Option<Box<Value>>;
+    fn value(&self, position: usize) -> &AnyValue;
+    fn push(&mut self, value: Box<AnyValue>);
+    fn pop(&mut self) -> Option<Box<AnyValue>>;
 }
 
 impl<T: Send + Sync + 'static> Decoded for Vec<T> {
@@ -71,22 +71,22 @@ impl<T: Send + Sync + 'static> Decoded for Vec<T> {
         Vec::len(self)
     }
 
-    fn value(&self, position: usize) -> &Value {
+    fn value(&self, position: usize) -> &AnyValue {
         &self[position]
     }
 
-    fn push(&mut self, value: Box<Value>) {
+    fn push(&mut self, value: Box<AnyValue>) {
         let value = value.downcast().expect("a reader makes its own type");
         Vec::push(self, *value);
     }
 
-    fn pop(&mut self) -> Option<Box<Value>> {
+    fn pop(&mut self) -> Option<Box<AnyValue>> {
         Some(Box::new(Vec::pop(self)?))
     }
 }
 
 impl dyn Decoded {
-    pub fn values(&self) -> Vec<&Value> {
+    pub fn values(&self) -> Vec<&AnyValue> {
         (0..self.len()).map(|at| self.value(at)).collect()
     }
 
@@ -122,7 +122,7 @@ impl<Old: DeserializeOwned, T: Send + Sync + 'static> TextReader<Old, T> {
     /// Has `read` use this reader without its types, so that the checks of text are compiled only once.
     fn erased<R>(&self, read: impl FnOnce(&TextType<'_>) -> R) -> R {
         let parse = |text: &str, options: &ron::Options, notes: &TextNotes| {
-            let value: Box<Value> = Box::new((self.convert)(text::parse(text, options, notes)?));
+            let value: Box<AnyValue> = Box::new((self.convert)(text::parse(text, options, notes)?));
             Ok(value)
         };
         read(&TextType {

@@ -12,7 +12,7 @@ use super::hasher::StableHasher;
 use super::reader::{Payload, ReadNotes, Reader};
 use super::table::Codec;
 use super::text::{Strictness, write_value};
-use crate::component::{ComponentId, Value};
+use crate::component::{AnyValue, ComponentId};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 
@@ -21,7 +21,7 @@ pub(crate) fn read<'s>(
     reader: &dyn Reader,
     text: &'s str,
     extensions: Extensions,
-) -> Result<Box<Value>, Fault<'s>> {
+) -> Result<Box<AnyValue>, Fault<'s>> {
     read_with(reader, text, extensions, Strictness::Strict)
 }
 
@@ -30,7 +30,7 @@ fn read_with<'s>(
     text: &'s str,
     extensions: Extensions,
     strictness: Strictness,
-) -> Result<Box<Value>, Fault<'s>> {
+) -> Result<Box<AnyValue>, Fault<'s>> {
     let payload = Payload::Text(vec![text], extensions);
     let mut values = reader.read(&payload, 1, &mut ReadNotes::new(strictness))?;
     Ok(values.pop().expect("one value has been read"))
@@ -44,7 +44,7 @@ pub(crate) fn read_labelled<'s>(
     version: u32,
     text: &'s str,
     extensions: Extensions,
-) -> Result<(Box<Value>, Vec<String>), Fault<'s>> {
+) -> Result<(Box<AnyValue>, Vec<String>), Fault<'s>> {
     let refusal = |cause: &str| Fault::new(text.trim_start(), format_args!("it {cause}"));
     let Some(codec) = Codec::of(id) else {
         return Err(refusal("cannot be read; give the type `save`"));
@@ -72,7 +72,7 @@ pub(crate) fn read_labelled<'s>(
 /// serde, which is right only for a value that is as good as one that has been read.
 pub(crate) fn map_handles(
     id: ComponentId,
-    value: &mut Box<Value>,
+    value: &mut Box<AnyValue>,
     map: &mut dyn FnMut(Entity) -> Option<Entity>,
 ) -> Result<(), Error> {
     let hidden = hidden_handles(id, &mut **value);
@@ -91,7 +91,7 @@ pub(crate) fn map_handles(
 }
 
 /// The handles that serde shows in a value, unless the type's own `map_entities` answers for them.
-pub(crate) fn shown_handles(id: ComponentId, value: &Value) -> Vec<Entity> {
+pub(crate) fn shown_handles(id: ComponentId, value: &AnyValue) -> Vec<Entity> {
     let info = id.info();
     let has_own_mapping = info.vtable.map_entities.is_some() && !info.vtable.is_mapping_derived;
     let can_hold_handles = info.needs_drop || info.layout.size() >= size_of::<Entity>();
@@ -103,7 +103,7 @@ pub(crate) fn shown_handles(id: ComponentId, value: &Value) -> Vec<Entity> {
 }
 
 /// The handles that serde shows in a value, and that the derive cannot reach. The value ends up as it was.
-pub(crate) fn hidden_handles(id: ComponentId, value: &mut Value) -> Vec<Entity> {
+pub(crate) fn hidden_handles(id: ComponentId, value: &mut AnyValue) -> Vec<Entity> {
     let shown = shown_handles(id, value);
     if shown.is_empty() || id.info().vtable.map_entities.is_none() {
         return shown;
@@ -116,7 +116,7 @@ pub(crate) fn hidden_handles(id: ComponentId, value: &mut Value) -> Vec<Entity> 
     let unused = (0..).map(Entity::nowhere);
     let unused = unused.filter(|stand_in| taken.binary_search(stand_in).is_err());
     let stand_ins: Vec<_> = unused.take(reached.len()).collect();
-    let swap = |value: &mut Value, from: &[Entity], to: &[Entity]| {
+    let swap = |value: &mut AnyValue, from: &[Entity], to: &[Entity]| {
         id.map_entities(value, &mut |old| Some(to[from.binary_search(&old).ok()?]));
     };
     swap(value, &reached, &stand_ins);
@@ -129,9 +129,9 @@ pub(crate) fn hidden_handles(id: ComponentId, value: &mut Value) -> Vec<Entity> 
 /// Writes the value and reads it again, with these handles changed. The result may differ in other ways too.
 pub(crate) fn round_trip(
     id: ComponentId,
-    value: &Value,
+    value: &AnyValue,
     changes: &HashMap<Entity, Entity>,
-) -> Result<Box<Value>, Error> {
+) -> Result<Box<AnyValue>, Error> {
     let refusal = |cause: &dyn Display| {
         let message = format!(
             "the handles in a `{id}` cannot be changed through serde: {cause}; derive \

@@ -16,7 +16,7 @@ use super::install::install;
 use super::reader::{BinarySection, Payload, ReadNotes, ReadResult, Reader};
 use super::table::{Codec, SavedType, Saving, written};
 use super::text::{RawText, text_fault};
-use crate::component::{Component, ComponentId, ComponentVTable, Descriptor, Value};
+use crate::component::{AnyValue, Component, ComponentId, ComponentVTable, Descriptor};
 use crate::state::{DespawnOnExit, State, StateValues};
 
 /// A component that holds values of a state type.
@@ -94,7 +94,7 @@ fn erase_state<S: Component>(state: &S) -> &dyn erased_serde::Serialize {
 }
 
 fn hash_state<S: Component>(state: &S, hasher: &mut StableHasher) -> WriteResult {
-    let state: &Value = state;
+    let state: &AnyValue = state;
     (state_type::<S>().saving.hash)(&[state], hasher)
 }
 

@@ -14,7 +14,7 @@ use super::install::{Install, install, install_links};
 use super::reader::{Reader, SavedReader, TextReader};
 use super::text::Erase;
 use crate::component::probe::Probe;
-use crate::component::{Component, ComponentId, Descriptor, TagComponent, Value};
+use crate::component::{AnyValue, Component, ComponentId, Descriptor, TagComponent};
 use crate::relation::{LinkStore, Relation};
 use std::mem::discriminant;
 
@@ -38,7 +38,7 @@ pub(crate) struct Codec {
     pub(super) readers: Vec<(u32, Box<dyn Reader>)>,
     /// Makes a value for a person to fill in, if the type accepts one.
     #[cfg(feature = "inspector")]
-    pub blank: fn() -> Option<Box<Value>>,
+    pub blank: fn() -> Option<Box<AnyValue>>,
     /// Other types do without these functions, which would only lengthen a game's build.
     pub(super) saving: Option<Saving>,
 }
@@ -46,10 +46,10 @@ pub(crate) struct Codec {
 /// What only the codec of a saved type has.
 #[derive(Clone, Copy)]
 pub(crate) struct Saving {
-    pub write: fn(&[&Value], &mut binary::BinaryList) -> WriteResult,
-    pub hash: fn(&[&Value], &mut StableHasher) -> WriteResult,
+    pub write: fn(&[&AnyValue], &mut binary::BinaryList) -> WriteResult,
+    pub hash: fn(&[&AnyValue], &mut StableHasher) -> WriteResult,
     /// Whether two values of an enum are of one variant. Any other type has only one.
-    pub is_same_variant: fn(&Value, &Value) -> bool,
+    pub is_same_variant: fn(&AnyValue, &AnyValue) -> bool,
     pub install: Install,
 }
 
@@ -122,20 +122,20 @@ impl Codec {
 }
 
 /// The value as it is written: a `T`, or nothing if `T` is `()` and the value a tag.
-pub(super) fn written<T: 'static>(value: &Value) -> &T {
+pub(super) fn written<T: 'static>(value: &AnyValue) -> &T {
     let is_tag = TypeId::of::<T>() == TypeId::of::<()>();
-    let value: &Value = if is_tag { &() } else { value };
+    let value: &AnyValue = if is_tag { &() } else { value };
     value
         .downcast_ref()
         .expect("a codec is given values of its own type")
 }
 
-fn erase<T: Serialize + 'static>(value: &Value) -> &dyn erased_serde::Serialize {
+fn erase<T: Serialize + 'static>(value: &AnyValue) -> &dyn erased_serde::Serialize {
     written::<T>(value)
 }
 
 #[cfg(feature = "inspector")]
-fn blank<T: Saveable>() -> Option<Box<Value>> {
+fn blank<T: Saveable>() -> Option<Box<AnyValue>> {
     // By position, zeros are read as zeros, empty collections and first variants.
     let reader = super::positional::PositionalReader::new(0, None);
     let value: T = reader.read(&mut &[0; 4096][..]).ok()?;

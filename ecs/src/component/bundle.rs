@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::access::Access;
-use super::{Component, ComponentId, Value};
+use super::{AnyValue, Component, ComponentId};
 
 /// A component, a tuple of up to 16 bundles, `()`, or a struct that derives this.
 ///
@@ -67,7 +67,7 @@ pub unsafe trait Bundle: Send + Sized + 'static {
 }
 
 /// A function that is shown each of a bundle's components.
-pub type Viewer<'a> = &'a mut dyn FnMut(ComponentId, &Value);
+pub type Viewer<'a> = &'a mut dyn FnMut(ComponentId, &AnyValue);
 
 /// Where a bundle's components go.
 pub trait Sink {

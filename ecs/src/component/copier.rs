@@ -4,15 +4,15 @@ use std::any::Any;
 use std::mem::ManuallyDrop;
 use std::ptr;
 
-use super::{Component, Value};
+use super::{AnyValue, Component};
 
 /// Copies the values of one component type. Both methods do nothing with a value of another type.
 pub(crate) trait Copier: Any + Send + Sync {
     /// Hands a copy of `value` to `take`, which owns it from then on.
-    fn copy(&self, value: &Value, take: &mut dyn FnMut(*const u8));
+    fn copy(&self, value: &AnyValue, take: &mut dyn FnMut(*const u8));
 
     /// Overwrites `target`, keeping its buffers where the type allows.
-    fn assign(&self, target: &mut Value, source: &Value);
+    fn assign(&self, target: &mut AnyValue, source: &AnyValue);
 }
 
 impl dyn Copier {
@@ -32,14 +32,14 @@ pub(super) struct TypedCopier<T> {
 }
 
 impl<T: Component> Copier for TypedCopier<T> {
-    fn copy(&self, value: &Value, take: &mut dyn FnMut(*const u8)) {
+    fn copy(&self, value: &AnyValue, take: &mut dyn FnMut(*const u8)) {
         if let Some(value) = value.downcast_ref() {
             let copy = ManuallyDrop::new((self.copy)(value));
             take(ptr::from_ref(&copy).cast());
         }
     }
 
-    fn assign(&self, target: &mut Value, source: &Value) {
+    fn assign(&self, target: &mut AnyValue, source: &AnyValue) {
         let Some(target) = target.downcast_mut() else {
             return;
         };

@@ -5,12 +5,12 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::copier::TypedCopier;
-use super::{Component, Copier, HasDefault, Requirement, TagComponent, Value};
+use super::{AnyValue, Component, Copier, HasDefault, Requirement, TagComponent};
 use crate::entity::Entity;
 
-type MapHandles = dyn Fn(&mut Value, &mut dyn FnMut(Entity) -> Entity) + Send + Sync;
-type FirstRepeat = fn(&[&Value]) -> Option<usize>;
-type DebugFn = fn(&Value) -> Option<&dyn fmt::Debug>;
+type MapHandles = dyn Fn(&mut AnyValue, &mut dyn FnMut(Entity) -> Entity) + Send + Sync;
+type FirstRepeat = fn(&[&AnyValue]) -> Option<usize>;
+type DebugFn = fn(&AnyValue) -> Option<&dyn fmt::Debug>;
 
 /// The optional abilities and settings of one component type, in a form that untyped code can use.
 #[derive(Default)]
@@ -49,7 +49,7 @@ pub(crate) struct ComponentVTable {
     pub first_repeat: Option<FirstRepeat>,
     pub debug: Option<DebugFn>,
     pub(super) requirements: Vec<Requirement>,
-    attachments: Vec<Box<Value>>,
+    attachments: Vec<Box<AnyValue>>,
 }
 
 impl ComponentVTable {

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::access::Access;
 use super::descriptor::ComponentVTable;
-use super::{Component, StorageType, Value};
+use super::{AnyValue, Component, StorageType};
 use crate::entity::{Entity, Kind};
 use crate::error::{Error, ErrorKind, quoted_list};
 use crate::linkage::Linkage;
@@ -30,7 +30,7 @@ pub(crate) struct ComponentInfo {
     pub(crate) is_tracked: bool,
     pub(crate) storage_type: StorageType,
     /// Gives an untyped pointer to a value its type back.
-    pub(crate) as_value: fn(*mut u8) -> *mut Value,
+    pub(crate) as_value: fn(*mut u8) -> *mut AnyValue,
     pub(crate) vtable: ComponentVTable,
 }
 
@@ -42,7 +42,7 @@ struct Blueprint {
     needs_drop: bool,
     is_tracked: bool,
     storage_type: StorageType,
-    as_value: fn(*mut u8) -> *mut Value,
+    as_value: fn(*mut u8) -> *mut AnyValue,
     vtable: fn() -> ComponentVTable,
 }
 
@@ -162,7 +162,7 @@ impl ComponentId {
     /// Changes the handles for which `map` has others, as far as the derive or the type's `map_entities` reaches them.
     pub(crate) fn map_entities(
         self,
-        value: &mut Value,
+        value: &mut AnyValue,
         map: &mut dyn FnMut(Entity) -> Option<Entity>,
     ) {
         if let Some(map_entities) = &self.0.vtable.map_entities {
@@ -171,7 +171,7 @@ impl ComponentId {
     }
 
     /// The handles in the value that [`map_entities`](Self::map_entities) reaches, each once and sorted.
-    pub(crate) fn reached_handles(self, value: &mut Value) -> Vec<Entity> {
+    pub(crate) fn reached_handles(self, value: &mut AnyValue) -> Vec<Entity> {
         let mut handles = Vec::new();
         self.map_entities(value, &mut |handle| {
             handles.push(handle);

@@ -34,4 +34,4 @@ pub use storage_type::StorageChoice;
 pub(crate) use storage_type::StorageType;
 pub(crate) use traits::built_in_component;
 pub use traits::{Component, Mut, TagComponent, Writable};
-pub(crate) use value::Value;
+pub(crate) use value::AnyValue;

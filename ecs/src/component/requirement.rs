@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use smallvec::SmallVec;
 
-use super::{Component, ComponentId, Value};
+use super::{AnyValue, Component, ComponentId};
 
 /// A component that another requires, with the way to make one.
 pub(crate) struct Requirement {
@@ -15,7 +15,7 @@ pub(crate) struct Requirement {
     owner: fn() -> ComponentId,
     /// The value is the type's default, as `requires` does not spell one out.
     is_default: bool,
-    make: Box<dyn Fn() -> Box<Value> + Send + Sync>,
+    make: Box<dyn Fn() -> Box<AnyValue> + Send + Sync>,
 }
 
 pub(crate) type Requirements = SmallVec<[&'static Requirement; 4]>;
@@ -54,7 +54,7 @@ impl Requirement {
     }
 
     /// Runs the user's constructor.
-    pub fn make(&self) -> Box<Value> {
+    pub fn make(&self) -> Box<AnyValue> {
         (self.make)()
     }
 

@@ -3,4 +3,4 @@
 use std::any::Any;
 
 /// A component value whose type is known only at run time.
-pub(crate) type Value = dyn Any + Send + Sync;
+pub(crate) type AnyValue = dyn Any + Send + Sync;

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::IndexKey;
 use crate::component::access::ReplaceOnly;
-use crate::component::{Component, ComponentId, Descriptor, Value};
+use crate::component::{AnyValue, Component, ComponentId, Descriptor};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::storage::Store;
@@ -16,7 +16,7 @@ use crate::world::{ChangeEvent, Commands, Follower, Rank, Shown};
 /// The entity that has each key.
 struct UniqueKeys<K>(HashMap<K, Entity>);
 
-fn key_of<K: IndexKey>(value: &Value) -> Option<K> {
+fn key_of<K: IndexKey>(value: &AnyValue) -> Option<K> {
     value.downcast_ref().map(K::of)
 }
 
@@ -25,7 +25,7 @@ impl<K: IndexKey> Follower for UniqueKeys<K> {
         vec![ComponentId::of::<K::Component>()]
     }
 
-    fn check(&self, entity: Option<Entity>, value: &Value) -> Result<(), Error> {
+    fn check(&self, entity: Option<Entity>, value: &AnyValue) -> Result<(), Error> {
         if let Some(key) = key_of(value)
             && let Some(&owner) = self.0.get(&key)
             && Some(owner) != entity
@@ -70,7 +70,7 @@ impl<K: IndexKey> Follower for UniqueKeys<K> {
 }
 
 /// The position of the first value whose key an earlier one has.
-fn first_repeat<K: IndexKey>(values: &[&Value]) -> Option<usize> {
+fn first_repeat<K: IndexKey>(values: &[&AnyValue]) -> Option<usize> {
     let mut seen = HashSet::new();
     values
         .iter()
@@ -78,7 +78,7 @@ fn first_repeat<K: IndexKey>(values: &[&Value]) -> Option<usize> {
 }
 
 #[cold]
-fn taken(id: ComponentId, value: &Value, owner: Entity) -> Error {
+fn taken(id: ComponentId, value: &AnyValue, owner: Entity) -> Error {
     let message = format!(
         "`{id}` is unique, and entity {owner} already has the key of `{:?}`; use another value, \
          or remove that one first",

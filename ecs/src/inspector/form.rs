@@ -7,7 +7,7 @@ use super::fields::Field;
 use super::values;
 use crate::codec::single;
 use crate::codec::table::Codec;
-use crate::component::{ComponentId, Value};
+use crate::component::{AnyValue, ComponentId};
 
 /// The rest of a list that is longer than this is shown only as text.
 const MOST_PARTS: usize = 64;
@@ -15,7 +15,7 @@ const MOST_PARTS: usize = 64;
 const MOST_ENUMS: usize = 16;
 
 /// A value's text and, if it can be edited, its parts.
-pub(super) fn view(id: ComponentId, value: &Value) -> serde_json::Value {
+pub(super) fn view(id: ComponentId, value: &AnyValue) -> serde_json::Value {
     let mut text = None;
     let mut fields = None;
     if id.info().layout.size() == 0 {

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::component::{ComponentId, Value};
+use crate::component::{AnyValue, ComponentId};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::world::World;
@@ -73,7 +73,7 @@ impl ValueAddress {
         self.id.meta().name()
     }
 
-    pub fn value(self, world: &World) -> Result<&Value, Error> {
+    pub fn value(self, world: &World) -> Result<&AnyValue, Error> {
         let value = match self.entity {
             Some(entity) => world.store.value(self.id, entity),
             None => world.resources.value(self.id),

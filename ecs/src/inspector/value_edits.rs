@@ -5,7 +5,7 @@ use super::prepared::{EditOutcome, PreparedEdit, refusal};
 use super::types::{ValueAddress, check_alive};
 use super::values;
 use super::warnings::{self, Warning};
-use crate::component::{ComponentId, Value};
+use crate::component::{AnyValue, ComponentId};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::pipeline::Pipeline;
@@ -194,7 +194,7 @@ fn bundle_of(value: Boxed) -> DynamicBundle {
     bundle
 }
 
-fn editable_text(address: ValueAddress, value: &Value) -> Result<String, Error> {
+fn editable_text(address: ValueAddress, value: &AnyValue) -> Result<String, Error> {
     values::editable_text(address.id, value).ok_or_else(|| {
         refusal(format!(
             "this `{}` cannot be edited, as it is too large or lacks serde's traits",

@@ -10,7 +10,7 @@ use crate::codec::handles::{self, handles_in};
 use crate::codec::single;
 use crate::codec::table::Codec;
 use crate::codec::text::escape_chars;
-use crate::component::{ComponentId, SkipsFields, Value};
+use crate::component::{AnyValue, ComponentId, SkipsFields};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::storage::Boxed;
@@ -59,22 +59,22 @@ pub(super) struct ValueText {
 }
 
 /// The value as RON, or else as `Debug` writes it. `None` if the type has neither serde nor `Debug`.
-pub(super) fn show(id: ComponentId, value: &Value) -> Option<ValueText> {
+pub(super) fn show(id: ComponentId, value: &AnyValue) -> Option<ValueText> {
     show_up_to(id, value, LONGEST)
 }
 
-pub(super) fn show_up_to(id: ComponentId, value: &Value, longest: usize) -> Option<ValueText> {
+pub(super) fn show_up_to(id: ComponentId, value: &AnyValue, longest: usize) -> Option<ValueText> {
     show_as_ron(id, value, longest).or_else(|| show_as_debug(id, value, longest))
 }
 
 /// The value's text, if it can be read again.
-pub(super) fn editable_text(id: ComponentId, value: &Value) -> Option<String> {
+pub(super) fn editable_text(id: ComponentId, value: &AnyValue) -> Option<String> {
     let shown = show(id, value)?;
     shown.is_editable.then_some(shown.text)
 }
 
 /// `None` if the type lacks serde, or if writing fails for another reason than the value's length.
-fn show_as_ron(id: ComponentId, value: &Value, longest: usize) -> Option<ValueText> {
+fn show_as_ron(id: ComponentId, value: &AnyValue, longest: usize) -> Option<ValueText> {
     let value = (Codec::of(id)?.erase)(value);
     let one_line = PrettyConfig::new().depth_limit(0);
     let mut out = BoundedText::new(longest);
@@ -102,7 +102,7 @@ fn show_as_ron(id: ComponentId, value: &Value, longest: usize) -> Option<ValueTe
     })
 }
 
-fn show_as_debug(id: ComponentId, value: &Value, longest: usize) -> Option<ValueText> {
+fn show_as_debug(id: ComponentId, value: &AnyValue, longest: usize) -> Option<ValueText> {
     let mut out = write_debug(id, value, longest)?;
     if out.is_full() {
         out.text.push(ELLIPSIS);
@@ -113,7 +113,7 @@ fn show_as_debug(id: ComponentId, value: &Value, longest: usize) -> Option<Value
     })
 }
 
-fn write_debug(id: ComponentId, value: &Value, longest: usize) -> Option<BoundedText> {
+fn write_debug(id: ComponentId, value: &AnyValue, longest: usize) -> Option<BoundedText> {
     let as_debug = id.info().vtable.debug?;
     let value = as_debug(value)?;
     let mut out = BoundedText::new(longest);
@@ -155,7 +155,7 @@ pub(super) fn parse(id: ComponentId, text: &str) -> Result<Boxed, Error> {
 }
 
 /// Whether writing the value as `text` and reading it again loses some of it, as with `#[serde(skip)]`.
-pub(super) fn is_lossy(id: ComponentId, value: &Value, text: &str) -> bool {
+pub(super) fn is_lossy(id: ComponentId, value: &AnyValue, text: &str) -> bool {
     if id
         .info()
         .vtable
@@ -173,7 +173,7 @@ pub(super) fn is_lossy(id: ComponentId, value: &Value, text: &str) -> bool {
 }
 
 /// The bytes of a value's `Debug` text. They are sorted, as equal maps may print their entries in different orders.
-fn sorted_debug_bytes(id: ComponentId, value: &Value) -> Option<Vec<u8>> {
+fn sorted_debug_bytes(id: ComponentId, value: &AnyValue) -> Option<Vec<u8>> {
     let mut bytes = write_debug(id, value, 4 * LONGEST)?.text.into_bytes();
     bytes.sort_unstable();
     Some(bytes)

@@ -5,7 +5,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::subject::{ChangeHook, Observable, Subject};
-use crate::component::{Component, ComponentId, Value};
+use crate::component::{AnyValue, Component, ComponentId};
 use crate::error::{Error, ErrorKind};
 use crate::world::WorldEvent;
 
@@ -167,8 +167,8 @@ fn subject<T: Component, V: 'static>(hook: ChangeHook) -> Result<Subject, Error>
     Ok(Subject { id, hook })
 }
 
-fn excerpt<T: Component, V: Excerpt<T>>(value: Option<&Value>) -> V {
-    let value = value.and_then(Value::downcast_ref::<T>);
+fn excerpt<T: Component, V: Excerpt<T>>(value: Option<&AnyValue>) -> V {
+    let value = value.and_then(AnyValue::downcast_ref::<T>);
     V::of(value.expect("a change comes with the values that it concerns"))
 }
 

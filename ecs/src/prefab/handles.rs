@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use crate::codec::single::{hidden_handles, round_trip, shown_handles};
 #[cfg(feature = "serde")]
 use crate::codec::table::Codec;
-use crate::component::{ComponentId, Value};
+use crate::component::{AnyValue, ComponentId};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 #[cfg(feature = "serde")]
@@ -16,7 +16,7 @@ use crate::storage::Boxed;
 #[cfg(feature = "serde")]
 pub(super) fn check_reached(
     id: ComponentId,
-    value: &mut Value,
+    value: &mut AnyValue,
     must_change: &dyn Fn(Entity) -> bool,
 ) -> Result<(), Error> {
     check_fields(id)?;
@@ -30,7 +30,7 @@ pub(super) fn check_reached(
 #[cfg(not(feature = "serde"))]
 pub(super) fn check_reached(
     id: ComponentId,
-    _: &mut Value,
+    _: &mut AnyValue,
     _: &dyn Fn(Entity) -> bool,
 ) -> Result<(), Error> {
     check_fields(id)
@@ -38,7 +38,7 @@ pub(super) fn check_reached(
 
 /// As [`check_reached`], for all the handles of a value that is still in its world.
 #[cfg(feature = "serde")]
-pub(super) fn check_all_reached(id: ComponentId, value: &Value) -> Result<(), Error> {
+pub(super) fn check_all_reached(id: ComponentId, value: &AnyValue) -> Result<(), Error> {
     if shown_handles(id, value).is_empty() {
         return check_fields(id);
     }
@@ -51,7 +51,7 @@ pub(super) fn check_all_reached(id: ComponentId, value: &Value) -> Result<(), Er
 }
 
 #[cfg(not(feature = "serde"))]
-pub(super) fn check_all_reached(id: ComponentId, _: &Value) -> Result<(), Error> {
+pub(super) fn check_all_reached(id: ComponentId, _: &AnyValue) -> Result<(), Error> {
     check_fields(id)
 }
 
@@ -92,7 +92,7 @@ impl Crossing {
         }
     }
 
-    pub fn map(&mut self, id: ComponentId, value: &mut Value) {
+    pub fn map(&mut self, id: ComponentId, value: &mut AnyValue) {
         // The list is sorted, so the dead handles do not depend on the order within a hash table.
         for handle in id.reached_handles(value) {
             if !self.handles.contains_key(&handle) {

@@ -1,7 +1,7 @@
 //! Making instances of a prefab.
 
 use super::{Prefab, PrefabPart, Template};
-use crate::component::{BundleLayout, ComponentId, Requirement, Requirements, Value};
+use crate::component::{AnyValue, BundleLayout, ComponentId, Requirement, Requirements};
 use crate::entity::{Entity, Kind};
 use crate::error::{Error, or_panic};
 use crate::relation::RelationVTable;
@@ -17,7 +17,7 @@ pub(super) struct DraftLink {
     pub ends: [Entity; 2],
     /// The target is no part of the draft.
     pub leads_out: bool,
-    pub data: Box<Value>,
+    pub data: Box<AnyValue>,
 }
 
 /// Makes the links of a draft that has been filled, and then announces it.

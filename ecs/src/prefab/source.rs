@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::component::{BundleLayout, ComponentId, ComponentIds, Value};
+use crate::component::{AnyValue, BundleLayout, ComponentId, ComponentIds};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::relation::{ChildOf, LinkStore, RelationVTable};
@@ -23,7 +23,7 @@ pub(super) struct SourceLink<'w> {
     pub relation: ComponentId,
     /// The source and the target.
     pub ends: [Entity; 2],
-    pub data: &'w Value,
+    pub data: &'w AnyValue,
 }
 
 type ListComponents = fn(&World, Entity) -> ComponentIds;
@@ -60,7 +60,7 @@ impl SourceTree {
     }
 
     /// One value of the entity at position `at`.
-    pub fn value<'w>(&self, world: &'w World, at: usize, id: ComponentId) -> &'w Value {
+    pub fn value<'w>(&self, world: &'w World, at: usize, id: ComponentId) -> &'w AnyValue {
         let value = world.store.value(id, self.entities[at]);
         value.expect("it is in the entity's layout")
     }

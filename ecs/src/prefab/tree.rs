@@ -10,7 +10,7 @@ use super::instance::{DraftLink, finish};
 use super::source::{SourceLink, SourceTree};
 use super::values::{Template, check_copyable, copy};
 use super::{Prefab, PrefabHome, PrefabPart, PrefabPlan};
-use crate::component::{ComponentId, Value};
+use crate::component::{AnyValue, ComponentId};
 use crate::entity::{Entity, Kind};
 use crate::error::{Error, ErrorKind};
 use crate::storage::Boxed;
@@ -69,7 +69,7 @@ impl<'a> Capture<'a> {
     }
 
     /// Copies a value, with placeholders for the handles that point into the tree.
-    fn template(&mut self, id: ComponentId, value: &Value) -> Result<Template, Error> {
+    fn template(&mut self, id: ComponentId, value: &AnyValue) -> Result<Template, Error> {
         // The type's copy function runs for each instance, so the prefab holds an exact clone if the type has one.
         let exact = if id.is_internal() {
             None
@@ -177,7 +177,7 @@ impl World {
             let spawned = tree.layouts.iter().map(|layout| draft.spawn(layout.kind));
             let handles = spawned.collect::<Result<Vec<_>, _>>()?;
             let twin = |old| Some(handles[tree.position(old)? as usize]);
-            let copied = |id: ComponentId, value: &Value| {
+            let copied = |id: ComponentId, value: &AnyValue| {
                 let mut value = copy(id, value);
                 check_reached(id, &mut *value, &|handle| tree.contains(handle))?;
                 id.map_entities(&mut *value, &mut |old| twin(old));

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 #[cfg(feature = "serde")]
 use crate::codec::single::{hidden_handles, map_handles};
-use crate::component::{ComponentId, Value};
+use crate::component::{AnyValue, ComponentId};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::relation::RelationVTable;
@@ -26,7 +26,7 @@ pub(super) fn check_copyable(ids: impl Iterator<Item = ComponentId>) -> Result<(
 }
 
 /// A copy for another entity. The type must have passed [`check_copyable`].
-pub(super) fn copy(id: ComponentId, value: &Value) -> Box<Value> {
+pub(super) fn copy(id: ComponentId, value: &AnyValue) -> Box<AnyValue> {
     let copy = if id.is_internal() {
         RelationVTable::clone_data(id, value)
     } else {
@@ -39,7 +39,7 @@ pub(super) fn copy(id: ComponentId, value: &Value) -> Box<Value> {
 #[derive(Clone)]
 enum TemplateValue {
     Component(Arc<Boxed>),
-    Link(ComponentId, Arc<Value>),
+    Link(ComponentId, Arc<AnyValue>),
 }
 
 /// A value in a prefab. Its handles of other parts are placeholders.
@@ -54,7 +54,7 @@ pub(super) struct Template {
 }
 
 impl Template {
-    pub fn new(id: ComponentId, value: Box<Value>, targets: SmallVec<[u32; 2]>) -> Self {
+    pub fn new(id: ComponentId, value: Box<AnyValue>, targets: SmallVec<[u32; 2]>) -> Self {
         #[cfg(feature = "serde")]
         let mut value = value;
         #[cfg(feature = "serde")]
@@ -82,7 +82,7 @@ impl Template {
         id
     }
 
-    fn id_and_value(&self) -> (ComponentId, &Value) {
+    fn id_and_value(&self) -> (ComponentId, &AnyValue) {
         match &self.held {
             TemplateValue::Component(value) => (value.id(), value.value()),
             TemplateValue::Link(id, value) => (*id, &**value),
@@ -99,7 +99,7 @@ impl Template {
     }
 
     /// A value for the instance whose parts have these handles.
-    pub fn make(&self, handles: &[Entity]) -> Result<Box<Value>, Error> {
+    pub fn make(&self, handles: &[Entity]) -> Result<Box<AnyValue>, Error> {
         let (id, value) = self.id_and_value();
         let mut value = copy(id, value);
         let mut map = |handle: Entity| {

@@ -5,7 +5,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::{LinkStore, Relation};
-use crate::component::{Component, ComponentId, Descriptor, Value};
+use crate::component::{AnyValue, Component, ComponentId, Descriptor};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::observer::{Bubbling, EventPath, Observable, Subject};
@@ -28,7 +28,7 @@ macro_rules! link_event {
                     id: ComponentId::of::<LinkStore<R>>(),
                     hook: Some(|change, recipient, commands| {
                         if let WorldEvent::$Change(source, _) = change.event
-                            && let Some(&target) = change.$value.and_then(Value::downcast_ref)
+                            && let Some(&target) = change.$value.and_then(AnyValue::downcast_ref)
                         {
                             let relation = PhantomData;
                             recipient.send(Self { source, target, relation }, target, commands);

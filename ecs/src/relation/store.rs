@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use super::graph::{SOURCE, TARGET};
 use super::{Links, Relation};
 use crate::component::access::ReplaceOnly;
-use crate::component::{Value, built_in_component};
+use crate::component::{AnyValue, built_in_component};
 use crate::meta::{Meta, MetaSpec, TypeMeta};
 use crate::storage::MirrorTag;
 use crate::util::per_type::PerType;
@@ -23,7 +23,7 @@ impl<R: Relation> LinkStore<R> {
     pub(super) fn links(store: Option<&Self>) -> &Links<R> {
         #[cold]
         fn none<R: Relation>() -> &'static Links<R> {
-            static NONE: PerType<Box<Value>> = PerType::new();
+            static NONE: PerType<Box<AnyValue>> = PerType::new();
             let none = NONE.get_or_init(TypeId::of::<R>(), &|| Box::new(Links::<R>::new()));
             none.downcast_ref().expect("it is filed under its relation")
         }

@@ -10,14 +10,14 @@ use super::loading::{LinkFault, first_fault};
 use super::{LinkStore, Relation, loading, tag_sync, target};
 use crate::component::access::Direct;
 use crate::component::probe::Probe;
-use crate::component::{ComponentId, Descriptor, Value, built_in_component};
+use crate::component::{AnyValue, ComponentId, Descriptor, built_in_component};
 use crate::entity::Entity;
 use crate::util::buffers::Buffers;
 use crate::util::panics::DeferredPanic;
 use crate::world::{Footprint, World};
 
 /// The source and target of a link, and its data.
-pub(crate) type ErasedLink<'w> = ([Entity; 2], &'w Value);
+pub(crate) type ErasedLink<'w> = ([Entity; 2], &'w AnyValue);
 
 /// Some entities, and a quick test for whether an entity is one of them.
 pub(crate) type Among<'a> = (&'a [Entity], &'a dyn Fn(Entity) -> bool);
@@ -27,9 +27,9 @@ pub(crate) struct RelationVTable {
     /// Lists all links, or those among some entities, in the order of [`Links::iter`](super::Links::iter).
     pub links: for<'w> fn(&'w World, Option<Among<'_>>) -> Vec<ErasedLink<'w>>,
     /// Links two living entities without telling any observer. The relation must be registered.
-    pub put: fn(&mut World, [Entity; 2], Box<Value>),
+    pub put: fn(&mut World, [Entity; 2], Box<AnyValue>),
     /// Cuts a link without touching the tags, and returns its data. The caller is about to despawn both ends.
-    pub take: fn(&mut World, [Entity; 2]) -> Option<Box<Value>>,
+    pub take: fn(&mut World, [Entity; 2]) -> Option<Box<AnyValue>>,
     /// Whether the world has no link of this relation.
     pub(super) is_empty: fn(&World) -> bool,
     /// The ids of the relation's `Outgoing` and `Incoming` tags.
@@ -52,7 +52,7 @@ pub(crate) struct RelationVTable {
     pub graph: fn(&World) -> &LinkGraph,
     /// The data of the link at a position in the graph, unless that position is vacant.
     #[cfg(feature = "serde")]
-    pub data: fn(&World, usize) -> Option<&Value>,
+    pub data: fn(&World, usize) -> Option<&AnyValue>,
 
     /// Counts an entity's targets and its sources, and lists up to a number of each.
     #[cfg(feature = "inspector")]
@@ -63,7 +63,7 @@ pub(crate) struct RelationVTable {
 
 /// The part of a [`RelationVTable`] that needs the data to be `Clone`.
 struct LinkCloning {
-    clone_data: fn(&Value) -> Option<Box<Value>>,
+    clone_data: fn(&AnyValue) -> Option<Box<AnyValue>>,
     new_archive: fn(is_copy: bool) -> Box<dyn RelationArchive>,
 }
 
@@ -110,7 +110,7 @@ impl RelationVTable {
     }
 
     /// Clones the data of a link. Returns `None` if the relation is not `Clone`.
-    pub fn clone_data(id: ComponentId, data: &Value) -> Option<Box<Value>> {
+    pub fn clone_data(id: ComponentId, data: &AnyValue) -> Option<Box<AnyValue>> {
         let cloning = Self::find(id)?.cloning.as_ref()?;
         (cloning.clone_data)(data)
     }
@@ -130,7 +130,7 @@ fn list_links<'w, R: Relation>(world: &'w World, among: Option<Among<'_>>) -> Ve
     };
     links
         .with_data(ids)
-        .map(|(source, data, target)| ([source, target], data as &Value))
+        .map(|(source, data, target)| ([source, target], data as &AnyValue))
         .collect()
 }
 

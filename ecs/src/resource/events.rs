@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use crate::component::{Component, ComponentId, Value};
+use crate::component::{AnyValue, Component, ComponentId};
 use crate::error::{Error, ErrorKind};
 use crate::storage::{Cells, Column};
 use crate::util::buffers::Buffers;
@@ -87,7 +87,7 @@ impl EventQueue {
         self.first..self.first + self.len() as u64
     }
 
-    pub fn values(&self) -> impl DoubleEndedIterator<Item = &Value> {
+    pub fn values(&self) -> impl DoubleEndedIterator<Item = &AnyValue> {
         (self.stale..self.values.len()).map(|at| self.values.value(at))
     }
 

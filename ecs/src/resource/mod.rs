@@ -4,12 +4,12 @@ mod events;
 
 pub(crate) use events::{EventQueue, Events};
 
-use crate::component::{Component, ComponentId, Value};
+use crate::component::{AnyValue, Component, ComponentId};
 use crate::storage::{Boxed, Cells};
 use crate::util::panics::DeferredPanic;
 
 /// At most one value of each type.
-pub(crate) type Resources = Cells<Value>;
+pub(crate) type Resources = Cells<AnyValue>;
 
 impl Resources {
     pub fn insert<T: Component>(&mut self, value: T) -> Option<T> {
@@ -53,7 +53,7 @@ impl Resources {
     }
 
     /// Stores a clone of `source`. A value that is already there is assigned to, so that it can reuse its buffers.
-    fn put_clone(&mut self, id: ComponentId, source: &Value) {
+    fn put_clone(&mut self, id: ComponentId, source: &AnyValue) {
         if let Some(held) = self.value_mut(id)
             && let Some(copier) = &id.info().vtable.clone
         {

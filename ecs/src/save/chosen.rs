@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::format::document::Role;
 use super::format::owners::Owners;
 use super::options::WorldPart;
-use crate::component::{ComponentId, Value};
+use crate::component::{AnyValue, ComponentId};
 use crate::entity::{Entity, Slot};
 use crate::mask::{Mask, Scan};
 use crate::storage::Store;
@@ -102,7 +102,7 @@ impl ChosenEntities {
     }
 
     /// Which of the entities have a component, and its values.
-    pub fn components<'w>(&self, store: &'w Store, id: ComponentId) -> (Role, Vec<&'w Value>) {
+    pub fn components<'w>(&self, store: &'w Store, id: ComponentId) -> (Role, Vec<&'w AnyValue>) {
         let table = store.table(id);
         let role = Role::Components(self.owners(|block| table.bits(block)));
         let mut values = Vec::with_capacity(role.count());

@@ -9,7 +9,7 @@ use super::format::extras::Extras;
 use super::options::WorldPart;
 use crate::codec::handles::Label;
 use crate::codec::table::{SavedType, is_saved};
-use crate::component::{ComponentId, Value};
+use crate::component::{AnyValue, ComponentId};
 use crate::entity::{Entity, EntityLayout};
 use crate::error::{Error, ErrorKind, quoted_list};
 use crate::progress::{EventCursor, ProgressKind, SavedProgress, keys};
@@ -75,7 +75,7 @@ fn links<'w>(
     id: ComponentId,
     chosen: &ChosenEntities,
     listed: Option<&[Entity]>,
-) -> (Role, Vec<&'w Value>) {
+) -> (Role, Vec<&'w AnyValue>) {
     let position = |entity| chosen.position(world.store.entities.slot_of(entity)?);
     let includes = |entity| position(entity).is_some();
     let among: Option<Among<'_>> = listed.map(|entities| (entities, &includes as _));
@@ -88,7 +88,7 @@ fn links<'w>(
     (Role::Links(ends), values)
 }
 
-fn section(of_type: SavedType, role: Role, values: Vec<&Value>) -> Section<LiveValues<'_>> {
+fn section(of_type: SavedType, role: Role, values: Vec<&AnyValue>) -> Section<LiveValues<'_>> {
     Section {
         id: of_type.id.meta().stable_name().to_owned(),
         version: of_type.codec.version(),

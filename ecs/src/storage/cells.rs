@@ -5,7 +5,7 @@ use std::cell::UnsafeCell;
 use std::ptr::NonNull;
 
 use super::Boxed;
-use crate::component::{Component, ComponentId, Value};
+use crate::component::{AnyValue, Component, ComponentId};
 use crate::linkage::Linkage;
 use crate::util::bits::grow;
 use crate::util::buffers::Buffers;
@@ -92,7 +92,7 @@ impl<T: ?Sized> Cells<T> {
         Some(unsafe { Box::from_raw(UnsafeCell::raw_get(cell)) })
     }
 
-    /// Returns the value that was there. This is private, so that a table of [`Value`]s cannot be given a value of
+    /// Returns the value that was there. This is private, so that a table of [`AnyValue`]s cannot be given a value of
     /// another type than its id's.
     fn replace(&mut self, id: ComponentId, value: Box<T>) -> Option<Box<T>> {
         let old = self.take(id);
@@ -113,9 +113,9 @@ impl<T> Cells<T> {
     }
 }
 
-impl Cells<Value> {
+impl Cells<AnyValue> {
     /// Returns the value that was there.
-    pub fn put(&mut self, value: Boxed) -> Option<Box<Value>> {
+    pub fn put(&mut self, value: Boxed) -> Option<Box<AnyValue>> {
         self.replace(value.id(), value.into_value())
     }
 

@@ -3,7 +3,7 @@
 use std::ptr::NonNull;
 
 use super::{PageTable, RawPool, Store};
-use crate::component::{ComponentId, Value};
+use crate::component::{AnyValue, ComponentId};
 use crate::entity::EntityTable;
 use crate::linkage::Linkage;
 use crate::progress::ProgressTable;
@@ -71,7 +71,7 @@ impl<'w> Presence<'w> {
     /// What a feature keeps under this [`ComponentId::index`]. Only a system that has claimed the value may follow
     /// the pointer.
     #[inline]
-    pub fn internal(self, index: usize) -> Option<NonNull<Value>> {
+    pub fn internal(self, index: usize) -> Option<NonNull<AnyValue>> {
         self.0.internals.pointer(index)
     }
 

@@ -14,7 +14,7 @@ use super::moving::MoveBuffers;
 use super::pool::ChangeFlags;
 use super::spawn::cache::SpawnCache;
 use super::{Boxed, Cells, PageTable, RawPool, View};
-use crate::component::{ChangeFlag, Component, ComponentId, Key, Mut, Value};
+use crate::component::{AnyValue, ChangeFlag, Component, ComponentId, Key, Mut};
 use crate::entity::{Entity, EntityTable, Slot};
 use crate::linkage::Linkage;
 use crate::progress::ProgressTable;
@@ -51,7 +51,7 @@ pub(crate) struct Store {
     pub progress: ProgressTable,
     pub differences: Differences,
     /// What features keep, such as links and indexes, out of the way of the user's resources.
-    pub internals: Cells<Value>,
+    pub internals: Cells<AnyValue>,
     /// The bytes of the pages that each pool had in use when it was last merged.
     pub(super) page_bytes: usize,
     /// A pipeline has been initialised on these entities, or has begun a frame.
@@ -246,11 +246,11 @@ impl Store {
         }
     }
 
-    pub fn value(&self, id: ComponentId, entity: Entity) -> Option<&Value> {
+    pub fn value(&self, id: ComponentId, entity: Entity) -> Option<&AnyValue> {
         self.value_at(id, self.entities.slot_of(entity)?)
     }
 
-    pub fn value_at(&self, id: ComponentId, slot: Slot) -> Option<&Value> {
+    pub fn value_at(&self, id: ComponentId, slot: Slot) -> Option<&AnyValue> {
         // SAFETY: `&self` is a reader for as long as the result lives.
         unsafe { self.pool(id)?.value(slot) }
     }
@@ -261,7 +261,7 @@ impl Store {
         &'w self,
         id: ComponentId,
         (block, slots): (usize, u64),
-        list: &mut Vec<&'w Value>,
+        list: &mut Vec<&'w AnyValue>,
     ) {
         if let Some(pool) = self.pool(id) {
             // SAFETY: `&self` is a reader for as long as the references live.

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Cells, RawPool, Store};
-use crate::component::{ChangeFlag, ComponentId, Value};
+use crate::component::{AnyValue, ChangeFlag, ComponentId};
 use crate::entity::EntityTable;
 use crate::progress::{
     Fill, Mark, Owner, ProgressHandle, ProgressTable, SavedProgress, SystemProgress,
@@ -17,7 +17,7 @@ pub(crate) struct MirrorTag {
     /// The type that holds the data.
     pub holder: fn() -> ComponentId,
     /// Finds the keys of the entities whose data has been written since the last delivery.
-    pub written: fn(&mut Cells<Value>) -> Option<&mut BitSet>,
+    pub written: fn(&mut Cells<AnyValue>) -> Option<&mut BitSet>,
 }
 
 impl MirrorTag {

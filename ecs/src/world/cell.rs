@@ -4,7 +4,7 @@ use std::ptr::NonNull;
 
 use super::observe::observers::Observers;
 use super::{LongEntity, World};
-use crate::component::Value;
+use crate::component::AnyValue;
 use crate::entity::{Entity, EntityTable};
 use crate::error::Error;
 use crate::resource::EventQueue;
@@ -56,12 +56,12 @@ impl<'w> WorldCell<'w> {
     }
 
     #[inline]
-    pub fn resource(self, index: usize) -> Option<NonNull<Value>> {
+    pub fn resource(self, index: usize) -> Option<NonNull<AnyValue>> {
         self.0.resources.pointer(index)
     }
 
     #[inline]
-    pub fn internal(self, index: usize) -> Option<NonNull<Value>> {
+    pub fn internal(self, index: usize) -> Option<NonNull<AnyValue>> {
         self.presence().internal(index)
     }
 

@@ -3,7 +3,7 @@
 use std::fmt::{self, Debug, Formatter};
 
 use super::{EntityMut, EntityRef, World};
-use crate::component::{ComponentId, Value};
+use crate::component::{AnyValue, ComponentId};
 use crate::entity::Slot;
 use crate::mask::{Mask, Scan};
 
@@ -11,7 +11,7 @@ use crate::mask::{Mask, Scan};
 const MOST_ENTITIES_SHOWN: usize = 100;
 
 /// A component's value if it has `Debug`, and else its name.
-pub(crate) struct Shown<'a>(pub ComponentId, pub &'a Value);
+pub(crate) struct Shown<'a>(pub ComponentId, pub &'a AnyValue);
 
 impl Debug for Shown<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::World;
 use crate::component::access::Access;
-use crate::component::{Component, ComponentId, Value};
+use crate::component::{AnyValue, Component, ComponentId};
 use crate::error::{Error, ErrorKind};
 use crate::meta::short_name;
 
@@ -14,8 +14,8 @@ use crate::meta::short_name;
 pub(crate) trait Cast<D: ?Sized>: Send + Sync {
     fn id(&self) -> ComponentId;
     fn is_replace_only(&self) -> bool;
-    fn shared<'a>(&self, value: &'a Value) -> &'a D;
-    fn exclusive<'a>(&self, value: &'a mut Value) -> &'a mut D;
+    fn shared<'a>(&self, value: &'a AnyValue) -> &'a D;
+    fn exclusive<'a>(&self, value: &'a mut AnyValue) -> &'a mut D;
 }
 
 /// The functions that were given to [`World::register_as`].
@@ -33,14 +33,14 @@ impl<T: Component, D: ?Sized> Cast<D> for CastFunctions<T, D> {
         T::Access::IS_REPLACE_ONLY
     }
 
-    fn shared<'a>(&self, value: &'a Value) -> &'a D {
+    fn shared<'a>(&self, value: &'a AnyValue) -> &'a D {
         let value = value
             .downcast_ref()
             .expect("the value is from the type's pool");
         (self.shared)(value)
     }
 
-    fn exclusive<'a>(&self, value: &'a mut Value) -> &'a mut D {
+    fn exclusive<'a>(&self, value: &'a mut AnyValue) -> &'a mut D {
         let value = value
             .downcast_mut()
             .expect("the value is from the type's pool");
@@ -52,7 +52,7 @@ impl<T: Component, D: ?Sized> Cast<D> for CastFunctions<T, D> {
 pub(crate) type Implementors<D> = Arc<Vec<Box<dyn Cast<D>>>>;
 
 /// The [`Implementors`] of each trait object.
-pub(super) type ImplementorsByTrait = HashMap<TypeId, Box<Value>>;
+pub(super) type ImplementorsByTrait = HashMap<TypeId, Box<AnyValue>>;
 
 impl World {
     /// Registers the component `T` as implementing a trait, so that [`ByTrait`](crate::ByTrait) finds it. See that

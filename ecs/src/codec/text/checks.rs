@@ -14,7 +14,7 @@ use super::parts::{TextPart, TextParts};
 use super::write::write_value;
 use crate::codec::fault::{Fault, nearest, offset_in};
 use crate::codec::hasher::StableHasher;
-use crate::component::Value;
+use crate::component::AnyValue;
 
 /// A value that only a type which takes anything can read.
 const POISON: &str = r#"{[()]: b"?"}"#;
@@ -22,11 +22,11 @@ const POISON: &str = r#"{[()]: b"?"}"#;
 /// How often one value is read again, so that the time stays in proportion to its size.
 const MOST_TRIALS: usize = 64;
 
-pub(crate) type Erase = fn(&Value) -> &dyn erased_serde::Serialize;
+pub(crate) type Erase = fn(&AnyValue) -> &dyn erased_serde::Serialize;
 
 /// Reads the text of one value.
 pub(crate) type ParseText<'t> =
-    &'t dyn Fn(&str, &ron::Options, &TextNotes) -> SpannedResult<Box<Value>>;
+    &'t dyn Fn(&str, &ron::Options, &TextNotes) -> SpannedResult<Box<AnyValue>>;
 
 /// One reading of a value's text, and the means to read it again.
 pub(super) struct TextCheck<'c, 's> {
@@ -115,7 +115,7 @@ impl<'s> TextCheck<'_, 's> {
     /// earlier values. It is `None` if fields may be skipped.
     pub fn check_parts(
         &self,
-        value: &Value,
+        value: &AnyValue,
         read_kin: Option<&mut HashSet<u64>>,
     ) -> Result<(), Fault<'s>> {
         let ignored = self.notes.ignored.borrow();
@@ -177,7 +177,7 @@ impl<'s> TextCheck<'_, 's> {
     fn first_unread<'p>(
         &self,
         suspects: Vec<&'p TextPart<'s>>,
-        value: &Value,
+        value: &AnyValue,
         read_kin: &mut HashSet<u64>,
     ) -> Option<&'p TextPart<'s>> {
         let original = self.hash(value)?;
@@ -190,7 +190,7 @@ impl<'s> TextCheck<'_, 's> {
         })
     }
 
-    fn written(&self, value: &Value) -> Option<String> {
+    fn written(&self, value: &AnyValue) -> Option<String> {
         if !self.writes_what_it_reads {
             return None;
         }
@@ -198,13 +198,13 @@ impl<'s> TextCheck<'_, 's> {
     }
 
     /// The order of elements is left out, as two equal `HashSet`s have different ones.
-    fn hash(&self, value: &Value) -> Option<u64> {
+    fn hash(&self, value: &AnyValue) -> Option<u64> {
         let mut hasher = StableHasher::ignoring_order();
         (self.erase)(value).serialize(&mut hasher).ok()?;
         Some(hasher.finish())
     }
 
-    fn read_poisoned(&self, part: &TextPart<'_>) -> SpannedResult<Box<Value>> {
+    fn read_poisoned(&self, part: &TextPart<'_>) -> SpannedResult<Box<AnyValue>> {
         let start = offset_in(self.text.as_bytes(), part.text.as_bytes());
         let mut text = self.text.to_owned();
         text.replace_range(start..start + part.text.len(), POISON);

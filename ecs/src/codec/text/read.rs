@@ -10,7 +10,7 @@ use super::checks::{Erase, ParseText, TextCheck};
 use super::monitor::TextNotes;
 use crate::codec::fault::{Fault, nearest};
 use crate::codec::guard::guard;
-use crate::component::Value;
+use crate::component::AnyValue;
 
 /// What becomes of text that its type does not take in as it stands.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -80,7 +80,7 @@ impl TextReading {
         &mut self,
         of_type: &TextType<'_>,
         text: &'s str,
-    ) -> Result<Box<Value>, Fault<'s>> {
+    ) -> Result<Box<AnyValue>, Fault<'s>> {
         let notes = TextNotes::default();
         let check = TextCheck {
             text,

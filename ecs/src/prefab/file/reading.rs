@@ -8,7 +8,7 @@ use super::written::{FilePlace, WrittenValue};
 use crate::codec::fault::offset_in;
 use crate::codec::single;
 use crate::codec::text::RawText;
-use crate::component::{ComponentId, Value};
+use crate::component::{AnyValue, ComponentId};
 use crate::error::{Error, ErrorKind};
 use crate::prefab::values::check_copyable;
 use crate::save::format::syntax::PlacedKey;
@@ -17,7 +17,7 @@ use crate::save::format::syntax::PlacedKey;
 const BYTES_PER_COMPONENT: usize = 16;
 
 pub(super) struct LabelledValue {
-    pub value: Box<Value>,
+    pub value: Box<AnyValue>,
     /// The label of each placeholder in the value.
     pub labels: Vec<String>,
     pub written: WrittenValue,

@@ -8,7 +8,7 @@ use super::owners::Owners;
 use crate::codec::handles::Label;
 use crate::codec::reader::Payload;
 use crate::codec::table::SavedType;
-use crate::component::Value;
+use crate::component::AnyValue;
 use crate::progress::SavedProgress;
 
 /// A save, with values that are [`LiveValues`] before it is written and [`EncodedValues`] once it is parsed.
@@ -27,7 +27,7 @@ pub(crate) struct Document<V> {
 /// Values that are still in their world.
 pub(crate) struct LiveValues<'w> {
     pub of_type: SavedType,
-    pub values: Vec<&'w Value>,
+    pub values: Vec<&'w AnyValue>,
 }
 
 /// Values that are still in their file.

@@ -11,7 +11,7 @@ use crate::codec::outline::{Outline, OutlineToken};
 use crate::codec::positional::VariantProbe;
 use crate::codec::reader::{Decoded, Payload, ReadNotes};
 use crate::codec::table::Codec;
-use crate::component::Value;
+use crate::component::AnyValue;
 
 /// Past this many renamed variants in one section, the rest of its names are not checked. A forged save could
 /// otherwise have the section read again for each of its names.
@@ -90,7 +90,7 @@ impl PresentNames {
     }
 }
 
-fn outline(codec: &Codec, value: &Value) -> Option<Outline> {
+fn outline(codec: &Codec, value: &AnyValue) -> Option<Outline> {
     let mut outline = Outline::default();
     outline.trace((codec.erase)(value), false).ok()?;
     Some(outline)

@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::codec::reader::Decoded;
-use crate::component::{ComponentId, Requirement, Value};
+use crate::component::{AnyValue, ComponentId, Requirement};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::save::format::document::Role;
@@ -158,7 +158,7 @@ pub(super) fn make(
             continue;
         }
         let of_type = made.iter().filter(|(_, other)| other.id() == id);
-        let mut values: Vec<&Value> = of_type.map(|(_, other)| other.value()).collect();
+        let mut values: Vec<&AnyValue> = of_type.map(|(_, other)| other.value()).collect();
         for (section, saved) in read {
             if section.id() == id && matches!(section.role(), Role::Components(_)) {
                 values.extend(saved.values());

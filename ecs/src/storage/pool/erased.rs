@@ -5,7 +5,7 @@ use std::ptr;
 
 use super::RawPool;
 use super::raw_pool::PoolValues;
-use crate::component::{ChangeFlag, Value};
+use crate::component::{AnyValue, ChangeFlag};
 use crate::entity::{Entity, Slot};
 use crate::storage::raw::boxed::Boxed;
 use crate::storage::raw::packed;
@@ -52,7 +52,7 @@ impl RawPool {
     ///
     /// # Safety
     /// The caller is a reader or the writer, and the value stays as it is while the result lives.
-    pub unsafe fn value(&self, slot: Slot) -> Option<&Value> {
+    pub unsafe fn value(&self, slot: Slot) -> Option<&AnyValue> {
         if !self.table.contains(slot) {
             return None;
         }
@@ -64,7 +64,7 @@ impl RawPool {
     ///
     /// # Safety
     /// The caller is the writer, and nothing else uses the value during `'a`.
-    pub unsafe fn value_mut<'a>(&self, slot: Slot) -> Option<&'a mut Value> {
+    pub unsafe fn value_mut<'a>(&self, slot: Slot) -> Option<&'a mut AnyValue> {
         if !self.table.contains(slot) {
             return None;
         }
@@ -81,7 +81,7 @@ impl RawPool {
         &'p self,
         block: usize,
         slots: u64,
-        list: &mut Vec<&'p Value>,
+        list: &mut Vec<&'p AnyValue>,
     ) {
         let info = self.id.info();
         let mut slots = slots & self.table.bits(block);

@@ -8,7 +8,7 @@ use std::mem::MaybeUninit;
 use std::ptr;
 
 use super::RawPool;
-use crate::component::{ChangeFlag, ComponentId, StorageType, Value};
+use crate::component::{AnyValue, ChangeFlag, ComponentId, StorageType};
 use crate::entity::{Entity, EntityTable, Slot};
 use crate::storage::Column;
 use crate::util::archive::{Archive, LiveTable, Recording};
@@ -362,7 +362,7 @@ impl RawPool {
     ///
     /// # Safety
     /// The table covers `slot`, where `entity` lives.
-    unsafe fn assign(&mut self, slot: Slot, entity: Entity, source: &Value) {
+    unsafe fn assign(&mut self, slot: Slot, entity: Entity, source: &AnyValue) {
         let info = self.id.info();
         let Some(clone) = &info.vtable.clone else {
             return;

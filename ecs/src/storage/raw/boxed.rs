@@ -6,12 +6,12 @@ use std::mem;
 use std::ptr;
 
 use super::slabs::allocated;
-use crate::component::{Component, ComponentId, Copier, Requirement, Value};
+use crate::component::{AnyValue, Component, ComponentId, Copier, Requirement};
 
 /// A value with its id. The two always agree.
 pub struct Boxed {
     id: ComponentId,
-    value: Box<Value>,
+    value: Box<AnyValue>,
 }
 
 /// The memory of a box, which is freed without dropping what it holds.
@@ -39,7 +39,7 @@ impl Boxed {
 
     /// # Panics
     /// If the value is not of the id's type.
-    pub(crate) fn from_value(id: ComponentId, value: Box<Value>) -> Self {
+    pub(crate) fn from_value(id: ComponentId, value: Box<AnyValue>) -> Self {
         assert!((*value).type_id() == id.info().type_id);
         Self { id, value }
     }
@@ -50,7 +50,7 @@ impl Boxed {
     }
 
     /// A copy of `value` for another entity. `None` if the id's type cannot be copied, or `value` is of another type.
-    pub(crate) fn copy_of(id: ComponentId, value: &Value) -> Option<Self> {
+    pub(crate) fn copy_of(id: ComponentId, value: &AnyValue) -> Option<Self> {
         match &id.info().vtable.custom_copy {
             Some(copier) => Self::copied_by(&**copier, id, value),
             None => Self::clone_of(id, value),
@@ -58,11 +58,11 @@ impl Boxed {
     }
 
     /// As [`copy_of`](Self::copy_of), for an exact copy.
-    pub(crate) fn clone_of(id: ComponentId, value: &Value) -> Option<Self> {
+    pub(crate) fn clone_of(id: ComponentId, value: &AnyValue) -> Option<Self> {
         Self::copied_by(id.info().vtable.clone.as_deref()?, id, value)
     }
 
-    fn copied_by(copier: &dyn Copier, id: ComponentId, value: &Value) -> Option<Self> {
+    fn copied_by(copier: &dyn Copier, id: ComponentId, value: &AnyValue) -> Option<Self> {
         let mut boxed = None;
         copier.copy(value, &mut |copy| {
             // SAFETY: the copier is that of the id's type, and gives the value up.
@@ -98,7 +98,7 @@ impl Boxed {
         Self { id, value }
     }
 
-    pub(crate) fn into_value(self) -> Box<Value> {
+    pub(crate) fn into_value(self) -> Box<AnyValue> {
         self.value
     }
 
@@ -107,7 +107,7 @@ impl Boxed {
         self.id
     }
 
-    pub(crate) fn value(&self) -> &Value {
+    pub(crate) fn value(&self) -> &AnyValue {
         &*self.value
     }
 

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::{ptr, slice};
 
 use super::slabs::{allocated, repeat};
-use crate::component::{Component, ComponentId, Value};
+use crate::component::{AnyValue, Component, ComponentId};
 use crate::util::buffers::Buffers;
 use crate::util::panics::DeferredPanic;
 
@@ -89,7 +89,7 @@ impl Column {
     }
 
     /// Appends an exact copy. Nothing happens if the type cannot be cloned, or `value` is of another type.
-    pub fn push_clone(&mut self, value: &Value) {
+    pub fn push_clone(&mut self, value: &AnyValue) {
         let info = self.id.info();
         self.reserve(1);
         if let Some(clone) = &info.vtable.clone {
@@ -109,14 +109,14 @@ impl Column {
     }
 
     #[inline]
-    pub fn value(&self, position: usize) -> &Value {
+    pub fn value(&self, position: usize) -> &AnyValue {
         assert!(position < self.len);
         // SAFETY: there is a value of the column's type.
         unsafe { &*(self.id.info().as_value)(self.place(position)) }
     }
 
     /// Overwrites a value with an exact copy of `source`. If `position` is past the last value, it appends the copy.
-    pub fn assign(&mut self, position: usize, source: &Value) {
+    pub fn assign(&mut self, position: usize, source: &AnyValue) {
         let info = self.id.info();
         if let Some(clone) = &info.vtable.clone
             && position < self.len

@@ -3,7 +3,7 @@
 use super::dynamic::{Components, DynamicBundle};
 use super::insertion::Insertion;
 use crate::component::access::Access;
-use crate::component::{Bundle, BundleLayout, Component, ComponentId, Key, Mut, Source, Value};
+use crate::component::{AnyValue, Bundle, BundleLayout, Component, ComponentId, Key, Mut, Source};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind, or_panic};
 use crate::util::panics::DeferredPanic;
@@ -92,13 +92,13 @@ impl World {
         }
         let (old, is_observed) = self.store.insert(&key, entity, value);
         if is_observed {
-            self.react_to_insert(key.id(), entity, old.as_ref().map(|old| old as &Value));
+            self.react_to_insert(key.id(), entity, old.as_ref().map(|old| old as &AnyValue));
         }
         Ok(old)
     }
 
     #[cold]
-    fn react_to_insert(&mut self, id: ComponentId, entity: Entity, old: Option<&Value>) {
+    fn react_to_insert(&mut self, id: ComponentId, entity: Entity, old: Option<&AnyValue>) {
         let mut panics = DeferredPanic::default();
         self.notify_inserted(id, entity, old, &mut panics);
         self.end_change(panics);
@@ -147,7 +147,7 @@ impl World {
     }
 
     #[cold]
-    fn react_to_remove(&mut self, id: ComponentId, entity: Entity, value: &Value) {
+    fn react_to_remove(&mut self, id: ComponentId, entity: Entity, value: &AnyValue) {
         let mut panics = DeferredPanic::default();
         self.cell()
             .notify_value(id, entity, [Some(value), None], &mut panics);
@@ -388,7 +388,7 @@ impl Source for BundleRemoval<'_> {
         let (value, is_observed) = removed.expect("`take_bundle` saw every component");
         if is_observed {
             let cell = self.world.cell();
-            let old_and_new: [Option<&Value>; 2] = [Some(&value), None];
+            let old_and_new: [Option<&AnyValue>; 2] = [Some(&value), None];
             cell.notify_value(key.id(), self.entity, old_and_new, &mut self.panics);
         }
         value

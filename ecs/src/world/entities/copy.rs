@@ -1,7 +1,7 @@
 //! Copying single entities, and taking them out. Copies are all made before anything changes.
 
 use super::dynamic::DynamicBundle;
-use crate::component::{BundleLayout, Component, ComponentId, ComponentIds, Requirement, Value};
+use crate::component::{AnyValue, BundleLayout, Component, ComponentId, ComponentIds, Requirement};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::storage::Boxed;
@@ -14,7 +14,7 @@ pub(crate) const COPY_REMEDY: &str = "give `#[component(copy_with = ...)]`, or h
 
 impl DynamicBundle {
     pub(crate) fn copy_of<'a>(
-        values: impl Iterator<Item = (ComponentId, &'a Value)> + Clone,
+        values: impl Iterator<Item = (ComponentId, &'a AnyValue)> + Clone,
     ) -> Result<Self, Error> {
         let ids = values.clone().map(|(id, _)| id);
         ComponentId::refuse_copying(ids.filter(|id| !id.is_cloneable()), COPY_REMEDY)?;

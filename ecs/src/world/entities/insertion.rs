@@ -5,8 +5,8 @@
 use smallvec::SmallVec;
 
 use crate::component::{
-    BundleLayout, Component, ComponentId, ComponentIds, Key, Requirement, Requirements, Sink,
-    StorageType, Value, hook_order,
+    AnyValue, BundleLayout, Component, ComponentId, ComponentIds, Key, Requirement, Requirements,
+    Sink, StorageType, hook_order,
 };
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
@@ -109,7 +109,7 @@ impl<'w> Insertion<'w> {
     }
 
     #[cold]
-    fn notify(&mut self, id: ComponentId, old: Option<&Value>) {
+    fn notify(&mut self, id: ComponentId, old: Option<&AnyValue>) {
         self.was_observed = true;
         let is_deferred = self.defers_additions && old.is_none();
         if !self.is_quiet && !is_deferred {
@@ -148,7 +148,7 @@ impl Sink for Insertion<'_> {
             _ => insert(),
         }
         if is_observed {
-            self.notify(key.id(), old.as_ref().map(|old| old as &Value));
+            self.notify(key.id(), old.as_ref().map(|old| old as &AnyValue));
         }
         if std::mem::needs_drop::<T>() && old.is_some() {
             self.panics.catch(|| drop(old));

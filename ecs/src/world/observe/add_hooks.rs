@@ -2,7 +2,7 @@
 
 use super::follower::{ChangeEvent, Follower, Rank};
 use super::hooks::{ListenerId, WorldEvent};
-use crate::component::{Component, ComponentId, Value};
+use crate::component::{AnyValue, Component, ComponentId};
 use crate::entity::Entity;
 use crate::error::or_panic;
 use crate::world::{Commands, World};
@@ -214,6 +214,6 @@ impl World {
     }
 }
 
-fn typed<T: Component>(value: Option<&Value>) -> Option<&T> {
+fn typed<T: Component>(value: Option<&AnyValue>) -> Option<&T> {
     value?.downcast_ref()
 }

@@ -2,7 +2,7 @@
 
 use super::backlog::DeferredQueues;
 use super::hooks::WorldEvent;
-use crate::component::{ComponentId, Value};
+use crate::component::{AnyValue, ComponentId};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::storage::{Presence, Store};
@@ -12,8 +12,8 @@ use crate::world::{Commands, World};
 #[derive(Clone, Copy)]
 pub(crate) struct ChangeEvent<'a> {
     pub event: WorldEvent,
-    pub old: Option<&'a Value>,
-    pub new: Option<&'a Value>,
+    pub old: Option<&'a AnyValue>,
+    pub new: Option<&'a AnyValue>,
 }
 
 /// What has happened to a link.
@@ -34,7 +34,7 @@ pub(crate) trait Follower: Send {
     }
 
     /// May refuse a value of a `replace_only` type. There is no entity if it is being spawned.
-    fn check(&self, _entity: Option<Entity>, _value: &Value) -> Result<(), Error> {
+    fn check(&self, _entity: Option<Entity>, _value: &AnyValue) -> Result<(), Error> {
         Ok(())
     }
 

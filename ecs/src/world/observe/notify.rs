@@ -4,7 +4,7 @@ use std::mem::take;
 
 use super::follower::{ChangeEvent, LinkChange, Rank};
 use super::hooks::WorldEvent;
-use crate::component::{ComponentId, Value, hook_order};
+use crate::component::{AnyValue, ComponentId, hook_order};
 use crate::entity::{Entity, Slot};
 use crate::error::Error;
 use crate::storage::Boxed;
@@ -25,7 +25,7 @@ impl WorldCell<'_> {
     fn notify(
         self,
         event: WorldEvent,
-        [old, new]: [Option<&Value>; 2],
+        [old, new]: [Option<&AnyValue>; 2],
         panics: &mut DeferredPanic,
     ) {
         let registry = &mut *lock(&self.observers().registry);
@@ -62,7 +62,7 @@ impl WorldCell<'_> {
         self,
         id: ComponentId,
         entity: Entity,
-        values: [Option<&Value>; 2],
+        values: [Option<&AnyValue>; 2],
         panics: &mut DeferredPanic,
     ) {
         let event = match values {
@@ -99,7 +99,7 @@ impl WorldCell<'_> {
         self,
         entity: Option<Entity>,
         id: ComponentId,
-        value: &Value,
+        value: &AnyValue,
     ) -> Result<(), Error> {
         if !self.is_observed(id) {
             return Ok(());
@@ -119,7 +119,7 @@ impl World {
         &self,
         id: ComponentId,
         entity: Entity,
-        old: Option<&Value>,
+        old: Option<&AnyValue>,
         panics: &mut DeferredPanic,
     ) {
         if let Some(new) = self.observed_value(id, entity, panics) {
@@ -214,7 +214,7 @@ impl World {
         id: ComponentId,
         entity: Entity,
         panics: &mut DeferredPanic,
-    ) -> Option<&Value> {
+    ) -> Option<&AnyValue> {
         if !self.cell().is_observed(id) {
             return None;
         }
