@@ -21,6 +21,7 @@ pages! {
     Prefabs: "guide/prefabs.md",
     Rollback: "guide/rollback.md",
     Saves: "guide/saves.md",
+    Scripting: "guide/scripting.md",
     Debugging: "guide/debugging.md",
     Attributes: "attributes.md",
 }

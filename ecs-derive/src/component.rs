@@ -127,7 +127,7 @@ fn is_marker(ty: &Type) -> bool {
     }
 }
 
-fn serde_skips_a_field(input: &Input) -> bool {
+pub fn serde_skips_a_field(input: &Input) -> bool {
     let fields: Vec<_> = match &input.data {
         Data::Struct(data) => data.fields.iter().collect(),
         Data::Enum(data) => data

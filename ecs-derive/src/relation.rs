@@ -59,6 +59,8 @@ pub fn expand(input: &Input, errors: &mut Errors) -> TokenStream {
     let mapping = mapping
         .and_then(|item| crate::component::map_entities(item, errors))
         .into_iter();
+    let skipping =
+        crate::component::serde_skips_a_field(input).then(|| quote!(__descriptor.skips_fields();));
     let body = quote! {
         const IS_MANY_TO_MANY: #ecs::__private::bool = #is_many_to_many;
         const IS_HIERARCHY: #ecs::__private::bool = #is_hierarchy;
@@ -68,8 +70,10 @@ pub fn expand(input: &Input, errors: &mut Errors) -> TokenStream {
             use #ecs::__private::probe::Lacks as _;
             #ecs::__private::probe::Probe(__descriptor).find_link_clone();
             #ecs::__private::probe::Probe(__descriptor).find_link_copy();
+            #ecs::__private::probe::Probe(__descriptor).find_link_serde();
             #(__descriptor.#mapping;)*
             #derived_mapping
+            #skipping
             #(#saving)*
         }
     };

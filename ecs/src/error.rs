@@ -34,6 +34,8 @@ pub enum ErrorKind {
     Other,
     /// Two runs of a game that should be equal are not.
     Desync,
+    /// A value has the wrong type or is out of range, a field does not exist, or a definition is malformed.
+    BadValue,
 }
 
 /// A failure that a correct program can meet.
@@ -180,6 +182,17 @@ pub(crate) fn or_panic<T>(result: Result<T, Error>) -> T {
         Ok(value) => value,
         Err(error) => error.panic(),
     }
+}
+
+/// The one of `names` that is most like `name`, for suggesting a correction.
+#[cfg(feature = "serde")]
+pub(crate) fn nearest<'a>(name: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    // The distance takes time in proportion to the product of the lengths, so only the starts are compared.
+    let start = |name: &str| String::from_iter(name.chars().take(64)).to_lowercase();
+    let name = start(name);
+    names
+        .into_iter()
+        .min_by_key(|other| strsim::osa_distance(&name, &start(other)))
 }
 
 /// Lists names for an error message, as in "`a`, `b`".

@@ -20,6 +20,7 @@ pages! {
     prefabs: "guide/prefabs.md",
     rollback: "guide/rollback.md",
     saves: "guide/saves.md",
+    scripting: "guide/scripting.md",
     debugging: "guide/debugging.md",
     recipes: "guide/recipes.md",
     glossary: "guide/glossary.md",

@@ -18,11 +18,12 @@
 //! | Spawn from templates | [`Prefab`], [`Prefabs`] | [Prefabs](guide::prefabs) |
 //! | Go back in time | [`Snapshot`], [`History`] | [Rollback](guide::rollback) |
 //! | Save and load | `World::save`, `World::load` | [Saves](guide::saves) |
+//! | Let scripts and mods in | `World::define`, `World::field`, `DynamicRows` | [Scripts and mods](guide::scripting) |
 //! | See what is going on | `Inspector`, [`Profile`] | [Debugging](guide::debugging) |
 //!
 //! # Features
 //! - `parallel` (default): parallel loops and systems use rayon's threads.
-//! - `serde`: checksums, saves and prefab files.
+//! - `serde`: checksums, saves, prefab files, run-time types and values by id.
 //! - `inspector`: a live view of a world and its pipeline, in a browser.
 //! - `tracing`: systems and [`marker`]s are `tracing` spans.
 
@@ -35,10 +36,14 @@ mod util;
 
 mod aspect;
 #[cfg(feature = "serde")]
+mod by_id;
+#[cfg(feature = "serde")]
 mod checksum;
 #[cfg(feature = "serde")]
 mod codec;
 mod component;
+#[cfg(feature = "serde")]
+mod definition;
 mod entity;
 mod error;
 mod event;
@@ -62,6 +67,8 @@ mod state;
 mod storage;
 mod system;
 mod timing;
+#[cfg(feature = "serde")]
+mod value;
 mod watch;
 mod world;
 
@@ -78,16 +85,26 @@ pub use aspect_ecs_derive::{
     TagComponent,
 };
 
+#[cfg(feature = "serde")]
+pub use aspect::DynamicAspect;
 pub use aspect::LoopOutput;
 pub use aspect::{Added, AnyChanged, Changed, Disjoint, Removed};
 pub use aspect::{AnyOf, Aspect, Entities, Exc, Fetch, Inc, Matching, Opt, Pool, PoolMut, Read};
 pub use aspect::{ReadOnlyAspect, Row, Rows, mode};
 #[cfg(feature = "serde")]
+pub use by_id::{Change, ChangeKind, ChangeReader, ComponentRef, ComponentValue};
+#[cfg(feature = "serde")]
+pub use by_id::{DynamicRow, DynamicRows, Field, Holder, ValueChange};
+#[cfg(feature = "serde")]
 pub use checksum::{Difference, check_determinism};
+#[cfg(feature = "serde")]
+pub use codec::EntityMap;
 pub use component::Disabled;
 pub use component::Writable;
 pub use component::mapping::MapEntities;
 pub use component::{Bundle, Component, ComponentId, Mut, Storage, Stored, TagComponent, access};
+#[cfg(feature = "serde")]
+pub use definition::{Definition, FieldDefault, FieldDefinition, FieldType};
 pub use entity::Entity;
 pub use error::{Error, ErrorKind};
 pub use event::{EventReader, EventWriter, LoopEvents};
@@ -119,6 +136,8 @@ pub use system::{Destroy, Init, PostDestroy, PostInject, PostRun, PreInit, Proce
 pub use system::{IntoCondition, IntoSystem, Layer, System, SystemConfig, SystemExt, SystemGroup};
 pub use system::{IntoSelector, IntoSystems, SystemInfo, SystemParam, SystemSelector, remove_all};
 pub use timing::{Marker, Timing, marker};
+#[cfg(feature = "serde")]
+pub use value::{FieldPath, FromValue, Value};
 pub use watch::{Collector, Trigger};
 pub use world::LoopCommands;
 pub use world::{Commands, LongEntity, Memory, World, WorldConfig, WorldEvent, WorldId};

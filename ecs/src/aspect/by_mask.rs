@@ -4,15 +4,21 @@ use super::context::QueryContext;
 use super::{Aspect, Entities};
 use crate::mask::Mask;
 use crate::selection::Group;
-use crate::world::World;
+use crate::world::{World, WorldCell};
 
 impl World {
     /// The entities that a mask matches, as an aspect: to count, list, explain, or filter a span or
     /// a group by. See [`Mask`] for an example.
     #[inline]
     pub fn matching<'w>(&'w self, mask: &'w Mask) -> Entities<'w> {
-        let world = self.cell();
-        Entities(QueryContext { world, mask })
+        Entities::of(self.cell(), mask)
+    }
+}
+
+impl<'w> Entities<'w> {
+    #[inline]
+    pub(crate) fn of(world: WorldCell<'w>, mask: &'w Mask) -> Self {
+        Self(QueryContext { world, mask })
     }
 }
 

@@ -6,6 +6,8 @@ mod compound;
 mod context;
 mod cpu;
 mod disjoint;
+#[cfg(feature = "serde")]
+mod dynamic;
 mod fetch;
 mod filters;
 pub mod mode;
@@ -25,6 +27,10 @@ pub use compound::Read;
 pub use context::TermCheck;
 pub use cpu::Cpu;
 pub use disjoint::Disjoint;
+#[cfg(feature = "serde")]
+pub use dynamic::DynamicAspect;
+#[cfg(feature = "serde")]
+pub(crate) use dynamic::ValueUse;
 pub use fetch::{Fetch, Fetcher, ReadOnlyAspect};
 pub use filters::{Added, AnyChanged, Changed, Entities, Matching, Removed};
 pub use mode::At;

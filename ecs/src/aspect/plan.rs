@@ -104,11 +104,11 @@ impl Plan {
         describe: fn(&mut Description),
         type_name: &str,
     ) -> Result<&'static Self, Error> {
-        let plan = PLANS.get_or_init(key, &|| Self::new(describe, type_name));
+        let plan = PLANS.get_or_init(key, &|| Self::new(&describe, type_name));
         plan.as_ref().map_err(Error::clone)
     }
 
-    fn new(describe: fn(&mut Description), type_name: &str) -> Result<Self, Error> {
+    pub(super) fn new(describe: &dyn Fn(&mut Description), type_name: &str) -> Result<Self, Error> {
         let mut description = Description::new();
         let mask = description.resolve(describe);
         let Description {
@@ -313,7 +313,7 @@ impl Description {
         self.part_count += 1;
         let outer_part = mem::replace(&mut self.current_part, self.part_count);
         let outer_conditions = mem::take(&mut self.conditions);
-        let mask = self.resolve(describe);
+        let mask = self.resolve(&describe);
         self.conditions = outer_conditions.combine(&mask, order);
         self.current_part = outer_part;
     }
@@ -331,7 +331,7 @@ impl Description {
 
     /// Runs `describe`, and builds a mask from the conditions so far. If they contradict each other, it notes the
     /// problem and returns the default mask, so that other problems can still be found.
-    fn resolve(&mut self, describe: fn(&mut Self)) -> Mask {
+    fn resolve(&mut self, describe: &dyn Fn(&mut Self)) -> Mask {
         describe(self);
         match mem::take(&mut self.conditions).build() {
             Ok(mask) => mask,
@@ -365,7 +365,7 @@ impl Description {
         describe: fn(&mut Self),
         type_name: &str,
     ) {
-        let plan = match Plan::new(describe, type_name) {
+        let plan = match Plan::new(&describe, type_name) {
             Ok(plan) => plan,
             Err(error) => {
                 let problems = error.problems().iter().map(Error::to_string);
@@ -420,6 +420,12 @@ impl Description {
         self.conditions = condition(mem::take(&mut self.conditions), id());
     }
 
+    /// Adds the conditions of a mask.
+    #[cfg(feature = "serde")]
+    pub(super) fn mask(&mut self, mask: &Mask) {
+        self.conditions = mem::take(&mut self.conditions).combine(mask, 0);
+    }
+
     /// Adds an `inc` condition.
     pub fn inc<T: Component>(&mut self) {
         self.add(MaskBuilder::inc_id, ComponentId::of::<T>);
@@ -458,7 +464,7 @@ impl Description {
         self.changes(ComponentId::of::<T>(), ChangeFlag::Changed, any_of);
     }
 
-    fn changes(&mut self, id: ComponentId, flag: ChangeFlag, any_of: Option<u32>) {
+    pub(super) fn changes(&mut self, id: ComponentId, flag: ChangeFlag, any_of: Option<u32>) {
         self.mention(id);
         self.changes.push(ChangeFilter {
             id,
@@ -480,7 +486,10 @@ impl Description {
     /// Adds a term's use of its pool. Inside a `Matching`, terms are never fetched and so borrow nothing.
     #[inline(never)]
     pub(super) fn borrow(&mut self, id: fn() -> ComponentId, usage: Usage, role: TermRole) {
-        let id = id();
+        self.borrow_id(id(), usage, role);
+    }
+
+    pub(super) fn borrow_id(&mut self, id: ComponentId, usage: Usage, role: TermRole) {
         self.mention(id);
         if self.usage_limit > Usage::Presence {
             self.borrows.push(Borrow {

@@ -84,7 +84,8 @@ type Facts<'w> = BTreeMap<FactSubject, Fact<'w>>;
 #[derive(Default)]
 struct Fact<'w> {
     hash: u64,
-    value: Option<&'w AnyValue>,
+    /// The value, with the version of the type that its world has.
+    value: Option<(ComponentId, &'w AnyValue)>,
     targets: Vec<Entity>,
 }
 
@@ -98,9 +99,9 @@ impl<'w> Fact<'w> {
     ) -> WriteResult {
         let mut hasher = StableHasher::default();
         (self.hash, target).serialize(&mut hasher)?;
-        (of_type.saving.hash)(&[value], &mut hasher)?;
+        of_type.hash(&[value], &mut hasher)?;
         self.hash = hasher.finish();
-        self.value = Some(value);
+        self.value = Some((of_type.id, value));
         self.targets.extend(target);
         Ok(())
     }
@@ -146,8 +147,8 @@ fn first_difference(ours: &Facts<'_>, theirs: &Facts<'_>) -> Option<Difference> 
         (Some(entity), None) => format!("entity {entity}"),
         (None, id) => format!("resource `{}`", id?),
     };
-    let here = describe(component, ours.get(subject));
-    let there = describe(component, theirs.get(subject));
+    let here = describe(ours.get(subject));
+    let there = describe(theirs.get(subject));
     Some(Difference {
         entity,
         component,
@@ -155,19 +156,19 @@ fn first_difference(ours: &Facts<'_>, theirs: &Facts<'_>) -> Option<Difference> 
     })
 }
 
-fn describe(id: Option<ComponentId>, fact: Option<&Fact<'_>>) -> String {
+fn describe(fact: Option<&Fact<'_>>) -> String {
     let Some(fact) = fact else {
         return "none".to_owned();
     };
-    let (Some(id), Some(value)) = (id, fact.value) else {
+    let Some((id, value)) = fact.value else {
         return "alive".to_owned();
     };
     if !fact.targets.is_empty() {
         return format!("links to {:?}", fact.targets);
     }
-    if id.info().vtable.debug.is_some() {
+    if id.has_debug() {
         return format!("{:?}", Shown(id, value));
     }
-    let text = Codec::of(id).and_then(|codec| write_value((codec.erase)(value)).ok());
+    let text = Codec::of(id).and_then(|codec| write_value(&codec.erase.of(value)).ok());
     text.unwrap_or_else(|| "a value".to_owned())
 }

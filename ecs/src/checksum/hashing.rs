@@ -101,7 +101,8 @@ impl WorldHashing<'_> {
         Ok(sum)
     }
 
-    fn components(&mut self, SavedType { id, saving, .. }: SavedType) -> WriteResult<u64> {
+    fn components(&mut self, of_type: SavedType) -> WriteResult<u64> {
+        let id = of_type.id;
         let store = &self.world.store;
         let table = store.table(id);
         let stamps = store.stamps(id, self.now);
@@ -114,7 +115,7 @@ impl WorldHashing<'_> {
                 values.clear();
                 store.list_values(id, (block, !0), &mut values);
                 (block as u64, table.bits(block)).serialize(&mut self.hasher)?;
-                (saving.hash)(&values, &mut self.hasher)?;
+                of_type.hash(&values, &mut self.hasher)?;
                 Ok(self.hasher.restart())
             });
             sum = sum.wrapping_add(hash?);
@@ -124,7 +125,7 @@ impl WorldHashing<'_> {
 
     fn resource(&mut self, of_type: SavedType) -> WriteResult<u64> {
         let value = self.world.resources.value(of_type.id);
-        (of_type.saving.hash)(value.as_slice(), &mut self.hasher)?;
+        of_type.hash(value.as_slice(), &mut self.hasher)?;
         Ok(self.hasher.restart())
     }
 
@@ -140,7 +141,7 @@ impl WorldHashing<'_> {
                 let link = link as u32;
                 let predecessor = graph.predecessor(link).map(|link| graph.ends(link));
                 (graph.ends(link), predecessor).serialize(&mut self.hasher)?;
-                (of_type.saving.hash)(&[data], &mut self.hasher)?;
+                of_type.hash(&[data], &mut self.hasher)?;
                 sum = sum.wrapping_add(self.hasher.restart());
             }
             Ok(sum)

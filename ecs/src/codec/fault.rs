@@ -58,16 +58,6 @@ pub(crate) fn offset_in(whole: &[u8], part: &[u8]) -> usize {
     part.as_ptr().addr().saturating_sub(whole.as_ptr().addr())
 }
 
-/// The one of `names` that is most like `name`, for suggesting a correction.
-pub(crate) fn nearest<'a>(name: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    // The distance takes time in proportion to the product of the lengths, so only the starts are compared.
-    let start = |name: &str| String::from_iter(name.chars().take(64)).to_lowercase();
-    let name = start(name);
-    names
-        .into_iter()
-        .min_by_key(|other| strsim::osa_distance(&name, &start(other)))
-}
-
 /// The error of this module's serialisers. Most come from a user's `Serialize`.
 // The message is boxed so that the result of writing one number fits in a register.
 #[derive(Debug)]

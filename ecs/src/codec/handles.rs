@@ -3,12 +3,13 @@
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::fmt;
+use std::sync::Arc;
 use std::thread::LocalKey;
 
 use serde::de::{Error as _, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::entity::Entity;
+use crate::entity::{DeadHandles, Entity};
 use crate::selection::{Group, Span};
 
 /// What a save calls an entity: the handle that it had, or a name that a person gave it.
@@ -68,10 +69,38 @@ pub(crate) struct Remap {
     pub others: BTreeSet<Entity>,
 }
 
+/// One direction of an [`EntityMap`](super::EntityMap), while it is in use.
+#[derive(Default)]
+pub(super) struct Translation {
+    /// Whether it applies to the handles that are serialised, or else to those that are deserialised.
+    pub is_encoding: bool,
+    pub handles: Arc<HashMap<Entity, Entity>>,
+    /// What the handles that are not listed have become.
+    pub unmapped: DeadHandles,
+}
+
+impl Translation {
+    /// Has this thread use the translation during `run`, and then gives it back.
+    pub fn apply<R>(self, run: impl FnOnce() -> R) -> (R, Self) {
+        with_local(&TRANSLATION, self, run)
+    }
+}
+
+fn translated(handle: Entity, is_encoding: bool) -> Entity {
+    TRANSLATION.with_borrow_mut(|translation| match translation {
+        Some(translation) if translation.is_encoding == is_encoding => {
+            let listed = translation.handles.get(&handle).copied();
+            listed.unwrap_or_else(|| translation.unmapped.of(handle))
+        }
+        _ => handle,
+    })
+}
+
 thread_local! {
     static REMAP: RefCell<Option<Remap>> = const { RefCell::new(None) };
     /// The handles that have been serialised during [`handles_in`].
     static WRITTEN: RefCell<Option<Vec<Entity>>> = const { RefCell::new(None) };
+    static TRANSLATION: RefCell<Option<Translation>> = const { RefCell::new(None) };
 }
 
 /// Puts back what a thread-local held before, even if the user's code has panicked meanwhile.
@@ -106,6 +135,19 @@ pub(crate) fn handles_in(write: impl FnOnce()) -> Vec<Entity> {
     handles
 }
 
+/// During [`handles_in`], the handle that has just been serialised as this text, if one has. It is then left out of the
+/// result, so that the same text in a string of the value's own is not taken for it.
+pub(super) fn claim_written(text: &str) -> Option<Entity> {
+    WRITTEN.with_borrow_mut(|written| {
+        let written = written.as_mut().filter(|written| !written.is_empty())?;
+        let label = Label::parse(text);
+        let position = written
+            .iter()
+            .position(|&handle| Label::Handle(handle) == label)?;
+        Some(written.swap_remove(position))
+    })
+}
+
 impl Remap {
     /// Has this thread's deserialisers use the map during `decode`, and then gives it back.
     pub fn apply<R>(self, decode: impl FnOnce() -> R) -> (R, Self) {
@@ -137,15 +179,16 @@ impl Remap {
 /// A string such as `"12v0"` in a form for people, and else the index and the generation.
 impl Serialize for Entity {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let handle = translated(*self, true);
         WRITTEN.with_borrow_mut(|written| {
             if let Some(written) = written {
-                written.push(*self);
+                written.push(handle);
             }
         });
         if serializer.is_human_readable() {
-            return serializer.collect_str(self);
+            return serializer.collect_str(&handle);
         }
-        (self.index(), self.generation()).serialize(serializer)
+        (handle.index(), handle.generation()).serialize(serializer)
     }
 }
 
@@ -161,7 +204,7 @@ impl<'de> Deserialize<'de> for Entity {
         };
         let resolved = REMAP.with_borrow_mut(|remap| match (remap, label) {
             (Some(remap), label) => remap.resolve(label),
-            (None, Label::Handle(entity)) => Ok(entity),
+            (None, Label::Handle(entity)) => Ok(translated(entity, false)),
             (None, Label::Name(name)) => Err(format!("{name:?} is not a handle such as \"12v0\"")),
         });
         resolved.map_err(D::Error::custom)

@@ -1,7 +1,7 @@
 //! Putting values that have been read in a world. No hook is called.
 
 use super::reader::Decoded;
-use crate::component::{Component, Key};
+use crate::component::{Component, ComponentId, Key};
 use crate::entity::Entity;
 use crate::relation::{self, Relation};
 use crate::util::panics::DeferredPanic;
@@ -20,9 +20,11 @@ pub(crate) enum Destination<'a> {
     },
 }
 
-pub(super) type Install = fn(Box<dyn Decoded>, Destination<'_>, &mut World, &mut DeferredPanic);
+pub(super) type Install =
+    fn(ComponentId, Box<dyn Decoded>, Destination<'_>, &mut World, &mut DeferredPanic);
 
 pub(super) fn install<T: Component>(
+    _: ComponentId,
     values: Box<dyn Decoded>,
     destination: Destination<'_>,
     world: &mut World,
@@ -57,6 +59,7 @@ pub(super) fn install<T: Component>(
 }
 
 pub(super) fn install_links<R: Relation>(
+    _: ComponentId,
     values: Box<dyn Decoded>,
     destination: Destination<'_>,
     world: &mut World,

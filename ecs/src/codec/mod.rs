@@ -4,6 +4,9 @@
 //! compact spelling of the same data, and follows those rules by turning such a value into text.
 
 pub(crate) mod binary;
+pub(crate) mod defined;
+mod entity_map;
+pub(crate) mod erase;
 pub(crate) mod fault;
 mod guard;
 pub(crate) mod handles;
@@ -16,3 +19,6 @@ pub(crate) mod single;
 mod states;
 pub(crate) mod table;
 pub(crate) mod text;
+pub(crate) mod tree;
+
+pub use entity_map::EntityMap;

@@ -1,14 +1,16 @@
 //! Reading a list of values of one version of a type, from any form.
 
 use std::any::Any;
+use std::marker::PhantomData;
 
 use ron::extensions::Extensions;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, DeserializeSeed};
 
 use super::binary::{DEEPEST, TextSpeller, ValueShape, check_end, read_unchanged};
+use super::erase::Erase;
 use super::fault::Fault;
 use super::positional::{PositionalReader, VariantProbe};
-use super::text::{self, Erase, Strictness, TextNotes, TextReading, TextType};
+use super::text::{self, Strictness, TextNotes, TextReading, TextType};
 use crate::component::AnyValue;
 
 /// How many characters of a binary value an error shows.
@@ -122,7 +124,8 @@ impl<Old: DeserializeOwned, T: Send + Sync + 'static> TextReader<Old, T> {
     /// Has `read` use this reader without its types, so that the checks of text are compiled only once.
     fn erased<R>(&self, read: impl FnOnce(&TextType<'_>) -> R) -> R {
         let parse = |text: &str, options: &ron::Options, notes: &TextNotes| {
-            let value: Box<AnyValue> = Box::new((self.convert)(text::parse(text, options, notes)?));
+            let read = text::parse(PhantomData, text, options, notes)?;
+            let value: Box<AnyValue> = Box::new((self.convert)(read));
             Ok(value)
         };
         read(&TextType {
@@ -134,12 +137,14 @@ impl<Old: DeserializeOwned, T: Send + Sync + 'static> TextReader<Old, T> {
 }
 
 impl<Old: DeserializeOwned, T: Send + Sync + 'static> Reader for TextReader<Old, T> {
-    fn read<'s>(&self, payload: &Payload<'s>, _: usize, notes: &mut ReadNotes) -> ReadResult<'s> {
-        let Payload::Text(texts, extensions) = payload else {
-            unreachable!("only a saved type is read from bytes")
-        };
-        let values = Box::new(Vec::<T>::with_capacity(texts.len()));
-        self.erased(|of_type| read_texts(of_type, texts, *extensions, values, notes))
+    fn read<'s>(
+        &self,
+        payload: &Payload<'s>,
+        count: usize,
+        notes: &mut ReadNotes,
+    ) -> ReadResult<'s> {
+        let values = Box::new(Vec::<T>::new());
+        self.erased(|of_type| read_by_text(of_type, payload, count, values, notes))
     }
 }
 
@@ -160,11 +165,7 @@ impl<Old: DeserializeOwned, T: Send + Sync + 'static> Reader for SavedReader<Old
                 let mut section = BinarySection::open(bytes, count, notes.strictness)?;
                 let mut values = Vec::with_capacity(count.min(bytes.len()));
                 while values.len() < count {
-                    match read_unchanged(
-                        &section.shape,
-                        section.data.next_value(),
-                        &mut notes.has_chosen,
-                    ) {
+                    match section.read_unchanged(PhantomData, notes) {
                         Some(value) => values.push(convert(value)),
                         None => self
                             .0
@@ -187,7 +188,31 @@ impl<Old: DeserializeOwned, T: Send + Sync + 'static> Reader for SavedReader<Old
     }
 }
 
-fn read_texts<'s>(
+/// Reads any payload by the rules of text, which is slow for bytes.
+fn read_by_text<'s>(
+    of_type: &TextType<'_>,
+    payload: &Payload<'s>,
+    count: usize,
+    mut values: Box<dyn Decoded>,
+    notes: &mut ReadNotes,
+) -> ReadResult<'s> {
+    match *payload {
+        Payload::Text(ref texts, extensions) => {
+            read_texts(of_type, texts, extensions, values, notes)
+        }
+        Payload::Binary(bytes) => {
+            let mut section = BinarySection::open(bytes, count, notes.strictness)?;
+            for _ in 0..count {
+                section.read_as_text(of_type, &mut *values, notes)?;
+            }
+            section.finish()?;
+            Ok(values)
+        }
+        Payload::Positional(_) => unreachable!("only a saved type is read from an older save"),
+    }
+}
+
+pub(super) fn read_texts<'s>(
     of_type: &TextType<'_>,
     texts: &[&'s str],
     extensions: Extensions,
@@ -266,13 +291,24 @@ impl<'s> BinarySection<'s> {
         })
     }
 
+    /// Takes the next value if its type asks for just what the data has.
+    #[inline(always)]
+    pub fn read_unchanged<S: DeserializeSeed<'s>>(
+        &mut self,
+        seed: S,
+        notes: &mut ReadNotes,
+    ) -> Option<S::Value> {
+        let data = self.data.next_value();
+        read_unchanged(seed, &self.shape, data, &mut notes.has_chosen)
+    }
+
     /// Takes the next value as text.
     pub fn spell(&mut self) -> Result<&str, Fault<'s>> {
         self.speller.spell(&self.shape, self.data.next_value())
     }
 
     #[cold]
-    fn read_as_text(
+    pub fn read_as_text(
         &mut self,
         of_type: &TextType<'_>,
         values: &mut dyn Decoded,

@@ -99,7 +99,12 @@ pub(crate) fn shown_handles(id: ComponentId, value: &AnyValue) -> Vec<Entity> {
         return Vec::new();
     };
     // A value that cannot be written, such as a skipped variant, can still be copied.
-    handles_in(|| _ = (codec.erase)(value).serialize(&mut StableHasher::default()))
+    handles_in(|| {
+        _ = codec
+            .erase
+            .of(value)
+            .serialize(&mut StableHasher::default())
+    })
 }
 
 /// The handles that serde shows in a value, and that the derive cannot reach. The value ends up as it was.
@@ -146,7 +151,7 @@ pub(crate) fn round_trip(
         keeps_others: true,
         ..Remap::default()
     };
-    let text = write_value((codec.erase)(value)).map_err(|cause| refusal(&cause))?;
+    let text = write_value(&codec.erase.of(value)).map_err(|cause| refusal(&cause))?;
     let read = || {
         read_with(
             codec.reader(),

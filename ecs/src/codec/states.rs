@@ -10,6 +10,7 @@ use serde::ser::SerializeStruct;
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::binary;
+use super::erase::Erase;
 use super::fault::{Fault, WriteResult};
 use super::hasher::StableHasher;
 use super::install::install;
@@ -18,6 +19,7 @@ use super::table::{Codec, SavedType, Saving, written};
 use super::text::{RawText, text_fault};
 use crate::component::{AnyValue, Component, ComponentId, ComponentVTable, Descriptor};
 use crate::state::{DespawnOnExit, State, StateValues};
+use crate::value::FieldError;
 
 /// A component that holds values of a state type.
 trait StateHolder: Component {
@@ -63,12 +65,12 @@ fn save<H: StateHolder, S: Component>(descriptor: &mut Descriptor<H>) {
         readers.push((version, Box::new(HolderReader { inner, holder })));
     }
     let saving = Saving {
-        write: |values, list| {
+        write: |_, values, list| {
             let values = values.iter().map(|value| written::<H>(*value).erase());
             binary::write(values, list)
         },
         is_same_variant: |_, _| true,
-        hash: |values, hasher| {
+        hash: |_, values, hasher| {
             for value in values {
                 written::<H>(*value).hash(hasher)?;
             }
@@ -77,10 +79,14 @@ fn save<H: StateHolder, S: Component>(descriptor: &mut Descriptor<H>) {
         install: install::<H>,
     };
     descriptor.attach(Codec {
-        erase: |value| written::<H>(value).erase(),
+        erase: Erase::Typed(|value| written::<H>(value).erase()),
         readers,
-        #[cfg(feature = "inspector")]
         blank: || None,
+        build: |_, _| {
+            Err(FieldError::new(
+                "it is changed by its own methods, and not by field",
+            ))
+        },
         saving: Some(saving),
     });
 }
@@ -90,12 +96,12 @@ fn state_type<S: Component>() -> SavedType {
 }
 
 fn erase_state<S: Component>(state: &S) -> &dyn erased_serde::Serialize {
-    (state_type::<S>().codec.erase)(state)
+    state_type::<S>().codec.erase.typed(state)
 }
 
 fn hash_state<S: Component>(state: &S, hasher: &mut StableHasher) -> WriteResult {
     let state: &AnyValue = state;
-    (state_type::<S>().saving.hash)(&[state], hasher)
+    state_type::<S>().hash(&[state], hasher)
 }
 
 impl<S: Component + Clone> StateHolder for DespawnOnExit<S> {

@@ -3,20 +3,21 @@
 use std::any::{TypeId, type_name};
 use std::convert::identity;
 use std::marker::PhantomData;
+use std::mem::discriminant;
 
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::binary;
+use super::erase::Erase;
 use super::fault::WriteResult;
 use super::hasher::StableHasher;
 use super::install::{Install, install, install_links};
 use super::reader::{Reader, SavedReader, TextReader};
-use super::text::Erase;
+use super::tree::{Build, build};
 use crate::component::probe::Probe;
 use crate::component::{AnyValue, Component, ComponentId, Descriptor, TagComponent};
 use crate::relation::{LinkStore, Relation};
-use std::mem::discriminant;
 
 /// A type whose values can be in a save.
 #[diagnostic::on_unimplemented(
@@ -37,8 +38,9 @@ pub(crate) struct Codec {
     /// A reader for each version, with the present one first.
     pub(super) readers: Vec<(u32, Box<dyn Reader>)>,
     /// Makes a value for a person to fill in, if the type accepts one.
-    #[cfg(feature = "inspector")]
     pub blank: fn() -> Option<Box<AnyValue>>,
+    /// Makes a compiled type's value from a tree.
+    pub(super) build: Build,
     /// Other types do without these functions, which would only lengthen a game's build.
     pub(super) saving: Option<Saving>,
 }
@@ -46,8 +48,8 @@ pub(crate) struct Codec {
 /// What only the codec of a saved type has.
 #[derive(Clone, Copy)]
 pub(crate) struct Saving {
-    pub write: fn(&[&AnyValue], &mut binary::BinaryList) -> WriteResult,
-    pub hash: fn(&[&AnyValue], &mut StableHasher) -> WriteResult,
+    pub(super) write: fn(Erase, &[&AnyValue], &mut binary::BinaryList) -> WriteResult,
+    pub(super) hash: fn(Erase, &[&AnyValue], &mut StableHasher) -> WriteResult,
     /// Whether two values of an enum are of one variant. Any other type has only one.
     pub is_same_variant: fn(&AnyValue, &AnyValue) -> bool,
     pub install: Install,
@@ -67,6 +69,14 @@ impl SavedType {
         let saving = codec.saving.as_ref()?;
         Some(Self { id, codec, saving })
     }
+
+    pub fn write(self, values: &[&AnyValue], list: &mut binary::BinaryList) -> WriteResult {
+        (self.saving.write)(self.codec.erase, values, list)
+    }
+
+    pub fn hash(self, values: &[&AnyValue], hasher: &mut StableHasher) -> WriteResult {
+        (self.saving.hash)(self.codec.erase, values, hasher)
+    }
 }
 
 pub(crate) fn is_saved(id: ComponentId) -> bool {
@@ -77,6 +87,14 @@ impl Codec {
     pub fn of(id: ComponentId) -> Option<&'static Self> {
         // The derive finds serde's traits before it applies `save`, which has the fuller codec.
         id.info().vtable.attachments().last()
+    }
+
+    /// Hashes one value, whether or not its type is saved.
+    pub fn hash(&self, value: &AnyValue, hasher: &mut StableHasher) -> WriteResult {
+        match &self.saving {
+            Some(saving) => (saving.hash)(self.erase, &[value], hasher),
+            None => self.erase.of(value).serialize(hasher),
+        }
     }
 
     pub fn version(&self) -> u32 {
@@ -134,7 +152,6 @@ fn erase<T: Serialize + 'static>(value: &AnyValue) -> &dyn erased_serde::Seriali
     written::<T>(value)
 }
 
-#[cfg(feature = "inspector")]
 fn blank<T: Saveable>() -> Option<Box<AnyValue>> {
     // By position, zeros are read as zeros, empty collections and first variants.
     let reader = super::positional::PositionalReader::new(0, None);
@@ -145,7 +162,7 @@ fn blank<T: Saveable>() -> Option<Box<AnyValue>> {
 fn text_reader<T: Saveable>() -> TextReader<T, T> {
     TextReader {
         convert: identity,
-        erase: erase::<T>,
+        erase: Erase::Typed(erase::<T>),
         is_converted: false,
     }
 }
@@ -153,22 +170,22 @@ fn text_reader<T: Saveable>() -> TextReader<T, T> {
 impl Codec {
     fn new<T: Saveable>(version: u32, reader: impl Reader + 'static) -> Self {
         Self {
-            erase: erase::<T>,
+            erase: Erase::Typed(erase::<T>),
             readers: vec![(version, Box::new(reader))],
-            #[cfg(feature = "inspector")]
             blank: blank::<T>,
+            build: build::<T>,
             saving: None,
         }
     }
 
-    #[cfg_attr(
-        not(feature = "inspector"),
-        allow(clippy::extra_unused_type_parameters)
-    )]
     fn of_tag<T: TagComponent>(reader: impl Reader + 'static) -> Self {
         Self {
-            #[cfg(feature = "inspector")]
             blank: || Some(Box::new(T::make_tag())),
+            build: |tree, made| {
+                build::<()>(tree, &mut None)?;
+                *made = Some(Box::new(T::make_tag()));
+                Ok(())
+            },
             ..Self::new::<()>(1, reader)
         }
     }
@@ -177,18 +194,18 @@ impl Codec {
 impl Saving {
     fn new<T: Saveable>() -> Self {
         Self {
-            write: |values, list| {
+            write: |_, values, list| {
                 let values = values.iter().map(|value| written::<T>(*value));
                 binary::write(values, list)
             },
-            hash: |values, hasher| {
+            hash: |_, values, hasher| {
                 for value in values {
                     written::<T>(*value).serialize(&mut *hasher)?;
                 }
                 Ok(())
             },
             is_same_variant: |a, b| discriminant(written::<T>(a)) == discriminant(written::<T>(b)),
-            install: |_, _, _, _| unreachable!("the descriptor says where the values go"),
+            install: |_, _, _, _, _| unreachable!("the descriptor says where the values go"),
         }
     }
 }
@@ -208,7 +225,7 @@ impl<'de, T> Deserialize<'de> for TagUnit<T> {
 fn tag_reader<T: TagComponent>() -> TextReader<TagUnit<T>, T> {
     TextReader {
         convert: |_| T::make_tag(),
-        erase: erase::<()>,
+        erase: Erase::Typed(erase::<()>),
         is_converted: false,
     }
 }
@@ -264,6 +281,13 @@ impl<T: Component + Serialize + DeserializeOwned> Probe<'_, T> {
     /// `T` is `Serialize` and `Deserialize`.
     pub fn find_serde(self) {
         self.0.attach(Codec::new::<T>(1, text_reader::<T>()));
+    }
+}
+
+impl<R: Relation + Serialize + DeserializeOwned> Probe<'_, LinkStore<R>> {
+    /// The relation is `Serialize` and `Deserialize`.
+    pub fn find_link_serde(self) {
+        self.0.attach(Codec::new::<R>(1, text_reader::<R>()));
     }
 }
 

@@ -31,7 +31,7 @@ pub(super) struct TypedCopier<T> {
     pub assign: Option<fn(&mut T, &T)>,
 }
 
-impl<T: Component> Copier for TypedCopier<T> {
+impl<T: Send + Sync + 'static> Copier for TypedCopier<T> {
     fn copy(&self, value: &AnyValue, take: &mut dyn FnMut(*const u8)) {
         if let Some(value) = value.downcast_ref() {
             let copy = ManuallyDrop::new((self.copy)(value));

@@ -5,6 +5,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::copier::TypedCopier;
+use super::defined::DefinedType;
 use super::{AnyValue, Component, Copier, HasDefault, Requirement, TagComponent};
 use crate::entity::Entity;
 
@@ -21,6 +22,9 @@ pub(crate) struct ComponentVTable {
     pub custom_copy: Option<Box<dyn Copier>>,
     /// Copying the bytes makes an exact copy, and there is nothing to drop. Unsafe code trusts this.
     pub(super) is_copy: bool,
+    /// The Rust type is an array of bytes, so any bytes make a value. Unsafe code trusts this.
+    #[cfg(feature = "serde")]
+    pub(super) is_byte_array: bool,
     /// No value changes behind a shared reference, although the type may not be `Copy`.
     pub is_frozen: bool,
     /// The type holds a relation's links, whose data is `Clone`.
@@ -48,6 +52,8 @@ pub(crate) struct ComponentVTable {
     /// For a type with a unique key, finds the first of some values whose key an earlier one has.
     pub first_repeat: Option<FirstRepeat>,
     pub debug: Option<DebugFn>,
+    /// Only a type that is defined at run time has this.
+    pub defined: Option<&'static dyn DefinedType>,
     pub(super) requirements: Vec<Requirement>,
     attachments: Vec<Box<AnyValue>>,
 }
@@ -67,6 +73,11 @@ impl ComponentVTable {
             .into_iter()
             .filter_map(|any| any.downcast().ok())
             .next_back()
+    }
+
+    /// Stores something that this layer knows nothing about.
+    pub fn attach(&mut self, attachment: impl Any + Send + Sync) {
+        self.attachments.push(Box::new(attachment));
     }
 
     /// What a higher layer attached to the type.
@@ -195,7 +206,7 @@ impl<T: Component> Descriptor<T> {
 
     /// Stores something that this layer knows nothing about.
     pub(crate) fn attach(&mut self, attachment: impl Any + Send + Sync) {
-        self.vtable.attachments.push(Box::new(attachment));
+        self.vtable.attach(attachment);
     }
 }
 
@@ -254,6 +265,9 @@ pub mod probe {
 
         /// The type is not `Serialize` and `Deserialize`, or the `serde` feature is off.
         fn find_serde(self) {}
+
+        /// As [`find_serde`](Self::find_serde), for a relation.
+        fn find_link_serde(self) {}
     }
 
     impl<T> Lacks for Probe<'_, T> {}

@@ -28,40 +28,34 @@ pub(crate) struct ComponentInfo {
     pub(crate) layout: Layout,
     pub(crate) needs_drop: bool,
     pub(crate) is_tracked: bool,
+    #[cfg_attr(not(feature = "serde"), allow(dead_code))]
+    pub(crate) is_replace_only: bool,
     pub(crate) storage_type: StorageType,
     /// Gives an untyped pointer to a value its type back.
     pub(crate) as_value: fn(*mut u8) -> *mut AnyValue,
     pub(crate) vtable: ComponentVTable,
 }
 
-/// What the compiler knows of a component type. It is constant data, so a game compiles no code for each of its
-/// component types to fill in a [`ComponentInfo`].
-struct Blueprint {
-    meta: fn() -> &'static TypeMeta,
-    layout: Layout,
-    needs_drop: bool,
-    is_tracked: bool,
-    storage_type: StorageType,
-    as_value: fn(*mut u8) -> *mut AnyValue,
-    vtable: fn() -> ComponentVTable,
+/// What the compiler knows of the Rust type of some values.
+#[derive(Clone, Copy)]
+pub(super) struct Blueprint {
+    pub layout: Layout,
+    pub needs_drop: bool,
+    pub is_tracked: bool,
+    pub is_replace_only: bool,
+    pub storage_type: StorageType,
+    pub as_value: fn(*mut u8) -> *mut AnyValue,
 }
 
 impl Blueprint {
-    const fn of<T: Component>() -> Self {
-        Self {
-            meta: T::meta,
-            layout: Layout::new::<T>(),
-            needs_drop: std::mem::needs_drop::<T>(),
-            is_tracked: T::Access::IS_TRACKED,
-            storage_type: T::STORAGE.storage_type(),
-            as_value: |pointer| pointer.cast::<T>(),
-            vtable: ComponentVTable::of::<T>,
-        }
-    }
-
-    fn info(&self, type_id: TypeId) -> ComponentInfo {
-        let meta = (self.meta)();
-        let vtable = (self.vtable)();
+    /// The info gets the index of `earlier`, or else a new one.
+    pub fn info(
+        &self,
+        type_id: TypeId,
+        meta: &'static TypeMeta,
+        vtable: ComponentVTable,
+        earlier: Option<ComponentId>,
+    ) -> ComponentInfo {
         // A loaded game must place its entities as the saved one did, so what a save leaves out has no say in that.
         let kind = if vtable.is_transient || vtable.is_unsaved || vtable.is_internal {
             Kind::default()
@@ -69,7 +63,7 @@ impl Blueprint {
             Kind::of_name(meta.portable_name())
         };
         ComponentInfo {
-            index: next_index(),
+            index: earlier.map_or_else(next_index, |earlier| earlier.0.index),
             linkage: Linkage::current(),
             type_id,
             meta,
@@ -77,9 +71,35 @@ impl Blueprint {
             layout: self.layout,
             needs_drop: self.needs_drop,
             is_tracked: self.is_tracked,
+            is_replace_only: self.is_replace_only,
             storage_type: self.storage_type,
             as_value: self.as_value,
             vtable,
+        }
+    }
+}
+
+/// A component type as constant data, so that a game compiles no code for each of its types to fill in a
+/// [`ComponentInfo`].
+struct CompiledType {
+    blueprint: Blueprint,
+    meta: fn() -> &'static TypeMeta,
+    vtable: fn() -> ComponentVTable,
+}
+
+impl CompiledType {
+    const fn of<T: Component>() -> Self {
+        Self {
+            blueprint: Blueprint {
+                layout: Layout::new::<T>(),
+                needs_drop: std::mem::needs_drop::<T>(),
+                is_tracked: T::Access::IS_TRACKED,
+                is_replace_only: T::Access::IS_REPLACE_ONLY,
+                storage_type: T::STORAGE.storage_type(),
+                as_value: |pointer| pointer.cast::<T>(),
+            },
+            meta: T::meta,
+            vtable: ComponentVTable::of::<T>,
         }
     }
 
@@ -89,7 +109,10 @@ impl Blueprint {
     #[inline(never)]
     fn look_up(&self, type_id: TypeId, registry: &PerType<ComponentId>) -> ComponentId {
         static ALL: PerType<ComponentInfo> = PerType::new();
-        let make_info = || self.info(type_id);
+        let make_info = || {
+            let meta = (self.meta)();
+            self.blueprint.info(type_id, meta, (self.vtable)(), None)
+        };
         let find_id = || ComponentId(ALL.get_or_init(type_id, &make_info));
         *registry.get_or_init(type_id, &find_id)
     }
@@ -125,8 +148,13 @@ impl ComponentId {
         let registry = T::registry();
         match registry.at_root(type_id) {
             Some(&id) => id,
-            None => const { &Blueprint::of::<T>() }.look_up(type_id, registry),
+            None => const { &CompiledType::of::<T>() }.look_up(type_id, registry),
         }
+    }
+
+    #[cfg(feature = "serde")]
+    pub(super) fn of_info(info: &'static ComponentInfo) -> Self {
+        Self(info)
     }
 
     /// The type's metadata.
@@ -147,6 +175,11 @@ impl ComponentId {
     /// Whether the type is known to be `Copy`, or is a tag with nothing to drop.
     pub fn is_copy(self) -> bool {
         self.0.vtable.is_copy
+    }
+
+    /// Whether the type has `#[component(track)]`, so that systems can ask for its changes.
+    pub fn is_tracked(self) -> bool {
+        self.0.is_tracked
     }
 
     /// Whether the type has `#[component(transient)]`, so that snapshots and saves leave it out.
@@ -232,7 +265,8 @@ impl ComponentId {
 impl PartialEq for ComponentId {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self.0, other.0)
+        // The versions of a type that is defined at run time share their index.
+        self.0.index == other.0.index && self.0.linkage == other.0.linkage
     }
 }
 

@@ -2,8 +2,11 @@
 
 pub mod access;
 mod bundle;
+#[cfg(feature = "serde")]
+mod carrier;
 mod copier;
 mod custom;
+mod defined;
 mod descriptor;
 mod disabled;
 mod id;
@@ -16,12 +19,17 @@ mod value;
 
 pub(crate) use access::ChangeFlag;
 pub use bundle::{Bundle, One, Shaped, Sink, Source, Viewer};
+#[cfg(feature = "serde")]
+pub(crate) use carrier::Carrier;
 pub(crate) use copier::Copier;
 pub(crate) use custom::ErasedStorage;
 pub use custom::{Storage, Stored};
+pub(crate) use defined::Debugged;
+#[cfg(feature = "serde")]
+pub(crate) use defined::DefinedType;
 #[cfg(feature = "serde")]
 pub(crate) use descriptor::ComponentVTable;
-#[cfg(feature = "inspector")]
+#[cfg(feature = "serde")]
 pub(crate) use descriptor::SkipsFields;
 pub use descriptor::{Descriptor, probe};
 pub use disabled::Disabled;

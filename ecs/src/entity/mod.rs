@@ -1,6 +1,7 @@
 //! Entity handles, and the choice of slot for a new entity.
 
 mod block;
+mod dead;
 mod handles;
 mod kind;
 #[cfg(feature = "serde")]
@@ -15,6 +16,7 @@ use std::fmt;
 use std::num::NonZeroU64;
 
 pub(crate) use block::{EntityBlock, SavedBlocks};
+pub(crate) use dead::DeadHandles;
 pub(crate) use handles::{Finder, HandleEntry, HandleTable};
 pub(crate) use kind::Kind;
 #[cfg(feature = "serde")]

@@ -87,7 +87,7 @@ impl<'t> FieldParser<'t> {
     }
 
     /// Reads a head, and then any parts in brackets. The result has no label.
-    fn value(&mut self) -> Field<'t> {
+    fn value(&mut self) -> TextField<'t> {
         let start = self
             .spans
             .front()
@@ -106,7 +106,7 @@ impl<'t> FieldParser<'t> {
             let closing_bracket = self.spans.pop_front();
             end = closing_bracket.map_or(self.text.len(), |span| span.end);
         }
-        Field {
+        TextField {
             label: String::new(),
             span: start..end,
             text: &self.text[start..end],
@@ -116,17 +116,17 @@ impl<'t> FieldParser<'t> {
     }
 
     /// Reads `value` or `label: value`, and any comma after it. A part without a label is known by its `position`.
-    fn part(&mut self, position: usize) -> Field<'t> {
+    fn part(&mut self, position: usize) -> TextField<'t> {
         let first = self.value();
         let part = if self.take_if(|token| token == ":").is_some() {
             let label = first.text.trim_start_matches("r#").to_owned();
-            Field {
+            TextField {
                 label,
                 ..self.value()
             }
         } else {
             let label = position.to_string();
-            Field { label, ..first }
+            TextField { label, ..first }
         };
         self.take_if(|token| token == ",");
         part
@@ -135,7 +135,7 @@ impl<'t> FieldParser<'t> {
 
 /// A value, or a part of one.
 #[derive(Default)]
-pub(super) struct Field<'t> {
+pub(super) struct TextField<'t> {
     /// A field's name, a map's key, or else the position.
     pub label: String,
     /// Where it is in the whole text.
@@ -143,10 +143,10 @@ pub(super) struct Field<'t> {
     pub text: &'t str,
     /// What comes before any bracket: a number, a string, or the name of a variant.
     pub head: &'t str,
-    pub children: Vec<Field<'t>>,
+    pub children: Vec<TextField<'t>>,
 }
 
-impl<'t> Field<'t> {
+impl<'t> TextField<'t> {
     /// Parsing is recursive, but goes no deeper than `ron` allowed when it wrote the text.
     pub fn parse(text: &'t str) -> Self {
         FieldParser::new(text).value()
@@ -209,7 +209,7 @@ mod tests {
     fn marks_inside_strings_and_characters_are_text() {
         let text = r#"(name: "a\\\", (b", key: '"', r#type: Chase(3v0), by: {(1, 2): b"]"})"#;
         assert_eq!(String::from_iter(tokens(text)), text);
-        let value = Field::parse(text);
+        let value = TextField::parse(text);
         let at = |path: &[&str]| {
             let path: Vec<_> = path.iter().map(ToString::to_string).collect();
             value.at(&path).unwrap().text
@@ -222,9 +222,9 @@ mod tests {
 
     #[test]
     fn only_what_a_person_changed_replaces_the_live_value() {
-        let live = Field::parse("(x: 9, y: [8, 8], z: B)");
-        let before = Field::parse("(x: 1, y: [2, 2], z: A)");
-        let after = Field::parse("(x: 1, y: [2, 50], z: C(1))");
+        let live = TextField::parse("(x: 9, y: [8, 8], z: B)");
+        let before = TextField::parse("(x: 1, y: [2, 2], z: A)");
+        let after = TextField::parse("(x: 1, y: [2, 50], z: C(1))");
         assert_eq!(
             live.with_changes(&before, &after),
             "(x: 9, y: [8, 50], z: C(1))"

@@ -3,7 +3,7 @@
 use ron::extensions::Extensions;
 use serde_json::json;
 
-use super::fields::Field;
+use super::fields::TextField;
 use super::values;
 use crate::codec::single;
 use crate::codec::table::Codec;
@@ -22,7 +22,7 @@ pub(super) fn view(id: ComponentId, value: &AnyValue) -> serde_json::Value {
         text = Some(String::new());
     } else if let Some(shown) = values::show(id, value) {
         if shown.is_editable {
-            let whole = &Field::parse(&shown.text);
+            let whole = &TextField::parse(&shown.text);
             let mut builder = FormBuilder {
                 id,
                 whole,
@@ -38,12 +38,12 @@ pub(super) fn view(id: ComponentId, value: &AnyValue) -> serde_json::Value {
 /// Describes the parts of one value.
 struct FormBuilder<'a> {
     id: ComponentId,
-    whole: &'a Field<'a>,
+    whole: &'a TextField<'a>,
     enums_left: usize,
 }
 
 impl FormBuilder<'_> {
-    fn view(&mut self, field: &Field<'_>) -> serde_json::Value {
+    fn view(&mut self, field: &TextField<'_>) -> serde_json::Value {
         let head = field.head;
         // A string with a control character does not fit a text input, so it is edited as RON.
         let string = ron::from_str::<String>(head)
@@ -83,7 +83,7 @@ impl FormBuilder<'_> {
 
     /// The variants of the enum at `field`. They are found by reading the value with an unknown variant there, as
     /// serde's error then lists the known ones.
-    fn variants(&mut self, field: &Field<'_>) -> &'static [&'static str] {
+    fn variants(&mut self, field: &TextField<'_>) -> &'static [&'static str] {
         if self.enums_left == 0 {
             return &[];
         }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::fields::Field;
+use super::fields::TextField;
 use super::timeline::{Timeline, TimelineMoment};
 use super::types::ValueAddress;
 use super::values;
@@ -39,7 +39,7 @@ impl Plot {
     fn read(&self, world: &World) -> Option<f64> {
         let value = self.address.value(world).ok()?;
         let text = values::editable_text(self.address.id, value)?;
-        Field::parse(&text).at(&self.path)?.text.parse().ok()
+        TextField::parse(&text).at(&self.path)?.text.parse().ok()
     }
 
     /// Called when the moments from this number on have been replaced by the world as it is now.

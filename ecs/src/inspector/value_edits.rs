@@ -1,6 +1,6 @@
 //! Setting, adding and removing one component or resource.
 
-use super::fields::{Field, tokens};
+use super::fields::{TextField, tokens};
 use super::prepared::{EditOutcome, PreparedEdit, refusal};
 use super::types::{ValueAddress, check_alive};
 use super::values;
@@ -72,7 +72,7 @@ fn reverted(
     world: &World,
 ) -> Result<Boxed, Error> {
     let present = editable_text(address, address.value(world)?)?;
-    let text = match Field::parse(original).at(path) {
+    let text = match TextField::parse(original).at(path) {
         Some(leaf) if leaf.children.is_empty() => with_part(&present, path, leaf.text)?,
         _ => with_changes(&present, edited, original),
     };
@@ -205,7 +205,7 @@ fn editable_text(address: ValueAddress, value: &AnyValue) -> Result<String, Erro
 
 /// The text of a `whole` value, with `text` in place of its part at `path`.
 fn with_part(whole: &str, path: &[String], text: &str) -> Result<String, Error> {
-    let whole = Field::parse(whole);
+    let whole = TextField::parse(whole);
     let Some(part) = whole.at(path) else {
         let path = path.join(".");
         return Err(refusal(format!("the value has no `{path}` any more")));
@@ -215,7 +215,7 @@ fn with_part(whole: &str, path: &[String], text: &str) -> Result<String, Error> 
 
 /// The text of a `whole` value, with only the changes that lead from `before` to `after`.
 fn with_changes(whole: &str, before: &str, after: &str) -> String {
-    Field::parse(whole).with_changes(&Field::parse(before), &Field::parse(after))
+    TextField::parse(whole).with_changes(&TextField::parse(before), &TextField::parse(after))
 }
 
 /// Reads what a person has typed. A handle that was not in the `old` text must be that of a living entity.

@@ -75,7 +75,7 @@ pub(super) fn editable_text(id: ComponentId, value: &AnyValue) -> Option<String>
 
 /// `None` if the type lacks serde, or if writing fails for another reason than the value's length.
 fn show_as_ron(id: ComponentId, value: &AnyValue, longest: usize) -> Option<ValueText> {
-    let value = (Codec::of(id)?.erase)(value);
+    let value = &Codec::of(id)?.erase.of(value);
     let one_line = PrettyConfig::new().depth_limit(0);
     let mut out = BoundedText::new(longest);
     let mut is_whole = false;
@@ -114,8 +114,9 @@ fn show_as_debug(id: ComponentId, value: &AnyValue, longest: usize) -> Option<Va
 }
 
 fn write_debug(id: ComponentId, value: &AnyValue, longest: usize) -> Option<BoundedText> {
-    let as_debug = id.info().vtable.debug?;
-    let value = as_debug(value)?;
+    let value = id
+        .has_debug()
+        .then_some(crate::component::Debugged(id, value))?;
     let mut out = BoundedText::new(longest);
     // If writing fails, the part that was written is still worth showing.
     _ = write!(out, "{value:?}");

@@ -129,6 +129,38 @@ impl TypeMeta {
     }
 }
 
+/// The metadata of a type that is defined at run time.
+#[cfg(feature = "serde")]
+pub(crate) struct DefinedMeta {
+    pub id: &'static str,
+    pub name: &'static str,
+    pub group: &'static str,
+    pub color: Color,
+    pub description: &'static str,
+    pub tags: &'static [&'static str],
+    pub hidden: bool,
+}
+
+#[cfg(feature = "serde")]
+impl From<DefinedMeta> for TypeMeta {
+    /// The id stands in for the Rust name, which such a type lacks.
+    fn from(meta: DefinedMeta) -> Self {
+        Self {
+            name: meta.name.to_owned(),
+            declared_name: meta.id.to_owned(),
+            type_name: meta.id,
+            group: segments(meta.group).collect(),
+            color: meta.color,
+            description: meta.description.to_owned(),
+            id: Some(meta.id.to_owned()),
+            aliases: Vec::new(),
+            portable_name: meta.id.to_owned(),
+            tags: meta.tags,
+            hidden: meta.hidden,
+        }
+    }
+}
+
 /// Splits a group's path at either kind of slash.
 fn segments(path: &str) -> impl Iterator<Item = &str> {
     path.split(['/', '\\'])

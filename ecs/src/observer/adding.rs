@@ -40,7 +40,7 @@ where
             function: M::boxed(self),
             meta: MetaSpec::DEFAULT.of::<F>(),
             identity: (size_of::<F>() == 0).then(TypeId::of::<F>),
-            subject: M::Event::subject,
+            subject: M::Event::subject(),
         }
     }
 }
@@ -72,7 +72,15 @@ pub struct NewObserver {
     meta: &'static TypeMeta,
     /// See [`ObserverEntry::function`].
     identity: Option<TypeId>,
-    subject: fn() -> Result<Subject, Error>,
+    subject: Result<Subject, Error>,
+}
+
+impl NewObserver {
+    /// The same observer, for another subject than its event's type names.
+    #[cfg(feature = "serde")]
+    pub(crate) fn about(self, subject: Result<Subject, Error>) -> Self {
+        Self { subject, ..self }
+    }
 }
 
 /// The hook that queues the calls of an observer of changes.
@@ -136,8 +144,12 @@ impl World {
     /// - If it needs a clone of a component that has none. See [`Excerpt`](crate::Excerpt).
     #[doc(alias = "observe")]
     pub fn add_observer<M>(&mut self, observer: impl IntoObserver<M>) -> Result<ListenerId, Error> {
+        self.add_new_observer(observer.into_observer())
+    }
+
+    pub(crate) fn add_new_observer(&mut self, observer: NewObserver) -> Result<ListenerId, Error> {
         self.check_linkage()?;
-        let added = self.install(observer.into_observer(), &Injections::default(), None);
+        let added = self.install(observer, &Injections::default(), None);
         added.map_err(|problems| Error::check_all(problems).expect_err("there is a problem"))
     }
 
@@ -172,7 +184,9 @@ impl World {
         let mut call = Call::of_observer(observer.function);
         let mut problems = call.set_up([name, name], self, injections);
         problems.extend(call.access.problems_as_observer());
-        let subject = (observer.subject)().and_then(|subject| self.prepare_subject(subject));
+        let subject = observer
+            .subject
+            .and_then(|subject| self.prepare_subject(subject));
         let (subject, bubbling) = match subject {
             Ok(prepared) if problems.is_empty() => prepared,
             outcome => {

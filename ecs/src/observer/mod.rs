@@ -14,6 +14,8 @@ mod table;
 mod tie;
 mod trigger;
 
+#[cfg(feature = "serde")]
+pub(crate) use adding::ObserverSignature;
 pub use adding::{IntoObserver, NewObserver};
 pub(crate) use bubbling::{Bubbling, EventPath};
 pub use changes::{Add, Excerpt, Remove, Replace};

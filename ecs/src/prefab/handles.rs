@@ -1,13 +1,13 @@
 //! The handles inside the values that are copied or moved: whether they can be changed, and to what.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 #[cfg(feature = "serde")]
 use crate::codec::single::{hidden_handles, round_trip, shown_handles};
 #[cfg(feature = "serde")]
 use crate::codec::table::Codec;
 use crate::component::{AnyValue, ComponentId};
-use crate::entity::Entity;
+use crate::entity::{DeadHandles, Entity};
 use crate::error::{Error, ErrorKind};
 #[cfg(feature = "serde")]
 use crate::storage::Boxed;
@@ -79,8 +79,7 @@ fn out_of_reach(id: ComponentId) -> Error {
 /// What the handles of one world become in another. Those of the entities that stay behind become dead ones.
 pub(super) struct Crossing {
     handles: HashMap<Entity, Entity>,
-    /// The dead handles that have been given out.
-    dead: HashSet<Entity>,
+    dead: DeadHandles,
 }
 
 impl Crossing {
@@ -88,7 +87,7 @@ impl Crossing {
     pub fn new(travellers: impl Iterator<Item = (Entity, Entity)>) -> Self {
         Self {
             handles: travellers.collect(),
-            dead: HashSet::new(),
+            dead: DeadHandles::default(),
         }
     }
 
@@ -96,19 +95,10 @@ impl Crossing {
         // The list is sorted, so the dead handles do not depend on the order within a hash table.
         for handle in id.reached_handles(value) {
             if !self.handles.contains_key(&handle) {
-                let dead = self.unused_dead_handle(handle);
+                let dead = self.dead.of(handle);
                 self.handles.insert(handle, dead);
             }
         }
         id.map_entities(value, &mut |old| self.handles.get(&old).copied());
-    }
-
-    /// Its number comes from the old handle, so that keys which cross in separate moves stay apart too.
-    fn unused_dead_handle(&mut self, old: Entity) -> Entity {
-        let mut number = old.index() ^ (old.generation().reverse_bits() >> 1);
-        while !self.dead.insert(Entity::nowhere(number as usize)) {
-            number = number.wrapping_add(1);
-        }
-        Entity::nowhere(number as usize)
     }
 }

@@ -82,6 +82,7 @@ impl Departure {
             for &id in &layout.ids {
                 let value = tree.value(world, at, id);
                 draft.world.register_id(id)?;
+                draft.world.store.check_conforms(id, value)?;
                 check_all_reached(id, value)?;
                 // A unique key may hold a handle, and then it is another key in the other world.
                 let vtable = &id.info().vtable;
@@ -144,7 +145,7 @@ impl Departure {
                 panics.catch(|| {
                     self.crossing.map(id, &mut *value);
                     let put = draft.put(draft.entities[at], Boxed::from_value(id, value));
-                    put.expect("the type has been registered");
+                    put.expect("the type has been registered, and the value checked");
                 });
             }
         }

@@ -19,6 +19,14 @@ use crate::world::{Footprint, World};
 /// The source and target of a link, and its data.
 pub(crate) type ErasedLink<'w> = ([Entity; 2], &'w AnyValue);
 
+/// The data of a link that has been cut or replaced, if there was one.
+#[cfg(feature = "serde")]
+type ReplacedData = Option<Box<AnyValue>>;
+
+#[cfg(feature = "serde")]
+type MakeLink =
+    fn(&mut World, [Entity; 2], Box<AnyValue>) -> Result<ReplacedData, crate::error::Error>;
+
 /// Some entities, and a quick test for whether an entity is one of them.
 pub(crate) type Among<'a> = (&'a [Entity], &'a dyn Fn(Entity) -> bool);
 
@@ -53,6 +61,12 @@ pub(crate) struct RelationVTable {
     /// The data of the link at a position in the graph, unless that position is vacant.
     #[cfg(feature = "serde")]
     pub data: fn(&World, usize) -> Option<&AnyValue>,
+    /// See [`World::link`].
+    #[cfg(feature = "serde")]
+    pub link: MakeLink,
+    /// See [`World::unlink`].
+    #[cfg(feature = "serde")]
+    pub unlink: fn(&mut World, [Entity; 2]) -> ReplacedData,
 
     /// Counts an entity's targets and its sources, and lists up to a number of each.
     #[cfg(feature = "inspector")]
@@ -97,6 +111,14 @@ impl RelationVTable {
             graph: |world| &world.links::<R>().graph,
             #[cfg(feature = "serde")]
             data: |world, link| Some(world.links::<R>().data[link].as_ref()?),
+            #[cfg(feature = "serde")]
+            link: |world, [source, target], data| {
+                let data = data.downcast::<R>().expect("it is the relation's");
+                let replaced = world.link(source, *data, target)?;
+                Ok(replaced.map(|data| Box::new(data) as Box<AnyValue>))
+            },
+            #[cfg(feature = "serde")]
+            unlink: |world, [source, target]| Some(Box::new(world.unlink::<R>(source, target)?)),
             #[cfg(feature = "inspector")]
             neighbours: |world, entity, most| world.links::<R>().graph.neighbours(entity, most),
             #[cfg(feature = "inspector")]

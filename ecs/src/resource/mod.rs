@@ -54,7 +54,10 @@ impl Resources {
 
     /// Stores a clone of `source`. A value that is already there is assigned to, so that it can reuse its buffers.
     fn put_clone(&mut self, id: ComponentId, source: &AnyValue) {
-        if let Some(held) = self.value_mut(id)
+        if self
+            .version_of(id)
+            .is_some_and(|held| held.is_same_version(id))
+            && let Some(held) = self.value_mut(id)
             && let Some(copier) = &id.info().vtable.clone
         {
             copier.assign(held, source);

@@ -20,7 +20,7 @@ pub(super) fn check(
     if let Some(bytes) = bytes {
         let mut again = BinaryList::default();
         again.data.reserve(bytes.len());
-        let is_written = (written.of_type.saving.write)(&read, &mut again).is_ok();
+        let is_written = written.of_type.write(&read, &mut again).is_ok();
         if is_written && bytes.strip_prefix(&again.shape[..]) == Some(&again.data) {
             return Ok(());
         }
@@ -31,7 +31,7 @@ pub(super) fn check(
     // Traces a value, and counts the handles in it.
     let trace = |outline: &mut Outline, value| {
         let mut traced = Ok(());
-        let handles = handles_in(|| traced = outline.trace(erase(value), true));
+        let handles = handles_in(|| traced = outline.trace(&erase.of(value), true));
         traced
             .map(|()| handles.len())
             .map_err(|cause| cause.to_string())

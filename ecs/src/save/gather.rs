@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::chosen::ChosenEntities;
 use super::format::FORMAT;
+use super::format::definition::SavedDefinition;
 use super::format::document::{Document, LiveValues, RETIRED, Role, SavedBlock, Section};
 use super::format::extras::Extras;
 use super::options::WorldPart;
@@ -163,6 +164,7 @@ pub(super) fn save<'w>(world: &'w World, part: Option<&WorldPart>) -> LiveDocume
     let chosen = ChosenEntities::new(store, part);
     let mut document = state_of(world, &chosen, part.is_none());
     document.extras.game_version = world.game_version;
+    document.extras.definitions = definitions(&document);
 
     let mut removed = BTreeMap::<ComponentId, BitSet>::new();
     store.each_lacking(
@@ -201,6 +203,14 @@ pub(super) fn save<'w>(world: &'w World, part: Option<&WorldPart>) -> LiveDocume
     }
     document.extras.emptied = chosen.owners(|block| slots.word(block));
     document
+}
+
+/// The definitions of the run-time types that have sections, in the order of their ids.
+fn definitions(document: &LiveDocument<'_>) -> Vec<SavedDefinition> {
+    let sections = document.sections.iter();
+    let ids: BTreeSet<_> = sections.map(|section| section.values.of_type.id).collect();
+    let definitions = ids.into_iter().filter_map(ComponentId::definition);
+    definitions.cloned().map(SavedDefinition).collect()
 }
 
 /// The saved types that the game knows.

@@ -5,6 +5,7 @@
 
 mod chosen;
 mod compare;
+mod definitions;
 mod file;
 pub(crate) mod format;
 pub(crate) mod gather;

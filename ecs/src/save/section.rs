@@ -4,10 +4,12 @@ use std::collections::{BTreeSet, HashSet};
 use std::fmt::Display;
 use std::mem::discriminant;
 
+use super::definitions::SavedVersions;
 use super::format::document::{Document, EncodedValues, Role, Section};
 use super::format::names::{self, SectionNames};
 use super::format::source::SaveSource;
 use super::types::TypeFinder;
+use crate::codec::defined::convert;
 use crate::codec::fault::Fault;
 use crate::codec::positional::WEIGHTLESS_ELEMENTS;
 use crate::codec::reader::{Decoded, Payload, ReadNotes};
@@ -20,6 +22,10 @@ use crate::world::World;
 
 pub(super) struct TypedSection<'a, 's> {
     pub of_type: SavedType,
+    /// For a run-time type, the other version that the save has, if it has one.
+    saved_as: Option<SavedType>,
+    /// The type is the save's own, as the program has not defined it.
+    pub is_adopted: bool,
     pub encoded: Section<EncodedValues<'a>>,
     /// In a binary save of format 2, the names that the values had.
     names: Option<SectionNames>,
@@ -36,9 +42,11 @@ impl<'a, 's> TypedSection<'a, 's> {
         skips_unknown: bool,
     ) -> Result<(Vec<Self>, Vec<String>), Error> {
         let types = TypeFinder::new(world, document.sections.iter().map(|section| &*section.id));
+        let versions = SavedVersions::new(std::mem::take(&mut document.extras.definitions))?;
         let mut skipped = BTreeSet::new();
         let mut find = |id: &str, offset| {
-            let found = types.find(id);
+            let adopted = versions.adoptable(id, world).and_then(SavedType::of);
+            let found = adopted.or_else(|| types.find(id));
             if found.is_none() && !skips_unknown {
                 let error = source.error(offset, types.explain_missing(id));
                 return Err(error.of_kind(ErrorKind::Missing));
@@ -57,8 +65,13 @@ impl<'a, 's> TypedSection<'a, 's> {
             let Some(of_type) = find(&encoded.id, encoded.values.offset)? else {
                 continue;
             };
+            let is_other_version =
+                |saved: &ComponentId| *saved == of_type.id && !saved.is_same_version(of_type.id);
+            let saved_as = versions.get(&encoded.id).filter(is_other_version);
             let section = Self {
                 of_type,
+                saved_as: saved_as.and_then(SavedType::of),
+                is_adopted: versions.adoptable(&encoded.id, world).is_some(),
                 encoded,
                 names,
                 source,
@@ -118,6 +131,9 @@ impl<'a, 's> TypedSection<'a, 's> {
             _ if is_relation => {
                 return Err(self.error("is a relation, so it belongs under `links`"));
             }
+            Role::Events { .. } if self.id().definition().is_some() => {
+                return Err(self.error("is defined at run time, so it cannot be an event"));
+            }
             Role::Components(ref owners) => owners.end() <= entities as u64,
             Role::Resource => true,
             Role::Events {
@@ -147,13 +163,15 @@ impl<'a, 's> TypedSection<'a, 's> {
         notes: &mut ReadNotes,
         neighbours: Option<&World>,
     ) -> Result<Box<dyn Decoded>, Error> {
-        let reader = self
-            .of_type
-            .codec
-            .reader_for(self.id(), self.encoded.version);
+        let codec = self.saved_as.unwrap_or(self.of_type).codec;
+        let reader = codec.reader_for(self.id(), self.encoded.version);
         let reader = reader.map_err(|cause| self.error(cause))?;
         let values = reader.read(&self.encoded.values.payload, self.role().count(), notes);
         let values = values.map_err(|fault| self.explain(&fault))?;
+        if let Some(saved_as) = self.saved_as {
+            let converted = convert(&*values, saved_as.id, self.id());
+            return converted.map_err(|(at, error)| self.source.error(self.offset(at), error));
+        }
         self.check_names(&*values)?;
         match self.role() {
             Role::Links(ends) => self.check_links(ends)?,
@@ -161,6 +179,15 @@ impl<'a, 's> TypedSection<'a, 's> {
             Role::Resource | Role::Events { .. } => {}
         }
         Ok(values)
+    }
+
+    /// The fields that the save's definition has, and the present one lacks.
+    pub fn dropped_fields(&self) -> Vec<String> {
+        let saved = self.saved_as.and_then(|saved| saved.id.definition());
+        let both = saved.zip(self.id().definition());
+        both.map_or_else(Vec::new, |(saved, present)| {
+            saved.fields_lacking_in(present)
+        })
     }
 
     fn is_present_version(&self) -> bool {
@@ -175,7 +202,9 @@ impl<'a, 's> TypedSection<'a, 's> {
             ..
         } = &self.encoded;
         let is_text = matches!(values.payload, Payload::Text(..));
-        let advice = if is_text && !self.is_present_version() {
+        let advice = if self.id().definition().is_some() {
+            String::new()
+        } else if is_text && !self.is_present_version() {
             self.of_type.codec.version_advice(id, *version)
         } else if fault.is_unknown_field {
             "; if the field was renamed, give it `#[serde(alias)]`, and if it was removed, raise \

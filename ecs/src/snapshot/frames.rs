@@ -1,11 +1,11 @@
 //! The copies of a world that a snapshot or a history holds.
 
 use crate::component::ComponentId;
-use crate::error::{Error, ErrorKind};
+use crate::error::{Error, ErrorKind, or_panic};
 use crate::linkage::Linkage;
 use crate::relation::{self, LinkArchive};
 use crate::resource::{Events, Resources};
-use crate::storage::{DroppedValues, StoreArchive};
+use crate::storage::{Boxed, ConvertedFrame, DroppedValues, StoreArchive};
 use crate::util::archive::{Recording, frame_mut};
 use crate::util::buffers::{Buffers, bytes_of_each};
 use crate::util::moment::Moment;
@@ -41,6 +41,12 @@ impl Buffers for UnsharedFrame {
             .sum();
         tables + resources + events
     }
+}
+
+/// The values of a frame whose types a world has in other versions, converted to those.
+struct ConvertedValues {
+    pools: Vec<ConvertedFrame>,
+    resources: Vec<Boxed>,
 }
 
 /// Any number of copies of a world. Each is called a frame, and is known by its position, counted from zero.
@@ -104,30 +110,66 @@ impl FrameStore {
             world.register_id(id)?;
         }
 
+        let converted = self.convert(frame, world)?;
+
         let mut panics = DeferredPanic::default();
         let work = TransientWork {
-            dropped: self.replace_content(frame, world, &mut panics),
+            dropped: self.replace_content(frame, converted, world, &mut panics),
             given: Vec::new(),
             removed: self.store.removed_transients(frame),
-            redo: &mut |world, panics| self.replace_content(frame, world, panics),
+            redo: &mut |world, panics| {
+                // A hook's command may have defined a type again.
+                let converted = panics.catch_value(|| or_panic(self.convert(frame, world)));
+                converted.map_or_else(Vec::new, |converted| {
+                    self.replace_content(frame, converted, world, panics)
+                })
+            },
         };
         world.settle_transients(work, &mut panics);
         panics.resume();
         Ok(())
     }
 
+    /// Converts the values whose types have been defined again since the frame was taken.
+    fn convert(&self, frame: usize, world: &World) -> Result<ConvertedValues, Error> {
+        let convert = || {
+            let saved = &self.unshared[frame].resources;
+            let mut resources = Vec::new();
+            for (id, value) in saved.iter() {
+                let present = world.store.version_of(id);
+                if !present.is_same_version(id) {
+                    resources.push((present, Boxed::converted(id, value, present)));
+                }
+            }
+            // Which error comes first must not depend on the order of defining.
+            resources.sort_by_key(|&(id, _)| id);
+            let resources = resources.into_iter().map(|(_, converted)| converted);
+            Ok(ConvertedValues {
+                resources: resources.collect::<Result<_, _>>()?,
+                pools: self.store.convert(frame, &world.store)?,
+            })
+        };
+        convert().map_err(|error: Error| error.while_doing("cannot restore the snapshot"))
+    }
+
     /// Makes the world equal to a frame, without calling any hook.
     fn replace_content(
         &self,
         frame: usize,
+        converted: ConvertedValues,
         world: &mut World,
         panics: &mut DeferredPanic,
     ) -> DroppedValues {
         let own = &self.unshared[frame];
         let origin = own.origin.filter(|&(id, _)| id == world.id());
         world.prepare_views(origin.map_or(Moment::UNKNOWN, |(_, moment)| moment));
-        let dropped = world.store.restore(&self.store, frame, panics);
+        let dropped = world
+            .store
+            .restore(&self.store, frame, &converted.pools, panics);
         world.resources.copy_from(&own.resources, panics);
+        for resource in converted.resources {
+            world.resources.put(resource);
+        }
         self.links.restore(frame, world, panics);
         relation::cut_dropped_links(world, &dropped, panics);
         world.events.copy_from(&own.events, panics);

@@ -88,8 +88,8 @@ impl World {
     /// `on_add` for those that are supplied because they are required.
     ///
     /// # Errors
-    /// If the snapshot was never filled, or has a type whose `#[meta(id)]` another type has here. Nothing
-    /// changes then.
+    /// If the snapshot was never filled, or has a type whose `#[meta(id)]` another type has here, or has a value
+    /// that no longer fits the definition of its run-time type. Nothing changes then.
     ///
     /// # Panics
     /// If a `Clone` or a `Drop` does, once all else has been restored.

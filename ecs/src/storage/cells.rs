@@ -54,6 +54,12 @@ impl<T: ?Sized> Cells<T> {
         Some(unsafe { pointer.as_ref() })
     }
 
+    /// The version of the type that the cell's value has.
+    pub fn version_of(&self, id: ComponentId) -> Option<ComponentId> {
+        let (version, _) = self.cells.get(self.index_of(id))?.as_ref()?;
+        Some(*version)
+    }
+
     pub fn value_mut(&mut self, id: ComponentId) -> Option<&mut T> {
         let index = self.index_of(id);
         let (_, cell) = self.cells.get_mut(index)?.as_mut()?;

@@ -14,13 +14,16 @@ mod spawn;
 mod store;
 mod tracking;
 mod transients;
+mod versions;
 mod views;
 
 pub(crate) use cells::Cells;
 pub use pool::Page;
-pub(crate) use pool::{FoundValue, PageTable, RawPool, View};
+pub(crate) use pool::{ConvertedFrame, FoundValue, PageTable, RawPool, View};
 pub(crate) use presence::Presence;
 pub use raw::boxed::Boxed;
+#[cfg(feature = "serde")]
+pub(crate) use raw::boxed::swap_values;
 pub(crate) use raw::column::Column;
 pub(crate) use snapshot::StoreArchive;
 pub(crate) use store::Store;

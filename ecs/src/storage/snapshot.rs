@@ -1,11 +1,12 @@
 //! Copies of a whole store. Only [`Store::record`] fills one, so its pools have values only for its living entities.
 
 use super::births::BlockBirths;
-use super::pool::PoolArchive;
+use super::pool::{ConvertedFrame, PoolArchive};
 use super::store::registered;
 use super::{DroppedValues, Lacking, RawPool, Store};
 use crate::component::ComponentId;
 use crate::entity::{EntityBlock, Slot};
+use crate::error::Error;
 use crate::progress::ProgressArchive;
 use crate::util::archive::{Archive, LiveTable, Recording, frame_mut};
 use crate::util::bits::grow;
@@ -19,6 +20,8 @@ pub(crate) struct StoreArchive {
     entities: Archive<(EntityBlock, BlockBirths)>,
     /// The copies of each pool, by [`ComponentId::index`].
     pools: Vec<Option<Box<PoolArchive>>>,
+    /// The copies of the other versions that types have had, for as long as some frame has values of those.
+    other_versions: Vec<PoolArchive>,
     progress: ProgressArchive,
     /// The entities that live without a lasting component, as the bits of the stamps.
     kept_alive: Archive<()>,
@@ -52,11 +55,47 @@ impl StoreArchive {
 
     /// The types of which a frame has values.
     pub fn components(&self, frame: usize) -> impl Iterator<Item = ComponentId> {
-        self.pools
-            .iter()
-            .flatten()
-            .filter(move |pool| pool.has_values(frame))
-            .map(|pool| pool.id())
+        self.filled_pools(frame).map(PoolArchive::id)
+    }
+
+    /// The copies that have values in a frame. No two are of one type.
+    fn filled_pools(&self, frame: usize) -> impl Iterator<Item = &PoolArchive> {
+        let latest = self.pools.iter().filter_map(Option::as_deref);
+        let all = latest.chain(&self.other_versions);
+        all.filter(move |pool| pool.has_values(frame))
+    }
+
+    /// The values of a frame whose types the store has in other versions, converted to those.
+    pub fn convert(&self, frame: usize, store: &Store) -> Result<Vec<ConvertedFrame>, Error> {
+        let mut outdated: Vec<_> = self
+            .filled_pools(frame)
+            .filter(|pool| !pool.id().is_same_version(store.version_of(pool.id())))
+            .collect();
+        // Which error comes first must not depend on the order of defining.
+        outdated.sort_by_key(|pool| pool.id());
+        let convert = |pool: &PoolArchive| pool.converted(frame, store.version_of(pool.id()));
+        outdated.into_iter().map(convert).collect()
+    }
+
+    /// The copies of exactly this version.
+    fn copies_of(&self, id: ComponentId) -> Option<&PoolArchive> {
+        let latest = self.pools.get(id.index()).and_then(Option::as_deref);
+        let mut all = latest.into_iter().chain(&self.other_versions);
+        all.find(|copies| copies.id().is_same_version(id))
+    }
+
+    /// Makes the latest copies of a type those of this version.
+    fn switch_to(&mut self, id: ComponentId) {
+        let latest = &mut self.pools[id.index()];
+        let is_wanted = |copies: &PoolArchive| copies.id().is_same_version(id);
+        if latest.as_deref().is_some_and(is_wanted) {
+            return;
+        }
+        let earlier = self.other_versions.iter().position(is_wanted);
+        let earlier = earlier.map(|at| self.other_versions.swap_remove(at));
+        let wanted = earlier.unwrap_or_else(|| PoolArchive::new(id));
+        let replaced = latest.replace(Box::new(wanted));
+        self.other_versions.extend(replaced.map(|copies| *copies));
     }
 }
 
@@ -64,6 +103,8 @@ impl Buffers for StoreArchive {
     fn bytes(&self) -> usize {
         self.pools.bytes()
             + bytes_of_each(&self.pools)
+            + self.other_versions.bytes()
+            + bytes_of_each(&self.other_versions)
             + self.entities.bytes(|(_, births)| births.bytes())
             + self.progress.bytes()
             + self.kept_alive.bytes(|()| 0)
@@ -85,9 +126,23 @@ impl Store {
     #[cfg(feature = "serde")]
     #[inline]
     pub fn stamps(&self, id: ComponentId, now: Version) -> Option<impl Fn(usize) -> Stamp> {
+        self.stamps_of(self.pool(id).filter(|pool| pool.has_stamps()), now)
+    }
+
+    /// As [`stamps`](Self::stamps), and also for a tracked type, of which only the writes that the pool sees count.
+    #[cfg(feature = "serde")]
+    #[inline]
+    pub fn write_stamps(&self, id: ComponentId, now: Version) -> Option<impl Fn(usize) -> Stamp> {
+        let sees_writes = |pool: &&RawPool| pool.has_stamps() || pool.id().is_tracked();
+        self.stamps_of(self.pool(id).filter(sees_writes), now)
+    }
+
+    #[cfg(feature = "serde")]
+    #[inline]
+    fn stamps_of(&self, pool: Option<&RawPool>, now: Version) -> Option<impl Fn(usize) -> Stamp> {
+        let pool = pool?;
         self.has_versions
             .store(true, std::sync::atomic::Ordering::Relaxed);
-        let pool = self.pool(id).filter(|pool| pool.has_stamps())?;
         Some(move |block| pool.stamp(block, now))
     }
 
@@ -153,25 +208,36 @@ impl Store {
         panics: &mut DeferredPanic,
     ) {
         grow(&mut archive.pools, self.pools.len(), || None);
-        for (index, copies) in archive.pools.iter_mut().enumerate() {
-            if let Some(Some(pool)) = self.pools.get_mut(index)
-                && !pool.id().is_transient()
-            {
-                let copies = copies.get_or_insert_with(|| Box::new(PoolArchive::new(pool.id())));
-                pool.record(copies, recording, panics);
-            } else if let Some(copies) = copies {
+        for index in 0..archive.pools.len() {
+            let pool = self.pools.get_mut(index).and_then(Option::as_deref_mut);
+            let pool = pool.filter(|pool| !pool.id().is_transient());
+            if let Some(pool) = &pool {
+                archive.switch_to(pool.id());
+            }
+            let Some(copies) = &mut archive.pools[index] else {
+                continue;
+            };
+            match pool {
+                Some(pool) => pool.record(copies, recording, panics),
                 // An earlier frame came from another world, which had this type. In this frame its pool is empty.
-                RawPool::new(copies.id()).record(copies, recording, panics);
+                None => RawPool::new(copies.id()).record(copies, recording, panics),
             }
         }
+        let frames = archive.frames.len();
+        archive.other_versions.retain_mut(|copies| {
+            RawPool::new(copies.id()).record(copies, recording, panics);
+            (0..frames).any(|frame| copies.has_values(frame))
+        });
     }
 
     /// Makes the store equal to a frame, whose components must be registered. Transient values stay with their
-    /// entities, and those of entities that are not in the frame are returned.
+    /// entities, and those of entities that are not in the frame are returned. `converted` comes from
+    /// [`StoreArchive::convert`].
     pub fn restore(
         &mut self,
         archive: &StoreArchive,
         frame: usize,
+        converted: &[ConvertedFrame],
         panics: &mut DeferredPanic,
     ) -> DroppedValues {
         let now = Version::fresh();
@@ -179,7 +245,7 @@ impl Store {
         *self.has_versions.get_mut() = true;
         let mut dropped = self.restore_entities(archive, frame, now, panics);
         self.is_started = own.is_started;
-        self.restore_pools(archive, frame, now, panics);
+        self.restore_pools(archive, frame, converted, now, panics);
 
         let mut kept_alive = std::mem::take(&mut self.scratch_set);
         kept_alive.clear();
@@ -245,6 +311,7 @@ impl Store {
         &mut self,
         archive: &StoreArchive,
         frame: usize,
+        converted: &[ConvertedFrame],
         now: Version,
         panics: &mut DeferredPanic,
     ) {
@@ -252,9 +319,14 @@ impl Store {
             let Some(id) = self.id_at(index).filter(|id| !id.is_transient()) else {
                 continue;
             };
+            if let Some(converted) = converted.iter().find(|converted| converted.id() == id) {
+                self.prepare_write(id);
+                let pool = registered(&mut self.pools, index);
+                pool.restore_converted(converted, &self.entities, panics);
+                continue;
+            }
             let empty = PoolArchive::new(id);
-            let copies = archive.pools.get(index).and_then(Option::as_deref);
-            let copies = copies.unwrap_or(&empty);
+            let copies = archive.copies_of(id).unwrap_or(&empty);
             self.prepare_blocks(index, copies.blocks(frame));
             let pool = registered(&mut self.pools, index);
             pool.restore(copies, frame, now, &self.entities, panics);

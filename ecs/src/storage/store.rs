@@ -16,6 +16,7 @@ use super::spawn::cache::SpawnCache;
 use super::{Boxed, Cells, PageTable, RawPool, View};
 use crate::component::{AnyValue, ChangeFlag, Component, ComponentId, Key, Mut};
 use crate::entity::{Entity, EntityTable, Slot};
+use crate::error::or_panic;
 use crate::linkage::Linkage;
 use crate::progress::ProgressTable;
 use crate::util::bits::{BitSet, cold_path, grow, indices};
@@ -320,14 +321,16 @@ impl Store {
         }
     }
 
-    /// As [`Store::insert`].
+    /// As [`Store::insert`]. A value of another version must have passed [`check_conforms`](Self::check_conforms).
     pub fn insert_boxed(&mut self, entity: Entity, value: Boxed) -> (Option<Boxed>, bool) {
+        let value = or_panic(self.conform(value));
         let slot = self.entities.slot_of(entity).expect("the entity is alive");
         let pool = self.prepare_write(value.id());
         (pool.put_boxed(slot, entity, value), pool.is_observed)
     }
 
-    /// Gives a copy of `value` to a living entity that lacks one, and says whether the pool is observed.
+    /// Gives a copy of `value` to a living entity that lacks one, and says whether the pool is observed. The value
+    /// must be of the pool's version.
     #[inline]
     pub fn insert_copy(&mut self, entity: Entity, value: &Boxed) -> bool {
         let slot = self.entities.slot_of(entity).expect("the entity is alive");

@@ -43,6 +43,9 @@ pub(crate) struct Call<Out> {
     pub access: SystemAccess,
     /// What the function reacts to. `set_up` takes these.
     pub causes: Vec<Cause>,
+    /// The aspects for the function's `DynamicRows`, in order. `set_up` takes these too.
+    #[cfg(feature = "serde")]
+    pub dynamic_aspects: std::collections::VecDeque<crate::aspect::DynamicAspect>,
     /// Whether the function belongs to a view. `set_up` goes by this.
     pub is_view: bool,
     /// Whether the function is an observer, whose first parameter is its event.
@@ -56,6 +59,8 @@ impl<Out> Call<Out> {
             function,
             access: SystemAccess::default(),
             causes: Vec::new(),
+            #[cfg(feature = "serde")]
+            dynamic_aspects: std::collections::VecDeque::new(),
             is_view: false,
             is_observer: false,
             state: CallState::default(),
@@ -84,7 +89,15 @@ impl<Out> Call<Out> {
         if self.is_observer {
             setup.begin_parameter("On");
         }
+        #[cfg(feature = "serde")]
+        std::mem::swap(&mut setup.dynamic_aspects, &mut self.dynamic_aspects);
         self.function.init(&mut setup);
+        #[cfg(feature = "serde")]
+        if !setup.dynamic_aspects.is_empty() {
+            let message = "`with_aspect` has given it an aspect that no parameter takes; add a \
+                           `DynamicRows` for each";
+            setup.report(message.to_owned());
+        }
         setup.check_aliasing();
         if self.is_view {
             setup.check_view();

@@ -270,6 +270,25 @@ impl SystemConfig {
         self
     }
 
+    /// Gives the main method the aspect for its next `DynamicRows`.
+    #[cfg(feature = "serde")]
+    pub(super) fn given_aspect(mut self, aspect: crate::aspect::DynamicAspect) -> Self {
+        if matches!(self.identity, Identity::Tuple) {
+            let give = |member: Self| member.given_aspect(aspect.clone());
+            self.children = self.children.into_iter().map(give).collect();
+            return self;
+        }
+        match self.body.methods.iter_mut().find(|method| method.is_main) {
+            Some(main) => main.call.dynamic_aspects.push_back(aspect),
+            None => {
+                let message = "only a function or a system with a `run` takes `with_aspect`; give \
+                               each system of a group its own";
+                self.problems.push(Error::new(ErrorKind::Missing, message));
+            }
+        }
+        self
+    }
+
     /// Adds a run rate. If one of its numbers is zero, which is an error, `zero_setting` names that number.
     pub(super) fn with_rate(mut self, rate: RunRate, zero_setting: Option<&str>) -> Self {
         if let Some(setting) = zero_setting {

@@ -56,6 +56,8 @@ pub use params::{
     ByTrait, ByTraitMut, Collected, Control, FixedSteps, In, Lent, LentRef, Local, ParamSet, Res,
     ResMut, ResourceChanged, Single, SystemParam, resource_changed,
 };
+#[cfg(feature = "serde")]
+pub(crate) use params::{ClaimedValues, DynamicClaims, ValuePlace};
 pub(crate) use params::{EVENTS, ReadToken, SafeParam, WriteToken, safe_params};
 pub use process::{Destroy, Init, PostDestroy, PostInject, PostRun, PreInit, Process, Run};
 pub(crate) use process::{ProcessId, StateChanges};

@@ -296,6 +296,15 @@ pub trait SystemExt<M>: Sized {
         M::configure(self).with(|config| config.name = name.into())
     }
 
+    /// Gives the system's next [`DynamicRows`](crate::DynamicRows) parameter its aspect. That has an example.
+    #[cfg(feature = "serde")]
+    fn with_aspect(self, aspect: crate::aspect::DynamicAspect) -> SystemConfig
+    where
+        M: SystemForm<Self>,
+    {
+        M::configure(self).given_aspect(aspect)
+    }
+
     /// Has it start switched off.
     fn disabled(self) -> SystemConfig
     where

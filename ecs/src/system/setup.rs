@@ -29,6 +29,9 @@ pub struct Setup<'a> {
     pub(super) problems: &'a mut Vec<Error>,
     /// If the system is reactive, the position of its `Reaction` among the parameter hooks.
     pub(super) reaction: Option<usize>,
+    /// The aspects that the function was given at run time, and that no parameter has taken yet.
+    #[cfg(feature = "serde")]
+    pub(super) dynamic_aspects: std::collections::VecDeque<crate::aspect::DynamicAspect>,
     pub(super) access: SystemAccess,
     /// Each pair of claims that alias, with the earlier claim first.
     aliasing: Vec<[AccessEntry; 2]>,
@@ -73,6 +76,8 @@ impl<'a> Setup<'a> {
             queues: Vec::new(),
             param_hooks: Vec::new(),
             reaction: None,
+            #[cfg(feature = "serde")]
+            dynamic_aspects: std::collections::VecDeque::new(),
             system,
             is_view: false,
             path,

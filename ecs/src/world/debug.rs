@@ -3,7 +3,7 @@
 use std::fmt::{self, Debug, Formatter};
 
 use super::{EntityMut, EntityRef, World};
-use crate::component::{AnyValue, ComponentId};
+use crate::component::{AnyValue, ComponentId, Debugged};
 use crate::entity::Slot;
 use crate::mask::{Mask, Scan};
 
@@ -16,9 +16,10 @@ pub(crate) struct Shown<'a>(pub ComponentId, pub &'a AnyValue);
 impl Debug for Shown<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Self(id, value) = *self;
-        let Some(value) = id.info().vtable.debug.and_then(|debug| debug(value)) else {
+        if !id.has_debug() {
             return id.fmt(f);
-        };
+        }
+        let value = Debugged(id, value);
         // A derived `Debug` starts with the type's name, so the name is added only if the text lacks it.
         let plain = format!("{value:?}");
         let rest = plain.strip_prefix(id.meta().name());

@@ -90,6 +90,9 @@ pub struct World {
     resources_out: Hold,
     /// The component types that the world has met, by their `#[meta(id)]`s and aliases.
     by_meta_id: HashMap<&'static str, ComponentId>,
+    /// The run-time types that the program has not defined, and whose definitions a save has brought.
+    #[cfg(feature = "serde")]
+    pub(crate) adopted: std::collections::BTreeSet<ComponentId>,
     traits: implementors::ImplementorsByTrait,
     pub(crate) set_up: game::SetUpRecord,
     /// The version of the game that the world's content is made for, if the game has given one.
@@ -124,6 +127,8 @@ impl World {
             state_keepers: Vec::new(),
             resources_out: Hold::default(),
             by_meta_id: HashMap::new(),
+            #[cfg(feature = "serde")]
+            adopted: std::collections::BTreeSet::new(),
             traits: HashMap::new(),
             set_up: game::SetUpRecord::default(),
             game_version: None,

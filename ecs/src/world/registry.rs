@@ -69,6 +69,12 @@ impl World {
         Ok(())
     }
 
+    /// Has [`component_with_id`](Self::component_with_id) give out this version of a registered run-time type.
+    #[cfg(feature = "serde")]
+    pub(crate) fn note_version(&mut self, id: ComponentId) {
+        self.by_meta_id.insert(id.meta().stable_name(), id);
+    }
+
     /// Registers all of a layout's components, and gives the kind under which it is placed.
     #[inline]
     pub(super) fn register_layout(&mut self, layout: &BundleLayout) -> Result<KindIndex, Error> {
@@ -138,6 +144,17 @@ impl World {
 
 /// The error for two types that both answer to `meta_id`.
 fn shared_meta_id(meta_id: &str, first: ComponentId, second: ComponentId) -> Error {
+    if let Some(defined) = [first, second]
+        .iter()
+        .position(|id| id.defined_type().is_some())
+    {
+        let other = [second, first][defined].meta().type_name();
+        let message = format!(
+            "a run-time type and the type `{other}` both have the id {meta_id:?}; give one of them \
+             another"
+        );
+        return Error::new(ErrorKind::Duplicate, message);
+    }
     let is_own_id = |id: ComponentId| id.meta().id() == Some(meta_id);
     let as_alias = if is_own_id(first) && is_own_id(second) {
         ""

@@ -12,5 +12,4 @@ pub(super) use as_text::TextSpeller;
 pub(crate) use bytes::{append, check_end, explain, take};
 pub(super) use read::read_unchanged;
 pub(super) use shape::{DEEPEST, ValueShape};
-pub(crate) use write::BinaryList;
-pub(super) use write::write;
+pub(crate) use write::{BinaryList, write};

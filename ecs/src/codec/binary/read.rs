@@ -7,8 +7,8 @@ use std::fmt;
 
 use serde::de::value::StrDeserializer;
 use serde::de::{
-    self, Deserialize, DeserializeOwned, DeserializeSeed, Deserializer, EnumAccess, MapAccess,
-    SeqAccess, VariantAccess, Visitor,
+    self, Deserialize, DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess,
+    VariantAccess, Visitor,
 };
 
 use super::shape::{Form, Leaf, StructForm, ValueShape};
@@ -19,17 +19,18 @@ use crate::util::bits::cold_path;
 ///
 /// `has_chosen` is set if the type is offered a variant or a field by its name, which it may take for another.
 #[inline(always)]
-pub(crate) fn read_unchanged<T: DeserializeOwned>(
+pub(crate) fn read_unchanged<'de, S: DeserializeSeed<'de>>(
+    seed: S,
     shape: &ValueShape,
-    bytes: &mut &[u8],
+    bytes: &mut &'de [u8],
     has_chosen: &mut bool,
-) -> Option<T> {
+) -> Option<S::Value> {
     let mut input = Input {
         rest: bytes,
         has_failed: false,
         has_chosen: false,
     };
-    let value = input.part(shape, |reader| T::deserialize(reader)).ok()?;
+    let value = input.part(shape, |reader| seed.deserialize(reader)).ok()?;
     if input.has_failed {
         return None;
     }

@@ -21,8 +21,8 @@ pub(crate) struct BinaryList {
 }
 
 /// Replaces the content of `list`, and reuses its memory.
-pub(crate) fn write<'v, T: Serialize + ?Sized + 'v>(
-    values: impl Iterator<Item = &'v T> + Clone,
+pub(crate) fn write(
+    values: impl Iterator<Item: Serialize> + Clone,
     list: &mut BinaryList,
 ) -> WriteResult {
     write_list(list, &mut |shape, output| {

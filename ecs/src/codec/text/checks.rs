@@ -12,17 +12,17 @@ use serde::Serialize;
 use super::monitor::{IgnoredField, TextNotes, is_misread};
 use super::parts::{TextPart, TextParts};
 use super::write::write_value;
-use crate::codec::fault::{Fault, nearest, offset_in};
+use crate::codec::erase::Erase;
+use crate::codec::fault::{Fault, offset_in};
 use crate::codec::hasher::StableHasher;
 use crate::component::AnyValue;
+use crate::error::nearest;
 
 /// A value that only a type which takes anything can read.
 const POISON: &str = r#"{[()]: b"?"}"#;
 
 /// How often one value is read again, so that the time stays in proportion to its size.
 const MOST_TRIALS: usize = 64;
-
-pub(crate) type Erase = fn(&AnyValue) -> &dyn erased_serde::Serialize;
 
 /// Reads the text of one value.
 pub(crate) type ParseText<'t> =
@@ -194,13 +194,13 @@ impl<'s> TextCheck<'_, 's> {
         if !self.writes_what_it_reads {
             return None;
         }
-        write_value((self.erase)(value)).ok()
+        write_value(&self.erase.of(value)).ok()
     }
 
     /// The order of elements is left out, as two equal `HashSet`s have different ones.
     fn hash(&self, value: &AnyValue) -> Option<u64> {
         let mut hasher = StableHasher::ignoring_order();
-        (self.erase)(value).serialize(&mut hasher).ok()?;
+        self.erase.of(value).serialize(&mut hasher).ok()?;
         Some(hasher.finish())
     }
 

@@ -7,7 +7,6 @@ mod raw;
 mod read;
 mod write;
 
-pub(super) use checks::Erase;
 pub(super) use monitor::TextNotes;
 pub(crate) use raw::RawText;
 pub(crate) use read::{Strictness, TextReading, text_fault};

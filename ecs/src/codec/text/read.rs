@@ -4,13 +4,15 @@ use std::collections::HashSet;
 
 use ron::error::{SpannedError, SpannedResult};
 use ron::extensions::Extensions;
-use serde::de::DeserializeOwned;
+use serde::de::DeserializeSeed;
 
-use super::checks::{Erase, ParseText, TextCheck};
+use super::checks::{ParseText, TextCheck};
 use super::monitor::TextNotes;
-use crate::codec::fault::{Fault, nearest};
+use crate::codec::erase::Erase;
+use crate::codec::fault::Fault;
 use crate::codec::guard::guard;
 use crate::component::AnyValue;
+use crate::error::nearest;
 
 /// What becomes of text that its type does not take in as it stands.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -36,13 +38,14 @@ pub(crate) struct TextType<'t> {
 ///
 /// ron has to see the real types, and not erased ones. It recognises the buffer that serde uses for `untagged`, `tag`
 /// and `flatten` by its type name, and loses the names of variants otherwise.
-pub(crate) fn parse<T: DeserializeOwned>(
-    text: &str,
+pub(crate) fn parse<'s, S: DeserializeSeed<'s>>(
+    seed: S,
+    text: &'s str,
     options: &ron::Options,
     notes: &TextNotes,
-) -> SpannedResult<T> {
+) -> SpannedResult<S::Value> {
     let mut parser = ron::Deserializer::from_str_with_options(text, options)?;
-    let value = T::deserialize(guard(notes.monitor(), &mut parser));
+    let value = seed.deserialize(guard(notes.monitor(), &mut parser));
     let whole = value.and_then(|value| parser.end().map(|()| value));
     whole.map_err(|cause| parser.span_error(cause))
 }

@@ -174,8 +174,12 @@ impl PipelineBuilder {
     /// assert_eq!(world.resource::<Score>().unwrap().0, 5);
     /// # Ok::<(), ecs::Error>(())
     /// ```
-    pub fn add_observer<M>(mut self, observer: impl IntoObserver<M>) -> Self {
-        self.observers.push(observer.into_observer());
+    pub fn add_observer<M>(self, observer: impl IntoObserver<M>) -> Self {
+        self.add_new_observer(observer.into_observer())
+    }
+
+    pub(crate) fn add_new_observer(mut self, observer: NewObserver) -> Self {
+        self.observers.push(observer);
         self
     }
 

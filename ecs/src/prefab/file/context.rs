@@ -8,10 +8,9 @@ use std::sync::Arc;
 use ron::extensions::Extensions;
 
 use super::written::{FilePlace, SourceFile};
-use crate::codec::fault::nearest;
 use crate::codec::table::Codec;
 use crate::component::ComponentId;
-use crate::error::{Error, ErrorKind};
+use crate::error::{Error, ErrorKind, nearest};
 use crate::save::format::syntax::{Entries, PlacedKey};
 use crate::world::World;
 

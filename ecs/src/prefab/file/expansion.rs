@@ -11,7 +11,7 @@ use super::layout::{FindParent, PrefabLayout};
 use super::overriding::{InheritedLabels, read_override};
 use super::part_tree::PartTree;
 use super::reading::{LabelledValue, PrefabValueReader};
-use super::syntax::Definition;
+use super::syntax::PrefabDefinition;
 use super::tokens::strings;
 use crate::component::{BundleLayout, ComponentId};
 use crate::error::{Error, ErrorKind};
@@ -30,7 +30,7 @@ fn link_key(id: ComponentId, [source, target]: [u32; 2]) -> LinkKey {
 
 pub(super) fn expand<'f>(
     name: &PlacedKey<'_>,
-    definition: &'f Definition<'f>,
+    definition: &'f PrefabDefinition<'f>,
     parent: FindParent<'f>,
     context: &'f FileContext<'f>,
 ) -> Result<PrefabBlueprint, Error> {
@@ -72,7 +72,11 @@ struct Expansion<'f> {
 }
 
 impl Expansion<'_> {
-    fn remove_components(&mut self, at: u32, definition: &Definition<'_>) -> Result<(), Error> {
+    fn remove_components(
+        &mut self,
+        at: u32,
+        definition: &PrefabDefinition<'_>,
+    ) -> Result<(), Error> {
         for key in &definition.remove_components {
             let part = &self.tree.parts[at as usize];
             let Some(position) = part.position(self.context.find_type(key)?) else {
@@ -86,7 +90,7 @@ impl Expansion<'_> {
     }
 
     /// An instance would get a removed component back if another requires it.
-    fn check_requirements(&self, at: u32, definition: &Definition<'_>) -> Result<(), Error> {
+    fn check_requirements(&self, at: u32, definition: &PrefabDefinition<'_>) -> Result<(), Error> {
         let part = &self.tree.parts[at as usize];
         for key in &definition.remove_components {
             let removed = self.context.find_type(key)?;
@@ -107,7 +111,7 @@ impl Expansion<'_> {
         Ok(())
     }
 
-    fn read_components(&mut self, at: u32, definition: &Definition<'_>) -> Result<(), Error> {
+    fn read_components(&mut self, at: u32, definition: &PrefabDefinition<'_>) -> Result<(), Error> {
         let context = self.context;
         let mut own = Vec::new();
         for (key, text) in &definition.components.0 {
@@ -180,7 +184,7 @@ impl Expansion<'_> {
         key
     }
 
-    fn read_links(&mut self, definition: &Definition<'_>) -> Result<(), Error> {
+    fn read_links(&mut self, definition: &PrefabDefinition<'_>) -> Result<(), Error> {
         let context = self.context;
         context.by_name(&definition.links, "links")?;
         for (key, links) in &definition.links.0 {

@@ -8,14 +8,14 @@ use super::blueprint::PrefabBlueprint;
 use super::context::FileContext;
 use super::expansion::expand;
 use super::outline::Outliner;
-use super::syntax::{DEEPEST, Definition};
+use super::syntax::{DEEPEST, PrefabDefinition};
 use crate::error::{Error, ErrorKind};
 use crate::prefab::Prefabs;
 use crate::save::format::syntax::{Entries, PlacedKey};
 
 /// The prefabs of a file, in its order. They may be made from the `earlier` ones.
 pub(super) fn expand_all<'f>(
-    definitions: &'f Entries<'f, Definition<'f>>,
+    definitions: &'f Entries<'f, PrefabDefinition<'f>>,
     earlier: &'f Prefabs,
     context: &'f FileContext<'f>,
 ) -> Result<Vec<Ancestor>, Error> {
@@ -41,7 +41,7 @@ pub(super) fn expand_all<'f>(
 struct Inheritance<'f> {
     context: &'f FileContext<'f>,
     earlier: &'f Prefabs,
-    definitions: &'f [(PlacedKey<'f>, Definition<'f>)],
+    definitions: &'f [(PlacedKey<'f>, PrefabDefinition<'f>)],
     positions: HashMap<&'f str, usize>,
     /// Each prefab has one once it has been traced.
     lineages: Vec<Option<Lineage>>,

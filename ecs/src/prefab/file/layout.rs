@@ -3,7 +3,7 @@
 use super::blueprint::{BlueprintPart, PartValue, PrefabBlueprint};
 use super::context::FileContext;
 use super::part_tree::{PartMove, PartTree};
-use super::syntax::Definition;
+use super::syntax::PrefabDefinition;
 use crate::error::Error;
 use crate::relation::PartName;
 use crate::save::format::syntax::PlacedKey;
@@ -18,13 +18,13 @@ pub(super) struct PrefabLayout<'f> {
     /// The inherited links, of which a later one may replace an earlier one.
     pub links: Vec<([u32; 2], PartValue)>,
     /// What the prefab itself says about each part.
-    pub definitions: Vec<(u32, &'f Definition<'f>)>,
+    pub definitions: Vec<(u32, &'f PrefabDefinition<'f>)>,
 }
 
 impl<'f> PrefabLayout<'f> {
     pub fn new(
         name: &str,
-        definition: &'f Definition<'f>,
+        definition: &'f PrefabDefinition<'f>,
         parent: FindParent<'f>,
         context: &'f FileContext<'f>,
     ) -> Result<Self, Error> {
@@ -44,7 +44,7 @@ impl<'f> PrefabLayout<'f> {
 
     /// Gives a new part all of the prefab that its `is_a` names. The labels in that have been resolved, and only move
     /// along.
-    fn inherit(&mut self, at: u32, definition: &Definition<'_>) -> Result<(), Error> {
+    fn inherit(&mut self, at: u32, definition: &PrefabDefinition<'_>) -> Result<(), Error> {
         let Some(is_a) = &definition.is_a else {
             return Ok(());
         };
@@ -76,7 +76,7 @@ impl<'f> PrefabLayout<'f> {
     }
 
     /// Removes, adds and changes the children of a part.
-    fn change(&mut self, at: u32, definition: &'f Definition<'f>) -> Result<(), Error> {
+    fn change(&mut self, at: u32, definition: &'f PrefabDefinition<'f>) -> Result<(), Error> {
         self.definitions.push((at, definition));
         for name in &definition.remove_children {
             let Some(child) = self.tree.child(at, &name.text) else {
@@ -98,7 +98,7 @@ impl<'f> PrefabLayout<'f> {
         &mut self,
         parent: u32,
         name: &PlacedKey<'f>,
-        definition: &Definition<'_>,
+        definition: &PrefabDefinition<'_>,
     ) -> Result<u32, Error> {
         if let Some(inherited) = self.tree.child(parent, &name.text) {
             if definition.keeps(self.tree.parts[inherited as usize].is_a.as_deref()) {

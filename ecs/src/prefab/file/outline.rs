@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::context::FileContext;
-use super::syntax::{DEEPEST, Definition};
+use super::syntax::{DEEPEST, PrefabDefinition};
 use crate::component::ComponentId;
 use crate::error::{Error, ErrorKind};
 use crate::save::format::syntax::PlacedKey;
@@ -85,7 +85,7 @@ impl Outliner<'_> {
     pub fn outline(
         &self,
         name: &PlacedKey<'_>,
-        definition: &Definition<'_>,
+        definition: &PrefabDefinition<'_>,
         inherited: Option<Arc<PartOutline>>,
         level: usize,
     ) -> Result<PartOutline, Error> {

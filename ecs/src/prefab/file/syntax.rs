@@ -21,13 +21,13 @@ pub(super) struct PrefabFile<'s> {
     #[serde(default, borrow)]
     pub versions: Entries<'s, u32>,
     #[serde(borrow)]
-    pub prefabs: Entries<'s, Definition<'s>>,
+    pub prefabs: Entries<'s, PrefabDefinition<'s>>,
 }
 
 /// What a file says about a prefab or one of its parts.
 #[derive(Deserialize)]
 #[serde(rename = "Prefab", deny_unknown_fields)]
-pub(super) struct Definition<'s> {
+pub(super) struct PrefabDefinition<'s> {
     #[serde(default, borrow, deserialize_with = "present")]
     pub is_a: Option<PlacedKey<'s>>,
     #[serde(default, borrow)]
@@ -37,7 +37,7 @@ pub(super) struct Definition<'s> {
     #[serde(default, borrow)]
     pub components: Entries<'s, RawText<'s>>,
     #[serde(default, borrow)]
-    pub children: Entries<'s, Definition<'s>>,
+    pub children: Entries<'s, PrefabDefinition<'s>>,
     #[serde(default, borrow)]
     pub links: Entries<'s, Vec<(PlacedKey<'s>, RawText<'s>, PlacedKey<'s>)>>,
 }
@@ -77,7 +77,7 @@ impl<'s> PrefabFile<'s> {
     }
 }
 
-impl Definition<'_> {
+impl PrefabDefinition<'_> {
     /// Whether this changes an inherited child that is made from the prefab `is_a`. If not, it replaces that child.
     pub fn keeps(&self, is_a: Option<&str>) -> bool {
         let own = self.is_a.as_ref();

@@ -215,6 +215,18 @@ impl LinkGraph {
         })
     }
 
+    #[cfg(feature = "serde")]
+    pub fn targets(&self, source: Entity) -> Vec<Entity> {
+        let links = self.links(source, SOURCE);
+        links.map(|link| self.ends(link)[TARGET]).collect()
+    }
+
+    #[cfg(feature = "serde")]
+    pub fn sources(&self, target: Entity) -> Vec<Entity> {
+        let links = self.links(target, TARGET);
+        links.map(|link| self.ends(link)[SOURCE]).collect()
+    }
+
     pub fn find(&self, ends: [Entity; 2]) -> Option<LinkId> {
         match &self.by_ends {
             Some(by_ends) => by_ends.get(&ends).copied(),

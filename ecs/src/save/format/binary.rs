@@ -48,7 +48,7 @@ pub(crate) fn write(document: &Document<LiveValues<'_>>) -> Result<Vec<u8>, Erro
         } = &section.values;
         list.data.clear();
         list.data.reserve(room(&section.values));
-        (of_type.saving.write)(live, &mut list).map_err(|cause| {
+        of_type.write(live, &mut list).map_err(|cause| {
             let message = format!("`{}` cannot be written: {cause}", of_type.id);
             Error::new(ErrorKind::BadSave, message)
         })?;

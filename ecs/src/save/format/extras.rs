@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::definition::SavedDefinition;
 use super::names::SectionNames;
 use super::owners::Owners;
 use crate::codec::handles::Label;
@@ -15,6 +16,8 @@ use crate::world::WorldRules;
 
 #[derive(Default)]
 pub(crate) struct Extras {
+    /// The definitions of the run-time types of which the save has values.
+    pub definitions: Vec<SavedDefinition>,
     /// The entities that have lost their last lasting component, which the next flush despawns.
     pub emptied: Owners,
     /// For each event type that no system reads, the end of its queue at the start of each recent frame.
@@ -90,8 +93,8 @@ macro_rules! extras {
 
 // These are in the order of their names, which is that of a binary file. Those after the semicolon are only read.
 extras! {
-    emptied event_ages event_capacities game_version is_started known moved pipelines reader_ages
-    recent removed rules spared systems;
+    definitions emptied event_ages event_capacities game_version is_started known moved pipelines
+    reader_ages recent removed rules spared systems;
     left_out names requires
 }
 
@@ -157,7 +160,8 @@ plain_extras!(
     Vec<(u32, u32)>,
     Vec<(u32, u64)>,
     Vec<Vec<u64>>,
-    Vec<SectionNames>
+    Vec<SectionNames>,
+    Vec<SavedDefinition>
 );
 plain_extras!(BTreeMap<String, u64>, BTreeMap<String, Vec<u64>>);
 

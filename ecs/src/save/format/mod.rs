@@ -1,6 +1,7 @@
 //! What a save holds, and how the binary and the text form lay it out.
 
 pub(super) mod binary;
+pub(crate) mod definition;
 pub(crate) mod document;
 pub(crate) mod extras;
 pub(super) mod names;

@@ -92,7 +92,7 @@ impl PresentNames {
 
 fn outline(codec: &Codec, value: &AnyValue) -> Option<Outline> {
     let mut outline = Outline::default();
-    outline.trace((codec.erase)(value), false).ok()?;
+    outline.trace(&codec.erase.of(value), false).ok()?;
     Some(outline)
 }
 

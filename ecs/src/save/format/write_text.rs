@@ -48,7 +48,7 @@ impl ValueLines {
         let key = written(&section.id, &of_type.id)?;
         let values = values
             .iter()
-            .map(|value| written((of_type.codec.erase)(*value), &of_type.id));
+            .map(|value| written(&of_type.codec.erase.of(*value), &of_type.id));
         let values: Vec<String> = values.collect::<Result<_, _>>()?;
         match &section.role {
             Role::Components(owners) => {

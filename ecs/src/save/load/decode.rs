@@ -16,6 +16,7 @@ use crate::error::Error;
 use crate::progress::SavedProgress;
 use crate::relation::TreeSleep;
 use crate::save::LoadOptions;
+use crate::save::definitions::check_no_other_versions;
 use crate::save::format::FIRST_EXACT_FORMAT;
 use crate::save::format::document::Role;
 use crate::save::format::extras::Extras;
@@ -38,6 +39,8 @@ pub(super) struct DecodedSave<'a, 's> {
     pub extras: Extras,
     /// The ids that the world does not know.
     pub skipped: Vec<String>,
+    /// The run-time types that the program has not defined, in the versions of the save.
+    pub adopted: Vec<ComponentId>,
     pub skipped_fields: Vec<String>,
     pub dangling: Vec<Entity>,
 }
@@ -68,15 +71,27 @@ impl DecodedSection<'_, '_> {
                     .store
                     .prepare_write(section.id())
                     .reserve(entities.len());
-                install(values, Destination::Entities(&entities), world, panics);
+                install(
+                    section.id(),
+                    values,
+                    Destination::Entities(&entities),
+                    world,
+                    panics,
+                );
             }
-            Role::Resource => install(values, Destination::Resource, world, panics),
+            Role::Resource => install(section.id(), values, Destination::Resource, world, panics),
             Role::Links(ends) => {
                 let ends = ends
                     .iter()
                     .map(|ends| ends.map(|end| handles[end as usize]));
                 let ends = &ends.collect::<Vec<_>>();
-                install(values, Destination::Links { ends, is_quiet }, world, panics);
+                install(
+                    section.id(),
+                    values,
+                    Destination::Links { ends, is_quiet },
+                    world,
+                    panics,
+                );
             }
             &Role::Events {
                 first, read_by_all, ..
@@ -84,7 +99,7 @@ impl DecodedSection<'_, '_> {
                 let queue = world.events.get_or_add(section.id());
                 queue.restart(first, panics);
                 queue.read_by_all = read_by_all;
-                install(values, Destination::Events, world, panics);
+                install(section.id(), values, Destination::Events, world, panics);
             }
         }
     }
@@ -127,6 +142,13 @@ pub(super) fn decode<'a, 's>(
     }
 
     let layout = document.layout.filter(|_| options.replaces);
+    let adopting = sections.iter().filter(|section| section.is_adopted);
+    let mut adopted: Vec<_> = adopting.map(TypedSection::id).collect();
+    adopted.dedup();
+    if layout.is_none() {
+        check_no_other_versions(&adopted, world)?;
+    }
+    let dropped_fields = describe_dropped(&sections);
     let mut missing = required::missing(&sections, &document.extras);
     if layout.is_some() {
         missing.retain(|missing| !missing.requirement.id().is_transient());
@@ -180,7 +202,8 @@ pub(super) fn decode<'a, 's>(
         progress: document.progress,
         extras: document.extras,
         skipped,
-        skipped_fields: describe_skipped(skipped_fields, source),
+        adopted,
+        skipped_fields: [dropped_fields, describe_skipped(skipped_fields, source)].concat(),
         dangling: others.into_iter().collect(),
     })
 }
@@ -228,6 +251,17 @@ fn read_sections<'a, 's>(
         decoded.push(DecodedSection { section, values });
     }
     Ok(decoded)
+}
+
+/// Names each field that a run-time type has lost since the save, once.
+fn describe_dropped(sections: &[TypedSection<'_, '_>]) -> Vec<String> {
+    let mut described = Vec::new();
+    for of_type in sections.chunk_by(|a, b| a.id() == b.id()) {
+        let section = &of_type[0];
+        let fields = section.dropped_fields().into_iter();
+        described.extend(fields.map(|field| format!("`{field}` in {:?}", section.encoded.id)));
+    }
+    described
 }
 
 fn describe_skipped(mut fields: Vec<(usize, String)>, source: &SaveSource<'_>) -> Vec<String> {

@@ -17,6 +17,7 @@ pub struct Loaded {
     /// The position of each label. Most loads never look one up.
     pub(super) positions: OnceCell<HashMap<Label, usize>>,
     pub(super) skipped: Vec<String>,
+    pub(super) undefined: Vec<ComponentId>,
     pub(super) dangling: Vec<Entity>,
     pub(super) removed_resources: Vec<ComponentId>,
     pub(super) ignored_fields: Vec<String>,
@@ -57,13 +58,20 @@ impl Loaded {
         &self.skipped
     }
 
+    /// The run-time types of the save that the program has not [defined](crate::World::define), sorted. Their mods
+    /// are missing. The world has taken on the save's definitions, so it keeps their values and saves them again.
+    pub fn undefined(&self) -> &[ComponentId] {
+        &self.undefined
+    }
+
     /// The saved resources that the world had and the save lacks, which loading a whole world has removed.
     pub fn removed_resources(&self) -> &[ComponentId] {
         &self.removed_resources
     }
 
     /// The fields that were left out because their types lack them, in a load with
-    /// [`skip_unknown`](crate::LoadOptions::skip_unknown) or of format 1 or 2. Each is a text such as
+    /// [`skip_unknown`](crate::LoadOptions::skip_unknown) or of format 1 or 2, or because a run-time type has been
+    /// defined without them. Each is a text such as
     /// ``line 4: `helth` in "stats"``. Those beside a `flatten` or inside an enum with `tag` or `untagged` are not listed.
     pub fn ignored_fields(&self) -> &[String] {
         &self.ignored_fields

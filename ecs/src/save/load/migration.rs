@@ -130,7 +130,8 @@ impl<'a> Migration<'a> {
     ) -> Result<Loaded, Error> {
         let retired = self.retired?;
         let mut staging = world.staging();
-        for id in saved_types(world).chain(retired.iter().copied()) {
+        let own = saved_types(world).filter(|id| !world.adopted.contains(id));
+        for id in own.chain(retired.iter().copied()) {
             staging.register_id(id)?;
         }
         let replacing = LoadOptions {
@@ -164,7 +165,11 @@ impl<'a> Migration<'a> {
         let bytes = write(&staging, &document, false)?;
 
         for section in &document.sections {
-            world.register_id(section.values.of_type.id)?;
+            // The load takes on the run-time types that the program lacks.
+            let id = section.values.of_type.id;
+            if id.definition().is_none() {
+                world.register_id(id)?;
+            }
         }
         let labels = document.entities;
         let carried = take_left_out(&mut staging, &labels);
@@ -181,12 +186,19 @@ impl<'a> Migration<'a> {
         {
             world.register_id(id)?;
         }
+        for (_, value) in &carried {
+            world.store.check_conforms(value.id(), value.value())?;
+        }
+        for (id, value) in staging.resources.iter().filter(|(id, _)| id.is_left_out()) {
+            world.store.check_conforms(id, value)?;
+        }
         let last = load_with(world, &bytes, options, Origin::Migration, carried)?;
         for id in resources {
             let is_wanted = options.replaces || world.resources.value(id).is_none();
             if is_wanted && let Some(value) = staging.resources.take(id) {
                 world.store.note_resource_change(id);
-                world.resources.put(Boxed::from_value(id, value));
+                let value = world.store.conform(Boxed::from_value(id, value))?;
+                world.resources.put(value);
             }
         }
         Ok(joined(first, last))
@@ -265,6 +277,7 @@ fn joined(first: Loaded, last: Loaded) -> Loaded {
         labels: last.labels.iter().map(original).collect(),
         positions: Default::default(),
         entities: last.entities,
+        undefined: last.undefined,
         removed_resources: last.removed_resources,
         unclaimed_progress: last.unclaimed_progress,
         ..first

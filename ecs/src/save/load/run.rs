@@ -51,6 +51,7 @@ pub(super) fn load_with(
     let mut removed_resources = Vec::new();
     if save.mapping.layout.is_some() {
         world.before_replacing()?;
+        adopt(world, &save);
         world
             .store
             .progress
@@ -73,6 +74,7 @@ pub(super) fn load_with(
         removed_resources = whole.run(world, &mut save, carried);
         report_guesses(&save, &removed_resources);
     } else {
+        adopt(world, &save);
         let sections = std::mem::take(&mut save.sections);
         let values = carried
             .into_iter()
@@ -97,11 +99,19 @@ pub(super) fn load_with(
         labels: save.labels,
         positions: Default::default(),
         skipped: save.skipped,
+        undefined: save.adopted,
         dangling: save.dangling,
         removed_resources,
         ignored_fields: save.skipped_fields,
         game_version: save.extras.game_version,
     })
+}
+
+/// Has the world take on the save's definitions of the types that the program has not defined.
+fn adopt(world: &mut World, save: &DecodedSave<'_, '_>) {
+    for &id in &save.adopted {
+        world.adopt(id);
+    }
 }
 
 /// Gives the carried values their entities, and changes the handles inside them as those in the save are changed.

@@ -5,8 +5,8 @@ use std::ptr;
 
 use super::RawPool;
 use super::raw_pool::PoolValues;
-use crate::component::{AnyValue, ChangeFlag};
-use crate::entity::{Entity, Slot};
+use crate::component::{AnyValue, ChangeFlag, ComponentId};
+use crate::entity::{Entity, EntityTable, Slot};
 use crate::storage::raw::boxed::Boxed;
 use crate::storage::raw::packed;
 use crate::util::bits::below;
@@ -177,7 +177,7 @@ impl RawPool {
         entity: Entity,
         mut value: Boxed,
     ) -> Option<Boxed> {
-        assert!(value.id() == self.id);
+        assert!(value.id().is_same_version(self.id));
         if self.table.contains(slot) {
             let size = self.id.info().layout.size();
             // SAFETY: `&mut self` is the writer, the bit is set, and both hold values of one type.
@@ -195,7 +195,7 @@ impl RawPool {
     /// before its `Clone`, and nothing happens if it has neither.
     #[inline]
     pub(in crate::storage) fn put_copy(&mut self, slot: Slot, entity: Entity, value: &Boxed) {
-        assert!(value.id() == self.id && !self.table.contains(slot));
+        assert!(value.id().is_same_version(self.id) && !self.table.contains(slot));
         let vtable = &self.id.info().vtable;
         if let Some(copier) = vtable.custom_copy.as_ref().or(vtable.clone.as_ref()) {
             copier.copy(value.value(), &mut |copy| {
@@ -204,6 +204,30 @@ impl RawPool {
                 unsafe { self.put(slot, entity, copy) }
             });
         }
+    }
+
+    /// See [`Store::change_version`](crate::storage::Store::change_version). The logs and flags must have been drained.
+    pub(in crate::storage) fn change_version(
+        &mut self,
+        id: ComponentId,
+        values: Vec<Boxed>,
+        entities: &EntityTable,
+    ) {
+        assert!(id == self.id && values.len() == self.table.len());
+        let mut old = self.give_way_to(id);
+        for (slot, value) in old.table.slots().zip(values) {
+            self.put_boxed(slot, entities.entity_at(slot), value);
+        }
+        if id.info().is_tracked {
+            // No entity has gained the component, so the flags for that go.
+            self.flags.drain(|_, _| {});
+            for block in self.table.occupied() {
+                self.flags.set_changed(block, self.table.bits(block));
+            }
+        }
+        let mut panics = DeferredPanic::default();
+        old.drop_values(&mut panics);
+        panics.resume();
     }
 
     /// Takes a value that is known to be there.

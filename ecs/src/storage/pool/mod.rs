@@ -20,6 +20,7 @@ mod view;
 pub(super) use flags::ChangeFlags;
 pub(crate) use raw_pool::RawPool;
 pub(super) use relocation::{Transit, copy_value};
+pub(crate) use snapshot::ConvertedFrame;
 pub(super) use snapshot::PoolArchive;
 pub(crate) use table::{PageEntry, PageTable};
 pub use view::Page;

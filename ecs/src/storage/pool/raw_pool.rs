@@ -121,6 +121,19 @@ impl RawPool {
         }
     }
 
+    /// Becomes an empty pool for another version of the type, and returns the old one. It keeps what the store knows
+    /// of it, so the caller must give it a value for each slot that had one.
+    pub(super) fn give_way_to(&mut self, id: ComponentId) -> Self {
+        let mut old = std::mem::replace(self, Self::new(id));
+        self.grow_to(old.table.blocks());
+        self.is_observed = old.is_observed;
+        self.is_prepared = old.is_prepared;
+        self.counted_bytes = old.counted_bytes;
+        self.listed = std::mem::take(&mut old.listed);
+        *self.resource_has_changed.get_mut() = true;
+        old
+    }
+
     #[inline]
     pub fn id(&self) -> ComponentId {
         self.id
@@ -129,6 +142,14 @@ impl RawPool {
     #[inline]
     pub fn table(&self) -> &PageTable {
         &self.table
+    }
+
+    /// The page of a slot's block, if the slot has a value.
+    #[cfg(feature = "serde")]
+    #[inline]
+    pub fn page_with(&self, slot: Slot) -> Option<*mut u8> {
+        let entry = self.table.entry(slot.block())?;
+        (entry.bits() & slot.bit() != 0).then(|| entry.page())
     }
 
     /// Makes the processor start loading a block's values. It does so by itself for a long array, but
@@ -166,12 +187,7 @@ impl RawPool {
     /// # Safety
     /// The caller is the writer.
     #[inline]
-    pub(in crate::storage) unsafe fn note_change(
-        &self,
-        block: usize,
-        slots: u64,
-        flag: ChangeFlag,
-    ) {
+    pub unsafe fn note_change(&self, block: usize, slots: u64, flag: ChangeFlag) {
         self.version.mark_written();
         if flag != ChangeFlag::Removed {
             self.versions.mark_written(block);
@@ -302,11 +318,12 @@ impl RawPool {
     /// Updates this pool's share of `total`, which counts the bytes of the pages in use in all pools.
     #[inline]
     pub(in crate::storage) fn update_total(&mut self, total: &mut usize) {
-        if let PoolValues::Paged(slabs) = self.values.get_mut() {
-            let bytes = slabs.page_bytes() * slabs.in_use();
-            *total = *total - self.counted_bytes + bytes;
-            self.counted_bytes = bytes;
-        }
+        let bytes = match self.values.get_mut() {
+            PoolValues::Paged(slabs) => slabs.page_bytes() * slabs.in_use(),
+            _ => 0,
+        };
+        *total = *total - self.counted_bytes + bytes;
+        self.counted_bytes = bytes;
     }
 
     /// Makes room for about `values` more values in full blocks.

@@ -10,9 +10,10 @@ use std::ptr;
 use super::RawPool;
 use crate::component::{AnyValue, ChangeFlag, ComponentId, StorageType};
 use crate::entity::{Entity, EntityTable, Slot};
-use crate::storage::Column;
+use crate::error::Error;
+use crate::storage::{Boxed, Column};
 use crate::util::archive::{Archive, LiveTable, Recording};
-use crate::util::bits::{BLOCK, indices};
+use crate::util::bits::{BLOCK, Ones, indices};
 use crate::util::buffers::{Buffers, bytes_of_each};
 use crate::util::panics::DeferredPanic;
 use crate::util::version::{Stamp, Version};
@@ -67,6 +68,49 @@ impl PoolArchive {
             Some(&(last, _)) => last + 1,
             None => self.pages.end(frame).max(self.cloned_pages.end(frame)),
         }
+    }
+}
+
+/// One frame of a pool, with its values converted to another version of their type.
+pub(crate) struct ConvertedFrame(ClonedFrame);
+
+impl ConvertedFrame {
+    pub fn id(&self) -> ComponentId {
+        self.0.values.id()
+    }
+}
+
+impl PoolArchive {
+    /// The values of a frame as the version `to`. The type must be defined at run time, so it is slotted and has stamps.
+    pub fn converted(&self, frame: usize, to: ComponentId) -> Result<ConvertedFrame, Error> {
+        let info = self.id.info();
+        assert!(info.storage_type.is_slotted());
+        let mut blocks = Vec::new();
+        let mut values = Column::new(to);
+        let mut add = |value: &AnyValue| {
+            let converted = Boxed::converted(self.id, value, to)?;
+            values.push_clone(converted.value());
+            Ok::<(), Error>(())
+        };
+        for (block, stamp, copy) in self.pages.pages(frame) {
+            blocks.push((block, stamp.bits));
+            for offset in Ones(stamp.bits) {
+                let page = copy.as_ptr().cast::<u8>().cast_mut();
+                let place = page.wrapping_add(offset * info.layout.size());
+                assert!(place.addr().is_multiple_of(info.layout.align()));
+                // SAFETY: `record` filled the copy from a slotted page of this type, with a value for each of the
+                // stamp's bits. The value is only read.
+                add(unsafe { &*(info.as_value)(place) })?;
+            }
+        }
+        for (block, stamp, copy) in self.cloned_pages.pages(frame) {
+            blocks.push((block, stamp.bits));
+            let clones = copy.as_ref().expect("it has been recorded");
+            for position in 0..clones.len() {
+                add(clones.value(position))?;
+            }
+        }
+        Ok(ConvertedFrame(ClonedFrame { blocks, values }))
     }
 }
 
@@ -126,7 +170,7 @@ impl RawPool {
         recording: Recording,
         panics: &mut DeferredPanic,
     ) {
-        assert!(archive.id == self.id);
+        assert!(archive.id.is_same_version(self.id));
         if !self.has_stamps() {
             self.record_clones(archive, recording, panics);
         } else if self.id.is_copy() {
@@ -212,7 +256,7 @@ impl RawPool {
         entities: &EntityTable,
         panics: &mut DeferredPanic,
     ) {
-        assert!(archive.id == self.id);
+        assert!(archive.id.is_same_version(self.id));
         if !self.has_stamps() {
             return self.restore_clones(archive.clones.get(frame), entities, panics);
         }
@@ -238,6 +282,17 @@ impl RawPool {
                 restore_clones,
             );
         }
+    }
+
+    /// As [`restore`](Self::restore), for a frame that was taken of another version of the type.
+    pub(in crate::storage) fn restore_converted(
+        &mut self,
+        converted: &ConvertedFrame,
+        entities: &EntityTable,
+        panics: &mut DeferredPanic,
+    ) {
+        assert!(converted.id().is_same_version(self.id));
+        self.restore_clones(Some(&converted.0), entities, panics);
     }
 
     /// Calls `restore_page` for each page that differs from the frame's. By then the block has no other bits than the

@@ -7,6 +7,7 @@ use std::ptr;
 
 use super::slabs::allocated;
 use crate::component::{AnyValue, Component, ComponentId, Copier, Requirement};
+use crate::error::Error;
 
 /// A value with its id. The two always agree.
 pub struct Boxed {
@@ -47,6 +48,17 @@ impl Boxed {
     /// Runs the requirement's constructor.
     pub(crate) fn required(requirement: &Requirement) -> Self {
         Self::from_value(requirement.id(), requirement.make())
+    }
+
+    /// A value of the version `to`, made from a value of another version of that type.
+    #[cold]
+    pub(crate) fn converted(
+        from: ComponentId,
+        value: &AnyValue,
+        to: ComponentId,
+    ) -> Result<Self, Error> {
+        let defined = to.defined_type().expect("a compiled type has one version");
+        Ok(Self::from_value(to, defined.convert(from, value)?))
     }
 
     /// A copy of `value` for another entity. `None` if the id's type cannot be copied, or `value` is of another type.
@@ -131,7 +143,12 @@ impl Boxed {
     /// Whether copying the value's bytes into a page is all that it takes to give another entity a copy.
     pub(crate) fn is_copied_as_bytes(&self) -> bool {
         let info = self.id.info();
-        self.id.is_copy() && info.vtable.custom_copy.is_none() && info.storage_type.is_slotted()
+        // The world may have another version of a type that is defined at run time.
+        let is_compiled = self.id.defined_type().is_none();
+        self.id.is_copy()
+            && is_compiled
+            && info.vtable.custom_copy.is_none()
+            && info.storage_type.is_slotted()
     }
 
     #[inline]
@@ -142,6 +159,19 @@ impl Boxed {
     pub(in crate::storage) fn as_mut_ptr(&mut self) -> *mut u8 {
         ptr::from_mut(&mut *self.value).cast()
     }
+}
+
+/// Swaps two values.
+///
+/// # Panics
+/// If they have different types.
+#[cfg(feature = "serde")]
+pub(crate) fn swap_values(first: &mut AnyValue, second: &mut AnyValue) {
+    assert!((*first).type_id() == (*second).type_id());
+    let size = size_of_val(first);
+    let [first, second] = [first, second].map(|value| ptr::from_mut(value).cast::<u8>());
+    // SAFETY: both are values of one type, and two exclusive references do not overlap.
+    unsafe { ptr::swap_nonoverlapping(first, second, size) };
 }
 
 #[cfg(test)]

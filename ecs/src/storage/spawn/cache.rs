@@ -115,7 +115,8 @@ impl SpawnCache {
             return None;
         }
         let mut pairs = info.pools.iter().zip(values);
-        let has_same_pools = pairs.all(|(pool, value)| pool.id == value.borrow().id());
+        let has_same_pools =
+            pairs.all(|(pool, value)| pool.id.is_same_version(value.borrow().id()));
         has_same_pools.then_some(position)
     }
 

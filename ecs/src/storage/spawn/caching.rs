@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicPtr;
 use super::cache::{BundleInfo, BundlePool};
 use crate::component::{BundleLayout, ComponentId};
 use crate::entity::Kind;
-use crate::storage::{Boxed, Store};
+use crate::storage::{Boxed, RawPool, Store};
 
 impl Store {
     /// Caches the layout of a bundle type whose components are registered.
@@ -19,7 +19,7 @@ impl Store {
     }
 
     /// Caches a list of erased values, and returns the position of its info. `None` unless all their types are
-    /// registered and slotted.
+    /// registered, in those versions, and slotted.
     #[cold]
     pub(super) fn cache_erased(
         &mut self,
@@ -27,7 +27,10 @@ impl Store {
         values: &[impl Borrow<Boxed>],
     ) -> Option<usize> {
         let ids = values.iter().map(|value| value.borrow().id());
-        let has_pages = |id| self.pool(id).is_some() && id.info().storage_type.is_slotted();
+        let has_pages = |id: ComponentId| {
+            let is_registered = |pool: &RawPool| pool.id().is_same_version(id);
+            self.pool(id).is_some_and(is_registered) && id.info().storage_type.is_slotted()
+        };
         if !ids.clone().all(has_pages) {
             return None;
         }

@@ -1,6 +1,8 @@
 //! What a system can ask for.
 
 mod by_trait;
+#[cfg(feature = "serde")]
+mod claimed;
 mod collected;
 mod control;
 mod fixed_steps;
@@ -15,6 +17,8 @@ mod single;
 mod traits;
 
 pub use by_trait::{ByTrait, ByTraitMut};
+#[cfg(feature = "serde")]
+pub(crate) use claimed::{ClaimedValues, DynamicClaims, ValuePlace};
 pub use collected::Collected;
 pub use control::Control;
 pub use fixed_steps::FixedSteps;

@@ -147,7 +147,7 @@ impl World {
     }
 
     #[cold]
-    fn react_to_remove(&mut self, id: ComponentId, entity: Entity, value: &AnyValue) {
+    pub(super) fn react_to_remove(&mut self, id: ComponentId, entity: Entity, value: &AnyValue) {
         let mut panics = DeferredPanic::default();
         self.cell()
             .notify_value(id, entity, [Some(value), None], &mut panics);

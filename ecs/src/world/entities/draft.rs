@@ -104,13 +104,19 @@ impl<'w> Draft<'w> {
     /// Gives the entity a copy of `value`. It must lack the component, here and in the next two methods.
     #[inline]
     pub fn put_copy(&mut self, entity: Entity, value: &Boxed) -> Result<(), Error> {
-        self.world.register_id(value.id())?;
+        let id = value.id();
+        self.world.register_id(id)?;
+        let present = self.world.store.version_of(id);
+        if !present.is_same_version(id) {
+            return self.put(entity, Boxed::converted(id, value.value(), present)?);
+        }
         self.is_observed |= self.world.store.insert_copy(entity, value);
         Ok(())
     }
 
     pub fn put(&mut self, entity: Entity, value: Boxed) -> Result<(), Error> {
         self.world.register_id(value.id())?;
+        let value = self.world.store.conform(value)?;
         let (_, is_observed) = self.world.store.insert_boxed(entity, value);
         self.is_observed |= is_observed;
         Ok(())
@@ -130,6 +136,7 @@ impl<'w> Draft<'w> {
         for &id in &components.layout()?.ids {
             self.world.register_id(id)?;
         }
+        components.check_versions(self.world)?;
         let mut insertion = Insertion::quiet(self.world, entity);
         components.insert_into(&mut insertion);
         self.is_observed |= insertion.finish_quietly();

@@ -7,7 +7,7 @@ use crate::component::{Bundle, BundleLayout, Component, ComponentId, Sink};
 use crate::entity::Entity;
 use crate::error::{Error, or_panic};
 use crate::selection::Span;
-use crate::storage::Boxed;
+use crate::storage::{Boxed, RawPool};
 use crate::world::World;
 use crate::world::debug::Shown;
 
@@ -115,16 +115,16 @@ impl DynamicBundle {
         self.layout.waive(ids);
     }
 
-    /// Whether a spawn has only to write the values to pages: their pools exist and are slotted, they require no
-    /// other component, and no observer has to check them or be told.
+    /// Whether a spawn has only to write the values to pages: their pools exist, in their versions, and are slotted, they
+    /// require no other component, and no observer has to check them or be told.
     fn can_go_straight_to_pages(&self, world: &World) -> bool {
-        let is_plain = |&id: &ComponentId| {
-            let is_unobserved = world.store.pool(id).is_some_and(|pool| !pool.is_observed);
-            is_unobserved && id.info().storage_type.is_slotted()
+        let is_plain = |id: ComponentId| {
+            let is_ready = |pool: &RawPool| !pool.is_observed && pool.id().is_same_version(id);
+            world.store.pool(id).is_some_and(is_ready) && id.info().storage_type.is_slotted()
         };
         !world.observers.is_listening
             && self.layout.required.is_empty()
-            && self.layout.ids.iter().all(is_plain)
+            && self.values.iter().map(Boxed::id).all(is_plain)
     }
 
     /// The types of the components, in the order that they were first added.
@@ -158,6 +158,12 @@ pub trait Components: Send + Sized + 'static {
     /// Asks whether the values may be stored. Their types must be registered.
     #[doc(hidden)]
     fn check(&self, world: &World, entity: Option<Entity>) -> Result<(), Error>;
+
+    /// The part of `check` that asks whether values of run-time types fit the world's definitions.
+    #[doc(hidden)]
+    fn check_versions(&self, _: &World) -> Result<(), Error> {
+        Ok(())
+    }
 
     #[doc(hidden)]
     fn insert_into(self, insertion: &mut Insertion<'_>);
@@ -282,6 +288,13 @@ impl Components for DynamicBundle {
     fn check(&self, world: &World, entity: Option<Entity>) -> Result<(), Error> {
         for held in &self.values {
             world.cell().check_value(entity, held.id(), held.value())?;
+        }
+        self.check_versions(world)
+    }
+
+    fn check_versions(&self, world: &World) -> Result<(), Error> {
+        for held in &self.values {
+            world.store.check_conforms(held.id(), held.value())?;
         }
         Ok(())
     }

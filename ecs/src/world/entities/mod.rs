@@ -1,5 +1,7 @@
 //! The methods of a world that make, change and end entities.
 
+#[cfg(feature = "serde")]
+mod boxed;
 pub(super) mod builder;
 mod bulk;
 mod components;

@@ -4,7 +4,7 @@ use super::follower::{ChangeEvent, Follower, Rank};
 use super::hooks::{ListenerId, WorldEvent};
 use crate::component::{AnyValue, Component, ComponentId};
 use crate::entity::Entity;
-use crate::error::or_panic;
+use crate::error::{Error, or_panic};
 use crate::world::{Commands, World};
 
 type ChangeCallback = Box<dyn FnMut(ChangeEvent<'_>, &mut Commands<'_>) + Send>;
@@ -162,30 +162,44 @@ impl World {
         &mut self,
         mut hook: impl FnMut(Entity, &T, &World, &mut Commands<'_>) + Send + 'static,
     ) -> ListenerId {
-        let id = ComponentId::of::<T>();
-        or_panic(self.register_id(id));
-        self.observers.has_despawn_hooks = true;
         let callback: DespawnCallback = Box::new(move |entity, world, commands| {
             if let Some(value) = world.get(entity) {
                 hook(entity, value, world, commands);
             }
         });
+        or_panic(self.add_despawn_hook_for(ComponentId::of::<T>(), callback))
+    }
+
+    pub(crate) fn add_despawn_hook_for(
+        &mut self,
+        id: ComponentId,
+        callback: DespawnCallback,
+    ) -> Result<ListenerId, Error> {
+        self.register_id(id)?;
+        self.observers.has_despawn_hooks = true;
         let hook = DespawnHook {
             component: id,
             callback,
         };
-        self.add_follower(Rank::Hook, Box::new(hook))
+        Ok(self.add_follower(Rank::Hook, Box::new(hook)))
     }
 
     #[track_caller]
     fn add_hook<T: Component>(&mut self, callback: ChangeCallback) -> ListenerId {
-        let id = ComponentId::of::<T>();
-        or_panic(self.register_id(id));
+        or_panic(self.add_hook_for(ComponentId::of::<T>(), callback))
+    }
+
+    pub(crate) fn add_hook_for(
+        &mut self,
+        id: ComponentId,
+        callback: ChangeCallback,
+    ) -> Result<ListenerId, Error> {
+        self.register_id(id)?;
         let hook = UserFollower {
             component: Some(id),
             callback,
         };
-        self.add_follower(Rank::Hook, Box::new(hook))
+        Ok(self.add_follower(Rank::Hook, Box::new(hook)))
     }
 
     /// Calls `listener` for every [`WorldEvent`], after any hooks, and as hooks are called.

@@ -7,7 +7,7 @@ use super::hooks::WorldEvent;
 use crate::component::{AnyValue, ComponentId, hook_order};
 use crate::entity::{Entity, Slot};
 use crate::error::Error;
-use crate::storage::Boxed;
+use crate::storage::{Boxed, RawPool};
 use crate::util::panics::{DeferredPanic, lock};
 use crate::world::cell::WorldCell;
 use crate::world::{Commands, World};
@@ -65,6 +65,8 @@ impl WorldCell<'_> {
         values: [Option<&AnyValue>; 2],
         panics: &mut DeferredPanic,
     ) {
+        // The values are of the pool's version of the type, and the caller may have the id of another.
+        let id = self.presence().pool(id).map_or(id, RawPool::id);
         let event = match values {
             [None, None] => return,
             [None, Some(_)] => WorldEvent::Added(entity, id),
@@ -161,7 +163,7 @@ impl World {
     ) {
         if let Some(new) = self.observed_value(id, entity, panics) {
             let change = ChangeEvent {
-                event: WorldEvent::Added(entity, id),
+                event: WorldEvent::Added(entity, self.store.version_of(id)),
                 old: None,
                 new: Some(new),
             };
