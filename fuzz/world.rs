@@ -7,6 +7,8 @@ mod common;
 mod op;
 #[path = "../tests/model/operations.rs"]
 mod operations;
+#[path = "../tests/model/twin.rs"]
+mod twin;
 #[path = "../tests/model/values.rs"]
 mod values;
 #[path = "../tests/model/verify.rs"]
@@ -21,4 +23,5 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         .map(op::Op::decode)
         .collect();
     verify::check(&ops);
+    twin::check(&ops);
 });

@@ -443,3 +443,84 @@ fn the_queue_of_hooks_gives_back_a_burst_at_a_flush() {
     world.flush();
     assert!(world.memory().other() < 10_000);
 }
+
+#[test]
+fn a_run_time_loop_over_numbers_allocates_nothing_for_each_row() {
+    use ecs::{ComponentId, Definition, DynamicAspect, DynamicRows, Field};
+
+    #[derive(Debug, serde::Serialize, serde::Deserialize)]
+    struct Point {
+        x: f32,
+        y: f32,
+    }
+    #[derive(Component, Debug, serde::Serialize, serde::Deserialize)]
+    struct Body {
+        at: Point,
+        is_solid: bool,
+    }
+    let allocations_for = |rows| {
+        let mut world = World::new();
+        let flat = Definition::new("mod.flat").field("x", 1.0);
+        let on_heap = Definition::new("mod.named")
+            .field("name", "a")
+            .field("x", 1.0);
+        let ids = world.define_all([flat, on_heap]).unwrap();
+        for _ in 0..rows {
+            let at = Point { x: 0.0, y: 0.0 };
+            let e = world.spawn(Body { at, is_solid: true });
+            for &id in &ids {
+                world.insert_by_id(e, id, ()).unwrap();
+            }
+        }
+        let body = ComponentId::of::<Body>();
+        let fields = [(body, "at.x"), (ids[0], "x"), (ids[1], "x")];
+        let fields = fields.map(|(id, path)| Field::new(id, path).unwrap());
+        let aspect = DynamicAspect::new().write(body).write(ids[0]).write(ids[1]);
+        let add = move |mut rows: DynamicRows| {
+            rows.for_each(|mut row| {
+                for field in &fields {
+                    let old = row.get::<f64>(field)?;
+                    row.set(field, old + 1.0)?;
+                }
+                Ok(())
+            })
+        };
+        let builder = Pipeline::builder().add_system(add.with_aspect(aspect));
+        let mut pipeline = builder.build_and_init(&mut world).unwrap();
+        pipeline.run(&mut world).unwrap();
+        let before = ALLOCATIONS.get();
+        pipeline.run(&mut world).unwrap();
+        let allocations = ALLOCATIONS.get() - before;
+        assert!(
+            world
+                .aspect_ref::<Inc<&Body>>()
+                .iter()
+                .all(|body| body.at.x == 2.0)
+        );
+        allocations
+    };
+    assert_eq!(allocations_for(1000), allocations_for(2));
+}
+
+#[test]
+fn run_time_values_leave_nothing_behind() {
+    let play = || {
+        let mut world = World::new();
+        let notes = || ecs::Definition::new("mod.notes").field("lines", vec!["first", "second"]);
+        let id = world.define(notes()).unwrap();
+        let e = world.spawn(());
+        world.insert_by_id(e, id, ()).unwrap();
+        let copy = world.clone_entity(e).unwrap();
+        let snapshot = world.snapshot().unwrap();
+        world.set_field(e, id, "lines.0", "changed").unwrap();
+        world.remove_by_id(copy, id);
+        world.define(notes().field("title", "later")).unwrap();
+        world.restore(&snapshot).unwrap();
+        assert_eq!(world.field(copy, id, "lines.0").unwrap(), "first".into());
+    };
+    // The definitions themselves are kept, once.
+    play();
+    let before = BYTES.get();
+    play();
+    assert_eq!(BYTES.get(), before);
+}

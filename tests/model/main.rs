@@ -13,6 +13,8 @@ mod operations;
 mod order;
 mod peers;
 mod states;
+mod twin;
+mod twin_games;
 mod values;
 mod verify;
 mod views;
@@ -25,5 +27,6 @@ proptest! {
     #[test]
     fn a_world_agrees_with_the_model(ops in prop::collection::vec(any::<[u8; 6]>().prop_map(op::Op::decode), 1..common::sized(90))) {
         verify::check(&ops);
+        twin::check(&ops);
     }
 }

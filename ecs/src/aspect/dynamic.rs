@@ -94,19 +94,19 @@ impl DynamicAspect {
         self
     }
 
-    /// As `Added<T>`. The type must be tracked, here and in the next two methods.
+    /// As `Added<&T>`. The type must be tracked, here and in the next two methods.
     pub fn added(mut self, id: ComponentId) -> Self {
         self.changes.push((id, ChangeFlag::Added));
         self.inc(id)
     }
 
-    /// As `Changed<T>`.
+    /// As `Changed<&T>`.
     pub fn changed(mut self, id: ComponentId) -> Self {
         self.changes.push((id, ChangeFlag::Changed));
         self.inc(id)
     }
 
-    /// As `Removed<T>`.
+    /// As `Removed<&T>`.
     pub fn removed(mut self, id: ComponentId) -> Self {
         self.changes.push((id, ChangeFlag::Removed));
         self
