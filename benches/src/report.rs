@@ -197,31 +197,33 @@ pub fn memory(options: &Options) -> usize {
         row!("iter_1m", 1_000_000, |L| worlds::bodies::<L>(1_000_000).0);
         row!("iter_scattered", 100_000, |L| worlds::scattered::<L>());
         row!("iter_rare", 1_000_000, |L| worlds::rare::<L>());
-        let packed = bytes_held_by(scattered_and_packed) as f64 / 100_000.0;
-        let mut cells = vec![
-            "`iter_scattered`, `Packed`".to_owned(),
-            format!("{packed:.1}"),
-        ];
-        cells.resize(6, String::new());
-        table.row(&cells);
 
-        let [fresh, aged] = [0, 10_000]
+        let mut ours_only = |name: &str, bytes: &[f64]| {
+            let bytes = Vec::from_iter(bytes.iter().map(|bytes| format!("{bytes:.1}")));
+            let mut cells = vec![name.to_owned(), bytes.join(", ")];
+            cells.resize(6, String::new());
+            table.row(&cells);
+        };
+        let packed = bytes_held_by(scattered_and_packed) as f64 / 100_000.0;
+        ours_only("`iter_scattered`, `Packed`", &[packed]);
+
+        let fresh_and_aged = [0, 10_000]
             .map(|frames| bytes_held_by(|| frame::world_after::<Aspect>(frames)) as f64 / 50_000.0);
-        let mut cells = vec![
-            "`frame`, fresh and after 10,000 frames".to_owned(),
-            format!("{fresh:.1}, {aged:.1}"),
-        ];
-        cells.resize(6, String::new());
-        table.row(&cells);
+        ours_only("`frame`, fresh and after 10,000 frames", &fresh_and_aged);
 
         let [all, first] =
             comparisons::rollback::history_bytes().map(|bytes| bytes as f64 / 50_000.0);
-        let mut cells = vec![
-            "A `History` of the poses: 1 frame, and 600".to_owned(),
-            format!("{first:.1}, {all:.1}"),
-        ];
-        cells.resize(6, String::new());
-        table.row(&cells);
+        ours_only("A `History` of the poses: 1 frame, and 600", &[first, all]);
+
+        let [defined, compiled] = comparisons::scripting::bytes();
+        ours_only(
+            "`runtime_add`: run-time types, and compiled",
+            &[defined[0], compiled[0]],
+        );
+        ours_only(
+            "A `History` of those two, standing still for 60 frames",
+            &[defined[1], compiled[1]],
+        );
     }
     table.rows
 }

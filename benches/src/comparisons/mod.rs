@@ -9,6 +9,7 @@ mod prefabs;
 mod regrouping;
 pub mod rollback;
 mod saving;
+pub mod scripting;
 mod shapes;
 mod styles;
 mod threads;
@@ -76,6 +77,7 @@ pub fn all() -> Vec<Comparison> {
         hierarchies::all(),
         prefabs::all(),
         observers::all(),
+        scripting::all(),
         styles::all(),
         tracking::all(),
         rollback::all(),

@@ -35,6 +35,11 @@ impl Field {
         })
     }
 
+    /// Where the field is in each value of this version, if that is known.
+    pub(super) fn scalar_in(&self, version: ComponentId) -> Option<ScalarField> {
+        self.scalar.filter(|_| version.is_same_version(self.id))
+    }
+
     /// The type that has the field.
     pub fn id(&self) -> ComponentId {
         self.id

@@ -1,7 +1,6 @@
 //! The parameter through which a system that is made at run time reaches its values.
 
 use std::fmt;
-use std::mem::ManuallyDrop;
 
 use super::access::lacking;
 use super::field::Field;
@@ -17,8 +16,8 @@ use crate::mask::Scan;
 use crate::storage::swap_values;
 use crate::system::{ClaimedValues, DynamicClaims, ValuePlace};
 use crate::system::{Context, SafeParam, Setup, Unavailable, safe_params};
-use crate::util::bits::Fours;
-use crate::value::{FieldError, FieldPath, FieldResult, FromValue, Value};
+use crate::util::bits::{Fours, cold_path};
+use crate::value::{FieldPath, FromValue, PlainValue, Value};
 
 /// The rows of a [`DynamicAspect`](crate::DynamicAspect), as a parameter of a system.
 ///
@@ -105,13 +104,10 @@ impl<'w> DynamicRows<'w> {
     fn get<T: FromValue>(&mut self, place: ValuePlace, field: &Field) -> Result<T, Error> {
         let (id, value) = self.values.existing(field.id, place, false)?;
         let path = &field.path.names();
-        let in_field = |error: FieldError| error.within_all(path);
-        let convert = |value: &Value| T::from_value(value).map_err(in_field);
-        let read = match (Schema::of(id), field.scalar) {
-            (Some(schema), Some(scalar)) if id.is_same_version(field.id) => {
-                scalar.read(schema.bytes(value)).map_err(in_field)
-            }
-            (Some(schema), _) => schema.field(value, path).and_then(|value| convert(&value)),
+        let convert = |value: &Value| T::from_value(value).map_err(|error| error.within_all(path));
+        let read = match (Schema::of(id), field.scalar_in(id)) {
+            (Some(schema), Some(scalar)) => convert(&scalar.read(schema.bytes(value), Value::from)),
+            (Some(schema), None) => schema.field(value, path).and_then(|value| convert(&value)),
             (None, _) => editor(&mut self.editors, id)?
                 .field(value, path)
                 .and_then(convert),
@@ -123,15 +119,15 @@ impl<'w> DynamicRows<'w> {
     fn set(&mut self, place: ValuePlace, field: &Field, new: Value) -> Result<(), Error> {
         let (id, value) = self.values.existing(field.id, place, true)?;
         let path = &field.path.names();
-        let written = match (Schema::of(id), field.scalar) {
-            (Some(schema), Some(scalar)) if id.is_same_version(field.id) => {
-                let values = &mut self.values;
-                let written = scalar.write(&new, move || {
-                    schema.bytes_mut(values.existing_mut(id, place))
-                });
-                written.map_err(|error| error.within_all(path))
+        let written = match (Schema::of(id), field.scalar_in(id)) {
+            (Some(schema), Some(scalar)) => {
+                let encoded = scalar.encode(&new).map_err(|error| error.within_all(path));
+                encoded.map(|encoded| {
+                    let value = self.values.existing_mut(id, place);
+                    scalar.write(&encoded, schema.bytes_mut(value));
+                })
             }
-            (Some(schema), _) => {
+            (Some(schema), None) => {
                 let write = schema.prepare_write(value, path, &new);
                 write.map(|write| write(self.values.existing_mut(id, place)))
             }
@@ -227,9 +223,11 @@ impl<'w> DynamicRow<'_, 'w> {
     pub fn get<T: FromValue>(&mut self, field: &Field) -> Result<T, Error> {
         if let Some(scalar) = field.scalar
             && let Some(bytes) = self.rows.values.array(field.id, self.slot)
+            && let Some(read) = scalar.read(bytes, T::from_plain)
         {
-            return in_field(scalar.read(bytes), field);
+            return Ok(read);
         }
+        cold_path();
         self.rows.get(ValuePlace::Component(self.slot), field)
     }
 
@@ -239,22 +237,23 @@ impl<'w> DynamicRow<'_, 'w> {
     /// If the aspect does not write the type, and as [`World::set_field`](crate::World::set_field). Nothing changes then.
     #[inline(always)]
     pub fn set(&mut self, field: &Field, new: impl Into<Value>) -> Result<(), Error> {
-        // A call to drop the value would keep it in memory, so it is dropped only where it may own something.
-        let new = ManuallyDrop::new(new.into());
+        let place = ValuePlace::Component(self.slot);
+        let new = new.into();
+        let Some(plain) = PlainValue::of(&new) else {
+            return self.rows.set(place, field, new);
+        };
+        // The value owns nothing, and a call to drop it would keep it in memory.
+        std::mem::forget(new);
         if let Some(scalar) = field.scalar
-            && new.is_scalar()
+            && let Some(encoded) = scalar.encode_plain(plain)
             && let Some(bytes) = self.rows.values.array_mut(field.id, self.slot)
         {
-            return in_field(scalar.write(&new, bytes), field);
+            scalar.write(&encoded, bytes);
+            return Ok(());
         }
-        let place = ValuePlace::Component(self.slot);
-        self.rows.set(place, field, ManuallyDrop::into_inner(new))
+        cold_path();
+        self.rows.set(place, field, plain.into())
     }
-}
-
-#[inline(always)]
-fn in_field<T>(result: FieldResult<T>, field: &Field) -> Result<T, Error> {
-    result.map_err(|error| error.within_all(&field.path).of(field.id))
 }
 
 impl SafeParam for DynamicRows<'_> {

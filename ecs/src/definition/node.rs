@@ -156,7 +156,7 @@ impl Node {
             scalar => {
                 let scalar = Scalar::of(scalar).expect("all other types are scalars");
                 default.bytes.resize(scalar.size(), 0);
-                scalar.write(&scalar.zero(), || &mut default.bytes)?;
+                scalar.write(&scalar.zero(), &mut default.bytes)?;
                 NodeKind::Scalar(scalar)
             }
         };
@@ -191,7 +191,7 @@ impl Node {
             (_, Value::Option(Some(content))) if source.is_other_version() => {
                 self.write(content, data, source)?;
             }
-            (NodeKind::Scalar(scalar), _) => scalar.write(value, || data.bytes)?,
+            (NodeKind::Scalar(scalar), _) => scalar.write(value, data.bytes)?,
             (NodeKind::Text, _) => data.children[0].bytes = value.as_text()?.into(),
             (NodeKind::List(element), _) => {
                 let mut list = HeapValue::default();
@@ -214,7 +214,7 @@ impl Node {
 
     pub fn read(&self, data: Data<'_>) -> Value {
         match &self.kind {
-            NodeKind::Scalar(scalar) => scalar.read(data.bytes, Value::clone),
+            NodeKind::Scalar(scalar) => scalar.read(data.bytes, Value::from),
             NodeKind::Text => data.children[0].text().into(),
             NodeKind::Option(content) => {
                 let content = content_of(data).map(|data| content.read(data));

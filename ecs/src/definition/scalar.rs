@@ -1,12 +1,10 @@
 //! The fields that have a fixed size: their bytes, and their serde form.
 
-use std::mem::ManuallyDrop;
-
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::field_type::FieldType;
 use crate::entity::Entity;
-use crate::value::{FieldResult, FromValue, Value};
+use crate::value::{FieldResult, FromValue, PlainValue, Value};
 
 /// A Rust type that is kept as bytes, which need no alignment. Each method uses the start of its slice.
 trait AsBytes: Sized {
@@ -56,8 +54,27 @@ impl AsBytes for Entity {
     }
 }
 
+/// The bytes of one such field.
+pub(crate) struct ScalarBytes {
+    bytes: [u8; 8],
+    len: usize,
+}
+
+impl ScalarBytes {
+    /// Copies them to the start of `target`.
+    #[inline(always)]
+    pub fn write_to(&self, target: &mut [u8]) {
+        // A copy of a known length is one instruction, and any other is a call.
+        match self.len {
+            4 => target[..4].copy_from_slice(&self.bytes[..4]),
+            8 => target[..8].copy_from_slice(&self.bytes),
+            len => target[..len].copy_from_slice(&self.bytes[..len]),
+        }
+    }
+}
+
 macro_rules! scalars {
-    ($($Variant:ident: $Type:ty),*) => {
+    ($($Variant:ident: $Type:ty => $Plain:ident),*) => {
         /// The type of such a field.
         #[derive(Clone, Copy, Debug, PartialEq)]
         pub(super) enum Scalar {
@@ -78,25 +95,40 @@ macro_rules! scalars {
                 }
             }
 
-            /// Gives the value to `take`. When this is inlined, each arm knows its variant of `Value`, so none is made.
+            /// Gives the value to `take`. When this is inlined, only the arms that `take` wants are left.
             #[inline(always)]
-            pub fn read<R>(self, bytes: &[u8], take: impl FnOnce(&Value) -> R) -> R {
+            pub fn read<R>(self, bytes: &[u8], take: impl FnOnce(PlainValue) -> R) -> R {
                 match self {
-                    $(Self::$Variant => take(&ManuallyDrop::new(<$Type>::read(bytes).into())),)*
+                    $(Self::$Variant => take(PlainValue::$Plain(<$Type>::read(bytes).into())),)*
                 }
             }
 
-            /// It asks for the bytes only if the value fits.
-            #[inline(always)]
-            pub fn write<'b>(
-                self,
-                value: &Value,
-                bytes: impl FnOnce() -> &'b mut [u8],
-            ) -> FieldResult {
+            /// On an error, the bytes are as they were.
+            pub fn write(self, value: &Value, bytes: &mut [u8]) -> FieldResult {
                 match self {
-                    $(Self::$Variant => <$Type>::from_value(value)?.write(bytes()),)*
+                    $(Self::$Variant => <$Type>::from_value(value)?.write(bytes),)*
                 }
                 Ok(())
+            }
+
+            /// The bytes that the field has with this value.
+            pub fn encode(self, value: &Value) -> FieldResult<ScalarBytes> {
+                let mut bytes = [0; 8];
+                self.write(value, &mut bytes)?;
+                Ok(ScalarBytes { bytes, len: self.size() })
+            }
+
+            /// A shortcut for the commonest cases of `encode`.
+            #[inline(always)]
+            pub fn encode_plain(self, plain: PlainValue) -> Option<ScalarBytes> {
+                let mut bytes = [0; 8];
+                let len = match self {
+                    $(Self::$Variant => {
+                        <$Type>::from_plain(plain)?.write(&mut bytes);
+                        size_of::<$Type>()
+                    })*
+                };
+                Some(ScalarBytes { bytes, len })
             }
 
             #[inline]
@@ -120,8 +152,9 @@ macro_rules! scalars {
 }
 
 scalars! {
-    Bool: bool, I8: i8, I16: i16, I32: i32, I64: i64, U8: u8, U16: u16, U32: u32, U64: u64, F32: f32,
-    F64: f64, Entity: Entity
+    Bool: bool => Bool, I8: i8 => Int, I16: i16 => Int, I32: i32 => Int, I64: i64 => Int,
+    U8: u8 => Int, U16: u16 => Int, U32: u32 => Int, U64: u64 => Int, F32: f32 => Single,
+    F64: f64 => Float, Entity: Entity => Entity
 }
 
 impl Scalar {

@@ -6,12 +6,12 @@ use serde::Serialize;
 
 use super::declaration::Definition;
 use super::node::{Node, NodeKind, ValueOrigin};
-use super::scalar::Scalar;
+use super::scalar::{Scalar, ScalarBytes};
 use super::stored::Container;
 use super::writing::NodeValue;
 use crate::component::{AnyValue, ComponentId, ComponentVTable, DefinedType};
 use crate::error::Error;
-use crate::value::{FieldResult, FromValue, Value};
+use crate::value::{FieldResult, PlainValue, Value};
 
 /// A definition with the layout of its values. Its methods take only values of its own version.
 pub(crate) struct Schema {
@@ -128,7 +128,10 @@ impl Schema {
             node = part.node;
         }
         match node.kind {
-            NodeKind::Scalar(scalar) => Ok(Some(ScalarField { scalar, offset })),
+            NodeKind::Scalar(scalar) => {
+                let offset = offset.try_into().expect("a definition has few fields");
+                Ok(Some(ScalarField { scalar, offset }))
+            }
             _ => Ok(None),
         }
     }
@@ -170,19 +173,30 @@ impl DefinedType for Schema {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ScalarField {
     scalar: Scalar,
-    offset: usize,
+    offset: u16,
 }
 
 impl ScalarField {
+    /// Gives `take` the field of the value that has these bytes.
     #[inline(always)]
-    pub fn read<T: FromValue>(self, bytes: &[u8]) -> FieldResult<T> {
-        self.scalar.read(&bytes[self.offset..], T::from_value)
+    pub fn read<R>(self, bytes: &[u8], take: impl FnOnce(PlainValue) -> R) -> R {
+        self.scalar.read(&bytes[self.offset.into()..], take)
     }
 
-    /// Checks `value`, and only then asks for the bytes to write it to.
+    /// Checks a value, so that [`write`](Self::write) cannot fail.
+    pub fn encode(self, value: &Value) -> FieldResult<ScalarBytes> {
+        self.scalar.encode(value)
+    }
+
+    /// A shortcut for the commonest cases of `encode`, which has the last word where this gives `None`.
     #[inline(always)]
-    pub fn write<'b>(self, value: &Value, bytes: impl FnOnce() -> &'b mut [u8]) -> FieldResult {
-        self.scalar.write(value, || &mut bytes()[self.offset..])
+    pub fn encode_plain(self, plain: PlainValue) -> Option<ScalarBytes> {
+        self.scalar.encode_plain(plain)
+    }
+
+    #[inline(always)]
+    pub fn write(self, encoded: &ScalarBytes, bytes: &mut [u8]) {
+        encoded.write_to(&mut bytes[self.offset.into()..]);
     }
 }
 

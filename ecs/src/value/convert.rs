@@ -1,6 +1,6 @@
 //! Reading a value as one of Rust's own types. These are also the rules for what a field takes.
 
-use super::{FieldError, FieldResult, Value};
+use super::{FieldError, FieldResult, PlainValue, Value};
 use crate::entity::Entity;
 use crate::error::Error;
 
@@ -14,6 +14,13 @@ use crate::error::Error;
 pub trait FromValue: Sized {
     #[doc(hidden)]
     fn from_value(value: &Value) -> Result<Self, FieldError>;
+
+    /// A shortcut for the commonest cases of `from_value`, which has the last word where this gives `None`.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn from_plain(_: PlainValue) -> Option<Self> {
+        None
+    }
 }
 
 impl Value {
@@ -41,6 +48,14 @@ macro_rules! whole_numbers {
                     let limit = format!("it takes {} to {}", Self::MIN, Self::MAX);
                     FieldError::out_of_range(value, limit)
                 })
+            }
+
+            #[inline(always)]
+            fn from_plain(plain: PlainValue) -> Option<Self> {
+                match plain {
+                    PlainValue::Int(number) => number.try_into().ok(),
+                    _ => None,
+                }
             }
         }
     )*};
@@ -73,6 +88,15 @@ macro_rules! floats {
                 }
                 Ok(number)
             }
+
+            #[inline(always)]
+            fn from_plain(plain: PlainValue) -> Option<Self> {
+                match plain {
+                    PlainValue::Single(number) => Some(number as Self),
+                    PlainValue::Float(wide) => Some(wide as Self).filter(|number| number.is_finite()),
+                    _ => None,
+                }
+            }
         }
     )*};
 }
@@ -87,6 +111,14 @@ impl FromValue for bool {
             _ => Err(FieldError::wrong_type("true or false", value)),
         }
     }
+
+    #[inline(always)]
+    fn from_plain(plain: PlainValue) -> Option<Self> {
+        match plain {
+            PlainValue::Bool(truth) => Some(truth),
+            _ => None,
+        }
+    }
 }
 
 impl FromValue for Entity {
@@ -95,6 +127,14 @@ impl FromValue for Entity {
         match *value {
             Value::Entity(entity) => Ok(entity),
             _ => Err(FieldError::wrong_type("a handle", value)),
+        }
+    }
+
+    #[inline(always)]
+    fn from_plain(plain: PlainValue) -> Option<Self> {
+        match plain {
+            PlainValue::Entity(entity) => Some(entity),
+            _ => None,
         }
     }
 }
@@ -132,6 +172,11 @@ impl FromValue for Value {
     #[inline]
     fn from_value(value: &Value) -> FieldResult<Self> {
         Ok(value.clone())
+    }
+
+    #[inline(always)]
+    fn from_plain(plain: PlainValue) -> Option<Self> {
+        Some(plain.into())
     }
 }
 

@@ -60,15 +60,6 @@ impl Value {
         Self::Record(fields.into_iter().map(field).collect())
     }
 
-    /// Whether it is a number, a boolean or a handle, and so owns nothing.
-    #[inline]
-    pub(crate) fn is_scalar(&self) -> bool {
-        matches!(
-            self,
-            Self::Bool(_) | Self::Int(_) | Self::Float(_) | Self::Entity(_)
-        )
-    }
-
     /// What an option holds, for a field that is one. A bare value stands for itself, and `Unit` for none.
     pub(crate) fn as_optional(&self) -> Option<&Self> {
         match self {

@@ -1,6 +1,6 @@
 //! `Debug` for worlds and entities.
 
-use std::fmt::{self, Debug, Formatter};
+use std::fmt::{self, Debug, Formatter, Write};
 
 use super::{EntityMut, EntityRef, World};
 use crate::component::{AnyValue, ComponentId, Debugged};
@@ -21,13 +21,39 @@ impl Debug for Shown<'_> {
         }
         let value = Debugged(id, value);
         // A derived `Debug` starts with the type's name, so the name is added only if the text lacks it.
-        let plain = format!("{value:?}");
-        let rest = plain.strip_prefix(id.meta().name());
+        let name = id.meta().name();
+        let plain = start_of(&value, name.len() + 1);
+        let rest = plain.strip_prefix(name);
         if rest.is_none_or(|rest| rest.starts_with(char::is_alphanumeric)) {
             write!(f, "{id:?}: ")?;
         }
         value.fmt(f)
     }
+}
+
+/// At least the first `len` bytes of a value's text. Formatting stops there, as the value may be huge.
+fn start_of(value: &dyn Debug, len: usize) -> String {
+    struct Start {
+        text: String,
+        len: usize,
+    }
+
+    impl Write for Start {
+        fn write_str(&mut self, more: &str) -> fmt::Result {
+            self.text.extend(more.chars().take(self.len));
+            if self.text.len() < self.len {
+                Ok(())
+            } else {
+                Err(fmt::Error)
+            }
+        }
+    }
+
+    let text = String::new();
+    let mut start = Start { text, len };
+    // An error only says that there is enough.
+    let _ = write!(start, "{value:?}");
+    start.text
 }
 
 impl Debug for EntityRef<'_> {

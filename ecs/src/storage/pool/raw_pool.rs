@@ -144,12 +144,12 @@ impl RawPool {
         &self.table
     }
 
-    /// The page of a slot's block, if the slot has a value.
+    /// The slots of a block that have values, and the address of its page.
     #[cfg(feature = "serde")]
     #[inline]
-    pub fn page_with(&self, slot: Slot) -> Option<*mut u8> {
-        let entry = self.table.entry(slot.block())?;
-        (entry.bits() & slot.bit() != 0).then(|| entry.page())
+    pub fn page(&self, block: usize) -> (u64, *mut u8) {
+        let entry = self.table.entry(block);
+        entry.map_or((0, ptr::null_mut()), |entry| (entry.bits(), entry.page()))
     }
 
     /// Makes the processor start loading a block's values. It does so by itself for a long array, but
@@ -187,7 +187,12 @@ impl RawPool {
     /// # Safety
     /// The caller is the writer.
     #[inline]
-    pub unsafe fn note_change(&self, block: usize, slots: u64, flag: ChangeFlag) {
+    pub(in crate::storage) unsafe fn note_change(
+        &self,
+        block: usize,
+        slots: u64,
+        flag: ChangeFlag,
+    ) {
         self.version.mark_written();
         if flag != ChangeFlag::Removed {
             self.versions.mark_written(block);

@@ -1,8 +1,8 @@
 //! The values that a system has claimed by their ids, behind a safe interface.
 #![allow(unsafe_code)]
 
-use std::slice;
 use std::sync::atomic::Ordering::Relaxed;
+use std::{ptr, slice};
 
 use smallvec::SmallVec;
 
@@ -88,40 +88,98 @@ impl DynamicClaims {
         let with_pools = |uses: &[ValueUse]| {
             let claimed = |used: &ValueUse| {
                 let pool = world.presence().pool(used.id)?;
-                Some(ClaimedPool::new(pool, used.may_write))
+                let may_write = used.may_write;
+                Some(ClaimedPool { pool, may_write })
             };
-            uses.iter().map(claimed).collect::<Option<_>>()
+            uses.iter().map(claimed).collect::<Option<SmallVec<_>>>()
         };
+        let components = with_pools(&self.components)?;
+        let mut pages = [ArrayPage::UNUSED; MOST_ARRAY_PAGES];
+        for (entry, page) in pages
+            .iter_mut()
+            .zip(components.iter().filter_map(ArrayPage::of))
+        {
+            *entry = page;
+        }
         Some(ClaimedValues {
             world,
             mask: context.call.state.mask(self.planned),
-            components: with_pools(&self.components)?,
+            components,
+            block: usize::MAX,
+            pages,
             resources: with_pools(&self.resources)?,
         })
     }
 }
 
-/// The pool of a claimed type, with what a loop needs of it at hand.
+/// The pool of a claimed type.
 #[derive(Clone, Copy)]
 struct ClaimedPool<'w> {
     pool: &'w RawPool,
-    /// The pool's version of the type.
-    id: ComponentId,
     may_write: bool,
-    /// The size of a value if that is an array of bytes, and otherwise zero.
-    array_len: usize,
 }
 
-impl<'w> ClaimedPool<'w> {
-    fn new(pool: &'w RawPool, may_write: bool) -> Self {
-        let id = pool.id();
-        let size = id.info().layout.size();
-        Self {
-            pool,
-            id,
-            may_write,
-            array_len: if id.is_byte_array() { size } else { 0 },
+/// How many of an aspect's types have an [`ArrayPage`]. The values of any others take longer to find.
+const MOST_ARRAY_PAGES: usize = 8;
+
+/// The page that a claimed pool of byte arrays has in one block. No value comes or goes while the claim lasts.
+#[derive(Clone, Copy)]
+struct ArrayPage<'w> {
+    /// The pool's version of the type. It is `None` if the entry is unused.
+    version: Option<ComponentId>,
+    claimed: Option<ClaimedPool<'w>>,
+    /// The length of each array.
+    len: usize,
+    start: *mut u8,
+    /// The slots that have a value.
+    present: u64,
+    /// Whether the function may write the page, and it has been marked as written.
+    is_open: bool,
+    /// The block's change flags, if the page is open and the type is tracked.
+    flags: *mut u8,
+}
+
+// SAFETY: the pointers lead into the pool, which is `Sync`, and only `ClaimedValues` follows them.
+unsafe impl Send for ArrayPage<'_> {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for ArrayPage<'_> {}
+
+impl<'w> ArrayPage<'w> {
+    const UNUSED: Self = Self {
+        version: None,
+        claimed: None,
+        len: 0,
+        start: ptr::null_mut(),
+        present: 0,
+        is_open: false,
+        flags: ptr::null_mut(),
+    };
+
+    /// `None` unless the pool's values are arrays that have a size, which makes it a paged one.
+    fn of(claimed: &ClaimedPool<'w>) -> Option<Self> {
+        let id = claimed.pool.id();
+        let len = id.info().layout.size();
+        (id.is_byte_array() && len > 0).then_some(Self {
+            version: Some(id),
+            claimed: Some(*claimed),
+            len,
+            ..Self::UNUSED
+        })
+    }
+
+    /// Marks the page as written, and says whether the function may write it.
+    #[cold]
+    fn open(&mut self, block: usize) -> bool {
+        let Some(ClaimedPool { pool, .. }) = self.claimed.filter(|claimed| claimed.may_write)
+        else {
+            return false;
+        };
+        pool.versions.mark_written(block);
+        if pool.id().is_tracked() {
+            self.flags = pool.flags.open(block);
         }
+        self.is_open = true;
+        true
     }
 }
 
@@ -139,6 +197,9 @@ pub(crate) struct ClaimedValues<'w> {
     pub mask: &'w Mask,
     components: SmallVec<[ClaimedPool<'w>; 4]>,
     resources: SmallVec<[ClaimedPool<'w>; 4]>,
+    /// The block that `pages` are of.
+    block: usize,
+    pages: [ArrayPage<'w>; MOST_ARRAY_PAGES],
 }
 
 impl<'w> ClaimedValues<'w> {
@@ -147,13 +208,16 @@ impl<'w> ClaimedValues<'w> {
             ValuePlace::Component(_) => &self.components[..],
             ValuePlace::Resource => &self.resources[..],
         };
-        claimed.iter().find(|claimed| claimed.id == id).copied()
+        claimed
+            .iter()
+            .find(|claimed| claimed.pool.id() == id)
+            .copied()
     }
 
     /// The world's version of a type and whether it may be written, if it has been claimed for such a place.
     pub fn claim(&self, id: ComponentId, place: ValuePlace) -> Option<(ComponentId, bool)> {
         let claimed = self.find(id, place)?;
-        Some((claimed.id, claimed.may_write))
+        Some((claimed.pool.id(), claimed.may_write))
     }
 
     /// The value, if there is one and its type has been claimed.
@@ -183,49 +247,54 @@ impl<'w> ClaimedValues<'w> {
         }
     }
 
-    /// The claimed pool of exactly this version with the address of the slot's value, if that is an array of bytes.
-    #[inline]
-    fn find_array(&self, version: ComponentId, slot: Slot) -> Option<(&ClaimedPool<'w>, *mut u8)> {
-        let mut all = self.components.iter();
-        let claimed = all.find(|claimed| claimed.id.is_same_version(version))?;
-        if claimed.array_len == 0 {
-            return None;
+    /// The page of exactly this version in the slot's block, if the slot has a value there.
+    #[inline(always)]
+    fn page(&mut self, version: ComponentId, slot: Slot) -> Option<&mut ArrayPage<'w>> {
+        if self.block != slot.block() {
+            self.turn_to(slot.block());
         }
-        let page = claimed.pool.page_with(slot)?;
-        Some((
-            claimed,
-            page.wrapping_add(slot.offset() * claimed.array_len),
-        ))
+        let is_wanted = |own: ComponentId| own.is_same_version(version);
+        let mut pages = self.pages.iter_mut();
+        let page = pages.find(|page| page.version.is_some_and(is_wanted))?;
+        (page.present & slot.bit() != 0).then_some(page)
+    }
+
+    #[cold]
+    fn turn_to(&mut self, block: usize) {
+        self.block = block;
+        for page in &mut self.pages {
+            let Some(claimed) = page.claimed else {
+                return;
+            };
+            (page.present, page.start) = claimed.pool.page(block);
+            page.is_open = false;
+        }
     }
 
     /// A quicker [`value`](Self::value), for a component that is an array of bytes in exactly this version.
-    #[inline]
-    pub fn array(&self, version: ComponentId, slot: Slot) -> Option<&[u8]> {
-        let (claimed, start) = self.find_array(version, slot)?;
-        // SAFETY: a pool of arrays that have a size is paged, so the slot's array is at this address. The function
-        // reads or writes the pool, and writing takes `&mut self`.
-        Some(unsafe { slice::from_raw_parts(start, claimed.array_len) })
+    #[inline(always)]
+    pub fn array(&mut self, version: ComponentId, slot: Slot) -> Option<&[u8]> {
+        let page = self.page(version, slot)?;
+        // SAFETY: the slot has a value, which in a paged pool is at its offset. The function reads or writes the pool,
+        // and `self` stays borrowed.
+        Some(unsafe { slice::from_raw_parts(page.start.add(slot.offset() * page.len), page.len) })
     }
 
-    /// As [`array`](Self::array), if the type may be written. The value counts as changed once the result is called.
-    #[inline]
-    pub fn array_mut<'a>(
-        &'a mut self,
-        version: ComponentId,
-        slot: Slot,
-    ) -> Option<impl FnOnce() -> &'a mut [u8]> {
-        let (claimed, start) = self.find_array(version, slot)?;
-        if !claimed.may_write {
+    /// As [`array`](Self::array), if the type may be written. The value counts as changed from now on.
+    #[inline(always)]
+    pub fn array_mut(&mut self, version: ComponentId, slot: Slot) -> Option<&mut [u8]> {
+        let page = self.page(version, slot)?;
+        if !page.is_open && !page.open(slot.block()) {
             return None;
         }
-        Some(move || {
-            // SAFETY: as in `array`. The function writes the pool, `self` stays borrowed exclusively, and any bytes
-            // make an array.
-            unsafe {
-                let (block, bit) = slot.locate();
-                claimed.pool.note_change(block, bit, ChangeFlag::Changed);
-                slice::from_raw_parts_mut(start, claimed.array_len)
+        // SAFETY: as in `array`. The function writes the pool, so only it uses the values and their 64 flags. `self`
+        // stays borrowed exclusively, and any bytes make an array.
+        unsafe {
+            if !page.flags.is_null() {
+                *page.flags.add(slot.offset()) |= ChangeFlag::Changed as u8;
             }
-        })
+            let start = page.start.add(slot.offset() * page.len);
+            Some(slice::from_raw_parts_mut(start, page.len))
+        }
     }
 }
