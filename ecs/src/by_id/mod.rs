@@ -4,12 +4,14 @@ mod access;
 mod changes;
 mod commands;
 mod defining;
+mod events;
 mod field;
 mod holder;
 mod hooks;
 mod listing;
 mod registry;
 mod rows;
+mod showing;
 mod values;
 
 pub use changes::{Change, ChangeKind, ChangeReader};
