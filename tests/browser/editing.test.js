@@ -129,8 +129,8 @@ test("a mistake in text is refused in plain words, and a handle needs no quotes"
   await choose("Clover");
   const mistakes = [
     ["Body", "(steps: 1, mass: 1, is_tame: true, mood: Calm, mas: 2)", "the nearest is mass"],
-    ["Body", "(steps: 1, mass: 1e99, is_tame: true, mood: Calm)", "float cannot hold 1e99"],
-    ["Body", "(steps: 1, mass: 1, is_tame: true, mood: 7)", "this is not a Body"],
+    ["Body", "(steps: 1, mass: 1e99, is_tame: true, mood: Calm)", "1e99 is out of range"],
+    ["Body", "(steps: 1, mass: 1, is_tame: true, mood: 7)", "it takes a variant, not 7"],
     ["Follows", "(9999v0)", "there is no entity 9999v0"],
   ];
   for (const [name, text, cause] of mistakes) {
@@ -162,7 +162,7 @@ test("components are added, and entities spawned, cloned and disabled", async ()
   await shows("Value", "(span: 0.0)");
   await field("Value").fill("(span: x)");
   await click("Add");
-  await see("this is not a Wings", dialog());
+  await see("it takes a number, not x", dialog());
   await field("Value").fill("(span: 2)");
   await click("Add");
   await shows("Wings span", "2.0");

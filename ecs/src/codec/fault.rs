@@ -9,9 +9,6 @@ pub(crate) struct Fault<'s> {
     pub cause: String,
     /// The field that is at fault, with those around it, as in `bag.coins`.
     pub field: Option<String>,
-    /// If text names an unknown variant, these are the variants that the enum has.
-    #[cfg_attr(not(feature = "inspector"), allow(dead_code))]
-    pub variants: &'static [&'static str],
     /// The data has a field that the type lacks.
     pub is_unknown_field: bool,
     /// Text has the right shape, but the type's own code has refused the value, as with `try_from`.
@@ -25,7 +22,6 @@ impl<'s> Fault<'s> {
             at: at.as_ref(),
             cause: cause.to_string(),
             field: None,
-            variants: &[],
             is_unknown_field: false,
             is_own_check: false,
         }
@@ -37,7 +33,6 @@ impl<'s> Fault<'s> {
             at,
             cause: self.cause,
             field: self.field,
-            variants: self.variants,
             is_unknown_field: self.is_unknown_field,
             is_own_check: self.is_own_check,
         }

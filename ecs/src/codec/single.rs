@@ -1,4 +1,4 @@
-//! One value as text, outside any save: for prefabs, copies and the inspector.
+//! One value as text, outside any save: for prefabs and copies.
 
 use std::collections::HashMap;
 use std::fmt::Display;
@@ -17,7 +17,7 @@ use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 
 /// Reads one value. A field that its type lacks is an error.
-pub(crate) fn read<'s>(
+fn read<'s>(
     reader: &dyn Reader,
     text: &'s str,
     extensions: Extensions,

@@ -1,13 +1,11 @@
 //! Describing a value's parts, so that the page can show a fitting input for each.
 
-use ron::extensions::Extensions;
 use serde_json::json;
 
-use super::fields::TextField;
-use super::values;
-use crate::codec::single;
-use crate::codec::table::Codec;
-use crate::component::{AnyValue, ComponentId};
+use super::parts::parts;
+use super::values::{self, ShownValue};
+use crate::by_id::ComponentRef;
+use crate::value::Value;
 
 /// The rest of a list that is longer than this is shown only as text.
 const MOST_PARTS: usize = 64;
@@ -15,84 +13,83 @@ const MOST_PARTS: usize = 64;
 const MOST_ENUMS: usize = 16;
 
 /// A value's text and, if it can be edited, its parts.
-pub(super) fn view(id: ComponentId, value: &AnyValue) -> serde_json::Value {
-    let mut text = None;
-    let mut fields = None;
-    if id.info().layout.size() == 0 {
-        text = Some(String::new());
-    } else if let Some(shown) = values::show(id, value) {
-        if shown.is_editable {
-            let whole = &TextField::parse(&shown.text);
+pub(super) fn view(value: ComponentRef<'_>) -> serde_json::Value {
+    let (text, fields) = match values::show(value) {
+        // A tag has nothing to show.
+        Some(ShownValue::Tree(Value::Unit)) => (Some(String::new()), None),
+        Some(ShownValue::Tree(whole)) => {
             let mut builder = FormBuilder {
-                id,
-                whole,
+                value,
+                whole: &whole,
                 enums_left: MOST_ENUMS,
             };
-            fields = Some(builder.view(whole));
+            let fields = builder.view("", &whole, &[]);
+            (Some(whole.to_string()), Some(fields))
         }
-        text = Some(shown.text);
-    }
-    json!({ "key": id.index(), "text": text, "fields": fields })
+        Some(ShownValue::Text(text)) => (Some(text), None),
+        None => (None, None),
+    };
+    json!({ "key": value.id().index(), "text": text, "fields": fields })
 }
 
 /// Describes the parts of one value.
 struct FormBuilder<'a> {
-    id: ComponentId,
-    whole: &'a TextField<'a>,
+    value: ComponentRef<'a>,
+    whole: &'a Value,
     enums_left: usize,
 }
 
 impl FormBuilder<'_> {
-    fn view(&mut self, field: &TextField<'_>) -> serde_json::Value {
-        let head = field.head;
-        // A string with a control character does not fit a text input, so it is edited as RON.
-        let string = ron::from_str::<String>(head)
-            .ok()
-            .filter(|string| !string.contains(char::is_control));
-        let kind = match head {
-            "" => "group",
-            "true" | "false" => "bool",
-            "Some" | "None" => "other",
-            _ if string.is_some() => "string",
-            _ if values::handle(head).is_some() => "handle",
-            _ if head.parse::<f64>().is_ok() => "number",
-            _ if head.ends_with(['"', '\'']) => "other",
-            _ => "variant",
+    /// `field_path` goes straight through options, as those of [`ComponentRef`] do.
+    fn view(&mut self, label: &str, part: &Value, field_path: &[&str]) -> serde_json::Value {
+        let text = part.to_string();
+        let (kind, head) = match part {
+            Value::Bool(_) => ("bool", &*text),
+            Value::Int(_) | Value::LargeInt(_) | Value::Float(_) => ("number", &*text),
+            // A string with a control character does not fit a text input, so it is edited with its escapes.
+            Value::Text(string) if string.contains(char::is_control) => ("other", &*text),
+            Value::Text(string) => ("string", &**string),
+            Value::Entity(_) => ("handle", &*text),
+            Value::Option(None) => ("other", "None"),
+            Value::Option(Some(_)) => ("other", "Some"),
+            Value::Variant(name, _) => ("variant", &**name),
+            Value::Unit | Value::List(_) | Value::Record(_) | Value::Map(_) => ("group", ""),
         };
-        let variants = if kind == "variant" {
-            self.variants(field)
-        } else {
-            &[]
-        };
-        let children: Vec<_> = field
-            .children
-            .iter()
-            .take(MOST_PARTS)
-            .map(|child| self.view(child))
-            .collect();
+        let variants = self.variants(part, field_path);
+        let inner = parts(part);
+        let mut children = Vec::new();
+        for (label, child) in inner.iter().take(MOST_PARTS) {
+            let mut child_path = field_path.to_vec();
+            if !matches!(part, Value::Option(_)) {
+                child_path.push(label);
+            }
+            children.push(self.view(label, child, &child_path));
+        }
         json!({
-            "label": field.label,
+            "label": label,
             "kind": kind,
-            "text": field.text,
-            "head": string.as_deref().unwrap_or(head),
+            "text": text,
+            "head": head,
             "variants": variants,
             "children": children,
-            "more": field.children.len() - children.len(),
+            "more": inner.len() - children.len(),
         })
     }
 
-    /// The variants of the enum at `field`. They are found by reading the value with an unknown variant there, as
-    /// serde's error then lists the known ones.
-    fn variants(&mut self, field: &TextField<'_>) -> &'static [&'static str] {
-        if self.enums_left == 0 {
+    /// The variants that a part can have, if it is an enum.
+    fn variants(&mut self, part: &Value, field_path: &[&str]) -> &'static [&'static str] {
+        if !matches!(part, Value::Variant(..)) || self.enums_left == 0 {
+            return &[];
+        }
+        // An enum that is the whole content of a variant may have no path of its own.
+        let mut found = self.whole.field(field_path).ok();
+        while let Some(Value::Option(content)) = found {
+            found = content.as_deref();
+        }
+        if !found.is_some_and(|found| std::ptr::eq(found, part)) {
             return &[];
         }
         self.enums_left -= 1;
-        let text = values::with_quoted_handles(&self.whole.with(field, "NoSuchVariant"));
-        let read = |codec: &Codec| single::read(codec.reader(), &text, Extensions::empty());
-        match Codec::of(self.id).map(read) {
-            Some(Err(fault)) => fault.variants,
-            _ => &[],
-        }
+        self.value.variants(field_path)
     }
 }

@@ -5,16 +5,19 @@
 
 mod ask;
 mod edits;
-mod fields;
 mod form;
 mod http;
 mod listing;
+mod merge;
 mod names;
+mod parts;
 mod plot;
 mod prepared;
 mod server;
 mod session;
 mod timeline;
+mod tokens;
+mod typed;
 mod types;
 mod undo;
 mod value_edits;

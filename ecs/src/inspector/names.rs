@@ -2,13 +2,16 @@
 
 use std::time::{Duration, Instant};
 
-use super::fields::tokens;
+use super::parts::all_inside;
+use super::tokens::tokens;
+use super::typed;
 use super::types::{components_of, visible};
-use super::values;
+use super::values::{self, ShownValue};
 use crate::component::ComponentId;
 use crate::entity::{Entity, Slot};
 use crate::relation::PartName;
 use crate::util::bits::BLOCK;
+use crate::value::Value;
 use crate::world::World;
 
 const LONGEST_NAME: usize = 200;
@@ -26,12 +29,21 @@ pub(super) fn name(entity: Entity, world: &World) -> Option<String> {
     let id = components_of(entity, world)
         .filter(|&id| is_name(id))
         .min_by_key(is_part_name)?;
-    let value = world.store.value(id, entity)?;
-    let text = values::show_up_to(id, value, LONGEST_NAME)?.text;
-    let first_string = tokens(&text)
-        .find(|token| token.starts_with('"'))
-        .and_then(|token| ron::from_str(token).ok());
-    Some(first_string.unwrap_or(text))
+    let shown = values::show_up_to(world.get_by_id(entity, id)?, LONGEST_NAME)?;
+    Some(first_string(&shown).unwrap_or_else(|| shown.into_text()))
+}
+
+fn first_string(shown: &ShownValue) -> Option<String> {
+    match shown {
+        ShownValue::Tree(tree) => all_inside(tree).find_map(|part| match part {
+            Value::Text(text) => Some(text.clone()),
+            _ => None,
+        }),
+        ShownValue::Text(text) => {
+            let quoted = tokens(text).find(|token| token.starts_with('"'))?;
+            ron::from_str(quoted).ok()
+        }
+    }
 }
 
 /// An entity that a search has found.
@@ -97,7 +109,7 @@ impl Search {
 
 /// The living entity with a handle such as `12v0`, or with an index such as `12`.
 pub(super) fn by_handle(text: &str, world: &World) -> Option<Entity> {
-    let entity = values::handle(text).or_else(|| by_index(text, world))?;
+    let entity = typed::handle(text).or_else(|| by_index(text, world))?;
     world.is_alive(entity).then_some(entity)
 }
 
@@ -105,7 +117,7 @@ pub(super) fn by_handle(text: &str, world: &World) -> Option<Entity> {
 fn by_index(index: &str, world: &World) -> Option<Entity> {
     let entities = &world.store.entities;
     // Any generation will do, as only the index decides the slot.
-    let any_generation = values::handle(&format!("{index}v0"))?;
+    let any_generation = typed::handle(&format!("{index}v0"))?;
     if any_generation.key() / BLOCK >= entities.handles().blocks() {
         return None;
     }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::fields::TextField;
+use super::parts::part_at;
 use super::timeline::{Timeline, TimelineMoment};
 use super::types::ValueAddress;
 use super::values;
@@ -17,8 +17,8 @@ use crate::world::World;
 const BUDGET: Duration = Duration::from_millis(4);
 
 pub(super) struct Plot {
-    pub address: ValueAddress,
-    pub path: Vec<String>,
+    address: ValueAddress,
+    path: Vec<String>,
     /// The plotted value, by the number of its moment. It is `None` where the value was missing or not a number.
     samples: BTreeMap<u64, Option<f64>>,
     /// Old moments are restored into this to be read, so that the game's own world is left alone. It is kept
@@ -36,10 +36,19 @@ impl Plot {
         }
     }
 
+    /// Whether this plots that number. It does not once the type has been defined again, as old moments may then read
+    /// differently.
+    pub fn is_of(&self, address: ValueAddress, path: &[String]) -> bool {
+        let definition = |address: ValueAddress| address.id.definition().map(std::ptr::from_ref);
+        self.address == address
+            && self.path == path
+            && definition(self.address) == definition(address)
+    }
+
     fn read(&self, world: &World) -> Option<f64> {
-        let value = self.address.value(world).ok()?;
-        let text = values::editable_text(self.address.id, value)?;
-        TextField::parse(&text).at(&self.path)?.text.parse().ok()
+        let tree = values::tree(self.address.value(world).ok()?)?;
+        // The text of an `f32` lacks the digits that widening has added.
+        part_at(&tree, &self.path)?.to_string().parse().ok()
     }
 
     /// Called when the moments from this number on have been replaced by the world as it is now.
@@ -83,9 +92,14 @@ impl Plot {
                 self.scratch = scratch;
                 break;
             }
-            let scratch = scratch.get_or_insert_with(|| world.staging());
-            history.restore(number, scratch)?;
-            self.samples.insert(number, self.read(scratch));
+            let scratch = match &mut scratch {
+                Some(scratch) => scratch,
+                None => scratch.insert(self.address.scratch_world(world)?),
+            };
+            // A moment whose values do not fit a later definition cannot be restored, and leaves a gap.
+            let is_restored = history.restore(number, scratch).is_ok();
+            let sample = is_restored.then(|| self.read(scratch)).flatten();
+            self.samples.insert(number, sample);
         }
         Ok(())
     }

@@ -137,7 +137,7 @@ impl Session {
         let known = self
             .plots
             .iter()
-            .position(|plot| plot.address == address && plot.path == path);
+            .position(|plot| plot.is_of(address, &path));
         let plot = match known {
             Some(position) => self.plots.remove(position),
             None => Plot::new(address, path),

@@ -2,7 +2,8 @@
 
 use serde::Deserialize;
 
-use crate::component::{AnyValue, ComponentId};
+use crate::by_id::{ComponentRef, Holder};
+use crate::component::ComponentId;
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::world::World;
@@ -30,7 +31,6 @@ pub(super) fn components_of(
     world: &World,
 ) -> impl Iterator<Item = ComponentId> + use<> {
     world
-        .store
         .components_of(entity)
         .into_iter()
         .filter(|id| !id.meta().is_hidden())
@@ -73,11 +73,20 @@ impl ValueAddress {
         self.id.meta().name()
     }
 
-    pub fn value(self, world: &World) -> Result<&AnyValue, Error> {
-        let value = match self.entity {
-            Some(entity) => world.store.value(self.id, entity),
-            None => world.resources.value(self.id),
-        };
+    pub fn holder(self) -> Holder {
+        self.entity.map_or(Holder::World, Holder::Entity)
+    }
+
+    /// An empty world to restore snapshots into. It has the definition of `id`, so that older values get the same fields
+    /// as they would in the game's own world.
+    pub fn scratch_world(self, world: &World) -> Result<World, Error> {
+        let mut scratch = world.staging();
+        scratch.define_all(self.id.definition().cloned())?;
+        Ok(scratch)
+    }
+
+    pub fn value(self, world: &World) -> Result<ComponentRef<'_>, Error> {
+        let value = world.get_by_id(self.holder(), self.id);
         value.ok_or_else(|| {
             let message = match self.entity {
                 Some(entity) => format!("entity {entity} has no `{}` any more", self.name()),

@@ -1,16 +1,16 @@
 //! Setting, adding and removing one component or resource.
 
-use super::fields::{TextField, tokens};
+use super::merge::merged;
+use super::parts::{all_inside, field_path, part_at, part_at_mut, parts};
 use super::prepared::{EditOutcome, PreparedEdit, refusal};
 use super::types::{ValueAddress, check_alive};
-use super::values;
-use super::warnings::{self, Warning};
-use crate::component::{AnyValue, ComponentId};
-use crate::entity::Entity;
+use super::warnings;
+use super::{typed, values};
+use crate::by_id::{ComponentRef, ComponentValue};
+use crate::component::ComponentId;
 use crate::error::Error;
 use crate::pipeline::Pipeline;
-use crate::storage::Boxed;
-use crate::util::panics::DeferredPanic;
+use crate::value::Value;
 use crate::world::{DynamicBundle, World};
 
 /// Puts `text` in place of the value's part at `path`. If that part was `before` when the person began to type, only
@@ -23,60 +23,68 @@ pub(super) fn set(
     world: &World,
 ) -> Result<PreparedEdit, Error> {
     let live = address.value(world)?;
-    let live_text = editable_text(address, live)?;
-    let typed_text = with_part(&live_text, &path, text)?;
-    let mut new = parse_typed(address, &typed_text, &live_text, world)?;
+    let original = editable_tree(live)?;
+    let live_part = existing_part(&original, &path)?;
+    let mut new_part = typed::read(text, live_part)?;
     if let Some(before) = before {
-        let before = values::parse(address.id, &with_part(&live_text, &path, &before)?)?;
-        // Both values are written again, so that a person's own layout and comments don't count as changes.
-        let after_text = editable_text(address, new.value())?;
-        let before_text = editable_text(address, before.value())?;
-        let merged = with_changes(&live_text, &before_text, &after_text);
-        new = values::parse(address.id, &merged)?;
+        new_part = merged(live_part, &typed::read(&before, live_part)?, &new_part);
     }
-    let is_lossy = values::is_lossy(address.id, live, &live_text);
-    let new_text = editable_text(address, new.value())?;
+    let is_lossless = live.is_lossless();
+    let new = with_part(live, &path, new_part)?;
+    let edited = editable_tree(new.view())?;
+    check_handles(&edited, &original, world)?;
 
     let label = format!("edit {}", address.name());
     let mut prepared = PreparedEdit::new(label, move |_, world| {
-        let old = exchange(address, Some(new), world)?;
+        let old = world.insert_value(address.holder(), new)?;
         Ok(EditOutcome::undone_by(move |_, world| {
-            // If the text does not hold all of the value, only the old value itself can bring the rest back.
-            let restored = if is_lossy {
-                old
-            } else {
-                Some(reverted(address, &path, &live_text, &new_text, world)?)
+            let present = address.value(world)?;
+            // If the tree does not hold all of the value, only the old value itself can bring the rest back.
+            let restored = match old {
+                Some(old) if !is_lossless || editable_tree(present)? == edited => old,
+                _ => reverted(present, &path, &original, &edited)?,
             };
-            exchange(address, restored, world)?;
-            Ok(())
+            world.insert_value(address.holder(), restored).map(drop)
         }))
     });
-    if is_lossy {
-        let kind = format!("skips {}", address.id.index());
-        let text = format!(
-            "`{}` has fields that serde skips. An edit resets those to their defaults.",
-            address.name()
-        );
-        prepared.warnings.push(Warning::new(&kind, text));
+    if !is_lossless {
+        prepared
+            .warnings
+            .push(warnings::of_skipped_fields(address.id));
     }
     Ok(prepared)
 }
 
-/// The present value, without an edit at `path` that turned `original` into `edited`. The game may have written other
+/// The `present` value, without an edit at `path` that turned `original` into `edited`. The game has written other
 /// fields since, and those stay.
 fn reverted(
-    address: ValueAddress,
+    present: ComponentRef<'_>,
     path: &[String],
-    original: &str,
-    edited: &str,
-    world: &World,
-) -> Result<Boxed, Error> {
-    let present = editable_text(address, address.value(world)?)?;
-    let text = match TextField::parse(original).at(path) {
-        Some(leaf) if leaf.children.is_empty() => with_part(&present, path, leaf.text)?,
-        _ => with_changes(&present, edited, original),
-    };
-    values::parse(address.id, &text)
+    original: &Value,
+    edited: &Value,
+) -> Result<ComponentValue, Error> {
+    let old_part = existing_part(original, path)?;
+    // A drag has gone on from `edited`, so a number is put back whatever it is now.
+    if parts(old_part).is_empty() {
+        return with_part(present, path, old_part.clone());
+    }
+    present.with_field("", merged(&editable_tree(present)?, edited, original))
+}
+
+/// A value that has `new` in place of its part at `path`. Fields that serde skips are reset.
+fn with_part(
+    value: ComponentRef<'_>,
+    path: &[String],
+    new: Value,
+) -> Result<ComponentValue, Error> {
+    let mut tree = editable_tree(value)?;
+    let part = part_at_mut(&mut tree, path).ok_or_else(|| missing_part(path))?;
+    *part = new;
+    if !value.is_lossless() {
+        return ComponentValue::new(value.id(), tree);
+    }
+    let field = field_path(&tree, path);
+    value.with_field(field, existing_part(&tree, field)?.clone())
 }
 
 pub(super) fn remove(
@@ -98,9 +106,11 @@ pub(super) fn remove(
         if pauses {
             pipeline.pause();
         }
-        let old = exchange(address, None, world)?;
+        let old = world.remove_by_id(address.holder(), address.id);
         Ok(EditOutcome::undone_by(move |_, world| {
-            exchange(address, old, world)?;
+            if let Some(old) = old {
+                world.insert_value(address.holder(), old)?;
+            }
             Ok(())
         }))
     });
@@ -109,129 +119,80 @@ pub(super) fn remove(
     Ok(prepared)
 }
 
+/// A value for a person to start from. A run-time type has its defaults. For a compiled one, a value that the game has
+/// made is a better start than zeros.
+pub(super) fn template(id: ComponentId, world: &World) -> Option<Value> {
+    if id.definition().is_some() {
+        return blank_tree(id);
+    }
+    let holder = world.holders_of(id).into_iter().next();
+    let existing = holder.and_then(|holder| world.get_by_id(holder, id));
+    existing.and_then(values::tree).or_else(|| blank_tree(id))
+}
+
+fn blank_tree(id: ComponentId) -> Option<Value> {
+    values::tree(ComponentValue::blank(id)?.view())
+}
+
 /// Adds a component to the entity of `address`, or spawns an entity with it if there is none.
 pub(super) fn add(address: ValueAddress, text: &str, world: &World) -> Result<PreparedEdit, Error> {
     let name = address.name();
-    let value = parse_typed(address, text, "", world)?;
+    let template = template(address.id, world).unwrap_or_default();
+    let value = ComponentValue::new(address.id, typed::read(text, &template)?)?;
+    // A default handle names no entity, and may be left so.
+    let blank = blank_tree(address.id).unwrap_or_default();
+    check_handles(&editable_tree(value.view())?, &blank, world)?;
+
     let Some(entity) = address.entity else {
-        let spawn = |world: &mut World| world.try_spawn(bundle_of(value));
+        let mut bundle = DynamicBundle::new();
+        bundle.insert_value(value)?;
+        let spawn = |world: &mut World| world.try_spawn(bundle);
         return Ok(PreparedEdit::spawning(format!("spawn with {name}"), spawn));
     };
     check_alive(entity, world)?;
-    let had = world.store.components_of(entity);
+    let had = world.components_of(entity);
     if had.contains(&address.id) {
         return Err(refusal(format!("entity {entity} has a `{name}` already")));
     }
     Ok(PreparedEdit::new(format!("add {name}"), move |_, world| {
-        exchange(address, Some(value), world)?;
+        world.insert_value(entity, value)?;
         // The components that the new one requires have come too, and must go with it.
-        let mut gained = world.store.components_of(entity);
-        gained.retain(|id| !had.contains(id) && !id.is_internal());
+        let mut gained = world.components_of(entity);
+        gained.retain(|id| !had.contains(id));
         Ok(EditOutcome::undone_by(move |_, world| {
+            check_alive(entity, world)?;
             for id in gained {
-                exchange_component(entity, id, None, world)?;
+                world.remove_by_id(entity, id);
             }
             Ok(())
         }))
     }))
 }
 
-/// Puts a value at an address, or with `None` takes it away, and returns the one that was there.
-fn exchange(
-    address: ValueAddress,
-    new: Option<Boxed>,
-    world: &mut World,
-) -> Result<Option<Boxed>, Error> {
-    match address.entity {
-        Some(entity) => exchange_component(entity, address.id, new, world),
-        None => Ok(exchange_resource(address.id, new, world)),
-    }
-}
-
-fn exchange_resource(id: ComponentId, new: Option<Boxed>, world: &mut World) -> Option<Boxed> {
-    world.store.note_resource_change(id);
-    let old = match new {
-        Some(new) => world.resources.put(new),
-        None => world.resources.take(id),
-    };
-    old.map(|old| Boxed::from_value(id, old))
-}
-
-fn exchange_component(
-    entity: Entity,
-    id: ComponentId,
-    new: Option<Boxed>,
-    world: &mut World,
-) -> Result<Option<Boxed>, Error> {
-    check_alive(entity, world)?;
-    if !world.has_id(entity, id) {
-        if let Some(new) = new {
-            world.insert_bundle(entity, bundle_of(new))?;
-        }
-        return Ok(None);
-    }
-    let mut panics = DeferredPanic::default();
-    let old = match new {
-        Some(new) => {
-            world.cell().check_value(Some(entity), id, new.value())?;
-            let (old, _) = world.store.insert_boxed(entity, new);
-            world.notify_inserted(id, entity, old.as_ref().map(Boxed::value), &mut panics);
-            old
-        }
-        None => {
-            let slot = world.store.entities.last_slot_of(entity);
-            world.notify_removing(id, slot, &mut panics);
-            Some(world.store.prepare_write(id).take_boxed(slot))
-        }
-    };
-    world.end_change(panics);
-    Ok(old)
-}
-
-fn bundle_of(value: Boxed) -> DynamicBundle {
-    let mut bundle = DynamicBundle::new();
-    bundle.insert_boxed(value);
-    bundle
-}
-
-fn editable_text(address: ValueAddress, value: &AnyValue) -> Result<String, Error> {
-    values::editable_text(address.id, value).ok_or_else(|| {
+fn editable_tree(value: ComponentRef<'_>) -> Result<Value, Error> {
+    values::tree(value).ok_or_else(|| {
         refusal(format!(
             "this `{}` cannot be edited, as it is too large or lacks serde's traits",
-            address.name()
+            value.id().meta().name()
         ))
     })
 }
 
-/// The text of a `whole` value, with `text` in place of its part at `path`.
-fn with_part(whole: &str, path: &[String], text: &str) -> Result<String, Error> {
-    let whole = TextField::parse(whole);
-    let Some(part) = whole.at(path) else {
-        let path = path.join(".");
-        return Err(refusal(format!("the value has no `{path}` any more")));
-    };
-    Ok(whole.with(part, text))
+fn existing_part<'v>(tree: &'v Value, path: &[String]) -> Result<&'v Value, Error> {
+    part_at(tree, path).ok_or_else(|| missing_part(path))
 }
 
-/// The text of a `whole` value, with only the changes that lead from `before` to `after`.
-fn with_changes(whole: &str, before: &str, after: &str) -> String {
-    TextField::parse(whole).with_changes(&TextField::parse(before), &TextField::parse(after))
+fn missing_part(path: &[String]) -> Error {
+    refusal(format!("the value has no `{}` any more", path.join(".")))
 }
 
-/// Reads what a person has typed. A handle that was not in the `old` text must be that of a living entity.
-fn parse_typed(
-    address: ValueAddress,
-    text: &str,
-    old: &str,
-    world: &World,
-) -> Result<Boxed, Error> {
-    let value = values::parse(address.id, text)?;
-    let written = editable_text(address, value.value())?;
-    for token in tokens(&written) {
-        let is_dead_handle = values::handle(token).is_some_and(|entity| !world.is_alive(entity));
-        if is_dead_handle && !tokens(old).any(|known| known == token) {
-            return Err(refusal(format!("there is no entity {token}")));
+/// A handle that was not in the `old` value must be that of a living entity.
+fn check_handles(new: &Value, old: &Value, world: &World) -> Result<(), Error> {
+    for part in all_inside(new) {
+        let is_dead = matches!(*part, Value::Entity(entity) if !world.is_alive(entity));
+        if is_dead && !all_inside(old).any(|known| known == part) {
+            return Err(refusal(format!("there is no entity {part}")));
         }
     }
-    Ok(value)
+    Ok(())
 }

@@ -1,19 +1,11 @@
-//! Component values as text, and back.
+//! Reading a value to show it, without walking all of a huge one.
 
 use std::fmt::{self, Write};
 
-use ron::extensions::Extensions;
 use ron::ser::PrettyConfig;
 
-use super::fields::tokens;
-use crate::codec::handles::{self, handles_in};
-use crate::codec::single;
-use crate::codec::table::Codec;
-use crate::codec::text::escape_chars;
-use crate::component::{AnyValue, ComponentId, SkipsFields};
-use crate::entity::Entity;
-use crate::error::{Error, ErrorKind};
-use crate::storage::Boxed;
+use crate::by_id::ComponentRef;
+use crate::value::Value;
 
 /// A value whose text is longer than this is cut off, and cannot be edited.
 const LONGEST: usize = 20_000;
@@ -37,6 +29,13 @@ impl BoundedText {
     fn is_full(&self) -> bool {
         self.text.len() >= self.limit
     }
+
+    fn into_shown(mut self) -> ShownValue {
+        if self.is_full() {
+            self.text.push(ELLIPSIS);
+        }
+        ShownValue::Text(self.text)
+    }
 }
 
 impl Write for BoundedText {
@@ -51,131 +50,57 @@ impl Write for BoundedText {
     }
 }
 
-/// A value as people read it.
-pub(super) struct ValueText {
-    pub text: String,
-    /// Whether the text is RON, and whole, so that it can be read again.
-    pub is_editable: bool,
+/// A value as the page gets it.
+pub(super) enum ShownValue {
+    /// All of the value, which can be edited.
+    Tree(Value),
+    /// The start of a huge value, or what `Debug` writes.
+    Text(String),
 }
 
-/// The value as RON, or else as `Debug` writes it. `None` if the type has neither serde nor `Debug`.
-pub(super) fn show(id: ComponentId, value: &AnyValue) -> Option<ValueText> {
-    show_up_to(id, value, LONGEST)
+impl ShownValue {
+    pub fn into_text(self) -> String {
+        match self {
+            Self::Tree(tree) => tree.to_string(),
+            Self::Text(text) => text,
+        }
+    }
 }
 
-pub(super) fn show_up_to(id: ComponentId, value: &AnyValue, longest: usize) -> Option<ValueText> {
-    show_as_ron(id, value, longest).or_else(|| show_as_debug(id, value, longest))
+/// `None` if the type has neither fields nor `Debug`.
+pub(super) fn show(value: ComponentRef<'_>) -> Option<ShownValue> {
+    show_up_to(value, LONGEST)
 }
 
-/// The value's text, if it can be read again.
-pub(super) fn editable_text(id: ComponentId, value: &AnyValue) -> Option<String> {
-    let shown = show(id, value)?;
-    shown.is_editable.then_some(shown.text)
+pub(super) fn show_up_to(value: ComponentRef<'_>, longest: usize) -> Option<ShownValue> {
+    show_by_serde(value, longest).or_else(|| show_by_debug(value, longest))
 }
 
-/// `None` if the type lacks serde, or if writing fails for another reason than the value's length.
-fn show_as_ron(id: ComponentId, value: &AnyValue, longest: usize) -> Option<ValueText> {
-    let value = &Codec::of(id)?.erase.of(value);
+/// The value's tree, if it can be edited.
+pub(super) fn tree(value: ComponentRef<'_>) -> Option<Value> {
+    match show_by_serde(value, LONGEST)? {
+        ShownValue::Tree(tree) => Some(tree),
+        ShownValue::Text(_) => None,
+    }
+}
+
+/// `None` if the type has no fields, or if writing fails for another reason than the value's length.
+fn show_by_serde(value: ComponentRef<'_>, longest: usize) -> Option<ShownValue> {
+    // Making a tree cannot be stopped halfway, so the value is first measured by writing it, which can.
     let one_line = PrettyConfig::new().depth_limit(0);
     let mut out = BoundedText::new(longest);
-    let mut is_whole = false;
-    let handles = handles_in(|| {
-        is_whole = ron::ser::to_writer_pretty(&mut out, value, one_line).is_ok();
-    });
-    if !is_whole && !out.is_full() {
+    match ron::ser::to_writer_pretty(&mut out, &value, one_line) {
+        Ok(()) => value.to_value().ok().map(ShownValue::Tree),
+        Err(_) => out.is_full().then(|| out.into_shown()),
+    }
+}
+
+fn show_by_debug(value: ComponentRef<'_>, longest: usize) -> Option<ShownValue> {
+    if !value.id().is_debug() {
         return None;
     }
-
-    // Handles are written as strings, but shown without quotes. A string that only looks like one keeps them.
-    let mut text = String::new();
-    for token in tokens(&escape_chars(out.text)) {
-        let unquoted = token.trim_matches('"');
-        let is_handle = handle(unquoted).is_some_and(|entity| handles.contains(&entity));
-        text.push_str(if is_handle { unquoted } else { token });
-    }
-    if !is_whole {
-        text.push(ELLIPSIS);
-    }
-    Some(ValueText {
-        text,
-        is_editable: is_whole,
-    })
-}
-
-fn show_as_debug(id: ComponentId, value: &AnyValue, longest: usize) -> Option<ValueText> {
-    let mut out = write_debug(id, value, longest)?;
-    if out.is_full() {
-        out.text.push(ELLIPSIS);
-    }
-    Some(ValueText {
-        text: out.text,
-        is_editable: false,
-    })
-}
-
-fn write_debug(id: ComponentId, value: &AnyValue, longest: usize) -> Option<BoundedText> {
-    let value = id
-        .has_debug()
-        .then_some(crate::component::Debugged(id, value))?;
     let mut out = BoundedText::new(longest);
     // If writing fails, the part that was written is still worth showing.
     _ = write!(out, "{value:?}");
-    Some(out)
-}
-
-/// The handle that a text such as `12v0` stands for.
-pub(super) fn handle(text: &str) -> Option<Entity> {
-    let (index, generation) = text.split_once('v')?;
-    handles::handle(index.parse().ok()?, generation.parse().ok()?)
-}
-
-/// Turns a text as it is shown into RON, in which handles are strings.
-pub(super) fn with_quoted_handles(text: &str) -> String {
-    let quote_handle = |token: &str| match handle(token) {
-        Some(entity) => format!("\"{entity}\""),
-        None => token.to_owned(),
-    };
-    tokens(text).map(quote_handle).collect()
-}
-
-pub(super) fn parse(id: ComponentId, text: &str) -> Result<Boxed, Error> {
-    let name = id.meta().name();
-    let Some(codec) = Codec::of(id) else {
-        let message = format!("`{name}` cannot be edited; derive `Serialize` and `Deserialize`");
-        return Err(Error::new(ErrorKind::BadSave, message));
-    };
-    let quoted = with_quoted_handles(text);
-    let value = single::read(codec.reader(), &quoted, Extensions::empty()).map_err(|fault| {
-        let cause = fault.to_string().replace("`r#", "`");
-        Error::new(
-            ErrorKind::BadSave,
-            format!("this is not a `{name}`: {cause}"),
-        )
-    })?;
-    Ok(Boxed::from_value(id, value))
-}
-
-/// Whether writing the value as `text` and reading it again loses some of it, as with `#[serde(skip)]`.
-pub(super) fn is_lossy(id: ComponentId, value: &AnyValue, text: &str) -> bool {
-    if id
-        .info()
-        .vtable
-        .attachments::<SkipsFields>()
-        .next()
-        .is_some()
-    {
-        return true;
-    }
-    // The derive knows only of the type's own fields. The loss of a nested one shows in `Debug`.
-    let Ok(read_again) = parse(id, text) else {
-        return false;
-    };
-    sorted_debug_bytes(id, read_again.value()) != sorted_debug_bytes(id, value)
-}
-
-/// The bytes of a value's `Debug` text. They are sorted, as equal maps may print their entries in different orders.
-fn sorted_debug_bytes(id: ComponentId, value: &AnyValue) -> Option<Vec<u8>> {
-    let mut bytes = write_debug(id, value, 4 * LONGEST)?.text.into_bytes();
-    bytes.sort_unstable();
-    Some(bytes)
+    Some(out.into_shown())
 }

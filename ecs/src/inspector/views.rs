@@ -5,15 +5,15 @@ use serde_json::{Value, json};
 use super::form;
 use super::names::name;
 use super::types::{components_of, visible};
-use super::values;
-use crate::codec::table::Codec;
+use super::value_edits;
+use super::values::{self, ShownValue};
+use crate::by_id::Holder;
 use crate::component::{ComponentId, Disabled};
 use crate::entity::Entity;
 use crate::mask::{Mask, Mismatch};
 use crate::meta::TypeMeta;
 use crate::pipeline::{Pipeline, SystemOutline};
 use crate::prefab::Prefabs;
-use crate::relation::RelationVTable;
 use crate::world::World;
 
 const MOST_LINKS_SHOWN: usize = 50;
@@ -34,7 +34,7 @@ pub(super) fn types(world: &World) -> Value {
             "name": id.meta().name(),
             "path": id.meta().type_name(),
             "count": world.store.table(id).len(),
-            "can_be_typed": Codec::of(id).is_some(),
+            "can_be_typed": id.has_fields(),
         });
         labelled(id.meta(), fields)
     };
@@ -49,15 +49,8 @@ pub(super) fn prefabs(world: &World) -> Value {
         .collect()
 }
 
-/// The text of some entity's value of the type, or else of one made of zeros.
 pub(super) fn template(id: ComponentId, world: &World) -> Value {
-    let first_slot = world.store.table(id).slots().next();
-    let existing = first_slot.and_then(|slot| world.store.value_at(id, slot));
-    let blank = Codec::of(id).and_then(|codec| (codec.blank)());
-    let text = [existing, blank.as_deref()]
-        .into_iter()
-        .flatten()
-        .find_map(|value| values::editable_text(id, value));
+    let text = value_edits::template(id, world).map(|tree| tree.to_string());
     text.unwrap_or_default().into()
 }
 
@@ -67,7 +60,7 @@ pub(super) fn entity(entity: Entity, pipeline: &Pipeline, world: &mut World) -> 
     }
     // The verdicts of aspects that filter by changes need the latest ones.
     world.store.deliver_all_changes();
-    let value = |id| Some(form::view(id, world.store.value(id, entity)?));
+    let value = |id| Some(form::view(world.get_by_id(entity, id)?));
     let components: Value = components_of(entity, world).filter_map(value).collect();
     json!({
         "entity": entity,
@@ -83,26 +76,26 @@ pub(super) fn entity(entity: Entity, pipeline: &Pipeline, world: &mut World) -> 
 /// The entity's targets and its sources, in each relation.
 fn links(entity: Entity, world: &World) -> Value {
     let mut links = Vec::new();
-    let internals = world.store.internals.ids().into_iter();
-    for id in internals.filter(|id| !id.meta().is_hidden()) {
-        for RelationVTable { neighbours, .. } in id.info().vtable.attachments() {
-            let [targets, sources] = neighbours(world, entity, MOST_LINKS_SHOWN);
-            for (is_outgoing, (count, ends)) in [(true, targets), (false, sources)] {
-                if count == 0 {
-                    continue;
-                }
-                let ends: Value = ends
-                    .into_iter()
-                    .map(|end| json!({ "entity": end, "name": name(end, world) }))
-                    .collect();
-                let fields = json!({
-                    "name": id.meta().name(),
-                    "outgoing": is_outgoing,
-                    "count": count,
-                    "ends": ends,
-                });
-                links.push(labelled(id.meta(), fields));
+    let relations = world.relations().into_iter();
+    for id in relations.filter(|id| !id.meta().is_hidden()) {
+        let targets = world.targets_by_id(entity, id);
+        let sources = world.sources_by_id(entity, id);
+        for (is_outgoing, ends) in [(true, targets), (false, sources)] {
+            if ends.is_empty() {
+                continue;
             }
+            let shown_ends: Value = ends
+                .iter()
+                .take(MOST_LINKS_SHOWN)
+                .map(|&end| json!({ "entity": end, "name": name(end, world) }))
+                .collect();
+            let fields = json!({
+                "name": id.meta().name(),
+                "outgoing": is_outgoing,
+                "count": ends.len(),
+                "ends": shown_ends,
+            });
+            links.push(labelled(id.meta(), fields));
         }
     }
     links.into()
@@ -152,7 +145,7 @@ fn in_shown_names(mismatch: &Mismatch, mask: &Mask) -> String {
 
 pub(super) fn resources(world: &World) -> Value {
     visible(world)
-        .filter_map(|id| Some(form::view(id, world.resources.value(id)?)))
+        .filter_map(|id| Some(form::view(world.get_by_id(Holder::World, id)?)))
         .collect()
 }
 
@@ -213,15 +206,15 @@ fn event_queues(world: &World) -> Value {
     queues.sort_by_key(|queue| queue.id());
     let mut views = Vec::new();
     for queue in queues {
-        let newest = queue
-            .values()
+        let newest = world
+            .events_by_id(queue.id())
             .next_back()
-            .and_then(|event| values::show_up_to(queue.id(), event, LONGEST_EVENT));
+            .and_then(|event| values::show_up_to(event, LONGEST_EVENT));
         views.push(json!({
             "name": queue.id().meta().name(),
             "unread": queue.len(),
             "sent": queue.positions().end,
-            "newest": newest.map(|shown| shown.text),
+            "newest": newest.map(ShownValue::into_text),
         }));
     }
     views.into()

@@ -47,20 +47,17 @@ pub(super) fn others(entities: &[Entity], world: &World) -> String {
 
 /// The entity, and then all that its links would have despawned with it.
 fn cascade(root: Entity, world: &World) -> Vec<Entity> {
-    let internals = world.store.internals.ids().into_iter();
-    let relations: Vec<_> = internals
-        .flat_map(|id| id.info().vtable.attachments::<RelationVTable>())
-        .filter(|relation| relation.despawns_sources)
-        .collect();
+    let mut relations = world.relations();
+    relations
+        .retain(|&id| RelationVTable::find(id).is_some_and(|relation| relation.despawns_sources));
     // A breadth-first search, in which `doomed` is also the queue.
     let mut doomed = vec![root];
     let mut seen = BTreeSet::from([root]);
     let mut next = 0;
     while let Some(&entity) = doomed.get(next) {
         next += 1;
-        for relation in &relations {
-            let [_, (_, sources)] = (relation.neighbours)(world, entity, usize::MAX);
-            for source in sources {
+        for &relation in &relations {
+            for source in world.sources_by_id(entity, relation) {
                 if seen.insert(source) {
                     doomed.push(source);
                 }
@@ -104,9 +101,24 @@ pub(super) fn of_despawn(entity: Entity, world: &World) -> Vec<Warning> {
     warnings
 }
 
+/// For a value that is not known to come back whole from its tree.
+pub(super) fn of_skipped_fields(id: ComponentId) -> Warning {
+    // Without `Debug`, it cannot be told whether a struct inside the type has such fields.
+    let has = if id.is_debug() { "has" } else { "may have" };
+    let text = format!(
+        "`{}` {has} fields that serde skips. An edit resets those to their defaults.",
+        id.meta().name()
+    );
+    Warning::new(&format!("skips {}", id.index()), text)
+}
+
 /// Whether the entity would be left empty, and so be despawned by the next flush.
 pub(super) fn is_last_component(entity: Entity, world: &World) -> bool {
-    world.store.components_of(entity).len() == 1 && !world.rules().keeps_empty_entities
+    // The tags of its links keep an entity alive too, and `components_of` leaves those out.
+    let has_one = world
+        .entity(entity)
+        .is_ok_and(|entity| entity.components().len() == 1);
+    has_one && !world.rules().keeps_empty_entities
 }
 
 pub(super) fn of_removal(

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use serde_json::{Value, json};
 
 use super::types::ValueAddress;
-use super::values;
+use super::values::{self, ShownValue};
 use crate::error::Error;
 use crate::pipeline::{HIDDEN_SYSTEM, Pipeline};
 use crate::snapshot::History;
@@ -60,7 +60,7 @@ impl FrameTrace {
         world: &World,
     ) -> Result<Option<Vec<Value>>, Error> {
         let turns = lock(&self.turns);
-        let mut scratch = world.staging();
+        let mut scratch = address.scratch_world(world)?;
         let mut texts = Vec::new();
         for number in 0..turns.systems.len() {
             turns.worlds.restore(number as u64, &mut scratch)?;
@@ -87,8 +87,8 @@ impl FrameTrace {
 /// The text of the value at `address`, or `None` if there is no value.
 fn text_at(address: ValueAddress, world: &World) -> Option<String> {
     let value = address.value(world).ok()?;
-    let shown = values::show(address.id, value);
-    Some(shown.map(|shown| shown.text).unwrap_or_default())
+    let shown = values::show(value);
+    Some(shown.map(ShownValue::into_text).unwrap_or_default())
 }
 
 fn unless_hidden<'a>(system: &'a str, pipeline: &Pipeline) -> &'a str {
@@ -106,8 +106,7 @@ pub(super) fn view(
     world: &World,
 ) -> Result<Value, Error> {
     // Changes are found by comparing the value's text in snapshots, which hold no transient values.
-    let can_trace =
-        !address.id.is_transient() && values::show(address.id, address.value(world)?).is_some();
+    let can_trace = !address.id.is_transient() && values::show(address.value(world)?).is_some();
     let changes = match trace {
         Some(trace) if can_trace => trace.changes(address, pipeline, world)?,
         _ => None,

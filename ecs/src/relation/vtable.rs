@@ -1,8 +1,6 @@
 //! What code can do with a relation whose type it knows only at run time.
 
 use super::archive::{RelationArchive, new_archive};
-#[cfg(feature = "inspector")]
-use super::graph::CountedEnds;
 #[cfg(feature = "serde")]
 use super::graph::LinkGraph;
 #[cfg(feature = "serde")]
@@ -68,9 +66,6 @@ pub(crate) struct RelationVTable {
     #[cfg(feature = "serde")]
     pub unlink: fn(&mut World, [Entity; 2]) -> ReplacedData,
 
-    /// Counts an entity's targets and its sources, and lists up to a number of each.
-    #[cfg(feature = "inspector")]
-    pub neighbours: fn(&World, Entity, usize) -> [CountedEnds; 2],
     #[cfg(feature = "inspector")]
     pub despawns_sources: bool,
 }
@@ -119,8 +114,6 @@ impl RelationVTable {
             },
             #[cfg(feature = "serde")]
             unlink: |world, [source, target]| Some(Box::new(world.unlink::<R>(source, target)?)),
-            #[cfg(feature = "inspector")]
-            neighbours: |world, entity, most| world.links::<R>().graph.neighbours(entity, most),
             #[cfg(feature = "inspector")]
             despawns_sources: R::DESPAWNS_SOURCES,
         }

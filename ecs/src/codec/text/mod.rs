@@ -11,6 +11,4 @@ pub(super) use monitor::TextNotes;
 pub(crate) use raw::RawText;
 pub(crate) use read::{Strictness, TextReading, text_fault};
 pub(super) use read::{TextType, parse};
-#[cfg(feature = "inspector")]
-pub(crate) use write::escape_chars;
 pub(crate) use write::write_value;

@@ -131,9 +131,6 @@ pub(crate) fn text_fault<'s>(text: &'s str, error: &SpannedError) -> Fault<'s> {
     {
         fault.cause += &format!("; the nearest is `{guess}`");
     }
-    if let ron::Error::NoSuchEnumVariant { expected, .. } = error.code {
-        fault.variants = expected;
-    }
     if let ron::Error::Message(message) = &error.code {
         // serde has no error of its own for an `untagged` enum that has no variant of this shape.
         fault.is_own_check = !message.starts_with("data did not match any variant");

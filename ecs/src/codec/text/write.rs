@@ -11,7 +11,7 @@ pub(crate) fn write_value(value: &dyn erased_serde::Serialize) -> Result<String,
 
 /// ron escapes what is in a string, but writes a `char` as it is. A line break or an invisible character would not
 /// survive indenting, or an editor.
-pub(crate) fn escape_chars(text: String) -> String {
+fn escape_chars(text: String) -> String {
     if !text.contains('\'') {
         return text;
     }

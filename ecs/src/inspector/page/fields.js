@@ -60,9 +60,6 @@ const CONTROLS = {
 };
 
 function fieldRows(place, field, path, label, depth) {
-  const isWrapper = field.kind === "group" && field.text[0] === "(" && field.children.length === 1 && field.children[0].label === "0";
-  if (isWrapper) return fieldRows(place, field.children[0], [...path, "0"], label, depth);
-
   const hasRow = label !== null || field.kind !== "group" || field.children.length === 0;
   const name = [typeOf(place.key).name, ...(label === null ? [] : path)].join(" ");
   const control = { place, path, field, name, set: (text) => editOrNotify({ ask: "edit", ...place, path, text }) };

@@ -21,7 +21,7 @@ function editor() {
   };
   const rows = Math.min(16, 2 + Math.floor(editing.text.length / 40));
   return h("div.editor", { key: "editor" },
-    h("p.faint", null, prose(editing.hint ?? "RON. Shift+Enter makes a new line.")),
+    h("p.faint", null, prose(editing.hint ?? "Type it as it is shown. Shift+Enter makes a new line.")),
     h("textarea", { value: editing.text, rows, spellcheck: "false", "aria-label": "New value", oninput: (event) => (state.editing.text = event.target.value), onkeydown }),
     h("p.error", { role: editing.error && "alert" }, prose(editing.error ?? "")),
     h("div.actions", null, editButton("Apply", apply, { class: "primary" }), button("Cancel", close)));

@@ -92,10 +92,6 @@ const EMPTY: LinkList = LinkList {
     len: 0,
 };
 
-/// How many entities are at the far ends of an entity's links, and the first few of them.
-#[cfg(feature = "inspector")]
-pub(crate) type CountedEnds = (usize, Vec<Entity>);
-
 /// Which entities one relation links.
 pub(crate) struct LinkGraph {
     header: GraphHeader,
@@ -373,16 +369,6 @@ impl LinkGraph {
             (is_by_target.then_some(ends[TARGET]), rank)
         });
         found
-    }
-
-    /// Counts an entity's targets and its sources, and lists up to `most` of each.
-    #[cfg(feature = "inspector")]
-    pub fn neighbours(&self, entity: Entity, most: usize) -> [CountedEnds; 2] {
-        [(SOURCE, TARGET), (TARGET, SOURCE)].map(|(near, far)| {
-            let listed = self.links(entity, near).take(most);
-            let far_ends = listed.map(|link| self.ends(link)[far]).collect();
-            (self.count(entity, near), far_ends)
-        })
     }
 
     /// For each key, the key of the target of that entity's first link, or [`NO_TARGET`]. This is far less memory to

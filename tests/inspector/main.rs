@@ -1,0 +1,10 @@
+//! The inspector, as a client of its server sees it. `tests/browser` drives the page.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod defined;
+mod editing;
+mod game;
+mod server;
+mod views;
