@@ -250,6 +250,82 @@ fn the_audit_order_lists_exactly_the_files_that_allow_unsafe() {
     assert!(!allowing.iter().any(|file| file.ends_with("mod.rs")));
 }
 
+/// The places where the inspector could reach a value by another way than the public API by id.
+fn private_ways_to_values(sources: &Sources) -> Vec<String> {
+    const NAMES: [&str; 13] = [
+        "AnyValue",
+        "Boxed",
+        "Codec",
+        "Debugged",
+        "Schema",
+        "Shown",
+        "SkipsFields",
+        "codec",
+        "storage",
+        "insert_boxed",
+        "insert_boxed_resource",
+        "take_boxed",
+        "vtable",
+    ];
+    const ACCESSES: [&str; 6] = [
+        ".info()",
+        ".resources",
+        ".cell()",
+        ".values()",
+        ".data)",
+        ".links)",
+    ];
+    // These tell only which entities there are and which types they have, or bring change counters up to date.
+    const OF_THE_STORE: [&str; 4] = [
+        ".entities",
+        ".presence()",
+        ".table(",
+        ".deliver_all_changes()",
+    ];
+
+    let mut faults = Vec::new();
+    for (file, text) in sources
+        .iter()
+        .filter(|(file, _)| file.starts_with("inspector/"))
+    {
+        let code = code(text);
+        let words = code.split(|c: char| !c.is_alphanumeric() && c != '_');
+        let mut found: Vec<_> = words.filter(|word| NAMES.contains(word)).collect();
+        // A chain of calls may be spread over lines.
+        let joined = String::from_iter(code.split_whitespace());
+        found.extend(ACCESSES.iter().filter(|access| joined.contains(**access)));
+        let is_allowed = |rest: &str| OF_THE_STORE.iter().any(|allowed| rest.starts_with(allowed));
+        if !joined.split("world.store").skip(1).all(is_allowed) {
+            found.push("world.store");
+        }
+        faults.extend(found.iter().map(|way| format!("{file} uses {way}")));
+    }
+    faults
+}
+
+#[test]
+fn the_inspector_reaches_values_only_through_the_public_api() {
+    assert_eq!(private_ways_to_values(&sources()), [""; 0]);
+}
+
+#[test]
+fn each_private_way_to_a_value_is_found() {
+    for (code, way) in [
+        ("use crate::codec::single;", "codec"),
+        ("use crate::component::{AnyValue, ComponentId};", "AnyValue"),
+        ("world\n    .store\n    .value(id, entity);", "world.store"),
+        ("let store = &world.store;", "world.store"),
+        ("world.resources.value(id);", ".resources"),
+        ("id.info().layout;", ".info()"),
+    ] {
+        let sources = Sources::from([("inspector/views.rs".to_owned(), code.to_owned())]);
+        assert_eq!(
+            private_ways_to_values(&sources),
+            [format!("inspector/views.rs uses {way}")]
+        );
+    }
+}
+
 #[test]
 fn each_file_says_what_it_holds() {
     for (file, text) in sources() {
