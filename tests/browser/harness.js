@@ -1,4 +1,5 @@
 // Starts a game and a page for each test. The examples `inspector` and `browser_game` must have been built in release mode.
+// EXAMPLES names their folder, if it is another, as for a debug build.
 // CHROMIUM names the browser, if it is not `chromium` on the PATH.
 
 import assert from "node:assert/strict";
@@ -11,10 +12,11 @@ import { chromium } from "playwright-core";
 export let game, page, url;
 let browser, complaints;
 
-const target = JSON.parse(execFileSync("cargo", ["metadata", "--no-deps", "--format-version=1"])).target_directory;
+const target = () => JSON.parse(execFileSync("cargo", ["metadata", "--no-deps", "--format-version=1"])).target_directory;
+const examples = process.env.EXAMPLES ?? `${target()}/release/examples`;
 
 export async function start(example, port = 0) {
-  game = spawn(`${target}/release/examples/${example}`, [String(port)]);
+  game = spawn(`${examples}/${example}`, [String(port)]);
   const [line] = await once(createInterface(game.stderr), "line");
   url = line.replace("inspector: ", "");
 }
