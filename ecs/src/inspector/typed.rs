@@ -196,7 +196,11 @@ impl<'t> TypedReader<'t> {
     fn after_word(&mut self, word: &str, like: &Value) -> Result<Value, Error> {
         let has_content = self.take("(");
         match (word, like) {
-            (_, Value::Variant(_, content)) => self.variant(word, has_content, content),
+            (_, Value::Variant(name, content)) if name == word => {
+                self.variant(word, has_content, content)
+            }
+            // The content of one variant says nothing about that of another.
+            (_, Value::Variant(..)) if is_name(word) => self.variant(word, has_content, UNKNOWN),
             ("Some", _) if has_content => {
                 let like = match like {
                     Value::Option(Some(content)) => content,
@@ -226,6 +230,10 @@ impl<'t> TypedReader<'t> {
     }
 }
 
+fn is_name(word: &str) -> bool {
+    word.starts_with(|c: char| c.is_alphabetic() || c == '_')
+}
+
 /// What a word stands for, unless it is a name.
 fn literal(word: &str) -> Result<Option<Value>, Error> {
     let value = match word {
@@ -235,7 +243,7 @@ fn literal(word: &str) -> Result<Option<Value>, Error> {
         "NaN" => f64::NAN.into(),
         "inf" => f64::INFINITY.into(),
         "-inf" => f64::NEG_INFINITY.into(),
-        _ if word.starts_with(|c: char| c.is_alphabetic() || c == '_') => return Ok(None),
+        _ if is_name(word) => return Ok(None),
         _ => {
             let value = handle(word).map(Value::from).or_else(|| number(word));
             value.ok_or_else(|| mistake(format!("`{word}` is not a number or a handle")))?
@@ -296,6 +304,9 @@ mod tests {
         let variant = |name: &'static str| Value::Variant(name.into(), Box::default());
         assert_eq!(read("None", &variant("Axe")).unwrap(), variant("None"));
         assert_eq!(read("None", UNKNOWN).unwrap(), Value::Option(None));
+        let holding = Value::Variant("Hold".into(), Box::new(variant("Axe")));
+        let resting = Value::Variant("Rest".into(), Box::new(true.into()));
+        assert_eq!(read("Rest(true)", &holding).unwrap(), resting);
         for bare in ["Ann", "Ann's lamb"] {
             assert_eq!(read(bare, &"".into()).unwrap(), bare.into());
         }
