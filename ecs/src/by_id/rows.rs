@@ -106,7 +106,7 @@ impl<'w> DynamicRows<'w> {
         let path = &field.path.names();
         let convert = |value: &Value| T::from_value(value).map_err(|error| error.within_all(path));
         let read = match (Schema::of(id), field.scalar_in(id)) {
-            (Some(schema), Some(scalar)) => convert(&scalar.read(schema.bytes(value), Value::from)),
+            (Some(schema), Some(scalar)) => convert(&scalar.read(schema.bytes(value))),
             (Some(schema), None) => schema.field(value, path).and_then(|value| convert(&value)),
             (None, _) => editor(&mut self.editors, id)?
                 .field(value, path)
@@ -121,11 +121,12 @@ impl<'w> DynamicRows<'w> {
         let path = &field.path.names();
         let written = match (Schema::of(id), field.scalar_in(id)) {
             (Some(schema), Some(scalar)) => {
-                let encoded = scalar.encode(&new).map_err(|error| error.within_all(path));
-                encoded.map(|encoded| {
+                // A value counts as changed once it has been borrowed for a write, so the check comes first.
+                let written = scalar.check(&new).and_then(|()| {
                     let value = self.values.existing_mut(id, place);
-                    scalar.write(&encoded, schema.bytes_mut(value));
-                })
+                    scalar.write(&new, schema.bytes_mut(value))
+                });
+                written.map_err(|error| error.within_all(path))
             }
             (Some(schema), None) => {
                 let write = schema.prepare_write(value, path, &new);
@@ -223,7 +224,7 @@ impl<'w> DynamicRow<'_, 'w> {
     pub fn get<T: FromValue>(&mut self, field: &Field) -> Result<T, Error> {
         if let Some(scalar) = field.scalar
             && let Some(bytes) = self.rows.values.array(field.id, self.slot)
-            && let Some(read) = scalar.read(bytes, T::from_plain)
+            && let Some(read) = scalar.read_plain(bytes)
         {
             return Ok(read);
         }
@@ -245,10 +246,10 @@ impl<'w> DynamicRow<'_, 'w> {
         // The value owns nothing, and a call to drop it would keep it in memory.
         std::mem::forget(new);
         if let Some(scalar) = field.scalar
-            && let Some(encoded) = scalar.encode_plain(plain)
+            && scalar.takes(plain)
             && let Some(bytes) = self.rows.values.array_mut(field.id, self.slot)
+            && scalar.write_plain(plain, bytes).is_some()
         {
-            scalar.write(&encoded, bytes);
             return Ok(());
         }
         cold_path();

@@ -214,7 +214,7 @@ impl Node {
 
     pub fn read(&self, data: Data<'_>) -> Value {
         match &self.kind {
-            NodeKind::Scalar(scalar) => scalar.read(data.bytes, Value::from),
+            NodeKind::Scalar(scalar) => scalar.read(data.bytes),
             NodeKind::Text => data.children[0].text().into(),
             NodeKind::Option(content) => {
                 let content = content_of(data).map(|data| content.read(data));

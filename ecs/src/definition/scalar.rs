@@ -8,16 +8,21 @@ use crate::value::{FieldResult, FromValue, PlainValue, Value};
 
 /// A Rust type that is kept as bytes, which need no alignment. Each method uses the start of its slice.
 trait AsBytes: Sized {
-    fn read(bytes: &[u8]) -> Self;
+    fn try_read(bytes: &[u8]) -> Option<Self>;
     fn write(self, bytes: &mut [u8]);
+
+    #[inline]
+    fn read(bytes: &[u8]) -> Self {
+        Self::try_read(bytes).expect("the value has the field")
+    }
 }
 
 macro_rules! numbers_as_bytes {
     ($($Type:ty)*) => {$(
         impl AsBytes for $Type {
             #[inline]
-            fn read(bytes: &[u8]) -> Self {
-                Self::from_ne_bytes(*bytes.first_chunk().expect("the value has the field"))
+            fn try_read(bytes: &[u8]) -> Option<Self> {
+                bytes.first_chunk().copied().map(Self::from_ne_bytes)
             }
 
             #[inline]
@@ -32,8 +37,8 @@ numbers_as_bytes!(i8 i16 i32 i64 u8 u16 u32 u64 f32 f64);
 
 impl AsBytes for bool {
     #[inline]
-    fn read(bytes: &[u8]) -> Self {
-        bytes[0] != 0
+    fn try_read(bytes: &[u8]) -> Option<Self> {
+        bytes.first().map(|&byte| byte != 0)
     }
 
     #[inline]
@@ -44,32 +49,13 @@ impl AsBytes for bool {
 
 impl AsBytes for Entity {
     #[inline]
-    fn read(bytes: &[u8]) -> Self {
-        Self::from_bits(u64::read(bytes)).expect("a handle has been written here")
+    fn try_read(bytes: &[u8]) -> Option<Self> {
+        Self::from_bits(u64::try_read(bytes)?)
     }
 
     #[inline]
     fn write(self, bytes: &mut [u8]) {
         self.to_bits().write(bytes);
-    }
-}
-
-/// The bytes of one such field.
-pub(crate) struct ScalarBytes {
-    bytes: [u8; 8],
-    len: usize,
-}
-
-impl ScalarBytes {
-    /// Copies them to the start of `target`.
-    #[inline(always)]
-    pub fn write_to(&self, target: &mut [u8]) {
-        // A copy of a known length is one instruction, and any other is a call.
-        match self.len {
-            4 => target[..4].copy_from_slice(&self.bytes[..4]),
-            8 => target[..8].copy_from_slice(&self.bytes),
-            len => target[..len].copy_from_slice(&self.bytes[..len]),
-        }
     }
 }
 
@@ -95,11 +81,21 @@ macro_rules! scalars {
                 }
             }
 
-            /// Gives the value to `take`. When this is inlined, only the arms that `take` wants are left.
-            #[inline(always)]
-            pub fn read<R>(self, bytes: &[u8], take: impl FnOnce(PlainValue) -> R) -> R {
+            pub fn read(self, bytes: &[u8]) -> Value {
                 match self {
-                    $(Self::$Variant => take(PlainValue::$Plain(<$Type>::read(bytes).into())),)*
+                    $(Self::$Variant => <$Type>::read(bytes).into(),)*
+                }
+            }
+
+            /// A shortcut for the commonest cases of `read`. It cannot panic, so only the arms that give a `T` are
+            /// compiled.
+            #[inline(always)]
+            pub fn read_plain<T: FromValue>(self, bytes: &[u8]) -> Option<T> {
+                match self {
+                    $(Self::$Variant => {
+                        let own = <$Type>::try_read(bytes)?;
+                        T::from_plain(PlainValue::$Plain(own.into()))
+                    })*
                 }
             }
 
@@ -111,24 +107,22 @@ macro_rules! scalars {
                 Ok(())
             }
 
-            /// The bytes that the field has with this value.
-            pub fn encode(self, value: &Value) -> FieldResult<ScalarBytes> {
-                let mut bytes = [0; 8];
-                self.write(value, &mut bytes)?;
-                Ok(ScalarBytes { bytes, len: self.size() })
+            /// Whether [`write_plain`](Self::write_plain) writes this value. Where it does not, `write` has the last
+            /// word.
+            #[inline(always)]
+            pub fn takes(self, plain: PlainValue) -> bool {
+                match self {
+                    $(Self::$Variant => <$Type>::from_plain(plain).is_some(),)*
+                }
             }
 
-            /// A shortcut for the commonest cases of `encode`.
+            /// A shortcut for the commonest cases of `write`.
             #[inline(always)]
-            pub fn encode_plain(self, plain: PlainValue) -> Option<ScalarBytes> {
-                let mut bytes = [0; 8];
-                let len = match self {
-                    $(Self::$Variant => {
-                        <$Type>::from_plain(plain)?.write(&mut bytes);
-                        size_of::<$Type>()
-                    })*
-                };
-                Some(ScalarBytes { bytes, len })
+            pub fn write_plain(self, plain: PlainValue, bytes: &mut [u8]) -> Option<()> {
+                match self {
+                    $(Self::$Variant => <$Type>::from_plain(plain)?.write(bytes),)*
+                }
+                Some(())
             }
 
             #[inline]

@@ -6,12 +6,12 @@ use serde::Serialize;
 
 use super::declaration::Definition;
 use super::node::{Node, NodeKind, ValueOrigin};
-use super::scalar::{Scalar, ScalarBytes};
+use super::scalar::Scalar;
 use super::stored::Container;
 use super::writing::NodeValue;
 use crate::component::{AnyValue, ComponentId, ComponentVTable, DefinedType};
 use crate::error::Error;
-use crate::value::{FieldResult, PlainValue, Value};
+use crate::value::{FieldResult, FromValue, PlainValue, Value};
 
 /// A definition with the layout of its values. Its methods take only values of its own version.
 pub(crate) struct Schema {
@@ -176,27 +176,35 @@ pub(crate) struct ScalarField {
     offset: u16,
 }
 
+/// Each method takes the bytes of the whole value, and otherwise does what that of [`Scalar`] does.
 impl ScalarField {
-    /// Gives `take` the field of the value that has these bytes.
-    #[inline(always)]
-    pub fn read<R>(self, bytes: &[u8], take: impl FnOnce(PlainValue) -> R) -> R {
-        self.scalar.read(&bytes[self.offset.into()..], take)
+    pub fn read(self, bytes: &[u8]) -> Value {
+        self.scalar.read(&bytes[self.offset.into()..])
     }
 
-    /// Checks a value, so that [`write`](Self::write) cannot fail.
-    pub fn encode(self, value: &Value) -> FieldResult<ScalarBytes> {
-        self.scalar.encode(value)
+    /// Says whether [`write`](Self::write) would fail.
+    pub fn check(self, value: &Value) -> FieldResult {
+        self.scalar.write(value, &mut [0; size_of::<u64>()])
     }
 
-    /// A shortcut for the commonest cases of `encode`, which has the last word where this gives `None`.
-    #[inline(always)]
-    pub fn encode_plain(self, plain: PlainValue) -> Option<ScalarBytes> {
-        self.scalar.encode_plain(plain)
+    pub fn write(self, value: &Value, bytes: &mut [u8]) -> FieldResult {
+        self.scalar.write(value, &mut bytes[self.offset.into()..])
     }
 
     #[inline(always)]
-    pub fn write(self, encoded: &ScalarBytes, bytes: &mut [u8]) {
-        encoded.write_to(&mut bytes[self.offset.into()..]);
+    pub fn read_plain<T: FromValue>(self, bytes: &[u8]) -> Option<T> {
+        self.scalar.read_plain(bytes.get(self.offset.into()..)?)
+    }
+
+    #[inline(always)]
+    pub fn takes(self, plain: PlainValue) -> bool {
+        self.scalar.takes(plain)
+    }
+
+    #[inline(always)]
+    pub fn write_plain(self, plain: PlainValue, bytes: &mut [u8]) -> Option<()> {
+        let own = bytes.get_mut(self.offset.into()..)?;
+        self.scalar.write_plain(plain, own)
     }
 }
 
