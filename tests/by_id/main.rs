@@ -9,6 +9,7 @@ mod fields;
 mod holders;
 mod redefining;
 mod saves;
+mod soundness;
 mod systems;
 
 use common::assert_mentions;

@@ -67,7 +67,11 @@ impl DynamicBundle {
 
     pub(crate) fn insert_boxed(&mut self, value: Boxed) {
         match self.position(value.id()) {
-            Some(at) => self.values[at] = value,
+            Some(at) => {
+                // The new value may be of another version, and a world that lacks the type takes on the layout's.
+                self.layout.ids[at] = value.id();
+                self.values[at] = value;
+            }
             None => {
                 self.layout.push(value.id());
                 self.values.push(value);
