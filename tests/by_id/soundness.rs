@@ -323,3 +323,20 @@ fn a_bundle_has_the_version_of_its_last_value() {
     let entity = world.spawn(bundle);
     assert_eq!(text(&world, entity, id), r#"(note: "heap", power: 0)"#);
 }
+
+/// A spawn leaves addresses of the pool's table in a cache. That table is gone by the time its version comes back.
+#[test]
+fn a_spawn_finds_the_new_pool_of_a_version_that_has_come_back() {
+    let mut world = World::new();
+    let id = world.define(version(3)).unwrap();
+    for (between, power) in (1..VERSIONS).zip(1..) {
+        let value = ComponentValue::new(id, Value::record([("power", power)]));
+        let mut bundle = DynamicBundle::new();
+        bundle.insert_value(value.unwrap()).unwrap();
+        let entity = world.spawn(bundle);
+        assert_eq!(world.get_by_id(entity, id).map(power_of), Some(power));
+        for number in [between, 3] {
+            world.define(version(number)).unwrap();
+        }
+    }
+}
