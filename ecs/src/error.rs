@@ -54,8 +54,9 @@ struct Details {
 }
 
 impl Error {
+    /// An error of a certain kind, for a library that builds on this one. A game can use [`other`](Self::other).
     #[cold]
-    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self(Arc::new(Details {
             kind,
             message: message.into(),

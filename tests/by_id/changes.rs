@@ -110,3 +110,17 @@ fn renaming_a_field_is_a_change() {
     assert_eq!(read(&mut reader, &world), [(e.into(), ChangeKind::Changed)]);
     assert_eq!(read(&mut reader, &world), []);
 }
+
+#[test]
+fn a_link_that_is_reordered_has_changed() {
+    let mut world = World::new();
+    let parent = world.spawn(());
+    let [a, b] = [(); 2].map(|()| world.spawn_child(parent, ()).unwrap());
+    let mut reader = ChangeReader::new([ComponentId::of_relation::<ChildOf>()]).unwrap();
+    read(&mut reader, &world);
+    world.unlink::<ChildOf>(a, parent);
+    world.link(a, ChildOf, parent).unwrap();
+    assert!(world.links::<ChildOf>().children(parent).eq([b, a]));
+    let changed = (Holder::Link(a, parent), ChangeKind::Changed);
+    assert_eq!(read(&mut reader, &world), [changed]);
+}

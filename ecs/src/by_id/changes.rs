@@ -32,7 +32,7 @@ pub struct Change {
 pub enum ChangeKind {
     /// The holder did not have one.
     Added,
-    /// serde shows another value.
+    /// serde shows another value. Or a link has been reordered or made anew, and so may have another place in its lists.
     Changed,
     /// The value is gone. If it was a component, its entity lives on.
     Removed,
@@ -252,7 +252,8 @@ impl TypeScan<'_> {
             for link in graph.page(page) {
                 if let Some(data) = (relation.data)(self.world, link) {
                     let [source, target] = graph.ends(link as u32);
-                    values.push(((source, target), self.hash(data)?));
+                    let hash = self.hash(data)? ^ graph.rank(link as u32);
+                    values.push(((source, target), hash));
                 }
             }
             fresh.push((page, SeenPage { stamp, values }));

@@ -24,7 +24,7 @@ pub enum FieldType {
     /// A `String`.
     Text,
     Entity,
-    Option(Box<FieldType>),
+    Optional(Box<FieldType>),
     /// A `Vec`.
     List(Box<FieldType>),
     /// A struct, with at least one field.
@@ -34,7 +34,7 @@ pub enum FieldType {
 impl FieldType {
     /// An option of this type.
     pub fn optional(self) -> Self {
-        Self::Option(Box::new(self))
+        Self::Optional(Box::new(self))
     }
 
     /// A list of this type.
@@ -52,7 +52,7 @@ impl FieldType {
             Value::Float(_) => Self::F64,
             Value::Text(_) => Self::Text,
             Value::Entity(_) => Self::Entity,
-            Value::Option(content) => inner(content.as_deref()?)?.optional(),
+            Value::Optional(content) => inner(content.as_deref()?)?.optional(),
             Value::List(elements) => inner(elements.first()?)?.list(),
             Value::Record(fields) => {
                 let mut defined = Vec::new();
@@ -68,7 +68,7 @@ impl FieldType {
     /// The fields of the record that this is, or that it holds as an option or a list.
     pub(super) fn inner_fields(&self) -> &[FieldDefinition] {
         match self {
-            Self::Option(inner) | Self::List(inner) => inner.inner_fields(),
+            Self::Optional(inner) | Self::List(inner) => inner.inner_fields(),
             Self::Record(fields) => fields,
             _ => &[],
         }

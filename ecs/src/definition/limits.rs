@@ -89,7 +89,7 @@ fn measure_type(field_type: &FieldType, levels: usize, count: &mut usize) -> Res
     };
     let below = || levels.checked_sub(1).ok_or_else(too_deep);
     match field_type {
-        FieldType::Option(inner) | FieldType::List(inner) => measure_type(inner, below()?, count),
+        FieldType::Optional(inner) | FieldType::List(inner) => measure_type(inner, below()?, count),
         FieldType::Record(fields) => measure(fields, below()?, count),
         _ => Ok(()),
     }

@@ -139,7 +139,7 @@ impl Node {
                 return Err(FieldError::new("a record needs at least one field"));
             }
             FieldType::Record(fields) => return Self::record(fields, source),
-            FieldType::Option(content) => {
+            FieldType::Optional(content) => {
                 let content = Self::with_zero(content, source)?;
                 default = HeapValue::zeroed(AFTER_FLAG);
                 default.push(&content.default);
@@ -188,7 +188,7 @@ impl Node {
                     None => {}
                 }
             }
-            (_, Value::Option(Some(content))) if source.is_other_version() => {
+            (_, Value::Optional(Some(content))) if source.is_other_version() => {
                 self.write(content, data, source)?;
             }
             (NodeKind::Scalar(scalar), _) => scalar.write(value, data.bytes)?,

@@ -50,8 +50,8 @@ impl FormBuilder<'_> {
             Value::Text(string) if string.contains(char::is_control) => ("other", &*text),
             Value::Text(string) => ("string", &**string),
             Value::Entity(_) => ("handle", &*text),
-            Value::Option(None) => ("other", "None"),
-            Value::Option(Some(_)) => ("other", "Some"),
+            Value::Optional(None) => ("other", "None"),
+            Value::Optional(Some(_)) => ("other", "Some"),
             Value::Variant(name, _) => ("variant", &**name),
             Value::Unit | Value::List(_) | Value::Record(_) | Value::Map(_) => ("group", ""),
         };
@@ -60,7 +60,7 @@ impl FormBuilder<'_> {
         let mut children = Vec::new();
         for (label, child) in inner.iter().take(MOST_PARTS) {
             let mut child_path = field_path.to_vec();
-            if !matches!(part, Value::Option(_)) {
+            if !matches!(part, Value::Optional(_)) {
                 child_path.push(label);
             }
             children.push(self.view(label, child, &child_path));
@@ -83,7 +83,7 @@ impl FormBuilder<'_> {
         }
         // An enum that is the whole content of a variant may have no path of its own.
         let mut found = self.whole.field(field_path).ok();
-        while let Some(Value::Option(content)) = found {
+        while let Some(Value::Optional(content)) = found {
             found = content.as_deref();
         }
         if !found.is_some_and(|found| std::ptr::eq(found, part)) {

@@ -18,9 +18,11 @@ pub(super) fn merged(live: &Value, before: &Value, after: &Value) -> Value {
             let element = |at: usize| merged(&live[at], &before[at], &after[at]);
             List((0..live.len()).map(element).collect())
         }
-        (Value::Option(Some(live)), Value::Option(Some(before)), Value::Option(Some(after))) => {
-            Some(merged(live, before, after)).into()
-        }
+        (
+            Value::Optional(Some(live)),
+            Value::Optional(Some(before)),
+            Value::Optional(Some(after)),
+        ) => Some(merged(live, before, after)).into(),
         (Variant(name, live), Variant(name_before, before), Variant(name_after, after))
             if name == name_before && name == name_after =>
         {

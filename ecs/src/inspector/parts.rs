@@ -31,7 +31,7 @@ pub(super) fn parts(value: &Value) -> Vec<(String, &Value)> {
             return labelled.collect();
         }
         Value::List(elements) => elements.as_slice(),
-        Value::Option(Some(content)) | Value::Variant(_, content) => slice::from_ref(&**content),
+        Value::Optional(Some(content)) | Value::Variant(_, content) => slice::from_ref(&**content),
         _ => &[],
     };
     let positions = (0_usize..).map(|position| position.to_string());
@@ -66,7 +66,7 @@ fn nth_part_mut(value: &mut Value, position: usize) -> Option<&mut Value> {
         Value::Record(fields) => Some(&mut fields.get_mut(position)?.1),
         Value::Map(entries) => Some(&mut entries.get_mut(position)?.1),
         Value::List(elements) => elements.get_mut(position),
-        Value::Option(content) => content.as_deref_mut(),
+        Value::Optional(content) => content.as_deref_mut(),
         Value::Variant(_, content) => {
             if is_listed_in_variant(content) {
                 return nth_part_mut(content, position);
@@ -81,7 +81,7 @@ fn nth_part_mut(value: &mut Value, position: usize) -> Option<&mut Value> {
 pub(super) fn field_path<'p>(value: &Value, path: &'p [String]) -> &'p [String] {
     let has_content = |&len: &usize| {
         let part = part_at(value, &path[..len]);
-        matches!(part, Some(Value::Option(_) | Value::Variant(..)))
+        matches!(part, Some(Value::Optional(_) | Value::Variant(..)))
     };
     let len = (0..path.len()).find(has_content);
     &path[..len.unwrap_or(path.len())]
@@ -99,7 +99,7 @@ pub(super) fn all_inside(value: &Value) -> impl Iterator<Item = &Value> {
                 waiting.extend(entries.iter().flat_map(|(key, part)| [key, part]))
             }
             Value::List(elements) => waiting.extend(elements),
-            Value::Option(Some(content)) | Value::Variant(_, content) => waiting.push(content),
+            Value::Optional(Some(content)) | Value::Variant(_, content) => waiting.push(content),
             _ => {}
         }
         waiting[first..].reverse();

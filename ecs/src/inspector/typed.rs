@@ -203,7 +203,7 @@ impl<'t> TypedReader<'t> {
             (_, Value::Variant(..)) if is_name(word) => self.variant(word, has_content, UNKNOWN),
             ("Some", _) if has_content => {
                 let like = match like {
-                    Value::Option(Some(content)) => content,
+                    Value::Optional(Some(content)) => content,
                     _ => UNKNOWN,
                 };
                 Ok(Some(self.in_parentheses(like)?).into())
@@ -239,7 +239,7 @@ fn literal(word: &str) -> Result<Option<Value>, Error> {
     let value = match word {
         "true" => true.into(),
         "false" => false.into(),
-        "None" => Value::Option(None),
+        "None" => Value::Optional(None),
         "NaN" => f64::NAN.into(),
         "inf" => f64::INFINITY.into(),
         "-inf" => f64::NEG_INFINITY.into(),
@@ -303,7 +303,7 @@ mod tests {
     fn the_replaced_value_settles_what_a_word_is() {
         let variant = |name: &'static str| Value::Variant(name.into(), Box::default());
         assert_eq!(read("None", &variant("Axe")).unwrap(), variant("None"));
-        assert_eq!(read("None", UNKNOWN).unwrap(), Value::Option(None));
+        assert_eq!(read("None", UNKNOWN).unwrap(), Value::Optional(None));
         let holding = Value::Variant("Hold".into(), Box::new(variant("Axe")));
         let resting = Value::Variant("Rest".into(), Box::new(true.into()));
         assert_eq!(read("Rest(true)", &holding).unwrap(), resting);

@@ -17,8 +17,8 @@ impl fmt::Display for Value {
             Self::Float(number) => write!(f, "{number:?}"),
             Self::Text(text) => write!(f, "{text:?}"),
             Self::Entity(entity) => write!(f, "{entity}"),
-            Self::Option(None) => f.write_str("None"),
-            Self::Option(Some(content)) => write!(f, "Some({content})"),
+            Self::Optional(None) => f.write_str("None"),
+            Self::Optional(Some(content)) => write!(f, "Some({content})"),
             Self::List(elements) => {
                 enclosed(f, ['[', ']'], elements, |f, element| write!(f, "{element}"))
             }

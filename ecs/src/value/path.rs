@@ -91,7 +91,7 @@ impl Value {
             (PathStep::Part(at), Self::Record(fields)) => &fields[at].1,
             (PathStep::Part(at), Self::Map(entries)) => &entries[at].1,
             (PathStep::Part(at), Self::List(elements)) => &elements[at],
-            (PathStep::Content, Self::Option(Some(content)) | Self::Variant(_, content)) => {
+            (PathStep::Content, Self::Optional(Some(content)) | Self::Variant(_, content)) => {
                 content.part(name)?
             }
             _ => self,
@@ -110,7 +110,7 @@ impl Value {
             (PathStep::Part(at), Self::Record(fields)) => &mut fields[at].1,
             (PathStep::Part(at), Self::Map(entries)) => &mut entries[at].1,
             (PathStep::Part(at), Self::List(elements)) => &mut elements[at],
-            (PathStep::Content, Self::Option(Some(content)) | Self::Variant(_, content)) => {
+            (PathStep::Content, Self::Optional(Some(content)) | Self::Variant(_, content)) => {
                 content.part_mut(name, may_add)?
             }
             (_, whole) => whole,
@@ -134,7 +134,7 @@ impl Value {
                 )),
             },
             Self::Variant(_, content) if !matches!(**content, Self::Unit) => Ok(PathStep::Content),
-            Self::Option(Some(content)) if name != "0" || content.has_positions() => {
+            Self::Optional(Some(content)) if name != "0" || content.has_positions() => {
                 Ok(PathStep::Content)
             }
             _ if name == "0" => Ok(PathStep::Stay),

@@ -38,7 +38,7 @@ pub enum Value {
     /// A handle.
     Entity(Entity),
     /// An option. Such a field also takes the bare content.
-    Option(Option<Box<Value>>),
+    Optional(Option<Box<Value>>),
     /// A list, a set, an array or a tuple.
     List(Vec<Value>),
     /// Fields with their names. Their order does not count for `==`.
@@ -63,7 +63,7 @@ impl Value {
     /// What an option holds, for a field that is one. A bare value stands for itself, and `Unit` for none.
     pub(crate) fn as_optional(&self) -> Option<&Self> {
         match self {
-            Self::Option(content) => content.as_deref(),
+            Self::Optional(content) => content.as_deref(),
             Self::Unit => None,
             bare => Some(bare),
         }
@@ -80,7 +80,7 @@ impl PartialEq for Value {
             (Self::Float(own), Self::Float(other)) => own == other,
             (Self::Text(own), Self::Text(other)) => own == other,
             (Self::Entity(own), Self::Entity(other)) => own == other,
-            (Self::Option(own), Self::Option(other)) => own == other,
+            (Self::Optional(own), Self::Optional(other)) => own == other,
             (Self::List(own), Self::List(other)) => own == other,
             (Self::Map(own), Self::Map(other)) => own == other,
             (Self::Variant(own_name, own), Self::Variant(name, other)) => {
@@ -139,7 +139,7 @@ impl From<()> for Value {
 
 impl<T: Into<Value>> From<Option<T>> for Value {
     fn from(option: Option<T>) -> Self {
-        Self::Option(option.map(|content| Box::new(content.into())))
+        Self::Optional(option.map(|content| Box::new(content.into())))
     }
 }
 

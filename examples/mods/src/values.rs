@@ -10,8 +10,8 @@ const MOST_LEVELS: usize = 16;
 
 pub fn to_script(value: &Value) -> ScriptResult<Dynamic> {
     Ok(match value {
-        Value::Unit | Value::Option(None) => Dynamic::UNIT,
-        Value::Option(Some(content)) => to_script(content)?,
+        Value::Unit | Value::Optional(None) => Dynamic::UNIT,
+        Value::Optional(Some(content)) => to_script(content)?,
         Value::Bool(flag) => Dynamic::from(*flag),
         Value::Int(number) => match i64::try_from(*number) {
             Ok(number) => Dynamic::from(number),

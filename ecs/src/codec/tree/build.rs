@@ -142,7 +142,7 @@ impl<'de> Deserializer<'de> for TreeReader<'_> {
             Value::LargeInt(number) => visitor.visit_u128(number),
             Value::Float(number) => visitor.visit_f64(number),
             Value::Text(_) | Value::Entity(_) => self.deserialize_str(visitor),
-            Value::Option(_) => self.deserialize_option(visitor),
+            Value::Optional(_) => self.deserialize_option(visitor),
             Value::List(_) => self.deserialize_seq(visitor),
             Value::Record(_) | Value::Map(_) => self.deserialize_map(visitor),
             Value::Variant(ref name, ref content) if **content == Value::Unit => {

@@ -158,15 +158,15 @@ impl<'t> Serializer for TreeWriter<'t> {
     }
 
     fn serialize_none(self) -> FieldResult {
-        *self.tree = Value::Option(None);
+        *self.tree = Value::Optional(None);
         Ok(())
     }
 
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> FieldResult {
-        if !matches!(self.tree, Value::Option(Some(_))) {
-            *self.tree = Value::Option(Some(Box::default()));
+        if !matches!(self.tree, Value::Optional(Some(_))) {
+            *self.tree = Value::Optional(Some(Box::default()));
         }
-        let Value::Option(Some(tree)) = self.tree else {
+        let Value::Optional(Some(tree)) = self.tree else {
             unreachable!("it has been given content")
         };
         value.serialize(Self { tree, ..self }.deeper()?)

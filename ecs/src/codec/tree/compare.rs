@@ -34,7 +34,7 @@ pub(super) fn check_taken(
         (&Value::Int(whole), &Value::Float(number)) if number == f64::from(whole as f32) => {
             f32::from_value(given).map(drop)
         }
-        (_, Value::Option(Some(taken))) => match given.as_optional() {
+        (_, Value::Optional(Some(taken))) => match given.as_optional() {
             Some(given) => check_taken(given, taken, unwritten),
             None => Ok(()),
         },
@@ -92,7 +92,7 @@ fn check_part(
 /// Whether a field that was given a number, a boolean, a text or a handle has taken it as it is, or rounded to an `f32`.
 pub(super) fn is_taken_as_given(given: &Value, taken: &Value) -> bool {
     match (given, taken) {
-        (_, Value::Option(taken)) => match (given.as_optional(), taken) {
+        (_, Value::Optional(taken)) => match (given.as_optional(), taken) {
             (Some(given), Some(taken)) => is_taken_as_given(given, taken),
             (given, taken) => given.is_none() && taken.is_none(),
         },
@@ -121,7 +121,7 @@ pub(super) fn first_difference(first: &Value, second: &Value) -> Option<Vec<Stri
     };
     match (first, second) {
         (Value::Float(first), Value::Float(second)) if is_same_float(*first, *second) => None,
-        (Value::Option(Some(first)), Value::Option(Some(second))) => {
+        (Value::Optional(Some(first)), Value::Optional(Some(second))) => {
             first_difference(first, second)
         }
         (Value::Variant(name, first), Value::Variant(other, second)) if name == other => {
@@ -170,7 +170,7 @@ pub(super) fn unordered_hash(value: &Value) -> u64 {
         Value::Float(number) => hash_of(number.to_bits()),
         Value::Text(text) => hash_of(text),
         Value::Entity(entity) => hash_of(entity),
-        Value::Option(content) => hash_of(content.as_deref().map(unordered_hash)),
+        Value::Optional(content) => hash_of(content.as_deref().map(unordered_hash)),
         Value::List(elements) => sum(elements.iter().map(unordered_hash)),
         Value::Record(fields) => sum(fields
             .iter()

@@ -207,7 +207,7 @@ fn remove_field(tree: &mut Value, path: &[&str]) {
     let Ok(mut holder) = tree.at_mut(outer) else {
         return;
     };
-    while let Value::Option(Some(content)) | Value::Variant(_, content) = holder {
+    while let Value::Optional(Some(content)) | Value::Variant(_, content) = holder {
         holder = content;
     }
     if let Value::Record(fields) = holder {
