@@ -22,6 +22,7 @@ pages! {
     Rollback: "guide/rollback.md",
     Saves: "guide/saves.md",
     Scripting: "guide/scripting.md",
+    Online: "guide/online.md",
     Debugging: "guide/debugging.md",
     Attributes: "attributes.md",
 }

@@ -21,6 +21,7 @@ pages! {
     rollback: "guide/rollback.md",
     saves: "guide/saves.md",
     scripting: "guide/scripting.md",
+    online: "guide/online.md",
     debugging: "guide/debugging.md",
     recipes: "guide/recipes.md",
     glossary: "guide/glossary.md",
@@ -30,4 +31,5 @@ pages! {
     design: "design.md",
     safety: "safety.md",
     save_format: "save-format.md",
+    wire_format: "wire-format.md",
 }

@@ -158,13 +158,28 @@ impl<R: Relation> Links<R> {
     ) {
         let mut links: Vec<_> = self.graph.links(target, TARGET).collect();
         links.sort_by_cached_key(|&link| key(self.graph.ends(link)[SOURCE]));
-        // A link that is cut and made again goes last, and gets the same id, so its data stays in place.
-        for link in links {
-            let ends = self.graph.ends(link);
-            self.graph.remove(link);
-            self.graph.add(ends);
-            self.note_change(link);
-        }
+        links.into_iter().for_each(|link| self.make_anew(link));
+    }
+
+    /// Puts a link last among those of its source and of its target, as if it were made anew. It says whether there is
+    /// such a link.
+    pub fn move_to_end(&mut self, source: Entity, target: Entity) -> bool {
+        let link = self.graph.find([source, target]);
+        link.map(|link| self.make_anew(link)).is_some()
+    }
+
+    /// A number by which links can be put in order again in another world. The sources of a target, and the targets of
+    /// a source, come in ascending order of it.
+    pub fn rank(&self, source: Entity, target: Entity) -> Option<u64> {
+        Some(self.graph.rank(self.graph.find([source, target])?))
+    }
+
+    /// A link that is cut and made again goes last, and gets the same id, so its data stays in place.
+    fn make_anew(&mut self, link: LinkId) {
+        let ends = self.graph.ends(link);
+        self.graph.remove(link);
+        self.graph.add(ends);
+        self.note_change(link);
     }
 
     /// Has the tags at both ends of a link count as changed.

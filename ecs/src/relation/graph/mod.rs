@@ -212,7 +212,6 @@ impl LinkGraph {
     }
 
     /// A number that changes whenever the link is put at the end of its lists.
-    #[cfg(feature = "serde")]
     pub fn rank(&self, link: LinkId) -> u64 {
         self.links[link as usize].rank
     }

@@ -1,0 +1,106 @@
+//! The player's inputs that the server has yet to confirm, and the clock that gives them their ticks.
+
+use std::collections::VecDeque;
+
+use super::clock::Offset;
+use crate::limits::{LONGEST_PACKET, MOST_LEAD};
+use crate::wire::{Echo, Encoded, InputRun, put};
+
+/// How many ticks an input is meant to arrive early. That also covers the loss of as many packets in a row.
+const MARGIN: i64 = 2;
+/// A longer gap between reports is an outage, which is no reason to run further ahead.
+const LONGEST_GAP: u16 = 8;
+/// How many answers the clock waits for before it starts.
+const FIRST_SAMPLES: usize = 6;
+/// For how many ticks an input is sent again.
+const REDUNDANCY: usize = 32;
+
+#[derive(Clone, PartialEq)]
+struct Input {
+    value: Encoded,
+    lag: u16,
+}
+
+pub struct Inputs {
+    /// What the player asks for now.
+    pub current: Encoded,
+    /// One for each tick up to `newest`.
+    given: VecDeque<Input>,
+    pub newest: u64,
+    offset: Offset,
+}
+
+impl Inputs {
+    pub fn new(default: Encoded) -> Self {
+        Self {
+            current: default,
+            given: VecDeque::new(),
+            newest: 0,
+            offset: Offset::default(),
+        }
+    }
+
+    /// The echo tells for which tick an input in that report would just have been in time.
+    pub fn note_echo(&mut self, tick: u64, echo: Echo) {
+        let outage = echo.held.saturating_sub(LONGEST_GAP);
+        self.offset.sample(tick + 1, echo.stamp + u64::from(outage));
+    }
+
+    pub fn at(&self, tick: u64) -> Option<&Encoded> {
+        let age = usize::try_from(self.newest.checked_sub(tick)?).ok()?;
+        let position = self.given.len().checked_sub(age)?.checked_sub(1)?;
+        Some(&self.given[position].value)
+    }
+
+    /// Gives the current input its tick. To keep the clock, it may give it none, or repeat the last one first.
+    pub fn advance(&mut self, now: u64, confirmed: u64, seen: u64) {
+        let Some(offset) = self.offset.get(FIRST_SAMPLES) else {
+            return;
+        };
+        let wanted = now.saturating_add_signed(offset + MARGIN);
+        let wanted = wanted.clamp(confirmed + 1, confirmed + MOST_LEAD);
+        if self.newest <= confirmed {
+            self.given.clear();
+            self.newest = wanted - 1;
+        }
+
+        // A small error waits for a tick in which the input is unchanged, so that no key press is lost or doubled.
+        let last = self.given.back().map(|last| last.value.clone());
+        let is_steady = last.as_ref() == Some(&self.current);
+        let behind = wanted as i64 - (self.newest as i64 + 1);
+        if behind < 0 && (is_steady || behind < -8 || self.newest >= confirmed + MOST_LEAD) {
+            return;
+        }
+        if let Some(last) = last.filter(|_| is_steady || behind > 2) {
+            (0..behind).for_each(|_| self.give(last.clone(), seen));
+        }
+        self.give(self.current.clone(), seen);
+        let unconfirmed = (self.newest - confirmed) as usize;
+        self.given
+            .drain(..self.given.len().saturating_sub(unconfirmed));
+    }
+
+    fn give(&mut self, value: Encoded, seen: u64) {
+        self.newest += 1;
+        let lag = self.newest.saturating_sub(seen).try_into();
+        let lag = lag.unwrap_or(u16::MAX);
+        self.given.push_back(Input { value, lag });
+    }
+
+    /// Appends as many of the latest as fit the packet.
+    pub fn write(&self, packet: &mut Vec<u8>) {
+        let latest = Vec::from_iter(self.given.iter().rev().take(REDUNDANCY));
+        for run in latest.chunk_by(|a, b| a == b) {
+            let start = packet.len();
+            let head = InputRun {
+                ticks: run.len() as u8,
+                lag: run[0].lag,
+            };
+            put(packet, &head);
+            run[0].value.view().write(packet);
+            if packet.len() > LONGEST_PACKET {
+                return packet.truncate(start);
+            }
+        }
+    }
+}

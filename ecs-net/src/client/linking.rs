@@ -1,0 +1,118 @@
+//! Making the links of a world match those that the server has, and their order too.
+
+use std::collections::{BTreeSet, HashSet};
+
+use ecs::{Entity, EntityMap, Error, Holder, World};
+
+use crate::links::{LinkState, find_link};
+use crate::protocol::Kind;
+
+/// The links of one relation from one entity of a world.
+pub struct Outgoing<'a> {
+    pub kind: &'a Kind,
+    pub source: Entity,
+    /// What they should be, with the server's handles.
+    pub wanted: &'a [LinkState],
+    pub map: &'a EntityMap,
+}
+
+impl Outgoing<'_> {
+    /// Cuts those that are not wanted. Links to the world's own entities are left alone.
+    pub fn cut(&self, world: &mut World) {
+        let kind = self.wanted.first().map_or(0, |link| link.kind);
+        for target in world.targets_by_id(self.source, self.kind.id) {
+            let remote = self.map.remote(target);
+            if remote.is_some_and(|remote| find_link(self.wanted, kind, remote).is_none()) {
+                world.remove_by_id((self.source, target), self.kind.id);
+            }
+        }
+    }
+
+    /// Makes those that are missing or have other data, as far as their targets have arrived. It notes their lists.
+    pub fn make(&self, world: &mut World, lists: &mut BTreeSet<List>) -> Result<(), Error> {
+        let mut outcome = Ok(());
+        let mut buffer = Vec::new();
+        lists.insert(List::From(self.source));
+        for link in self.wanted {
+            let Some(target) = self
+                .map
+                .local(link.target)
+                .filter(|&own| world.is_alive(own))
+            else {
+                continue;
+            };
+            lists.insert(List::To(target));
+            let holder = Holder::Link(self.source, target);
+            let is_right = world.get_by_id(holder, self.kind.id).is_some_and(|data| {
+                let is_same = || {
+                    self.kind
+                        .encode(data, &mut buffer)
+                        .is_ok_and(|own| own == link.data.view())
+                };
+                self.map.encoding(is_same).0
+            });
+            if !is_right {
+                outcome = outcome.and(self.kind.put(link.data.view(), self.map, world, holder));
+            }
+        }
+        outcome
+    }
+}
+
+/// The links of one relation that have an entity at one end.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum List {
+    From(Entity),
+    To(Entity),
+}
+
+/// Puts these lists in the order of the server's ranks. `rank_of` gives none for a link of the world's own.
+///
+/// A link can only be moved to the end, of both its lists at once. So all that should come after it there must move too.
+pub fn put_in_order(
+    kind: &Kind,
+    lists: BTreeSet<List>,
+    world: &mut World,
+    rank_of: impl Fn(Entity, Entity) -> Option<u64>,
+) {
+    let ranked = |list, world: &World| {
+        let ends: Vec<_> = match list {
+            List::From(source) => {
+                let targets = world.targets_by_id(source, kind.id).into_iter();
+                targets.map(|target| (source, target)).collect()
+            }
+            List::To(target) => {
+                let sources = world.sources_by_id(target, kind.id).into_iter();
+                sources.map(|source| (source, target)).collect()
+            }
+        };
+        let with_rank = |(source, target)| Some((rank_of(source, target)?, source, target));
+        Vec::from_iter(ends.into_iter().filter_map(with_rank))
+    };
+
+    let mut moving = BTreeSet::new();
+    for list in lists {
+        // The links that can stay are the lowest ranks, as far as they already come in order.
+        let present = ranked(list, world);
+        let mut sorted = present.clone();
+        sorted.sort_unstable();
+        let mut rest = present.iter();
+        let staying = sorted
+            .iter()
+            .take_while(|link| rest.any(|own| own == *link));
+        moving.extend(&sorted[staying.count()..]);
+    }
+    let mut examined = HashSet::new();
+    while let Some(link @ (_, source, target)) = moving.pop_first() {
+        for list in [List::From(source), List::To(target)] {
+            if examined.insert(list) {
+                moving.extend(
+                    ranked(list, world)
+                        .into_iter()
+                        .filter(|other| *other > link),
+                );
+            }
+        }
+        (kind.order().move_to_end)(world, source, target);
+    }
+}

@@ -1,0 +1,293 @@
+//! Playing the game ahead of the server, in a world of its own.
+//!
+//! When an update comes, that world goes back to the update's tick, and is made to match it. If that has changed anything,
+//! the inputs since are played again. The game's world is never rolled back, so its own entities, hooks and events are
+//! not disturbed, and its types need not be `Clone`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use ecs::{Change, ChangeReader, ComponentId, Entity, Error, History, Holder};
+use ecs::{Pipeline, PipelineBuilder, World};
+
+use super::guesses::{Guesses, pair_up};
+use super::inputs::Inputs;
+use super::mirror::Mirror;
+use super::state::State;
+use super::store::Store;
+use crate::components::{Owner, Replicated};
+use crate::limits::MOST_LEAD;
+use crate::links::find_link;
+use crate::protocol::{Kinds, Role};
+use crate::stats::Stats;
+use crate::wire::{Encoded, Key};
+
+/// The client that predicts.
+pub struct Player {
+    pub owner: Owner,
+    pub encoded: Encoded,
+}
+
+impl Player {
+    pub fn owns(&self, state: &State, kinds: &Kinds) -> bool {
+        state.value(kinds.owner) == Some(&self.encoded)
+    }
+}
+
+/// What the server has confirmed.
+pub struct Confirmed<'a> {
+    pub store: &'a Store,
+    pub tick: u64,
+    pub kinds: &'a Kinds,
+    pub player: &'a Player,
+}
+
+pub struct Prediction {
+    world: World,
+    pipeline: Pipeline,
+    history: History,
+    mirror: Mirror,
+    reader: ChangeReader,
+    guesses: Guesses,
+    /// The tick that the world is at.
+    tick: u64,
+    /// The latest tick at which it was made to match the server's.
+    matched: u64,
+    /// What has changed in the store since.
+    pub changed: BTreeSet<Key>,
+    /// The provisional handles that the server's have taken the place of.
+    pub taken_over: Vec<(Entity, Entity)>,
+}
+
+impl Prediction {
+    pub fn new(builder: PipelineBuilder, kinds: &Kinds) -> Result<Self, Error> {
+        let mut world = World::new();
+        let mut guesses = Guesses::new(&mut world);
+        let pipeline = builder.build_and_init(&mut world)?;
+        let mut mirror = Mirror::default();
+        guesses.note_spawns(0, &world, None, &mut mirror.map);
+        let ids = kinds.state_ids().chain([ComponentId::of::<Replicated>()]);
+        Ok(Self {
+            world,
+            pipeline,
+            history: History::new(MOST_LEAD as usize + 1),
+            mirror,
+            reader: ChangeReader::new(ids)?,
+            guesses,
+            tick: 0,
+            matched: 0,
+            changed: BTreeSet::new(),
+            taken_over: Vec::new(),
+        })
+    }
+
+    /// Takes the server's latest word into account, and plays on to the newest input.
+    pub fn advance(
+        &mut self,
+        confirmed: &Confirmed<'_>,
+        inputs: &Inputs,
+        stats: &mut Stats,
+    ) -> Result<(), Error> {
+        if confirmed.tick > self.matched {
+            self.reconcile(confirmed, stats)?;
+        }
+        while self.tick < inputs.newest {
+            self.step(confirmed, inputs)?;
+        }
+        Ok(())
+    }
+
+    fn step(&mut self, confirmed: &Confirmed<'_>, inputs: &Inputs) -> Result<(), Error> {
+        self.tick += 1;
+        let me = confirmed.player.owner;
+        if let Some((input, kind)) = inputs.at(self.tick).zip(confirmed.kinds.input) {
+            let kind = &confirmed.kinds[kind];
+            for entity in self.owned(me) {
+                if self.world.has_id(entity, kind.id) {
+                    kind.put(
+                        input.view(),
+                        &self.mirror.map,
+                        &mut self.world,
+                        entity.into(),
+                    )?;
+                }
+            }
+        }
+        let ran = self.pipeline.run(&mut self.world);
+        self.guesses
+            .note_spawns(self.tick, &self.world, Some(me), &mut self.mirror.map);
+        self.history.record(self.tick, &mut self.world)?;
+        ran
+    }
+
+    fn owned(&self, me: Owner) -> Vec<Entity> {
+        let holders = self
+            .world
+            .holders_of(ComponentId::of::<Owner>())
+            .into_iter();
+        let own = holders.filter_map(|holder| match holder {
+            Holder::Entity(entity) if self.world.get(entity) == Some(&me) => Some(entity),
+            _ => None,
+        });
+        own.filter(|&entity| self.world.has::<Replicated>(entity))
+            .collect()
+    }
+
+    fn reconcile(&mut self, confirmed: &Confirmed<'_>, stats: &mut Stats) -> Result<(), Error> {
+        let Confirmed {
+            store, tick, kinds, ..
+        } = *confirmed;
+        let present = self.tick;
+        let was_predicted = present >= tick;
+        if present > tick {
+            self.history.restore(tick, &mut self.world)?;
+        }
+        self.tick = tick;
+        self.matched = tick;
+        let own = BTreeSet::from_iter(self.owned(confirmed.player.owner));
+
+        let dropped = self.settle_guesses(confirmed)?;
+        for change in self.reader.read(&self.world)? {
+            self.invalidate(change, kinds);
+        }
+        for key in std::mem::take(&mut self.changed) {
+            self.mirror.set(key, store.get(key), kinds, |_| None);
+        }
+        let written = self.mirror.write(&mut self.world, kinds);
+        self.mirror.forget_buried();
+        self.guesses.ignore_spawns();
+        let differences = self.reader.read(&self.world)?;
+
+        // If the server agrees with all that was predicted, the later ticks hold as they are.
+        if differences.is_empty() && dropped.is_empty() && present > tick {
+            self.tick = present;
+            self.history.restore(present, &mut self.world)?;
+            return written;
+        }
+        self.guesses.undo(&mut self.mirror.map);
+        if was_predicted && !(differences.is_empty() && dropped.is_empty()) {
+            let input = kinds.input.map(|input| kinds[input].id);
+            let differences = differences.iter().filter(|change| Some(change.id) != input);
+            let mut wrong = differences
+                .filter_map(|change| source_of(change.holder))
+                .chain(dropped);
+            stats.rollbacks += 1;
+            stats.corrections += u64::from(wrong.any(|entity| own.contains(&entity)));
+        }
+        written
+    }
+
+    /// Has the server's new entities take over the spawns that were predicted. It despawns and returns the others.
+    fn settle_guesses(&mut self, confirmed: &Confirmed<'_>) -> Result<Vec<Entity>, Error> {
+        let Confirmed {
+            store,
+            kinds,
+            player,
+            ..
+        } = *confirmed;
+        let guesses = self.guesses.take_until(confirmed.tick);
+        let is_own = |local, provisional: Option<Entity>| {
+            provisional.is_some() && self.world.is_alive(local)
+        };
+        let own = Vec::from_iter(
+            guesses
+                .iter()
+                .filter(|guess| is_own(guess.local, guess.provisional)),
+        );
+        let guessed = own.iter().map(|guess| self.capture(guess.local, kinds));
+        let guessed = guessed.collect::<Result<Vec<_>, _>>()?;
+
+        let is_new = |key: &&Key| !own.is_empty() && self.mirror.state(**key).is_none();
+        let new = self.changed.iter().filter(is_new);
+        let new = new.filter_map(|&key| key.0.zip(store.get(key)));
+        let (handles, arrived): (Vec<_>, Vec<_>) =
+            new.filter(|(_, state)| player.owns(state, kinds)).unzip();
+        let mut kept = BTreeSet::new();
+        for ((guess, state), real) in own.iter().zip(&guessed).zip(pair_up(&guessed, &arrived)) {
+            if let Some((provisional, real)) = guess.provisional.zip(real) {
+                self.mirror.adopt(guess.local, handles[real], state, kinds);
+                self.taken_over.push((provisional, handles[real]));
+                kept.insert(guess.local);
+            }
+        }
+
+        let mut dropped = Vec::new();
+        for guess in guesses.iter().filter(|guess| !kept.contains(&guess.local)) {
+            guess.unpair(&mut self.mirror.map);
+            if self.world.despawn(guess.local) {
+                dropped.push(guess.local);
+            }
+        }
+        Ok(dropped)
+    }
+
+    /// What the game's systems have changed must be written again, even if the server has nothing new to say about it.
+    fn invalidate(&mut self, change: Change, kinds: &Kinds) {
+        let role = match change.holder {
+            Holder::World => Role::Resource,
+            Holder::Entity(_) => Role::Component,
+            Holder::Link(..) => Role::Relation,
+        };
+        let key = match source_of(change.holder) {
+            Some(local) => self.mirror.map.remote(local).map(Key::from),
+            None => Some(Key::RESOURCES),
+        };
+        // An entity that has gone may have had no component of the protocol. Any kind puts it in the mirror's work.
+        let is_marker = change.id == ComponentId::of::<Replicated>();
+        let kind = kinds
+            .find(change.id, role)
+            .or(is_marker.then_some(kinds.owner));
+        if let Some((key, kind)) = key.zip(kind) {
+            self.mirror.invalidate(key, kind);
+        }
+    }
+
+    fn capture(&self, local: Entity, kinds: &Kinds) -> Result<State, Error> {
+        let map = &self.mirror.map;
+        let mut state = map
+            .encoding(|| State::capture(kinds, &self.world, local))
+            .0?;
+        let confirmed = map
+            .remote(local)
+            .and_then(|remote| self.mirror.state(remote.into()));
+        let confirmed = confirmed.map_or(&[][..], |state| &state.links);
+        state.links.retain_mut(|link| {
+            let Some(target) = map.remote(link.target) else {
+                return false;
+            };
+            // This world's ranks are not the server's. A link that is only predicted is newer than all of those.
+            link.target = target;
+            link.rank = find_link(confirmed, link.kind, target).map_or(u64::MAX, |own| own.rank);
+            true
+        });
+        state.links.sort_unstable_by_key(|link| link.key());
+        Ok(state)
+    }
+
+    /// The present states of the client's own entities, and of `others` as far as they are alive.
+    pub fn states(
+        &self,
+        me: Owner,
+        others: impl Iterator<Item = Entity>,
+        kinds: &Kinds,
+    ) -> Result<BTreeMap<Entity, State>, Error> {
+        let map = &self.mirror.map;
+        let others = others.filter_map(|remote| map.local(remote));
+        let mut states = BTreeMap::new();
+        for local in self.owned(me).into_iter().chain(others) {
+            let remote = map
+                .remote(local)
+                .filter(|remote| !states.contains_key(remote));
+            if let Some(remote) = remote.filter(|_| self.world.is_alive(local)) {
+                states.insert(remote, self.capture(local, kinds)?);
+            }
+        }
+        Ok(states)
+    }
+}
+
+fn source_of(holder: Holder) -> Option<Entity> {
+    match holder {
+        Holder::World => None,
+        Holder::Entity(entity) | Holder::Link(entity, _) => Some(entity),
+    }
+}

@@ -1,0 +1,422 @@
+//! The server's public face, and the order of its work in a tick.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::sync::Arc;
+
+use ecs::{ChangeReader, ComponentId, Entity, EntityMap, Error, ErrorKind, Holder, World};
+
+use super::audience::{Audience, LastViewers, Scene};
+use super::capture::{Capture, change_reader};
+use super::past::Past;
+use super::peer::Peer;
+use super::records::Records;
+use super::replica::Replicas;
+use super::sending::Sending;
+use crate::components::{ClientId, Owner, Room};
+use crate::limits::{LONGEST_STATE, MOST_WAITING, TOO_HIGH};
+use crate::outcome::{Outcome, within};
+use crate::protocol::{Kinds, Letter, Mailroom, Protocol, Role, write_hello};
+use crate::stats::Stats;
+use crate::wire::{Channel, Encoded, Frame, RecordWriter, Reliable, put};
+
+/// Half of this still holds the headers of an update and two small records.
+const SMALLEST_BUDGET: usize = 256;
+
+/// How many of one client's requests are delivered in a tick. The others wait.
+const REQUESTS_PER_TICK: usize = 256;
+
+/// Sends a world to its clients, and takes in their inputs and requests. It opens no socket.
+///
+/// In each tick, pass it what the transport has received, run the game, call [`tick`](Self::tick), and pass
+/// [`outgoing`](Self::outgoing) to the transport. See the [crate's example](crate).
+///
+/// The methods that change a client's settings do nothing if it is not connected.
+pub struct Server {
+    kinds: Kinds,
+    default_input: Option<Encoded>,
+    hello: Vec<u8>,
+    reader: ChangeReader,
+    mailroom: Mailroom,
+    replicas: Replicas,
+    audience: Audience,
+    /// Why the server has given clients up, until the game disconnects them.
+    refused: BTreeMap<ClientId, Error>,
+    /// The entities that were given an input in the last tick.
+    driven: BTreeSet<Entity>,
+    records: Records,
+    writer: RecordWriter,
+    outgoing: Vec<(ClientId, Channel, Vec<u8>)>,
+    past: Option<Past>,
+    last_client: u64,
+    tick: u64,
+    send_interval: u64,
+}
+
+impl Server {
+    /// A server for this world, with no clients.
+    ///
+    /// # Errors
+    /// If two of the protocol's types have one name, it has two inputs, or a type in it lacks serde's traits.
+    pub fn new(protocol: Protocol, world: &mut World) -> Result<Self, Error> {
+        let (kinds, default_input) = protocol.finish()?;
+        let mut server = Self {
+            default_input,
+            hello: write_hello(&kinds)?,
+            reader: change_reader(&kinds)?,
+            mailroom: Mailroom::new(&kinds, Role::Event, world)?,
+            kinds,
+            replicas: Replicas::new(),
+            audience: Audience::default(),
+            refused: BTreeMap::new(),
+            driven: BTreeSet::new(),
+            records: Records::default(),
+            writer: RecordWriter::default(),
+            outgoing: Vec::new(),
+            past: None,
+            last_client: 0,
+            tick: 0,
+            send_interval: 1,
+        };
+        for holder in world.holders_of(ComponentId::of::<Owner>()) {
+            if let Holder::Entity(entity) = holder {
+                server.pass_over_owner(entity, world);
+            }
+        }
+        Ok(server)
+    }
+
+    /// An owner from a save is no longer connected, and the next client must not take its entities over.
+    fn pass_over_owner(&mut self, entity: Entity, world: &World) {
+        if let Some(&Owner(ClientId(id))) = world.get(entity) {
+            self.last_client = self.last_client.max(id.min(TOO_HIGH));
+        }
+    }
+
+    /// Adds a client, once the transport has accepted its connection. It gets the world when its protocol has been checked.
+    pub fn connect(&mut self) -> ClientId {
+        self.last_client += 1;
+        let client = ClientId(self.last_client);
+        let mut hello = self.hello.clone();
+        put(&mut hello, &client);
+        let mut peer = Peer::new(client, &self.kinds);
+        peer.meter.totals.bytes_sent += hello.len() as u64;
+        self.audience.add(peer, &mut self.replicas, self.tick + 1);
+        self.outgoing.push((client, Channel::Reliable, hello));
+        client
+    }
+
+    /// Forgets a client, and the messages that wait for it. Its entities stay, and get the default input.
+    pub fn disconnect(&mut self, client: ClientId) {
+        self.audience.remove(client, &mut self.replicas);
+        self.refused.remove(&client);
+        self.outgoing.retain(|message| message.0 != client);
+    }
+
+    /// The clients that are connected, oldest first.
+    pub fn clients(&self) -> impl Iterator<Item = ClientId> {
+        self.audience.seats.keys().copied()
+    }
+
+    /// Takes in a message. It takes effect in the next [`tick`](Self::tick).
+    ///
+    /// # Errors
+    /// Each names the client. Disconnect that, and go on: anyone can send bad bytes.
+    /// - The message is malformed or past a limit. Nothing changes then.
+    /// - The client has another protocol, or has fallen too far behind with events. The server has then given it up.
+    /// - The client is not connected.
+    pub fn receive(
+        &mut self,
+        client: ClientId,
+        channel: Channel,
+        bytes: &[u8],
+    ) -> Result<(), Error> {
+        let Some(peer) = self.audience.peer_mut(client) else {
+            let unknown = || Error::new(ErrorKind::Missing, format!("{client} is not connected"));
+            return Err(self.refused.get(&client).cloned().unwrap_or_else(unknown));
+        };
+        match peer.receive(channel, bytes, &self.kinds, self.tick) {
+            Ok(()) => Ok(()),
+            Err(error) if error.kind() == ErrorKind::Conflict => Err(self.refuse(client, &error)),
+            Err(error) => Err(within(
+                format_args!("{client} has sent a bad message"),
+                &error,
+            )),
+        }
+    }
+
+    fn refuse(&mut self, client: ClientId, reason: &Error) -> Error {
+        self.audience.remove(client, &mut self.replicas);
+        let mut refusal = Vec::new();
+        put(&mut refusal, &(Reliable::Refusal, reason.to_string()));
+        self.outgoing.push((client, Channel::Reliable, refusal));
+        let error = within(format_args!("{client} is refused"), reason);
+        self.refused.insert(client, error.clone());
+        error
+    }
+
+    /// Ends a tick of the game. It sends what has changed, and gives the world the inputs and requests for the next.
+    ///
+    /// # Errors
+    /// Nothing that a client does is an error here.
+    /// - A value is past a limit, or would not be read back. It is left out, and the rest of the tick is done.
+    /// - The server [keeps the past](Self::keep_past), and a type is not `Clone`. The rest of the tick is done.
+    /// - The `Serialize` of a value fails. Nothing is done then.
+    pub fn tick(&mut self, world: &mut World) -> Result<(), Error> {
+        let changes = self.reader.read(world)?;
+        self.tick += 1;
+        let mut outcome = Outcome::default();
+        let capture = Capture {
+            kinds: &self.kinds,
+            world,
+            tick: self.tick,
+            outcome: &mut outcome,
+            buffer: Vec::new(),
+        };
+        let news = capture.run(&changes, &mut self.replicas);
+        let moved = news.moved.iter().map(|moved| &moved.entity);
+        for &entity in moved.chain(&news.born) {
+            self.pass_over_owner(entity, world);
+        }
+        let mut scene = Scene {
+            kinds: &self.kinds,
+            world,
+            replicas: &mut self.replicas,
+            tick: self.tick,
+        };
+        let last_viewers = self.audience.follow(news, &mut scene);
+
+        for letter in self.mailroom.collect(world) {
+            outcome.note(letter.and_then(|letter| self.post(&letter, &last_viewers)));
+        }
+        self.send();
+        if let Some(past) = &mut self.past {
+            outcome.note(past.record(self.tick, world));
+        }
+        self.give_inputs(world, &mut outcome);
+        self.give_requests(world);
+        outcome.finish()
+    }
+
+    /// Queues an event for the clients that are to get it.
+    fn post(&mut self, letter: &Letter, last_viewers: &LastViewers) -> Result<(), Error> {
+        let kind = &self.kinds[letter.kind];
+        let len = letter.value.bytes.len();
+        if len > LONGEST_STATE {
+            let message = format!(
+                "an event `{}` is longer than {LONGEST_STATE} bytes",
+                kind.name
+            );
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        let mut frame = Vec::new();
+        put(&mut frame, &Frame::Event { kind: letter.kind });
+        letter.value.view().write(&mut frame);
+        let frame: Arc<[u8]> = frame.into();
+        let named = kind.handles(letter.value.view());
+
+        let mut overwhelmed = Vec::new();
+        let seats = match letter.to {
+            Some(client) => self.audience.seats.range(client..=client),
+            None => self.audience.seats.range(..),
+        };
+        for (&client, &seat) in seats {
+            let peer = self.audience.peers[seat as usize]
+                .as_mut()
+                .expect("it has a seat");
+            let is_hidden = |&entity: &Entity| match last_viewers.get(&entity) {
+                Some(viewers) => viewers.iter().all(|viewer| viewer.peer != seat),
+                None => self.replicas.get(entity.into()).is_some() && !peer.views.sees(entity),
+            };
+            if letter.to.is_none() && named.iter().any(is_hidden) {
+                continue;
+            }
+            peer.outbox.push(Arc::clone(&frame));
+            peer.events.push(named.clone(), len);
+            peer.meter.count(letter.kind, len);
+            if peer.outbox.memory().max(peer.events.bytes) > MOST_WAITING {
+                overwhelmed.push(client);
+            }
+        }
+        for client in overwhelmed {
+            let message = format!("more than {MOST_WAITING} bytes of events wait for it");
+            self.refuse(client, &Error::new(ErrorKind::Limit, message));
+        }
+        Ok(())
+    }
+
+    fn send(&mut self) {
+        let mut sending = Sending {
+            kinds: &self.kinds,
+            replicas: &self.replicas,
+            records: &mut self.records,
+            writer: &mut self.writer,
+            tick: self.tick,
+            is_due: self.tick.is_multiple_of(self.send_interval),
+        };
+        for peer in self.audience.peers.iter_mut().flatten() {
+            let client = peer.id;
+            if peer.is_greeted {
+                let send = |channel, bytes| self.outgoing.push((client, channel, bytes));
+                sending.send(peer, send);
+            }
+        }
+        self.records.clear();
+    }
+
+    fn give_inputs(&mut self, world: &mut World, outcome: &mut Outcome) {
+        let Some((input, default)) = self.kinds.input.zip(self.default_input.as_ref()) else {
+            return;
+        };
+        let kind = &self.kinds[input];
+        let next = self.tick + 1;
+        for peer in self.audience.peers.iter_mut().flatten() {
+            peer.meter.totals.late_inputs += u64::from(peer.inputs.advance(next));
+        }
+        let mut left_alone = std::mem::take(&mut self.driven);
+        for &client in self.audience.seats.keys() {
+            let peer = self.audience.peer(client).expect("it has a seat");
+            let Some(input) = peer.inputs.holding(next) else {
+                continue;
+            };
+            let map = peer.trusted_handles(kind, input.value.view());
+            for entity in self.audience.owned_by(client) {
+                // The world may refuse a client's value, as for a unique key. The entity then gets the default.
+                if world.has_id(entity, kind.id)
+                    && kind
+                        .put(input.value.view(), &map, world, entity.into())
+                        .is_ok()
+                {
+                    left_alone.remove(&entity);
+                    self.driven.insert(entity);
+                }
+            }
+        }
+        // An entity whose player has gone must not run on with the last input.
+        for entity in left_alone {
+            if world.has_id(entity, kind.id) {
+                outcome.note(kind.put(default.view(), &EntityMap::new(), world, entity.into()));
+            }
+        }
+    }
+
+    fn give_requests(&mut self, world: &mut World) {
+        for (&client, &seat) in &self.audience.seats {
+            let peer = self.audience.peers[seat as usize]
+                .as_mut()
+                .expect("it has a seat");
+            for _ in 0..REQUESTS_PER_TICK {
+                let Some(request) = peer.requests.pop_front() else {
+                    break;
+                };
+                peer.request_bytes -= request.len;
+                let kind = &self.kinds[request.kind];
+                let map = peer.trusted_handles(kind, request.value.view());
+                let sender = Some((client, request.seen_tick));
+                // The value has been read before, so this fails only if the type needs a handle that is now dead. That
+                // is the client's doing, and no error of the game's.
+                let _ = kind.deliver(request.value.view(), &map, sender, world);
+            }
+        }
+    }
+
+    /// Takes the messages that are to be sent, each with its client and its channel.
+    pub fn outgoing(&mut self) -> Vec<(ClientId, Channel, Vec<u8>)> {
+        std::mem::take(&mut self.outgoing)
+    }
+
+    /// How many ticks there have been.
+    pub fn current_tick(&self) -> u64 {
+        self.tick
+    }
+
+    /// Shows an entity to a client or hides it, whatever its [`Room`] and its [`Owner`] say. Its children are not
+    /// affected.
+    pub fn set_visible(&mut self, client: ClientId, entity: Entity, is_visible: bool) {
+        self.audience.choose(client, entity, Some(is_visible));
+    }
+
+    /// Undoes [`set_visible`](Self::set_visible).
+    pub fn reset_visible(&mut self, client: ClientId, entity: Entity) {
+        self.audience.choose(client, entity, None);
+    }
+
+    /// Lets a client see the entities of a room. It can be in any number of rooms.
+    pub fn join(&mut self, client: ClientId, room: Room) {
+        self.audience.set_member(client, room, true);
+    }
+
+    /// Undoes [`join`](Self::join).
+    pub fn leave(&mut self, client: ClientId, room: Room) {
+        self.audience.set_member(client, room, false);
+    }
+
+    /// Sends a client at most this many bytes in a tick, and not 32,768. Keep it well below what the transport carries.
+    ///
+    /// # Errors
+    /// If it is less than 256.
+    pub fn set_budget(&mut self, client: ClientId, bytes: usize) -> Result<(), Error> {
+        if bytes < SMALLEST_BUDGET {
+            let message = format!("a budget is at least {SMALLEST_BUDGET} bytes, and not {bytes}");
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        if let Some(peer) = self.audience.peer_mut(client) {
+            peer.set_budget(bytes);
+        }
+        Ok(())
+    }
+
+    /// Sends updates only in one of so many ticks. Interpolation fills the gaps.
+    ///
+    /// # Errors
+    /// Unless it is from 1 to 16.
+    pub fn set_send_interval(&mut self, ticks: u32) -> Result<(), Error> {
+        if !(1..=16).contains(&ticks) {
+            let message = format!("a send interval is from 1 to 16 ticks, and not {ticks}");
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        self.send_interval = ticks.into();
+        Ok(())
+    }
+
+    /// Keeps the world of this many latest ticks for [`world_at`](Self::world_at), as a [`History`](ecs::History) does.
+    /// Its types must then be `Clone`. Zero keeps none, which is the default.
+    pub fn keep_past(&mut self, ticks: usize) {
+        self.past = (ticks > 0).then(|| Past::new(ticks));
+    }
+
+    /// The tick that a client was showing when its player gave the input that the world now has. It is `None` if there is
+    /// no such input.
+    pub fn seen_tick(&self, client: ClientId) -> Option<u64> {
+        let input = self.audience.peer(client)?.inputs.holding(self.tick + 1)?;
+        Some(input.tick.saturating_sub(input.lag.into()).min(self.tick))
+    }
+
+    /// The world as it was sent in a tick, with the same handles.
+    ///
+    /// A tick that is older than any that is kept gives the oldest. So a client that lies about what it saw can reach
+    /// back no further than [`keep_past`](Self::keep_past) allows.
+    ///
+    /// # Errors
+    /// If no tick has been kept.
+    pub fn world_at(&mut self, tick: u64) -> Result<&World, Error> {
+        let message = "the server keeps no past; call `keep_past` first";
+        let past = self.past.as_mut();
+        past.ok_or_else(|| Error::new(ErrorKind::WrongState, message))?
+            .at(tick)
+    }
+
+    /// What has been counted for a client, if it is connected.
+    pub fn stats(&self, client: ClientId) -> Option<Stats> {
+        Some(self.audience.peer(client)?.meter.stats(&self.kinds))
+    }
+}
+
+impl fmt::Debug for Server {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let clients = Vec::from_iter(self.clients());
+        let mut server = f.debug_struct("Server");
+        server.field("tick", &self.tick).field("clients", &clients);
+        server.finish_non_exhaustive()
+    }
+}
