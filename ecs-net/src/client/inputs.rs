@@ -71,7 +71,7 @@ impl Inputs {
         if behind < 0 && (is_steady || behind < -8 || self.newest >= confirmed + MOST_LEAD) {
             return;
         }
-        if let Some(last) = last.filter(|_| is_steady || behind > 2) {
+        if let Some(last) = last.filter(|_| is_steady || behind > 1) {
             (0..behind).for_each(|_| self.give(last.clone(), seen));
         }
         self.give(self.current.clone(), seen);

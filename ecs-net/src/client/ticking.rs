@@ -208,19 +208,25 @@ impl Client {
         }
         outcome.note(self.presenter.mirror.write(world, &self.kinds));
         outcome.note(self.interpolate(world, 1.0));
+        self.deliver_events(world, outcome);
+    }
 
-        let mirror = &mut self.presenter.mirror;
-        let connection = &mut self.connection;
-        let delay = connection.delay.as_ref();
-        let released = delay
-            .map_or(connection.progress, |delay| delay.progress)
-            .released;
-        while let Some((kind, value)) = connection.events.next(released) {
-            outcome.note(self.kinds[kind].deliver(value.view(), &mirror.map, None, world));
+    fn deliver_events(&mut self, world: &mut World, outcome: &mut Outcome) {
+        let delay = self.connection.delay.as_ref();
+        let progress = delay.map_or(self.connection.progress, |delay| delay.progress);
+        if self.connection.events.delivered < progress.released {
+            // A type may be both an event and a request, and the server's events must not go back to it. So the
+            // requests that hooks have just sent are taken first, and all that is read afterwards is dropped.
+            self.queue_requests(world, outcome);
+            let map = &self.presenter.mirror.map;
+            while let Some((kind, value)) = self.connection.events.next(progress.released) {
+                outcome.note(self.kinds[kind].deliver(value.view(), map, None, world));
+            }
+            self.mailroom.collect(world);
         }
         // An event may name an entity that has just gone, and the game knows that by its old handle.
-        if connection.events.delivered >= released {
-            mirror.forget_buried();
+        if self.connection.events.delivered >= progress.released {
+            self.presenter.mirror.forget_buried();
         }
     }
 

@@ -85,7 +85,10 @@ impl Mailroom {
             builder = Some((mail.add_readers)(so_far, id, kind));
         }
         let pipeline = builder.map(|builder| builder.build_and_init(world));
-        pipeline.transpose().map(Self)
+        let mut mailroom = Self(pipeline.transpose()?);
+        // What is still in the world's queues may have gone out on an earlier connection.
+        mailroom.collect(world);
+        Ok(mailroom)
     }
 
     /// What has been sent since the last call, type by type, with an error for each that cannot be.

@@ -172,6 +172,10 @@ impl<'a> Serializer for Writer<'a> {
 
     #[inline]
     fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &str, value: &T) -> Written {
+        // A wrapper takes no bytes, and one with `try_from` is read as its bare content.
+        if !matches!(self.node, Node::Tuple(parts) if parts.len() == 1) {
+            return value.serialize(self);
+        }
         let mut parts = self.serialize_tuple(1)?;
         parts.next(value)?;
         parts.finish()

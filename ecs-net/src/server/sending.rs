@@ -108,11 +108,11 @@ impl Sending<'_> {
         put(&mut update, &header);
         update.extend_from_slice(&self.writer.bytes);
         let parts = update.len().div_ceil(PART_BYTES);
-        for (index, piece) in (0..).zip(update.chunks(PART_BYTES)) {
+        for (index, piece) in update.chunks(PART_BYTES).enumerate() {
             let mut packet = Vec::with_capacity(Part::BYTES + piece.len());
             let part = Part {
                 tick: self.tick,
-                index,
+                index: index as u8,
                 count: parts as u8,
             };
             put(&mut packet, &part);

@@ -420,3 +420,42 @@ impl fmt::Debug for Server {
         server.finish_non_exhaustive()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use ecs::Component;
+    use serde::{Deserialize, Serialize};
+
+    use super::*;
+    use crate::{Client, Replicated};
+
+    #[derive(Component, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+    struct Age(u64);
+
+    /// No public call can skip that many ticks.
+    #[test]
+    fn a_change_after_a_very_long_rest_is_applied() {
+        let protocol = Protocol::new().interpolated::<Age>(|from, _, _| *from);
+        let [mut world, mut mirror] = [(); 2].map(|()| World::new());
+        let mut server = Server::new(protocol.clone(), &mut world).unwrap();
+        let mut client = Client::new(protocol, &mut mirror).unwrap();
+        let id = server.connect();
+        let rock = world.spawn(Replicated);
+        for start in [0, 1 << 15, 1 << 16, 1 << 31, 1 << 32, 1 << 59] {
+            server.tick = start.max(2) - 2;
+            world.insert(rock, Age(start)).unwrap();
+            for _ in 0..40 {
+                server.tick(&mut world).unwrap();
+                for (_, channel, bytes) in server.outgoing() {
+                    client.receive(channel, &bytes).unwrap();
+                }
+                client.tick(&mut mirror).unwrap();
+                for (channel, bytes) in client.outgoing() {
+                    server.receive(id, channel, &bytes).unwrap();
+                }
+            }
+            assert_eq!(mirror.get(client.local(rock).unwrap()), Some(&Age(start)));
+            assert_eq!(client.confirmed_tick(), Some(server.tick));
+        }
+    }
+}
