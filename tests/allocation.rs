@@ -524,3 +524,46 @@ fn run_time_values_leave_nothing_behind() {
     play();
     assert_eq!(BYTES.get(), before);
 }
+
+#[test]
+fn a_server_and_a_client_stay_level_whether_or_not_the_client_answers() {
+    use ecs_net::{Client, Protocol, Replicated, Server};
+
+    #[derive(Component, Clone, Copy, serde::Serialize, serde::Deserialize)]
+    struct Follows(Entity);
+
+    for answers in [true, false] {
+        let protocol = Protocol::new().component::<Follows>().relation::<ChildOf>();
+        let [mut world, mut mirror] = [(); 2].map(|()| World::new());
+        let mut server = Server::new(protocol.clone(), &mut world).unwrap();
+        let mut client = Client::new(protocol, &mut mirror).unwrap();
+        let id = server.connect();
+        let mut living = std::collections::VecDeque::new();
+        let mut bytes_after = |ticks| {
+            for _ in 0..ticks {
+                let parent = world.spawn(Replicated);
+                let child = world.spawn_child(parent, (Replicated, Follows(parent)));
+                server.set_visible(id, child.unwrap(), true);
+                living.push_back(parent);
+                if living.len() > 10 {
+                    world.despawn(living.pop_front().unwrap());
+                }
+                server.tick(&mut world).unwrap();
+                for (_, channel, bytes) in server.outgoing() {
+                    client.receive(channel, &bytes).unwrap();
+                }
+                client.tick(&mut mirror).unwrap();
+                for (channel, bytes) in client.outgoing() {
+                    if answers || server.current_tick() == 1 {
+                        server.receive(id, channel, &bytes).unwrap();
+                    }
+                }
+            }
+            assert_eq!(mirror.len(), 20);
+            BYTES.get()
+        };
+        let settled = bytes_after(600);
+        let growth = bytes_after(3000) - settled;
+        assert!(growth < 30_000, "{growth}");
+    }
+}

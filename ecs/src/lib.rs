@@ -18,6 +18,7 @@
 //! | Spawn from templates | [`Prefab`], [`Prefabs`] | [Prefabs](guide::prefabs) |
 //! | Go back in time | [`Snapshot`], [`History`] | [Rollback](guide::rollback) |
 //! | Save and load | `World::save`, `World::load` | [Saves](guide::saves) |
+//! | Play online | The package `aspect-ecs-net` | [Playing online](guide::online) |
 //! | Let scripts and mods in | `World::define`, `World::field`, `DynamicRows` | [Scripts and mods](guide::scripting) |
 //! | See what is going on | `Inspector`, [`Profile`] | [Debugging](guide::debugging) |
 //!

@@ -5,6 +5,7 @@ mod common;
 #[allow(dead_code)]
 #[path = "../saves/game.rs"]
 mod game;
+mod online;
 #[allow(dead_code)]
 #[path = "../../examples/swarm/simulation.rs"]
 mod simulation;
@@ -29,4 +30,10 @@ pub extern "C" fn saved_game(frames: u32) -> u64 {
         )
         .unwrap();
     game::Game::on(world).play(frames as usize).pop().unwrap()
+}
+
+/// That of a replicated game.
+#[unsafe(no_mangle)]
+pub extern "C" fn online_game(ticks: u32) -> u64 {
+    online::play(ticks).unwrap()
 }
