@@ -18,10 +18,14 @@ pub struct Stats {
     pub round_trip: Option<f32>,
     /// On the server: the ticks for which the client's input had not come in time.
     pub late_inputs: u64,
+    /// On a client: how many ticks its newest input is ahead of the latest update.
+    pub lead: u64,
     /// On a client: how often it has gone back to the server's state and replayed its inputs.
     pub rollbacks: u64,
     /// On a client: the rollbacks in which an entity of its own turned out otherwise than it had predicted.
     pub corrections: u64,
+    /// On a client: in how many of those each type was wrong. A spawn or a despawn counts for `net.replicated`.
+    pub corrections_by_type: BTreeMap<String, u64>,
 }
 
 /// Gathers [`Stats`].

@@ -1,9 +1,12 @@
-//! An interpolated component on its way from one value to the next.
+//! The interpolated components that are on their way from one value to the next.
+
+use std::collections::BTreeMap;
 
 use ecs::{Entity, EntityMap, Error, World};
 
-use crate::protocol::{Kind, KindId};
-use crate::wire::Encoded;
+use crate::outcome::Outcome;
+use crate::protocol::{Kind, KindId, Kinds};
+use crate::wire::{Encoded, EncodedRef};
 
 /// When a new value sets out and arrives, in the client's ticks.
 #[derive(Clone, Copy)]
@@ -20,69 +23,111 @@ pub struct Moment {
     pub fraction: f32,
 }
 
-pub struct Blend {
-    pub kind: KindId,
+struct Blend {
     from: Encoded,
+    to: Encoded,
     journey: Journey,
     /// How far along the value is that the world has. The same is not written twice.
     written: Option<f32>,
 }
 
-impl Blend {
-    pub fn new(kind: KindId, from: Encoded, journey: Journey) -> Self {
-        Self {
-            kind,
+/// By the world's entity.
+#[derive(Default)]
+pub struct Blends(BTreeMap<(Entity, KindId), Blend>);
+
+impl Blends {
+    /// Starts from the value that is on show, and says whether there is one.
+    pub fn set_out(
+        &mut self,
+        (entity, id): (Entity, KindId),
+        to: EncodedRef<'_>,
+        journey: Journey,
+        shown: impl FnOnce() -> Option<Encoded>,
+        kind: &Kind,
+    ) -> bool {
+        let earlier = self.0.get(&(entity, id));
+        let from = earlier.and_then(|blend| blend.value_at(journey.start, kind));
+        let Some(from) = from.or_else(shown) else {
+            return false;
+        };
+        let blend = Blend {
             from,
+            to: to.to_owned(),
             journey,
             written: None,
-        }
+        };
+        self.0.insert((entity, id), blend);
+        true
     }
 
+    pub fn stop(&mut self, entity: Entity, kind: KindId) {
+        self.0.remove(&(entity, kind));
+    }
+
+    /// Gives the components their values for a moment.
+    pub fn write(
+        &mut self,
+        world: &mut World,
+        kinds: &Kinds,
+        map: &EntityMap,
+        moment: Moment,
+    ) -> Result<(), Error> {
+        let mut outcome = Outcome::default();
+        self.0.retain(|&(entity, kind), blend| {
+            if !world.is_alive(entity) {
+                return false;
+            }
+            let progress = blend.progress(moment);
+            if blend.written.replace(progress) != Some(progress) {
+                outcome.note(blend.write(progress, &kinds[kind], map, world, entity));
+            }
+            // Until the tick after its end, a frame may still be drawn from before that.
+            moment.tick < blend.journey.end
+        });
+        outcome.finish()
+    }
+}
+
+impl Blend {
     fn progress(&self, moment: Moment) -> f32 {
         let Journey { start, end } = self.journey;
         let elapsed = moment.tick.saturating_sub(start) as f32 + moment.fraction;
         (elapsed / (end - start) as f32).min(1.0)
     }
 
-    /// Whether no moment from this tick on needs it.
-    pub fn is_over(&self, tick: u64) -> bool {
-        tick >= self.journey.end && self.written == Some(1.0)
-    }
-
-    /// The value at the start of a tick, if it has not arrived at `to` by then.
-    pub fn on_the_way(&self, kind: &Kind, to: &Encoded, tick: u64) -> Option<Encoded> {
+    fn value_at(&self, tick: u64, kind: &Kind) -> Option<Encoded> {
         let progress = self.progress(Moment {
             tick,
             fraction: 0.0,
         });
-        let blend = kind.blend.as_ref().filter(|_| progress < 1.0)?;
-        let value = blend(kind, [self.from.view(), to.view()], progress, None).ok()?;
+        let Some(blend) = kind.blend.as_ref().filter(|_| progress < 1.0) else {
+            return Some(self.to.clone());
+        };
+        let value = blend(kind, [self.from.view(), self.to.view()], progress, None).ok()?;
         let mut buffer = Vec::new();
         Some(kind.encode(value.view(), &mut buffer).ok()?.to_owned())
     }
 
-    /// Has the value written again, as the world's is not the one that was.
-    pub fn invalidate(&mut self) {
-        self.written = None;
-    }
-
-    pub fn write(
-        &mut self,
+    fn write(
+        &self,
+        progress: f32,
         kind: &Kind,
-        to: &Encoded,
-        moment: Moment,
         map: &EntityMap,
-        (world, entity): (&mut World, Entity),
+        world: &mut World,
+        entity: Entity,
     ) -> Result<(), Error> {
-        let progress = self.progress(moment);
-        if self.written.replace(progress) == Some(progress) {
-            return Ok(());
-        }
         // The game's own function need not arrive exactly.
         let Some(blend) = kind.blend.as_ref().filter(|_| progress < 1.0) else {
-            return kind.put(to.view(), map, world, entity.into());
+            return kind
+                .put(self.to.view(), map, world, entity.into())
+                .map(drop);
         };
-        let value = blend(kind, [self.from.view(), to.view()], progress, Some(map))?;
+        let value = blend(
+            kind,
+            [self.from.view(), self.to.view()],
+            progress,
+            Some(map),
+        )?;
         world.insert_value(entity, value).map(drop)
     }
 }

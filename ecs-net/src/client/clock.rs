@@ -19,6 +19,12 @@ impl Offset {
         self.0.push_back(ahead as i64 - behind as i64);
     }
 
+    /// How far the recent samples are apart.
+    pub fn spread(&self) -> i64 {
+        let ends = self.0.iter().max().zip(self.0.iter().min());
+        ends.map_or(0, |(highest, lowest)| highest - lowest)
+    }
+
     /// `None` until there are `samples`.
     pub fn get(&self, samples: usize) -> Option<i64> {
         let highest = self.0.iter().max().copied();

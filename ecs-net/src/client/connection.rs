@@ -52,6 +52,20 @@ impl Events {
     }
 }
 
+/// The server's state that is on show.
+pub struct Shown<'a> {
+    pub store: &'a Store,
+    pub progress: Progress,
+    /// The server's tick that is on show. The store may be ahead of it, if an update was lost.
+    pub tick: u64,
+    /// The client's own tick.
+    pub now: u64,
+}
+
+fn is_refusal(error: &Error) -> bool {
+    error.kind() == ErrorKind::Conflict
+}
+
 pub struct Connection {
     pub id: Option<ClientId>,
     /// How many ticks the client has had.
@@ -64,6 +78,8 @@ pub struct Connection {
     pub memory_limit: usize,
     pub meter: Meter,
     pub outgoing: Vec<(Channel, Vec<u8>)>,
+    /// It waits for the server's. So a client knows how the protocols differ before the server can hang up on it.
+    hello: Vec<u8>,
     /// Why the connection is of no more use.
     refusal: Option<Error>,
     /// See [`Report::earlier`].
@@ -76,8 +92,6 @@ pub struct Connection {
 
 impl Connection {
     pub fn new(kinds: &Kinds, hello: Vec<u8>, default_input: Option<Encoded>) -> Self {
-        let mut meter = Meter::new(kinds);
-        meter.totals.bytes_sent = hello.len() as u64;
         Self {
             id: None,
             now: 0,
@@ -87,14 +101,28 @@ impl Connection {
             inputs: default_input.map(Inputs::new),
             events: Events::default(),
             memory_limit: DEFAULT_MEMORY_LIMIT,
-            meter,
-            outgoing: vec![(Channel::Reliable, hello)],
+            meter: Meter::new(kinds),
+            outgoing: Vec::new(),
+            hello,
             refusal: None,
             earlier: 0,
             owes_report: false,
             assembly: Assembly::default(),
             inbox: Inbox::default(),
             outbox: Outbox::default(),
+        }
+    }
+
+    pub fn shown(&self) -> Shown<'_> {
+        let (store, progress, tick) = match &self.delay {
+            Some(delay) => (&delay.store, delay.progress, delay.shown),
+            None => (&self.store, self.progress, self.progress.tick),
+        };
+        Shown {
+            store,
+            progress,
+            tick,
+            now: self.now,
         }
     }
 
@@ -106,9 +134,15 @@ impl Connection {
             Channel::Reliable => self.receive_reliable(Reader(bytes), kinds),
             Channel::Unreliable => self.receive_part(Reader(bytes), kinds),
         };
+        let is_greeted = self.id.is_some() || received.as_ref().is_err_and(is_refusal);
+        if is_greeted && !self.hello.is_empty() {
+            self.meter.totals.bytes_sent += self.hello.len() as u64;
+            let hello = std::mem::take(&mut self.hello);
+            self.outgoing.push((Channel::Reliable, hello));
+        }
         match &received {
             Ok(()) => self.meter.totals.bytes_received += bytes.len() as u64,
-            Err(error) if error.kind() == ErrorKind::Conflict => self.refusal = Some(error.clone()),
+            Err(error) if is_refusal(error) => self.refusal = Some(error.clone()),
             Err(_) => {}
         }
         received
@@ -159,8 +193,10 @@ impl Connection {
 
     fn receive_part(&mut self, mut reader: Reader<'_>, kinds: &Kinds) -> Result<(), Error> {
         let part: Part = reader.take()?;
-        // An update may overtake the server's greeting, or be overtaken by a later one.
-        if self.id.is_none() || part.tick <= self.progress.tick {
+        if self.id.is_none() {
+            return Err(malformed("it is out of turn"));
+        }
+        if part.tick <= self.progress.tick {
             return Ok(());
         }
         if let Some(update) = self.assembly.add(&part, reader.0)? {
@@ -212,7 +248,8 @@ impl Connection {
         progress: Option<Progress>,
         kinds: &Kinds,
     ) -> Result<(), Error> {
-        for &(kind, bytes) in self.store.apply(records, tick, kinds, self.memory_limit)? {
+        let wire_bytes = self.store.apply(records, tick, kinds, self.memory_limit)?;
+        for (kind, bytes) in (0..).zip(wire_bytes) {
             self.meter.count(kind, bytes);
         }
         let Some(delay) = &mut self.delay else {
@@ -255,6 +292,9 @@ impl Connection {
 
     /// Sends the requests that are due, and a report.
     pub fn send(&mut self, kinds: &Kinds) {
+        if self.id.is_none() {
+            return;
+        }
         let first = self.outgoing.len();
         self.outbox.send(BUDGET, CLIENT_WINDOW, |message| {
             self.outgoing.push((Channel::Reliable, message));

@@ -112,13 +112,12 @@ impl Guess {
 /// Equal entities are paired first. Otherwise the server's must have all the components that the guess has.
 pub fn pair_up(guessed: &[State], arrived: &[&State]) -> Vec<Option<usize>> {
     let is_equal = |guess: &State, real: &State| {
-        let mut values = guess.values.iter();
-        values.all(|(kind, value)| real.value(*kind) == Some(value))
+        guess
+            .values()
+            .all(|(kind, value)| real.value(kind) == Some(value))
     };
-    let is_alike = |guess: &State, real: &State| {
-        let mut values = guess.values.iter();
-        values.all(|(kind, _)| real.value(*kind).is_some())
-    };
+    let is_alike =
+        |guess: &State, real: &State| guess.values().all(|(kind, _)| real.value(kind).is_some());
     let mut pairs = vec![None; guessed.len()];
     let mut free = Vec::from_iter(0..arrived.len());
     for suits in [is_equal, is_alike] {

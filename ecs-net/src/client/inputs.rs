@@ -12,8 +12,10 @@ const MARGIN: i64 = 2;
 const LONGEST_GAP: u16 = 8;
 /// How many answers the clock waits for before it starts.
 const FIRST_SAMPLES: usize = 6;
-/// For how many ticks an input is sent again.
-const REDUNDANCY: usize = 32;
+/// How many ticks a small error of the clock may wait for a good moment.
+const PATIENCE: u64 = 60;
+/// The most ticks for which an input is sent again.
+const MOST_REDUNDANCY: i64 = 32;
 
 #[derive(Clone, PartialEq)]
 struct Input {
@@ -28,6 +30,8 @@ pub struct Inputs {
     given: VecDeque<Input>,
     pub newest: u64,
     offset: Offset,
+    /// For how many ticks in a row the clock has been wrong.
+    ticks_off: u64,
 }
 
 impl Inputs {
@@ -37,6 +41,7 @@ impl Inputs {
             given: VecDeque::new(),
             newest: 0,
             offset: Offset::default(),
+            ticks_off: 0,
         }
     }
 
@@ -64,14 +69,16 @@ impl Inputs {
             self.newest = wanted - 1;
         }
 
-        // A small error waits for a tick in which the input is unchanged, so that no key press is lost or doubled.
         let last = self.given.back().map(|last| last.value.clone());
-        let is_steady = last.as_ref() == Some(&self.current);
         let behind = wanted as i64 - (self.newest as i64 + 1);
-        if behind < 0 && (is_steady || behind < -8 || self.newest >= confirmed + MOST_LEAD) {
+        self.ticks_off = if behind == 0 { 0 } else { self.ticks_off + 1 };
+        // A small error waits for a tick in which the input is unchanged, so that no key press is lost or doubled. An
+        // input such as an aim may change in every tick, so it does not wait for ever.
+        let may_adjust = last.as_ref() == Some(&self.current) || self.ticks_off > PATIENCE;
+        if behind < 0 && (may_adjust || behind < -8 || self.newest >= confirmed + MOST_LEAD) {
             return;
         }
-        if let Some(last) = last.filter(|_| is_steady || behind > 1) {
+        if let Some(last) = last.filter(|_| may_adjust || behind > 1) {
             (0..behind).for_each(|_| self.give(last.clone(), seen));
         }
         self.give(self.current.clone(), seen);
@@ -87,9 +94,10 @@ impl Inputs {
         self.given.push_back(Input { value, lag });
     }
 
-    /// Appends as many of the latest as fit the packet.
+    /// Appends those that could still be in time, as far as they fit the packet.
     pub fn write(&self, packet: &mut Vec<u8>) {
-        let latest = Vec::from_iter(self.given.iter().rev().take(REDUNDANCY));
+        let count = (self.offset.spread() + MARGIN + 2).min(MOST_REDUNDANCY);
+        let latest = Vec::from_iter(self.given.iter().rev().take(count as usize));
         for run in latest.chunk_by(|a, b| a == b) {
             let start = packet.len();
             let head = InputRun {

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use ecs::{Entity, EntityMap, Error, Holder, World};
 
-use crate::links::{LinkState, find_link};
+use crate::links::LinkState;
 use crate::protocol::Kind;
 
 /// The links of one relation from one entity of a world.
@@ -13,46 +13,48 @@ pub struct Outgoing<'a> {
     pub source: Entity,
     /// What they should be, with the server's handles.
     pub wanted: &'a [LinkState],
-    pub map: &'a EntityMap,
 }
 
 impl Outgoing<'_> {
+    /// The targets, and the handles in the links' data.
+    pub fn handles(&self) -> impl Iterator<Item = Entity> {
+        let inside = |link: &LinkState| self.kind.handles(link.data.view());
+        let targets = self.wanted.iter().map(|link| link.target);
+        targets.chain(self.wanted.iter().flat_map(inside))
+    }
+
     /// Cuts those that are not wanted. Links to the world's own entities are left alone.
-    pub fn cut(&self, world: &mut World) {
-        let kind = self.wanted.first().map_or(0, |link| link.kind);
+    pub fn cut(&self, world: &mut World, map: &EntityMap) {
+        let is_wanted = |remote| {
+            self.wanted
+                .binary_search_by_key(&remote, |link| link.target)
+                .is_ok()
+        };
         for target in world.targets_by_id(self.source, self.kind.id) {
-            let remote = self.map.remote(target);
-            if remote.is_some_and(|remote| find_link(self.wanted, kind, remote).is_none()) {
+            if map.remote(target).is_some_and(|remote| !is_wanted(remote)) {
                 world.remove_by_id((self.source, target), self.kind.id);
             }
         }
     }
 
     /// Makes those that are missing or have other data, as far as their targets have arrived. It notes their lists.
-    pub fn make(&self, world: &mut World, lists: &mut BTreeSet<List>) -> Result<(), Error> {
+    pub fn make(
+        &self,
+        world: &mut World,
+        map: &EntityMap,
+        lists: &mut BTreeSet<List>,
+    ) -> Result<(), Error> {
         let mut outcome = Ok(());
-        let mut buffer = Vec::new();
         lists.insert(List::From(self.source));
         for link in self.wanted {
-            let Some(target) = self
-                .map
-                .local(link.target)
-                .filter(|&own| world.is_alive(own))
-            else {
+            let Some(target) = map.local(link.target).filter(|&own| world.is_alive(own)) else {
                 continue;
             };
             lists.insert(List::To(target));
             let holder = Holder::Link(self.source, target);
-            let is_right = world.get_by_id(holder, self.kind.id).is_some_and(|data| {
-                let is_same = || {
-                    self.kind
-                        .encode(data, &mut buffer)
-                        .is_ok_and(|own| own == link.data.view())
-                };
-                self.map.encoding(is_same).0
-            });
-            if !is_right {
-                outcome = outcome.and(self.kind.put(link.data.view(), self.map, world, holder));
+            if self.kind.encode_at(world, holder, map).as_ref() != Some(&link.data) {
+                let made = self.kind.put(link.data.view(), map, world, holder);
+                outcome = outcome.and(made.map(drop));
             }
         }
         outcome

@@ -13,11 +13,11 @@ use super::guesses::{Guesses, pair_up};
 use super::inputs::Inputs;
 use super::mirror::Mirror;
 use super::state::State;
-use super::store::Store;
+use super::store::{Mark, Store};
 use crate::components::{Owner, Replicated};
 use crate::limits::MOST_LEAD;
-use crate::links::find_link;
-use crate::protocol::{Kinds, Role};
+use crate::links::{LinkState, find_link};
+use crate::protocol::{Kinds, Role, name_of};
 use crate::stats::Stats;
 use crate::wire::{Encoded, Key};
 
@@ -29,7 +29,7 @@ pub struct Player {
 
 impl Player {
     pub fn owns(&self, state: &State, kinds: &Kinds) -> bool {
-        state.value(kinds.owner) == Some(&self.encoded)
+        state.value(kinds.owner) == Some(self.encoded.view())
     }
 }
 
@@ -52,8 +52,6 @@ pub struct Prediction {
     tick: u64,
     /// The latest tick at which it was made to match the server's.
     matched: u64,
-    /// What has changed in the store since.
-    pub changed: BTreeSet<Key>,
     /// The provisional handles that the server's have taken the place of.
     pub taken_over: Vec<(Entity, Entity)>,
 }
@@ -64,7 +62,7 @@ impl Prediction {
         let mut guesses = Guesses::new(&mut world);
         let pipeline = builder.build_and_init(&mut world)?;
         let mut mirror = Mirror::default();
-        guesses.note_spawns(0, &world, None, &mut mirror.map);
+        guesses.note_spawns(0, &world, None, &mut mirror.copies.map);
         let ids = kinds.state_ids().chain([ComponentId::of::<Replicated>()]);
         Ok(Self {
             world,
@@ -75,9 +73,13 @@ impl Prediction {
             guesses,
             tick: 0,
             matched: 0,
-            changed: BTreeSet::new(),
             taken_over: Vec::new(),
         })
+    }
+
+    /// Hears what has changed in the store.
+    pub fn note(&mut self, marks: &[Mark]) {
+        self.mirror.marks.extend(marks);
     }
 
     /// Takes the server's latest word into account, and plays on to the newest input.
@@ -105,7 +107,7 @@ impl Prediction {
                 if self.world.has_id(entity, kind.id) {
                     kind.put(
                         input.view(),
-                        &self.mirror.map,
+                        &self.mirror.copies.map,
                         &mut self.world,
                         entity.into(),
                     )?;
@@ -113,8 +115,12 @@ impl Prediction {
             }
         }
         let ran = self.pipeline.run(&mut self.world);
-        self.guesses
-            .note_spawns(self.tick, &self.world, Some(me), &mut self.mirror.map);
+        self.guesses.note_spawns(
+            self.tick,
+            &self.world,
+            Some(me),
+            &mut self.mirror.copies.map,
+        );
         self.history.record(self.tick, &mut self.world)?;
         ran
     }
@@ -149,11 +155,8 @@ impl Prediction {
         for change in self.reader.read(&self.world)? {
             self.invalidate(change, kinds);
         }
-        for key in std::mem::take(&mut self.changed) {
-            self.mirror.set(key, store.get(key), kinds, |_| None);
-        }
-        let written = self.mirror.write(&mut self.world, kinds);
-        self.mirror.forget_buried();
+        let written = self.mirror.write(&mut self.world, kinds, store);
+        self.mirror.copies.forget_buried();
         self.guesses.ignore_spawns();
         let differences = self.reader.read(&self.world)?;
 
@@ -163,15 +166,16 @@ impl Prediction {
             self.history.restore(present, &mut self.world)?;
             return written;
         }
-        self.guesses.undo(&mut self.mirror.map);
+        self.guesses.undo(&mut self.mirror.copies.map);
         if was_predicted && !(differences.is_empty() && dropped.is_empty()) {
-            let input = kinds.input.map(|input| kinds[input].id);
-            let differences = differences.iter().filter(|change| Some(change.id) != input);
-            let mut wrong = differences
-                .filter_map(|change| source_of(change.holder))
-                .chain(dropped);
-            stats.rollbacks += 1;
-            stats.corrections += u64::from(wrong.any(|entity| own.contains(&entity)));
+            let is_own = |entity: Entity| own.contains(&entity);
+            let marker = ComponentId::of::<Replicated>();
+            let wrong = differences
+                .iter()
+                .filter(|change| source_of(change.holder).is_some_and(is_own));
+            let wrong = wrong.map(|change| change.id);
+            let wrong = wrong.chain(dropped.into_iter().any(is_own).then_some(marker));
+            count_rollback(wrong.collect(), kinds, stats);
         }
         written
     }
@@ -193,18 +197,26 @@ impl Prediction {
                 .iter()
                 .filter(|guess| is_own(guess.local, guess.provisional)),
         );
-        let guessed = own.iter().map(|guess| self.capture(guess.local, kinds));
+        let guessed = own
+            .iter()
+            .map(|guess| self.capture(guess.local, store, kinds));
         let guessed = guessed.collect::<Result<Vec<_>, _>>()?;
 
-        let is_new = |key: &&Key| !own.is_empty() && self.mirror.state(**key).is_none();
-        let new = self.changed.iter().filter(is_new);
-        let new = new.filter_map(|&key| key.0.zip(store.get(key)));
+        let Mirror { copies, marks, .. } = &mut self.mirror;
+        let come_or_gone = marks
+            .iter()
+            .filter(|mark| mark.1.is_none() && !own.is_empty());
+        let handles = come_or_gone.filter_map(|(key, _)| key.0);
+        let new = BTreeSet::from_iter(handles.filter(|&remote| copies.local(remote).is_none()));
+        let new = new
+            .into_iter()
+            .filter_map(|remote| Some((remote, store.get(remote.into())?)));
         let (handles, arrived): (Vec<_>, Vec<_>) =
             new.filter(|(_, state)| player.owns(state, kinds)).unzip();
         let mut kept = BTreeSet::new();
-        for ((guess, state), real) in own.iter().zip(&guessed).zip(pair_up(&guessed, &arrived)) {
+        for (guess, real) in own.iter().zip(pair_up(&guessed, &arrived)) {
             if let Some((provisional, real)) = guess.provisional.zip(real) {
-                self.mirror.adopt(guess.local, handles[real], state, kinds);
+                copies.pair(guess.local, handles[real], marks);
                 self.taken_over.push((provisional, handles[real]));
                 kept.insert(guess.local);
             }
@@ -212,7 +224,7 @@ impl Prediction {
 
         let mut dropped = Vec::new();
         for guess in guesses.iter().filter(|guess| !kept.contains(&guess.local)) {
-            guess.unpair(&mut self.mirror.map);
+            guess.unpair(&mut self.mirror.copies.map);
             if self.world.despawn(guess.local) {
                 dropped.push(guess.local);
             }
@@ -228,29 +240,26 @@ impl Prediction {
             Holder::Link(..) => Role::Relation,
         };
         let key = match source_of(change.holder) {
-            Some(local) => self.mirror.map.remote(local).map(Key::from),
+            Some(local) => self.mirror.copies.remote(local).map(Key::from),
             None => Some(Key::RESOURCES),
         };
-        // An entity that has gone may have had no component of the protocol. Any kind puts it in the mirror's work.
-        let is_marker = change.id == ComponentId::of::<Replicated>();
-        let kind = kinds
-            .find(change.id, role)
-            .or(is_marker.then_some(kinds.owner));
-        if let Some((key, kind)) = key.zip(kind) {
-            self.mirror.invalidate(key, kind);
+        let kind = kinds.find(change.id, role);
+        if kind.is_some() || change.id == ComponentId::of::<Replicated>() {
+            self.mirror.marks.extend(key.map(|key| (key, kind)));
         }
     }
 
-    fn capture(&self, local: Entity, kinds: &Kinds) -> Result<State, Error> {
-        let map = &self.mirror.map;
+    fn capture(&self, local: Entity, store: &Store, kinds: &Kinds) -> Result<State, Error> {
+        let map = &self.mirror.copies.map;
         let mut state = map
             .encoding(|| State::capture(kinds, &self.world, local))
             .0?;
         let confirmed = map
             .remote(local)
-            .and_then(|remote| self.mirror.state(remote.into()));
-        let confirmed = confirmed.map_or(&[][..], |state| &state.links);
-        state.links.retain_mut(|link| {
+            .and_then(|remote| store.get(remote.into()));
+        let confirmed = confirmed.map_or(&[][..], |state| &state.links[..]);
+        let mut links = std::mem::take(&mut state.links).into_vec();
+        links.retain_mut(|link| {
             let Some(target) = map.remote(link.target) else {
                 return false;
             };
@@ -259,7 +268,8 @@ impl Prediction {
             link.rank = find_link(confirmed, link.kind, target).map_or(u64::MAX, |own| own.rank);
             true
         });
-        state.links.sort_unstable_by_key(|link| link.key());
+        links.sort_unstable_by_key(LinkState::key);
+        state.links = links.into();
         Ok(state)
     }
 
@@ -268,9 +278,10 @@ impl Prediction {
         &self,
         me: Owner,
         others: impl Iterator<Item = Entity>,
+        store: &Store,
         kinds: &Kinds,
     ) -> Result<BTreeMap<Entity, State>, Error> {
-        let map = &self.mirror.map;
+        let map = &self.mirror.copies.map;
         let others = others.filter_map(|remote| map.local(remote));
         let mut states = BTreeMap::new();
         for local in self.owned(me).into_iter().chain(others) {
@@ -278,10 +289,23 @@ impl Prediction {
                 .remote(local)
                 .filter(|remote| !states.contains_key(remote));
             if let Some(remote) = remote.filter(|_| self.world.is_alive(local)) {
-                states.insert(remote, self.capture(local, kinds)?);
+                states.insert(remote, self.capture(local, store, kinds)?);
             }
         }
         Ok(states)
+    }
+}
+
+/// `wrong` has the types in which the client's own entities were not as predicted.
+fn count_rollback(mut wrong: BTreeSet<ComponentId>, kinds: &Kinds, stats: &mut Stats) {
+    // An input that came late is a cause, and shows in what it steers.
+    if let Some(input) = kinds.input {
+        wrong.remove(&kinds[input].id);
+    }
+    stats.rollbacks += 1;
+    stats.corrections += u64::from(!wrong.is_empty());
+    for id in wrong {
+        *stats.corrections_by_type.entry(name_of(id)).or_default() += 1;
     }
 }
 

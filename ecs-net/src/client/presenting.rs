@@ -2,42 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use ecs::{Entity, Error};
+use ecs::{Entity, Error, World};
 
 use super::blend::Journey;
-use super::delay::Progress;
-use super::mirror::Mirror;
+use super::connection::Shown;
+use super::mirror::{Mirror, Source};
 use super::prediction::{Player, Prediction};
 use super::state::State;
-use super::store::Store;
+use super::store::Mark;
 use crate::protocol::Kinds;
 use crate::wire::Key;
 
 /// An entity that has had to wait for its turn takes at most this many ticks to reach its new value.
 const LONGEST_JOURNEY: u64 = 16;
-
-/// The server's state that is on show.
-pub struct Shown<'a> {
-    pub store: &'a Store,
-    pub progress: Progress,
-    /// The server's tick that is on show. The store may be ahead of it, if an update was lost.
-    pub tick: u64,
-    /// The client's own tick.
-    pub now: u64,
-}
-
-impl Shown<'_> {
-    fn journey(&self, old_tick: u64, new_tick: u64) -> Journey {
-        let mut ticks = 1 + self.progress.tick.saturating_sub(self.tick);
-        // Under a tight budget, the next value will take about as long to come as this one has.
-        if !self.progress.is_whole {
-            ticks = ticks.max(new_tick.saturating_sub(old_tick));
-        }
-        let start = self.now - 1;
-        let end = start + ticks.min(LONGEST_JOURNEY);
-        Journey { start, end }
-    }
-}
 
 #[derive(Default)]
 pub struct Presenter {
@@ -47,44 +24,33 @@ pub struct Presenter {
 }
 
 impl Presenter {
-    /// Tells the mirror of what has changed in the store. `player` is there if the client predicts.
-    pub fn show_confirmed(
-        &mut self,
-        changed: &[Key],
-        shown: &Shown<'_>,
-        player: Option<&Player>,
-        kinds: &Kinds,
-    ) {
-        for &key in changed {
-            if key
-                .0
-                .is_some_and(|entity| self.predicted.contains_key(&entity))
-            {
-                continue;
-            }
-            // One of the client's own that is not predicted has been despawned since, and must not come back.
-            let is_own = |state: &&State| player.is_some_and(|player| player.owns(state, kinds));
-            let state = shown.store.get(key).filter(|state| !is_own(state));
-            let journey = |old_tick| {
-                let state = state.filter(|_| kinds.interpolates)?;
-                Some(shown.journey(old_tick, state.tick))
-            };
-            self.mirror.set(key, state, kinds, journey);
+    /// Takes the marks of the store that is on show.
+    pub fn note_confirmed(&mut self, mut marks: Vec<Mark>, predicts: bool, kinds: &Kinds) {
+        // Its owner decides whether an entity is shown from the store at all.
+        for mark in marks
+            .iter_mut()
+            .filter(|mark| predicts && mark.1 == Some(kinds.owner))
+        {
+            mark.1 = None;
         }
+        marks.retain(|(key, _)| key.0.is_none_or(|own| !self.predicted.contains_key(&own)));
+        self.mirror.marks.append(&mut marks);
     }
 
-    pub fn show_predicted(
+    pub fn note_predicted(
         &mut self,
         prediction: &mut Prediction,
         shown: &Shown<'_>,
         player: &Player,
         kinds: &Kinds,
     ) -> Result<(), Error> {
+        let Mirror { copies, marks, .. } = &mut self.mirror;
         for (provisional, real) in prediction.taken_over.drain(..) {
-            self.mirror.rename(provisional, real);
-            if let Some(state) = self.predicted.remove(&provisional) {
-                self.predicted.insert(real, state);
+            self.predicted.remove(&provisional);
+            if let (Some(local), None) = (copies.local(provisional), copies.local(real)) {
+                copies.pair(local, real, marks);
             }
+            marks.extend([provisional, real].map(|entity| (entity.into(), None)));
         }
         // The store that is on show is late. An entity that has changed hands stays predicted until that knows.
         let is_own_there = |entity: &Entity| {
@@ -92,19 +58,76 @@ impl Presenter {
             state.is_some_and(|state| player.owns(state, kinds))
         };
         let leaving = self.predicted.keys().copied().filter(is_own_there);
-        let states = prediction.states(player.owner, leaving, kinds)?;
+        let states = prediction.states(player.owner, leaving, shown.store, kinds)?;
 
-        let journey = Journey {
-            start: shown.now - 1,
-            end: shown.now,
-        };
-        for (&entity, state) in &states {
-            self.mirror
-                .set(entity.into(), Some(state), kinds, |_| Some(journey));
+        let mut earlier = std::mem::replace(&mut self.predicted, states);
+        for (&entity, state) in &self.predicted {
+            match earlier.remove(&entity) {
+                Some(old) => marks.extend(
+                    old.differences(state)
+                        .map(|kind| (entity.into(), Some(kind))),
+                ),
+                None => marks.push((entity.into(), None)),
+            }
         }
-        let earlier = std::mem::replace(&mut self.predicted, states);
-        let ended = Vec::from_iter(earlier.into_keys().map(Key::from));
-        self.show_confirmed(&ended, shown, Some(player), kinds);
+        marks.extend(earlier.into_keys().map(|entity| (entity.into(), None)));
         Ok(())
+    }
+
+    /// `player` is there if the client predicts.
+    pub fn write(
+        &mut self,
+        world: &mut World,
+        shown: &Shown<'_>,
+        player: Option<&Player>,
+        kinds: &Kinds,
+    ) -> Result<(), Error> {
+        let scene = Scene {
+            predicted: &self.predicted,
+            shown,
+            player,
+            kinds,
+        };
+        self.mirror.write(world, kinds, &scene)
+    }
+}
+
+struct Scene<'a> {
+    predicted: &'a BTreeMap<Entity, State>,
+    shown: &'a Shown<'a>,
+    player: Option<&'a Player>,
+    kinds: &'a Kinds,
+}
+
+impl Source for Scene<'_> {
+    #[inline]
+    fn state(&self, key: Key) -> Option<&State> {
+        let confirmed = self.shown.store.get(key);
+        let Some((player, entity)) = self.player.zip(key.0) else {
+            return confirmed;
+        };
+        // One of the client's own that is not predicted has been despawned since, and must not come back.
+        let confirmed = confirmed.filter(|state| !player.owns(state, self.kinds));
+        self.predicted.get(&entity).or(confirmed)
+    }
+
+    fn journey(&self, key: Key, state: &State) -> Option<Journey> {
+        let Shown {
+            progress,
+            tick,
+            now,
+            ..
+        } = *self.shown;
+        let mut ticks = 1;
+        if !self.predicted.contains_key(&key.0?) {
+            ticks += progress.tick.saturating_sub(tick);
+            // Under a tight budget, the next value will take about as long to come as this one has.
+            if !progress.is_whole {
+                ticks = ticks.max(state.waited.into());
+            }
+        }
+        let start = now - 1;
+        let end = start + ticks.min(LONGEST_JOURNEY);
+        Some(Journey { start, end })
     }
 }

@@ -1,248 +1,153 @@
-//! Reading and checking all the records of an update, before any is applied.
+//! Working out and checking the new values of all an update's records, before any is applied.
 
 use std::ops::Range;
 
-use ecs::Error;
-use foldhash::HashMap;
+use ecs::{Error, ErrorKind};
 
+use super::parsing::{Parsed, ParsedRecord, take_change};
 use super::state::{State, memory_of};
 use crate::limits::LONGEST_STATE;
-use crate::links::{LinkState, read_links};
-use crate::protocol::{Kind, KindId, Kinds, Role};
-use crate::wire::{Change, Encoded, EncodedRef, Key, Lead, Operation, Reader, RecordKind};
-use crate::wire::{handle, malformed, read_id};
+use crate::links::LinkState;
+use crate::protocol::{KindId, Kinds};
+use crate::wire::{Change, EncodedRef, Operation, Reader, RecordKind, malformed};
 
-/// What a store has under one id.
-pub struct Stored {
-    pub key: Key,
-    pub state: State,
-    /// Whether it is in the store's list of changes.
-    pub is_listed: bool,
-}
-
-pub struct StagedRecord {
-    pub id: u32,
-    pub key: Key,
-    pub kind: RecordKind,
-    /// Its share of [`Staging::values`].
-    pub values: Range<usize>,
-    pub links: Option<Vec<LinkState>>,
+struct StagedValue {
+    kind: KindId,
+    is_text: bool,
+    /// Its share of [`Staged::bytes`], or `None` for a removal.
+    bytes: Option<Range<usize>>,
 }
 
 #[derive(Default)]
-pub struct Staging {
-    pub records: Vec<StagedRecord>,
-    /// `None` is a removal.
-    pub values: Vec<(KindId, Option<Encoded>)>,
-    /// The bytes that each value has taken on the wire.
-    pub sizes: Vec<(KindId, usize)>,
+pub struct Staged {
+    /// For each record, its share of `values`.
+    pub records: Vec<Range<usize>>,
+    values: Vec<StagedValue>,
+    bytes: Vec<u8>,
+    /// The bytes that the values of each kind have taken on the wire.
+    pub wire_bytes: Vec<usize>,
     /// The memory that the store would gain, and lose.
     pub gained: usize,
     pub lost: usize,
-    ids: Vec<u32>,
-    header: Vec<Change>,
-    buffer: Vec<u8>,
 }
 
-/// What the records are read against.
-#[derive(Clone, Copy)]
-pub struct Basis<'a> {
-    pub kinds: &'a Kinds,
-    pub stored: &'a HashMap<u32, Stored>,
-    pub tick: u64,
-    /// How much memory the store may gain.
-    pub room: usize,
-}
-
-impl Staging {
-    pub fn read(&mut self, mut reader: Reader<'_>, basis: Basis<'_>) -> Result<(), Error> {
-        self.records.clear();
-        self.values.clear();
-        self.sizes.clear();
-        self.ids.clear();
-        self.gained = 0;
-        self.lost = 0;
-
-        let mut lead = None;
-        let mut id = 0;
-        while !reader.is_empty() {
-            let is_same;
-            (id, is_same) = read_id(&mut reader, id)?;
-            if !is_same {
-                lead = Some(self.read_header(&mut reader)?);
-            }
-            let lead = lead.ok_or_else(|| malformed("its first record has no header"))?;
-            self.ids.push(id);
-            self.read_record(id, lead, &mut reader, basis)?;
-            // What is lost counts once for each record, so it could be made up by naming one id many times.
-            if self.gained > basis.room.saturating_add(self.lost) {
-                return Err(too_much());
-            }
-            if self.ids.len().is_power_of_two() {
-                self.check_ids()?;
+impl Staged {
+    /// `olds` has what there is under the id of each record. The store may gain `room` bytes.
+    pub fn new(
+        parsed: &Parsed<'_>,
+        olds: &[Option<&State>],
+        kinds: &Kinds,
+        room: usize,
+    ) -> Result<Self, Error> {
+        let mut staged = Self {
+            records: Vec::with_capacity(olds.len()),
+            values: Vec::with_capacity(parsed.change_count.min(1 << 16)),
+            wire_bytes: vec![0; kinds.len()],
+            ..Self::default()
+        };
+        for (record, &old) in parsed.records.iter().zip(olds) {
+            let start = staged.values.len();
+            staged.add_record(record, &parsed.changes[record.changes.clone()], old, kinds)?;
+            staged.records.push(start..staged.values.len());
+            if staged.gained > room.saturating_add(staged.lost) {
+                let message = "it would take the client past its memory limit; show it less of \
+                               the world, or call `set_memory_limit`";
+                return Err(Error::new(ErrorKind::Limit, message));
             }
         }
-        self.check_ids()
+        Ok(staged)
     }
 
-    fn check_ids(&mut self) -> Result<(), Error> {
-        self.ids.sort();
-        if self.ids.windows(2).any(|pair| pair[0] == pair[1]) {
-            return Err(malformed("it has two records of one entity"));
-        }
-        Ok(())
+    /// The values in a range that [`records`](Self::records) has.
+    #[inline]
+    pub fn values(
+        &self,
+        range: Range<usize>,
+    ) -> impl Iterator<Item = (KindId, Option<EncodedRef<'_>>)> {
+        self.values[range].iter().map(|value| {
+            let encoded = value.bytes.clone().map(|range| EncodedRef {
+                is_text: value.is_text,
+                bytes: &self.bytes[range],
+            });
+            (value.kind, encoded)
+        })
     }
 
-    fn read_header(&mut self, reader: &mut Reader<'_>) -> Result<Lead, Error> {
-        let lead = Lead::read(reader)?;
-        self.header.clear();
-        for _ in 0..lead.changes {
-            let change = Change::read(reader)?;
-            let is_whole = matches!(change.operation, Operation::Plain | Operation::Text);
-            let is_in_order = self
-                .header
-                .last()
-                .is_none_or(|last| last.kind < change.kind);
-            if !is_in_order || (lead.kind == RecordKind::Full && !is_whole) {
-                return Err(malformed("the header of a record makes no sense"));
-            }
-            self.header.push(change);
-        }
-        Ok(lead)
-    }
-
-    fn read_record(
+    #[inline]
+    fn add_record(
         &mut self,
-        id: u32,
-        lead: Lead,
-        reader: &mut Reader<'_>,
-        basis: Basis<'_>,
+        record: &ParsedRecord<'_>,
+        changes: &[Change],
+        old: Option<&State>,
+        kinds: &Kinds,
     ) -> Result<(), Error> {
-        let old = basis.stored.get(&id);
-        let key = match (lead.kind, id.checked_sub(1), old) {
-            (RecordKind::Full, Some(index), _) => handle(index, reader.take()?)?.into(),
-            (RecordKind::Full, None, _) => Key::RESOURCES,
-            (RecordKind::Gone, None, _) => return Err(malformed("it despawns the resources")),
-            (RecordKind::Gone, _, None) => return Ok(()),
-            (RecordKind::Delta, _, None) => {
-                return Err(malformed("it changes an entity that was never sent"));
-            }
-            (_, _, Some(old)) => old.key,
-        };
-        if id == 0 && lead.has_links {
-            return Err(malformed("it links the resources"));
-        }
-        // A large record travels apart, so it may have overtaken this one.
-        let is_stale = old.is_some_and(|old| old.state.tick >= basis.tick);
-        let base = old
-            .map(|old| &old.state)
-            .filter(|_| lead.kind == RecordKind::Delta);
-
-        let start = self.values.len();
-        let role = if id == 0 {
-            Role::Resource
+        let mut base = None;
+        if record.kind == RecordKind::Delta {
+            let never_sent = || malformed("it changes an entity that was never sent");
+            base = Some(old.ok_or_else(never_sent)?);
         } else {
-            Role::Component
-        };
-        for position in 0..self.header.len() {
-            let change = self.header[position];
-            let kind = basis.kinds.checked(change.kind, role)?;
-            let before = *reader;
-            if is_stale {
-                skip_value(change.operation, kind, reader)?;
-                continue;
-            }
-            let old_value = base.and_then(|base| base.value(change.kind));
-            let value = self.read_value(change.operation, kind, old_value, reader)?;
-            self.lost += old_value.map_or(0, memory_of);
-            self.gained += value.as_ref().map_or(0, memory_of);
-            self.values.push((change.kind, value));
-            self.sizes.push((change.kind, reader.since(before).len()));
+            self.lost += old.map_or(0, State::memory);
         }
-        let links = lead.has_links.then(|| read_links(basis.kinds, reader));
-        let links = links.transpose()?;
-        if is_stale {
-            return Ok(());
-        }
-
-        if let Some(links) = &links {
-            self.lost += base.map_or(0, State::memory_of_links);
-            self.gained += links.iter().map(LinkState::memory).sum::<usize>();
-            self.sizes
-                .extend(links.iter().map(|link| (link.kind, link.wire_len())));
-        }
-        if lead.kind != RecordKind::Delta {
-            self.lost += old.map_or(0, |old| old.state.memory());
-        }
-        if lead.kind == RecordKind::Full {
+        if record.kind == RecordKind::Full {
             self.gained += State::default().memory();
         }
-        self.records.push(StagedRecord {
-            id,
-            key,
-            kind: lead.kind,
-            values: start..self.values.len(),
-            links,
-        });
+        let mut reader = Reader(record.values);
+        for &change in changes {
+            let before = reader.0.len();
+            let old = base.and_then(|base| base.value(change.kind));
+            self.add_value(change, old, &mut reader, kinds)?;
+            self.wire_bytes[usize::from(change.kind)] += before - reader.0.len();
+        }
+        if let Some(links) = &record.links {
+            self.lost += base.map_or(0, State::memory_of_links);
+            self.gained += links.iter().map(LinkState::memory).sum::<usize>();
+            for link in links {
+                self.wire_bytes[usize::from(link.kind)] += link.wire_len();
+            }
+        }
         Ok(())
     }
 
     #[inline]
-    fn read_value(
+    fn add_value(
         &mut self,
-        operation: Operation,
-        kind: &Kind,
-        old: Option<&Encoded>,
+        change: Change,
+        old: Option<EncodedRef<'_>>,
         reader: &mut Reader<'_>,
-    ) -> Result<Option<Encoded>, Error> {
-        let plain = |bytes| EncodedRef {
-            is_text: false,
-            bytes,
-        };
-        let value = match operation {
-            Operation::Remove => return Ok(None),
-            Operation::Plain => plain(kind.schema.take_value(reader)?),
-            Operation::Text => read_text(reader)?,
-            Operation::Fields(mask) => {
-                let old = old.filter(|old| !old.is_text);
-                let old = old.ok_or_else(|| malformed("it changes a value that was never sent"))?;
-                self.buffer.clear();
-                for (field, mut bytes) in kind.schema.fields(&old.bytes).enumerate() {
-                    if mask >> field & 1 == 1 {
-                        bytes = kind.schema.take_field(field, reader)?;
-                    }
-                    self.buffer.extend_from_slice(bytes);
-                }
-                plain(&self.buffer)
-            }
-        };
-        if value.bytes.len() > LONGEST_STATE {
-            return Err(malformed("a value is too long"));
+        kinds: &Kinds,
+    ) -> Result<(), Error> {
+        let kind = &kinds[change.kind];
+        let start = self.bytes.len();
+        if let Operation::Fields(mask) = change.operation {
+            let old = old.filter(|old| !old.is_text);
+            let old = old.ok_or_else(|| malformed("it changes a value that was never sent"))?;
+            kind.schema
+                .patch(old.bytes, mask, reader, &mut self.bytes)?;
+        } else {
+            let whole = take_change(change.operation, kind, reader)?;
+            self.bytes.extend_from_slice(whole);
         }
-        kind.codec.try_decoding(kind, value)?;
-        Ok(Some(value.to_owned()))
+        let is_text = change.operation == Operation::Text;
+        let bytes = &self.bytes[start..];
+        let new = (change.operation != Operation::Remove).then_some(EncodedRef { is_text, bytes });
+        // A change is sent again until it is acknowledged, so it has often been applied already.
+        if new == old {
+            self.bytes.truncate(start);
+            return Ok(());
+        }
+        if let Some(new) = new {
+            if bytes.len() > LONGEST_STATE {
+                return Err(malformed("a value is too long"));
+            }
+            kind.codec.try_decoding(kind, new)?;
+            self.gained += memory_of(new);
+        }
+        self.lost += old.map_or(0, memory_of);
+        self.values.push(StagedValue {
+            kind: change.kind,
+            is_text,
+            bytes: new.map(|_| start..self.bytes.len()),
+        });
+        Ok(())
     }
-}
-
-fn read_text<'a>(reader: &mut Reader<'a>) -> Result<EncodedRef<'a>, Error> {
-    let value = Some(EncodedRef::read(reader)?).filter(|value| value.is_text);
-    value.ok_or_else(|| malformed("a value that must be text is not"))
-}
-
-fn skip_value(operation: Operation, kind: &Kind, reader: &mut Reader<'_>) -> Result<(), Error> {
-    match operation {
-        Operation::Remove => Ok(()),
-        Operation::Plain => kind.schema.take_value(reader).map(drop),
-        Operation::Text => read_text(reader).map(drop),
-        Operation::Fields(mask) => (0..kind.schema.field_count())
-            .filter(|field| mask >> field & 1 == 1)
-            .try_for_each(|field| kind.schema.take_field(field, reader).map(drop)),
-    }
-}
-
-#[cold]
-fn too_much() -> Error {
-    let message = "it would take the client past its memory limit; show it less of the world, or \
-                   call `set_memory_limit`";
-    Error::new(ecs::ErrorKind::Limit, message)
 }

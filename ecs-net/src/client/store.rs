@@ -1,99 +1,122 @@
 //! The server's state, as far as it has arrived.
 
+use std::ops::Range;
+
 use ecs::Error;
 use foldhash::HashMap;
 
-use super::staging::{Basis, StagedRecord, Staging, Stored};
+use super::parsing::{ParsedRecord, parse};
+use super::staging::Staged;
 use super::state::State;
+use crate::links::differing_links;
 use crate::protocol::{KindId, Kinds};
-use crate::wire::{Encoded, Key, Reader, RecordKind};
+use crate::wire::{Key, Reader, RecordKind};
+
+/// Something that has changed: one kind of an entity or of the resources, or else whether there is such an entity.
+pub type Mark = (Key, Option<KindId>);
 
 #[derive(Default)]
 pub struct Store {
     /// By [`Key::id`].
-    stored: HashMap<u32, Stored>,
-    /// What has changed or gone since [`take_changed`](Self::take_changed).
-    changed: Vec<Key>,
+    stored: HashMap<u32, (Key, State)>,
+    /// What has changed since this list was last taken.
+    pub marks: Vec<Mark>,
     memory: usize,
-    staging: Staging,
 }
 
 impl Store {
     #[inline]
     pub fn get(&self, key: Key) -> Option<&State> {
-        let stored = self.stored.get(&key.id())?;
-        (stored.key == key).then_some(&stored.state)
+        let (own, state) = self.stored.get(&key.id())?;
+        (*own == key).then_some(state)
     }
 
-    pub fn take_changed(&mut self) -> Vec<Key> {
-        for key in &self.changed {
-            if let Some(stored) = self.stored.get_mut(&key.id()) {
-                stored.is_listed = false;
-            }
-        }
-        std::mem::take(&mut self.changed)
-    }
-
-    /// Applies all the records of a tick, or none. It gives the bytes that each value has taken.
+    /// Applies all the records of a tick, or none. It gives the bytes that the values of each kind have taken.
     pub fn apply(
         &mut self,
         records: &[u8],
         tick: u64,
         kinds: &Kinds,
         memory_limit: usize,
-    ) -> Result<&[(KindId, usize)], Error> {
-        let basis = Basis {
-            kinds,
-            stored: &self.stored,
-            tick,
-            room: memory_limit.saturating_sub(self.memory),
-        };
-        self.staging.read(Reader(records), basis)?;
-        self.memory = self.memory + self.staging.gained - self.staging.lost;
-        for record in self.staging.records.drain(..) {
-            let values = &mut self.staging.values[record.values.clone()];
-            if record.kind != RecordKind::Delta {
-                replace(&mut self.stored, &record, &mut self.changed);
-            }
-            if let Some(stored) = self.stored.get_mut(&record.id) {
-                if !std::mem::replace(&mut stored.is_listed, true) {
-                    self.changed.push(stored.key);
-                }
-                stored.state.tick = tick;
-                change(&mut stored.state, values);
-                if let Some(links) = record.links {
-                    stored.state.links = links;
+    ) -> Result<Vec<usize>, Error> {
+        let mut parsed = parse(Reader(records), kinds)?;
+        let mut olds = Vec::with_capacity(parsed.records.len());
+        // This loop is short, so that the processor can wait for many entities' memory at once.
+        parsed.records.retain(|record| {
+            let old = self.stored.get(&record.id).map(|(_, state)| state);
+            // A large record travels apart, so it may have overtaken this one.
+            let is_news = old.is_none_or(|old| old.tick < tick);
+            olds.extend(is_news.then_some(old));
+            is_news
+        });
+        let room = memory_limit.saturating_sub(self.memory);
+        let staged = Staged::new(&parsed, &olds, kinds, room)?;
+
+        self.memory = self.memory + staged.gained - staged.lost;
+        self.marks.reserve(parsed.records.len());
+        for (record, values) in parsed.records.into_iter().zip(&staged.records) {
+            match record.kind {
+                RecordKind::Delta => self.change(record, &staged, values.clone(), tick),
+                RecordKind::Full => self.replace(record, &staged, values.clone(), tick),
+                RecordKind::Gone => {
+                    let old = self.stored.remove(&record.id);
+                    self.marks.extend(old.map(|(key, _)| (key, None)));
                 }
             }
         }
-        Ok(&self.staging.sizes)
+        Ok(staged.wire_bytes)
     }
-}
 
-/// Drops what there is under the record's id, and for a full record leaves an empty state there.
-fn replace(stored: &mut HashMap<u32, Stored>, record: &StagedRecord, changed: &mut Vec<Key>) {
-    let old = stored.remove(&record.id);
-    changed.extend(old.as_ref().filter(|old| !old.is_listed).map(|old| old.key));
-    if record.kind == RecordKind::Full {
+    #[inline]
+    fn change(
+        &mut self,
+        record: ParsedRecord<'_>,
+        staged: &Staged,
+        values: Range<usize>,
+        tick: u64,
+    ) {
+        let (key, state) = self
+            .stored
+            .get_mut(&record.id)
+            .expect("staging has found it");
+        state.waited = (tick - state.tick).try_into().unwrap_or(u8::MAX);
+        state.tick = tick;
+        for (kind, value) in staged.values(values) {
+            state.set(kind, value);
+            self.marks.push((*key, Some(kind)));
+        }
+        if let Some(links) = record.links {
+            let differing = differing_links(&state.links, &links);
+            self.marks
+                .extend(differing.map(|link| (*key, Some(link.kind))));
+            state.links = links;
+        }
+    }
+
+    fn replace(
+        &mut self,
+        record: ParsedRecord<'_>,
+        staged: &Staged,
+        values: Range<usize>,
+        tick: u64,
+    ) {
+        let key = record.key;
         let mut state = State::default();
-        state.values.reserve_exact(record.values.len());
-        let new = Stored {
-            key: record.key,
-            state,
-            is_listed: old.is_some_and(|old| old.key == record.key),
-        };
-        stored.insert(record.id, new);
-    }
-}
-
-#[inline]
-fn change(state: &mut State, values: &mut [(KindId, Option<Encoded>)]) {
-    for (kind, value) in values {
-        match (state.position(*kind), value.take()) {
-            (Ok(position), Some(value)) => state.values[position].1 = value,
-            (Ok(position), None) => drop(state.values.remove(position)),
-            (Err(position), Some(value)) => state.values.insert(position, (*kind, value)),
-            (Err(_), None) => {}
+        state.tick = tick;
+        state.links = record.links.unwrap_or_default();
+        for (kind, value) in staged.values(values) {
+            state.push(kind, value.expect("a full record removes nothing"));
         }
+        match self.stored.get(&record.id) {
+            Some((own, old)) if *own == key => {
+                let differing = old.differences(&state);
+                self.marks.extend(differing.map(|kind| (key, Some(kind))));
+            }
+            old => {
+                self.marks.extend(old.map(|&(own, _)| (own, None)));
+                self.marks.push((key, None));
+            }
+        }
+        self.stored.insert(record.id, (key, state));
     }
 }

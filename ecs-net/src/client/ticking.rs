@@ -9,7 +9,7 @@ use super::blend::Moment;
 use super::connection::Connection;
 use super::guesses::is_provisional;
 use super::prediction::{Confirmed, Player, Prediction};
-use super::presenting::{Presenter, Shown};
+use super::presenting::Presenter;
 use crate::components::{ClientId, Owner, Replicated};
 use crate::limits::LONGEST_INPUT;
 use crate::outcome::{Outcome, within};
@@ -31,7 +31,6 @@ pub struct Client {
     mailroom: Mailroom,
     /// The server's tick that the world shows, or zero.
     shown: u64,
-    has_written: bool,
 }
 
 impl Client {
@@ -50,7 +49,6 @@ impl Client {
             presenter: Presenter::default(),
             prediction: None,
             shown: 0,
-            has_written: false,
         })
     }
 
@@ -96,7 +94,7 @@ impl Client {
             kind.encode(input.view(), &mut buffer)
                 .map(|own| own.to_owned())
         };
-        let encoded = self.presenter.mirror.map.encoding(encode).0?;
+        let encoded = self.presenter.mirror.copies.map.encoding(encode).0?;
         if encoded.bytes.len() > LONGEST_INPUT {
             let message = format!(
                 "an input `{}` is longer than {LONGEST_INPUT} bytes; send a request instead",
@@ -130,17 +128,16 @@ impl Client {
         self.connection.now += 1;
         self.queue_requests(world, &mut outcome);
         if self.connection.progress.tick > 0 {
-            self.choose_states(&mut outcome);
-        }
-        if self.shown > 0 {
-            self.write(world, &mut outcome);
+            let player = outcome.note(self.player()).flatten();
+            self.advance(player.as_ref(), &mut outcome);
+            self.show(world, player.as_ref(), &mut outcome);
         }
         self.connection.send(&self.kinds);
         outcome.finish()
     }
 
     fn queue_requests(&mut self, world: &mut World, outcome: &mut Outcome) {
-        let map = &self.presenter.mirror.map;
+        let map = &self.presenter.mirror.copies.map;
         for letter in map.encoding(|| self.mailroom.collect(world)).0 {
             let queue = |letter| {
                 self.connection
@@ -150,75 +147,70 @@ impl Client {
         }
     }
 
-    /// Moves the clocks on, and tells the mirror what the world should be.
-    fn choose_states(&mut self, outcome: &mut Outcome) {
-        let kinds = &self.kinds;
-        let connection = &mut self.connection;
-        let now = connection.now;
-        let mut changed = connection.store.take_changed();
-        let owner = connection
-            .id
-            .filter(|_| self.prediction.is_some())
-            .map(Owner);
-        let player = owner.and_then(|owner| {
-            let encoded = outcome.note(kinds[kinds.owner].to_encoded(&owner))?;
-            Some(Player { owner, encoded })
-        });
+    /// `None` unless the client predicts.
+    fn player(&self) -> Result<Option<Player>, Error> {
+        let Some(id) = self.connection.id.filter(|_| self.prediction.is_some()) else {
+            return Ok(None);
+        };
+        let owner = Owner(id);
+        let encoded = self.kinds[self.kinds.owner].to_encoded(&owner)?;
+        Ok(Some(Player { owner, encoded }))
+    }
+
+    /// Moves the clocks and the prediction on, and tells the presenter what has changed.
+    fn advance(&mut self, player: Option<&Player>, outcome: &mut Outcome) {
+        let Self {
+            kinds, connection, ..
+        } = self;
+        let mut marks = std::mem::take(&mut connection.store.marks);
         if let Some(inputs) = &mut connection.inputs {
-            inputs.advance(now, connection.progress.tick, self.shown);
-            if let Some((prediction, player)) = self.prediction.as_mut().zip(player.as_ref()) {
+            inputs.advance(connection.now, connection.progress.tick, self.shown);
+            if let Some((prediction, player)) = self.prediction.as_mut().zip(player) {
                 let confirmed = Confirmed {
                     store: &connection.store,
                     tick: connection.progress.tick,
                     kinds,
                     player,
                 };
-                prediction.changed.extend(&changed);
+                prediction.note(&marks);
                 outcome.note(prediction.advance(&confirmed, inputs, &mut connection.meter.totals));
             }
         }
-
-        let mut shown = Shown {
-            store: &connection.store,
-            progress: connection.progress,
-            tick: connection.progress.tick,
-            now,
-        };
         if let Some(delay) = &mut connection.delay {
-            outcome.note(delay.advance(now, kinds));
-            changed = delay.store.take_changed();
-            shown.store = &delay.store;
-            shown.progress = delay.progress;
-            shown.tick = delay.shown;
+            outcome.note(delay.advance(connection.now, kinds));
+            marks = std::mem::take(&mut delay.store.marks);
         }
-        if let Some((prediction, player)) = self.prediction.as_mut().zip(player.as_ref()) {
+        if let Some((prediction, player)) = self.prediction.as_mut().zip(player) {
+            let shown = connection.shown();
             outcome.note(
                 self.presenter
-                    .show_predicted(prediction, &shown, player, kinds),
+                    .note_predicted(prediction, &shown, player, kinds),
             );
         }
         self.presenter
-            .show_confirmed(&changed, &shown, player.as_ref(), kinds);
-        self.shown = shown.tick;
+            .note_confirmed(marks, player.is_some(), kinds);
     }
 
-    fn write(&mut self, world: &mut World, outcome: &mut Outcome) {
-        if !std::mem::replace(&mut self.has_written, true) {
+    fn show(&mut self, world: &mut World, player: Option<&Player>, outcome: &mut Outcome) {
+        let shown = self.connection.shown();
+        if shown.tick == 0 {
+            return;
+        }
+        if std::mem::replace(&mut self.shown, shown.tick) == 0 {
             despawn_replicated(world);
         }
-        outcome.note(self.presenter.mirror.write(world, &self.kinds));
+        outcome.note(self.presenter.write(world, &shown, player, &self.kinds));
         outcome.note(self.interpolate(world, 1.0));
         self.deliver_events(world, outcome);
     }
 
     fn deliver_events(&mut self, world: &mut World, outcome: &mut Outcome) {
-        let delay = self.connection.delay.as_ref();
-        let progress = delay.map_or(self.connection.progress, |delay| delay.progress);
+        let progress = self.connection.shown().progress;
         if self.connection.events.delivered < progress.released {
             // A type may be both an event and a request, and the server's events must not go back to it. So the
             // requests that hooks have just sent are taken first, and all that is read afterwards is dropped.
             self.queue_requests(world, outcome);
-            let map = &self.presenter.mirror.map;
+            let map = &self.presenter.mirror.copies.map;
             while let Some((kind, value)) = self.connection.events.next(progress.released) {
                 outcome.note(self.kinds[kind].deliver(value.view(), map, None, world));
             }
@@ -226,7 +218,7 @@ impl Client {
         }
         // An event may name an entity that has just gone, and the game knows that by its old handle.
         if self.connection.events.delivered >= progress.released {
-            self.presenter.mirror.forget_buried();
+            self.presenter.mirror.copies.forget_buried();
         }
     }
 
@@ -246,7 +238,10 @@ impl Client {
                 1.0
             },
         };
-        self.presenter.mirror.blend(world, &self.kinds, moment)
+        let mirror = &mut self.presenter.mirror;
+        mirror
+            .blends
+            .write(world, &self.kinds, &mirror.copies.map, moment)
     }
 
     /// Takes the messages that are to be sent, each with its channel.
@@ -271,15 +266,13 @@ impl Client {
 
     /// The world's copy of one of the server's entities.
     pub fn local(&self, remote: Entity) -> Option<Entity> {
-        self.presenter.mirror.local(remote)
+        self.presenter.mirror.copies.local(remote)
     }
 
     /// The server's handle for one of the world's entities. A spawn that is only predicted has none yet.
     pub fn remote(&self, local: Entity) -> Option<Entity> {
-        let remote = self.presenter.mirror.map.remote(local)?;
-        self.local(remote)
-            .map(|_| remote)
-            .filter(|&remote| !is_provisional(remote))
+        let remote = self.presenter.mirror.copies.remote(local);
+        remote.filter(|&remote| !is_provisional(remote))
     }
 
     /// Refuses an update that would make the server's state take more than about this many bytes here. The default is
@@ -290,7 +283,10 @@ impl Client {
 
     /// What has been counted since the client was made.
     pub fn stats(&self) -> Stats {
-        self.connection.meter.stats(&self.kinds)
+        let newest = self.connection.inputs.as_ref().map_or(0, |own| own.newest);
+        let mut stats = self.connection.meter.stats(&self.kinds);
+        stats.lead = newest.saturating_sub(self.connection.progress.tick);
+        stats
     }
 }
 

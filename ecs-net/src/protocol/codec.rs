@@ -32,10 +32,12 @@ impl<T: Component + Serialize + DeserializeOwned> Codec for OfComponent<T> {
         value: EncodedRef<'_>,
         map: &EntityMap,
         place: Place<'_>,
-    ) -> Result<(), Error> {
+    ) -> Result<bool, Error> {
         let value: T = kind.decode(value, Some(map))?;
         match place {
-            Place::World(world, Holder::Entity(entity)) => world.insert(entity, value).map(drop),
+            Place::World(world, Holder::Entity(entity)) => {
+                Ok(world.insert(entity, value)?.is_some())
+            }
             place => put_value(value.into(), place),
         }
     }
@@ -63,12 +65,12 @@ impl<R: Relation + Serialize + DeserializeOwned> Codec for OfRelation<R> {
         value: EncodedRef<'_>,
         map: &EntityMap,
         place: Place<'_>,
-    ) -> Result<(), Error> {
+    ) -> Result<bool, Error> {
         let Place::World(world, Holder::Link(source, target)) = place else {
             unreachable!("only a link holds the data of a relation");
         };
         let data: R = kind.decode(value, Some(map))?;
-        world.link(source, data, target).map(drop)
+        Ok(world.link(source, data, target)?.is_some())
     }
 }
 
@@ -117,15 +119,15 @@ impl Codec for ById {
         value: EncodedRef<'_>,
         map: &EntityMap,
         place: Place<'_>,
-    ) -> Result<(), Error> {
+    ) -> Result<bool, Error> {
         let decoded = kind.mapping(value, Some(map), || Self::decode(kind, value));
         put_value(decoded?, place)
     }
 }
 
-fn put_value(value: ComponentValue, place: Place<'_>) -> Result<(), Error> {
+fn put_value(value: ComponentValue, place: Place<'_>) -> Result<bool, Error> {
     match place {
-        Place::World(world, holder) => world.insert_value(holder, value).map(drop),
-        Place::Bundle(bundle) => bundle.insert_value(value),
+        Place::World(world, holder) => Ok(world.insert_value(holder, value)?.is_some()),
+        Place::Bundle(bundle) => bundle.insert_value(value).map(|()| false),
     }
 }

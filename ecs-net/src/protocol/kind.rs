@@ -39,13 +39,14 @@ pub trait Codec: Send + Sync {
     /// Decodes a value and drops it.
     fn try_decoding(&self, kind: &Kind, value: EncodedRef<'_>) -> Result<(), Error>;
 
+    /// Says whether the value has replaced one.
     fn put(
         &self,
         kind: &Kind,
         value: EncodedRef<'_>,
         map: &EntityMap,
         place: Place<'_>,
-    ) -> Result<(), Error>;
+    ) -> Result<bool, Error>;
 }
 
 /// Where a decoded value goes.
@@ -97,9 +98,8 @@ pub struct Kind {
 
 impl Kind {
     pub fn new(id: ComponentId, role: Role, schema: Schema, codec: &'static dyn Codec) -> Self {
-        let meta = id.meta();
         Self {
-            name: meta.id().unwrap_or(meta.name()).to_owned(),
+            name: name_of(id),
             id,
             role,
             schema: Arc::new(schema),
@@ -123,6 +123,14 @@ impl Kind {
         let is_text = self.codec.write(self, value, buffer)?;
         let bytes = buffer;
         Ok(EncodedRef { is_text, bytes })
+    }
+
+    /// The value that a client's world has at a holder, with the server's handles.
+    pub fn encode_at(&self, world: &World, holder: Holder, map: &EntityMap) -> Option<Encoded> {
+        let value = world.get_by_id(holder, self.id)?;
+        let mut buffer = Vec::new();
+        let encode = || self.encode(value, &mut buffer).map(EncodedRef::to_owned);
+        map.encoding(encode).0.ok()
     }
 
     /// Writes a value to an empty buffer, and says whether that is text.
@@ -226,7 +234,7 @@ impl Kind {
         EntityMap::new().decoding(decode).1
     }
 
-    /// Gives a value to a holder, through its hooks and tracking.
+    /// Gives a value to a holder, through its hooks and tracking. It says whether that has replaced one.
     #[inline]
     pub fn put(
         &self,
@@ -234,7 +242,7 @@ impl Kind {
         map: &EntityMap,
         world: &mut World,
         holder: Holder,
-    ) -> Result<(), Error> {
+    ) -> Result<bool, Error> {
         let place = Place::World(world, holder);
         self.codec.put(self, value, map, place)
     }
@@ -245,7 +253,9 @@ impl Kind {
         map: &EntityMap,
         bundle: &mut DynamicBundle,
     ) -> Result<(), Error> {
-        self.codec.put(self, value, map, Place::Bundle(bundle))
+        self.codec
+            .put(self, value, map, Place::Bundle(bundle))
+            .map(drop)
     }
 
     /// Sends an event or a request in a world.
@@ -263,6 +273,12 @@ impl Kind {
     pub fn order(&self) -> LinkOrder {
         self.order.expect("the kind is a relation")
     }
+}
+
+/// What a type is called on the wire and in figures.
+pub fn name_of(id: ComponentId) -> String {
+    let meta = id.meta();
+    meta.id().unwrap_or(meta.name()).to_owned()
 }
 
 #[inline]

@@ -9,6 +9,6 @@ mod mail;
 
 pub use builder::Protocol;
 pub use hello::{read_hello, write_hello};
-pub use kind::{Kind, KindId, Role};
+pub use kind::{Kind, KindId, Role, name_of};
 pub use kinds::Kinds;
 pub use mail::{Letter, Mailroom};

@@ -6,7 +6,7 @@
 use ecs::Error;
 
 use super::node::{DEEPEST, Leaf, Node, NodeId, Schema};
-use crate::wire::{Reader, malformed};
+use crate::wire::{Reader, append, malformed};
 
 impl Schema {
     /// Reads the bytes of a whole value.
@@ -20,7 +20,7 @@ impl Schema {
     }
 
     /// Reads the bytes of the field at this position.
-    #[inline]
+    #[inline(always)]
     pub fn take_field<'a>(&self, field: usize, reader: &mut Reader<'a>) -> Result<&'a [u8], Error> {
         let node = self.fields[field];
         if let Node::Leaf(Leaf::F32) = self.nodes[node] {
@@ -29,6 +29,34 @@ impl Schema {
         let start = *reader;
         self.skip(node, reader, DEEPEST)?;
         Ok(reader.since(start))
+    }
+
+    /// Reads the bytes of the fields whose bits are set.
+    #[inline]
+    pub fn take_fields<'a>(&self, mask: u64, reader: &mut Reader<'a>) -> Result<&'a [u8], Error> {
+        let start = *reader;
+        for field in (0..self.fields.len()).filter(|field| mask >> field & 1 == 1) {
+            self.take_field(field, reader)?;
+        }
+        Ok(reader.since(start))
+    }
+
+    /// Appends a value that has the fields whose bits are set from `reader`, and the others from `old`.
+    #[inline]
+    pub fn patch(
+        &self,
+        old: &[u8],
+        mask: u64,
+        reader: &mut Reader<'_>,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Error> {
+        for (field, mut bytes) in self.fields(old).enumerate() {
+            if mask >> field & 1 == 1 {
+                bytes = self.take_field(field, reader)?;
+            }
+            append(out, bytes);
+        }
+        Ok(())
     }
 
     /// The fields of a value that is known to be well formed.

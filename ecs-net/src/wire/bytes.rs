@@ -14,6 +14,16 @@ pub fn malformed(cause: impl Display) -> Error {
     Error::new(ErrorKind::BadValue, cause.to_string())
 }
 
+/// Copying a slice of unknown length is a call, which takes longer than the commonest fields do.
+#[inline]
+pub fn append(out: &mut Vec<u8>, bytes: &[u8]) {
+    match *bytes {
+        [byte] => out.push(byte),
+        [a, b, c, d] => out.extend([a, b, c, d]),
+        _ => out.extend_from_slice(bytes),
+    }
+}
+
 struct Append<'a>(&'a mut Vec<u8>);
 
 impl Flavor for Append<'_> {
@@ -27,11 +37,7 @@ impl Flavor for Append<'_> {
 
     #[inline]
     fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
-        // Most numbers take one byte, and copying a slice is a call.
-        match *bytes {
-            [byte] => self.0.push(byte),
-            _ => self.0.extend_from_slice(bytes),
-        }
+        append(self.0, bytes);
         Ok(())
     }
 

@@ -99,6 +99,34 @@ fn on_a_steady_line_each_key_press_counts_once() {
 }
 
 #[test]
+fn a_hitch_leaves_no_lag_even_if_the_input_never_rests() {
+    let (mut net, _) = predicting(with_input(), LossyLink::new);
+    let lead_after = |net: &mut Net, ticks| {
+        for tick in 0..ticks {
+            net.players[0]
+                .client
+                .set_input(heading(tick as i8))
+                .unwrap();
+            net.run(1);
+        }
+        net.players[0].client.stats().lead
+    };
+    let before = lead_after(&mut net, 50);
+    let held_up = Vec::from_iter((0..12).flat_map(|_| net.serve()));
+    net.players[0].take(&held_up);
+    (0..11).for_each(|_| net.players[0].take(&[]));
+    assert!(lead_after(&mut net, 30) > before + 4);
+    assert_eq!(lead_after(&mut net, 250), before);
+    // On so steady a line, each input is sent only four times.
+    let sent = net.players[0].client.stats().bytes_by_type["keys"];
+    lead_after(&mut net, 100);
+    assert_eq!(
+        net.players[0].client.stats().bytes_by_type["keys"] - sent,
+        100 * (4 * 5 + 1)
+    );
+}
+
+#[test]
 fn an_outage_is_corrected_and_the_hero_does_not_run_on_meanwhile() {
     let (mut net, hero) = predicting(with_input(), LossyLink::new);
     net.players[0].client.set_input(heading(1)).unwrap();
@@ -207,7 +235,8 @@ fn a_correction_replays_the_inputs_since_and_spares_the_clients_own_things() {
     net.run(8);
     let player = &net.players[0];
     assert_eq!(player.get(hero), Some(at(130.0)));
-    assert_eq!(player.client.stats().corrections, 1);
+    let wrong = player.client.stats().corrections_by_type;
+    assert_eq!(wrong, [("position".to_owned(), 1)].into());
     assert!(player.world.has::<NotClone>(menu) && player.world.has::<NotClone>(its_hero));
 }
 
