@@ -1,7 +1,7 @@
 //! Collisions, deaths and the score.
 
+use ecs::IndexKey;
 use ecs::prelude::*;
-use ecs::{IndexKey, State};
 use macroquad::math::Vec2;
 
 use crate::components::*;
@@ -90,21 +90,19 @@ fn hit(
     });
 }
 
-/// An enemy that reaches the player is spent, and earns nothing.
-fn ram(
-    player: Single<(Inc<&Position>, Inc<&mut Health>, Inc<&Player>)>,
-    radar: Radar,
-    mut phase: ResMut<State<Phase>>,
-    mut commands: Commands,
-) {
-    let (entity, (position, health, _)) = (player.entity(), player.into_row());
-    for enemy in radar.touching(position.0, PLAYER_RADIUS) {
-        commands.despawn(enemy);
-        health.0 -= 1;
-    }
-    if health.0 <= 0 {
-        commands.insert(entity, Slain);
-        phase.set(Phase::Over);
+/// An enemy that reaches a ship is spent, and earns nothing.
+fn ram(ships: Ships, radar: Radar, mut health: Opt<&mut Health>, mut commands: Commands) {
+    for ship in &ships {
+        let Some(health) = health.get_mut(ship.entity) else {
+            continue;
+        };
+        for enemy in radar.touching(ship.position.0, PLAYER_RADIUS) {
+            commands.despawn(enemy);
+            health.0 -= 1;
+        }
+        if health.0 <= 0 {
+            commands.insert(ship.entity, Slain);
+        }
     }
 }
 
@@ -128,22 +126,14 @@ impl ScoreKeeper {
     }
 }
 
-/// Despawning the player takes its turrets along, as they are its children.
+/// Despawning a ship takes its turrets along, as they are its children.
 fn explode(
     mut slain: (Entities, Inc<&Position>, Inc<&Slain>),
-    mut dice: ResMut<Dice>,
+    mut explosions: EventWriter<Explosion>,
     mut commands: Commands,
 ) {
-    slain.for_each(|(entity, &position, _)| {
+    slain.for_each(|(entity, position, _)| {
         commands.despawn(entity);
-        for _ in 0..12 {
-            let velocity = Velocity(dice.direction() * (0.5 + dice.roll() * 2.5));
-            commands.spawn((
-                Spark,
-                position,
-                velocity,
-                Lifetime(15 + (dice.roll() * 20.0) as u32),
-            ));
-        }
+        explosions.send(Explosion(position.0));
     });
 }

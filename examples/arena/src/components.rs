@@ -1,6 +1,7 @@
 //! The game's data. All of it is saved, and so all of it rewinds.
 
 use ecs::prelude::*;
+use ecs_net::{Owner, Replicated};
 use macroquad::math::Vec2;
 use serde::{Deserialize, Serialize};
 
@@ -12,13 +13,21 @@ pub enum Phase {
 }
 
 /// Pixels from the top left corner.
-#[derive(Component, Clone, Copy, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
 #[component(save, track)]
 #[meta(id = "position", group = "Motion", color = "#62b0ff")]
 pub struct Position(pub Vec2);
 
+impl Position {
+    pub fn nearest<'a>(self, others: impl Iterator<Item = &'a Self>) -> Option<Vec2> {
+        let distance = |place: &Vec2| place.distance_squared(self.0);
+        let places = others.map(|other| other.0);
+        places.min_by(|a, b| distance(a).total_cmp(&distance(b)))
+    }
+}
+
 /// Pixels a tick.
-#[derive(Component, Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[component(save)]
 #[meta(id = "velocity", group = "Motion", color = "#7fdbda")]
 pub struct Velocity(pub Vec2);
@@ -30,19 +39,35 @@ pub struct Velocity(pub Vec2);
 pub struct Lifetime(pub u32);
 
 /// Circles its parent.
-#[derive(Component, Clone, Copy, Serialize, Deserialize)]
-#[component(save, requires(Gun = Gun::every(30)))]
+#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
+#[component(save, requires(Replicated, Gun = Gun::every(30)))]
 #[meta(id = "turret", group = "Actors", color = "#c792ea")]
 pub struct Turret;
 
+/// A player's ship.
 #[derive(TagComponent)]
-#[component(save, requires(Velocity, Gun = Gun::every(9)))]
+#[component(save, requires(Replicated, Input, Velocity, ShotsFired, Gun = Gun::every(9)))]
 #[meta(id = "player", group = "Actors", color = "#5fd394")]
 pub struct Player;
 
-/// Runs at the player, and hurts on contact.
-#[derive(Component, Clone, Copy, Serialize, Deserialize)]
-#[component(save, requires(Velocity))]
+/// What a ship's player asks for in this tick. Online, it can be any value that a client cares to send.
+#[derive(Component, Clone, Copy, Default, Serialize, Deserialize)]
+#[component(save)]
+#[meta(id = "input", group = "Actors", color = "#5fd394")]
+pub struct Input {
+    pub heading: Vec2,
+    pub fire: Option<Aim>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Aim {
+    At(Vec2),
+    Nearest,
+}
+
+/// Runs at the nearest ship, and hurts on contact.
+#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
+#[component(save, requires(Replicated, Velocity))]
 #[meta(id = "enemy", group = "Actors", color = "#ff7b7b")]
 pub struct Enemy {
     pub speed: f32,
@@ -51,7 +76,7 @@ pub struct Enemy {
 }
 
 /// Hits left to take.
-#[derive(Component, Clone, Copy, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
 #[component(save)]
 #[meta(id = "health", group = "Combat", color = "#ff9ecb")]
 pub struct Health(pub i32);
@@ -73,8 +98,14 @@ impl Gun {
     }
 }
 
+/// By a ship's own gun, and not by its turrets.
+#[derive(Component, Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[component(save)]
+#[meta(id = "shots_fired", group = "Combat", color = "#f2bd5c")]
+pub struct ShotsFired(pub u32);
+
 #[derive(TagComponent)]
-#[component(save, requires(Lifetime = Lifetime(70)))]
+#[component(save, requires(Replicated, Lifetime = Lifetime(70)))]
 #[meta(id = "bullet", group = "Combat", color = "#ffe58a")]
 pub struct Bullet;
 
@@ -89,15 +120,26 @@ pub struct Slain;
 #[meta(id = "spark", group = "Effects", color = "#ffab70")]
 pub struct Spark;
 
-#[derive(Component, Clone, Copy, Default, Serialize, Deserialize)]
+/// The event of something blowing up at this place.
+#[derive(Component, Clone, Copy, Serialize, Deserialize)]
+#[component(save)]
+#[meta(id = "explosion", group = "Effects", color = "#ffab70")]
+pub struct Explosion(pub Vec2);
+
+#[derive(Component, Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[component(save)]
 #[meta(id = "score", color = "#f2bd5c")]
 pub struct Score(pub u32);
 
 /// Ticks since the game began.
-#[derive(Component, Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[component(save = "clock")]
 pub struct Clock(pub u64);
+
+/// While the world has this resource, the game stands still.
+#[derive(Component, Clone, Copy, Serialize, Deserialize)]
+#[component(save = "frozen")]
+pub struct Frozen;
 
 /// The state of the random numbers. As a resource, it rewinds with everything else.
 #[derive(Component, Clone, Copy, Serialize, Deserialize)]
@@ -125,4 +167,13 @@ impl Dice {
 pub struct Enemies<'w> {
     pub position: Inc<&'w Position>,
     pub enemy: Inc<&'w Enemy>,
+}
+
+/// Reads where ships are.
+#[derive(Aspect)]
+#[aspect(inc(Player))]
+pub struct Ships<'w> {
+    pub position: Inc<&'w Position>,
+    /// A game for one has no owners.
+    pub owner: Opt<&'w Owner>,
 }

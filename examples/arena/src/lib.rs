@@ -1,17 +1,22 @@
-//! The rules of an arena shooter. Nothing here needs a window.
+//! An arena shooter, for one player or for several. Only [`window`] needs a screen.
 
 pub mod combat;
 pub mod components;
+mod game;
 mod motion;
 mod player;
 mod session;
+mod sparks;
 pub mod waves;
+pub mod window;
 
 use macroquad::math::Vec2;
 
+pub use components::{Aim, Input};
 pub use session::Session;
 
 pub const TICKS_PER_SECOND: u32 = 60;
+pub const TICK_SECONDS: f32 = 1.0 / TICKS_PER_SECOND as f32;
 
 /// The game's settings, which are injected into the systems that need them.
 #[derive(Clone)]
@@ -34,17 +39,4 @@ impl Default for Rules {
             most_turrets: 5,
         }
     }
-}
-
-/// What the player asks for in one tick. The game loop lends it to the pipeline.
-#[derive(Clone, Copy, Default)]
-pub struct Input {
-    pub heading: Vec2,
-    pub fire: Option<Aim>,
-}
-
-#[derive(Clone, Copy)]
-pub enum Aim {
-    At(Vec2),
-    Nearest,
 }

@@ -1,40 +1,14 @@
-//! The window, the keys and the loop: `cargo run --release --manifest-path examples/arena/Cargo.toml`.
-
-mod drawing;
+//! The game for one player: `cargo run --release --manifest-path examples/arena/Cargo.toml`.
 
 use std::path::Path;
 
-use arena::{Aim, Input, Rules, Session, TICKS_PER_SECOND};
-use drawing::{Draw, Drawing, Overlay};
+use arena::window::{Draw, Drawing, Viewer, overlay, read_input, settings};
+use arena::{Rules, Session, TICK_SECONDS};
 use ecs::{Inspector, Pipeline};
 use macroquad::prelude::*;
 
 const SAVE: &str = "arena.save";
-const TICK_SECONDS: f32 = 1.0 / TICKS_PER_SECOND as f32;
-
-fn window() -> Conf {
-    let [window_width, window_height] = Rules::default().arena.as_ivec2().to_array();
-    Conf {
-        window_title: "Arena".to_owned(),
-        window_width,
-        window_height,
-        window_resizable: false,
-        ..Conf::default()
-    }
-}
-
-fn read_input() -> Input {
-    use KeyCode::{A, D, Down, Left, Right, S, Space, Up, W};
-    let held = |keys: [KeyCode; 2]| f32::from(keys.into_iter().any(is_key_down));
-    let pointed = is_mouse_button_down(MouseButton::Left).then(|| Aim::At(mouse_position().into()));
-    Input {
-        heading: vec2(
-            held([D, Right]) - held([A, Left]),
-            held([S, Down]) - held([W, Up]),
-        ),
-        fire: pointed.or(is_key_down(Space).then_some(Aim::Nearest)),
-    }
-}
+const HELP: &str = "WASD move   Mouse or Space fire   Hold R rewind   F5 save   F9 load";
 
 /// Carries out any key that is not part of the game itself, and says how that went.
 fn obey_keys(session: &mut Session) -> Option<String> {
@@ -47,10 +21,10 @@ fn obey_keys(session: &mut Session) -> Option<String> {
     Some(outcome.map_or_else(|error| error.to_string(), |()| done.to_owned()))
 }
 
-#[macroquad::main(window)]
+#[macroquad::main(settings)]
 async fn main() -> Result<(), ecs::Error> {
     let (rules, seed) = (Rules::default(), miniquad::date::now().to_bits());
-    let mut session = Session::new(rules.clone(), seed, Pipeline::builder().add_module(Drawing))?;
+    let mut session = Session::new(rules, seed, Pipeline::builder().add_module(Drawing))?;
     let mut inspector = Inspector::start()
         .inspect_err(|error| eprintln!("{error}"))
         .ok();
@@ -73,16 +47,18 @@ async fn main() -> Result<(), ecs::Error> {
         if let Some(inspector) = &mut inspector {
             inspector.poll(&mut session.pipeline, &mut session.world);
         }
-        session.pipeline.process::<Draw>(&mut session.world)?;
-        Overlay {
-            notice: if get_time() < notice_ends {
-                &notice
-            } else {
-                ""
-            },
-            is_rewinding,
+        let mut drawing = session.pipeline.lend_ref(&Viewer(None));
+        drawing.process::<Draw>(&mut session.world)?;
+        overlay::help(HELP);
+        if session.is_over() {
+            overlay::banner("GAME OVER", "Enter starts again. Or hold R, and do better.");
         }
-        .draw(rules.arena);
+        if is_rewinding {
+            overlay::tint();
+            overlay::notice("<< REWINDING");
+        } else if get_time() < notice_ends {
+            overlay::notice(&notice);
+        }
         next_frame().await;
     }
     Ok(())

@@ -1,15 +1,15 @@
 use std::path::Path;
 
 use ecs::prelude::*;
-use ecs::{Error, History, LoadOptions, Prefabs, SaveOptions, Snapshot, State};
+use ecs::{Error, History, LoadOptions, SaveOptions, Snapshot, State};
 
-use crate::components::{Clock, Dice, Enemy, Health, Phase, Spark};
-use crate::waves::Waves;
-use crate::{Input, Rules, TICKS_PER_SECOND, combat, motion, player};
+use crate::components::{Clock, Phase, Player, Ships};
+use crate::sparks::Sparks;
+use crate::{Input, Rules, TICKS_PER_SECOND, game, player};
 
 const REWIND_SECONDS: u32 = 10;
 
-/// One game, with its past.
+/// A game for one player, with its past.
 pub struct Session {
     pub world: World,
     pub pipeline: Pipeline,
@@ -21,20 +21,11 @@ impl Session {
     /// `builder` has whatever else the host wants to run, such as drawing.
     pub fn new(rules: Rules, seed: u64, builder: PipelineBuilder) -> Result<Self, Error> {
         let mut world = World::new();
-
-        // The prefab file names these before any system does, and no system of the rules names a spark.
-        world.register::<(Enemy, Health, Spark)>()?;
-        let creatures = Prefabs::parse(&mut world, include_str!("../creatures.ron"))?;
-        let builder = builder
-            .inject(rules)
-            .init_resource(creatures)
-            .init_resource(Dice(seed))
+        let builder = game::add_rules(builder, rules, seed, &mut world)?
             .add_state(Phase::Playing)
-            .add_module(player::PlayerControl)
-            .add_module(Waves)
-            // Collisions are found where things are at the end of the tick.
-            .add_module(combat::Combat.after("Motion"))
-            .add_module(motion::Motion);
+            .add_module(Sparks)
+            .add_system(enter.on::<ecs::Init>())
+            .add_system(end_game.in_state(Phase::Playing));
         let pipeline = builder.build_and_init(&mut world)?;
         let history = History::new((REWIND_SECONDS * TICKS_PER_SECOND) as usize);
         Ok(Self {
@@ -59,7 +50,9 @@ impl Session {
         if !self.is_over() && !self.pipeline.is_paused() {
             self.history.record(self.now(), &mut self.world)?;
         }
-        self.pipeline.lend_ref(input).run(&mut self.world)
+        let mut ships = self.world.aspect::<(Inc<&mut Input>, Inc<&Player>)>();
+        ships.for_each(|(asked, _)| *asked = *input);
+        self.pipeline.run(&mut self.world)
     }
 
     /// Goes back one tick, if there is one to go back to.
@@ -83,5 +76,15 @@ impl Session {
         self.world.load_from(path, &LoadOptions::replace())?;
         self.history.clear();
         Ok(())
+    }
+}
+
+fn enter(rules: Injected<Rules>, mut commands: Commands) {
+    commands.spawn(player::new_ship(&rules));
+}
+
+fn end_game(ships: Ships, mut phase: ResMut<State<Phase>>) {
+    if ships.is_empty() {
+        phase.set(Phase::Over);
     }
 }

@@ -8,7 +8,7 @@ use crate::components::*;
 use crate::{Rules, TICKS_PER_SECOND};
 
 /// The wave that is being fought, and the rest that is left before the next.
-#[derive(Component, Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[component(save)]
 #[meta(id = "wave", color = "#ff7b7b")]
 pub struct Wave {
@@ -26,22 +26,22 @@ impl Module for Waves {
     }
 }
 
-/// Sends the next wave once the arena is clear, and rewards the last with a turret.
+/// Sends the next wave once the arena is clear, and rewards each ship with a turret for the last.
 #[derive(System, Default)]
-#[system(run, run_if = is_clear)]
+#[system(run, run_if = is_due)]
 struct Summoner {
     #[inject]
     rules: Injected<Rules>,
 }
 
 impl Summoner {
-    fn is_clear(&self, enemies: Enemies) -> bool {
-        enemies.is_empty()
+    fn is_due(&self, enemies: Enemies, ships: Ships) -> bool {
+        enemies.is_empty() && !ships.is_empty()
     }
 
     fn run(
         &self,
-        player: Single<Inc<&Player>>,
+        ships: Ships,
         tree: &Links<ChildOf>,
         creatures: Res<Prefabs>,
         mut wave: ResMut<Wave>,
@@ -52,10 +52,15 @@ impl Summoner {
             wave.ticks_of_rest -= 1;
             return;
         }
-        let centre = self.rules.arena / 2.0;
-        if wave.number > 0 && tree.source_count(player.entity()) < self.rules.most_turrets {
-            commands.spawn_child(player.entity(), (Turret, Position(centre)));
+        for ship in &ships {
+            if wave.number > 0 && tree.source_count(ship.entity) < self.rules.most_turrets {
+                let turret = commands.spawn_child(ship.entity, (Turret, *ship.position));
+                if let Some(&owner) = ship.owner {
+                    commands.insert(turret, owner);
+                }
+            }
         }
+        let centre = self.rules.arena / 2.0;
         for number in 0..self.rules.first_wave + wave.number * (wave.number + 4) {
             let kind = match number {
                 _ if number % 11 == 10 => "brute",
@@ -72,15 +77,12 @@ impl Summoner {
     }
 }
 
-fn chase(
-    player: Single<(Inc<&Position>, Inc<&Player>)>,
-    mut chasers: (Enemies, Inc<&mut Velocity>),
-) {
-    let (&Position(goal), _) = player.into_row();
+fn chase(ships: Ships, mut chasers: (Enemies, Inc<&mut Velocity>)) {
     chasers.for_each(|(chaser, velocity)| {
-        velocity.0 = velocity.0.lerp(
-            (goal - chaser.position.0).normalize_or_zero() * chaser.enemy.speed,
-            0.06,
-        );
+        let Some(goal) = chaser.position.nearest(ships.position.iter()) else {
+            return;
+        };
+        let direction = (goal - chaser.position.0).normalize_or_zero();
+        velocity.0 = velocity.0.lerp(direction * chaser.enemy.speed, 0.06);
     });
 }
