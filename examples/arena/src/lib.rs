@@ -4,6 +4,7 @@ pub mod combat;
 pub mod components;
 mod game;
 mod motion;
+pub mod online;
 mod player;
 mod session;
 mod sparks;
