@@ -57,7 +57,8 @@ fn floor(rules: Injected<Rules>) {
 struct Streaks<'w> {
     position: Inc<&'w Position>,
     velocity: Inc<&'w Velocity>,
-    lifetime: Inc<&'w Lifetime>,
+    /// A client is not told this of other players' bullets.
+    lifetime: Opt<&'w Lifetime>,
     spark: Opt<&'w Spark>,
 }
 
@@ -68,6 +69,8 @@ fn streaks(streaks: Streaks) {
         } else {
             colour_of::<Bullet>()
         };
+        let fade = |lifetime: &Lifetime| (lifetime.0 as f32 / 15.0).min(1.0);
+        let alpha = streak.lifetime.map_or(1.0, fade);
         let (head, tail) = (
             streak.position.0,
             streak.position.0 - streak.velocity.0 * 1.6,
@@ -78,7 +81,7 @@ fn streaks(streaks: Streaks) {
             tail.x,
             tail.y,
             2.5,
-            colour.with_alpha((streak.lifetime.0 as f32 / 15.0).min(1.0)),
+            colour.with_alpha(alpha),
         );
     }
 }
