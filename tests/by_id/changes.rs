@@ -112,6 +112,19 @@ fn renaming_a_field_is_a_change() {
 }
 
 #[test]
+fn a_reader_can_be_specialized_at_any_time() {
+    let mut world = World::new();
+    let [kept, hurt] = [(); 2].map(|()| world.spawn(FULL));
+    let mut reader = ChangeReader::new([id::<Health>()]).unwrap();
+    read(&mut reader, &world);
+    reader.specialize::<Health>();
+    world.insert(kept, FULL).unwrap();
+    world.set_field(hurt, id::<Health>(), "now", 1).unwrap();
+    let changed = (hurt.into(), ChangeKind::Changed);
+    assert_eq!(read(&mut reader, &world), [changed]);
+}
+
+#[test]
 fn a_link_that_is_reordered_has_changed() {
     let mut world = World::new();
     let parent = world.spawn(());

@@ -19,6 +19,7 @@ mod presenting;
 mod staging;
 mod state;
 mod store;
+mod table;
 mod ticking;
 
 pub use ticking::Client;

@@ -63,13 +63,12 @@ impl Prediction {
         let pipeline = builder.build_and_init(&mut world)?;
         let mut mirror = Mirror::default();
         guesses.note_spawns(0, &world, None, &mut mirror.copies.map);
-        let ids = kinds.state_ids().chain([ComponentId::of::<Replicated>()]);
         Ok(Self {
             world,
             pipeline,
             history: History::new(MOST_LEAD as usize + 1),
             mirror,
-            reader: ChangeReader::new(ids)?,
+            reader: kinds.change_reader()?,
             guesses,
             tick: 0,
             matched: 0,

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use ecs::Error;
-use foldhash::HashMap;
 
 use super::parsing::{ParsedRecord, parse};
 use super::staging::Staged;
 use super::state::State;
+use super::table::IdTable;
 use crate::links::differing_links;
 use crate::protocol::{KindId, Kinds};
 use crate::wire::{Key, Reader, RecordKind};
@@ -18,7 +18,7 @@ pub type Mark = (Key, Option<KindId>);
 #[derive(Default)]
 pub struct Store {
     /// By [`Key::id`].
-    stored: HashMap<u32, (Key, State)>,
+    stored: IdTable<(Key, State)>,
     /// What has changed since this list was last taken.
     pub marks: Vec<Mark>,
     memory: usize,
@@ -27,7 +27,7 @@ pub struct Store {
 impl Store {
     #[inline]
     pub fn get(&self, key: Key) -> Option<&State> {
-        let (own, state) = self.stored.get(&key.id())?;
+        let (own, state) = self.stored.get(key.id())?;
         (*own == key).then_some(state)
     }
 
@@ -43,7 +43,7 @@ impl Store {
         let mut olds = Vec::with_capacity(parsed.records.len());
         // This loop is short, so that the processor can wait for many entities' memory at once.
         parsed.records.retain(|record| {
-            let old = self.stored.get(&record.id).map(|(_, state)| state);
+            let old = self.stored.get(record.id).map(|(_, state)| state);
             // A large record travels apart, so it may have overtaken this one.
             let is_news = old.is_none_or(|old| old.tick < tick);
             olds.extend(is_news.then_some(old));
@@ -59,7 +59,7 @@ impl Store {
                 RecordKind::Delta => self.change(record, &staged, values.clone(), tick),
                 RecordKind::Full => self.replace(record, &staged, values.clone(), tick),
                 RecordKind::Gone => {
-                    let old = self.stored.remove(&record.id);
+                    let old = self.stored.remove(record.id);
                     self.marks.extend(old.map(|(key, _)| (key, None)));
                 }
             }
@@ -77,7 +77,7 @@ impl Store {
     ) {
         let (key, state) = self
             .stored
-            .get_mut(&record.id)
+            .get_mut(record.id)
             .expect("staging has found it");
         state.waited = (tick - state.tick).try_into().unwrap_or(u8::MAX);
         state.tick = tick;
@@ -107,7 +107,7 @@ impl Store {
         for (kind, value) in staged.values(values) {
             state.push(kind, value.expect("a full record removes nothing"));
         }
-        match self.stored.get(&record.id) {
+        match self.stored.get(record.id) {
             Some((own, old)) if *own == key => {
                 let differing = old.differences(&state);
                 self.marks.extend(differing.map(|kind| (key, Some(kind))));

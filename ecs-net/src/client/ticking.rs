@@ -41,7 +41,7 @@ impl Client {
     pub fn new(protocol: Protocol, world: &mut World) -> Result<Self, Error> {
         let (kinds, default_input) = protocol.finish()?;
         // A server would report a type without serde's traits, so a client does too.
-        ecs::ChangeReader::new(kinds.state_ids())?;
+        kinds.change_reader()?;
         Ok(Self {
             connection: Connection::new(&kinds, write_hello(&kinds)?, default_input),
             mailroom: Mailroom::new(&kinds, Role::Request, world)?,

@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 
+use ecs::ChangeReader;
 use ecs::{Component, ComponentRef, ComponentValue, EntityMap, Error, Holder, Relation, Value};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -20,6 +21,10 @@ impl<T: Component + Serialize + DeserializeOwned> Codec for OfComponent<T> {
         out: &mut Vec<u8>,
     ) -> Result<bool, Error> {
         kind.write::<T>(value.downcast().expect("it has the kind's id"), out)
+    }
+
+    fn specialize(&self, reader: &mut ChangeReader) {
+        reader.specialize::<T>();
     }
 
     fn try_decoding(&self, kind: &Kind, value: EncodedRef<'_>) -> Result<(), Error> {

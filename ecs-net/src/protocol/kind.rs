@@ -3,8 +3,8 @@
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
+use ecs::{ChangeReader, Error, ErrorKind, Holder, PipelineBuilder, World};
 use ecs::{ComponentId, ComponentRef, ComponentValue, DynamicBundle, Entity, EntityMap};
-use ecs::{Error, ErrorKind, Holder, PipelineBuilder, World};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -35,6 +35,9 @@ pub trait Codec: Send + Sync {
     /// Appends a value, and says whether that is text.
     fn write(&self, kind: &Kind, value: ComponentRef<'_>, out: &mut Vec<u8>)
     -> Result<bool, Error>;
+
+    /// See [`ChangeReader::specialize`].
+    fn specialize(&self, _: &mut ChangeReader) {}
 
     /// Decodes a value and drops it.
     fn try_decoding(&self, kind: &Kind, value: EncodedRef<'_>) -> Result<(), Error>;
@@ -194,6 +197,18 @@ impl Kind {
     /// Decodes a value that has been checked. Without a map, its handles stay as they are.
     #[inline]
     pub fn decode<T: DeserializeOwned>(
+        &self,
+        value: EncodedRef<'_>,
+        map: Option<&EntityMap>,
+    ) -> Result<T, Error> {
+        if self.may_have_handles(value) {
+            return self.decode_with_handles(value, map);
+        }
+        from_postcard(value.bytes).ok_or_else(|| self.unreadable())
+    }
+
+    #[inline(never)]
+    fn decode_with_handles<T: DeserializeOwned>(
         &self,
         value: EncodedRef<'_>,
         map: Option<&EntityMap>,

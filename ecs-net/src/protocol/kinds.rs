@@ -2,11 +2,11 @@
 
 use std::ops::{Deref, Index};
 
-use ecs::{ComponentId, Error, ErrorKind};
+use ecs::{ChangeReader, ComponentId, Error, ErrorKind};
 use foldhash::HashMap;
 
 use super::kind::{Kind, KindId, Role};
-use crate::components::Owner;
+use crate::components::{Owner, Replicated, Room};
 use crate::wire::malformed;
 
 const MOST_KINDS: usize = 4096;
@@ -51,10 +51,15 @@ impl Kinds {
         numbered.take_while(move |(_, kind)| kind.role == role)
     }
 
-    /// The types whose values are a part of a world's state.
-    pub fn state_ids(&self) -> impl Iterator<Item = ComponentId> {
-        let state = self.all.iter().filter(|kind| kind.mail.is_none());
-        state.map(|kind| kind.id)
+    /// A reader of the protocol's components, resources and links, and of [`Replicated`] and [`Room`].
+    ///
+    /// It fails if one of them lacks serde's traits.
+    pub fn change_reader(&self) -> Result<ChangeReader, Error> {
+        let state = || self.all.iter().filter(|kind| kind.mail.is_none());
+        let own = [ComponentId::of::<Replicated>(), ComponentId::of::<Room>()];
+        let mut reader = ChangeReader::new(state().map(|kind| kind.id).chain(own))?;
+        state().for_each(|kind| kind.codec.specialize(&mut reader));
+        Ok(reader)
     }
 
     /// The kind that a peer has named.

@@ -1,6 +1,6 @@
 //! Bringing the replicas up to date with the world.
 
-use ecs::{Change, ChangeKind, ChangeReader, ComponentId, Entity, Error, ErrorKind, Holder, World};
+use ecs::{Change, ChangeKind, ComponentId, Entity, Error, ErrorKind, Holder, World};
 
 use super::replica::{Replica, Replicas};
 use crate::components::{ClientId, Owner, Replicated, Room};
@@ -29,12 +29,6 @@ pub struct News {
     pub changed_in_private: Vec<Key>,
     /// Sources, each with the targets of its links that have changed.
     pub relinked: Vec<(Entity, Vec<Entity>)>,
-}
-
-/// A reader of all that [`Capture`] needs to hear of.
-pub fn change_reader(kinds: &Kinds) -> Result<ChangeReader, Error> {
-    let own = [ComponentId::of::<Replicated>(), ComponentId::of::<Room>()];
-    ChangeReader::new(kinds.state_ids().chain(own))
 }
 
 pub struct Capture<'a> {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use ecs::{ChangeReader, ComponentId, Entity, EntityMap, Error, ErrorKind, Holder, World};
 
 use super::audience::{Audience, LastViewers, Scene};
-use super::capture::{Capture, change_reader};
+use super::capture::Capture;
 use super::past::Past;
 use super::peer::Peer;
 use super::records::Records;
@@ -63,7 +63,7 @@ impl Server {
         let mut server = Self {
             default_input,
             hello: write_hello(&kinds)?,
-            reader: change_reader(&kinds)?,
+            reader: kinds.change_reader()?,
             mailroom: Mailroom::new(&kinds, Role::Event, world)?,
             kinds,
             replicas: Replicas::new(),

@@ -3,11 +3,14 @@
 //! The reader keeps a hash of each value, by page. A page whose stamp is the same has not been written, so only the
 //! others are hashed again. The world keeps nothing for a reader.
 
+use serde::Serialize;
+
 use super::holder::Holder;
 use super::values::codec_of;
+use crate::codec::fault::WriteResult;
 use crate::codec::hasher::StableHasher;
 use crate::codec::table::Codec;
-use crate::component::{AnyValue, ComponentId};
+use crate::component::{AnyValue, Component, ComponentId};
 use crate::entity::{Entity, Slot};
 use crate::error::{Error, ErrorKind};
 use crate::relation::RelationVTable;
@@ -77,6 +80,7 @@ pub struct ChangeReader {
 struct SeenType {
     /// The version that the hashes are of.
     id: ComponentId,
+    typed_hash: Option<fn(&AnyValue, &mut StableHasher) -> WriteResult>,
     resource: Option<u64>,
     components: Vec<SeenPage<Entity>>,
     links: Vec<SeenPage<(Entity, Entity)>>,
@@ -124,6 +128,7 @@ impl ChangeReader {
             codec_of(id)?;
             types.push(SeenType {
                 id,
+                typed_hash: None,
                 resource: None,
                 components: Vec::new(),
                 links: Vec::new(),
@@ -131,6 +136,18 @@ impl ChangeReader {
         }
         let blocks = Vec::new();
         Ok(Self { types, blocks })
+    }
+
+    /// Compiles the comparing of `T` for that very type, which is several times quicker than going by its id. It does
+    /// nothing unless the reader has that type.
+    pub fn specialize<T: Component + Serialize>(&mut self) {
+        let id = ComponentId::of::<T>();
+        if let Some(seen) = self.types.iter_mut().find(|seen| seen.id == id) {
+            seen.typed_hash = Some(|value, hasher| {
+                let value: &T = value.downcast_ref().expect("the value has the type's id");
+                value.serialize(hasher)
+            });
+        }
     }
 
     /// The differences since the last call, sorted by type and then by holder. A holder comes at most once for a type.
@@ -191,7 +208,11 @@ struct TypeScan<'s> {
 
 impl TypeScan<'_> {
     fn hash(&mut self, value: &AnyValue) -> Result<u64, Error> {
-        self.codec.hash(value, &mut self.hasher).map_err(|cause| {
+        let written = match self.seen.typed_hash {
+            Some(hash) => hash(value, &mut self.hasher),
+            None => self.codec.hash(value, &mut self.hasher),
+        };
+        written.map_err(|cause| {
             let message = format!("`{}` cannot be serialised: {cause}", self.id);
             Error::new(ErrorKind::BadValue, message)
         })?;
