@@ -83,6 +83,13 @@ impl Audience {
         peer.expect("nothing names the seat of a client that has left")
     }
 
+    /// Oldest first, which does not depend on their seats.
+    pub fn each_peer(&mut self, mut visit: impl FnMut(&mut Peer)) {
+        for &seat in self.seats.values() {
+            visit(self.peers[seat as usize].as_mut().expect("it has a seat"));
+        }
+    }
+
     pub fn owned_by(&self, client: ClientId) -> impl Iterator<Item = Entity> {
         self.owned.get(Some(client))
     }

@@ -6,11 +6,13 @@
 
 mod audience;
 mod capture;
+mod delivery;
 mod events;
 mod flow;
 mod inputs;
 mod past;
 mod peer;
+mod posting;
 mod receiving;
 mod records;
 mod replica;

@@ -1,30 +1,28 @@
 //! The server's public face, and the order of its work in a tick.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::Arc;
 
-use ecs::{ChangeReader, ComponentId, Entity, EntityMap, Error, ErrorKind, Holder, World};
+use ecs::{ChangeReader, ComponentId, Entity, Error, ErrorKind, Holder, World};
 
-use super::audience::{Audience, LastViewers, Scene};
+use super::audience::{Audience, Scene};
 use super::capture::Capture;
+use super::delivery::{Driver, give_requests};
 use super::past::Past;
 use super::peer::Peer;
+use super::posting::post;
 use super::records::Records;
 use super::replica::Replicas;
 use super::sending::Sending;
 use crate::components::{ClientId, Owner, Room};
-use crate::limits::{LONGEST_STATE, MOST_WAITING, TOO_HIGH};
+use crate::limits::{MOST_WAITING, TOO_HIGH};
 use crate::outcome::{Outcome, within};
-use crate::protocol::{Kinds, Letter, Mailroom, Protocol, Role, write_hello};
+use crate::protocol::{Kinds, Mailroom, Protocol, Role, write_hello};
 use crate::stats::Stats;
-use crate::wire::{Channel, Encoded, Frame, RecordWriter, Reliable, put};
+use crate::wire::{Channel, RecordWriter, Reliable, put};
 
 /// Half of this still holds the headers of an update and two small records.
 const SMALLEST_BUDGET: usize = 256;
-
-/// How many of one client's requests are delivered in a tick. The others wait.
-const REQUESTS_PER_TICK: usize = 256;
 
 /// Sends a world to its clients, and takes in their inputs and requests. It opens no socket.
 ///
@@ -34,7 +32,6 @@ const REQUESTS_PER_TICK: usize = 256;
 /// The methods that change a client's settings do nothing if it is not connected.
 pub struct Server {
     kinds: Kinds,
-    default_input: Option<Encoded>,
     hello: Vec<u8>,
     reader: ChangeReader,
     mailroom: Mailroom,
@@ -42,8 +39,7 @@ pub struct Server {
     audience: Audience,
     /// Why the server has given clients up, until the game disconnects them.
     refused: BTreeMap<ClientId, Error>,
-    /// The entities that were given an input in the last tick.
-    driven: BTreeSet<Entity>,
+    driver: Option<Driver>,
     records: Records,
     writer: RecordWriter,
     outgoing: Vec<(ClientId, Channel, Vec<u8>)>,
@@ -61,7 +57,10 @@ impl Server {
     pub fn new(protocol: Protocol, world: &mut World) -> Result<Self, Error> {
         let (kinds, default_input) = protocol.finish()?;
         let mut server = Self {
-            default_input,
+            driver: kinds
+                .input
+                .zip(default_input)
+                .map(|(kind, default)| Driver::new(kind, default)),
             hello: write_hello(&kinds)?,
             reader: kinds.change_reader()?,
             mailroom: Mailroom::new(&kinds, Role::Event, world)?,
@@ -69,7 +68,6 @@ impl Server {
             replicas: Replicas::new(),
             audience: Audience::default(),
             refused: BTreeMap::new(),
-            driven: BTreeSet::new(),
             records: Records::default(),
             writer: RecordWriter::default(),
             outgoing: Vec::new(),
@@ -187,62 +185,28 @@ impl Server {
         let last_viewers = self.audience.follow(news, &mut scene);
 
         for letter in self.mailroom.collect(world) {
-            outcome.note(letter.and_then(|letter| self.post(&letter, &last_viewers)));
+            let Self {
+                kinds,
+                audience,
+                replicas,
+                ..
+            } = self;
+            let posted =
+                letter.and_then(|letter| post(&letter, kinds, audience, replicas, &last_viewers));
+            for client in outcome.note(posted).unwrap_or_default() {
+                let message = format!("more than {MOST_WAITING} bytes of events wait for it");
+                self.refuse(client, &Error::new(ErrorKind::Limit, message));
+            }
         }
         self.send();
         if let Some(past) = &mut self.past {
             outcome.note(past.record(self.tick, world));
         }
-        self.give_inputs(world, &mut outcome);
-        self.give_requests(world);
+        if let Some(driver) = &mut self.driver {
+            outcome.note(driver.give_inputs(world, &mut self.audience, &self.kinds, self.tick + 1));
+        }
+        give_requests(world, &mut self.audience, &self.kinds);
         outcome.finish()
-    }
-
-    /// Queues an event for the clients that are to get it.
-    fn post(&mut self, letter: &Letter, last_viewers: &LastViewers) -> Result<(), Error> {
-        let kind = &self.kinds[letter.kind];
-        let len = letter.value.bytes.len();
-        if len > LONGEST_STATE {
-            let message = format!(
-                "an event `{}` is longer than {LONGEST_STATE} bytes",
-                kind.name
-            );
-            return Err(Error::new(ErrorKind::Limit, message));
-        }
-        let mut frame = Vec::new();
-        put(&mut frame, &Frame::Event { kind: letter.kind });
-        letter.value.view().write(&mut frame);
-        let frame: Arc<[u8]> = frame.into();
-        let named = kind.handles(letter.value.view());
-
-        let mut overwhelmed = Vec::new();
-        let seats = match letter.to {
-            Some(client) => self.audience.seats.range(client..=client),
-            None => self.audience.seats.range(..),
-        };
-        for (&client, &seat) in seats {
-            let peer = self.audience.peers[seat as usize]
-                .as_mut()
-                .expect("it has a seat");
-            let is_hidden = |&entity: &Entity| match last_viewers.get(&entity) {
-                Some(viewers) => viewers.iter().all(|viewer| viewer.peer != seat),
-                None => self.replicas.get(entity.into()).is_some() && !peer.views.sees(entity),
-            };
-            if letter.to.is_none() && named.iter().any(is_hidden) {
-                continue;
-            }
-            peer.outbox.push(Arc::clone(&frame));
-            peer.events.push(named.clone(), len);
-            peer.meter.count(letter.kind, len);
-            if peer.outbox.memory().max(peer.events.bytes) > MOST_WAITING {
-                overwhelmed.push(client);
-            }
-        }
-        for client in overwhelmed {
-            let message = format!("more than {MOST_WAITING} bytes of events wait for it");
-            self.refuse(client, &Error::new(ErrorKind::Limit, message));
-        }
-        Ok(())
     }
 
     fn send(&mut self) {
@@ -262,62 +226,6 @@ impl Server {
             }
         }
         self.records.clear();
-    }
-
-    fn give_inputs(&mut self, world: &mut World, outcome: &mut Outcome) {
-        let Some((input, default)) = self.kinds.input.zip(self.default_input.as_ref()) else {
-            return;
-        };
-        let kind = &self.kinds[input];
-        let next = self.tick + 1;
-        for peer in self.audience.peers.iter_mut().flatten() {
-            peer.meter.totals.late_inputs += u64::from(peer.inputs.advance(next));
-        }
-        let mut left_alone = std::mem::take(&mut self.driven);
-        for &client in self.audience.seats.keys() {
-            let peer = self.audience.peer(client).expect("it has a seat");
-            let Some(input) = peer.inputs.holding(next) else {
-                continue;
-            };
-            let map = peer.trusted_handles(kind, input.value.view());
-            for entity in self.audience.owned_by(client) {
-                // The world may refuse a client's value, as for a unique key. The entity then gets the default.
-                if world.has_id(entity, kind.id)
-                    && kind
-                        .put(input.value.view(), &map, world, entity.into())
-                        .is_ok()
-                {
-                    left_alone.remove(&entity);
-                    self.driven.insert(entity);
-                }
-            }
-        }
-        // An entity whose player has gone must not run on with the last input.
-        for entity in left_alone {
-            if world.has_id(entity, kind.id) {
-                outcome.note(kind.put(default.view(), &EntityMap::new(), world, entity.into()));
-            }
-        }
-    }
-
-    fn give_requests(&mut self, world: &mut World) {
-        for (&client, &seat) in &self.audience.seats {
-            let peer = self.audience.peers[seat as usize]
-                .as_mut()
-                .expect("it has a seat");
-            for _ in 0..REQUESTS_PER_TICK {
-                let Some(request) = peer.requests.pop_front() else {
-                    break;
-                };
-                peer.request_bytes -= request.len;
-                let kind = &self.kinds[request.kind];
-                let map = peer.trusted_handles(kind, request.value.view());
-                let sender = Some((client, request.seen_tick));
-                // The value has been read before, so this fails only if the type needs a handle that is now dead. That
-                // is the client's doing, and no error of the game's.
-                let _ = kind.deliver(request.value.view(), &map, sender, world);
-            }
-        }
     }
 
     /// Takes the messages that are to be sent, each with its client and its channel.

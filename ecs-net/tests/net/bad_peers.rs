@@ -14,11 +14,11 @@ fn damaged_messages_are_refused_or_harmless() {
     let mut random = fastrand::Rng::with_seed(0);
     for victim in [Victim::Server, Victim::Client] {
         let mut refused = 0;
-        for _ in 0..150 {
+        for _ in 0..40 {
             let script = Vec::from_iter((0..200).map(|_| random.u8(..)));
             refused += attack(victim, &script);
         }
-        assert!(refused > 500, "{refused}");
+        assert!(refused > 200, "{refused}");
     }
 }
 

@@ -79,7 +79,7 @@ fn stir(net: &mut Net, hero: Entity, tick: u8) {
     net.world.insert_resource(Score(tick.into()));
     net.world.send(Shout(1, vec![pet]));
     if tick.is_multiple_of(3) {
-        net.world.despawn_matching(&Inc::<&Knight>::mask().unwrap());
+        net.world.despawn_matching(Inc::<&Knight>::mask().unwrap());
     }
     if tick.is_multiple_of(7) {
         net.world.spawn((Replicated, Blob(vec![tick; 1300])));

@@ -96,6 +96,8 @@ struct Model {
     snapshot: Option<Snapshot>,
     ear: Ear<FromClient<Shout>>,
     shouts: u32,
+    /// A dead handle, which tells the server's events from a client's own requests.
+    nobody: Entity,
 }
 
 fn replicated(world: &World) -> Vec<Entity> {
@@ -113,6 +115,8 @@ impl Model {
     fn new(seed: u64) -> Self {
         let mut random = Rng::with_seed(seed);
         let mut world = World::new();
+        let nobody = world.spawn(());
+        world.despawn(nobody);
         let curse = Definition::new("mod.curse")
             .field("turns", 0)
             .field("word", "");
@@ -136,6 +140,7 @@ impl Model {
             interpolates,
             snapshot: None,
             shouts: 0,
+            nobody,
         }
     }
 
@@ -350,7 +355,6 @@ impl Model {
         for player in &mut self.net.players {
             let seen = self.seen.get_mut(&player.id).unwrap();
             for shout in seen.ear.heard(&mut player.world) {
-                // The world also has its own requests as events.
                 if shout.1.len() == 1 {
                     assert_eq!(seen.events.pop_first(), Some(shout.0));
                 }
@@ -391,8 +395,7 @@ impl Model {
 
     fn shout(&mut self) {
         self.shouts += 1;
-        let nobody = self.net.world.spawn(());
-        self.net.world.send(Shout(self.shouts, vec![nobody]));
+        self.net.world.send(Shout(self.shouts, vec![self.nobody]));
         self.seen
             .values_mut()
             .for_each(|seen| _ = seen.events.insert(self.shouts));
