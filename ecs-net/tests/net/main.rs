@@ -11,6 +11,7 @@ mod interpolation;
 mod model;
 mod prediction;
 mod protocols;
+mod review;
 mod state;
 mod values;
 mod visibility;
