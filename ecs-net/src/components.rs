@@ -13,7 +13,8 @@ use serde::{Deserialize, Serialize};
 #[meta(group = "Network")]
 pub struct Replicated;
 
-/// Names one connection. A server gives no id twice, nor one that an [`Owner`] in its world has.
+/// Names one connection. A server gives no id twice, nor that of an [`Owner`] which its world had when the server was
+/// made or has ticked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ClientId(pub(crate) u64);
 

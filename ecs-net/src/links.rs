@@ -2,7 +2,7 @@
 
 use ecs::{Entity, Error, World};
 
-use crate::limits::OVERHEAD;
+use crate::limits::{LONGEST_STATE, OVERHEAD};
 use crate::protocol::{KindId, Kinds, Role};
 use crate::wire::{Encoded, EncodedRef, Reader, handle, malformed, put};
 
@@ -82,6 +82,7 @@ pub fn capture_links(
 /// Reads and checks a count, and that many links.
 pub fn read_links(kinds: &Kinds, reader: &mut Reader<'_>) -> Result<Vec<LinkState>, Error> {
     let mut links: Vec<LinkState> = Vec::new();
+    let mut memory = 0;
     for _ in 0..reader.number()? {
         let (kind, (index, generation), rank) = reader.take()?;
         let data = EncodedRef::read(reader)?;
@@ -94,6 +95,10 @@ pub fn read_links(kinds: &Kinds, reader: &mut Reader<'_>) -> Result<Vec<LinkStat
         };
         if links.last().is_some_and(|last| last.key() >= link.key()) {
             return Err(malformed("its links are out of order"));
+        }
+        memory += link.memory();
+        if memory > LONGEST_STATE {
+            return Err(malformed("an entity has too many links"));
         }
         links.push(link);
     }

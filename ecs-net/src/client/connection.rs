@@ -5,9 +5,9 @@ use std::collections::VecDeque;
 use ecs::{Error, ErrorKind};
 
 use super::assembly::Assembly;
-use super::delay::{Accepted, Delay, Progress};
+use super::delay::Delay;
 use super::inputs::Inputs;
-use super::store::Store;
+use super::store::{Batch, Progress, Store};
 use crate::components::ClientId;
 use crate::limits::{CLIENT_WINDOW, LONGEST_REQUEST, LONGEST_STATE, MOST_WAITING};
 use crate::limits::{OVERHEAD, TOO_HIGH};
@@ -85,6 +85,7 @@ pub struct Connection {
     /// See [`Report::earlier`].
     earlier: u64,
     owes_report: bool,
+    large_since_update: usize,
     assembly: Assembly,
     inbox: Inbox,
     outbox: Outbox,
@@ -107,6 +108,7 @@ impl Connection {
             refusal: None,
             earlier: 0,
             owes_report: false,
+            large_since_update: 0,
             assembly: Assembly::default(),
             inbox: Inbox::default(),
             outbox: Outbox::default(),
@@ -186,7 +188,7 @@ impl Connection {
             }
             Frame::Large {
                 tick: tick @ 1..TOO_HIGH,
-            } => self.apply(reader.0, tick, None, kinds),
+            } => self.receive_large(reader.0, tick, kinds),
             _ => Err(malformed("it is neither an event nor a record")),
         }
     }
@@ -221,6 +223,7 @@ impl Connection {
             tick,
             released: header.released,
             is_whole: header.is_whole,
+            has_own: header.has_own,
         };
         self.apply(reader.0, tick, Some(progress), kinds)?;
 
@@ -228,6 +231,7 @@ impl Connection {
         let with_last = self.earlier << 1 | u64::from(self.progress.tick > 0);
         self.earlier = with_last.checked_shl(step - 1).unwrap_or(0);
         self.progress = progress;
+        self.large_since_update = 0;
         self.assembly.forget_until(tick);
         self.outbox.acknowledge(header.consumed);
         if let Some(echo) = header.echo {
@@ -241,6 +245,19 @@ impl Connection {
         Ok(())
     }
 
+    /// What a large record has changed is listed until the next update, so a server cannot send only those.
+    fn receive_large(&mut self, record: &[u8], tick: u64, kinds: &Kinds) -> Result<(), Error> {
+        let bytes = self.large_since_update + record.len() + OVERHEAD;
+        if bytes > self.memory_limit {
+            return Err(malformed(
+                "too many large records have come without an update",
+            ));
+        }
+        self.apply(record, tick, None, kinds)?;
+        self.large_since_update = bytes;
+        Ok(())
+    }
+
     fn apply(
         &mut self,
         records: &[u8],
@@ -248,19 +265,20 @@ impl Connection {
         progress: Option<Progress>,
         kinds: &Kinds,
     ) -> Result<(), Error> {
-        let wire_bytes = self.store.apply(records, tick, kinds, self.memory_limit)?;
-        for (kind, bytes) in (0..).zip(wire_bytes) {
-            self.meter.count(kind, bytes);
-        }
-        let Some(delay) = &mut self.delay else {
-            return Ok(());
-        };
-        let accepted = Accepted {
-            records: records.to_vec(),
+        let records = records.into();
+        let batch = Batch {
+            records,
             tick,
             progress,
         };
-        delay.push(accepted, self.now + 1, kinds)
+        let wire_bytes = self.store.apply(&batch, kinds, self.memory_limit)?;
+        for (kind, bytes) in (0..).zip(wire_bytes) {
+            self.meter.count(kind, bytes);
+        }
+        match &mut self.delay {
+            Some(delay) => delay.push(batch, self.now + 1, kinds),
+            None => Ok(()),
+        }
     }
 
     pub fn queue_request(

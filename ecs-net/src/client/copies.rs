@@ -1,6 +1,6 @@
 //! Which entity of a world is the copy of which of the server's, and which values name which.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use ecs::{Entity, EntityMap, Holder};
 use foldhash::HashMap;
@@ -18,7 +18,11 @@ pub struct Copies {
     pub map: EntityMap,
     /// By the server's handle.
     locals: HashMap<Entity, Entity>,
-    buried: VecDeque<Entity>,
+    /// Each with when it was.
+    buried: VecDeque<(u64, Entity)>,
+    now: u64,
+    /// By the server's handle of a target, so that one more child is added without a look at its siblings.
+    highest_ranks: HashMap<Entity, BTreeMap<KindId, u64>>,
     /// Each value with a handle that it has.
     named: BTreeSet<(Key, KindId, Entity)>,
     /// The same, by that handle.
@@ -59,22 +63,44 @@ impl Copies {
     /// Forgets an entity, but for its pair in the map, and returns its copy.
     pub fn unpair(&mut self, remote: Entity) -> Option<Entity> {
         self.forget_handles(remote.into(), None);
+        self.highest_ranks.remove(&remote);
         self.locals.remove(&remote)
     }
 
     /// Keeps the pair of a despawned entity until [`forget_buried`](Self::forget_buried).
     pub fn bury(&mut self, local: Entity) {
-        self.buried.push_back(local);
+        self.buried.push_back((self.now, local));
         if self.buried.len() > MOST_BURIED {
-            let oldest = self.buried.pop_front().expect("there are many");
-            self.map.remove(oldest);
+            self.forget_oldest();
         }
     }
 
-    pub fn forget_buried(&mut self) {
-        for local in self.buried.drain(..) {
+    /// Lets a tick pass, and forgets the pairs that have been buried for at least so many.
+    pub fn forget_buried(&mut self, ticks: u64) {
+        self.now += 1;
+        while self
+            .buried
+            .front()
+            .is_some_and(|&(since, _)| self.now - since >= ticks)
+        {
+            self.forget_oldest();
+        }
+    }
+
+    fn forget_oldest(&mut self) {
+        // After a restore, the world may have given the handle to a new copy.
+        let oldest = self.buried.pop_front().map(|(_, local)| local);
+        if let Some(local) = oldest.filter(|&local| self.remote(local).is_none()) {
             self.map.remove(local);
         }
+    }
+
+    /// Notes the rank of a link to an entity, and says whether that is higher than all before it.
+    pub fn note_rank(&mut self, target: Entity, kind: KindId, rank: u64) -> bool {
+        let highest = self.highest_ranks.entry(target).or_default();
+        let earlier = highest.get(&kind).copied();
+        highest.insert(kind, earlier.map_or(rank, |earlier| earlier.max(rank)));
+        earlier.is_none_or(|earlier| rank > earlier)
     }
 
     /// Says which handles a value has now.

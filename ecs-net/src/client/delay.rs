@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use ecs::Error;
 
 use super::clock::Offset;
-use super::store::Store;
+use super::store::{Batch, Progress, Store};
 use crate::protocol::Kinds;
 
 /// The world is never shown more ticks late than this.
@@ -15,23 +15,6 @@ const LONGEST_GAP: u64 = 16;
 /// How many bytes of updates may wait.
 const MOST_HELD: usize = 16 << 20;
 
-/// How far a store has come.
-#[derive(Clone, Copy, Default)]
-pub struct Progress {
-    pub tick: u64,
-    /// See [`UpdateHeader`](crate::wire::UpdateHeader).
-    pub released: u64,
-    pub is_whole: bool,
-}
-
-/// Records that the latest store has accepted.
-pub struct Accepted {
-    pub records: Vec<u8>,
-    pub tick: u64,
-    /// `None` for a large record, which is no update.
-    pub progress: Option<Progress>,
-}
-
 /// A second store, which gets the same records in the same order, but later.
 #[derive(Default)]
 pub struct Delay {
@@ -39,7 +22,7 @@ pub struct Delay {
     pub progress: Progress,
     /// The tick that is on show. The store is at the first update that is not before it.
     pub shown: u64,
-    held: VecDeque<Accepted>,
+    held: VecDeque<Batch<'static>>,
     held_bytes: usize,
     newest: u64,
     offset: Offset,
@@ -47,18 +30,21 @@ pub struct Delay {
 
 impl Delay {
     /// `next_tick` is the client's next.
-    pub fn push(&mut self, accepted: Accepted, next_tick: u64, kinds: &Kinds) -> Result<(), Error> {
-        if accepted.progress.is_some() {
+    pub fn push(&mut self, batch: Batch<'_>, next_tick: u64, kinds: &Kinds) -> Result<(), Error> {
+        if batch.progress.is_some() {
             let gap = match self.newest {
                 0 => 1,
-                newest => (accepted.tick - newest).min(LONGEST_GAP),
+                newest => (batch.tick - newest).min(LONGEST_GAP),
             };
-            let first_needed_for = accepted.tick + 1 - gap;
+            let first_needed_for = batch.tick + 1 - gap;
             self.offset.sample(next_tick, first_needed_for);
-            self.newest = accepted.tick;
+            self.newest = batch.tick;
         }
-        self.held_bytes += accepted.memory();
-        self.held.push_back(accepted);
+        self.held_bytes += memory_of(&batch);
+        self.held.push_back(Batch {
+            records: batch.records.into_owned().into(),
+            ..batch
+        });
         while self.held_bytes > MOST_HELD {
             self.apply_next(kinds)?;
         }
@@ -83,17 +69,13 @@ impl Delay {
 
     fn apply_next(&mut self, kinds: &Kinds) -> Result<(), Error> {
         let next = self.held.pop_front().expect("there is one");
-        self.held_bytes -= next.memory();
+        self.held_bytes -= memory_of(&next);
         self.progress = next.progress.unwrap_or(self.progress);
-        let applied = self
-            .store
-            .apply(&next.records, next.tick, kinds, usize::MAX);
+        let applied = self.store.apply(&next, kinds, usize::MAX);
         applied.map(drop)
     }
 }
 
-impl Accepted {
-    fn memory(&self) -> usize {
-        size_of::<Self>() + self.records.len()
-    }
+fn memory_of(batch: &Batch<'_>) -> usize {
+    size_of::<Batch>() + batch.records.len()
 }

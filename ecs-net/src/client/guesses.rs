@@ -20,7 +20,7 @@ pub fn is_provisional(entity: Entity) -> bool {
 }
 
 pub struct Guess {
-    tick: u64,
+    pub tick: u64,
     pub local: Entity,
     /// Only a spawn of the client's own has one.
     pub provisional: Option<Entity>,
@@ -91,9 +91,15 @@ impl Guesses {
         self.open.drain(..settled).collect()
     }
 
-    /// Forgets all the others, as their ticks are about to be played again.
-    pub fn undo(&mut self, map: &mut EntityMap) {
-        for guess in self.open.drain(..) {
+    /// Keeps some of those open after all.
+    pub fn put_back(&mut self, guesses: Vec<Guess>) {
+        self.open.splice(..0, guesses);
+    }
+
+    /// Forgets those of later ticks, which are about to be played again.
+    pub fn undo_after(&mut self, tick: u64, map: &mut EntityMap) {
+        let kept = self.open.partition_point(|guess| guess.tick <= tick);
+        for guess in self.open.drain(kept..) {
             guess.unpair(map);
         }
     }

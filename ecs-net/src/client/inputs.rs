@@ -9,7 +9,7 @@ use crate::wire::{Echo, Encoded, InputRun, put};
 /// How many ticks an input is meant to arrive early. That also covers the loss of as many packets in a row.
 const MARGIN: i64 = 2;
 /// A longer gap between reports is an outage, which is no reason to run further ahead.
-const LONGEST_GAP: u16 = 8;
+const LONGEST_GAP: u16 = 16;
 /// How many answers the clock waits for before it starts.
 const FIRST_SAMPLES: usize = 6;
 /// How many ticks a small error of the clock may wait for a good moment.

@@ -4,11 +4,13 @@ use std::collections::{BTreeSet, HashSet};
 
 use ecs::{Entity, EntityMap, Error, Holder, World};
 
+use super::copies::Copies;
 use crate::links::LinkState;
-use crate::protocol::Kind;
+use crate::protocol::{Kind, KindId};
 
 /// The links of one relation from one entity of a world.
 pub struct Outgoing<'a> {
+    pub id: KindId,
     pub kind: &'a Kind,
     pub source: Entity,
     /// What they should be, with the server's handles.
@@ -37,23 +39,28 @@ impl Outgoing<'_> {
         }
     }
 
-    /// Makes those that are missing or have other data, as far as their targets have arrived. It notes their lists.
+    /// Makes those that are missing or have other data, as far as their targets have arrived. It notes the lists that may
+    /// be out of order.
     pub fn make(
         &self,
         world: &mut World,
-        map: &EntityMap,
+        copies: &mut Copies,
         lists: &mut BTreeSet<List>,
     ) -> Result<(), Error> {
         let mut outcome = Ok(());
         lists.insert(List::From(self.source));
         for link in self.wanted {
-            let Some(target) = map.local(link.target).filter(|&own| world.is_alive(own)) else {
+            let Some(target) = copies.local(link.target).filter(|&own| world.is_alive(own)) else {
                 continue;
             };
-            lists.insert(List::To(target));
             let holder = Holder::Link(self.source, target);
-            if self.kind.encode_at(world, holder, map).as_ref() != Some(&link.data) {
-                let made = self.kind.put(link.data.view(), map, world, holder);
+            let present = self.kind.encode_at(world, holder, &copies.map);
+            let is_last = copies.note_rank(link.target, self.id, link.rank);
+            if present.is_some() || !is_last {
+                lists.insert(List::To(target));
+            }
+            if present.as_ref() != Some(&link.data) {
+                let made = self.kind.put(link.data.view(), &copies.map, world, holder);
                 outcome = outcome.and(made.map(drop));
             }
         }

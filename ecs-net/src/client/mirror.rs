@@ -1,6 +1,6 @@
 //! Making a world match a set of states, by ordinary changes.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 
 use ecs::{DynamicBundle, Entity, Error, ErrorKind, Holder, World};
 
@@ -13,10 +13,13 @@ use crate::components::Replicated;
 use crate::links::find_link;
 use crate::outcome::Outcome;
 use crate::protocol::{KindId, Kinds, Role};
-use crate::wire::Key;
+use crate::wire::{Encoded, Key};
 
 /// What a world should be.
 pub trait Source {
+    /// Whether a marked value is often right already, and so is compared before it is written.
+    const COMPARES: bool = false;
+
     fn state(&self, key: Key) -> Option<&State>;
 
     /// How the interpolated values of a state get there. With `None`, they jump.
@@ -25,7 +28,10 @@ pub trait Source {
     }
 }
 
+/// For a world that predicts. A write of what it has predicted would show its systems a change twice.
 impl Source for Store {
+    const COMPARES: bool = true;
+
     #[inline]
     fn state(&self, key: Key) -> Option<&State> {
         self.get(key)
@@ -38,6 +44,8 @@ pub struct Mirror {
     pub blends: Blends,
     /// Where the world may differ from the source.
     pub marks: Vec<Mark>,
+    /// The copies that are about to be despawned.
+    doomed: VecDeque<Entity>,
 }
 
 impl Mirror {
@@ -58,8 +66,14 @@ impl Mirror {
             outcome: Outcome::default(),
         };
         writing.entities();
-        let relinked = writing.values();
+        // The marks stay until all is written, so a hook that panics loses none.
+        let marks = &mut writing.mirror.marks;
+        marks.sort();
+        marks.dedup();
+        let count = marks.len();
+        let relinked = writing.values(count);
         writing.links(relinked);
+        writing.mirror.marks.drain(..count);
         writing.outcome.finish()
     }
 }
@@ -75,43 +89,49 @@ struct Writing<'a, S> {
 impl<S: Source> Writing<'_, S> {
     /// Spawns and despawns, so that each mark that is left is of one kind, and has its entity.
     fn entities(&mut self) {
-        let copies = &self.mirror.copies;
-        // The world may also have despawned a copy by itself.
-        let has_copy = |remote| {
-            copies
-                .local(remote)
-                .is_some_and(|own| self.world.is_alive(own))
-        };
-        let is_in_doubt = |&&(key, kind): &&Mark| kind.is_none() || !key.0.is_none_or(has_copy);
+        let is_in_doubt = |&&(key, kind): &&Mark| kind.is_none() || !self.has_copy(key);
         let in_doubt = self.mirror.marks.iter().filter(is_in_doubt);
         let mut in_doubt = Vec::from_iter(in_doubt.map(|&(key, _)| key));
         in_doubt.sort();
         in_doubt.dedup();
+        let source = self.source;
+        let gone = in_doubt.iter().filter(|&&key| source.state(key).is_none());
+        self.despawn(gone.filter_map(|key| key.0));
 
-        let gone = in_doubt
-            .iter()
-            .filter(|&&key| self.source.state(key).is_none());
-        self.despawn(Vec::from_iter(gone.filter_map(|key| key.0)));
+        // All are paired before any gets its values, so that hooks see whole entities with living handles.
+        let mut empty = Vec::new();
         for key in in_doubt {
-            let Some(state) = self.source.state(key) else {
+            let Some(state) = source.state(key) else {
                 continue;
             };
             match (self.mirror.copies.holder(key), key.0) {
-                (Some(Holder::Entity(local)), Some(remote)) if !self.world.is_alive(local) => {
-                    self.spawn(remote, state)
-                }
-                (None, Some(remote)) => self.spawn(remote, state),
-                (holder, _) => self.compare(key, holder.unwrap_or(Holder::World), state),
+                (Some(holder), _) if self.has_copy(key) => self.compare(key, holder, state),
+                (_, remote) => empty.extend(
+                    remote
+                        .and_then(|remote| self.spawn(remote))
+                        .zip(Some((key, state))),
+                ),
             }
+        }
+        for (local, (key, state)) in empty {
+            self.fill(local, key, state);
         }
     }
 
-    fn despawn(&mut self, gone: Vec<Entity>) {
-        let copies = &mut self.mirror.copies;
-        let doomed = Vec::from_iter(gone.into_iter().filter_map(|remote| copies.unpair(remote)));
+    /// The world may have despawned a copy by itself, or after a restore have given its handle to an entity of its own.
+    #[inline]
+    fn has_copy(&self, key: Key) -> bool {
+        let is_copy = |local| self.world.has::<Replicated>(local);
+        key.0
+            .is_none_or(|remote| self.mirror.copies.local(remote).is_some_and(is_copy))
+    }
+
+    fn despawn(&mut self, gone: impl Iterator<Item = Entity>) {
+        let Mirror { copies, doomed, .. } = self.mirror;
+        doomed.extend(gone.filter_map(|remote| copies.unpair(remote)));
         // An entity that the client may still see must not go with its parent.
         for (_, kind) in self.kinds.with_role(Role::Relation) {
-            for &target in &doomed {
+            for &target in doomed.iter() {
                 for source in self.world.sources_by_id(target, kind.id) {
                     if copies.remote(source).is_some() {
                         self.world.remove_by_id((source, target), kind.id);
@@ -119,33 +139,44 @@ impl<S: Source> Writing<'_, S> {
                 }
             }
         }
-        for entity in doomed {
-            self.world.despawn(entity);
+        while let Some(entity) = doomed.pop_front() {
             copies.bury(entity);
+            if self.world.has::<Replicated>(entity) {
+                self.world.despawn(entity);
+            }
         }
     }
 
-    /// The values with handles wait until all entities are there. If the world refuses the others, they go one by one.
-    fn spawn(&mut self, remote: Entity, state: &State) {
+    fn spawn(&mut self, remote: Entity) -> Option<Entity> {
+        let local = self.outcome.note(self.world.try_spawn(()))?;
+        self.mirror
+            .copies
+            .pair(local, remote, &mut self.mirror.marks);
+        Some(local)
+    }
+
+    /// If the world refuses the values together, they go one by one.
+    fn fill(&mut self, local: Entity, key: Key, state: &State) {
         let Mirror { copies, marks, .. } = self.mirror;
-        let mark = |kind| (remote.into(), Some(kind));
+        marks.extend(state.links.iter().map(|link| (key, Some(link.kind))));
         let mut bundle = DynamicBundle::new().with(Replicated);
+        let mut outcome = Ok(());
         for (id, value) in state.values() {
             let kind = &self.kinds[id];
-            if kind.may_have_handles(value) || kind.add_to(value, &copies.map, &mut bundle).is_err()
-            {
-                marks.push(mark(id));
+            if kind.may_have_handles(value) {
+                copies.note_handles(key, id, kind.handles(value));
             }
+            outcome = outcome.and(kind.add_to(value, &copies.map, &mut bundle));
         }
-        marks.extend(state.links.iter().map(|link| mark(link.kind)));
-        let spawned = self.world.try_spawn(bundle).or_else(|_| {
-            marks.extend(state.values().map(|(id, _)| mark(id)));
-            self.world.try_spawn(Replicated)
-        });
-        if let Some(local) = self.outcome.note(spawned) {
-            copies.pair(local, remote, marks);
-            self.remove_extras(local.into(), state);
+        if outcome
+            .and_then(|()| self.world.insert_bundle(local, bundle))
+            .is_err()
+        {
+            marks.extend(state.values().map(|(id, _)| (key, Some(id))));
+            // This fails only if a hook has despawned the entity.
+            let _ = self.world.insert(local, Replicated);
         }
+        self.remove_extras(local.into(), state);
     }
 
     /// Marks all that differs between a state and what the world has already.
@@ -190,14 +221,12 @@ impl<S: Source> Writing<'_, S> {
         self.world.remove_by_id(holder, self.kinds[kind].id);
     }
 
-    /// Writes the marked components and resources, and returns the marks of relations.
-    fn values(&mut self) -> Vec<(KindId, Key)> {
-        let mut marks = std::mem::take(&mut self.mirror.marks);
-        marks.sort();
-        marks.dedup();
+    /// Writes the components and resources that the first `count` marks name, and returns those of relations.
+    fn values(&mut self, count: usize) -> Vec<(KindId, Key)> {
         let mut relinked = Vec::new();
         let mut refused = Vec::new();
-        for (key, kind) in marks {
+        for position in 0..count {
+            let (key, kind) = self.mirror.marks[position];
             match kind {
                 Some(kind) if self.kinds[kind].role == Role::Relation => relinked.push((kind, key)),
                 Some(kind) => refused.extend(self.value(key, kind).err().map(|_| (key, kind))),
@@ -240,6 +269,14 @@ impl<S: Source> Writing<'_, S> {
                 return Ok(());
             }
         }
+        let is_right = |shown: Encoded| shown.view() == value;
+        if S::COMPARES
+            && kind
+                .encode_at(self.world, holder, &copies.map)
+                .is_some_and(is_right)
+        {
+            return Ok(());
+        }
         let was_there = kind.put(value, &copies.map, self.world, holder)?;
         if !was_there {
             self.remove_extras(holder, state);
@@ -252,9 +289,9 @@ impl<S: Source> Writing<'_, S> {
             return;
         };
         match error.kind() {
-            ErrorKind::Duplicate | ErrorKind::Conflict | ErrorKind::NotAlive => {
-                self.mirror.marks.push((key, Some(kind)));
-            }
+            ErrorKind::Duplicate | ErrorKind::Conflict => self.mirror.marks.push((key, Some(kind))),
+            // A hook has despawned the entity. It comes back with its next change.
+            ErrorKind::NotAlive => {}
             _ => self.outcome.fail(error),
         }
     }
@@ -270,13 +307,16 @@ impl<S: Source> Writing<'_, S> {
                 Some((
                     key,
                     Outgoing {
+                        id,
                         kind,
                         source,
                         wanted,
                     },
                 ))
             };
-            let all = Vec::from_iter(of_kind.iter().filter_map(outgoing));
+            let mut all = Vec::from_iter(of_kind.iter().filter_map(outgoing));
+            // Links that are made in the order of their ranks need no sorting afterwards.
+            all.sort_by_cached_key(|(_, own)| own.wanted.iter().map(|link| link.rank).max());
             // All are cut before any is made, as old and new links together could form a cycle.
             for (_, outgoing) in &all {
                 outgoing.cut(self.world, &self.mirror.copies.map);
@@ -284,7 +324,7 @@ impl<S: Source> Writing<'_, S> {
             let mut lists = BTreeSet::new();
             for (key, outgoing) in all {
                 self.mirror.copies.note_handles(key, id, outgoing.handles());
-                let made = outgoing.make(self.world, &self.mirror.copies.map, &mut lists);
+                let made = outgoing.make(self.world, &mut self.mirror.copies, &mut lists);
                 self.postpone_if_refused(made, key, id);
             }
             let copies = &self.mirror.copies;

@@ -28,13 +28,20 @@ pub struct Parsed<'a> {
     pub change_count: usize,
 }
 
-pub fn parse<'a>(mut reader: Reader<'a>, kinds: &Kinds) -> Result<Parsed<'a>, Error> {
-    let mut records = Vec::with_capacity(reader.0.len() / 8);
+pub fn parse<'a>(
+    mut reader: Reader<'a>,
+    kinds: &Kinds,
+    most_records: usize,
+) -> Result<Parsed<'a>, Error> {
+    let mut records = Vec::with_capacity(most_records.min(reader.0.len() / 8));
     let mut changes = Vec::new();
     let mut change_count = 0;
     let mut header = None;
     let mut id = 0;
     while !reader.is_empty() {
+        if records.len() == most_records {
+            return Err(malformed("it has too many records"));
+        }
         let is_same;
         (id, is_same) = read_id(&mut reader, id)?;
         if !is_same {

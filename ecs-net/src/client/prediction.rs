@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ecs::{Change, ChangeReader, ComponentId, Entity, Error, History, Holder};
+use ecs::{Change, ChangeReader, ComponentId, Entity, Error, ErrorKind, History, Holder};
 use ecs::{Pipeline, PipelineBuilder, World};
 
 use super::guesses::{Guesses, pair_up};
@@ -37,6 +37,8 @@ impl Player {
 pub struct Confirmed<'a> {
     pub store: &'a Store,
     pub tick: u64,
+    /// Whether all that the client owns is as in that tick. Some of it may be large, or wait for the budget.
+    pub has_own: bool,
     pub kinds: &'a Kinds,
     pub player: &'a Player,
 }
@@ -52,12 +54,20 @@ pub struct Prediction {
     tick: u64,
     /// The latest tick at which it was made to match the server's.
     matched: u64,
+    /// See [`spare_outdated`](Self::spare_outdated).
+    spared_since: BTreeMap<Key, u64>,
     /// The provisional handles that the server's have taken the place of.
     pub taken_over: Vec<(Entity, Entity)>,
 }
 
 impl Prediction {
     pub fn new(builder: PipelineBuilder, kinds: &Kinds) -> Result<Self, Error> {
+        let mut state = kinds.iter().filter(|kind| kind.mail.is_none());
+        if let Some(kind) = state.find(|kind| !kind.id.is_cloneable() && !kind.id.is_transient()) {
+            let name = &kind.name;
+            let message = format!("prediction rolls `{name}` back; derive `Clone` for it");
+            return Err(Error::new(ErrorKind::NotCloneable, message));
+        }
         let mut world = World::new();
         let mut guesses = Guesses::new(&mut world);
         let pipeline = builder.build_and_init(&mut world)?;
@@ -72,6 +82,7 @@ impl Prediction {
             guesses,
             tick: 0,
             matched: 0,
+            spared_since: BTreeMap::new(),
             taken_over: Vec::new(),
         })
     }
@@ -154,8 +165,10 @@ impl Prediction {
         for change in self.reader.read(&self.world)? {
             self.invalidate(change, kinds);
         }
+        let spared = self.spare_outdated(confirmed);
         let written = self.mirror.write(&mut self.world, kinds, store);
-        self.mirror.copies.forget_buried();
+        self.mirror.marks.extend(spared);
+        self.mirror.copies.forget_buried(0);
         self.guesses.ignore_spawns();
         let differences = self.reader.read(&self.world)?;
 
@@ -165,7 +178,7 @@ impl Prediction {
             self.history.restore(present, &mut self.world)?;
             return written;
         }
-        self.guesses.undo(&mut self.mirror.copies.map);
+        self.guesses.undo_after(tick, &mut self.mirror.copies.map);
         if was_predicted && !(differences.is_empty() && dropped.is_empty()) {
             let is_own = |entity: Entity| own.contains(&entity);
             let marker = ComponentId::of::<Replicated>();
@@ -177,6 +190,29 @@ impl Prediction {
             count_rollback(wrong.collect(), kinds, stats);
         }
         written
+    }
+
+    /// Takes out the marks of the client's own entities of which the store has only an earlier state. Their prediction is
+    /// the better guess, unless they have waited too long.
+    fn spare_outdated(&mut self, confirmed: &Confirmed<'_>) -> Vec<Mark> {
+        let earlier = std::mem::take(&mut self.spared_since);
+        if confirmed.has_own {
+            return Vec::new();
+        }
+        let Mirror { copies, marks, .. } = &mut self.mirror;
+        let mut spared = Vec::from_iter(marks.extract_if(.., |&mut (key, _)| {
+            let is_outdated = confirmed.store.get(key).is_some_and(|state| {
+                state.tick < confirmed.tick && confirmed.player.owns(state, confirmed.kinds)
+            });
+            let since = earlier.get(&key).copied().unwrap_or(confirmed.tick);
+            let is_spared =
+                is_outdated && copies.holder(key).is_some() && confirmed.tick < since + MOST_LEAD;
+            self.spared_since.extend(is_spared.then_some((key, since)));
+            is_spared
+        }));
+        spared.sort_unstable();
+        spared.dedup();
+        spared
     }
 
     /// Has the server's new entities take over the spawns that were predicted. It despawns and returns the others.
@@ -222,12 +258,25 @@ impl Prediction {
         }
 
         let mut dropped = Vec::new();
-        for guess in guesses.iter().filter(|guess| !kept.contains(&guess.local)) {
+        let mut waiting = Vec::new();
+        for guess in guesses
+            .into_iter()
+            .filter(|guess| !kept.contains(&guess.local))
+        {
+            // The server's entity may still be on its way.
+            if guess.provisional.is_some()
+                && !confirmed.has_own
+                && confirmed.tick < guess.tick + MOST_LEAD
+            {
+                waiting.push(guess);
+                continue;
+            }
             guess.unpair(&mut self.mirror.copies.map);
             if self.world.despawn(guess.local) {
                 dropped.push(guess.local);
             }
         }
+        self.guesses.put_back(waiting);
         Ok(dropped)
     }
 

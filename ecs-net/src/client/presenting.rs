@@ -49,6 +49,9 @@ impl Presenter {
             self.predicted.remove(&provisional);
             if let (Some(local), None) = (copies.local(provisional), copies.local(real)) {
                 copies.pair(local, real, marks);
+            } else if let (Some(buried), None) = (copies.map.local(provisional), copies.local(real))
+            {
+                copies.map.insert(buried, real);
             }
             marks.extend([provisional, real].map(|entity| (entity.into(), None)));
         }

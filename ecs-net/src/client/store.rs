@@ -1,5 +1,6 @@
 //! The server's state, as far as it has arrived.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use ecs::Error;
@@ -14,6 +15,23 @@ use crate::wire::{Key, Reader, RecordKind};
 
 /// Something that has changed: one kind of an entity or of the resources, or else whether there is such an entity.
 pub type Mark = (Key, Option<KindId>);
+
+/// How far a store has come. See [`UpdateHeader`](crate::wire::UpdateHeader).
+#[derive(Clone, Copy, Default)]
+pub struct Progress {
+    pub tick: u64,
+    pub released: u64,
+    pub is_whole: bool,
+    pub has_own: bool,
+}
+
+/// The records of an update, or one large record.
+pub struct Batch<'a> {
+    pub records: Cow<'a, [u8]>,
+    pub tick: u64,
+    /// `None` for a large record.
+    pub progress: Option<Progress>,
+}
 
 #[derive(Default)]
 pub struct Store {
@@ -34,12 +52,17 @@ impl Store {
     /// Applies all the records of a tick, or none. It gives the bytes that the values of each kind have taken.
     pub fn apply(
         &mut self,
-        records: &[u8],
-        tick: u64,
+        batch: &Batch<'_>,
         kinds: &Kinds,
         memory_limit: usize,
     ) -> Result<Vec<usize>, Error> {
-        let mut parsed = parse(Reader(records), kinds)?;
+        let tick = batch.tick;
+        let most_records = if batch.progress.is_some() {
+            usize::MAX
+        } else {
+            1
+        };
+        let mut parsed = parse(Reader(&batch.records), kinds, most_records)?;
         let mut olds = Vec::with_capacity(parsed.records.len());
         // This loop is short, so that the processor can wait for many entities' memory at once.
         parsed.records.retain(|record| {

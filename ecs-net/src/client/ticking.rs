@@ -11,11 +11,15 @@ use super::guesses::is_provisional;
 use super::prediction::{Confirmed, Player, Prediction};
 use super::presenting::Presenter;
 use crate::components::{ClientId, Owner, Replicated};
-use crate::limits::LONGEST_INPUT;
+use crate::limits::{LONGEST_INPUT, MOST_LEAD};
 use crate::outcome::{Outcome, within};
 use crate::protocol::{Kinds, Mailroom, Protocol, Role, write_hello};
 use crate::stats::Stats;
 use crate::wire::Channel;
+
+/// An event may name an entity that has gone, and the game knows that by its old handle. Its end may have been predicted,
+/// and the event have had to be sent again.
+const BURIAL_TICKS: u64 = 2 * MOST_LEAD;
 
 /// Keeps a world in step with a server's, and sends the player's inputs and requests. It opens no socket.
 ///
@@ -56,13 +60,14 @@ impl Client {
     ///
     /// The systems of `builder` run in a second world, which has all that the client sees. Give it those that move and act
     /// for a player, in the server's order. They must find all that they need there: the protocol's types, and what the
-    /// builder sets up. Each type that they use must be `Clone`, and nothing is lent to them.
+    /// builder sets up. The types that they use must be `Clone`, and nothing is lent to them.
     ///
     /// If they spawn an entity with [`Replicated`] and this client as its [`Owner`], that is shown at once. The server's
     /// then takes it over, or else it goes away. All else that they do stays in the second world.
     ///
     /// # Errors
-    /// If the protocol has no input, the client has had a tick, or the pipeline cannot be built.
+    /// If the protocol has no input or a type that is not `Clone`, the client has had a tick, or the pipeline cannot be
+    /// built.
     pub fn predict(&mut self, builder: PipelineBuilder) -> Result<(), Error> {
         if self.kinds.input.is_none() {
             let message = "prediction needs an input; add one with `Protocol::input`";
@@ -127,6 +132,7 @@ impl Client {
         let mut outcome = Outcome::default();
         self.connection.now += 1;
         self.queue_requests(world, &mut outcome);
+        world.age_events();
         if self.connection.progress.tick > 0 {
             let player = outcome.note(self.player()).flatten();
             self.advance(player.as_ref(), &mut outcome);
@@ -169,6 +175,7 @@ impl Client {
                 let confirmed = Confirmed {
                     store: &connection.store,
                     tick: connection.progress.tick,
+                    has_own: connection.progress.has_own,
                     kinds,
                     player,
                 };
@@ -216,10 +223,7 @@ impl Client {
             }
             self.mailroom.collect(world);
         }
-        // An event may name an entity that has just gone, and the game knows that by its old handle.
-        if self.connection.events.delivered >= progress.released {
-            self.presenter.mirror.copies.forget_buried();
-        }
+        self.presenter.mirror.copies.forget_buried(BURIAL_TICKS);
     }
 
     /// Gives [interpolated](Protocol::interpolated) components their values for a frame that is drawn between two ticks.

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use ecs::ChangeReader;
+use ecs::{ChangeReader, ComponentId, Definition, ErrorKind};
 use ecs::{Component, ComponentRef, ComponentValue, EntityMap, Error, Holder, Relation, Value};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -107,8 +107,16 @@ impl Codec for ById {
         if kind.schema.write(&value, out).is_ok() {
             return Ok(false);
         }
+        let fields = |id: ComponentId| id.definition().map(Definition::fields);
+        if fields(value.id()) != fields(kind.id) {
+            let message = format!(
+                "`{}` has other fields than when the protocol was made; make a new `Server`, and \
+                 have its clients connect again",
+                kind.name
+            );
+            return Err(Error::new(ErrorKind::Conflict, message));
+        }
         let text = value.to_text()?;
-        // This fails if the type has been defined again since the protocol was made.
         ComponentValue::from_text(kind.id, &text).map_err(|cause| kind.unwritable(cause))?;
         *out = text.into_bytes();
         Ok(true)

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use ecs::{Entity, World};
-use foldhash::HashMap;
 
 use super::capture::News;
 use super::peer::Peer;
-use super::replica::{Replicas, Viewer};
+use super::replica::{Replica, Replicas, Viewer};
+use super::secrets::{Fallen, Secrets};
 use crate::components::{ClientId, Room};
 use crate::protocol::{Kinds, Role};
 use crate::wire::Key;
@@ -43,7 +43,6 @@ impl<K: Ord, T: Ord + Copy> Groups<K, T> {
     }
 }
 
-#[derive(Default)]
 pub struct Audience {
     pub peers: Vec<Option<Peer>>,
     pub seats: BTreeMap<ClientId, Seat>,
@@ -51,10 +50,7 @@ pub struct Audience {
     members: Groups<Option<Room>, Seat>,
     contents: Groups<Option<Room>, Entity>,
     owned: Groups<Option<ClientId>, Entity>,
-    /// What `set_visible` has said. It may be of an entity that is not replicated yet.
-    choices: HashMap<Entity, BTreeMap<ClientId, bool>>,
-    /// How many entities had choices after those of the dead were last dropped.
-    swept_choices: usize,
+    pub secrets: Secrets,
 }
 
 /// What a change of visibility needs to look at.
@@ -65,10 +61,18 @@ pub struct Scene<'a> {
     pub tick: u64,
 }
 
-/// For each replica that has ended in this tick, those who saw it.
-pub type LastViewers = HashMap<Entity, Vec<Viewer>>;
-
 impl Audience {
+    pub fn new(world: &mut World) -> Self {
+        Self {
+            peers: Vec::new(),
+            seats: BTreeMap::new(),
+            members: Groups::default(),
+            contents: Groups::default(),
+            owned: Groups::default(),
+            secrets: Secrets::new(world),
+        }
+    }
+
     pub fn peer(&self, client: ClientId) -> Option<&Peer> {
         self.peers[*self.seats.get(&client)? as usize].as_ref()
     }
@@ -90,8 +94,10 @@ impl Audience {
         }
     }
 
-    pub fn owned_by(&self, client: ClientId) -> impl Iterator<Item = Entity> {
-        self.owned.get(Some(client))
+    /// Each owner with its entities, whether or not it is connected.
+    pub fn possessions(&self) -> impl Iterator<Item = (ClientId, &BTreeSet<Entity>)> {
+        let groups = self.owned.0.iter();
+        groups.filter_map(|(&owner, entities)| Some((owner?, entities)))
     }
 
     /// `tick` is the next one.
@@ -124,10 +130,7 @@ impl Audience {
             let replica = replicas.get_mut(view.key).expect("the view is not gone");
             replica.viewers.retain(|viewer| viewer.peer != seat);
         }
-        self.choices.retain(|_, choices| {
-            choices.remove(&client);
-            !choices.is_empty()
-        });
+        self.secrets.forget_client(client);
     }
 
     pub fn set_member(&mut self, client: ClientId, room: Room, is_member: bool) {
@@ -152,32 +155,21 @@ impl Audience {
         if !self.seats.contains_key(&client) {
             return;
         }
-        let choices = self.choices.entry(entity).or_default();
-        let earlier = match is_visible {
-            Some(is_visible) => choices.insert(client, is_visible),
-            None => choices.remove(&client),
-        };
-        if choices.is_empty() {
-            self.choices.remove(&entity);
-        }
-        if let Some(peer) = self.peer_mut(client).filter(|_| earlier != is_visible) {
+        let has_changed = self.secrets.choose(entity, client, is_visible);
+        if let Some(peer) = self.peer_mut(client).filter(|_| has_changed) {
             peer.in_doubt.insert(entity);
         }
     }
 
     /// Brings each client's views up to date with a tick.
-    pub fn follow(&mut self, news: News, scene: &mut Scene<'_>) -> LastViewers {
+    pub fn follow(&mut self, news: News, scene: &mut Scene<'_>) {
         self.spread_changes(&news, scene);
 
-        let mut last_viewers = LastViewers::default();
+        while let Ok(fallen) = self.secrets.fallen.try_recv() {
+            self.note_fallen(fallen);
+        }
         for replica in news.departed {
-            let entity = replica.key.0.expect("the resources never depart");
-            self.unfile(entity, replica.room, replica.owner);
-            for viewer in &replica.viewers {
-                self.at(viewer.peer).views.hide(viewer.view, scene.tick);
-                self.touch_sources(viewer.peer, entity, scene);
-            }
-            last_viewers.insert(entity, replica.viewers);
+            self.see_off(replica, scene);
         }
         for moved in &news.moved {
             self.unfile(moved.entity, moved.room, moved.owner);
@@ -194,12 +186,32 @@ impl Audience {
             }
         }
 
-        if self.choices.len() > 2 * self.swept_choices + 64 {
-            self.choices
-                .retain(|&entity, _| scene.world.is_alive(entity));
-            self.swept_choices = self.choices.len();
+        self.secrets.sweep(scene.world);
+    }
+
+    /// Remembers who would have seen an entity. If it had a replica, that has the last word.
+    fn note_fallen(&mut self, (entity, room, owner): Fallen) {
+        let members = self.members.get(Some(room));
+        let members = members.filter_map(|seat| Some(self.peers[seat as usize].as_ref()?.id));
+        let witnesses = members.chain(owner).chain(self.secrets.choosers(entity));
+        self.secrets.note_gone(entity, Some(witnesses.collect()));
+    }
+
+    fn see_off(&mut self, replica: Replica, scene: &Scene<'_>) {
+        let entity = replica.key.0.expect("the resources never depart");
+        self.unfile(entity, replica.room, replica.owner);
+        let mut witnesses = Vec::new();
+        for viewer in &replica.viewers {
+            let peer = self.at(viewer.peer);
+            peer.views.hide(viewer.view, scene.tick);
+            witnesses.push(peer.id);
+            self.touch_sources(viewer.peer, entity, scene);
         }
-        last_viewers
+        self.secrets
+            .note_gone(entity, replica.room.map(|_| witnesses));
+        if !scene.world.is_alive(entity) {
+            self.secrets.note_dead(entity);
+        }
     }
 
     /// This goes by what each client saw before the tick. A client hears nothing of a link whose target it cannot see.
@@ -243,13 +255,8 @@ impl Audience {
         if replica.owner.is_some() {
             self.owned.insert(replica.owner, entity);
         }
-        let chosen = self
-            .choices
-            .get(&entity)
-            .into_iter()
-            .flat_map(BTreeMap::keys);
-        let clients = chosen.chain(&replica.owner);
-        let mut seats = Vec::from_iter(clients.filter_map(|id| self.seats.get(id).copied()));
+        let clients = self.secrets.choosers(entity).chain(replica.owner);
+        let mut seats = Vec::from_iter(clients.filter_map(|id| self.seats.get(&id).copied()));
         seats.extend(replica.viewers.iter().map(|viewer| viewer.peer));
         seats.extend(self.members.get(replica.room));
         for seat in seats {
@@ -265,8 +272,8 @@ impl Audience {
         let peer = self.peers[seat as usize].as_mut().expect("it has a seat");
         let is_owned = replica.owner == Some(peer.id);
         let is_near = replica.room.is_none_or(|room| peer.rooms.contains(&room));
-        let choice = self.choices.get(&entity).and_then(|all| all.get(&peer.id));
-        let is_visible = choice.copied().unwrap_or(is_owned || is_near);
+        let choice = self.secrets.choice(entity, peer.id);
+        let is_visible = choice.unwrap_or(is_owned || is_near);
         match (peer.views.find(entity), is_visible) {
             (None, false) => return,
             (Some(view), true) => {

@@ -121,6 +121,11 @@ impl Capture<'_> {
             replica.changed_at = self.tick;
             news.changed.push(replica.key);
         }
+        let fits =
+            |&&(kind, len): &&(KindId, usize)| replica.bytes_without(kind) + len <= LONGEST_STATE;
+        if let Some(&(kind, _)) = replica.left_out.iter().find(fits) {
+            self.change(replica, kind, news);
+        }
     }
 
     /// Takes on a value, and says whether it has changed. One that cannot be sent counts as absent, so that no client
@@ -128,9 +133,11 @@ impl Capture<'_> {
     fn value(&mut self, replica: &mut Replica, id: KindId) -> bool {
         let kind = &self.kinds[id];
         let key = replica.key;
+        replica.left_out.retain(|&(kind, _)| kind != id);
         let encoded = self.world.get_by_id(key.holder(), kind.id).map(|value| {
             let encoded = kind.encode(value, &mut self.buffer)?;
             if replica.bytes_without(id) + encoded.bytes.len() > LONGEST_STATE {
+                replica.left_out.push((id, encoded.bytes.len()));
                 return Err(too_large(&format!("with `{}`, the values", kind.name)));
             }
             Ok(encoded)

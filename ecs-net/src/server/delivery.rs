@@ -1,6 +1,6 @@
 //! Giving the server's world what its clients have sent. Nothing that a client sends is an error of the game's.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use ecs::{Entity, EntityMap, Error, World};
 
@@ -16,13 +16,13 @@ const REQUESTS_PER_TICK: usize = 256;
 pub struct Driver {
     kind: KindId,
     default: Encoded,
-    /// The entities that were given an input in the last tick.
-    driven: BTreeSet<Entity>,
+    /// The inputs that were given in the last tick.
+    driven: BTreeMap<Entity, Encoded>,
 }
 
 impl Driver {
     pub fn new(kind: KindId, default: Encoded) -> Self {
-        let driven = BTreeSet::new();
+        let driven = BTreeMap::new();
         Self {
             kind,
             default,
@@ -41,35 +41,42 @@ impl Driver {
         audience.each_peer(|peer| {
             peer.meter.totals.late_inputs += u64::from(peer.inputs.advance(tick))
         });
-        let mut left_alone = std::mem::take(&mut self.driven);
-        for &client in audience.seats.keys() {
-            let peer = audience.peer(client).expect("it has a seat");
-            let Some(input) = peer.inputs.holding(tick) else {
-                continue;
-            };
-            let input = input.value.view();
-            let map = peer.trusted_handles(kind, input);
-            for entity in audience.owned_by(client) {
-                // The world may refuse a client's value, as for a unique key. The entity then gets the default.
-                if world.has_id(entity, kind.id)
-                    && kind.put(input, &map, world, entity.into()).is_ok()
-                {
-                    left_alone.remove(&entity);
-                    self.driven.insert(entity);
+        let no_handles = EntityMap::new();
+        let input_of =
+            |world: &World, entity: Entity| kind.encode_at(world, entity.into(), &no_handles);
+        let mut earlier = std::mem::take(&mut self.driven);
+        let mut idle = Vec::new();
+        for (client, entities) in audience.possessions() {
+            let held = audience.peer(client).and_then(|peer| {
+                let input = peer.inputs.holding(tick)?.value.view();
+                Some((input, peer.trusted_handles(kind, input)))
+            });
+            for &entity in entities {
+                if !world.has_id(entity, kind.id) {
+                    continue;
+                }
+                earlier.remove(&entity);
+                // The world may refuse a client's value, as for a unique key.
+                let give =
+                    |(input, map): &(_, _)| kind.put(*input, map, world, entity.into()).is_ok();
+                if held.as_ref().is_some_and(give) {
+                    self.driven
+                        .extend(input_of(world, entity).map(|input| (entity, input)));
+                } else {
+                    idle.push(entity);
                 }
             }
         }
 
-        // An entity whose player has gone must not run on with the last input.
+        // An entity must not run on with the last input of a player who has gone. But the game may have given it another.
+        let disowned = earlier.into_iter();
+        let disowned =
+            disowned.filter(|(entity, last)| input_of(world, *entity).as_ref() == Some(last));
+        idle.extend(disowned.map(|(entity, _)| entity));
         let mut outcome = Outcome::default();
-        for entity in left_alone {
-            if world.has_id(entity, kind.id) {
-                outcome.note(kind.put(
-                    self.default.view(),
-                    &EntityMap::new(),
-                    world,
-                    entity.into(),
-                ));
+        for entity in idle {
+            if input_of(world, entity).is_some_and(|input| input != self.default) {
+                outcome.note(kind.put(self.default.view(), &no_handles, world, entity.into()));
             }
         }
         outcome.finish()

@@ -16,6 +16,7 @@ mod posting;
 mod receiving;
 mod records;
 mod replica;
+mod secrets;
 mod sending;
 mod ticking;
 mod views;

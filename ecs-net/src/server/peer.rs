@@ -7,7 +7,7 @@ use ecs::{Entity, EntityMap};
 use super::events::HeldEvents;
 use super::flow::Flow;
 use super::inputs::Inputs;
-use super::views::{ViewId, Views};
+use super::views::{Queue, ViewId, Views};
 use crate::components::{ClientId, Room};
 use crate::limits::LONGEST_PACKET;
 use crate::protocol::{Kind, KindId, Kinds};
@@ -29,6 +29,7 @@ pub struct Request {
 pub struct LargeRecord {
     pub view: ViewId,
     pub tick: u64,
+    pub len: usize,
     /// Its end in the outbox.
     pub position: u64,
 }
@@ -44,6 +45,8 @@ pub struct Peer {
     pub flow: Flow,
     pub outbox: Outbox,
     pub large: VecDeque<LargeRecord>,
+    /// The sum of their lengths.
+    pub large_bytes: usize,
     pub events: HeldEvents,
     pub inbox: Inbox,
     pub requests: VecDeque<Request>,
@@ -69,6 +72,7 @@ impl Peer {
             flow: Flow::new(DEFAULT_BUDGET.div_ceil(LONGEST_PACKET)),
             outbox: Outbox::default(),
             large: VecDeque::new(),
+            large_bytes: 0,
             events: HeldEvents::default(),
             inbox: Inbox::default(),
             requests: VecDeque::new(),
@@ -83,6 +87,25 @@ impl Peer {
     pub fn set_budget(&mut self, bytes: usize) {
         self.budget = bytes;
         self.flow.set_budget(bytes.div_ceil(LONGEST_PACKET));
+    }
+
+    /// Whether nothing waits of the entities that the client owns, once an update has been filled.
+    pub fn has_sent_all_its_own(&mut self) -> bool {
+        let is_urgent_done = self.views.peek(Queue::Urgent).is_none();
+        let on_their_way = self
+            .large
+            .iter()
+            .map(|large| &self.views.all[large.view as usize]);
+        is_urgent_done
+            && on_their_way
+                .chain(self.views.large())
+                .all(|view| !view.is_owned)
+    }
+
+    /// The memory of the events that have yet to be sent, or to be released.
+    pub fn waiting_events(&self) -> usize {
+        let unsent = self.outbox.memory().saturating_sub(self.large_bytes);
+        unsent.max(self.events.bytes)
     }
 
     /// A map that keeps those handles of the client's value that it may see. It could have guessed any other.

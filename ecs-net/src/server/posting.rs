@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ecs::{Entity, Error, ErrorKind};
 
-use super::audience::{Audience, LastViewers};
+use super::audience::Audience;
 use super::replica::Replicas;
 use crate::components::ClientId;
 use crate::limits::{LONGEST_STATE, MOST_WAITING};
@@ -17,7 +17,6 @@ pub fn post(
     kinds: &Kinds,
     audience: &mut Audience,
     replicas: &Replicas,
-    last_viewers: &LastViewers,
 ) -> Result<Vec<ClientId>, Error> {
     let kind = &kinds[letter.kind];
     let len = letter.value.bytes.len();
@@ -41,10 +40,9 @@ pub fn post(
         let peer = audience.peers[seat as usize]
             .as_mut()
             .expect("it has a seat");
-        // An entity that is not replicated is hidden from nobody in particular.
-        let is_hidden = |&entity: &Entity| match last_viewers.get(&entity) {
-            Some(viewers) => viewers.iter().all(|viewer| viewer.peer != seat),
-            None => replicas.get(entity.into()).is_some() && !peer.views.sees(entity),
+        let is_hidden = |&entity: &Entity| match replicas.get(entity.into()) {
+            Some(_) => !peer.views.sees(entity),
+            None => audience.secrets.is_hidden(entity, client),
         };
         if letter.to.is_none() && named.iter().any(is_hidden) {
             continue;
@@ -52,7 +50,7 @@ pub fn post(
         peer.outbox.push(Arc::clone(&frame));
         peer.events.push(named.clone(), len);
         peer.meter.count(letter.kind, len);
-        if peer.outbox.memory().max(peer.events.bytes) > MOST_WAITING {
+        if peer.waiting_events() > MOST_WAITING {
             overwhelmed.push(client);
         }
     }

@@ -105,6 +105,7 @@ impl Peer {
         for large in self.large.drain(..arrived) {
             self.views.acknowledge(large.view, large.tick);
             self.views.requeue(large.view);
+            self.large_bytes -= large.len;
         }
     }
 }

@@ -32,6 +32,8 @@ pub struct Replica {
     /// Sorted by kind.
     pub values: Vec<Tracked>,
     pub links: Vec<LinkState>,
+    /// The values for which the others have left no room, with their lengths.
+    pub left_out: Vec<(KindId, usize)>,
     pub owner: Option<ClientId>,
     pub room: Option<Room>,
     pub viewers: Vec<Viewer>,
@@ -46,6 +48,7 @@ impl Replica {
             key,
             values: Vec::new(),
             links: Vec::new(),
+            left_out: Vec::new(),
             owner: None,
             room: None,
             viewers: Vec::new(),

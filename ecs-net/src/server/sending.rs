@@ -69,15 +69,16 @@ impl Sending<'_> {
                     .records
                     .of(view, &peer.views, self.replicas, self.kinds);
                 if record.size() > room / 2 {
+                    peer.views.pop(queue);
                     peer.views.push(Queue::Large, id);
                 } else if self.writer.bytes.len() + record.size() <= end {
                     record.write(self.writer, &mut peer.meter);
                     peer.views.all[id as usize].sent_at = self.tick;
+                    peer.views.pop(queue);
                     views.push(id);
                 } else {
                     break;
                 }
-                peer.views.pop(queue);
             }
         }
         views
@@ -88,6 +89,7 @@ impl Sending<'_> {
         let is_whole = [Queue::Urgent, Queue::Normal].into_iter().all(has_sent_all);
         let header = UpdateHeader {
             is_whole,
+            has_own: peer.has_sent_all_its_own(),
             released: peer.events.released(&peer.views, self.tick),
             consumed: peer.inbox.received - peer.request_bytes,
             echo: peer.stamp.map(|(stamp, came_at)| Echo {
@@ -139,20 +141,18 @@ impl Sending<'_> {
         {
             peer.views.pop(Queue::Large);
             let view = &peer.views.all[id as usize];
-            // A despawn must be in an update, or an older update that arrives after it could bring the entity back.
-            if view.is_gone {
-                peer.views.requeue(id);
-                continue;
-            }
             let record = self
                 .records
                 .of(view, &peer.views, self.replicas, self.kinds);
+            let len = record.size();
             let mut writer = RecordWriter::default();
             put(&mut writer.bytes, &Frame::Large { tick: self.tick });
             record.write(&mut writer, &mut peer.meter);
             peer.views.all[id as usize].sent_at = self.tick;
+            peer.large_bytes += len;
             peer.large.push_back(LargeRecord {
                 view: id,
+                len,
                 tick: self.tick,
                 position: peer.outbox.push(writer.bytes.into()),
             });

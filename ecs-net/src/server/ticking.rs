@@ -66,7 +66,7 @@ impl Server {
             mailroom: Mailroom::new(&kinds, Role::Event, world)?,
             kinds,
             replicas: Replicas::new(),
-            audience: Audience::default(),
+            audience: Audience::new(world),
             refused: BTreeMap::new(),
             records: Records::default(),
             writer: RecordWriter::default(),
@@ -182,7 +182,7 @@ impl Server {
             replicas: &mut self.replicas,
             tick: self.tick,
         };
-        let last_viewers = self.audience.follow(news, &mut scene);
+        self.audience.follow(news, &mut scene);
 
         for letter in self.mailroom.collect(world) {
             let Self {
@@ -191,8 +191,7 @@ impl Server {
                 replicas,
                 ..
             } = self;
-            let posted =
-                letter.and_then(|letter| post(&letter, kinds, audience, replicas, &last_viewers));
+            let posted = letter.and_then(|letter| post(&letter, kinds, audience, replicas));
             for client in outcome.note(posted).unwrap_or_default() {
                 let message = format!("more than {MOST_WAITING} bytes of events wait for it");
                 self.refuse(client, &Error::new(ErrorKind::Limit, message));
@@ -205,6 +204,7 @@ impl Server {
         if let Some(driver) = &mut self.driver {
             outcome.note(driver.give_inputs(world, &mut self.audience, &self.kinds, self.tick + 1));
         }
+        world.age_events();
         give_requests(world, &mut self.audience, &self.kinds);
         outcome.finish()
     }

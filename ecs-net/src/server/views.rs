@@ -24,12 +24,22 @@ pub struct View {
     pub sent_at: u64,
     pub is_gone: bool,
     pub is_owned: bool,
-    /// Whether it is in a queue or being sent. Otherwise the client is up to date.
-    is_pending: bool,
+    place: Place,
+    /// Counts the times that it has been queued. An entry of a queue with an earlier number is void.
+    ticket: u32,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    /// The client is up to date.
+    Resting,
+    Queued(Queue),
+    /// It is being sent.
+    Away,
 }
 
 /// Each queue is first in, first out. So what has waited longest goes next, and nothing starves.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Queue {
     /// The resources, the client's own entities, and despawns.
     Urgent,
@@ -38,12 +48,19 @@ pub enum Queue {
     Large,
 }
 
+impl View {
+    #[inline]
+    fn is_urgent(&self) -> bool {
+        self.is_owned || self.is_gone || self.key == Key::RESOURCES
+    }
+}
+
 #[derive(Default)]
 pub struct Views {
     pub all: Vec<View>,
     by_id: HashMap<u32, ViewId>,
     vacant: Vec<ViewId>,
-    queues: [VecDeque<ViewId>; 3],
+    queues: [VecDeque<(ViewId, u32)>; 3],
 }
 
 impl Views {
@@ -70,7 +87,8 @@ impl Views {
             sent_at: 0,
             is_gone: false,
             is_owned,
-            is_pending: false,
+            place: Place::Resting,
+            ticket: 0,
         };
         let id = *self.by_id.entry(key.id()).or_insert_with(|| {
             let id = self.vacant.pop();
@@ -79,12 +97,14 @@ impl Views {
         match self.all.get_mut(id as usize) {
             Some(old) => {
                 view.sent_at = old.sent_at;
-                view.is_pending = old.is_pending;
+                view.place = old.place;
+                view.ticket = old.ticket;
                 *old = view;
             }
             None => self.all.push(view),
         }
         self.touch(id, tick);
+        self.hurry(id);
         id
     }
 
@@ -95,13 +115,24 @@ impl Views {
         // A client that was never sent the entity is not told that it has gone.
         view.base = if view.sent_at == 0 { tick } else { 0 };
         self.touch(id, tick);
+        self.hurry(id);
+    }
+
+    /// Takes a view that has just become urgent out of the queue in which it was waiting.
+    ///
+    /// So a despawn never goes as a large record, which an older update could come after and undo.
+    fn hurry(&mut self, id: ViewId) {
+        let view = &self.all[id as usize];
+        if view.is_urgent() && matches!(view.place, Place::Queued(Queue::Normal | Queue::Large)) {
+            self.push(Queue::Urgent, id);
+        }
     }
 
     #[inline]
     pub fn touch(&mut self, id: ViewId, tick: u64) {
         let view = &mut self.all[id as usize];
         view.changed_at = tick;
-        if !std::mem::replace(&mut view.is_pending, true) {
+        if view.place == Place::Resting {
             self.requeue(id);
         }
     }
@@ -124,13 +155,17 @@ impl Views {
     pub fn peek(&mut self, queue: Queue) -> Option<ViewId> {
         let queue = &mut self.queues[queue as usize];
         loop {
-            let &id = queue.front()?;
+            let &(id, ticket) = queue.front()?;
             let view = &mut self.all[id as usize];
+            if view.ticket != ticket {
+                queue.pop_front();
+                continue;
+            }
             if view.base < view.changed_at {
                 return Some(id);
             }
             queue.pop_front();
-            view.is_pending = false;
+            view.place = Place::Resting;
             if view.is_gone {
                 view.sent_at = 0;
                 self.by_id.remove(&view.key.id());
@@ -139,16 +174,17 @@ impl Views {
         }
     }
 
-    /// Takes the first view out of a queue. It stays pending, so it must be put in one again.
+    /// Takes out the view that [`peek`](Self::peek) has given. It must be put in a queue again.
     #[inline]
     pub fn pop(&mut self, queue: Queue) {
-        self.queues[queue as usize].pop_front();
+        if let Some((id, _)) = self.queues[queue as usize].pop_front() {
+            self.all[id as usize].place = Place::Away;
+        }
     }
 
     #[inline]
     pub fn requeue(&mut self, id: ViewId) {
-        let view = &self.all[id as usize];
-        let is_urgent = view.is_owned || view.is_gone || view.key == Key::RESOURCES;
+        let is_urgent = self.all[id as usize].is_urgent();
         self.push(
             if is_urgent {
                 Queue::Urgent
@@ -161,6 +197,18 @@ impl Views {
 
     #[inline]
     pub fn push(&mut self, queue: Queue, id: ViewId) {
-        self.queues[queue as usize].push_back(id);
+        let view = &mut self.all[id as usize];
+        view.place = Place::Queued(queue);
+        view.ticket = view.ticket.wrapping_add(1);
+        self.queues[queue as usize].push_back((id, view.ticket));
+    }
+
+    /// The views whose records wait to go reliably.
+    pub fn large(&self) -> impl Iterator<Item = &View> {
+        self.queues[Queue::Large as usize]
+            .iter()
+            .filter_map(|&(id, ticket)| {
+                Some(&self.all[id as usize]).filter(|view| view.ticket == ticket)
+            })
     }
 }

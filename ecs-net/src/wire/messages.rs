@@ -59,8 +59,10 @@ pub const PART_BYTES: usize = LONGEST_PACKET - Part::BYTES;
 /// Begins an update. Records follow.
 #[derive(Serialize, Deserialize)]
 pub struct UpdateHeader {
-    /// Whether no record had to wait for a later tick.
+    /// Whether no record had to wait for a later tick, apart from large ones.
     pub is_whole: bool,
+    /// Whether all that the client owns is as in this tick, once it has applied the update.
+    pub has_own: bool,
     /// How many events the client may have delivered once it shows this update.
     pub released: u64,
     /// How many of the client's reliable bytes the server is done with.
@@ -69,7 +71,7 @@ pub struct UpdateHeader {
 }
 
 /// The most bytes that an [`UpdateHeader`] takes.
-pub const UPDATE_HEADER_BYTES: usize = 32;
+pub const UPDATE_HEADER_BYTES: usize = 34;
 
 /// Tells a client when its latest report came, so that it can set its clock.
 #[derive(Clone, Copy, Serialize, Deserialize)]

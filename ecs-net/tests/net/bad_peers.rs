@@ -149,3 +149,35 @@ fn a_server_cannot_fill_a_clients_memory() {
     net.players[0].take(&[]);
     assert_eq!(net.players[0].world.len(), 50);
 }
+
+#[test]
+fn handles_that_are_chosen_to_collide_stay_apart() {
+    let mut net = Net::with_players(Protocol::new().request::<Shout>(), 1);
+    let mut ear = Ear::<FromClient<Shout>>::new(&mut net.world);
+    let mut value = varints(&[0, 2000]);
+    for index in 0..2000_u32 {
+        value.extend(varints(&[index.into(), (index << 1).reverse_bits().into()]));
+    }
+    request(&mut net, false, &value).unwrap();
+    net.serve();
+    let named = ear.heard(&mut net.world).remove(0).event.1;
+    assert_eq!(std::collections::BTreeSet::from_iter(named).len(), 2000);
+}
+
+#[test]
+fn large_records_cannot_get_round_the_memory_limit() {
+    let mut net = Net::with_players(protocol(), 1);
+    let client = &mut net.players[0].client;
+    client.set_memory_limit(100_000);
+    // One despawn with a header, and many that share it.
+    let many = [varints(&[2, 1, 99, 4, 2]), vec![6; 1000]].concat();
+    let error = client.receive(Channel::Reliable, &many).unwrap_err();
+    assert!(error.to_string().ends_with("it has too many records"));
+
+    // Each puts another generation in the place of the first entity.
+    let accepted = (100..10_000).take_while(|&tick| {
+        let message = varints(&[2, 1, tick, 4, 1, tick]);
+        client.receive(Channel::Reliable, &message).is_ok()
+    });
+    assert!((1000..2000).contains(&accepted.count()));
+}

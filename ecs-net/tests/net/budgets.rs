@@ -1,7 +1,8 @@
 //! Sharing the bytes of a tick.
 
 use ecs::prelude::*;
-use ecs_net::{LossyLink, Owner, Replicated};
+use ecs_net::{LossyLink, Owner, Protocol, Replicated};
+use serde::{Deserialize, Serialize};
 
 use crate::game::*;
 use crate::harness::Net;
@@ -112,4 +113,44 @@ fn settings_out_of_range_are_refused() {
     net.world
         .spawn_batch((0..400).map(|_| (Replicated, Blob(vec![0; 1000]))));
     assert_eq!(net.run_until(5, |net| net.players[0].world.len() == 400), 2);
+}
+
+#[test]
+fn a_despawn_and_a_new_possession_go_first_in_a_crowd() {
+    let mut net = Net::with_players(protocol(), 1);
+    let id = net.players[0].id;
+    let crowd = Vec::from_iter((0..500).map(|_| net.world.spawn((Replicated, Health(0)))));
+    net.run(5);
+    for &entity in &crowd {
+        net.world.insert(entity, Blob(vec![1; 2000])).unwrap();
+    }
+    net.run(1);
+    let [dead, mine] = [crowd[498], crowd[499]];
+    net.world.despawn(dead);
+    net.world.insert(mine, Owner(id)).unwrap();
+    let first = net.run_until(99, |net| !net.players[0].has(dead));
+    let more = net.run_until(99, |net| net.players[0].get::<Owner>(mine).is_some());
+    assert_eq!([first, first + more], [1, 1]);
+}
+
+#[test]
+fn a_value_that_was_left_out_is_sent_once_it_fits() {
+    #[derive(Component, Clone, Serialize, Deserialize)]
+    struct Draft(String);
+    #[derive(Component, Clone, Serialize, Deserialize)]
+    struct Book(String);
+
+    let protocol = Protocol::new().component::<Draft>().component::<Book>();
+    let mut net = Net::with_players(protocol, 1);
+    net.server.set_budget(net.players[0].id, 1 << 20).unwrap();
+    let text = "a".repeat(9 << 20);
+    let desk = net.world.spawn((Replicated, Draft(text.clone())));
+    net.run(1);
+    net.world.insert(desk, Book(text)).unwrap();
+    assert!(net.try_serve().is_err());
+    net.carry();
+    net.world.remove::<Draft>(desk);
+    net.run(40);
+    assert!(net.players[0].has(desk) && net.players[0].get::<Draft>(desk).is_none());
+    assert!(net.players[0].get::<Book>(desk).is_some());
 }

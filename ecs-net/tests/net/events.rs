@@ -1,6 +1,9 @@
 //! Events and requests.
 
-use ecs_net::{FromClient, LossyLink, Replicated, Room, ToClient};
+use ecs::SaveOptions;
+use ecs::prelude::*;
+use ecs_net::{FromClient, LossyLink, Protocol, Replicated, Room, ToClient};
+use serde::{Deserialize, Serialize};
 
 use crate::game::*;
 use crate::harness::{Ear, Net};
@@ -108,4 +111,55 @@ fn a_request_past_the_limit_is_named_and_the_others_go() {
     net.run(3);
     let heard = ear.heard(&mut net.world);
     assert!(heard.len() == 1 && heard[0].event == Blob(vec![1; 16_000]));
+}
+
+#[test]
+fn an_event_about_a_hidden_entity_that_died_a_tick_ago_stays_hidden() {
+    let mut net = Net::with_players(protocol(), 1);
+    let mut ear = Ear::<Shout>::new(&mut net.players[0].world);
+    let spy = net.world.spawn((Replicated, Room(7)));
+    net.run(3);
+    net.world.despawn(spy);
+    net.run(1);
+    net.world.send(Shout(42, vec![spy]));
+    net.run(3);
+    assert_eq!(ear.heard(&mut net.players[0].world), []);
+}
+
+#[test]
+fn an_event_about_a_hidden_entity_that_lived_within_one_tick_stays_hidden() {
+    let mut net = Net::with_players(protocol(), 1);
+    let mut ear = Ear::<Shout>::new(&mut net.players[0].world);
+    let bullet = net.world.spawn((Replicated, Room(7)));
+    net.world.send(Shout(42, vec![bullet]));
+    net.world.despawn(bullet);
+    net.run(3);
+    assert_eq!(ear.heard(&mut net.players[0].world), []);
+}
+
+#[test]
+fn a_client_that_only_runs_views_keeps_no_old_events() {
+    let mut net = Net::with_players(protocol(), 1);
+    let mut ear = Ear::<Shout>::new(&mut net.players[0].world);
+    for number in 0..500 {
+        net.world.send(Shout(number, vec![]));
+        net.run(1);
+        ear.heard(&mut net.players[0].world);
+    }
+    let kept = net.players[0].world.events::<Shout>().len();
+    assert!(kept < 50, "{kept}");
+}
+
+#[test]
+fn an_event_without_save_does_not_keep_either_world_from_being_saved() {
+    #[derive(Component, Clone, Serialize, Deserialize)]
+    struct Chat(u8);
+
+    let mut net = Net::with_players(Protocol::new().event::<Chat>().request::<Chat>(), 1);
+    net.world.send(Chat(1));
+    net.players[0].world.send(Chat(2));
+    net.run(30);
+    let worlds = [&mut net.world, &mut net.players[0].world];
+    let errors = worlds.map(|world| world.save(&SaveOptions::text()).err());
+    assert!(errors.iter().all(Option::is_none), "{errors:?}");
 }

@@ -33,7 +33,8 @@ pub fn attack(victim: Victim, mut script: &[u8]) -> usize {
         let player = &mut net.players[0];
         for (channel, bytes) in to_client {
             let before = (player.client.stats(), player.client.confirmed_tick());
-            if player.client.receive(channel, &bytes).is_err() {
+            let error = player.client.receive(channel, &bytes).err();
+            if error.is_some_and(|error| error.kind() != ErrorKind::Conflict) {
                 assert_eq!(
                     (player.client.stats(), player.client.confirmed_tick()),
                     before

@@ -2,16 +2,17 @@
 
 mod bad_peers;
 mod budgets;
+mod corrections;
 mod events;
 mod fuzzing;
 mod game;
 mod harness;
 mod hazards;
+mod hooks;
 mod interpolation;
 mod model;
 mod prediction;
 mod protocols;
-mod review;
 mod state;
 mod values;
 mod visibility;

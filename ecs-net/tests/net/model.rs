@@ -96,6 +96,8 @@ struct Model {
     snapshot: Option<Snapshot>,
     ear: Ear<FromClient<Shout>>,
     shouts: u32,
+    /// As of the last tick.
+    replicated: Vec<Entity>,
     /// A dead handle, which tells the server's events from a client's own requests.
     nobody: Entity,
 }
@@ -140,6 +142,7 @@ impl Model {
             interpolates,
             snapshot: None,
             shouts: 0,
+            replicated: Vec::new(),
             nobody,
         }
     }
@@ -336,6 +339,15 @@ impl Model {
                 .pop_first();
             assert_eq!(due, Some(request.event.0));
         }
+        // A choice that shows an entity ends with its life, as a restore may give its handle to another.
+        let world = &self.net.world;
+        let has_died =
+            |entity: &Entity| self.replicated.contains(entity) && !world.is_alive(*entity);
+        for seen in self.seen.values_mut() {
+            seen.choices
+                .retain(|entity, is_visible| !(*is_visible && has_died(entity)));
+        }
+        self.replicated = replicated(world);
         for id in Vec::from_iter(self.seen.keys().copied()) {
             for entity in self.visible(id) {
                 let now = self.on_server(id, entity, |_| true);

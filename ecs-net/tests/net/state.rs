@@ -4,7 +4,7 @@ use std::sync::mpsc::channel;
 
 use ecs::prelude::*;
 use ecs::{ComponentId, Definition, Holder, LoadOptions, SaveOptions, Value, WorldEvent};
-use ecs_net::{Owner, Replicated, Server};
+use ecs_net::{Owner, Replicated, Room, Server};
 
 use crate::game::*;
 use crate::harness::Net;
@@ -222,6 +222,7 @@ fn run_time_types_travel_field_by_field() {
 fn a_server_leaves_no_trace_in_a_save_and_gives_no_saved_owner_to_a_stranger() {
     let save = |is_online: bool| {
         let mut world = World::new();
+        world.register::<Room>().unwrap();
         let mut game = rules(5).build_and_init(&mut world).unwrap();
         let mut server = Server::new(with_input(), &mut World::new()).unwrap();
         let owner = Owner(server.connect());
@@ -248,4 +249,23 @@ fn a_server_leaves_no_trace_in_a_save_and_gives_no_saved_owner_to_a_stranger() {
     world.load(&saved, &LoadOptions::replace()).unwrap();
     let mut server = Server::new(with_input(), &mut world).unwrap();
     assert_ne!(server.connect(), owner.0);
+}
+
+#[test]
+fn a_type_that_is_given_other_fields_is_named() {
+    let first = || Definition::new("mod.charm").field("turns", 3);
+    let mut world = World::new();
+    let charm = world.define(first()).unwrap();
+    let mut net = Net::playing(
+        protocol().component_by_id(charm),
+        Pipeline::builder(),
+        world,
+    );
+    let witch = net.world.spawn(Replicated);
+    net.world.insert_by_id(witch, charm, ()).unwrap();
+    net.world.define(first().name("Charm")).unwrap();
+    net.run(1);
+    net.world.define(first().field("power", 1)).unwrap();
+    let error = net.try_serve().unwrap_err().to_string();
+    assert!(error.contains("`mod.charm` has other fields"), "{error}");
 }

@@ -90,3 +90,36 @@ fn a_child_that_is_still_seen_outlives_its_hidden_parent() {
     let parent = player.world.links::<ChildOf>().target(its_sailor);
     assert!(parent.is_some() && parent == player.client.local(ship));
 }
+
+#[test]
+fn a_hidden_entity_is_still_hidden_when_a_restore_brings_it_back() {
+    let mut net = Net::with_players(protocol(), 1);
+    let id = net.players[0].id;
+    let secret = net.world.spawn((Replicated, Health(7)));
+    net.server.set_visible(id, secret, false);
+    net.run(3);
+    let before = net.world.snapshot().unwrap();
+    net.world.despawn(secret);
+    for _ in 0..70 {
+        let other = net.world.spawn(Replicated);
+        net.server.set_visible(id, other, false);
+    }
+    net.run(3);
+    net.world.restore(&before).unwrap();
+    net.run(3);
+    assert_eq!(net.players[0].get::<Health>(secret), None);
+}
+
+#[test]
+fn a_choice_does_not_pass_to_another_entity_after_a_restore() {
+    let mut net = Net::with_players(protocol(), 1);
+    let before = net.world.snapshot().unwrap();
+    let card = net.world.spawn((Replicated, Room(7), Health(1)));
+    net.server.set_visible(net.players[0].id, card, true);
+    net.run(3);
+    net.world.restore(&before).unwrap();
+    net.run(3);
+    let secret = net.world.spawn((Replicated, Room(7), Health(2)));
+    net.run(3);
+    assert_eq!(net.players[0].get::<Health>(secret), None);
+}

@@ -9,6 +9,8 @@ use super::Entity;
 pub(crate) struct DeadHandles {
     stand_ins: BTreeMap<Entity, Entity>,
     taken: BTreeSet<Entity>,
+    /// All lower numbers are taken.
+    next_spare: u32,
 }
 
 impl DeadHandles {
@@ -16,8 +18,10 @@ impl DeadHandles {
     pub fn of(&mut self, old: Entity) -> Entity {
         *self.stand_ins.entry(old).or_insert_with(|| {
             let mut number = old.index() ^ (old.generation().reverse_bits() >> 1);
+            // A search from the number itself would take quadratic time on handles that were chosen to collide.
             while !self.taken.insert(Entity::nowhere(number as usize)) {
-                number = number.wrapping_add(1);
+                number = self.next_spare;
+                self.next_spare += 1;
             }
             Entity::nowhere(number as usize)
         })

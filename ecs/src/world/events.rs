@@ -67,6 +67,15 @@ impl World {
         }
     }
 
+    /// Counts a frame for the events of a world that has no pipeline, or only ones of views, so that they do not pile up.
+    /// It does nothing once another pipeline has run, as that counts the frames.
+    pub fn age_events(&mut self) {
+        if !self.store.is_started {
+            self.forget_viewed_events();
+            self.forget_old_events();
+        }
+    }
+
     /// Drops the events that have expired for all their readers, and the old ones that have no reader.
     fn forget_old_events(&mut self) {
         let progress = &self.store.progress;
