@@ -78,6 +78,9 @@ fn main() {
         assert_eq!(theirs.sums(), [on_server, on_clients]);
         let cell = |column: usize| {
             let ratio = own[column] / other[column];
+            if ratio.is_nan() {
+                return "0 / 0".to_owned();
+            }
             format!("{:.0} / {:.0}: **{ratio:.2}**", own[column], other[column])
         };
         println!(

@@ -1,7 +1,7 @@
 //! Sharing the bytes of a tick.
 
 use ecs::prelude::*;
-use ecs_net::{LossyLink, Owner, Protocol, Replicated};
+use ecs_net::{Channel, LossyLink, Owner, Protocol, Replicated};
 use serde::{Deserialize, Serialize};
 
 use crate::game::*;
@@ -153,4 +153,23 @@ fn a_value_that_was_left_out_is_sent_once_it_fits() {
     net.run(40);
     assert!(net.players[0].has(desk) && net.players[0].get::<Draft>(desk).is_none());
     assert!(net.players[0].get::<Book>(desk).is_some());
+}
+
+#[test]
+fn an_update_that_a_large_record_has_overtaken_does_not_undo_it() {
+    let mut net = Net::with_players(protocol(), 1);
+    let [map, other] = [(); 2].map(|()| net.world.spawn((Replicated, Health(0))));
+    net.run(2);
+    for entity in [map, other] {
+        net.world.insert(entity, Health(1)).unwrap();
+    }
+    let overtaken = net.serve();
+    let grown = (Health(2), Blob(vec![0; 20_000]));
+    net.world.insert_bundle(map, grown).unwrap();
+    let mut large = net.serve();
+    large.retain(|(channel, _)| *channel == Channel::Reliable);
+    net.players[0].take(&large);
+    net.players[0].take(&overtaken);
+    let healths = [map, other].map(|entity| net.players[0].get(entity));
+    assert_eq!(healths, [Some(Health(2)), Some(Health(1))]);
 }
