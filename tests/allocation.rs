@@ -563,7 +563,8 @@ fn a_server_and_a_client_stay_level_whether_or_not_the_client_answers() {
             BYTES.get()
         };
         let settled = bytes_after(600);
+        // A hash table may still double once, which takes 35 KB.
         let growth = bytes_after(3000) - settled;
-        assert!(growth < 30_000, "{growth}");
+        assert!(growth < 55_000, "{growth}");
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! When an update comes, that world goes back to the update's tick, and is made to match it. If that has changed anything,
 //! the inputs since are played again. The game's world is never rolled back, so its own entities, hooks and events are
-//! not disturbed, and its types need not be `Clone`.
+//! not disturbed.
 
 use std::collections::{BTreeMap, BTreeSet};
 

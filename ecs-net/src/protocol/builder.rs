@@ -135,7 +135,7 @@ impl Protocol {
     }
 
     /// An `E` that is sent in a client's world is sent in the server's as [`FromClient<E>`](crate::FromClient), reliably
-    /// and in order.
+    /// and in order. The client's own systems can read it too, as they can any event.
     pub fn request<E: Component + Serialize + DeserializeOwned>(self) -> Self {
         let kind = compiled::<E>(Role::Request);
         self.with(kind, |kind| kind.mail = Some(Mail::of::<E>()))

@@ -269,3 +269,12 @@ fn a_type_that_is_given_other_fields_is_named() {
     let error = net.try_serve().unwrap_err().to_string();
     assert!(error.contains("`mod.charm` has other fields"), "{error}");
 }
+
+#[test]
+fn each_side_can_move_to_a_thread_of_its_own() {
+    let mut net = Net::with_players(with_input(), 1);
+    let hero = net.spawn_hero(0);
+    let mut net = std::thread::spawn(move || net).join().unwrap();
+    net.run(1);
+    assert!(net.players[0].has(hero));
+}
