@@ -28,6 +28,35 @@ pub struct Stats {
     pub corrections_by_type: BTreeMap<String, u64>,
 }
 
+/// A subject, a label and a value, as the inspector's panels take them.
+pub(crate) type Figure = (String, String, String);
+
+impl Stats {
+    /// The figures that both sides have, with those of one side after the round trip.
+    pub(crate) fn figures(&self, subject: &str, of_side: &[(&str, u64)]) -> Vec<Figure> {
+        let mut figures = Vec::new();
+        let mut add =
+            |label: &str, value| figures.push((subject.to_owned(), label.to_owned(), value));
+        let round_trip = self.round_trip.map(|ticks| format!("{ticks:.1} ticks"));
+        add(
+            "Round trip",
+            round_trip.unwrap_or_else(|| "not known yet".to_owned()),
+        );
+        for &(label, count) in of_side {
+            add(label, count.to_string());
+        }
+        add("Bytes sent", self.bytes_sent.to_string());
+        add("Bytes received", self.bytes_received.to_string());
+        for (name, bytes) in &self.bytes_by_type {
+            add(&format!("Bytes of {name}"), bytes.to_string());
+        }
+        for (name, count) in &self.corrections_by_type {
+            add(&format!("Corrections of {name}"), count.to_string());
+        }
+        figures
+    }
+}
+
 /// Gathers [`Stats`].
 pub(crate) struct Meter {
     pub totals: Stats,

@@ -39,6 +39,11 @@ impl Timing {
         Duration::from_nanos(nanoseconds as u64)
     }
 
+    #[cfg(feature = "inspector")]
+    pub(crate) fn total(&self) -> Duration {
+        self.total
+    }
+
     /// The longest time.
     pub fn worst(&self) -> Duration {
         self.worst

@@ -2,7 +2,25 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { button, card, choose, click, dialog, eventually, field, frame, gone, inspect, number, open, page, pause, see, shows, type } from "./harness.js";
+import {
+  button,
+  card,
+  choose,
+  click,
+  dialog,
+  eventually,
+  field,
+  frame,
+  gone,
+  inspect,
+  number,
+  open,
+  page,
+  pause,
+  see,
+  shows,
+  type,
+} from "./harness.js";
 
 inspect("browser_game");
 
@@ -80,7 +98,13 @@ test("each kind of field has its control, and each edit its undo", async () => {
   assert.ok(await field("Body is_tame").isChecked());
   assert.notEqual(await card("Follows").getByRole("link").innerText(), "0v0");
 
-  for (const restored of [() => shows("Name", "Clover"), () => see("0v0", card("Follows")), () => shows("Body mood", "Calm"), () => eventually(() => field("Body is_tame").isChecked(), false), () => shows("Body mass", "50.0")]) {
+  for (const restored of [
+    () => shows("Name", "Clover"),
+    () => see("0v0", card("Follows")),
+    () => shows("Body mood", "Calm"),
+    () => eventually(() => field("Body is_tame").isChecked(), false),
+    () => shows("Body mass", "50.0"),
+  ]) {
     await undo();
     await restored();
   }

@@ -2,7 +2,24 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { button, card, choose, click, eventually, field, filter, frame, inspect, number, open, page, pause, see, shows, url } from "./harness.js";
+import {
+  button,
+  card,
+  choose,
+  click,
+  eventually,
+  field,
+  filter,
+  frame,
+  inspect,
+  number,
+  open,
+  page,
+  pause,
+  see,
+  shows,
+  url,
+} from "./harness.js";
 
 inspect("inspector");
 
@@ -18,7 +35,10 @@ test("a million entities are paged, filtered and searched", async () => {
 
 test("a large world is kept while it runs, and can be rewound", async () => {
   await open("Resources");
-  await eventually(() => field("Rewind").getAttribute("max"), (last) => last >= 5);
+  await eventually(
+    () => field("Rewind").getAttribute("max"),
+    (last) => last >= 5,
+  );
   await field("Rewind").fill("2");
   await see("Looking back");
   assert.equal(await number("Clock"), await frame());
@@ -39,7 +59,9 @@ test("no view is wider than its window", async () => {
     memory: () => open("Memory"),
     tree: async () => {
       await page.goto(`${url}#tree=true`);
-      await button(/^Children of/).first().click();
+      await button(/^Children of/)
+        .first()
+        .click();
     },
     dialog: () => click("Spawn…"),
   };
@@ -48,7 +70,11 @@ test("no view is wider than its window", async () => {
     for (const width of [640, 960, 1440]) {
       await page.setViewportSize({ width, height: 800 });
       await page.waitForTimeout(400);
-      const overflowing = await page.locator("html, main, .pane, .list, footer, .top").evaluateAll((all) => all.filter((part) => part.scrollWidth > part.clientWidth + 1).map((part) => part.className || part.localName));
+      const overflowing = await page
+        .locator("html, main, .pane, .list, footer, .top")
+        .evaluateAll((all) =>
+          all.filter((part) => part.scrollWidth > part.clientWidth + 1).map((part) => part.className || part.localName),
+        );
       if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}-${width}.png` });
       assert.deepEqual(overflowing, [], `${name} at ${width} px`);
     }

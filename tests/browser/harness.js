@@ -12,7 +12,8 @@ import { chromium } from "playwright-core";
 export let game, page, url;
 let browser, complaints;
 
-const target = () => JSON.parse(execFileSync("cargo", ["metadata", "--no-deps", "--format-version=1"])).target_directory;
+const target = () =>
+  JSON.parse(execFileSync("cargo", ["metadata", "--no-deps", "--format-version=1"])).target_directory;
 const examples = process.env.EXAMPLES ?? `${target()}/release/examples`;
 
 export async function start(example, port = 0) {
@@ -36,7 +37,10 @@ export function inspect(example) {
     page.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? 20_000));
     complaints = [];
     page.on("pageerror", (error) => complaints.push(error.message));
-    page.on("request", (request) => new URL(request.url()).origin === new URL(url).origin || complaints.push(request.url()));
+    page.on(
+      "request",
+      (request) => new URL(request.url()).origin === new URL(url).origin || complaints.push(request.url()),
+    );
     await page.goto(url);
     await page.locator(".row").first().waitFor();
   });
@@ -63,7 +67,11 @@ export const number = async (name) => Number(await field(name).inputValue());
 export async function eventually(read, expected) {
   const holds = typeof expected === "function" ? expected : (found) => found === expected;
   let found;
-  for (const end = Date.now() + Number(process.env.PATIENCE_MS ?? 20_000); Date.now() < end; await page.waitForTimeout(25)) {
+  for (
+    const end = Date.now() + Number(process.env.PATIENCE_MS ?? 20_000);
+    Date.now() < end;
+    await page.waitForTimeout(25)
+  ) {
     if (holds((found = await read()))) return found;
   }
   assert.fail(`${read} is ${found}, and not ${expected}`);
@@ -88,4 +96,5 @@ export async function pause() {
   return frame();
 }
 
-export const frame = async () => Number((await page.locator(".frame-number").innerText()).match(/[\d,]+/)[0].replaceAll(",", ""));
+export const frame = async () =>
+  Number((await page.locator(".frame-number").innerText()).match(/[\d,]+/)[0].replaceAll(",", ""));

@@ -2,7 +2,23 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { button, card, choose, field, filter, game, gone, inspect, open, page, see, shows, start, stop, url } from "./harness.js";
+import {
+  button,
+  card,
+  choose,
+  field,
+  filter,
+  game,
+  gone,
+  inspect,
+  open,
+  page,
+  see,
+  shows,
+  start,
+  stop,
+  url,
+} from "./harness.js";
 
 inspect("browser_game");
 

@@ -2,7 +2,23 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { card, choose, click, dialog, eventually, field, frame, inspect, number, open, page, pause, see, shows, type } from "./harness.js";
+import {
+  card,
+  choose,
+  click,
+  dialog,
+  eventually,
+  field,
+  frame,
+  inspect,
+  number,
+  open,
+  page,
+  pause,
+  see,
+  shows,
+  type,
+} from "./harness.js";
 
 inspect("browser_game");
 
@@ -35,7 +51,8 @@ test("looking back from a running game keeps the present", async () => {
 test("steps through systems are kept and labelled, and a half-run frame can be returned to", async () => {
   await choose("Dolly");
   const paused = await pause();
-  for (const system of ["tick", "walk", "rest"]) await step("Step system", `frame ${paused + 1}, unfinished after ${system}`);
+  for (const system of ["tick", "walk", "rest"])
+    await step("Step system", `frame ${paused + 1}, unfinished after ${system}`);
   await step("Step system", new RegExp(`^Paused at frame ${paused + 1}$`));
   await step("Step system", `frame ${paused + 2}, unfinished after tick`);
   await notchBack(new RegExp(`^Looking back at frame ${paused + 1}$`));
@@ -74,7 +91,10 @@ test("a number is plotted over frames from before it was chosen", async () => {
   const paused = await pause();
   await field("Plot Body steps").click();
   const range = new RegExp(`^(\\d+) to ${paused}, in frames \\1 to ${paused}$`);
-  await eventually(async () => Number((await card("Plot").locator(".faint").innerText()).match(range)?.[1] ?? Infinity), (first) => first <= began + 10);
+  await eventually(
+    async () => Number((await card("Plot").locator(".faint").innerText()).match(range)?.[1] ?? Infinity),
+    (first) => first <= began + 10,
+  );
   await click("Step frame");
   await see(`to ${paused + 1}, in frames`, card("Plot"));
 });

@@ -18,7 +18,11 @@ test("the address holds the view through a reload, another tab and Back", async 
   await see("2 / 5");
   await page.locator(".row a").nth(3).click();
   const name = await field("Name").inputValue();
-  for (const leave of [() => page.reload(), () => open("Memory").then(() => open("Entities")), () => open("Pipeline").then(() => page.goBack())]) {
+  for (const leave of [
+    () => page.reload(),
+    () => open("Memory").then(() => open("Entities")),
+    () => open("Pipeline").then(() => page.goBack()),
+  ]) {
     await leave();
     await listed("203 entities");
     await see("2 / 5");
@@ -27,7 +31,12 @@ test("the address holds the view through a reload, another tab and Back", async 
 });
 
 test("Go to takes a name, a handle or an index, and a miss leaves no entity on screen", async () => {
-  for (const [text, name] of [["dozy", "Dozy"], ["0v0", "Dolly"], ["Stone 1", "Stone 1"], ["0", "Dolly"]]) {
+  for (const [text, name] of [
+    ["dozy", "Dozy"],
+    ["0v0", "Dolly"],
+    ["Stone 1", "Stone 1"],
+    ["0", "Dolly"],
+  ]) {
     await type("Go to a name or a handle", text);
     await shows("Name", name);
   }

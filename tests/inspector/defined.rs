@@ -214,8 +214,11 @@ fn earlier_frames_are_plotted_and_shown_in_the_present_definition() {
     assert_eq!(poisoned.plot("strength"), json!([null, null]));
     poisoned.define_again();
     assert_eq!(poisoned.plot("strength"), json!([0.1, 0.1]));
-    let writers = poisoned.ask(json!({"ask": "writers"}));
-    assert_eq!(writers["changes"], json!([]));
+    let writers = json!({"ask": "writers", "entity": poisoned.victim, "key": poisoned.key});
+    let writers = poisoned.game.ask_fully(writers);
+    let turns = json!([{"field": "turns", "before": "3", "after": "5"}]);
+    let change = json!({"author": "Code outside the systems", "fields": turns});
+    assert_eq!(writers["changes"], json!([change]));
 
     poisoned.frame_with(6);
     assert_eq!(poisoned.plot("turns"), json!([3.0, 5.0, 6.0]));
@@ -232,6 +235,25 @@ fn a_despawn_is_undone_across_definitions() {
     poisoned.ask(json!({"ask": "despawn"}));
     assert!(!poisoned.game.world.is_alive(poisoned.victim));
     poisoned.define_again();
-    poisoned.game.undo();
+    poisoned.game.confirm(json!({"ask": "undo"}), "Rewind");
     assert_eq!(poisoned.text(), "(strength: 0.1, turns: 9)");
+}
+
+#[test]
+fn the_present_definition_is_shown() {
+    let mut poisoned = Poisoned::new();
+    let victims = FieldType::Entity.optional().list();
+    let definition = second_version().typed_field("victims", victims, ()).track();
+    poisoned.game.world.define(definition).unwrap();
+    let fields = json!([
+        {"name": "strength", "type": "f32", "default": "0.1"},
+        {"name": "turns", "type": "u8", "default": "3"},
+        {"name": "victims", "type": "Vec<Option<Entity>>", "default": "[]"},
+    ]);
+    let expected =
+        json!({"key": poisoned.key, "id": "mod.poison", "is_tracked": true, "fields": fields});
+    assert_eq!(
+        poisoned.ask(json!({"ask": "definitions"})),
+        json!([expected])
+    );
 }

@@ -1,6 +1,6 @@
 //! Editing the values of compiled types.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use ecs::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -64,7 +64,7 @@ fn a_bad_edit_gets_a_message_and_changes_nothing() {
     );
     let edits = [
         (json!(ann), &steps, "(300)", "out of range"),
-        (json!(ann), &steps, "(1) (2)", "expected the end"),
+        (json!(ann), &steps, "(1) (2)", "is not a number"),
         (json!(ann), &name, r#"("Bob")"#, "unique"),
         (json!(ann), &json!(u32::MAX), "()", "no such type"),
         (json!("9v9"), &steps, "(1)", "any more"),
@@ -101,7 +101,7 @@ fn each_kind_of_part_is_edited_alone_and_undone() {
             _ = kit.coins.insert("a.b".to_owned(), 9)
         }),
         (&["coins"], "{}", |kit| kit.coins.clear()),
-        (&["marks", "0"], "9", |kit| kit.marks = [2, 9].into()),
+        (&["marks"], "[9, 2]", |kit| kit.marks = [2, 9].into()),
         (&["at", "1"], "y", |kit| kit.at.1 = 'y'),
     ];
     let (mut game, hero, key) = game_with_kit();
@@ -160,14 +160,171 @@ fn skipped_fields_are_reset_only_after_a_warning_and_undo_brings_them_back() {
     let mut game = Game::new();
     let scout = game.world.spawn(route(1, 9));
     let key = game.key("Route");
-    let warning = &game.edit(scout, &key, &["length"], "4").unwrap()["warnings"][0];
-    assert_mentions(&warning["text"], &["has fields that serde skips"]);
+    let edit = json!({"ask": "edit", "entity": scout, "key": key, "path": ["length"], "text": "4"});
+    game.ask(edit.clone()).unwrap();
     assert_eq!(game.world.get(scout), Some(&route(1, 9)));
 
-    let accepted = [&warning["kind"]];
-    let edit = json!({"ask": "edit", "entity": scout, "key": key, "path": ["length"], "text": "4", "accepted": accepted});
-    game.ask(edit).unwrap();
+    assert_mentions(
+        game.confirm(edit, "Go ahead"),
+        &["has fields that serde skips"],
+    );
     assert_eq!(game.world.get(scout), Some(&route(4, 0)));
-    game.undo();
+    assert_mentions(
+        game.confirm(json!({"ask": "undo"}), "Undo"),
+        &["the whole value"],
+    );
     assert_eq!(game.world.get(scout), Some(&route(1, 9)));
+}
+
+#[derive(Component, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Bags {
+    plain: HashSet<u8>,
+    nested: Vec<(Vec<u8>, HashSet<u8>)>,
+    count: u8,
+}
+
+#[test]
+fn an_element_of_a_set_is_edited_and_undone_by_its_content() {
+    let mut game = Game::new();
+    let pedlar = game.world.spawn(Bags {
+        plain: (1..=20).collect(),
+        nested: vec![(vec![1, 2], (1..=20).collect())],
+        count: 0,
+    });
+    let key = game.key("Bags");
+    let nested = &game.card(pedlar, &key)["fields"]["children"][1]["children"][0]["children"];
+    assert_eq!(nested[0]["children"][0]["is_element"], false);
+    assert_eq!(nested[1]["children"][0]["is_element"], true);
+
+    type Place = fn(&mut Bags) -> &mut HashSet<u8>;
+    let places: [(&[&str], Place); 2] = [
+        (&["plain"], |bags| &mut bags.plain),
+        (&["nested", "0", "1"], |bags| &mut bags.nested[0].1),
+    ];
+    for (path, set_in) in places {
+        let replace = |old, new| json!({"ask": "edit", "entity": pedlar, "key": key, "path": path, "element": old, "text": new});
+        assert_mentions(game.ask(replace("7", "8")).unwrap_err(), &["has 8 already"]);
+        assert_mentions(game.ask(replace("77", "78")).unwrap_err(), &["no 77"]);
+        let by_position = game.edit(pedlar, &key, &[path, &["0"]].concat(), "99");
+        assert_mentions(by_position.unwrap_err(), &["no positions"]);
+
+        game.ask(replace("7", "70")).unwrap();
+        let set = set_in(game.world.get_mut::<Bags>(pedlar).unwrap());
+        assert_eq!(*set, (1..=6).chain(8..=20).chain([70]).collect());
+        set.remove(&3);
+        set.insert(30);
+        game.undo();
+        let set = set_in(game.world.get_mut::<Bags>(pedlar).unwrap());
+        assert_eq!(*set, (1..=2).chain(4..=20).chain([30]).collect());
+    }
+}
+
+#[test]
+fn a_set_that_is_edited_as_text_keeps_what_the_game_has_done_to_it() {
+    let mut game = Game::new();
+    let pedlar = game.world.spawn(Bags {
+        plain: (10..30).collect(),
+        ..Bags::default()
+    });
+    let key = game.key("Bags");
+    let before = game.card(pedlar, &key)["text"].take();
+    let text = before.as_str().unwrap().replace("17", "70");
+    game.world.get_mut::<Bags>(pedlar).unwrap().plain = (11..31).collect();
+    game.ask(json!({"ask": "edit", "entity": pedlar, "key": key, "text": text, "before": before}))
+        .unwrap();
+    let expected = (11..17).chain(18..31).chain([70]).collect();
+    assert_eq!(game.world.get::<Bags>(pedlar).unwrap().plain, expected);
+}
+
+#[test]
+fn an_unknown_field_is_refused_however_serde_reads_its_type() {
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    struct Reach {
+        range: u8,
+    }
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    #[serde(tag = "kind")]
+    enum Tagged {
+        Fire { range: u8 },
+        Ice(Reach),
+        Nothing,
+    }
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    #[serde(tag = "kind", content = "data")]
+    enum Adjacent {
+        Fire { range: u8 },
+    }
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    #[serde(untagged)]
+    enum Untagged {
+        Fire { range: u8 },
+    }
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    struct Flat {
+        #[serde(flatten)]
+        reach: Reach,
+    }
+    #[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+    struct Spells {
+        tagged: Tagged,
+        adjacent: Adjacent,
+        untagged: Untagged,
+        flat: Flat,
+        known: HashMap<String, Reach>,
+    }
+
+    let mut game = Game::new();
+    let spells = Spells {
+        tagged: Tagged::Fire { range: 1 },
+        adjacent: Adjacent::Fire { range: 1 },
+        untagged: Untagged::Fire { range: 1 },
+        flat: Flat {
+            reach: Reach { range: 1 },
+        },
+        known: HashMap::new(),
+    };
+    let witch = game.world.spawn(spells.clone());
+    let key = game.key("Spells");
+    let unknown = "no field `rnage`";
+    for (field, text, cause) in [
+        ("tagged", r#"(kind: "Fire", range: 2, rnage: 3)"#, unknown),
+        ("tagged", r#"(kind: "Ice", range: 2, rnage: 3)"#, unknown),
+        ("tagged", r#"(kind: "Nothing", rnage: 3)"#, unknown),
+        (
+            "tagged",
+            r#"{"kind": "Fire", "range": 2, "rnage": 3}"#,
+            unknown,
+        ),
+        (
+            "adjacent",
+            "(kind: Fire, data: (range: 2, rnage: 3))",
+            unknown,
+        ),
+        (
+            "adjacent",
+            "(kind: Fire, data: (range: 2), rnage: 3)",
+            unknown,
+        ),
+        ("untagged", "(range: 2, rnage: 3)", unknown),
+        ("flat", r#"{"range": 2, "rnage": 3}"#, unknown),
+        ("flat", "(range: 2, rnage: 3)", unknown),
+        (
+            "known",
+            r#"{"a": (range: 1), "b": (range: 2, rnage: 3)}"#,
+            unknown,
+        ),
+        (
+            "flat",
+            "(range: 300)",
+            "it takes a whole number that fits `u8`, not 300",
+        ),
+        ("tagged", r#"(kind: "Fire", range: "far")"#, r#"not "far""#),
+        ("untagged", "(rnage: 3)", "it fits none of the variants"),
+    ] {
+        let outcome = game.edit(witch, &key, &[field], text);
+        assert_mentions(outcome.expect_err(text), &[cause]);
+    }
+    assert_eq!(game.world.get(witch), Some(&spells));
+    game.edit(witch, &key, &["flat"], "(range: 2)").unwrap();
+    assert_eq!(game.world.get::<Spells>(witch).unwrap().flat.reach.range, 2);
 }

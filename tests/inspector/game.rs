@@ -33,12 +33,14 @@ pub struct Game {
 
 impl Game {
     pub fn new() -> Self {
-        let mut world = World::new();
-        let pipeline = Pipeline::builder()
-            .add_system(walk)
-            .add_system(walk)
-            .build_and_init(&mut world)
-            .unwrap();
+        Self::with(
+            World::new(),
+            Pipeline::builder().add_system(walk).add_system(walk),
+        )
+    }
+
+    pub fn with(mut world: World, builder: ecs::PipelineBuilder) -> Self {
+        let pipeline = builder.build_and_init(&mut world).unwrap();
         let inspector = Inspector::start_on((Ipv4Addr::LOCALHOST, 0)).unwrap();
         let (address, query) = inspector
             .url()
@@ -61,7 +63,7 @@ impl Game {
     }
 
     /// Polls, without running frames, until the response has come.
-    pub fn send(&mut self, request: String) -> (u16, String) {
+    pub fn exchange(&mut self, request: String) -> String {
         let mut stream = TcpStream::connect(self.address).unwrap();
         let client = std::thread::spawn(move || {
             stream
@@ -72,7 +74,12 @@ impl Game {
             self.inspector.poll(&mut self.pipeline, &mut self.world);
             std::thread::sleep(std::time::Duration::from_millis(1));
         }
-        let response = client.join().unwrap().unwrap();
+        client.join().unwrap().unwrap()
+    }
+
+    /// The status and the body of the response.
+    pub fn send(&mut self, request: String) -> (u16, String) {
+        let response = self.exchange(request);
         (
             response[9..12].parse().unwrap(),
             response.split_once("\r\n\r\n").unwrap().1.to_owned(),
@@ -124,7 +131,53 @@ impl Game {
         self.ask(json!({"ask": "edit", "entity": entity, "key": key, "path": path, "text": text}))
     }
 
+    /// Undoes an edit, for which there must be nothing to confirm.
     pub fn undo(&mut self) {
-        self.ask(json!({"ask": "undo"})).unwrap();
+        assert_eq!(self.ask(json!({"ask": "undo"})), Ok(json!({})));
     }
+
+    /// Asks for a change that must have warnings, agrees to those of one action, and returns their text.
+    pub fn confirm(&mut self, ask: Value, action: &str) -> String {
+        let query = self.ask(ask.clone()).unwrap();
+        let answer = self.ask(agreeing(ask, &query, action)).unwrap();
+        assert_eq!(answer["choices"], Value::Null);
+        let warnings = warnings(&query, action).iter();
+        warnings
+            .map(|warning| warning["text"].as_str().unwrap())
+            .collect()
+    }
+
+    /// Has the page step the paused game by a "frame" or a "system".
+    pub fn step(&mut self, by: &str) {
+        self.ask(json!({"ask": "advance", "by": by})).unwrap();
+        self.frame();
+    }
+
+    pub fn time(&mut self) -> Value {
+        self.ask(json!({"ask": "overview"})).unwrap()["time"].take()
+    }
+
+    /// Asks until the game has finished searching.
+    pub fn ask_fully(&mut self, ask: Value) -> Value {
+        loop {
+            let answer = self.ask(ask.clone()).unwrap();
+            if answer["searching"] != true {
+                return answer;
+            }
+        }
+    }
+}
+
+fn warnings<'q>(query: &'q Value, action: &str) -> &'q [Value] {
+    let mut choices = query["choices"].as_array().into_iter().flatten();
+    let choice = choices.find(|choice| choice["action"] == action);
+    let choice = choice.unwrap_or_else(|| panic!("{query} does not offer {action}"));
+    choice["warnings"].as_array().unwrap()
+}
+
+/// The request that the page sends when a person chooses `action` in the dialog for `query`.
+pub fn agreeing(mut ask: Value, query: &Value, action: &str) -> Value {
+    let tokens = Vec::from_iter(warnings(query, action).iter().map(|own| &own["token"]));
+    ask["consent"] = json!({"stage": "confirmed", "action": action, "tokens": tokens});
+    ask
 }

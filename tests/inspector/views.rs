@@ -3,6 +3,7 @@
 use ecs::prelude::*;
 use serde_json::json;
 
+use crate::common::assert_mentions;
 use crate::game::{Game, Name, Steps};
 
 #[test]
@@ -51,11 +52,11 @@ fn steps_use_the_loans_of_the_game_loop_and_can_be_rewound() {
         [1, 2, 0].map(|frame| steps_after(json!({"ask": "scrub", "frame": frame}))),
         [2, 4, 0]
     );
-    assert_eq!(
-        steps_after(json!({"ask": "switch", "system": 1, "enabled": false})),
-        0
-    );
-    assert_eq!(steps_after(advance("resume")), 1);
+    let switch = json!({"ask": "switch", "system": 1, "enabled": false});
+    assert_mentions(game.confirm(switch, "Go ahead"), &["the past"]);
+    game.step("resume");
+    game.frame();
+    assert_eq!(game.world.get(e), Some(&Steps(1)));
 }
 
 #[test]
@@ -85,4 +86,80 @@ fn a_queue_shows_its_newest_event() {
     game.world.send(Steps(2));
     let view = game.ask(json!({"ask": "pipeline"})).unwrap();
     assert_eq!(view["events"][0]["newest"], "2");
+}
+
+#[test]
+fn a_handle_is_found_without_reading_any_name() {
+    #[derive(Component, Clone)]
+    #[meta(name = "Name")]
+    struct Unreadable;
+    impl std::fmt::Debug for Unreadable {
+        fn fmt(&self, _: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            panic!("a name has been read")
+        }
+    }
+
+    let mut game = Game::new();
+    game.world.spawn(Unreadable);
+    let sought = game.world.spawn(Steps(0));
+    let mut search = |text: String| game.ask(json!({"ask": "entities", "search": text}));
+    assert_eq!(search(sought.to_string()).unwrap()["only"], json!(sought));
+    assert_eq!(search("77v7".to_owned()).unwrap()["total"], 0);
+    assert_mentions(
+        search("ann".to_owned()).unwrap_err(),
+        &["a name has been read"],
+    );
+}
+
+#[test]
+fn each_system_has_one_verdict_which_says_what_keeps_it_from_running() {
+    #[derive(Component, Clone, Debug, PartialEq)]
+    enum Screen {
+        Menu,
+        Playing,
+    }
+    fn twice(_: Inc<&Steps>, _: Inc<&Steps>, _: Inc<&Name>) {}
+    fn look(_: Inc<&Steps>) {}
+
+    let walkers = Mask::builder().inc::<Steps>().build().unwrap();
+    let builder = Pipeline::builder().add_state(Screen::Menu).add_systems((
+        twice,
+        look.named("playing").in_state(Screen::Playing),
+        look.named("rare").every(1000),
+        look.named("set up").on::<ecs::Init>(),
+        look.named("woken")
+            .reacts_to(&walkers, [ecs::Trigger::Entered]),
+    ));
+    let mut game = Game::with(World::new(), builder);
+    let walker = game.world.spawn(Steps(0));
+    game.frame();
+    game.step("frame");
+    let view = game
+        .ask(json!({"ask": "entity", "entity": walker}))
+        .unwrap();
+    let summary = |verdict: &serde_json::Value| {
+        let aspects = verdict["aspects"].as_array().unwrap().len();
+        json!([
+            verdict["path"][0],
+            aspects,
+            verdict["has_run"],
+            verdict["is_reactive"],
+            verdict["obstacle"]
+        ])
+    };
+    let verdicts = Vec::from_iter(view["systems"].as_array().unwrap().iter().map(summary));
+    let expected = json!([
+        ["twice", 2, true, false, null],
+        ["playing", 1, false, false, "the game is not in its state"],
+        ["rare", 1, false, false, null],
+        [
+            "set up",
+            1,
+            false,
+            false,
+            "runs only when the game begins or ends"
+        ],
+        ["woken", 1, false, true, null],
+    ]);
+    assert_eq!(json!(verdicts), expected);
 }

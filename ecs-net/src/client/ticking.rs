@@ -292,6 +292,18 @@ impl Client {
         stats.lead = newest.saturating_sub(self.connection.progress.tick);
         stats
     }
+
+    /// The [`stats`](Self::stats), each figure as a subject, a label and a value.
+    /// `inspector.set_panel("Network", || client.figures())` shows them.
+    pub fn figures(&self) -> Vec<(String, String, String)> {
+        let stats = self.stats();
+        let own = [
+            ("Ticks ahead", stats.lead),
+            ("Rollbacks", stats.rollbacks),
+            ("Corrections", stats.corrections),
+        ];
+        stats.figures("This client", &own)
+    }
 }
 
 /// What is left of an earlier connection, or of a set-up that the client shares with the server.

@@ -318,6 +318,19 @@ impl Server {
     pub fn stats(&self, client: ClientId) -> Option<Stats> {
         Some(self.audience.peer(client)?.meter.stats(&self.kinds))
     }
+
+    /// The [`stats`](Self::stats) of every client, each figure as a subject, a label and a value.
+    /// `inspector.set_panel("Clients", || server.figures())` shows them.
+    pub fn figures(&self) -> Vec<(String, String, String)> {
+        let mut figures = Vec::new();
+        for client in self.clients() {
+            if let Some(stats) = self.stats(client) {
+                let own = [("Late inputs", stats.late_inputs)];
+                figures.extend(stats.figures(&client.to_string(), &own));
+            }
+        }
+        figures
+    }
 }
 
 impl fmt::Debug for Server {

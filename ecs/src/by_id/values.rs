@@ -151,6 +151,12 @@ impl<'v> ComponentRef<'v> {
         Ok([list.shape, list.data].concat())
     }
 
+    /// Whether `Debug` shows the value, and not only its type's name.
+    #[cfg(feature = "inspector")]
+    pub(crate) fn is_debug(self) -> bool {
+        self.id.can_debug(self.value)
+    }
+
     fn unwritable(self, cause: impl fmt::Display) -> Error {
         let message = format!("`{}` cannot be written: {cause}", self.id);
         Error::new(ErrorKind::BadValue, message)

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use super::trace::Checkpoints;
 use crate::error::{Error, ErrorKind};
-use crate::pipeline::Pipeline;
+use crate::pipeline::{Pipeline, ProbePoint};
 use crate::save::{LoadOptions, SaveOptions};
 use crate::snapshot::History;
 use crate::util::panics::lock;
@@ -36,8 +36,13 @@ impl TracedGame {
     fn new((world, mut pipeline): (World, Pipeline)) -> Result<Self, Error> {
         let trace = Arc::<Mutex<Checkpoints>>::default();
         let shared = trace.clone();
-        pipeline.probe = Some(Box::new(move |system, world| {
-            lock(&shared).add(system, world)
+        pipeline.probe = Some(Box::new(move |point, world| match point {
+            ProbePoint::CallBegins => lock(&shared).add(None, world),
+            // A peer may have no views, so they are no part of the comparison.
+            ProbePoint::AfterSystem { name, is_view, .. } if !is_view => {
+                lock(&shared).add(Some(name), world);
+            }
+            _ => {}
         }));
         let mut game = Self {
             world,

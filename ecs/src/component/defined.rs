@@ -36,6 +36,13 @@ impl ComponentId {
         self.info().vtable.debug.is_some() || self.defined_type().is_some()
     }
 
+    /// Whether [`debug`](Self::debug) writes anything. A wrapper such as `State<S>` has `Debug` only if `S` does.
+    #[cfg(feature = "inspector")]
+    pub(crate) fn can_debug(self, value: &AnyValue) -> bool {
+        let typed = self.info().vtable.debug.and_then(|debug| debug(value));
+        typed.is_some() || self.defined_type().is_some()
+    }
+
     /// Writes a value as its `Debug` does. It writes nothing if the type has none.
     pub(crate) fn debug(self, value: &AnyValue, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(defined) = self.defined_type() {

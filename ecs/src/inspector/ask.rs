@@ -2,25 +2,34 @@
 
 use serde::Deserialize;
 
-use super::edits::Edit;
-use super::listing::Listing;
-use super::timeline::TimelineMoment;
-use super::types::{ComponentKey, UnresolvedAddress};
+use super::editing::consent::Consent;
+use super::editing::making::EditRequest;
+use super::reading::types::{ComponentKey, UnresolvedAddress};
+use super::showing::listing::Listing;
+use super::time::timeline::TimelineMoment;
 use crate::entity::Entity;
 use crate::pipeline::Advance;
 
 #[derive(Deserialize)]
 #[serde(tag = "ask", rename_all = "snake_case")]
 pub(super) enum Ask {
-    /// The timeline, the latest edit, and the world's types and prefabs.
+    /// Several questions that are answered in one poll, so that all the answers are of one moment.
+    Together {
+        asks: Vec<Ask>,
+    },
+    /// The timeline, the latest edit, the world's types and prefabs, and the titles of the panels.
     Overview,
     Entities(Listing),
     Entity {
         entity: Entity,
     },
     Resources,
+    Definitions,
     Pipeline,
     Memory,
+    Panel {
+        title: String,
+    },
     /// A value of this type for a person to start from.
     Template {
         key: ComponentKey,
@@ -36,18 +45,15 @@ pub(super) enum Ask {
     Pause,
     Advance {
         by: Advance,
+        /// The value whose writers the page is showing.
+        watched: Option<UnresolvedAddress>,
     },
     /// Shows another kept moment in the world.
     Scrub(TimelineMoment),
-    Undo,
-    #[serde(untagged)]
-    Edit {
-        #[serde(flatten)]
-        edit: Edit,
-        /// The kinds of warning that the person has agreed to.
+    Undo {
         #[serde(default)]
-        accepted: Vec<String>,
-        /// The edits of one drag share this number, and are undone together.
-        gesture: Option<u64>,
+        consent: Consent,
     },
+    #[serde(untagged)]
+    Edit(EditRequest),
 }

@@ -1,44 +1,27 @@
 //! A live view of a world and its pipeline, in a browser.
 //!
-//! `server` answers HTTP on threads of its own, and passes each `Ask` to the game's thread, which
+//! `serving` answers HTTP on threads of its own, and passes each `Ask` to the game's thread, where the `Session`
 //! answers it in `poll`.
 
 mod ask;
-mod edits;
-mod form;
-mod http;
-mod listing;
-mod merge;
-mod names;
-mod parts;
-mod plot;
-mod prepared;
-mod server;
+mod editing;
+mod guarded;
+mod panels;
+mod reading;
+mod serving;
 mod session;
-mod timeline;
-mod tokens;
-mod typed;
-mod types;
-mod undo;
-mod value_edits;
-mod values;
-mod views;
-mod warnings;
-mod writers;
+mod showing;
+mod time;
 
-use std::fmt;
+use std::fmt::{self, Display};
 use std::net::{Ipv4Addr, SocketAddr};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
-
-use serde_json::Value;
 
 use crate::error::Error;
 use crate::pipeline::Pipeline;
-use crate::util::panics;
 use crate::world::World;
-use ask::Ask;
-use server::{PendingAsk, Server};
+use guarded::guarded;
+use serving::server::{PendingAsk, Server};
 use session::Session;
 
 const DEFAULT_PORT: u16 = 7411;
@@ -118,6 +101,35 @@ impl Inspector {
         }
     }
 
+    /// Gives the page a tab with figures of your own. Call it once a frame.
+    ///
+    /// Each figure is a subject, a label and a value, and the page has a card for each subject. It shows the first
+    /// 5,000. `figures` is called only while somebody has the tab open, a few times a second.
+    ///
+    /// ```no_run
+    /// # let mut inspector = ecs::Inspector::start()?;
+    /// # let (voices, draw_calls) = (3, 120);
+    /// inspector.set_panel("Engine", || {
+    ///     [("Audio", "Voices", voices), ("Renderer", "Draw calls", draw_calls)]
+    /// });
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    #[inline]
+    pub fn set_panel<Figures, Subject, Label, Value>(
+        &mut self,
+        title: &str,
+        figures: impl FnOnce() -> Figures,
+    ) where
+        Figures: IntoIterator<Item = (Subject, Label, Value)>,
+        Subject: Display,
+        Label: Display,
+        Value: Display,
+    {
+        if self.visit.is_some() {
+            self.session.panels.set(title, figures);
+        }
+    }
+
     /// Follows the game and answers the waiting requests, or ends the visit if the page has gone silent.
     #[cold]
     fn attend(&mut self, first: Option<PendingAsk>, pipeline: &mut Pipeline, world: &mut World) {
@@ -134,34 +146,19 @@ impl Inspector {
             self.visit = None;
             return;
         }
-        pipeline.set_profiling(true);
         self.session.follow(pipeline, world);
+        if first.is_none() {
+            return;
+        }
+        self.session.prepare_answers(pipeline, world);
 
         let begun = Instant::now();
         let more = std::iter::from_fn(|| self.server.asks.try_recv().ok());
         for pending in first.into_iter().chain(more) {
-            pending.answer_with(|ask| answer_safely(&mut self.session, ask, pipeline, world));
+            pending.answer_with(|ask| guarded(|| self.session.answer(ask, pipeline, world)));
             if begun.elapsed() > POLL_BUDGET {
                 break;
             }
-        }
-    }
-}
-
-/// Answers one request, and turns a panic into an error, as a value's `Serialize`, `Deserialize` and hooks are user
-/// code.
-fn answer_safely(
-    session: &mut Session,
-    ask: Ask,
-    pipeline: &mut Pipeline,
-    world: &mut World,
-) -> Result<Value, Error> {
-    pipeline.check_world(world)?;
-    match catch_unwind(AssertUnwindSafe(|| session.answer(ask, pipeline, world))) {
-        Ok(answer) => answer,
-        Err(payload) => {
-            let message = panics::message(&payload);
-            Err(Error::other(format!("the game panicked: {message}")))
         }
     }
 }

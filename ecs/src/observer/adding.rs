@@ -41,6 +41,8 @@ where
             meta: MetaSpec::DEFAULT.of::<F>(),
             identity: (size_of::<F>() == 0).then(TypeId::of::<F>),
             subject: M::Event::subject(),
+            #[cfg(feature = "inspector")]
+            event: std::any::type_name::<M::Event>(),
         }
     }
 }
@@ -73,6 +75,8 @@ pub struct NewObserver {
     /// See [`ObserverEntry::function`].
     identity: Option<TypeId>,
     subject: Result<Subject, Error>,
+    #[cfg(feature = "inspector")]
+    event: &'static str,
 }
 
 impl NewObserver {
@@ -224,6 +228,8 @@ impl World {
             owner,
             function: observer.identity,
             successors: Vec::new(),
+            #[cfg(feature = "inspector")]
+            hears: (observer.event, subject.id),
         };
         self.observer_table_or_new()
             .add(subject.id, bubbling, entry);

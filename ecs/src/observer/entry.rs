@@ -21,6 +21,9 @@ pub(super) struct ObserverEntry {
     pub function: Option<TypeId>,
     /// The later pipelines that have added the same function. It rests while any of them exists.
     pub successors: Vec<Arc<PipelineStatus>>,
+    /// The name of the type in its `On`, and the type that the events are about.
+    #[cfg(feature = "inspector")]
+    pub hears: (&'static str, crate::component::ComponentId),
 }
 
 /// Whether a call may have left repairs or commands of hooks, and how it ended.

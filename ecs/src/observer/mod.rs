@@ -9,6 +9,8 @@ mod changes;
 mod deliver;
 mod entry;
 mod on;
+#[cfg(feature = "inspector")]
+mod outline;
 mod subject;
 mod table;
 mod tie;

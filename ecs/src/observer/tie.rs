@@ -24,7 +24,7 @@ pub(super) struct PipelineStatus {
 /// What has been measured of one observer.
 #[derive(Clone)]
 pub(crate) struct ObserverRecord {
-    id: ListenerId,
+    pub id: ListenerId,
     pub info: SystemInfo,
     pub event: String,
     pub record: MethodRecord,

@@ -12,7 +12,23 @@ use crate::world::World;
 pub(super) type Runner =
     Box<dyn FnMut(&SystemInfo, &mut dyn FnMut() -> Result<(), Error>) -> Result<(), Error> + Send>;
 
-/// A function that watches the world change from system to system. It is called without a name when a call to the
-/// pipeline begins, and with a system's name after each turn of that system.
+/// What has happened just before a [`PipelineProbe`] is called.
 #[cfg(feature = "serde")]
-pub(super) type PipelineProbe = Box<dyn FnMut(Option<&Arc<str>>, &mut World) + Send>;
+#[cfg_attr(not(feature = "inspector"), expect(dead_code))]
+pub(crate) enum ProbePoint<'p> {
+    /// A call to the pipeline begins, so whatever has changed was changed outside it.
+    CallBegins,
+    /// A system has had its turn, in which it may have been skipped or have failed.
+    AfterSystem {
+        name: &'p Arc<str>,
+        serial: u64,
+        is_view: bool,
+        has_run: bool,
+    },
+    AfterStateChange,
+    AfterFlush,
+}
+
+/// A function that watches the world change from system to system.
+#[cfg(feature = "serde")]
+pub(super) type PipelineProbe = Box<dyn FnMut(ProbePoint<'_>, &mut World) + Send>;

@@ -10,11 +10,17 @@ mod states;
 
 pub use assemble::builder::{OnFailure, PipelineBuilder};
 pub use assemble::module::{Module, ModuleConfig};
+#[cfg(feature = "serde")]
+pub(crate) use callbacks::ProbePoint;
 pub use debug::profile::{Profile, SystemProfile};
 #[cfg(feature = "inspector")]
 pub(crate) use debug::remote::{Advance, FrameProgress, Stop};
 #[cfg(feature = "inspector")]
-pub(crate) use debug::{outline::SystemOutline, status::HIDDEN_SYSTEM};
+pub(crate) use debug::{
+    outline::{SystemOutline, reads_and_writes},
+    status::HIDDEN_SYSTEM,
+    tally::{Measured, Tallies, Tally},
+};
 pub use run::lending::Lending;
 
 use crate::error::{Error, ErrorKind};

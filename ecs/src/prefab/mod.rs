@@ -104,6 +104,16 @@ impl PrefabPart {
     }
 }
 
+#[cfg(feature = "inspector")]
+impl Prefab {
+    /// The types of the components and links that it has, some of them several times.
+    pub(crate) fn types(&self) -> impl Iterator<Item = crate::component::ComponentId> {
+        let components = self.0.parts.iter().flat_map(|part| &part.layout.ids);
+        let relations = self.0.links.iter().map(|(_, data)| data.id());
+        components.copied().chain(relations)
+    }
+}
+
 /// Shows the components of each part.
 impl fmt::Debug for Prefab {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

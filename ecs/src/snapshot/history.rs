@@ -88,10 +88,22 @@ impl History {
         self.spare.extend(freed);
     }
 
-    /// Lowers the capacity, from the next record on. It must stay at least one.
+    /// Forgets one frame. Its values stay until its buffers are used again, or [`free_spare`](Self::free_spare) is called.
     #[cfg(feature = "inspector")]
-    pub(crate) fn limit_to(&mut self, capacity: usize) {
-        self.capacity = self.capacity.min(capacity);
+    pub(crate) fn forget(&mut self, frame: u64) {
+        let found = self.held.binary_search_by_key(&frame, |&(held, _)| held);
+        let forgotten = found.ok().and_then(|at| self.held.remove(at));
+        self.spare.extend(forgotten.map(|(_, position)| position));
+    }
+
+    /// Drops the values of the forgotten frames, by recording a world that has none over them.
+    #[cfg(feature = "inspector")]
+    pub(crate) fn free_spare(&mut self) -> Result<(), Error> {
+        let mut empty = World::new();
+        for &position in &self.spare {
+            self.frames.record(position, position, &mut empty)?;
+        }
+        Ok(())
     }
 
     /// Puts the world in its state at `frame`, as [`World::restore`] does. Later frames stay until the next

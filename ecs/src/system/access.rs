@@ -94,6 +94,8 @@ pub(crate) struct SystemAccess {
     /// Whether the function has `Commands` or `Control`, whose effects come when it returns.
     pub defers: bool,
     pub has_commands: bool,
+    /// Whether some of those commands are for the pipeline's own world.
+    pub has_own_commands: bool,
     pub has_control: bool,
     /// Whether the function takes a lent value, which may not be `Send`.
     pub is_non_send: bool,

@@ -333,6 +333,7 @@ impl<'a> Setup<'a> {
         self.claim(AccessTarget::Entities, Usage::Presence);
         self.access.defers = true;
         self.access.has_commands = true;
+        self.access.has_own_commands |= self.in_world.is_none();
         let existing = self
             .queues
             .iter()

@@ -8,7 +8,7 @@ impl Setup<'_> {
     /// Reports each way in which the function could change more than transient and lent values.
     pub(super) fn check_view(&mut self) {
         let mut problems: Vec<_> = self.access.entries.iter().filter_map(steering).collect();
-        if self.queues.iter().any(|(world, _)| world.is_none()) {
+        if self.access.has_own_commands {
             problems.push(
                 "a view cannot take `Commands`, as they could steer the simulation; to give an \
                  entity a transient component, take an `Opt<&mut T>` and call its `insert`, and \
@@ -26,6 +26,15 @@ impl Setup<'_> {
         for problem in problems {
             self.report(problem);
         }
+    }
+}
+
+#[cfg(feature = "inspector")]
+impl super::SystemAccess {
+    /// Whether the function could change more than a view may.
+    pub fn can_steer(&self) -> bool {
+        let mut claims = self.entries.iter();
+        claims.any(|claim| steering(claim).is_some()) || self.has_own_commands || self.has_control
     }
 }
 

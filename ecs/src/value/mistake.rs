@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display};
 
+use serde::de::{Expected, Unexpected};
+
 use super::Value;
 use crate::error::{Error, ErrorKind, nearest};
 
@@ -116,9 +118,65 @@ impl serde::ser::Error for FieldError {
     }
 }
 
+/// What a visitor of serde's expects, in the words that other mistakes use.
+fn wanted_in_words(expected: &dyn Expected) -> String {
+    let text = expected.to_string();
+    let last_word = text.rsplit(' ').next().unwrap_or_default();
+    match text.as_str() {
+        "f32" | "f64" => "a number".to_owned(),
+        "a boolean" => "true or false".to_owned(),
+        "a string" => "text".to_owned(),
+        "a sequence" => "a list".to_owned(),
+        "variant identifier" => "the name of a variant".to_owned(),
+        _ if text.trim_start_matches(['i', 'u']).parse::<u8>().is_ok() => {
+            format!("a whole number that fits `{text}`")
+        }
+        _ if text.starts_with("struct ") || text.contains(" tagged enum ") => {
+            format!("the fields of `{last_word}`")
+        }
+        _ => text,
+    }
+}
+
+fn given_in_words(given: Unexpected<'_>) -> String {
+    match given {
+        Unexpected::Bool(truth) => truth.to_string(),
+        Unexpected::Unsigned(number) => number.to_string(),
+        Unexpected::Signed(number) => number.to_string(),
+        Unexpected::Float(number) => format!("{number:?}"),
+        Unexpected::Str(text) => shortened(format_args!("{text:?}")),
+        Unexpected::Unit => "()".to_owned(),
+        Unexpected::Option => "an option".to_owned(),
+        Unexpected::Seq => "a list".to_owned(),
+        Unexpected::Map => "fields".to_owned(),
+        other => other.to_string(),
+    }
+}
+
+// A type with `tag`, `untagged` or `flatten` is read through a buffer of serde's own, which reports its mistakes here.
 impl serde::de::Error for FieldError {
     fn custom<T: Display>(message: T) -> Self {
-        Self::new(message)
+        let message = message.to_string();
+        match message.strip_prefix("data did not match any variant of untagged enum ") {
+            Some(name) => Self::new(format_args!("it fits none of the variants of `{name}`")),
+            None => Self::new(message),
+        }
+    }
+
+    fn invalid_type(given: Unexpected<'_>, expected: &dyn Expected) -> Self {
+        let wanted = wanted_in_words(expected);
+        Self::new(format_args!(
+            "it takes {wanted}, not {}",
+            given_in_words(given)
+        ))
+    }
+
+    fn invalid_value(given: Unexpected<'_>, expected: &dyn Expected) -> Self {
+        Self::invalid_type(given, expected)
+    }
+
+    fn invalid_length(len: usize, expected: &dyn Expected) -> Self {
+        Self::new(format_args!("it takes {expected}, not a list of {len}"))
     }
 
     fn missing_field(name: &'static str) -> Self {

@@ -1,9 +1,14 @@
 //! Comparing the tree that a type was given with the tree of the value that it has made.
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::mem::discriminant;
 
 use crate::value::{FieldError, FieldResult, FromValue, Value};
+
+/// How often a value is made again to try a field, so that the time stays in proportion to its size.
+pub(super) const MOST_TRIALS: usize = 64;
 
 /// A field that was given, and that the new value does not write. Its type may not know it.
 pub(super) struct UnwrittenField {
@@ -51,14 +56,6 @@ pub(super) fn check_taken(
             }
             Ok(())
         }
-        (Value::Map(given), Value::Map(taken)) => {
-            for ((key, given), (taken_key, taken)) in given.iter().zip(taken) {
-                check_taken(key, taken_key, &mut Vec::new())?;
-                // A hash table has an order of its own, so its unwritten fields may be those of another entry.
-                check_part(key, [given, taken], &mut Vec::new())?;
-            }
-            Ok(())
-        }
         (Value::Record(given), Value::Record(taken)) => {
             for (position, (name, given)) in given.iter().enumerate() {
                 let in_order = taken.get(position).filter(|(own, _)| own == name);
@@ -72,7 +69,53 @@ pub(super) fn check_taken(
             }
             Ok(())
         }
+        (Value::Map(_) | Value::Record(_), Value::Map(_) | Value::Record(_)) => {
+            check_entries(given, taken, unwritten)
+        }
         _ => Ok(()),
+    }
+}
+
+/// As [`check_taken`], where at least one is a map. That is also how serde writes a struct with a flattened field.
+fn check_entries(given: &Value, taken: &Value, unwritten: &mut Vec<UnwrittenField>) -> FieldResult {
+    if let (Value::Map(given), Value::Map(taken)) = (given, taken) {
+        for ((key, _), (taken_key, _)) in given.iter().zip(taken) {
+            check_taken(key, taken_key, &mut Vec::new())?;
+        }
+    }
+    // A hash table has an order of its own, so the entries are paired by name.
+    let taken: BTreeMap<_, _> = named_entries(taken).into_iter().collect();
+    for (name, given) in named_entries(given) {
+        match taken.get(&name) {
+            Some(taken) => check_part(&name, [given, taken], unwritten)?,
+            None if unwritten.len() < MOST_TRIALS => unwritten.push(UnwrittenField {
+                path: vec![name.into_owned()],
+                siblings: taken.keys().map(ToString::to_string).collect(),
+            }),
+            None => {}
+        }
+    }
+    Ok(())
+}
+
+/// The parts of a record or a map, each under the name that a path has for it.
+fn named_entries(value: &Value) -> Vec<(Cow<'_, str>, &Value)> {
+    fn name_of(key: &Value) -> Cow<'_, str> {
+        match key {
+            Value::Text(text) => text.into(),
+            other => other.to_string().into(),
+        }
+    }
+    match value {
+        Value::Record(fields) => fields
+            .iter()
+            .map(|(name, part)| (name[..].into(), part))
+            .collect(),
+        Value::Map(entries) => entries
+            .iter()
+            .map(|(key, part)| (name_of(key), part))
+            .collect(),
+        _ => Vec::new(),
     }
 }
 

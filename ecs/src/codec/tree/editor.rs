@@ -6,13 +6,12 @@
 use std::fmt::{self, Write};
 
 use super::capture::{CaptureNotes, capture};
-use super::compare::{check_taken, first_difference, is_taken_as_given, unordered_hash};
+use super::compare::{
+    MOST_TRIALS, check_taken, first_difference, is_taken_as_given, unordered_hash,
+};
 use crate::codec::table::Codec;
 use crate::component::{AnyValue, ComponentId, Debugged, SkipsFields};
 use crate::value::{FieldError, FieldResult, Value};
-
-/// How often a value is made again to try a field, so that the time stays in proportion to its size.
-const MOST_TRIALS: usize = 64;
 
 /// Works on the values of one compiled type. It keeps its buffers from one value to the next.
 pub(crate) struct TreeEditor {

@@ -1,14 +1,20 @@
 // The address holds the view, so that Reload, Back and a bookmark all return to it.
 // Types are named in it, as their keys differ from one run of the game to the next.
 
-const TAB_NAMES = ["entities", "resources", "pipeline", "memory"];
-const isHandle = (text) => /^(0|[1-9]\d{0,8})v(0|[1-9]\d{0,8})$/.test(text);
+import { h } from "./dom.js";
+import { change } from "./state.js";
+
+/** @param {string} text */
+export const isHandle = (text) => /^(0|[1-9]\d{0,8})v(0|[1-9]\d{0,8})$/.test(text);
 
 function readAddress() {
   const parameters = new URLSearchParams(location.hash.slice(1));
-  const [tab, entity, page] = ["tab", "entity", "page"].map((name) => parameters.get(name));
+  const entity = parameters.get("entity") ?? "";
+  const page = parameters.get("page") ?? "";
   return {
-    tab: TAB_NAMES.includes(tab) ? tab : "entities",
+    tab: parameters.get("tab") ?? "entities",
+    /** The title of the panel, if the tab is "panel". */
+    panel: parameters.get("panel") ?? "",
     entity: isHandle(entity) ? entity : null,
     with: parameters.getAll("with"),
     without: parameters.getAll("without"),
@@ -16,31 +22,41 @@ function readAddress() {
     page: /^\d{1,9}$/.test(page) ? Number(page) : 0,
     tree: parameters.has("tree"),
     open: parameters.getAll("open").filter(isHandle),
-    // The entity or "resource", the type, and the path to a field.
+    /** The entity or "resource", the type, and the path to a field. */
     plot: parameters.getAll("plot"),
   };
 }
 
-let view = readAddress();
+export let view = readAddress();
 
-function href(changes) {
-  const pairs = Object.entries({ ...view, ...changes }).filter(([, value]) => value);
-  return `#${new URLSearchParams(pairs.flatMap(([name, value]) => [value].flat().map((item) => [name, item])))}`;
+/** @typedef {Partial<ReturnType<typeof readAddress>>} ViewChanges */
+
+/** @param {ViewChanges} changes */
+export function href(changes) {
+  const parameters = new URLSearchParams();
+  for (const [name, value] of Object.entries({ ...view, ...changes })) {
+    if (!value) continue;
+    for (const item of [value].flat()) parameters.append(name, String(item));
+  }
+  return `#${parameters}`;
 }
 
-function go(changes, { replace = false } = {}) {
-  history[replace ? "replaceState" : "pushState"](null, "", href(changes));
-  followAddress();
-}
-
-function followAddress() {
+export function followAddress() {
   view = readAddress();
   change({ editing: null, miss: null });
 }
 
-const UNKNOWN_TYPE = { name: "…", color: "#888", group: "", description: "" };
-const typeOf = (key) => data.overview.types.find((type) => type.key === key) ?? UNKNOWN_TYPE;
-const slugOf = (type) => (data.overview.types.filter(({ name }) => name === type.name).length > 1 ? type.path : type.name);
-const keyOf = (slug) => data.overview.types.find((type) => type.path === slug || type.name === slug)?.key;
+/** @param {ViewChanges} changes */
+export function go(changes, { replace = false } = {}) {
+  if (replace) history.replaceState(null, "", href(changes));
+  else history.pushState(null, "", href(changes));
+  followAddress();
+}
 
-const entityLink = (entity, name) => h("a.entity", { href: href({ tab: "entities", entity }) }, name ? `${name} ${entity}` : entity);
+/**
+ * @param {string} entity
+ * @param {string | null} [name]
+ */
+export function entityLink(entity, name) {
+  return h("a.entity", { href: href({ tab: "entities", entity }) }, name ? `${name} ${entity}` : entity);
+}

@@ -1,94 +1,157 @@
-// Asking the game, keeping the answers fresh, and saying so when they are not.
+// Asking the game, and keeping the answers fresh.
+//
+// A view says what it wants to know by calling `follow` while it is drawn. All such questions are then asked together,
+// again and again, so that all that the page shows is of one moment.
 
-const REFRESH_MS = 200;
+import { change, notify, state } from "./state.js";
+
+/** @import { Answers, Question } from "./answers.js" */
+/** @import { Outage } from "./state.js" */
+
+/** A debugger stops the server's threads too, and then no refusal ever comes. So this much silence is an outage. */
 const PATIENCE_MS = 1500;
 
-const OUTAGES = {
-  waiting: ["The game is not answering", "It may be at a breakpoint, or not be calling `Inspector::poll`. The page goes on by itself when the game does."],
-  stopped: ["The game has stopped", "Start it again, and this page will notice."],
-  restarted: ["The game has restarted", "It has printed a new address. Paste that here to go on with this view."],
+/** @type {Record<number, Outage>} */
+const OUTAGE_OF_STATUS = { 403: "restarted", 503: "waiting" };
+
+export const OUTAGE_TITLES = {
+  waiting: "The game is not answering.",
+  stopped: "The game has stopped.",
+  restarted: "The game has restarted.",
 };
 
-// What is not in the address.
-const state = { outage: null, editing: null, dialog: null, writers: null, scrubbed: null, notice: null, miss: null, typeSearch: "", showsFilters: false };
-// The latest answer to each question.
-const data = {};
-
-const isLive = () => !state.outage;
-
-async function ask(question) {
-  const request = fetch(`/ask${location.search}`, { method: "POST", body: JSON.stringify(question) });
-  const response = await request.catch(() => ({ status: 0 }));
-  if (response.ok) return response.json();
-  const outage = { 0: "stopped", 403: "restarted", 503: "waiting" }[response.status];
-  throw Object.assign(new Error(outage ? `${OUTAGES[outage][0]}.` : await response.text()), { outage });
+export class OutageError extends Error {
+  /** @param {Outage} outage */
+  constructor(outage) {
+    super(OUTAGE_TITLES[outage]);
+    this.outage = outage;
+  }
 }
 
-function notify(error) {
-  const notice = (state.notice = { text: error.message });
-  setTimeout(() => state.notice === notice && change({ notice: null }), 6000);
+/**
+ * @template Answer
+ * @param {Question} question
+ * @returns {Promise<Answer>}
+ */
+export async function ask(question) {
+  let response;
+  let body;
+  try {
+    response = await fetch(`/ask${location.search}`, { method: "POST", body: JSON.stringify(question) });
+    body = await response.text();
+  } catch {
+    throw new OutageError("stopped");
+  }
+  if (response.ok) return JSON.parse(body);
+  const outage = OUTAGE_OF_STATUS[response.status];
+  throw outage ? new OutageError(outage) : new Error(body);
 }
 
-const act = (question) => ask(question).catch(notify).then(refresh);
+/** @typedef {{ answer?: { searching?: boolean }, error?: string }} Reply */
 
-function change(changes) {
-  Object.assign(state, changes);
-  render();
-  refresh();
+/**
+ * The questions of the page as it was last drawn.
+ * @type {Map<keyof Answers, { question: Question, everyMs: number }>}
+ */
+const wanted = new Map();
+
+/** @type {Map<keyof Answers, Reply & { question: string, time: number }>} */
+const replies = new Map();
+
+/** Called before the page is drawn. */
+export function forgetQuestions() {
+  wanted.clear();
 }
 
-function questions() {
-  const keys = (slugs) => slugs.map(keyOf).filter((key) => key !== undefined);
-  const listing = { ask: "entities", with: keys(view.with), without: keys(view.without), search: view.search, page: view.page, open: view.tree ? view.open : null };
-  const ofTab = view.tab === "entities" ? { entities: listing, entity: view.entity && { ask: "entity", entity: view.entity } } : { [view.tab]: { ask: view.tab } };
-  return Object.entries({ ...ofTab, plot: plotQuestion(), choices: state.dialog?.question?.() }).filter(([, question]) => question);
+/**
+ * Has a question asked from now on, and returns the latest answer for its place on the page. If that is to an earlier
+ * question, it is `earlier`, which a list can show so that it does not flicker.
+ * @template {keyof Answers} Slot
+ * @param {Slot} slot
+ * @param {Question} question
+ * @param {number} everyMs How long an answer is good for, if it takes the game a while.
+ */
+export function follow(slot, question, everyMs = 0) {
+  wanted.set(slot, { question, everyMs });
+  const reply = replies.get(slot);
+  const latest = /** @type {Answers[Slot] | undefined} */ (reply?.answer);
+  const isCurrent = reply?.question === JSON.stringify(question);
+  return isCurrent ? { answer: latest, error: reply.error } : { earlier: latest };
+}
+
+/** Nothing that calls this is drawn before the first overview has come. */
+export function overview() {
+  return /** @type {Answers["overview"]} */ (replies.get("overview")?.answer);
+}
+
+/**
+ * Whether the game has yet to give its full answer.
+ * @param {keyof Answers} slot
+ * @param {Question} question
+ */
+function isOpen(slot, question) {
+  const reply = replies.get(slot);
+  return reply?.question !== JSON.stringify(question) || Boolean(reply.answer?.searching);
 }
 
 async function askAll() {
+  const time = performance.now();
+  const due = [...wanted].filter(([slot, { question, everyMs }]) => {
+    return isOpen(slot, question) || time - (replies.get(slot)?.time ?? 0) >= everyMs;
+  });
   const moment = state.scrubbed;
   if (moment) await ask({ ask: "scrub", ...moment }).catch(notify);
-  // The other questions name types by their keys, which the overview has.
-  data.overview ??= await ask({ ask: "overview" });
-  const asked = [["overview", { ask: "overview" }], ...questions()];
-  const answers = await Promise.all(asked.map(([, question]) => ask(question)));
-  asked.forEach(([name, question], at) => (data[name] = Object.assign(answers[at], { question })));
-  if (state.scrubbed === moment) state.scrubbed = null;
-  await updateWriters();
-  return answers.some((answer) => answer.searching);
-}
 
-let isRefreshing = false;
-let isStale = false;
-
-// One round at a time, so that answers never overtake each other.
-async function refresh() {
-  isStale = true;
-  if (isRefreshing) return;
-  isRefreshing = true;
-  while (isStale) {
-    isStale = false;
-    // A debugger stops the server's threads too, and then no refusal ever comes.
-    const timer = setTimeout(() => change({ outage: "waiting" }), PATIENCE_MS);
-    try {
-      if (await askAll()) isStale = true;
-      state.outage = null;
-    } catch (error) {
-      state.outage = error.outage ?? null;
-      if (!error.outage) notify(error);
-    }
-    clearTimeout(timer);
-    render();
+  /** @type {Reply[]} */
+  const all = await ask({ ask: "together", asks: due.map(([, { question }]) => question) });
+  for (const slot of replies.keys()) {
+    if (!wanted.has(slot)) replies.delete(slot);
   }
-  isRefreshing = false;
+  for (const [at, [slot, { question }]] of due.entries()) {
+    replies.set(slot, { ...all[at], question: JSON.stringify(question), time });
+  }
+  if (state.scrubbed === moment) state.scrubbed = null;
 }
 
-function outageBanner() {
-  const [title, advice] = OUTAGES[state.outage];
-  const oninput = (event) => {
-    const token = event.target.value.match(/token=(\w+)/)?.[1];
-    if (token) location.search = `?token=${token}`;
-  };
-  return h("div.outage", { key: "outage", role: "alert" },
-    h("b", null, `${title}.`), h("span", null, prose(advice), data.overview && " What is shown below is out of date."),
-    state.outage === "restarted" && h("input", { "aria-label": "New address", placeholder: "New address", oninput }));
+async function runRound() {
+  const timer = setTimeout(() => change({ outage: "waiting" }), PATIENCE_MS);
+  try {
+    await askAll();
+    change({ outage: null });
+  } catch (error) {
+    if (error instanceof OutageError) change({ outage: error.outage });
+    else notify(error);
+  }
+  clearTimeout(timer);
+}
+
+/** @type {Promise<void>} */
+let latestRound = Promise.resolve();
+let isRoundWaiting = false;
+
+/** Resolves when the page shows answers from after the call. Rounds take turns, so that none overtakes another. */
+export function refresh() {
+  if (!isRoundWaiting) {
+    isRoundWaiting = true;
+    latestRound = latestRound.then(() => {
+      isRoundWaiting = false;
+      return runRound();
+    });
+  }
+  return latestRound;
+}
+
+/** Called when the page has been drawn, so that a new question does not wait for the next regular round. */
+export function askWhatIsOpen() {
+  const hasOpen = [...wanted].some(([slot, { question }]) => isOpen(slot, question));
+  if ((hasOpen || state.scrubbed) && !state.outage && !state.notice) refresh();
+}
+
+/**
+ * Tells the game to do something that needs no confirmation.
+ * @param {Question} question
+ */
+export async function act(question) {
+  await ask(question).catch(notify);
+  await refresh();
 }

@@ -1,94 +1,88 @@
-// Sending edits, and the dialogs that come before some of them.
+// Sending edits, and asking the person first where the game has a warning.
 
-// The types whose skipped fields the person has agreed to reset. Asking at each keystroke would be useless.
-const standingConsent = new Set();
+import { go } from "./address.js";
+import { ask, follow, overview, refresh } from "./connection.js";
+import { openDialog } from "./dialogs.js";
+import { h } from "./dom.js";
+import { capitalised } from "./format.js";
+import { notify, state } from "./state.js";
+import { editButton, prose } from "./widgets.js";
 
-// Resolves to the game's answer, or to null if the person backs out.
-async function edit(question, accepted = []) {
-  const answer = await ask({ ...question, accepted: [...accepted, ...standingConsent] });
-  if (!answer.warnings) {
-    if (answer.made) go({ tab: "entities", entity: answer.made });
-    refresh();
-    return answer;
+/** @import { Choice, Done, Query, Question } from "./answers.js" */
+
+/**
+ * The warnings that the person need agree to only once.
+ * @type {Set<string>}
+ */
+const standingTokens = new Set();
+
+/**
+ * Resolves to whether the change has been made, once the page shows it. It is false if the person backs out.
+ * @param {Question} question
+ */
+export async function edit(question) {
+  /** @type {Query | Done} */
+  let answer = await ask({ ...question, consent: { tokens: [...standingTokens] } });
+  while (answer.choices) {
+    /** @type {Choice | undefined} */
+    const choice = await choose(question, answer);
+    if (!choice) return false;
+    for (const warning of choice.warnings) {
+      if (warning.is_standing) standingTokens.add(warning.token);
+    }
+    const tokens = choice.warnings.map((warning) => warning.token);
+    answer = await ask({ ...question, consent: { stage: "confirmed", action: choice.action, tokens } });
   }
-  if (!(await confirmed(answer))) return null;
-  const kinds = answer.warnings.map((warning) => warning.kind);
-  kinds.filter((kind) => kind.startsWith("skips")).forEach((kind) => standingConsent.add(kind));
-  return edit(question, kinds);
+  state.edits += 1;
+  if (answer.made) go({ tab: "entities", entity: answer.made });
+  await refresh();
+  return true;
 }
 
-const editOrNotify = (question) => edit(question).catch((error) => (notify(error), change({})));
+/** @param {Question} question */
+export const editOrNotify = (question) => edit(question).catch(notify);
 
-function closeDialog(result) {
-  const { resolve } = state.dialog ?? {};
-  change({ dialog: null });
-  resolve?.(result);
-}
-
-const openDialog = (dialog) => new Promise((resolve) => change({ dialog: { ...dialog, resolve } }));
-
-function dialogView() {
-  const { title, body, action } = state.dialog;
-  const oncancel = (event) => (event.preventDefault(), closeDialog());
-  return h("dialog", { key: title, "aria-label": title, oncancel },
-    h("h2", null, title), body(),
-    h("div.actions", null, button("Cancel", once(() => closeDialog())), action?.()));
-}
-
-const confirmed = ({ label, warnings }) => openDialog({
-  title: `${label[0].toUpperCase()}${label.slice(1)}?`,
-  body: () => warnings.map(({ text }) => h("p", null, prose(text))),
-  action: () => editButton("Go ahead", () => closeDialog(true), { class: "danger" }),
-});
-
-// Resolves to a handle, or to nothing.
-function pickEntity() {
-  let search = "";
-  const isCurrent = () => data.choices?.question.search === search;
-  const onkeydown = (event) => event.key === "Enter" && (event.preventDefault(), findOnly(search).then((entity) => entity && closeDialog(entity)));
-  const choice = ({ entity, name }) => button([h("span.entity", null, entity), " ", name], () => closeDialog(entity), { key: entity, class: "choice" });
-  return openDialog({
-    title: "Pick an entity",
-    question: () => ({ ask: "entities", search }),
-    body: () => [
-      h("input", { type: "search", placeholder: "A name or a handle", "aria-label": "A name or a handle", onkeydown, oninput: (event) => ((search = event.target.value), refresh()) }),
-      h("div.choices", null, isCurrent() && (data.choices.rows.length ? data.choices.rows.map(choice) : empty(data.choices.searching ? "Searching…" : "No entity matches."))),
-    ],
-  });
-}
-
-// Without an entity, it spawns one.
-function addComponent(entity, present = []) {
-  const NO_TYPE = "none";
-  const form = { key: NO_TYPE, text: "", error: null };
-  const send = (question) => {
-    const { dialog } = state;
-    closeDialog();
-    edit(question).catch((error) => ((form.error = error.message), change({ dialog })));
+/**
+ * Shows the game's warnings. The game runs on, so they are kept up to date.
+ * @param {Question} question
+ * @param {Query} first
+ * @returns {Promise<Choice | undefined>}
+ */
+function choose(question, first) {
+  const latest = () => {
+    const { answer, error } = follow("query", { ...question, consent: { stage: "open" } });
+    return { choices: error ? [] : (answer ?? first).choices, error };
   };
-  const choose = async ({ target }) => {
-    Object.assign(form, { key: target.value, error: null });
-    form.text = target.value === NO_TYPE ? "" : await ask({ ask: "template", key: Number(target.value) }).catch(notify);
-    render();
-  };
-  const types = () => data.overview.types.filter((type) => type.can_be_typed && !present.includes(type.key));
-  const prefab = (name) => editButton(name, () => send({ ask: "instantiate", prefab: name }), { key: name });
-  openDialog({
-    title: entity ? `Add a component to ${entity}` : "Spawn an entity",
-    body: () => [
-      h("div", null, !entity && data.overview.prefabs.length > 0 && [h("h3", null, "From a prefab"), h("div.chips", null, data.overview.prefabs.map(prefab)), h("h3", null, "Or with one component")]),
-      h("select", { "aria-label": "Component", value: form.key, onchange: choose },
-        h("option", { value: NO_TYPE }, "Choose a type…"), types().map((type) => h("option", { key: type.key, value: String(type.key) }, type.name))),
-      h("textarea", { value: form.text, rows: 4, spellcheck: "false", "aria-label": "Value", oninput: (event) => (form.text = event.target.value) }),
-      h("p.faint", null, "Tags are listed, and types that have serde's traits."),
-      form.error && h("p.error", { role: "alert" }, prose(form.error)),
-    ],
-    action: () => editButton(entity ? "Add" : "Spawn", () => send({ ask: "add", entity, key: Number(form.key), text: form.text }), { class: "primary", disabled: form.key === NO_TYPE || !isLive() }),
-  });
+  return openDialog((close) => ({
+    title: `${capitalised(first.label)}?`,
+    body() {
+      const { choices, error } = latest();
+      const outdated = "That changed just as you agreed, so nothing has been done, and the game is paused.";
+      return [
+        first.is_outdated && h("p.past", null, outdated),
+        error && h("p.error", { role: "alert" }, prose(capitalised(error))),
+        choices.map((choice) => choiceView(choice, choices.length > 1)),
+      ];
+    },
+    actions() {
+      return latest().choices.map((choice) => {
+        return editButton(choice.action, () => close(choice), { key: choice.action, class: "danger" });
+      });
+    },
+  }));
 }
 
-function undoButton() {
-  const { undo, time } = data.overview;
-  const label = undo ? `Undo ${undo.label}${undo.rewinds_to ? ` (back to frame ${count(undo.rewinds_to.frame)})` : ""}` : "Undo";
-  return editButton(label, () => act({ ask: "undo" }), { class: "undo clipped", title: label, disabled: !undo || time.later > 0 || !isLive() });
+/**
+ * @param {Choice} choice
+ * @param {boolean} hasRival
+ */
+function choiceView({ action, warnings }, hasRival) {
+  const texts = warnings.length ? warnings.map(({ text }) => text) : ["By now, this affects nothing else."];
+  return [hasRival && h("h3", null, action), texts.map((text) => h("p", null, prose(text)))];
+}
+
+export function undoButton() {
+  const { undo, time } = overview();
+  const label = undo ? `Undo ${undo}` : "Undo";
+  return editButton(label, () => editOrNotify({ ask: "undo" }), { class: "undo", disabled: !undo || time.later > 0 });
 }

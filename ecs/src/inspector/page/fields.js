@@ -1,75 +1,143 @@
-// A control for each field of a value. A field is sent alone, so the game's writes to the others are kept.
+// A row for each field of a value. A field is sent alone, so the game's writes to the others are kept.
 
-const isInteger = (text) => /^-?\d+$/.test(text);
+import { entityLink, href } from "./address.js";
+import { box } from "./box.js";
+import { slugOf, typeOf } from "./catalogue.js";
+import { OutageError } from "./connection.js";
+import { h } from "./dom.js";
+import { openEditor } from "./editor.js";
+import { edit, editOrNotify } from "./edits.js";
+import { count } from "./format.js";
+import { drag } from "./numbers.js";
+import { pickEntity } from "./picker.js";
+import { isLive, notify } from "./state.js";
+import { editButton } from "./widgets.js";
 
-// Whole numbers stay exact, however large. Others move by a hundredth of their size.
-function stepped(text, steps) {
-  if (isInteger(text)) return String(BigInt(text) + BigInt(steps));
-  const number = Number((Number(text) + steps * 0.01 * Math.max(1, Math.abs(text))).toPrecision(6));
-  return Number.isFinite(number) ? (Number.isInteger(number) && Math.abs(number) < 1e21 ? `${number}.0` : String(number)) : text;
+/** @import { Field, Place } from "./answers.js" */
+/** @import { Child } from "./dom.js" */
+
+/**
+ * Where a field is. An element of a set has the path of the set, and is named by its text.
+ * @typedef {Place & { path: string[], element?: string }} Target
+ */
+
+/** @typedef {{ target: Target, field: Field, name: string }} FieldRow */
+
+/**
+ * @param {Target} target
+ * @param {string} text
+ */
+const set = (target, text) => editOrNotify({ ask: "edit", ...target, text });
+
+/** @param {string} text */
+const quoted = (text) => `"${text.replace(/["\\]/g, "\\$&")}"`;
+
+/** @param {FieldRow} row */
+function checkBox({ target, field, name }) {
+  return h("input", {
+    type: "checkbox",
+    checked: field.head === "true",
+    "aria-label": name,
+    disabled: !isLive(),
+    onchange: (_, input) => set(target, String(input.checked)),
+  });
 }
 
-// One edit is on its way at a time, and it is always the latest.
-function drag(event, { place, path, field }) {
-  if (!isLive() || event.button !== 0) return;
-  const { target, clientX: start } = event;
-  const gesture = Date.now();
-  let [wanted, sent, isSending] = [field.text, field.text, false];
-  const move = async ({ clientX }) => {
-    wanted = stepped(field.text, Math.round((clientX - start) / (isInteger(field.text) ? 4 : 1)));
-    if (isSending) return;
-    isSending = true;
-    // A number that is out of its type's range is refused, which makes the drag stop at the limit.
-    while (sent !== wanted && !state.dialog) await edit({ ask: "edit", ...place, path, text: (sent = wanted), gesture }).catch(() => {});
-    isSending = false;
+/** @param {FieldRow} row */
+function handlePicker({ target, field, name }) {
+  const pick = async () => {
+    const entity = await pickEntity();
+    if (entity) set(target, entity);
   };
-  target.setPointerCapture(event.pointerId);
-  target.addEventListener("pointermove", move);
-  target.addEventListener("lostpointercapture", () => target.removeEventListener("pointermove", move), { once: true });
+  return [entityLink(field.head), editButton("Pick…", pick, { class: "quiet", "aria-label": `Pick ${name}` })];
 }
 
-function textControl({ field, name, set }, written = (text) => text) {
-  const onkeydown = (event) => {
-    const steps = { ArrowUp: 1, ArrowDown: -1 }[event.key];
-    if (event.key === "Escape") {
-      event.target.value = field.head;
-      event.target.blur();
-    } else if (steps && field.kind === "number") {
-      event.preventDefault();
-      set((event.target.value = stepped(event.target.value, steps)));
+/** @param {FieldRow} row */
+function variantList({ target, field, name }) {
+  if (field.variants.length === 0) return h("span", null, field.head);
+  /** @param {string} variant */
+  const choose = async (variant) => {
+    try {
+      await edit({ ask: "edit", ...target, text: variant });
+    } catch (error) {
+      // The game refuses the bare name of a variant that has data, which must then be typed.
+      if (error instanceof OutageError) notify(error);
+      else openEditor({ ...target, text: `${variant}()`, hint: `Give \`${variant}\` its data.` });
     }
   };
-  const onchange = ({ target }) => set(written(target.value)).then((answer) => answer || (target.value = field.head));
-  return h("input", { class: field.kind, live: true, value: field.head, spellcheck: "false", "aria-label": name, disabled: !isLive(), onkeydown, onchange });
+  return h(
+    "select",
+    { value: field.head, "aria-label": name, disabled: !isLive(), onchange: (_, list) => choose(list.value) },
+    field.variants.map((variant) => h("option", { key: variant, value: variant }, variant)),
+  );
 }
 
+/** @type {Record<Field["kind"], (row: FieldRow) => Child>} */
 const CONTROLS = {
-  number: (control) => textControl(control),
-  string: (control) => textControl(control, (text) => `"${text.replace(/["\\]/g, "\\$&")}"`),
-  bool: ({ field, name, set }) => h("input", { type: "checkbox", checked: field.head === "true", "aria-label": name, disabled: !isLive(), onchange: ({ target }) => set(String(target.checked)) }),
-  handle: ({ field, name, set }) => [entityLink(field.head), editButton("Pick…", () => pickEntity().then((entity) => entity && set(entity)), { class: "quiet", "aria-label": `Pick ${name}` })],
-  variant({ place, path, field, name }) {
-    if (field.variants.length === 0) return h("span", null, field.head);
-    // The game refuses the bare name of a variant that has data, which must then be typed.
-    const needsData = (variant) => openEditor(place, path, `${variant}()`, { hint: `Give \`${variant}\` its data.` });
-    const onchange = ({ target: { value } }) => edit({ ask: "edit", ...place, path, text: value }).catch((error) => (error.outage ? notify(error) : needsData(value)));
-    return h("select", { value: field.head, "aria-label": name, disabled: !isLive(), onchange }, field.variants.map((variant) => h("option", { key: variant, value: variant }, variant)));
-  },
-  other: ({ field }) => h("span.clipped.mono", null, field.children.length ? field.head : field.text),
-  group: ({ field }) => h("span.faint", null, field.children.length === 0 && field.text),
+  number: ({ target, field, name }) => box(field, name, (text) => set(target, text)),
+  string: ({ target, field, name }) => box(field, name, (text) => set(target, quoted(text))),
+  bool: checkBox,
+  handle: handlePicker,
+  variant: variantList,
+  other: ({ field }) => h("span.mono", null, field.children.length ? field.head : field.text),
+  group: ({ field }) => h("span.mono.faint", null, field.children.length === 0 && field.text),
 };
 
-function fieldRows(place, field, path, label, depth) {
-  const hasRow = label !== null || field.kind !== "group" || field.children.length === 0;
-  const name = [typeOf(place.key).name, ...(label === null ? [] : path)].join(" ");
-  const control = { place, path, field, name, set: (text) => editOrNotify({ ask: "edit", ...place, path, text }) };
-  const isNumber = field.kind === "number";
-  const tool = isNumber
-    ? h("a.tool", { href: href({ plot: [place.entity ?? "resource", slugOf(typeOf(place.key)), ...path] }), "aria-label": `Plot ${name}` }, "Plot")
-    : ["group", "other", "variant"].includes(field.kind) && editButton("Edit", () => openEditor(place, path, field.text, { before: field.text }), { class: "quiet", "aria-label": `Edit ${name} as text` });
-  const row = h("div.field", { key: JSON.stringify(path) },
-    h("span.label.clipped", { class: isNumber && "draggable", style: `padding-left: ${depth * 12}px`, title: isNumber && "Drag to change", onpointerdown: isNumber ? (event) => drag(event, control) : null }, label ?? "value"),
-    h("span.control", null, CONTROLS[field.kind](control)), tool);
-  const rows = field.children.map((child) => fieldRows(place, child, [...path, child.label], child.label, depth + hasRow));
-  return [hasRow && row, rows, field.more > 0 && h("p.faint", null, `and ${count(field.more)} more`)];
+/**
+ * The link or button at the end of a row.
+ * @param {FieldRow} row
+ */
+function tool({ target, field, name }) {
+  if (field.kind === "number" && !field.is_element) {
+    const plot = [target.entity ?? "resource", slugOf(typeOf(target.key)), ...target.path];
+    return h("a.tool", { href: href({ plot }), "aria-label": `Plot ${name}` }, "Plot");
+  }
+  if (!["group", "other", "variant"].includes(field.kind)) return null;
+  const open = () => openEditor({ ...target, text: field.text, before: field.text });
+  return editButton("Edit", open, { class: "quiet", "aria-label": `Edit ${name} as text` });
+}
+
+/**
+ * @param {FieldRow} row
+ * @param {number} depth
+ */
+function label({ target, field }, depth) {
+  const style = `padding-left: ${depth * 12}px`;
+  const text = field.is_element ? "•" : field.label || "value";
+  if (field.kind !== "number" || field.is_element) return h("span.label", { style }, text);
+  return h(
+    "span.label.draggable",
+    {
+      style,
+      title: "Drag to change",
+      onpointerdown: (event, element) => drag(event, element, field.text, { ask: "edit", ...target }),
+    },
+    text,
+  );
+}
+
+/**
+ * The rows of a field and of all that is inside it.
+ * @param {Target} target
+ * @param {Field} field
+ * @param {string} key What is around the field. It includes variants, so that text which was typed for the data of one
+ *   is never sent to another.
+ * @returns {Child}
+ */
+export function fieldRows(target, field, key = "", depth = 0) {
+  const isWhole = target.path.length === 0 && !field.is_element;
+  const hasRow = !isWhole || field.kind !== "group" || field.children.length === 0;
+  const name = [typeOf(target.key).name, ...target.path, target.element ?? ""].join(" ").trim();
+  const row = { target, field, name };
+  const control = h("span.control", null, CONTROLS[field.kind](row));
+  const inner = field.children.map((child) => {
+    const place = child.is_element ? { element: child.text } : { path: [...target.path, child.label] };
+    const childKey = key + JSON.stringify([field.head, child.is_element ? child.text : child.label]);
+    return fieldRows({ ...target, ...place }, child, childKey, depth + Number(hasRow));
+  });
+  return [
+    hasRow && h("div.field", { key }, label(row, depth), control, tool(row)),
+    inner,
+    field.more > 0 && h("p.faint", null, `and ${count(field.more)} more, which Edit shows`),
+  ];
 }

@@ -1,69 +1,122 @@
-// The list of entities, and its filters.
+// The list of entities.
 
-function filters() {
-  const modeOf = (type) => ["with", "without"].find((mode) => view[mode].includes(slugOf(type)));
-  const cycle = (type) => () => {
-    const [slug, next] = [slugOf(type), { undefined: "with", with: "without" }[modeOf(type)]];
-    const list = (mode) => view[mode].filter((other) => other !== slug).concat(mode === next ? [slug] : []);
-    go({ with: list("with"), without: list("without"), page: 0, tree: false });
-  };
-  const matches = (type) => `${type.group} ${type.name}`.toLowerCase().includes(state.typeSearch.toLowerCase());
-  const types = data.overview.types.filter((type) => modeOf(type) || (type.count > 0 && matches(type)));
-  const groups = [...new Set(types.map((type) => type.group))].sort((a, b) => !a - !b || a.localeCompare(b));
-  const row = (type) => h("button.filter", { key: type.key, class: modeOf(type), title: type.description, onclick: cycle(type) },
-    dot(type.color), h("span.grow", null, type.name), h("span.mode", null, modeOf(type)), h("span.faint", null, count(type.count)));
-  return h("aside.pane.filters", null,
-    h("input", { type: "search", placeholder: "Find a component", "aria-label": "Find a component", value: state.typeSearch, oninput: (event) => change({ typeSearch: event.target.value }) }),
-    h("p.faint", null, "Click once for with, and twice for without."),
-    groups.map((group) => h("div", { key: group }, h("h3", null, group || "Components"), types.filter((type) => type.group === group).map(row))));
-}
+import { addComponent } from "./adding.js";
+import { go, href, view } from "./address.js";
+import { keyOf, typeOf } from "./catalogue.js";
+import { follow } from "./connection.js";
+import { h } from "./dom.js";
+import { count, plural } from "./format.js";
+import { findOnly } from "./picker.js";
+import { change, state } from "./state.js";
+import { button, editButton, empty, waiting } from "./widgets.js";
 
-// The one entity that a name or a handle stands for, if there is no doubt.
-async function findOnly(search) {
-  let answer;
-  do answer = await ask({ ask: "entities", search }).catch(notify);
-  while (answer?.searching);
-  return answer?.only;
-}
+/** @import { Listing, Row } from "./answers.js" */
 
+const DEEPEST_INDENT = 12;
+
+const isTree = () => view.tree && !view.search.trim();
+
+/** @param {string} search */
 async function goTo(search) {
-  const entity = (await findOnly(search)) ?? null;
+  const entity = await findOnly(search);
   go({ entity });
   if (!entity) change({ miss: `No single entity has the name or handle “${search}”.` });
 }
 
-function entityRow({ entity, name, keys, depth, children }) {
+/** @param {Row} row */
+function twist({ entity, name, children }) {
   const isOpen = view.open.includes(entity);
-  const toggle = () => go({ open: isOpen ? view.open.filter((other) => other !== entity) : [...view.open, entity] }, { replace: true });
-  const isTree = view.tree && !view.search.trim();
-  return h("div.row", { key: entity, class: entity === view.entity && "selected", style: `padding-left: ${8 + Math.min(depth, 12) * 16}px` },
-    isTree && button(children ? (isOpen ? "▾" : "▸") : "", toggle, { class: "quiet twist", disabled: !children, "aria-expanded": String(isOpen), "aria-label": `Children of ${name ?? entity}` }),
-    h("a", { href: href({ entity }) },
-      h("span.entity", null, entity),
-      h("span.chips", null, name && h("b.clipped", null, name), keys.map(typeOf).map((type) => h("span.chip", { style: `--color: ${type.color}` }, type.name)))));
+  const open = isOpen ? view.open.filter((other) => other !== entity) : [...view.open, entity];
+  const sign = isOpen ? "▾" : "▸";
+  return button(children > 0 && sign, () => go({ open }, { replace: true }), {
+    class: "quiet twist",
+    disabled: children === 0,
+    "aria-expanded": String(isOpen),
+    "aria-label": `Children of ${name ?? entity}`,
+  });
 }
 
-function entityList() {
-  const { total, page = 0, pages = 1, rows, searching, question } = data.entities ?? {};
-  const turn = (label, to, name) => button(label, () => go({ page: to }), { disabled: to < 0 || to >= pages || to === page, "aria-label": name });
-  const oninput = (event) => go({ search: event.target.value, page: 0 }, { replace: true });
-  const onkeydown = (event) => event.key === "Enter" && view.search.trim() && goTo(view.search.trim());
+/** @param {Row} row */
+function entityRow(row) {
+  const { entity, name, keys, depth } = row;
+  const indent = 8 + Math.min(depth, DEEPEST_INDENT) * 16;
+  const chips = keys.map(typeOf).map((type) => h("span.chip", { style: `--color: ${type.color}` }, type.name));
+  const summary = h("span.chips", null, name && h("b", null, name), chips);
+  return h(
+    "div.row",
+    { key: entity, class: entity === view.entity && "selected", style: `padding-left: ${indent}px` },
+    isTree() && twist(row),
+    h("a", { href: href({ entity }) }, h("span.entity", null, entity), summary),
+  );
+}
+
+function toolbar() {
   const filterCount = view.with.length + view.without.length;
-  const nothing = searching ? "Searching…" : view.tree && !view.search ? "No entity has children." : "No entity matches.";
-  return h("div.list", null,
-    h("header", null,
-      button(filterCount ? `Filters (${filterCount})` : "Filters", () => change({ showsFilters: !state.showsFilters }), { class: "narrow-only", "aria-pressed": String(state.showsFilters) }),
-      h("input.grow", { type: "search", value: view.search, placeholder: "Name or handle", "aria-label": "Go to a name or a handle", oninput, onkeydown }),
-      button("Tree", () => go({ tree: !view.tree, with: [], without: [], page: 0 }), { "aria-pressed": String(view.tree) }),
-      editButton("Spawn…", () => addComponent(null))),
-    h("header", null,
-      h("b.grow.clipped.total", null, rows && plural(total, "entity", "entities")),
-      turn("«", 0, "First page"), turn("‹", page - 1, "Previous page"),
-      h("span.faint", null, `${count(page + 1)} / ${count(pages)}`),
-      turn("›", page + 1, "Next page"), turn("»", pages - 1, "Last page")),
+  const filtersLabel = filterCount ? `Filters (${filterCount})` : "Filters";
+  const toggleFilters = () => change({ showsFilters: !state.showsFilters });
+  const toggleTree = () => go({ tree: !view.tree, with: [], without: [], page: 0 });
+  const search = h("input.grow", {
+    type: "search",
+    value: view.search,
+    placeholder: "Name or handle",
+    "aria-label": "Go to a name or a handle",
+    oninput: (_, input) => go({ search: input.value, page: 0 }, { replace: true }),
+    onkeydown: (event) => {
+      if (event.key === "Enter" && view.search.trim()) goTo(view.search.trim());
+    },
+  });
+  return h(
+    "header",
+    null,
+    button(filtersLabel, toggleFilters, { class: "narrow-only", "aria-pressed": String(state.showsFilters) }),
+    search,
+    button("Tree", toggleTree, { "aria-pressed": String(view.tree) }),
+    editButton("Spawn…", () => addComponent(null)),
+  );
+}
+
+/** @param {Listing | undefined} listing */
+function pager(listing) {
+  const { page = 0, pages = 1 } = listing ?? {};
+  /** @type {(label: string, to: number, name: string) => import("./dom.js").View} */
+  const turn = (label, to, name) => {
+    const disabled = to < 0 || to >= pages || to === page;
+    return button(label, () => go({ page: to }), { disabled, "aria-label": name });
+  };
+  const total = listing?.searching ? "Searching…" : listing && plural(listing.total, "entity", "entities");
+  return h(
+    "header",
+    null,
+    h("b.grow.total", null, total),
+    turn("«", 0, "First page"),
+    turn("‹", page - 1, "Previous page"),
+    h("span.faint", null, `${count(page + 1)} / ${count(pages)}`),
+    turn("›", page + 1, "Next page"),
+    turn("»", pages - 1, "Last page"),
+  );
+}
+
+/** @param {Listing} listing */
+function rows(listing) {
+  if (listing.rows.length) return listing.rows.map(entityRow);
+  return !listing.searching && empty(isTree() ? "No entity has children." : "No entity matches.");
+}
+
+/** @param {string[]} slugs */
+const keysOf = (slugs) => slugs.map(keyOf).filter((key) => key !== undefined);
+
+export function entityList() {
+  const wanted = { with: keysOf(view.with), without: keysOf(view.without), search: view.search, page: view.page };
+  const question = { ask: "entities", ...wanted, open: view.tree ? view.open : null };
+  const { answer, earlier, error } = follow("entities", question);
+  const listing = answer ?? earlier;
+  return h(
+    "div.list",
+    null,
+    toolbar(),
+    pager(listing),
     state.miss && h("p.error.miss", { key: "miss", role: "alert" }, state.miss),
     // Another page or filter gets a new element, which starts at the top.
-    h("div.rows", { key: JSON.stringify({ ...question, open: view.tree }) }, !rows ? waiting() : rows.length ? rows.map(entityRow) : empty(nothing)));
+    h("div.rows", { key: JSON.stringify([wanted, view.tree]) }, listing ? rows(listing) : waiting(error)),
+  );
 }
-
-const entitiesTab = () => h("main.columns", { key: "entities", class: [state.showsFilters && "shows-filters", view.entity && "has-entity"].filter(Boolean).join(" ") }, filters(), entityList(), entityDetail());

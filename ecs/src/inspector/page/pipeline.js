@@ -1,54 +1,152 @@
-// The view of the pipeline: its times, systems, states and events.
+// The tab of the pipeline: its times, systems, observers, states and events.
 
-function frameChart(selector) {
-  const { seconds } = data.overview.time;
-  const top = Math.max(1e-6, ...seconds.flat()) * 1.15;
-  const points = (column) => seconds.map((sample, at) => `${180 - seconds.length + at + 1},${(100 - (sample[column] / top) * 100).toFixed(1)}`).join(" ");
-  const area = (column, kind) => seconds.length > 1 && h(`path.${kind}`, { d: `M${181 - seconds.length},101 L${points(column)} L180,101` });
-  return h(selector, { viewBox: "1 0 179 100", preserveAspectRatio: "none", role: "img", "aria-label": "Frame times" }, area(0, "frame"), area(1, "busy"));
+import { frameChart, legend } from "./chart.js";
+import { follow, overview } from "./connection.js";
+import { h } from "./dom.js";
+import { editOrNotify } from "./edits.js";
+import { count, duration } from "./format.js";
+import { isLive } from "./state.js";
+import { bar, card, table, waiting } from "./widgets.js";
+
+/** @import { Cost, Observer, Pipeline, System, Timed } from "./answers.js" */
+/** @import { Child } from "./dom.js" */
+
+/**
+ * @param {string[]} names
+ * @param {string} kind
+ */
+const chips = (names, kind) => names.map((name) => h(`span.chip.${kind}`, null, name));
+
+/**
+ * @param {Cost["in_frame"]} inFrame
+ * @param {string} idle What to say if it has not run.
+ */
+function timeInFrame(inFrame, idle) {
+  if (!inFrame) return h("span.faint", null, "not measured");
+  if (!inFrame.has_run) return h("span.faint", null, idle);
+  return [duration(inFrame.seconds), inFrame.runs > 1 && h("span.faint", null, ` in ${count(inFrame.runs)} calls`)];
 }
 
-function legend() {
-  const { seconds } = data.overview.time;
-  const figures = (column) => {
-    const all = seconds.map((sample) => sample[column]);
-    return all.length ? `${duration(all.reduce((a, b) => a + b) / all.length)} mean, ${duration(Math.max(...all))} worst` : "not measured yet";
-  };
-  return h("p.legend", null, dot("var(--frame)"), `Frame: ${figures(0)}`, dot("var(--accent)"), `In systems: ${figures(1)}`);
+/**
+ * The cells that systems and observers both have.
+ * @param {Timed} timed
+ * @param {number} slowest The greatest mean time of all.
+ * @param {string} idle
+ * @param {string[]} masks
+ */
+function costCells({ cost, reads, writes }, slowest, idle, masks = []) {
+  const [mean, worst] = cost.recent ?? [0, 0];
+  const matches = cost.in_frame?.matches ?? [];
+  return [
+    h("td.in-frame", null, timeInFrame(cost.in_frame, idle)),
+    h("td.right.matched", { title: masks.join("\n") }, matches.map(count).join(" · ")),
+    h("td.time", null, worst > 0 && [duration(mean), bar(mean / slowest)]),
+    h("td.right.faint.wide-only", null, worst > 0 && duration(worst)),
+    h("td.wide-only", null, h("span.chips", null, chips(reads, "reads"))),
+    h("td", null, h("span.chips", null, chips(writes, "writes"))),
+  ];
 }
 
+/** @param {System} system */
+function idleNote({ enabled, active }) {
+  if (active) return "did not run";
+  return enabled ? "its group or module is off" : "off";
+}
+
+/**
+ * @param {System} system
+ * @param {number} slowest
+ */
 function systemRow(system, slowest) {
-  const [last, mean, worst] = system.seconds;
-  const names = (list, kind) => list.map((name) => h(`span.chip.${kind}`, null, name));
-  const toggle = (event) => editOrNotify({ ask: "switch", system: system.id, enabled: event.target.checked });
-  const isStop = system.id === data.overview.time.stopped_after?.id;
-  const isHeldBack = system.enabled && !system.active;
+  const isStop = system.id === overview().time.stopped_after?.id;
   const notes = system.runs_in.filter((note) => !system.constraints.includes(note) && note !== "off");
-  const isTimed = system.active && worst > 0;
-  return h("tr", { key: system.id, class: [!system.active && "off", isStop && "stop"].filter(Boolean).join(" ") },
-    h("td", null, h("input", { type: "checkbox", checked: system.active, disabled: isHeldBack || !isLive(), onchange: toggle, "aria-label": `Run ${system.name}` })),
-    h("td", { style: `padding-left: ${8 + system.depth * 18}px`, title: system.description },
-      h("span.chips", null, h("b", null, system.name), names(system.constraints, "constraint"), isStop && h("span.chip.paused", null, "paused after")),
-      h("div.faint", null, [system.module, ...notes].filter(Boolean).join(" · "))),
-    h("td.time", { title: isTimed && `last ${duration(last)}, worst ${duration(worst)}` },
-      isTimed ? [duration(mean), bar(mean / slowest)] : system.active ? "has not run" : isHeldBack ? "its group or module is off" : "off"),
-    h("td.right.faint.wide-only", null, isTimed && duration(worst)),
-    h("td.right", { title: system.masks.join("\n") }, system.active && system.matches.map(count).join(" · ")),
-    h("td.wide-only", null, h("span.chips", null, names(system.reads, "reads"))),
-    h("td", null, h("span.chips", null, names(system.writes, "writes"))));
+  const toggle = h("input", {
+    type: "checkbox",
+    checked: system.active,
+    disabled: (system.enabled && !system.active) || !isLive(),
+    "aria-label": `Run ${system.name}`,
+    onchange: (_, input) => editOrNotify({ ask: "switch", system: system.id, enabled: input.checked }),
+  });
+  const marks = [chips(system.constraints, "constraint"), isStop && chips(["paused after"], "paused")];
+  return h(
+    "tr",
+    { key: system.id, class: [!system.active && "off", isStop && "stop"].filter(Boolean).join(" ") },
+    h("td.switch", null, toggle),
+    h(
+      "td",
+      { style: `padding-left: ${8 + system.depth * 18}px`, title: system.description },
+      h("span.chips", null, h("b", null, system.name), marks),
+      h("div.faint", null, [system.module, ...notes].filter(Boolean).join(" · ")),
+    ),
+    costCells(system, slowest, idleNote(system), system.masks),
+  );
 }
 
-function pipelineTab() {
-  if (!data.pipeline) return h("main.pane", { key: "pipeline" }, waiting());
-  const { layers, states, events } = data.pipeline;
-  const slowest = Math.max(...layers.flatMap((layer) => layer.systems.map((system) => system.seconds[1])));
-  const headings = [h("th"), h("th", null, "System"), h("th", null, "Mean time"), h("th.right.wide-only", null, "Worst"), h("th.right", null, "Matched"), h("th.wide-only", null, "Reads"), h("th", null, "Writes")];
-  const rows = (layer) => [h("tr.layer", { key: layer.name }, h("td", { colspan: 7 }, layer.name)), layer.systems.map((system) => systemRow(system, slowest))];
-  const card = (label, color, ...lines) => h("section.card", { style: `--color: ${color}`, "aria-label": label }, h("b", null, label), lines);
-  const stateCard = ({ name, current, next }) => card(`State ${name}`, "var(--good)", h("p.mono", null, current, next && ` → ${next}`));
-  const eventCard = ({ name, unread, sent, newest }) => card(`Events ${name}`, "var(--warn)", h("p", null, `${count(unread)} waiting, ${count(sent)} sent`), h("p.mono.faint.clipped", null, newest));
-  return h("main.pane", { key: "pipeline" },
-    legend(), frameChart("svg.chart"),
-    h("div.grid.small", null, states.map(stateCard), events.map(eventCard)),
-    h("table", null, h("thead", null, h("tr", null, headings)), h("tbody", null, layers.map(rows))));
+/**
+ * @param {Observer} observer
+ * @param {number} slowest
+ */
+function observerRow(observer, slowest) {
+  const { name, event, subject } = observer;
+  // An observer that was added by a type's id has no type in its event's name.
+  const hears = event.includes(subject) ? event : `${event} of ${subject}`;
+  const title = h("td", null, h("b", null, name), h("div.faint", null, hears));
+  return h("tr.observer", null, h("td.switch"), title, costCells(observer, slowest, "was not called"));
+}
+
+/** @param {number | null} frames How many frames the figures cover. */
+function headings(frames) {
+  const { frame } = overview().time.now;
+  const isSeveral = frames !== null && frames > 1;
+  const span = isSeveral ? `frames ${count(frame - frames + 1)} to ${count(frame)}` : `frame ${count(frame)}`;
+  return [
+    h("th"),
+    h("th", null, "System"),
+    h("th.in-frame", null, `In ${span}`),
+    h("th.right", null, "Matched"),
+    h("th", null, "Mean per frame"),
+    h("th.right.wide-only", null, "Worst"),
+    h("th.wide-only", null, "Reads"),
+    h("th", null, "Writes"),
+  ];
+}
+
+/**
+ * @param {string} name
+ * @param {Child[]} rows
+ */
+function section(name, rows) {
+  return rows.length > 0 && [h("tr.layer", { key: `section ${name}` }, h("td", { colspan: 8 }, name)), rows];
+}
+
+/** @param {Pipeline} pipeline */
+function systemsTable({ layers, observers, frames_measured }) {
+  const all = [...layers.flatMap((layer) => layer.systems), ...observers];
+  const slowest = Math.max(...all.map(({ cost }) => cost.recent?.[0] ?? 0));
+  const sections = layers.map((layer) => {
+    const rows = layer.systems.map((system) => systemRow(system, slowest));
+    return section(layer.name, rows);
+  });
+  const observerRows = observers.map((observer) => observerRow(observer, slowest));
+  return table(headings(frames_measured), [sections, section("Observers", observerRows)]);
+}
+
+/** @param {Pipeline["states"][number]} state */
+function stateCard({ name, current, next }) {
+  const title = `State ${name}`;
+  return card(title, "var(--good)", {}, h("b", null, title), h("p.mono", null, current, next && ` → ${next}`));
+}
+
+/** @param {Pipeline["events"][number]} queue */
+function eventCard({ name, unread, sent, newest }) {
+  const title = `Events ${name}`;
+  const counts = h("p", null, `${count(unread)} waiting, ${count(sent)} sent`);
+  return card(title, "var(--warn)", {}, h("b", null, title), counts, h("p.mono.faint.newest", null, newest));
+}
+
+export function pipelineTab() {
+  const { answer, error } = follow("pipeline", { ask: "pipeline" });
+  if (!answer) return waiting(error);
+  const cards = h("div.grid.small", null, answer.states.map(stateCard), answer.events.map(eventCard));
+  return [legend(), frameChart("svg.chart"), cards, systemsTable(answer)];
 }

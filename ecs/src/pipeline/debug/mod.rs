@@ -10,3 +10,5 @@ pub(super) mod remote;
 pub(super) mod status;
 #[cfg(feature = "inspector")]
 mod steering;
+#[cfg(feature = "inspector")]
+pub(super) mod tally;

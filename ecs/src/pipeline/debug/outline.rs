@@ -4,12 +4,14 @@ use crate::aspect::Usage;
 use crate::mask::Mask;
 use crate::pipeline::Pipeline;
 use crate::pipeline::assemble::node::{NodeId, SystemNode, SystemTree};
-use crate::system::{AccessTarget, Layer, RunRate, SystemInfo};
+use crate::system::{AccessTarget, Layer, RunRate, SystemAccess, SystemInfo};
 
 /// The description of a system or a group.
 pub(crate) struct SystemOutline<'p> {
     #[cfg(feature = "inspector")]
     pub id: NodeId,
+    #[cfg(feature = "inspector")]
+    pub serial: u64,
     pub info: &'p SystemInfo,
     /// The names of the groups around it, and its own.
     pub path: Vec<&'p str>,
@@ -54,17 +56,14 @@ impl Pipeline {
             .map(|(_, aspect)| &aspect.plan.mask)
             .filter(|mask| !mask.all_components().iter().any(|id| id.meta().is_hidden()))
             .collect();
-        let mut reads = target_names(node, Usage::Read);
-        let mut writes = target_names(node, Usage::Write);
-        reads.retain(|target| !writes.contains(target));
-        if node.all_access().any(|access| access.has_commands) {
-            writes.push("commands".to_owned());
-        }
+        let [reads, writes] = reads_and_writes(&Vec::from_iter(node.all_access()));
         let mut path = groups.to_vec();
         path.push(node.info.name());
         outlines.push(SystemOutline {
             #[cfg(feature = "inspector")]
             id,
+            #[cfg(feature = "inspector")]
+            serial: node.serial,
             info: &node.info,
             path: path.clone(),
             module: node.modules.last().map(|module| module.name.as_str()),
@@ -79,9 +78,20 @@ impl Pipeline {
     }
 }
 
-/// The names of all that the node uses in the given way, each once.
-fn target_names(node: &SystemNode, usage: Usage) -> Vec<String> {
-    let claims = node.all_access().flat_map(|access| &access.entries);
+/// The names of what some functions only read, and of what they write.
+pub(crate) fn reads_and_writes(functions: &[&SystemAccess]) -> [Vec<String>; 2] {
+    let mut reads = target_names(functions, Usage::Read);
+    let mut writes = target_names(functions, Usage::Write);
+    reads.retain(|target| !writes.contains(target));
+    if functions.iter().any(|access| access.has_commands) {
+        writes.push("commands".to_owned());
+    }
+    [reads, writes]
+}
+
+/// The names of all that the functions use in the given way, each once.
+fn target_names(functions: &[&SystemAccess], usage: Usage) -> Vec<String> {
+    let claims = functions.iter().flat_map(|access| &access.entries);
     let mut names = Vec::new();
     for claim in claims.filter(|claim| claim.usage == usage) {
         let name = match claim.target {

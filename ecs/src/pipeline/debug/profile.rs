@@ -45,6 +45,10 @@ impl Pipeline {
             for node in self.tree.unordered_mut() {
                 node.records.fill(MethodRecord::default());
             }
+            #[cfg(feature = "inspector")]
+            {
+                self.remote.profiles += 1;
+            }
         }
         self.is_profiling = is_on;
         self.observers.set_profiling(is_on);

@@ -1,6 +1,7 @@
 //! What a pipeline keeps so that the inspector can steer it from outside the game loop.
 
-use crate::pipeline::assemble::node::NodeId;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
 use crate::pipeline::run::stack::ProcessStack;
 
 /// How far a paused pipeline is to go on.
@@ -13,18 +14,39 @@ pub(crate) enum Advance {
 }
 
 /// The inspector's wish for the next `run`, and the counters by which it follows the pipeline.
-#[derive(Default)]
 pub(crate) struct Remote {
+    /// No other pipeline has this number.
+    pub id: u64,
     /// What the next `run` does if the pipeline is paused.
     pub advance: Option<Advance>,
     /// How many frames have begun.
     pub frames: u64,
-    /// The system after which a pause last interrupted a process.
-    pub stopped_after: Option<NodeId>,
+    /// The serial number of the system after which a pause last interrupted a process.
+    pub stopped_after: Option<u64>,
     /// How many times a pause has interrupted a process.
     pub stops: u64,
     /// How many times the programs have been compiled.
     pub builds: u64,
+    /// How many times profiling has begun afresh.
+    pub profiles: u64,
+    /// The world shows an earlier moment for as long as the pipeline stays paused with this progress.
+    pub past: Option<FrameProgress>,
+}
+
+impl Default for Remote {
+    fn default() -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        Self {
+            id: NEXT_ID.fetch_add(1, Relaxed),
+            advance: None,
+            frames: 0,
+            stopped_after: None,
+            stops: 0,
+            builds: 0,
+            profiles: 0,
+            past: None,
+        }
+    }
 }
 
 /// A value that changes whenever the pipeline begins a frame, stops inside one, or finishes one that was stopped.
@@ -38,7 +60,7 @@ pub(crate) struct FrameProgress {
 /// Where a pause has interrupted the pipeline.
 #[derive(Clone)]
 pub(crate) struct Stop {
-    pub after: Option<NodeId>,
+    pub after: Option<u64>,
     pub(super) frames: ProcessStack,
     pub(super) is_in_run: bool,
     /// The value of [`Remote::builds`] at the time. `frames` has no meaning for programs that were compiled later.

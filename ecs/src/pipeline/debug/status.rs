@@ -1,33 +1,32 @@
 //! The inspector's questions about the systems of a pipeline.
 
 use std::collections::HashSet;
-use std::time::Duration;
+use std::sync::Arc;
 
 use super::outline::{SystemOutline, constraint_notes};
-use crate::aspect::Usage;
+use super::tally::Measured;
 use crate::component::ComponentId;
 use crate::mask::Mask;
 use crate::pipeline::Pipeline;
 use crate::pipeline::assemble::node::NodeId;
-use crate::system::{AccessTarget, SystemAccess};
-use crate::timing::Timing;
+use crate::state::StateValue;
+use crate::system::{AccessTarget, Reaction, SystemAccess};
 use crate::world::World;
 
 /// What is shown in place of the name of a hidden system.
 pub(crate) const HIDDEN_SYSTEM: &str = "a hidden system";
 
-/// The state and measurements of a system or a group. Its times are summed over its methods and members.
+/// The state of a system or a group.
 pub(crate) struct SystemStatus {
     /// Whether its own switch is on.
     pub is_enabled: bool,
     /// Whether it is switched on, and so are its groups and modules.
     pub is_active: bool,
     pub constraints: Vec<String>,
-    pub last_time: Duration,
-    pub mean_time: Duration,
-    pub worst_time: Duration,
-    /// How many entities each of its aspects matched.
-    pub matches: Vec<usize>,
+    /// Its own methods.
+    pub methods: Vec<Measured>,
+    /// Its methods and those of all its members.
+    pub all_methods: Vec<Measured>,
 }
 
 impl Pipeline {
@@ -38,27 +37,32 @@ impl Pipeline {
             .flat_map(|(_, of_layer)| of_layer)
     }
 
-    pub(crate) fn shown_name(&self, id: NodeId) -> &str {
-        self.outlines()
-            .find(|outline| outline.id == id)
-            .map_or(HIDDEN_SYSTEM, |outline| outline.info.name())
+    fn is_hidden(&self, id: NodeId) -> bool {
+        let mut path = self.tree.path_to_root(id);
+        path.any(|id| self.tree[id].info.meta.is_hidden())
     }
 
-    /// The names of the systems that have a method or a condition whose access is wanted.
-    fn names_where(&self, is_wanted: impl Fn(&SystemAccess) -> bool) -> Vec<&str> {
-        let shown: HashSet<_> = self.outlines().map(|outline| outline.id.0).collect();
-        let mut names = Vec::new();
-        for id in self.tree.ids_in_order() {
-            if !self.tree[id].all_access().any(&is_wanted) {
-                continue;
-            }
-            if shown.contains(&id.0) {
-                names.push(self.tree.name(id));
-            } else {
-                names.push(HIDDEN_SYSTEM);
-            }
+    fn shown_name(&self, id: NodeId) -> &str {
+        if self.is_hidden(id) {
+            return HIDDEN_SYSTEM;
         }
-        names
+        self.tree.name(id)
+    }
+
+    /// The name and the functions of the system with a serial number, unless it has been removed.
+    pub(crate) fn system_with_serial(&self, serial: u64) -> Option<(&str, Vec<&SystemAccess>)> {
+        let mut nodes = self.tree.unordered_with_ids();
+        let (id, node) = nodes.find(|(_, node)| node.serial == serial)?;
+        Some((self.shown_name(id), node.all_access().collect()))
+    }
+
+    /// The names of the systems that have a method or a condition whose access is wanted, each name once.
+    pub(crate) fn names_where(&self, is_wanted: impl Fn(&SystemAccess) -> bool) -> Vec<&str> {
+        let mut ids = self.tree.ids_in_order();
+        ids.retain(|&id| self.tree[id].all_access().any(&is_wanted));
+        let mut seen = HashSet::new();
+        let names = ids.into_iter().map(|id| self.shown_name(id));
+        names.filter(|&name| seen.insert(name)).collect()
     }
 
     /// The systems that read or write a resource of the pipeline's own world.
@@ -71,30 +75,9 @@ impl Pipeline {
         })
     }
 
-    /// The systems that can write a type's values, directly or through commands.
-    pub(crate) fn possible_writers(&self, id: ComponentId, is_resource: bool) -> Vec<&str> {
-        let target = if is_resource {
-            AccessTarget::Resource(id)
-        } else {
-            AccessTarget::Component(id)
-        };
-        self.names_where(|access| {
-            let writes = access.entries.iter().any(|claim| {
-                claim.world.is_none() && claim.target == target && claim.usage == Usage::Write
-            });
-            writes || access.has_commands || access.is_exclusive
-        })
-    }
-
-    /// Each state type, with its present value and any that it is to change to.
-    pub(crate) fn states(
-        &self,
-        world: &World,
-    ) -> impl Iterator<Item = (ComponentId, (String, Option<String>))> {
-        self.states
-            .kept
-            .iter()
-            .filter_map(|state| Some((state.first.id(), state.first.labels(world)?)))
+    /// A value of each type of state that the pipeline keeps.
+    pub(crate) fn state_types(&self) -> impl Iterator<Item = &Arc<dyn StateValue>> {
+        self.states.kept.iter().map(|state| &state.first)
     }
 
     pub(crate) fn is_profiling(&self) -> bool {
@@ -103,52 +86,60 @@ impl Pipeline {
 
     pub(crate) fn status(&self, id: NodeId) -> SystemStatus {
         let node = &self.tree[id];
-        let timings = self.recurring_timings(&[id]);
-        let matches = node.records.iter().flat_map(|record| &record.matches);
+        let all = self.tree.below(&[id]).into_iter();
         SystemStatus {
             is_enabled: node.switch.is_on(),
             is_active: self.is_active_in_its_groups(id),
             constraints: constraint_notes(node).collect(),
-            last_time: timings.iter().map(Timing::last).sum(),
-            mean_time: timings.iter().map(Timing::mean).sum(),
-            worst_time: timings.iter().map(Timing::worst).sum(),
-            matches: matches.copied().collect(),
+            methods: self.methods_of(id).collect(),
+            all_methods: all.flat_map(|id| self.methods_of(id)).collect(),
         }
     }
 
-    /// The sum of the latest times of the systems that are switched on.
-    pub(crate) fn busy_time(&self) -> Duration {
-        let timings = self.recurring_timings(&self.tree.roots);
-        timings.iter().map(Timing::last).sum()
+    fn methods_of(&self, id: NodeId) -> impl Iterator<Item = Measured> + use<> {
+        let system = self.tree[id].serial;
+        let positions = 0..self.tree[id].body.methods.len();
+        positions.map(move |position| Measured::Method { system, position })
     }
 
     fn is_active_in_its_groups(&self, id: NodeId) -> bool {
         self.tree.path_to_root(id).all(|id| self.tree[id].is_active)
     }
 
-    /// The timings of `tops` and all below them, without systems that are off and methods that run only once.
-    fn recurring_timings(&self, tops: &[NodeId]) -> Vec<Timing> {
-        let mut timings = Vec::new();
-        for id in self.tree.below(tops) {
-            if !self.is_active_in_its_groups(id) {
-                continue;
-            }
-            let node = &self.tree[id];
-            for (method, record) in node.body.methods.iter().zip(&node.records) {
-                if method.recurs() {
-                    timings.push(record.timing);
-                }
-            }
+    /// What keeps a system from running in the coming frames, as in "is switched off".
+    pub(crate) fn obstacle(&self, id: NodeId, world: &World) -> Option<&'static str> {
+        let node = &self.tree[id];
+        if !node.switch.is_on() {
+            Some("is switched off")
+        } else if !self.is_active_in_its_groups(id) {
+            Some("its group or module is off")
+        } else if self.tree.is_out_of_state(id, world) {
+            Some("the game is not in its state")
+        } else if !node.is_group() && !node.body.methods.iter().any(|method| method.recurs()) {
+            Some("runs only when the game begins or ends")
+        } else {
+            None
         }
-        timings
     }
 
-    /// The filters of a system's aspects in the pipeline's own world, with their conditions on changes.
-    pub(crate) fn bound_masks(&self, id: NodeId) -> impl Iterator<Item = &Mask> {
-        let methods = self.tree[id].body.methods.iter();
-        methods
-            .flat_map(|method| method.call.masks())
-            .filter(|(world, _)| world.is_none())
-            .map(|(_, mask)| mask)
+    /// Whether a system is given the entities that have woken it, and so may pass over others that match.
+    pub(crate) fn is_reactive(&self, id: NodeId) -> bool {
+        let mut methods = self.tree[id].body.methods.iter();
+        methods.any(|method| method.call.param_hooks::<Reaction>().next().is_some())
+    }
+
+    /// The different filters of a system's aspects in the pipeline's own world, with their conditions on changes.
+    pub(crate) fn bound_masks(&self, id: NodeId) -> Vec<&Mask> {
+        let methods = &self.tree[id].body.methods;
+        // Once the game runs, it no longer matters what a system's `init` would match.
+        let recurs = methods.iter().any(|method| method.recurs());
+        let telling = methods.iter().filter(|method| method.recurs() == recurs);
+        let mut masks = Vec::new();
+        for (world, mask) in telling.flat_map(|method| method.call.masks()) {
+            if world.is_none() && !masks.contains(&mask) {
+                masks.push(mask);
+            }
+        }
+        masks
     }
 }

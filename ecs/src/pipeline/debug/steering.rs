@@ -3,9 +3,9 @@
 //! Only the game loop has the values that it lends to systems, so a step waits for the loop's next `run`.
 
 use super::remote::{Advance, FrameProgress, Stop};
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::pipeline::Pipeline;
-use crate::pipeline::assemble::node::NodeId;
+use crate::pipeline::assemble::program::Step;
 use crate::pipeline::assemble::switch::Switcher;
 use crate::pipeline::run::execution::{Execution, Until};
 use crate::pipeline::run::lending::Lending;
@@ -44,6 +44,33 @@ impl Pipeline {
         }
     }
 
+    /// Whether the world shows a moment that the inspector has gone back to.
+    #[inline]
+    pub(crate) fn is_in_past(&self) -> bool {
+        self.is_paused() && self.remote.past == Some(self.progress())
+    }
+
+    /// Whether a call has to be skipped, as it could write to the earlier moment that the world shows. Systems that
+    /// only look at the game still run, so that moment is drawn.
+    pub(crate) fn must_spare_past(&self, step: Step, program: usize) -> bool {
+        let method = &self.tree[step.node].body.methods[step.method as usize];
+        self.is_in_past() && !self.programs[program].is_lifecycle && method.call.access.can_steer()
+    }
+
+    /// Takes the inspector's wish for a game that goes on by `run_steps`, and returns whether one step is to be taken
+    /// in spite of the pause. Such a step cannot stop halfway.
+    pub(crate) fn lets_step_through(&mut self) -> bool {
+        // Only `run` can finish the frame that it has begun.
+        if !self.is_paused() || self.is_halfway() {
+            return false;
+        }
+        let advance = self.remote.advance.take();
+        if matches!(advance, Some(Advance::Resume)) {
+            self.paused = None;
+        }
+        advance.is_some()
+    }
+
     /// Where the pipeline stands, if a pause has interrupted a process.
     pub(crate) fn stop(&self) -> Option<Stop> {
         let frames = self.paused.clone().filter(|frames| !frames.is_empty())?;
@@ -68,13 +95,20 @@ impl Pipeline {
         }
     }
 
-    /// Switches one node on or off, and returns whether it was on. Unlike a `SystemSelector`, an id tells two systems
-    /// of one type and name apart.
-    pub(crate) fn switch(&mut self, id: NodeId, enabled: bool) -> bool {
-        let switch = &mut self.tree[id].switch;
+    /// Switches one node on or off, and returns whether it was on. Unlike a `SystemSelector`, a serial number tells two
+    /// systems of one type and name apart.
+    pub(crate) fn switch(&mut self, serial: u64, enabled: bool) -> Result<bool, Error> {
+        let node = self.tree.unordered_mut().find(|node| node.serial == serial);
+        let gone = || {
+            Error::new(
+                ErrorKind::Missing,
+                "the pipeline has no such system any more",
+            )
+        };
+        let switch = &mut node.ok_or_else(gone)?.switch;
         let was_enabled = switch.is_on();
         switch.set(enabled, Switcher::Program);
         self.tree.refresh_switches();
-        was_enabled
+        Ok(was_enabled)
     }
 }

@@ -30,6 +30,17 @@ impl Pipeline {
         if ran {
             execution.undecided.clear();
         }
+        #[cfg(feature = "serde")]
+        if let Some(probe) = &mut self.probe {
+            let node = &self.tree[step.node];
+            let point = crate::pipeline::ProbePoint::AfterSystem {
+                name: &node.info.name,
+                serial: node.serial,
+                is_view: node.is_view,
+                has_run: ran,
+            };
+            probe(point, run.world());
+        }
 
         // The list goes back to the call afterwards, so that its buffer is used again.
         let mut requests = std::mem::take(self.tree[step.node].call(step).requests());
@@ -43,12 +54,6 @@ impl Pipeline {
         self.check_world(run.world())
             .map_err(|error| error.in_system(self.tree.name(step.node)))?;
         self.tree.follow_restores(run.world());
-        #[cfg(feature = "serde")]
-        if let Some(probe) = &mut self.probe
-            && !self.tree[step.node].is_view
-        {
-            probe(Some(&self.tree[step.node].info.name), run.world());
-        }
 
         let stops = match execution.until {
             Until::Done => false,

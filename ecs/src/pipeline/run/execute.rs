@@ -8,6 +8,8 @@ use super::execution::{Execution, Until};
 use super::stack::{ProcessFrame, ProcessStack};
 use crate::error::Error;
 use crate::pipeline::Pipeline;
+#[cfg(feature = "serde")]
+use crate::pipeline::ProbePoint;
 use crate::pipeline::assemble::node::NodeId;
 use crate::system::{ExternalBorrows, Failure, ProcessId, RunContext, StateChanges};
 use crate::util::panics::DeferredPanic;
@@ -102,7 +104,7 @@ impl Pipeline {
             self.is_paused_in_run = execution.may_move;
             #[cfg(feature = "inspector")]
             {
-                self.remote.stopped_after = execution.stopped_after;
+                self.remote.stopped_after = execution.stopped_after.map(|id| self.tree[id].serial);
                 self.remote.stops += 1;
             }
         } else if execution.wants_break {
@@ -119,6 +121,8 @@ impl Pipeline {
                 // The process was cut short, so its flush is still to be done.
                 if !has_only_views && self.check_world(run.world()).is_ok() {
                     run.each_world(|world| execution.flush(world));
+                    #[cfg(feature = "serde")]
+                    self.tell_probe(ProbePoint::AfterFlush, run);
                 }
                 Err(error)
             }
@@ -145,9 +149,7 @@ impl Pipeline {
         self.in_each_world(run, World::apply_deferred)?;
         self.tree.follow_restores(run.world());
         #[cfg(feature = "serde")]
-        if let Some(probe) = &mut self.probe {
-            probe(None, run.world());
-        }
+        self.tell_probe(ProbePoint::CallBegins, run);
         let mut is_flushed = false;
         while let Some(mut frame) = execution.frames.pop() {
             let result = self.run_frame(&mut frame, execution, run);
@@ -163,6 +165,8 @@ impl Pipeline {
                     self.end_process(execution, run)?;
                     is_flushed = true;
                 }
+                #[cfg(feature = "serde")]
+                self.tell_probe(ProbePoint::AfterFlush, run);
                 continue;
             }
             self.suspend(frame, execution);
@@ -173,8 +177,18 @@ impl Pipeline {
         // A call ends with a flush even if it had no process to run.
         if !is_flushed && !has_only_views {
             self.end_process(execution, run)?;
+            #[cfg(feature = "serde")]
+            self.tell_probe(ProbePoint::AfterFlush, run);
         }
         Ok(())
+    }
+
+    #[cfg(feature = "serde")]
+    #[inline]
+    pub(super) fn tell_probe(&mut self, point: ProbePoint<'_>, run: &mut RunContext<'_>) {
+        if let Some(probe) = &mut self.probe {
+            probe(point, run.world());
+        }
     }
 
     /// Flushes each world, and sees to what has built up for the systems that are off.

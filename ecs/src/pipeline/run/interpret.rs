@@ -23,6 +23,8 @@ impl Pipeline {
             self.programs[frame.program].is_plain() && execution.until != Until::OneSystemRan;
         #[cfg(feature = "serde")]
         let is_plain = is_plain && self.probe.is_none();
+        #[cfg(feature = "inspector")]
+        let is_plain = is_plain && !self.is_in_past();
 
         while !frame.ops.is_empty() && !execution.is_interrupted() {
             self.undo_conditions(frame.ops.start, execution, run)?;
@@ -45,6 +47,10 @@ impl Pipeline {
                 }
                 Op::Call(step) => {
                     frame.ops.start += 1;
+                    #[cfg(feature = "inspector")]
+                    if self.must_spare_past(step, frame.program) {
+                        continue;
+                    }
                     if !step.is_gated || self.tree[step.node].is_active {
                         let outcome = self.run_special(step, frame.program, run);
                         let concluded = self.conclude(step, outcome, frame, execution, run);

@@ -74,7 +74,10 @@ impl Lending<'_, Pipeline> {
         let node = self.target.fixed_step_named(name)?;
         let processes = step_processes(&self.target.tree[node])?;
         for taken in 0..steps {
-            if self.target.is_paused() || !self.take_step(node, &processes, world)? {
+            let is_held_back = self.target.is_paused();
+            #[cfg(feature = "inspector")]
+            let is_held_back = is_held_back && !self.target.lets_step_through();
+            if is_held_back || !self.take_step(node, &processes, world)? {
                 return Ok(taken);
             }
         }

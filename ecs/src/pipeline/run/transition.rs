@@ -45,6 +45,8 @@ impl Pipeline {
         // A reader that skips while it is out of its state must not get what came before that state.
         self.tend_idle_readers(run)?;
         self.with_state_values(run, |this, world| this.states.switch(world))?;
+        #[cfg(feature = "serde")]
+        self.tell_probe(crate::pipeline::ProbePoint::AfterStateChange, run);
         self.report_failures(run, "(change of state)")
     }
 

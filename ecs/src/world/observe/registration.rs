@@ -13,14 +13,13 @@ impl World {
         unlocked(&mut self.observers.registry)
     }
 
-    /// Whether a hook of the user's follows the component.
+    /// Whether code of the user's hears of changes to a type or, without one, of spawns and despawns.
     #[cfg(feature = "inspector")]
-    pub(crate) fn has_hooks(&self, id: crate::component::ComponentId) -> bool {
+    pub(crate) fn has_hooks(&self, id: Option<crate::component::ComponentId>) -> bool {
         let registry = crate::util::panics::lock(&self.observers.registry);
-        let followers = registry.followers.of(Some(id));
-        followers
-            .iter()
-            .any(|&at| registry.all[at].rank == Rank::Hook)
+        let mut followers = registry.followers.of(id).iter();
+        !registry.followers.listeners.is_empty()
+            || followers.any(|&at| registry.all[at].rank == Rank::Hook)
     }
 
     pub(crate) fn add_follower(&mut self, rank: Rank, follower: Box<dyn Follower>) -> ListenerId {

@@ -1,0 +1,13 @@
+//! Changing the game from the page, and taking that back.
+
+pub mod consent;
+pub mod edits;
+mod fallout;
+pub mod making;
+mod merge;
+mod opposite;
+mod prepared;
+mod sleep;
+pub mod undo;
+pub mod value_edits;
+mod warnings;

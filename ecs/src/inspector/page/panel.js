@@ -1,0 +1,38 @@
+// A tab with figures that the game has added.
+
+import { view } from "./address.js";
+import { follow, overview } from "./connection.js";
+import { h } from "./dom.js";
+import { count } from "./format.js";
+import { card, empty, waiting } from "./widgets.js";
+
+/** Figures that are older than this many seconds are said to be. */
+const FRESH_SECONDS = 2;
+
+/** @param {[string, string, string][]} figures */
+function subjectCards(figures) {
+  const subjects = new Set(figures.map(([subject]) => subject));
+  return [...subjects].map((subject) => {
+    const rows = figures.flatMap(([own, label, value]) => {
+      return own === subject ? h("p.figure", null, h("span.faint", null, label), h("span.mono", null, value)) : [];
+    });
+    return card(subject, "var(--accent)", { key: subject }, h("b", null, subject), rows);
+  });
+}
+
+export function panelTab() {
+  const { panels, time } = overview();
+  if (!panels.includes(view.panel)) return empty(`The game has no panel “${view.panel}”.`);
+  const { answer, error } = follow("panel", { ask: "panel", title: view.panel });
+  const { figures, has_more, age = 0 } = answer ?? {};
+  if (!figures) return waiting(error);
+  const notes = [
+    time.later > 0 && "These figures are of the present, and not of the frame that is shown.",
+    age > FRESH_SECONDS && `The game gave these figures ${count(Math.round(age))} seconds ago.`,
+    has_more && `Only the first ${count(figures.length)} figures are shown.`,
+  ];
+  return [
+    h("p.past", null, notes.filter(Boolean).join(" ")),
+    figures.length ? h("div.grid.medium", null, subjectCards(figures)) : empty("There are no figures now."),
+  ];
+}
