@@ -1,94 +1,39 @@
-// Changing a game, and taking it back.
+// Changing values.
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import {
   button,
   card,
+  centreOf,
   choose,
   click,
   dialog,
   eventually,
   field,
   frame,
-  gone,
   inspect,
   number,
-  open,
   page,
   pause,
   see,
+  select,
   shows,
   type,
+  undo,
+  write,
 } from "./harness.js";
 
 inspect("browser_game");
-
-const undo = () => click(/^Undo/);
-const total = (text) => see(text, page.locator(".status"));
-
-test("a double click removes one component, and that can be undone", async () => {
-  await choose("Dozy");
-  const box = await button("Remove", card("Asleep")).boundingBox();
-  const where = [box.x + box.width / 2, box.y + box.height / 2];
-  await page.mouse.click(...where);
-  await gone(card("Asleep"));
-  assert.equal(await page.evaluate(([x, y]) => document.elementFromPoint(x, y).textContent, where), "Remove");
-  await page.mouse.down({ clickCount: 2 });
-  await page.mouse.up({ clickCount: 2 });
-  await page.locator(".verdict.holds", { hasText: "walk" }).waitFor();
-  await click("Undo remove Asleep");
-  await see("has Asleep, which is excluded");
-  assert.equal(await card("Body").count(), 1);
-});
-
-test("a despawn names the children that it takes, and undo brings back the same handles", async () => {
-  await choose("Dolly");
-  await click("Despawn");
-  await see("This also despawns 2 other entities: Clover, <b>0v0</b>.", dialog());
-  await page.keyboard.press("Escape");
-  await gone(dialog());
-  await total("206 entities");
-  await click("Despawn");
-  await click("Go ahead");
-  await total("203 entities");
-  await click(/^Undo despawn 0v0 \(back to frame/);
-  await total("206 entities");
-  await choose("Clover");
-  await card("Follows").getByRole("link", { name: "0v0" }).click();
-  await shows("Name", "Dolly");
-});
-
-test("removing a resource that systems need says so, pauses, and can be undone", async () => {
-  await open("Resources");
-  await click("Remove", card("Clock"));
-  await see("Clock is used by tick", dialog());
-  await click("Go ahead");
-  await gone(card("Clock"));
-  await undo();
-  const clock = await number("Clock");
-  await click("Resume");
-  await shows("Clock", (now) => now > clock);
-});
-
-test("removing the last component says that the entity will go", async () => {
-  await choose("Stone 7");
-  await click("Remove", card("Name"));
-  await see("last component", dialog());
-  await click("Go ahead");
-  await total("205 entities");
-  await undo();
-  await shows("Name", "Stone 7");
-});
 
 test("each kind of field has its control, and each edit its undo", async () => {
   await choose("Clover");
   await type("Body mass", "62.5");
   await see("Undo edit Body");
   await field("Body is_tame").click();
-  await field("Body mood").selectOption("Cross");
+  await select("Body mood", "Cross");
   await click("Pick Follows");
-  await field("A name or a handle").fill("doz");
+  await write("A name or a handle", "doz");
   await click(/Dozy/, dialog());
   await type("Name", 'A "b" \\ 3v0');
   await see('A "b" \\ 3v0', page.locator(".detail h2"));
@@ -113,7 +58,7 @@ test("each kind of field has its control, and each edit its undo", async () => {
 
 test("a variant with data asks for it", async () => {
   await choose("Dozy");
-  await field("Body mood").selectOption("Hungry");
+  await select("Body mood", "Hungry");
   await shows("New value", "Hungry()");
   await type("New value", "Hungry(3)");
   await shows("Body mood 0", "3");
@@ -155,13 +100,16 @@ test("a mistake in text is refused in plain words, and a handle needs no quotes"
     ["Body", "(steps: 1, mass: 1, is_tame: true, mood: Calm, mas: 2)", "the nearest is mass"],
     ["Body", "(steps: 1, mass: 1e99, is_tame: true, mood: Calm)", "1e99 is out of range"],
     ["Body", "(steps: 1, mass: 1, is_tame: true, mood: 7)", "it takes a variant, not 7"],
+    ["Body", "(steps: 1, mass: 1", "is missing at the end"],
+    ["Body", "(steps: 1)", "mass"],
+    ["Body", "(steps: -1, mass: 1, is_tame: true, mood: Calm)", "out of range"],
     ["Follows", "(9999v0)", "there is no entity 9999v0"],
   ];
   for (const [name, text, cause] of mistakes) {
     await click("Edit", card(name));
     await type("New value", text);
     await see(cause, page.getByRole("alert"));
-    assert.doesNotMatch(await page.getByRole("alert").innerText(), /r#|is_alive/);
+    assert.doesNotMatch(await page.getByRole("alert").innerText(), /r#|is_alive|Expected|invalid type|\d:\d/);
     await click("Cancel");
   }
   assert.ok(await button("Undo").isDisabled());
@@ -179,39 +127,65 @@ test("an edit that would reset skipped fields says so first", async () => {
   await see("Undo edit Route");
 });
 
-test("components are added, and entities spawned, cloned and disabled", async () => {
-  await choose("Clover");
-  await click("Add…");
-  await field("Component").selectOption("Wings");
-  await shows("Value", "(span: 0.0)");
-  await field("Value").fill("(span: x)");
-  await click("Add");
-  await see("it takes a number, not x", dialog());
-  await field("Value").fill("(span: 2)");
-  await click("Add");
-  await shows("Wings span", "2.0");
-  await undo();
-  await gone(card("Wings"));
+async function wares() {
+  const boxes = await card("Pack")
+    .getByLabel(/^Pack wares \d+$/)
+    .all();
+  const numbers = await Promise.all(boxes.map(async (box) => Number(await box.inputValue())));
+  return numbers.sort((first, second) => first - second).join(" ");
+}
 
-  await click("Disable");
-  await see("This also disables 1 other entity", dialog());
-  await click("Go ahead");
-  await see("is disabled", page.locator(".verdict"));
+test("an edit of a set, and its undo, change only the element that was meant", async () => {
+  await choose("Pedlar");
+  await type("Pack wares 7", "70");
+  await eventually(wares, "1 2 3 4 5 6 8 9 10 11 12 70");
+  await type("Pack wares 2", "20");
+  await eventually(wares, "1 3 4 5 6 8 9 10 11 12 20 70");
+  await type("Pack wares 3", "4");
+  await see("has 4 already", page.getByRole("alert"));
   await undo();
-  await button("Disable").waitFor();
+  await eventually(wares, "1 2 3 4 5 6 8 9 10 11 12 70");
+  await undo();
+  await eventually(wares, "1 2 3 4 5 6 7 8 9 10 11 12");
+});
 
-  await click("Clone");
-  await total("208 entities");
-  await click("Spawn…");
-  await click("sleeper");
-  await shows("Name", "Dozy");
-  await click("Spawn…");
-  await field("Component").selectOption("Brave");
-  await shows("Value", "()");
-  await click("Spawn");
-  await total("210 entities");
-  for (const left of [209, 208, 206]) {
-    await undo();
-    await total(`${left} entities`);
+test("an unknown field is refused in a type with `tag` or `flatten`", async () => {
+  await choose("Pedlar");
+  for (const [known, unknown] of [
+    ["range", "reach"],
+    ["coins", "gold"],
+  ]) {
+    await click("Edit", card("Pack"));
+    const text = await field("New value").inputValue();
+    await type(
+      "New value",
+      text.replace(new RegExp(`"?${known}"?:`), (entry) => `${entry.replace(known, unknown)} 1, ${entry}`),
+    );
+    await see(unknown, page.getByRole("alert"));
+    await click("Cancel");
   }
+  assert.ok(await button("Undo").isDisabled());
+});
+
+test("a click on a number's label changes nothing, even with an unsteady hand", async () => {
+  await choose("Pedlar");
+  const [x, y] = await centreOf(card("Pack").getByText("precision"));
+  await page.mouse.move(x, y);
+  await page.mouse.down();
+  await page.mouse.move(x + 1, y + 1);
+  await page.mouse.up();
+  const clicked = await frame();
+  await eventually(frame, (now) => now > clicked + 15);
+  assert.equal(await field("Pack precision").inputValue(), "0.123456789");
+  assert.ok(await button("Undo").isDisabled());
+});
+
+test("a box stands still while it is typed in, and follows the game again after Enter", async () => {
+  await choose("Dolly");
+  await write("Body steps", "5000");
+  const typed = await frame();
+  await eventually(frame, (now) => now > typed + 15);
+  assert.equal(await number("Body steps"), 5000);
+  await page.keyboard.press("Enter");
+  await shows("Body steps", (steps) => steps > 5020);
 });

@@ -16,6 +16,7 @@ import {
   open,
   page,
   pause,
+  screenshot,
   see,
   shows,
   url,
@@ -39,7 +40,7 @@ test("a large world is kept while it runs, and can be rewound", async () => {
     () => field("Rewind").getAttribute("max"),
     (last) => last >= 5,
   );
-  await field("Rewind").fill("2");
+  await field("Rewind").press("Home");
   await see("Looking back");
   assert.equal(await number("Clock"), await frame());
 });
@@ -75,7 +76,7 @@ test("no view is wider than its window", async () => {
         .evaluateAll((all) =>
           all.filter((part) => part.scrollWidth > part.clientWidth + 1).map((part) => part.className || part.localName),
         );
-      if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}-${width}.png` });
+      await screenshot(`${name}-${width}`);
       assert.deepEqual(overflowing, [], `${name} at ${width} px`);
     }
   }

@@ -287,6 +287,9 @@ enum Order {
     Hurry,
     /// Spawns five `Vec`s of 1 MiB.
     Swell,
+    /// Spawns 300,000 entities with names.
+    Crowd,
+    /// Replicates the world to two clients.
     Serve,
 }
 
@@ -329,6 +332,9 @@ fn main() -> Result<(), Box<dyn Error>> {
                 }
                 Order::Hurry => frames_per_poll = 3,
                 Order::Swell => _ = world.spawn_batch((0..5).map(|_| Heights(vec![1; 1 << 20]))),
+                Order::Crowd => {
+                    _ = world.spawn_batch((0..300_000).map(|at| Name(format!("Extra {at}"))))
+                }
                 Order::Serve => network = Some(Network::new(&mut world)?),
             }
         }

@@ -1,6 +1,7 @@
 // Pausing, stepping and looking back, in a world small enough for every frame to be kept.
 
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import {
   card,
@@ -10,29 +11,24 @@ import {
   eventually,
   field,
   frame,
+  game,
   inspect,
+  notchBack,
   number,
   open,
+  order,
   page,
   pause,
+  position,
+  screenshot,
   see,
   shows,
+  step,
+  total,
   type,
 } from "./harness.js";
 
 inspect("browser_game");
-
-const label = (text) => see(text, page.locator(".frame-number"));
-
-async function step(what, expected) {
-  await click(what);
-  await label(expected);
-}
-
-async function notchBack(expected) {
-  await field("Rewind").press("ArrowLeft");
-  await label(expected);
-}
 
 test("looking back from a running game keeps the present", async () => {
   await open("Resources");
@@ -40,10 +36,10 @@ test("looking back from a running game keeps the present", async () => {
   await step("Step frame", `Paused at frame ${paused + 1}`);
   await click("Resume");
   const seen = await eventually(frame, (now) => now > paused + 20);
-  await field("Rewind").fill("0");
-  await label("Looking back");
+  await field("Rewind").press("Home");
+  await position("Looking back");
   await click("Back to the present");
-  await label("Paused at");
+  await position("Paused at");
   assert.ok((await frame()) >= seen);
   assert.equal(await number("Clock"), await frame());
 });
@@ -51,9 +47,10 @@ test("looking back from a running game keeps the present", async () => {
 test("steps through systems are kept and labelled, and a half-run frame can be returned to", async () => {
   await choose("Dolly");
   const paused = await pause();
-  for (const system of ["tick", "walk", "rest"])
+  for (const system of ["tick", "walk", "rest"]) {
     await step("Step system", `frame ${paused + 1}, unfinished after ${system}`);
-  await step("Step system", new RegExp(`^Paused at frame ${paused + 1}$`));
+  }
+  await step("Step frame", new RegExp(`^Paused at frame ${paused + 1}$`));
   await step("Step system", `frame ${paused + 2}, unfinished after tick`);
   await notchBack(new RegExp(`^Looking back at frame ${paused + 1}$`));
   await notchBack(`frame ${paused + 1}, unfinished after rest`);
@@ -78,38 +75,54 @@ test("an edit outlasts looking back, and one in the past drops the abandoned run
   await type("Clock", "9000");
   await see("drops the 2 later moments", dialog());
   await click("Go ahead");
-  await label(`Paused at frame ${paused}`);
+  await position(`Paused at frame ${paused}`);
   for (const ahead of [1, 2, 3]) await step("Step frame", `Paused at frame ${paused + ahead}`);
   await notchBack(`Looking back at frame ${paused + 2}`);
   await shows("Clock", "9002");
 });
 
-test("a number is plotted over frames from before it was chosen", async () => {
-  await choose("Dolly");
-  const began = await frame();
-  await eventually(frame, (now) => now > began + 20);
-  const paused = await pause();
-  await field("Plot Body steps").click();
-  const range = new RegExp(`^(\\d+) to ${paused}, in frames \\1 to ${paused}$`);
-  await eventually(
-    async () => Number((await card("Plot").locator(".faint").innerText()).match(range)?.[1] ?? Infinity),
-    (first) => first <= began + 10,
-  );
-  await click("Step frame");
-  await see(`to ${paused + 1}, in frames`, card("Plot"));
+test("a past frame is drawn as it was, and nothing writes to it", async () => {
+  await open("Resources");
+  await eventually(frame, (now) => now > 20);
+  await pause();
+  await field("Rewind").press("Home");
+  await position("Looking back");
+  const rounds = async () => [await number("Rounds drawn"), await number("Rounds looped")];
+  const first = await rounds();
+  await page.waitForTimeout(700);
+  assert.deepEqual(await rounds(), first);
+  await screenshot("past");
+  await open("Screen");
+  await see(new RegExp(`^${first[0]}$`), card("Window"));
+
+  await click("Back to the present");
+  await open("Resources");
+  const drawn = await shows("Rounds drawn", (now) => now > first[0]);
+  await shows("Rounds drawn", (now) => now > drawn);
 });
 
-test("it says which system wrote a value, and runs a frame again where it must", async () => {
-  await choose("Dolly");
-  const paused = await pause();
-  await click("Who wrote this?", card("Name"));
-  await see(`No system changed it in frame ${paused}`);
-  await click("Who wrote this?", card("Body"));
-  await see(new RegExp(`^walk \\(steps: ${paused - 1},.* → \\(steps: ${paused},`), card("Body"));
+test("the process stays within the limit with large Vecs, and the Memory tab shows what it holds", async () => {
+  const MiB = 1024 ** 2;
+  const status = (name) => readFileSync(`/proc/${game.pid}/status`, "utf8").match(`${name}:\\s+(\\d+)`)[1] * 1024;
+  await open("Memory");
+  const before = status("VmRSS");
+  order("Swell");
+  await total(215);
+  const swollen = await frame();
+  // Snapshots of all these frames would take 1,000 MiB.
+  await eventually(frame, (now) => now > swollen + 200);
+  await pause();
+  for (let steps = 0; steps < 3; steps++) await step("Step frame", `Paused at frame ${(await frame()) + 1}`);
+  const growth = status("VmHWM") - before - 5 * MiB;
+  assert.ok(growth > 150 * MiB && growth < 256 * MiB, `it has grown by ${growth / MiB} MiB`);
 
-  for (const ahead of [1, 2]) await step("Step frame", `Paused at frame ${paused + ahead}`);
-  await notchBack(`Looking back at frame ${paused + 1}`);
-  await see("It can be written by walk, rest.");
-  await click(/^Run this frame again/);
-  await see(new RegExp(`^walk \\(steps: ${paused},`), card("Body"));
+  const title = await page.locator("h2").innerText();
+  const [process, inspector] = [/^([\d.]+) MiB/, /([\d.]+) MiB in the inspector/].map(
+    (part) => title.match(part)[1] * MiB,
+  );
+  assert.ok(Math.abs(process / status("VmRSS") - 1) < 0.1, title);
+  assert.ok(Math.abs(inspector / (status("VmRSS") - before) - 1) < 0.15, title);
+  await screenshot("memory-full");
+  await field("Rewind").press("Home");
+  await position("Looking back");
 });

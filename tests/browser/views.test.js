@@ -2,7 +2,27 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { button, card, choose, click, field, filter, inspect, open, page, pause, see, shows, type } from "./harness.js";
+import {
+  button,
+  card,
+  choose,
+  click,
+  dialog,
+  eventually,
+  field,
+  filter,
+  inspect,
+  open,
+  order,
+  page,
+  pause,
+  screenshot,
+  see,
+  shows,
+  total,
+  type,
+  write,
+} from "./harness.js";
 
 inspect("browser_game");
 
@@ -10,10 +30,10 @@ const listed = (text) => see(text, page.locator(".total"));
 
 test("the address holds the view through a reload, another tab and Back", async () => {
   await filter("Name");
-  await listed("206 entities");
+  await listed("210 entities");
   await filter("Body");
   await filter("Body");
-  await listed("203 entities");
+  await listed("207 entities");
   await click("Next page");
   await see("2 / 5");
   await page.locator(".row a").nth(3).click();
@@ -24,7 +44,7 @@ test("the address holds the view through a reload, another tab and Back", async 
     () => open("Pipeline").then(() => page.goBack()),
   ]) {
     await leave();
-    await listed("203 entities");
+    await listed("207 entities");
     await see("2 / 5");
     await shows("Name", name);
   }
@@ -60,18 +80,18 @@ test("the tree opens by keyboard, and the game's text stays text", async () => {
   assert.equal(await card("Name").evaluate((card) => getComputedStyle(card).borderLeftColor), "rgb(242, 189, 92)");
 });
 
-test("a system whose group is off has no tick and no times", async () => {
+test("a system whose group is off has no tick, and no time in this frame", async () => {
   await open("Pipeline");
   const row = page.getByRole("row", { name: /^Run walk/ });
   await see(/\d [nµm]s/, row);
   await field("Run flock").click();
   await see("its group or module is off", row);
   assert.equal(await field("Run walk").isChecked(), false);
-  assert.doesNotMatch(await row.innerText(), /\d [nµm]s/);
+  assert.equal(await row.locator(".in-frame").innerText(), "its group or module is off");
   await open("Entities");
   await choose("Dolly");
-  await see("is switched off", page.locator(".verdict", { hasText: "walk" }));
-  await click("Undo switch a system off");
+  await see("its group or module is off", page.locator(".verdict", { hasText: "walk" }));
+  await click("Undo switch flock off");
   await page.locator(".verdict.holds", { hasText: "walk" }).waitFor();
 });
 
@@ -103,10 +123,13 @@ test("only the start of a huge value is ever written", async () => {
 test("narrow windows hide nothing, and a new page starts at its top", async () => {
   await page.setViewportSize({ width: 960, height: 600 });
   assert.ok(await page.locator(".total").evaluate((total) => total.scrollWidth <= total.clientWidth));
-  await page.locator(".rows").evaluate((rows) => (rows.scrollTop = 500));
+  const scrolled = () => page.locator(".rows").evaluate((rows) => rows.scrollTop);
+  await page.locator(".rows").hover();
+  await page.mouse.wheel(0, 500);
+  await eventually(scrolled, 500);
   await click("Next page");
   await see("2 / 5");
-  assert.equal(await page.locator(".rows").evaluate((rows) => rows.scrollTop), 0);
+  assert.equal(await scrolled(), 0);
 
   await page.setViewportSize({ width: 640, height: 600 });
   await page.locator(".row a").first().click();
@@ -116,4 +139,110 @@ test("narrow windows hide nothing, and a new page starts at its top", async () =
   await click("Filters");
   await filter("Body");
   await listed("3 entities");
+});
+
+test("each search box takes typed text, with corrections, and narrows its list as it does", async () => {
+  await write("Go to a name or a handle", "Stone 19x");
+  await page.keyboard.press("Backspace");
+  await shows("Go to a name or a handle", "Stone 19");
+  await listed("11 entities");
+  await write("Find a component", "foll");
+  await eventually(() => page.locator(".filter").count(), 1);
+
+  await choose("Clover");
+  await click("Pick Follows");
+  await page.keyboard.type("scout");
+  await eventually(() => dialog().locator(".choice").count(), 1);
+  await screenshot("picker");
+  const [handle] = (await dialog().locator(".choice").innerText()).split(" ");
+  await page.keyboard.press("Enter");
+  await card("Follows").getByRole("link", { name: handle }).waitFor();
+  assert.equal(await dialog().count(), 0);
+});
+
+test("a handle is found with the first answer, however many names there are", async () => {
+  order("Crowd");
+  await total("300,210");
+  const listings = [];
+  page.on("response", async (response) => {
+    const question = response.request().postDataJSON();
+    if (question?.search === "200000v0") listings.push(await response.json());
+  });
+  await type("Go to a name or a handle", "200000v0");
+  await see("200000v0", page.locator(".detail h2"));
+  assert.deepEqual(
+    listings.map(({ rows }) => rows.length),
+    [1],
+  );
+});
+
+test("a long label is shown whole wherever it appears", async () => {
+  const isCutOff = (element) => {
+    const hides = getComputedStyle(element).overflowX !== "visible" && !element.matches("input, select, svg");
+    const isOutside = element.getBoundingClientRect().right > innerWidth + 1;
+    return isOutside || (hides && element.scrollWidth > element.clientWidth + 1);
+  };
+  const check = async (name) => {
+    await see("OfTheColumnsOfThePage", page.locator("main"));
+    await screenshot(`long-${name}`);
+    const cutOff = await page.evaluate(
+      `[...document.querySelectorAll("#app *")].filter(${isCutOff}).map((own) => own.className)`,
+    );
+    assert.deepEqual(cutOff, [], name);
+  };
+  await choose("Llanfair");
+  await type(/^AComponent.* a_field/, "1");
+  await button(/^Undo edit/).waitFor();
+  await check("entities");
+  await open("Memory");
+  await check("memory");
+});
+
+test("a run-time type is shown with its definition, and leads to its entities", async () => {
+  await open("Definitions");
+  await see("mod.poison", card("Poison"));
+  await see("It comes from a mod.", card("Poison"));
+  assert.deepEqual(await card("Poison").locator("td").allInnerTexts(), [
+    "turns",
+    "u8",
+    "3",
+    "kind",
+    "String",
+    '"weak"',
+  ]);
+  await screenshot("definitions");
+  await open("1 entity");
+  await listed("1 entity");
+  await page.locator(".row a").click();
+  await see("run-time", card("Poison"));
+  await type("Poison turns", "9");
+  await see("Undo edit Poison");
+  await screenshot("defined");
+});
+
+test("an observer is listed with its event and what it writes", async () => {
+  await open("Pipeline");
+  const row = page.locator("tr.observer", { hasText: "count_curse" });
+  await see("Add<Cursed>", row);
+  await see("Curses", row.locator(".writes"));
+  await see("was not called", row);
+  await screenshot("observers");
+});
+
+test("a server's clients are shown with their round trips and their bytes by type", async () => {
+  order("Serve");
+  await open("Clients");
+  await eventually(() => page.locator("main .card").count(), 2);
+  const figure = (label) => page.locator(".figure", { hasText: label }).last().locator(".mono").innerText();
+  await eventually(
+    () => figure("Round trip"),
+    (text) => /^\d\.\d ticks$/.test(text),
+  );
+  const [bodies, names] = [Number(await figure("Bytes of Body")), await figure("Bytes of Name")];
+  await eventually(
+    () => figure("Bytes of Body"),
+    (now) => now > bodies,
+  );
+  assert.equal(await figure("Bytes of Name"), names);
+  await screenshot("clients");
 });

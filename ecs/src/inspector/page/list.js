@@ -46,7 +46,7 @@ function entityRow(row) {
     "div.row",
     { key: entity, class: entity === view.entity && "selected", style: `padding-left: ${indent}px` },
     isTree() && twist(row),
-    h("a", { href: href({ entity }) }, h("span.entity", null, entity), summary),
+    h("a.row-link", { href: href({ entity }) }, h("span.entity", null, entity), summary),
   );
 }
 

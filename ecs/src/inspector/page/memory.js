@@ -28,7 +28,7 @@ function parts(memory) {
     { name: "Links, indexes, events and queues", bytes: memory.other },
     { name: "Hidden types", bytes: memory.hidden },
     { name: "Pools without values", bytes: small.reduce((sum, pool) => sum + pool.bytes, 0) },
-    { name: "The inspector's snapshots", bytes: memory.inspector, count: memory.snapshots || undefined },
+    { name: "The inspector's snapshots", bytes: memory.inspector },
     { name: "What values own on the heap, and the rest of the program", bytes: rest },
   ];
   return all.filter((part) => part.bytes > 0).sort((first, second) => second.bytes - first.bytes);
