@@ -14,6 +14,7 @@ import {
   frame,
   inspect,
   number,
+  order,
   page,
   pause,
   see,
@@ -147,6 +148,16 @@ test("an edit of a set, and its undo, change only the element that was meant", a
   await eventually(wares, "1 2 3 4 5 6 8 9 10 11 12 70");
   await undo();
   await eventually(wares, "1 2 3 4 5 6 7 8 9 10 11 12");
+});
+
+test("an edit follows its element, if the list shifts while it is typed", async () => {
+  await choose("Pedlar");
+  await write("Pack errands 1", "77");
+  order("Errand");
+  await shows("Pack errands 3", "30");
+  await page.keyboard.press("Enter");
+  await shows("Pack errands 2", "77");
+  await shows("Pack errands 1", "10");
 });
 
 test("an unknown field is refused in a type with `tag` or `flatten`", async () => {

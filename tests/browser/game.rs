@@ -93,6 +93,7 @@ enum Tide {
 #[derive(Component, Clone, Debug, Serialize, Deserialize)]
 struct Pack {
     wares: HashSet<u32>,
+    errands: Vec<u32>,
     precision: f64,
     spell: Spell,
     #[serde(flatten)]
@@ -219,6 +220,7 @@ fn populate(world: &mut World) -> Result<(), Box<dyn Error>> {
 
     let pack = Pack {
         wares: (1..=12).collect(),
+        errands: vec![10, 20, 30],
         precision: 0.123_456_789,
         spell: Spell::Fire { range: 3 },
         purse: Purse { coins: 5 },
@@ -283,6 +285,8 @@ enum Order {
     Stall,
     /// Gives an entity a child.
     Lamb(Entity),
+    /// Puts an errand before the others of each `Pack`.
+    Errand,
     /// Runs three frames for each poll.
     Hurry,
     /// Spawns five `Vec`s of 1 MiB.
@@ -330,6 +334,9 @@ fn main() -> Result<(), Box<dyn Error>> {
                     let body = *world.get::<Body>(parent).ok_or("it has no body")?;
                     world.spawn_child(parent, (Name("Newborn".to_owned()), body))?;
                 }
+                Order::Errand => world
+                    .aspect::<Inc<&mut Pack>>()
+                    .for_each(|pack| pack.errands.insert(0, 5)),
                 Order::Hurry => frames_per_poll = 3,
                 Order::Swell => _ = world.spawn_batch((0..5).map(|_| Heights(vec![1; 1 << 20]))),
                 Order::Crowd => {

@@ -148,6 +148,8 @@ test("each search box takes typed text, with corrections, and narrows its list a
   await listed("11 entities");
   await write("Find a component", "foll");
   await eventually(() => page.locator(".filter").count(), 1);
+  await page.keyboard.press("Enter");
+  await page.locator(".filter.with").waitFor();
 
   await choose("Clover");
   await click("Pick Follows");
@@ -158,6 +160,13 @@ test("each search box takes typed text, with corrections, and narrows its list a
   await page.keyboard.press("Enter");
   await card("Follows").getByRole("link", { name: handle }).waitFor();
   assert.equal(await dialog().count(), 0);
+
+  await click("Pick Follows");
+  await page.keyboard.type("stone 19");
+  await eventually(() => dialog().locator(".choice").count(), 11);
+  const [second] = (await dialog().locator(".choice").nth(1).innerText()).split(" ");
+  for (const key of ["ArrowDown", "ArrowDown", "Enter"]) await page.keyboard.press(key);
+  await card("Follows").getByRole("link", { name: second }).waitFor();
 });
 
 test("a handle is found with the first answer, however many names there are", async () => {
@@ -226,6 +235,7 @@ test("an observer is listed with its event and what it writes", async () => {
   await see("Add<Cursed>", row);
   await see("Curses", row.locator(".writes"));
   await see("was not called", row);
+  await row.hover();
   await screenshot("observers");
 });
 

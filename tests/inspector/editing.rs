@@ -328,3 +328,34 @@ fn an_unknown_field_is_refused_however_serde_reads_its_type() {
     game.edit(witch, &key, &["flat"], "(range: 2)").unwrap();
     assert_eq!(game.world.get::<Spells>(witch).unwrap().flat.reach.range, 2);
 }
+
+#[test]
+fn nothing_meant_for_one_variant_of_a_tagged_enum_is_written_to_another() {
+    #[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+    #[serde(tag = "kind")]
+    enum Brain {
+        Patrol { speed: u8 },
+        Flee { speed: u8 },
+    }
+
+    let mut game = Game::new();
+    let orc = game.world.spawn(Brain::Patrol { speed: 1 });
+    let key = game.key("Brain");
+    game.edit(orc, &key, &["speed"], "2").unwrap();
+    let card = game.card(orc, &key);
+    assert_eq!(card["fields"]["children"][0]["kind"], "tag");
+    let shown = card["text"].as_str().unwrap();
+    game.world.insert(orc, Brain::Flee { speed: 9 }).unwrap();
+
+    for mut edit in [
+        json!({"path": ["speed"], "shown": shown, "text": "3"}),
+        json!({"before": shown, "text": shown.replace('2', "3")}),
+    ] {
+        (edit["ask"], edit["entity"], edit["key"]) = ("edit".into(), json!(orc), key.clone());
+        assert_mentions(game.ask(edit).unwrap_err(), &["meanwhile", "Flee"]);
+    }
+    assert_eq!(game.world.get(orc), Some(&Brain::Flee { speed: 9 }));
+    let said = game.confirm(json!({"ask": "undo"}), "Undo");
+    assert_mentions(said, &["the whole value"]);
+    assert_eq!(game.world.get(orc), Some(&Brain::Patrol { speed: 1 }));
+}

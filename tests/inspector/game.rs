@@ -19,6 +19,10 @@ pub struct Steps(pub u8);
 #[meta(hidden)]
 pub struct Secret(pub u8);
 
+#[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[component(transient)]
+pub struct Sprite(pub u8);
+
 fn walk(mut walkers: Inc<&mut Steps>, stride: LentRef<u8>) {
     walkers.for_each(|steps| steps.0 = steps.0.wrapping_add(*stride));
 }
@@ -151,6 +155,11 @@ impl Game {
     pub fn step(&mut self, by: &str) {
         self.ask(json!({"ask": "advance", "by": by})).unwrap();
         self.frame();
+    }
+
+    pub fn scrub(&mut self, mut moment: Value) {
+        moment["ask"] = "scrub".into();
+        self.ask(moment).unwrap();
     }
 
     pub fn time(&mut self) -> Value {

@@ -5,11 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::common::assert_mentions;
-use crate::game::{Game, Name, Steps, agreeing};
-
-#[derive(Component, Clone)]
-#[component(transient)]
-struct Glow(#[allow(dead_code)] u8);
+use crate::game::{Game, Name, Sprite, Steps, agreeing};
 
 #[derive(Relation, Clone)]
 struct Likes;
@@ -91,7 +87,7 @@ fn agreeing_to_an_outdated_warning_does_nothing_but_pause_and_ask_again() {
 #[test]
 fn each_way_to_leave_an_entity_empty_is_announced() {
     let mut game = Game::new();
-    let glowing = game.world.spawn((Steps(0), Glow(0)));
+    let glowing = game.world.spawn((Steps(0), Sprite(0)));
     let key = game.key("Steps");
     let remove = json!({"ask": "remove", "entity": glowing, "key": key});
     assert_mentions(game.confirm(remove, "Go ahead"), &["will be despawned"]);
@@ -157,4 +153,121 @@ fn a_despawn_that_cannot_be_undone_says_so_first() {
     let said = game.confirm(json!({"ask": "despawn", "entity": host}), "Go ahead");
     assert_mentions(said, &["Undo cannot", "Socket"]);
     assert_mentions(game.ask(undo()).unwrap_err(), &["no snapshot"]);
+}
+
+#[test]
+fn an_undo_says_that_the_game_has_restored_a_world_since() {
+    let mut game = Game::new();
+    let original = game.world.spawn(Steps(0));
+    let checkpoint = game.world.snapshot().unwrap();
+    game.ask(json!({"ask": "clone", "entity": original}))
+        .unwrap();
+    game.world.restore(&checkpoint).unwrap();
+    game.world.spawn(Steps(200));
+    let said = game.confirm(undo(), "Undo");
+    assert_mentions(said, &["those of other entities"]);
+}
+
+#[test]
+fn an_undo_in_a_queue_that_has_moved_on_finds_its_element_or_asks() {
+    #[derive(Component, Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+    struct Orders {
+        queue: Vec<(u8, u8)>,
+        at: [u8; 2],
+    }
+
+    let mut game = Game::new();
+    let original = Orders {
+        queue: vec![(1, 0), (2, 0)],
+        at: [1, 2],
+    };
+    let entity = game.world.spawn(original.clone());
+    let key = game.key("Orders");
+    for path in [&["at", "1"][..], &["queue", "1", "0"]] {
+        game.edit(entity, &key, path, "99").unwrap();
+    }
+    let orders = game.world.get_mut::<Orders>(entity).unwrap();
+    (orders.queue[1].1, orders.at[1]) = (5, 100);
+    (0..2).for_each(|_| game.undo());
+    let orders = game.world.get::<Orders>(entity).unwrap();
+    assert_eq!((orders.queue[1], orders.at), ((2, 5), [1, 2]));
+
+    game.edit(entity, &key, &["queue", "1", "0"], "99").unwrap();
+    game.world.get_mut::<Orders>(entity).unwrap().queue = vec![(99, 5), (3, 0)];
+    let said = game.confirm(undo(), "Undo");
+    assert_mentions(said, &["the whole value"]);
+}
+
+#[test]
+fn an_undo_is_of_the_edit_that_its_page_showed() {
+    let mut game = Game::new();
+    let entity = game.world.spawn(Steps(0));
+    let key = game.key("Steps");
+    game.edit(entity, &key, &[], "1").unwrap();
+    let version = game.ask(json!({"ask": "overview"})).unwrap()["undo_version"].take();
+    game.edit(entity, &key, &[], "2").unwrap();
+    let refusal = game.ask(json!({"ask": "undo", "version": version}));
+    assert_mentions(refusal.unwrap_err(), &["no longer the latest"]);
+    assert_eq!(game.world.get(entity), Some(&Steps(2)));
+}
+
+#[test]
+fn a_watcher_counts_as_a_hook() {
+    let mut game = Game::new();
+    let pet = game.world.spawn(Sprite(0));
+    let owner = game.world.spawn((Name("Ann".into()), Steps(0)));
+    let walkers = Inc::<&Steps>::mask().unwrap();
+    game.world
+        .watch(&walkers, move |world, _, _| _ = world.despawn(pet));
+    let key = game.key("Steps");
+    game.confirm(
+        json!({"ask": "remove", "entity": owner, "key": key}),
+        "Go ahead",
+    );
+    assert!(!game.world.is_alive(pet));
+    game.confirm(undo(), "Rewind");
+    assert!(game.world.is_alive(pet));
+}
+
+#[test]
+fn an_edit_whose_hook_panics_can_be_rewound() {
+    let mut game = Game::new();
+    let entity = game.world.spawn(Steps(0));
+    game.world
+        .on_replace::<Steps>(|_, _, _, _| panic!("too many"));
+    let key = game.key("Steps");
+    let failure = game.edit(entity, &key, &[], "99").unwrap_err();
+    assert_mentions(failure, &["has been made", "too many"]);
+    game.confirm(undo(), "Rewind");
+    assert_eq!(game.world.get(entity), Some(&Steps(0)));
+}
+
+#[test]
+fn an_edit_that_no_snapshot_holds_is_undone_only_by_its_opposite_and_outlasts_going_back() {
+    let mut game = Game::new();
+    let entity = game.world.spawn((Steps(0), Sprite(1)));
+    game.world.on_replace::<Sprite>(|_, _, _, _| {});
+    (0..2).for_each(|_| game.step("frame"));
+    let key = game.key("Sprite");
+    game.edit(entity, &key, &[], "9").unwrap();
+    let choices = game.ask(undo()).unwrap()["choices"].take();
+    assert_eq!(choices.as_array().unwrap().len(), 1);
+
+    game.scrub(json!({"frame": 1}));
+    game.step("frame");
+    game.confirm(undo(), "Undo");
+    assert_eq!(game.world.get(entity), Some(&Sprite(1)));
+}
+
+#[test]
+fn removing_a_resource_that_an_observer_needs_says_so() {
+    fn tally(_: ecs::On<ecs::Add<Name>>, _: ResMut<Steps>) {}
+
+    let builder = Pipeline::builder()
+        .init_resource(Steps(0))
+        .add_observer(tally);
+    let mut game = Game::with(World::new(), builder);
+    let key = game.key("Steps");
+    let said = game.confirm(json!({"ask": "remove", "key": key}), "Go ahead");
+    assert_mentions(said, &["tally"]);
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::common::{assert_mentions, seeded};
-use crate::game::Game;
+use crate::game::{Game, Sprite};
 
 #[derive(Component, Clone, Copy, Serialize, Deserialize)]
 struct Small(u32);
@@ -195,19 +195,14 @@ impl Inspected {
             Action::LookBack => {
                 if let Some((moment, writes)) = self.earlier.clone() {
                     let present = game.time()["now"].take();
-                    self.scrub(moment);
+                    self.game.scrub(moment);
                     // What was written from outside after that moment's snapshot is not in it.
                     self.check(&writes, &TYPES[..3]);
-                    self.scrub(present);
+                    self.game.scrub(present);
                 }
             }
         }
         self.check(&self.record.writes(), &TYPES);
-    }
-
-    fn scrub(&mut self, mut moment: Value) {
-        moment["ask"] = "scrub".into();
-        self.game.ask(moment).unwrap();
     }
 
     fn check(&mut self, writes: &[(&str, String)], types: &[&str]) {
@@ -328,4 +323,33 @@ fn a_state_that_cannot_be_compared_is_not_said_to_be_unchanged() {
     let key = game.key("State<Mode>");
     let answer = game.ask_fully(json!({"ask": "writers", "key": key}));
     assert_mentions(&answer["unknown"], &["Debug"]);
+}
+
+#[test]
+fn the_present_value_of_a_transient_is_not_taken_for_that_of_an_earlier_step() {
+    let fade = |mut all: Inc<&mut Sprite>| all.for_each(|sprite| sprite.0 += 1);
+    let mut game = Game::with(
+        World::new(),
+        Pipeline::builder().add_systems((|| {}, fade, || {})),
+    );
+    let entity = game.world.spawn((Small(0), Sprite(0)));
+    let place = json!({"ask": "writers", "entity": entity, "key": game.key("Sprite")});
+    for _ in 0..2 {
+        game.ask(json!({"ask": "advance", "by": "system", "watched": place}))
+            .unwrap();
+        game.frame();
+    }
+    game.scrub(json!({"frame": 1, "step": 0}));
+    assert_eq!(game.ask_fully(place)["changes"], json!([]));
+}
+
+#[test]
+fn a_huge_value_is_said_to_be_too_large_to_compare() {
+    let mut game = Game::with(World::new(), Pipeline::builder());
+    game.world.insert_resource(Large("x".repeat(3 << 20), 0));
+    game.step("frame");
+    let key = game.key("Large");
+    let answer = game.ask_fully(json!({"ask": "writers", "key": key}));
+    assert_mentions(&answer["unknown"], &["too large"]);
+    assert_eq!(answer["can_run_again"], false);
 }

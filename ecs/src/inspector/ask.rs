@@ -51,6 +51,7 @@ pub(super) enum Ask {
     /// Shows another kept moment in the world.
     Scrub(TimelineMoment),
     Undo {
+        version: Option<u64>,
         #[serde(default)]
         consent: Consent,
     },

@@ -130,7 +130,8 @@ impl Inspector {
         }
     }
 
-    /// Follows the game and answers the waiting requests, or ends the visit if the page has gone silent.
+    /// Follows the game and answers the waiting requests, or ends the visit if the page has gone silent. A past moment
+    /// is guarded for as long as the world shows it.
     #[cold]
     fn attend(&mut self, first: Option<PendingAsk>, pipeline: &mut Pipeline, world: &mut World) {
         let now = Instant::now();
@@ -140,7 +141,7 @@ impl Inspector {
         });
         if first.is_some() {
             visit.last_request = now;
-        } else if now - visit.last_request > SILENCE {
+        } else if now - visit.last_request > SILENCE && !pipeline.is_in_past() {
             pipeline.set_profiling(visit.was_profiling);
             self.session.rest(pipeline);
             self.visit = None;
@@ -150,7 +151,6 @@ impl Inspector {
         if first.is_none() {
             return;
         }
-        self.session.prepare_answers(pipeline, world);
 
         let begun = Instant::now();
         let more = std::iter::from_fn(|| self.server.asks.try_recv().ok());

@@ -44,11 +44,6 @@ impl Session {
         }
     }
 
-    /// Called once in a poll that has requests to answer.
-    pub fn prepare_answers(&mut self, pipeline: &Pipeline, world: &mut World) {
-        self.time.repair_past(pipeline, world);
-    }
-
     /// Frees what is only needed while somebody is watching. Edits can still be undone, as the person may only have
     /// turned to the game's window.
     pub fn rest(&mut self, pipeline: &mut Pipeline) {
@@ -97,7 +92,9 @@ impl Session {
                 Ok(Value::Null)
             }
             Ask::Scrub(moment) => time.scrub(moment, pipeline, world).map(|()| Value::Null),
-            Ask::Undo { consent } => self.undo.answer(&consent, time, pipeline, world),
+            Ask::Undo { version, consent } => {
+                self.undo.answer(version, &consent, time, pipeline, world)
+            }
             Ask::Edit(request) => request.answer(&mut self.undo, time, pipeline, world),
         }
     }
@@ -106,6 +103,7 @@ impl Session {
         json!({
             "time": self.time.timeline.view(pipeline),
             "undo": self.undo.label(),
+            "undo_version": self.undo.version(),
             "entities": world.len(),
             "types": catalogue::types(world),
             "prefabs": catalogue::prefabs(world),

@@ -16,6 +16,8 @@ mod tracking;
 mod transients;
 mod versions;
 mod views;
+#[cfg(feature = "inspector")]
+mod visit;
 
 pub(crate) use cells::Cells;
 pub use pool::Page;
@@ -29,3 +31,5 @@ pub(crate) use snapshot::StoreArchive;
 pub(crate) use store::Store;
 pub(crate) use tracking::MirrorTag;
 pub(crate) use transients::{DroppedValues, Lacking};
+#[cfg(feature = "inspector")]
+pub(crate) use visit::RestoreVisit;

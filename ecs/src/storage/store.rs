@@ -63,6 +63,9 @@ pub(crate) struct Store {
     pub(super) has_versions: AtomicBool,
     /// A buffer for snapshots and restores.
     pub(super) scratch_set: BitSet,
+    /// This is `Some` during a restore by the inspector.
+    #[cfg(feature = "inspector")]
+    pub visit: Option<super::RestoreVisit>,
 }
 
 /// The pool with this index. It takes only the list, so that the store's other fields can be borrowed meanwhile.

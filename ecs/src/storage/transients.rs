@@ -72,7 +72,10 @@ impl Store {
         if slots == 0 {
             return;
         }
-        if !self.pool(id).is_some_and(|pool| pool.is_observed) {
+        let is_wanted = self.pool(id).is_some_and(|pool| pool.is_observed);
+        #[cfg(feature = "inspector")]
+        let is_wanted = is_wanted || self.visit.is_some();
+        if !is_wanted {
             self.discard(id, block, slots, panics);
             return;
         }

@@ -31,6 +31,8 @@ mod tracking;
 mod tuple;
 mod view;
 
+#[cfg(feature = "inspector")]
+pub(crate) use access::AccessEntry;
 pub(crate) use access::{AccessTarget, LaterAccess, SystemAccess};
 pub(crate) use borrows::ExternalBorrows;
 pub(crate) use call::{Call, Prepared};

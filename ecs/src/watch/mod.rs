@@ -48,6 +48,10 @@ enum WhileDisabled {
 
 /// Receives the triggers of a watch.
 trait TriggerSink: Send + 'static {
+    /// See [`Follower::calls_user`].
+    #[cfg(feature = "inspector")]
+    const CALLS_USER: bool = false;
+
     fn tell(&self, entity: Entity, trigger: Trigger, queues: &mut DeferredQueues<'_>);
 
     /// Tells what has happened to a disabled entity. This comes before any trigger that the same change fires.
@@ -170,6 +174,11 @@ impl<A: TriggerSink> Follower for MaskWatch<A> {
         self.mask.inc().is_empty() && self.mask.any().next().is_none()
     }
 
+    #[cfg(feature = "inspector")]
+    fn calls_user(&self) -> bool {
+        A::CALLS_USER
+    }
+
     fn after_change(
         &mut self,
         event: WorldEvent,
@@ -260,6 +269,9 @@ impl Watcher {
 }
 
 impl TriggerSink for Arc<Watcher> {
+    #[cfg(feature = "inspector")]
+    const CALLS_USER: bool = true;
+
     fn tell(&self, entity: Entity, trigger: Trigger, queues: &mut DeferredQueues<'_>) {
         // The reference is weak, so that a watcher that is removed meanwhile is not called.
         let watcher = Arc::downgrade(self);

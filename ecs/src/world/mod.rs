@@ -17,11 +17,15 @@ mod registry;
 mod resources;
 mod transients;
 mod views;
+#[cfg(feature = "inspector")]
+mod visits;
 
 use std::collections::HashMap;
 #[cfg(feature = "serde")]
 use std::sync::Mutex;
 
+#[cfg(feature = "inspector")]
+pub(crate) use crate::storage::RestoreVisit;
 pub(crate) use cell::WorldCell;
 pub(crate) use commands::{CommandQueue, CommandRecording, DetachedCommands, QueuePicker};
 pub use commands::{Commands, LoopCommands};

@@ -36,6 +36,10 @@ impl World {
         panics: &mut DeferredPanic,
     ) {
         let id = self.id();
+        #[cfg(feature = "inspector")]
+        let mut work = work;
+        #[cfg(feature = "inspector")]
+        let returning = self.exchange_set_aside(&mut work.dropped);
         let mut namesakes: Vec<_> = work.dropped.iter().map(|&(entity, _)| entity).collect();
         namesakes.retain(|&entity| self.is_alive(entity));
         self.announce_dropped(work.dropped, panics);
@@ -48,6 +52,8 @@ impl World {
             return;
         }
 
+        #[cfg(feature = "inspector")]
+        self.put_back(returning, panics);
         self.supply_transients(work.given, work.removed, panics);
         have_commands_run |= self.run_commands_of_hooks(panics);
         if !have_commands_run || self.id() != id {
@@ -163,8 +169,33 @@ impl World {
         missing
     }
 
-    /// A value is left out if its entity has gone meanwhile or has one, or if another entity has its unique key.
+    /// Gives entities the values that were set aside, of which no hook has heard.
+    #[cfg(feature = "inspector")]
+    fn put_back(&mut self, values: DroppedValues, panics: &mut DeferredPanic) {
+        if values.is_empty() {
+            return;
+        }
+        for (entity, value) in values {
+            self.insert_unannounced(entity, value, panics);
+        }
+        self.reset_observers(panics);
+    }
+
     fn supply(&mut self, entity: Entity, value: Boxed, panics: &mut DeferredPanic) {
+        let id = value.id();
+        if self.insert_unannounced(entity, value, panics) {
+            self.notify_supplied(entity, id, panics);
+        }
+    }
+
+    /// Returns false, and drops the value, if its entity has gone meanwhile or has one, or if another entity has its
+    /// unique key.
+    fn insert_unannounced(
+        &mut self,
+        entity: Entity,
+        value: Boxed,
+        panics: &mut DeferredPanic,
+    ) -> bool {
         let id = value.id();
         let is_inserted = panics.catch_value(|| {
             let is_wanted = self.is_alive(entity)
@@ -178,8 +209,6 @@ impl World {
             }
             is_wanted
         });
-        if is_inserted == Some(true) {
-            self.notify_supplied(entity, id, panics);
-        }
+        is_inserted == Some(true)
     }
 }

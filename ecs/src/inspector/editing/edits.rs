@@ -67,7 +67,11 @@ impl Edit {
     }
 
     /// Checks the edit and finds its warnings, without changing anything.
-    pub(super) fn prepare(self, pipeline: &Pipeline, world: &World) -> Result<PreparedEdit, Error> {
+    pub(super) fn prepare(
+        self,
+        pipeline: &Pipeline,
+        world: &mut World,
+    ) -> Result<PreparedEdit, Error> {
         match self {
             Self::Set { address, part } => value_edits::set(address.resolve(world)?, &part, world),
             Self::Remove { address } => {

@@ -141,6 +141,11 @@ impl Involved {
         self.types.iter().copied()
     }
 
+    /// Whether restoring a snapshot takes the change back. It leaves the transient values of the entities that stay.
+    pub fn rolls_back(&self) -> bool {
+        self.has_entities || !self.ids().any(ComponentId::is_transient)
+    }
+
     pub fn has_hooks(&self, world: &World) -> bool {
         self.ids().any(|id| world.has_hooks(Some(id))) || self.has_entities && world.has_hooks(None)
     }

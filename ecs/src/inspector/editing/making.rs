@@ -9,6 +9,7 @@ use super::opposite::Opposite;
 use super::prepared::SnapshotNeed;
 use super::undo::{Undo, UndoEntry};
 use crate::error::{Error, ErrorKind};
+use crate::inspector::guarded::guarded;
 use crate::inspector::time::travel::TimeTravel;
 use crate::pipeline::Pipeline;
 use crate::world::World;
@@ -72,20 +73,32 @@ impl EditRequest {
             return Ok(consent.question(&prepared.label, &[choice], pipeline));
         }
 
-        let opposite = time.change(dragged, pipeline, world, prepared.apply)?;
+        // A hook that panics does not stop the edit, so that is recorded, and can be rewound, as any other.
+        let mut panic = None;
+        let opposite = time.change(dragged, pipeline, world, |pipeline, world| {
+            let outcome = guarded(|| Ok((prepared.apply)(pipeline, world)));
+            outcome.unwrap_or_else(|error| {
+                panic = Some(Error::other(format!("the edit has been made, but {error}")));
+                Ok(None)
+            })
+        })?;
         let spawned = opposite.as_ref().and_then(Opposite::spawned);
         undo.forget_after(time.timeline.now);
         // Undoing the first edit of a drag takes back the later ones too.
-        if dragged.is_none() && (opposite.is_some() || is_despawn) {
+        if dragged.is_none() && (opposite.is_some() || rewind.is_some() || is_despawn) {
             undo.push(UndoEntry {
                 label: prepared.label,
                 moment: time.timeline.now,
+                game_restores: time.timeline.game_restores(world),
                 gesture,
                 opposite,
                 rewind,
             });
         }
-        Ok(json!({ "made": spawned }))
+        match panic {
+            Some(error) => Err(error),
+            None => Ok(json!({ "made": spawned })),
+        }
     }
 }
 

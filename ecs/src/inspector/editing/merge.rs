@@ -3,18 +3,18 @@
 use std::collections::HashSet;
 
 use crate::error::{Error, ErrorKind};
-use crate::inspector::reading::parts::is_same;
-use crate::inspector::reading::sets::Sets;
+use crate::inspector::reading::kinds::{PartKinds, tag};
+use crate::inspector::reading::parts::{is_same, parts};
 use crate::value::Value;
 
-/// The `live` value, with only the changes that lead from `before` to `after`. `sets` are those of `live`.
+/// The `live` value, with only the changes that lead from `before` to `after`. `kinds` are those of `live`.
 ///
 /// It fails if the game has changed the value so that it is unclear where those changes belong.
 pub(super) fn merged(
     live: &Value,
     before: &Value,
     after: &Value,
-    sets: &Sets<'_>,
+    kinds: &PartKinds<'_>,
 ) -> Result<Value, Error> {
     use Value::{List, Map, Optional, Record, Variant};
 
@@ -22,20 +22,29 @@ pub(super) fn merged(
         return Ok(live.clone());
     }
     Ok(match (live, before, after) {
-        (Record(live), Record(before), Record(after)) => Record(by_key(live, before, after, sets)?),
-        (Map(live), Map(before), Map(after)) => Map(by_key(live, before, after, sets)?),
-        (List(elements), List(before), List(after)) if sets.contains(live) => {
+        _ if kinds.is_tagged(live) && tag(before) != tag(after) => after.clone(),
+        _ if kinds.is_tagged(live) && tag(before) != tag(live) => {
+            return Err(conflict(&format!("made {live} of what you have edited")));
+        }
+        (Record(live), Record(before), Record(after)) => {
+            Record(by_key(live, before, after, kinds)?)
+        }
+        (Map(live), Map(before), Map(after)) => Map(by_key(live, before, after, kinds)?),
+        (List(elements), List(before), List(after)) if kinds.is_set(live) => {
             List(by_content(elements, before, after)?)
         }
-        (List(live), List(before), List(after)) => List(by_position(live, before, after, sets)?),
+        (List(elements), List(before), List(after)) => {
+            let may_shift = kinds.is_growable(live);
+            List(by_position(elements, before, after, may_shift, kinds)?)
+        }
         (_, Optional(Some(before)), Optional(Some(after))) => match live {
-            Optional(Some(live)) => Some(merged(live, before, after, sets)?).into(),
+            Optional(Some(live)) => Some(merged(live, before, after, kinds)?).into(),
             _ => return Err(conflict(&format!("made {live} of what you have edited"))),
         },
         (_, Variant(name, before), Variant(name_after, after)) if name == name_after => {
             match live {
                 Variant(own, live) if own == name => {
-                    Variant(name.clone(), Box::new(merged(live, before, after, sets)?))
+                    Variant(name.clone(), Box::new(merged(live, before, after, kinds)?))
                 }
                 _ => {
                     return Err(conflict(&format!(
@@ -48,7 +57,7 @@ pub(super) fn merged(
     })
 }
 
-fn conflict(deed: &str) -> Error {
+pub(super) fn conflict(deed: &str) -> Error {
     let message = format!("the game has meanwhile {deed}; pause it, and begin the edit again");
     Error::new(ErrorKind::Conflict, message)
 }
@@ -58,12 +67,12 @@ fn by_key<K: Clone + PartialEq>(
     live: &[(K, Value)],
     before: &[(K, Value)],
     after: &[(K, Value)],
-    sets: &Sets<'_>,
+    kinds: &PartKinds<'_>,
 ) -> Result<Vec<(K, Value)>, Error> {
     let mut entries = Vec::new();
     for (key, new) in after {
         let value = match (find(live, key), find(before, key)) {
-            (Some(live), Some(old)) => merged(live, old, new, sets)?,
+            (Some(live), Some(old)) => merged(live, old, new, kinds)?,
             // The game has removed it, and the person has left it alone.
             (None, Some(old)) if is_same(old, new) => continue,
             _ => new.clone(),
@@ -78,7 +87,7 @@ fn by_key<K: Clone + PartialEq>(
     Ok(entries)
 }
 
-fn find<'v, K: PartialEq>(entries: &'v [(K, Value)], key: &K) -> Option<&'v Value> {
+fn find<'v, K: PartialEq, V>(entries: &'v [(K, V)], key: &K) -> Option<&'v V> {
     let (_, value) = entries.iter().find(|(own, _)| own == key)?;
     Some(value)
 }
@@ -105,12 +114,13 @@ fn by_content(live: &[Value], before: &[Value], after: &[Value]) -> Result<Vec<V
     Ok(elements)
 }
 
-/// Merges the elements of a list. As long as that has kept its length, they are taken to have kept their places.
+/// Merges the elements of a list. `may_shift` is false for a tuple or an array, whose elements keep their places.
 fn by_position(
     live: &[Value],
     before: &[Value],
     after: &[Value],
-    sets: &Sets<'_>,
+    may_shift: bool,
+    kinds: &PartKinds<'_>,
 ) -> Result<Vec<Value>, Error> {
     // The person has changed one stretch, between a head and a tail that are as they were.
     let is_kept = |(old, new): &(&Value, &Value)| is_same(old, new);
@@ -122,25 +132,54 @@ fn by_position(
 
     let live_texts: Vec<_> = live.iter().map(Value::to_string).collect();
     let old_texts: Vec<_> = before.iter().map(Value::to_string).collect();
-    let start =
-        if live.len() == before.len() || live_texts.starts_with(&old_texts[..head + old.len()]) {
-            head
-        } else if live_texts.ends_with(&old_texts[head..]) {
-            live.len() - (before.len() - head)
+    // A queue that has lost one element and gained another has its old length too.
+    let is_in_place = live.len() == before.len()
+        && if old.len() == new.len() {
+            let mut stretch = live[head..].iter().zip(old).zip(new);
+            !may_shift || stretch.all(|((live, old), new)| is_untouched(live, old, new, kinds))
         } else {
-            return Err(conflict("changed the list, where you have too"));
+            live_texts[head..].starts_with(&old_texts[head..head + old.len()])
         };
+    let start = if is_in_place || live_texts.starts_with(&old_texts[..head + old.len()]) {
+        head
+    } else if live_texts.ends_with(&old_texts[head..]) {
+        live.len() - (before.len() - head)
+    } else {
+        return Err(conflict("changed the list, where you have too"));
+    };
 
     let mut elements = live[..start].to_vec();
     if old.len() == new.len() {
         for ((live, old), new) in live[start..].iter().zip(old).zip(new) {
-            elements.push(merged(live, old, new, sets)?);
+            elements.push(merged(live, old, new, kinds)?);
         }
     } else {
         elements.extend_from_slice(new);
     }
     elements.extend_from_slice(&live[start + old.len()..]);
     Ok(elements)
+}
+
+/// Whether the parts that differ between `old` and `new` still have their old values in `live`.
+fn is_untouched(live: &Value, old: &Value, new: &Value, kinds: &PartKinds<'_>) -> bool {
+    if is_same(old, new) || live.to_string() == old.to_string() {
+        return true;
+    }
+    let [in_live, in_old, in_new] = [live, old, new].map(parts);
+    if kinds.is_set(live) {
+        let has =
+            |set: &[(String, &Value)], element| set.iter().any(|(_, own)| is_same(own, element));
+        return in_old
+            .iter()
+            .all(|(_, element)| has(&in_new, element) || has(&in_live, element));
+    }
+    let is_kept = |(label, old): &(String, &Value)| match [&in_live, &in_new]
+        .map(|parts| find(parts, label))
+    {
+        [Some(live), Some(new)] => is_untouched(live, old, new, kinds),
+        _ => false,
+    };
+    !in_old.is_empty() && in_old.iter().all(is_kept)
 }
 
 #[cfg(test)]
@@ -150,7 +189,7 @@ mod tests {
 
     fn merged_text(texts: [&str; 3]) -> Option<String> {
         let [live, before, after] = texts.map(|text| typed::read(text, &Value::Unit).unwrap());
-        let tree = merged(&live, &before, &after, &Sets::default()).ok()?;
+        let tree = merged(&live, &before, &after, &PartKinds::default()).ok()?;
         Some(tree.to_string())
     }
 
@@ -185,6 +224,7 @@ mod tests {
             ("[7, 2, 3]", "[1, 2, 3, 9]", Some("[7, 2, 3, 9]")),
             ("[2, 3]", "[1, 2, 3, 9]", Some("[2, 3, 9]")),
             ("[1, 3]", "[1, 9, 3]", None),
+            ("[2, 3, 4]", "[1, 3]", None),
         ] {
             let found = merged_text([live, "[1, 2, 3]", after]);
             assert_eq!(found.as_deref(), expected, "{live} {after}");

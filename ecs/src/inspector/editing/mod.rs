@@ -1,5 +1,6 @@
 //! Changing the game from the page, and taking that back.
 
+mod aim;
 pub mod consent;
 pub mod edits;
 mod fallout;

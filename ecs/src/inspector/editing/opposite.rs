@@ -13,7 +13,7 @@ use crate::by_id::ComponentValue;
 use crate::component::ComponentId;
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
-use crate::inspector::reading::sets::Sets;
+use crate::inspector::reading::kinds::PartKinds;
 use crate::inspector::reading::types::{ValueAddress, check_alive};
 use crate::inspector::reading::values;
 use crate::pipeline::Pipeline;
@@ -68,6 +68,18 @@ impl Opposite {
         match self {
             Self::Despawn { spawned, .. } => spawned.first().copied(),
             _ => None,
+        }
+    }
+
+    /// Whether the edit is of something that no snapshot holds.
+    pub fn outlasts_restores(&self) -> bool {
+        match self {
+            Self::Revert { address, .. } | Self::Insert { address, .. } => {
+                address.id.is_transient()
+            }
+            Self::Remove { ids, .. } => ids.iter().all(|id| id.is_transient()),
+            Self::Despawn { .. } | Self::Sleep(_) => false,
+            Self::Switch { .. } => true,
         }
     }
 
@@ -151,8 +163,8 @@ fn reverted(
         .ok()
         .filter(|value| value.is_lossless())?;
     let present = values::tree(value)?;
-    let sets = Sets::find(address.id, &present);
-    let tree = merged(&present, edited, original, &sets).ok()?;
+    let kinds = PartKinds::find(address.id, &present);
+    let tree = merged(&present, edited, original, &kinds).ok()?;
     value.with_field("", tree).ok()
 }
 

@@ -37,7 +37,7 @@ impl PreparedEdit {
         world: &World,
         apply: impl FnOnce(&mut Pipeline, &mut World) -> Result<Option<Opposite>, Error> + 'static,
     ) -> Self {
-        let snapshot = if involved.has_hooks(world) {
+        let snapshot = if involved.has_hooks(world) && involved.rolls_back() {
             SnapshotNeed::Wanted
         } else {
             SnapshotNeed::None

@@ -2,18 +2,19 @@
 
 use serde::Deserialize;
 
+use super::aim::relocated;
 use super::fallout::{Involved, is_emptied};
 use super::merge::merged;
 use super::opposite::Opposite;
-use super::prepared::{PreparedEdit, SnapshotNeed, refusal};
+use super::prepared::{PreparedEdit, refusal};
 use super::warnings;
 use crate::by_id::{ComponentRef, ComponentValue};
 use crate::component::ComponentId;
 use crate::error::Error;
+use crate::inspector::reading::kinds::PartKinds;
 use crate::inspector::reading::parts::{
     all_inside, field_path, is_same, opened_mut, part_at, part_at_mut,
 };
-use crate::inspector::reading::sets::Sets;
 use crate::inspector::reading::types::{ValueAddress, check_alive};
 use crate::inspector::reading::{typed, values};
 use crate::pipeline::Pipeline;
@@ -30,24 +31,40 @@ pub(crate) struct TypedPart {
     element: Option<String>,
     /// The part's text when the person began to type. With it, only what they have changed since counts.
     before: Option<String>,
+    /// The text of the whole value at that time, which tells what `path` was meant to lead to.
+    shown: Option<String>,
 }
 
 impl TypedPart {
+    /// The path to the part in the `live` tree.
+    fn path_in(&self, live: &Value, kinds: &PartKinds<'_>) -> Result<Vec<String>, Error> {
+        match &self.shown {
+            Some(shown) if !self.path.is_empty() && *shown != live.to_string() => {
+                relocated(&self.path, &typed::read(shown, live)?, live, kinds)
+            }
+            _ => Ok(self.path.clone()),
+        }
+    }
+
     /// The new content of the part of the `live` tree that `path` leads to.
-    fn content(&self, id: ComponentId, live: &Value) -> Result<Value, Error> {
-        let sets = Sets::find(id, live);
-        let mut outer = (0..self.path.len()).filter_map(|len| part_at(live, &self.path[..len]));
-        if outer.any(|part| sets.contains(part)) {
+    fn content(
+        &self,
+        live: &Value,
+        path: &[String],
+        kinds: &PartKinds<'_>,
+    ) -> Result<Value, Error> {
+        let mut outer = (0..path.len()).filter_map(|len| part_at(live, &path[..len]));
+        if outer.any(|part| kinds.is_set(part)) {
             let message = "a set has no positions; edit the element that the page shows now";
             return Err(refusal(message.to_owned()));
         }
-        let part = existing_part(live, &self.path)?;
+        let part = existing_part(live, path)?;
         if let Some(element) = &self.element {
             return with_element(part, element, &self.text);
         }
         let after = typed::read(&self.text, part)?;
         match &self.before {
-            Some(before) => merged(part, &typed::read(before, part)?, &after, &sets),
+            Some(before) => merged(part, &typed::read(before, part)?, &after, kinds),
             None => Ok(after),
         }
     }
@@ -78,7 +95,10 @@ pub(super) fn set(
 ) -> Result<PreparedEdit, Error> {
     let live = address.value(world)?;
     let original = editable_tree(live)?;
-    let new = with_part(live, &part.path, part.content(address.id, &original)?)?;
+    let kinds = PartKinds::find(address.id, &original);
+    let path = part.path_in(&original, &kinds)?;
+    let content = part.content(&original, &path, &kinds)?;
+    let new = with_part(live, &path, content)?;
     let edited = editable_tree(new.view())?;
     check_handles(&edited, &original, world)?;
 
@@ -127,7 +147,7 @@ fn with_part(
 pub(super) fn remove(
     address: ValueAddress,
     pipeline: &Pipeline,
-    world: &World,
+    world: &mut World,
 ) -> Result<PreparedEdit, Error> {
     // This fails if the value has gone already.
     address.value(world)?;
@@ -135,7 +155,7 @@ pub(super) fn remove(
     let (involved, warnings) = match address.entity {
         Some(entity) => warnings::of_losing(entity, &lost, world),
         None => {
-            let warning = warnings::of_resource_removal(address.id, pipeline);
+            let warning = warnings::of_resource_removal(address.id, pipeline, world);
             (Involved::default(), Vec::from_iter(warning))
         }
     };
@@ -157,9 +177,6 @@ pub(super) fn remove(
         .is_some_and(|entity| is_emptied(entity, &lost, world))
     {
         prepared.require_snapshot(&involved);
-    } else if address.id.is_transient() {
-        // A snapshot would not bring it back.
-        prepared.snapshot = SnapshotNeed::None;
     }
     Ok(prepared)
 }

@@ -8,7 +8,9 @@ use crate::entity::Entity;
 use crate::error::quoted_list;
 use crate::inspector::reading::names::name;
 use crate::inspector::reading::types::components_of;
+use crate::inspector::reading::users::function_names;
 use crate::pipeline::Pipeline;
+use crate::system::AccessTarget;
 use crate::world::World;
 
 /// A warning that counts some entities and names the first few, as in "This also despawns 2 other entities: Clover,
@@ -89,8 +91,14 @@ pub(super) fn of_losing(
     )
 }
 
-pub(super) fn of_resource_removal(id: ComponentId, pipeline: &Pipeline) -> Option<Warning> {
-    let users = pipeline.users_of_resource(id);
+pub(super) fn of_resource_removal(
+    id: ComponentId,
+    pipeline: &Pipeline,
+    world: &mut World,
+) -> Option<Warning> {
+    let users = function_names(pipeline, world, |claim| {
+        claim.target == AccessTarget::Resource(id)
+    });
     (!users.is_empty()).then(|| {
         Warning::new(format!(
             "{} is used by {}. A system that needs it will fail, which may end the game. So the \

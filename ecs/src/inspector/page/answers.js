@@ -41,6 +41,7 @@
  * @typedef {object} Overview
  * @property {Time} time
  * @property {string | null} undo The label of the latest edit.
+ * @property {number} undo_version It changes when another edit becomes the latest.
  * @property {number} entities
  * @property {Type[]} types
  * @property {string[]} prefabs
@@ -64,7 +65,7 @@
  * A part of a value.
  * @typedef {object} Field
  * @property {string} label
- * @property {"number" | "string" | "bool" | "handle" | "variant" | "other" | "group"} kind
+ * @property {"number" | "string" | "bool" | "handle" | "variant" | "tag" | "other" | "group"} kind
  * @property {string} text All of it, as it would be typed.
  * @property {string} head What its own control shows.
  * @property {boolean} is_element Whether it is in a set, and so is known by its text.

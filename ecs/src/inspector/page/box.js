@@ -23,12 +23,18 @@ const unsent = new WeakSet();
 const sending = new WeakMap();
 
 /**
+ * How each held box sends its text. That is fixed when a person enters the box, as what they saw then is what they mean.
+ * @type {WeakMap<Control, (text: string) => Promise<unknown>>}
+ */
+const senders = new WeakMap();
+
+/**
  * Sends what has been typed, if anything, and has the box follow the game again.
  * @param {Control} box
- * @param {(text: string) => Promise<unknown>} set
  */
-async function finish(box, set) {
-  if (unsent.delete(box)) {
+async function finish(box) {
+  const set = senders.get(box);
+  if (set && unsent.delete(box)) {
     const text = box.value;
     const earlier = sending.get(box) ?? Promise.resolve();
     const own = earlier.then(() => set(text));
@@ -47,20 +53,26 @@ async function finish(box, set) {
  * @param {(text: string) => Promise<unknown>} set
  */
 export function box(field, name, set) {
+  /** @param {Control} control */
+  function hold(control) {
+    if (!held.has(control)) senders.set(control, set);
+    held.add(control);
+  }
+
   /**
    * @param {KeyboardEvent} event
    * @param {Control} control
    */
   function onkeydown(event, control) {
     const steps = field.kind === "number" && STEPS_OF_KEY[event.key];
-    held.add(control);
+    hold(control);
     if (steps) {
       event.preventDefault();
       control.value = stepped(control.value, steps);
       unsent.add(control);
-      finish(control, set);
+      finish(control);
     } else if (event.key === "Enter") {
-      finish(control, set);
+      finish(control);
     } else if (event.key === "Escape") {
       unsent.delete(control);
       control.blur();
@@ -75,13 +87,13 @@ export function box(field, name, set) {
     "aria-label": name,
     disabled: !isLive(),
     onkeydown,
-    onfocus: (_, control) => held.add(control),
-    onpointerdown: (_, control) => held.add(control),
+    onfocus: (_, control) => hold(control),
+    onpointerdown: (_, control) => hold(control),
     oninput: (_, control) => {
-      held.add(control);
+      hold(control);
       unsent.add(control);
     },
     // A box also loses the focus when its field has gone, and half-typed text must not be sent then.
-    onblur: (_, control) => queueMicrotask(() => control.isConnected && finish(control, set)),
+    onblur: (_, control) => queueMicrotask(() => control.isConnected && finish(control)),
   });
 }

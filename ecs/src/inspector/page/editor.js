@@ -19,9 +19,9 @@ const close = () => change({ editing: null });
 
 /** @param {Editing} editing */
 async function apply(editing) {
-  const { entity, key, path, element, before, text } = editing;
+  const { entity, key, path, element, shown, before, text } = editing;
   try {
-    if (await edit({ ask: "edit", entity, key, path, element, before, text })) close();
+    if (await edit({ ask: "edit", entity, key, path, element, shown, before, text })) close();
   } catch (error) {
     editing.error = messageOf(error);
     change({});

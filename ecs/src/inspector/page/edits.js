@@ -34,6 +34,7 @@ export async function edit(question) {
     answer = await ask({ ...question, consent: { stage: "confirmed", action: choice.action, tokens } });
   }
   state.edits += 1;
+  state.notice = null;
   if (answer.made) go({ tab: "entities", entity: answer.made });
   await refresh();
   return true;
@@ -82,7 +83,10 @@ function choiceView({ action, warnings }, hasRival) {
 }
 
 export function undoButton() {
-  const { undo, time } = overview();
+  const { undo, undo_version, time } = overview();
   const label = undo ? `Undo ${undo}` : "Undo";
-  return editButton(label, () => editOrNotify({ ask: "undo" }), { class: "undo", disabled: !undo || time.later > 0 });
+  return editButton(label, () => editOrNotify({ ask: "undo", version: undo_version }), {
+    class: "undo",
+    disabled: !undo || time.later > 0,
+  });
 }

@@ -18,7 +18,8 @@ import { editButton } from "./widgets.js";
 
 /**
  * Where a field is. An element of a set has the path of the set, and is named by its text.
- * @typedef {Place & { path: string[], element?: string }} Target
+ * `shown` is the text of the whole value, by which the game finds the field again if it has moved.
+ * @typedef {Place & { path: string[], element?: string, shown: string | null }} Target
  */
 
 /** @typedef {{ target: Target, field: Field, name: string }} FieldRow */
@@ -79,6 +80,7 @@ const CONTROLS = {
   bool: checkBox,
   handle: handlePicker,
   variant: variantList,
+  tag: ({ field }) => h("span.mono", null, field.head),
   other: ({ field }) => h("span.mono", null, field.children.length ? field.head : field.text),
   group: ({ field }) => h("span.mono.faint", null, field.children.length === 0 && field.text),
 };

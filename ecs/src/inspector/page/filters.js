@@ -44,10 +44,9 @@ function filterRow(type) {
 
 export function filters() {
   const sought = state.typeSearch.toLowerCase();
-  const types = overview().types.filter((type) => {
-    const isSought = `${type.group} ${type.name}`.toLowerCase().includes(sought);
-    return modeOf(type) || (type.count > 0 && isSought);
-  });
+  /** @param {Type} type */
+  const isSought = (type) => type.count > 0 && `${type.group} ${type.name}`.toLowerCase().includes(sought);
+  const types = overview().types.filter((type) => modeOf(type) || isSought(type));
   // The types without a group come last.
   const groups = [...new Set(types.map((type) => type.group))];
   groups.sort((first, second) => Number(!first) - Number(!second) || first.localeCompare(second));
@@ -61,6 +60,10 @@ export function filters() {
     "aria-label": "Find a component",
     value: state.typeSearch,
     oninput: (_, input) => change({ typeSearch: input.value }),
+    onkeydown: (event) => {
+      const [only, other] = types.filter(isSought);
+      if (event.key === "Enter" && only && !other) cycle(only);
+    },
   });
   const hint = h("p.faint", null, "Click once for with, and twice for without.");
   return h("aside.pane.filters", null, search, hint, sections);

@@ -27,7 +27,7 @@ export function panelTab() {
   const { figures, has_more, age = 0 } = answer ?? {};
   if (!figures) return waiting(error);
   const notes = [
-    time.later > 0 && "These figures are of the present, and not of the frame that is shown.",
+    time.later > 0 && "The game gives these figures now, so they need not be those of the frame that is shown.",
     age > FRESH_SECONDS && `The game gave these figures ${count(Math.round(age))} seconds ago.`,
     has_more && `Only the first ${count(figures.length)} figures are shown.`,
   ];

@@ -20,6 +20,20 @@ export async function findOnly(search) {
   }
 }
 
+/**
+ * Has the arrow keys move the focus through the box and the choices.
+ * @param {KeyboardEvent} event
+ * @param {HTMLElement} picker
+ */
+function moveFocus(event, picker) {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (!step) return;
+  event.preventDefault();
+  const stops = /** @type {HTMLElement[]} */ ([...picker.querySelectorAll("input, button")]);
+  const position = stops.indexOf(/** @type {HTMLElement} */ (event.target));
+  stops[position + step]?.focus();
+}
+
 /** @returns {Promise<string | undefined>} */
 export function pickEntity() {
   let search = "";
@@ -50,6 +64,9 @@ export function pickEntity() {
       if (answer.rows.length) return answer.rows.map(choice);
       return empty(answer.searching ? "Searching…" : "No entity matches.");
     };
-    return { title: "Pick an entity", body: () => [box, h("div.choices", null, choices())] };
+    return {
+      title: "Pick an entity",
+      body: () => h("div", { onkeydown: moveFocus }, box, h("div.choices", null, choices())),
+    };
   });
 }

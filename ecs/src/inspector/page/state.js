@@ -8,9 +8,17 @@ const NOTICE_MS = 10_000;
 /** @typedef {"waiting" | "stopped" | "restarted"} Outage */
 
 /**
- * A part of a value that is being edited as text. With `before`, only what the person changes in the text is applied.
- * @typedef {Place & { path: string[], text: string, element?: string, before?: string, hint?: string, error?: string }} Editing
+ * @typedef {object} Draft
+ * @property {string[]} path
+ * @property {string} text
+ * @property {string} [element]
+ * @property {string | null} [shown]
+ * @property {string} [before] With it, only what the person changes in the text is applied.
+ * @property {string} [hint]
+ * @property {string} [error]
  */
+
+/** @typedef {Place & Draft} Editing A part of a value that is being edited as text. */
 
 /**
  * @typedef {object} Dialog

@@ -8,7 +8,7 @@ import { editorView, openEditor } from "./editor.js";
 import { editOrNotify } from "./edits.js";
 import { fieldRows } from "./fields.js";
 import { change, isSamePlace, state } from "./state.js";
-import { button, card, editButton, empty, waiting } from "./widgets.js";
+import { button, card, editButton, empty, prose, waiting } from "./widgets.js";
 import { writersView } from "./writers.js";
 
 /** @import { Place, Value } from "./answers.js" */
@@ -28,7 +28,7 @@ function withLinks(text) {
  */
 function content(place, { text, fields }) {
   if (state.editing && isSamePlace(state.editing, place)) return editorView(state.editing);
-  if (fields) return h("div", { key: "fields" }, fieldRows({ ...place, path: [] }, fields));
+  if (fields) return h("div", { key: "fields" }, fieldRows({ ...place, path: [], shown: text }, fields));
   if (text === null) return h("p.faint", null, "Derive Debug or serde to see this value.");
   return text && h("pre", null, withLinks(text));
 }
@@ -70,7 +70,7 @@ export function valueCard(entity, value) {
     type.color,
     { key: `${entity} ${value.key}` },
     h("header", null, title, buttons(place, value)),
-    type.description && h("p.faint", null, type.description.split("\n\n")[0]),
+    type.description && h("p.faint", null, prose(type.description.split("\n\n")[0])),
     isOfPresent && h("p.past", { key: "past" }, "It is transient, so this is not its value in this frame."),
     content(place, value),
     paused && isSamePlace(state.writers, place) && writersView(place),

@@ -83,7 +83,8 @@ fn verdicts(entity: Entity, timeline: &Timeline, pipeline: &Pipeline, world: &Wo
             }
         }
         let methods = pipeline.status(outline.id).methods;
-        let figures = timeline.figures.as_ref();
+        // Figures that cover several frames do not tell in which of them a system has run.
+        let figures = timeline.figures.as_ref().filter(|own| own.frames == 1);
         verdicts.push(json!({
             "id": outline.serial,
             "path": outline.path,

@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use crate::by_id::ComponentRef;
+use crate::inspector::reading::kinds::PartKinds;
 use crate::inspector::reading::parts::{opened, parts};
-use crate::inspector::reading::sets::Sets;
 use crate::inspector::reading::values::{self, ShownValue};
 use crate::value::Value;
 
@@ -22,7 +22,7 @@ pub(super) fn view(value: ComponentRef<'_>) -> serde_json::Value {
             let mut builder = FormBuilder {
                 value,
                 whole: &whole,
-                sets: Sets::find(value.id(), &whole),
+                kinds: PartKinds::find(value.id(), &whole),
                 enums_left: MOST_ENUMS,
             };
             let fields = builder.view("", &whole, &[]);
@@ -38,7 +38,7 @@ pub(super) fn view(value: ComponentRef<'_>) -> serde_json::Value {
 struct FormBuilder<'a> {
     value: ComponentRef<'a>,
     whole: &'a Value,
-    sets: Sets<'a>,
+    kinds: PartKinds<'a>,
     enums_left: usize,
 }
 
@@ -47,7 +47,7 @@ impl FormBuilder<'_> {
     fn view(&mut self, label: &str, part: &Value, field_path: &[&str]) -> serde_json::Value {
         let mut view = row(label, part);
         view["variants"] = self.variants(part, field_path).into();
-        let is_set = self.sets.contains(part);
+        let is_set = self.kinds.is_set(part);
         let mut inner = parts(part);
         // The order of a hash table changes with each edit, and the rows must stay where they are.
         if is_set {
@@ -66,6 +66,10 @@ impl FormBuilder<'_> {
                 child_path.push(label);
             }
             children.push(self.view(label, child, &child_path));
+        }
+        // Another variant has other fields, so the tag is changed only with those, in the text of the whole enum.
+        if self.kinds.is_tagged(part) {
+            children[0]["kind"] = "tag".into();
         }
         view["more"] = (inner.len() - children.len()).into();
         view["children"] = children.into();

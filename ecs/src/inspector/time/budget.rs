@@ -11,8 +11,11 @@ pub(crate) const SNAPSHOT_LIMIT: usize = 256 * MIB;
 const FIRST_MARK: usize = 208 * MIB;
 /// Fewer still are kept each time that the process grows by this much more.
 const MARK_DISTANCE: usize = 8 * MIB;
-/// A greater change between two snapshots is the game's own doing, such as loading a level.
+/// A greater change between two snapshots is a leap. It is not charged to them, as the game may have loaded a level.
 const LARGEST_DRIFT: usize = 64 * MIB;
+/// So is growth of more than this, unless there was another such during the last [`CALM_SNAPSHOTS`].
+const LEAST_LEAP: usize = 4 * MIB;
+const CALM_SNAPSHOTS: usize = 32;
 
 /// The size of the process just before and just after some work on the snapshots.
 #[derive(Clone, Copy)]
@@ -31,6 +34,11 @@ pub(super) struct SnapshotBudget {
     /// How much it has grown in between. A snapshot may fill memory that the game has just freed, and then it is the
     /// game's next allocation that makes the process grow.
     drift: usize,
+    /// How much it has grown in leaps. Snapshots may be keeping that alive, if values share it, as through an `Arc`.
+    leaps: usize,
+    last_leap: usize,
+    /// For how many more snapshots a growth of over [`LEAST_LEAP`] is taken for drift.
+    restless_for: usize,
     /// The size of the process after the latest work, unless that is long ago.
     last_size: Option<usize>,
     mark: usize,
@@ -42,6 +50,9 @@ impl Default for SnapshotBudget {
             capacity: usize::MAX,
             direct: 0,
             drift: 0,
+            leaps: 0,
+            last_leap: 0,
+            restless_for: 0,
             last_size: None,
             mark: FIRST_MARK,
         }
@@ -54,11 +65,31 @@ impl SnapshotBudget {
         self.direct + self.drift
     }
 
+    fn add_change_in_between(&mut self, from: usize, to: usize) {
+        let growth = to.saturating_sub(from);
+        if growth > LARGEST_DRIFT || growth > LEAST_LEAP && self.restless_for == 0 {
+            self.leaps += growth;
+            self.last_leap = growth;
+        } else {
+            self.drift += growth;
+        }
+        self.restless_for = if growth > LEAST_LEAP {
+            CALM_SNAPSHOTS
+        } else {
+            self.restless_for.saturating_sub(1)
+        };
+
+        let loss = from.saturating_sub(to);
+        let of_leaps = loss.min(self.leaps);
+        self.leaps -= of_leaps;
+        if loss <= LARGEST_DRIFT {
+            self.drift = self.drift.saturating_sub(loss - of_leaps);
+        }
+    }
+
     fn add(&mut self, sizes: ProcessSizes) {
-        if let Some(last) = self.last_size.replace(sizes.after)
-            && last.abs_diff(sizes.before) <= LARGEST_DRIFT
-        {
-            self.drift = (self.drift + sizes.before).saturating_sub(last);
+        if let Some(last) = self.last_size.replace(sizes.after) {
+            self.add_change_in_between(last, sizes.before);
         }
         let direct = (self.direct + sizes.after).saturating_sub(sizes.before);
         // Memory that was charged as drift leaves the process when its snapshots are freed.
@@ -71,25 +102,31 @@ impl SnapshotBudget {
         }
     }
 
-    /// Called when a snapshot has been taken, and `len` are kept. Returns whether the capacity has been lowered.
-    pub fn note_snapshot(&mut self, sizes: ProcessSizes, len: usize) -> bool {
+    /// Called when a snapshot has been taken, and `len` are kept. If some have to go, it returns how many may stay.
+    pub fn note_snapshot(&mut self, sizes: ProcessSizes, len: usize) -> Option<usize> {
         let earlier = self.taken();
         self.add(sizes);
         // The first snapshot pays for the pages that later ones share.
         let shared = if len == 1 { sizes.counted } else { 0 };
         let next_cost = self.taken().saturating_sub(earlier + shared);
-        if self.taken() + next_cost <= self.mark {
-            return false;
+        if self.leaps > 0 && self.taken() + self.leaps + self.last_leap > SNAPSHOT_LIMIT {
+            // Whether snapshots keep that memory alive shows only when they are dropped. The newest shares with the game.
+            self.leaps = 0;
+            return Some(1);
+        }
+        // Reading a snapshot takes as much again, for the world into which it is restored.
+        if self.taken() + 2 * next_cost <= self.mark {
+            return None;
         }
         if self.capacity == 1 {
             // One snapshot does not make the process grow on and on, so the game has done that by itself.
             self.drift = 0;
         }
         let own_cost = sizes.after.saturating_sub(sizes.before + shared);
-        let fitting = FIRST_MARK / own_cost.max(1);
+        let fitting = (FIRST_MARK / own_cost.max(1)).saturating_sub(1);
         let fewer = (len - len / 4).min(self.capacity - 1);
         self.capacity = fewer.min(fitting).max(1);
-        true
+        Some(self.capacity)
     }
 
     /// Called when snapshots have been dropped.
@@ -152,8 +189,8 @@ mod tests {
                 if self.grows_later {
                     sizes.before = sizes.after;
                 }
-                if self.budget.note_snapshot(sizes, self.snapshots.len()) {
-                    self.keep(self.budget.capacity);
+                if let Some(len) = self.budget.note_snapshot(sizes, self.snapshots.len()) {
+                    self.keep(len);
                     let sizes = self.settle();
                     self.budget.note_freeing(sizes);
                 }
@@ -193,11 +230,29 @@ mod tests {
     }
 
     #[test]
-    fn a_level_that_the_game_loads_costs_no_frames() {
+    fn large_values_that_only_snapshots_still_share_are_let_go() {
+        let mut process = FakeProcess {
+            returns_memory: true,
+            ..FakeProcess::default()
+        };
+        for _ in 0..20 {
+            process.run(10, 1000);
+            // The game replaces a value, and the old one stays for as long as a snapshot has it.
+            *process.snapshots.last_mut().unwrap() += 70 * MIB;
+            process.settle();
+        }
+        assert!(process.peak <= SNAPSHOT_LIMIT);
+    }
+
+    #[test]
+    fn a_level_that_the_game_loads_is_not_charged_to_the_snapshots() {
         let mut process = FakeProcess::default();
         process.run(300, 1000);
-        process.game += 900 * MIB;
-        process.run(300, 1000);
-        assert_eq!(process.snapshots.len(), 600);
+        for level in [8, 48, 900] {
+            process.game += level * MIB;
+            process.run(600, 1000);
+            assert_eq!(process.snapshots.len(), 600);
+            assert!(process.budget.taken() < MIB);
+        }
     }
 }

@@ -4,6 +4,7 @@ mod budget;
 pub mod figures;
 mod plot;
 mod reading;
+mod restoring;
 pub mod snapshots;
 pub mod timeline;
 mod trace;

@@ -45,6 +45,11 @@ impl Plot {
             && definition(self.address) == definition(address)
     }
 
+    /// A scratch world may be as large as the game's, so only one plot at a time keeps its own.
+    pub fn free_scratch(&mut self) {
+        self.scratch = None;
+    }
+
     fn read(&self, world: &World) -> Option<f64> {
         let tree = guarded(|| Ok(values::tree(self.address.value(world)?))).ok()??;
         // The text of an `f32` lacks the digits that widening has added.

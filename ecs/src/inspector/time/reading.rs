@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::json;
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::inspector::guarded::guarded;
 use crate::inspector::reading::parts::{is_same, parts};
 use crate::inspector::reading::types::ValueAddress;
@@ -16,6 +16,8 @@ use crate::state::StateValue;
 use crate::value::Value;
 use crate::world::World;
 
+/// A value is read after each system, so one whose text has more bytes than this would stall the game.
+const LARGEST_TEXT: usize = 2 << 20;
 /// One change is shown with at most this many of the fields that it has written.
 const MOST_FIELDS: usize = 6;
 /// How many characters of a long text are shown on each side of where it first differs.
@@ -35,11 +37,19 @@ pub(super) struct ValueReading {
     shown: ShownValue,
 }
 
-struct Fingerprint(Xxh3);
+#[derive(Default)]
+struct Fingerprint {
+    hasher: Xxh3,
+    len: usize,
+}
 
 impl Write for Fingerprint {
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        self.0.update(text.as_bytes());
+        self.len += text.len();
+        if self.len > LARGEST_TEXT {
+            return Err(fmt::Error);
+        }
+        self.hasher.update(text.as_bytes());
         Ok(())
     }
 }
@@ -55,33 +65,34 @@ impl AddressReader {
     }
 
     pub fn read(&self, world: &World) -> Result<ValueReading, Error> {
-        guarded(|| Ok(self.read_unguarded(world)))
+        let too_large = || Error::new(ErrorKind::Limit, "it is too large to compare");
+        guarded(|| self.read_unguarded(world).ok_or_else(too_large))
     }
 
-    fn read_unguarded(&self, world: &World) -> ValueReading {
+    fn read_unguarded(&self, world: &World) -> Option<ValueReading> {
         let Ok(value) = self.address.value(world) else {
-            return ValueReading {
+            return Some(ValueReading {
                 fingerprint: None,
                 shown: ShownValue::Text("absent".to_owned()),
-            };
+            });
         };
         let state = self.state.as_ref().filter(|_| value.is_debug());
         if let Some((current, next)) = state.and_then(|state| state.labels(world)) {
             let next = next.map(|next| format!(", next {next}"));
             let text = current + &next.unwrap_or_default();
-            return ValueReading {
+            return Some(ValueReading {
                 fingerprint: Some(xxhash_rust::xxh3::xxh3_64(text.as_bytes())),
                 shown: ShownValue::Text(text),
-            };
+            });
         }
         // Each of the two may leave out fields that the other has. If one fails, what it has written still counts.
-        let mut fingerprint = Fingerprint(Xxh3::new());
+        let mut fingerprint = Fingerprint::default();
         _ = ron::ser::to_writer(&mut fingerprint, &value);
         _ = write!(fingerprint, "{value:?}");
-        ValueReading {
-            fingerprint: Some(fingerprint.0.digest()),
+        (fingerprint.len <= LARGEST_TEXT).then(|| ValueReading {
+            fingerprint: Some(fingerprint.hasher.digest()),
             shown: values::show(value).unwrap_or(ShownValue::Text(String::new())),
-        }
+        })
     }
 }
 

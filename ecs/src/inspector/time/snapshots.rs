@@ -138,8 +138,8 @@ impl SnapshotShelf {
             purpose,
             ticket: Arc::downgrade(&ticket),
         });
-        if self.budget.note_snapshot(sizes, self.kept.len()) {
-            while self.kept.len() > self.budget.capacity
+        if let Some(len) = self.budget.note_snapshot(sizes, self.kept.len()) {
+            while self.kept.len() > len
                 && let Some(victim) = self.victim(Purpose::Undo)
             {
                 self.forget(victim);
@@ -153,8 +153,8 @@ impl SnapshotShelf {
     fn victim(&self, newcomer: Purpose) -> Option<usize> {
         let oldest_of = |purpose| self.kept.iter().position(|kept| kept.purpose == purpose);
         // Pausing traces a frame, and that must not use up the frames which the person has paused to look at.
-        let share = (self.budget.capacity / 4).max(1);
-        for purpose in [Purpose::Trace, Purpose::Undo] {
+        for (purpose, parts) in [(Purpose::Trace, 2), (Purpose::Undo, 3)] {
+            let share = (self.budget.capacity / parts).max(1);
             let own = self.kept.iter().filter(|kept| kept.purpose == purpose);
             if own.count() > share {
                 return oldest_of(purpose);

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::figures::{CallMeter, FrameFigures, RecentFrames};
+use super::restoring::OwnRestores;
 use super::snapshots::{Purpose, SnapshotTicket, Snapshots, no_room};
 use crate::error::Error;
 use crate::pipeline::{FrameProgress, HIDDEN_SYSTEM, Pipeline, Stop, Tallies};
@@ -74,8 +75,9 @@ pub(crate) struct Timeline {
     kept: BTreeMap<u64, KeptMoment>,
     /// The pipeline's progress when it was last looked at.
     seen: FrameProgress,
-    /// The world's count of restores after the inspector's own latest one.
-    restores: u64,
+    own: OwnRestores,
+    /// The value of [`game_restores`](Self::game_restores) when it was last looked at.
+    seen_restores: u64,
     /// Whether a snapshot of `now` has been taken, or at least tried.
     is_recorded: bool,
     next_snapshot_at: Option<Instant>,
@@ -130,8 +132,15 @@ impl Timeline {
         if pipeline.is_paused() {
             self.last_frame_at = None;
         }
-        if self.later_moments() > 0 && self.restores != world.store.entities.restores() {
+        let restores = self.game_restores(world);
+        if std::mem::replace(&mut self.seen_restores, restores) != restores
+            && self.later_moments() > 0
+        {
             self.take_as_present(pipeline);
+        }
+        if self.later_moments() == 0 {
+            // The game has gone on by itself, so the handles of what was set aside may be those of other entities.
+            self.own.visit.waiting.clear();
         }
         let is_due = pipeline.is_paused() || self.next_snapshot_at.is_none_or(|due| time >= due);
         if is_due && !self.is_recorded {
@@ -145,9 +154,10 @@ impl Timeline {
     /// Moves `now` to the moment that the pipeline has reached with these calls.
     fn move_on(&mut self, progress: FrameProgress, calls: Option<Tallies>) {
         let frames_begun = progress.frames.saturating_sub(self.seen.frames);
-        let step = match self.now.step {
-            Some(step) if frames_begun == 0 => step + 1,
-            _ => 0,
+        // A stop in a process that comes after `run` belongs to the frame's end, as time never goes back.
+        let step = match frames_begun {
+            0 => self.now.step.map(|step| step + 1),
+            _ => Some(0),
         };
         let so_far = match frames_begun {
             0 => self.figures.take().map(Arc::unwrap_or_clone),
@@ -161,7 +171,7 @@ impl Timeline {
         });
         self.now = TimelineMoment {
             frame: self.now.frame + frames_begun,
-            step: progress.is_halfway.then_some(step),
+            step: step.filter(|_| progress.is_halfway),
         };
         self.seen = progress;
         self.is_recorded = false;
@@ -179,12 +189,17 @@ impl Timeline {
         }
     }
 
-    /// The game has loaded or restored a world of its own over the past one. That must not be lost, so it takes the
-    /// place of the latest moment.
+    /// How often the game itself has loaded or restored a world.
+    pub fn game_restores(&self, world: &World) -> u64 {
+        world.store.entities.restores() - self.own.count
+    }
+
+    /// The game has loaded or restored a world of its own over the past one. Neither that nor the former present must
+    /// be lost, so it becomes one more frame.
     fn take_as_present(&mut self, pipeline: &mut Pipeline) {
-        if let Some((&number, latest)) = self.kept.last_key_value() {
-            let stop = latest.stop.clone();
-            self.arrive(TimelineMoment::from_number(number), stop, pipeline);
+        if let Some(latest) = self.kept.keys().next_back() {
+            let frame = TimelineMoment::from_number(*latest).frame + 1;
+            self.arrive(TimelineMoment { frame, step: None }, None, pipeline);
             self.is_recorded = false;
         }
     }
@@ -237,6 +252,8 @@ impl Timeline {
             *self = Self {
                 now: self.now,
                 seen: self.seen,
+                own: std::mem::take(&mut self.own),
+                seen_restores: self.seen_restores,
                 ..Self::new(self.snapshots.clone())
             };
         }
@@ -261,7 +278,8 @@ impl Timeline {
         let found = at_or_after.or(self.kept.last_key_value());
         let (&number, kept) = found.ok_or_else(no_room)?;
         let stop = kept.stop.clone();
-        self.restore_own(number, world)?;
+        let is_present = self.kept.range(number + 1..).next().is_none();
+        self.restore_own(number, is_present, world)?;
         self.arrive(TimelineMoment::from_number(number), stop, pipeline);
         Ok(())
     }
@@ -273,10 +291,41 @@ impl Timeline {
     }
 
     /// As [`restore`](Self::restore), for the game's own world.
-    pub(super) fn restore_own(&mut self, number: u64, world: &mut World) -> Result<(), Error> {
-        let restored = self.restore(number, world);
-        self.restores = world.store.entities.restores();
-        restored
+    fn restore_own(
+        &mut self,
+        number: u64,
+        is_for_good: bool,
+        world: &mut World,
+    ) -> Result<(), Error> {
+        let kept = self.kept.get(&number).ok_or_else(no_room)?;
+        self.own
+            .restore(&self.snapshots, &kept.snapshot, is_for_good, world)
+    }
+
+    pub(super) fn restore_for_good(
+        &mut self,
+        snapshot: &SnapshotTicket,
+        world: &mut World,
+    ) -> Result<(), Error> {
+        self.own.restore(&self.snapshots, snapshot, true, world)
+    }
+
+    /// Takes back what has been written to a past moment. The pipeline holds back the systems that could, but not the
+    /// game's own code between its calls.
+    pub(super) fn repair_past(&mut self, world: &mut World) {
+        if self.later_moments() > 0 {
+            // If this fails, the person must still be able to ask for another moment.
+            _ = self.restore_own(self.now.number(), false, world);
+        }
+    }
+
+    /// Called before the game goes on from a past moment. The hooks hear of the transient values that go with the
+    /// later ones.
+    pub(super) fn give_up_present(&mut self, world: &mut World) {
+        if self.later_moments() > 0 && !self.own.visit.waiting.is_empty() {
+            // If this fails, the values are dropped unannounced.
+            _ = self.restore_own(self.now.number(), true, world);
+        }
     }
 
     /// Called when the world has been restored to another moment.

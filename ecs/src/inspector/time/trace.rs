@@ -137,20 +137,20 @@ impl FrameTrace {
     }
 
     /// Each change of a value up to the moment that `world` shows. `None` if there is more to read, for the next call.
+    /// `present` is the value as it is by now, if that is known.
     pub fn changes(
         &self,
         reader: AddressReader,
         moment: TimelineMoment,
+        present: Option<&ValueReading>,
         world: &World,
     ) -> Result<Option<Vec<Written>>, Error> {
         let len = self.ends[&moment.number()];
         let mut turns = lock(&self.turns);
         let mut value = turns.take_followed(reader);
         let is_read = turns.read_snapshots(&mut value, len, world);
-        let changes = match is_read {
-            Ok(true) => value.changes(&turns.authors[..len], world).map(Some),
-            other => other.map(|_| None),
-        };
+        let changes =
+            is_read.map(|is_read| is_read.then(|| value.changes(&turns.authors[..len], present)));
         if !value.readings.is_empty() {
             // A scratch world may be as large as the game's, so there is only one.
             for other in &mut turns.followed {
@@ -172,16 +172,15 @@ impl FollowedValue {
         }
     }
 
-    fn changes(&self, authors: &[Author], world: &World) -> Result<Vec<Written>, Error> {
-        let present = self.reader.read(world)?;
+    fn changes(&self, authors: &[Author], present: Option<&ValueReading>) -> Vec<Written> {
         let befores = &self.readings[..authors.len()];
-        let afters = befores[1..].iter().chain([&present]);
+        let afters = befores[1..].iter().chain(present);
         let writers = authors[1..].iter().chain([&Author::SincePause]);
         let mut changes = Vec::new();
         for ((before, after), &author) in befores.iter().zip(afters).zip(writers) {
             changes.extend(before.changes_to(after).map(|fields| (author, fields)));
         }
-        Ok(changes)
+        changes
     }
 }
 

@@ -58,6 +58,7 @@ impl TimeTravel {
             self.trace = None;
         }
         self.settle(pipeline, world);
+        self.timeline.repair_past(world);
         branched_at
     }
 
@@ -75,15 +76,6 @@ impl TimeTravel {
     fn stop_probing(&mut self, pipeline: &mut Pipeline) {
         if std::mem::take(&mut self.is_probing) {
             pipeline.probe = None;
-        }
-    }
-
-    /// Takes back what has been written to a past moment. The pipeline holds back the systems that could, but not the
-    /// game's own code between its calls.
-    pub fn repair_past(&mut self, pipeline: &Pipeline, world: &mut World) {
-        if pipeline.is_in_past() {
-            // If this fails, the person must still be able to ask for another moment.
-            _ = self.timeline.restore_own(self.timeline.now.number(), world);
         }
     }
 
@@ -120,6 +112,7 @@ impl TimeTravel {
         pipeline.pause();
         pipeline.remote.advance = Some(by);
         let now = self.timeline.now;
+        self.timeline.give_up_present(world);
         self.trim_trace();
         if matches!(by, Advance::Resume) {
             self.trace = None;
@@ -154,6 +147,7 @@ impl TimeTravel {
         let now = self.timeline.now;
         let is_present = self.timeline.later_moments() == 0;
         let is_traced = self.trace.as_ref().is_some_and(|trace| trace.leads_to(now));
+        self.timeline.give_up_present(world);
         if let Some(trace) = &mut self.trace
             && is_traced
             && is_present
@@ -193,7 +187,7 @@ impl TimeTravel {
         pipeline: &mut Pipeline,
         world: &mut World,
     ) -> Result<(), Error> {
-        self.timeline.snapshots.restore(&rewind.snapshot, world)?;
+        self.timeline.restore_for_good(&rewind.snapshot, world)?;
         self.stop_probing(pipeline);
         self.trace = None;
         self.timeline.arrive(rewind.moment, rewind.stop, pipeline);
@@ -213,6 +207,7 @@ impl TimeTravel {
             Some(position) => self.plots.remove(position),
             None => Plot::new(address, path),
         };
+        self.plots.iter_mut().for_each(Plot::free_scratch);
         self.plots.insert(0, plot);
         self.plots.truncate(MOST_PLOTS);
         self.plots[0].view(&self.timeline, world)

@@ -8,8 +8,9 @@ use super::trace::{Author, FrameTrace, Written};
 use crate::aspect::Usage;
 use crate::error::Error;
 use crate::inspector::reading::types::ValueAddress;
+use crate::inspector::reading::users::{claims, function_names};
 use crate::pipeline::Pipeline;
-use crate::system::{AccessTarget, SystemAccess};
+use crate::system::{AccessEntry, AccessTarget};
 use crate::world::World;
 
 /// Who has changed a value in the frame that is shown. If that is not known, it says why, and who could have.
@@ -21,17 +22,25 @@ pub(super) fn view(
     world: &mut World,
 ) -> Result<Value, Error> {
     let value = address.value(world)?;
-    let can_compare = value.is_debug() || address.id.has_fields();
+    let reader = AddressReader::new(address, pipeline);
+    let present = if value.is_debug() || address.id.has_fields() {
+        reader.read(world).map_err(|error| error.to_string())
+    } else {
+        Err("it has neither `Debug` nor serde's traits".to_owned())
+    };
+    let can_compare = present.is_ok();
     // Without `Debug`, nothing shows the fields that serde skips.
     let is_partial = can_compare && !value.is_debug() && !value.is_lossless();
-    let found = match trace.filter(|trace| trace.leads_to(now)) {
-        _ if !can_compare => Err("it has neither `Debug` nor serde's traits".to_owned()),
-        None => Err("this frame was not stepped through".to_owned()),
-        Some(trace) => {
-            let changes = trace.changes(AddressReader::new(address, pipeline), now, world);
-            changes.map_err(|error| error.to_string())
-        }
-    };
+    let found = present.and_then(|present| {
+        let trace = trace.filter(|trace| trace.leads_to(now));
+        let trace = trace.ok_or(
+            "writers are noted only for the frame that was last paused in or stepped through",
+        )?;
+        // In an earlier moment, a transient value is still as it is in the present.
+        let is_of_now = !(address.id.is_transient() && pipeline.is_in_past());
+        let changes = trace.changes(reader, now, is_of_now.then_some(&present), world);
+        changes.map_err(|error| error.to_string())
+    });
     let change = |(author, fields): Written| {
         let name = name_of(author, address, pipeline);
         json!({ "author": name, "fields": fields })
@@ -45,7 +54,7 @@ pub(super) fn view(
         Err(cause) => json!({
             "unknown": cause,
             "can_run_again": can_compare,
-            "possible": possible_writers(address, pipeline, world),
+            "possible": function_names(pipeline, world, |claim| can_write(claim, address)),
         }),
     };
     answer["moment"] = json!(now);
@@ -53,9 +62,10 @@ pub(super) fn view(
 }
 
 fn name_of(author: Author, address: ValueAddress, pipeline: &Pipeline) -> String {
+    let writes = |access| claims(access, |claim| can_write(claim, address));
     let name = match author {
         Author::System(serial) => match pipeline.system_with_serial(serial) {
-            Some((name, functions)) if functions.iter().any(|own| can_write(own, address)) => name,
+            Some((name, functions)) if functions.iter().copied().any(writes) => name,
             Some((name, _)) => return format!("{name}, by a command, a hook or an observer"),
             None => "A system that has been removed",
         },
@@ -69,24 +79,11 @@ fn name_of(author: Author, address: ValueAddress, pipeline: &Pipeline) -> String
     name.to_owned()
 }
 
-/// Whether a function can write the value itself, and not only by commands.
-fn can_write(access: &SystemAccess, address: ValueAddress) -> bool {
+/// Whether a claim lets its function write the value itself, and not only by commands.
+fn can_write(claim: &AccessEntry, address: ValueAddress) -> bool {
     let target = match address.entity {
         Some(_) => AccessTarget::Component(address.id),
         None => AccessTarget::Resource(address.id),
     };
-    let own = access.entries.iter().filter(|claim| claim.world.is_none());
-    let mut written = own.filter(|claim| claim.usage == Usage::Write);
-    written.any(|claim| claim.target == target || claim.target == AccessTarget::World)
-}
-
-fn possible_writers(address: ValueAddress, pipeline: &Pipeline, world: &mut World) -> Vec<String> {
-    let systems = pipeline.names_where(|access| can_write(access, address));
-    let mut names: Vec<_> = systems.into_iter().map(str::to_owned).collect();
-    for observer in world.observer_outlines() {
-        if can_write(observer.access, address) {
-            names.push(format!("the observer {}", observer.name));
-        }
-    }
-    names
+    claim.usage == Usage::Write && (claim.target == target || claim.target == AccessTarget::World)
 }

@@ -5,12 +5,11 @@ use std::sync::Arc;
 
 use super::outline::{SystemOutline, constraint_notes};
 use super::tally::Measured;
-use crate::component::ComponentId;
 use crate::mask::Mask;
 use crate::pipeline::Pipeline;
 use crate::pipeline::assemble::node::NodeId;
 use crate::state::StateValue;
-use crate::system::{AccessTarget, Reaction, SystemAccess};
+use crate::system::{Reaction, SystemAccess};
 use crate::world::World;
 
 /// What is shown in place of the name of a hidden system.
@@ -63,16 +62,6 @@ impl Pipeline {
         let mut seen = HashSet::new();
         let names = ids.into_iter().map(|id| self.shown_name(id));
         names.filter(|&name| seen.insert(name)).collect()
-    }
-
-    /// The systems that read or write a resource of the pipeline's own world.
-    pub(crate) fn users_of_resource(&self, id: ComponentId) -> Vec<&str> {
-        self.names_where(|access| {
-            access
-                .entries
-                .iter()
-                .any(|claim| claim.world.is_none() && claim.target == AccessTarget::Resource(id))
-        })
     }
 
     /// A value of each type of state that the pipeline keeps.

@@ -85,6 +85,8 @@ impl Pipeline {
     /// Pauses at an earlier stop. Without one, or if systems have come or gone since, it pauses between frames.
     pub(crate) fn pause_at(&mut self, stop: Option<Stop>) {
         self.remote.advance = None;
+        // The restored world says how far a change of state has come.
+        self.states.interrupt();
         match stop {
             Some(stop) if stop.build == self.remote.builds => {
                 self.paused = Some(stop.frames);

@@ -33,6 +33,12 @@ pub(crate) trait Follower: Send {
         false
     }
 
+    /// Whether a feature passes changes on to the user's code at once, as a watcher does.
+    #[cfg(feature = "inspector")]
+    fn calls_user(&self) -> bool {
+        false
+    }
+
     /// May refuse a value of a `replace_only` type. There is no entity if it is being spawned.
     fn check(&self, _entity: Option<Entity>, _value: &AnyValue) -> Result<(), Error> {
         Ok(())

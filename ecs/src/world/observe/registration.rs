@@ -18,8 +18,9 @@ impl World {
     pub(crate) fn has_hooks(&self, id: Option<crate::component::ComponentId>) -> bool {
         let registry = crate::util::panics::lock(&self.observers.registry);
         let mut followers = registry.followers.of(id).iter();
-        !registry.followers.listeners.is_empty()
-            || followers.any(|&at| registry.all[at].rank == Rank::Hook)
+        let is_users =
+            |entry: &FollowerEntry| entry.rank == Rank::Hook || entry.follower.calls_user();
+        !registry.followers.listeners.is_empty() || followers.any(|&at| is_users(&registry.all[at]))
     }
 
     pub(crate) fn add_follower(&mut self, rank: Rank, follower: Box<dyn Follower>) -> ListenerId {
