@@ -122,7 +122,7 @@ export async function pause() {
   await click("Pause");
   await button("Resume").waitFor();
   // Pausing runs one more frame.
-  await page.waitForTimeout(250);
+  await page.waitForTimeout(500);
   return frame();
 }
 

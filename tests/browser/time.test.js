@@ -108,13 +108,17 @@ test("the process stays within the limit with large Vecs, and the Memory tab sho
   const before = status("VmRSS");
   order("Swell");
   await total(215);
+  await eventually(
+    () => status("VmHWM") - before,
+    (growth) => growth > 150 * MiB,
+  );
   const swollen = await frame();
-  // Snapshots of all these frames would take 1,000 MiB.
+  // Snapshots of all these frames would take another 1,000 MiB.
   await eventually(frame, (now) => now > swollen + 200);
   await pause();
   for (let steps = 0; steps < 3; steps++) await step("Step frame", `Paused at frame ${(await frame()) + 1}`);
   const growth = status("VmHWM") - before - 5 * MiB;
-  assert.ok(growth > 150 * MiB && growth < 256 * MiB, `it has grown by ${growth / MiB} MiB`);
+  assert.ok(growth < 256 * MiB, `it has grown by ${growth / MiB} MiB`);
 
   const title = await page.locator("h2").innerText();
   const [process, inspector] = [/^([\d.]+) MiB/, /([\d.]+) MiB in the inspector/].map(

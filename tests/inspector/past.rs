@@ -5,8 +5,10 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use ecs::prelude::*;
+use proptest::prelude::*;
 use serde_json::{Value, json};
 
+use crate::common::seeded;
 use crate::game::{Game, Sprite, Steps};
 
 #[derive(Process)]
@@ -297,4 +299,37 @@ fn the_tags_of_a_transient_link_go_with_it() {
     scrub(&mut game, 2);
     let is_linked = game.world.links::<Highlights>().target(new).is_some();
     assert_eq!(game.world.has::<ecs::Outgoing<Highlights>>(new), is_linked);
+}
+
+proptest! {
+    #![proptest_config(seeded(16))]
+
+    #[test]
+    fn the_present_is_as_it_was_after_any_look_back(
+        rounds in prop::collection::vec((0..5_u8, any::<u8>(), prop::collection::vec(0..8_u64, 0..3)), 4..10),
+    ) {
+        let mut game = Game::new();
+        let mut entities = Vec::new();
+        let mut checkpoint = game.world.snapshot().unwrap();
+        for (deed, number, visits) in rounds {
+            let world = &mut game.world;
+            match deed {
+                0 => entities.push(world.spawn(Sprite(number))),
+                1 => _ = entities.get(usize::from(number % 4)).map(|&entity| world.despawn(entity)),
+                2 if number % 2 == 0 => checkpoint = world.snapshot().unwrap(),
+                2 => world.restore(&checkpoint).unwrap(),
+                _ => entities.push(world.spawn((Steps(0), Sprite(number)))),
+            }
+            game.step("frame");
+            let present = game.time()["now"].take();
+            let content = |world: &World| Vec::from_iter(entities.iter().map(|&entity| format!("{:?}", world.entity(entity).ok())));
+            let before = content(&game.world);
+            for frame in visits {
+                scrub(&mut game, frame);
+                game.frame();
+            }
+            game.scrub(present);
+            prop_assert_eq!(content(&game.world), before);
+        }
+    }
 }
