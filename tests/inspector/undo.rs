@@ -218,7 +218,7 @@ fn a_watcher_counts_as_a_hook() {
     let owner = game.world.spawn((Name("Ann".into()), Steps(0)));
     let walkers = Inc::<&Steps>::mask().unwrap();
     game.world
-        .watch(&walkers, move |world, _, _| _ = world.despawn(pet));
+        .watch(walkers, move |world, _, _| _ = world.despawn(pet));
     let key = game.key("Steps");
     game.confirm(
         json!({"ask": "remove", "entity": owner, "key": key}),

@@ -30,9 +30,12 @@ struct Level(u32);
 const TYPES: [&str; 5] = ["Small", "Large", "Echo", "Score", "State<Level>"];
 const OUTSIDE: &str = "outside";
 
-/// Each write of the present frame, as its type and its author.
+/// The type and the author of each write.
+type Writes = Vec<(&'static str, String)>;
+
+/// The latest number that was written, and the writes of the present frame.
 #[derive(Clone, Default)]
-struct Record(Arc<Mutex<(u32, Vec<(&'static str, String)>)>>);
+struct Record(Arc<Mutex<(u32, Writes)>>);
 
 impl Record {
     /// Notes a write, and returns a number that no value has had.
@@ -43,7 +46,7 @@ impl Record {
         *last
     }
 
-    fn writes(&self) -> Vec<(&'static str, String)> {
+    fn writes(&self) -> Writes {
         self.0.lock().unwrap().1.clone()
     }
 }
@@ -119,7 +122,7 @@ struct Inspected {
     keys: [Value; 5],
     record: Record,
     /// The moment before the present one, and its writes, if it is of the same frame.
-    earlier: Option<(Value, Vec<(&'static str, String)>)>,
+    earlier: Option<(Value, Writes)>,
 }
 
 impl Inspected {
