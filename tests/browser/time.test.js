@@ -47,13 +47,17 @@ test("looking back from a running game keeps the present", async () => {
 test("steps through systems are kept and labelled, and a half-run frame can be returned to", async () => {
   await choose("Dolly");
   const paused = await pause();
-  for (const system of ["tick", "walk", "rest"]) {
+  for (const system of ["tick", "walk", "rest", "turn_tide", "erode"]) {
     await step("Step system", `frame ${paused + 1}, unfinished after ${system}`);
   }
-  await step("Step frame", new RegExp(`^Paused at frame ${paused + 1}$`));
+  // `plan` runs in one frame of 30.
+  const ended = `^Paused at frame ${paused + 1}$`;
+  await step("Step system", new RegExp(`${ended}|unfinished after plan$`));
+  const last = (await page.getByText("unfinished after plan").count()) ? "plan" : "erode";
+  if (last === "plan") await step("Step system", new RegExp(ended));
   await step("Step system", `frame ${paused + 2}, unfinished after tick`);
   await notchBack(new RegExp(`^Looking back at frame ${paused + 1}$`));
-  await notchBack(`frame ${paused + 1}, unfinished after rest`);
+  await notchBack(`frame ${paused + 1}, unfinished after ${last}`);
   await step("Back to the present", `Paused at frame ${paused + 2}, unfinished after tick`);
   await step("Step frame", new RegExp(`^Paused at frame ${paused + 2}$`));
   await shows("Body steps", String(paused + 2));
