@@ -81,7 +81,7 @@ fn a_client_follows_the_edits_and_rewinds_of_its_server_whose_figures_are_its_st
     game.edit(walker, &key, &[], "40").unwrap();
     assert_eq!(seen_by_client(&mut game), Some(40));
     for (frame, steps) in [(1, 2), (2, 40)] {
-        game.ask(json!({"ask": "scrub", "frame": frame})).unwrap();
+        game.scrub(json!({"frame": frame}));
         assert_eq!(seen_by_client(&mut game), Some(steps));
     }
     game.ask(json!({"ask": "despawn", "entity": walker}))

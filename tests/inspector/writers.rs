@@ -146,16 +146,8 @@ impl Inspected {
             );
         }
         let mut game = Game::with(world, builder);
-        let types = game.ask(json!({"ask": "overview"})).unwrap()["types"].take();
-        let named = |name| {
-            types
-                .as_array()
-                .unwrap()
-                .iter()
-                .find(|own| own["name"] == name)
-        };
         Self {
-            keys: TYPES.map(|name| named(name).expect(name)["key"].clone()),
+            keys: TYPES.map(|name| game.key(name)),
             game,
             hero,
             record,

@@ -1,5 +1,7 @@
 //! Finding a part of a value by the names that lead to it.
 
+use std::borrow::Cow;
+
 use smallvec::SmallVec;
 
 use super::{FieldError, FieldResult, Value};
@@ -148,12 +150,19 @@ impl Value {
         matches!(self, Self::List(_) | Self::Map(_))
     }
 
+    /// What a path calls this key of a map.
+    pub(crate) fn key_name(&self) -> Cow<'_, str> {
+        match self {
+            Self::Text(text) => text.into(),
+            other => other.to_string().into(),
+        }
+    }
+
     /// Whether this key of a map is the one that a path calls `name`.
     fn is_key(&self, name: &str) -> bool {
         match self {
-            Self::Text(text) => text == name,
             Self::Int(number) => name.parse() == Ok(*number),
-            other => other.to_string() == name,
+            other => other.key_name() == name,
         }
     }
 }

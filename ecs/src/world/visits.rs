@@ -4,9 +4,9 @@
 //! they are set aside until their entities come back. No hook hears of that, so what they stand for stays as it is.
 
 use super::World;
-use crate::component::ComponentId;
+use crate::component::{ComponentId, Requirement};
 use crate::error::Error;
-use crate::storage::{DroppedValues, RawPool, RestoreVisit};
+use crate::storage::{DroppedValues, RestoreVisit};
 
 impl World {
     /// Makes a visit of the restore that `restore` does. `visit` then has the values that still wait.
@@ -26,9 +26,10 @@ impl World {
         let Some(mut visit) = self.store.visit.take() else {
             return Vec::new();
         };
+        let renewed = self.renewed_types();
         let waiting = &mut visit.waiting;
         let can_wait = |id: ComponentId| {
-            id.is_transient() && !visit.link_tags.contains(&id) && !self.is_renewed(id)
+            id.is_transient() && !visit.link_tags.contains(&id) && !renewed.contains(&id)
         };
         waiting.extend(dropped.extract_if(.., |(_, value)| can_wait(value.id())));
         let is_back = |(entity, _): &mut (_, _)| self.is_alive(*entity);
@@ -42,12 +43,10 @@ impl World {
 
     /// A required component that has hooks is how a game asks to be told of restores. It is dropped as ever, and supplied
     /// anew to an entity that comes back.
-    fn is_renewed(&self, id: ComponentId) -> bool {
-        let requires_it = |other: ComponentId| {
-            let mut required = other.requirements().iter();
-            required.any(|required| required.id() == id)
-        };
-        let mut types = self.store.pools().map(RawPool::id);
-        self.has_hooks(Some(id)) && types.any(requires_it)
+    fn renewed_types(&self) -> Vec<ComponentId> {
+        let pools = self.store.pools();
+        let requirements = pools.flat_map(|pool| pool.id().requirements());
+        let required = requirements.map(Requirement::id);
+        required.filter(|&id| self.has_hooks(Some(id))).collect()
     }
 }

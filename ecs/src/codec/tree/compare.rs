@@ -100,12 +100,6 @@ fn check_entries(given: &Value, taken: &Value, unwritten: &mut Vec<UnwrittenFiel
 
 /// The parts of a record or a map, each under the name that a path has for it.
 fn named_entries(value: &Value) -> Vec<(Cow<'_, str>, &Value)> {
-    fn name_of(key: &Value) -> Cow<'_, str> {
-        match key {
-            Value::Text(text) => text.into(),
-            other => other.to_string().into(),
-        }
-    }
     match value {
         Value::Record(fields) => fields
             .iter()
@@ -113,7 +107,7 @@ fn named_entries(value: &Value) -> Vec<(Cow<'_, str>, &Value)> {
             .collect(),
         Value::Map(entries) => entries
             .iter()
-            .map(|(key, part)| (name_of(key), part))
+            .map(|(key, part)| (key.key_name(), part))
             .collect(),
         _ => Vec::new(),
     }

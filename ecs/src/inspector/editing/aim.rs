@@ -1,6 +1,6 @@
 //! Finding the part that a person has aimed at, in a value that the game has written since the page showed it.
 
-use super::merge::conflict;
+use super::merge::{conflict, replaced_by};
 use crate::error::Error;
 use crate::inspector::reading::kinds::{PartKinds, tag};
 use crate::inspector::reading::parts::{opened, part_at, parts};
@@ -23,7 +23,7 @@ pub(super) fn relocated(
             _ => kinds.is_tagged(is) && tag(was) != tag(is),
         };
         if is_other_variant {
-            return Err(conflict(&format!("made {is} of what you have edited")));
+            return Err(replaced_by(is));
         }
         if kinds.is_growable(is) && matches!(opened(was), Value::List(_)) {
             let position = label.parse().ok();

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::component::ComponentId;
+use crate::component::{ComponentId, Requirement};
 use crate::entity::Entity;
 use crate::relation::RelationVTable;
 use crate::world::World;
@@ -129,11 +129,11 @@ impl Involved {
 
     /// Adds the types that come with those which it has.
     pub fn with_required(mut self) -> Self {
-        let mut waiting = Vec::from_iter(self.types.iter().copied());
-        while let Some(id) = waiting.pop() {
-            let required = id.requirements().iter().map(|required| required.id());
-            waiting.extend(required.filter(|&id| self.types.insert(id)));
-        }
+        let missing =
+            Requirement::missing(&mut self.ids().flat_map(ComponentId::requirements), &|id| {
+                self.types.contains(&id)
+            });
+        self.types.extend(missing.into_iter().map(Requirement::id));
         self
     }
 

@@ -24,7 +24,7 @@ pub(super) fn merged(
     Ok(match (live, before, after) {
         _ if kinds.is_tagged(live) && tag(before) != tag(after) => after.clone(),
         _ if kinds.is_tagged(live) && tag(before) != tag(live) => {
-            return Err(conflict(&format!("made {live} of what you have edited")));
+            return Err(replaced_by(live));
         }
         (Record(live), Record(before), Record(after)) => {
             Record(by_key(live, before, after, kinds)?)
@@ -39,7 +39,7 @@ pub(super) fn merged(
         }
         (_, Optional(Some(before)), Optional(Some(after))) => match live {
             Optional(Some(live)) => Some(merged(live, before, after, kinds)?).into(),
-            _ => return Err(conflict(&format!("made {live} of what you have edited"))),
+            _ => return Err(replaced_by(live)),
         },
         (_, Variant(name, before), Variant(name_after, after)) if name == name_after => {
             match live {
@@ -60,6 +60,10 @@ pub(super) fn merged(
 pub(super) fn conflict(deed: &str) -> Error {
     let message = format!("the game has meanwhile {deed}; pause it, and begin the edit again");
     Error::new(ErrorKind::Conflict, message)
+}
+
+pub(super) fn replaced_by(live: &Value) -> Error {
+    conflict(&format!("made {live} of what you have edited"))
 }
 
 /// Merges fields or entries. The game may have added or removed some, as it does when it defines a type again.
@@ -173,11 +177,9 @@ fn is_untouched(live: &Value, old: &Value, new: &Value, kinds: &PartKinds<'_>) -
             .iter()
             .all(|(_, element)| has(&in_new, element) || has(&in_live, element));
     }
-    let is_kept = |(label, old): &(String, &Value)| match [&in_live, &in_new]
-        .map(|parts| find(parts, label))
-    {
-        [Some(live), Some(new)] => is_untouched(live, old, new, kinds),
-        _ => false,
+    let is_kept = |(label, old): &(String, &Value)| {
+        let both = find(&in_live, label).zip(find(&in_new, label));
+        both.is_some_and(|(live, new)| is_untouched(live, old, new, kinds))
     };
     !in_old.is_empty() && in_old.iter().all(is_kept)
 }

@@ -103,12 +103,13 @@ impl SwitchedTree {
     /// An entity that has left the tree since has woken or fallen asleep by that, and is left alone.
     pub fn put_back(self, world: &mut World) -> Result<(), Error> {
         let mut wanted = Vec::new();
+        let mut has_grown = false;
         for entity in world.tree_of(self.root) {
-            if let Some(old) = self.members.get(&entity) {
-                wanted.push((entity, old.unwrap_or(state_of(entity, world))));
+            match self.members.get(&entity) {
+                Some(old) => wanted.push((entity, old.unwrap_or(state_of(entity, world)))),
+                None => has_grown = true,
             }
         }
-        let has_grown = wanted.len() < world.tree_of(self.root).len();
         if let Some(is_enabled) = self.reversal(world).filter(|_| has_grown) {
             world.set_tree_enabled(self.root, is_enabled)?;
         }

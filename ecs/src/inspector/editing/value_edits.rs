@@ -98,7 +98,17 @@ pub(super) fn set(
     let kinds = PartKinds::find(address.id, &original);
     let path = part.path_in(&original, &kinds)?;
     let content = part.content(&original, &path, &kinds)?;
-    let new = with_part(live, &path, content)?;
+    let is_lossless = live.is_lossless();
+    let mut tree = original.clone();
+    let target = part_at_mut(&mut tree, &path).ok_or_else(|| missing_part(&path))?;
+    *target = content;
+    let new = if is_lossless {
+        let field = field_path(&tree, &path);
+        live.with_field(field, existing_part(&tree, field)?.clone())?
+    } else {
+        // This resets the fields that serde skips.
+        ComponentValue::new(live.id(), tree)?
+    };
     let edited = editable_tree(new.view())?;
     check_handles(&edited, &original, world)?;
 
@@ -111,7 +121,6 @@ pub(super) fn set(
             |_, _| Ok(None),
         ));
     }
-    let is_lossless = live.is_lossless();
     let involved = Involved::types([address.id]);
     let mut prepared = PreparedEdit::new(label, &involved, world, move |_, world| {
         let old = world.insert_value(address.holder(), new)?;
@@ -126,22 +135,6 @@ pub(super) fn set(
         prepared.warnings.push(warnings::of_skipped_fields(live));
     }
     Ok(prepared)
-}
-
-/// A value that has `new` in place of its part at `path`. Fields that serde skips are reset.
-fn with_part(
-    value: ComponentRef<'_>,
-    path: &[String],
-    new: Value,
-) -> Result<ComponentValue, Error> {
-    let mut tree = editable_tree(value)?;
-    let part = part_at_mut(&mut tree, path).ok_or_else(|| missing_part(path))?;
-    *part = new;
-    if !value.is_lossless() {
-        return ComponentValue::new(value.id(), tree);
-    }
-    let field = field_path(&tree, path);
-    value.with_field(field, existing_part(&tree, field)?.clone())
 }
 
 pub(super) fn remove(

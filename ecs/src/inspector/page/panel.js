@@ -11,11 +11,14 @@ const FRESH_SECONDS = 2;
 
 /** @param {[string, string, string][]} figures */
 function subjectCards(figures) {
-  const subjects = new Set(figures.map(([subject]) => subject));
-  return [...subjects].map((subject) => {
-    const rows = figures.flatMap(([own, label, value]) => {
-      return own === subject ? h("p.figure", null, h("span.faint", null, label), h("span.mono", null, value)) : [];
-    });
+  /** @type {Map<string, import("./dom.js").View[]>} */
+  const rowsBySubject = new Map();
+  for (const [subject, label, value] of figures) {
+    const rows = rowsBySubject.get(subject) ?? [];
+    rows.push(h("p.figure", null, h("span.faint", null, label), h("span.mono", null, value)));
+    rowsBySubject.set(subject, rows);
+  }
+  return [...rowsBySubject].map(([subject, rows]) => {
     return card(subject, "var(--accent)", { key: subject }, h("b", null, subject), rows);
   });
 }

@@ -36,7 +36,9 @@ pub(crate) fn parts(value: &Value) -> Vec<(String, &Value)> {
             return labelled.collect();
         }
         Value::Map(entries) => {
-            let labelled = entries.iter().map(|(key, part)| (key_label(key), part));
+            let labelled = entries
+                .iter()
+                .map(|(key, part)| (key.key_name().into_owned(), part));
             return labelled.collect();
         }
         Value::List(elements) => elements.as_slice(),
@@ -45,13 +47,6 @@ pub(crate) fn parts(value: &Value) -> Vec<(String, &Value)> {
     };
     let positions = (0_usize..).map(|position| position.to_string());
     positions.zip(elements).collect()
-}
-
-fn key_label(key: &Value) -> String {
-    match key {
-        Value::Text(text) => text.clone(),
-        other => other.to_string(),
-    }
 }
 
 /// The part that the labels in `path` lead to.

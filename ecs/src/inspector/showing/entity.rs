@@ -82,7 +82,7 @@ fn verdicts(entity: Entity, timeline: &Timeline, pipeline: &Pipeline, world: &Wo
                 aspects.push(aspect);
             }
         }
-        let methods = pipeline.status(outline.id).methods;
+        let methods = Vec::from_iter(pipeline.methods_of(outline.id));
         // Figures that cover several frames do not tell in which of them a system has run.
         let figures = timeline.figures.as_ref().filter(|own| own.frames == 1);
         verdicts.push(json!({

@@ -1,6 +1,6 @@
 //! The one line of moments that has led to the present: how long each frame took, and snapshots to look back at.
 //!
-//! Looking back loses nothing. Only running or editing the game from an earlier moment drops the later ones.
+//! Looking back keeps every moment. Only running or editing the game from an earlier moment drops the later ones.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -146,10 +146,9 @@ impl TimeTravel {
     ) -> Result<T, Error> {
         let now = self.timeline.now;
         let is_present = self.timeline.later_moments() == 0;
-        let is_traced = self.trace.as_ref().is_some_and(|trace| trace.leads_to(now));
         self.timeline.give_up_present(world);
         if let Some(trace) = &mut self.trace
-            && is_traced
+            && trace.leads_to(now)
             && is_present
             && dragged.is_none()
         {

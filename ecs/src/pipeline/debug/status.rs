@@ -85,7 +85,7 @@ impl Pipeline {
         }
     }
 
-    fn methods_of(&self, id: NodeId) -> impl Iterator<Item = Measured> + use<> {
+    pub(crate) fn methods_of(&self, id: NodeId) -> impl Iterator<Item = Measured> + use<> {
         let system = self.tree[id].serial;
         let positions = 0..self.tree[id].body.methods.len();
         positions.map(move |position| Measured::Method { system, position })
